@@ -1,0 +1,45 @@
+cmake_minimum_required(VERSION 3.25)
+project(flagcost VERSION 0.1.0 LANGUAGES C CXX)
+
+set(CMAKE_CXX_STANDARD 20)
+set(CMAKE_CXX_STANDARD_REQUIRED ON)
+set(CMAKE_CXX_EXTENSIONS OFF)
+set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
+if(NOT CMAKE_BUILD_TYPE)
+  set(CMAKE_BUILD_TYPE Release CACHE STRING "Build type" FORCE)
+endif()
+
+option(FLAGCOST_TESTS "Build the tests" ON)
+option(FLAGCOST_WERROR "Treat warnings as errors" ON)
+
+add_compile_options(-Wall -Wextra -Wconversion $<$<BOOL:${FLAGCOST_WERROR}>:-Werror>)
+# Designated initialisers leave members at their defaults on purpose.
+add_compile_options(-Wno-missing-field-initializers)
+
+find_package(Boost 1.74 CONFIG REQUIRED)
+find_package(CLI11 CONFIG REQUIRED)
+find_package(fmt CONFIG REQUIRED)
+find_package(nlohmann_json CONFIG REQUIRED)
+find_package(OpenSSL REQUIRED COMPONENTS Crypto)
+find_package(SQLite3 REQUIRED)
+find_package(Threads REQUIRED)
+find_package(tomlplusplus CONFIG REQUIRED)
+
+# The program finds its helpers and data relative to itself (driver/support/installation.hpp), so
+# the build tree has the same shape as an installation.
+set(FLAGCOST_HELPER_DIR libexec/flagcost)
+set(FLAGCOST_DATA_DIR share/flagcost)
+set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/bin)
+file(MAKE_DIRECTORY ${PROJECT_BINARY_DIR}/${FLAGCOST_DATA_DIR})
+foreach(data recipes workloads)
+  file(CREATE_LINK ${PROJECT_SOURCE_DIR}/${data} ${PROJECT_BINARY_DIR}/${FLAGCOST_DATA_DIR}/${data}
+       SYMBOLIC)
+  install(DIRECTORY ${data} DESTINATION ${FLAGCOST_DATA_DIR})
+endforeach()
+
+add_subdirectory(driver)
+
+if(FLAGCOST_TESTS)
+  enable_testing()
+  add_subdirectory(tests)
+endif()

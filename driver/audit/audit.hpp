@@ -1,0 +1,63 @@
+#pragma once
+
+#include "support/files.hpp"
+#include "support/text.hpp"
+
+#include <cstdint>
+
+// What the audit offers the rest of the program. No LLVM header is reached from here.
+namespace flagcost::audit {
+
+enum class Verdict : std::uint8_t { full, partial, absent, no_sites, unverifiable };
+enum class Scope : std::uint8_t { program, all };
+enum class Origin : std::uint8_t { program, plt, startup, runtime };
+
+// As in reports: "no-sites", "plt".
+std::string_view name_of(Verdict verdict);
+std::string_view name_of(Origin origin);
+
+// Every mitigation that a variant may promise or --require may name.
+const Strings& mitigation_names();
+
+// A place that needs the mitigation and lacks it.
+struct Site {
+  std::string function;
+  std::uint64_t address = 0;
+  Origin origin = Origin::program;
+  std::string file; // empty without debug information
+  unsigned line = 0;
+  std::string reason; // with the remedy
+};
+
+// One mitigation in one file, within the scope.
+struct Finding {
+  std::string mitigation;
+  Verdict verdict = Verdict::unverifiable;
+  std::uint64_t protected_sites = 0;
+  std::uint64_t total_sites = 0;
+  std::vector<Site> unprotected; // at most Options::max_sites of them
+  std::string note;              // what the verdict rests on, where counts do not say it
+};
+
+struct FileAudit {
+  std::string path;
+  std::uint64_t code_bytes = 0; // all executable bytes
+  std::string soname;
+  std::string interpreter;
+  Strings needed; // shared libraries, by the names that the file asks for
+  std::vector<Finding> findings;
+};
+
+struct Options {
+  Scope scope = Scope::program;
+  Strings mitigations; // empty: all
+  std::size_t max_sites = 1000;
+};
+
+// Audits an executable, shared library, object or archive. Throws Error for anything else.
+FileAudit audit_file(const fs::path& path, const Options& options);
+
+// One mitigation over the files that together make a program.
+Finding combine(const std::vector<Finding>& findings);
+
+} // namespace flagcost::audit

@@ -1,0 +1,26 @@
+#pragma once
+
+#include "support/files.hpp"
+
+#include <cstdint>
+#include <functional>
+
+namespace flagcost {
+
+// An advisory lock on a file. The kernel releases it when its holder dies.
+class FileLock {
+public:
+  enum class Mode : std::uint8_t { shared, exclusive };
+
+  // Waits for the lock, calling `on_wait` once if it is taken. Throws Interrupted.
+  static FileLock acquire(const fs::path& path, Mode mode,
+                          const std::function<void()>& on_wait = {});
+  static std::optional<FileLock> try_acquire(const fs::path& path, Mode mode);
+
+private:
+  explicit FileLock(Descriptor file) : _file(std::move(file)) {}
+
+  Descriptor _file;
+};
+
+} // namespace flagcost

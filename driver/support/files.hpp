@@ -1,0 +1,67 @@
+#pragma once
+
+#include <cstddef>
+#include <filesystem>
+#include <optional>
+#include <string>
+#include <string_view>
+#include <utility>
+#include <vector>
+
+namespace flagcost {
+
+namespace fs = std::filesystem;
+
+// Owns an open file descriptor.
+class Descriptor {
+public:
+  explicit Descriptor(int fd = -1) : _fd(fd) {}
+  Descriptor(Descriptor&& other) noexcept : _fd(std::exchange(other._fd, -1)) {}
+  Descriptor& operator=(Descriptor&& other) noexcept;
+  ~Descriptor();
+
+  int get() const { return _fd; }
+  explicit operator bool() const { return _fd >= 0; }
+
+private:
+  int _fd;
+};
+
+// All of these throw Error with the path and the system's reason.
+Descriptor open_file(const fs::path& path, int flags);
+// At most the first `limit` bytes.
+std::string read_file(const fs::path& path, std::size_t limit = std::string::npos);
+// At most the last `limit` bytes.
+std::string read_tail(const fs::path& path, std::size_t limit);
+// Replaces the file in one step, so that no reader sees half of it. Makes missing folders.
+void write_file(const fs::path& path, std::string_view content);
+// One write, so that lines from several processes do not mix.
+void append_to_file(const fs::path& path, std::string_view content);
+
+std::optional<std::string> try_read_file(const fs::path& path,
+                                         std::size_t limit = std::string::npos);
+
+// The regular files below a folder, sorted. Links are not followed.
+std::vector<fs::path> files_below(const fs::path& folder);
+
+// Also removes read-only folders. Never throws.
+void remove_tree(const fs::path& path) noexcept;
+
+bool is_within(const fs::path& path, const fs::path& folder);
+
+// A new, private folder that is removed with this object. All its names have one length.
+class TemporaryFolder {
+public:
+  explicit TemporaryFolder(const fs::path& parent = fs::temp_directory_path());
+  TemporaryFolder(const TemporaryFolder&) = delete;
+  TemporaryFolder& operator=(const TemporaryFolder&) = delete;
+  ~TemporaryFolder() { remove_tree(_path); }
+
+  const fs::path& path() const { return _path; }
+  fs::path operator/(const fs::path& name) const { return _path / name; }
+
+private:
+  fs::path _path;
+};
+
+} // namespace flagcost

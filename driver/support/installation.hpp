@@ -1,0 +1,13 @@
+#pragma once
+
+#include "support/files.hpp"
+
+// Where the running program's companions are. They are found relative to the program itself, so an
+// installation can be moved.
+namespace flagcost {
+
+std::string_view program_version();
+fs::path helper_program(std::string_view name);
+fs::path data_folder();
+
+} // namespace flagcost

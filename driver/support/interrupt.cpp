@@ -1,0 +1,32 @@
+#include "support/interrupt.hpp"
+
+#include <atomic>
+#include <csignal>
+
+namespace flagcost {
+namespace {
+
+std::atomic<bool> interrupt_seen = false;
+
+} // namespace
+
+void catch_interrupts() {
+  struct sigaction action{};
+  action.sa_handler = [](int) { interrupt_seen = true; };
+  action.sa_flags = SA_RESTART;
+  sigaction(SIGINT, &action, nullptr);
+  sigaction(SIGTERM, &action, nullptr);
+  struct sigaction hangup{};
+  sigaction(SIGHUP, nullptr, &hangup);
+  if (hangup.sa_handler != SIG_IGN) { // nohup stays in force
+    sigaction(SIGHUP, &action, nullptr);
+  }
+}
+
+void throw_if_interrupted() {
+  if (interrupt_seen) {
+    throw Interrupted();
+  }
+}
+
+} // namespace flagcost

@@ -1,0 +1,182 @@
+#include "support/process.hpp"
+
+#include "support/error.hpp"
+#include "support/installation.hpp"
+#include "support/interrupt.hpp"
+
+#include <algorithm>
+#include <utility> // Boost 1.74's Asio uses std::exchange without it
+
+#include <boost/process/args.hpp>
+#include <boost/process/child.hpp>
+#include <boost/process/env.hpp>
+#include <boost/process/exe.hpp>
+#include <boost/process/extend.hpp>
+#include <fcntl.h>
+#include <poll.h>
+#include <sys/socket.h>
+#include <sys/wait.h>
+
+#include <array>
+#include <csignal>
+#include <cstring>
+#include <mutex>
+
+namespace flagcost {
+namespace {
+
+namespace bp = boost::process;
+
+bp::environment child_environment(const Environment& changes) {
+  bp::environment environment = boost::this_process::environment();
+  environment.set("LC_ALL", "C");
+  environment.erase("LANGUAGE");
+  for (const auto& [name, value] : changes) {
+    environment.erase(name);
+    if (value) {
+      environment.set(name, *value);
+    }
+  }
+  return environment;
+}
+
+launcher::Request request_for(const Command& command) {
+  launcher::Request request{.timeout_seconds = command.timeout_seconds,
+                            .output_limit = command.output_limit,
+                            .pin = !command.cpus.empty(),
+                            .start_paused = command.start_paused};
+  for (const int cpu : command.cpus) {
+    CPU_SET(static_cast<std::size_t>(cpu), &request.cpus);
+  }
+  return request;
+}
+
+int start_launcher(const Command& command, const Descriptor& socket) {
+  constexpr int appending = O_WRONLY | O_CREAT | O_APPEND;
+  const Descriptor out = open_file(command.stdout_file, appending);
+  const Descriptor err = open_file(command.stderr_file, appending);
+  const Descriptor folder = open_file(command.folder.empty() ? "." : command.folder, O_PATH);
+  static const std::string program = helper_program("flagcost-launcher").string();
+
+  // Boost.Process v1 is not thread-safe: a child would inherit another launch's error pipe.
+  static std::mutex launching;
+  const std::lock_guard lock(launching);
+  std::error_code error;
+  bp::child child(
+      bp::exe = program, bp::args = command.arguments, child_environment(command.environment),
+      error, bp::extend::on_exec_setup = [&](auto&) {
+        if (fchdir(folder.get()) != 0 || dup2(socket.get(), STDIN_FILENO) < 0 ||
+            dup2(out.get(), STDOUT_FILENO) < 0 || dup2(err.get(), STDERR_FILENO) < 0) {
+          _exit(127);
+        }
+      });
+  if (error) {
+    fail("cannot start {}: {}", program, error.message());
+  }
+  // We wait on the socket instead: v1's timed waits oversleep.
+  child.detach();
+  return child.id();
+}
+
+template <typename Message>
+bool receive(const Descriptor& socket, Message& message) {
+  return recv(socket.get(), &message, sizeof message, MSG_WAITALL) == sizeof message;
+}
+
+} // namespace
+
+Process::Process(const Command& command) {
+  throw_if_interrupted();
+  std::array<int, 2> ends{};
+  if (socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, ends.data()) != 0) {
+    fail("cannot start {}: {}", command.arguments.at(0), std::strerror(errno));
+  }
+  _socket = Descriptor(ends[0]);
+  const launcher::Request request = request_for(command);
+  send(_socket.get(), &request, sizeof request, MSG_NOSIGNAL);
+  _launcher = start_launcher(command, Descriptor(ends[1]));
+  if (launcher::Started started; receive(_socket, started)) {
+    _group = started.group;
+  }
+}
+
+Process::~Process() {
+  shutdown(_socket.get(), SHUT_RDWR);
+  waitpid(_launcher, nullptr, 0);
+}
+
+std::optional<Outcome> Process::wait_for(std::chrono::microseconds time) {
+  if (!_outcome) {
+    const timespec limit{time.count() / 1'000'000, time.count() % 1'000'000 * 1000};
+    pollfd watched{_socket.get(), POLLIN, 0};
+    const bool ready = ppoll(&watched, 1, &limit, nullptr) > 0;
+    throw_if_interrupted();
+    if (ready) {
+      Outcome outcome;
+      _outcome = receive(_socket, outcome) ? outcome : Outcome{.ending = Ending::cancelled};
+    }
+  }
+  return _outcome;
+}
+
+Outcome Process::wait() {
+  // In slices, because an interrupt may be delivered to another thread.
+  while (!wait_for(std::chrono::milliseconds(200))) {
+  }
+  return *_outcome;
+}
+
+void Process::signal_group(int number) const {
+  if (_group > 0 && !_outcome) {
+    kill(-_group, number);
+  }
+}
+
+void Process::pause() const {
+  signal_group(SIGSTOP);
+}
+
+void Process::resume() const {
+  signal_group(SIGCONT);
+}
+
+bool succeeded(const Outcome& outcome) {
+  return outcome.ending == Ending::exited && outcome.code == 0;
+}
+
+std::string describe(const Outcome& outcome) {
+  const auto signal_name = [](int number) {
+    const char* name = sigabbrev_np(number);
+    return name ? fmt::format("SIG{}", name) : fmt::format("signal {}", number);
+  };
+  constexpr int shell_signal_base = 128;
+  switch (outcome.ending) {
+  case Ending::exited:
+    if (outcome.code > shell_signal_base && outcome.code < shell_signal_base + SIGSYS) {
+      return fmt::format("exited with status {} (a shell's report of {})", outcome.code,
+                         signal_name(outcome.code - shell_signal_base));
+    }
+    return fmt::format("exited with status {}", outcome.code);
+  case Ending::signalled:
+    return "was killed by " + signal_name(outcome.code);
+  case Ending::timed_out:
+    return "did not end in time";
+  case Ending::too_much_output:
+    return "printed more than the limit on output";
+  case Ending::cancelled:
+    return "was ended from outside";
+  case Ending::not_started:
+    break;
+  }
+  return fmt::format("could not be started: {}", std::strerror(outcome.code));
+}
+
+Captured capture(Command command) {
+  const TemporaryFolder folder;
+  command.stdout_file = folder / "out";
+  command.stderr_file = folder / "err";
+  const Outcome outcome = Process(command).wait();
+  return {outcome, read_file(command.stdout_file), read_file(command.stderr_file)};
+}
+
+} // namespace flagcost

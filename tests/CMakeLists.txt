@@ -1,0 +1,26 @@
+find_package(Catch2 CONFIG REQUIRED)
+
+# The tests spend their time in child processes, so optimising them only slows the build.
+add_compile_options(-O0)
+
+file(GLOB helper_sources CONFIGURE_DEPENDS helpers/*.cpp)
+add_library(test_helpers STATIC ${helper_sources})
+target_include_directories(test_helpers PUBLIC ${CMAKE_CURRENT_SOURCE_DIR})
+target_compile_definitions(test_helpers PRIVATE FLAGCOST_SOURCE_DIR="${PROJECT_SOURCE_DIR}"
+                                                FLAGCOST_BINARY_DIR="${PROJECT_BINARY_DIR}")
+target_link_libraries(test_helpers PUBLIC flagcost_support Catch2::Catch2WithMain
+                                          nlohmann_json::nlohmann_json)
+
+include(Catch)
+
+# One test program per folder; each of its cases is a CTest test.
+function(flagcost_tests folder)
+  file(GLOB sources CONFIGURE_DEPENDS ${folder}/*.cpp)
+  add_executable(test_${folder} ${sources})
+  set_target_properties(test_${folder} PROPERTIES
+    RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/tests)
+  target_link_libraries(test_${folder} PRIVATE test_helpers ${ARGN})
+  catch_discover_tests(test_${folder} TEST_PREFIX "${folder}: " PROPERTIES TIMEOUT 600)
+endfunction()
+
+flagcost_tests(support)
