@@ -20,3 +20,6 @@ endfunction()
 
 add_subdirectory(launcher)
 add_subdirectory(support)
+add_subdirectory(stats)
+add_subdirectory(recipe)
+add_subdirectory(store)

@@ -1,0 +1,161 @@
+#include "builder/build.hpp"
+
+#include "builder/manifest.hpp"
+#include "source/debian.hpp"
+#include "support/diagnostics.hpp"
+#include "support/error.hpp"
+#include "support/file_lock.hpp"
+#include "support/hash.hpp"
+#include "support/host.hpp"
+#include "support/installation.hpp"
+
+namespace flagcost::builder {
+namespace {
+
+constexpr std::int64_t longest_log = std::int64_t{1} << 30U;
+
+// Headers and static libraries come from these, and configure scripts notice new ones.
+std::string development_packages() {
+  std::string found;
+  bool wanted = false;
+  for (const auto& line : lines(try_read_file("/var/lib/dpkg/status").value_or(""))) {
+    if (line.starts_with("Package: ")) {
+      wanted = line.ends_with("-dev");
+    }
+    if (wanted && (line.starts_with("Package: ") || line.starts_with("Version: "))) {
+      found += line;
+    }
+  }
+  return found;
+}
+
+std::string system_state() {
+  Strings fields{sha256_of_file(helper_program("flagcost-shim")), development_packages()};
+  for (const auto* name : {"CPATH", "C_INCLUDE_PATH", "CPLUS_INCLUDE_PATH", "LIBRARY_PATH",
+                           "COMPILER_PATH", "GCC_EXEC_PREFIX", "PKG_CONFIG_PATH", "LD_RUN_PATH",
+                           "CMAKE_PREFIX_PATH", "CMAKE_BUILD_TYPE", "CMAKE_TOOLCHAIN_FILE"}) {
+    fields.push_back(environment_variable(name));
+  }
+  return sha256_of_fields(fields);
+}
+
+// The values of the $VARIABLES in a command.
+Strings variables_in(const std::string& command) {
+  Strings values;
+  for (const auto& piece : split(replace_all(command, "${", "$"), '$')) {
+    const std::string name = piece.substr(0, piece.find_first_not_of(
+                            "ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789_"));
+    values.push_back(name == "PWD" ? "" : environment_variable(name));
+  }
+  return values;
+}
+
+std::string explain_failure(const Job& job, const Outcome& outcome, const fs::path& log) {
+  constexpr std::size_t tail = 200'000;
+  std::string reason = fmt::format("the build {}: {}", describe(outcome), gist_of(read_tail(log, tail)));
+  if (const Strings missing = source::missing_packages(job.workload->packages); !missing.empty()) {
+    reason += fmt::format("; it needs: sudo apt-get install {}", join(missing, " "));
+  }
+  return fmt::format("{}; see {}", reason, log.string());
+}
+
+std::vector<fs::path> sources_outside(const std::vector<shim::Invocation>& log, const fs::path& tree) {
+  std::vector<fs::path> outside;
+  for (const auto& invocation : log) {
+    for (const auto& source : invocation.sources) {
+      if (!is_within(source, tree)) {
+        outside.push_back(source);
+      }
+    }
+  }
+  return outside;
+}
+
+} // namespace
+
+const Strings& ignored_variables() {
+  static const Strings names{"CFLAGS", "CXXFLAGS", "CPPFLAGS", "LDFLAGS", "ASFLAGS"};
+  return names;
+}
+
+Builder::Builder(const fs::path& cache, unsigned jobs)
+    : _cache(cache), _jobs(jobs), _system(system_state()), _work(cache / "tmp") {}
+
+std::string Builder::key_of(const Job& job) const {
+  Strings fields{_system,
+                 job.source->sha256,
+                 job.toolchain->fingerprint,
+                 job.workload->build,
+                 job.workload->copy_to.string(),
+                 sha256_of_fields(variables_in(job.workload->build)),
+                 sha256_of_fields(job.flags.flags),
+                 sha256_of_fields(job.flags.link_flags),
+                 std::to_string(job.layout_seed)};
+  for (const auto& source : job.flags.link_sources) {
+    fields.push_back(sha256_of_file(source));
+  }
+  constexpr std::size_t key_length = 20;
+  return sha256_of_fields(fields).substr(0, key_length);
+}
+
+Build Builder::build_afresh(const Job& job, const fs::path& folder) const {
+  Build build{.tree = folder / "tree"};
+  remove_tree(folder);
+  source::copy_tree(job.source->folder, build.tree / job.workload->copy_to);
+  Environment environment = shim::install(
+      folder / "shim",
+      {.c_compiler = job.toolchain->c_compiler,
+       .cxx_compiler = job.toolchain->cxx_compiler,
+       .compile_flags = job.flags.flags,
+       .link_flags = job.flags.link_flags,
+       .link_sources = job.flags.link_sources,
+       .build_folder = build.tree,
+       .share_folder = _work / sha256_of_fields({job.source->sha256, job.workload->build}),
+       .slots_folder = _work / "slots",
+       .jobs = _jobs,
+       .layout_seed = job.layout_seed});
+  for (const auto& name : ignored_variables()) {
+    environment[name] = std::nullopt;
+  }
+  environment["MAKEFLAGS"] = std::nullopt;
+  environment["BUILD"] = build.tree.string();
+  environment["JOBS"] = std::to_string(_jobs);
+
+  const fs::path log = folder / "build.log";
+  const Outcome outcome = Process({.arguments = {"sh", "-ec", job.workload->build},
+                                   .folder = build.tree,
+                                   .environment = environment,
+                                   .stdout_file = log,
+                                   .stderr_file = log,
+                                   .output_limit = longest_log})
+                              .wait();
+  build.cpu_seconds = outcome.cpu_seconds;
+  build.log = shim::read_log(folder / "shim");
+  write_file(folder / "compile_commands.json", shim::compile_commands(build.log));
+  if (!succeeded(outcome)) {
+    build.failure = explain_failure(job, outcome, log);
+    return build;
+  }
+  write_file(folder / "cpu-seconds", fmt::format("{}", build.cpu_seconds));
+  write_manifest(folder / "manifest", build.tree, sources_outside(build.log, build.tree));
+  return build;
+}
+
+Build Builder::build(const Job& job) const {
+  try {
+    const std::string key = key_of(job);
+    const fs::path folder = _cache / "builds" / key;
+    const FileLock lock = FileLock::acquire(_cache / "locks" / key, FileLock::Mode::exclusive);
+    if (!restore_from_manifest(folder / "manifest", folder / "tree")) {
+      return build_afresh(job, folder);
+    }
+    return {.tree = folder / "tree",
+            .cached = true,
+            .cpu_seconds = parse_number(try_read_file(folder / "cpu-seconds").value_or("")).value_or(0),
+            .log = shim::read_log(folder / "shim")};
+  } catch (const std::runtime_error& error) { // ours, or the file system's
+    return {.failure = error.what()};
+  }
+}
+
+} // namespace flagcost::builder

@@ -1,0 +1,86 @@
+#include "cli/cli.hpp"
+
+#include "cli/commands.hpp"
+#include "support/installation.hpp"
+#include "support/interrupt.hpp"
+#include "support/terminal.hpp"
+
+#include <cerrno>
+#include <cstring>
+
+namespace flagcost::cli {
+namespace {
+
+// CLI11 names what it did not expect, but not what was probably meant.
+std::string usage_problem(const CLI::App& app, const CLI::ParseError& error) {
+  const auto used = app.get_subcommands();
+  const CLI::App& command = used.empty() ? app : *used.front();
+  Strings known;
+  for (const CLI::Option* option : command.get_options()) {
+    for (const auto& name : option->get_lnames()) {
+      known.push_back("--" + name);
+    }
+  }
+  for (const CLI::App* other : command.get_subcommands([](const CLI::App*) { return true; })) {
+    known.push_back(other->get_name());
+  }
+  for (const auto& word : app.remaining(true)) {
+    if (const auto meant = nearest(split(word, '=').front(), known)) {
+      return fmt::format("'{}' was not expected; did you mean '{}'?", word, *meant);
+    }
+  }
+  return fmt::format("{}; see `flagcost {}--help`", error.what(),
+                     used.empty() ? "" : command.get_name() + " ");
+}
+
+} // namespace
+
+void print(std::string_view text) {
+  if (std::fwrite(text.data(), 1, text.size(), stdout) != text.size() || std::fflush(stdout) != 0) {
+    fail("cannot write to standard output: {}", std::strerror(errno));
+  }
+}
+
+CLI::Option* add_repeated(CLI::App& command, const std::string& name, Strings& values,
+                          const std::string& type, const std::string& help) {
+  return command.add_option(name, values, help)
+      ->type_name(type)
+      ->allow_extra_args(false)
+      ->take_all();
+}
+
+int dispatch(const Strings& arguments) {
+  CLI::App app("What does a hardening flag cost, and is it really in the binary?", "flagcost");
+  app.set_version_flag("--version", fmt::format("flagcost {}", program_version()));
+  app.require_subcommand(1);
+  app.option_defaults()->take_last();
+  std::map<std::string, Action> actions;
+  for (const auto& [name, define] : {std::pair{"run", &define_run},
+                                     {"report", &define_report},
+                                     {"audit", &define_audit},
+                                     {"list", &define_list},
+                                     {"doctor", &define_doctor}}) {
+    actions[name] = define(*app.add_subcommand(name));
+  }
+  try {
+    app.parse(Strings(arguments.rbegin(), arguments.rend()));
+  } catch (const CLI::Success& request) {
+    return app.exit(request);
+  } catch (const CLI::ParseError& error) {
+    fail("{}", usage_problem(app, error));
+  }
+  return actions.at(app.get_subcommands().front()->get_name())(arguments);
+}
+
+int run_program(const Strings& arguments) {
+  try {
+    return dispatch(arguments);
+  } catch (const Interrupted&) {
+    return exit_interrupted;
+  } catch (const std::exception& error) {
+    std::fputs(fmt::format("flagcost: {}\n", printable(error.what())).c_str(), stderr);
+    return exit_bad_input;
+  }
+}
+
+} // namespace flagcost::cli

@@ -1,0 +1,62 @@
+#pragma once
+
+#include "report/table.hpp"
+#include "support/error.hpp"
+
+#include <CLI/CLI.hpp>
+
+#include <functional>
+
+namespace flagcost::cli {
+
+constexpr int exit_done = 0;
+constexpr int exit_gate_failed = 1;
+constexpr int exit_bad_input = 2;
+constexpr int exit_cell_failed = 3;
+constexpr int exit_interrupted = 130;
+
+// What a command does once its options are parsed. Returns the exit status.
+using Action = std::function<int(const Strings& arguments)>;
+
+// Each of these describes its command and options on `command`.
+Action define_run(CLI::App& command);
+Action define_report(CLI::App& command);
+Action define_audit(CLI::App& command);
+Action define_list(CLI::App& command);
+Action define_doctor(CLI::App& command);
+
+// Parses the arguments and does what they say. Throws Error.
+int dispatch(const Strings& arguments);
+
+// Writes to standard output, or throws Error.
+void print(std::string_view text);
+
+// An option whose text `parse` turns into `value`.
+template <typename Value, typename Parse>
+CLI::Option* add_parsed(CLI::App& command, const std::string& name, Value& value, Parse parse,
+                        const std::string& type, const std::string& help) {
+  const auto set = [&value, parse, name](const std::string& text) {
+    try {
+      value = parse(text);
+    } catch (const Error& error) {
+      fail("{}: {}", name, error.what());
+    }
+  };
+  return command.add_option_function<std::string>(name, set, help)->type_name(type);
+}
+
+// An option that may be repeated, with one value each time.
+CLI::Option* add_repeated(CLI::App& command, const std::string& name, Strings& values,
+                          const std::string& type, const std::string& help);
+
+// The options and the ending that `run` and `report` share.
+struct Presentation {
+  std::string format = "table";
+  std::optional<double> budget;
+
+  void add_options(CLI::App& command);
+  // Prints the table and returns the exit status that it earns.
+  int present(const report::Table& table) const;
+};
+
+} // namespace flagcost::cli

@@ -1,0 +1,46 @@
+#include "cli/commands.hpp"
+#include "doctor/doctor.hpp"
+#include "support/interrupt.hpp"
+#include "support/quantity.hpp"
+
+#include <unistd.h>
+
+namespace flagcost::cli {
+
+Action define_doctor(CLI::App& command) {
+  struct Options {
+    std::string compiler = "gcc";
+    bool calibrate = false;
+    study::RunOptions run{.settings = {.max_seconds = 10}};
+  };
+  const auto options = std::make_shared<Options>();
+  command.description("Show which variants the compiler supports, and what makes this machine noisy");
+  command.footer("Example:\n  flagcost doctor --cc clang-19\n  flagcost doctor --calibrate");
+  command.add_option("--cc", options->compiler, "The C compiler (default: gcc)")->type_name("COMPILER");
+  command.add_flag("--calibrate", options->calibrate,
+                   "Measure the smallest effect that this machine can resolve");
+  add_parsed(command, "--max-time", options->run.settings.max_seconds, parse_duration, "TIME",
+             "How long to calibrate each of the two methods (default: 10s)");
+  command.add_option("--cache", options->run.cache, "Where builds are kept")->type_name("DIR");
+  return [options](const Strings&) {
+    catch_interrupts();
+    const TerminalStyle style = style_for(STDOUT_FILENO);
+    const Strings noise = doctor::noise_sources(); // before our own work raises the load
+    if (!options->calibrate) {
+      print(doctor::describe_support(study::built_in_catalogue(), options->compiler, style) + '\n');
+    }
+    print(style.paint("Sources of noise", Colour::bold) + (noise.empty() ? "\n  none found\n" : "\n"));
+    for (const auto& source : noise) {
+      print(hanging("  - ", source, style.width));
+    }
+    if (options->calibrate) {
+      Progress progress;
+      const std::string text = doctor::calibrate(options->compiler, options->run, style, progress);
+      progress.say("");
+      print(text);
+    }
+    return exit_done;
+  };
+}
+
+} // namespace flagcost::cli

@@ -1,0 +1,78 @@
+#include "doctor/doctor.hpp"
+
+#include "report/table.hpp"
+#include "support/error.hpp"
+#include "support/installation.hpp"
+#include "support/quantity.hpp"
+
+#include <cmath>
+
+namespace flagcost::doctor {
+namespace {
+
+struct Comparison {
+  const char* label;
+  double truth;
+};
+
+// The columns of calibration/study.toml, after the baseline.
+constexpr std::array<Comparison, 2> comparisons{{{"same code", 1.0}, {"2% more work", 1.02}}};
+
+// An effect is found four times out of five if it is about 1.4 half-widths: (2.17 + 0.84) / 2.17.
+constexpr double half_widths_to_resolve = 1.4;
+
+std::string describe_resolution(const report::Table& table, Method method) {
+  const auto& cells = table.sections.front().rows.front().cells;
+  double variance = 0;
+  for (std::size_t i = 0; i < comparisons.size(); ++i) {
+    variance += std::pow(*stats::interval(cells[i + 1].log_ratio).half_width, 2) / comparisons.size();
+  }
+  const double seconds = table.study.settings.max_seconds;
+  Strings parts;
+  for (const double factor : {1.0, 6.0}) {
+    // Three programs shared the time here; one variant and its baseline get half as many more rounds.
+    const double effect = half_widths_to_resolve * std::sqrt(variance / (1.5 * factor));
+    parts.push_back(fmt::format("{:.2g}% in {}", std::expm1(effect) * 100, format_duration(seconds * factor)));
+  }
+  return fmt::format("The smallest effect that {} resolves here is about {}.",
+                     method == Method::lockstep ? "lockstep" : "alternation", join(parts, ", or "));
+}
+
+} // namespace
+
+std::string calibrate(const std::string& compiler, study::RunOptions options,
+                      const TerminalStyle& style, Progress& progress) {
+  const study::Plan plan = study::make_plan(
+      {.study = (data_folder() / "workloads/calibration/study.toml").string(), .compiler = compiler},
+      options.jobs);
+  options.settings.precision = 0; // use all the time
+  std::string text = style.paint("Calibration", Colour::bold) + '\n';
+  bool all_hold = true;
+  for (const Method method : {Method::lockstep, Method::alternate}) {
+    const TemporaryFolder folder;
+    options.result_file = folder / "calibration.db";
+    options.settings.method = method;
+    const report::Table table = report::make_table(study::run_study(plan, options, progress));
+    for (std::size_t i = 0; i < comparisons.size(); ++i) {
+      const report::Cell& cell = table.sections.front().rows.front().cells.at(i + 1);
+      if (cell.status != Status::ok || !cell.slowdown.interval) {
+        fail("the calibration could not be measured: {}", cell.reason);
+      }
+      const auto [low, high] = *cell.slowdown.interval;
+      const bool holds = low <= comparisons.at(i).truth && comparisons.at(i).truth <= high;
+      all_hold = all_hold && holds;
+      text += fmt::format("  {:<10} {:<13} {:+.2f}% ({:+.2f}% to {:+.2f}%), {} rounds: {}\n",
+                                 name_of(cell.method), comparisons.at(i).label,
+                                 (cell.slowdown.ratio - 1) * 100, (low - 1) * 100, (high - 1) * 100,
+                                 cell.samples.size(), holds ? "holds the true value" : "MISSES the true value");
+    }
+    text += hanging("  ", describe_resolution(table, method), style.width);
+  }
+  if (!all_hold) {
+    text += hanging("  ", "One interval in twenty may miss by chance. If this happens again, "
+                                 "do not trust small effects on this machine.", style.width);
+  }
+  return text;
+}
+
+} // namespace flagcost::doctor

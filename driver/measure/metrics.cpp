@@ -1,0 +1,107 @@
+#include "measure/metrics.hpp"
+
+#include "support/error.hpp"
+#include "support/quantity.hpp"
+
+#include <algorithm>
+#include <cmath>
+
+namespace flagcost::measure {
+namespace {
+
+bool digit_at(std::string_view text, std::size_t at) {
+  return at < text.size() && text[at] >= '0' && text[at] <= '9';
+}
+
+// Whether the number goes on outside the part that the pattern took.
+bool is_cut(std::string_view before, std::string_view after) {
+  const std::size_t last = before.size() - 1;
+  const bool starts_earlier =
+      digit_at(before, last) || (before.ends_with('.') && !before.ends_with("..")) ||
+      (before.ends_with(',') && digit_at(before, last - 1)) || before.ends_with(" -") ||
+      ((before.ends_with("e+") || before.ends_with("e-")) && digit_at(before, last - 2));
+  const bool has_exponent =
+      (after.starts_with('e') || after.starts_with('E')) &&
+      (digit_at(after, 1) || (digit_at(after, 2) && (after[1] == '+' || after[1] == '-')));
+  return starts_earlier || has_exponent || digit_at(after, 0) ||
+         ((after.starts_with('.') || after.starts_with(',')) && digit_at(after, 1));
+}
+
+double last_digit_step(std::string_view number) {
+  const auto exponent_at = std::min(number.find_first_of("eE"), number.size());
+  const auto point = number.find('.');
+  const double decimals = point < exponent_at ? static_cast<double>(exponent_at - point - 1) : 0;
+  const double exponent =
+      exponent_at < number.size() ? parse_number(number.substr(exponent_at + 1)).value_or(0) : 0;
+  return std::pow(10.0, exponent - decimals);
+}
+
+// A unit's size and what it measures, for times and for prefixed sizes and counts.
+struct Scale {
+  double size = 1;
+  std::string base;
+};
+
+Scale scale_of(std::string_view unit) {
+  unit = unit.substr(0, unit.find('/'));
+  if (const auto seconds = seconds_per(unit)) {
+    return {*seconds, "time"};
+  }
+  constexpr std::string_view prefixes = "KMGT";
+  if (unit.size() > 1 && unit.ends_with('B')) {
+    const auto power = prefixes.find(unit[0] == 'k' ? 'K' : unit[0]);
+    if (power != std::string_view::npos && (unit.size() == 2 || unit.substr(1) == "iB")) {
+      return {std::pow(unit.size() == 2 ? 1000.0 : 1024.0, static_cast<double>(power + 1)), "B"};
+    }
+  }
+  return {1, std::string(unit)};
+}
+
+// Programs switch units as values grow: "944 us" in one build is "1.09 ms" in the next.
+double conversion(std::string_view after_number, std::string_view wanted_unit) {
+  const std::string_view rest = trim(after_number);
+  const Scale printed = scale_of(rest.substr(0, rest.find_first_of(" \t,;.)]")));
+  const Scale wanted = scale_of(wanted_unit);
+  return printed.base == wanted.base ? printed.size / wanted.size : 1;
+}
+
+} // namespace
+
+MetricReader::MetricReader(const recipe::Metric& metric)
+    : _metric(metric), _pattern(metric.pattern) {}
+
+Sample MetricReader::read_number(std::string_view line, std::string_view number) const {
+  const auto start = static_cast<std::size_t>(number.data() - line.data());
+  const std::string_view after = line.substr(start + number.size());
+  const auto value = parse_number(number);
+  if (!value || is_cut(line.substr(0, start), after)) {
+    fail("the pattern of '{}' takes '{}' from the line '{}', which is not a whole number with a "
+         "decimal point and no separators; mend the pattern",
+         _metric.name, number, trim(line));
+  }
+  if (*value <= 0) {
+    fail("'{}' is {}, and a slowdown needs values above zero; give the run more work", _metric.name,
+         number);
+  }
+  const double factor = conversion(after, _metric.unit);
+  return {*value * factor, last_digit_step(number) * factor};
+}
+
+Sample MetricReader::read(const Strings& output) const {
+  std::optional<Sample> sample;
+  for (const auto& line : output) {
+    if (const auto number = _pattern.find(line, 1)) {
+      if (sample) {
+        fail("several lines match the pattern of '{}', such as '{}'; make it match only one",
+             _metric.name, trim(line));
+      }
+      sample = read_number(line, *number);
+    }
+  }
+  if (!sample) {
+    fail("no line of the output matches '{}', the pattern of '{}'", _metric.pattern, _metric.name);
+  }
+  return *sample;
+}
+
+} // namespace flagcost::measure

@@ -1,0 +1,1 @@
+flagcost_library(recipe USES support PRIVATE tomlplusplus::tomlplusplus)

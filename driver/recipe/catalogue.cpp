@@ -1,0 +1,109 @@
+#include "recipe/catalogue.hpp"
+
+#include "support/error.hpp"
+#include "support/shell_words.hpp"
+
+#include <algorithm>
+
+namespace flagcost::recipe {
+namespace {
+
+template <typename Definition>
+void add_or_replace(std::vector<Definition>& all, const std::vector<Definition>& more) {
+  for (const auto& definition : more) {
+    const auto found = std::ranges::find(all, definition.name, &Definition::name);
+    (found == all.end() ? all.emplace_back() : *found) = definition;
+  }
+}
+
+template <typename Definition>
+const Definition& look_up(const std::vector<Definition>& all, const Reference& wanted,
+                          std::string_view kind) {
+  Strings names;
+  for (const auto& definition : all) {
+    if (definition.name == wanted.name) {
+      return definition;
+    }
+    names.push_back(definition.name);
+  }
+  fail("{}: unknown {} '{}'; {}", wanted.place, kind, wanted.name, suggestion(wanted.name, names));
+}
+
+Variant variant_from_flags(const Reference& expression, std::size_t equals) {
+  const std::string flags = expression.name.substr(equals + 1);
+  const Strings head = split(expression.name.substr(0, equals), '@');
+  try {
+    check_name(head.front());
+    return {.name = join(head, "@"),
+            .compiler = head.size() > 1 ? head.back() : "",
+            .spellings = {{"", {.flags = split_words(flags)}}},
+            .text = expression.name};
+  } catch (const Error& error) {
+    fail("{}: {}", expression.place, error.what());
+  }
+}
+
+} // namespace
+
+Catalogue::Catalogue(const fs::path& built_in, Strings mitigations)
+    : _mitigations(std::move(mitigations)) {
+  for (const auto& path : files_below(built_in)) {
+    if (path.extension() == ".toml") {
+      add_file(path);
+    }
+  }
+}
+
+File Catalogue::add_file(const fs::path& path) {
+  File file = read_recipe_file(path, _mitigations);
+  add_or_replace(_all.variants, file.variants);
+  add_or_replace(_all.workloads, file.workloads);
+  add_or_replace(_all.studies, file.studies);
+  for (const auto& [flag, mitigations] : file.implications) {
+    _all.implications[flag] = mitigations;
+  }
+  return file;
+}
+
+const Study& Catalogue::study(const Reference& name) const {
+  return look_up(_all.studies, name, "study");
+}
+
+const Workload& Catalogue::workload(const Reference& name) const {
+  return look_up(_all.workloads, name, "workload");
+}
+
+const Variant& Catalogue::variant(const Reference& name) const {
+  return look_up(_all.variants, name, "variant");
+}
+
+Variant Catalogue::variant_from_expression(const Reference& expression) const {
+  const std::string& text = expression.name;
+  if (text.starts_with('-')) {
+    fail("{}: flags need a name; write it as 'mine={}'", expression.place, text);
+  }
+  if (const auto equals = text.find('='); equals != std::string::npos) {
+    return variant_from_flags(expression, equals);
+  }
+  const auto at = text.find('@');
+  const Strings parts = split(text.substr(0, at), '+');
+  Variant result;
+  for (const auto& part : parts) {
+    result.includes.push_back({variant({part, expression.place}).name, expression.place});
+  }
+  if (parts.size() == 1) {
+    result = variant({parts.front(), expression.place});
+  }
+  result.name = text;
+  if (at != std::string::npos) {
+    result.compiler = text.substr(at + 1);
+  }
+  return result;
+}
+
+bool names_recipe_file(std::string_view argument) {
+  const std::string_view head = argument.substr(0, argument.find_first_of("=@"));
+  return contains(head, "/") || (argument.ends_with(".toml") && !contains(argument, "="));
+}
+
+} // namespace flagcost::recipe

@@ -1,0 +1,172 @@
+#include "recipe/flag_set.hpp"
+
+#include "support/error.hpp"
+
+#include <algorithm>
+
+namespace flagcost::recipe {
+namespace {
+
+// Splits -Wa,a,b and -Wl,-z,a,-z,b, so that each option can be looked up alone.
+Strings single_options(const Strings& flags) {
+  static const std::map<std::string, std::string> takes_next_word{
+      {"-Xassembler", "-Wa,"}, {"-D", "-D"}, {"-z", "-Wl,-z,"}};
+  Strings options;
+  std::string pending;
+  for (const auto& flag : flags) {
+    if (takes_next_word.contains(flag)) {
+      pending = takes_next_word.at(flag);
+      continue;
+    }
+    const std::string whole = std::exchange(pending, "") + flag;
+    if (!whole.starts_with("-Wa,") && !whole.starts_with("-Wl,") && !whole.starts_with("-Wp,")) {
+      options.push_back(whole);
+      continue;
+    }
+    const std::string prefix = whole.starts_with("-Wp,") ? "" : whole.substr(0, 4);
+    for (const auto& part : split(replace_all(whole.substr(4), "-z,", "-z "), ',')) {
+      options.push_back(prefix + replace_all(part, "-z ", "-z,"));
+    }
+  }
+  return options;
+}
+
+// The name of what an option sets, where the last such option wins; else empty.
+std::string setting_of(const std::string& option) {
+  for (const std::string_view additive : {"-fsanitize", "-fno-sanitize", "-Werror", "-Wl,"}) {
+    if (option.starts_with(additive)) {
+      return "";
+    }
+  }
+  for (const std::string_view family : {"-fstack-protector", "-O"}) {
+    if (option.starts_with(family)) {
+      return std::string(family);
+    }
+  }
+  return contains(option, "=") ? option.substr(0, option.rfind('=')) : "";
+}
+
+// Such an option only keeps a part pure, and gives way to another part that turns the thing on.
+bool switches_off(const std::string& option) {
+  return option.ends_with("=none") || option.ends_with("=no") || option.ends_with("=keep");
+}
+
+void check_conflicts(const FlagSet& one, const FlagSet& other, const std::string& sum) {
+  for (const auto& [mitigation, reason] : one.conflicts) {
+    if (contains(other.mitigations, mitigation)) {
+      fail("'{}' cannot be built: {}. Measure the parts as separate variants", sum, reason);
+    }
+  }
+}
+
+// Adds flags that hold whatever is there, or that replace it.
+void append_set(FlagSet& sum, const FlagSet& part) {
+  append(sum.flags, part.flags);
+  append(sum.link_flags, part.link_flags);
+  for (const auto& source : part.link_sources) {
+    if (std::ranges::count(sum.link_sources, source) == 0) {
+      sum.link_sources.push_back(source);
+    }
+  }
+  append_new(sum.mitigations, part.mitigations);
+  sum.conflicts.insert(part.conflicts.begin(), part.conflicts.end());
+  if (sum.unsupported.empty()) {
+    sum.unsupported = part.unsupported;
+  }
+}
+
+// Adds flags that must not undo what is there.
+void add_part(FlagSet& sum, FlagSet part, const std::string& name) {
+  check_conflicts(sum, part, name);
+  check_conflicts(part, sum, name);
+  for (const auto& earlier : single_options(sum.flags)) {
+    for (const auto& later : single_options(part.flags)) {
+      if (earlier == later || setting_of(later).empty() || setting_of(later) != setting_of(earlier)) {
+        continue;
+      }
+      if (switches_off(later)) {
+        std::erase(part.flags, later);
+      } else if (switches_off(earlier)) {
+        std::erase(sum.flags, earlier);
+      } else {
+        fail("'{}' cannot be built: {} would replace {}. Measure the parts as separate variants",
+             name, later, earlier);
+      }
+    }
+  }
+  append_set(sum, part);
+}
+
+FlagSet spell(const Spellings& spellings, const Dialect& dialect, const Implications& implications) {
+  FlagSet set;
+  bool promises_given = false;
+  const std::string versioned = fmt::format("{}-{}", dialect.family, dialect.major_version);
+  for (const auto& key : {std::string(), dialect.family, versioned}) {
+    if (const auto found = spellings.find(key); found != spellings.end()) {
+      const Spelling& spelling = found->second;
+      append_set(set, {spelling.flags, spelling.link_flags, spelling.link_sources,
+                       spelling.mitigations.value_or(Strings{}), spelling.unsupported});
+      promises_given = promises_given || spelling.mitigations;
+    }
+  }
+  Strings all_flags = set.flags;
+  append(all_flags, set.link_flags);
+  for (const auto& option : single_options(all_flags)) {
+    if (!promises_given && implications.contains(option)) {
+      append_new(set.mitigations, implications.at(option));
+    }
+  }
+  return set;
+}
+
+// Calls visit(variant, included) after visiting what the variant includes.
+template <typename Result, typename Visit>
+Result fold_includes(const Catalogue& catalogue, const Variant& variant, Strings path,
+                     const Visit& visit) {
+  std::vector<Result> parts;
+  for (const auto& included : variant.includes) {
+    if (contains(path, included.name)) {
+      fail("{}: '{}' includes itself; remove it from 'includes'", included.place, included.name);
+    }
+    path.push_back(included.name);
+    parts.push_back(fold_includes<Result>(catalogue, catalogue.variant(included), path, visit));
+    path.pop_back();
+  }
+  return visit(variant, parts);
+}
+
+} // namespace
+
+FlagSet resolve(const Catalogue& catalogue, const Variant& variant, const Dialect& dialect) {
+  return fold_includes<FlagSet>(
+      catalogue, variant, {}, [&](const Variant& whole, const std::vector<FlagSet>& parts) {
+        FlagSet sum;
+        for (const auto& part : parts) {
+          add_part(sum, part, whole.name);
+        }
+        FlagSet own = spell(whole.spellings, dialect, catalogue.all().implications);
+        own.conflicts = whole.conflicts;
+        append_set(sum, own);
+        return sum;
+      });
+}
+
+FlagSet resolve(const Study& study, const Dialect& dialect) {
+  return spell(study.spellings, dialect, {});
+}
+
+std::string compiler_of(const Catalogue& catalogue, const Variant& variant) {
+  return fold_includes<std::string>(
+      catalogue, variant, {}, [](const Variant& whole, const Strings& parts) {
+        Strings named;
+        append_new(named, whole.compiler.empty() ? parts : Strings{whole.compiler});
+        std::erase(named, "");
+        if (named.size() > 1) {
+          fail("'{}' cannot be built: its parts ask for the compilers {}", whole.name,
+               join(named, " and "));
+        }
+        return join(named, "");
+      });
+}
+
+} // namespace flagcost::recipe

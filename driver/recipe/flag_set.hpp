@@ -1,0 +1,32 @@
+#pragma once
+
+#include "recipe/catalogue.hpp"
+
+namespace flagcost::recipe {
+
+// Which spellings apply.
+struct Dialect {
+  std::string family; // "gcc" or "clang"
+  unsigned major_version = 0;
+};
+
+// A variant, with all that it includes, spelled for one compiler.
+struct FlagSet {
+  Strings flags;
+  Strings link_flags;
+  std::vector<fs::path> link_sources;
+  Strings mitigations;
+  std::string unsupported;
+  std::map<std::string, std::string> conflicts;
+};
+
+// Throws Error, with the reason, if parts of a sum conflict.
+FlagSet resolve(const Catalogue& catalogue, const Variant& variant, const Dialect& dialect);
+
+// A study's common flags.
+FlagSet resolve(const Study& study, const Dialect& dialect);
+
+// The compiler that a variant, or one that it includes, asks for; else empty.
+std::string compiler_of(const Catalogue& catalogue, const Variant& variant);
+
+} // namespace flagcost::recipe

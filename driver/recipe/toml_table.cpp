@@ -1,0 +1,181 @@
+#include "recipe/toml_table.hpp"
+
+#include "support/shell_words.hpp"
+
+#include <algorithm>
+#include <sstream>
+
+namespace flagcost::recipe {
+namespace {
+
+constexpr std::size_t largest_recipe = std::size_t{4} << 20U;
+
+std::string place_of(const toml::source_region& region) {
+  return fmt::format("{}:{}:{}", region.path ? *region.path : "", region.begin.line,
+                     region.begin.column);
+}
+
+[[noreturn]] void wrong_type(const toml::node& node, std::string_view key, std::string_view type) {
+  fail("{}: '{}' must be {}", place_of(node.source()), key, type);
+}
+
+std::string string_of(const toml::node& node, std::string_view key, std::string_view type) {
+  const auto text = node.value_exact<std::string>();
+  if (!text || text->find('\0') != std::string::npos) {
+    wrong_type(node, key, type);
+  }
+  return *text;
+}
+
+} // namespace
+
+toml::table parse_toml_file(const fs::path& path) {
+  const std::string text = read_file(path, largest_recipe + 1);
+  if (text.size() > largest_recipe) {
+    fail("{}: larger than 4 MiB, the limit for a recipe", path.string());
+  }
+  if (text.starts_with("\xFF\xFE") || text.starts_with("\xFE\xFF")) {
+    fail("{}:1:1: the file is saved as UTF-16; save it as UTF-8", path.string());
+  }
+  try {
+    // Without this, a command in a multi-line string would keep its carriage returns.
+    return toml::parse(replace_all(text, "\r\n", "\n"), path.string());
+  } catch (const toml::parse_error& error) {
+    const std::string_view cause = error.description();
+    std::string_view remedy = "recipes are TOML, as in key = \"value\"";
+    if (contains(cause, "utf-8")) {
+      remedy = "save the file as UTF-8";
+    } else if (contains(cause, "escape")) {
+      remedy = "put text with backslashes in 'single quotes'";
+    }
+    fail("{}: {}; {}", place_of(error.source()), cause, remedy);
+  }
+}
+
+void TomlTable::allow_only(const Strings& keys) const {
+  for (const auto& key : this->keys()) {
+    if (!contains(keys, key)) {
+      refuse(key, fmt::format("unknown key '{}'; {}", key, suggestion(key, keys)));
+    }
+  }
+}
+
+void TomlTable::require(std::string_view key, std::string_view example) const {
+  if (!has(key) || (*_table)[key] == "") {
+    refuse(key, fmt::format("'{}' is missing; add a line like {} = {}", key, key, example));
+  }
+}
+
+Strings TomlTable::keys() const {
+  std::vector<std::pair<toml::source_position, std::string>> found;
+  for (const auto& [key, node] : *_table) {
+    found.emplace_back(key.source().begin, key.str());
+  }
+  std::ranges::sort(found, [](const auto& a, const auto& b) { return a.first < b.first; });
+  Strings keys;
+  for (auto& [position, key] : found) {
+    keys.push_back(std::move(key));
+  }
+  return keys;
+}
+
+std::string TomlTable::text(std::string_view key) const {
+  return has(key) ? string_of(_table->at(key), key, "a string in quotes") : "";
+}
+
+std::string TomlTable::choice(std::string_view key, const Strings& choices) const {
+  std::string value = has(key) ? text(key) : choices.front();
+  if (!contains(choices, value)) {
+    fail("{}: '{}' cannot be '{}'; {}", place_of(_table->at(key).source()), key, value,
+         suggestion(value, choices));
+  }
+  return value;
+}
+
+bool TomlTable::boolean(std::string_view key, bool fallback) const {
+  if (has(key) && !_table->at(key).is_boolean()) {
+    wrong_type(_table->at(key), key, "true or false, without quotes");
+  }
+  return (*_table)[key].value_or(fallback);
+}
+
+unsigned TomlTable::count(std::string_view key, unsigned fallback) const {
+  if (has(key) && !(_table->at(key).is_integer() && _table->at(key).value<unsigned>())) {
+    wrong_type(_table->at(key), key, "a whole number from 0 up, without quotes");
+  }
+  return (*_table)[key].value_or(fallback);
+}
+
+std::vector<Reference> TomlTable::references(std::string_view key) const {
+  std::vector<Reference> result;
+  const auto add = [&](const toml::node& node) {
+    result.push_back(
+        {string_of(node, key, R"(a list of strings, like ["a", "b"])"), place_of(node.source())});
+  };
+  if (const auto* array = _table->get_as<toml::array>(key)) {
+    std::for_each(array->begin(), array->end(), add);
+  } else if (has(key)) {
+    add(_table->at(key));
+  }
+  return result;
+}
+
+Strings TomlTable::texts(std::string_view key) const {
+  Strings result;
+  for (auto& reference : references(key)) {
+    result.push_back(std::move(reference.name));
+  }
+  return result;
+}
+
+Strings TomlTable::words(std::string_view key) const {
+  if (!(*_table)[key].is_string()) {
+    return texts(key);
+  }
+  const std::string line = text(key);
+  return located(key, [&] { return split_words(line); });
+}
+
+fs::path TomlTable::path(const std::string& relative) const {
+  return (fs::absolute(*_table->source().path).parent_path() / relative);
+}
+
+TomlTable TomlTable::table(std::string_view key) const {
+  static const toml::table empty;
+  if (has(key) && !has_table(key)) {
+    wrong_type(_table->at(key), key, "a table, like { key = \"value\" }");
+  }
+  return TomlTable(has(key) ? *_table->get_as<toml::table>(key) : empty);
+}
+
+std::vector<TomlTable> TomlTable::tables(std::string_view key) const {
+  std::vector<TomlTable> result;
+  if (has_table(key)) {
+    result.push_back(table(key));
+  } else if (has(key)) {
+    if (!_table->at(key).is_array_of_tables()) {
+      wrong_type(_table->at(key), key, "a list of tables, like [{ key = \"value\" }]");
+    }
+    for (const auto& node : *_table->get_as<toml::array>(key)) {
+      result.emplace_back(*node.as_table());
+    }
+  }
+  return result;
+}
+
+std::string TomlTable::as_toml() const {
+  std::ostringstream stream;
+  stream << *_table;
+  return stream.str();
+}
+
+std::string TomlTable::place(std::string_view key) const {
+  const auto found = _table->find(key);
+  return place_of(found == _table->end() ? _table->source() : found->first.source());
+}
+
+void TomlTable::refuse(std::string_view key, std::string_view problem) const {
+  fail("{}: {}", place(key), problem);
+}
+
+} // namespace flagcost::recipe

@@ -1,0 +1,1 @@
+flagcost_library(report USES stats store support PRIVATE nlohmann_json::nlohmann_json)

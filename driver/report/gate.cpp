@@ -1,0 +1,58 @@
+#include "report/gate.hpp"
+
+#include <fmt/core.h>
+
+namespace flagcost::report {
+namespace {
+
+std::string budget_problem(const Slowdown& slowdown, double budget) {
+  if (!slowdown.interval) {
+    return "too uncertain to tell, as one round gives no interval";
+  }
+  const auto [low, high] = *slowdown.interval;
+  if (high <= 1 + budget) {
+    return "";
+  }
+  return fmt::format("{}: {:+.1f}% ({:+.1f}% to {:+.1f}%)",
+                     low > 1 + budget ? "over budget" : "too uncertain to tell; measure longer",
+                     (slowdown.ratio - 1) * 100, (low - 1) * 100, (high - 1) * 100);
+}
+
+} // namespace
+
+Strings over_budget(const Table& table, double budget) {
+  Strings found;
+  for (const auto& section : table.sections) {
+    for (const auto& row : section.rows) {
+      for (std::size_t column = 0; column < row.cells.size(); ++column) {
+        const Cell& cell = row.cells[column];
+        const std::string problem = cell.status == Status::ok
+                                        ? budget_problem(cell.slowdown, budget)
+                                        : fmt::format("no result ({})", name_of(cell.status));
+        if (!problem.empty()) {
+          found.push_back(fmt::format("{} {} under {}: {}", section.workload.name, row.metric.name,
+                                      table.study.variants[column].name, problem));
+        }
+      }
+    }
+  }
+  return found;
+}
+
+bool has_failed_cell(const Table& table, bool gated) {
+  for (const auto& section : table.sections) {
+    for (const auto& row : section.rows) {
+      for (std::size_t column = 0; column < row.cells.size(); ++column) {
+        const Status status = row.cells[column].status;
+        const bool excused =
+            status == Status::unsupported && !gated && !table.study.variants[column].requested;
+        if (status != Status::ok && !excused) {
+          return true;
+        }
+      }
+    }
+  }
+  return false;
+}
+
+} // namespace flagcost::report

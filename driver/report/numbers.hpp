@@ -1,0 +1,17 @@
+#pragma once
+
+#include "report/table.hpp"
+
+// Numbers as short text.
+namespace flagcost::report {
+
+// "3.342 ±0.021", or "155.7k ±0.3k": four digits, and the error in the same place.
+std::string format_value(double value, const std::optional<double>& error);
+
+// "1.46× ±1.2%": the ratio, and how far its interval reaches as a share of it, rounded up.
+std::string format_slowdown(const Slowdown& slowdown);
+
+// "full", or "partial 97%", rounded down so that a gap never reads as 100%.
+std::string format_coverage(const Coverage& coverage);
+
+} // namespace flagcost::report

@@ -1,0 +1,115 @@
+#include "source/debian.hpp"
+
+#include "support/diagnostics.hpp"
+#include "support/error.hpp"
+#include "support/host.hpp"
+#include "support/process.hpp"
+#include "support/shell_words.hpp"
+
+namespace flagcost::source {
+namespace {
+
+constexpr double download_seconds = 900;
+
+fs::path configured_path(const std::string& setting) {
+  const Strings words =
+      split_words(capture({.arguments = {"apt-config", "shell", "V", setting}}).out);
+  return words.empty() ? "" : words.front().substr(2);
+}
+
+// Sets up a private apt state below `folder` and returns the configuration that selects it.
+fs::path private_apt(const fs::path& folder) {
+  std::vector<fs::path> lists{configured_path("Dir::Etc::SourceList/f")};
+  std::error_code absent;
+  for (const auto& entry :
+       fs::directory_iterator(configured_path("Dir::Etc::SourceParts/d"), absent)) {
+    lists.push_back(entry.path());
+  }
+  fs::create_directories(folder / "parts");
+  fs::create_directories(folder / "lists/partial");
+  for (std::size_t i = 0; i < lists.size(); ++i) {
+    const auto text = try_read_file(lists[i]);
+    if (text && (lists[i].extension() == ".list" || lists[i].extension() == ".sources")) {
+      write_file(folder / "parts" / (std::to_string(i) + lists[i].extension().string()),
+                 with_source_entries(*text));
+    }
+  }
+  // The hooks maintain the system's caches, which are none of our business.
+  write_file(folder / "apt.conf", "#clear APT::Update::Pre-Invoke;\n"
+                                  "#clear APT::Update::Post-Invoke;\n"
+                                  "#clear APT::Update::Post-Invoke-Success;\n");
+  return folder / "apt.conf";
+}
+
+} // namespace
+
+std::string with_source_entries(std::string_view sources) {
+  std::string result;
+  for (const auto& line : lines(sources)) {
+    const std::string_view text = trim(line);
+    if (text.starts_with("deb ") || text.starts_with("deb\t")) {
+      result += "deb-src" + std::string(text.substr(3));
+    } else if (text.starts_with("Types:")) {
+      result += "Types: deb-src";
+    } else {
+      result += line;
+    }
+    result += '\n';
+  }
+  return result;
+}
+
+fs::path download_debian_source(const std::string& package, const fs::path& folder) {
+  if (find_programs("apt-get").empty()) {
+    fail("there is no apt-get here to fetch the source package '{}'", package);
+  }
+  const fs::path state = folder / "apt";
+  const fs::path configuration = private_apt(state);
+  const auto apt = [&](const std::string& program, const Strings& words) {
+    Strings arguments{program, "-c", configuration.string(), "-oDir::Etc::SourceList=/dev/null",
+                      "-oDir::Etc::SourceParts=" + (state / "parts").string(),
+                      "-oDir::State::Lists=" + (state / "lists").string(),
+                      "-oDir::Cache=" + state.string()};
+    append(arguments, words);
+    return capture({.arguments = arguments, .folder = folder, .timeout_seconds = download_seconds});
+  };
+  // This fails in part wherever a third party's archive has no sources, so its status says little.
+  const Captured update = apt("apt-get", {"update", "-qq"});
+  std::string problem =
+      fmt::format("apt knows no source package '{}' {}", package, gist_of(update.err));
+
+  // Newest first. An index can list a version whose files are gone, so try each.
+  for (const auto& line : lines(apt("apt-cache", {"madison", package}).out)) {
+    const Strings fields = split(line, '|');
+    if (fields.size() != 3 || !fields[2].ends_with("Sources")) {
+      continue;
+    }
+    const std::string wanted = fmt::format("{}={}", trim(fields[0]), trim(fields[1]));
+    const Captured download = apt("apt-get", {"source", "--download-only", "--only-source", wanted});
+    for (const auto& file : files_below(folder)) {
+      if (file.extension() == ".dsc" && download.ok()) {
+        return file;
+      }
+      if (file.extension() == ".dsc") {
+        fs::remove(file);
+      }
+    }
+    problem = fmt::format("apt could not fetch {}: {}", wanted, gist_of(download.err));
+  }
+  fail("{}", trim(problem));
+}
+
+Strings missing_packages(const Strings& packages) {
+  Strings missing;
+  for (const auto& package : packages) {
+    const Captured query =
+        capture({.arguments = {"dpkg-query", "-W", "-f=${db:Status-Abbrev}", "--", package}});
+    if (query.outcome.ending == Ending::exited && !query.out.starts_with("ii") &&
+        !query.out.starts_with("hi")) {
+      missing.push_back(package);
+    }
+  }
+  return missing;
+}
+
+} // namespace flagcost::source

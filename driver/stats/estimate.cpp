@@ -1,0 +1,144 @@
+#include "stats/estimate.hpp"
+
+#include <boost/math/distributions/students_t.hpp>
+
+#include <algorithm>
+#include <cmath>
+#include <map>
+#include <numeric>
+
+namespace flagcost::stats {
+namespace {
+
+// Stopping as soon as an interval is narrow favours samples whose spread is low by chance. A plain
+// 95% interval then covers less than 95%, so the quantile is that of a 97% one.
+constexpr double upper_quantile = 0.985;
+
+double mean_of(std::span<const double> values) {
+  return std::reduce(values.begin(), values.end()) / static_cast<double>(values.size());
+}
+
+double sum_of_squares(std::span<const double> values) {
+  return std::inner_product(values.begin(), values.end(), values.begin(), 0.0);
+}
+
+// The mean of what is left without the `cut` lowest and highest values.
+Estimate mean_without_ends(std::span<const double> values, std::size_t cut) {
+  std::vector<double> sorted(values.begin(), values.end());
+  std::ranges::sort(sorted);
+  const auto kept = std::span<const double>(sorted).subspan(cut, sorted.size() - 2 * cut);
+  const auto count = static_cast<double>(kept.size());
+  Estimate estimate{.centre = mean_of(kept), .freedom = count - 1};
+  if (kept.size() > 1) {
+    for (const double value : values) {
+      estimate.errors.push_back(std::clamp(value, kept.front(), kept.back()));
+    }
+    const double winsorised_mean = mean_of(estimate.errors);
+    for (double& error : estimate.errors) {
+      error = (error - winsorised_mean) / std::sqrt(count * (count - 1));
+    }
+  }
+  return estimate;
+}
+
+// When neighbouring rounds err alike, they count for less than as many independent ones.
+double drift_factor(std::span<const double> errors) {
+  constexpr std::size_t fewest = 10;
+  constexpr double strongest = 0.8;
+  const double squares = sum_of_squares(errors);
+  if (errors.size() < fewest || squares == 0) {
+    return 1;
+  }
+  const double neighbours =
+      std::inner_product(errors.begin() + 1, errors.end(), errors.begin(), 0.0);
+  const double correlation = std::clamp(neighbours / squares, 0.0, strongest);
+  return (1 + correlation) / (1 - correlation);
+}
+
+double critical_value(double freedom) {
+  return boost::math::quantile(boost::math::students_t(freedom), upper_quantile);
+}
+
+} // namespace
+
+Estimate trimmed_mean(std::span<const double> values) {
+  return mean_without_ends(values, values.size() / 5);
+}
+
+Estimate estimate_log_ratio(std::span<const LogRatio> rounds) {
+  std::map<unsigned, std::vector<double>> by_layout;
+  double resolution = 0;
+  for (const auto& round : rounds) {
+    by_layout[round.layout].push_back(round.value);
+    resolution += round.resolution / static_cast<double>(rounds.size());
+  }
+  Estimate estimate = trimmed_mean(by_layout.begin()->second);
+  if (by_layout.size() > 1) {
+    std::vector<double> centres;
+    centres.reserve(by_layout.size());
+    for (const auto& [layout, values] : by_layout) {
+      centres.push_back(trimmed_mean(values).centre);
+    }
+    estimate = mean_without_ends(centres, 0);
+    estimate.in_time_order = false;
+  }
+  // Noise wider than the printed step averages the rounding out; ties do not.
+  const double spread = std::sqrt(sum_of_squares(estimate.errors) * (estimate.freedom + 1));
+  if (spread < resolution) {
+    estimate.least_error = resolution / std::sqrt(6.0); // two uniform rounding errors
+  }
+  return estimate;
+}
+
+Estimate mean_of_dependent(std::span<const Estimate> estimates) {
+  const Estimate& first = estimates.front();
+  const auto count = static_cast<double>(estimates.size());
+  Estimate mean{.errors = std::vector<double>(first.errors.size()),
+                .freedom = first.freedom,
+                .in_time_order = first.in_time_order};
+  for (const auto& estimate : estimates) {
+    mean.centre += estimate.centre / count;
+    mean.least_error += estimate.least_error / count;
+    for (std::size_t unit = 0; unit < mean.errors.size(); ++unit) {
+      mean.errors[unit] += estimate.errors.at(unit) / count;
+    }
+  }
+  return mean;
+}
+
+double standard_error(const Estimate& estimate) {
+  const double factor = estimate.in_time_order ? drift_factor(estimate.errors) : 1;
+  return std::max(std::sqrt(sum_of_squares(estimate.errors) * factor), estimate.least_error);
+}
+
+Interval interval(const Estimate& estimate) {
+  return mean_of_independent({&estimate, 1});
+}
+
+Interval mean_of_independent(std::span<const Estimate> estimates) {
+  const auto count = static_cast<double>(estimates.size());
+  Interval result;
+  double variance = 0;
+  double inverse_freedom = 0; // Welch and Satterthwaite
+  bool has_interval = true;
+  for (const auto& estimate : estimates) {
+    result.centre += estimate.centre / count;
+    const double part = std::pow(standard_error(estimate) / count, 2);
+    variance += part;
+    has_interval = has_interval && estimate.freedom > 0;
+    inverse_freedom += has_interval ? part * part / estimate.freedom : 0;
+  }
+  if (has_interval) {
+    result.half_width = inverse_freedom == 0 ? 0
+                                             : critical_value(variance * variance / inverse_freedom) *
+                                                   std::sqrt(variance);
+  }
+  return result;
+}
+
+double median(std::vector<double> values) {
+  std::ranges::sort(values);
+  return (values[values.size() / 2] + values[(values.size() - 1) / 2]) / 2;
+}
+
+} // namespace flagcost::stats

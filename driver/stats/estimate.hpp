@@ -1,0 +1,50 @@
+#pragma once
+
+#include <cstddef>
+#include <optional>
+#include <span>
+#include <vector>
+
+// The estimator and its intervals. docs/method.md gives the reasoning.
+namespace flagcost::stats {
+
+// One round's log of (variant's cost / baseline's cost).
+struct LogRatio {
+  double value = 0;
+  unsigned layout = 0;
+  double resolution = 0; // the relative step in which the two values were printed
+};
+
+struct Estimate {
+  double centre = 0;
+  // Each independent unit's (round's or layout's) part in the error, in order: the squares add up
+  // to the variance. Keeping them apart lets rows from the same runs be averaged correctly.
+  std::vector<double> errors;
+  double freedom = 0;     // degrees of freedom; 0: the data allow no interval
+  double least_error = 0; // the standard error that rounding leaves, however many samples agree
+  bool in_time_order = true;
+};
+
+struct Interval {
+  double centre = 0;
+  std::optional<double> half_width; // of the 95% interval
+};
+
+// The 20% trimmed mean, with the errors of Tukey and McLaughlin. `values` is not empty.
+Estimate trimmed_mean(std::span<const double> values);
+
+// The trimmed mean; with several layouts, the mean of theirs, with the error between them.
+Estimate estimate_log_ratio(std::span<const LogRatio> rounds);
+
+// The mean of estimates that come from the same rounds, such as the rows of one workload.
+Estimate mean_of_dependent(std::span<const Estimate> estimates);
+
+double standard_error(const Estimate& estimate);
+Interval interval(const Estimate& estimate);
+
+// The mean of estimates from separate runs, such as those of different workloads.
+Interval mean_of_independent(std::span<const Estimate> estimates);
+
+double median(std::vector<double> values);
+
+} // namespace flagcost::stats

@@ -1,0 +1,40 @@
+#include "stats/verdict.hpp"
+
+#include <algorithm>
+#include <array>
+#include <cmath>
+
+namespace flagcost::stats {
+
+std::string_view name_of(Verdict verdict) {
+  constexpr std::array names{"slower", "faster", "same", "identical", "unresolved"};
+  return names.at(static_cast<std::size_t>(verdict));
+}
+
+Verdict verdict_of(const Interval& log_ratio, double precision) {
+  if (!log_ratio.half_width) {
+    return Verdict::unresolved;
+  }
+  const double low = std::exp(log_ratio.centre - *log_ratio.half_width);
+  const double high = std::exp(log_ratio.centre + *log_ratio.half_width);
+  if (low > 1) {
+    return Verdict::slower;
+  }
+  if (high < 1) {
+    return Verdict::faster;
+  }
+  return low >= 1 - precision && high <= 1 + precision ? Verdict::same : Verdict::unresolved;
+}
+
+bool is_precise(const Interval& log_ratio, double precision) {
+  return log_ratio.half_width && *log_ratio.half_width <= std::log1p(precision);
+}
+
+bool is_settled(const Interval& log_ratio, std::size_t rounds, unsigned layouts, double precision) {
+  constexpr std::size_t fewest_rounds = 10;
+  constexpr std::size_t fewest_per_layout = 3;
+  return rounds >= std::max(fewest_rounds, fewest_per_layout * layouts) &&
+         is_precise(log_ratio, precision);
+}
+
+} // namespace flagcost::stats

@@ -1,0 +1,49 @@
+#pragma once
+
+#include "support/files.hpp"
+
+#include <cstdint>
+#include <functional>
+#include <memory>
+#include <variant>
+
+struct sqlite3;
+struct sqlite3_stmt;
+
+namespace flagcost {
+
+// The little of SQLite that the result file needs. Failures throw Error with SQLite's words.
+class Database {
+public:
+  enum class Access : std::uint8_t { read, write };
+  using Value = std::variant<std::int64_t, double, std::string_view>;
+
+  class Row {
+  public:
+    explicit Row(sqlite3_stmt* statement) : _statement(statement) {}
+    std::int64_t integer(int column) const;
+    double real(int column) const;
+    std::string text(int column) const;
+
+  private:
+    sqlite3_stmt* _statement;
+  };
+
+  // The file must exist.
+  Database(const fs::path& path, Access access);
+
+  void run_script(const std::string& statements);
+  // One statement, with its `?` bound to `values`.
+  void run(const char* statement, const std::vector<Value>& values,
+           const std::function<void(const Row&)>& on_row = {});
+  std::int64_t integer(const char* query);
+  // All of the changes or none.
+  void transact(const std::function<void()>& changes);
+
+private:
+  void check(int code) const;
+
+  std::shared_ptr<sqlite3> _connection;
+};
+
+} // namespace flagcost

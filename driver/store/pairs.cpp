@@ -1,0 +1,63 @@
+#include "store/pairs.hpp"
+
+#include <algorithm>
+#include <cmath>
+
+namespace flagcost {
+namespace {
+
+const RunRecord* successful_run(const std::vector<const RunRecord*>& round,
+                                const std::string& variant) {
+  const auto found = std::ranges::find(round, variant, &RunRecord::variant);
+  return found != round.end() && (*found)->status == Status::ok ? *found : nullptr;
+}
+
+} // namespace
+
+Rounds::Rounds(const std::vector<RunRecord>& runs, const std::string& workload, Phase phase) {
+  for (const auto& run : runs) {
+    if (run.phase == phase && run.workload == workload) {
+      _by_number[run.round].push_back(&run);
+    }
+  }
+  std::erase_if(_by_number, [](const auto& round) {
+    return round.second.size() != round.second.front()->round_size;
+  });
+}
+
+std::vector<const RunRecord*> Rounds::runs_of(const std::string& variant) const {
+  std::vector<const RunRecord*> runs;
+  for (const auto& pair : pairs_of(variant, variant)) {
+    runs.push_back(pair.variant);
+  }
+  return runs;
+}
+
+std::vector<Rounds::Pair> Rounds::pairs_of(const std::string& variant,
+                                           const std::string& baseline) const {
+  std::vector<Pair> pairs;
+  for (const auto& [number, round] : _by_number) {
+    const Pair pair{successful_run(round, baseline), successful_run(round, variant)};
+    if (pair.baseline && pair.variant) {
+      pairs.push_back(pair);
+    }
+  }
+  return pairs;
+}
+
+std::vector<stats::LogRatio> log_ratios(const std::vector<Rounds::Pair>& pairs,
+                                        const WorkloadRecord& workload, std::size_t metric) {
+  const double sign = workload.metrics.at(metric).higher_is_better ? -1 : 1;
+  std::vector<stats::LogRatio> ratios;
+  ratios.reserve(pairs.size());
+  for (const auto& pair : pairs) {
+    const Sample& base = pair.baseline->samples.at(metric);
+    const Sample& other = pair.variant->samples.at(metric);
+    ratios.push_back({.value = sign * std::log(other.value / base.value),
+                      .layout = pair.variant->layout,
+                      .resolution = std::max(base.step / base.value, other.step / other.value)});
+  }
+  return ratios;
+}
+
+} // namespace flagcost

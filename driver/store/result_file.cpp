@@ -1,0 +1,219 @@
+#include "store/result_file.hpp"
+
+#include "store/documents.hpp"
+#include "support/error.hpp"
+
+#include <fcntl.h>
+
+#include <algorithm>
+#include <cmath>
+
+namespace flagcost {
+namespace {
+
+constexpr std::string_view sqlite_magic = "SQLite format 3";
+constexpr std::size_t application_id_offset = 68;
+constexpr std::string_view application_id = "FLGC";
+
+constexpr std::string_view schema = R"(
+  PRAGMA application_id = 0x464C4743;
+  PRAGMA user_version = {};
+  CREATE TABLE study (id INTEGER PRIMARY KEY, document TEXT NOT NULL, finished INTEGER NOT NULL);
+  CREATE TABLE builds (workload TEXT, variant TEXT, document TEXT NOT NULL,
+                       PRIMARY KEY (workload, variant));
+  CREATE TABLE runs (id INTEGER PRIMARY KEY, workload TEXT, variant TEXT, phase TEXT, method TEXT,
+                     round INTEGER, round_size INTEGER, layout INTEGER, status TEXT,
+                     wall_seconds REAL, cpu_seconds REAL, peak_kib INTEGER);
+  CREATE TABLE samples (run INTEGER REFERENCES runs, metric TEXT, value REAL, step REAL);
+)";
+
+const std::vector<MetricRecord>& metrics_of(const StudyRecord& study, const std::string& workload) {
+  const auto found = std::ranges::find(study.workloads, workload, &WorkloadRecord::name);
+  if (found == study.workloads.end()) {
+    fail("a run belongs to the unknown workload '{}'", workload);
+  }
+  return found->metrics;
+}
+
+RunRecord run_from(const Database::Row& row) {
+  RunRecord run{.workload = row.text(1),
+                .variant = row.text(2),
+                .round = static_cast<unsigned>(row.integer(5)),
+                .round_size = static_cast<unsigned>(row.integer(6)),
+                .layout = static_cast<unsigned>(row.integer(7)),
+                .wall_seconds = row.real(9),
+                .cpu_seconds = row.real(10),
+                .peak_kib = row.integer(11)};
+  from_name(row.text(3), run.phase);
+  from_name(row.text(4), run.method);
+  from_name(row.text(8), run.status);
+  return run;
+}
+
+void read_runs(Database& database, Results& results) {
+  std::map<std::int64_t, std::size_t> index_of;
+  database.run("SELECT * FROM runs ORDER BY id", {}, [&](const Database::Row& row) {
+    index_of[row.integer(0)] = results.runs.size();
+    results.runs.push_back(run_from(row));
+  });
+  database.run("SELECT * FROM samples ORDER BY rowid", {}, [&](const Database::Row& row) {
+    if (!index_of.contains(row.integer(0)) || !std::isfinite(row.real(2)) || row.real(2) <= 0) {
+      fail("a sample has no run or no value above zero");
+    }
+    results.runs[index_of[row.integer(0)]].samples.push_back({row.real(2), row.real(3)});
+  });
+  for (const auto& run : results.runs) {
+    if (run.status == Status::ok &&
+        run.samples.size() != metrics_of(results.study, run.workload).size()) {
+      fail("a run of {} lacks samples", run.workload);
+    }
+  }
+}
+
+void check_study(const StudyRecord& study) {
+  const bool whole =
+      !study.variants.empty() && std::ranges::all_of(study.variants, [&](const auto& variant) {
+        return std::ranges::count(study.variants, variant.baseline, &VariantRecord::name) == 1;
+      });
+  if (!whole) {
+    fail("the study has no baseline");
+  }
+}
+
+Results read_from(Database& database, const fs::path& path) {
+  Results results;
+  std::int64_t format = 0;
+  try {
+    database.transact([&] {
+      format = database.integer("PRAGMA user_version");
+      if (format > result_format) {
+        return;
+      }
+      database.run("SELECT document, finished FROM study", {}, [&](const Database::Row& row) {
+        from_document(row.text(0), results.study);
+        results.finished = row.integer(1) != 0;
+      });
+      check_study(results.study);
+      database.run("SELECT document FROM builds", {}, [&](const Database::Row& row) {
+        from_document(row.text(0), results.builds.emplace_back());
+      });
+      read_runs(database, results);
+    });
+  } catch (const Error& error) {
+    fail("{} is damaged ({}); restore it from a copy, or run the study again", path.string(),
+         error.what());
+  }
+  if (format > result_format) {
+    fail("{} has format {}, and this flagcost reads up to format {}; use a newer flagcost",
+         path.string(), format, result_format);
+  }
+  return results;
+}
+
+void require_result_file(const fs::path& path) {
+  read_file(path, 1); // for the system's words, if it cannot be read
+  if (!is_result_file(path)) {
+    fail("{} is not a flagcost result file; `flagcost run -o FILE` writes one", path.string());
+  }
+}
+
+} // namespace
+
+bool is_result_file(const fs::path& path) {
+  const std::size_t size = application_id_offset + application_id.size();
+  const std::string header = try_read_file(path, size).value_or("");
+  return header.size() == size && header.starts_with(sqlite_magic) &&
+         header.ends_with(application_id);
+}
+
+Results read_results(const fs::path& path) {
+  require_result_file(path);
+  const fs::path journal = path.string() + "-journal";
+  if (fs::exists(journal) && FileLock::try_acquire(path, FileLock::Mode::shared)) {
+    // The writer died in mid-commit. Rolling that back changes the file, so do it to a copy.
+    const TemporaryFolder folder;
+    write_file(folder / "copy", read_file(path));
+    write_file(folder / "copy-journal", read_file(journal));
+    Database database(folder / "copy", Database::Access::write);
+    return read_from(database, path);
+  }
+  Database database(path, Database::Access::read);
+  return read_from(database, path);
+}
+
+ResultFile::ResultFile(const fs::path& path)
+    : _path(path), _lock(FileLock::try_acquire(path, FileLock::Mode::exclusive)),
+      _database(path, Database::Access::write) {
+  if (!_lock) {
+    fail("another flagcost is writing {}; wait for it, or end it", path.string());
+  }
+}
+
+ResultFile ResultFile::create(const fs::path& path, const StudyRecord& study) {
+  open_file(path, O_WRONLY | O_CREAT | O_EXCL);
+  ResultFile file(path);
+  file.commit([&] {
+    file._database.run_script(fmt::format(schema, result_format));
+    file._database.run("INSERT INTO study VALUES (1, ?, 0)", {to_document(study)});
+  });
+  file._results.study = study;
+  return file;
+}
+
+ResultFile ResultFile::reopen(const fs::path& path) {
+  require_result_file(path);
+  ResultFile file(path);
+  file._results = read_from(file._database, path);
+  return file;
+}
+
+void ResultFile::commit(const std::function<void()>& changes) {
+  try {
+    _database.transact(changes);
+  } catch (const Error& error) {
+    fail("cannot write {}: {}. What was stored is safe; mend the cause, then use --resume",
+         _path.string(), error.what());
+  }
+}
+
+void ResultFile::set_study(const StudyRecord& study) {
+  commit([&] { _database.run("UPDATE study SET document = ?", {to_document(study)}); });
+  _results.study = study;
+}
+
+void ResultFile::set_build(const BuildRecord& build) {
+  commit([&] {
+    _database.run("INSERT OR REPLACE INTO builds VALUES (?, ?, ?)",
+                  {build.workload, build.variant, to_document(build)});
+  });
+  std::erase_if(_results.builds, [&](const BuildRecord& other) {
+    return other.workload == build.workload && other.variant == build.variant;
+  });
+  _results.builds.push_back(build);
+}
+
+void ResultFile::add_run(const RunRecord& run) {
+  const auto& metrics = metrics_of(_results.study, run.workload);
+  commit([&] {
+    _database.run("INSERT INTO runs VALUES (NULL, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
+                  {run.workload, run.variant, name_of(run.phase), name_of(run.method),
+                   std::int64_t{run.round}, std::int64_t{run.round_size}, std::int64_t{run.layout},
+                   name_of(run.status), run.wall_seconds, run.cpu_seconds, run.peak_kib});
+    const std::int64_t id = _database.integer("SELECT last_insert_rowid()");
+    for (std::size_t i = 0; i < run.samples.size(); ++i) {
+      _database.run("INSERT INTO samples VALUES (?, ?, ?, ?)",
+                    {id, metrics.at(i).name, run.samples[i].value, run.samples[i].step});
+    }
+  });
+  _results.runs.push_back(run);
+}
+
+void ResultFile::set_finished(bool finished) {
+  // Waiting for the disk after every run would cost more than a short run, and a killed process
+  // loses nothing without it. The last commit waits, and takes all before it to the disk.
+  _database.run_script(finished ? "PRAGMA synchronous = FULL" : "PRAGMA synchronous = OFF");
+  commit([&] { _database.run("UPDATE study SET finished = ?", {std::int64_t{finished ? 1 : 0}}); });
+  _results.finished = finished;
+}
+
+} // namespace flagcost

@@ -1,0 +1,158 @@
+#pragma once
+
+#include "support/host.hpp"
+#include "support/text.hpp"
+
+#include <cstdint>
+
+// Everything that a study leaves behind. Reports are pure functions of these values.
+namespace flagcost {
+
+enum class Status : std::uint8_t {
+  ok,
+  unsupported,
+  no_source,
+  build_failed,
+  run_failed,
+  timeout,
+  wrong_output,
+  not_applied,
+  missing,
+};
+
+enum class Method : std::uint8_t { automatic, alternate, lockstep };
+
+// Only runs of the last phase enter the statistics.
+enum class Phase : std::uint8_t { warm_up, pilot, measure };
+
+std::string_view name_of(Status status);
+std::string_view name_of(Method method);
+std::string_view name_of(Phase phase);
+// The reverse. Throws Error for an unknown name.
+void from_name(std::string_view name, Status& status);
+void from_name(std::string_view name, Method& method);
+void from_name(std::string_view name, Phase& phase);
+
+struct MeasureSettings {
+  double precision = 0.01; // 0: use all the time
+  double max_seconds = 30; // per workload
+  unsigned runs = 0;       // above 0: exactly this many rounds instead
+  double timeout_seconds = 60;
+  Method method = Method::automatic;
+  unsigned layouts = 1;
+  std::uint64_t seed = 0;
+};
+
+struct VariantRecord {
+  std::string name;
+  std::string description;
+  std::string baseline; // the variant that it is compared with; a baseline names itself
+  std::string compiler;
+  std::string assembler;
+  std::string linker;
+  Strings flags; // the study's common ones first
+  Strings link_flags;
+  Strings link_sources;
+  Strings mitigations;
+  bool requested = false; // by name on the command line
+  std::string recipe;
+
+  bool is_baseline() const { return name == baseline; }
+};
+
+struct MetricRecord {
+  std::string name;
+  std::string unit;
+  bool higher_is_better = false;
+};
+
+struct WorkloadRecord {
+  std::string name;
+  std::string description;
+  std::vector<MetricRecord> metrics;
+  bool output_checked = true;
+  std::string source; // where it came from, and its version
+  std::string source_sha256;
+  std::string recipe;
+};
+
+// What was asked for, and where.
+struct StudyRecord {
+  std::string name;
+  std::string label;
+  std::string recipe;
+  std::string started; // UTC
+  std::string program_version;
+  Strings command_line;
+  MeasureSettings settings;
+  Facts machine;
+  std::vector<VariantRecord> variants;
+  std::vector<WorkloadRecord> workloads;
+};
+
+struct UnprotectedSite {
+  std::string function;
+  std::uint64_t address = 0;
+  std::string file;
+  unsigned line = 0;
+  std::string reason;
+};
+
+// The audit of one promised mitigation.
+struct Coverage {
+  std::string mitigation;
+  std::string verdict;
+  std::uint64_t protected_sites = 0;
+  std::uint64_t total_sites = 0;
+  std::string note;
+  std::vector<UnprotectedSite> unprotected; // the first few
+};
+
+// One workload under one variant. Its status holds for the cells of all the workload's rows.
+struct BuildRecord {
+  std::string workload;
+  std::string variant;
+  Status status = Status::missing;
+  std::string reason;
+  bool identical = false;            // to its baseline, byte for byte
+  Method method = Method::automatic; // until one is chosen
+  double build_seconds = 0;
+  std::uint64_t code_bytes = 0;
+  std::string programs_sha256; // of all the built files that a run loads
+  Strings programs;
+  Strings unhardened_libraries;
+  std::vector<Coverage> coverage;
+  Strings notes;
+};
+
+struct Sample {
+  double value = 0;
+  double step = 0; // of the last printed digit
+};
+
+struct RunRecord {
+  std::string workload;
+  std::string variant;
+  Phase phase = Phase::measure;
+  Method method = Method::alternate;
+  unsigned round = 0;      // unique within the workload
+  unsigned round_size = 1; // a round with fewer stored runs was cut short, and does not count
+  unsigned layout = 0;
+  Status status = Status::ok;
+  double wall_seconds = 0;
+  double cpu_seconds = 0;
+  std::int64_t peak_kib = 0;
+  std::vector<Sample> samples; // one per metric of the workload; none if the run failed
+};
+
+struct Results {
+  StudyRecord study;
+  std::vector<BuildRecord> builds;
+  std::vector<RunRecord> runs;
+  bool finished = false;
+
+  // A pair that was never reached is `missing`.
+  BuildRecord build(const std::string& workload, const std::string& variant) const;
+};
+
+} // namespace flagcost

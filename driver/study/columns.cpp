@@ -1,0 +1,114 @@
+#include "study/columns.hpp"
+
+#include "support/error.hpp"
+#include "support/hash.hpp"
+#include "support/parallel.hpp"
+
+#include <algorithm>
+
+namespace flagcost::study {
+namespace {
+
+class ColumnMaker {
+public:
+  ColumnMaker(const recipe::Catalogue& catalogue, const recipe::Study& study, std::string compiler)
+      : _catalogue(catalogue), _study(study), _compiler(std::move(compiler)) {
+    toolchain(_compiler); // a wrong --cc is a mistake, and not an unsupported variant
+  }
+
+  Column make(const recipe::Variant& variant) {
+    const std::string own_compiler = recipe::compiler_of(_catalogue, variant);
+    Column column{.record = {.name = variant.name,
+                             .description = variant.description,
+                             .recipe = variant.text}};
+    try {
+      column.toolchain = toolchain(own_compiler.empty() ? _compiler : own_compiler);
+    } catch (const Error& error) {
+      column.flags.unsupported = error.what();
+      return column;
+    }
+    const recipe::FlagSet common = recipe::resolve(_study, column.toolchain->dialect);
+    recipe::FlagSet& flags = column.flags;
+    flags = recipe::resolve(_catalogue, variant, column.toolchain->dialect);
+    flags.flags.insert(flags.flags.begin(), common.flags.begin(), common.flags.end());
+    flags.link_flags.insert(flags.link_flags.begin(), common.link_flags.begin(),
+                            common.link_flags.end());
+
+    VariantRecord& record = column.record;
+    record.compiler = column.toolchain->version;
+    record.assembler = column.toolchain->assembler_version;
+    record.linker = column.toolchain->linker_version;
+    record.flags = flags.flags;
+    record.link_flags = flags.link_flags;
+    record.mitigations = flags.mitigations;
+    for (const auto& source : flags.link_sources) {
+      record.link_sources.push_back(
+          fmt::format("{} (SHA-256 {:.12})", source.filename().string(), sha256_of_file(source)));
+    }
+    return column;
+  }
+
+private:
+  std::shared_ptr<const builder::Toolchain> toolchain(const std::string& name) {
+    if (!_toolchains.contains(name)) {
+      _toolchains[name] = std::make_shared<const builder::Toolchain>(builder::find_toolchain(name));
+    }
+    return _toolchains[name];
+  }
+
+  const recipe::Catalogue& _catalogue;
+  const recipe::Study& _study;
+  std::string _compiler;
+  std::map<std::string, std::shared_ptr<const builder::Toolchain>> _toolchains;
+};
+
+// `gcc` and `gcc-12` may be one compiler.
+bool same_compiler(const Column& a, const Column& b) {
+  return a.toolchain && b.toolchain &&
+         fs::equivalent(a.toolchain->c_compiler, b.toolchain->c_compiler);
+}
+
+} // namespace
+
+std::vector<Column> make_columns(const recipe::Catalogue& catalogue, const recipe::Study& study,
+                                 const std::vector<recipe::Variant>& variants,
+                                 const std::string& compiler, unsigned jobs) {
+  ColumnMaker maker(catalogue, study, compiler);
+  std::vector<Column> columns;
+  for (const auto& variant : variants) {
+    Column column = maker.make(variant);
+    const auto first_alike = std::ranges::find_if(
+        columns, [&](const Column& other) { return same_compiler(other, column); });
+    if (first_alike != columns.end()) {
+      column.record.baseline = first_alike->record.name;
+    } else if (columns.empty() || !column.toolchain) {
+      column.record.baseline = variants.front().name;
+    } else {
+      recipe::Variant baseline = variants.front();
+      baseline.compiler = recipe::compiler_of(catalogue, variant);
+      baseline.name = split(baseline.name, '@').front();
+      baseline.name += baseline.compiler.empty() ? "" : "@" + baseline.compiler;
+      baseline.compiler = baseline.compiler.empty() ? compiler : baseline.compiler;
+      column.record.baseline = baseline.name;
+      if (baseline.name != variant.name) {
+        columns.push_back(maker.make(baseline));
+        columns.back().record.baseline = baseline.name;
+      }
+    }
+    const auto named_alike = std::ranges::find_if(
+        columns, [&](const Column& other) { return other.record.name == variant.name; });
+    if (named_alike == columns.end()) { // else it is a baseline that was added above
+      columns.push_back(std::move(column));
+    }
+  }
+
+  parallel_for(columns.size(), jobs, [&](std::size_t index) {
+    Column& column = columns[index];
+    if (column.toolchain) {
+      column.flags.unsupported = builder::probe(*column.toolchain, column.flags).value_or("");
+    }
+  });
+  return columns;
+}
+
+} // namespace flagcost::study

@@ -1,0 +1,165 @@
+#include "study/run_study.hpp"
+
+#include "store/documents.hpp"
+#include "study/build_stage.hpp"
+#include "support/error.hpp"
+#include "support/installation.hpp"
+
+#include <fmt/chrono.h>
+
+#include <algorithm>
+
+namespace flagcost::study {
+namespace {
+
+std::vector<Prepared> obtain_sources(const Plan& plan, const fs::path& cache, Progress& progress) {
+  // With `--src .`, result files lie among the sources and must not count as a change to them.
+  const auto is_result = [](const fs::path& path) {
+    const std::string name = path.string();
+    const fs::path file = name.substr(0, name.ends_with("-journal") ? name.rfind('-') : name.size());
+    return fs::is_regular_file(file) && is_result_file(file);
+  };
+  std::vector<Prepared> workloads;
+  for (const auto& recipe : plan.workloads) {
+    Prepared& workload = workloads.emplace_back(Prepared{.recipe = &recipe});
+    try {
+      workload.source = source::obtain(recipe.source, cache, is_result, [&] {
+        progress.say(fmt::format("fetching the source package {}", recipe.source.debian));
+      });
+    } catch (const Error& error) {
+      workload.source_problem =
+          fmt::format("{}. Give a folder, archive or .dsc file with --source {}=PATH",
+                      trim(error.what()), recipe.name);
+      progress.warn(fmt::format("no source for {}: {}", recipe.name, workload.source_problem));
+    }
+  }
+  return workloads;
+}
+
+StudyRecord record_of(const Plan& plan, const std::vector<Prepared>& workloads,
+                      const RunOptions& options) {
+  StudyRecord study{.name = plan.name,
+                    .label = options.label,
+                    .recipe = plan.recipe,
+                    .started = fmt::format("{:%Y-%m-%dT%H:%M:%SZ}", fmt::gmtime(std::time(nullptr))),
+                    .program_version = std::string(program_version()),
+                    .command_line = options.command_line,
+                    .settings = options.settings,
+                    .machine = host_facts()};
+  std::ranges::transform(plan.columns, std::back_inserter(study.variants), &Column::record);
+  for (const auto& workload : workloads) {
+    const recipe::Workload& recipe = *workload.recipe;
+    WorkloadRecord record{.name = recipe.name,
+                          .description = recipe.description,
+                          .output_checked = recipe.check.checks_anything(),
+                          .source = workload.source ? workload.source->origin : "",
+                          .source_sha256 = workload.source ? workload.source->sha256 : "",
+                          .recipe = recipe.text};
+    for (const auto& metric : recipe.metrics) {
+      record.metrics.push_back({metric.name, metric.unit, metric.better == recipe::Better::higher});
+    }
+    study.workloads.push_back(std::move(record));
+  }
+  return study;
+}
+
+ResultFile resume_file(const fs::path& path, StudyRecord study) {
+  ResultFile file = ResultFile::reopen(path);
+  StudyRecord stored = file.results().study;
+  study.started = stored.started;
+  study.settings.seed = stored.settings.seed;
+  for (auto& was : stored.workloads) { // a source that could not be had may arrive now
+    const auto is = std::ranges::find(study.workloads, was.name, &WorkloadRecord::name);
+    if (was.source_sha256.empty() && is != study.workloads.end()) {
+      was.source = is->source;
+      was.source_sha256 = is->source_sha256;
+    }
+  }
+  Strings differences = study_differences(stored, study);
+  if (differences.empty() && stored.variants.front().name != study.variants.front().name) {
+    differences.emplace_back("the baseline changed");
+  }
+  if (!differences.empty()) {
+    fail("cannot resume {}, because new samples would not be comparable with its own: {}. Undo "
+         "that, or start a new file",
+         path.string(), join(differences, "; "));
+  }
+  file.set_study(study);
+  return file;
+}
+
+std::vector<int> cpus_to_use(const std::optional<int>& preferred) {
+  std::vector<int> cpus = usable_cpus();
+  if (preferred) {
+    if (std::erase(cpus, *preferred) == 0) {
+      fail("--cpu: this process may not run on CPU {}; its last one is {}", *preferred, cpus.back());
+    }
+    cpus.push_back(*preferred);
+  }
+  return cpus;
+}
+
+void warn_of_surprises(const Plan& plan, Progress& progress) {
+  for (const auto& name : builder::ignored_variables()) {
+    if (!environment_variable(name).empty()) {
+      progress.warn(name + " is set, but builds do not inherit it; put its flags in a variant");
+    }
+  }
+  for (const auto& column : plan.columns) {
+    if (!column.flags.unsupported.empty()) {
+      progress.warn(fmt::format("{} is unsupported: {}", column.record.name, column.flags.unsupported));
+    }
+  }
+  if (plan.columns.size() == 1) {
+    progress.warn("the first variant is the baseline, and there is no other to compare with it; "
+                  "name both, as in -v baseline -v retpoline");
+  }
+}
+
+} // namespace
+
+fs::path RunOptions::default_cache() {
+  const fs::path xdg = environment_variable("XDG_CACHE_HOME");
+  return (xdg.is_absolute() ? xdg : fs::path(environment_variable("HOME")) / ".cache") / "flagcost";
+}
+
+Results run_study(const Plan& plan, const RunOptions& options, Progress& progress) {
+  const std::vector<int> cpus = cpus_to_use(options.cpu);
+  std::error_code error;
+  fs::create_directories(options.cache, error);
+  if (error) {
+    fail("cannot make the cache folder {}: {}; choose another with --cache", options.cache.string(),
+         error.message());
+  }
+  const fs::path cache = fs::canonical(options.cache);
+  warn_of_surprises(plan, progress);
+
+  // Many may build at once; one measures, and then nobody builds. This holds across all flagcost
+  // processes of one host that share the cache.
+  const auto claim_machine = [&](FileLock::Mode mode) {
+    return FileLock::acquire(cache / "locks" / ("host-" + host_name()), mode, [&] {
+      progress.say("waiting for another flagcost, so that building does not disturb measuring");
+    });
+  };
+  std::optional<FileLock> machine = claim_machine(FileLock::Mode::shared);
+  std::vector<Prepared> workloads = obtain_sources(plan, cache, progress);
+  const StudyRecord study = record_of(plan, workloads, options);
+  ResultFile file = options.resume ? resume_file(options.result_file, study)
+                                   : ResultFile::create(options.result_file, study);
+  file.set_finished(false);
+  build_all(workloads, plan.columns, options.settings.layouts, builder::Builder(cache, options.jobs),
+            options.jobs, progress);
+
+  machine.reset();
+  machine = claim_machine(FileLock::Mode::exclusive);
+  for (std::size_t i = 0; i < workloads.size(); ++i) {
+    const double each = options.settings.runs > 0 ? 0 : options.settings.max_seconds;
+    progress.say(fmt::format("measuring {} ({} of {})", plan.workloads[i].name, i + 1, workloads.size()));
+    measure_workload(workloads[i], plan.columns, cpus, file, progress,
+                     each * static_cast<double>(workloads.size() - i - 1));
+  }
+  file.set_finished(true);
+  return file.results();
+}
+
+} // namespace flagcost::study

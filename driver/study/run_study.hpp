@@ -1,0 +1,24 @@
+#pragma once
+
+#include "study/plan.hpp"
+#include "support/progress.hpp"
+
+namespace flagcost::study {
+
+struct RunOptions {
+  MeasureSettings settings;
+  std::string label;
+  Strings command_line;
+  fs::path result_file;
+  bool resume = false;
+  fs::path cache = default_cache();
+  unsigned jobs = static_cast<unsigned>(usable_cpus().size());
+  std::optional<int> cpu; // the core to measure on; default: the last
+
+  static fs::path default_cache();
+};
+
+// Takes a plan through sources, builds, audit and measurement, into the result file.
+Results run_study(const Plan& plan, const RunOptions& options, Progress& progress);
+
+} // namespace flagcost::study

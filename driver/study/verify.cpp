@@ -1,0 +1,172 @@
+#include "study/verify.hpp"
+
+#include "audit/audit.hpp"
+#include "support/error.hpp"
+#include "support/file_kind.hpp"
+#include "support/hash.hpp"
+
+#include <algorithm>
+#include <set>
+
+namespace flagcost::study {
+namespace {
+
+constexpr std::size_t stored_sites = 50;
+constexpr std::string_view shim_remedy =
+    "have the build call the compiler as $CC, cc or gcc and not by an absolute path, and start "
+    "from a tree without build products";
+
+// The shared libraries that a program pulls in, those of its libraries included.
+Strings libraries_of(const fs::path& program, const audit::FileAudit& facts) {
+  Strings names = facts.needed;
+  if (!facts.interpreter.empty()) {
+    for (const auto& line : lines(capture({.arguments = {facts.interpreter, "--list", program.string()}}).out)) {
+      if (const auto arrow = line.find(" => "); arrow != std::string::npos) {
+        append_new(names, {std::string(trim(line.substr(0, arrow)))});
+      }
+    }
+  }
+  return names;
+}
+
+// libz.so.1 may be the file libz.so.1.3.
+bool provides(const std::vector<fs::path>& files, const std::string& library) {
+  return std::ranges::any_of(files, [&](const fs::path& file) {
+    return (file.filename().string() + ".").starts_with(fs::path(library).filename().string() + ".");
+  });
+}
+
+Coverage coverage_of(const audit::Finding& finding) {
+  Coverage coverage{finding.mitigation, std::string(audit::name_of(finding.verdict)),
+                    finding.protected_sites, finding.total_sites, finding.note};
+  for (const auto& site : finding.unprotected) {
+    if (coverage.unprotected.size() < stored_sites) {
+      coverage.unprotected.push_back({site.function, site.address, site.file, site.line, site.reason});
+    }
+  }
+  return coverage;
+}
+
+// Build systems try the compiler out before they use it, or before they use another.
+bool is_compiler_check(const fs::path& source) {
+  return source.stem() == "conftest" || contains(source.string(), "/CMakeFiles/3.") ||
+         contains(source.string(), "/CMakeFiles/4.") || contains(source.string(), "/CMakeScratch/") ||
+         contains(source.string(), "/CMakeTmp/") || contains(source.string(), "/Modules/CMake") ||
+         contains(source.string(), "/meson-private/");
+}
+
+bool compiled_anything(const builder::Build& build) {
+  return std::ranges::any_of(build.log, [](const shim::Invocation& invocation) {
+    return !std::ranges::all_of(invocation.sources, is_compiler_check);
+  });
+}
+
+// By name, because builds move and copy what they make.
+std::set<fs::path> names_of_outputs(const builder::Build& build) {
+  std::set<fs::path> names;
+  for (const auto& invocation : build.log) {
+    for (const auto& output : invocation.outputs) {
+      names.insert(output.filename());
+    }
+  }
+  return names;
+}
+
+void note_foreign_objects(const builder::Build& build, BuildRecord& record) {
+  const auto ours = names_of_outputs(build);
+  std::vector<fs::path> foreign = files_below(build.tree);
+  std::erase_if(foreign, [&](const fs::path& file) {
+    return file.extension() != ".o" || ours.contains(file.filename());
+  });
+  if (!foreign.empty() && compiled_anything(build)) {
+    append_new(record.notes,
+               {fmt::format("{} in the tree did not get the flags, such as {}",
+                            counted(foreign.size(), "object file"),
+                            foreign.front().lexically_relative(build.tree).string())});
+  }
+}
+
+} // namespace
+
+std::vector<fs::path> programs_in(const fs::path& tree) {
+  std::vector<fs::path> files = files_below(tree);
+  std::erase_if(files, [](const fs::path& file) { return kind_of_file(file) != FileKind::program; });
+  return files;
+}
+
+void audit_build(const Observed& observed, const Strings& mitigations, BuildRecord& record) {
+  // With no name the audit looks for everything, so ask for the cheapest one instead.
+  const audit::Options options{.mitigations = mitigations.empty() ? Strings{"pie"} : mitigations,
+                               .max_sites = stored_sites};
+  std::map<std::string, std::vector<audit::Finding>> findings;
+  Strings hashes;
+  for (const auto& program : observed.loaded) {
+    const audit::FileAudit file = audit::audit_file(program, options);
+    record.programs.push_back(program.lexically_relative(observed.build->tree).string());
+    append(hashes, {record.programs.back(), sha256_of_file(program)});
+    record.code_bytes += file.code_bytes;
+    append_new(record.unhardened_libraries, libraries_of(program, file));
+    for (const auto& finding : file.findings) {
+      findings[finding.mitigation].push_back(finding);
+    }
+  }
+  record.programs_sha256 = sha256_of_fields(hashes);
+  std::erase_if(record.unhardened_libraries,
+                [&](const std::string& library) { return provides(observed.loaded, library); });
+  for (const auto& mitigation : mitigations) {
+    if (findings.contains(mitigation)) {
+      record.coverage.push_back(coverage_of(audit::combine(findings[mitigation])));
+    }
+  }
+  note_foreign_objects(*observed.build, record);
+}
+
+std::string why_not_applied(const Observed& observed, const BuildRecord& record) {
+  if (!compiled_anything(*observed.build)) {
+    return fmt::format("no compilation got the flags; {}", shim_remedy);
+  }
+  if (observed.loaded.empty()) {
+    return "the run used no program or library that the build made; call it as ./program or "
+           "\"$BUILD/program\", or set LD_LIBRARY_PATH for a library";
+  }
+  for (const auto& library : record.unhardened_libraries) {
+    if (provides(observed.built, library)) {
+      return fmt::format("the run loaded another copy of {} than the rebuilt one; set "
+                         "LD_LIBRARY_PATH in the run command", library);
+    }
+  }
+  const auto ours = names_of_outputs(*observed.build);
+  if (record.identical && std::ranges::none_of(observed.loaded, [&](const fs::path& program) {
+        return ours.contains(program.filename());
+      })) {
+    return fmt::format("{} was not built with the flags; {}", record.programs.front(), shim_remedy);
+  }
+  for (const auto& coverage : record.coverage) {
+    if (coverage.verdict == audit::name_of(audit::Verdict::absent)) {
+      return fmt::format("the flags left no trace of {} in {}: {}", coverage.mitigation,
+                         join(record.programs, ", "),
+                         coverage.unprotected.empty() ? coverage.note : coverage.unprotected.front().reason);
+    }
+  }
+  return "";
+}
+
+Strings already_in_baseline(const BuildRecord& record, const BuildRecord& baseline) {
+  Strings found;
+  for (const auto& coverage : baseline.coverage) {
+    const bool promised =
+        std::ranges::count(record.coverage, coverage.mitigation, &Coverage::mitigation) > 0;
+    if (promised && coverage.verdict == audit::name_of(audit::Verdict::full)) {
+      found.push_back(coverage.mitigation);
+    } else if (promised && coverage.verdict == audit::name_of(audit::Verdict::partial)) {
+      found.push_back(coverage.mitigation + " (in part)");
+    }
+  }
+  if (found.empty()) {
+    return {};
+  }
+  return {fmt::format("{} already has {}, so the slowdown is not the whole cost of that",
+                      baseline.variant, join(found, ", "))};
+}
+
+} // namespace flagcost::study

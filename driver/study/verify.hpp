@@ -1,0 +1,27 @@
+#pragma once
+
+#include "builder/build.hpp"
+#include "store/results.hpp"
+
+// Decides whether the code that a run loads really has its variant's flags.
+namespace flagcost::study {
+
+// A build, and which of its executables and shared libraries a run loaded.
+struct Observed {
+  const builder::Build* build = nullptr;
+  std::vector<fs::path> built;
+  std::vector<fs::path> loaded;
+};
+
+std::vector<fs::path> programs_in(const fs::path& tree);
+
+// Audits the loaded programs for `mitigations`, and fills in what the record says of the code.
+void audit_build(const Observed& observed, const Strings& mitigations, BuildRecord& record);
+
+// Why no cost may be reported for this audited build, with the remedy; or empty.
+std::string why_not_applied(const Observed& observed, const BuildRecord& record);
+
+// Tells where the baseline, audited for the same mitigations, has them already.
+Strings already_in_baseline(const BuildRecord& record, const BuildRecord& baseline);
+
+} // namespace flagcost::study

@@ -1,0 +1,23 @@
+#pragma once
+
+#include "support/files.hpp"
+
+#include <cstdint>
+
+namespace flagcost {
+
+// `program` is an ELF executable or shared library; `object` includes archives.
+enum class FileKind : std::uint8_t { other, object, program };
+
+// By the file's first bytes.
+inline FileKind kind_of_file(const fs::path& path) {
+  constexpr std::size_t type_offset = 16;
+  const std::string header = try_read_file(path, type_offset + 1).value_or("");
+  if (header.size() > type_offset && header.starts_with("\177ELF")) {
+    const char type = header[type_offset];
+    return type == 2 || type == 3 ? FileKind::program : FileKind::object;
+  }
+  return header.starts_with("!<arch>\n") ? FileKind::object : FileKind::other;
+}
+
+} // namespace flagcost

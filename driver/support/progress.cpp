@@ -1,0 +1,46 @@
+#include "support/progress.hpp"
+
+#include "support/terminal.hpp"
+
+#include <unistd.h>
+
+#include <cstdio>
+#include <cstdlib>
+#include <utility>
+
+namespace flagcost {
+
+Progress::Progress() {
+  const char* term = std::getenv("TERM");
+  _terminal = isatty(STDERR_FILENO) != 0 && (!term || std::string_view(term) != "dumb");
+}
+
+void Progress::erase_status() {
+  if (std::exchange(_status_shown, false)) {
+    std::fputs("\r\x1b[K", stderr);
+  }
+}
+
+void Progress::say(std::string_view text) {
+  const std::lock_guard lock(_mutex);
+  erase_status();
+  std::fputs((printable(text) + '\n').c_str(), stderr);
+}
+
+void Progress::status(std::string_view text) {
+  const std::lock_guard lock(_mutex);
+  if (_clock.seconds() < _next_status) {
+    return;
+  }
+  _next_status = _clock.seconds() + (_terminal ? 0.25 : 10);
+  erase_status();
+  const std::string line = printable(text);
+  if (_terminal && !trim(line).empty()) {
+    std::fputs(wrap(line, style_for(STDERR_FILENO).width - 1).front().c_str(), stderr);
+    _status_shown = true;
+  } else {
+    std::fputs((line + '\n').c_str(), stderr);
+  }
+}
+
+} // namespace flagcost

@@ -1,0 +1,43 @@
+#pragma once
+
+#include <chrono>
+#include <mutex>
+#include <string>
+
+namespace flagcost {
+
+class Stopwatch {
+public:
+  double seconds() const {
+    return std::chrono::duration<double>(std::chrono::steady_clock::now() - _start).count();
+  }
+
+private:
+  std::chrono::steady_clock::time_point _start = std::chrono::steady_clock::now();
+};
+
+// Tells the user on standard error what is going on. Safe to use from several threads.
+class Progress {
+public:
+  Progress();
+  Progress(const Progress&) = delete;
+  Progress& operator=(const Progress&) = delete;
+  ~Progress() { erase_status(); }
+
+  // A line that stays.
+  void say(std::string_view text);
+  void warn(std::string_view text) { say("warning: " + std::string(text)); }
+  // A line that the next one replaces on a terminal. A log gets one every few seconds.
+  void status(std::string_view text);
+
+private:
+  void erase_status();
+
+  std::mutex _mutex;
+  bool _terminal;
+  bool _status_shown = false;
+  Stopwatch _clock;
+  double _next_status = 0;
+};
+
+} // namespace flagcost

@@ -1,0 +1,61 @@
+#include "support/quantity.hpp"
+
+#include "support/error.hpp"
+#include "support/text.hpp"
+
+#include <algorithm>
+#include <array>
+#include <cmath>
+
+namespace flagcost {
+
+std::optional<double> seconds_per(std::string_view unit) {
+  struct TimeUnit {
+    std::string_view spellings;
+    double seconds;
+  };
+  constexpr std::array<TimeUnit, 6> units{{
+      {"ns nsec nsecs nanos nanoseconds", 1e-9},
+      {"us µs μs usec usecs micros microseconds", 1e-6},
+      {"ms msec msecs millis milliseconds", 1e-3},
+      {"s sec secs second seconds", 1},
+      {"min mins minute minutes", 60},
+      {"h hour hours", 3600},
+  }};
+  for (const auto& [spellings, seconds] : units) {
+    if (contains(split(spellings, ' '), unit)) {
+      return seconds;
+    }
+  }
+  return std::nullopt;
+}
+
+double parse_duration(std::string_view text) {
+  const auto digits = std::min(text.find_first_not_of("0123456789."), text.size());
+  const std::string_view unit = trim(text.substr(digits));
+  const auto number = parse_number(text.substr(0, digits));
+  const auto scale = unit.empty() ? 1 : seconds_per(unit == "m" ? "min" : unit);
+  if (!number || !scale || *number <= 0) {
+    fail("'{}' is not a time above zero; write it like 500ms, 30s or 2m", text);
+  }
+  return *number * *scale;
+}
+
+double parse_percentage(std::string_view text) {
+  const bool has_sign = text.ends_with('%');
+  const auto number = parse_number(trim(text.substr(0, text.size() - (has_sign ? 1 : 0))));
+  if (!number || *number < 0 || (!has_sign && *number < 1)) {
+    fail("'{}' is not a percentage; write it like 3% or 0.5%", text);
+  }
+  return *number / 100;
+}
+
+std::string format_duration(double seconds) {
+  const long whole = std::lround(seconds);
+  if (whole >= 120) {
+    return fmt::format("{} min {} s", whole / 60, whole % 60);
+  }
+  return fmt::format("{:.{}f} s", seconds, seconds < 10 ? 1 : 0);
+}
+
+} // namespace flagcost
