@@ -1,0 +1,2 @@
+NAME := coremark-like
+include src/common/program.mk
