@@ -1,0 +1,2 @@
+NAME := x264-like
+include src/common/program.mk
