@@ -24,3 +24,5 @@ function(flagcost_tests folder)
 endfunction()
 
 flagcost_tests(support)
+add_subdirectory(workloads)
+flagcost_tests(workloads workload_code)

@@ -11,9 +11,9 @@ typedef enum BlockSize { BLOCK_16X16, BLOCK_8X8, BLOCK_SIZES } BlockSize;
 typedef enum IntraMode { INTRA_DOWN, INTRA_ACROSS, INTRA_FLAT, INTRA_BLEND, INTRA_MODES } IntraMode;
 typedef enum Edge { EDGE_LEFT, EDGE_TOP, EDGES } Edge;
 
-// The transforms work on a strip of four 4x4 blocks side by side. The coefficient of block b with
+// The transforms work on a strip: a row of four 4x4 blocks. The coefficient of block b with
 // horizontal frequency u and vertical frequency v is at 16 * u + 4 * b + v.
-enum { STRIP_HEIGHT = 4, STRIP_SIZE = MACROBLOCK * STRIP_HEIGHT };
+enum { STRIP_HEIGHT = 4, STRIP_SIZE = 64, STRIPS = 4 };
 
 // The deblocking filter takes a step below the first limit, between sides that are flat to within
 // the second, for a coding artefact.

@@ -6,7 +6,6 @@
 enum {
   MACROBLOCKS_ACROSS = WIDTH / MACROBLOCK,
   MACROBLOCKS = MACROBLOCKS_ACROSS * (HEIGHT / MACROBLOCK),
-  STRIPS = MACROBLOCK / STRIP_HEIGHT,
   QUADRANTS = 4,
   QUADRANT = MACROBLOCK / 2,
   MOTION_LIMIT = 12 * 4, // Keeps predictions inside the interpolated part of the border.
