@@ -6,12 +6,13 @@ file(GLOB mains CONFIGURE_DEPENDS ${root}/*/main.c)
 list(REMOVE_ITEM sources ${mains})
 
 add_library(workload_code STATIC ${sources})
-target_include_directories(workload_code PUBLIC ${root})
-target_compile_definitions(workload_code PUBLIC $<$<COMPILE_LANGUAGE:C>:_POSIX_C_SOURCE=200809L>)
-
 add_library(workload_mains OBJECT ${mains})
-target_link_libraries(workload_mains PRIVATE workload_code)
+foreach(target workload_code workload_mains)
+  target_include_directories(${target} PRIVATE ${root})
+  target_compile_definitions(${target} PRIVATE _POSIX_C_SOURCE=200809L)
+  # The files reuse static names, so they cannot be compiled as one unit.
+  set_target_properties(${target} PROPERTIES C_STANDARD 11 C_EXTENSIONS OFF UNITY_BUILD OFF)
+endforeach()
 
-# The files reuse static names, so they cannot be compiled as one unit.
-set_target_properties(workload_code workload_mains PROPERTIES
-  C_STANDARD 11 C_EXTENSIONS OFF UNITY_BUILD OFF)
+# The headers are linted as C above. SYSTEM keeps the rules for C++ off them in the tests.
+target_include_directories(workload_code SYSTEM INTERFACE ${root})

@@ -54,8 +54,7 @@ TEST_CASE("the list sort agrees with std::stable_sort") {
     std::ranges::generate(keys, [&] { return random_between(&random, 0, 9); });
     std::vector<size_t> expected(length);
     std::iota(expected.begin(), expected.end(), 0);
-    std::stable_sort(expected.begin(), expected.end(),
-                     [&](size_t a, size_t b) { return keys[a] > keys[b]; });
+    std::ranges::stable_sort(expected, [&](size_t a, size_t b) { return keys[a] > keys[b]; });
 
     const LinkedKeys list(keys);
     int direction = -1;
