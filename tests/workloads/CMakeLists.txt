@@ -1,0 +1,18 @@
+# Users build the workloads with their Makefiles. These targets put the same files under the
+# project's warnings and clang-tidy, and let the tests call them.
+set(root ${PROJECT_SOURCE_DIR}/workloads)
+file(GLOB sources CONFIGURE_DEPENDS ${root}/*/*.c)
+file(GLOB mains CONFIGURE_DEPENDS ${root}/*/main.c)
+list(REMOVE_ITEM sources ${mains})
+
+add_library(workload_code STATIC ${sources})
+add_library(workload_mains OBJECT ${mains})
+foreach(target workload_code workload_mains)
+  target_include_directories(${target} PRIVATE ${root})
+  target_compile_definitions(${target} PRIVATE _POSIX_C_SOURCE=200809L)
+  # The files reuse static names, so they cannot be compiled as one unit.
+  set_target_properties(${target} PROPERTIES C_STANDARD 11 C_EXTENSIONS OFF UNITY_BUILD OFF)
+endforeach()
+
+# The headers are linted as C above. SYSTEM keeps the rules for C++ off them in the tests.
+target_include_directories(workload_code SYSTEM INTERFACE ${root})
