@@ -19,4 +19,5 @@ function(flagcost_helper name)
 endfunction()
 
 add_subdirectory(launcher)
+add_subdirectory(shim)
 add_subdirectory(support)

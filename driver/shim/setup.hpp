@@ -36,6 +36,7 @@ struct Invocation {
   Strings arguments;             // as a direct build would run them, the real compiler first
   std::vector<fs::path> sources; // absolute
   std::vector<fs::path> outputs; // absolute
+  std::string obstacle;          // why it could not be shared, such as "lto"; empty: it could
 };
 
 // The successful compiles and links that went through the shim in `folder`.

@@ -1,0 +1,145 @@
+#include "shim/rewrite.hpp"
+
+#include "shim/padding.hpp"
+
+#include <algorithm>
+
+namespace flagcost::shim {
+namespace {
+
+bool sets_fortify(std::string_view flag) {
+  return (flag.starts_with("-D") || flag.starts_with("-U")) &&
+         flag.substr(2, flag.find('=') - 2) == "_FORTIFY_SOURCE";
+}
+
+// Coming last does not settle this macro: -Wp, is read after every -D, and a second definition is
+// a warning. So the project's setting is removed.
+Strings without_fortify(const Argument& argument) {
+  if (argument.role == Role::macro && sets_fortify("-D" + argument.value)) {
+    return {};
+  }
+  if (argument.role == Role::preprocessor_list) {
+    Strings flags = argument.passed_on();
+    std::erase_if(flags, sets_fortify);
+    return flags.empty() ? Strings{} : Strings{"-Wp," + join(flags, ",")};
+  }
+  return argument.words;
+}
+
+// Whether it yields a program or shared library that our 64-bit objects fit into.
+bool takes_objects(const CommandLine& line) {
+  const Argument* word_size = line.last(Role::word_size);
+  return line.action() == Action::link && !line.is_partial_link() &&
+         (!word_size || word_size->words.front() == "-m64");
+}
+
+// After -b, the linker may embed an object as raw data.
+bool changes_input_format(const Argument& argument) {
+  return argument.role == Role::linker &&
+         std::ranges::any_of(argument.passed_on(), [](std::string_view flag) {
+           return flag == "-b" || flag == "-bbinary" || flag.starts_with("--format");
+         });
+}
+
+// Collects arguments, and keeps the project's -x away from the objects put between them.
+class ArgumentList {
+public:
+  void add(const Argument& argument, const Strings& words) {
+    if (argument.role == Role::language) {
+      _language = argument.value;
+    } else if (argument.role == Role::input) {
+      select(argument.language);
+    }
+    append(_words, words);
+  }
+
+  void add_object(const std::string& path) {
+    select("none");
+    _words.push_back(path);
+  }
+
+  const Strings& words() const { return _words; }
+
+private:
+  void select(const std::string& language) {
+    if (std::exchange(_language, language) != language) {
+      append(_words, {"-x", language});
+    }
+  }
+
+  Strings _words;
+  std::string _language = "none";
+};
+
+Strings project_arguments(const CommandLine& line, const Configuration& configuration) {
+  const bool owns_fortify = std::ranges::any_of(configuration.compile_flags, [](const auto& flag) {
+    return contains(flag, "_FORTIFY_SOURCE");
+  });
+  const bool adds_objects = takes_objects(line);
+  bool pads = adds_objects && configuration.layout_seed != 0;
+  std::size_t position = 0;
+  ArgumentList list;
+  if (pads) {
+    list.add_object(padding_object(configuration.folder, position++));
+  }
+  for (const auto& argument : line.arguments()) {
+    list.add(argument, owns_fortify ? without_fortify(argument) : argument.words);
+    pads = pads && !changes_input_format(argument);
+    // After an input and never before one, which may be the value in `-Wl,-soname libz.so`.
+    if (pads && (argument.is_source() || argument.input == InputKind::object ||
+                 argument.role == Role::library)) {
+      list.add_object(padding_object(configuration.folder, position++));
+    }
+  }
+  if (adds_objects) {
+    for (const auto& object : configuration.link_objects) {
+      list.add_object(object);
+    }
+  }
+  return list.words();
+}
+
+Strings variant_flags(const CommandLine& line, const Configuration& configuration) {
+  Strings flags;
+  for (auto folder = configuration.build_folders.rbegin();
+       folder != configuration.build_folders.rend(); ++folder) { // the last match wins
+    // Before version 13, gcc tells the assembler of the second only.
+    append(flags, {"-ffile-prefix-map=" + *folder + "=.", "-fdebug-prefix-map=" + *folder + "=."});
+  }
+  append(flags, configuration.compile_flags);
+  if (line.action() != Action::link) {
+    return flags;
+  }
+  append(flags, configuration.link_flags);
+  if (line.has(Role::shared) || line.is_partial_link()) {
+    // Coming last, these would turn the output into an executable.
+    std::erase_if(flags, [](const std::string& flag) {
+      return flag == "-pie" || flag == "-no-pie" || flag == "-static-pie";
+    });
+  }
+  if (line.is_partial_link()) {
+    std::erase(flags, "-Wl,--gc-sections"); // has no entry point to start from
+  }
+  return flags;
+}
+
+} // namespace
+
+Strings rewrite(const CommandLine& line, const Compiler& compiler,
+                const Configuration& configuration) {
+  Strings words = project_arguments(line, configuration);
+  const Strings flags = variant_flags(line, configuration);
+  if (compiler.clang_version >= 14) {
+    words.emplace_back("--start-no-unused-arguments");
+    append(words, flags);
+    words.emplace_back("--end-no-unused-arguments");
+    return words;
+  }
+  if (compiler.is_clang()) {
+    words.emplace_back("-Qunused-arguments");
+  }
+  append(words, flags);
+  return words;
+}
+
+} // namespace flagcost::shim

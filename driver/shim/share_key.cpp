@@ -1,0 +1,134 @@
+#include "shim/share_key.hpp"
+
+#include "support/hash.hpp"
+
+#include <algorithm>
+#include <cstdlib>
+#include <set>
+
+namespace flagcost::shim {
+namespace {
+
+std::string folder_mark(std::size_t spelling) {
+  return std::string(1, '\0') + "build folder " + std::to_string(spelling) + '\0';
+}
+
+struct LineMarker {
+  std::string_view before; // `# 12 "`
+  std::string file;
+  std::string_view after; // `" 1 3`
+};
+
+std::string unescape_file_name(std::string_view text) {
+  std::string name;
+  for (std::size_t i = 0; i < text.size(); ++i) {
+    if (text[i] != '\\' || i + 1 == text.size()) {
+      name += text[i];
+      continue;
+    }
+    const std::string_view digits = text.substr(++i, 3);
+    if (digits.size() == 3 && digits.find_first_not_of("01234567") == std::string_view::npos) {
+      name += static_cast<char>(std::stoi(std::string(digits), nullptr, 8));
+      i += 2;
+    } else if (text[i] == 'n' || text[i] == 't') {
+      name += text[i] == 'n' ? '\n' : '\t';
+    } else {
+      name += text[i];
+    }
+  }
+  return name;
+}
+
+std::optional<LineMarker> parse_line_marker(std::string_view line) {
+  if (!line.starts_with("# ")) {
+    return std::nullopt;
+  }
+  const auto open = line.find_first_not_of("0123456789 ", 2);
+  const auto close = line.rfind('"');
+  if (open == std::string_view::npos || line[open] != '"' || close == open) {
+    return std::nullopt;
+  }
+  return LineMarker{line.substr(0, open + 1),
+                    unescape_file_name(line.substr(open + 1, close - open - 1)),
+                    line.substr(close)};
+}
+
+// Elsewhere than in a line marker the build folder is part of the program, and stays.
+std::string hide_in_markers(std::string_view text, const Configuration& configuration,
+                            std::set<std::string>& files) {
+  std::string result;
+  result.reserve(text.size());
+  while (!text.empty()) {
+    const std::string_view line = text.substr(0, std::min(text.find('\n'), text.size() - 1) + 1);
+    text.remove_prefix(line.size());
+    if (const auto marker = parse_line_marker(line)) {
+      files.insert(marker->file);
+      result.append(marker->before)
+          .append(hide_build_folder(marker->file, configuration))
+          .append(marker->after);
+    } else {
+      result.append(line);
+    }
+  }
+  return result;
+}
+
+} // namespace
+
+std::string hide_build_folder(std::string text, const Configuration& configuration) {
+  for (std::size_t i = 0; i < configuration.build_folders.size(); ++i) {
+    text = replace_all(text, configuration.build_folders[i], folder_mark(i));
+  }
+  return text;
+}
+
+std::string restore_build_folder(std::string text, const Configuration& configuration) {
+  for (std::size_t i = 0; i < configuration.build_folders.size(); ++i) {
+    text = replace_all(text, folder_mark(i), configuration.build_folders[i]);
+  }
+  return text;
+}
+
+std::string compilation_key(const CommandLine& line, std::string_view preprocessed,
+                            const Compiler& compiler, const Configuration& configuration) {
+  const fs::path directory = fs::current_path();
+  Strings fields = {compiler.path, directory};
+  for (const char* name : {"PWD", "PATH", "COMPILER_PATH", "GCC_EXEC_PREFIX", "LANG", "LANGUAGE",
+                           "LC_ALL", "LC_CTYPE", "LC_MESSAGES", "GCC_COLORS"}) {
+    const char* value = std::getenv(name);
+    fields.emplace_back(value ? value : "");
+  }
+  append(fields, line.words_without({Role::assembler}));
+  for (auto& field : fields) {
+    field = hide_build_folder(field, configuration);
+  }
+
+  std::set<std::string> files;
+  fields.push_back(hide_in_markers(preprocessed, configuration, files));
+
+  // Preprocessing loses columns and comments, which diagnostics and debug information depend on.
+  // Only the build's own files can differ between builds. Clang records their exact checksums.
+  const bool exact = compiler.is_clang() && line.has(Role::debug_info);
+  for (const auto& file : files) {
+    const fs::path path = directory / file;
+    std::error_code ignored;
+    if (std::ranges::any_of(configuration.build_folders,
+                            [&](const std::string& folder) { return is_within(path, folder); }) &&
+        fs::is_regular_file(path, ignored)) {
+      fields.push_back(exact ? read_file(path) : hide_build_folder(read_file(path), configuration));
+    }
+  }
+  return sha256_of_fields(fields);
+}
+
+std::string assembler_key(const CommandLine& line) {
+  Strings fields;
+  for (const auto& argument : line.arguments()) {
+    if (argument.role == Role::assembler) {
+      append(fields, argument.words);
+    }
+  }
+  return sha256_of_fields(fields);
+}
+
+} // namespace flagcost::shim
