@@ -19,6 +19,7 @@ function(flagcost_helper name)
 endfunction()
 
 add_subdirectory(launcher)
+add_subdirectory(shim)
 add_subdirectory(support)
 add_subdirectory(stats)
 add_subdirectory(recipe)
