@@ -18,5 +18,7 @@ function(flagcost_helper name)
   install(TARGETS ${name} RUNTIME DESTINATION ${FLAGCOST_HELPER_DIR})
 endfunction()
 
+add_subdirectory(audit)
+add_subdirectory(audit_report)
 add_subdirectory(launcher)
 add_subdirectory(support)

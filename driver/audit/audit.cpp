@@ -1,0 +1,84 @@
+#include "audit/audit.hpp"
+
+#include "audit/elf/reader.hpp"
+#include "audit/findings.hpp"
+#include "audit/origins.hpp"
+#include "audit/survey.hpp"
+#include "support/error.hpp"
+#include "support/terminal.hpp"
+
+namespace flagcost::audit {
+namespace {
+
+Binary read_named(const std::string& path, std::string_view content) {
+  try {
+    return read_binary(content);
+  } catch (const Error& error) {
+    fail("{} {}", printable(path), printable(error.what()));
+  }
+}
+
+Strings notes_on(const Binary& binary, const ByteAccount& bytes) {
+  Strings notes;
+  if (binary.is_static() && bytes.runtime == 0) {
+    notes.emplace_back("No C runtime was recognised in this static file, so all of its code counts "
+                       "as the program's.");
+  } else if (binary.stripped && binary.is_linked()) {
+    notes.emplace_back("Without symbols, code linked in from libgcc and from static libraries "
+                       "other than libc counts as the program's.");
+  }
+  return notes;
+}
+
+} // namespace
+
+bool has_binary_magic(std::string_view start) {
+  return start.starts_with("\177ELF") || start.starts_with("!<arch>\n");
+}
+
+FileAudit audit_content(const std::string& path, std::string_view content, const Options& options) {
+  for (const std::string& name : options.mitigations) {
+    if (!contains(mitigation_names(), name)) {
+      fail("unknown mitigation '{}'; {}", printable(name), suggestion(name, mitigation_names()));
+    }
+  }
+  const Binary binary = read_named(path, content);
+  Decoder decoder;
+  Functions functions = find_functions(binary, decoder);
+  assign_origins(binary, decoder, functions);
+  const Survey survey = survey_of(binary, functions, decoder, options);
+
+  constexpr std::array kinds{"executable", "shared library", "object", "archive"};
+  FileAudit audit{.path = path,
+                  .soname = binary.soname,
+                  .interpreter = binary.interpreter,
+                  .needed = binary.needed,
+                  .findings =
+                      findings_of(survey, options.mitigations.empty() ? mitigation_names()
+                                                                      : options.mitigations),
+                  .kind = kinds.at(static_cast<std::size_t>(binary.kind)),
+                  .stripped = binary.stripped,
+                  .functions = functions.size(),
+                  .bytes = survey.bytes,
+                  .notes = notes_on(binary, survey.bytes)};
+  for (const CodeSection& section : binary.sections) {
+    audit.code_bytes += section.bytes.size();
+  }
+  return audit;
+}
+
+FileAudit audit_file(const fs::path& path, const Options& options) {
+  std::error_code error;
+  const fs::file_status status = fs::status(path, error);
+  if (error) {
+    fail("cannot read {}: {}", printable(path.string()), error.message());
+  }
+  if (!fs::is_regular_file(status)) {
+    fail("{} is not a regular file", printable(path.string()));
+  }
+  // Anything else is refused by its first bytes, however large it is.
+  const std::string start = read_file(path, 8);
+  return audit_content(path.string(), has_binary_magic(start) ? read_file(path) : start, options);
+}
+
+} // namespace flagcost::audit

@@ -1,0 +1,160 @@
+#include "audit/body.hpp"
+
+#include "audit/x86/idioms.hpp"
+
+#include <algorithm>
+
+namespace flagcost::audit {
+
+std::string_view Body::name_used_at(std::size_t index) const {
+  const auto found = std::ranges::lower_bound(references, index, {}, &Reference::index);
+  return found != references.end() && found->index == index ? found->name : std::string_view();
+}
+
+BodyReader::BodyReader(const Binary& binary, const Functions& functions)
+    : _binary(binary), _functions(functions) {}
+
+const Body& BodyReader::read(const Function& function) {
+  _body = {.binary = &_binary, .function = &function, .code = std::move(_body.code)};
+  decode_function(_binary, _decoder, function, _body.code);
+  const Code code = _body.code;
+  const Thunk thunk = thunk_at(_binary, _decoder, function.address);
+  _body.is_thunk = thunk.kind != ThunkKind::none && function.origin != Origin::plt &&
+                   function.end() - thunk.end < 16;
+  _thunk_end = _body.is_thunk ? thunk.end : 0;
+  for (std::size_t i = 0; i < code.size(); ++i) {
+    const Instruction& instruction = code[i];
+    if (instruction.base == Reg::rip) {
+      if (const auto name = _binary.import_at(instruction.target); !name.empty()) {
+        _body.references.push_back({i, name});
+      }
+    }
+    if (instruction.is_transfer()) {
+      read_transfer(i);
+    } else if (instruction.load == Load::fenceable) {
+      ++_body.loads;
+      _body.fenced_loads += fence_follows(code, i) ? 1U : 0U;
+    }
+    _body.unfenceable_loads += instruction.load == Load::unfenceable ? 1U : 0U;
+    _body.undecoded_bytes += instruction.op == Op::undecoded ? 1U : 0U;
+    _body.has_fences |= instruction.op == Op::lfence;
+  }
+  _body.stack = stack_use_of(code);
+  return _body;
+}
+
+const BodyReader::Callee& BodyReader::callee_at(Address address) {
+  const auto [entry, is_new] = _callees.try_emplace(address);
+  Callee& callee = entry->second;
+  if (!is_new) {
+    return callee;
+  }
+  const Function* function = function_at(_functions, address);
+  if (!function || function->origin == Origin::plt) {
+    callee.in_plt = function != nullptr;
+    callee.imported = true;
+    callee.name =
+        _binary.import_at(function ? plt_stub_at(_binary, _decoder, address).slot : address);
+  } else if (function->address == address) {
+    callee.name = function->name;
+  }
+  if (function) {
+    // In the middle of a function, a lone jump is an ordinary branch that a cold part comes back
+    // to.
+    const ThunkKind kind = thunk_at(_binary, _decoder, address).kind;
+    const bool unmistakable = kind == ThunkKind::retpoline || kind == ThunkKind::return_thunk;
+    callee.thunk = unmistakable || function->address == address ? kind : ThunkKind::none;
+  }
+  return callee;
+}
+
+void BodyReader::read_transfer(std::size_t index) {
+  const Instruction& instruction = _body.code[index];
+  const bool in_thunk = instruction.address < _thunk_end;
+  if (instruction.op == Op::ret) {
+    _body.returns.push_back({index, Route::plain, in_thunk});
+  } else if (is_popped_return(_body.code, index)) {
+    _body.returns.push_back({index, Route::popped});
+  } else if (instruction.is_indirect_branch()) {
+    _body.branches.push_back(
+        {index, instruction.has_memory ? Route::memory : Route::plain, in_thunk});
+    (instruction.is_call() ? _body.has_calls : _body.has_tail_calls) = true;
+  } else if (!in_thunk && !read_inline_thunk(index)) {
+    read_direct_branch(index);
+  }
+}
+
+bool BodyReader::read_inline_thunk(std::size_t index) {
+  const Code code = _body.code;
+  const bool in_plt = _body.function->origin == Origin::plt;
+  if (!may_start_thunk(code, index) && !(in_plt && code[index].op == Op::call)) {
+    return false;
+  }
+  const Thunk thunk = thunk_at(_binary, _decoder, code[index].address);
+  if (thunk.kind == ThunkKind::none) {
+    return false;
+  }
+  _thunk_end = thunk.end;
+  // gcc makes an indirect call by jumping over the thunk to a call of it, which is then the site.
+  const auto after = std::ranges::lower_bound(code, thunk.end, {}, &Instruction::address);
+  const bool is_called = std::any_of(
+      after, after + std::min<std::ptrdiff_t>(2, code.end() - after), [&](const Instruction& one) {
+        return one.op == Op::call && one.target == code[index].address;
+      });
+  if (!is_called && !(in_plt && index == 0)) {
+    add_thunk_use(index, {.thunk = thunk.kind});
+    _body.has_tail_calls |= thunk.kind == ThunkKind::retpoline;
+  }
+  return true;
+}
+
+void BodyReader::read_direct_branch(std::size_t index) {
+  const Instruction& branch = _body.code[index];
+  const Function& function = *_body.function;
+  const bool inside = branch.target - function.address < function.size;
+  if (inside && branch.op != Op::call &&
+      !(function.origin == Origin::plt && branch.target == function.address)) {
+    return;
+  }
+  const Callee& callee = callee_at(branch.target);
+  if (!callee.name.empty()) {
+    _body.references.push_back({index, callee.name});
+  }
+  if (callee.in_plt && !inside) {
+    _body.plt_stubs.push_back(branch.target);
+  }
+  const std::size_t returns = _body.returns.size();
+  // A call of a function that consists of a return thunk is an ordinary call.
+  if (branch.op != Op::call || callee.thunk != ThunkKind::return_thunk) {
+    add_thunk_use(index, callee);
+  }
+  _body.has_calls |= branch.op == Op::call;
+  _body.has_tail_calls |= branch.op != Op::call && _body.returns.size() == returns;
+}
+
+void BodyReader::add_thunk_use(std::size_t index, const Callee& callee) {
+  const Route elsewhere = _binary.is_linked() ? Route::imported_thunk : Route::unseen_thunk;
+  switch (callee.thunk) {
+  case ThunkKind::retpoline:
+    _body.branches.push_back({index, Route::retpoline});
+    break;
+  case ThunkKind::lfence:
+    _body.branches.push_back({index, Route::lfence_thunk});
+    break;
+  case ThunkKind::bare:
+    _body.branches.push_back({index, Route::bare_thunk});
+    break;
+  case ThunkKind::return_thunk:
+    _body.returns.push_back({index, Route::retpoline});
+    break;
+  case ThunkKind::none:
+    if (callee.imported && names_branch_thunk(callee.name)) {
+      _body.branches.push_back({index, elsewhere});
+    } else if (callee.imported && names_return_thunk(callee.name)) {
+      _body.returns.push_back({index, elsewhere});
+    }
+    break;
+  }
+}
+
+} // namespace flagcost::audit

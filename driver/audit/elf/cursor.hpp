@@ -1,0 +1,51 @@
+#pragma once
+
+#include "support/error.hpp"
+
+#include <cstdint>
+#include <cstring>
+#include <string_view>
+
+namespace flagcost::audit {
+
+// Reads little-endian values from untrusted bytes. Throws Error rather than pass their end.
+class Cursor {
+public:
+  Cursor(std::string_view bytes, std::string_view what) : _bytes(bytes), _what(what) {}
+
+  std::size_t offset() const { return _offset; }
+  std::size_t left() const { return _bytes.size() - _offset; }
+
+  std::string_view take(std::uint64_t count) {
+    if (count > left()) {
+      fail("is corrupt: {} ends inside a record", _what);
+    }
+    _offset += count;
+    return _bytes.substr(_offset - count, count);
+  }
+
+  template <typename Number>
+  Number read() {
+    Number value{};
+    std::memcpy(&value, take(sizeof value).data(), sizeof value);
+    return value;
+  }
+
+  std::string_view read_string() {
+    const std::string_view text = take(_bytes.substr(_offset).find('\0'));
+    take(1);
+    return text;
+  }
+
+  void skip_leb128() {
+    while ((read<std::uint8_t>() & 0x80) != 0) {
+    }
+  }
+
+private:
+  std::string_view _bytes;
+  std::string_view _what;
+  std::size_t _offset = 0;
+};
+
+} // namespace flagcost::audit

@@ -1,0 +1,176 @@
+#include "audit/elf/eh_frame.hpp"
+#include "audit/elf/image.hpp"
+
+#include <cstring>
+#include <unordered_map>
+
+namespace flagcost::audit {
+namespace {
+
+namespace elf = llvm::ELF;
+
+// Links objects in memory, just far enough that their code reads like that of a linked file.
+class ObjectLinker {
+public:
+  explicit ObjectLinker(Binary& binary) : _binary(binary) {}
+
+  void place(const Image& image) {
+    Object& object = _objects.emplace_back(Object{&image, image.symbols(elf::SHT_SYMTAB)});
+    for (const auto& section : image.sections()) {
+      const bool loaded = (section.sh_flags & elf::SHF_ALLOC) != 0;
+      object.addresses.push_back(loaded ? allocate(image.bytes(section).size()) : 0);
+    }
+    for (const auto& symbol : object.symbols) {
+      if (symbol.name == "__gnu_lto_slim") {
+        fail("holds gcc's link-time bytecode and no machine code; audit the linked program");
+      }
+      _binary.stripped = false;
+      image.add_symbol(_binary, symbol, object.address_of(symbol), true);
+      if (symbol.section != 0 && symbol.entry->getBinding() != elf::STB_LOCAL &&
+          Image::is_code(image.section(symbol.section))) {
+        _globals.emplace(symbol.name, object.address_of(symbol));
+      }
+    }
+  }
+
+  void load(std::size_t number, const std::string& member) {
+    const Object& object = _objects[number];
+    const Image& image = *object.image;
+    Unit& unit = image.describe(_binary);
+    unit.member = member;
+    const std::vector<std::string_view> contents = relocated_sections(object);
+    for (std::size_t index = 0; index < contents.size(); ++index) {
+      const auto& section = image.section(index);
+      const std::string_view name = image.name(section);
+      if (Image::is_code(section)) {
+        _binary.sections.push_back({name, object.addresses[index], contents[index], number});
+      } else if (name == ".eh_frame") {
+        const auto frames = read_frames(contents[index], object.addresses[index]);
+        _binary.frames.insert(_binary.frames.end(), frames.begin(), frames.end());
+      } else if (name == ".debug_line" && (section.sh_flags & elf::SHF_COMPRESSED) == 0) {
+        unit.line_sections["debug_line"].bytes = contents[index];
+      } else if (name == ".debug_line") {
+        unit.line_sections.clear(); // its relocations apply to bytes that are not there yet
+      }
+    }
+  }
+
+private:
+  struct Object {
+    const Image* image = nullptr;
+    std::vector<Image::NamedSymbol> symbols;
+    std::vector<Address> addresses; // of its sections
+
+    Address address_of(const Image::NamedSymbol& symbol) const {
+      image->section(symbol.section);
+      return addresses[symbol.section] + symbol.entry->st_value;
+    }
+  };
+
+  Address allocate(std::uint64_t size) {
+    return std::exchange(_next, llvm::alignTo(_next + size + 1, 16));
+  }
+
+  Address resolve(const Object& object, std::size_t index) {
+    if (index >= object.symbols.size()) {
+      fail("is corrupt: a relocation refers to symbol {} of {}", index, object.symbols.size());
+    }
+    const auto& symbol = object.symbols[index];
+    if (!symbol.entry->isUndefined()) {
+      return object.address_of(symbol);
+    }
+    const auto [global, is_new] = _globals.emplace(symbol.name, 0);
+    if (is_new) {
+      global->second = allocate(0);
+      _binary.imports[global->second] = symbol.name;
+    }
+    return global->second;
+  }
+
+  std::vector<std::string_view> relocated_sections(const Object& object) {
+    const Image& image = *object.image;
+    std::vector<std::string_view> contents;
+    for (const auto& section : image.sections()) {
+      contents.push_back(image.bytes(section));
+    }
+    std::vector<std::string*> copies(contents.size());
+    for (const auto& table : image.sections()) {
+      if (table.sh_type == elf::SHT_REL || table.sh_type == elf::SHT_CREL) {
+        fail("has relocations in a form that cannot be read; audit the linked program");
+      }
+      if (table.sh_type != elf::SHT_RELA || !is_needed(image, image.section(table.sh_info))) {
+        continue;
+      }
+      std::string*& copy = copies[table.sh_info];
+      copy = copy ? copy : &_binary.storage.emplace_back(contents[table.sh_info]);
+      for (const auto& relocation : checked(image.file().relas(table))) {
+        apply(object, table.sh_info, relocation, *copy);
+      }
+      contents[table.sh_info] = *copy;
+    }
+    return contents;
+  }
+
+  static bool is_needed(const Image& image, const Image::Section& section) {
+    return (section.sh_flags & elf::SHF_COMPRESSED) == 0 &&
+           ((section.sh_flags & elf::SHF_ALLOC) != 0 || image.name(section) == ".debug_line");
+  }
+
+  void apply(const Object& object, std::size_t section, const Image::File::Elf_Rela& relocation,
+             std::string& bytes) {
+    const Address place = object.addresses[section] + relocation.r_offset;
+    Address value = resolve(object, relocation.getSymbol(false)) +
+                    static_cast<Address>(std::int64_t{relocation.r_addend});
+    std::size_t size = 4;
+    switch (relocation.getType(false)) {
+    case elf::R_X86_64_64:
+      size = 8;
+      if (object.addresses[section] != 0 && !Image::is_code(object.image->section(section))) {
+        _binary.pointers.push_back({place, value});
+      }
+      break;
+    case elf::R_X86_64_32:
+    case elf::R_X86_64_32S:
+      break;
+    case elf::R_X86_64_PC64:
+      size = 8;
+      [[fallthrough]];
+    case elf::R_X86_64_PC32:
+    case elf::R_X86_64_PLT32:
+    // A symbol stands in for its own GOT slot.
+    case elf::R_X86_64_GOTPCREL:
+    case elf::R_X86_64_GOTPCRELX:
+    case elf::R_X86_64_REX_GOTPCRELX:
+    case elf::R_X86_64_GOTTPOFF:
+      value -= place;
+      break;
+    default:
+      return;
+    }
+    if (relocation.r_offset > bytes.size() || size > bytes.size() - relocation.r_offset) {
+      fail("is corrupt: a relocation lies outside its section");
+    }
+    std::memcpy(&bytes[relocation.r_offset], &value, size);
+  }
+
+  Binary& _binary;
+  std::vector<Object> _objects;
+  std::unordered_map<std::string_view, Address> _globals;
+  // Fits a 32-bit immediate, and is unlike the constants that programs use.
+  Address _next = 0x1357'9bd0;
+};
+
+} // namespace
+
+void link_objects(const std::vector<std::pair<std::string, Image>>& objects, Binary& binary) {
+  binary.fixed_addresses = true;
+  ObjectLinker linker(binary);
+  for (const auto& object : objects) {
+    linker.place(object.second);
+  }
+  for (std::size_t number = 0; number < objects.size(); ++number) {
+    linker.load(number, objects[number].first);
+  }
+}
+
+} // namespace flagcost::audit

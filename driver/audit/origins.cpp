@@ -1,0 +1,186 @@
+#include "audit/origins.hpp"
+
+#include "audit/runtime_names.hpp"
+#include "audit/x86/startup.hpp"
+#include "audit/x86/thunks.hpp"
+
+#include <algorithm>
+#include <set>
+
+namespace flagcost::audit {
+namespace {
+
+// Linkers sort functions by section, but keep unwind records in the order of their input files. In
+// that order the runtime libraries follow all of the program's objects.
+class OriginFinder {
+public:
+  OriginFinder(const Binary& binary, Decoder& decoder, Functions& functions)
+      : _binary(binary), _decoder(decoder), _functions(functions),
+        _startup(find_startup_code(binary, decoder)) {
+    for (const Frame& frame : binary.frames) {
+      const Function* function = function_at(functions, frame.address);
+      if (function && function->address == frame.address && function->origin != Origin::plt) {
+        _link_order.push_back(&functions[static_cast<std::size_t>(function - functions.data())]);
+      }
+    }
+  }
+
+  void run() {
+    for (Function& function : _functions) {
+      function.is_main |= function.address == _startup.main;
+      if (function.origin == Origin::program) {
+        function.origin = own_origin(function);
+      }
+    }
+    if (_binary.kind == FileKind::executable) {
+      mark_sanitizer_runtime();
+      mark_runtime(first_library_function(), _link_order.size());
+      mark_enclosed_code();
+    }
+  }
+
+private:
+  Code code_of(const Function& function) {
+    decode_function(_binary, _decoder, function, _code);
+    return _code;
+  }
+
+  std::span<const Symbol> aliases(const Function& function) const {
+    return std::ranges::equal_range(_binary.symbols, function.address, {}, &Symbol::address);
+  }
+
+  bool is_startup(const Function& function) {
+    const std::string_view section = _binary.section_at(function.address)->name;
+    const bool follows_entry = _binary.fixed_addresses && _startup.entry.end != 0 &&
+                               function.address - _startup.entry.end < 16;
+    return section == ".init" || section == ".fini" || _startup.entry.holds(function.address) ||
+           _startup.constructors.holds(function.address) || names_startup_function(function.name) ||
+           (follows_entry && is_empty_function(code_of(function)));
+  }
+
+  bool registers_handler(const Function& function) {
+    if (function.size > 20 || !forwards_with_handle(code_of(function))) {
+      return false;
+    }
+    const auto callee = _binary.import_at(plt_stub_at(_binary, _decoder, _code.back().target).slot);
+    return callee == "__cxa_atexit" || callee == "__cxa_at_quick_exit" ||
+           callee == "__register_atfork";
+  }
+
+  Origin own_origin(const Function& function) {
+    if (is_startup(function)) {
+      return Origin::startup;
+    }
+    // A library that exports such a helper is the runtime itself, and the subject of the audit.
+    const auto names = aliases(function);
+    const bool helper = std::ranges::any_of(names, names_runtime_helper) &&
+                        std::ranges::none_of(names, &Symbol::exported);
+    return helper || registers_handler(function) ? Origin::runtime : Origin::program;
+  }
+
+  void mark_runtime(std::size_t first, std::size_t end) {
+    const auto range = std::span(_link_order).subspan(first, end - first);
+    if (std::ranges::any_of(range, &Function::is_main)) {
+      return; // not the link order that was assumed
+    }
+    for (Function* function : range) {
+      function->origin = function->origin == Origin::program ? Origin::runtime : function->origin;
+    }
+  }
+
+  // These runtimes are linked whole, ahead of the program.
+  void mark_sanitizer_runtime() {
+    std::size_t first = _link_order.size();
+    std::size_t end = 0;
+    for (std::size_t i = 0; i < _link_order.size(); ++i) {
+      if (std::ranges::any_of(aliases(*_link_order[i]), names_sanitizer_runtime, &Symbol::name)) {
+        first = std::min(first, i);
+        end = i + 1;
+      }
+    }
+    mark_runtime(std::min(first, end), end);
+  }
+
+  std::size_t first_library_function() {
+    const auto position = [&](const auto& matches) {
+      return static_cast<std::size_t>(std::ranges::find_if(_link_order, matches) -
+                                      _link_order.begin());
+    };
+    std::size_t first = position([&](auto* one) { return one->address == _startup.libc_start; });
+    if (first < _link_order.size()) {
+      first = first_helper_of(first);
+    }
+    first =
+        std::min(first, position([](auto* one) { return one->name == "__gxx_personality_v0"; }));
+    return first < _link_order.size() && !_binary.stripped ? first_named_like_library(first)
+                                                           : first;
+  }
+
+  // The functions just before __libc_start_main that it reaches are from its own object.
+  std::size_t first_helper_of(std::size_t first) {
+    std::set<Address> reached;
+    for (; first > 0; --first) {
+      for (const Instruction& instruction : code_of(*_link_order[first])) {
+        reached.insert({instruction.target, static_cast<Address>(instruction.immediate)});
+      }
+      const Function& previous = *_link_order[first - 1];
+      if (!reached.contains(previous.address) || previous.is_main) {
+        break;
+      }
+    }
+    return first;
+  }
+
+  // Goes back through libgcc, libm and libstdc++. Local and weak functions may be the program's,
+  // so they count only between strong ones.
+  std::size_t first_named_like_library(std::size_t first) const {
+    for (std::size_t i = first; i-- > 0;) {
+      const auto names = aliases(*_link_order[i]);
+      const bool reserved = std::ranges::any_of(names, names_library_function, &Symbol::name);
+      if (_link_order[i]->is_main || (!reserved && !std::ranges::all_of(names, &Symbol::local))) {
+        break;
+      }
+      if (std::ranges::any_of(names, [](auto& name) { return !name.local && !name.weak; })) {
+        first = i;
+      }
+    }
+    return first;
+  }
+
+  // Code without unwind records, such as assembly, is the runtime's if it lies amid the runtime.
+  void mark_enclosed_code() {
+    std::vector<Function*> recorded = _link_order;
+    std::ranges::sort(recorded);
+    for (std::size_t i = 1; i < recorded.size(); ++i) {
+      Function* before = recorded[i - 1];
+      Function* after = recorded[i];
+      const bool enclosed =
+          _binary.is_static() && before->origin == Origin::runtime &&
+          after->origin == Origin::runtime &&
+          _binary.section_at(before->address) == _binary.section_at(after->address);
+      // The runtime's cold parts come first in the section, before any code of the program.
+      for (Function* one = before + 1; enclosed && one < after; ++one) {
+        one->origin = one->origin == Origin::program && one->address > _startup.constructors.start
+                          ? Origin::runtime
+                          : one->origin;
+      }
+    }
+  }
+
+  const Binary& _binary;
+  Decoder& _decoder;
+  Functions& _functions;
+  StartupCode _startup;
+  std::vector<Function*> _link_order;
+  std::vector<Instruction> _code;
+};
+
+} // namespace
+
+void assign_origins(const Binary& binary, Decoder& decoder, Functions& functions) {
+  if (binary.is_linked()) {
+    OriginFinder(binary, decoder, functions).run();
+  }
+}
+
+} // namespace flagcost::audit

@@ -1,0 +1,145 @@
+#include "audit/x86/stack_use.hpp"
+
+#include "audit/x86/idioms.hpp"
+
+#include <algorithm>
+
+namespace flagcost::audit {
+namespace {
+
+constexpr std::int64_t page_size = 4096;
+
+bool subtracts_register(const Instruction& instruction) {
+  return instruction.op == Op::sub && !instruction.has_immediate;
+}
+
+// gcc: sub %reg,%rsp. clang: mov %rsp,%a; sub %reg,%a; mov %a,%rsp.
+bool is_variable_step(Code code, std::size_t index) {
+  if (code[index].op != Op::mov || code[index].has_memory) {
+    return subtracts_register(code[index]);
+  }
+  for (std::size_t back = 1; back <= std::min<std::size_t>(index, 12); ++back) {
+    const Instruction& earlier = code[index - back];
+    if (earlier.destination == code[index].source && !earlier.has_immediate) {
+      return subtracts_register(earlier);
+    }
+  }
+  return false;
+}
+
+// The next or previous instruction that is not a fence.
+std::size_t beside(Code code, std::size_t index, int direction) {
+  const auto step = static_cast<std::size_t>(direction);
+  return at(code, index + step).op == Op::lfence ? index + 2 * step : index + step;
+}
+
+// A write of nothing to the stack, next to a step of the stack pointer.
+bool is_probe(Code code, std::size_t index) {
+  const Instruction& probe = code[index];
+  if (probe.base != Reg::rsp || !probe.stores || !probe.has_immediate || probe.immediate != 0 ||
+      probe.locked) {
+    return false;
+  }
+  const Instruction& before = at(code, beside(code, index, -1));
+  const Instruction& after = at(code, beside(code, index, 1));
+  if (probe.op == Op::bit_or || probe.op == Op::bit_xor) {
+    return probe.index != Reg::none || stack_growth(before) > 0 || stack_growth(after) > 0;
+  }
+  // An ordinary store of zero may follow a frame of one page, but no further step follows it.
+  return probe.op == Op::mov && stack_growth(before) == page_size &&
+         (stack_growth(after) > 0 || after.op == Op::cmp || after.op == Op::push);
+}
+
+class StackTracker {
+public:
+  explicit StackTracker(Code code) : _code(code) {}
+
+  StackUse run() {
+    for (std::size_t i = 0; i < _code.size(); ++i) {
+      const Instruction& instruction = _code[i];
+      if (instruction.is_transfer()) {
+        follow_transfer(i);
+      } else if (instruction.op == Op::push) {
+        grow(8);
+        _saved_frame_pointer |= instruction.source == Reg::rbp;
+      } else if (instruction.destination == Reg::rsp) {
+        follow_stack_pointer(i);
+      } else {
+        _use.probes = _use.probes || is_probe(_code, i);
+        follow_addresses(instruction);
+      }
+    }
+    return std::move(_use);
+  }
+
+private:
+  void grow(std::int64_t bytes) {
+    _use.has_frame = true;
+    _frame_size += _called ? 0 : bytes;
+    _saved_frame_pointer = false;
+  }
+
+  void follow_transfer(std::size_t index) {
+    if (_code[index].is_call()) {
+      if ((_addresses & argument_registers) != 0) {
+        _use.escapes.push_back({index, has(_addresses, Reg::rdi)});
+      }
+      _called |= _use.has_frame;
+      _addresses &= ~caller_saved_registers;
+    } else if (_code[index].ends_flow()) {
+      _addresses = 0;
+    }
+  }
+
+  void follow_stack_pointer(std::size_t index) {
+    const Instruction& instruction = _code[index];
+    const std::int64_t growth = stack_growth(instruction);
+    if (growth > 0) {
+      grow(growth);
+    }
+    if (growth > page_size && !_use.large_step) {
+      _use.large_step = index;
+    }
+    if (!_use.variable_step && is_variable_step(_code, index)) {
+      _use.variable_step = index;
+    }
+    _use.realigns |= instruction.op == Op::other && instruction.has_immediate;
+  }
+
+  // Arguments that were passed on the stack lie above the frame and are not part of it.
+  bool points_into_frame(const Instruction& instruction) const {
+    return (instruction.base == Reg::rsp && instruction.displacement < _frame_size) ||
+           (instruction.base == Reg::rbp && _use.has_frame_pointer && instruction.displacement < 0);
+  }
+
+  void follow_addresses(const Instruction& instruction) {
+    const bool copies = instruction.op == Op::mov && !instruction.has_memory;
+    if (copies && instruction.source == Reg::rsp && instruction.destination == Reg::rbp &&
+        _saved_frame_pointer) {
+      _use.has_frame_pointer = true;
+      return;
+    }
+    const bool in_frame = points_into_frame(instruction);
+    const bool makes_address = (instruction.op == Op::lea && in_frame) ||
+                               (copies && has(_addresses | set_of(Reg::rsp), instruction.source));
+    _use.addresses_frame |= makes_address || (in_frame && instruction.index != Reg::none);
+    // Arguments for the stack are written through a copy of the stack pointer.
+    _addresses &= ~(instruction.writes | (instruction.stores ? set_of(instruction.base) : 0));
+    _addresses |= makes_address ? set_of(instruction.destination) : 0;
+  }
+
+  Code _code;
+  StackUse _use;
+  RegSet _addresses = 0; // the registers that point into the frame
+  std::int64_t _frame_size = 0;
+  bool _called = false;
+  bool _saved_frame_pointer = false;
+};
+
+} // namespace
+
+StackUse stack_use_of(Code code) {
+  return StackTracker(code).run();
+}
+
+} // namespace flagcost::audit

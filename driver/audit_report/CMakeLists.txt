@@ -1,0 +1,1 @@
+flagcost_library(audit_report USES audit support PRIVATE nlohmann_json::nlohmann_json)
