@@ -18,6 +18,8 @@ function(flagcost_helper name)
   install(TARGETS ${name} RUNTIME DESTINATION ${FLAGCOST_HELPER_DIR})
 endfunction()
 
+add_subdirectory(audit)
+add_subdirectory(audit_report)
 add_subdirectory(launcher)
 add_subdirectory(shim)
 add_subdirectory(support)
