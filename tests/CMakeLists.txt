@@ -23,6 +23,7 @@ function(flagcost_tests folder)
   catch_discover_tests(test_${folder} TEST_PREFIX "${folder}: " PROPERTIES TIMEOUT 600)
 endfunction()
 
+flagcost_tests(audit flagcost_audit flagcost_audit_report)
 flagcost_tests(support)
 add_subdirectory(workloads)
 flagcost_tests(workloads workload_code)

@@ -31,13 +31,14 @@ const Body& BodyReader::read(const Function& function) {
     }
     if (instruction.is_transfer()) {
       read_transfer(i);
+    } else if (instruction.load == Load::fenceable && guards_return(code, i)) {
+      ++_body.return_guards;
     } else if (instruction.load == Load::fenceable) {
       ++_body.loads;
       _body.fenced_loads += fence_follows(code, i) ? 1U : 0U;
     }
     _body.unfenceable_loads += instruction.load == Load::unfenceable ? 1U : 0U;
     _body.undecoded_bytes += instruction.op == Op::undecoded ? 1U : 0U;
-    _body.has_fences |= instruction.op == Op::lfence;
   }
   _body.stack = stack_use_of(code);
   return _body;

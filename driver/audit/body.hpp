@@ -45,12 +45,13 @@ struct Body {
   std::vector<Reference> references; // by index
   std::vector<Address> plt_stubs;    // that it calls
   StackUse stack;
-  std::uint64_t loads = 0; // that gas would fence
+  std::uint64_t loads = 0; // that gas would fence, apart from those that guard a return
+  std::uint64_t return_guards = 0;
   std::uint64_t fenced_loads = 0;
   std::uint64_t unfenceable_loads = 0;
   std::uint64_t undecoded_bytes = 0;
   bool is_thunk = false;
-  bool has_fences = false;
+
   bool has_calls = false;
   bool has_tail_calls = false;
 

@@ -34,7 +34,8 @@ public:
     }
     if (_binary.kind == FileKind::executable) {
       mark_sanitizer_runtime();
-      mark_runtime(first_library_function(), _link_order.size());
+      mark_c_library();
+      mark_cxx_library();
       mark_enclosed_code();
     }
   }
@@ -101,19 +102,26 @@ private:
     mark_runtime(std::min(first, end), end);
   }
 
-  std::size_t first_library_function() {
-    const auto position = [&](const auto& matches) {
-      return static_cast<std::size_t>(std::ranges::find_if(_link_order, matches) -
-                                      _link_order.begin());
-    };
-    std::size_t first = position([&](auto* one) { return one->address == _startup.libc_start; });
-    if (first < _link_order.size()) {
-      first = first_helper_of(first);
+  template <typename Predicate>
+  std::size_t position_of(const Predicate& matches) const {
+    return static_cast<std::size_t>(std::ranges::find_if(_link_order, matches) -
+                                    _link_order.begin());
+  }
+
+  void mark_c_library() {
+    const std::size_t start =
+        position_of([&](auto* one) { return one->address == _startup.libc_start; });
+    if (start < _link_order.size()) {
+      mark_runtime(last_named_like_library(first_helper_of(start), -1), _link_order.size());
     }
-    first =
-        std::min(first, position([](auto* one) { return one->name == "__gxx_personality_v0"; }));
-    return first < _link_order.size() && !_binary.stripped ? first_named_like_library(first)
-                                                           : first;
+  }
+
+  void mark_cxx_library() {
+    const std::size_t anchor =
+        position_of([](auto* one) { return one->name == "__gxx_personality_v0"; });
+    if (anchor < _link_order.size()) {
+      mark_runtime(last_named_like_library(anchor, -1), last_named_like_library(anchor, 1) + 1);
+    }
   }
 
   // The functions just before __libc_start_main that it reaches are from its own object.
@@ -131,20 +139,21 @@ private:
     return first;
   }
 
-  // Goes back through libgcc, libm and libstdc++. Local and weak functions may be the program's,
-  // so they count only between strong ones.
-  std::size_t first_named_like_library(std::size_t first) const {
-    for (std::size_t i = first; i-- > 0;) {
+  // Goes from a function of the runtime through its neighbours in libgcc, libm and libstdc++. Local
+  // and weak functions may be the program's, so they count only between strong ones.
+  std::size_t last_named_like_library(std::size_t last, int direction) const {
+    const auto step = static_cast<std::size_t>(direction);
+    for (std::size_t i = last + step; i < _link_order.size() && !_binary.stripped; i += step) {
       const auto names = aliases(*_link_order[i]);
       const bool reserved = std::ranges::any_of(names, names_library_function, &Symbol::name);
       if (_link_order[i]->is_main || (!reserved && !std::ranges::all_of(names, &Symbol::local))) {
         break;
       }
       if (std::ranges::any_of(names, [](auto& name) { return !name.local && !name.weak; })) {
-        first = i;
+        last = i;
       }
     }
-    return first;
+    return last;
   }
 
   // Code without unwind records, such as assembly, is the runtime's if it lies amid the runtime.
@@ -158,7 +167,7 @@ private:
           _binary.is_static() && before->origin == Origin::runtime &&
           after->origin == Origin::runtime &&
           _binary.section_at(before->address) == _binary.section_at(after->address);
-      // The runtime's cold parts come first in the section, before any code of the program.
+      // Before the start-up code, the cold parts of all objects lie mixed.
       for (Function* one = before + 1; enclosed && one < after; ++one) {
         one->origin = one->origin == Origin::program && one->address > _startup.constructors.start
                           ? Origin::runtime

@@ -2,29 +2,20 @@
 #include "audit/mitigations/common.hpp"
 #include "audit/x86/idioms.hpp"
 
-#include <algorithm>
-
 namespace flagcost::audit {
 namespace {
 
 void scan_loads(const Body& body, Tally& tally) {
-  // The assembler fences all loads of a function or none. Other fences are the programmer's, or
-  // belong to the protection of returns.
-  const auto fenced_returns =
-      static_cast<std::uint64_t>(std::ranges::count_if(body.returns, [&](const Transfer& exit) {
-        return exit.route == Route::popped || is_fenced_return(body.code, exit.index);
-      }));
-  const bool deliberate = body.fenced_loads == body.loads && body.loads > fenced_returns;
-  tally.protect(body.function, deliberate_if(deliberate), body.fenced_loads);
+  // The assembler fences all loads of a function or none. Other fences are the programmer's.
+  tally.protect(body.function, deliberate_if(body.fenced_loads == body.loads), body.fenced_loads);
+  tally.protect(body.function, Proof::incidental, body.return_guards);
   tally.add_hints(body.function, body.unfenceable_loads);
   for (std::size_t i = 0; i < body.code.size(); ++i) {
-    if (body.code[i].load != Load::fenceable || fence_follows(body.code, i)) {
+    if (body.code[i].load != Load::fenceable || fence_follows(body.code, i) ||
+        guards_return(body.code, i)) {
       continue;
     }
-    // gas fences the first of the two inversions of -mlfence-before-ret=not with the second.
-    if (rewrites_return_address(body.code[i]) && is_fenced_return(body.code, i + 3)) {
-      tally.protect(body.function, Proof::incidental);
-    } else if (body.fenced_loads > 0 && is_relaxed_tls_access(body.code, i)) {
+    if (body.fenced_loads > 0 && is_relaxed_tls_access(body.code, i)) {
       tally.miss(place_of(body, i), "thread-local access that the linker rewrote; compile an "
                                     "executable's code with -fPIE instead of -fPIC");
     } else {

@@ -68,9 +68,9 @@ constexpr auto operations = std::to_array<std::pair<std::string_view, Op>>({
 });
 
 // Loads that have no ordinary memory operand, or that LLVM does not mark.
-constexpr auto implicit_loads =
-    std::to_array<std::string_view>({"POP16", "POP64", "POPF", "MOVSB", "MOVSW", "MOVSL", "MOVSQ",
-                                     "LODS", "CMPSB", "CMPSW", "CMPSL", "CMPSQ", "SCAS", "XLAT"});
+constexpr auto implicit_loads = std::to_array<std::string_view>(
+    {"POP16", "POP64", "POPF", "MOVSB", "MOVSW", "MOVSL", "MOVSQ", "LODS", "CMPSB", "CMPSW",
+     "CMPSL", "CMPSQ", "SCAS", "XLAT", "OUTS", "LFS", "LGS", "LSS"});
 
 // Hints and stores that LLVM marks as loads.
 constexpr auto false_loads = std::to_array<std::string_view>(

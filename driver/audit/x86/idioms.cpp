@@ -54,6 +54,17 @@ bool is_popped_return(Code code, std::size_t index) {
   return pop.op == Op::pop && pop.destination == jump.source;
 }
 
+bool guards_return(Code code, std::size_t index) {
+  if (code[index].op == Op::pop) {
+    return is_popped_return(code, index + 2);
+  }
+  // -mlfence-before-ret=not inverts the address twice, and one fence follows both.
+  const bool first_of_two = code[index].op == Op::bit_not && at(code, index + 1).op == Op::bit_not;
+  const std::size_t exit = index + (first_of_two ? 3 : 2);
+  return at(code, exit).op == Op::ret && is_fenced_return(code, exit) &&
+         rewrites_return_address(code[index]);
+}
+
 bool is_relaxed_tls_access(Code code, std::size_t index) {
   const auto loads_thread_pointer = [&](std::size_t i) {
     return is_thread_word(at(code, i), 0) && code[i].destination == Reg::rax;

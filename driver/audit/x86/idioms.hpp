@@ -25,6 +25,8 @@ bool rewrites_return_address(const Instruction& instruction);
 bool is_fenced_return(Code code, std::size_t index);
 // pop %reg; lfence; jmp *%reg, where the index is that of the jump.
 bool is_popped_return(Code code, std::size_t index);
+// The load at this index is part of one of these two ways to return.
+bool guards_return(Code code, std::size_t index);
 // mov %fs:0,%rax as the linker writes it in place of a call to __tls_get_addr.
 bool is_relaxed_tls_access(Code code, std::size_t index);
 // An indirect jump through the table of a switch.

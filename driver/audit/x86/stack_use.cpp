@@ -75,11 +75,13 @@ public:
 private:
   void grow(std::int64_t bytes) {
     _use.has_frame = true;
+    _use.has_uneven_frame |= _use.has_frame_pointer && _past_prologue;
     _frame_size += _called ? 0 : bytes;
     _saved_frame_pointer = false;
   }
 
   void follow_transfer(std::size_t index) {
+    _past_prologue |= _use.has_frame_pointer;
     if (_code[index].is_call()) {
       if ((_addresses & argument_registers) != 0) {
         _use.escapes.push_back({index, has(_addresses, Reg::rdi)});
@@ -96,6 +98,7 @@ private:
     const std::int64_t growth = stack_growth(instruction);
     if (growth > 0) {
       grow(growth);
+      _past_prologue |= _use.has_frame_pointer && growth < page_size;
     }
     if (growth > page_size && !_use.large_step) {
       _use.large_step = index;
@@ -103,7 +106,9 @@ private:
     if (!_use.variable_step && is_variable_step(_code, index)) {
       _use.variable_step = index;
     }
-    _use.realigns |= instruction.op == Op::other && instruction.has_immediate;
+    const bool realigns = instruction.op == Op::other && instruction.has_immediate;
+const bool restores = instruction.op == Op::lea && instruction.base == Reg::rbp;
+_use.has_uneven_frame |= realigns || restores;
   }
 
   // Arguments that were passed on the stack lie above the frame and are not part of it.
@@ -133,6 +138,7 @@ private:
   RegSet _addresses = 0; // the registers that point into the frame
   std::int64_t _frame_size = 0;
   bool _called = false;
+  bool _past_prologue = false;
   bool _saved_frame_pointer = false;
 };
 

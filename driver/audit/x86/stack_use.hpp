@@ -16,7 +16,8 @@ struct Escape {
 struct StackUse {
   bool has_frame = false; // it pushes or moves the stack pointer
   bool has_frame_pointer = false;
-  bool realigns = false;
+  // It realigns the stack, or grows it again in its body, for alloca or to push arguments.
+  bool has_uneven_frame = false;
   bool addresses_frame = false; // it indexes its frame or computes an address in it
   bool probes = false;
   std::optional<std::size_t> large_step;    // a constant one of more than a page

@@ -1,0 +1,69 @@
+#include "audit/workshop.hpp"
+#include "support/error.hpp"
+
+#include <random>
+
+namespace flagcost::test {
+
+TEST_CASE("a file that cannot be audited is refused with the reason") {
+  const Workshop shop;
+  shop.run("gcc -O2 -g probe.c -o good && head -c 3000 good > cut && head -c 20 good > stub && "
+           ": > empty && mkfifo pipe && objcopy --only-keep-debug good debug && "
+           "echo 'int f(void) { return 1; }' > f.c && gcc -m32 -c f.c -o narrow && "
+           "clang-19 --target=aarch64-linux-gnu -c f.c -o arm && clang-19 -flto -c f.c -o bitcode && "
+           "gcc -flto -c f.c -o slim && ar rc mixed.a f.c && ar rcT thin.a arm");
+  const std::vector<std::pair<std::string, std::string>> cases{
+      {"cut", "truncated"}, {"stub", "truncated"}, {"empty", "is empty"},
+      {"probe.c", "not an ELF file"}, {"pipe", "not a regular file"}, {"missing", "No such file"},
+      {"debug", "debug information without"}, {"narrow", "only x86-64"}, {"arm", "AArch64"},
+      {"bitcode", "no machine code"}, {"slim", "no machine code"}, {"mixed.a", "member, f.c,"},
+      {"thin.a", "thin archive"}};
+  for (const auto& [name, message] : cases) {
+    CHECK_THROWS_WITH(shop.audit(name), Catch::Contains(name) && Catch::Contains(message));
+  }
+}
+
+TEST_CASE("a truncated file never gets a verdict") {
+  const Workshop shop;
+  shop.run("gcc -O2 probe.c -o program && gcc -O2 -c probe.c thunks.S && ar rc all.a probe.o thunks.o");
+  for (const char* name : {"program", "probe.o", "all.a"}) {
+    const std::string content = read_file(shop / name);
+    // The first eight bytes of an archive are a complete, empty archive.
+    for (std::size_t size = 10; size < content.size(); size += 2) {
+      try {
+        audit::audit_content(name, std::string_view(content).substr(0, size), {});
+        FAIL(name << " was accepted at " << size << " bytes");
+      } catch (const Error& error) {
+        REQUIRE(std::string_view(error.what()).starts_with(name));
+      }
+    }
+  }
+}
+
+TEST_CASE("random damage gives a result or an Error") {
+  const Workshop shop;
+  shop.run("gcc -O2 -g1 -mindirect-branch=thunk -Wl,-z,noseparate-code probe.c -o program && "
+           "g++ -O2 -g1 -c shapes.cc && ar rc shapes.a shapes.o");
+  std::mt19937_64 random(1);
+  for (const char* name : {"program", "shapes.o", "shapes.a"}) {
+    const std::string original = read_file(shop / name);
+    int refused = 0;
+    constexpr int rounds = 700;
+    for (int round = 0; round < rounds; ++round) {
+      std::string content = original;
+      for (int change = 0; change <= round % 12; ++change) {
+        content[random() % content.size()] = static_cast<char>(round % 2 == 0 ? random() : 0xff);
+      }
+      try {
+        const auto file = audit::audit_content(name, content, {});
+        REQUIRE(file.bytes.padding <= file.code_bytes);
+      } catch (const Error&) {
+        ++refused;
+      }
+    }
+    CHECK(refused > 0);
+    CHECK(refused < rounds);
+  }
+}
+
+} // namespace flagcost::test

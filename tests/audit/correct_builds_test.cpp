@@ -1,0 +1,150 @@
+#include "audit/workshop.hpp"
+
+namespace flagcost::test {
+namespace {
+
+void check_stripped_agrees(const Workshop& shop, const audit::FileAudit& file, const Strings& names) {
+  shop.run("strip out -o stripped");
+  const auto stripped = shop.audit("stripped");
+  CHECK(stripped.stripped);
+  for (const std::string& name : names) {
+    INFO(name);
+    CHECK(summary(stripped, name) == summary(file, name));
+  }
+}
+
+void check_builds(const std::vector<Build>& builds) {
+  const Workshop shop;
+  for (const Build& build : builds) {
+    INFO(build.command);
+    const auto file = shop.build(build.command);
+    for (const std::string& name : split(build.promises, ' ')) {
+      INFO(name << " is missing in: " << culprits(file, name));
+      CHECK(verdict(file, name) == "full");
+    }
+    check_stripped_agrees(shop, file, split(build.promises, ' '));
+  }
+}
+
+const std::string distribution_flags =
+    " -fstack-protector-strong -fstack-clash-protection -D_FORTIFY_SOURCE=2 -fcf-protection "
+    "-fno-omit-frame-pointer -Wl,-z,relro,-z,now,-z,ibt,-z,shstk";
+const std::string distribution_promises =
+    "stack-protector stack-clash fortify ibt cet-note frame-pointer relro bind-now nx-stack";
+
+} // namespace
+
+TEST_CASE("correct gcc builds are full, stripped or not") {
+  const std::string gcc = "gcc -O2 probe.c ";
+  const std::string branches = "-mindirect-branch-register -Wa,-mlfence-before-indirect-branch=all";
+  const std::string lvi = "lfence-after-load lfence-before-branch lfence-before-ret";
+  check_builds({
+      {gcc + "-Wa,-mlfence-after-load=yes", "lfence-after-load"},
+      {gcc + branches + ",-mlfence-before-ret=none", "lfence-before-branch"},
+      {gcc + "-Wa,-mlfence-before-ret=or", "lfence-before-ret"},
+      {gcc + branches + ",-mlfence-after-load=yes", lvi},
+      {gcc + branches + ",-mlfence-after-load=yes,-mlfence-before-ret=not -no-pie -fno-pie", lvi},
+      {gcc + "-flto -Wa,-mlfence-after-load=yes", "lfence-after-load"},
+      {gcc + "-mindirect-branch=thunk -mfunction-return=thunk", "retpoline return-thunk"},
+      {gcc + "-mindirect-branch=thunk -fno-asynchronous-unwind-tables", "retpoline"},
+      {gcc + "-mindirect-branch=thunk-inline -mfunction-return=thunk-inline -mharden-sls=all",
+       "retpoline return-thunk sls"},
+      {gcc + "-mindirect-branch=thunk-extern -mfunction-return=thunk-extern thunks.S",
+       "retpoline return-thunk"},
+      {gcc + "-mindirect-branch=thunk-extern -DLFENCE thunks.S", "lfence-thunk"},
+      {gcc + "-mindirect-branch=thunk -fuse-ld=lld -Wl,-z,retpolineplt", "retpoline retpoline-plt"},
+      {gcc + "-mindirect-branch=thunk -shared -fPIC", "retpoline"},
+      {gcc + "-mindirect-branch=thunk -mfunction-return=thunk -static", "retpoline return-thunk"},
+      {gcc + "-Wa,-mlfence-after-load=yes -static-pie", "lfence-after-load pie"},
+      {gcc + "-mharden-sls=all -fzero-call-used-regs=used-gpr -fuse-ld=lld", "sls zero-regs"},
+      {gcc + "-mharden-sls=all -fuse-ld=gold", "sls"},
+      {gcc + "-mharden-sls=all -Wl,-z,pack-relative-relocs", "sls"},
+      {gcc + distribution_flags, distribution_promises + " pie"},
+      {gcc + distribution_flags + " -no-pie -fno-pie -fno-plt", distribution_promises},
+      {"gcc -O0 probe.c -fstack-protector-strong -fstack-clash-protection -mindirect-branch=thunk",
+       "stack-protector stack-clash retpoline"},
+      {"g++ -O2 shapes.cc -D_GLIBCXX_ASSERTIONS -fcf-protection -fno-omit-frame-pointer",
+       "glibcxx-assertions ibt frame-pointer"},
+  });
+}
+
+TEST_CASE("correct clang builds are full, stripped or not") {
+  const std::string version = GENERATE("14", "19");
+  const std::string clang = "clang-" + version + " -O2 probe.c ";
+  const std::string cfi = " -flto -fvisibility=hidden -fsanitize=cfi -fuse-ld=lld-" + version;
+  check_builds({
+      {clang + "-mretpoline", "retpoline"},
+      {clang + "-mretpoline -fuse-ld=lld -Wl,-z,retpolineplt,-z,now", "retpoline retpoline-plt"},
+      {clang + "-mretpoline-external-thunk -DLFENCE thunks.S", "lfence-thunk"},
+      {clang + "-fno-integrated-as -Wa,-mlfence-after-load=yes,-mlfence-before-ret=shl",
+       "lfence-after-load lfence-before-ret"},
+      {clang + "-mlvi-cfi", "lvi-cfi lfence-before-ret lfence-before-branch"},
+      {clang + "-mlvi-hardening", "lvi-hardening lvi-cfi"},
+      {clang + "-mseses", "seses lvi-cfi"},
+      {clang + "-mspeculative-load-hardening", "slh"},
+      {clang + "-fsanitize=safe-stack", "safe-stack"},
+      {clang + cfi, "cfi"},
+      {clang + distribution_flags, distribution_promises},
+      {"clang++-" + version + " -O2 shapes.cc -D_GLIBCXX_ASSERTIONS -fno-omit-frame-pointer" + cfi,
+       "glibcxx-assertions frame-pointer cfi"},
+  });
+}
+
+TEST_CASE("correct builds with the flags that only clang 19 has are full") {
+  check_builds({
+      {"clang-19 -O2 probe.c -mharden-sls=all -fzero-call-used-regs=used-gpr", "sls zero-regs"},
+      {"clang-19 -O2 probe.c -mfunction-return=thunk-extern thunks.S", "return-thunk"},
+  });
+}
+
+TEST_CASE("a plain build shows no mitigation, stripped or not") {
+  const std::string command =
+      GENERATE("gcc -O2 probe.c", "gcc -O2 probe.c -no-pie -fno-pie", "gcc -O3 probe.c -shared -fPIC",
+               "gcc -Os probe.c -fuse-ld=lld", "clang-14 -O2 probe.c", "g++ -O2 shapes.cc",
+               "clang-19 -O2 probe.c -fuse-ld=lld -ffunction-sections", "clang++-19 -O2 shapes.cc",
+               "gcc -O2 probe.c -DLFENCE thunks.S");
+  INFO(command);
+  const Workshop shop;
+  const auto file = shop.build(command);
+  for (const std::string& name : audit::mitigation_names()) {
+    INFO(name);
+    if (!contains(Strings{"relro", "pie", "nx-stack"}, name)) {
+      CHECK(verdict(file, name) != "full");
+      CHECK(verdict(file, name) != "partial");
+    }
+  }
+  for (const char* name : {"lfence-after-load", "lfence-before-ret", "retpoline", "sls", "ibt"}) {
+    CHECK(verdict(file, name) == "absent");
+  }
+  check_stripped_agrees(shop, file, audit::mitigation_names());
+}
+
+TEST_CASE("a program's own fences are not taken for a flag") {
+  const Workshop shop;
+  shop.write("timer.c", R"(
+    void fence(void) { __builtin_ia32_lfence(); }
+    long timed(volatile long* p) { long a = *p; __builtin_ia32_lfence(); return a + p[1]; })");
+  const auto file = shop.build("gcc -O2 probe.c timer.c");
+  for (const char* name : {"lfence-after-load", "lfence-before-ret", "seses", "lvi-hardening"}) {
+    CHECK(verdict(file, name) == "absent");
+  }
+  CHECK(finding(file, "lfence-after-load").incidental_sites == 1);
+}
+
+TEST_CASE("one mitigation is not taken for its neighbour") {
+  const Workshop shop;
+  CHECK(verdict(shop.build("clang-19 -O2 probe.c -mlvi-cfi"), "lvi-hardening") == "absent");
+  CHECK(verdict(shop.audit("out"), "lfence-after-load") == "absent");
+  CHECK(verdict(shop.audit("out"), "retpoline") == "absent");
+  CHECK(verdict(shop.build("gcc -O2 probe.c -mindirect-branch=thunk"), "lfence-thunk") == "absent");
+  CHECK(verdict(shop.audit("out"), "return-thunk") == "absent");
+  CHECK(verdict(shop.build("gcc -O2 probe.c -Wa,-mlfence-after-load=yes"), "seses") == "absent");
+  CHECK(verdict(shop.audit("out"), "lfence-before-ret") == "absent");
+  shop.build("gcc -O2 probe.c -Wa,-mlfence-before-ret=shl");
+  CHECK(verdict(shop.audit("out"), "lfence-after-load") == "absent");
+  CHECK(verdict(shop.audit("out"), "lfence-before-branch") == "absent");
+  CHECK(verdict(shop.build("gcc -O2 probe.c -ftrivial-auto-var-init=zero"), "zero-init") ==
+        "unverifiable");
+}
+
+} // namespace flagcost::test

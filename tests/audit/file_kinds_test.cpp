@@ -1,0 +1,165 @@
+#include "audit/workshop.hpp"
+
+namespace flagcost::test {
+
+TEST_CASE("every mitigation has a check, and options select among them") {
+  const Workshop shop;
+  const auto file = shop.build("gcc -O2 probe.c");
+  Strings names;
+  for (const auto& one : file.findings) {
+    names.push_back(one.mitigation);
+  }
+  CHECK(names == audit::mitigation_names());
+  CHECK(file.needed == Strings{"libc.so.6"});
+  CHECK(file.interpreter == "/lib64/ld-linux-x86-64.so.2");
+  const auto few = audit::audit_file(shop / "out", {.mitigations = {"sls"}, .max_sites = 2});
+  REQUIRE(few.findings.size() == 1);
+  CHECK(few.findings[0].unprotected.size() == 2);
+  CHECK(summary(few, "sls") == summary(file, "sls"));
+  CHECK_THROWS_WITH(audit::audit_file(shop / "out", {.mitigations = {"retpolin"}}),
+                    Catch::Contains("did you mean 'retpoline'"));
+}
+
+TEST_CASE("an object, an archive and each kind of program have the same sites") {
+  const Workshop shop;
+  shop.run("gcc -O2 -fPIE -mindirect-branch=thunk -Wa,-mlfence-after-load=yes -c probe.c && "
+           "ar rc probe.a probe.o && gcc probe.o -o dynamic && gcc -static probe.o -o static && "
+           "gcc -static -s -fuse-ld=lld probe.o -o lld-static");
+  const auto object = shop.audit("probe.o");
+  CHECK(summary(object, "retpoline") == "full 3/3");
+  CHECK(verdict(object, "relro") == "unverifiable");
+  for (const char* name : {"probe.a", "dynamic", "static", "lld-static"}) {
+    const auto file = shop.audit(name);
+    for (const char* mitigation : {"retpoline", "lfence-after-load", "return-thunk", "stack-clash"}) {
+      INFO(name << " " << mitigation);
+      CHECK(summary(file, mitigation) == summary(object, mitigation));
+    }
+  }
+  const auto whole = finding(shop.audit("static", audit::Scope::all), "retpoline");
+  CHECK(whole.verdict == audit::Verdict::partial);
+  std::uint64_t sites = 3;
+  for (const audit::Outside& part : finding(shop.audit("static"), "retpoline").outside) {
+    sites += part.total_sites;
+  }
+  CHECK(sites == whole.total_sites);
+  CHECK(sites > 100);
+  CHECK(verdict(shop.audit("static"), "stack-protector") == "absent");
+  CHECK(verdict(shop.audit("static"), "pie") == "absent");
+  CHECK(verdict(shop.audit("lld-static"), "fortify") == "unverifiable");
+}
+
+TEST_CASE("helpers that the toolchain links in are not the program's") {
+  const Workshop shop;
+  shop.write("helpers.c", R"(
+    #include <math.h>
+    #include <stdlib.h>
+    __int128 divide(__int128 a, __int128 b) { atexit(abort); return a / b + __builtin_popcountl(a); }
+    double wave(double x) { return __builtin_cpu_supports("avx2") ? sin(x) : x; })");
+  const std::string command = GENERATE("gcc probe.c helpers.c -lm", "gcc probe.c helpers.c -static -lm",
+                                       "g++ shapes.cc -static-libstdc++", "g++ shapes.cc -static");
+  const auto file = shop.build(command + " -O2 -Wa,-mlfence-before-ret=shl");
+  INFO(command);
+  CHECK(culprits(file, "lfence-before-ret").empty());
+  CHECK(verdict(file, "lfence-before-ret") == "full");
+  CHECK(file.bytes.runtime > 0);
+}
+
+TEST_CASE("a static library after libstdc++ is still the program's") {
+  const Workshop shop;
+  shop.write("late.c", "int late(int x) { return x + 1; }");
+  shop.run("gcc -O2 -c late.c");
+  const auto file = shop.build("gcc -O2 -Wa,-mlfence-before-ret=shl shapes.cc -l:libstdc++.a late.o");
+  CHECK(culprits(file, "lfence-before-ret") == "late");
+}
+
+TEST_CASE("an external thunk is unverifiable until its body is in the file") {
+  const Workshop shop;
+  shop.run("gcc -O2 -g -mindirect-branch=thunk-extern -c probe.c thunks.S && ar rc all.a probe.o thunks.o");
+  CHECK(summary(shop.audit("probe.o"), "retpoline") == "unverifiable 0/3");
+  const auto archive = shop.audit("all.a");
+  CHECK(summary(archive, "retpoline") == "full 3/3");
+  const audit::Site site = finding(archive, "stack-clash").unprotected.at(0);
+  CHECK(site.function == "probe.o: large_frame");
+  CHECK_THAT(lines(read_file(shop / "probe.c")).at(site.line - 1), Catch::Contains("large_frame"));
+}
+
+TEST_CASE("source lines come from DWARF 4 and 5, compressed or not") {
+  const std::string compiler = GENERATE("gcc -gdwarf-4", "gcc -g -gz", "clang-19 -g");
+  const Workshop shop;
+  const auto file = shop.build(compiler + " -O2 probe.c");
+  const audit::Site site = finding(file, "stack-clash").unprotected.at(0);
+  CHECK(site.file == "probe.c");
+  CHECK_THAT(lines(read_file(shop / "probe.c")).at(site.line - 1), Catch::Contains("large_frame"));
+}
+
+TEST_CASE("padding between objects changes nothing but the padding") {
+  const Workshop shop;
+  shop.write("pad.s", ".text\n.fill 1001,1,0xcc\n.section .text.startup,\"ax\"\n.fill 77,1,0xcc\n"
+                      ".section .note.GNU-stack,\"\",@progbits\n");
+  const std::string compiler = GENERATE("gcc -O2", "clang-19 -O2 -mretpoline -mharden-sls=all");
+  const auto plain = shop.build(compiler + " probe.c");
+  const auto padded = shop.build(compiler + " pad.s probe.c pad.s");
+  for (const std::string& name : audit::mitigation_names()) {
+    INFO(name);
+    CHECK(summary(padded, name) == summary(plain, name));
+  }
+  CHECK(padded.bytes.program == plain.bytes.program);
+  CHECK(padded.bytes.padding > plain.bytes.padding + 2000);
+}
+
+TEST_CASE("bytes that cannot be decoded are counted and keep a verdict from being full") {
+  const Workshop shop;
+  shop.write("data.s", ".text\n.globl f\nf: ret\nint3\n.size f,.-f\n.fill 14,1,0x90\n.byte 6,6,6\n");
+  const auto file = shop.build("gcc -c data.s");
+  CHECK(file.code_bytes == 19);
+  CHECK(file.bytes.program == 2);
+  CHECK(file.bytes.padding == 14);
+  CHECK(file.bytes.undecoded == 3);
+  CHECK(summary(file, "sls") == "unverifiable 1/1");
+  CHECK(verdict(file, "retpoline") == "unverifiable");
+}
+
+TEST_CASE("the loads that count are those that gas fences") {
+  const Workshop shop;
+  shop.write("loads.s", R"(
+    pop %rax; popf; lodsb; xlat; rep movsb; rep cmpsb; xchg %rax,(%rdi); lock xadd %eax,(%rdi)
+    lock cmpxchg16b (%rdi); fldt (%rdi); ldmxcsr (%rdi); mov %fs:8,%rax; btl $1,(%rdi)
+    vpgatherdd %ymm2,(%rdi,%ymm1,4),%ymm0; movabs 0x1122334455667788,%al; vaddps (%rdi),%zmm0,%zmm0
+
+    push (%rdi); leave; lock cmpxchg %eax,(%rdi); bt %eax,(%rdi); shld $1,%eax,(%rdi)
+
+    mov %rax,(%rdi); stosb; lea (%rdi),%rax; nopl (%rax); prefetcht0 (%rdi); clflush (%rdi)
+    stmxcsr (%rdi); fnstcw (%rdi); movnti %eax,(%rdi); vmaskmovps %ymm0,%ymm1,(%rdi); mfence
+  )");
+  const auto file = shop.build("gcc -c loads.s -Wa,-mlfence-after-load=yes");
+  CHECK(summary(file, "lfence-after-load") == "full 16/16");
+  CHECK_THAT(finding(file, "lfence-after-load").note, Catch::Contains("5 loads that gas never fences"));
+}
+
+TEST_CASE("the counts equal those from objdump's text") {
+  const Workshop shop;
+  shop.run("gcc -O2 probe.c -static -Wa,-mlfence-after-load=yes,-mlfence-before-ret=shl -o fenced && "
+           "gcc -O2 probe.c -mindirect-branch=thunk -mfunction-return=thunk -o thunks");
+  shop.run("FLAGCOST='" + (build_root() / "bin/flagcost").string() + "' '" +
+           (source_root() / "scripts/check-audit-counts").string() + "' fenced thunks");
+}
+
+TEST_CASE("files combine to the verdict of the program") {
+  using enum audit::Verdict;
+  const auto joint = [](audit::Verdict a, audit::Verdict b) {
+    return audit::combine({{.verdict = a}, {.verdict = b}}).verdict;
+  };
+  CHECK(joint(full, no_sites) == full);
+  CHECK(joint(full, absent) == partial);
+  CHECK(joint(full, unverifiable) == unverifiable);
+  CHECK(joint(absent, no_sites) == absent);
+  CHECK(joint(absent, unverifiable) == absent);
+  CHECK(joint(partial, unverifiable) == partial);
+  CHECK(joint(no_sites, no_sites) == no_sites);
+  CHECK(audit::combine({}).verdict == unverifiable);
+  const auto sum = audit::combine({{"sls", full, 3, 3}, {"sls", absent, 0, 2, {{"f"}, {"g"}}}});
+  CHECK(summary({.findings = {sum}}, "sls") == "partial 3/5");
+  CHECK(sum.unprotected.size() == 2);
+}
+
+} // namespace flagcost::test

@@ -1,0 +1,233 @@
+// Builds that succeed although a mitigation is wholly or partly missing.
+#include "audit/workshop.hpp"
+
+namespace flagcost::test {
+namespace {
+
+using Catch::Contains;
+
+const std::string fence_loads = " -Wa,-mlfence-after-load=yes";
+const std::string fence_branches = " -Wa,-mlfence-before-indirect-branch=all";
+const std::string other_file = "int other(int (*f)(void), int* p) { return f() + *p; }";
+
+} // namespace
+
+TEST_CASE("gcc's link-time optimisation drops an assembler flag that one object lacks") {
+  const Workshop shop;
+  shop.write("other.c", other_file);
+  shop.run("gcc -O2 -flto -c probe.c" + fence_loads + " && gcc -O2 -flto -c other.c");
+  CHECK(verdict(shop.build("gcc -O2 -flto probe.o other.o"), "lfence-after-load") == "absent");
+  CHECK(verdict(shop.build("gcc -O2 -flto probe.o other.o" + fence_loads), "lfence-after-load") == "full");
+}
+
+TEST_CASE("gcc's link-time optimisation drops -fcf-protection if the first object lacks it") {
+  const Workshop shop;
+  shop.write("other.c", other_file);
+  shop.run("gcc -O2 -flto -c probe.c -fcf-protection && gcc -O2 -flto -c other.c");
+  CHECK(verdict(shop.build("gcc -O2 -flto other.o probe.o"), "ibt") == "absent");
+}
+
+TEST_CASE("clang's link-time optimisation ignores assembler flags and a late -mretpoline") {
+  const Workshop shop;
+  const std::string clang = "clang-19 -O2 -flto -fuse-ld=lld-19 ";
+  CHECK(verdict(shop.build(clang + "-fno-integrated-as probe.c" + fence_loads), "lfence-after-load") == "absent");
+  shop.run(clang + "-c probe.c");
+  CHECK(verdict(shop.build(clang + "probe.o -mretpoline"), "retpoline") == "absent");
+}
+
+TEST_CASE("a flag given to the wrong step has no effect") {
+  const Workshop shop;
+  shop.run("clang-19 -O2 -c probe.c -Wl,-z,now");
+  CHECK(verdict(shop.build("gcc probe.o" + fence_loads), "lfence-after-load") == "absent");
+  CHECK(verdict(shop.audit("out"), "bind-now") == "absent");
+  CHECK(verdict(shop.build("clang-19 probe.o -fsanitize=safe-stack"), "safe-stack") == "absent");
+}
+
+TEST_CASE("clang leaves the dispatch of target_clones without a retpoline") {
+  const Workshop shop;
+  shop.write("clones.c", R"(
+    __attribute__((target_clones("avx2", "default"))) int cloned(int (*f)(void)) { return f() + 1; }
+    int caller(int (*f)(void)) { return cloned(f); })");
+  CHECK(verdict(shop.build("clang-14 -O2 -mretpoline probe.c clones.c"), "retpoline") == "partial");
+  CHECK(verdict(shop.build("clang-19 -O2 -mretpoline probe.c clones.c"), "retpoline") == "partial");
+  CHECK_THAT(culprits(shop.audit("out"), "retpoline"), Contains("cloned"));
+  CHECK(verdict(shop.build("gcc -O2 -mindirect-branch=thunk probe.c clones.c"), "retpoline") == "full");
+}
+
+TEST_CASE("gas does not fence a call through memory") {
+  const Workshop shop;
+  const std::string loads = GENERATE(std::string(), fence_loads);
+  const auto file = shop.build("gcc -O2 -g probe.c" + fence_branches + loads);
+  CHECK(summary(file, "lfence-before-branch") == "partial 3/4");
+  const audit::Site site = finding(file, "lfence-before-branch").unprotected.at(0);
+  CHECK(site.function == "through_memory");
+  CHECK(site.file == "probe.c");
+  CHECK_THAT(lines(read_file(shop / "probe.c")).at(site.line - 1), Contains("table->second"));
+  CHECK_THAT(site.reason, Contains("-mindirect-branch-register"));
+}
+
+TEST_CASE("clang through gas keeps its calls through memory, and =memory only warns") {
+  const Workshop shop;
+  const auto file = shop.build("clang-19 -O2 probe.c -fno-integrated-as" + fence_branches + fence_loads);
+  CHECK(verdict(file, "lfence-after-load") == "full");
+  CHECK(verdict(file, "lfence-before-branch") == "partial");
+  CHECK(verdict(shop.build("gcc -O2 probe.c -Wa,-mlfence-before-indirect-branch=memory"),
+                "lfence-before-branch") == "absent");
+}
+
+TEST_CASE("compiler flags do not reach assembly") {
+  const Workshop shop;
+  shop.write("inline.c", R"(
+    void in_line(void (*f)(void)) { __asm__ volatile("call *%0" : : "r"(f) : "memory"); })");
+  shop.write("by_hand.asm", "global by_hand\nsection .text\nby_hand: mov rax, [rdi]\ncall rax\nret\n");
+  shop.run("nasm -f elf64 by_hand.asm");
+  const auto file = shop.build("gcc -O2 -mindirect-branch=thunk probe.c inline.c by_hand.o" + fence_loads);
+  CHECK(verdict(file, "retpoline") == "partial");
+  CHECK(culprits(file, "retpoline") == "by_hand in_line");
+  CHECK(culprits(file, "lfence-after-load") == "by_hand");
+  CHECK(verdict(file, "nx-stack") == "absent");
+  CHECK(verdict(shop.audit("by_hand.o"), "nx-stack") == "absent");
+  shop.run("strip out");
+  CHECK(summary(shop.audit("out"), "retpoline") == summary(file, "retpoline"));
+}
+
+TEST_CASE("the PLT needs its own protection, which GNU ld does not give") {
+  const Workshop shop;
+  const std::string gcc = "gcc -O2 -mindirect-branch=thunk probe.c ";
+  const auto file = shop.build(gcc + "-Wl,-z,retpolineplt");
+  CHECK(verdict(file, "retpoline") == "full");
+  CHECK(verdict(file, "retpoline-plt") == "absent");
+  CHECK(culprits(file, "retpoline-plt") == "printf@plt strcpy@plt");
+  CHECK(verdict(shop.audit("out", audit::Scope::all), "retpoline") == "partial");
+  CHECK(verdict(shop.build(gcc + "-fno-plt"), "retpoline-plt") == "no-sites");
+  shop.build(gcc + "-fuse-ld=lld -Wl,-z,retpolineplt");
+  for (const auto& site : finding(shop.audit("out", audit::Scope::all), "retpoline").unprotected) {
+    CHECK(site.origin == audit::Origin::startup);
+  }
+}
+
+TEST_CASE("the call for thread-local storage gets no retpoline") {
+  const Workshop shop;
+  shop.write("tls.c", "__thread int counter; int count(void) { return ++counter; }");
+  const std::string compiler = GENERATE("gcc -mindirect-branch=thunk", "clang-19 -mretpoline");
+  const auto file = shop.build(compiler + " -O2 -shared -fPIC -fno-plt tls.c");
+  CHECK(summary(file, "retpoline") == "absent 0/1");
+  CHECK_THAT(reason(file, "retpoline"), Contains("thread-local"));
+}
+
+TEST_CASE("a thunk behind the PLT protects nothing") {
+  const Workshop shop;
+  const std::string thunks = GENERATE("-DEXPORTED thunks.S", "");
+  const auto file = shop.build("gcc -O2 -shared -fPIC -mindirect-branch=thunk-extern probe.c " + thunks);
+  CHECK(verdict(file, "retpoline") == "absent");
+  CHECK_THAT(reason(file, "retpoline"), Contains("hidden visibility"));
+}
+
+TEST_CASE("a thunk is judged by its body and not its name") {
+  const Workshop shop;
+  const std::string gcc = "gcc -O2 -mindirect-branch=thunk-extern -mfunction-return=thunk-extern probe.c ";
+  const auto file = shop.build(gcc + "-DBARE thunks.S");
+  for (const char* name : {"retpoline", "lfence-thunk", "return-thunk"}) {
+    CHECK(verdict(file, name) == "absent");
+  }
+  CHECK_THAT(reason(file, "retpoline"), Contains("bare"));
+  CHECK(verdict(shop.build(gcc + "-DLFENCE thunks.S"), "retpoline") == "absent");
+  shop.run("sed '/jmp 1b/d' thunks.S > leaky.S");
+  CHECK(verdict(shop.build(gcc + "leaky.S"), "retpoline") == "absent");
+}
+
+TEST_CASE("CET's marks and landing pads can each be there without the other") {
+  const Workshop shop;
+  shop.write("unmarked.s", ".section .note.GNU-stack,\"\",@progbits\n");
+  const auto unmarked = shop.build("gcc -O2 probe.c -fcf-protection unmarked.s");
+  CHECK(verdict(unmarked, "ibt") == "full");
+  CHECK(verdict(unmarked, "cet-note") == "absent");
+  const auto forced = shop.build("gcc -O2 probe.c -Wl,-z,ibt,-z,shstk");
+  CHECK(verdict(forced, "ibt") == "absent");
+  CHECK(verdict(forced, "cet-note") == "partial");
+  CHECK_THAT(reason(forced, "cet-note"), Contains("no endbr64"));
+  const auto conflicting = shop.build("clang-19 -O2 -c probe.c -mretpoline -fcf-protection");
+  CHECK(verdict(conflicting, "cet-note") == "partial");
+  CHECK_THAT(reason(conflicting, "cet-note"), Contains("change return addresses"));
+}
+
+TEST_CASE("fortification needs optimisation") {
+  const std::string compiler = GENERATE("gcc", "clang-14", "clang-19");
+  CHECK(verdict(Workshop().build(compiler + " -O0 -D_FORTIFY_SOURCE=2 probe.c"), "fortify") == "absent");
+}
+
+TEST_CASE("a lower fortification level shows in the count and is not passed off as proven") {
+  const Workshop shop;
+  shop.write("heap.c", R"(
+    #include <stdlib.h>
+    #include <string.h>
+    char* copy(const char* from, int n, int m) { return memcpy(malloc(n), from, m); })");
+  const std::string gcc = "gcc -O2 probe.c heap.c ";
+  const auto third = finding(shop.build(gcc + "-D_FORTIFY_SOURCE=3"), "fortify");
+  const auto second = finding(
+      shop.build(gcc + "-Wp,-D_FORTIFY_SOURCE=2 -U_FORTIFY_SOURCE -D_FORTIFY_SOURCE=3"), "fortify");
+  CHECK(second.protected_sites + 1 == third.protected_sites);
+  CHECK_THAT(second.note, Contains("level"));
+}
+
+TEST_CASE("a later flag undoes an earlier one") {
+  const Workshop shop;
+  const auto file = shop.build("gcc -O2 probe.c -mindirect-branch=thunk -mindirect-branch=keep "
+                               "-D_FORTIFY_SOURCE=2 -U_FORTIFY_SOURCE -Wl,-z,now,-z,lazy,-z,norelro" +
+                               fence_loads + ",-mlfence-after-load=no");
+  for (const char* name : {"retpoline", "fortify", "bind-now", "relro", "lfence-after-load"}) {
+    CHECK(verdict(file, name) == "absent");
+  }
+  CHECK(verdict(shop.build("clang-19 -O2 probe.c -mretpoline -mno-retpoline"), "retpoline") == "absent");
+  const auto weakened = shop.build("gcc -O2 probe.c -fstack-protector-all -fstack-protector");
+  CHECK(verdict(weakened, "stack-protector") == "partial");
+  CHECK(culprits(weakened, "stack-protector") == "main");
+}
+
+TEST_CASE("clang 14 ignores -mharden-sls, and lld's padding does not make up for it") {
+  const auto file = Workshop().build("clang-14 -O2 probe.c -mharden-sls=all -ffunction-sections -fuse-ld=lld");
+  CHECK(verdict(file, "sls") == "absent");
+}
+
+TEST_CASE("CFI skips virtual calls under default visibility") {
+  const auto file = Workshop().build("clang++-19 -O2 shapes.cc -flto -fvisibility=default -fsanitize=cfi -fuse-ld=lld-19");
+  CHECK(verdict(file, "cfi") == "absent");
+  CHECK_THAT(culprits(file, "cfi"), Contains("area_of(std::vector<Shape*"));
+}
+
+TEST_CASE("attributes exempt single functions") {
+  const Workshop shop;
+  shop.write("exempt.c", R"(
+    __attribute__((indirect_branch("keep"), function_return("keep"), no_stack_protector))
+    int exempt(void (*fill)(char*)) { char buffer[32]; fill(buffer); return buffer[0]; })");
+  const auto file = shop.build("gcc -O2 probe.c exempt.c -mindirect-branch=thunk "
+                               "-mfunction-return=thunk -fstack-protector-strong");
+  for (const char* name : {"retpoline", "return-thunk", "stack-protector"}) {
+    CHECK(verdict(file, name) == "partial");
+    CHECK(culprits(file, name) == "exempt");
+  }
+}
+
+TEST_CASE("one object built without the flags makes the verdict partial") {
+  const Build build = GENERATE(
+      Build{"gcc -fstack-protector-strong -fstack-clash-protection -D_FORTIFY_SOURCE=2 "
+            "-fcf-protection -fno-omit-frame-pointer -mharden-sls=all -fzero-call-used-regs=used-gpr",
+            "stack-protector stack-clash fortify ibt frame-pointer sls zero-regs"},
+      Build{"clang-19 -mspeculative-load-hardening -fsanitize=safe-stack", "slh safe-stack"},
+      Build{"clang-19 -mlvi-hardening", "lvi-hardening lvi-cfi"}, Build{"clang-19 -mseses", "seses"},
+      Build{"clang-19 -flto -fvisibility=hidden -fsanitize=cfi -fuse-ld=lld-19", "cfi"});
+  const Workshop shop;
+  shop.write("plain.c", R"(
+    #include <stdio.h>
+    static int plain(void (*fill)(char*)) { char text[9000]; fill(text); return printf("%d", *text) > 0 ? *text : 2; }
+    void* table[] = {plain};)");
+  shop.run("gcc -O2 -c plain.c");
+  const auto file = shop.build(build.command + " -O2 probe.c plain.o");
+  for (const std::string& name : split(build.promises, ' ')) {
+    INFO(name);
+    CHECK(verdict(file, name) == "partial");
+    CHECK(culprits(file, name) == "plain");
+  }
+}
+
+} // namespace flagcost::test

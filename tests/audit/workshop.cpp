@@ -1,0 +1,60 @@
+#include "audit/workshop.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+
+namespace flagcost::test {
+
+Workshop::Workshop() {
+  fs::copy(source_root() / "tests/audit/programs", _folder.path());
+}
+
+void Workshop::write(const std::string& name, std::string_view content) const {
+  write_file(_folder / name, content);
+}
+
+void Workshop::run(const std::string& script) const {
+  must_run(_folder.path(), script);
+}
+
+audit::FileAudit Workshop::audit(const std::string& name, audit::Scope scope) const {
+  return audit::audit_file(_folder / name, {.scope = scope});
+}
+
+audit::FileAudit Workshop::build(const std::string& command) const {
+  run(command + " -w -o out");
+  return audit("out");
+}
+
+audit::Finding finding(const audit::FileAudit& file, std::string_view mitigation) {
+  const auto found = std::ranges::find(file.findings, mitigation, &audit::Finding::mitigation);
+  REQUIRE(found != file.findings.end());
+  return *found;
+}
+
+std::string verdict(const audit::FileAudit& file, std::string_view mitigation) {
+  return std::string(name_of(finding(file, mitigation).verdict));
+}
+
+std::string summary(const audit::FileAudit& file, std::string_view mitigation) {
+  const audit::Finding found = finding(file, mitigation);
+  return fmt::format("{} {}/{}", name_of(found.verdict), found.protected_sites, found.total_sites);
+}
+
+std::string culprits(const audit::FileAudit& file, std::string_view mitigation) {
+  Strings names;
+  for (const audit::Site& site : finding(file, mitigation).unprotected) {
+    append_new(names, {site.function});
+  }
+  std::ranges::sort(names);
+  return join(names, " ");
+}
+
+std::string reason(const audit::FileAudit& file, std::string_view mitigation) {
+  const audit::Finding found = finding(file, mitigation);
+  REQUIRE(!found.unprotected.empty());
+  return found.unprotected.front().reason;
+}
+
+} // namespace flagcost::test
