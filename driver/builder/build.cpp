@@ -43,8 +43,9 @@ std::string system_state() {
 Strings variables_in(const std::string& command) {
   Strings values;
   for (const auto& piece : split(replace_all(command, "${", "$"), '$')) {
-    const std::string name = piece.substr(0, piece.find_first_not_of(
-                            "ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789_"));
+    const std::string name = piece.substr(
+        0,
+        piece.find_first_not_of("ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789_"));
     values.push_back(name == "PWD" ? "" : environment_variable(name));
   }
   return values;
@@ -52,14 +53,16 @@ Strings variables_in(const std::string& command) {
 
 std::string explain_failure(const Job& job, const Outcome& outcome, const fs::path& log) {
   constexpr std::size_t tail = 200'000;
-  std::string reason = fmt::format("the build {}: {}", describe(outcome), gist_of(read_tail(log, tail)));
+  std::string reason =
+      fmt::format("the build {}: {}", describe(outcome), gist_of(read_tail(log, tail)));
   if (const Strings missing = source::missing_packages(job.workload->packages); !missing.empty()) {
     reason += fmt::format("; it needs: sudo apt-get install {}", join(missing, " "));
   }
   return fmt::format("{}; see {}", reason, log.string());
 }
 
-std::vector<fs::path> sources_outside(const std::vector<shim::Invocation>& log, const fs::path& tree) {
+std::vector<fs::path> sources_outside(const std::vector<shim::Invocation>& log,
+                                      const fs::path& tree) {
   std::vector<fs::path> outside;
   for (const auto& invocation : log) {
     for (const auto& source : invocation.sources) {
@@ -151,7 +154,8 @@ Build Builder::build(const Job& job) const {
     }
     return {.tree = folder / "tree",
             .cached = true,
-            .cpu_seconds = parse_number(try_read_file(folder / "cpu-seconds").value_or("")).value_or(0),
+            .cpu_seconds =
+                parse_number(try_read_file(folder / "cpu-seconds").value_or("")).value_or(0),
             .log = shim::read_log(folder / "shim")};
   } catch (const std::runtime_error& error) { // ours, or the file system's
     return {.failure = error.what()};

@@ -77,8 +77,9 @@ std::optional<std::string> try_flags(const fs::path& compiler, const std::string
   }
   for (const auto& source : flags.link_sources) {
     const std::string object = fmt::format("extra{}.o", arguments.size());
-    const Captured extra = ask({toolchain.c_compiler.string(), "-fPIC", "-c", source.string(), "-o", object},
-                               folder.path());
+    const Captured extra =
+        ask({toolchain.c_compiler.string(), "-fPIC", "-c", source.string(), "-o", object},
+            folder.path());
     if (!extra.ok()) {
       return gist_of(extra.err);
     }

@@ -13,14 +13,17 @@ Action define_audit(CLI::App& command) {
   };
   const auto options = std::make_shared<Options>();
   command.description("Count the protected sites in binaries, without running them");
-  command.footer("Example:\n  flagcost audit ./app --require retpoline --require lfence-after-load:95");
+  command.footer(
+      "Example:\n  flagcost audit ./app --require retpoline --require lfence-after-load:95");
   command.add_option("PATH", options->paths, "ELF files, archives, or folders of them")
       ->required()
       ->take_all();
   add_repeated(command, "--require", options->requirements, "MITIGATION[:PERCENT]",
                "Exit with 1 unless every file has this");
-  command.add_option("--scope", options->scope,
-                  "`all` adds PLT stubs, start-up objects and the static C runtime (default: program)")
+  command
+      .add_option(
+          "--scope", options->scope,
+          "`all` adds PLT stubs, start-up objects and the static C runtime (default: program)")
       ->check(CLI::IsMember({"program", "all"}));
   command.add_option("--format", options->format, "What goes to standard output (default: table)")
       ->check(CLI::IsMember({"table", "json"}));

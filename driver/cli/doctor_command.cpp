@@ -14,9 +14,11 @@ Action define_doctor(CLI::App& command) {
     study::RunOptions run{.settings = {.max_seconds = 10}};
   };
   const auto options = std::make_shared<Options>();
-  command.description("Show which variants the compiler supports, and what makes this machine noisy");
+  command.description(
+      "Show which variants the compiler supports, and what makes this machine noisy");
   command.footer("Example:\n  flagcost doctor --cc clang-19\n  flagcost doctor --calibrate");
-  command.add_option("--cc", options->compiler, "The C compiler (default: gcc)")->type_name("COMPILER");
+  command.add_option("--cc", options->compiler, "The C compiler (default: gcc)")
+      ->type_name("COMPILER");
   command.add_flag("--calibrate", options->calibrate,
                    "Measure the smallest effect that this machine can resolve");
   add_parsed(command, "--max-time", options->run.settings.max_seconds, parse_duration, "TIME",
@@ -29,7 +31,8 @@ Action define_doctor(CLI::App& command) {
     if (!options->calibrate) {
       print(doctor::describe_support(study::built_in_catalogue(), options->compiler, style) + '\n');
     }
-    print(style.paint("Sources of noise", Colour::bold) + (noise.empty() ? "\n  none found\n" : "\n"));
+    print(style.paint("Sources of noise", Colour::bold) +
+          (noise.empty() ? "\n  none found\n" : "\n"));
     for (const auto& source : noise) {
       print(hanging("  - ", source, style.width));
     }

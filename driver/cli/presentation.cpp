@@ -16,7 +16,8 @@ void Presentation::add_options(CLI::App& command) {
 }
 
 int Presentation::present(const report::Table& table) const {
-  print(format == "json" ? report::to_json(table) : report::to_text(table, style_for(STDOUT_FILENO)));
+  print(format == "json" ? report::to_json(table)
+                         : report::to_text(table, style_for(STDOUT_FILENO)));
   const Strings problems = budget ? report::over_budget(table, *budget) : Strings();
   Progress messages;
   for (const auto& problem : problems) {

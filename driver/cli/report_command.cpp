@@ -19,7 +19,8 @@ Action define_report(CLI::App& command) {
       ->type_name("VARIANT");
   options->presentation.add_options(command);
   return [options](const Strings&) {
-    return options->presentation.present(report::make_table(read_results(options->file), options->baseline));
+    return options->presentation.present(
+        report::make_table(read_results(options->file), options->baseline));
   };
 }
 

@@ -40,21 +40,30 @@ void add_selection_options(CLI::App& command, RunArguments& arguments) {
       ->multi_option_policy(CLI::MultiOptionPolicy::Throw);
   add_repeated(command, "-w,--workload", request.workloads, "WORKLOAD",
                "A name or TOML file; replaces the study's workloads");
-  add_repeated(command, "-v,--variant", request.variants, "VARIANT",
-               "A name, TOML file, NAME=FLAGS, sum a+b, or NAME@COMPILER; the first is the baseline");
-  command.add_option("--cc", request.compiler, "The C compiler; the C++ one follows (default: gcc)")
+  add_repeated(
+      command, "-v,--variant", request.variants, "VARIANT",
+      "A name, TOML file, NAME=FLAGS, sum a+b, or NAME@COMPILER; the first is the baseline");
+  command
+      .add_option("--cc", request.compiler, "The C compiler; the C++ one follows (default: gcc)")
       ->type_name("COMPILER");
-  add_repeated(command, "--recipes", request.recipe_files, "FILE", "Makes a file's names available");
+  add_repeated(command, "--recipes", request.recipe_files, "FILE",
+               "Makes a file's names available");
   add_repeated(command, "--source", request.sources, "WORKLOAD=PATH",
                "Takes a workload's source from a folder, archive or .dsc file");
   add_repeated(command, "--with", request.extra_metrics, "METRIC",
-               "Adds a row that a workload gives on request")->delimiter(',');
-  auto* folder = command.add_option("--src", arguments.project.folder, "Your own project's folder")->type_name("DIR");
+               "Adds a row that a workload gives on request")
+      ->delimiter(',');
+  auto* folder = command.add_option("--src", arguments.project.folder, "Your own project's folder")
+                     ->type_name("DIR");
   folder->needs(command.add_option("--build", arguments.project.build, "Builds it, in a copy")
-                    ->type_name("CMD")->needs(folder));
-  folder->needs(command.add_option("--run", arguments.project.run, "The command to time, in that copy")
-                    ->type_name("CMD")->needs(folder));
-  command.add_flag("--no-check{false}", request.check_output, "Lets the output differ between runs");
+                    ->type_name("CMD")
+                    ->needs(folder));
+  folder->needs(
+      command.add_option("--run", arguments.project.run, "The command to time, in that copy")
+          ->type_name("CMD")
+          ->needs(folder));
+  command.add_flag("--no-check{false}", request.check_output,
+                   "Lets the output differ between runs");
 }
 
 void add_measuring_options(CLI::App& command, study::RunOptions& options) {
@@ -65,32 +74,41 @@ void add_measuring_options(CLI::App& command, study::RunOptions& options) {
   add_parsed(command, "--max-time", settings.max_seconds, parse_duration, "TIME",
              "Or after this much measuring per workload (default: 30s)");
   command.add_option("--runs", settings.runs, "Exactly this many rounds instead")
-      ->check(CLI::Range(1, 1'000'000).description(""))->type_name("N");
+      ->check(CLI::Range(1, 1'000'000).description(""))
+      ->type_name("N");
   add_parsed(command, "--timeout", settings.timeout_seconds, parse_duration, "TIME",
              "The limit for one run (default: 60s)");
   add_parsed(command, "--method", settings.method, parse_method, "METHOD",
              "auto (default), alternate or lockstep");
   command.add_option("--layouts", settings.layouts, "Relink this many times with other padding")
-      ->check(CLI::Range(1, 100).description(""))->type_name("N");
-  command.add_option("--seed", settings.seed, "Fixes the order of runs (default: random)")->type_name("N");
-  command.add_option("--cpu", options.cpu, "The core to measure on (default: the last)")->type_name("N");
+      ->check(CLI::Range(1, 100).description(""))
+      ->type_name("N");
+  command.add_option("--seed", settings.seed, "Fixes the order of runs (default: random)")
+      ->type_name("N");
+  command.add_option("--cpu", options.cpu, "The core to measure on (default: the last)")
+      ->type_name("N");
 }
 
 void add_file_options(CLI::App& command, RunArguments& arguments) {
   study::RunOptions& options = arguments.options;
   command.option_defaults()->group("Results and cache");
-  auto* output = command.add_option("-o,--output", options.result_file,
-                                    "The result file (default: a new dated name)")->type_name("FILE");
+  auto* output = command
+                     .add_option("-o,--output", options.result_file,
+                                 "The result file (default: a new dated name)")
+                     ->type_name("FILE");
   command.add_flag("--resume", options.resume, "Continues the file given with -o")->needs(output);
   command.add_option("--label", options.label, "Names this machine state, such as mitigations=off");
   arguments.presentation.add_options(command);
-  command.add_option("--cache", options.cache, "Sources and builds (default: ~/.cache/flagcost)")->type_name("DIR");
+  command.add_option("--cache", options.cache, "Sources and builds (default: ~/.cache/flagcost)")
+      ->type_name("DIR");
   command.add_option("-j,--jobs", options.jobs, "Compilers at once (default: all cores)")
-      ->check(CLI::Range(1, 4096).description(""))->type_name("N");
+      ->check(CLI::Range(1, 4096).description(""))
+      ->type_name("N");
 }
 
 fs::path new_dated_name() {
-  const std::string stem = fmt::format("flagcost-{:%Y%m%d-%H%M%S}", fmt::localtime(std::time(nullptr)));
+  const std::string stem =
+      fmt::format("flagcost-{:%Y%m%d-%H%M%S}", fmt::localtime(std::time(nullptr)));
   fs::path name = stem + ".db";
   for (int suffix = 2; fs::exists(name); ++suffix) {
     name = fmt::format("{}-{}.db", stem, suffix);
@@ -106,7 +124,8 @@ std::optional<Strings> completed_from_file(const RunArguments& arguments, const 
     return std::nullopt;
   }
   Strings stored = read_results(arguments.options.result_file).study.command_line;
-  if (stored.empty() || (given.size() >= stored.size() && std::equal(stored.begin(), stored.end(), given.begin()))) {
+  if (stored.empty() ||
+      (given.size() >= stored.size() && std::equal(stored.begin(), stored.end(), given.begin()))) {
     return std::nullopt;
   }
   stored.insert(stored.end(), given.begin() + 1, given.end());
@@ -128,7 +147,8 @@ int run_and_present(RunArguments& arguments, const Strings& given) {
   }
   const std::string file = quote_word(options.result_file.string());
   if (!options.resume && fs::exists(options.result_file)) {
-    fail("{} exists, and results are never overwritten; choose another name, or add --resume", file);
+    fail("{} exists, and results are never overwritten; choose another name, or add --resume",
+         file);
   }
 
   catch_interrupts();
@@ -141,7 +161,8 @@ int run_and_present(RunArguments& arguments, const Strings& given) {
   } catch (const Interrupted&) {
     if (fs::exists(options.result_file)) {
       progress.say(fmt::format("interrupted; every finished run is stored. Continue with: flagcost "
-                               "run --resume -o {}", file));
+                               "run --resume -o {}",
+                               file));
     }
     throw;
   }
@@ -152,10 +173,12 @@ int run_and_present(RunArguments& arguments, const Strings& given) {
 Action define_run(CLI::App& command) {
   const auto arguments = std::make_shared<RunArguments>();
   arguments->options.settings.seed = std::random_device()();
-  command.description("Rebuild workloads under flag sets, audit and measure them, and print the table");
-  command.footer("Examples:\n  flagcost run lvi\n"
-                 "  flagcost run -w leveldb -v baseline -v retpoline+stack-strong\n"
-                 "  flagcost run --src . --build make --run './app input' -v baseline -v retpoline");
+  command.description(
+      "Rebuild workloads under flag sets, audit and measure them, and print the table");
+  command.footer(
+      "Examples:\n  flagcost run lvi\n"
+      "  flagcost run -w leveldb -v baseline -v retpoline+stack-strong\n"
+      "  flagcost run --src . --build make --run './app input' -v baseline -v retpoline");
   add_selection_options(command, *arguments);
   add_measuring_options(command, arguments->options);
   add_file_options(command, *arguments);

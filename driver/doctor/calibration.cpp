@@ -25,14 +25,17 @@ std::string describe_resolution(const report::Table& table, Method method) {
   const auto& cells = table.sections.front().rows.front().cells;
   double variance = 0;
   for (std::size_t i = 0; i < comparisons.size(); ++i) {
-    variance += std::pow(*stats::interval(cells[i + 1].log_ratio).half_width, 2) / comparisons.size();
+    variance +=
+        std::pow(*stats::interval(cells[i + 1].log_ratio).half_width, 2) / comparisons.size();
   }
   const double seconds = table.study.settings.max_seconds;
   Strings parts;
   for (const double factor : {1.0, 6.0}) {
-    // Three programs shared the time here; one variant and its baseline get half as many more rounds.
+    // Three programs shared the time here; one variant and its baseline get half as many more
+    // rounds.
     const double effect = half_widths_to_resolve * std::sqrt(variance / (1.5 * factor));
-    parts.push_back(fmt::format("{:.2g}% in {}", std::expm1(effect) * 100, format_duration(seconds * factor)));
+    parts.push_back(
+        fmt::format("{:.2g}% in {}", std::expm1(effect) * 100, format_duration(seconds * factor)));
   }
   return fmt::format("The smallest effect that {} resolves here is about {}.",
                      method == Method::lockstep ? "lockstep" : "alternation", join(parts, ", or "));
@@ -42,9 +45,10 @@ std::string describe_resolution(const report::Table& table, Method method) {
 
 std::string calibrate(const std::string& compiler, study::RunOptions options,
                       const TerminalStyle& style, Progress& progress) {
-  const study::Plan plan = study::make_plan(
-      {.study = (data_folder() / "workloads/calibration/study.toml").string(), .compiler = compiler},
-      options.jobs);
+  const study::Plan plan =
+      study::make_plan({.study = (data_folder() / "workloads/calibration/study.toml").string(),
+                        .compiler = compiler},
+                       options.jobs);
   options.settings.precision = 0; // use all the time
   std::string text = style.paint("Calibration", Colour::bold) + '\n';
   bool all_hold = true;
@@ -62,15 +66,18 @@ std::string calibrate(const std::string& compiler, study::RunOptions options,
       const bool holds = low <= comparisons.at(i).truth && comparisons.at(i).truth <= high;
       all_hold = all_hold && holds;
       text += fmt::format("  {:<10} {:<13} {:+.2f}% ({:+.2f}% to {:+.2f}%), {} rounds: {}\n",
-                                 name_of(cell.method), comparisons.at(i).label,
-                                 (cell.slowdown.ratio - 1) * 100, (low - 1) * 100, (high - 1) * 100,
-                                 cell.samples.size(), holds ? "holds the true value" : "MISSES the true value");
+                          name_of(cell.method), comparisons.at(i).label,
+                          (cell.slowdown.ratio - 1) * 100, (low - 1) * 100, (high - 1) * 100,
+                          cell.samples.size(),
+                          holds ? "holds the true value" : "MISSES the true value");
     }
     text += hanging("  ", describe_resolution(table, method), style.width);
   }
   if (!all_hold) {
-    text += hanging("  ", "One interval in twenty may miss by chance. If this happens again, "
-                                 "do not trust small effects on this machine.", style.width);
+    text += hanging("  ",
+                    "One interval in twenty may miss by chance. If this happens again, "
+                    "do not trust small effects on this machine.",
+                    style.width);
   }
   return text;
 }

@@ -9,7 +9,8 @@
 namespace flagcost::doctor {
 namespace {
 
-std::string listing_entry(const std::string& name, const Strings& paragraphs, const TerminalStyle& style) {
+std::string listing_entry(const std::string& name, const Strings& paragraphs,
+                          const TerminalStyle& style) {
   constexpr std::size_t name_width = 24;
   std::string label = pad_right("  " + printable(name) + " ", name_width);
   std::string text;
@@ -40,8 +41,10 @@ std::string rows_of(const recipe::Workload& workload) {
 std::string list_catalogue(const recipe::Catalogue& catalogue, const TerminalStyle& style) {
   std::string text = style.paint("Studies", Colour::bold) + '\n';
   for (const auto& study : catalogue.all().studies) {
-    text += listing_entry(study.name, {study.description, "variants: " + names_of(study.variants),
-                                       "workloads: " + names_of(study.workloads)}, style);
+    text += listing_entry(study.name,
+                          {study.description, "variants: " + names_of(study.variants),
+                           "workloads: " + names_of(study.workloads)},
+                          style);
   }
   text += '\n' + style.paint("Workloads", Colour::bold) + '\n';
   for (const auto& workload : catalogue.all().workloads) {
@@ -51,7 +54,8 @@ std::string list_catalogue(const recipe::Catalogue& catalogue, const TerminalSty
   for (const auto& variant : catalogue.all().variants) {
     text += listing_entry(variant.name, {variant.description}, style);
   }
-  return text + "\n`flagcost doctor` shows each variant's flags, and whether your compiler has them.\n";
+  return text +
+         "\n`flagcost doctor` shows each variant's flags, and whether your compiler has them.\n";
 }
 
 std::string describe_support(const recipe::Catalogue& catalogue, const std::string& compiler,
@@ -73,8 +77,10 @@ std::string describe_support(const recipe::Catalogue& catalogue, const std::stri
   const builder::Toolchain toolchain = builder::find_toolchain(compiler);
   return style.paint("Toolchain", Colour::bold) + '\n' +
          listing_entry("C compiler", {toolchain.version}, style) +
-         listing_entry("C++ compiler", {toolchain.cxx_compiler.empty() ? "none found; C++ workloads will not build"
-                                                                       : toolchain.cxx_compiler.string()}, style) +
+         listing_entry("C++ compiler",
+                       {toolchain.cxx_compiler.empty() ? "none found; C++ workloads will not build"
+                                                       : toolchain.cxx_compiler.string()},
+                       style) +
          listing_entry("assembler", {toolchain.assembler_version}, style) +
          listing_entry("linker", {toolchain.linker_version}, style) + '\n' +
          style.paint("Supported variants", Colour::bold) + '\n' + supported + '\n' +

@@ -23,7 +23,8 @@ bool keeps_core_busy(Runs& runs, const std::string& variant) {
   constexpr double start_up_seconds = 0.001;
   constexpr std::size_t chances = 4;
   for (;;) {
-    const auto made = Rounds(runs.file().results().runs, runs.workload().name, Phase::warm_up).runs_of(variant);
+    const auto made =
+        Rounds(runs.file().results().runs, runs.workload().name, Phase::warm_up).runs_of(variant);
     const auto busy = [&](const RunRecord* run) {
       return run->cpu_seconds >= least_share * run->wall_seconds - start_up_seconds;
     };
@@ -37,7 +38,8 @@ bool keeps_core_busy(Runs& runs, const std::string& variant) {
 }
 
 std::string measured_obstacle(Runs& runs, const recipe::Workload& workload, const Strings& group) {
-  const bool timed = std::ranges::any_of(workload.metrics, [](const auto& metric) { return metric.pattern.empty(); });
+  const bool timed = std::ranges::any_of(workload.metrics,
+                                         [](const auto& metric) { return metric.pattern.empty(); });
   std::int64_t memory = 0;
   for (const auto& variant : group) {
     if (timed && !keeps_core_busy(runs, variant)) {
@@ -121,7 +123,8 @@ void choose_methods(Runs& runs, const recipe::Workload& workload, const Strings&
   }
   for (const auto& variant : undecided) {
     BuildRecord build = results.build(workload.name, variant);
-    build.method = obstacle.empty() && contains(group, variant) ? Method::lockstep : Method::alternate;
+    build.method =
+        obstacle.empty() && contains(group, variant) ? Method::lockstep : Method::alternate;
     runs.file().set_build(build);
   }
 }

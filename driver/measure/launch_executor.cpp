@@ -43,7 +43,8 @@ std::string explain(const Command& command, const Outcome& outcome, bool in_scra
 
 LaunchExecutor::LaunchExecutor(Setup setup) : _setup(std::move(setup)), _reader(*_setup.workload) {}
 
-Command LaunchExecutor::command_for(const RunRequest& request, const TemporaryFolder& scratch) const {
+Command LaunchExecutor::command_for(const RunRequest& request,
+                                    const TemporaryFolder& scratch) const {
   const recipe::Workload& workload = *_setup.workload;
   const fs::path& tree = _setup.trees.at(request.variant).at(request.layout);
   const fs::path empty = scratch / "run";
@@ -66,21 +67,24 @@ Command LaunchExecutor::command_for(const RunRequest& request, const TemporaryFo
           .cpus = _setup.cpus};
 }
 
-Attempt LaunchExecutor::judge(const Command& command, const Outcome& outcome, double seconds) const {
+Attempt LaunchExecutor::judge(const Command& command, const Outcome& outcome,
+                              double seconds) const {
   Attempt attempt{.wall_seconds = outcome.wall_seconds,
                   .cpu_seconds = outcome.cpu_seconds,
                   .peak_kib = outcome.peak_kib,
                   .survivors = outcome.survivors};
   if (outcome.ending == Ending::timed_out) {
     attempt.status = Status::timeout;
-    attempt.reason = fmt::format("the run did not end within {}; raise --timeout if it is only slow",
-                                 format_duration(_setup.timeout_seconds));
+    attempt.reason =
+        fmt::format("the run did not end within {}; raise --timeout if it is only slow",
+                    format_duration(_setup.timeout_seconds));
   } else if (!succeeded(outcome)) {
     attempt.status = Status::run_failed;
     attempt.reason = explain(command, outcome, !_setup.workload->run_in_build_folder);
   } else {
     try {
-      auto reading = _reader.read(command.stdout_file, command.stderr_file, command.folder, seconds);
+      auto reading =
+          _reader.read(command.stdout_file, command.stderr_file, command.folder, seconds);
       attempt.samples = std::move(reading.samples);
       attempt.output = std::move(reading.output);
     } catch (const Error& error) {

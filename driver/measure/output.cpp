@@ -99,9 +99,9 @@ OutputReader::Reading OutputReader::read(const fs::path& stdout_file, const fs::
     }
   }
   const bool raw = _check.whole_stdout && !_has_patterns;
-  reading.output = {
-      .sha256 = sha256_of_fields({text, raw ? sha256_of_file(stdout_file) : ""}),
-      .excerpt = text.substr(0, excerpt_size) + (raw ? read_file(stdout_file, excerpt_size) : "")};
+  reading.output = {.sha256 = sha256_of_fields({text, raw ? sha256_of_file(stdout_file) : ""}),
+                    .excerpt = text.substr(0, excerpt_size) +
+                               (raw ? read_file(stdout_file, excerpt_size) : "")};
   return reading;
 }
 

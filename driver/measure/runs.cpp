@@ -44,8 +44,9 @@ void Runs::give_up(const std::string& variant, Status status, const std::string&
   _file.set_build(build);
   for (const auto& other : _file.results().study.variants) {
     if (other.baseline == variant) {
-      give_up(other.name, Status::missing,
-              fmt::format("there is nothing to compare with, as {} is {}", variant, name_of(status)));
+      give_up(
+          other.name, Status::missing,
+          fmt::format("there is nothing to compare with, as {} is {}", variant, name_of(status)));
     }
   }
 }

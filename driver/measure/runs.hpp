@@ -35,7 +35,7 @@ private:
   ResultFile& _file;
   WorkloadRecord _workload;
   unsigned _next_round = 0;
-  std::map<std::string, Output> _expected;     // by baseline
+  std::map<std::string, Output> _expected;    // by baseline
   std::map<std::string, double> _cpu_seconds; // of each variant's latest run
   Strings _failed;
 };

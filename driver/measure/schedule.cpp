@@ -61,8 +61,9 @@ private:
       const auto interval =
           stats::interval(stats::estimate_log_ratio(log_ratios(pairs, _runs.workload(), row)));
       standing.widest = std::max(standing.widest, interval.half_width.value_or(0));
-      standing.settled = standing.settled && stats::is_settled(interval, pairs.size(),
-                                                               _settings.layouts, _settings.precision);
+      standing.settled =
+          standing.settled &&
+          stats::is_settled(interval, pairs.size(), _settings.layouts, _settings.precision);
     }
     return standing;
   }
@@ -72,8 +73,9 @@ private:
     if (_settings.runs > 0) {
       return standing.rounds >= _settings.runs;
     }
-    return standing.settled || (spent() >= _settings.max_seconds &&
-                                standing.rounds >= std::max(fewest_for_an_interval, _settings.layouts));
+    return standing.settled ||
+           (spent() >= _settings.max_seconds &&
+            standing.rounds >= std::max(fewest_for_an_interval, _settings.layouts));
   }
 
   void step(Group& group) {
@@ -127,7 +129,8 @@ private:
     Strings imprecise;
     Standing worst;
     for (const auto& [variant, standing] : _standings) {
-      if (_settings.runs == 0 && _settings.precision > 0 && standing.widest > std::log1p(_settings.precision)) {
+      if (_settings.runs == 0 && _settings.precision > 0 &&
+          standing.widest > std::log1p(_settings.precision)) {
         imprecise.push_back(variant);
         worst = standing.widest > worst.widest ? standing : worst;
       }

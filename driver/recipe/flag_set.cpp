@@ -81,7 +81,8 @@ void add_part(FlagSet& sum, FlagSet part, const std::string& name) {
   check_conflicts(part, sum, name);
   for (const auto& earlier : single_options(sum.flags)) {
     for (const auto& later : single_options(part.flags)) {
-      if (earlier == later || setting_of(later).empty() || setting_of(later) != setting_of(earlier)) {
+      if (earlier == later || setting_of(later).empty() ||
+          setting_of(later) != setting_of(earlier)) {
         continue;
       }
       if (switches_off(later)) {
@@ -97,7 +98,8 @@ void add_part(FlagSet& sum, FlagSet part, const std::string& name) {
   append_set(sum, part);
 }
 
-FlagSet spell(const Spellings& spellings, const Dialect& dialect, const Implications& implications) {
+FlagSet spell(const Spellings& spellings, const Dialect& dialect,
+              const Implications& implications) {
   FlagSet set;
   bool promises_given = false;
   const std::string versioned = fmt::format("{}-{}", dialect.family, dialect.major_version);

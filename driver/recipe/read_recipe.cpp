@@ -63,15 +63,15 @@ Spellings read_spellings(const TomlTable& table, Strings other_keys, const Strin
 }
 
 Variant read_variant(const std::string& name, const TomlTable& table, const Strings& mitigations) {
-  Variant variant{
-      .name = name,
-      .description = table.text("description"),
-      .compiler = table.text("compiler"),
-      .includes = table.references("includes"),
-      .spellings = read_spellings(
-          table, {"description", "compiler", "includes", "conflicts"},
-          {"flags", "link_flags", "link_sources", "mitigations", "unsupported"}, mitigations),
-      .text = table.as_toml()};
+  Variant variant{.name = name,
+                  .description = table.text("description"),
+                  .compiler = table.text("compiler"),
+                  .includes = table.references("includes"),
+                  .spellings = read_spellings(
+                      table, {"description", "compiler", "includes", "conflicts"},
+                      {"flags", "link_flags", "link_sources", "mitigations", "unsupported"},
+                      mitigations),
+                  .text = table.as_toml()};
   if (contains(variant.compiler, "/")) {
     variant.compiler = table.path(variant.compiler).string();
   }

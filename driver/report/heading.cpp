@@ -18,7 +18,8 @@ std::string vulnerabilities_of(const Facts& machine) {
     }
   }
   if (unaffected > 0) {
-    affected.push_back(fmt::format("not affected by {}{}", unaffected, affected.empty() ? "" : " more"));
+    affected.push_back(
+        fmt::format("not affected by {}{}", unaffected, affected.empty() ? "" : " more"));
   }
   return affected.empty() ? "the kernel reports nothing" : join(affected, ", ");
 }
@@ -29,7 +30,8 @@ Labelled describe_machine(const Facts& machine) {
   const auto fact = [&](const std::string& name) {
     return machine.contains(name) ? machine.at(name) : "unknown";
   };
-  return {{"CPU", fmt::format("{}, CPUs {}, microcode {}", fact("cpu"), fact("cpus online"), fact("microcode"))},
+  return {{"CPU", fmt::format("{}, CPUs {}, microcode {}", fact("cpu"), fact("cpus online"),
+                              fact("microcode"))},
           {"Settings", fmt::format("SMT {}, governor {}, virtualisation: {}", fact("smt"),
                                    fact("governor"), fact("virtualisation"))},
           {"Kernel", fmt::format("{} on {}; mitigation parameters: {}", fact("kernel"),
@@ -48,7 +50,8 @@ Labelled describe_system(const StudyRecord& study) {
   Strings sources;
   for (const auto& workload : study.workloads) {
     if (!workload.source.empty()) {
-      sources.push_back(fmt::format("{}: {} ({:.12})", workload.name, workload.source, workload.source_sha256));
+      sources.push_back(
+          fmt::format("{}: {} ({:.12})", workload.name, workload.source, workload.source_sha256));
     }
   }
   lines.emplace_back("Sources", sources.empty() ? "none" : join(sources, "; "));

@@ -38,7 +38,8 @@ Json json_of(const Cell& cell, const BuildSummary& build) {
 Json json_of(const Coverage& coverage) {
   Json sites = Json::array();
   for (const auto& site : coverage.unprotected) {
-    sites.push_back({{"function", site.function}, {"address", site.address}, {"reason", site.reason}});
+    sites.push_back(
+        {{"function", site.function}, {"address", site.address}, {"reason", site.reason}});
     if (!site.file.empty()) {
       sites.back().update({{"file", site.file}, {"line", site.line}});
     }

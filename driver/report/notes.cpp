@@ -62,7 +62,8 @@ std::string gap_in(const Coverage& coverage) {
   for (const auto& site : coverage.unprotected) {
     ++reasons[site.reason];
   }
-  const auto commonest = std::ranges::max_element(reasons, {}, [](auto& item) { return item.second; });
+  const auto commonest =
+      std::ranges::max_element(reasons, {}, [](auto& item) { return item.second; });
   return fmt::format("{} is partial: {}", coverage.mitigation,
                      commonest == reasons.end() ? coverage.note : commonest->first);
 }
@@ -91,9 +92,8 @@ void remark_on(const Section& section, std::size_t column, Remarks& remarks) {
 bool any_cell(const Table& table, const auto& holds) {
   return std::ranges::any_of(table.sections, [&](const Section& section) {
     return std::ranges::any_of(section.rows, [&](const Row& row) {
-      return std::ranges::any_of(row.cells, [&](const Cell& cell) {
-        return cell.status == Status::ok && holds(cell);
-      });
+      return std::ranges::any_of(
+          row.cells, [&](const Cell& cell) { return cell.status == Status::ok && holds(cell); });
     });
   });
 }
@@ -123,16 +123,20 @@ Strings notes_on(const Table& table) {
   }
   Strings notes = remarks.all();
   if (!table.finished) {
-    notes.insert(notes.begin(), "This study did not finish; `flagcost run --resume -o FILE` continues it.");
+    notes.insert(notes.begin(),
+                 "This study did not finish; `flagcost run --resume -o FILE` continues it.");
   }
   if (!libraries.empty()) {
-    notes.push_back(fmt::format("Not rebuilt, so the same in every column: {}.", join(libraries, ", ")));
+    notes.push_back(
+        fmt::format("Not rebuilt, so the same in every column: {}.", join(libraries, ", ")));
   }
   if (table.study.settings.layouts == 1 && any_cell(table, is_small_difference)) {
-    notes.emplace_back("A difference under 3% may come from code layout alone; check it with --layouts 8.");
+    notes.emplace_back(
+        "A difference under 3% may come from code layout alone; check it with --layouts 8.");
   }
   if (any_cell(table, is_understated)) {
-    notes.emplace_back("Lockstep understates large overheads; confirm them with --method alternate.");
+    notes.emplace_back(
+        "Lockstep understates large overheads; confirm them with --method alternate.");
   }
   return notes;
 }

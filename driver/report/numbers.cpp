@@ -31,9 +31,11 @@ std::string format_slowdown(const Slowdown& slowdown) {
   std::string text = fmt::format("{:.{}f}×", slowdown.ratio, near_one ? 3 : 2);
   if (slowdown.interval) {
     const double tenths = std::ceil((slowdown.interval->second / slowdown.ratio - 1) * 1000 - 1e-9);
-    text += tenths < 10'000 ? fmt::format(" ±{:.{}f}%", tenths < 100 ? std::abs(tenths) / 10 : std::ceil(tenths / 10),
-                                          tenths < 100 ? 1 : 0)
-                            : " ±>999%";
+    text += tenths < 10'000
+                ? fmt::format(" ±{:.{}f}%",
+                              tenths < 100 ? std::abs(tenths) / 10 : std::ceil(tenths / 10),
+                              tenths < 100 ? 1 : 0)
+                : " ±>999%";
   }
   return text;
 }

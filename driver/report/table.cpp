@@ -53,7 +53,9 @@ public:
   }
 
 private:
-  BuildRecord build(const std::string& variant) const { return _results.build(_workload.name, variant); }
+  BuildRecord build(const std::string& variant) const {
+    return _results.build(_workload.name, variant);
+  }
 
   // An identical build was not run: its samples are those of the baseline that it was run with.
   std::string measured_as(const std::string& variant) const {
@@ -77,8 +79,10 @@ private:
     if (const Coverage* weakest = weakest_coverage(summary.record)) {
       summary.audit = weakest->verdict;
     }
-    if (const auto base = build(variant.baseline).code_bytes; base > 0 && summary.record.code_bytes > 0) {
-      summary.code_growth = static_cast<double>(summary.record.code_bytes) / static_cast<double>(base);
+    if (const auto base = build(variant.baseline).code_bytes;
+        base > 0 && summary.record.code_bytes > 0) {
+      summary.code_growth =
+          static_cast<double>(summary.record.code_bytes) / static_cast<double>(base);
     }
     for (const auto* run : _rounds.runs_of(measured_as(variant.name))) {
       summary.peak_kib = std::max(summary.peak_kib, run->peak_kib);
@@ -101,14 +105,16 @@ private:
       return {.reason = _rounds.runs_of(measured).empty()
                             ? "the study stopped before a whole round; continue it with --resume"
                             : fmt::format("it never ran in one round with {}; run again with that "
-                                          "as the first variant", variant.baseline)};
+                                          "as the first variant",
+                                          variant.baseline)};
     }
     Cell cell{.status = Status::ok, .slowdown = no_difference};
     set_value(cell, shown_runs(measured), metric);
     if (measured != baseline) {
       cell.method = pairs.front().variant->method;
       cell.log_ratio = stats::estimate_log_ratio(log_ratios(pairs, _workload, metric));
-      cell.slowdown = slowdown_of(stats::interval(cell.log_ratio), _results.study.settings.precision);
+      cell.slowdown =
+          slowdown_of(stats::interval(cell.log_ratio), _results.study.settings.precision);
     } else if (measured != variant.name) {
       cell.samples.clear();
       cell.method = Method::automatic;
@@ -126,7 +132,8 @@ bool has_values(const Section& section, std::size_t column) {
   return !section.rows.empty() && section.rows.front().cells[column].status == Status::ok;
 }
 
-Slowdown geomean_of(const std::vector<const Section*>& sections, std::size_t column, double precision) {
+Slowdown geomean_of(const std::vector<const Section*>& sections, std::size_t column,
+                    double precision) {
   std::vector<stats::Estimate> workloads;
   bool all_identical = true;
   for (const auto* section : sections) {
@@ -138,21 +145,24 @@ Slowdown geomean_of(const std::vector<const Section*>& sections, std::size_t col
     }
     workloads.push_back(stats::mean_of_dependent(rows));
   }
-  return all_identical ? no_difference : slowdown_of(stats::mean_of_independent(workloads), precision);
+  return all_identical ? no_difference
+                       : slowdown_of(stats::mean_of_independent(workloads), precision);
 }
 
 // Over the workloads that every column has. A column with no value at all is left out instead.
 void add_geomeans(Table& table) {
   std::vector<std::size_t> columns;
   for (std::size_t column = 0; column < table.study.variants.size(); ++column) {
-    if (std::ranges::any_of(table.sections, [&](auto& section) { return has_values(section, column); })) {
+    if (std::ranges::any_of(table.sections,
+                            [&](auto& section) { return has_values(section, column); })) {
       columns.push_back(column);
     }
   }
   std::vector<const Section*> shared;
   for (const auto& section : table.sections) {
-    if (!columns.empty() &&
-        std::ranges::all_of(columns, [&](std::size_t column) { return has_values(section, column); })) {
+    if (!columns.empty() && std::ranges::all_of(columns, [&](std::size_t column) {
+          return has_values(section, column);
+        })) {
       shared.push_back(&section);
       table.geomean_rows += section.rows.size();
       table.geomean_workloads.push_back(section.workload.name);

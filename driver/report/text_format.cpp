@@ -80,10 +80,13 @@ private:
       return cell.status == Status::ok ? Entry{format_value(cell.value, cell.standard_error)}
                                        : Entry{std::string(name_of(cell.status)), Colour::yellow};
     });
-    Line second{{fmt::format("  {} {}", row.metric.higher_is_better ? "↑" : "↓", printable(row.metric.unit)),
-                 Colour::dim}, {}};
+    Line second{{fmt::format("  {} {}", row.metric.higher_is_better ? "↑" : "↓",
+                             printable(row.metric.unit)),
+                 Colour::dim},
+                {}};
     for (std::size_t column = 0; column < _variants.size(); ++column) {
-      const bool compared = row.cells[column].status == Status::ok && !_variants[column].is_baseline();
+      const bool compared =
+          row.cells[column].status == Status::ok && !_variants[column].is_baseline();
       second.entries.push_back(compared ? entry_of(row.cells[column].slowdown) : Entry{});
     }
     _lines.push_back(std::move(second));
@@ -100,7 +103,9 @@ private:
     }
     add_line({"  N, method", Colour::dim}, [&](std::size_t column) {
       const Cell& cell = section.rows.at(0).cells[column];
-      return Entry{cell.samples.empty() ? "" : fmt::format("{} {}", cell.samples.size(), name_of(cell.method)),
+      return Entry{cell.samples.empty()
+                       ? ""
+                       : fmt::format("{} {}", cell.samples.size(), name_of(cell.method)),
                    Colour::dim};
     });
     add_line({"  audit", Colour::dim}, [&](std::size_t column) {
@@ -114,10 +119,11 @@ private:
       if (!build.code_growth) {
         return Entry{};
       }
-      return Entry{_variants[column].is_baseline()
-                       ? fmt::format("{:.1f} KiB", static_cast<double>(build.record.code_bytes) / 1024)
-                       : fmt::format("{:+.1f}%", (*build.code_growth - 1) * 100),
-                   Colour::dim};
+      return Entry{
+          _variants[column].is_baseline()
+              ? fmt::format("{:.1f} KiB", static_cast<double>(build.record.code_bytes) / 1024)
+              : fmt::format("{:+.1f}%", (*build.code_growth - 1) * 100),
+          Colour::dim};
     });
     _lines.emplace_back();
   }
@@ -145,7 +151,8 @@ std::string print_panel(const std::vector<Line>& lines, const std::vector<std::s
 }
 
 // Columns that do not fit beside each other go on in further panels.
-std::string print_grid(const std::vector<Line>& lines, std::size_t columns, const TerminalStyle& style) {
+std::string print_grid(const std::vector<Line>& lines, std::size_t columns,
+                       const TerminalStyle& style) {
   std::size_t label_width = 0;
   std::vector<std::size_t> widths(columns);
   for (const auto& [label, entries] : lines) {
@@ -187,7 +194,8 @@ std::string legend_of(const Table& table) {
       "{:g}%, ? unresolved. ↑ higher is better, ↓ lower. ",
       table.study.settings.precision * 100);
   if (table.study.settings.layouts > 1) {
-    text += fmt::format("Intervals include the spread between {} layouts. ", table.study.settings.layouts);
+    text += fmt::format("Intervals include the spread between {} layouts. ",
+                        table.study.settings.layouts);
   }
   if (table.geomean_rows == 0) {
     return text + "No row has a value in every column, so there is no geometric mean.";
@@ -203,9 +211,11 @@ std::string legend_of(const Table& table) {
 std::string to_text(const Table& table, const TerminalStyle& style) {
   const StudyRecord& study = table.study;
   std::string text =
-      style.paint(printable(fmt::format("flagcost {}: study {}{}, {}", study.program_version, study.name,
-                                        study.label.empty() ? "" : " (" + study.label + ")", study.started)),
-                  Colour::bold) + "\n\n";
+      style.paint(printable(fmt::format(
+                      "flagcost {}: study {}{}, {}", study.program_version, study.name,
+                      study.label.empty() ? "" : " (" + study.label + ")", study.started)),
+                  Colour::bold) +
+      "\n\n";
   text += print_labelled(describe_system(study), style);
   text += print_labelled(describe_variants(study), style);
   text += print_grid(LineMaker(table).make(), study.variants.size(), style);

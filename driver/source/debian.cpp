@@ -66,7 +66,10 @@ fs::path download_debian_source(const std::string& package, const fs::path& fold
   const fs::path state = folder / "apt";
   const fs::path configuration = private_apt(state);
   const auto apt = [&](const std::string& program, const Strings& words) {
-    Strings arguments{program, "-c", configuration.string(), "-oDir::Etc::SourceList=/dev/null",
+    Strings arguments{program,
+                      "-c",
+                      configuration.string(),
+                      "-oDir::Etc::SourceList=/dev/null",
                       "-oDir::Etc::SourceParts=" + (state / "parts").string(),
                       "-oDir::State::Lists=" + (state / "lists").string(),
                       "-oDir::Cache=" + state.string()};
@@ -85,7 +88,8 @@ fs::path download_debian_source(const std::string& package, const fs::path& fold
       continue;
     }
     const std::string wanted = fmt::format("{}={}", trim(fields[0]), trim(fields[1]));
-    const Captured download = apt("apt-get", {"source", "--download-only", "--only-source", wanted});
+    const Captured download =
+        apt("apt-get", {"source", "--download-only", "--only-source", wanted});
     for (const auto& file : files_below(folder)) {
       if (file.extension() == ".dsc" && download.ok()) {
         return file;

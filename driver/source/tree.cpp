@@ -45,7 +45,8 @@ std::string hash_tree(const fs::path& root, const Exclude& exclude) {
         fields.push_back(sha256_of_file(target));
       }
     } else if (fs::is_regular_file(path)) {
-      const bool executable = (fs::status(path).permissions() & fs::perms::owner_exec) != fs::perms::none;
+      const bool executable =
+          (fs::status(path).permissions() & fs::perms::owner_exec) != fs::perms::none;
       fields.push_back((executable ? "program " : "file ") + sha256_of_file(path));
     }
   }

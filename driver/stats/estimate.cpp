@@ -129,9 +129,10 @@ Interval mean_of_independent(std::span<const Estimate> estimates) {
     inverse_freedom += has_interval ? part * part / estimate.freedom : 0;
   }
   if (has_interval) {
-    result.half_width = inverse_freedom == 0 ? 0
-                                             : critical_value(variance * variance / inverse_freedom) *
-                                                   std::sqrt(variance);
+    result.half_width =
+        inverse_freedom == 0
+            ? 0
+            : critical_value(variance * variance / inverse_freedom) * std::sqrt(variance);
   }
   return result;
 }

@@ -23,9 +23,9 @@ Database::Database(const fs::path& path, Access access) {
   constexpr int patience_ms = 30'000;
   sqlite3* connection = nullptr;
   // Absolute, so that no name is taken for ":memory:" or a URI.
-  const int code =
-      sqlite3_open_v2(fs::absolute(path).c_str(), &connection,
-                      access == Access::read ? SQLITE_OPEN_READONLY : SQLITE_OPEN_READWRITE, nullptr);
+  const int code = sqlite3_open_v2(
+      fs::absolute(path).c_str(), &connection,
+      access == Access::read ? SQLITE_OPEN_READONLY : SQLITE_OPEN_READWRITE, nullptr);
   _connection.reset(connection, sqlite3_close);
   check(code);
   sqlite3_busy_timeout(connection, patience_ms);

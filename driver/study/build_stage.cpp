@@ -26,10 +26,11 @@ std::vector<Task> tasks_for(std::vector<Prepared>& workloads, const std::vector<
       builds.resize(layouts);
       for (unsigned layout = 0; layout < layouts; ++layout) {
         const unsigned seed = layouts > 1 ? layout + 1 : 0;
-        tasks.push_back({{workload.recipe, &*workload.source, column.toolchain.get(), column.flags, seed},
-                         fmt::format("{} under {}{}", workload.recipe->name, column.record.name,
-                                     seed > 0 ? fmt::format(", layout {}", seed) : ""),
-                         &builds[layout]});
+        tasks.push_back(
+            {{workload.recipe, &*workload.source, column.toolchain.get(), column.flags, seed},
+             fmt::format("{} under {}{}", workload.recipe->name, column.record.name,
+                         seed > 0 ? fmt::format(", layout {}", seed) : ""),
+             &builds[layout]});
       }
     }
   }
@@ -39,7 +40,8 @@ std::vector<Task> tasks_for(std::vector<Prepared>& workloads, const std::vector<
 } // namespace
 
 void build_all(std::vector<Prepared>& workloads, const std::vector<Column>& columns,
-               unsigned layouts, const builder::Builder& builder, unsigned jobs, Progress& progress) {
+               unsigned layouts, const builder::Builder& builder, unsigned jobs,
+               Progress& progress) {
   // The shim keeps the compilers of all builds to `jobs`. Several builds at once fill the gaps
   // that configuring and linking leave.
   constexpr unsigned most_at_once = 8;
@@ -59,8 +61,10 @@ void build_all(std::vector<Prepared>& workloads, const std::vector<Column>& colu
     const double left = clock.seconds() * static_cast<double>(tasks.size() - done) /
                         static_cast<double>(std::max<std::size_t>(done - reused, 1));
     progress.say(fmt::format(
-        "[{}/{}] {} {}{}", done, tasks.size(), task.result->failure.empty() ? "built" : "FAILED to build",
-        task.name, done < tasks.size() ? fmt::format(" (about {} of building left)", format_duration(left)) : ""));
+        "[{}/{}] {} {}{}", done, tasks.size(),
+        task.result->failure.empty() ? "built" : "FAILED to build", task.name,
+        done < tasks.size() ? fmt::format(" (about {} of building left)", format_duration(left))
+                            : ""));
   });
   progress.say(fmt::format("{}: {} from the cache, {} made in {}", counted(tasks.size(), "build"),
                            cached.load(), tasks.size() - cached, format_duration(clock.seconds())));

@@ -130,7 +130,8 @@ Plan make_plan(const Request& request, unsigned jobs) {
   }
   recipe::Study study = choose_study(catalogue, request);
   if (!request.workloads.empty()) {
-    study.workloads = expand(catalogue, request.workloads, &recipe::File::workloads, "workload", "-w");
+    study.workloads =
+        expand(catalogue, request.workloads, &recipe::File::workloads, "workload", "-w");
   }
   if (!request.variants.empty()) {
     study.variants = expand(catalogue, request.variants, &recipe::File::variants, "variant", "-v");

@@ -16,7 +16,8 @@ std::vector<Prepared> obtain_sources(const Plan& plan, const fs::path& cache, Pr
   // With `--src .`, result files lie among the sources and must not count as a change to them.
   const auto is_result = [](const fs::path& path) {
     const std::string name = path.string();
-    const fs::path file = name.substr(0, name.ends_with("-journal") ? name.rfind('-') : name.size());
+    const fs::path file =
+        name.substr(0, name.ends_with("-journal") ? name.rfind('-') : name.size());
     return fs::is_regular_file(file) && is_result_file(file);
   };
   std::vector<Prepared> workloads;
@@ -41,7 +42,8 @@ StudyRecord record_of(const Plan& plan, const std::vector<Prepared>& workloads,
   StudyRecord study{.name = plan.name,
                     .label = options.label,
                     .recipe = plan.recipe,
-                    .started = fmt::format("{:%Y-%m-%dT%H:%M:%SZ}", fmt::gmtime(std::time(nullptr))),
+                    .started =
+                        fmt::format("{:%Y-%m-%dT%H:%M:%SZ}", fmt::gmtime(std::time(nullptr))),
                     .program_version = std::string(program_version()),
                     .command_line = options.command_line,
                     .settings = options.settings,
@@ -92,7 +94,8 @@ std::vector<int> cpus_to_use(const std::optional<int>& preferred) {
   std::vector<int> cpus = usable_cpus();
   if (preferred) {
     if (std::erase(cpus, *preferred) == 0) {
-      fail("--cpu: this process may not run on CPU {}; its last one is {}", *preferred, cpus.back());
+      fail("--cpu: this process may not run on CPU {}; its last one is {}", *preferred,
+           cpus.back());
     }
     cpus.push_back(*preferred);
   }
@@ -107,7 +110,8 @@ void warn_of_surprises(const Plan& plan, Progress& progress) {
   }
   for (const auto& column : plan.columns) {
     if (!column.flags.unsupported.empty()) {
-      progress.warn(fmt::format("{} is unsupported: {}", column.record.name, column.flags.unsupported));
+      progress.warn(
+          fmt::format("{} is unsupported: {}", column.record.name, column.flags.unsupported));
     }
   }
   if (plan.columns.size() == 1) {
@@ -147,14 +151,15 @@ Results run_study(const Plan& plan, const RunOptions& options, Progress& progres
   ResultFile file = options.resume ? resume_file(options.result_file, study)
                                    : ResultFile::create(options.result_file, study);
   file.set_finished(false);
-  build_all(workloads, plan.columns, options.settings.layouts, builder::Builder(cache, options.jobs),
-            options.jobs, progress);
+  build_all(workloads, plan.columns, options.settings.layouts,
+            builder::Builder(cache, options.jobs), options.jobs, progress);
 
   machine.reset();
   machine = claim_machine(FileLock::Mode::exclusive);
   for (std::size_t i = 0; i < workloads.size(); ++i) {
     const double each = options.settings.runs > 0 ? 0 : options.settings.max_seconds;
-    progress.say(fmt::format("measuring {} ({} of {})", plan.workloads[i].name, i + 1, workloads.size()));
+    progress.say(
+        fmt::format("measuring {} ({} of {})", plan.workloads[i].name, i + 1, workloads.size()));
     measure_workload(workloads[i], plan.columns, cpus, file, progress,
                      each * static_cast<double>(workloads.size() - i - 1));
   }

@@ -20,7 +20,8 @@ constexpr std::string_view shim_remedy =
 Strings libraries_of(const fs::path& program, const audit::FileAudit& facts) {
   Strings names = facts.needed;
   if (!facts.interpreter.empty()) {
-    for (const auto& line : lines(capture({.arguments = {facts.interpreter, "--list", program.string()}}).out)) {
+    for (const auto& line :
+         lines(capture({.arguments = {facts.interpreter, "--list", program.string()}}).out)) {
       if (const auto arrow = line.find(" => "); arrow != std::string::npos) {
         append_new(names, {std::string(trim(line.substr(0, arrow)))});
       }
@@ -32,7 +33,8 @@ Strings libraries_of(const fs::path& program, const audit::FileAudit& facts) {
 // libz.so.1 may be the file libz.so.1.3.
 bool provides(const std::vector<fs::path>& files, const std::string& library) {
   return std::ranges::any_of(files, [&](const fs::path& file) {
-    return (file.filename().string() + ".").starts_with(fs::path(library).filename().string() + ".");
+    return (file.filename().string() + ".")
+        .starts_with(fs::path(library).filename().string() + ".");
   });
 }
 
@@ -41,7 +43,8 @@ Coverage coverage_of(const audit::Finding& finding) {
                     finding.protected_sites, finding.total_sites, finding.note};
   for (const auto& site : finding.unprotected) {
     if (coverage.unprotected.size() < stored_sites) {
-      coverage.unprotected.push_back({site.function, site.address, site.file, site.line, site.reason});
+      coverage.unprotected.push_back(
+          {site.function, site.address, site.file, site.line, site.reason});
     }
   }
   return coverage;
@@ -50,8 +53,9 @@ Coverage coverage_of(const audit::Finding& finding) {
 // Build systems try the compiler out before they use it, or before they use another.
 bool is_compiler_check(const fs::path& source) {
   return source.stem() == "conftest" || contains(source.string(), "/CMakeFiles/3.") ||
-         contains(source.string(), "/CMakeFiles/4.") || contains(source.string(), "/CMakeScratch/") ||
-         contains(source.string(), "/CMakeTmp/") || contains(source.string(), "/Modules/CMake") ||
+         contains(source.string(), "/CMakeFiles/4.") ||
+         contains(source.string(), "/CMakeScratch/") || contains(source.string(), "/CMakeTmp/") ||
+         contains(source.string(), "/Modules/CMake") ||
          contains(source.string(), "/meson-private/");
 }
 
@@ -90,7 +94,8 @@ void note_foreign_objects(const builder::Build& build, BuildRecord& record) {
 
 std::vector<fs::path> programs_in(const fs::path& tree) {
   std::vector<fs::path> files = files_below(tree);
-  std::erase_if(files, [](const fs::path& file) { return kind_of_file(file) != FileKind::program; });
+  std::erase_if(files,
+                [](const fs::path& file) { return kind_of_file(file) != FileKind::program; });
   return files;
 }
 
@@ -132,7 +137,8 @@ std::string why_not_applied(const Observed& observed, const BuildRecord& record)
   for (const auto& library : record.unhardened_libraries) {
     if (provides(observed.built, library)) {
       return fmt::format("the run loaded another copy of {} than the rebuilt one; set "
-                         "LD_LIBRARY_PATH in the run command", library);
+                         "LD_LIBRARY_PATH in the run command",
+                         library);
     }
   }
   const auto ours = names_of_outputs(*observed.build);
@@ -145,7 +151,8 @@ std::string why_not_applied(const Observed& observed, const BuildRecord& record)
     if (coverage.verdict == audit::name_of(audit::Verdict::absent)) {
       return fmt::format("the flags left no trace of {} in {}: {}", coverage.mitigation,
                          join(record.programs, ", "),
-                         coverage.unprotected.empty() ? coverage.note : coverage.unprotected.front().reason);
+                         coverage.unprotected.empty() ? coverage.note
+                                                      : coverage.unprotected.front().reason);
     }
   }
   return "";

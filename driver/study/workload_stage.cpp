@@ -155,7 +155,8 @@ void measure_workload(const Prepared& workload, const std::vector<Column>& colum
   const std::size_t cpu_count =
       recipe.cpus == 0 ? cpus.size() : std::min<std::size_t>(recipe.cpus, cpus.size());
   if (recipe.cpus > cpus.size()) {
-    progress.warn(fmt::format("{} asks for {} cores and gets {}", recipe.name, recipe.cpus, cpu_count));
+    progress.warn(
+        fmt::format("{} asks for {} cores and gets {}", recipe.name, recipe.cpus, cpu_count));
   }
   measure::LaunchExecutor::Setup setup{
       .workload = &recipe,

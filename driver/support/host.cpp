@@ -28,13 +28,13 @@ std::string field_of(const std::string& text, std::string_view name, char separa
 
 // The rest of the command line names disks and consoles, which do not belong in a published file.
 std::string mitigation_parameters(const std::string& command_line) {
-  const Strings known =
-      split("mitigations pti kpti spectre_v1 spectre_v2 spectre_v2_user spectre_bhi retbleed "
-            "spec_store_bypass_disable spec_rstack_overflow l1tf l1d_flush mds tsx tsx_async_abort "
-            "mmio_stale_data srbds gather_data_sampling reg_file_data_sampling tsa vmscape smt ibrs "
-            "indirect_target_selection ibpb ibt usershstk cfi kaslr smap smep dis_ucode_ldr "
-            "init_on_alloc init_on_free randomize_kstack_offset hardened_usercopy isolcpus",
-            ' ');
+  const Strings known = split(
+      "mitigations pti kpti spectre_v1 spectre_v2 spectre_v2_user spectre_bhi retbleed "
+      "spec_store_bypass_disable spec_rstack_overflow l1tf l1d_flush mds tsx tsx_async_abort "
+      "mmio_stale_data srbds gather_data_sampling reg_file_data_sampling tsa vmscape smt ibrs "
+      "indirect_target_selection ibpb ibt usershstk cfi kaslr smap smep dis_ucode_ldr "
+      "init_on_alloc init_on_free randomize_kstack_offset hardened_usercopy isolcpus",
+      ' ');
   Strings found;
   for (const auto& word : split(command_line, ' ')) {
     if (word == "--") {
