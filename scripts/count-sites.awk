@@ -41,6 +41,7 @@ function is_load(name, operands,    last) {
   if (name == "ret" || popped) {
     returns++
     if (!in_thunk) plain_returns++
+    if (!in_thunk && previous ~ /^push %|^mov %[a-z0-9]+,\(%rsp\)$/) plain_branches++
     if (popped || (previous == "lfence" && earlier ~ /^(shl|or|not)q .*\(%rsp\)$/)) fenced_returns++
   }
   if (name ~ /^(jmp|call)$/ && operands ~ /^\*/) {

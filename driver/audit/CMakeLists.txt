@@ -12,6 +12,6 @@ file(GLOB_RECURSE all_sources *.cpp)
 set_target_properties(flagcost_audit PROPERTIES UNITY_BUILD_MODE GROUP)
 set_source_files_properties(${all_sources} PROPERTIES UNITY_GROUP analysis)
 set_source_files_properties(
-  elf/debug_info.cpp elf/image.cpp elf/linked_file.cpp elf/objects.cpp elf/reader.cpp
-  x86/decoder.cpp PROPERTIES UNITY_GROUP llvm)
+  elf/debug_info.cpp elf/image.cpp elf/line_header.cpp elf/linked_file.cpp elf/objects.cpp
+  elf/reader.cpp x86/decoder.cpp PROPERTIES UNITY_GROUP llvm)
 set_source_files_properties(names.cpp PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)

@@ -74,6 +74,9 @@ void BodyReader::read_transfer(std::size_t index) {
   const bool in_thunk = instruction.address < _thunk_end;
   if (instruction.op == Op::ret) {
     _body.returns.push_back({index, Route::plain, in_thunk});
+    if (!in_thunk && is_disguised_jump(_body.code, index)) {
+      _body.branches.push_back({index, Route::disguised});
+    }
   } else if (is_popped_return(_body.code, index)) {
     _body.returns.push_back({index, Route::popped});
   } else if (instruction.is_indirect_branch()) {

@@ -16,6 +16,7 @@ enum class Route : std::uint8_t {
   retpoline, // for a return: a return thunk
   lfence_thunk,
   bare_thunk,     // a thunk that only jumps
+  disguised,      // a ret to a computed address, with no trap for speculation
   imported_thunk, // a thunk behind the PLT
   unseen_thunk    // a thunk that an object leaves undefined
 };

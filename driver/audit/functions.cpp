@@ -11,7 +11,8 @@ class FunctionFinder {
 public:
   FunctionFinder(const Binary& binary, Decoder& decoder)
       : _binary(binary), _decoder(decoder), _frames(binary.frames) {
-    std::ranges::sort(_frames, {}, [](const Frame& one) { return std::pair(one.address, one.size); });
+    std::ranges::sort(_frames, {},
+                      [](const Frame& one) { return std::pair(one.address, one.size); });
   }
 
   Functions run() {

@@ -7,16 +7,25 @@ namespace flagcost::test {
 
 TEST_CASE("a file that cannot be audited is refused with the reason") {
   const Workshop shop;
-  shop.run("gcc -O2 -g probe.c -o good && head -c 3000 good > cut && head -c 20 good > stub && "
-           ": > empty && mkfifo pipe && objcopy --only-keep-debug good debug && "
-           "echo 'int f(void) { return 1; }' > f.c && gcc -m32 -c f.c -o narrow && "
-           "clang-19 --target=aarch64-linux-gnu -c f.c -o arm && clang-19 -flto -c f.c -o bitcode && "
-           "gcc -flto -c f.c -o slim && ar rc mixed.a f.c && ar rcT thin.a arm");
+  shop.run(
+      "gcc -O2 -g probe.c -o good && head -c 3000 good > cut && head -c 20 good > stub && "
+      ": > empty && mkfifo pipe && objcopy --only-keep-debug good debug && "
+      "echo 'int f(void) { return 1; }' > f.c && gcc -m32 -c f.c -o narrow && "
+      "clang-19 --target=aarch64-linux-gnu -c f.c -o arm && clang-19 -flto -c f.c -o bitcode && "
+      "gcc -flto -c f.c -o slim && ar rc mixed.a f.c && ar rcT thin.a arm");
   const std::vector<std::pair<std::string, std::string>> cases{
-      {"cut", "truncated"}, {"stub", "truncated"}, {"empty", "is empty"},
-      {"probe.c", "not an ELF file"}, {"pipe", "not a regular file"}, {"missing", "No such file"},
-      {"debug", "debug information without"}, {"narrow", "only x86-64"}, {"arm", "AArch64"},
-      {"bitcode", "no machine code"}, {"slim", "no machine code"}, {"mixed.a", "member, f.c,"},
+      {"cut", "truncated"},
+      {"stub", "truncated"},
+      {"empty", "is empty"},
+      {"probe.c", "not an ELF file"},
+      {"pipe", "not a regular file"},
+      {"missing", "No such file"},
+      {"debug", "debug information without"},
+      {"narrow", "only x86-64"},
+      {"arm", "AArch64"},
+      {"bitcode", "no machine code"},
+      {"slim", "no machine code"},
+      {"mixed.a", "member, f.c,"},
       {"thin.a", "thin archive"}};
   for (const auto& [name, message] : cases) {
     CHECK_THROWS_WITH(shop.audit(name), Catch::Contains(name) && Catch::Contains(message));
@@ -25,7 +34,8 @@ TEST_CASE("a file that cannot be audited is refused with the reason") {
 
 TEST_CASE("a truncated file never gets a verdict") {
   const Workshop shop;
-  shop.run("gcc -O2 probe.c -o program && gcc -O2 -c probe.c thunks.S && ar rc all.a probe.o thunks.o");
+  shop.run(
+      "gcc -O2 probe.c -o program && gcc -O2 -c probe.c thunks.S && ar rc all.a probe.o thunks.o");
   for (const char* name : {"program", "probe.o", "all.a"}) {
     const std::string content = read_file(shop / name);
     // The first eight bytes of an archive are a complete, empty archive.
@@ -36,6 +46,21 @@ TEST_CASE("a truncated file never gets a verdict") {
       } catch (const Error& error) {
         REQUIRE(std::string_view(error.what()).starts_with(name));
       }
+    }
+  }
+}
+
+TEST_CASE("a damaged line table costs the source lines and nothing else") {
+  const Workshop shop;
+  const auto intact = shop.build("gcc -O2 -g probe.c");
+  shop.run("objcopy --dump-section .debug_line=lines out");
+  std::string content = read_file(shop / "out");
+  const std::size_t table = content.find(read_file(shop / "lines"));
+  for (std::size_t offset = 0; offset < 80; ++offset) {
+    for (const char byte : {'\x00', '\x3f', '\xff'}) {
+      const char original = std::exchange(content.at(table + offset), byte);
+      REQUIRE(summary(audit::audit_content("out", content, {}), "sls") == summary(intact, "sls"));
+      content[table + offset] = original;
     }
   }
 }

@@ -30,7 +30,8 @@ TEST_CASE("an object, an archive and each kind of program have the same sites") 
   CHECK(verdict(object, "relro") == "unverifiable");
   for (const char* name : {"probe.a", "dynamic", "static", "lld-static"}) {
     const auto file = shop.audit(name);
-    for (const char* mitigation : {"retpoline", "lfence-after-load", "return-thunk", "stack-clash"}) {
+    for (const char* mitigation :
+         {"retpoline", "lfence-after-load", "return-thunk", "stack-clash"}) {
       INFO(name << " " << mitigation);
       CHECK(summary(file, mitigation) == summary(object, mitigation));
     }
@@ -55,8 +56,9 @@ TEST_CASE("helpers that the toolchain links in are not the program's") {
     #include <stdlib.h>
     __int128 divide(__int128 a, __int128 b) { atexit(abort); return a / b + __builtin_popcountl(a); }
     double wave(double x) { return __builtin_cpu_supports("avx2") ? sin(x) : x; })");
-  const std::string command = GENERATE("gcc probe.c helpers.c -lm", "gcc probe.c helpers.c -static -lm",
-                                       "g++ shapes.cc -static-libstdc++", "g++ shapes.cc -static");
+  const std::string command =
+      GENERATE("gcc probe.c helpers.c -lm", "gcc probe.c helpers.c -static -lm",
+               "g++ shapes.cc -static-libstdc++", "g++ shapes.cc -static");
   const auto file = shop.build(command + " -O2 -Wa,-mlfence-before-ret=shl");
   INFO(command);
   CHECK(culprits(file, "lfence-before-ret").empty());
@@ -68,13 +70,15 @@ TEST_CASE("a static library after libstdc++ is still the program's") {
   const Workshop shop;
   shop.write("late.c", "int late(int x) { return x + 1; }");
   shop.run("gcc -O2 -c late.c");
-  const auto file = shop.build("gcc -O2 -Wa,-mlfence-before-ret=shl shapes.cc -l:libstdc++.a late.o");
+  const auto file =
+      shop.build("gcc -O2 -Wa,-mlfence-before-ret=shl shapes.cc -l:libstdc++.a late.o");
   CHECK(culprits(file, "lfence-before-ret") == "late");
 }
 
 TEST_CASE("an external thunk is unverifiable until its body is in the file") {
   const Workshop shop;
-  shop.run("gcc -O2 -g -mindirect-branch=thunk-extern -c probe.c thunks.S && ar rc all.a probe.o thunks.o");
+  shop.run("gcc -O2 -g -mindirect-branch=thunk-extern -c probe.c thunks.S && ar rc all.a probe.o "
+           "thunks.o");
   CHECK(summary(shop.audit("probe.o"), "retpoline") == "unverifiable 0/3");
   const auto archive = shop.audit("all.a");
   CHECK(summary(archive, "retpoline") == "full 3/3");
@@ -109,7 +113,8 @@ TEST_CASE("padding between objects changes nothing but the padding") {
 
 TEST_CASE("bytes that cannot be decoded are counted and keep a verdict from being full") {
   const Workshop shop;
-  shop.write("data.s", ".text\n.globl f\nf: ret\nint3\n.size f,.-f\n.fill 14,1,0x90\n.byte 6,6,6\n");
+  shop.write("data.s",
+             ".text\n.globl f\nf: ret\nint3\n.size f,.-f\n.fill 14,1,0x90\n.byte 6,6,6\n");
   const auto file = shop.build("gcc -c data.s");
   CHECK(file.code_bytes == 19);
   CHECK(file.bytes.program == 2);
@@ -133,13 +138,15 @@ TEST_CASE("the loads that count are those that gas fences") {
   )");
   const auto file = shop.build("gcc -c loads.s -Wa,-mlfence-after-load=yes");
   CHECK(summary(file, "lfence-after-load") == "full 16/16");
-  CHECK_THAT(finding(file, "lfence-after-load").note, Catch::Contains("5 loads that gas never fences"));
+  CHECK_THAT(finding(file, "lfence-after-load").note,
+             Catch::Contains("5 loads that gas never fences"));
 }
 
 TEST_CASE("the counts equal those from objdump's text") {
   const Workshop shop;
-  shop.run("gcc -O2 probe.c -static -Wa,-mlfence-after-load=yes,-mlfence-before-ret=shl -o fenced && "
-           "gcc -O2 probe.c -mindirect-branch=thunk -mfunction-return=thunk -o thunks");
+  shop.run(
+      "gcc -O2 probe.c -static -Wa,-mlfence-after-load=yes,-mlfence-before-ret=shl -o fenced && "
+      "gcc -O2 probe.c -mindirect-branch=thunk -mfunction-return=thunk -o thunks");
   shop.run("FLAGCOST='" + (build_root() / "bin/flagcost").string() + "' '" +
            (source_root() / "scripts/check-audit-counts").string() + "' fenced thunks");
 }

@@ -8,12 +8,16 @@ namespace flagcost::test {
 namespace {
 
 audit::FileAudit file_with_hostile_names(const std::string& path) {
-  const audit::Site site{"run\x1b[2J\xff" + std::string(200, 'x'), 4521, audit::Origin::program,
-                         "src/vm.c", 40, "plain indirect branch; add a flag"};
+  const audit::Site site{
+      "run\x1b[2J\xff" + std::string(200, 'x'), 4521, audit::Origin::program, "src/vm.c", 40,
+      "plain indirect branch; add a flag"};
   return {.path = path,
           .needed = {"libz\n.so"},
-          .findings = {{.mitigation = "retpoline", .verdict = audit::Verdict::partial,
-                        .protected_sites = 7, .total_sites = 9, .unprotected = {site},
+          .findings = {{.mitigation = "retpoline",
+                        .verdict = audit::Verdict::partial,
+                        .protected_sites = 7,
+                        .total_sites = 9,
+                        .unprotected = {site},
                         .outside = {{audit::Origin::plt, 0, 4}}}},
           .kind = "executable"};
 }
@@ -44,24 +48,29 @@ TEST_CASE("a requirement passes on full and no-sites, and on enough of the sites
 }
 
 TEST_CASE("the table lists sites, fits its width and passes on no control character") {
-  const auto table = audit_report::to_table({.files = {file_with_hostile_names("a.out")}}, {}, false);
-  for (const char* part : {"7/9   plt 0/4", "0x11a9", "vm.c:40", "add a flag", "and 1 more", "libz"}) {
+  const auto table =
+      audit_report::to_table({.files = {file_with_hostile_names("a.out")}}, {}, false);
+  for (const char* part :
+       {"7/9   plt 0/4", "0x11a9", "vm.c:40", "add a flag", "and 1 more", "libz"}) {
     CHECK_THAT(table, Catch::Contains(part));
   }
   CHECK(table.find_first_of("\x1b\xff") == std::string::npos);
   audit_report::Report many;
   for (int i = 0; i < 7; ++i) {
-    many.files.push_back(file_with_hostile_names(std::string(40, 'd') + "/app" + std::to_string(i)));
+    many.files.push_back(
+        file_with_hostile_names(std::string(40, 'd') + "/app" + std::to_string(i)));
   }
   const auto side_by_side = audit_report::to_table(many, {}, false);
-  CHECK_THAT(side_by_side, Catch::Contains("partial 7/9  partial 7/9") && Catch::Contains("[7] app6"));
+  CHECK_THAT(side_by_side,
+             Catch::Contains("partial 7/9  partial 7/9") && Catch::Contains("[7] app6"));
   for (const std::string& line : lines(table + side_by_side)) {
     CHECK(display_width(line) <= 100);
   }
 }
 
 TEST_CASE("the JSON has the documented fields, whatever bytes a name holds") {
-  const auto json = nlohmann::json::parse(audit_report::to_json({.files = {file_with_hostile_names("a.out")}}));
+  const auto json =
+      nlohmann::json::parse(audit_report::to_json({.files = {file_with_hostile_names("a.out")}}));
   CHECK(json.at("format") == 1);
   CHECK(json.at("files").at(0).at("path") == "a.out");
   const auto& retpoline = json["files"][0].at("mitigations").at("retpoline");

@@ -17,7 +17,8 @@ TEST_CASE("gcc's link-time optimisation drops an assembler flag that one object 
   shop.write("other.c", other_file);
   shop.run("gcc -O2 -flto -c probe.c" + fence_loads + " && gcc -O2 -flto -c other.c");
   CHECK(verdict(shop.build("gcc -O2 -flto probe.o other.o"), "lfence-after-load") == "absent");
-  CHECK(verdict(shop.build("gcc -O2 -flto probe.o other.o" + fence_loads), "lfence-after-load") == "full");
+  CHECK(verdict(shop.build("gcc -O2 -flto probe.o other.o" + fence_loads), "lfence-after-load") ==
+        "full");
 }
 
 TEST_CASE("gcc's link-time optimisation drops -fcf-protection if the first object lacks it") {
@@ -30,7 +31,8 @@ TEST_CASE("gcc's link-time optimisation drops -fcf-protection if the first objec
 TEST_CASE("clang's link-time optimisation ignores assembler flags and a late -mretpoline") {
   const Workshop shop;
   const std::string clang = "clang-19 -O2 -flto -fuse-ld=lld-19 ";
-  CHECK(verdict(shop.build(clang + "-fno-integrated-as probe.c" + fence_loads), "lfence-after-load") == "absent");
+  CHECK(verdict(shop.build(clang + "-fno-integrated-as probe.c" + fence_loads),
+                "lfence-after-load") == "absent");
   shop.run(clang + "-c probe.c");
   CHECK(verdict(shop.build(clang + "probe.o -mretpoline"), "retpoline") == "absent");
 }
@@ -51,7 +53,8 @@ TEST_CASE("clang leaves the dispatch of target_clones without a retpoline") {
   CHECK(verdict(shop.build("clang-14 -O2 -mretpoline probe.c clones.c"), "retpoline") == "partial");
   CHECK(verdict(shop.build("clang-19 -O2 -mretpoline probe.c clones.c"), "retpoline") == "partial");
   CHECK_THAT(culprits(shop.audit("out"), "retpoline"), Contains("cloned"));
-  CHECK(verdict(shop.build("gcc -O2 -mindirect-branch=thunk probe.c clones.c"), "retpoline") == "full");
+  CHECK(verdict(shop.build("gcc -O2 -mindirect-branch=thunk probe.c clones.c"), "retpoline") ==
+        "full");
 }
 
 TEST_CASE("gas does not fence a call through memory") {
@@ -68,7 +71,8 @@ TEST_CASE("gas does not fence a call through memory") {
 
 TEST_CASE("clang through gas keeps its calls through memory, and =memory only warns") {
   const Workshop shop;
-  const auto file = shop.build("clang-19 -O2 probe.c -fno-integrated-as" + fence_branches + fence_loads);
+  const auto file =
+      shop.build("clang-19 -O2 probe.c -fno-integrated-as" + fence_branches + fence_loads);
   CHECK(verdict(file, "lfence-after-load") == "full");
   CHECK(verdict(file, "lfence-before-branch") == "partial");
   CHECK(verdict(shop.build("gcc -O2 probe.c -Wa,-mlfence-before-indirect-branch=memory"),
@@ -79,9 +83,11 @@ TEST_CASE("compiler flags do not reach assembly") {
   const Workshop shop;
   shop.write("inline.c", R"(
     void in_line(void (*f)(void)) { __asm__ volatile("call *%0" : : "r"(f) : "memory"); })");
-  shop.write("by_hand.asm", "global by_hand\nsection .text\nby_hand: mov rax, [rdi]\ncall rax\nret\n");
+  shop.write("by_hand.asm",
+             "global by_hand\nsection .text\nby_hand: mov rax, [rdi]\ncall rax\nret\n");
   shop.run("nasm -f elf64 by_hand.asm");
-  const auto file = shop.build("gcc -O2 -mindirect-branch=thunk probe.c inline.c by_hand.o" + fence_loads);
+  const auto file =
+      shop.build("gcc -O2 -mindirect-branch=thunk probe.c inline.c by_hand.o" + fence_loads);
   CHECK(verdict(file, "retpoline") == "partial");
   CHECK(culprits(file, "retpoline") == "by_hand in_line");
   CHECK(culprits(file, "lfence-after-load") == "by_hand");
@@ -118,14 +124,16 @@ TEST_CASE("the call for thread-local storage gets no retpoline") {
 TEST_CASE("a thunk behind the PLT protects nothing") {
   const Workshop shop;
   const std::string thunks = GENERATE("-DEXPORTED thunks.S", "");
-  const auto file = shop.build("gcc -O2 -shared -fPIC -mindirect-branch=thunk-extern probe.c " + thunks);
+  const auto file =
+      shop.build("gcc -O2 -shared -fPIC -mindirect-branch=thunk-extern probe.c " + thunks);
   CHECK(verdict(file, "retpoline") == "absent");
   CHECK_THAT(reason(file, "retpoline"), Contains("hidden visibility"));
 }
 
 TEST_CASE("a thunk is judged by its body and not its name") {
   const Workshop shop;
-  const std::string gcc = "gcc -O2 -mindirect-branch=thunk-extern -mfunction-return=thunk-extern probe.c ";
+  const std::string gcc =
+      "gcc -O2 -mindirect-branch=thunk-extern -mfunction-return=thunk-extern probe.c ";
   const auto file = shop.build(gcc + "-DBARE thunks.S");
   for (const char* name : {"retpoline", "lfence-thunk", "return-thunk"}) {
     CHECK(verdict(file, name) == "absent");
@@ -134,6 +142,8 @@ TEST_CASE("a thunk is judged by its body and not its name") {
   CHECK(verdict(shop.build(gcc + "-DLFENCE thunks.S"), "retpoline") == "absent");
   shop.run("sed '/jmp 1b/d' thunks.S > leaky.S");
   CHECK(verdict(shop.build(gcc + "leaky.S"), "retpoline") == "absent");
+  shop.run("sed '/mov %/a jmp __x86_return_thunk' thunks.S > nested.S");
+  CHECK(summary(shop.build(gcc + "nested.S"), "retpoline") == "full 3/3");
 }
 
 TEST_CASE("CET's marks and landing pads can each be there without the other") {
@@ -153,7 +163,8 @@ TEST_CASE("CET's marks and landing pads can each be there without the other") {
 
 TEST_CASE("fortification needs optimisation") {
   const std::string compiler = GENERATE("gcc", "clang-14", "clang-19");
-  CHECK(verdict(Workshop().build(compiler + " -O0 -D_FORTIFY_SOURCE=2 probe.c"), "fortify") == "absent");
+  CHECK(verdict(Workshop().build(compiler + " -O0 -D_FORTIFY_SOURCE=2 probe.c"), "fortify") ==
+        "absent");
 }
 
 TEST_CASE("a lower fortification level shows in the count and is not passed off as proven") {
@@ -172,25 +183,29 @@ TEST_CASE("a lower fortification level shows in the count and is not passed off 
 
 TEST_CASE("a later flag undoes an earlier one") {
   const Workshop shop;
-  const auto file = shop.build("gcc -O2 probe.c -mindirect-branch=thunk -mindirect-branch=keep "
-                               "-D_FORTIFY_SOURCE=2 -U_FORTIFY_SOURCE -Wl,-z,now,-z,lazy,-z,norelro" +
-                               fence_loads + ",-mlfence-after-load=no");
+  const auto file =
+      shop.build("gcc -O2 probe.c -mindirect-branch=thunk -mindirect-branch=keep "
+                 "-D_FORTIFY_SOURCE=2 -U_FORTIFY_SOURCE -Wl,-z,now,-z,lazy,-z,norelro" +
+                 fence_loads + ",-mlfence-after-load=no");
   for (const char* name : {"retpoline", "fortify", "bind-now", "relro", "lfence-after-load"}) {
     CHECK(verdict(file, name) == "absent");
   }
-  CHECK(verdict(shop.build("clang-19 -O2 probe.c -mretpoline -mno-retpoline"), "retpoline") == "absent");
+  CHECK(verdict(shop.build("clang-19 -O2 probe.c -mretpoline -mno-retpoline"), "retpoline") ==
+        "absent");
   const auto weakened = shop.build("gcc -O2 probe.c -fstack-protector-all -fstack-protector");
   CHECK(verdict(weakened, "stack-protector") == "partial");
   CHECK(culprits(weakened, "stack-protector") == "main");
 }
 
 TEST_CASE("clang 14 ignores -mharden-sls, and lld's padding does not make up for it") {
-  const auto file = Workshop().build("clang-14 -O2 probe.c -mharden-sls=all -ffunction-sections -fuse-ld=lld");
+  const auto file =
+      Workshop().build("clang-14 -O2 probe.c -mharden-sls=all -ffunction-sections -fuse-ld=lld");
   CHECK(verdict(file, "sls") == "absent");
 }
 
 TEST_CASE("CFI skips virtual calls under default visibility") {
-  const auto file = Workshop().build("clang++-19 -O2 shapes.cc -flto -fvisibility=default -fsanitize=cfi -fuse-ld=lld-19");
+  const auto file = Workshop().build(
+      "clang++-19 -O2 shapes.cc -flto -fvisibility=default -fsanitize=cfi -fuse-ld=lld-19");
   CHECK(verdict(file, "cfi") == "absent");
   CHECK_THAT(culprits(file, "cfi"), Contains("area_of(std::vector<Shape*"));
 }
@@ -210,11 +225,13 @@ TEST_CASE("attributes exempt single functions") {
 
 TEST_CASE("one object built without the flags makes the verdict partial") {
   const Build build = GENERATE(
-      Build{"gcc -fstack-protector-strong -fstack-clash-protection -D_FORTIFY_SOURCE=2 "
-            "-fcf-protection -fno-omit-frame-pointer -mharden-sls=all -fzero-call-used-regs=used-gpr",
-            "stack-protector stack-clash fortify ibt frame-pointer sls zero-regs"},
+      Build{
+          "gcc -fstack-protector-strong -fstack-clash-protection -D_FORTIFY_SOURCE=2 "
+          "-fcf-protection -fno-omit-frame-pointer -mharden-sls=all -fzero-call-used-regs=used-gpr",
+          "stack-protector stack-clash fortify ibt frame-pointer sls zero-regs"},
       Build{"clang-19 -mspeculative-load-hardening -fsanitize=safe-stack", "slh safe-stack"},
-      Build{"clang-19 -mlvi-hardening", "lvi-hardening lvi-cfi"}, Build{"clang-19 -mseses", "seses"},
+      Build{"clang-19 -mlvi-hardening", "lvi-hardening lvi-cfi"},
+      Build{"clang-19 -mseses", "seses"},
       Build{"clang-19 -flto -fvisibility=hidden -fsanitize=cfi -fuse-ld=lld-19", "cfi"});
   const Workshop shop;
   shop.write("plain.c", R"(

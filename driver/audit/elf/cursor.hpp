@@ -37,9 +37,16 @@ public:
     return text;
   }
 
-  void skip_leb128() {
-    while ((read<std::uint8_t>() & 0x80) != 0) {
+  std::uint64_t read_leb128() {
+    std::uint64_t value = 0;
+    for (unsigned shift = 0; shift < 63; shift += 7) {
+      const auto byte = read<std::uint8_t>();
+      value |= std::uint64_t{byte & 0x7fU} << shift;
+      if (byte < 0x80) {
+        return value;
+      }
     }
+    fail("is corrupt: {} holds a number that is too large", _what);
   }
 
 private:

@@ -1,5 +1,8 @@
 #include "audit/elf/debug_info.hpp"
 
+#include "audit/elf/line_header.hpp"
+
+#include <llvm/ADT/StringExtras.h>
 #include <llvm/DebugInfo/DWARF/DWARFContext.h>
 #include <llvm/DebugInfo/DWARF/DWARFDebugLine.h>
 #include <llvm/Demangle/Demangle.h>
@@ -77,16 +80,27 @@ void read_line_tables(const Binary& binary, const Unit& unit, const std::vector<
   }
   const auto context = llvm::DWARFContext::create(sections, 8, true, ignore_error, ignore_error);
   llvm::DWARFDataExtractor data(sections["debug_line"]->getBuffer(), true, 8);
-  for (std::uint64_t start = 0; data.isValidOffset(start);) {
+  for (std::uint64_t start = 0; has_sound_line_header(data.getData().substr(start));) {
     LineTable table;
     std::uint64_t offset = start;
-    if (llvm::errorToBool(table.parse(data, &offset, *context, nullptr, ignore_error)) ||
-        table.Prologue.TotalLength > data.size()) {
+    if (llvm::errorToBool(table.parse(data, &offset, *context, nullptr, ignore_error))) {
       return;
     }
     match_rows(binary, table, wanted, lines);
     start += table.Prologue.TotalLength + table.Prologue.sizeofTotalLength();
   }
+}
+
+// Counts the S_, S1_, T_ and so on by which a mangled name repeats its earlier parts.
+std::size_t back_references(std::string_view name) {
+  std::size_t count = 0;
+  bool open = false;
+  for (const char letter : name) {
+    count += open && letter == '_' ? 1 : 0;
+    open = letter == 'S' || letter == 'T' ||
+           (open && (llvm::isDigit(letter) || llvm::isUpper(letter)));
+  }
+  return count;
 }
 
 } // namespace
@@ -104,9 +118,11 @@ std::map<Address, SourceLine> find_source_lines(const Binary& binary,
 }
 
 std::string demangled(std::string_view name) {
-  // The demangler recurses, and its output can grow much faster than its input.
-  constexpr std::size_t longest_name = 400;
-  if (!name.starts_with("_Z") || name.size() > longest_name) {
+  // The demangler recurses, and its output can double with every two back references.
+  constexpr std::size_t longest_name = 1000;
+  constexpr std::size_t most_references = 24;
+  if (!name.starts_with("_Z") || name.size() > longest_name ||
+      back_references(name) > most_references) {
     return std::string(name);
   }
   const std::string mangled(name);

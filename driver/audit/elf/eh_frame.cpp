@@ -36,7 +36,7 @@ CommonEntry read_common_entry(Cursor& record) {
   }
   // Code alignment, data alignment, return register and the length of what follows.
   for (int field = 0; field < 4; ++field) {
-    record.skip_leb128();
+    record.read_leb128();
   }
   for (const char letter : augmentation) {
     if (letter == 'R') {

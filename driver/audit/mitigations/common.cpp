@@ -10,6 +10,10 @@ bool tally_doubtful_thunk(const Body& body, const Transfer& transfer, Tally& tal
   if (transfer.route == Route::bare_thunk) {
     tally.miss(place_of(body, transfer.index),
                "its thunk is a bare indirect jump; link a thunk that stops speculation");
+  } else if (transfer.route == Route::disguised) {
+    tally.miss(place_of(body, transfer.index),
+               "jumps by way of ret, but nothing traps speculation; a retpoline needs a loop of "
+               "pause and lfence after its call");
   } else if (transfer.route == Route::imported_thunk) {
     tally.miss(place_of(body, transfer.index),
                "its thunk is reached through the PLT, by an unprotected jump; link the thunk into "

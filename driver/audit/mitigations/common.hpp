@@ -9,7 +9,7 @@ inline Place place_of(const Body& body, std::size_t index = 0) {
   return {body.function, body.code[index].address};
 }
 
-// Tallies a transfer whose thunk is bare, imported or not in the file. False for any other.
+// Tallies a transfer whose thunk is bare, broken, imported or not in the file. False for any other.
 bool tally_doubtful_thunk(const Body& body, const Transfer& transfer, Tally& tally);
 void explain_unseen_thunks(const Survey& survey, Tally& tally);
 

@@ -20,7 +20,9 @@ void scan_branch_fences(const Body& body, Tally& tally) {
       continue;
     } else if (fence_precedes(body.code, branch.index)) {
       // Unused thunks prove nothing, but a function that only jumps to its argument does.
-      tally.protect(body.function, deliberate_if(!names_branch_thunk(body.function->name)));
+      const bool ordinary = !body.function->inferred && !names_branch_thunk(body.function->name) &&
+                            has(argument_registers, body.code[branch.index].source);
+      tally.protect(body.function, deliberate_if(!body.is_thunk || ordinary));
     } else if (body.loads == 0) {
       tally.defer(place);
     } else if (body.fenced_loads == body.loads) {

@@ -34,6 +34,16 @@ std::int64_t stack_growth(const Instruction& instruction) {
   return instruction.op == Op::sub ? instruction.immediate : 0;
 }
 
+bool replaces_return_address(const Instruction& instruction) {
+  return instruction.op == Op::mov && instruction.stores && is_top_of_stack(instruction) &&
+         !instruction.has_immediate;
+}
+
+bool is_disguised_jump(Code code, std::size_t index) {
+  const Instruction& before = at(code, index - (is_fenced_return(code, index) ? 3 : 1));
+  return replaces_return_address(before) || (before.op == Op::push && !before.has_immediate);
+}
+
 bool rewrites_return_address(const Instruction& instruction) {
   const bool neutral = (instruction.op == Op::shl || instruction.op == Op::bit_or) &&
                        instruction.has_immediate && instruction.immediate == 0;

@@ -19,6 +19,10 @@ bool is_top_of_stack(const Instruction& instruction);
 // The bytes by which a constant sub, add or lea moves the stack pointer down; otherwise 0.
 std::int64_t stack_growth(const Instruction& instruction);
 
+// mov %reg,(%rsp), which before a ret makes that an indirect jump.
+bool replaces_return_address(const Instruction& instruction);
+// The ret at this index follows such a mov, or a push of a register.
+bool is_disguised_jump(Code code, std::size_t index);
 // shl $0, or $0 or not on (%rsp).
 bool rewrites_return_address(const Instruction& instruction);
 // Such a rewrite; lfence; ret. A fence alone is no use: ret loads its target after it.

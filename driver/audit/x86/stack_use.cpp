@@ -107,8 +107,8 @@ private:
       _use.variable_step = index;
     }
     const bool realigns = instruction.op == Op::other && instruction.has_immediate;
-const bool restores = instruction.op == Op::lea && instruction.base == Reg::rbp;
-_use.has_uneven_frame |= realigns || restores;
+    const bool restores = instruction.op == Op::lea && instruction.base == Reg::rbp;
+    _use.has_uneven_frame |= realigns || restores;
   }
 
   // Arguments that were passed on the stack lie above the frame and are not part of it.

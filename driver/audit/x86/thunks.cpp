@@ -45,21 +45,37 @@ bool traps_speculation(Walk walk) {
          (walk->op == Op::jump && walk->target == start && walk->address != start);
 }
 
-// The half of a thunk that replaces or drops the return address and then returns.
-Thunk thunk_ending(Walk walk) {
-  ThunkKind kind = ThunkKind::none;
-  if (walk->op == Op::mov && walk->stores && is_top_of_stack(*walk) && !walk->has_immediate) {
-    kind = ThunkKind::retpoline;
-  } else if (stack_growth(*walk) == -8) {
-    kind = ThunkKind::return_thunk;
-  } else {
-    return {};
-  }
-  walk.step();
+// Leaves the walk at the instruction that returns, after any fence that gas gave it.
+void skip_return_fence(Walk& walk) {
   for (int i = 0; i < 5 && (walk->op == Op::lfence || rewrites_return_address(*walk)); ++i) {
     walk.step();
   }
-  return walk->op == Op::ret ? Thunk{kind, walk->end()} : Thunk{};
+}
+
+enum class Ending : std::uint8_t { ret, ret_or_thunk };
+
+// A call with a trap after it, to code that replaces or drops the return address and returns. A
+// retpoline may do that through a return thunk.
+Thunk trapping_thunk(Walk call, Ending ending) {
+  Walk walk = call;
+  walk.go_to(call->target);
+  const bool drops = stack_growth(*walk) == -8;
+  if (call->op != Op::call || (!drops && !replaces_return_address(*walk))) {
+    return {};
+  }
+  walk.step();
+  skip_return_fence(walk);
+  call.step();
+  const Thunk thunk{drops ? ThunkKind::return_thunk : ThunkKind::retpoline, walk->end()};
+  if (walk->op == Op::jump && !drops && ending == Ending::ret_or_thunk) {
+    walk.go_to(walk->target);
+    if (walk->op != Op::ret && trapping_thunk(walk, Ending::ret).kind != ThunkKind::return_thunk) {
+      return {};
+    }
+  } else if (walk->op != Op::ret) {
+    return {};
+  }
+  return traps_speculation(call) ? thunk : Thunk{};
 }
 
 } // namespace
@@ -68,9 +84,7 @@ Thunk thunk_at(const Binary& binary, Decoder& decoder, Address address) {
   Walk walk(binary, decoder, address);
   walk.skip(Op::endbr);
   if (walk->op == Op::call) {
-    const Thunk thunk = thunk_ending({binary, decoder, walk->target});
-    walk.step();
-    return thunk.kind != ThunkKind::none && traps_speculation(walk) ? thunk : Thunk{};
+    return trapping_thunk(walk, Ending::ret_or_thunk);
   }
   const bool fenced = walk.skip(Op::lfence);
   walk.skip(Op::lfence); // gas adds its own to a thunk that has one
