@@ -120,6 +120,14 @@ TEST_CASE("a plain build shows no mitigation, stripped or not") {
   check_stripped_agrees(shop, file, audit::mitigation_names());
 }
 
+TEST_CASE("a parameter whose address is taken needs no canary") {
+  const Workshop shop;
+  shop.write("parameter.c", "void use(int*); int parameter(int x) { use(&x); return x; }");
+  const std::string level = GENERATE("-O0", "-O2");
+  CHECK(verdict(shop.build("gcc -fstack-protector-strong probe.c parameter.c " + level),
+                "stack-protector") == "full");
+}
+
 TEST_CASE("a program's own fences are not taken for a flag") {
   const Workshop shop;
   shop.write("timer.c", R"(

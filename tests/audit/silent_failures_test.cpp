@@ -192,9 +192,12 @@ TEST_CASE("a later flag undoes an earlier one") {
   }
   CHECK(verdict(shop.build("clang-19 -O2 probe.c -mretpoline -mno-retpoline"), "retpoline") ==
         "absent");
-  const auto weakened = shop.build("gcc -O2 probe.c -fstack-protector-all -fstack-protector");
+  shop.write("numbers.c",
+             "void use(int*); int numbers(void) { int all[9]; use(all); return all[1]; }");
+  const auto weakened =
+      shop.build("gcc -O2 probe.c numbers.c -fstack-protector-all -fstack-protector");
   CHECK(verdict(weakened, "stack-protector") == "partial");
-  CHECK(culprits(weakened, "stack-protector") == "main");
+  CHECK(culprits(weakened, "stack-protector") == "numbers");
 }
 
 TEST_CASE("clang 14 ignores -mharden-sls, and lld's padding does not make up for it") {

@@ -62,8 +62,8 @@ private:
     std::vector<Address> addresses; // of its sections
 
     Address address_of(const Image::NamedSymbol& symbol) const {
-      image->section(symbol.section);
-      return addresses[symbol.section] + symbol.entry->st_value;
+      image->section(symbol.section); // throws if there is none
+return addresses[symbol.section] + symbol.entry->st_value;
     }
   };
 

@@ -66,7 +66,9 @@ std::optional<std::size_t> exposing_call(const Body& body) {
     return std::nullopt;
   }
   for (const Escape& escape : body.stack.escapes) {
-    if (std::ranges::find(generated, body.name_used_at(escape.call)) == generated.end()) {
+    // gcc gives no canary for taking the address of a parameter.
+    if (!escape.may_be_parameter &&
+        std::ranges::find(generated, body.name_used_at(escape.call)) == generated.end()) {
       return escape.call;
     }
   }

@@ -3,6 +3,7 @@
 #include "audit/x86/idioms.hpp"
 
 #include <algorithm>
+#include <array>
 
 namespace flagcost::audit {
 namespace {
@@ -69,6 +70,7 @@ public:
         follow_addresses(instruction);
       }
     }
+    mark_parameters();
     return std::move(_use);
   }
 
@@ -77,6 +79,7 @@ private:
     _use.has_frame = true;
     _use.has_uneven_frame |= _use.has_frame_pointer && _past_prologue;
     _frame_size += _called ? 0 : bytes;
+    _pushed += _filled.empty() ? 0 : bytes;
     _saved_frame_pointer = false;
   }
 
@@ -84,12 +87,19 @@ private:
     _past_prologue |= _use.has_frame_pointer;
     if (_code[index].is_call()) {
       if ((_addresses & argument_registers) != 0) {
-        _use.escapes.push_back({index, has(_addresses, Reg::rdi)});
+        _use.escapes.push_back({index, has(_addresses, Reg::rdi), true});
+        for (std::size_t reg = 0; reg < _offsets.size(); ++reg) {
+          if (has(_addresses & argument_registers, static_cast<Reg>(reg))) {
+            _passed.emplace_back(_use.escapes.size() - 1, _offsets[reg]);
+          }
+        }
       }
       _called |= _use.has_frame;
       _addresses &= ~caller_saved_registers;
+      _pushed = 0;
     } else if (_code[index].ends_flow()) {
       _addresses = 0;
+      _pushed = 0;
     }
   }
 
@@ -100,7 +110,12 @@ private:
       grow(growth);
       _past_prologue |= _use.has_frame_pointer && growth < page_size;
     }
-    if (growth > page_size && !_use.large_step) {
+    // Room that is given back between a call and more work held that call's arguments.
+const Op next = at(_code, index + 1).op;
+if (growth < 0 && at(_code, index - 1).is_call() && next != Op::pop && next != Op::ret) {
+  _frame_size += growth;
+}
+if (growth > page_size && !_use.large_step) {
       _use.large_step = index;
     }
     if (!_use.variable_step && is_variable_step(_code, index)) {
@@ -130,12 +145,39 @@ private:
     _use.addresses_frame |= makes_address || (in_frame && instruction.index != Reg::none);
     // Arguments for the stack are written through a copy of the stack pointer.
     _addresses &= ~(instruction.writes | (instruction.stores ? set_of(instruction.base) : 0));
-    _addresses |= makes_address ? set_of(instruction.destination) : 0;
+    if (makes_address && instruction.destination < Reg::rip) {
+      _addresses |= set_of(instruction.destination);
+      const bool inherits = copies && instruction.source != Reg::rsp;
+      _offsets[static_cast<std::size_t>(instruction.destination)] =
+          inherits ? _offsets[static_cast<std::size_t>(instruction.source)]
+                   : offset_of(instruction);
+    }
+    if (in_frame && instruction.stores && !instruction.has_immediate &&
+        instruction.index == Reg::none) {
+      _filled.push_back(offset_of(instruction));
+    }
+  }
+
+  // Arguments that were pushed for a call to come shift all offsets from the stack pointer.
+  std::int64_t offset_of(const Instruction& instruction) const {
+    return instruction.displacement - (instruction.base == Reg::rbp ? 0 : _pushed);
+  }
+
+  void mark_parameters() {
+    std::ranges::sort(_filled);
+    for (const auto& [escape, offset] : _passed) {
+      const auto slot = std::ranges::upper_bound(_filled, offset - 8); // a field may lie inside it
+_use.escapes[escape].may_be_parameter &= slot != _filled.end() && *slot <= offset;
+    }
   }
 
   Code _code;
   StackUse _use;
   RegSet _addresses = 0; // the registers that point into the frame
+  std::array<std::int64_t, static_cast<std::size_t>(Reg::rip)> _offsets{}; // where they point
+  std::vector<std::pair<std::size_t, std::int64_t>> _passed;               // each escape's offsets
+  std::vector<std::int64_t> _filled; // the offsets that registers are stored at
+  std::int64_t _pushed = 0;
   std::int64_t _frame_size = 0;
   bool _called = false;
   bool _past_prologue = false;

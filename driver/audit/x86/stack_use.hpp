@@ -10,6 +10,8 @@ namespace flagcost::audit {
 struct Escape {
   std::size_t call = 0;
   bool as_first_argument = false;
+  // The slot is filled from a register, as that of a parameter would be.
+  bool may_be_parameter = false;
 };
 
 // What a function does with its stack frame.
