@@ -12,7 +12,7 @@ std::string format_value(double value, const std::optional<double>& error) {
   constexpr std::array<std::string_view, 5> suffixes{"", "k", "M", "G", "T"};
   double scale = 1;
   std::size_t suffix = 0;
-  for (; value / scale >= (suffix == 0 ? 10'000 : 1000) && suffix + 1 < suffixes.size(); ++suffix) {
+  for (; value >= 1e6 && value / scale >= 1000 && suffix + 1 < suffixes.size(); ++suffix) {
     scale *= 1000;
   }
   const int magnitude = static_cast<int>(std::floor(std::log10(value / scale)));

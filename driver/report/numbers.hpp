@@ -5,7 +5,7 @@
 // Numbers as short text.
 namespace flagcost::report {
 
-// "3.342 ±0.021", or "155.7k ±0.3k": four digits, and the error in the same place.
+// "3.342 ±0.021", or "2.903M ±0.012M": four digits or more, and the error in the same place.
 std::string format_value(double value, const std::optional<double>& error);
 
 // "1.46× ±1.2%": the ratio, and how far its interval reaches as a share of it, rounded up.

@@ -1,0 +1,69 @@
+# shellcheck shell=bash
+# Sourced by the other scripts: installs missing Debian packages and builds flagcost.
+# Everything that it prints goes to standard error, which leaves standard output to the report.
+
+root=$(cd "$(dirname "${BASH_SOURCE[0]}")/.." && pwd)
+flagcost=$root/build/bin/flagcost
+
+# To build flagcost, and for the built-in studies: LevelDB's source and tests, and lld for
+# retpoline-plt.
+run_packages=(
+  g++ make cmake ninja-build llvm-19-dev zlib1g-dev libzstd-dev libboost-dev libcli11-dev
+  libfmt-dev libtomlplusplus-dev nlohmann-json3-dev libsqlite3-dev libssl-dev
+  dpkg-dev libgmock-dev libgtest-dev lld
+)
+
+# Installs those of the named packages that are missing, as root or through sudo.
+install_packages() {
+  if ! command -v dpkg-query >/dev/null; then
+    echo "This system has no dpkg. Going on as if it had the equivalents of: $*" >&2
+    return
+  fi
+  local package missing=() as_root=()
+  for package in "$@"; do
+    if [[ $(dpkg-query -W -f='${db:Status-Abbrev}' "$package" 2>/dev/null) != [ih]i* ]]; then
+      missing+=("$package")
+    fi
+  done
+  if ((${#missing[@]} == 0)); then
+    return
+  fi
+  echo "Installing missing packages: ${missing[*]}" >&2
+  if ((EUID != 0)); then
+    if ! command -v sudo >/dev/null; then
+      echo "That needs root, and there is no sudo. As root: apt-get install ${missing[*]}" >&2
+      exit 2
+    fi
+    as_root=(sudo)
+  fi
+  # One broken third-party archive fails the update, and may well be no obstacle to the install.
+  "${as_root[@]}" apt-get update -qq >&2 || true
+  if ! "${as_root[@]}" env DEBIAN_FRONTEND=noninteractive \
+    apt-get install -y -qq --no-install-recommends "${missing[@]}" >&2; then
+    echo "The packages could not be installed; apt's reason is above." >&2
+    exit 2
+  fi
+}
+
+# build PRESET TESTS [TARGET]...: TESTS is ON to configure the tests too, or OFF.
+build() {
+  local preset=$1 tests=$2 log folder=$root/build
+  shift 2
+  [[ $preset == release ]] || folder+=-$preset
+  if [[ ! -f $folder/build.ninja ]] ||
+    { [[ $tests == ON ]] && ! grep -q '^FLAGCOST_TESTS:BOOL=ON' "$folder/CMakeCache.txt"; }; then
+    echo "Building flagcost in $folder" >&2
+    if ! log=$(cmake -S "$root" --preset "$preset" -DFLAGCOST_TESTS="$tests" 2>&1); then
+      echo "$log" >&2
+      exit 2
+    fi
+  fi
+  cmake --build "$folder" -j "$(nproc)" --target "${@:-all}" >&2 || exit 2
+}
+
+# Installs what `flagcost run` needs, and the named packages, and builds the program.
+prepare_flagcost() {
+  install_packages "${run_packages[@]}" "$@"
+  build release OFF flagcost
+  [[ -x $flagcost ]]
+}

@@ -1,0 +1,16 @@
+#pragma once
+
+#include "store/results.hpp"
+
+namespace flagcost::test {
+
+// A study of one workload, "w", with one lower-is-better row. The first variant is the baseline.
+inline StudyRecord small_study(const Strings& variants) {
+  StudyRecord study{.name = "small", .workloads = {{.name = "w", .metrics = {{"time", "s"}}}}};
+  for (const auto& name : variants) {
+    study.variants.push_back({.name = name, .baseline = variants.front()});
+  }
+  return study;
+}
+
+} // namespace flagcost::test

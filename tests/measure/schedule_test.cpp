@@ -1,0 +1,166 @@
+#include "helpers/helpers.hpp"
+#include "helpers/results.hpp"
+#include "measure/schedule.hpp"
+#include "store/pairs.hpp"
+
+#include <cmath>
+#include <random>
+#include <set>
+
+namespace flagcost::measure {
+namespace {
+
+struct Behaviour {
+  double cost = 1;
+  double noise = 0;
+  double busy_share = 1;
+  int fails_on_run = 0;
+  bool fails_in_company = false;
+};
+
+class FakeExecutor : public Executor {
+public:
+  Attempt run_alone(const RunRequest& request) override {
+    const Behaviour& behaviour = behaviours[request.variant];
+    order.push_back(request.variant);
+    if (std::ranges::count(order, request.variant) == behaviour.fails_on_run) {
+      return {.status = Status::run_failed, .reason = "crashed", .wall_seconds = 1e-6};
+    }
+    const double seconds = behaviour.cost * std::exp(behaviour.noise * _normal(_random));
+    return {.wall_seconds = seconds,
+            .cpu_seconds = seconds * behaviour.busy_share,
+            .samples = {{seconds}}};
+  }
+
+  std::vector<Attempt> run_in_lockstep(const std::vector<RunRequest>& requests) override {
+    std::vector<Attempt> attempts;
+    for (const auto& request : requests) {
+      attempts.push_back(run_alone(request));
+      if (behaviours[request.variant].fails_in_company) {
+        attempts.back() = {.status = Status::run_failed};
+      }
+    }
+    return attempts;
+  }
+
+  std::map<std::string, Behaviour> behaviours;
+  Strings order;
+
+private:
+  std::mt19937 _random{5};
+  std::normal_distribution<double> _normal;
+};
+
+// A measured study of "base" and the given variants.
+class FakeStudy {
+public:
+  FakeStudy(const std::map<std::string, Behaviour>& behaviours, const MeasureSettings& settings) {
+    executor.behaviours = behaviours;
+    Strings names{"base"};
+    for (const auto& [name, behaviour] : behaviours) {
+      append_new(names, {name});
+    }
+    StudyRecord study = test::small_study(names);
+    study.settings = settings;
+    ResultFile file = ResultFile::create(_folder / "r.db", study);
+    file.set_finished(false);
+    Runs runs(executor, file, study.workloads.front());
+    for (const auto& name : names) {
+      REQUIRE(runs.warm_up(name, 0));
+      file.set_build({.workload = "w", .variant = name, .status = Status::ok});
+    }
+    Progress progress;
+    measure_variants(runs, {.name = "w", .metrics = {recipe::time_metric()}}, names, progress);
+    results = file.results();
+  }
+
+  std::size_t rounds(const std::string& variant) const {
+    return Rounds(results.runs, "w").pairs_of(variant, "base").size();
+  }
+  BuildRecord build(const std::string& variant) const { return results.build("w", variant); }
+
+  FakeExecutor executor;
+  Results results;
+
+private:
+  TemporaryFolder _folder;
+};
+
+} // namespace
+
+TEST_CASE("rounds go only to variants that are still open") {
+  const FakeStudy study(
+      {{"quiet", {.cost = 2, .noise = 0.001}}, {"noisy", {.cost = 2, .noise = 0.04}}},
+      {.max_seconds = 1000, .method = Method::alternate});
+  CHECK(study.rounds("quiet") == 10);
+  CHECK(study.rounds("noisy") > 40);
+}
+
+TEST_CASE("the time limit stops a variant that never gets precise") {
+  const FakeStudy study({{"wild", {.noise = 1}}},
+                        {.max_seconds = 1e-9, .method = Method::alternate});
+  CHECK(study.rounds("wild") == 3);
+}
+
+TEST_CASE("the order within rounds is random, and fixed by the seed") {
+  const auto order_for = [](std::uint64_t seed) {
+    return FakeStudy({{"a", {}}, {"b", {}}},
+                     {.runs = 40, .method = Method::alternate, .seed = seed})
+        .executor.order;
+  };
+  const Strings order = order_for(1);
+  CHECK(order == order_for(1));
+  CHECK(order != order_for(2));
+  REQUIRE(order.size() == 3 + 3 * 40);
+  std::set<Strings> permutations;
+  for (auto round = order.begin(); round != order.end(); round += 3) {
+    permutations.emplace(round, round + 3);
+  }
+  CHECK(permutations.size() == 6);
+}
+
+TEST_CASE("auto keeps lockstep for small effects") {
+  const FakeStudy study({{"small", {.cost = 1.02}},
+                         {"medium", {.cost = 1.1}},
+                         {"large", {.cost = 5}},
+                         {"faster", {.cost = 0.8}}},
+                        {.runs = 4});
+  CHECK(study.build("small").method == Method::lockstep);
+  for (const auto* variant : {"medium", "large", "faster"}) {
+    CHECK(study.build(variant).method == Method::alternate);
+    CHECK(study.rounds(variant) == 4);
+  }
+  CHECK(study.rounds("small") == 4);
+}
+
+TEST_CASE("lockstep is refused, even if asked for, where it would be wrong") {
+  const Behaviour behaviour =
+      GENERATE(Behaviour{.busy_share = 0.5}, Behaviour{.fails_in_company = true});
+  const FakeStudy study({{"v", behaviour}}, {.runs = 2, .method = Method::lockstep});
+  CHECK(study.build("v").status == Status::ok);
+  CHECK(study.build("v").method == Method::alternate);
+}
+
+TEST_CASE("a late failure takes out its variant, and a baseline's takes out all") {
+  const MeasureSettings settings{.runs = 8, .method = Method::alternate};
+  const FakeStudy one({{"flaky", {.fails_on_run = 5}}, {"sound", {}}}, settings);
+  CHECK(one.build("flaky").status == Status::run_failed);
+  CHECK(one.rounds("flaky") == 3);
+  CHECK(one.rounds("sound") == 8);
+
+  const FakeStudy all({{"base", {.fails_on_run = 5}}, {"sound", {}}}, settings);
+  CHECK(all.build("base").status == Status::run_failed);
+  CHECK(all.build("sound").status == Status::missing);
+}
+
+TEST_CASE("rounds cycle through the layouts") {
+  const FakeStudy study({{"v", {}}}, {.runs = 6, .method = Method::alternate, .layouts = 3});
+  std::vector<unsigned> layouts;
+  for (const auto& pair : Rounds(study.results.runs, "w").pairs_of("v", "base")) {
+    CHECK(pair.baseline->layout == pair.variant->layout);
+    layouts.push_back(pair.variant->layout);
+  }
+  CHECK(layouts == std::vector<unsigned>{0, 1, 2, 0, 1, 2});
+}
+
+} // namespace flagcost::measure

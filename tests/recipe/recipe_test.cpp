@@ -1,0 +1,106 @@
+#include "audit/audit.hpp"
+#include "helpers/helpers.hpp"
+#include "recipe/flag_set.hpp"
+#include "support/error.hpp"
+#include "support/shell_words.hpp"
+
+#include <random>
+
+namespace flagcost::recipe {
+namespace {
+
+const Dialect gcc{"gcc", 12};
+
+const std::string good_recipe = R"([variant.mine]
+flags = "-O2 -DNAME='a b'"
+clang.flags = ["-mretpoline"]
+
+[workload.app]
+source = "."
+build = """
+make
+make more"""
+run = "./app"
+metrics = [{ name = "speed", pattern = 'at (\S+)', unit = "fps", better = "higher" }]
+)";
+
+File parse(const std::string& text) {
+  const TemporaryFolder folder;
+  write_file(folder / "r.toml", text);
+  return read_recipe_file(folder / "r.toml", audit::mitigation_names());
+}
+
+FlagSet flags_of(const std::string& expression, const Dialect& dialect = gcc) {
+  static const Catalogue catalogue(test::source_root() / "recipes", audit::mitigation_names());
+  return resolve(catalogue, catalogue.variant_from_expression({expression, "-v"}), dialect);
+}
+
+} // namespace
+
+TEST_CASE("a recipe reads the same with a byte order mark and CRLF") {
+  for (const auto& text : {good_recipe, "\xEF\xBB\xBF" + replace_all(good_recipe, "\n", "\r\n")}) {
+    const File file = parse(text);
+    CHECK(file.variants.at(0).spellings.at("").flags == Strings{"-O2", "-DNAME=a b"});
+    CHECK(file.variants.at(0).spellings.at("clang").flags == Strings{"-mretpoline"});
+    CHECK(file.workloads.at(0).build == "make\nmake more");
+    CHECK(file.workloads.at(0).metrics.at(0).better == Better::higher);
+  }
+}
+
+TEST_CASE("a mistake gets its line, column and the nearest valid word") {
+  const auto [from, to, message] = GENERATE(table<std::string, std::string, std::string>({
+      {"flags = \"", "falgs = \"", "r.toml:2:1: unknown key 'falgs'; did you mean 'flags'?"},
+      {"clang.", "clnag.", "r.toml:3:1: unknown key 'clnag'; did you mean 'clang'?"},
+      {"[workload.", "[workloads.",
+       "r.toml:5:2: unknown key 'workloads'; did you mean 'workload'?"},
+      {"\"higher\"", "\"hihger\"",
+       "r.toml:11:75: 'better' cannot be 'hihger'; did you mean 'higher'?"},
+      {"run = \"./app\"", "run = 3", "r.toml:10:7: 'run' must be a string"},
+      {"run = \"./app\"", "", "r.toml:5:1: 'run' is missing"},
+      {"(\\S+)", "(\\S+", "r.toml:11:30: 'at (\\S+' is not a regular expression"},
+      {"clang.flags = [\"-m", "mitigations = [\"x",
+       "r.toml:3:16: unknown mitigation 'xretpoline'; did you mean 'retpoline'?"},
+      {"source = \".\"", "source = .", "r.toml:6:"},
+  }));
+  CHECK_THROWS_WITH(parse(replace_all(good_recipe, from, to)), Catch::Contains(message));
+}
+
+TEST_CASE("a mangled recipe is read, or refused with its place") {
+  std::mt19937 random(9);
+  const std::string alphabet = "[]{}=.,\"'\\\n #a1";
+  int refused = 0;
+  for (int i = 0; i < 400; ++i) {
+    std::string text = good_recipe;
+    text.replace(random() % text.size(), random() % 3, 1, alphabet[random() % alphabet.size()]);
+    try {
+      parse(text);
+    } catch (const Error& error) {
+      CHECK_THAT(error.what(), Catch::Matches(R"([^:]*r\.toml:[1-9]\d*:[1-9]\d*: [\s\S]+)"));
+      ++refused;
+    }
+  }
+  CHECK(refused > 100);
+}
+
+TEST_CASE("flags are spelled per compiler and imply their mitigations") {
+  CHECK(flags_of("retpoline").flags == Strings{"-mindirect-branch=thunk"});
+  CHECK(flags_of("retpoline", {"clang", 19}).flags == Strings{"-mretpoline"});
+  CHECK(flags_of("zero-init", {"clang", 14}).flags.size() == 2);
+  CHECK(flags_of("zero-init", {"clang", 19}).flags.size() == 1);
+  CHECK(
+      flags_of("x=-O2 -Wa,--noexecstack,-mlfence-after-load=yes -Wl,-z,relro,-z,now").mitigations ==
+      Strings{"lfence-after-load", "relro", "bind-now"});
+  CHECK(flags_of("lvi-branch").mitigations == Strings{"lfence-before-branch"});
+}
+
+TEST_CASE("a sum keeps every part in force, in either order, or is refused") {
+  for (const auto* sum : {"lvi-branch+lvi-ret", "lvi-ret+lvi-branch"}) {
+    CHECK(contains(flags_of(sum).flags, "-Wa,-mlfence-before-ret=or"));
+    CHECK_FALSE(contains(flags_of(sum).flags, "-Wa,-mlfence-before-ret=none"));
+  }
+  CHECK_THROWS_WITH(flags_of("stack-all+stack-basic"), Catch::Contains("would replace"));
+  CHECK_THROWS_WITH(flags_of("fortify-3+debian"), Catch::Contains("would replace"));
+  CHECK_THROWS_WITH(flags_of("ubuntu+retpoline"), Catch::Contains("shadow stack"));
+}
+
+} // namespace flagcost::recipe

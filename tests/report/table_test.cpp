@@ -1,0 +1,123 @@
+#include "helpers/helpers.hpp"
+#include "helpers/results.hpp"
+#include "report/formats.hpp"
+#include "report/gate.hpp"
+#include "report/numbers.hpp"
+
+#include <cmath>
+
+namespace flagcost::report {
+namespace {
+
+// Adds a workload whose rows cost `costs[variant]` times the baseline's, on a machine whose speed
+// swings from round to round. Odd rows count upwards. A cost of 0 is a failed build.
+void add_workload(Results& results, const std::string& name, std::size_t rows,
+                  const std::vector<double>& costs) {
+  WorkloadRecord workload{.name = name};
+  for (std::size_t row = 0; row < rows; ++row) {
+    workload.metrics.push_back(
+        {"row" + std::to_string(row), row % 2 == 1 ? "iterations/s" : "us/op", row % 2 == 1});
+  }
+  results.study.workloads.push_back(workload);
+  const auto built = static_cast<unsigned>(std::ssize(costs) - std::ranges::count(costs, 0));
+  for (std::size_t column = 0; column < costs.size(); ++column) {
+    const std::string& variant = results.study.variants[column].name;
+    results.builds.push_back(
+        {name, variant, costs[column] > 0 ? Status::ok : Status::build_failed, "why"});
+    for (unsigned round = 0; round < 12 && costs[column] > 0; ++round) {
+      const double time = costs[column] * (1 + round % 3 * 0.1) *
+                          (1 + 0.001 * std::sin(round * 2.0 + static_cast<double>(column)));
+      RunRecord run{.workload = name, .variant = variant, .round = round, .round_size = built};
+      for (const auto& metric : workload.metrics) {
+        run.samples.push_back({metric.higher_is_better ? 57'000 / time : time});
+      }
+      results.runs.push_back(run);
+    }
+  }
+}
+
+Results results_with(const Strings& variants) {
+  Results results{.study = test::small_study(variants), .finished = true};
+  results.study.workloads.clear();
+  return results;
+}
+
+auto near(double value) {
+  return Approx(value).epsilon(0.003);
+}
+
+} // namespace
+
+TEST_CASE("a slowdown is above one whichever way the metric points") {
+  Results results = results_with({"base", "slow", "alike"});
+  add_workload(results, "w", 2, {1, 2, 1});
+  for (const Table table = make_table(results); const auto& row : table.sections[0].rows) {
+    CHECK(row.cells[1].slowdown.ratio == near(2));
+    CHECK(row.cells[1].slowdown.verdict == stats::Verdict::slower);
+    CHECK(row.cells[2].slowdown.verdict == stats::Verdict::same);
+  }
+  const Table rebased = make_table(results, "slow");
+  CHECK(rebased.study.variants[1].name == "base");
+  CHECK(rebased.geomeans[1]->ratio == near(0.5));
+}
+
+TEST_CASE("the geometric mean weighs workloads equally, over the rows that all columns have") {
+  Results results = results_with({"base", "a", "b", "never"});
+  add_workload(results, "many rows", 6, {1, 4, 2, 0});
+  add_workload(results, "one row", 1, {1, 1, 8, 0});
+  add_workload(results, "gap", 2, {1, 100, 0, 0});
+  const Table table = make_table(results);
+  CHECK(table.geomean_rows == 7);
+  CHECK(table.geomeans[1]->ratio == near(2));
+  CHECK(table.geomeans[2]->ratio == near(4));
+  CHECK_FALSE(table.geomeans[3]);
+  CHECK(has_failed_cell(table, false));
+}
+
+TEST_CASE("samples of a variant that later failed give no number") {
+  Results results = results_with({"base", "v"});
+  add_workload(results, "w", 1, {1, 0.5});
+  results.builds.back().status = Status::wrong_output;
+  const Table table = make_table(results);
+  CHECK_FALSE(contains(to_text(table, {}), "0.5"));
+  CHECK(contains(to_text(table, {}), "v: wrong-output: why"));
+  CHECK_FALSE(table.geomeans[1]);
+}
+
+TEST_CASE("the budget tells too much from too uncertain") {
+  Results results = results_with({"base", "v"});
+  add_workload(results, "w", 1, {1, 1.03});
+  const Table table = make_table(results);
+  CHECK(over_budget(table, 0.05).empty());
+  CHECK_THAT(over_budget(table, 0.03).at(0), Catch::Contains("too uncertain"));
+  CHECK_THAT(over_budget(table, 0.01).at(0), Catch::Contains("over budget"));
+}
+
+TEST_CASE("six columns stand side by side in 100, and more go on below") {
+  Results results =
+      results_with({"baseline", "lvi-branch", "lvi-ret", "lvi-load", "lvi-all", "retpoline"});
+  add_workload(results, "coremark-like", 2, {1, 1.02, 1.4, 11, 12, 1.2});
+  for (const auto& [width, panels] : {std::pair{100U, 1}, {60U, 2}}) {
+    const Strings printed = lines(to_text(make_table(results), {.width = width}));
+    CHECK(std::ranges::count_if(
+              printed, [](auto& line) { return line.starts_with("geometric"); }) == panels);
+    for (const auto& line : printed) {
+      CHECK(display_width(line) <= width);
+    }
+  }
+  CHECK(contains(to_text(make_table(results), {}), "under 3% may come from code layout"));
+  CHECK(contains(to_text(make_table(results), {.colour = true}), "\x1b[31m1.40×"));
+}
+
+TEST_CASE("rounding never flatters a number") {
+  CHECK(format_value(3.34219, 0.0212) == "3.342 ±0.021");
+  CHECK(format_value(155734.9, 312.2) == "155735 ±312");
+  CHECK(format_value(2902781, 12000) == "2.903M ±0.012M");
+  CHECK(format_value(0.0012345, 1e-9) == "0.00123 ±0.00001");
+  CHECK(format_slowdown({1.46, {{1.4431, 1.4771}}}) == "1.46× ±1.2%");
+  CHECK(format_slowdown({1.02, {{1.0199, 1.0201}}}) == "1.020× ±0.1%");
+  CHECK(format_slowdown({1.02, std::nullopt}) == "1.020×");
+  CHECK(format_coverage({"retpoline", "partial", 9999, 10000}) == "partial 99%");
+}
+
+} // namespace flagcost::report
