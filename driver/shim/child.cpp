@@ -29,8 +29,7 @@ void forward_signal(int number) {
   if (running_compiler > 0) {
     kill(running_compiler, number);
   }
-  std::signal(number, SIG_DFL);
-  std::raise(number);
+  die_of(number);
 }
 
 void forward_signals() {

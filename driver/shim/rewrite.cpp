@@ -101,10 +101,10 @@ Strings project_arguments(const CommandLine& line, const Configuration& configur
 
 Strings variant_flags(const CommandLine& line, const Configuration& configuration) {
   Strings flags;
-  for (auto folder = configuration.build_folders.rbegin();
-       folder != configuration.build_folders.rend(); ++folder) { // the last match wins
-    // Before version 13, gcc tells the assembler of the second only.
-    append(flags, {"-ffile-prefix-map=" + *folder + "=.", "-fdebug-prefix-map=" + *folder + "=."});
+  for (const auto& folder : configuration.build_folders) {
+    // The last match wins. Before version 13, gcc tells the assembler of the second option only.
+    flags.insert(flags.begin(),
+                 {"-ffile-prefix-map=" + folder + "=.", "-fdebug-prefix-map=" + folder + "=."});
   }
   append(flags, configuration.compile_flags);
   if (line.action() != Action::link) {
@@ -129,16 +129,20 @@ Strings rewrite(const CommandLine& line, const Compiler& compiler,
                 const Configuration& configuration) {
   Strings words = project_arguments(line, configuration);
   const Strings flags = variant_flags(line, configuration);
-  if (compiler.clang_version >= 14) {
-    words.emplace_back("--start-no-unused-arguments");
+  if (!compiler.is_clang()) {
     append(words, flags);
-    words.emplace_back("--end-no-unused-arguments");
     return words;
   }
-  if (compiler.is_clang()) {
+  // On an assembly file, -fno-integrated-as leaves the project's own options unused too.
+  if (compiler.clang_version < 14 ||
+      std::ranges::count(line.arguments(), InputKind::other_source, &Argument::input) > 0) {
     words.emplace_back("-Qunused-arguments");
+    append(words, flags);
+    return words;
   }
+  words.emplace_back("--start-no-unused-arguments");
   append(words, flags);
+  words.emplace_back("--end-no-unused-arguments");
   return words;
 }
 
