@@ -23,4 +23,6 @@ function(flagcost_tests folder)
   catch_discover_tests(test_${folder} TEST_PREFIX "${folder}: " PROPERTIES TIMEOUT 600)
 endfunction()
 
+flagcost_tests(shim flagcost_shim)
+add_dependencies(test_shim flagcost-shim)
 flagcost_tests(support)
