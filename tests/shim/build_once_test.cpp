@@ -165,7 +165,7 @@ TEST_CASE("concurrent builds with one slot compile each source once") {
   const Build first(sharing(settings_for("gcc"), folder));
   const Build second(sharing(settings_for("gcc"), folder, {fence_loads}));
   const std::string script =
-      "for i in 1 2 3 4; do echo \"int a$i;\" >$i.c; cc -c \"$PWD/$i.c\" & done; wait";
+      R"(for i in 1 2 3 4; do echo "int a$i;" >$i.c; cc -c "$PWD/$i.c" & done; wait)";
   Process other(first.command(script));
   second.run(script);
   REQUIRE(succeeded(other.wait()));
