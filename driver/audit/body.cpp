@@ -91,7 +91,7 @@ void BodyReader::read_transfer(std::size_t index) {
 bool BodyReader::read_inline_thunk(std::size_t index) {
   const Code code = _body.code;
   const bool in_plt = _body.function->origin == Origin::plt;
-  if (!may_start_thunk(code, index) && !(in_plt && code[index].op == Op::call)) {
+  if (!may_start_thunk(code, index) && (!in_plt || code[index].op != Op::call)) {
     return false;
   }
   const Thunk thunk = thunk_at(_binary, _decoder, code[index].address);
@@ -105,7 +105,8 @@ bool BodyReader::read_inline_thunk(std::size_t index) {
       after, after + std::min<std::ptrdiff_t>(2, code.end() - after), [&](const Instruction& one) {
         return one.op == Op::call && one.target == code[index].address;
       });
-  if (!is_called && !(in_plt && index == 0)) {
+  const bool is_plt_header = in_plt && index == 0;
+  if (!is_called && !is_plt_header) {
     add_thunk_use(index, {.thunk = thunk.kind});
     _body.has_tail_calls |= thunk.kind == ThunkKind::retpoline;
   }
@@ -116,8 +117,8 @@ void BodyReader::read_direct_branch(std::size_t index) {
   const Instruction& branch = _body.code[index];
   const Function& function = *_body.function;
   const bool inside = branch.target - function.address < function.size;
-  if (inside && branch.op != Op::call &&
-      !(function.origin == Origin::plt && branch.target == function.address)) {
+  const bool to_plt_header = function.origin == Origin::plt && branch.target == function.address;
+  if (inside && branch.op != Op::call && !to_plt_header) {
     return;
   }
   const Callee& callee = callee_at(branch.target);

@@ -10,19 +10,14 @@
 namespace flagcost::audit {
 namespace {
 
-// Linkers sort functions by section, but keep unwind records in the order of their input files. In
-// that order the runtime libraries follow all of the program's objects.
+// Relies on the order of the linker's input, in which the runtime libraries follow all of the
+// program's objects.
 class OriginFinder {
 public:
   OriginFinder(const Binary& binary, Decoder& decoder, Functions& functions)
       : _binary(binary), _decoder(decoder), _functions(functions),
         _startup(find_startup_code(binary, decoder)) {
-    for (const Frame& frame : binary.frames) {
-      const Function* function = function_at(functions, frame.address);
-      if (function && function->address == frame.address && function->origin != Origin::plt) {
-        _link_order.push_back(&functions[static_cast<std::size_t>(function - functions.data())]);
-      }
-    }
+    find_link_order();
   }
 
   void run() {
@@ -41,6 +36,26 @@ public:
   }
 
 private:
+  // GNU ld moves cold code to the front, but keeps unwind records in order. lld and gold group the
+  // records by their common entry; then the addresses within .text are the better guide.
+  void find_link_order() {
+    const bool grouped = std::ranges::is_sorted(_binary.frames, {}, &Frame::common_entry) &&
+                         std::ranges::any_of(_binary.frames, &Frame::has_personality);
+    for (const Frame& frame : _binary.frames) {
+      const Function* function = function_at(_functions, frame.address);
+      if (!function || function->address != frame.address || function->origin == Origin::plt) {
+        continue;
+      }
+      const std::string_view section = _binary.section_at(frame.address)->name;
+      if (!grouped || section == ".text" || section.starts_with("__libc_")) {
+        _link_order.push_back(&_functions[static_cast<std::size_t>(function - _functions.data())]);
+      }
+    }
+    if (grouped) {
+      std::ranges::sort(_link_order);
+    }
+  }
+
   Code code_of(const Function& function) {
     decode_function(_binary, _decoder, function, _code);
     return _code;

@@ -75,6 +75,20 @@ TEST_CASE("a static library after libstdc++ is still the program's") {
   CHECK(culprits(file, "lfence-before-ret") == "late");
 }
 
+TEST_CASE("no linker's order of unwind records hides the program's code in the runtime") {
+  const Workshop shop;
+  shop.write("catcher.cc", R"(
+    extern "C" int catcher(int (*f)()) { try { return f(); } catch (...) { return 0; } })");
+  shop.run("g++ -O2 -c catcher.cc");
+  const std::string linker = GENERATE("bfd", "lld", "gold");
+  const auto file = shop.build(
+      "gcc -O2 -static -Wa,-mlfence-before-ret=shl probe.c catcher.o -lstdc++ -fuse-ld=" + linker);
+  INFO(linker);
+  CHECK_THAT(culprits(file, "lfence-before-ret"), Catch::Contains("catcher"));
+// gold also moves the runtime's cold code ahead of the program, where it is taken for the program's.
+CHECK(finding(file, "lfence-before-ret").unprotected.size() <= (linker == "gold" ? 5 : 2));
+}
+
 TEST_CASE("an external thunk is unverifiable until its body is in the file") {
   const Workshop shop;
   shop.run("gcc -O2 -g -mindirect-branch=thunk-extern -c probe.c thunks.S && ar rc all.a probe.o "

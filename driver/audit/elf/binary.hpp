@@ -37,6 +37,8 @@ struct Frame {
   Address address = 0;
   std::uint64_t size = 0;
   std::uint64_t first_rule = 0; // bytes of code before the record first changes the frame
+  std::size_t common_entry = 0; // its offset in .eh_frame
+  bool has_personality = false;
 };
 
 // An address of code that is stored in data.
@@ -67,7 +69,7 @@ struct Binary {
   std::vector<Unit> units;
   std::vector<CodeSection> sections;            // by address, disjoint
   std::vector<Symbol> symbols;                  // by address; of aliases, the plainest first
-  std::vector<Frame> frames;                    // in link order
+  std::vector<Frame> frames;                    // in the order of .eh_frame
   std::vector<Pointer> pointers;                // by place
   std::map<Address, std::string_view> imports;  // GOT slots and undefined symbols
   std::map<std::string_view, std::int64_t> tls; // an executable's offsets from the thread pointer

@@ -27,7 +27,8 @@ public:
   template <typename Number>
   Number read() {
     Number value{};
-    std::memcpy(&value, take(sizeof value).data(), sizeof value);
+    const std::string_view bytes = take(sizeof value);
+    std::memcpy(&value, bytes.data(), bytes.size());
     return value;
   }
 

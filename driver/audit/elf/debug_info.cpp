@@ -42,7 +42,7 @@ std::string file_of(const LineTable& table, std::uint64_t index) {
     return {};
   }
   const auto& entry = table.Prologue.getFileNameEntry(index);
-  const std::string name = llvm::dwarf::toString(entry.Name, "");
+  std::string name = llvm::dwarf::toString(entry.Name, "");
   // Folder 0 is the one that the compiler ran in; only DWARF 5 lists it.
   const std::uint64_t folder = entry.DirIdx - (table.Prologue.getVersion() >= 5 ? 0 : 1);
   const auto& folders = table.Prologue.IncludeDirectories;
@@ -125,7 +125,7 @@ std::string demangled(std::string_view name) {
       back_references(name) > most_references) {
     return std::string(name);
   }
-  const std::string mangled(name);
+  std::string mangled(name);
   llvm::ItaniumPartialDemangler demangler;
   if (demangler.partialDemangle(mangled.c_str())) {
     return mangled;

@@ -10,6 +10,7 @@ struct CommonEntry {
   std::uint8_t encoding = 0;
   bool augmented = false;
   bool signal_frame = false;
+  bool has_personality = false;
 };
 
 std::uint64_t read_encoded(Cursor& cursor, std::uint8_t encoding) {
@@ -42,6 +43,7 @@ CommonEntry read_common_entry(Cursor& record) {
     if (letter == 'R') {
       entry.encoding = record.read<std::uint8_t>();
     } else if (letter == 'P') {
+      entry.has_personality = true;
       read_encoded(record, record.read<std::uint8_t>());
     } else if (letter == 'L') {
       record.take(1);
@@ -62,7 +64,7 @@ std::uint64_t first_rule_offset(Cursor& rules, std::uint64_t size) {
 
 Frame read_frame(Cursor& record, const CommonEntry& common, Address place) {
   const bool relative = (common.encoding & 0x70) == 0x10;
-  Frame frame;
+  Frame frame{.has_personality = common.has_personality};
   frame.address = read_encoded(record, common.encoding) + (relative ? place : 0);
   frame.size = read_encoded(record, common.encoding);
   if (common.augmented) {
@@ -95,6 +97,7 @@ std::vector<Frame> read_frames(std::string_view section, Address address) {
     // The record of a signal trampoline starts one byte early, inside another instruction.
     if (!common->second.signal_frame) {
       frames.push_back(read_frame(record, common->second, address + start + 8));
+      frames.back().common_entry = common->first;
     }
   }
   return frames;

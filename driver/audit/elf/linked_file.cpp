@@ -84,7 +84,7 @@ private:
     if (std::ranges::adjacent_find(_binary.sections, overlap) != _binary.sections.end()) {
       fail("is corrupt: its code sections overlap");
     }
-    if (!_binary.interpreter.empty() && !_binary.section_at(_binary.entry)) {
+    if (!_binary.interpreter.empty() && _binary.entry != 0 && !_binary.section_at(_binary.entry)) {
       fail("is corrupt: its entry point lies in no code section");
     }
   }
