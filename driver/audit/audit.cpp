@@ -2,6 +2,7 @@
 
 #include "audit/elf/reader.hpp"
 #include "audit/findings.hpp"
+#include "audit/mapped_file.hpp"
 #include "audit/origins.hpp"
 #include "audit/survey.hpp"
 #include "support/error.hpp"
@@ -68,17 +69,7 @@ FileAudit audit_content(const std::string& path, std::string_view content, const
 }
 
 FileAudit audit_file(const fs::path& path, const Options& options) {
-  std::error_code error;
-  const fs::file_status status = fs::status(path, error);
-  if (error) {
-    fail("cannot read {}: {}", printable(path.string()), error.message());
-  }
-  if (!fs::is_regular_file(status)) {
-    fail("{} is not a regular file", printable(path.string()));
-  }
-  // Anything else is refused by its first bytes, however large it is.
-  const std::string start = read_file(path, 8);
-  return audit_content(path.string(), has_binary_magic(start) ? read_file(path) : start, options);
+  return audit_content(path.string(), MappedFile(path).content(), options);
 }
 
 } // namespace flagcost::audit

@@ -131,7 +131,7 @@ void decode_function(const Binary& binary, Decoder& decoder, const Function& fun
   const std::string_view bytes = binary.code_at(function.address).substr(0, function.size);
   code.clear();
   for (std::size_t offset = 0; offset < bytes.size(); offset += code.back().size) {
-    code.push_back(decoder.decode(bytes.substr(offset), function.address + offset));
+    decoder.decode(bytes.substr(offset), function.address + offset, code.emplace_back());
   }
 }
 

@@ -19,13 +19,6 @@ void Tally::protect(const Function* function, Proof proof, std::uint64_t sites) 
   counts.proofs += proof == Proof::deliberate ? sites : 0;
 }
 
-void Tally::miss(const Place& place, std::string_view reason) {
-  ++counts_for(place.function).unprotected_sites;
-  if (_misses.size() < _max_misses && (!place.function || covers(place.function->origin))) {
-    _misses.push_back({place, reason});
-  }
-}
-
 void Tally::append(const Tally& later) {
   for (std::size_t i = 0; i < _counts.size(); ++i) {
     _counts[i] += later._counts[i];

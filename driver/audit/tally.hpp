@@ -42,7 +42,12 @@ public:
 
   void protect(const Function* function, Proof proof = Proof::deliberate, std::uint64_t sites = 1);
   // The reason must outlive the tally.
-  void miss(const Place& place, std::string_view reason);
+  void miss(const Place& place, std::string_view reason) {
+    ++counts_for(place.function).unprotected_sites;
+    if (_misses.size() < _max_misses && (!place.function || covers(place.function->origin))) {
+      _misses.push_back({place, reason});
+    }
+  }
   void leave_undecided(const Function* function) { ++counts_for(function).undecided_sites; }
   void add_proof(const Function* function) { ++counts_for(function).proofs; }
   void add_hints(const Function* function, std::uint64_t count = 1) {

@@ -8,10 +8,13 @@ namespace {
 using Json = nlohmann::ordered_json;
 
 Json json_of(const audit::Site& site) {
-  Json json{{"function", site.function},
-            {"address", site.address},
-            {"origin", name_of(site.origin)},
-            {"reason", site.reason}};
+  // There are thousands of these, and an initializer list would build each field twice.
+  Json json = Json::object();
+  json.get_ref<Json::object_t&>().reserve(6);
+  json["function"] = site.function;
+  json["address"] = site.address;
+  json["origin"] = name_of(site.origin);
+  json["reason"] = site.reason;
   if (!site.file.empty()) {
     json["file"] = site.file;
     json["line"] = site.line;

@@ -70,7 +70,7 @@ struct Binary {
   std::vector<CodeSection> sections;            // by address, disjoint
   std::vector<Symbol> symbols;                  // by address; of aliases, the plainest first
   std::vector<Frame> frames;                    // in the order of .eh_frame
-  std::vector<Pointer> pointers;                // by place
+  std::vector<Pointer> pointers;                // in the order of the file
   std::map<Address, std::string_view> imports;  // GOT slots and undefined symbols
   std::map<std::string_view, std::int64_t> tls; // an executable's offsets from the thread pointer
   std::vector<Address> initializers;

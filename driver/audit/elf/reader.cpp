@@ -104,7 +104,7 @@ Binary read_binary(std::string_view content) {
     }
   }
   std::ranges::sort(binary.symbols, comes_before);
-  std::ranges::sort(binary.pointers, {}, &Pointer::place);
+
   return binary;
 }
 

@@ -269,7 +269,7 @@ private:
       }
     }
     if (result.is_direct_branch()) {
-      result.target = result.end() + static_cast<Address>(result.immediate);
+      result.target = result.end() + static_cast<Address>(std::exchange(result.immediate, 0));
       result.has_immediate = false;
     }
   }
@@ -287,7 +287,7 @@ private:
 Decoder::Decoder() : _engine(std::make_unique<Engine>()) {}
 Decoder::~Decoder() = default;
 
-Instruction Decoder::decode(std::string_view bytes, Address address) {
+Instruction Decoder::decode_afresh(std::string_view bytes, Address address) {
   return _engine->decode(bytes, address);
 }
 

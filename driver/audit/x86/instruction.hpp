@@ -100,6 +100,7 @@ struct Instruction {
   bool thread_local_memory = false;
   bool locked = false;
 
+  bool operator==(const Instruction&) const = default;
   Address end() const { return address + size; }
   bool is_transfer() const { return op <= Op::ret; }
   bool is_direct_branch() const { return op <= Op::conditional_jump; }

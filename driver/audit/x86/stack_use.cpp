@@ -10,6 +10,10 @@ namespace {
 
 constexpr std::int64_t page_size = 4096;
 
+bool touches_stack(const Instruction& instruction) {
+  return (set_of(instruction.base, instruction.source) & set_of(Reg::rsp, Reg::rbp)) != 0;
+}
+
 bool subtracts_register(const Instruction& instruction) {
   return instruction.op == Op::sub && !instruction.has_immediate;
 }
@@ -65,7 +69,7 @@ public:
         _saved_frame_pointer |= instruction.source == Reg::rbp;
       } else if (instruction.destination == Reg::rsp) {
         follow_stack_pointer(i);
-      } else {
+      } else if (_addresses != 0 || touches_stack(instruction)) {
         _use.probes = _use.probes || is_probe(_code, i);
         follow_addresses(instruction);
       }

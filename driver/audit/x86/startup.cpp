@@ -45,8 +45,11 @@ void find_entry(const Binary& binary, Decoder& decoder, StartupCode& startup) {
       startup.libc_start = instruction.target;
     }
     // Without relaxation, both addresses are read from the GOT.
+    if (!loads && !instruction.is_indirect_branch()) {
+      continue;
+    }
     const auto slot = std::ranges::find(binary.pointers, instruction.target, &Pointer::place);
-    if (slot != binary.pointers.end() && (loads || instruction.is_indirect_branch())) {
+    if (slot != binary.pointers.end()) {
       (loads ? startup.main : startup.libc_start) = slot->target;
     }
   }
