@@ -17,7 +17,7 @@ struct Batch {
 };
 
 std::vector<Batch> make_batches(std::span<const Function> functions, const Survey& survey) {
-  constexpr std::uint64_t batch_bytes = 1 << 20;
+  constexpr std::uint64_t batch_bytes = 1 << 19;
   std::vector<Batch> batches;
   while (!functions.empty()) {
     std::size_t count = 0;

@@ -48,6 +48,11 @@ public:
       _misses.push_back({place, reason});
     }
   }
+  // Once no more misses are kept, counting them is enough.
+  bool keeps_misses() const { return _misses.size() < _max_misses; }
+  void count_misses(const Function* function, std::uint64_t sites) {
+    counts_for(function).unprotected_sites += sites;
+  }
   void leave_undecided(const Function* function) { ++counts_for(function).undecided_sites; }
   void add_proof(const Function* function) { ++counts_for(function).proofs; }
   void add_hints(const Function* function, std::uint64_t count = 1) {

@@ -16,6 +16,10 @@ TEST_CASE("every mitigation has a check, and options select among them") {
   REQUIRE(few.findings.size() == 1);
   CHECK(few.findings[0].unprotected.size() == 2);
   CHECK(summary(few, "sls") == summary(file, "sls"));
+  const auto counts_only = audit::audit_file(shop / "out", {.max_sites = 0});
+  for (const std::string& name : names) {
+    CHECK(summary(counts_only, name) == summary(file, name));
+  }
   CHECK_THROWS_WITH(audit::audit_file(shop / "out", {.mitigations = {"retpolin"}}),
                     Catch::Contains("did you mean 'retpoline'"));
 }

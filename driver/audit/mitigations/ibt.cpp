@@ -5,19 +5,23 @@
 namespace flagcost::audit {
 namespace {
 
+bool takes_address(const Instruction& instruction, const Binary& binary) {
+  const bool moves = instruction.op == Op::mov || instruction.op == Op::push;
+  if (instruction.has_immediate) {
+    return moves && binary.fixed_addresses;
+  }
+  // In an object, a load from the GOT names the function itself.
+  return instruction.op == Op::lea || (moves && !binary.is_linked());
+}
+
 void collect_taken_addresses(const Body& body, Tally& tally) {
   const Binary& binary = *body.binary;
   const Address low = binary.sections.front().address;
   const Address high = binary.sections.back().end();
   for (const Instruction& instruction : body.code) {
-    const bool moves = instruction.op == Op::mov || instruction.op == Op::push;
-    Address address = instruction.target;
-    if (moves && instruction.has_immediate && binary.fixed_addresses) {
-      address = static_cast<Address>(instruction.immediate);
-    } else if (instruction.op != Op::lea && (!moves || binary.is_linked())) {
-      continue;
-    }
-    if (address >= low && address < high) {
+    const Address address = instruction.has_immediate ? static_cast<Address>(instruction.immediate)
+                                                      : instruction.target;
+    if (address - low < high - low && takes_address(instruction, binary)) {
       tally.defer({body.function, address});
     }
   }

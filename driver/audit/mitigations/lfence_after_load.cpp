@@ -10,6 +10,10 @@ void scan_loads(const Body& body, Tally& tally) {
   tally.protect(body.function, deliberate_if(body.fenced_loads == body.loads), body.fenced_loads);
   tally.protect(body.function, Proof::incidental, body.return_guards);
   tally.add_hints(body.function, body.unfenceable_loads);
+  if (!tally.keeps_misses()) {
+    tally.count_misses(body.function, body.loads - body.fenced_loads);
+    return;
+  }
   for (std::size_t i = 0; i < body.code.size(); ++i) {
     if (body.code[i].load != Load::fenceable || fence_follows(body.code, i) ||
         guards_return(body.code, i)) {

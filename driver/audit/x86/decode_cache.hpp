@@ -9,7 +9,7 @@ namespace flagcost::audit {
 
 // Remembers decoded instructions by their bytes. Compiled code repeats a few thousand encodings, so
 // most instructions need no decoder. A hit always rests on a comparison of all bytes that decide
-// the decoding; the only bytes left out are a final offset, which is read afresh.
+// the decoding; the only bytes left out are a final offset or constant, which is read afresh.
 class DecodeCache {
 public:
   bool find(std::string_view bytes, Address address, Instruction& result) const {
@@ -28,18 +28,24 @@ public:
     if (result.size > length) {
       const std::int32_t offset = result.size - length == 1 ? read<std::int8_t>(bytes, length)
                                                             : read<std::int32_t>(bytes, length);
-      result.target = result.end() + static_cast<Address>(std::int64_t{offset});
-      result.displacement = result.has_memory ? offset : 0;
+      if (result.has_immediate) {
+        result.immediate = static_cast<std::uint32_t>(offset);
+      } else {
+        result.target = result.end() + static_cast<Address>(std::int64_t{offset});
+        result.displacement = result.has_memory ? offset : 0;
+      }
     }
     return true;
   }
 
   void remember(std::string_view bytes, const Instruction& instruction) {
+    if (bytes.size() < window) {
+      return;
+    }
     const int offset_size = final_offset_size(bytes, instruction);
     const bool is_relative = instruction.is_direct_branch() || instruction.base == Reg::rip;
     const auto length = static_cast<std::uint8_t>(instruction.size - offset_size);
-    if (bytes.size() >= window && length <= 8 && instruction.op != Op::undecoded &&
-        (offset_size > 0 || !is_relative)) {
+    if (length <= 8 && instruction.op != Op::undecoded && (offset_size > 0 || !is_relative)) {
       const auto word = read<std::uint64_t>(bytes, 0);
       const std::uint64_t key = key_of(word, length);
       _lengths[start_of(word)] = length;
@@ -48,7 +54,7 @@ public:
   }
 
 private:
-  struct Entry {
+  struct alignas(64) Entry {
     std::uint64_t key = 0;
     std::uint8_t length = 0; // of the key, in bytes
     Instruction instruction;
@@ -64,7 +70,7 @@ private:
     return value;
   }
 
-  // 0 unless the instruction certainly ends in an offset from its own end.
+  // 0 unless the instruction certainly ends in an offset from its own end, or in a constant.
   static int final_offset_size(std::string_view bytes, const Instruction& instruction) {
     if (instruction.is_direct_branch()) {
       const auto first = read<std::uint8_t>(bytes, 0);
@@ -72,6 +78,12 @@ private:
         return 4;
       }
       return instruction.size == 2 ? 1 : 0;
+    }
+    // mov $constant,%r32, with or without the REX prefix for r8d and up.
+    const bool extended = read<std::uint8_t>(bytes, 0) == 0x41;
+    if (instruction.size == (extended ? 6 : 5) &&
+        (read<std::uint8_t>(bytes, extended ? 1 : 0) & 0xf8) == 0xb8) {
+      return 4;
     }
     const bool moves = instruction.op == Op::mov || instruction.op == Op::lea;
     return moves && instruction.base == Reg::rip && !instruction.has_immediate ? 4 : 0;

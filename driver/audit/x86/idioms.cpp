@@ -65,6 +65,9 @@ bool is_popped_return(Code code, std::size_t index) {
 }
 
 bool guards_return(Code code, std::size_t index) {
+  if (!fence_follows(code, index) && !fence_follows(code, index + 1)) {
+    return false;
+  }
   if (code[index].op == Op::pop) {
     return is_popped_return(code, index + 2);
   }

@@ -14,6 +14,16 @@ inline bool fence_follows(Code code, std::size_t index) {
   return at(code, index + 1).op == Op::lfence;
 }
 
+// A store, an explicit load, or the first of a run of conditional jumps. It is asked of every
+// instruction, so it avoids branches.
+inline bool has_side_effect(Code code, std::size_t index) {
+  const Instruction& one = code[index];
+  const auto bit = [](bool condition) { return static_cast<unsigned>(condition); };
+  return (bit(one.stores) | (bit(one.has_memory) & bit(one.load != Load::none)) |
+          (bit(one.op == Op::conditional_jump) &
+           bit(at(code, index - 1).op != Op::conditional_jump))) != 0;
+}
+
 // The memory operand is (%rsp).
 bool is_top_of_stack(const Instruction& instruction);
 // The bytes by which a constant sub, add or lea moves the stack pointer down; otherwise 0.
