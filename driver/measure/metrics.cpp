@@ -13,18 +13,34 @@ bool digit_at(std::string_view text, std::size_t at) {
   return at < text.size() && text[at] >= '0' && text[at] <= '9';
 }
 
-// Whether the number goes on outside the part that the pattern took.
-bool is_cut(std::string_view before, std::string_view after) {
-  const std::size_t last = before.size() - 1;
-  const bool starts_earlier =
-      digit_at(before, last) || (before.ends_with('.') && !before.ends_with("..")) ||
-      (before.ends_with(',') && digit_at(before, last - 1)) || before.ends_with(" -") ||
-      ((before.ends_with("e+") || before.ends_with("e-")) && digit_at(before, last - 2));
-  const bool has_exponent =
-      (after.starts_with('e') || after.starts_with('E')) &&
-      (digit_at(after, 1) || (digit_at(after, 2) && (after[1] == '+' || after[1] == '-')));
-  return starts_earlier || has_exponent || digit_at(after, 0) ||
-         ((after.starts_with('.') || after.starts_with(',')) && digit_at(after, 1));
+// The length of the number at the start of the text, digit groups and exponent included.
+std::size_t number_length(std::string_view text) {
+  std::size_t end = 0;
+  while (digit_at(text, end) ||
+         (digit_at(text, end + 1) && (text[end] == '.' || (text[end] == ',' && end > 0)))) {
+    ++end;
+  }
+  if (end > 0 && end + 1 < text.size() && (text[end] == 'e' || text[end] == 'E')) {
+    std::size_t exponent = end + (text[end + 1] == '+' || text[end + 1] == '-' ? 2 : 1);
+    while (digit_at(text, exponent)) {
+      end = ++exponent;
+    }
+  }
+  return end;
+}
+
+// Whether the number goes on outside the part of the line that the pattern took.
+bool is_cut(std::string_view line, std::size_t start, std::size_t size) {
+  const std::string_view before = line.substr(0, start);
+  for (std::size_t at = 0; at < start; ++at) {
+    const bool leader_dot = line[at] == '.' && at > 0 && line[at - 1] == '.';
+    if (!leader_dot && at + number_length(line.substr(at)) > start) {
+      return true;
+    }
+  }
+  const std::size_t sign = line[start] == '+' ? 1 : 0;
+  return before == "-" || before.ends_with(" -") || before.ends_with("=-") ||
+         sign + number_length(line.substr(start + sign)) > size;
 }
 
 double last_digit_step(std::string_view number) {
@@ -74,8 +90,8 @@ Sample MetricReader::read_number(std::string_view line, std::string_view number)
   const auto start = static_cast<std::size_t>(number.data() - line.data());
   const std::string_view after = line.substr(start + number.size());
   const auto value = parse_number(number);
-  if (!value || is_cut(line.substr(0, start), after)) {
-    fail("the pattern of '{}' takes '{}' from the line '{}', which is not a whole number with a "
+  if (!value || is_cut(line, start, number.size())) {
+    fail("the pattern of '{}' takes '{}' from the line '{}', which is not a complete number with a "
          "decimal point and no separators; mend the pattern",
          _metric.name, number, trim(line));
   }

@@ -108,16 +108,19 @@ bool Runs::warm_up(const std::string& variant, unsigned layout) {
   return round({variant}, Method::alternate, Phase::warm_up, layout);
 }
 
+double Runs::relative_length(const std::string& variant) const {
+  const auto own = _cpu_seconds.find(variant);
+  const auto base = _cpu_seconds.find(baseline_of(variant));
+  return own != _cpu_seconds.end() && base != _cpu_seconds.end() ? own->second / base->second : 1;
+}
+
 std::vector<RunRequest> Runs::requests_for(const Strings& variants, unsigned layout) const {
   // Unequal turns spread the cost of switching unequally, so only a clear difference gets them.
   constexpr double clearly_longer = 1.3;
   constexpr double longest = 25;
   std::vector<RunRequest> requests;
   for (const auto& variant : variants) {
-    const auto own = _cpu_seconds.find(variant);
-    const auto base = _cpu_seconds.find(baseline_of(variant));
-    const bool known = own != _cpu_seconds.end() && base != _cpu_seconds.end();
-    const double length = known ? own->second / base->second : 1;
+    const double length = relative_length(variant);
     requests.push_back({variant, layout, length > clearly_longer ? std::min(length, longest) : 1});
   }
   const std::uint64_t seed = _file.results().study.settings.seed;

@@ -23,6 +23,8 @@ public:
   bool has_failed(const std::string& variant) const;
 
   const std::string& baseline_of(const std::string& variant) const;
+  // The CPU time of its latest run over that of its baseline's.
+  double relative_length(const std::string& variant) const;
   const WorkloadRecord& workload() const { return _workload; }
   ResultFile& file() const { return _file; }
 

@@ -17,7 +17,8 @@ namespace {
 struct Group {
   std::string baseline;
   Method method = Method::alternate;
-  Strings open; // holds the baseline itself only if nothing is compared with it
+  Strings open;       // holds the baseline itself only if nothing is compared with it
+  double seconds = 0; // spent on each of its variants
 };
 
 // How far one variant has come.
@@ -42,9 +43,12 @@ public:
 
   void run(std::vector<Group> groups) {
     while (!groups.empty()) {
-      for (auto& group : groups) {
-        step(group);
-      }
+      // Equal time for each variant, and not equal rounds: cheap rounds are then many.
+      Group& next = *std::ranges::min_element(groups, {}, &Group::seconds);
+      const Stopwatch round;
+      step(next);
+      next.seconds +=
+          round.seconds() / static_cast<double>(std::max<std::size_t>(next.open.size(), 1));
       std::erase_if(groups, [](const Group& group) { return group.open.empty(); });
       show_progress(groups);
     }
@@ -141,8 +145,8 @@ private:
     const std::string remedy =
         _settings.layouts > 1
             ? "more --layouts, if they differ among themselves, or more --max-time"
-            : fmt::format("about --max-time {:.0f}s (--resume keeps these samples)",
-                          std::ceil(spent() * time_factor(worst) / 10) * 10);
+            : fmt::format("about --max-time {:.0f}m (--resume keeps these samples)",
+                          std::ceil(spent() * time_factor(worst) / 60));
     _progress.warn(fmt::format(
         "{}: too noisy for ±{:g}% in {}; {} reached ±{:.1f}% at worst. It would take {}, or a "
         "quieter machine: see `flagcost doctor`",
@@ -161,10 +165,19 @@ private:
 };
 
 std::vector<Group> groups_of(const Runs& runs, const std::string& baseline, const Strings& others) {
-  std::vector<Group> groups{{baseline, Method::alternate, {}}, {baseline, Method::lockstep, {}}};
+  // A pair cancels drift the better, the closer in time its runs are. So variants that take far
+  // longer than their baseline do not stand between it and the others, unless --runs fixes the
+  // number of the baseline's runs.
+  constexpr double far_longer = 3;
+  const bool fixed_rounds = runs.file().results().study.settings.runs > 0;
+  std::vector<Group> groups{{baseline, Method::alternate, {}},
+                            {baseline, Method::alternate, {}},
+                            {baseline, Method::lockstep, {}}};
   for (const auto& variant : others) {
     const Method method = runs.file().results().build(runs.workload().name, variant).method;
-    groups[method == Method::lockstep ? 1 : 0].open.push_back(variant);
+    Group& alternating =
+        groups[!fixed_rounds && runs.relative_length(variant) > far_longer ? 1 : 0];
+    (method == Method::lockstep ? groups.back() : alternating).open.push_back(variant);
   }
   if (others.empty()) {
     groups.front().open = {baseline};

@@ -57,11 +57,30 @@ private:
     return _results.build(_workload.name, variant);
   }
 
+  const std::string& ran_with(const std::string& variant) const {
+    return std::ranges::find(_results.study.variants, variant, &VariantRecord::name)->baseline;
+  }
+
   // An identical build was not run: its samples are those of the baseline that it was run with.
   std::string measured_as(const std::string& variant) const {
-    return build(variant).identical
-               ? std::ranges::find(_results.study.variants, variant, &VariantRecord::name)->baseline
-               : variant;
+    return build(variant).identical ? ran_with(variant) : variant;
+  }
+
+  stats::Estimate compare(const std::string& variant, const std::string& baseline,
+                          std::size_t metric) const {
+    const auto paired = [&](const std::string& one, const std::string& other) {
+      const auto pairs = _rounds.pairs_of(one, other);
+      if (pairs.empty()) {
+        fail("the result file has no round with both {} and {}; it is damaged", one, other);
+      }
+      return stats::estimate_log_ratio(log_ratios(pairs, _workload, metric));
+    };
+    if (!_rounds.pairs_of(variant, baseline).empty()) {
+      return paired(variant, baseline);
+    }
+    // Under --baseline the two may never have met, but both have met the study's own baseline.
+    return stats::difference(paired(variant, ran_with(variant)),
+                             paired(baseline, ran_with(baseline)));
   }
 
   // A baseline runs under both methods. Lockstep's switching adds a little to a value, so the
@@ -100,19 +119,13 @@ private:
     }
     const std::string measured = measured_as(variant.name);
     const std::string baseline = measured_as(variant.baseline);
-    const auto pairs = _rounds.pairs_of(measured, baseline);
-    if (pairs.empty()) {
-      return {.reason = _rounds.runs_of(measured).empty()
-                            ? "the study stopped before a whole round; continue it with --resume"
-                            : fmt::format("it never ran in one round with {}; run again with that "
-                                          "as the first variant",
-                                          variant.baseline)};
+    if (_rounds.runs_of(measured).empty() || _rounds.runs_of(baseline).empty()) {
+      return {.reason = "the study stopped before a whole round; continue it with --resume"};
     }
     Cell cell{.status = Status::ok, .slowdown = no_difference};
     set_value(cell, shown_runs(measured), metric);
     if (measured != baseline) {
-      cell.method = pairs.front().variant->method;
-      cell.log_ratio = stats::estimate_log_ratio(log_ratios(pairs, _workload, metric));
+      cell.log_ratio = compare(measured, baseline, metric);
       cell.slowdown =
           slowdown_of(stats::interval(cell.log_ratio), _results.study.settings.precision);
     } else if (measured != variant.name) {

@@ -51,7 +51,10 @@ double drift_factor(std::span<const double> errors) {
   }
   const double neighbours =
       std::inner_product(errors.begin() + 1, errors.end(), errors.begin(), 0.0);
-  const double correlation = std::clamp(neighbours / squares, 0.0, strongest);
+  // A short series understates its own correlation by about (1 + 3r) / n.
+  const double seen = neighbours / squares;
+  const double correlation =
+      std::clamp(seen + (1 + 3 * seen) / static_cast<double>(errors.size()), 0.0, strongest);
   return (1 + correlation) / (1 - correlation);
 }
 
@@ -104,6 +107,16 @@ Estimate mean_of_dependent(std::span<const Estimate> estimates) {
     }
   }
   return mean;
+}
+
+Estimate difference(const Estimate& a, const Estimate& b) {
+  Estimate result{.centre = a.centre - b.centre,
+                  .errors = a.errors,
+                  .freedom = std::min(a.freedom, b.freedom),
+                  .least_error = std::hypot(a.least_error, b.least_error),
+                  .in_time_order = a.in_time_order && b.in_time_order};
+  std::ranges::transform(b.errors, std::back_inserter(result.errors), std::negate());
+  return result;
 }
 
 double standard_error(const Estimate& estimate) {

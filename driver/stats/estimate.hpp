@@ -39,6 +39,9 @@ Estimate estimate_log_ratio(std::span<const LogRatio> rounds);
 // The mean of estimates that come from the same rounds, such as the rows of one workload.
 Estimate mean_of_dependent(std::span<const Estimate> estimates);
 
+// a - b, where they come from different rounds.
+Estimate difference(const Estimate& a, const Estimate& b);
+
 double standard_error(const Estimate& estimate);
 Interval interval(const Estimate& estimate);
 

@@ -96,6 +96,14 @@ TEST_CASE("rounds go only to variants that are still open") {
   CHECK(study.rounds("noisy") > 40);
 }
 
+TEST_CASE("a far slower variant has rounds of its own") {
+  const FakeStudy study({{"near", {.cost = 1.5}}, {"far", {.cost = 10}}},
+                        {.method = Method::alternate});
+  CHECK(study.rounds("far") == 10);
+  CHECK(study.rounds("near") == 10);
+  CHECK(Rounds(study.results.runs, "w").pairs_of("far", "near").empty());
+}
+
 TEST_CASE("the time limit stops a variant that never gets precise") {
   const FakeStudy study({{"wild", {.noise = 1}}},
                         {.max_seconds = 1e-9, .method = Method::alternate});

@@ -74,6 +74,20 @@ TEST_CASE("the geometric mean weighs workloads equally, over the rows that all c
   CHECK(has_failed_cell(table, false));
 }
 
+TEST_CASE("variants that never shared a round are compared through the baseline") {
+  Results results = results_with({"base", "a", "b"});
+  add_workload(results, "w", 1, {1, 2, 6});
+  for (const RunRecord& run : std::exchange(results.runs, {})) {
+    if (run.variant != (run.round % 2 == 0 ? "a" : "b")) {
+      results.runs.emplace_back(run).round_size = 2;
+    }
+  }
+  const Slowdown found = make_table(results, "a").sections[0].rows[0].cells[2].slowdown;
+  CHECK(found.ratio == near(3));
+  CHECK(found.interval->first < 3);
+  CHECK(found.interval->second > 3);
+}
+
 TEST_CASE("samples of a variant that later failed give no number") {
   Results results = results_with({"base", "v"});
   add_workload(results, "w", 1, {1, 0.5});

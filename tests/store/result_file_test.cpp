@@ -77,7 +77,8 @@ TEST_CASE("a damaged file is read or refused, and never crashes the reader") {
     }
     write_file(folder / "damaged.db", damaged);
     try {
-      CHECK(read_results(folder / "damaged.db").runs.size() <= 5);
+      const Results results = read_results(folder / "damaged.db");
+      CHECK(results.runs.size() <= 5);
     } catch (const Error& error) {
       CHECK(contains(error.what(), "damaged.db"));
       ++refused;

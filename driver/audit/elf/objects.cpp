@@ -63,7 +63,7 @@ private:
 
     Address address_of(const Image::NamedSymbol& symbol) const {
       image->section(symbol.section); // throws if there is none
-return addresses[symbol.section] + symbol.entry->st_value;
+      return addresses[symbol.section] + symbol.entry->st_value;
     }
   };
 

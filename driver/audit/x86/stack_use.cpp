@@ -111,11 +111,11 @@ private:
       _past_prologue |= _use.has_frame_pointer && growth < page_size;
     }
     // Room that is given back between a call and more work held that call's arguments.
-const Op next = at(_code, index + 1).op;
-if (growth < 0 && at(_code, index - 1).is_call() && next != Op::pop && next != Op::ret) {
-  _frame_size += growth;
-}
-if (growth > page_size && !_use.large_step) {
+    const Op next = at(_code, index + 1).op;
+    if (growth < 0 && at(_code, index - 1).is_call() && next != Op::pop && next != Op::ret) {
+      _frame_size += growth;
+    }
+    if (growth > page_size && !_use.large_step) {
       _use.large_step = index;
     }
     if (!_use.variable_step && is_variable_step(_code, index)) {
@@ -167,7 +167,7 @@ if (growth > page_size && !_use.large_step) {
     std::ranges::sort(_filled);
     for (const auto& [escape, offset] : _passed) {
       const auto slot = std::ranges::upper_bound(_filled, offset - 8); // a field may lie inside it
-_use.escapes[escape].may_be_parameter &= slot != _filled.end() && *slot <= offset;
+      _use.escapes[escape].may_be_parameter &= slot != _filled.end() && *slot <= offset;
     }
   }
 
