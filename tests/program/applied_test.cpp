@@ -1,0 +1,130 @@
+#include "program/sandbox.hpp"
+
+namespace flagcost::test {
+
+TEST_CASE("a build that dodges the shim is not-applied") {
+  // With -g the build folder's name makes the two programs differ.
+  const std::string build =
+      GENERATE("/usr/bin/gcc app.c -o app", "/usr/bin/gcc -c app.c && cc app.o -o app",
+               "cc app.c -o other && /usr/bin/gcc app.c -o app",
+               "cc app.c -o other && /usr/bin/gcc -g app.c -o app");
+  INFO(build);
+  const Sandbox box;
+  const Reply reply = box.project("-v fast=-O3", build).exits(3);
+  check_failed(reply.cell("fast"), "not-applied", "absolute path");
+  CHECK_FALSE(reply.json().at("geomean").contains("fast"));
+}
+
+TEST_CASE("a program that the build renames still counts") {
+  const Sandbox box;
+  const Reply reply = box.project("-v other=-DTAG=2 -v same=-DUNUSED", "cc app.c && cp a.out app");
+  CHECK(reply.exits(0).cell("other").at("n") == 2);
+  CHECK(reply.cell("same").at("verdict") == "identical");
+}
+
+TEST_CASE("flags that a later flag undoes are not-applied") {
+  const Sandbox box;
+  const Reply reply = box.project("-v 'undone=-mindirect-branch=thunk -mindirect-branch=keep' "
+                                  "-v 'off=-fstack-protector-all -fno-stack-protector -DTAG=2'")
+                          .exits(3);
+  check_failed(reply.cell("undone"), "not-applied", "retpoline");
+  check_failed(reply.cell("off"), "not-applied", "stack-protector");
+  CHECK(reply.cell("off").at("audit") == "absent");
+}
+
+TEST_CASE("running the system's program is not-applied") {
+  const Sandbox box;
+  const std::string build = "cc app.c -o app && cc app.c -o sort";
+  check_failed(box.project("-v retpoline", build, "sort app.c").exits(3).cell("retpoline"),
+               "not-applied", "no program or library that the build made");
+  check_failed(box.project("-v retpoline", build, "./app | sort").exits(3).cell("retpoline"),
+               "not-applied", "./sort");
+  box.project("-v retpoline", build, "./app sort").exits(0);
+  box.project("-v retpoline", build, "PATH=.:$PATH; sort").exits(0);
+}
+
+TEST_CASE("loading another copy of a rebuilt library is not-applied") {
+  const Sandbox box;
+  box.write("app/lib.c", "int unused(void) { return 1; }\n");
+  box.sh("mkdir system && cc -shared app/lib.c -o system/libone.so").exits(0);
+  const std::string build =
+      "cc -shared lib.c -o libone.so && cc app.c -o app -L. -Wl,--no-as-needed -lone";
+  check_failed(box.project("-v retpoline", build, R"(LD_LIBRARY_PATH="$SANDBOX/system" ./app)")
+                   .exits(3)
+                   .cell("retpoline"),
+               "not-applied", "another copy of libone.so");
+  box.project("-v retpoline", build, "LD_LIBRARY_PATH=. ./app").exits(0);
+}
+
+TEST_CASE("a prebuilt library in the tree is named") {
+  const Sandbox box;
+  box.write("lib.c", "int unused(void) { return 1; }\n");
+  box.sh("cc -shared lib.c -o app/libone.so").exits(0);
+  const Reply reply = box.project("-v fast=-O3", "cc app.c -o app -L. -Wl,--no-as-needed -lone",
+                                  "LD_LIBRARY_PATH=. ./app");
+  CHECK_THAT(reply.exits(0).json().at("notes").dump(), Contains("libone.so was not linked"));
+}
+
+TEST_CASE("an identical build is not measured") {
+  const Sandbox box;
+  const Json cell = box.project("-v same=-DUNUSED --runs 5", "cc -g app.c -o app",
+                                R"(./app; pwd >>"$SANDBOX/runs")")
+                        .exits(0)
+                        .cell("same");
+  CHECK(cell.at("verdict") == "identical");
+  CHECK(cell.at("slowdown") == 1);
+  CHECK(cell.at("samples").empty());
+  const Strings runs = lines(read_file(box / "runs"));
+  CHECK(runs.size() - static_cast<std::size_t>(std::ranges::count(runs, runs.front())) == 1);
+}
+
+TEST_CASE("partial coverage is measured and marked") {
+  const Sandbox box;
+  box.write("app/hand.c", "int hand(int (*f)(void)) { return f() + 1; }\n");
+  const Reply reply = box.project("-v retpoline -o r.db",
+                                  "/usr/bin/gcc -O2 -c hand.c && cc -O2 app.c hand.o -o app");
+  CHECK(reply.exits(0).cell("retpoline").at("audit") == "partial");
+  CHECK(reply.cell("retpoline").at("n") == 2);
+  CHECK_THAT(box.sh("flagcost report r.db").out,
+             Contains("retpoline is partial") && Contains("hand.o"));
+}
+
+TEST_CASE("a baseline that has the mitigation already is pointed out") {
+  const Sandbox box;
+  const Reply reply = box.project("-v stack-all", "cc -fstack-protector-strong app.c -o app");
+  CHECK_THAT(reply.exits(0).json().at("notes").dump(),
+             Contains("baseline already has stack-protector"));
+}
+
+TEST_CASE("a Makefile that overrides CFLAGS, in a tree already built, gets the flags") {
+  const Sandbox box;
+  box.write("app/Makefile", "CC = gcc\noverride CFLAGS = -O2 -mindirect-branch=keep\n"
+                            "app: app.o\n");
+  const std::string listing = "ls -l --full-time app; cat app/* | cksum";
+  const std::string before = box.sh("make -sC app; " + listing).exits(0).out;
+  CHECK(box.project("-v retpoline", "make").exits(0).cell("retpoline").at("audit") == "full");
+  CHECK(box.sh(listing).out == before);
+}
+
+TEST_CASE("a CMake project, already configured, is audited with its shared library") {
+  const Sandbox box;
+  box.write("app/lib.c", "int call(int (*f)(void)) { return f() + 1; }\n");
+  box.write("app/CMakeLists.txt", R"(cmake_minimum_required(VERSION 3.20)
+project(app C)
+add_library(call SHARED lib.c)
+add_executable(app app.c)
+target_link_libraries(app -Wl,--no-as-needed call)
+)");
+  box.sh("cmake -S app -B app/build").exits(0);
+  const Reply reply =
+      box.project("-v retpoline", "cmake -B build && cmake --build build", "build/app").exits(0);
+  CHECK(reply.cell("retpoline").at("audit") == "full");
+  CHECK(reply.json().at("workloads").at(0).at("builds").at("retpoline").at("programs") ==
+        Json{"build/app", "build/libcall.so"});
+
+  // The old Makefile holds absolute paths, and would build in the original.
+  box.project("-v retpoline", "make -C build", "build/app").exits(3);
+  CHECK_FALSE(fs::exists(box / "app/build/app"));
+}
+
+} // namespace flagcost::test
