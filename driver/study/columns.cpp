@@ -89,6 +89,9 @@ std::vector<Column> make_columns(const recipe::Catalogue& catalogue, const recip
       baseline.name = split(baseline.name, '@').front();
       baseline.name += baseline.compiler.empty() ? "" : "@" + baseline.compiler;
       baseline.compiler = baseline.compiler.empty() ? compiler : baseline.compiler;
+      if (baseline.name == variants.front().name) { // its recipe names its compiler
+        baseline.name += "@" + baseline.compiler;
+      }
       column.record.baseline = baseline.name;
       if (baseline.name != variant.name) {
         columns.push_back(maker.make(baseline));

@@ -4,6 +4,7 @@
 #include "support/error.hpp"
 #include "support/file_kind.hpp"
 #include "support/hash.hpp"
+#include "support/host.hpp"
 
 #include <algorithm>
 #include <set>
@@ -76,6 +77,36 @@ std::set<fs::path> names_of_outputs(const builder::Build& build) {
   return names;
 }
 
+// The loaded programs that no command of the shim wrote, under their name or another.
+std::vector<fs::path> foreign_programs(const Observed& observed) {
+  const auto ours = names_of_outputs(*observed.build);
+  std::vector<fs::path> foreign = observed.loaded;
+  std::erase_if(foreign, [&](const fs::path& program) {
+    return std::ranges::any_of(observed.built, [&](const fs::path& original) {
+      return ours.contains(original.filename()) &&
+             (original == program || (fs::file_size(original) == fs::file_size(program) &&
+                                      sha256_of_file(original) == sha256_of_file(program)));
+    });
+  });
+  return foreign;
+}
+
+// A built program that the run calls by its bare name, which finds the system's; or empty.
+fs::path shadowed_program(const Observed& observed) {
+  std::string script = observed.run;
+  std::ranges::replace_if(script, [](char c) { return contains(";|&(`", {&c, 1}); }, '\n');
+  for (const auto& command : lines(script)) {
+    const std::string name = split(trim(command), ' ').front();
+    const auto is_named = [&](const fs::path& program) { return program.filename() == name; };
+    const auto built = std::ranges::find_if(observed.built, is_named);
+    if (built != observed.built.end() && std::ranges::none_of(observed.loaded, is_named) &&
+        !find_programs(name).empty()) {
+      return built->lexically_relative(observed.build->tree);
+    }
+  }
+  return {};
+}
+
 void note_foreign_objects(const builder::Build& build, BuildRecord& record) {
   const auto ours = names_of_outputs(build);
   std::vector<fs::path> foreign = files_below(build.tree);
@@ -124,9 +155,16 @@ void audit_build(const Observed& observed, const Strings& mitigations, BuildReco
     }
   }
   note_foreign_objects(*observed.build, record);
+  for (const auto& program : foreign_programs(observed)) {
+    append_new(record.notes,
+               {fmt::format("{} was not linked under that name through the compiler, so it may "
+                            "lack the flags",
+                            program.lexically_relative(observed.build->tree).string())});
+  }
 }
 
-std::string why_not_applied(const Observed& observed, const BuildRecord& record) {
+std::string why_not_applied(const Observed& observed, const BuildRecord& record,
+                            bool code_like_baseline) {
   if (!compiled_anything(*observed.build)) {
     return fmt::format("no compilation got the flags; {}", shim_remedy);
   }
@@ -141,10 +179,12 @@ std::string why_not_applied(const Observed& observed, const BuildRecord& record)
                          library);
     }
   }
-  const auto ours = names_of_outputs(*observed.build);
-  if (record.identical && std::ranges::none_of(observed.loaded, [&](const fs::path& program) {
-        return ours.contains(program.filename());
-      })) {
+  if (const fs::path program = shadowed_program(observed); !program.empty()) {
+    return fmt::format("the run calls the system's {0} and not the rebuilt one; call it as ./{1} "
+                       "or \"$BUILD/{1}\"",
+                       program.filename().string(), program.string());
+  }
+  if (code_like_baseline && foreign_programs(observed).size() == observed.loaded.size()) {
     return fmt::format("{} was not built with the flags; {}", record.programs.front(), shim_remedy);
   }
   for (const auto& coverage : record.coverage) {

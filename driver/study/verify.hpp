@@ -9,6 +9,7 @@ namespace flagcost::study {
 // A build, and which of its executables and shared libraries a run loaded.
 struct Observed {
   const builder::Build* build = nullptr;
+  std::string run; // the command
   std::vector<fs::path> built;
   std::vector<fs::path> loaded;
 };
@@ -19,7 +20,10 @@ std::vector<fs::path> programs_in(const fs::path& tree);
 void audit_build(const Observed& observed, const Strings& mitigations, BuildRecord& record);
 
 // Why no cost may be reported for this audited build, with the remedy; or empty.
-std::string why_not_applied(const Observed& observed, const BuildRecord& record);
+// `code_like_baseline`: its code has the baseline's size, even if paths or dates in the files
+// differ.
+std::string why_not_applied(const Observed& observed, const BuildRecord& record,
+                            bool code_like_baseline);
 
 // Tells where the baseline, audited for the same mitigations, has them already.
 Strings already_in_baseline(const BuildRecord& record, const BuildRecord& baseline);

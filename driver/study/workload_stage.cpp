@@ -70,7 +70,7 @@ private:
   // The record of one layout, or none if its run failed.
   std::optional<BuildRecord> examine(const VariantRecord& variant, unsigned layout) {
     const builder::Build& build = _workload.builds.at(variant.name).at(layout);
-    Observed observed{&build, programs_in(build.tree), {}};
+    Observed observed{&build, _workload.recipe->run, programs_in(build.tree), {}};
     OpenWatch watch(observed.built);
     if (!_runs.warm_up(variant.name, layout)) {
       return std::nullopt;
@@ -88,6 +88,7 @@ private:
       record.reason = fmt::format("the build cannot be audited: {}", error.what());
       return record;
     }
+    bool code_like_baseline = false;
     if (variant.is_baseline()) {
       _baselines[{variant.name, layout}] = record;
       std::erase_if(record.coverage, [&](const Coverage& coverage) {
@@ -96,10 +97,11 @@ private:
     } else {
       const BuildRecord& baseline = _baselines.at({variant.baseline, layout});
       record.identical = record.programs_sha256 == baseline.programs_sha256;
+      code_like_baseline = record.code_bytes == baseline.code_bytes;
       append_new(record.notes, already_in_baseline(record, baseline));
     }
     if (!variant.is_baseline() || !variant.mitigations.empty()) {
-      record.reason = why_not_applied(observed, record);
+      record.reason = why_not_applied(observed, record, code_like_baseline);
     }
     return record;
   }
