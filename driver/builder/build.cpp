@@ -9,6 +9,9 @@
 #include "support/host.hpp"
 #include "support/installation.hpp"
 
+#include <algorithm>
+#include <set>
+
 namespace flagcost::builder {
 namespace {
 
@@ -61,17 +64,50 @@ std::string explain_failure(const Job& job, const Outcome& outcome, const fs::pa
   return fmt::format("{}; see {}", reason, log.string());
 }
 
-std::vector<fs::path> sources_outside(const std::vector<shim::Invocation>& log,
-                                      const fs::path& tree) {
-  std::vector<fs::path> outside;
+// The files and include folders that a compiler's command names.
+std::vector<fs::path> paths_read_by(const shim::Invocation& invocation) {
+  std::vector<fs::path> paths = invocation.sources;
+  std::string previous;
+  for (const auto& word : invocation.arguments) {
+    const fs::path extension = fs::path(word).extension();
+    if (word.starts_with("-I") && word.size() > 2) {
+      paths.push_back(invocation.directory / word.substr(2));
+    } else if (contains(Strings{"-I", "-isystem", "-iquote", "-include"}, previous) ||
+               (!word.starts_with('-') && (extension == ".a" || extension == ".o"))) {
+      paths.push_back(invocation.directory / word);
+    }
+    previous = word;
+  }
+  return paths;
+}
+
+// What the build read from outside the cache, and which the hash of its source therefore misses.
+// The system's headers and libraries are part of every key already.
+std::vector<fs::path> inputs_outside(const std::vector<shim::Invocation>& log,
+                                     const fs::path& cache) {
+  std::set<fs::path> named;
   for (const auto& invocation : log) {
-    for (const auto& source : invocation.sources) {
-      if (!is_within(source, tree)) {
-        outside.push_back(source);
+    std::ranges::copy(paths_read_by(invocation), std::inserter(named, named.end()));
+  }
+  std::vector<fs::path> inputs;
+  for (const auto& name : named) {
+    std::error_code gone;
+    const fs::path path = fs::canonical(name, gone);
+    if (gone || is_within(path, cache) || is_within(path, "/usr/include") ||
+        is_within(path, "/usr/lib")) {
+      continue;
+    }
+    inputs.push_back(path);
+    const auto options = fs::directory_options::skip_permission_denied;
+    for (const auto& entry : fs::recursive_directory_iterator(path, options, gone)) {
+      const std::string extension = entry.path().extension().string();
+      if ((extension.starts_with(".h") || extension.starts_with(".in")) &&
+          !is_within(entry.path(), cache)) {
+        inputs.push_back(entry.path());
       }
     }
   }
-  return outside;
+  return inputs;
 }
 
 } // namespace
@@ -140,7 +176,7 @@ Build Builder::build_afresh(const Job& job, const fs::path& folder) const {
     return build;
   }
   write_file(folder / "cpu-seconds", fmt::format("{}", build.cpu_seconds));
-  write_manifest(folder / "manifest", build.tree, sources_outside(build.log, build.tree));
+  write_manifest(folder / "manifest", build.tree, inputs_outside(build.log, _cache));
   return build;
 }
 

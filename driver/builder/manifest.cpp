@@ -1,5 +1,7 @@
 #include "builder/manifest.hpp"
 
+#include "support/file_kind.hpp"
+#include "support/hash.hpp"
 #include "support/text.hpp"
 
 #include <fmt/core.h>
@@ -18,8 +20,9 @@ std::string state_of(const fs::path& path) {
   if (!fs::is_regular_file(path, gone)) {
     return fs::exists(fs::symlink_status(path, gone)) ? "other" : "gone";
   }
-  return fmt::format("{} {}", fs::file_size(path),
-                     fs::last_write_time(path).time_since_epoch().count());
+  return fmt::format("{} {} {}", fs::file_size(path),
+                     fs::last_write_time(path).time_since_epoch().count(),
+                     kind_of_file(path) == FileKind::program ? sha256_of_file(path) : "");
 }
 
 } // namespace

@@ -5,7 +5,8 @@
 // What a finished build looked like, so that it is reused only while it still does.
 namespace flagcost::builder {
 
-// Lists the size and time of every file in `tree`, and of the `inputs` from outside it.
+// Lists the size and time of every file in `tree`, and of the `inputs` from outside it, and
+// the hash of every program.
 void write_manifest(const fs::path& manifest, const fs::path& tree,
                     const std::vector<fs::path>& inputs);
 
