@@ -78,6 +78,14 @@ Snapshot snapshot_from_debian(const std::string& package, const fs::path& store,
   return snapshot;
 }
 
+// CMake and Meson write absolute paths, so a copy of their state would build in the original tree.
+bool is_configured_state(const fs::path& entry) {
+  std::error_code unreadable;
+  const auto has = [&](const char* name) { return fs::exists(entry / name, unreadable); };
+  return entry.filename() == "CMakeCache.txt" || entry.filename() == "CMakeFiles" ||
+         (has("CMakeCache.txt") && !has("CMakeLists.txt")) || has("meson-private/coredata.dat");
+}
+
 Snapshot snapshot_from_path(const fs::path& given, const fs::path& cache, const Exclude& exclude) {
   if (!fs::exists(given)) {
     fail("{} does not exist", given.lexically_normal().string());
@@ -89,7 +97,8 @@ Snapshot snapshot_from_path(const fs::path& given, const fs::path& cache, const 
                                       : snapshot_of_archive(path, store);
   }
   const auto not_source = [&](const fs::path& entry) {
-    return entry.filename() == ".git" || entry == cache || (exclude && exclude(entry));
+    return entry.filename() == ".git" || entry == cache || is_configured_state(entry) ||
+           (exclude && exclude(entry));
   };
   const bool bundled = path == fs::weakly_canonical(data_folder() / "workloads");
   return snapshot_of_folder(path, store, not_source,
