@@ -15,6 +15,7 @@ Action define_list(CLI::App& command) {
     for (const auto& file : *files) {
       catalogue.add_file(file);
     }
+    recipe::check_references(catalogue);
     print(doctor::list_catalogue(catalogue, style_for(STDOUT_FILENO)));
     return exit_done;
   };

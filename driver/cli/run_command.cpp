@@ -53,13 +53,20 @@ void add_selection_options(CLI::App& command, RunArguments& arguments) {
   add_repeated(command, "--with", request.extra_metrics, "METRIC",
                "Adds a row that a workload gives on request")
       ->delimiter(',');
+  // An unset shell variable must not turn the user's project into the default study.
+  const auto not_empty = [](const std::string& value) -> std::string {
+    return value.empty() ? "the value is empty" : "";
+  };
   auto* folder = command.add_option("--src", arguments.project.folder, "Your own project's folder")
+                     ->check(not_empty)
                      ->type_name("DIR");
   folder->needs(command.add_option("--build", arguments.project.build, "Builds it, in a copy")
+                    ->check(not_empty)
                     ->type_name("CMD")
                     ->needs(folder));
   folder->needs(
       command.add_option("--run", arguments.project.run, "The command to time, in that copy")
+          ->check(not_empty)
           ->type_name("CMD")
           ->needs(folder));
   command.add_flag("--no-check{false}", request.check_output,

@@ -82,6 +82,9 @@ Variant Catalogue::variant_from_expression(const Reference& expression) const {
   if (text.starts_with('-')) {
     fail("{}: flags need a name; write it as 'mine={}'", expression.place, text);
   }
+  if (split(text, '=').front().ends_with('@')) {
+    fail("{}: '{}' names no compiler after the @", expression.place, text);
+  }
   if (const auto equals = text.find('='); equals != std::string::npos) {
     return variant_from_flags(expression, equals);
   }

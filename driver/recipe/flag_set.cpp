@@ -171,4 +171,18 @@ std::string compiler_of(const Catalogue& catalogue, const Variant& variant) {
       });
 }
 
+void check_references(const Catalogue& catalogue) {
+  for (const auto& variant : catalogue.all().variants) {
+    compiler_of(catalogue, variant); // follows every include
+  }
+  for (const auto& study : catalogue.all().studies) {
+    for (const auto& name : study.workloads) {
+      catalogue.workload(name);
+    }
+    for (const auto& expression : study.variants) {
+      catalogue.variant_from_expression(expression);
+    }
+  }
+}
+
 } // namespace flagcost::recipe

@@ -29,4 +29,7 @@ FlagSet resolve(const Study& study, const Dialect& dialect);
 // The compiler that a variant, or one that it includes, asks for; else empty.
 std::string compiler_of(const Catalogue& catalogue, const Variant& variant);
 
+// Throws Error for the first name in a study or variant that leads nowhere.
+void check_references(const Catalogue& catalogue);
+
 } // namespace flagcost::recipe
