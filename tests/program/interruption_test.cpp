@@ -45,11 +45,11 @@ TEST_CASE("Ctrl-C gives 130 and leaves no process") {
 
 TEST_CASE("kill -9 in lockstep leaves no process, and --resume completes the study") {
   const Sandbox box;
-  // From the 11th run on, which is in the third round, the runs last until `go` exists.
+  // After three warm-ups, a pilot round and two rounds, the runs last until `go` exists.
   box.write_study(R"(echo $$ >>"$SANDBOX/pids"
 "$BUILD/app" cost
 echo >>"$SANDBOX/count"
-if [ $(wc -l <"$SANDBOX/count") -gt 10 ] && [ ! -e "$SANDBOX/go" ]; then
+if [ $(wc -l <"$SANDBOX/count") -gt 9 ] && [ ! -e "$SANDBOX/go" ]; then
   (while :; do :; done) & echo $! >>"$SANDBOX/pids"
   echo >>"$SANDBOX/spinning"
   wait
@@ -76,7 +76,7 @@ fi)",
   CHECK(whole.cell("slow").at("method") == "lockstep");
 }
 
-TEST_CASE("--resume refuses after a change of study, source or machine") {
+TEST_CASE("resuming refuses after a change of study, source or machine") {
   const Sandbox box;
   box.write_study();
   box.run("study.toml -o r.db").exits(0);

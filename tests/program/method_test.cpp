@@ -38,7 +38,7 @@ TEST_CASE("measuring stops once the interval is tight enough") {
   CHECK(cell.at("n") < 100);
 }
 
-TEST_CASE("--layouts runs that many different binaries of each variant") {
+TEST_CASE("each layout is another binary") {
   const Sandbox box;
   const Reply reply = box.project("-v retpoline --layouts 3 --runs 3", "cc app.c -o app",
                                   R"(./app; cksum app >>"$SANDBOX/sums")");
