@@ -198,6 +198,16 @@ std::string why_not_applied(const Observed& observed, const BuildRecord& record,
   return "";
 }
 
+bool looks_like(const BuildRecord& record, const BuildRecord& baseline) {
+  return record.code_bytes == baseline.code_bytes &&
+         std::ranges::all_of(record.coverage, [&](const Coverage& coverage) {
+           const auto same =
+               std::ranges::find(baseline.coverage, coverage.mitigation, &Coverage::mitigation);
+           return same != baseline.coverage.end() &&
+                  same->protected_sites == coverage.protected_sites;
+         });
+}
+
 Strings already_in_baseline(const BuildRecord& record, const BuildRecord& baseline) {
   Strings found;
   for (const auto& coverage : baseline.coverage) {

@@ -19,9 +19,10 @@ std::vector<fs::path> programs_in(const fs::path& tree);
 // Audits the loaded programs for `mitigations`, and fills in what the record says of the code.
 void audit_build(const Observed& observed, const Strings& mitigations, BuildRecord& record);
 
+// Whether the audit finds the same code size and protection, even if paths or dates differ.
+bool looks_like(const BuildRecord& record, const BuildRecord& baseline);
+
 // Why no cost may be reported for this audited build, with the remedy; or empty.
-// `code_like_baseline`: its code has the baseline's size, even if paths or dates in the files
-// differ.
 std::string why_not_applied(const Observed& observed, const BuildRecord& record,
                             bool code_like_baseline);
 

@@ -97,7 +97,7 @@ private:
     } else {
       const BuildRecord& baseline = _baselines.at({variant.baseline, layout});
       record.identical = record.programs_sha256 == baseline.programs_sha256;
-      code_like_baseline = record.code_bytes == baseline.code_bytes;
+      code_like_baseline = looks_like(record, baseline);
       append_new(record.notes, already_in_baseline(record, baseline));
     }
     if (!variant.is_baseline() || !variant.mitigations.empty()) {

@@ -20,6 +20,8 @@ TEST_CASE("a program that the build renames still counts") {
   const Reply reply = box.project("-v other=-DTAG=2 -v same=-DUNUSED", "cc app.c && cp a.out app");
   CHECK(reply.exits(0).cell("other").at("n") == 2);
   CHECK(reply.cell("same").at("verdict") == "identical");
+  const Reply stripped = box.project("-v full-relro", "cc app.c && strip a.out -o app");
+  CHECK(stripped.exits(0).cell("full-relro").at("audit") == "full");
 }
 
 TEST_CASE("flags that a later flag undoes are not-applied") {
