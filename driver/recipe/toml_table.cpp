@@ -113,7 +113,9 @@ std::vector<Reference> TomlTable::references(std::string_view key) const {
         {string_of(node, key, R"(a list of strings, like ["a", "b"])"), place_of(node.source())});
   };
   if (const auto* array = _table->get_as<toml::array>(key)) {
-    std::for_each(array->begin(), array->end(), add);
+    for (const auto& node : *array) {
+      add(node);
+    }
   } else if (has(key)) {
     add(_table->at(key));
   }

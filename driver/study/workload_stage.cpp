@@ -21,8 +21,9 @@ public:
   // Returns the variants to measure.
   Strings admit_all() {
     // In reverse, so that a variant's own failure is stored before its baseline's takes it out.
-    std::for_each(_columns.rbegin(), _columns.rend(),
-                  [&](const Column& column) { store_early_failure(column); });
+    for (std::size_t i = _columns.size(); i-- > 0;) {
+      store_early_failure(_columns[i]);
+    }
     Strings admitted;
     for (const auto& column : _columns) {
       if (!_runs.has_failed(column.record.name) && admit(column.record)) {
