@@ -28,7 +28,7 @@ std::string explain(const Command& command, const Outcome& outcome, bool in_scra
   constexpr int not_found = 127;
   std::string reason = "the run " + describe(outcome);
   if (outcome.ending == Ending::too_much_output) {
-    return reason + ", 1 GiB; send it to /dev/null or through sha256sum";
+    return reason + ", 1 GiB; have it write less, or to a file";
   }
   if (const std::string said = gist_of(read_tail(command.stderr_file, tail)); !said.empty()) {
     reason += ": " + said;

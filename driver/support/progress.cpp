@@ -24,7 +24,9 @@ void Progress::erase_status() {
 void Progress::say(std::string_view text) {
   const std::lock_guard lock(_mutex);
   erase_status();
-  std::fputs((printable(text) + '\n').c_str(), stderr);
+  const std::string line =
+      _terminal ? hanging("", text, style_for(STDERR_FILENO).width) : printable(text) + '\n';
+  std::fputs(line.c_str(), stderr);
 }
 
 void Progress::status(std::string_view text) {

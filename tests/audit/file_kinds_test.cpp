@@ -85,8 +85,9 @@ TEST_CASE("no linker's order of unwind records hides the program's code in the r
       "gcc -O2 -static -Wa,-mlfence-before-ret=shl probe.c catcher.o -lstdc++ -fuse-ld=" + linker);
   INFO(linker);
   CHECK_THAT(culprits(file, "lfence-before-ret"), Catch::Contains("catcher"));
-// gold also moves the runtime's cold code ahead of the program, where it is taken for the program's.
-CHECK(finding(file, "lfence-before-ret").unprotected.size() <= (linker == "gold" ? 5 : 2));
+  // gold also moves the runtime's cold code ahead of the program, where it is taken for the
+  // program's.
+  CHECK(finding(file, "lfence-before-ret").unprotected.size() <= (linker == "gold" ? 5 : 2));
 }
 
 TEST_CASE("an external thunk is unverifiable until its body is in the file") {

@@ -69,6 +69,7 @@ Range constructors_around(const Binary& binary, Decoder& decoder, Address finali
   }
   const auto call = std::ranges::find_if(third, [&](const Instruction& instruction) {
     return instruction.op == Op::call &&
+           binary.section_at(instruction.target) == binary.section_at(finalizer) &&
            finalizer - instruction.target <= 2 * longest_startup_function &&
            jumps_indirectly(binary, decoder, instruction.target);
   });
