@@ -81,6 +81,7 @@ TEST_CASE("rows from the same runs do not narrow a mean as separate runs do") {
 
 TEST_CASE("with layouts, the interval holds the spread between them") {
   std::vector<LogRatio> rounds;
+  rounds.reserve(400);
   for (unsigned round = 0; round < 400; ++round) {
     rounds.push_back({.value = round % 4 * 0.01, .layout = round % 4});
   }
