@@ -13,6 +13,7 @@ namespace {
 // Lockstep understates an overhead by up to a tenth of it, so `auto` keeps it for effects where
 // that is below half a point.
 constexpr double small_effect = 0.05;
+constexpr double plainly_small_effect = 0.03;
 constexpr double plainly_large_effect = 0.3;
 constexpr unsigned pilot_rounds = 3;
 
@@ -77,7 +78,13 @@ std::string run_pilot(Runs& runs, Strings& group, Method asked) {
       break;
     }
     const double limit = round == pilot_rounds ? small_effect : plainly_large_effect;
-    std::erase_if(group, [&](const auto& variant) { return pilot_effect(runs, variant) > limit; });
+    const auto exceeds = [&](double effect) {
+      return [&runs, effect](const auto& variant) { return pilot_effect(runs, variant) > effect; };
+    };
+    std::erase_if(group, exceeds(limit));
+    if (std::ranges::none_of(group, exceeds(plainly_small_effect))) {
+      break;
+    }
   }
   return "";
 }
