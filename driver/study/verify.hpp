@@ -9,6 +9,7 @@ namespace flagcost::study {
 // A build, and which of its executables and shared libraries a run loaded.
 struct Observed {
   const builder::Build* build = nullptr;
+  std::string run; // the command
   std::vector<fs::path> built;
   std::vector<fs::path> loaded;
 };
@@ -18,8 +19,12 @@ std::vector<fs::path> programs_in(const fs::path& tree);
 // Audits the loaded programs for `mitigations`, and fills in what the record says of the code.
 void audit_build(const Observed& observed, const Strings& mitigations, BuildRecord& record);
 
+// Whether the audit finds the same code size and protection, even if paths or dates differ.
+bool looks_like(const BuildRecord& record, const BuildRecord& baseline);
+
 // Why no cost may be reported for this audited build, with the remedy; or empty.
-std::string why_not_applied(const Observed& observed, const BuildRecord& record);
+std::string why_not_applied(const Observed& observed, const BuildRecord& record,
+                            bool code_like_baseline);
 
 // Tells where the baseline, audited for the same mitigations, has them already.
 Strings already_in_baseline(const BuildRecord& record, const BuildRecord& baseline);
