@@ -149,6 +149,8 @@ TEST_CASE("one mitigation is not taken for its neighbour") {
   CHECK(verdict(shop.audit("out"), "return-thunk") == "absent");
   CHECK(verdict(shop.build("gcc -O2 probe.c -Wa,-mlfence-after-load=yes"), "seses") == "absent");
   CHECK(verdict(shop.audit("out"), "lfence-before-ret") == "absent");
+  shop.build("gcc -O2 probe.c -Wa,-mlfence-before-indirect-branch=all");
+  CHECK(verdict(shop.audit("out"), "lfence-after-load") == "absent");
   shop.build("gcc -O2 probe.c -Wa,-mlfence-before-ret=shl");
   CHECK(verdict(shop.audit("out"), "lfence-after-load") == "absent");
   CHECK(verdict(shop.audit("out"), "lfence-before-branch") == "absent");

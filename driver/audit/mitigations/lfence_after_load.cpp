@@ -5,9 +5,22 @@
 namespace flagcost::audit {
 namespace {
 
+// A fence between a load and an indirect branch may be there for the branch.
+bool fences_for_loads(const Body& body) {
+  for (std::size_t i = 0; i < body.code.size(); ++i) {
+    if (body.code[i].load == Load::fenceable && !guards_return(body.code, i) &&
+        !at(body.code, i + 2).is_indirect_branch()) {
+      return true;
+    }
+  }
+  return false;
+}
+
 void scan_loads(const Body& body, Tally& tally) {
   // The assembler fences all loads of a function or none. Other fences are the programmer's.
-  tally.protect(body.function, deliberate_if(body.fenced_loads == body.loads), body.fenced_loads);
+  tally.protect(body.function,
+                deliberate_if(body.fenced_loads == body.loads && fences_for_loads(body)),
+                body.fenced_loads);
   tally.protect(body.function, Proof::incidental, body.return_guards);
   tally.add_hints(body.function, body.unfenceable_loads);
   if (!tally.keeps_misses()) {
