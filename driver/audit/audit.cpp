@@ -27,6 +27,9 @@ Strings notes_on(const Binary& binary, const ByteAccount& bytes) {
   } else if (binary.stripped && binary.is_linked()) {
     notes.emplace_back("Without symbols, code linked in from libgcc and from static libraries "
                        "other than libc counts as the program's.");
+    if (binary.is_static()) {
+      notes.back() += " So do functions at the end of libc that only the program uses.";
+    }
   }
   return notes;
 }
@@ -34,7 +37,9 @@ Strings notes_on(const Binary& binary, const ByteAccount& bytes) {
 } // namespace
 
 bool has_binary_magic(std::string_view start) {
-  return start.starts_with("\177ELF") || start.starts_with("!<arch>\n");
+  return start.starts_with("\177ELF") || start.starts_with("!<arch>\n") ||
+         start.starts_with("!<thin>\n") || start.starts_with("BC\xc0\xde") ||
+         start.starts_with("\xde\xc0\x17\x0b");
 }
 
 FileAudit audit_content(const std::string& path, std::string_view content, const Options& options) {

@@ -49,7 +49,9 @@ private:
           frame->first_rule == 0 ||
           (frame->first_rule == 1 &&
            _decoder.decode(_binary.code_at(frame->address), frame->address).op == Op::nop);
-      add(frame->address, frame->size).fragment |= fragment;
+      Function& function = add(frame->address, frame->size);
+      function.recorded = true;
+      function.fragment |= fragment;
       start = frame->address + frame->size;
     }
     divide_by_symbols(start, end);
@@ -124,6 +126,10 @@ const Function* function_at(const Functions& functions, Address address) {
   const auto after = std::ranges::upper_bound(functions, address, {}, &Function::address);
   return after != functions.begin() && address < std::prev(after)->end() ? &*std::prev(after)
                                                                          : nullptr;
+}
+
+std::span<const Symbol> aliases_of(const Binary& binary, const Function& function) {
+  return std::ranges::equal_range(binary.symbols, function.address, {}, &Symbol::address);
 }
 
 void decode_function(const Binary& binary, Decoder& decoder, const Function& function,

@@ -10,6 +10,7 @@ struct Function {
   std::uint64_t size = 0;
   std::string_view name; // empty in a stripped file
   Origin origin = Origin::program;
+  bool recorded = false; // an unwind record describes it
   bool inferred = false; // no unwind record or symbol gives its size
   bool fragment = false; // a cold part, which runs in the frame of another function
   bool is_main = false;
@@ -26,6 +27,9 @@ Functions find_functions(const Binary& binary, Decoder& decoder);
 
 // The function that holds this address, if any.
 const Function* function_at(const Functions& functions, Address address);
+
+// All the symbols at its start.
+std::span<const Symbol> aliases_of(const Binary& binary, const Function& function);
 
 // Replaces the content of `code`.
 void decode_function(const Binary& binary, Decoder& decoder, const Function& function,

@@ -1,6 +1,7 @@
 #include "audit/origins.hpp"
 
 #include "audit/runtime_names.hpp"
+#include "audit/static_libc.hpp"
 #include "audit/x86/startup.hpp"
 #include "audit/x86/thunks.hpp"
 
@@ -10,7 +11,7 @@
 namespace flagcost::audit {
 namespace {
 
-// Relies on the order of the linker's input, in which the runtime libraries follow all of the
+// Relies on the order of the linker's input, in which the runtime libraries mostly follow the
 // program's objects.
 class OriginFinder {
 public:
@@ -29,9 +30,9 @@ public:
     }
     if (_binary.kind == FileKind::executable) {
       mark_sanitizer_runtime();
-      mark_c_library();
       mark_cxx_library();
-      mark_enclosed_code();
+      mark_c_library();
+      mark_cold_parts();
     }
   }
 
@@ -62,7 +63,7 @@ private:
   }
 
   std::span<const Symbol> aliases(const Function& function) const {
-    return std::ranges::equal_range(_binary.symbols, function.address, {}, &Symbol::address);
+    return aliases_of(_binary, function);
   }
 
   bool is_startup(const Function& function) {
@@ -126,28 +127,45 @@ private:
   void mark_c_library() {
     const std::size_t start =
         position_of([&](auto* one) { return one->address == _startup.libc_start; });
-    if (start < _link_order.size()) {
-      mark_runtime(last_named_like_library(first_helper_of(start), -1), _link_order.size());
+    if (start == _link_order.size()) {
+      return;
     }
+    const std::size_t own = first_helper_of(start, start + 1);
+    const std::size_t first = first_helper_of(last_named_like_library(own, -1), own + 1);
+    mark_runtime(first, start);
+    mark_static_libc(_binary, _decoder, _functions, std::span(_link_order).subspan(own), _startup);
   }
 
   void mark_cxx_library() {
-    const std::size_t anchor =
-        position_of([](auto* one) { return one->name == "__gxx_personality_v0"; });
-    if (anchor < _link_order.size()) {
-      mark_runtime(last_named_like_library(anchor, -1), last_named_like_library(anchor, 1) + 1);
+    const std::size_t size = _link_order.size();
+    if (position_of([](auto* one) { return one->name == "__gxx_personality_v0"; }) == size) {
+      return;
+    }
+    for (std::size_t i = 0; i < size && !_binary.stripped; ++i) {
+      if (std::ranges::any_of(aliases(*_link_order[i]), names_cxx_runtime)) {
+        const std::size_t end = last_named_like_library(i, 1) + 1;
+        mark_runtime(first_helper_of(i, i + 1), end);
+        i = end - 1;
+      }
     }
   }
 
-  // The functions just before __libc_start_main that it reaches are from its own object.
-  std::size_t first_helper_of(std::size_t first) {
+  // The local functions just before a stretch of the runtime that it reaches are from its objects.
+  std::size_t first_helper_of(std::size_t first, std::size_t end) {
     std::set<Address> reached;
     for (; first > 0; --first) {
-      for (const Instruction& instruction : code_of(*_link_order[first])) {
-        reached.insert({instruction.target, static_cast<Address>(instruction.immediate)});
-      }
       const Function& previous = *_link_order[first - 1];
-      if (!reached.contains(previous.address) || previous.is_main) {
+      const auto names = aliases(previous);
+      if (previous.is_main || !std::ranges::all_of(names, &Symbol::local) ||
+          std::ranges::any_of(names, names_replacement, &Symbol::name)) {
+        break;
+      }
+      for (; end > first; --end) {
+        for (const Instruction& instruction : code_of(*_link_order[end - 1])) {
+          reached.insert({instruction.target, static_cast<Address>(instruction.immediate)});
+        }
+      }
+      if (!reached.contains(previous.address)) {
         break;
       }
     }
@@ -155,38 +173,53 @@ private:
   }
 
   // Goes from a function of the runtime through its neighbours in libgcc, libm and libstdc++. Local
-  // and weak functions may be the program's, so they count only between strong ones.
+  // functions and reserved names may be the program's, so they count only between certain ones.
   std::size_t last_named_like_library(std::size_t last, int direction) const {
     const auto step = static_cast<std::size_t>(direction);
     for (std::size_t i = last + step; i < _link_order.size() && !_binary.stripped; i += step) {
       const auto names = aliases(*_link_order[i]);
-      const bool reserved = std::ranges::any_of(names, names_library_function, &Symbol::name);
-      if (_link_order[i]->is_main || (!reserved && !std::ranges::all_of(names, &Symbol::local))) {
+      if (_link_order[i]->is_main || _link_order[i]->address == _startup.libc_start) {
         break;
       }
-      if (std::ranges::any_of(names, [](auto& name) { return !name.local && !name.weak; })) {
+      if (std::ranges::any_of(names, names_cxx_runtime) ||
+          (_binary.is_static() ? names_c_runtime(names) : names_unwinder(names))) {
         last = i;
+      } else if (std::ranges::none_of(names, names_library_function, &Symbol::name) &&
+                 !std::ranges::all_of(names, &Symbol::local)) {
+        break;
       }
     }
     return last;
   }
 
-  // Code without unwind records, such as assembly, is the runtime's if it lies amid the runtime.
-  void mark_enclosed_code() {
-    std::vector<Function*> recorded = _link_order;
-    std::ranges::sort(recorded);
-    for (std::size_t i = 1; i < recorded.size(); ++i) {
-      Function* before = recorded[i - 1];
-      Function* after = recorded[i];
-      const bool enclosed =
-          _binary.is_static() && before->origin == Origin::runtime &&
-          after->origin == Origin::runtime &&
-          _binary.section_at(before->address) == _binary.section_at(after->address);
-      // Before the start-up code, the cold parts of all objects lie mixed.
-      for (Function* one = before + 1; enclosed && one < after; ++one) {
-        one->origin = one->origin == Origin::program && one->address > _startup.constructors.start
-                          ? Origin::runtime
-                          : one->origin;
+  static bool names_unwinder(std::span<const Symbol> names) {
+    return !names.empty() && (names.front().name.starts_with("_Unwind_") ||
+                              names.front().name == "__gcc_personality_v0");
+  }
+
+  // Local names can repeat, so a cold part is the runtime's only if all of that name are.
+  void mark_cold_parts() {
+    const auto parent_name = [](const Function& part) {
+      return part.name.substr(0, part.name.find(".cold"));
+    };
+    std::map<std::string_view, std::set<Origin>> parents;
+    for (const Function& function : _functions) {
+      if (contains(function.name, ".cold")) {
+        parents.try_emplace(parent_name(function));
+      }
+    }
+    for (const Symbol& symbol : _binary.symbols) {
+      const auto parent = parents.find(symbol.name);
+      if (const Function* function =
+              parent == parents.end() ? nullptr : function_at(_functions, symbol.address)) {
+        parent->second.insert(function->origin);
+      }
+    }
+    for (Function& function : _functions) {
+      if (contains(function.name, ".cold")) {
+        if (const auto& origins = parents[parent_name(function)]; origins.size() == 1) {
+          function.origin = *origins.begin();
+        }
       }
     }
   }

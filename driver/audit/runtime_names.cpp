@@ -1,6 +1,7 @@
 #include "audit/runtime_names.hpp"
 
 #include <algorithm>
+#include <charconv>
 #include <initializer_list>
 
 namespace flagcost::audit {
@@ -34,6 +35,21 @@ bool names_arithmetic(std::string_view name) {
                           "xc", "tc"});
 }
 
+// Whether template arguments follow the identifiers that a mangled name starts with.
+bool names_template(std::string_view name) {
+  name.remove_prefix(std::min(name.find_first_of("123456789"), name.size()));
+  for (std::size_t length = 0;;) {
+    const auto digits = std::from_chars(name.data(), name.data() + name.size(), length);
+    if (digits.ec != std::errc()) {
+      // An operator's name is two letters.
+      return name.starts_with('I') ||
+             (name.size() > 2 && name[0] >= 'a' && name[0] <= 'z' && name[2] == 'I');
+    }
+    name.remove_prefix(static_cast<std::size_t>(digits.ptr - name.data()));
+    name.remove_prefix(std::min(length, name.size()));
+  }
+}
+
 } // namespace
 
 bool names_startup_function(std::string_view name) {
@@ -58,11 +74,15 @@ bool names_sanitizer_runtime(std::string_view name) {
 }
 
 bool names_library_function(std::string_view name) {
-  if (has_prefix(name, {"__x86_", "__llvm_", "__clang_", "__cxx_global_", "__cfi_"})) {
+  if (has_prefix(name, {"__x86_", "__llvm_", "__clang_", "__cxx_global_", "__cfi_", "__wrap_"})) {
     return false; // the compiler emits these into the program's objects
   }
   return has_prefix(name, {"__",
                            "_Unwind_",
+                           "_Z35_txnal_",
+                           "_Z23_txnal_",
+                           "_Z26_txnal_",
+                           "_Z27_txnal_",
                            "_ZNSt",
                            "_ZNKSt",
                            "_ZSt",
@@ -87,6 +107,61 @@ bool names_library_function(std::string_view name) {
                            "_Zda",
                            "_Znw",
                            "_Zna"});
+}
+
+bool names_replacement(std::string_view name) {
+  return has_prefix(name, {"_Zdl", "_Zda", "_Znw", "_Zna", "__wrap_"}) ||
+         is_one_of(name, {"__cxa_pure_virtual", "__cxa_deleted_virtual"});
+}
+
+bool names_c_runtime(std::span<const Symbol> aliases) {
+  return std::ranges::any_of(
+             aliases,
+             [&](const Symbol& symbol) {
+               const std::string_view name = symbol.name;
+               if (!name.starts_with('_')) {
+                 return !symbol.local && names_plain_libc_function(name);
+               }
+               // glibc defines a public name as a weak alias of a reserved one.
+               const auto is_public_alias = [&](const Symbol& other) {
+                 return other.weak && !other.name.starts_with('_') && name.starts_with("__");
+               };
+               return has_prefix(name, {"_Unwind_",
+                                        "_IO_",
+                                        "_dl_",
+                                        "_nl_",
+                                        "_nss_",
+                                        "_obstack_",
+                                        "__libc_",
+                                        "__pthread_",
+                                        "___pthread_",
+                                        "__isoc",
+                                        "__ieee754_",
+                                        "__math_",
+                                        "__ctype_",
+                                        "__assert",
+                                        "__xpg_",
+                                        "__sched_cpu",
+                                        "__res_",
+                                        "__gcc_personality_",
+                                        "__register_frame",
+                                        "__deregister_frame"}) ||
+                      is_one_of(name, {"__errno_location", "__h_errno_location", "__stack_chk_fail",
+                                       "__cxa_thread_atexit_impl", "__cxa_at_quick_exit",
+                                       "__cmsg_nxthdr"}) ||
+                      (name.starts_with("__") && name.ends_with("_chk")) ||
+                      names_runtime_helper(symbol) || std::ranges::any_of(aliases, is_public_alias);
+             }) &&
+         std::ranges::none_of(aliases, names_replacement, &Symbol::name);
+}
+
+bool names_cxx_runtime(const Symbol& symbol) {
+  const std::string_view name = symbol.name;
+  if (symbol.local || symbol.weak || names_replacement(name) || contains(name, ".")) {
+    return false;
+  }
+  return has_prefix(name, {"__cxa_", "__gxx_personality_", "__dynamic_cast"}) ||
+         (name.starts_with("_Z") && names_library_function(name) && !names_template(name));
 }
 
 } // namespace flagcost::audit
