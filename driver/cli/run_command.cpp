@@ -148,6 +148,10 @@ int run_and_present(RunArguments& arguments, const Strings& given) {
     Progress().say("resuming: flagcost " + quote_words(*completed));
     return dispatch(*completed);
   }
+  if (options.settings.runs > 0 && options.settings.runs < options.settings.layouts) {
+    fail("--runs {} would leave some of the {} layouts unmeasured; raise it", options.settings.runs,
+         options.settings.layouts);
+  }
   options.command_line = given;
   if (options.result_file.empty()) {
     options.result_file = new_dated_name();

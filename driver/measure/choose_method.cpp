@@ -17,22 +17,41 @@ constexpr double plainly_small_effect = 0.03;
 constexpr double plainly_large_effect = 0.3;
 constexpr unsigned pilot_rounds = 3;
 
-// CPU time stands for the run's time only if the run does not wait. A busy machine looks like
-// waiting too, so a run that seems to gets a few more chances.
+// A variant's warm-up runs, seen through the one that waited least.
+struct Waiting {
+  double seconds = 0;
+  double wall_seconds = 0;
+  std::size_t runs = 0;
+};
+
+Waiting waiting_of(const Runs& runs, const std::string& variant) {
+  const auto made =
+      Rounds(runs.file().results().runs, runs.workload().name, Phase::warm_up).runs_of(variant);
+  const auto waited = [](const RunRecord* run) { return run->wall_seconds - run->cpu_seconds; };
+  const RunRecord* best = std::ranges::min(made, {}, waited);
+  return {waited(best), best->wall_seconds, made.size()};
+}
+
+// CPU time stands for the run's time only if the run waits little, and as long as its baseline. A
+// busy machine looks like waiting too, so the side that waited longer gets a few more chances.
 bool keeps_core_busy(Runs& runs, const std::string& variant) {
-  constexpr double least_share = 0.95;
+  constexpr double most_waiting = 0.05;
   constexpr double start_up_seconds = 0.001;
-  constexpr std::size_t chances = 4;
+  constexpr double most_difference = 0.003;
+  constexpr double jitter_seconds = 0.0002;
+  constexpr std::size_t chances = 5;
+  const std::string& baseline = runs.baseline_of(variant);
   for (;;) {
-    const auto made =
-        Rounds(runs.file().results().runs, runs.workload().name, Phase::warm_up).runs_of(variant);
-    const auto busy = [&](const RunRecord* run) {
-      return run->cpu_seconds >= least_share * run->wall_seconds - start_up_seconds;
-    };
-    if (std::ranges::any_of(made, busy)) {
+    const Waiting own = waiting_of(runs, variant);
+    const Waiting base = waiting_of(runs, baseline);
+    if (own.seconds <= most_waiting * own.wall_seconds + start_up_seconds &&
+        std::abs(own.seconds - base.seconds) <=
+            most_difference * own.wall_seconds + jitter_seconds) {
       return true;
     }
-    if (made.size() >= chances || !runs.warm_up(variant, 0)) {
+    const bool own_is_longer = own.seconds > base.seconds;
+    if ((own_is_longer ? own : base).runs >= chances ||
+        !runs.warm_up(own_is_longer ? variant : baseline, 0)) {
       return false;
     }
   }

@@ -79,16 +79,22 @@ Estimate estimate_log_ratio(std::span<const LogRatio> rounds) {
   if (by_layout.size() > 1) {
     std::vector<double> centres;
     centres.reserve(by_layout.size());
+    double noise = 0;
     for (const auto& [layout, values] : by_layout) {
-      centres.push_back(trimmed_mean(values).centre);
+      const Estimate own = trimmed_mean(values);
+      centres.push_back(own.centre);
+      noise += sum_of_squares(own.errors);
     }
     estimate = mean_without_ends(centres, 0);
+    // A few layouts can agree by chance, and the stopping rule would wait for just that.
+    estimate.least_error = std::sqrt(noise) / static_cast<double>(centres.size());
     estimate.in_time_order = false;
   }
   // Noise wider than the printed step averages the rounding out; ties do not.
   const double spread = std::sqrt(sum_of_squares(estimate.errors) * (estimate.freedom + 1));
   if (spread < resolution) {
-    estimate.least_error = resolution / std::sqrt(6.0); // two uniform rounding errors
+    // Two uniform rounding errors.
+    estimate.least_error = std::max(estimate.least_error, resolution / std::sqrt(6.0));
   }
   return estimate;
 }

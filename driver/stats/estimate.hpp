@@ -21,7 +21,7 @@ struct Estimate {
   // to the variance. Keeping them apart lets rows from the same runs be averaged correctly.
   std::vector<double> errors;
   double freedom = 0;     // degrees of freedom; 0: the data allow no interval
-  double least_error = 0; // the standard error that rounding leaves, however many samples agree
+  double least_error = 0; // the standard error that is left however well the units agree
   bool in_time_order = true;
 };
 

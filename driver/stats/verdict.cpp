@@ -33,8 +33,16 @@ bool is_precise(const Interval& log_ratio, double precision) {
 bool is_settled(const Interval& log_ratio, std::size_t rounds, unsigned layouts, double precision) {
   constexpr std::size_t fewest_rounds = 10;
   constexpr std::size_t fewest_per_layout = 3;
-  return rounds >= std::max(fewest_rounds, fewest_per_layout * layouts) &&
-         is_precise(log_ratio, precision);
+  if (rounds < std::max(fewest_rounds, fewest_per_layout * layouts) ||
+      !is_precise(log_ratio, precision)) {
+    return false;
+  }
+  // Barely fitting within ±precision is no reason to stop either.
+  const Interval with_margin{log_ratio.centre, *log_ratio.half_width * 1.4};
+  const bool plainly_same = verdict_of(log_ratio, precision) == Verdict::same &&
+                            verdict_of(with_margin, precision) == Verdict::same;
+  return is_precise(log_ratio, precision / 2) || plainly_same ||
+         std::abs(log_ratio.centre) > 2 * *log_ratio.half_width;
 }
 
 } // namespace flagcost::stats

@@ -17,8 +17,9 @@ Verdict verdict_of(const Interval& log_ratio, double precision);
 
 bool is_precise(const Interval& log_ratio, double precision);
 
-// The stopping rule. It looks at the interval's width and never at its position, so that looking
-// after every round does not hunt for a difference.
+// The stopping rule: the interval is precise, and either plainly `same`, far from no difference, or
+// twice as precise, which leaves no room for `unresolved`. Barely excluding 1 is no reason to stop,
+// so looking after every round does not hunt for a difference.
 bool is_settled(const Interval& log_ratio, std::size_t rounds, unsigned layouts, double precision);
 
 } // namespace flagcost::stats

@@ -142,8 +142,8 @@ TEST_CASE("auto keeps lockstep for small effects") {
 }
 
 TEST_CASE("lockstep is refused, even if asked for, where it would be wrong") {
-  const Behaviour behaviour =
-      GENERATE(Behaviour{.busy_share = 0.5}, Behaviour{.fails_in_company = true});
+  const Behaviour behaviour = GENERATE(Behaviour{.busy_share = 0.5}, Behaviour{.busy_share = 0.99},
+                                       Behaviour{.fails_in_company = true});
   const FakeStudy study({{"v", behaviour}}, {.runs = 2, .method = Method::lockstep});
   CHECK(study.build("v").status == Status::ok);
   CHECK(study.build("v").method == Method::alternate);

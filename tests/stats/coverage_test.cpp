@@ -15,6 +15,7 @@ struct Machine {
   double outliers = 0; // the share of runs that take far longer
   bool heavy_tails = false;
   double ratio_memory = 0; // how far one round's own error lasts into the next
+  std::size_t layouts = 1;
   double layout_spread = 0;
 };
 
@@ -30,7 +31,7 @@ Interval simulate(const Machine& machine, double truth, std::mt19937_64& random)
     return speed + machine.noise * (machine.heavy_tails ? heavy(random) : normal(random)) +
            (uniform(random) < machine.outliers ? uniform(random) : 0);
   };
-  std::vector<double> layouts(machine.layout_spread > 0 ? 6 : 1);
+  std::vector<double> layouts(machine.layouts);
   for (double& layout : layouts) {
     layout = machine.layout_spread * normal(random);
   }
@@ -61,17 +62,22 @@ TEST_CASE("intervals keep their coverage under the stopping rule") {
       Machine{.name = "heavy tails", .noise = 0.01, .drift = 0.005, .heavy_tails = true},
       Machine{.name = "never precise", .noise = 0.06, .drift = 0.03, .outliers = 0.15},
       Machine{.name = "a ratio that drifts", .noise = 0.02, .ratio_memory = 0.4},
-      Machine{.name = "layouts", .noise = 0.005, .outliers = 0.03, .layout_spread = 0.01});
-  const double truth = std::log(1.02);
+      Machine{
+          .name = "layouts", .noise = 0.005, .outliers = 0.03, .layouts = 6, .layout_spread = 0.01},
+      Machine{.name = "two layouts that are alike", .noise = 0.014, .layouts = 2},
+      Machine{.name = "three layouts", .noise = 0.01, .layouts = 3, .layout_spread = 0.002});
+  const double truth = std::log(GENERATE(1.0, 1.005, 1.01, 1.02));
   std::mt19937_64 random(2020);
   int held = 0;
   for (int i = 0; i < tries; ++i) {
     const Interval found = simulate(machine, truth, random);
     held += std::abs(found.centre - truth) <= *found.half_width ? 1 : 0;
   }
-  INFO(machine.name);
+  INFO(machine.name << " at " << truth);
   CHECK(held >= tries * 93 / 100);
-  CHECK(held <= tries * 995 / 1000); // or the intervals are needlessly wide
+  if (machine.layouts == 1) {
+    CHECK(held <= tries * 995 / 1000); // or the intervals are needlessly wide
+  }
 }
 
 } // namespace flagcost::stats

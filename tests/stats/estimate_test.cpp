@@ -55,6 +55,16 @@ TEST_CASE("verdicts follow the interval") {
   CHECK(verdict_of(between(0.989, 1.001), 0.01) == Verdict::unresolved);
 }
 
+TEST_CASE("measuring stops with a verdict, and never on a bare exclusion of one") {
+  CHECK(is_settled(between(0.994, 1.006), 10, 1, 0.01));
+  CHECK_FALSE(is_settled(between(0.992, 1.008), 10, 1, 0.01));
+  CHECK(is_settled(between(1.012, 1.028), 10, 1, 0.01));
+  CHECK(is_settled(between(1.001, 1.009), 10, 1, 0.01));
+  CHECK_FALSE(is_settled(between(0.996, 1.012), 10, 1, 0.01));
+  CHECK_FALSE(is_settled(between(1.001, 1.017), 10, 1, 0.01));
+  CHECK_FALSE(is_settled(between(0.999, 1.001), 9, 1, 0.01));
+}
+
 TEST_CASE("swapping the two sides mirrors the estimate, and a factor shifts it") {
   std::mt19937 random(1);
   std::cauchy_distribution noise(0.0, 0.05);
