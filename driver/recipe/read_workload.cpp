@@ -1,29 +1,12 @@
 #include "recipe/read_workload.hpp"
 
+#include "recipe/read_source.hpp"
 #include "support/pattern.hpp"
 
 #include <algorithm>
 
 namespace flagcost::recipe {
 namespace {
-
-Source read_source(const TomlTable& workload) {
-  workload.require("source", "{ path = \".\" }");
-  if (!workload.has_table("source")) {
-    return {.path = workload.path(workload.text("source"))};
-  }
-  const TomlTable table = workload.table("source");
-  table.allow_only({"path", "debian"});
-  if (table.has("path") == table.has("debian")) {
-    workload.refuse("source", "'source' needs either 'path' or 'debian'");
-  }
-  if (table.has("path")) {
-    return {.path = table.path(table.text("path"))};
-  }
-  const std::string package = table.text("debian");
-  table.located("debian", [&] { check_name(replace_all(package, "+", "")); });
-  return {.debian = package};
-}
 
 Metric read_metric(const TomlTable& table) {
   table.allow_only({"name", "pattern", "unit", "better", "clock", "on_request"});
