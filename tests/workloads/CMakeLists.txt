@@ -2,7 +2,7 @@
 # project's warnings and clang-tidy, and let the tests call them.
 set(root ${PROJECT_SOURCE_DIR}/workloads)
 file(GLOB sources CONFIGURE_DEPENDS ${root}/*/*.c)
-file(GLOB mains CONFIGURE_DEPENDS ${root}/*/main.c)
+file(GLOB mains CONFIGURE_DEPENDS ${root}/*/main.c ${root}/calibration/*.c)
 list(REMOVE_ITEM sources ${mains})
 
 add_library(workload_code STATIC ${sources})
