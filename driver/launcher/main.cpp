@@ -43,6 +43,17 @@ bool output_exceeds(std::int64_t limit) {
          (out.st_size > limit || err.st_size > limit);
 }
 
+// Forced, so that neither the command nor its children can switch it back.
+bool switch_speculation_off(unsigned controls) {
+  for (unsigned long control = 0; controls != 0; ++control, controls >>= 1U) {
+    if ((controls & 1U) != 0 &&
+        prctl(PR_SET_SPECULATION_CTRL, control, PR_SPEC_FORCE_DISABLE, 0UL, 0UL) != 0) {
+      return false;
+    }
+  }
+  return true;
+}
+
 [[noreturn]] void become_command(const Request& request, char** command, int error_pipe) {
   setpgid(0, 0);
   // Should the launcher itself be killed, this kills the command, and the kernel then sends SIGHUP
@@ -55,7 +66,7 @@ bool output_exceeds(std::int64_t limit) {
     std::signal(number, SIG_DFL);
   }
   dup2(open("/dev/null", O_RDONLY | O_CLOEXEC), STDIN_FILENO);
-  if (!request.pin || sched_setaffinity(0, sizeof request.cpus, &request.cpus) == 0) {
+  if ((!request.pin || sched_setaffinity(0, sizeof request.cpus, &request.cpus) == 0) && switch_speculation_off(request.speculation_off)) {
     if (request.start_paused) {
       raise(SIGSTOP);
     }

@@ -14,6 +14,7 @@ struct Request {
   std::int64_t output_limit = 0; // bytes of standard output or error; 0: none
   bool pin = false;
   bool start_paused = false;
+  unsigned speculation_off = 0; // bit N is the control N of PR_SET_SPECULATION_CTRL
   cpu_set_t cpus{};
 };
 

@@ -1,5 +1,6 @@
 #include "recipe/catalogue.hpp"
 
+#include "recipe/parameters.hpp"
 #include "support/error.hpp"
 #include "support/shell_words.hpp"
 
@@ -75,6 +76,18 @@ const Workload& Catalogue::workload(const Reference& name) const {
 
 const Variant& Catalogue::variant(const Reference& name) const {
   return look_up(_all.variants, name, "variant");
+}
+
+Workload Catalogue::workload_from_expression(const Reference& expression) const {
+  const std::string& text = expression.name;
+  const auto colon = contains(text, "=") ? text.rfind(':', text.find('=')) : std::string::npos;
+  Workload result = workload({text.substr(0, colon), expression.place});
+  if (colon != std::string::npos) {
+    for (const auto& choice : split(text.substr(colon + 1), ':')) {
+      choose_value(result, {choice, expression.place});
+    }
+  }
+  return result;
 }
 
 Variant Catalogue::variant_from_expression(const Reference& expression) const {

@@ -18,6 +18,8 @@ public:
   const Workload& workload(const Reference& name) const;
   const Variant& variant(const Reference& name) const;
 
+  // A name, which may choose values of parameters, as in zstd:level=9.
+  Workload workload_from_expression(const Reference& expression) const;
   // A name, NAME=FLAGS or a sum a+b. A name or sum may end in @COMPILER.
   Variant variant_from_expression(const Reference& expression) const;
 

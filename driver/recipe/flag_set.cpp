@@ -69,6 +69,7 @@ void append_set(FlagSet& sum, const FlagSet& part) {
     }
   }
   append_new(sum.mitigations, part.mitigations);
+  append_new(sum.settings, part.settings);
   sum.conflicts.insert(part.conflicts.begin(), part.conflicts.end());
   if (sum.unsupported.empty()) {
     sum.unsupported = part.unsupported;
@@ -148,6 +149,7 @@ FlagSet resolve(const Catalogue& catalogue, const Variant& variant, const Dialec
         }
         FlagSet own = spell(whole.spellings, dialect, catalogue.all().implications);
         own.conflicts = whole.conflicts;
+        own.settings = whole.settings;
         append_set(sum, own);
         return sum;
       });
@@ -177,7 +179,7 @@ void check_references(const Catalogue& catalogue) {
   }
   for (const auto& study : catalogue.all().studies) {
     for (const auto& name : study.workloads) {
-      catalogue.workload(name);
+      catalogue.workload_from_expression(name);
     }
     for (const auto& expression : study.variants) {
       catalogue.variant_from_expression(expression);

@@ -18,6 +18,7 @@ struct FlagSet {
   Strings mitigations;
   std::string unsupported;
   std::map<std::string, std::string> conflicts;
+  Strings settings; // of the running process; they change no build
 };
 
 // Throws Error, with the reason, if parts of a sum conflict.

@@ -1,5 +1,6 @@
 #include "recipe/read_workload.hpp"
 #include "recipe/toml_table.hpp"
+#include "support/speculation.hpp"
 #include "support/terminal.hpp"
 
 #include <algorithm>
@@ -62,13 +63,23 @@ Spellings read_spellings(const TomlTable& table, Strings other_keys, const Strin
   return spellings;
 }
 
+Strings read_settings(const TomlTable& table) {
+  for (const auto& [name, place] : table.references("settings")) {
+    if (!contains(setting_names(), name)) {
+      fail("{}: unknown setting '{}'; {}", place, name, suggestion(name, setting_names()));
+    }
+  }
+  return table.texts("settings");
+}
+
 Variant read_variant(const std::string& name, const TomlTable& table, const Strings& mitigations) {
   Variant variant{.name = name,
                   .description = table.text("description"),
                   .compiler = table.text("compiler"),
+                  .settings = read_settings(table),
                   .includes = table.references("includes"),
                   .spellings = read_spellings(
-                      table, {"description", "compiler", "includes", "conflicts"},
+                      table, {"description", "compiler", "settings", "includes", "conflicts"},
                       {"flags", "link_flags", "link_sources", "mitigations", "unsupported"},
                       mitigations),
                   .text = table.as_toml()};

@@ -1,5 +1,7 @@
 #include "recipe/read_workload.hpp"
 
+#include "recipe/debian_rules.hpp"
+#include "recipe/read_parameters.hpp"
 #include "recipe/read_source.hpp"
 #include "support/pattern.hpp"
 
@@ -7,6 +9,12 @@
 
 namespace flagcost::recipe {
 namespace {
+
+void check_pattern(const std::string& pattern) {
+  if (Pattern(pattern).groups() != 1) {
+    fail("the pattern needs exactly one (group), around the number; write other groups as (?:...)");
+  }
+}
 
 Metric read_metric(const TomlTable& table) {
   table.allow_only({"name", "pattern", "unit", "better", "clock", "on_request"});
@@ -24,10 +32,7 @@ Metric read_metric(const TomlTable& table) {
     metric.better =
         table.choice("better", {"lower", "higher"}) == "lower" ? Better::lower : Better::higher;
     metric.cpu_clock = table.choice("clock", {"wall", "cpu"}) == "cpu";
-    if (table.located("pattern", [&] { return Pattern(metric.pattern).groups(); }) != 1) {
-      table.refuse("pattern", "the pattern needs exactly one (group), around the number; write "
-                              "other groups as (?:...)");
-    }
+    table.located("pattern", [&] { check_pattern(metric.pattern); });
   }
   return metric;
 }
@@ -65,29 +70,88 @@ OutputCheck read_check(const TomlTable& workload) {
   return check;
 }
 
+Server read_server(const TomlTable& workload) {
+  if (!workload.has("server")) {
+    return {};
+  }
+  const TomlTable table = workload.table("server");
+  table.allow_only({"start", "ready"});
+  table.require("start", R"('exec "$BUILD/server" --socket socket')");
+  table.require("ready", "'test -S socket'");
+  return {table.text("start"), table.text("ready")};
+}
+
+fs::path read_subfolder(const TomlTable& table, std::string_view key) {
+  fs::path folder = table.text(key);
+  if (!is_within("/build" / folder, "/build") || folder.is_absolute()) {
+    table.refuse(key,
+                 fmt::format("'{}' must be a folder within the build folder, like \"src\"", key));
+  }
+  return folder;
+}
+
+void read_build(const TomlTable& table, Workload& workload) {
+  if (table.has("deb")) {
+    for (const auto* key : {"source", "copy_to", "build", "test", "installed_in"}) {
+      if (table.has(key)) {
+        table.refuse(key, fmt::format("'deb' builds by the package's own rules; remove '{}'", key));
+      }
+    }
+    const std::string package = table.text("deb");
+    table.located("deb", [&] { build_by_debian_rules(workload, package, table.path("")); });
+    return;
+  }
+  workload.installed_in = read_subfolder(table, "installed_in");
+  if (table.has("source") || table.has("build")) {
+    table.require("build", "\"make\"");
+    workload.source = read_source(table);
+    workload.copy_to = read_subfolder(table, "copy_to");
+    workload.build = table.text("build");
+    workload.test = table.text("test");
+  }
+}
+
 } // namespace
 
 Workload read_workload(const std::string& name, const TomlTable& table) {
-  table.allow_only({"description", "source", "copy_to", "packages", "build", "run", "run_in",
-                    "cpus", "metrics", "check"});
-  table.require("build", "\"make\"");
+  table.allow_only({"description", "source", "deb", "copy_to", "packages", "build", "test",
+                    "installed_in", "input", "setup", "server", "run", "verify", "run_in", "cpus",
+                    "parameters", "metrics", "check"});
   table.require("run", R"('"$BUILD/app" input')");
   Workload workload{.name = name,
                     .description = table.text("description"),
-                    .source = read_source(table),
-                    .copy_to = table.text("copy_to"),
                     .packages = table.texts("packages"),
-                    .build = table.text("build"),
+                    .input = table.text("input"),
+                    .setup = table.text("setup"),
+                    .server = read_server(table),
                     .run = table.text("run"),
+                    .verify = table.text("verify"),
                     .run_in_build_folder = table.choice("run_in", {"scratch", "build"}) == "build",
-                    .cpus = table.count("cpus", 1),
+                    .recipe_folder = table.path("").parent_path(),
                     .metrics = read_metrics(table),
                     .check = read_check(table),
                     .text = table.as_toml()};
-  if (!is_within("/build" / workload.copy_to, "/build") || workload.copy_to.is_absolute()) {
-    table.refuse("copy_to", "'copy_to' must be a folder within the build folder, like \"src\"");
-  }
+  read_build(table, workload);
+  read_parameters(table, workload);
   return workload;
+}
+
+Metric metric_from_option(const std::string& text) {
+  const Strings fields = split(text, ':');
+  if (fields.size() < 4 || (fields[2] != "lower" && fields[2] != "higher")) {
+    if (text == time_metric().name) {
+      return time_metric();
+    }
+    fail(R"('{}' is not NAME:UNIT:lower|higher:PATTERN; write it like 'speed:MB/s:higher:speed (\S+)')",
+         text);
+  }
+  Metric metric{.name = fields[0],
+                .unit = fields[1],
+                .better = fields[2] == "lower" ? Better::lower : Better::higher,
+                .pattern = join({fields.begin() + 3, fields.end()}, ":")};
+  check_name(metric.name);
+  check_pattern(metric.pattern);
+  return metric;
 }
 
 } // namespace flagcost::recipe

@@ -31,6 +31,7 @@ struct Variant {
   std::string name;
   std::string description;
   std::string compiler; // empty: the study's
+  Strings settings;     // of the running process, such as "ssbd"
   std::vector<Reference> includes;
   Spellings spellings;
   std::map<std::string, std::string> conflicts; // another mitigation, and why it cannot be added
@@ -62,16 +63,38 @@ struct Source {
   std::string debian; // or the name of a source package
 };
 
+// Started for each run, and stopped after it.
+struct Server {
+  std::string start; // empty: there is none
+  std::string ready;
+};
+
+struct Parameter {
+  std::string name;
+  Strings values;
+};
+
+// Scripts run under `sh -e`. Only `run` is timed.
 struct Workload {
   std::string name;
   std::string description;
   Source source;
   fs::path copy_to; // within the build folder
   Strings packages;
-  std::string build;
+  std::string build; // empty: it is for ready builds only
+  std::string test;
+  fs::path installed_in; // within the build folder: its programs and libraries are found by name
+  std::string input;
+  std::string setup;
+  Server server;
   std::string run;
+  std::string verify;
   bool run_in_build_folder = false;
-  unsigned cpus = 1; // 0: all
+  fs::path run_folder;        // not empty: runs start there
+  unsigned cpus = 1;          // 0: all
+  std::string cpus_parameter; // not empty: that gives `cpus`
+  std::vector<Parameter> parameters;
+  fs::path recipe_folder;
   std::vector<Metric> metrics;
   OutputCheck check;
   std::string text;
@@ -104,6 +127,9 @@ inline Metric time_metric() {
 
 // Throws Error with file, line and column. `mitigations` are the names that may be promised.
 File read_recipe_file(const fs::path& path, const Strings& mitigations);
+
+// From NAME:UNIT:lower|higher:PATTERN, or `time`. Throws Error.
+Metric metric_from_option(const std::string& text);
 
 // Throws Error unless the name can stand in a command line and a table.
 void check_name(std::string_view name);

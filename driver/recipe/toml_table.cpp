@@ -130,8 +130,27 @@ Strings TomlTable::texts(std::string_view key) const {
   return result;
 }
 
+Strings TomlTable::values(std::string_view key) const {
+  constexpr std::string_view type = R"(a list of numbers or strings, like [1, 9] or ["a", "b"])";
+  const auto* array = _table->get_as<toml::array>(key);
+  if (!array || array->empty()) {
+    wrong_type(_table->at(key), key, type);
+  }
+  Strings result;
+  for (const auto& node : *array) {
+    if (const auto* whole = node.as_integer()) {
+      result.push_back(std::to_string(whole->get()));
+    } else if (const auto* fraction = node.as_floating_point()) {
+      result.push_back(fmt::format("{}", fraction->get()));
+    } else {
+      result.push_back(string_of(node, key, type));
+    }
+  }
+  return result;
+}
+
 Strings TomlTable::words(std::string_view key) const {
-  if (!(*_table)[key].is_string()) {
+  if (!has_text(key)) {
     return texts(key);
   }
   const std::string line = text(key);

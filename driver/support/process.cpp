@@ -44,7 +44,8 @@ launcher::Request request_for(const Command& command) {
   launcher::Request request{.timeout_seconds = command.timeout_seconds,
                             .output_limit = command.output_limit,
                             .pin = !command.cpus.empty(),
-                            .start_paused = command.start_paused};
+                            .start_paused = command.start_paused,
+.speculation_off = command.speculation_off};
   for (const int cpu : command.cpus) {
     CPU_SET(static_cast<std::size_t>(cpu), &request.cpus);
   }
@@ -124,6 +125,14 @@ Outcome Process::wait() {
   while (!wait_for(std::chrono::milliseconds(200))) {
   }
   return *_outcome;
+}
+
+Outcome Process::stop(std::chrono::microseconds patience) {
+  signal_group(SIGTERM);
+  if (!wait_for(patience)) {
+    signal_group(SIGKILL);
+  }
+  return wait();
 }
 
 void Process::signal_group(int number) const {

@@ -26,6 +26,7 @@ struct Command {
   std::int64_t output_limit = 0; // bytes per stream; 0: none
   std::vector<int> cpus;         // empty: any
   bool start_paused = false;
+  unsigned speculation_off = 0; // see speculation.hpp
 };
 
 // A running command and all that it starts. None of them outlives this object or this program,
@@ -40,6 +41,9 @@ public:
   // The outcome, if the command ends within this time. Throws Interrupted.
   std::optional<Outcome> wait_for(std::chrono::microseconds time);
   Outcome wait();
+
+  // Asks the command to end, and kills it if it has not after this time.
+  Outcome stop(std::chrono::microseconds patience);
 
   void pause() const;
   void resume() const;
