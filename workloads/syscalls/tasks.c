@@ -1,0 +1,49 @@
+// Processes and threads that start, hand back a number and end.
+#include "common/hash.h"
+#include "common/report.h"
+#include "syscalls/rows.h"
+#include "syscalls/system.h"
+
+#include <errno.h>
+#include <pthread.h>
+#include <signal.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+Timing time_process(uint64_t seed, int64_t count) {
+  signal(SIGCHLD, SIG_DFL); // These children are no peers: their status is their answer.
+  uint64_t token = seed;
+  const int64_t start = wall_nanoseconds();
+  for (int64_t i = 0; i < count; ++i) {
+    token = hash_mix(token + 1);
+    const int answer = (int)(token & 0x7f);
+    const pid_t child = fork();
+    if (child == 0) {
+      _exit(answer);
+    }
+    require_call(child > 0, "fork");
+    int status = 0;
+    require_call(waitpid(child, &status, 0) == child, "waitpid");
+    require(WIFEXITED(status) && WEXITSTATUS(status) == answer, "a child gave the wrong status");
+  }
+  return (Timing){wall_nanoseconds() - start, token};
+}
+
+static void* advance_token(void* shared) {
+  uint64_t* token = shared;
+  *token = hash_mix(*token + 1);
+  return NULL;
+}
+
+Timing time_thread(uint64_t seed, int64_t count) {
+  uint64_t token = seed;
+  const int64_t start = wall_nanoseconds();
+  for (int64_t i = 0; i < count; ++i) {
+    const uint64_t expected = hash_mix(token + 1);
+    pthread_t thread = 0;
+    errno = pthread_create(&thread, NULL, advance_token, &token);
+    require_call(errno == 0, "pthread_create");
+    require(pthread_join(thread, NULL) == 0 && token == expected, "a thread did not do its work");
+  }
+  return (Timing){wall_nanoseconds() - start, token};
+}

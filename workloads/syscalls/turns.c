@@ -1,0 +1,93 @@
+// Two tasks on one core take turns at a token, so each turn needs a switch. They wait on a futex:
+// sched_yield need not switch at all, and on a busy core gives a whole time slice to a stranger.
+#include "common/hash.h"
+#include "common/report.h"
+#include "syscalls/rows.h"
+#include "syscalls/system.h"
+
+#include <errno.h>
+#include <linux/futex.h>
+#include <pthread.h>
+#include <stdatomic.h>
+#include <sys/mman.h>
+#include <sys/syscall.h>
+#include <unistd.h>
+
+enum { LEADER, FOLLOWER };
+
+typedef struct Game {
+  atomic_uint turn;
+  int futex_flags;
+  int64_t rounds;
+  uint64_t token;
+} Game;
+
+static void await_turn(Game* game, unsigned player) {
+  while (atomic_load(&game->turn) != player) {
+    const long result =
+        syscall(SYS_futex, &game->turn, FUTEX_WAIT | game->futex_flags, !player, NULL);
+    require_call(result == 0 || errno == EAGAIN || errno == EINTR, "futex");
+  }
+}
+
+static void give_turn(Game* game, unsigned player) {
+  atomic_store(&game->turn, player);
+  require_call(syscall(SYS_futex, &game->turn, FUTEX_WAKE | game->futex_flags, 1) >= 0, "futex");
+}
+
+// Also answers an untimed round before the others, and waits for a last turn after them, so that
+// neither its start nor its end is timed.
+static void* follow(void* shared) {
+  Game* game = shared;
+  for (int64_t i = 0; i <= game->rounds; ++i) {
+    await_turn(game, FOLLOWER);
+    game->token = hash_mix(game->token + 1);
+    give_turn(game, LEADER);
+  }
+  await_turn(game, FOLLOWER);
+  return NULL;
+}
+
+static void play_round(Game* game) {
+  const uint64_t expected = hash_mix(game->token + 1);
+  give_turn(game, FOLLOWER);
+  await_turn(game, LEADER);
+  require(game->token == expected, "a turn was missed");
+}
+
+static Timing lead(Game* game) {
+  play_round(game);
+  const int64_t start = wall_nanoseconds();
+  for (int64_t i = 0; i < game->rounds; ++i) {
+    play_round(game);
+  }
+  const Timing timing = {wall_nanoseconds() - start, game->token};
+  give_turn(game, FOLLOWER);
+  return timing;
+}
+
+Timing time_context_switch(uint64_t seed, int64_t count) {
+  Game* game = mmap(NULL, sizeof *game, PROT_READ | PROT_WRITE, MAP_SHARED | MAP_ANONYMOUS, -1, 0);
+  require_call(game != MAP_FAILED, "mmap");
+  *game = (Game){.turn = LEADER, .rounds = count, .token = seed};
+  const pid_t peer = fork_peer();
+  if (peer == 0) {
+    follow(game);
+    _exit(0);
+  }
+  Timing timing = lead(game);
+  timing.nanoseconds /= 2; // A round has two switches.
+  await_peer(peer);
+  munmap(game, sizeof *game);
+  return timing;
+}
+
+Timing time_futex(uint64_t seed, int64_t count) {
+  Game game = {.turn = LEADER, .futex_flags = FUTEX_PRIVATE_FLAG, .rounds = count, .token = seed};
+  pthread_t thread = 0;
+  errno = pthread_create(&thread, NULL, follow, &game);
+  require_call(errno == 0, "pthread_create");
+  const Timing timing = lead(&game);
+  pthread_join(thread, NULL);
+  return timing;
+}
