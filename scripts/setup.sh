@@ -5,12 +5,13 @@
 root=$(cd "$(dirname "${BASH_SOURCE[0]}")/.." && pwd)
 flagcost=$root/build/bin/flagcost
 
-# To build flagcost, and for the built-in studies: LevelDB's source and tests, and lld for
-# retpoline-plt.
+# To build flagcost; for the built-in studies: LevelDB's source and tests, and lld for
+# retpoline-plt; and to fetch and unpack the sources of other recipes.
 run_packages=(
   g++ make cmake ninja-build llvm-19-dev zlib1g-dev libzstd-dev libz3-dev libboost-dev libcli11-dev
   libfmt-dev libtomlplusplus-dev nlohmann-json3-dev libsqlite3-dev libssl-dev
   dpkg-dev libgmock-dev libgtest-dev lld
+  libarchive-tools curl ca-certificates git
 )
 
 # Installs those of the named packages that are missing, as root or through sudo.

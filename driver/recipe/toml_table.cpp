@@ -139,7 +139,7 @@ Strings TomlTable::words(std::string_view key) const {
 }
 
 fs::path TomlTable::path(const std::string& relative) const {
-  return (fs::absolute(*_table->source().path).parent_path() / relative);
+  return file().parent_path() / relative;
 }
 
 TomlTable TomlTable::table(std::string_view key) const {

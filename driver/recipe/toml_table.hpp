@@ -36,6 +36,7 @@ public:
   std::vector<TomlTable> tables(std::string_view key) const;
 
   std::string as_toml() const;
+  fs::path file() const { return fs::absolute(*_table->source().path); }
 
   // Of the key, or of the table where the key is absent.
   std::string place(std::string_view key = {}) const;

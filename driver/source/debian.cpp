@@ -1,5 +1,6 @@
 #include "source/debian.hpp"
 
+#include "source/tool.hpp"
 #include "support/diagnostics.hpp"
 #include "support/error.hpp"
 #include "support/host.hpp"
@@ -8,8 +9,6 @@
 
 namespace flagcost::source {
 namespace {
-
-constexpr double download_seconds = 900;
 
 fs::path configured_path(const std::string& setting) {
   const Strings words =

@@ -1,80 +1,85 @@
 #include "source/obtain.hpp"
 
+#include "source/archive.hpp"
 #include "source/debian.hpp"
-#include "support/diagnostics.hpp"
+#include "source/git.hpp"
 #include "support/error.hpp"
-#include "support/file_lock.hpp"
 #include "support/hash.hpp"
 #include "support/installation.hpp"
-#include "support/process.hpp"
 
 namespace flagcost::source {
 namespace {
 
-std::optional<Snapshot> cached_snapshot(const fs::path& store, const std::string& hash,
-                                        const std::string& origin) {
-  const fs::path folder = store / hash;
-  if (hash.empty() || !fs::is_directory(folder) || hash_tree(folder) != hash) {
-    return std::nullopt;
-  }
-  return Snapshot{folder, hash, origin};
-}
+using Announce = std::function<void()>;
 
-Snapshot snapshot_of_folder(const fs::path& folder, const fs::path& store, const Exclude& exclude,
-                            const std::string& origin) {
-  if (auto cached = cached_snapshot(store, hash_tree(folder, exclude), origin)) {
-    return *cached;
-  }
-  const TemporaryFolder draft(store);
-  copy_tree(folder, draft / "tree", exclude);
-  const std::string hash = hash_tree(draft / "tree"); // the original may have changed meanwhile
-  remove_tree(store / hash);
-  fs::rename(draft / "tree", store / hash);
-  return {store / hash, hash, origin};
-}
-
-void run_unpacker(const Strings& arguments, const fs::path& file) {
-  const Captured result = capture({.arguments = arguments});
-  if (!result.ok()) {
-    fail("cannot unpack {}: {} {} {}", file.filename().string(), arguments.front(),
-         describe(result.outcome), gist_of(result.err));
+void check_sha256(const std::string& name, const std::string& found, const std::string& expected) {
+  if (!expected.empty() && found != expected) {
+    fail("{} has the SHA-256 {}, and the recipe expects {}; if you trust it as it is now, change "
+         "the recipe's 'sha256'",
+         name, found, expected);
   }
 }
 
-Snapshot snapshot_of_package(const fs::path& description, const fs::path& store) {
-  const TemporaryFolder work(store);
-  // dpkg-source checks the sums in the .dsc file, and applies the distribution's patches.
-  run_unpacker({"dpkg-source", "--no-copy", "-x", description.string(), (work / "tree").string()},
-               description);
-  const auto is_patch_state = [](const fs::path& path) { return path.filename() == ".pc"; };
-  return snapshot_of_folder(work / "tree", store, is_patch_state,
-                            "source package " + replace_all(description.stem().string(), "_", " "));
+// A tree that was unpacked in the cache, where a relative link out of it can mean nothing.
+Snapshot add_unpacked(const Shelf& shelf, const fs::path& tree, const std::string& origin,
+                      const fs::path& state_folder = {}) {
+  const auto not_source = [&](const fs::path& entry) {
+    if (entry.filename() == state_folder) {
+      return true;
+    }
+    const fs::path target = fs::is_symlink(entry) ? fs::read_symlink(entry) : "";
+    return target.is_relative() && !is_within(entry.parent_path() / target, tree);
+  };
+  return shelf.add(tree, not_source, origin);
 }
 
-Snapshot snapshot_of_archive(const fs::path& archive, const fs::path& store) {
-  const TemporaryFolder work(store);
-  run_unpacker({"tar", "--no-same-owner", "--force-local", "-xf", archive.string(), "-C",
-                work.path().string()},
-               archive);
-  const std::vector<fs::path> top(fs::directory_iterator(work.path()), {});
-  const bool wrapped = top.size() == 1 && fs::is_directory(fs::symlink_status(top.front()));
-  return snapshot_of_folder(wrapped ? top.front() : work.path(), store, {},
-                            "archive " + archive.filename().string());
+Snapshot snapshot_of_package(const Shelf& shelf, const fs::path& description) {
+  const TemporaryFolder work = shelf.work_folder();
+  unpack_package(description, work / "tree");
+  return add_unpacked(shelf, work / "tree",
+                      "source package " + replace_all(description.stem().string(), "_", " "),
+                      ".pc");
 }
 
-Snapshot snapshot_from_debian(const std::string& package, const fs::path& store,
-                              const std::function<void()>& on_download) {
-  const fs::path note = store / ("debian-" + package);
-  const Strings known = lines(try_read_file(note).value_or(""));
-  if (auto cached = known.size() == 2 ? cached_snapshot(store, known[0], known[1]) : std::nullopt) {
-    return *cached;
+// The archive with this hash, which `deliver` writes to a file if it is not known yet.
+Snapshot snapshot_of_archive(const Shelf& shelf, const std::string& name, const std::string& hash,
+                             const std::function<void(const fs::path&)>& deliver) {
+  Snapshot snapshot = shelf.once("archive-" + hash, [&](const fs::path& work) {
+    deliver(work / "archive");
+    check_sha256(name, sha256_of_file(work / "archive"), hash);
+    return add_unpacked(shelf, unpack_archive(work / "archive", work / "tree", name), "archive");
+  });
+  snapshot.origin = "archive " + name;
+  return snapshot;
+}
+
+Snapshot snapshot_from_git(const Shelf& shelf, const recipe::Source& source,
+                           const Announce& announce) {
+  const TemporaryFolder work = shelf.work_folder();
+  const Clone clone(source.git, work / "clone");
+  std::string commit;
+  const auto fetch = [&] {
+    announce();
+    commit = clone.fetch(source.revision);
+  };
+  const bool fixed = is_full_commit(source.revision);
+  if (!fixed) {
+    fetch();
   }
-  if (on_download) {
-    on_download();
-  }
-  const TemporaryFolder downloads(store);
-  Snapshot snapshot = snapshot_of_package(download_debian_source(package, downloads.path()), store);
-  write_file(note, fmt::format("{}\n{}\n", snapshot.sha256, snapshot.origin));
+  // The note holds the commit, since a full name may also be that of a tag.
+  Snapshot snapshot = shelf.once("git-" + (fixed ? source.revision : commit), [&](const fs::path&) {
+    if (fixed) {
+      fetch();
+    }
+    return add_unpacked(shelf, clone.check_out(commit), "commit " + commit, ".git");
+  });
+  // A local repository goes by its name alone, as a folder does.
+  const std::string place =
+      source.git.starts_with('/')
+          ? (fs::weakly_canonical(source.git) / "").parent_path().filename().string()
+          : source.git;
+  snapshot.origin = fmt::format("git {} {}{}", place, snapshot.origin,
+                                fixed ? "" : " (" + source.revision + ")");
   return snapshot;
 }
 
@@ -86,34 +91,71 @@ bool is_configured_state(const fs::path& entry) {
          (has("CMakeCache.txt") && !has("CMakeLists.txt")) || has("meson-private/coredata.dat");
 }
 
-Snapshot snapshot_from_path(const fs::path& given, const fs::path& cache, const Exclude& exclude) {
-  if (!fs::exists(given)) {
-    fail("{} does not exist", given.lexically_normal().string());
-  }
-  const fs::path path = fs::canonical(given);
-  const fs::path store = cache / "sources";
-  if (!fs::is_directory(path)) {
-    return path.extension() == ".dsc" ? snapshot_of_package(path, store)
-                                      : snapshot_of_archive(path, store);
-  }
+Snapshot snapshot_of_folder(const recipe::Source& source, const fs::path& cache,
+                            const Exclude& exclude) {
+  const fs::path path = fs::canonical(source.path);
+  const fs::path recipe_file = fs::weakly_canonical(source.recipe_file);
   const auto not_source = [&](const fs::path& entry) {
-    return entry.filename() == ".git" || entry == cache || is_configured_state(entry) ||
-           (exclude && exclude(entry));
+    return entry.filename() == ".git" || entry == cache || entry == recipe_file ||
+           is_configured_state(entry) || (exclude && exclude(entry));
   };
   const bool bundled = path == fs::weakly_canonical(data_folder() / "workloads");
-  return snapshot_of_folder(path, store, not_source,
-                            bundled ? "bundled" : "folder " + path.filename().string());
+  const std::string name = "folder " + path.filename().string();
+  Snapshot snapshot = Shelf(cache).add(path, not_source, bundled ? "bundled" : name);
+  check_sha256("the " + name, snapshot.sha256, source.sha256);
+  return snapshot;
+}
+
+Snapshot snapshot_from_path(const recipe::Source& source, const fs::path& cache,
+                            const Exclude& exclude) {
+  if (!fs::exists(source.path)) {
+    fail("{} does not exist", source.path.lexically_normal().string());
+  }
+  if (fs::is_directory(source.path)) {
+    return snapshot_of_folder(source, cache, exclude);
+  }
+  if (!fs::is_regular_file(source.path)) {
+    fail("{} is neither a folder nor a file", source.path.lexically_normal().string());
+  }
+  const fs::path file = fs::canonical(source.path);
+  const std::string name = file.filename().string();
+  const std::string hash = sha256_of_file(file);
+  check_sha256(name, hash, source.sha256);
+  if (file.extension() == ".dsc") {
+    return snapshot_of_package(Shelf(cache), file);
+  }
+  return snapshot_of_archive(Shelf(cache), name, hash,
+                             [&](const fs::path& copy) { fs::copy_file(file, copy); });
 }
 
 } // namespace
 
+std::string describe_remote(const recipe::Source& source) {
+  if (!source.git.empty()) {
+    return fmt::format("{} from {}", source.revision, source.git);
+  }
+  return source.url.empty() ? "the source package " + source.debian : source.url;
+}
+
 Snapshot obtain(const recipe::Source& source, const fs::path& cache, const Exclude& exclude,
                 const std::function<void()>& on_download) {
-  const FileLock lock = FileLock::acquire(cache / "locks/sources", FileLock::Mode::exclusive);
+  const Announce announce = on_download ? on_download : Announce([] {});
+  const Shelf shelf(cache);
   try {
-    return source.debian.empty()
-               ? snapshot_from_path(source.path, cache, exclude)
-               : snapshot_from_debian(source.debian, cache / "sources", on_download);
+    if (!source.debian.empty()) {
+      return shelf.once("debian-" + source.debian, [&](const fs::path& work) {
+        announce();
+        return snapshot_of_package(shelf, download_debian_source(source.debian, work));
+      });
+    }
+    if (!source.url.empty()) {
+      return snapshot_of_archive(shelf, source.url, source.sha256, [&](const fs::path& file) {
+        announce();
+        download_archive(source.url, file);
+      });
+    }
+    return source.git.empty() ? snapshot_from_path(source, cache, exclude)
+                              : snapshot_from_git(shelf, source, announce);
   } catch (const fs::filesystem_error& error) {
     fail("cannot copy {}: {}", error.path1().string(), error.code().message());
   }

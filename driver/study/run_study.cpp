@@ -25,7 +25,7 @@ std::vector<Prepared> obtain_sources(const Plan& plan, const fs::path& cache, Pr
     Prepared& workload = workloads.emplace_back(Prepared{.recipe = &recipe});
     try {
       workload.source = source::obtain(recipe.source, cache, is_result, [&] {
-        progress.say(fmt::format("fetching the source package {}", recipe.source.debian));
+        progress.say("fetching " + source::describe_remote(recipe.source));
       });
     } catch (const Error& error) {
       workload.source_problem =

@@ -13,6 +13,8 @@ foreach(target workload_code workload_mains)
   # The files reuse static names, so they cannot be compiled as one unit.
   set_target_properties(${target} PROPERTIES C_STANDARD 11 C_EXTENSIONS OFF UNITY_BUILD OFF)
 endforeach()
+file(GLOB linux_sources CONFIGURE_DEPENDS ${root}/syscalls/*.c)
+set_source_files_properties(${linux_sources} PROPERTIES COMPILE_DEFINITIONS _GNU_SOURCE)
 
 # The headers are linted as C above. SYSTEM keeps the rules for C++ off them in the tests.
 target_include_directories(workload_code SYSTEM INTERFACE ${root})

@@ -1,4 +1,4 @@
-// The two programs as the driver meets them: built by their Makefiles and run from a command line.
+// The programs as the driver meets them: built by their Makefiles and run from a command line.
 #include "helpers/helpers.hpp"
 #include "workloads/workload_code.hpp"
 
@@ -19,8 +19,11 @@ public:
   }
 
   std::string output(const std::string& arguments) const {
-    return must_run(_folder.path(), "./" + _name + " " + arguments);
+    return must_run(_folder.path(),
+                    "mkdir -p tmp; TMPDIR=\"$PWD/tmp\" ./" + _name + " " + arguments);
   }
+
+  bool left_files() const { return !fs::is_empty(_folder / "tmp"); }
 
   std::string checksum(const std::string& arguments) const {
     const std::string text = output(arguments);
@@ -98,7 +101,7 @@ void check_rows(const Build& build, const std::string& rows) {
 } // namespace
 
 TEST_CASE("the checksum is the same for every compiler, flag set and instruction set") {
-  const std::string name = GENERATE("coremark-like", "x264-like");
+  const std::string name = GENERATE("coremark-like", "x264-like", "syscalls");
   const std::string expected = Build(name, "clang-19", "-O0").checksum(short_run);
   for (const auto& [compiler, flags] : {
            std::pair{"gcc", "-O3"},
@@ -163,6 +166,49 @@ TEST_CASE("x264-like prints its rows, rejects bad arguments and catches wrong re
            "  static int calls; return REAL(writer) + (++calls == 11); }",
            "the same frame gave two different bitstreams"},
       });
+}
+
+TEST_CASE("syscalls prints its rows, rejects bad arguments and catches wrong results") {
+  const Build build("syscalls", "gcc", "-O1");
+  std::string rows;
+  for (const std::string row : {"syscall", "context-switch", "pipe", "unix-socket", "tcp", "futex",
+                                "messages", "process", "thread", "file", "mmap", "sendfile"}) {
+    rows += row + " in ns/op\n";
+  }
+  check_rows(build, rows);
+  check_command_line(build);
+  check_faults_are_caught(
+      build,
+      {
+          {"unistd.h", "getpid", "pid_t FAULTY(void) { return REAL() + 1; }",
+           "getpid gave another process's id"},
+          {"syscalls/system.h", "read_exactly",
+           "void FAULTY(int from, void* data, size_t size) {"
+           "  REAL(from, data, size); *(char*)data ^= size == 8; }",
+           "a round trip brought the wrong answer"},
+          {"syscalls/system.h", "read_exactly",
+           "void FAULTY(int from, void* data, size_t size) {"
+           "  REAL(from, data, size); *(char*)data |= size == 96; }",
+           "the messages received are not those sent"},
+          // The others would wait for this peer for ever.
+          {"syscalls/system.h", "read_exactly",
+           "void FAULTY(int from, void* data, size_t size) { static int calls;"
+           "  REAL(from, data, size); if (size == 96 && *(char*)data == ++calls % 2)"
+           "  __builtin_trap(); }",
+           "a peer failed"},
+          {"unistd.h", "_exit", "void FAULTY(int status) { REAL(status & ~2); }",
+           "a child gave the wrong status"},
+          {"sys/sendfile.h", "sendfile",
+           "ssize_t FAULTY(int to, int from, off_t* offset, size_t size) {"
+           "  *offset = 0; return REAL(to, from, offset, size); }",
+           "sendfile sent other bytes than the file's"},
+          {"sys/mman.h", "mmap",
+           "void* FAULTY(void* at, size_t size, int access, int flags, int file, off_t offset) {"
+           "  long* words = REAL(at, size, access, flags, file, offset);"
+           "  words[1] = 1; return words; }",
+           "a fresh page is not empty"},
+      });
+  CHECK_FALSE(build.left_files());
 }
 
 } // namespace flagcost::test

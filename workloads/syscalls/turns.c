@@ -1,5 +1,7 @@
 // Two tasks on one core take turns at a token, so each turn needs a switch. They wait on a futex:
 // sched_yield need not switch at all, and on a busy core gives a whole time slice to a stranger.
+// The tasks are processes in one row and threads in the other, because the kernel flushes the
+// branch predictor only between address spaces.
 #include "common/hash.h"
 #include "common/report.h"
 #include "syscalls/rows.h"
@@ -61,7 +63,7 @@ static Timing lead(Game* game) {
   for (int64_t i = 0; i < game->rounds; ++i) {
     play_round(game);
   }
-  const Timing timing = {wall_nanoseconds() - start, game->token};
+  const Timing timing = {(wall_nanoseconds() - start) / 2, game->token}; // Two turns a round.
   give_turn(game, FOLLOWER);
   return timing;
 }
@@ -75,8 +77,7 @@ Timing time_context_switch(uint64_t seed, int64_t count) {
     follow(game);
     _exit(0);
   }
-  Timing timing = lead(game);
-  timing.nanoseconds /= 2; // A round has two switches.
+  const Timing timing = lead(game);
   await_peer(peer);
   munmap(game, sizeof *game);
   return timing;

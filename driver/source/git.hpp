@@ -1,0 +1,31 @@
+#pragma once
+
+#include "support/files.hpp"
+#include "support/text.hpp"
+
+namespace flagcost::source {
+
+// Whether the revision is a commit's full name, which can never come to mean another.
+bool is_full_commit(std::string_view revision);
+
+// A private clone, in a folder that does not exist yet. Its methods throw Error.
+class Clone {
+public:
+  Clone(std::string address, fs::path folder)
+      : _address(std::move(address)), _folder(std::move(folder)) {}
+
+  // Returns the commit that the revision means now.
+  std::string fetch(const std::string& revision) const;
+  // With its submodules. Returns the root of the tree.
+  fs::path check_out(const std::string& commit) const;
+
+private:
+  std::string git(const Strings& words) const;
+  std::string commit_of(const std::string& revision) const;
+  void start_afresh() const;
+
+  std::string _address;
+  fs::path _folder;
+};
+
+} // namespace flagcost::source

@@ -1,0 +1,45 @@
+#include "source/shelf.hpp"
+
+#include "support/text.hpp"
+
+namespace flagcost::source {
+
+bool Shelf::holds(const std::string& hash) const {
+  return !hash.empty() && fs::is_directory(_folder / hash) && hash_tree(_folder / hash) == hash;
+}
+
+FileLock Shelf::lock(const std::string& name) const {
+  return FileLock::acquire(_locks / name, FileLock::Mode::exclusive);
+}
+
+Snapshot Shelf::add(const fs::path& tree, const Exclude& exclude, const std::string& origin) const {
+  std::string hash = hash_tree(tree, exclude);
+  const FileLock trees = lock("sources");
+  if (!holds(hash)) {
+    const TemporaryFolder draft = work_folder();
+    copy_tree(tree, draft / "tree", exclude);
+    hash = hash_tree(draft / "tree"); // the original may have changed meanwhile
+    if (!holds(hash)) {
+      remove_tree(_folder / hash);
+      fs::rename(draft / "tree", _folder / hash);
+    }
+  }
+  return {_folder / hash, hash, origin};
+}
+
+Snapshot Shelf::once(const std::string& key,
+                     const std::function<Snapshot(const fs::path&)>& make) const {
+  const FileLock making = lock("source-" + key);
+  if (const Strings known = lines(try_read_file(_folder / key).value_or("")); known.size() == 2) {
+    const FileLock trees = lock("sources");
+    if (holds(known[0])) {
+      return {_folder / known[0], known[0], known[1]};
+    }
+  }
+  const TemporaryFolder work = work_folder();
+  Snapshot snapshot = make(work.path());
+  write_file(_folder / key, snapshot.sha256 + "\n" + snapshot.origin + "\n");
+  return snapshot;
+}
+
+} // namespace flagcost::source
