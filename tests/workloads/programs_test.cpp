@@ -192,9 +192,8 @@ TEST_CASE("syscalls prints its rows, rejects bad arguments and catches wrong res
            "the messages received are not those sent"},
           // The others would wait for this peer for ever.
           {"syscalls/system.h", "read_exactly",
-           "void FAULTY(int from, void* data, size_t size) { static int calls;"
-           "  REAL(from, data, size); if (size == 96 && *(char*)data == ++calls % 2)"
-           "  __builtin_trap(); }",
+           "void FAULTY(int from, void* data, size_t size) { "
+           "  if (size == 96) __builtin_trap(); else REAL(from, data, size); }",
            "a peer failed"},
           {"unistd.h", "_exit", "void FAULTY(int status) { REAL(status & ~2); }",
            "a child gave the wrong status"},

@@ -1,0 +1,80 @@
+#include "source/shop.hpp"
+#include "support/error.hpp"
+
+#include <cstdlib>
+
+namespace flagcost::source {
+namespace {
+
+std::string at(const std::string& revision, const std::string& address = "prój 1") {
+  return fmt::format("git = '{}', revision = '{}'", address, revision);
+}
+
+// Tags the project as v1, commits a change, and leaves another uncommitted. Returns v1's commit.
+std::string make_history(const Shop& shop) {
+  return shop.sh("cd pr*; git init -q; git add .; git commit -qm 1; git tag -am 1 v1; "
+                 "git rev-parse HEAD; echo later >a.c; git commit -qam 2; echo unsaved >a.c");
+}
+
+} // namespace
+
+TEST_CASE("a tag, a branch or a commit gives its tree, and the commit is recorded") {
+  Shop shop;
+  const std::string tree = hash_tree(shop / "prój 1");
+  const std::string commit = make_history(shop);
+  for (const auto& revision : Strings{"v1", commit, commit.substr(0, 9), "main~1"}) {
+    INFO(revision);
+    remove_tree(shop / "cache");
+    const Snapshot snapshot = shop.get(at(revision));
+    CHECK(snapshot.sha256 == tree);
+    CHECK_THAT(snapshot.origin, Catch::StartsWith("git prój 1 commit " + commit));
+    CHECK(fs::last_write_time(snapshot.folder / "a.c") ==
+          fs::last_write_time(snapshot.folder / "süb/b c.h"));
+  }
+  CHECK(read_file(shop.get(at("HEAD")).folder / "a.c") == "later\n");
+}
+
+TEST_CASE("a branch is followed, and a cached commit needs no repository") {
+  Shop shop;
+  make_history(shop);
+  CHECK(read_file(shop.get(at("main")).folder / "a.c") == "later\n");
+  const std::string commit = shop.sh("cd pr*; git commit -qam 3; git rev-parse HEAD");
+  CHECK(shop.get(at("main")).origin == "git prój 1 commit " + commit + " (main)");
+  CHECK_THROWS_WITH(shop.get(at("v2")), Contains("has no revision 'v2'"));
+  CHECK_THROWS_WITH(shop.get(at(std::string(40, 'a'))), Contains("has no revision"));
+
+  remove_tree(shop / "prój 1");
+  const int downloads = shop.downloads();
+  CHECK(read_file(shop.get(at(commit)).folder / "a.c") == "unsaved\n");
+  CHECK(shop.downloads() == downloads);
+  CHECK_THROWS_WITH(shop.get(at("main")), Contains("cannot fetch") && Contains("does not exist"));
+}
+
+TEST_CASE("a repository on a server comes with its submodules") {
+  Shop shop;
+  make_history(shop);
+  const std::string server = shop.serve();
+  shop.sh("git clone -q --bare pr* inner.git; git -C inner.git update-server-info; "
+          "git init -q outer; cd outer; git remote add origin " +
+          server +
+          "/outer.git; git submodule -q add ../inner.git inner; git commit -qm 1; cd ..; "
+          "git clone -q --bare outer outer.git; git -C outer.git update-server-info");
+  const Snapshot snapshot = shop.get(at("main", server + "/outer.git"));
+  CHECK(read_file(snapshot.folder / "inner/a.c") == "later\n");
+  CHECK_FALSE(fs::exists(snapshot.folder / "inner/.git"));
+  CHECK_THAT(snapshot.origin, Contains(server + "/outer.git commit "));
+}
+
+TEST_CASE("in a git hook, the user's repository is left alone") {
+  Shop shop;
+  make_history(shop);
+  const std::string before = hash_tree(shop / "prój 1");
+  setenv("GIT_DIR", (shop / "prój 1/.git").c_str(), 1);
+  setenv("GIT_INDEX_FILE", (shop / "prój 1/.git/index").c_str(), 1);
+  CHECK_NOTHROW(shop.get(at("v1")));
+  unsetenv("GIT_DIR");
+  unsetenv("GIT_INDEX_FILE");
+  CHECK(hash_tree(shop / "prój 1") == before);
+}
+
+} // namespace flagcost::source
