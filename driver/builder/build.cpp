@@ -1,6 +1,7 @@
 #include "builder/build.hpp"
 
 #include "builder/manifest.hpp"
+#include "recipe/parameters.hpp"
 #include "source/debian.hpp"
 #include "support/diagnostics.hpp"
 #include "support/error.hpp"
@@ -54,14 +55,31 @@ Strings variables_in(const std::string& command) {
   return values;
 }
 
-std::string explain_failure(const Job& job, const Outcome& outcome, const fs::path& log) {
+// Runs the build or the test step, and returns why it failed, or nothing.
+std::string run_step(const Job& job, std::string_view name, Command command, const fs::path& log,
+                     double& cpu_seconds) {
   constexpr std::size_t tail = 200'000;
+  command.stdout_file = command.stderr_file = log;
+  command.output_limit = longest_log;
+  const Outcome outcome = Process(command).wait();
+  cpu_seconds = outcome.cpu_seconds;
+  if (succeeded(outcome)) {
+    return "";
+  }
   std::string reason =
-      fmt::format("the build {}: {}", describe(outcome), gist_of(read_tail(log, tail)));
+      fmt::format("the {} {}: {}", name, describe(outcome), gist_of(read_tail(log, tail)));
   if (const Strings missing = source::missing_packages(job.workload->packages); !missing.empty()) {
     reason += fmt::format("; it needs: sudo apt-get install {}", join(missing, " "));
   }
+  if (is_disk_full(log)) {
+    reason += "; the cache's disk is full: free some space or choose another with --cache";
+  }
   return fmt::format("{}; see {}", reason, log.string());
+}
+
+// A build serves every value of the parameters that it does not name.
+std::map<std::string, std::string> parameters_of(const Job& job) {
+  return recipe::values_named_in(job.workload->build + "\n" + job.workload->test, *job.workload);
 }
 
 // The files and include folders that a compiler's command names.
@@ -123,8 +141,7 @@ Builder::Builder(const fs::path& cache, unsigned jobs)
 std::string Builder::key_of(const Job& job) const {
   Strings fields{_system,
                  job.source->sha256,
-                 job.toolchain->fingerprint,
-                 job.workload->build,
+                 job.toolchain ? job.toolchain->fingerprint : "", job.workload->build, job.workload->test,
                  job.workload->copy_to.string(),
                  sha256_of_fields(variables_in(job.workload->build)),
                  sha256_of_fields(job.flags.flags),
@@ -133,14 +150,15 @@ std::string Builder::key_of(const Job& job) const {
   for (const auto& source : job.flags.link_sources) {
     fields.push_back(sha256_of_file(source));
   }
+  for (const auto& [name, value] : parameters_of(job)) {
+    append(fields, {name, value});
+  }
   constexpr std::size_t key_length = 20;
   return sha256_of_fields(fields).substr(0, key_length);
 }
 
-Build Builder::build_afresh(const Job& job, const fs::path& folder) const {
-  Build build{.tree = folder / "tree"};
-  remove_tree(folder);
-  source::copy_tree(job.source->folder, build.tree / job.workload->copy_to);
+Environment Builder::install_shim(const Job& job, const fs::path& folder) const {
+  const fs::path tree = folder / "tree";
   Environment environment = shim::install(
       folder / "shim",
       {.c_compiler = job.toolchain->c_compiler,
@@ -148,7 +166,7 @@ Build Builder::build_afresh(const Job& job, const fs::path& folder) const {
        .compile_flags = job.flags.flags,
        .link_flags = job.flags.link_flags,
        .link_sources = job.flags.link_sources,
-       .build_folder = build.tree,
+       .build_folder = tree,
        .share_folder = _work / sha256_of_fields({job.source->sha256, job.workload->build}),
        .slots_folder = _work / "slots",
        .jobs = _jobs,
@@ -156,27 +174,40 @@ Build Builder::build_afresh(const Job& job, const fs::path& folder) const {
   for (const auto& name : ignored_variables()) {
     environment[name] = std::nullopt;
   }
-  environment["MAKEFLAGS"] = std::nullopt;
-  environment["BUILD"] = build.tree.string();
-  environment["JOBS"] = std::to_string(_jobs);
-
-  const fs::path log = folder / "build.log";
-  const Outcome outcome = Process({.arguments = {"sh", "-ec", job.workload->build},
-                                   .folder = build.tree,
-                                   .environment = environment,
-                                   .stdout_file = log,
-                                   .stderr_file = log,
-                                   .output_limit = longest_log})
-                              .wait();
-  build.cpu_seconds = outcome.cpu_seconds;
-  build.log = shim::read_log(folder / "shim");
-  write_file(folder / "compile_commands.json", shim::compile_commands(build.log));
-  if (!succeeded(outcome)) {
-    build.failure = explain_failure(job, outcome, log);
-    return build;
+  for (const auto& [name, value] : parameters_of(job)) {
+    environment[name] = value;
   }
-  write_file(folder / "cpu-seconds", fmt::format("{}", build.cpu_seconds));
-  write_manifest(folder / "manifest", build.tree, inputs_outside(build.log, _cache));
+  environment["MAKEFLAGS"] = std::nullopt;
+  environment["BUILD"] = tree.string();
+  environment["JOBS"] = std::to_string(_jobs);
+  environment["TESTS"] = job.workload->test.empty() ? "no" : "yes";
+  return environment;
+}
+
+Build Builder::build_afresh(const Job& job, const fs::path& folder) const {
+  Build build{.tree = folder / "tree"};
+  remove_tree(folder);
+  source::copy_tree(job.source->folder, build.tree / job.workload->copy_to);
+  if (job.toolchain) {
+    Command command{.arguments = shell_script(job.workload->build),
+                    .folder = build.tree,
+                    .environment = install_shim(job, folder)};
+    build.failure = run_step(job, "build", command, folder / "build.log", build.cpu_seconds);
+    if (build.failure.empty() && !job.workload->test.empty()) {
+      command.arguments = shell_script(job.workload->test);
+      command.timeout_seconds = job.test_seconds;
+      double uncounted = 0;
+      build.failure = run_step(job, "test step", command, folder / "test.log", uncounted);
+    }
+    build.log = shim::read_log(folder / "shim");
+  }
+  if (!is_disk_full(folder)) {
+    write_file(folder / "compile_commands.json", shim::compile_commands(build.log));
+  }
+  if (build.failure.empty()) {
+    write_file(folder / "cpu-seconds", fmt::format("{}", build.cpu_seconds));
+    write_manifest(folder / "manifest", build.tree, inputs_outside(build.log, _cache));
+  }
   return build;
 }
 

@@ -9,9 +9,10 @@ namespace flagcost::builder {
 struct Job {
   const recipe::Workload* workload = nullptr;
   const source::Snapshot* source = nullptr;
-  const Toolchain* toolchain = nullptr;
+  const Toolchain* toolchain = nullptr; // none: the source is a ready build, and is only copied
   recipe::FlagSet flags;
   std::uint64_t layout_seed = 0;
+  double test_seconds = 0; // the limit for the test step
 };
 
 struct Build {
@@ -34,6 +35,7 @@ public:
 
 private:
   std::string key_of(const Job& job) const;
+  Environment install_shim(const Job& job, const fs::path& folder) const;
   Build build_afresh(const Job& job, const fs::path& folder) const;
 
   fs::path _cache;

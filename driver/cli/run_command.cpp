@@ -53,24 +53,39 @@ void add_selection_options(CLI::App& command, RunArguments& arguments) {
   add_repeated(command, "--with", request.extra_metrics, "METRIC",
                "Adds a row that a workload gives on request")
       ->delimiter(',');
-  // An unset shell variable must not turn the user's project into the default study.
-  const auto not_empty = [](const std::string& value) -> std::string {
-    return value.empty() ? "the value is empty" : "";
-  };
-  auto* folder = command.add_option("--src", arguments.project.folder, "Your own project's folder")
-                     ->check(not_empty)
-                     ->type_name("DIR");
-  folder->needs(command.add_option("--build", arguments.project.build, "Builds it, in a copy")
-                    ->check(not_empty)
-                    ->type_name("CMD")
-                    ->needs(folder));
-  folder->needs(
-      command.add_option("--run", arguments.project.run, "The command to time, in that copy")
-          ->check(not_empty)
-          ->type_name("CMD")
-          ->needs(folder));
+  command.add_flag("--test", request.run_tests, "Runs each build's test suite before it is measured");
   command.add_flag("--no-check{false}", request.check_output,
                    "Lets the output differ between runs");
+}
+
+void add_project_options(CLI::App& command, RunArguments& arguments) {
+  study::Project& project = arguments.project;
+  command.option_defaults()->group("Without a recipe");
+  // An unset shell variable must not turn the user's project into the default study.
+  const auto add = [&](const std::string& name, auto& value, const std::string& type,
+                       const std::string& help) {
+    return command.add_option(name, value, help)
+        ->type_name(type)
+        ->check([](const std::string& text) { return text.empty() ? "the value is empty" : ""; });
+  };
+  auto* folder = add("--src", project.folder, "DIR", "Your own project's folder");
+  auto* build = add("--build", project.build, "CMD", "Builds it, in a copy")->needs(folder);
+  add("--test-command", project.test, "CMD", "Tests each build of it")->needs(folder);
+  auto* package = add("--deb", project.package, "PACKAGE",
+                      "A Debian package, .dsc file or unpacked source, built by its own rules");
+  auto* ready = add_repeated(command, "--prebuilt", arguments.request.ready_builds, "NAME=DIR",
+                             "A build made elsewhere; the first is the baseline");
+  auto* run = add("--run", project.run, "CMD", "The command to measure");
+  add_repeated(command, "--metric", project.metrics, "METRIC",
+               "NAME:UNIT:lower|higher:PATTERN, a number in its output; or time (default)")
+      ->needs(run);
+  command.add_option("--cpus", project.cpus, "The cores that it gets; 0 is all (default: 1)")
+      ->type_name("N")
+      ->check(CLI::Range(0, 4096).description(""))
+      ->needs(run);
+  folder->needs(build, run);
+  package->needs(run)->excludes(folder);
+  ready->excludes(folder, package)->excludes("--variant", "--source", "--layouts", "--cc", "--test");
 }
 
 void add_measuring_options(CLI::App& command, study::RunOptions& options) {
@@ -141,8 +156,12 @@ std::optional<Strings> completed_from_file(const RunArguments& arguments, const 
 
 int run_and_present(RunArguments& arguments, const Strings& given) {
   study::RunOptions& options = arguments.options;
-  if (!arguments.project.folder.empty()) {
-    arguments.request.project = arguments.project;
+  if (const study::Project& project = arguments.project; !project.run.empty()) {
+    if (project.folder.empty() && project.package.empty() && arguments.request.ready_builds.empty()) {
+      fail("--run needs --src and --build, or --deb, or --prebuilt");
+    }
+    arguments.request.project = project;
+    arguments.request.run_tests = arguments.request.run_tests || !project.test.empty();
   }
   if (const auto completed = completed_from_file(arguments, given)) {
     Progress().say("resuming: flagcost " + quote_words(*completed));
@@ -164,17 +183,22 @@ int run_and_present(RunArguments& arguments, const Strings& given) {
 
   catch_interrupts();
   Progress progress;
+  const auto tell_how_to_resume = [&](std::string_view cause) {
+    if (fs::exists(options.result_file)) {
+      progress.say(fmt::format(
+          "{}; every finished run is stored. Continue with: flagcost run --resume -o {}", cause, file));
+    }
+  };
   try {
     const Results results =
         study::run_study(study::make_plan(arguments.request, options.jobs), options, progress);
     progress.say(fmt::format("results are in {0}; `flagcost report {0}` prints them again", file));
     return arguments.presentation.present(report::make_table(results));
   } catch (const Interrupted&) {
-    if (fs::exists(options.result_file)) {
-      progress.say(fmt::format("interrupted; every finished run is stored. Continue with: flagcost "
-                               "run --resume -o {}",
-                               file));
-    }
+    tell_how_to_resume("interrupted");
+    throw;
+  } catch (const DiskFull&) {
+    tell_how_to_resume("out of space");
     throw;
   }
 }
@@ -189,9 +213,12 @@ Action define_run(CLI::App& command) {
   command.footer(
       "Examples:\n  flagcost run lvi\n"
       "  flagcost run -w leveldb -v baseline -v retpoline+stack-strong\n"
-      "  flagcost run --src . --build make --run './app input' -v baseline -v retpoline");
+      "  flagcost run --src . --build make --run './app input' -v baseline -v retpoline\n"
+      "  flagcost run --deb lz4 --run 'lz4 -9 -c FILE' -v baseline -v retpoline\n"
+      "  flagcost run --prebuilt old=v1 --prebuilt new=v2 --run 'bin/app --bench'");
   add_selection_options(command, *arguments);
   add_measuring_options(command, arguments->options);
+  add_project_options(command, *arguments);
   add_file_options(command, *arguments);
   return [arguments](const Strings& given) { return run_and_present(*arguments, given); };
 }

@@ -71,6 +71,23 @@ std::string measured_obstacle(Runs& runs, const recipe::Workload& workload, cons
   return memory > available_memory_kib() / 2 ? "all its variants do not fit in memory at once" : "";
 }
 
+// The kernel switches a process's settings whenever it takes its turn, and the process pays.
+std::string leave_out_settings(const StudyRecord& study, Strings& group, Method asked,
+                               Progress& progress) {
+  constexpr std::string_view why = "its settings would be switched at every turn";
+  const auto has_settings = [&](const std::string& variant) {
+    return !std::ranges::find(study.variants, variant, &VariantRecord::name)->settings.empty();
+  };
+  if (has_settings(group.front()) || std::all_of(group.begin() + 1, group.end(), has_settings)) {
+    return std::string(why);
+  }
+  if (std::erase_if(group, has_settings) > 0 && asked == Method::lockstep) {
+    progress.warn(
+        fmt::format("a variant with settings is measured by alternation, because {}", why));
+  }
+  return "";
+}
+
 // The largest effect among the rows, either way, as a fraction.
 double pilot_effect(const Runs& runs, const std::string& variant) {
   const Rounds rounds(runs.file().results().runs, runs.workload().name, Phase::pilot);
@@ -114,6 +131,9 @@ std::string lockstep_obstacle(const recipe::Workload& workload) {
   if (workload.cpus != 1) {
     return "it needs several cores";
   }
+  if (!workload.server.start.empty()) {
+    return "its work is done by a server";
+  }
   for (const auto& metric : workload.metrics) {
     if (!metric.pattern.empty() && !metric.cpu_clock) {
       return fmt::format("its metric '{}' reads the wall clock", metric.name);
@@ -137,6 +157,9 @@ void choose_methods(Runs& runs, const recipe::Workload& workload, const Strings&
   append(group, undecided);
 
   std::string obstacle = asked == Method::alternate ? "not asked for" : lockstep_obstacle(workload);
+  if (obstacle.empty()) {
+    obstacle = leave_out_settings(results.study, group, asked, progress);
+  }
   if (obstacle.empty()) {
     obstacle = measured_obstacle(runs, workload, group);
   }

@@ -1,33 +1,32 @@
 #pragma once
 
-#include "measure/executor.hpp"
-#include "support/process.hpp"
-
-#include <memory>
+#include "measure/trial.hpp"
 
 namespace flagcost::measure {
 
-// Runs real builds, each time in a fresh scratch folder.
+// Runs real builds.
 class LaunchExecutor : public Executor {
 public:
-  struct Setup {
-    const recipe::Workload* workload = nullptr;
-    std::map<std::string, std::vector<fs::path>> trees; // by variant, one per layout
-    std::vector<int> cpus;
-    double timeout_seconds = 0;
-  };
+  using Sites = std::map<std::string, std::vector<Site>>; // by variant, one per layout
 
-  explicit LaunchExecutor(Setup setup);
+  LaunchExecutor(const recipe::Workload& workload, Sites sites);
 
   Attempt run_alone(const RunRequest& request) override;
   std::vector<Attempt> run_in_lockstep(const std::vector<RunRequest>& requests) override;
 
-private:
-  Command command_for(const RunRequest& request, const TemporaryFolder& scratch) const;
-  Attempt judge(const Command& command, const Outcome& outcome, double seconds) const;
+  // What a run and its server used. Set-up and verification do not count.
+  struct Usage {
+    std::vector<fs::path> opened; // of the watched files
+    std::vector<fs::path> loaded; // from anywhere, if the workload is installed
+  };
+  void watch_next_run(std::vector<fs::path> files) { _watched = std::move(files); }
+  const Usage& usage() const { return _usage; }
 
-  Setup _setup;
+private:
+  Sites _sites;
   OutputReader _reader;
+  std::optional<std::vector<fs::path>> _watched;
+  Usage _usage;
 };
 
 } // namespace flagcost::measure

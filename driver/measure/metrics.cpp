@@ -4,6 +4,7 @@
 #include "support/quantity.hpp"
 
 #include <algorithm>
+#include <cctype>
 #include <cmath>
 
 namespace flagcost::measure {
@@ -58,8 +59,7 @@ struct Scale {
   std::string base;
 };
 
-Scale scale_of(std::string_view unit) {
-  unit = unit.substr(0, unit.find('/'));
+Scale scale_of_part(std::string_view unit) {
   if (const auto seconds = seconds_per(unit)) {
     return {*seconds, "time"};
   }
@@ -74,11 +74,35 @@ Scale scale_of(std::string_view unit) {
 }
 
 // Programs switch units as values grow: "944 us" in one build is "1.09 ms" in the next.
-double conversion(std::string_view after_number, std::string_view wanted_unit) {
+std::optional<double> conversion(std::string_view printed, std::string_view wanted) {
+  const Strings from = split(printed, '/');
+  const Strings to = split(wanted, '/');
+  double factor = 1;
+  for (std::size_t part = 0; part < std::min({from.size(), to.size(), std::size_t{2}}); ++part) {
+    const Scale is = scale_of_part(from[part]);
+    const Scale should = scale_of_part(to[part]);
+    if (is.base == should.base) {
+      factor *= part == 0 ? is.size / should.size : should.size / is.size;
+    } else if (part == 0) {
+      return std::nullopt;
+    }
+  }
+  return factor;
+}
+
+// The word after a number, unless it is no word.
+std::string_view unit_in(std::string_view after_number) {
   const std::string_view rest = trim(after_number);
-  const Scale printed = scale_of(rest.substr(0, rest.find_first_of(" \t,;.)]")));
-  const Scale wanted = scale_of(wanted_unit);
-  return printed.base == wanted.base ? printed.size / wanted.size : 1;
+  const std::string_view word = rest.substr(0, rest.find_first_of(" \t,;:.)]\"|"));
+  const auto first = static_cast<unsigned char>(word.empty() ? ' ' : word.front());
+  return std::isalpha(first) != 0 || first > 0x7f ? word : "";
+}
+
+// As in 1:02.5 and 1m2.5s.
+bool is_part_of_duration(std::string_view before, std::string_view after) {
+  static const Pattern larger_part(R"([1-9]\d*(:| ?(m|min|h) ?)$)");
+  static const Pattern smaller_part(R"(^(:| ?(m|min|h) ?)\d)");
+  return larger_part.find(before, 0) || smaller_part.find(after, 0);
 }
 
 } // namespace
@@ -86,11 +110,30 @@ double conversion(std::string_view after_number, std::string_view wanted_unit) {
 MetricReader::MetricReader(const recipe::Metric& metric)
     : _metric(metric), _pattern(metric.pattern) {}
 
+double MetricReader::factor_for(std::string_view unit, std::string_view line) const {
+  const auto factor = conversion(unit, _metric.unit);
+  if (!factor && contains(Strings{"k", "K", "M", "G"}, unit.substr(0, unit.find('/'))) &&
+      !_metric.unit.starts_with(unit.front())) {
+    fail("'{}' is scaled by '{}' in the line '{}'; have the program print the plain number",
+         _metric.name, unit, trim(line));
+  }
+  // What cannot be converted must at least stay the same, or a ratio would compare unlike things.
+  const std::string meaning(factor ? _metric.unit : unit);
+  if (_meaning && *_meaning != meaning) {
+    fail("'{}' is followed by '{}' in one run and by '{}' in another, and both cannot be turned "
+         "into {}; have the program keep to one unit",
+         _metric.name, *_meaning, unit, _metric.unit);
+  }
+  _meaning = meaning;
+  return factor.value_or(1);
+}
+
 Sample MetricReader::read_number(std::string_view line, std::string_view number) const {
   const auto start = static_cast<std::size_t>(number.data() - line.data());
   const std::string_view after = line.substr(start + number.size());
   const auto value = parse_number(number);
-  if (!value || is_cut(line, start, number.size())) {
+  if (!value || is_cut(line, start, number.size()) ||
+ (seconds_per(_metric.unit) && is_part_of_duration(line.substr(0, start), after))) {
     fail("the pattern of '{}' takes '{}' from the line '{}', which is not a complete number with a "
          "decimal point and no separators; mend the pattern",
          _metric.name, number, trim(line));
@@ -99,7 +142,7 @@ Sample MetricReader::read_number(std::string_view line, std::string_view number)
     fail("'{}' is {}, and a slowdown needs values above zero; give the run more work", _metric.name,
          number);
   }
-  const double factor = conversion(after, _metric.unit);
+  const double factor = factor_for(unit_in(after), line);
   return {*value * factor, last_digit_step(number) * factor};
 }
 

@@ -17,10 +17,12 @@ public:
   Sample read(const Strings& output) const;
 
 private:
+  double factor_for(std::string_view unit, std::string_view line) const;
   Sample read_number(std::string_view line, std::string_view number) const;
 
   recipe::Metric _metric;
   Pattern _pattern;
+  mutable std::optional<std::string> _meaning; // the unit of the numbers read so far
 };
 
 } // namespace flagcost::measure

@@ -11,7 +11,6 @@ namespace flagcost::measure {
 namespace {
 
 constexpr std::size_t longest_searched_output = std::size_t{64} << 20U;
-constexpr std::size_t excerpt_size = 4096;
 
 Strings lines_of_file(const fs::path& file) {
   if (fs::file_size(file) > longest_searched_output) {
@@ -100,8 +99,8 @@ OutputReader::Reading OutputReader::read(const fs::path& stdout_file, const fs::
   }
   const bool raw = _check.whole_stdout && !_has_patterns;
   reading.output = {.sha256 = sha256_of_fields({text, raw ? sha256_of_file(stdout_file) : ""}),
-                    .excerpt = text.substr(0, excerpt_size) +
-                               (raw ? read_file(stdout_file, excerpt_size) : "")};
+                    .excerpt = text.substr(0, Output::excerpt_size) +
+                               (raw ? read_file(stdout_file, Output::excerpt_size) : "")};
   return reading;
 }
 

@@ -6,6 +6,8 @@ namespace flagcost::measure {
 
 // What a run computed, reduced so that runs can be compared.
 struct Output {
+  static constexpr std::size_t excerpt_size = 4096;
+
   std::string sha256;
   std::string excerpt; // its beginning, for messages
 };

@@ -35,7 +35,7 @@ NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Coverage, mitigation, verdict, protected_site
                                    note, unprotected)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(BuildRecord, workload, variant, status, reason, identical,
                                    method, build_seconds, code_bytes, programs_sha256, programs,
-                                   unhardened_libraries, coverage, notes)
+                                   unhardened_libraries, coverage, survey, notes)
 
 namespace {
 

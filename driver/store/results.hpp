@@ -41,6 +41,9 @@ struct MeasureSettings {
   Method method = Method::automatic;
   unsigned layouts = 1;
   std::uint64_t seed = 0;
+
+  // The limit for a test suite, and for generating input.
+  double long_step_seconds() const { return 30 * timeout_seconds; }
 };
 
 struct VariantRecord {
@@ -124,6 +127,7 @@ struct BuildRecord {
   Strings programs;
   Strings unhardened_libraries;
   std::vector<Coverage> coverage;
+  std::vector<Coverage> survey; // of a ready build: every mitigation, without the sites
   Strings notes;
 };
 

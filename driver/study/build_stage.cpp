@@ -15,7 +15,8 @@ struct Task {
 };
 
 std::vector<Task> tasks_for(std::vector<Prepared>& workloads, const std::vector<Column>& columns,
-                            unsigned layouts) {
+                            const MeasureSettings& settings) {
+  const unsigned layouts = settings.layouts;
   std::vector<Task> tasks;
   // Variant by variant, so that the time of every workload's build is known early.
   for (const auto& column : columns) {
@@ -27,8 +28,9 @@ std::vector<Task> tasks_for(std::vector<Prepared>& workloads, const std::vector<
       builds.resize(layouts);
       for (unsigned layout = 0; layout < layouts; ++layout) {
         const unsigned seed = layouts > 1 ? layout + 1 : 0;
+        const auto ready = workload.ready_builds.find(column.record.name);
         tasks.push_back(
-            {{workload.recipe, &*workload.source, column.toolchain.get(), column.flags, seed},
+            {{workload.recipe, ready == workload.ready_builds.end() ? &*workload.source : &ready->second, column.toolchain.get(), column.flags, seed, settings.long_step_seconds()},
              fmt::format("{} under {}{}", workload.recipe->name, column.record.name,
                          seed > 0 ? fmt::format(", layout {}", seed) : ""),
              &builds[layout]});
@@ -59,7 +61,7 @@ public:
     ++costs.made;
     costs.cpu_seconds += task.result->cpu_seconds;
     progress.say(fmt::format("[{}/{}] {} {}{}", _done, _total,
-                             task.result->failure.empty() ? "built" : "FAILED to build", task.name,
+                             !task.result->failure.empty() ? "FAILED to build" : task.job.toolchain ? "built" : "copied", task.name,
                              time_left()));
   }
 
@@ -103,12 +105,12 @@ private:
 } // namespace
 
 void build_all(std::vector<Prepared>& workloads, const std::vector<Column>& columns,
-               unsigned layouts, const builder::Builder& builder, unsigned jobs,
+               const MeasureSettings& settings, const builder::Builder& builder, unsigned jobs,
                Progress& progress) {
   // The shim keeps the compilers of all builds to `jobs`. Several builds at once fill the gaps
   // that configuring and linking leave.
   constexpr unsigned most_at_once = 8;
-  const std::vector<Task> tasks = tasks_for(workloads, columns, layouts);
+  const std::vector<Task> tasks = tasks_for(workloads, columns, settings);
   Tally tally(tasks);
   parallel_for(tasks.size(), std::min(jobs, most_at_once), [&](std::size_t index) {
     const Task& task = tasks[index];

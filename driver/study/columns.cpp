@@ -3,6 +3,7 @@
 #include "support/error.hpp"
 #include "support/hash.hpp"
 #include "support/parallel.hpp"
+#include "support/speculation.hpp"
 
 #include <algorithm>
 
@@ -41,6 +42,7 @@ public:
     record.flags = flags.flags;
     record.link_flags = flags.link_flags;
     record.mitigations = flags.mitigations;
+    record.settings = flags.settings;
     for (const auto& source : flags.link_sources) {
       record.link_sources.push_back(
           fmt::format("{} (SHA-256 {:.12})", source.filename().string(), sha256_of_file(source)));
@@ -110,7 +112,47 @@ std::vector<Column> make_columns(const recipe::Catalogue& catalogue, const recip
     if (column.toolchain) {
       column.flags.unsupported = builder::probe(*column.toolchain, column.flags).value_or("");
     }
+    if (column.flags.unsupported.empty()) {
+      column.flags.unsupported = why_settings_unsupported(column.flags.settings);
+    }
   });
+  return columns;
+}
+
+std::vector<Column> columns_of_ready_builds(const recipe::Catalogue& catalogue,
+                                            const Strings& ready_builds) {
+  std::vector<Column> columns;
+  Strings names;
+  for (const auto& argument : ready_builds) {
+    const auto equals = argument.find('=');
+    if (equals == std::string::npos || equals == 0 || equals + 1 == argument.size()) {
+      fail("--prebuilt: write it as NAME=DIR, not '{}'", argument);
+    }
+    const std::string name = argument.substr(0, equals);
+    const fs::path folder = argument.substr(equals + 1);
+    recipe::check_name(name);
+    if (contains(names, name)) {
+      fail("--prebuilt: '{}' is named twice; rename one", name);
+    }
+    if (!fs::is_directory(folder)) {
+      fail("--prebuilt: {} is not a folder; name the one that holds the programs", folder.string());
+    }
+    names.push_back(name);
+    Column column{.record = {.name = name,
+                             .baseline = names.front(),
+                             .prebuilt = folder.string(),
+                             .requested = true},
+                  .ready_build = fs::canonical(folder)};
+    const auto& known = catalogue.all().variants;
+    if (const auto like = std::ranges::find(known, name, &recipe::Variant::name);
+        like != known.end()) {
+      const recipe::FlagSet by_gcc = recipe::resolve(catalogue, *like, {"gcc"});
+      column.record.mitigations = by_gcc.unsupported.empty()
+                                      ? by_gcc.mitigations
+                                      : recipe::resolve(catalogue, *like, {"clang"}).mitigations;
+    }
+    columns.push_back(std::move(column));
+  }
   return columns;
 }
 

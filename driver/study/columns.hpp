@@ -10,4 +10,9 @@ std::vector<Column> make_columns(const recipe::Catalogue& catalogue, const recip
                                  const std::vector<recipe::Variant>& variants,
                                  const std::string& compiler, unsigned jobs);
 
+// From NAME=DIR, the first being the baseline. One that is named like a variant of the catalogue
+// promises that variant's mitigations.
+std::vector<Column> columns_of_ready_builds(const recipe::Catalogue& catalogue,
+                                            const Strings& ready_builds);
+
 } // namespace flagcost::study

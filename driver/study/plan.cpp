@@ -1,7 +1,9 @@
 #include "study/plan.hpp"
 
 #include "audit/audit.hpp"
+#include "recipe/parameters.hpp"
 #include "study/columns.hpp"
+#include "study/project.hpp"
 #include "support/error.hpp"
 #include "support/installation.hpp"
 
@@ -46,7 +48,11 @@ std::vector<Reference> expand(Catalogue& catalogue, const Strings& arguments,
 
 recipe::Study choose_study(Catalogue& catalogue, const Request& request) {
   if (request.project && (!request.study.empty() || !request.workloads.empty())) {
-    fail("--src is the workload, so it goes with neither a study nor -w; name variants with -v");
+    fail("--run describes the workload, so it goes with neither a study nor -w; name variants with -v");
+  }
+  if (!request.ready_builds.empty() && !request.project && request.study.empty() &&
+      request.workloads.empty()) {
+    fail("--prebuilt needs something to run; add --run CMD, or -w WORKLOAD");
   }
   const auto names = expand(catalogue, {request.study.empty() ? "default" : request.study},
                             &recipe::File::studies, "study", "run");
@@ -61,19 +67,6 @@ recipe::Study choose_study(Catalogue& catalogue, const Request& request) {
   return study;
 }
 
-recipe::Workload workload_of(const Project& project) {
-  if (!fs::is_directory(project.folder)) {
-    fail("--src: {} is not a folder", project.folder.string());
-  }
-  return {.name = fs::canonical(project.folder).filename().string(),
-          .source = {.path = project.folder},
-          .build = project.build,
-          .run = project.run,
-          .run_in_build_folder = true,
-          .metrics = {recipe::time_metric()},
-          .text = fmt::format("build: {}\nrun: {}", project.build, project.run)};
-}
-
 void replace_sources(std::vector<recipe::Workload>& workloads, const Strings& sources) {
   Strings names;
   std::ranges::transform(workloads, std::back_inserter(names), &recipe::Workload::name);
@@ -83,11 +76,14 @@ void replace_sources(std::vector<recipe::Workload>& workloads, const Strings& so
       fail("--source: write it as WORKLOAD=PATH, not '{}'", source);
     }
     const std::string name = source.substr(0, equals);
-    const auto found = std::ranges::find(workloads, name, &recipe::Workload::name);
-    if (found == workloads.end()) {
+    if (!contains(names, name)) {
       fail("--source: this study has no workload '{}'; {}", name, suggestion(name, names));
     }
-    found->source = {.path = source.substr(equals + 1)};
+    for (auto& workload : workloads) {
+      if (workload.name == name) {
+        workload.source = {.path = source.substr(equals + 1)};
+      }
+    }
   }
 }
 
@@ -117,6 +113,51 @@ void add_once(std::vector<Definition>& list, Definition definition, const Refere
   list.push_back(std::move(definition));
 }
 
+// Drops the steps that the request does not ask for.
+void select_steps(recipe::Workload& workload, const Request& request) {
+  if (!request.check_output) {
+    workload.check = {.whole_stdout = false};
+    workload.verify.clear();
+  }
+  if (!request.run_tests) {
+    workload.test.clear();
+  }
+  if (!request.ready_builds.empty()) {
+    workload.build = workload.test = "";
+    workload.copy_to.clear();
+    workload.installed_in = ".";
+  } else if (workload.build.empty()) {
+    fail("{} has no 'source' and 'build'; add them, or name ready builds with --prebuilt NAME=DIR",
+         workload.name);
+  }
+}
+
+std::vector<recipe::Workload> workloads_of(const Catalogue& catalogue, const recipe::Study& study,
+                                           const Request& request) {
+  std::vector<recipe::Workload> chosen;
+  if (request.project) {
+    chosen.push_back(workload_of(*request.project));
+  }
+  for (const auto& name : study.workloads) {
+    chosen.push_back(catalogue.workload_from_expression(name));
+  }
+  replace_sources(chosen, request.sources);
+  select_metrics(chosen, request.extra_metrics);
+
+  std::vector<recipe::Workload> workloads;
+  for (std::size_t i = 0; i < chosen.size(); ++i) {
+    select_steps(chosen[i], request);
+    for (auto& one : recipe::expand_parameters(chosen[i])) {
+      add_once(workloads, std::move(one), request.project ? Reference() : study.workloads[i]);
+    }
+  }
+  if (request.run_tests &&
+      std::ranges::all_of(workloads, [](const auto& one) { return one.test.empty(); })) {
+    fail("--test: no workload here has a test step; add the key 'test', or use --test-command");
+  }
+  return workloads;
+}
+
 } // namespace
 
 Catalogue built_in_catalogue() {
@@ -137,17 +178,12 @@ Plan make_plan(const Request& request, unsigned jobs) {
     study.variants = expand(catalogue, request.variants, &recipe::File::variants, "variant", "-v");
   }
 
-  Plan plan{.name = study.name, .recipe = study.text};
-  if (request.project) {
-    plan.workloads.push_back(workload_of(*request.project));
-  }
-  for (const auto& name : study.workloads) {
-    add_once(plan.workloads, catalogue.workload(name), name);
-  }
-  replace_sources(plan.workloads, request.sources);
-  select_metrics(plan.workloads, request.extra_metrics);
-  for (auto& workload : plan.workloads) {
-    workload.check = request.check_output ? workload.check : recipe::OutputCheck{false};
+  Plan plan{.name = study.name,
+            .recipe = study.text,
+            .workloads = workloads_of(catalogue, study, request)};
+  if (!request.ready_builds.empty()) {
+    plan.columns = columns_of_ready_builds(catalogue, request.ready_builds);
+    return plan;
   }
 
   std::vector<recipe::Variant> variants;

@@ -7,11 +7,16 @@
 
 namespace flagcost::study {
 
-// A project named on the command line, in place of a workload's recipe.
+// A workload described on the command line, in place of a recipe. It is built from `folder` or
+// from `package`, or comes ready.
 struct Project {
   fs::path folder;
   std::string build;
+  std::string test;
+  std::string package;
   std::string run;
+  Strings metrics;
+  unsigned cpus = 1;
 };
 
 // What the user asked for. Names may be files, and variants may be expressions.
@@ -22,16 +27,19 @@ struct Request {
   Strings recipe_files;
   Strings sources;       // WORKLOAD=PATH
   Strings extra_metrics; // those that workloads give on request
+  Strings ready_builds;  // NAME=DIR, in place of variants
   std::optional<Project> project;
   std::string compiler = "gcc";
   bool check_output = true;
+  bool run_tests = false;
 };
 
 // One variant, ready to build.
 struct Column {
   VariantRecord record;
-  std::shared_ptr<const builder::Toolchain> toolchain; // none: the variant's compiler is missing
+  std::shared_ptr<const builder::Toolchain> toolchain; // none: it is missing, or not needed
   recipe::FlagSet flags; // with the study's; `unsupported` holds the probe's answer
+  fs::path ready_build;  // not empty: the column is this folder, as it is
 };
 
 struct Plan {

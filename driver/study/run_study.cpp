@@ -1,8 +1,10 @@
 #include "study/run_study.hpp"
 
+#include "source/debian.hpp"
 #include "store/documents.hpp"
 #include "study/build_stage.hpp"
 #include "support/error.hpp"
+#include "support/hash.hpp"
 #include "support/installation.hpp"
 
 #include <fmt/chrono.h>
@@ -12,17 +14,34 @@
 namespace flagcost::study {
 namespace {
 
-std::vector<Prepared> obtain_sources(const Plan& plan, const fs::path& cache, Progress& progress) {
-  // With `--src .`, result files lie among the sources and must not count as a change to them.
-  const auto is_result = [](const fs::path& path) {
-    const std::string name = path.string();
-    const fs::path file =
-        name.substr(0, name.ends_with("-journal") ? name.rfind('-') : name.size());
-    return fs::is_regular_file(file) && is_result_file(file);
+// With `--src .`, result files lie among the sources and must not count as a change to them.
+bool is_result(const fs::path& path) {
+  const std::string name = path.string();
+  const fs::path file = name.substr(0, name.ends_with("-journal") ? name.rfind('-') : name.size());
+  return fs::is_regular_file(file) && is_result_file(file);
+}
+
+void copy_ready_builds(const Plan& plan, const fs::path& cache, Prepared& workload) {
+  const auto is_no_part = [&](const fs::path& entry) {
+    return entry == cache || entry.filename() == ".git" || is_result(entry);
   };
+  Strings hashes;
+  for (const auto& column : plan.columns) {
+    auto& copy = workload.ready_builds[column.record.name];
+    copy = source::Shelf(cache).add(column.ready_build, is_no_part, "");
+    hashes.push_back(copy.sha256);
+  }
+  workload.source = {.sha256 = sha256_of_fields(hashes), .origin = "built elsewhere"};
+}
+
+std::vector<Prepared> obtain_sources(const Plan& plan, const fs::path& cache, Progress& progress) {
   std::vector<Prepared> workloads;
   for (const auto& recipe : plan.workloads) {
     Prepared& workload = workloads.emplace_back(Prepared{.recipe = &recipe});
+    if (recipe.build.empty()) {
+      copy_ready_builds(plan, cache, workload);
+      continue;
+    }
     try {
       workload.source = source::obtain(recipe.source, cache, is_result, [&] {
         progress.say("fetching " + source::describe_remote(recipe.source));
@@ -30,7 +49,7 @@ std::vector<Prepared> obtain_sources(const Plan& plan, const fs::path& cache, Pr
     } catch (const Error& error) {
       workload.source_problem =
           fmt::format("{}. Give a folder, archive or .dsc file with --source {}=PATH",
-                      trim(error.what()), recipe.name);
+                      trim(error.what()), split(recipe.name, ':').front());
       progress.warn(fmt::format("no source for {}: {}", recipe.name, workload.source_problem));
     }
   }
@@ -53,7 +72,7 @@ StudyRecord record_of(const Plan& plan, const std::vector<Prepared>& workloads,
     const recipe::Workload& recipe = *workload.recipe;
     WorkloadRecord record{.name = recipe.name,
                           .description = recipe.description,
-                          .output_checked = recipe.check.checks_anything(),
+                          .output_checked = recipe.check.checks_anything() || !recipe.verify.empty(),
                           .source = workload.source ? workload.source->origin : "",
                           .source_sha256 = workload.source ? workload.source->sha256 : "",
                           .recipe = recipe.text};
@@ -114,9 +133,17 @@ void warn_of_surprises(const Plan& plan, Progress& progress) {
           fmt::format("{} is unsupported: {}", column.record.name, column.flags.unsupported));
     }
   }
+  Strings packages;
+  for (const auto& workload : plan.workloads) {
+    append_new(packages, workload.build.empty() ? Strings() : workload.packages);
+  }
+  if (const Strings missing = source::missing_packages(packages); !missing.empty()) {
+    progress.warn("the workloads name packages that are not installed; if they fail: sudo apt-get "
+                  "install " + join(missing, " "));
+  }
   if (plan.columns.size() == 1) {
     progress.warn("the first variant is the baseline, and there is no other to compare with it; "
-                  "name both, as in -v baseline -v retpoline");
+                  "name both, as in " + std::string(plan.columns.front().ready_build.empty() ? "-v baseline -v retpoline" : "--prebuilt old=DIR --prebuilt new=DIR"));
   }
 }
 
@@ -151,8 +178,7 @@ Results run_study(const Plan& plan, const RunOptions& options, Progress& progres
   ResultFile file = options.resume ? resume_file(options.result_file, study)
                                    : ResultFile::create(options.result_file, study);
   file.set_finished(false);
-  build_all(workloads, plan.columns, options.settings.layouts,
-            builder::Builder(cache, options.jobs), options.jobs, progress);
+  build_all(workloads, plan.columns, options.settings, builder::Builder(cache, options.jobs), options.jobs, progress);
 
   machine.reset();
   machine = claim_machine(FileLock::Mode::exclusive);
@@ -160,7 +186,7 @@ Results run_study(const Plan& plan, const RunOptions& options, Progress& progres
     const double each = options.settings.runs > 0 ? 0 : options.settings.max_seconds;
     progress.say(
         fmt::format("measuring {} ({} of {})", plan.workloads[i].name, i + 1, workloads.size()));
-    measure_workload(workloads[i], plan.columns, cpus, file, progress,
+    measure_workload(workloads[i], plan.columns, cpus, cache, file, progress,
                      each * static_cast<double>(workloads.size() - i - 1));
   }
   file.set_finished(true);

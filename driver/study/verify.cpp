@@ -91,20 +91,85 @@ std::vector<fs::path> foreign_programs(const Observed& observed) {
   return foreign;
 }
 
-// A built program that the run calls by its bare name, which finds the system's; or empty.
+// A built program that the run calls by its bare name or in a system folder, which finds the
+// system's; or empty.
 fs::path shadowed_program(const Observed& observed) {
-  std::string script = observed.run;
+  std::string script = observed.workload->run + "\n" + observed.workload->server.start;
   std::ranges::replace_if(script, [](char c) { return contains(";|&(`", {&c, 1}); }, '\n');
-  for (const auto& command : lines(script)) {
-    const std::string name = split(trim(command), ' ').front();
-    const auto is_named = [&](const fs::path& program) { return program.filename() == name; };
+  for (const auto& command : lines(replace_all(script, "exec ", ""))) {
+    const fs::path called = split(trim(command), ' ').front();
+    const auto is_named = [&](const fs::path& program) {
+      return program.filename() == (called.is_absolute() ? called.filename() : called);
+    };
     const auto built = std::ranges::find_if(observed.built, is_named);
     if (built != observed.built.end() && std::ranges::none_of(observed.loaded, is_named) &&
-        !find_programs(name).empty()) {
+        !find_programs(called.string()).empty()) {
       return built->lexically_relative(observed.build->tree);
     }
   }
   return {};
+}
+
+// A file from elsewhere that the run loaded in place of an installed one with other bytes; or empty.
+fs::path loaded_twin(const Observed& observed) {
+  // libz.so.1.2 stands in for libz.so.1.3.
+  const auto family_of = [](const fs::path& file) {
+    const std::string name = file.filename().string();
+    const auto version = name.find(".so.");
+    return version == std::string::npos ? name : name.substr(0, name.find('.', version + 4));
+  };
+  const fs::path root = observed.build->tree / observed.workload->installed_in;
+  for (const auto& file : observed.traced) {
+    for (const auto& own : observed.built) {
+      if (family_of(own) == family_of(file) && is_within(own, root) &&
+          !is_within(file, observed.build->tree) && sha256_of_file(own) != sha256_of_file(file)) {
+        return file;
+      }
+    }
+  }
+  return {};
+}
+
+// Why the run does not tell of this build's programs, or empty.
+std::string why_not_used(const Observed& observed, const BuildRecord& record) {
+  if (const fs::path twin = loaded_twin(observed); !twin.empty()) {
+    return fmt::format("the run loaded {} and not this build's own; call programs by their bare "
+                       "names, and link without an RPATH (-Wl,--enable-new-dtags)",
+                       twin.string());
+  }
+  if (observed.loaded.empty()) {
+    return observed.workload->installed_in.empty()
+               ? "the run used no program or library that the build made; call it as ./program or "
+                 "\"$BUILD/program\", or set LD_LIBRARY_PATH for a library"
+               : "the run used no program or library of this build; call one by its bare name, or "
+                 "run a program that is linked dynamically to one";
+  }
+  for (const auto& library : record.unhardened_libraries) {
+    if (provides(observed.built, library)) {
+      return fmt::format("the run loaded another copy of {} than the rebuilt one; set "
+                         "LD_LIBRARY_PATH in the run command",
+                         library);
+    }
+  }
+  if (const fs::path program = shadowed_program(observed); !program.empty()) {
+    return fmt::format("the run calls the system's {0} and not the rebuilt one; call it as ./{1} "
+                       "or \"$BUILD/{1}\"",
+                       program.filename().string(), program.string());
+  }
+  return "";
+}
+
+// "pie, fortify (in part)".
+Strings present_in(const std::vector<Coverage>& coverages) {
+  Strings found;
+  for (const auto& coverage : coverages) {
+    if (coverage.verdict == audit::name_of(audit::Verdict::full)) {
+      found.push_back(coverage.mitigation);
+    } else if (coverage.verdict == audit::name_of(audit::Verdict::partial)) {
+      found.push_back(coverage.mitigation + " (in part)");
+    }
+  }
+  return found;
 }
 
 void note_foreign_objects(const builder::Build& build, BuildRecord& record) {
@@ -132,8 +197,11 @@ std::vector<fs::path> programs_in(const fs::path& tree) {
 
 void audit_build(const Observed& observed, const Strings& mitigations, BuildRecord& record) {
   // With no name the audit looks for everything, so ask for the cheapest one instead.
-  const audit::Options options{.mitigations = mitigations.empty() ? Strings{"pie"} : mitigations,
+  audit::Options options{.mitigations = mitigations.empty() ? Strings{"pie"} : mitigations,
                                .max_sites = stored_sites};
+  if (observed.ready) {
+    options.mitigations = audit::mitigation_names();
+  }
   std::map<std::string, std::vector<audit::Finding>> findings;
   Strings hashes;
   for (const auto& program : observed.loaded) {
@@ -154,6 +222,13 @@ void audit_build(const Observed& observed, const Strings& mitigations, BuildReco
       record.coverage.push_back(coverage_of(audit::combine(findings[mitigation])));
     }
   }
+  if (observed.ready) {
+    for (const auto& [mitigation, parts] : findings) {
+      record.survey.push_back(coverage_of(audit::combine(parts)));
+      record.survey.back().unprotected.clear();
+    }
+    return;
+  }
   note_foreign_objects(*observed.build, record);
   for (const auto& program : foreign_programs(observed)) {
     append_new(record.notes,
@@ -165,35 +240,29 @@ void audit_build(const Observed& observed, const Strings& mitigations, BuildReco
 
 std::string why_not_applied(const Observed& observed, const BuildRecord& record,
                             bool code_like_baseline) {
-  if (!compiled_anything(*observed.build)) {
+  if (!observed.ready && !compiled_anything(*observed.build)) {
     return fmt::format("no compilation got the flags; {}", shim_remedy);
   }
-  if (observed.loaded.empty()) {
-    return "the run used no program or library that the build made; call it as ./program or "
-           "\"$BUILD/program\", or set LD_LIBRARY_PATH for a library";
+  if (std::string reason = why_not_used(observed, record); !reason.empty()) {
+    return reason;
   }
-  for (const auto& library : record.unhardened_libraries) {
-    if (provides(observed.built, library)) {
-      return fmt::format("the run loaded another copy of {} than the rebuilt one; set "
-                         "LD_LIBRARY_PATH in the run command",
-                         library);
-    }
-  }
-  if (const fs::path program = shadowed_program(observed); !program.empty()) {
-    return fmt::format("the run calls the system's {0} and not the rebuilt one; call it as ./{1} "
-                       "or \"$BUILD/{1}\"",
-                       program.filename().string(), program.string());
-  }
-  if (code_like_baseline && foreign_programs(observed).size() == observed.loaded.size()) {
+  if (!observed.ready && code_like_baseline &&
+      foreign_programs(observed).size() == observed.loaded.size()) {
     return fmt::format("{} was not built with the flags; {}", record.programs.front(), shim_remedy);
   }
   for (const auto& coverage : record.coverage) {
-    if (coverage.verdict == audit::name_of(audit::Verdict::absent)) {
+    if (coverage.verdict != audit::name_of(audit::Verdict::absent)) {
+      continue;
+    }
+    if (observed.ready) {
+      return fmt::format("the name {} promises {}, of which {} has no trace; mend the build, or "
+                         "give it another name",
+                         record.variant, coverage.mitigation, join(record.programs, ", "));
+    }
       return fmt::format("the flags left no trace of {} in {}: {}", coverage.mitigation,
                          join(record.programs, ", "),
                          coverage.unprotected.empty() ? coverage.note
                                                       : coverage.unprotected.front().reason);
-    }
   }
   return "";
 }
@@ -209,21 +278,34 @@ bool looks_like(const BuildRecord& record, const BuildRecord& baseline) {
 }
 
 Strings already_in_baseline(const BuildRecord& record, const BuildRecord& baseline) {
-  Strings found;
-  for (const auto& coverage : baseline.coverage) {
-    const bool promised =
-        std::ranges::count(record.coverage, coverage.mitigation, &Coverage::mitigation) > 0;
-    if (promised && coverage.verdict == audit::name_of(audit::Verdict::full)) {
-      found.push_back(coverage.mitigation);
-    } else if (promised && coverage.verdict == audit::name_of(audit::Verdict::partial)) {
-      found.push_back(coverage.mitigation + " (in part)");
-    }
-  }
+  std::vector<Coverage> promised = baseline.coverage;
+  std::erase_if(promised, [&](const Coverage& coverage) {
+    return std::ranges::count(record.coverage, coverage.mitigation, &Coverage::mitigation) == 0;
+  });
+  const Strings found = present_in(promised);
   if (found.empty()) {
     return {};
   }
   return {fmt::format("{} already has {}, so the slowdown is not the whole cost of that",
                       baseline.variant, join(found, ", "))};
+}
+
+Strings survey_notes(const BuildRecord& record, const BuildRecord* baseline) {
+  if (record.survey.empty()) {
+    return {};
+  }
+  const auto list = [](const Strings& all, const Strings& but) {
+    Strings rest = all;
+    std::erase_if(rest, [&](const std::string& item) { return contains(but, item); });
+    return rest.empty() ? "nothing" : join(rest, ", ");
+  };
+  const Strings own = present_in(record.survey);
+  if (!baseline) {
+    return {"the audit finds " + list(own, {})};
+  }
+  const Strings base = present_in(baseline->survey);
+  return {fmt::format("against {}, the audit finds that it gains {} and loses {}", baseline->variant,
+                      list(own, base), list(base, own))};
 }
 
 } // namespace flagcost::study

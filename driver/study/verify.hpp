@@ -8,10 +8,12 @@ namespace flagcost::study {
 
 // A build, and which of its executables and shared libraries a run loaded.
 struct Observed {
+  const recipe::Workload* workload = nullptr;
   const builder::Build* build = nullptr;
-  std::string run; // the command
+  bool ready = false; // built elsewhere
   std::vector<fs::path> built;
   std::vector<fs::path> loaded;
+  std::vector<fs::path> traced; // all that the dynamic loader loaded, if the workload is installed
 };
 
 std::vector<fs::path> programs_in(const fs::path& tree);
@@ -28,5 +30,8 @@ std::string why_not_applied(const Observed& observed, const BuildRecord& record,
 
 // Tells where the baseline, audited for the same mitigations, has them already.
 Strings already_in_baseline(const BuildRecord& record, const BuildRecord& baseline);
+
+// What the audit finds in a ready build: all of it, or what differs from its baseline.
+Strings survey_notes(const BuildRecord& record, const BuildRecord* baseline);
 
 } // namespace flagcost::study

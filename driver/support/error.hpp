@@ -13,6 +13,12 @@ public:
   using std::runtime_error::runtime_error;
 };
 
+// Says nothing about the work that was under way, which can be tried again.
+class DiskFull : public Error {
+public:
+  using Error::Error;
+};
+
 template <typename... Args>
 [[noreturn]] void fail(fmt::format_string<Args...> format, Args&&... args) {
   throw Error(fmt::format(format, std::forward<Args>(args)...));

@@ -129,6 +129,14 @@ void remove_tree(const fs::path& path) noexcept {
   }
 }
 
+bool is_disk_full(const fs::path& path) {
+  constexpr std::uintmax_t next_to_nothing = std::uintmax_t{64} << 10U;
+  std::error_code unknown;
+  const fs::space_info space = fs::space(path, unknown);
+  return !unknown && space.capacity > 0 &&
+         (geteuid() == 0 ? space.free : space.available) < next_to_nothing;
+}
+
 bool is_within(const fs::path& path, const fs::path& folder) {
   const fs::path relative = path.lexically_normal().lexically_relative(folder.lexically_normal());
   return !relative.empty() && *relative.begin() != "..";

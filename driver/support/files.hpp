@@ -49,6 +49,9 @@ void remove_tree(const fs::path& path) noexcept;
 
 bool is_within(const fs::path& path, const fs::path& folder);
 
+// Whether the file system that holds the path has next to no room left.
+bool is_disk_full(const fs::path& path);
+
 // A new, private folder that is removed with this object. All its names have one length.
 class TemporaryFolder {
 public:

@@ -29,6 +29,11 @@ struct Command {
   unsigned speculation_off = 0; // see speculation.hpp
 };
 
+// The arguments that run a script until its first failure, whatever is on PATH.
+inline Strings shell_script(const std::string& script) {
+  return {"/bin/sh", "-ec", script, "sh"};
+}
+
 // A running command and all that it starts. None of them outlives this object or this program,
 // even if the program is killed: the launcher in between sees to that.
 class Process {

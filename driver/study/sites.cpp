@@ -1,0 +1,103 @@
+#include "study/sites.hpp"
+
+#include "support/error.hpp"
+#include "support/speculation.hpp"
+
+#include <algorithm>
+#include <set>
+
+namespace flagcost::study {
+namespace {
+
+// Folders within an installation, the shallowest first: the usual ones before the private ones.
+using Folders = std::set<std::pair<std::ptrdiff_t, fs::path>>;
+
+struct SearchFolders {
+  Folders programs;
+  Folders libraries;
+};
+
+// Of all builds together, so that the variables have one length and the searches one cost.
+SearchFolders search_folders(const Prepared& workload) {
+  SearchFolders found;
+  for (const auto& [variant, builds] : workload.builds) {
+    if (!builds.front().failure.empty()) {
+      continue;
+    }
+    const fs::path root = (builds.front().tree / workload.recipe->installed_in).lexically_normal();
+    std::error_code absent;
+    for (const auto& entry : fs::recursive_directory_iterator(root, absent)) {
+      const std::string name = entry.path().filename().string();
+      const fs::path folder = entry.path().parent_path().lexically_relative(root);
+      const std::pair place{std::distance(folder.begin(), folder.end()), folder};
+      if (name.starts_with("lib") && (name.ends_with(".so") || contains(name, ".so."))) {
+        found.libraries.insert(place);
+      } else if (contains(Strings{".", "bin", "sbin", "games"}, folder.filename().string()) &&
+                 !entry.is_directory(absent)) {
+        found.programs.insert(place);
+      }
+    }
+  }
+  return found;
+}
+
+void put_first(Environment& environment, const std::string& variable, const fs::path& root,
+               const Folders& folders) {
+  Strings list;
+  for (const auto& [depth, folder] : folders) {
+    list.push_back((root / folder).lexically_normal().string());
+    if (contains(list.back(), ":")) {
+      fail("{} cannot hold {}, which has a colon; choose another --cache", variable, list.back());
+    }
+  }
+  if (const std::string inherited = environment_variable(variable); !inherited.empty()) {
+    list.push_back(inherited);
+  }
+  if (!folders.empty()) {
+    environment[variable] = join(list, ":");
+  }
+}
+
+} // namespace
+
+Environment variables_of(const recipe::Workload& workload, const fs::path& input,
+                         std::size_t cpus) {
+  Strings requested;
+  for (const auto& metric : workload.metrics) {
+    if (metric.on_request) {
+      requested.push_back(metric.name);
+    }
+  }
+  Environment environment{{"INPUT", input.string()},
+                          {"RECIPE_FOLDER", workload.recipe_folder.string()},
+                          {"CPUS", std::to_string(cpus)},
+                          {"WITH", join(requested, " ")}};
+  for (const auto& [name, values] : workload.parameters) {
+    environment[name] = values.front();
+  }
+  return environment;
+}
+
+measure::LaunchExecutor::Sites sites_of(const Prepared& workload,
+                                        const std::vector<Column>& columns,
+                                        const measure::Site& common) {
+  const fs::path& installed_in = workload.recipe->installed_in;
+  const SearchFolders folders = installed_in.empty() ? SearchFolders() : search_folders(workload);
+  measure::LaunchExecutor::Sites sites;
+  for (const auto& column : columns) {
+    const auto builds = workload.builds.find(column.record.name);
+    if (builds == workload.builds.end()) {
+      continue;
+    }
+    for (const auto& build : builds->second) {
+      measure::Site& site = sites[column.record.name].emplace_back(common);
+      site.tree = build.tree;
+      site.speculation_off = speculation_controls(column.record.settings);
+      put_first(site.environment, "PATH", build.tree / installed_in, folders.programs);
+      put_first(site.environment, "LD_LIBRARY_PATH", build.tree / installed_in, folders.libraries);
+    }
+  }
+  return sites;
+}
+
+} // namespace flagcost::study
