@@ -14,4 +14,7 @@ std::string format_slowdown(const Slowdown& slowdown);
 // "full", or "partial 97%", rounded down so that a gap never reads as 100%.
 std::string format_coverage(const Coverage& coverage);
 
+// The weakest coverage, "not audited" for an imported column, or empty if nothing is promised.
+std::string format_audit(const Table& table, const Section& section, std::size_t column);
+
 } // namespace flagcost::report
