@@ -59,15 +59,15 @@ std::string calibrate(const std::string& compiler, study::RunOptions options,
     const report::Table table = report::make_table(study::run_study(plan, options, progress));
     for (std::size_t i = 0; i < comparisons.size(); ++i) {
       const report::Cell& cell = table.sections.front().rows.front().cells.at(i + 1);
-      if (cell.status != Status::ok || !cell.slowdown.interval) {
+      if (cell.status != Status::ok || !cell.slowdown->interval) {
         fail("the calibration could not be measured: {}", cell.reason);
       }
-      const auto [low, high] = *cell.slowdown.interval;
+      const auto [low, high] = *cell.slowdown->interval;
       const bool holds = low <= comparisons.at(i).truth && comparisons.at(i).truth <= high;
       all_hold = all_hold && holds;
       text += fmt::format("  {:<10} {:<13} {:+.2f}% ({:+.2f}% to {:+.2f}%), {} rounds: {}\n",
                           name_of(cell.method), comparisons.at(i).label,
-                          (cell.slowdown.ratio - 1) * 100, (low - 1) * 100, (high - 1) * 100,
+                          (cell.slowdown->ratio - 1) * 100, (low - 1) * 100, (high - 1) * 100,
                           cell.samples.size(),
                           holds ? "holds the true value" : "MISSES the true value");
     }

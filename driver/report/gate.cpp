@@ -27,7 +27,7 @@ Strings over_budget(const Table& table, double budget) {
       for (std::size_t column = 0; column < row.cells.size(); ++column) {
         const Cell& cell = row.cells[column];
         const std::string problem = cell.status == Status::ok
-                                        ? budget_problem(cell.slowdown, budget)
+                                        ? budget_problem(*cell.slowdown, budget)
                                         : fmt::format("no result ({})", name_of(cell.status));
         if (!problem.empty()) {
           found.push_back(fmt::format("{} {} under {}: {}", section.workload.name, row.metric.name,

@@ -4,6 +4,9 @@
 
 #include <fmt/core.h>
 
+#include <algorithm>
+#include <set>
+
 namespace flagcost::report {
 namespace {
 
@@ -39,7 +42,8 @@ Labelled describe_machine(const Facts& machine) {
           {"Security", vulnerabilities_of(machine)}};
 }
 
-Labelled describe_system(const StudyRecord& study) {
+Labelled describe_system(const Table& table) {
+  const StudyRecord& study = table.study;
   Labelled lines = describe_machine(study.machine);
   Strings tools;
   for (const auto& variant : study.variants) {
@@ -58,7 +62,8 @@ Labelled describe_system(const StudyRecord& study) {
   return lines;
 }
 
-Labelled describe_variants(const StudyRecord& study) {
+Labelled describe_variants(const Table& table) {
+  const StudyRecord& study = table.study;
   Labelled lines;
   const VariantRecord& first = study.variants.front();
   for (const auto& variant : study.variants) {
@@ -74,6 +79,49 @@ Labelled describe_variants(const StudyRecord& study) {
     lines.emplace_back(variant.name, text);
   }
   return lines;
+}
+
+std::string title_of(const Table& table) {
+  const StudyRecord& study = table.study;
+  return fmt::format("flagcost {}: study {}{}, {}", study.program_version, study.name,
+                     study.label.empty() ? "" : " (" + study.label + ")", study.started);
+}
+
+std::vector<Difference> differences_of(const Table& table) {
+  std::set<std::string> names;
+  for (const auto& origin : table.origins) {
+    for (const auto& [name, value] : origin.facts) {
+      names.insert(name);
+    }
+  }
+  std::vector<Difference> differences;
+  for (const auto& name : names) {
+    Difference difference{.name = name};
+    std::map<std::string, std::string> by_group;
+    for (const auto& origin : table.origins) {
+      const std::string value = origin.facts.contains(name) ? origin.facts.at(name) : "unknown";
+      difference.within_machine |= by_group.emplace(origin.group, value).first->second != value;
+      difference.values.push_back(value);
+    }
+    if (std::ranges::adjacent_find(difference.values, std::not_equal_to()) !=
+        difference.values.end()) {
+      differences.push_back(difference);
+    }
+  }
+  return differences;
+}
+
+Strings commands_for(const Table& table) {
+  Strings commands;
+  for (const auto& origin : table.origins) {
+    if (!origin.command_line.empty()) {
+      append_new(commands, {"flagcost " + quote_words(origin.command_line)});
+    }
+  }
+  if (!table.command_line.empty()) {
+    commands.push_back("flagcost " + quote_words(table.command_line));
+  }
+  return commands;
 }
 
 } // namespace flagcost::report

@@ -27,7 +27,7 @@ Json json_of(const Cell& cell, const BuildSummary& build) {
                  {"n", cell.samples.size()},
                  {"samples", cell.samples},
                  {"method", cell.samples.empty() ? Json() : Json(name_of(cell.method))}});
-    json.update(json_of(cell.slowdown));
+    json.update(json_of(*cell.slowdown));
   } else {
     json["reason"] = cell.reason;
   }

@@ -100,14 +100,14 @@ bool any_cell(const Table& table, const auto& holds) {
 
 bool is_small_difference(const Cell& cell) {
   constexpr double layout_effect = 0.03;
-  const stats::Verdict verdict = cell.slowdown.verdict;
+  const stats::Verdict verdict = cell.slowdown->verdict;
   return (verdict == stats::Verdict::slower || verdict == stats::Verdict::faster) &&
-         std::abs(cell.slowdown.ratio - 1) < layout_effect;
+         std::abs(cell.slowdown->ratio - 1) < layout_effect;
 }
 
 bool is_understated(const Cell& cell) {
   constexpr double large = 1.1;
-  return cell.method == Method::lockstep && cell.slowdown.ratio > large;
+  return cell.method == Method::lockstep && cell.slowdown->ratio > large;
 }
 
 } // namespace
@@ -139,6 +139,16 @@ Strings notes_on(const Table& table) {
         "Lockstep understates large overheads; confirm them with --method alternate.");
   }
   return notes;
+}
+
+std::string geomean_note(const Table& table) {
+  if (table.geomean_rows == 0) {
+    return "No row has a value in every column, so there is no geometric mean.";
+  }
+  const bool all = table.geomean_workloads.size() == table.sections.size();
+  return fmt::format("The geometric mean covers {}{}, with workloads weighted equally.",
+                     counted(table.geomean_rows, "row"),
+                     all ? "" : " (only " + join(table.geomean_workloads, ", ") + ")");
 }
 
 } // namespace flagcost::report

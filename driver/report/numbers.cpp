@@ -47,4 +47,12 @@ std::string format_coverage(const Coverage& coverage) {
   return fmt::format("partial {}%", coverage.protected_sites * 100 / coverage.total_sites);
 }
 
+std::string format_audit(const Table& table, const Section& section, std::size_t column) {
+  if (table.is_imported(column)) {
+    return "not audited";
+  }
+  const Coverage* weakest = weakest_coverage(section.builds[column].record);
+  return weakest ? format_coverage(*weakest) : "";
+}
+
 } // namespace flagcost::report

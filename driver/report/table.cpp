@@ -152,7 +152,7 @@ Slowdown geomean_of(const std::vector<const Section*>& sections, std::size_t col
   for (const auto* section : sections) {
     std::vector<stats::Estimate> rows;
     for (const auto& row : section->rows) {
-      const bool identical = row.cells[column].slowdown.verdict == stats::Verdict::identical;
+      const bool identical = row.cells[column].slowdown->verdict == stats::Verdict::identical;
       rows.push_back(identical ? stats::Estimate{.freedom = 1} : row.cells[column].log_ratio);
       all_identical = all_identical && identical;
     }
@@ -217,10 +217,40 @@ const Coverage* weakest_coverage(const BuildRecord& build) {
   return weakest == build.coverage.end() ? nullptr : &*weakest;
 }
 
+std::size_t Table::baseline_of(std::size_t column) const {
+  const auto found =
+      std::ranges::find(study.variants, study.variants[column].baseline, &VariantRecord::name);
+  return static_cast<std::size_t>(found - study.variants.begin());
+}
+
+bool Table::is_imported(std::size_t column) const {
+  return origins[columns[column].origins.front()].imported;
+}
+
+std::vector<Group> groups_of(const Table& table) {
+  std::vector<Group> groups;
+  for (std::size_t column = 0; column < table.columns.size(); ++column) {
+    if (groups.empty() || groups.back().name != table.columns[column].group) {
+      groups.push_back({table.columns[column].group, column});
+    }
+    groups.back().end = column + 1;
+  }
+  return groups;
+}
+
 Table make_table(const Results& results, const std::string& baseline) {
   Table table{.study = results.study, .finished = results.finished};
   if (!baseline.empty()) {
     rebase(table.study.variants, baseline);
+  }
+  const StudyRecord& study = results.study;
+  table.origins = {{.name = study.label.empty() ? study.name : study.label,
+                    .label = study.label,
+                    .started = study.started,
+                    .command_line = study.command_line,
+                    .facts = study.machine}};
+  for (const auto& variant : table.study.variants) {
+    table.columns.push_back({.title = variant.name, .variant = variant.name, .origins = {0}});
   }
   for (const auto& workload : results.study.workloads) {
     table.sections.push_back(SectionMaker(results, workload).make(table.study.variants));

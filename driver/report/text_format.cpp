@@ -87,7 +87,7 @@ private:
     for (std::size_t column = 0; column < _variants.size(); ++column) {
       const bool compared =
           row.cells[column].status == Status::ok && !_variants[column].is_baseline();
-      second.entries.push_back(compared ? entry_of(row.cells[column].slowdown) : Entry{});
+      second.entries.push_back(compared ? entry_of(*row.cells[column].slowdown) : Entry{});
     }
     _lines.push_back(std::move(second));
   }
@@ -197,27 +197,16 @@ std::string legend_of(const Table& table) {
     text += fmt::format("Intervals include the spread between {} layouts. ",
                         table.study.settings.layouts);
   }
-  if (table.geomean_rows == 0) {
-    return text + "No row has a value in every column, so there is no geometric mean.";
-  }
-  const bool all = table.geomean_workloads.size() == table.sections.size();
-  return text + fmt::format("The geometric mean covers {}{}, with workloads weighted equally.",
-                            counted(table.geomean_rows, "row"),
-                            all ? "" : " (only " + join(table.geomean_workloads, ", ") + ")");
+  return text + geomean_note(table);
 }
 
 } // namespace
 
 std::string to_text(const Table& table, const TerminalStyle& style) {
   const StudyRecord& study = table.study;
-  std::string text =
-      style.paint(printable(fmt::format(
-                      "flagcost {}: study {}{}, {}", study.program_version, study.name,
-                      study.label.empty() ? "" : " (" + study.label + ")", study.started)),
-                  Colour::bold) +
-      "\n\n";
-  text += print_labelled(describe_system(study), style);
-  text += print_labelled(describe_variants(study), style);
+  std::string text = style.paint(printable(title_of(table)), Colour::bold) + "\n\n";
+  text += print_labelled(describe_system(table), style);
+  text += print_labelled(describe_variants(table), style);
   text += print_grid(LineMaker(table).make(), study.variants.size(), style);
   text += hanging("", legend_of(table), style.width);
   for (const auto& note : notes_on(table)) {

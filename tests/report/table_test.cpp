@@ -52,9 +52,9 @@ TEST_CASE("a slowdown is above one whichever way the metric points") {
   Results results = results_with({"base", "slow", "alike"});
   add_workload(results, "w", 2, {1, 2, 1});
   for (const Table table = make_table(results); const auto& row : table.sections[0].rows) {
-    CHECK(row.cells[1].slowdown.ratio == near(2));
-    CHECK(row.cells[1].slowdown.verdict == stats::Verdict::slower);
-    CHECK(row.cells[2].slowdown.verdict == stats::Verdict::same);
+    CHECK(row.cells[1].slowdown->ratio == near(2));
+    CHECK(row.cells[1].slowdown->verdict == stats::Verdict::slower);
+    CHECK(row.cells[2].slowdown->verdict == stats::Verdict::same);
   }
   const Table rebased = make_table(results, "slow");
   CHECK(rebased.study.variants[1].name == "base");
@@ -82,7 +82,7 @@ TEST_CASE("variants that never shared a round are compared through the baseline"
       results.runs.emplace_back(run).round_size = 2;
     }
   }
-  const Slowdown found = make_table(results, "a").sections[0].rows[0].cells[2].slowdown;
+  const Slowdown found = *make_table(results, "a").sections[0].rows[0].cells[2].slowdown;
   CHECK(found.ratio == near(3));
   CHECK(found.interval->first < 3);
   CHECK(found.interval->second > 3);
