@@ -1,0 +1,22 @@
+#pragma once
+
+#include "report/table.hpp"
+
+namespace flagcost::report::page {
+
+// A fact on which the origins disagree, with each value said once. Unlike a column per origin, this
+// stays narrow however many there are.
+struct Disagreement {
+  struct Side {
+    std::string value;
+    Strings places; // origins; a machine stands for all of its own
+  };
+  std::string name;
+  bool within_machine = false;
+  std::vector<Side> sides;
+};
+
+// Those within a machine come first: they are what the slowdowns compare.
+std::vector<Disagreement> disagreements_of(const Table& table);
+
+} // namespace flagcost::report::page

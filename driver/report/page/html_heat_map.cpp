@@ -1,0 +1,140 @@
+#include "report/numbers.hpp"
+#include "report/page/html_parts.hpp"
+#include "report/page/wording.hpp"
+
+#include <algorithm>
+#include <array>
+
+namespace flagcost::report::page {
+namespace {
+
+// Where each shade starts. They are the same in every report, so that two can be compared.
+constexpr std::array shade_starts{1.0, 1.03, 1.1, 1.3, 2.0, 5.0};
+
+// Only a difference that the data support gets a colour.
+std::string shade_of(const Slowdown& slowdown) {
+  if (!differs(slowdown)) {
+    return "plain";
+  }
+  const double size = std::max(slowdown.ratio, 1 / slowdown.ratio);
+  return fmt::format("{}{}", slowdown.ratio > 1 ? 's' : 'f',
+                     std::ranges::upper_bound(shade_starts, size) - shade_starts.begin());
+}
+
+// Leaves the cell open.
+void open_slowdown_cell(Markup& html, const Slowdown& slowdown, bool doubtful) {
+  html.add(R"(<td class="{}" data-key="{:.6g}">)", shade_of(slowdown), slowdown.ratio);
+  if (slowdown.verdict == stats::Verdict::identical) {
+    html.add("<span>identical{}</span>", doubtful ? "†" : "");
+    return;
+  }
+  const auto [ratio, reach] = split_at_error(format_slowdown(slowdown));
+  html.add("<b>{}{}</b> <span>{}{}</span>", ratio, doubtful ? "†" : "", reach,
+           verdict_mark(slowdown));
+}
+
+void add_heat_cell(Markup& html, const Cell& cell, const BuildSummary& build, bool is_baseline) {
+  if (cell.status != Status::ok) {
+    // The notes have every reason in full.
+    html.add(R"(<td class="failed" title="{}">{}</td>)", fmt::format("{:.200}", cell.reason),
+             name_of(cell.status));
+    return;
+  }
+  const std::string value = format_value(cell.value, cell.standard_error);
+  if (is_baseline || !cell.slowdown) {
+    const auto [centre, error] = split_at_error(value);
+    html.add(R"(<td class="base">{} <span>{}</span>)", centre, error);
+    if (!is_baseline) {
+      html.add("<em>no baseline</em>");
+    }
+  } else {
+    open_slowdown_cell(html, *cell.slowdown, build.audit && is_doubtful(*build.audit));
+    html.add("<small>{}</small>", value);
+  }
+  html.add("</td>");
+}
+
+void add_heat_head(Markup& html, const Table& table) {
+  html.add("<thead>");
+  if (const auto groups = groups_of(table); !groups.front().name.empty()) {
+    html.add(R"(<tr class="machines"><td></td>)");
+    for (const Group& group : groups) {
+      html.add(R"(<th colspan="{}">{}</th>)", group.end - group.first, group.name);
+    }
+    html.add("</tr>");
+  }
+  html.add(R"(<tr><th scope="col" data-sort="name"><button>Row</button></th>)");
+  for (std::size_t column = 0; column < table.columns.size(); ++column) {
+    if (table.baseline_of(column) == column) {
+      html.add(R"(<th scope="col" class="base"><span>{}</span></th>)", table.columns[column].title);
+    } else {
+      html.add(R"(<th scope="col" data-sort="key"><button>{}</button></th>)",
+               table.columns[column].title);
+    }
+  }
+  html.add("</tr></thead>\n");
+}
+
+void add_heat_foot(Markup& html, const Table& table) {
+  html.add(R"(<tfoot><tr><th scope="row">Geometric mean<small>{}</small></th>)",
+           counted(table.geomean_rows, "row"));
+  for (std::size_t column = 0; column < table.columns.size(); ++column) {
+    const auto& geomean = table.geomeans[column];
+    if (table.baseline_of(column) == column) {
+      html.add(R"(<td class="base">{})", geomean ? "1" : "–");
+    } else if (geomean) {
+      open_slowdown_cell(html, *geomean, std::ranges::any_of(table.sections, [&](auto& section) {
+        const auto& audit = section.builds[column].audit;
+        return audit && is_doubtful(*audit) &&
+               contains(table.geomean_workloads, section.workload.name);
+      }));
+    } else {
+      html.add("<td>–");
+    }
+    html.add("</td>");
+  }
+  html.add("</tr></tfoot>");
+}
+
+void add_shade_key(Markup& html) {
+  html.add(R"(<p class="key"><span>Slower</span>)");
+  for (const std::string_view side : {"s", "f"}) {
+    for (std::size_t shade = 0; shade < shade_starts.size(); ++shade) {
+      html.add(R"(<i class="{}{}">&gt;{:g}×</i>)", side, shade + 1, shade_starts.at(shade));
+    }
+    if (side == "s") {
+      html.add(R"(</p><p class="key"><span>Faster</span>)");
+    }
+  }
+  html.add("</p>\n");
+}
+
+} // namespace
+
+void add_heat_map(Markup& html, const Table& table) {
+  html.add(R"(<div class="card scroll" tabindex="0"><table class="heat">)");
+  add_heat_head(html, table);
+  html.add("<tbody>\n");
+  std::size_t number = 0;
+  for (const auto& section : table.sections) {
+    for (const auto& row : section.rows) {
+      html.add(R"(<tr><th scope="row"><a href="#row-{}">{}</a><small>{}</small></th>)", ++number,
+               row_name(section, row), unit_and_direction(row.metric));
+      for (std::size_t column = 0; column < row.cells.size(); ++column) {
+        add_heat_cell(html, row.cells[column], section.builds[column],
+                      table.baseline_of(column) == column);
+      }
+      html.add("</tr>\n");
+    }
+  }
+  html.add("</tbody>");
+  add_heat_foot(html, table);
+  html.add("</table></div>\n<div class=\"keys\">");
+  add_shade_key(html);
+  html.add("</div><p class=\"aside\">{} Only a cell whose interval excludes 1 has a colour. † marks "
+           "a mitigation that the audit found partial or could not verify."
+           "<span class=\"on-screen\"> Click a heading to sort.</span></p>\n",
+           cell_legend(table));
+}
+
+} // namespace flagcost::report::page
