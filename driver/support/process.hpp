@@ -26,7 +26,13 @@ struct Command {
   std::int64_t output_limit = 0; // bytes per stream; 0: none
   std::vector<int> cpus;         // empty: any
   bool start_paused = false;
+  unsigned speculation_off = 0; // see speculation.hpp
 };
+
+// The arguments that run a script until its first failure, whatever is on PATH.
+inline Strings shell_script(const std::string& script) {
+  return {"/bin/sh", "-ec", script, "sh"};
+}
 
 // A running command and all that it starts. None of them outlives this object or this program,
 // even if the program is killed: the launcher in between sees to that.
@@ -40,6 +46,9 @@ public:
   // The outcome, if the command ends within this time. Throws Interrupted.
   std::optional<Outcome> wait_for(std::chrono::microseconds time);
   Outcome wait();
+
+  // Asks the command to end, and kills it if it has not after this time.
+  Outcome stop(std::chrono::microseconds patience);
 
   void pause() const;
   void resume() const;
