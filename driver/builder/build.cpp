@@ -141,7 +141,9 @@ Builder::Builder(const fs::path& cache, unsigned jobs)
 std::string Builder::key_of(const Job& job) const {
   Strings fields{_system,
                  job.source->sha256,
-                 job.toolchain ? job.toolchain->fingerprint : "", job.workload->build, job.workload->test,
+                 job.toolchain ? job.toolchain->fingerprint : "",
+                 job.workload->build,
+                 job.workload->test,
                  job.workload->copy_to.string(),
                  sha256_of_fields(variables_in(job.workload->build)),
                  sha256_of_fields(job.flags.flags),

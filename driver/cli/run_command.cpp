@@ -53,7 +53,8 @@ void add_selection_options(CLI::App& command, RunArguments& arguments) {
   add_repeated(command, "--with", request.extra_metrics, "METRIC",
                "Adds a row that a workload gives on request")
       ->delimiter(',');
-  command.add_flag("--test", request.run_tests, "Runs each build's test suite before it is measured");
+  command.add_flag("--test", request.run_tests,
+                   "Runs each build's test suite before it is measured");
   command.add_flag("--no-check{false}", request.check_output,
                    "Lets the output differ between runs");
 }
@@ -85,7 +86,8 @@ void add_project_options(CLI::App& command, RunArguments& arguments) {
       ->needs(run);
   folder->needs(build, run);
   package->needs(run)->excludes(folder);
-  ready->excludes(folder, package)->excludes("--variant", "--source", "--layouts", "--cc", "--test");
+  ready->excludes(folder, package)
+      ->excludes("--variant", "--source", "--layouts", "--cc", "--test");
 }
 
 void add_measuring_options(CLI::App& command, study::RunOptions& options) {
@@ -157,7 +159,8 @@ std::optional<Strings> completed_from_file(const RunArguments& arguments, const 
 int run_and_present(RunArguments& arguments, const Strings& given) {
   study::RunOptions& options = arguments.options;
   if (const study::Project& project = arguments.project; !project.run.empty()) {
-    if (project.folder.empty() && project.package.empty() && arguments.request.ready_builds.empty()) {
+    if (project.folder.empty() && project.package.empty() &&
+        arguments.request.ready_builds.empty()) {
       fail("--run needs --src and --build, or --deb, or --prebuilt");
     }
     arguments.request.project = project;
@@ -186,7 +189,8 @@ int run_and_present(RunArguments& arguments, const Strings& given) {
   const auto tell_how_to_resume = [&](std::string_view cause) {
     if (fs::exists(options.result_file)) {
       progress.say(fmt::format(
-          "{}; every finished run is stored. Continue with: flagcost run --resume -o {}", cause, file));
+          "{}; every finished run is stored. Continue with: flagcost run --resume -o {}", cause,
+          file));
     }
   };
   try {

@@ -66,7 +66,8 @@ bool switch_speculation_off(unsigned controls) {
     std::signal(number, SIG_DFL);
   }
   dup2(open("/dev/null", O_RDONLY | O_CLOEXEC), STDIN_FILENO);
-  if ((!request.pin || sched_setaffinity(0, sizeof request.cpus, &request.cpus) == 0) && switch_speculation_off(request.speculation_off)) {
+  if ((!request.pin || sched_setaffinity(0, sizeof request.cpus, &request.cpus) == 0) &&
+      switch_speculation_off(request.speculation_off)) {
     if (request.start_paused) {
       raise(SIGSTOP);
     }

@@ -133,7 +133,7 @@ Sample MetricReader::read_number(std::string_view line, std::string_view number)
   const std::string_view after = line.substr(start + number.size());
   const auto value = parse_number(number);
   if (!value || is_cut(line, start, number.size()) ||
- (seconds_per(_metric.unit) && is_part_of_duration(line.substr(0, start), after))) {
+      (seconds_per(_metric.unit) && is_part_of_duration(line.substr(0, start), after))) {
     fail("the pattern of '{}' takes '{}' from the line '{}', which is not a complete number with a "
          "decimal point and no separators; mend the pattern",
          _metric.name, number, trim(line));

@@ -62,8 +62,8 @@ void Trial::give_up(Status status, const std::string& reason) {
 
 // Also after a success: few programs notice that their output was cut short.
 void Trial::judge_disk(const Command& command, bool failed) {
-  const bool says_so = failed && contains(read_tail(command.stderr_file, searched_tail),
-                                          "No space left on device");
+  const bool says_so =
+      failed && contains(read_tail(command.stderr_file, searched_tail), "No space left on device");
   if (!says_so && !is_disk_full(_scratch.path()) && !is_disk_full(_folder)) {
     return;
   }
@@ -121,10 +121,9 @@ void Trial::await_server() {
       return;
     }
     if (clock.seconds() > _site.timeout_seconds) {
-      give_up(Status::timeout,
-              with_gist(fmt::format("the server was not ready within {}",
-                                    format_duration(_site.timeout_seconds)),
-                        command_for("ready", "")));
+      give_up(Status::timeout, with_gist(fmt::format("the server was not ready within {}",
+                                                     format_duration(_site.timeout_seconds)),
+                                         command_for("ready", "")));
       return;
     }
   }

@@ -32,8 +32,6 @@ public:
   // Verifies the run's work, and stops the server.
   Attempt finish();
 
-  
-
 private:
   Command command_for(std::string_view step, const std::string& script) const;
   bool has_failed() const { return _attempt.status != Status::ok; }

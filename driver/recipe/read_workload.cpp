@@ -142,8 +142,9 @@ Metric metric_from_option(const std::string& text) {
     if (text == time_metric().name) {
       return time_metric();
     }
-    fail(R"('{}' is not NAME:UNIT:lower|higher:PATTERN; write it like 'speed:MB/s:higher:speed (\S+)')",
-         text);
+    fail(
+        R"('{}' is not NAME:UNIT:lower|higher:PATTERN; write it like 'speed:MB/s:higher:speed (\S+)')",
+        text);
   }
   Metric metric{.name = fields[0],
                 .unit = fields[1],

@@ -31,7 +31,7 @@ public:
   unsigned count(std::string_view key, unsigned fallback) const;
   std::vector<Reference> references(std::string_view key) const; // a string or an array of them
   Strings texts(std::string_view key) const;
-  Strings values(std::string_view key) const; // an array of strings and numbers, as text
+  Strings values(std::string_view key) const;       // an array of strings and numbers, as text
   Strings words(std::string_view key) const;        // an array, or a string split as a shell would
   fs::path path(const std::string& relative) const; // from the recipe's folder
   TomlTable table(std::string_view key) const;

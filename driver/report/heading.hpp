@@ -20,7 +20,7 @@ Labelled describe_variants(const Table& table);
 // A fact on which the origins disagree.
 struct Difference {
   std::string name;
-  Strings values; // one per origin; "unknown" where it has none
+  Strings values;              // one per origin; "unknown" where it has none
   bool within_machine = false; // rather than only between machines
 };
 std::vector<Difference> differences_of(const Table& table);

@@ -35,7 +35,7 @@ struct Cell {
 
 // Within a column, rows of one workload may differ in status.
 struct Row {
-  MetricRecord metric; // the unit may be empty
+  MetricRecord metric;     // the unit may be empty
   std::vector<Cell> cells; // one per column
 };
 
@@ -67,9 +67,9 @@ struct Origin {
 
 // Where a variant stands in the table. The columns of a group are neighbours.
 struct Column {
-  std::string group; // its machine, if the table has several
-  std::string title; // its name within the group
-  std::string variant; // its name within its file
+  std::string group;                // its machine, if the table has several
+  std::string title;                // its name within the group
+  std::string variant;              // its name within its file
   std::vector<std::size_t> origins; // more than one if its label was repeated
 };
 
@@ -84,8 +84,8 @@ struct Table {
   std::vector<std::optional<Slowdown>> geomeans; // one per column
   std::size_t geomean_rows = 0;
   Strings geomean_workloads;
-  Strings warnings; // reasons to doubt the comparison; formats show them before the numbers
-  Strings remarks;  // from reading the files; part of notes_on()
+  Strings warnings;     // reasons to doubt the comparison; formats show them before the numbers
+  Strings remarks;      // from reading the files; part of notes_on()
   Strings command_line; // of the `report` that made it, if one did
 
   std::size_t baseline_of(std::size_t column) const;

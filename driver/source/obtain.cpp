@@ -78,8 +78,8 @@ Snapshot snapshot_from_git(const Shelf& shelf, const recipe::Source& source,
       source.git.starts_with('/')
           ? (fs::weakly_canonical(source.git) / "").parent_path().filename().string()
           : source.git;
-  snapshot.origin = fmt::format("git {} {}{}", place, snapshot.origin,
-                                fixed ? "" : " (" + source.revision + ")");
+  snapshot.origin =
+      fmt::format("git {} {}{}", place, snapshot.origin, fixed ? "" : " (" + source.revision + ")");
   return snapshot;
 }
 

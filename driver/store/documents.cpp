@@ -23,8 +23,8 @@ static void from_json(const nlohmann::json& json, Method& method) {
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(MeasureSettings, precision, max_seconds, runs, timeout_seconds,
                                    method, layouts, seed)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(VariantRecord, name, description, baseline, compiler, assembler,
-                                   linker, flags, link_flags, link_sources, mitigations, settings, prebuilt, requested,
-                                   recipe)
+                                   linker, flags, link_flags, link_sources, mitigations, settings,
+                                   prebuilt, requested, recipe)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(MetricRecord, name, unit, higher_is_better)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(WorkloadRecord, name, description, metrics, output_checked,
                                    source, source_sha256, recipe)

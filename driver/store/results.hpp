@@ -57,8 +57,8 @@ struct VariantRecord {
   Strings link_flags;
   Strings link_sources;
   Strings mitigations;
-  Strings settings;     // of the running process, such as "ssbd"
-  std::string prebuilt; // the folder that it came from, if it was built elsewhere
+  Strings settings;       // of the running process, such as "ssbd"
+  std::string prebuilt;   // the folder that it came from, if it was built elsewhere
   bool requested = false; // by name on the command line
   std::string recipe;
 

@@ -1,6 +1,5 @@
 #include "study/admission.hpp"
 
-
 #include "study/verify.hpp"
 #include "support/error.hpp"
 
@@ -9,10 +8,11 @@
 namespace flagcost::study {
 namespace {
 
-
 class Admission {
 public:
-  Admission(const Prepared& workload, const std::vector<Column>& columns, measure::LaunchExecutor& executor, measure::Runs& runs) : _workload(workload), _columns(columns), _executor(executor), _runs(runs) {}
+  Admission(const Prepared& workload, const std::vector<Column>& columns,
+            measure::LaunchExecutor& executor, measure::Runs& runs)
+      : _workload(workload), _columns(columns), _executor(executor), _runs(runs) {}
 
   Strings admit_all() {
     Strings admitted;
@@ -42,9 +42,9 @@ private:
   }
 
   const VariantRecord& baseline_of(const VariantRecord& variant) const {
-    return std::ranges::find(_columns, variant.baseline, [](const Column& column) {
-             return column.record.name;
-           })->record;
+    return std::ranges::find(_columns, variant.baseline,
+                             [](const Column& column) { return column.record.name; })
+        ->record;
   }
 
   // A baseline has nothing to apply, unless it promises something; settings apply to any program.
@@ -65,8 +65,9 @@ private:
     const auto spectre = machine.find(std::string(vulnerability_prefix) + "spectre_v2");
     if (contains(variant.settings, "stibp") && spectre != machine.end() &&
         contains(spectre->second, "STIBP: disabled")) {
-      append_new(notes, {"the kernel says 'STIBP: disabled', as it does without SMT, so the cost is "
-                         "that of the other half of this setting: IBPB when processes switch"});
+      append_new(notes,
+                 {"the kernel says 'STIBP: disabled', as it does without SMT, so the cost is "
+                  "that of the other half of this setting: IBPB when processes switch"});
     }
     return notes;
   }

@@ -29,11 +29,12 @@ std::vector<Task> tasks_for(std::vector<Prepared>& workloads, const std::vector<
       for (unsigned layout = 0; layout < layouts; ++layout) {
         const unsigned seed = layouts > 1 ? layout + 1 : 0;
         const auto ready = workload.ready_builds.find(column.record.name);
-        tasks.push_back(
-            {{workload.recipe, ready == workload.ready_builds.end() ? &*workload.source : &ready->second, column.toolchain.get(), column.flags, seed, settings.long_step_seconds()},
-             fmt::format("{} under {}{}", workload.recipe->name, column.record.name,
-                         seed > 0 ? fmt::format(", layout {}", seed) : ""),
-             &builds[layout]});
+        tasks.push_back({{workload.recipe,
+                          ready == workload.ready_builds.end() ? &*workload.source : &ready->second,
+                          column.toolchain.get(), column.flags, seed, settings.long_step_seconds()},
+                         fmt::format("{} under {}{}", workload.recipe->name, column.record.name,
+                                     seed > 0 ? fmt::format(", layout {}", seed) : ""),
+                         &builds[layout]});
       }
     }
   }
@@ -61,8 +62,10 @@ public:
     ++costs.made;
     costs.cpu_seconds += task.result->cpu_seconds;
     progress.say(fmt::format("[{}/{}] {} {}{}", _done, _total,
-                             !task.result->failure.empty() ? "FAILED to build" : task.job.toolchain ? "built" : "copied", task.name,
-                             time_left()));
+                             !task.result->failure.empty() ? "FAILED to build"
+                             : task.job.toolchain          ? "built"
+                                                           : "copied",
+                             task.name, time_left()));
   }
 
   std::string summary() const {

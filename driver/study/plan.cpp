@@ -48,7 +48,8 @@ std::vector<Reference> expand(Catalogue& catalogue, const Strings& arguments,
 
 recipe::Study choose_study(Catalogue& catalogue, const Request& request) {
   if (request.project && (!request.study.empty() || !request.workloads.empty())) {
-    fail("--run describes the workload, so it goes with neither a study nor -w; name variants with -v");
+    fail("--run describes the workload, so it goes with neither a study nor -w; name variants with "
+         "-v");
   }
   if (!request.ready_builds.empty() && !request.project && request.study.empty() &&
       request.workloads.empty()) {

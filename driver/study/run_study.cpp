@@ -72,7 +72,8 @@ StudyRecord record_of(const Plan& plan, const std::vector<Prepared>& workloads,
     const recipe::Workload& recipe = *workload.recipe;
     WorkloadRecord record{.name = recipe.name,
                           .description = recipe.description,
-                          .output_checked = recipe.check.checks_anything() || !recipe.verify.empty(),
+                          .output_checked =
+                              recipe.check.checks_anything() || !recipe.verify.empty(),
                           .source = workload.source ? workload.source->origin : "",
                           .source_sha256 = workload.source ? workload.source->sha256 : "",
                           .recipe = recipe.text};
@@ -139,11 +140,15 @@ void warn_of_surprises(const Plan& plan, Progress& progress) {
   }
   if (const Strings missing = source::missing_packages(packages); !missing.empty()) {
     progress.warn("the workloads name packages that are not installed; if they fail: sudo apt-get "
-                  "install " + join(missing, " "));
+                  "install " +
+                  join(missing, " "));
   }
   if (plan.columns.size() == 1) {
     progress.warn("the first variant is the baseline, and there is no other to compare with it; "
-                  "name both, as in " + std::string(plan.columns.front().ready_build.empty() ? "-v baseline -v retpoline" : "--prebuilt old=DIR --prebuilt new=DIR"));
+                  "name both, as in " +
+                  std::string(plan.columns.front().ready_build.empty()
+                                  ? "-v baseline -v retpoline"
+                                  : "--prebuilt old=DIR --prebuilt new=DIR"));
   }
 }
 
@@ -178,7 +183,8 @@ Results run_study(const Plan& plan, const RunOptions& options, Progress& progres
   ResultFile file = options.resume ? resume_file(options.result_file, study)
                                    : ResultFile::create(options.result_file, study);
   file.set_finished(false);
-  build_all(workloads, plan.columns, options.settings, builder::Builder(cache, options.jobs), options.jobs, progress);
+  build_all(workloads, plan.columns, options.settings, builder::Builder(cache, options.jobs),
+            options.jobs, progress);
 
   machine.reset();
   machine = claim_machine(FileLock::Mode::exclusive);

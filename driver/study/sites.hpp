@@ -9,8 +9,7 @@ namespace flagcost::study {
 Environment variables_of(const recipe::Workload& workload, const fs::path& input, std::size_t cpus);
 
 // Where each build of the workload runs. `common` holds what is the same for all.
-measure::LaunchExecutor::Sites sites_of(const Prepared& workload,
-                                        const std::vector<Column>& columns,
-                                        const measure::Site& common);
+measure::LaunchExecutor::Sites
+sites_of(const Prepared& workload, const std::vector<Column>& columns, const measure::Site& common);
 
 } // namespace flagcost::study

@@ -110,7 +110,8 @@ fs::path shadowed_program(const Observed& observed) {
   return {};
 }
 
-// A file from elsewhere that the run loaded in place of an installed one with other bytes; or empty.
+// A file from elsewhere that the run loaded in place of an installed one with other bytes; or
+// empty.
 fs::path loaded_twin(const Observed& observed) {
   // libz.so.1.2 stands in for libz.so.1.3.
   const auto family_of = [](const fs::path& file) {
@@ -198,7 +199,7 @@ std::vector<fs::path> programs_in(const fs::path& tree) {
 void audit_build(const Observed& observed, const Strings& mitigations, BuildRecord& record) {
   // With no name the audit looks for everything, so ask for the cheapest one instead.
   audit::Options options{.mitigations = mitigations.empty() ? Strings{"pie"} : mitigations,
-                               .max_sites = stored_sites};
+                         .max_sites = stored_sites};
   if (observed.ready) {
     options.mitigations = audit::mitigation_names();
   }
@@ -259,10 +260,9 @@ std::string why_not_applied(const Observed& observed, const BuildRecord& record,
                          "give it another name",
                          record.variant, coverage.mitigation, join(record.programs, ", "));
     }
-      return fmt::format("the flags left no trace of {} in {}: {}", coverage.mitigation,
-                         join(record.programs, ", "),
-                         coverage.unprotected.empty() ? coverage.note
-                                                      : coverage.unprotected.front().reason);
+    return fmt::format(
+        "the flags left no trace of {} in {}: {}", coverage.mitigation, join(record.programs, ", "),
+        coverage.unprotected.empty() ? coverage.note : coverage.unprotected.front().reason);
   }
   return "";
 }
@@ -304,8 +304,8 @@ Strings survey_notes(const BuildRecord& record, const BuildRecord* baseline) {
     return {"the audit finds " + list(own, {})};
   }
   const Strings base = present_in(baseline->survey);
-  return {fmt::format("against {}, the audit finds that it gains {} and loses {}", baseline->variant,
-                      list(own, base), list(base, own))};
+  return {fmt::format("against {}, the audit finds that it gains {} and loses {}",
+                      baseline->variant, list(own, base), list(base, own))};
 }
 
 } // namespace flagcost::study

@@ -35,8 +35,9 @@ std::string make_input(const Prepared& workload, const std::string& baseline,
                                "choose another --cache",
                                workload.recipe->name));
   }
-  return made.ok() ? ""
-                   : fmt::format("the input step {}: {}", describe(made.outcome), gist_of(made.err));
+  return made.ok()
+             ? ""
+             : fmt::format("the input step {}: {}", describe(made.outcome), gist_of(made.err));
 }
 
 } // namespace

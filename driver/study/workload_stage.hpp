@@ -19,7 +19,7 @@ struct Prepared {
 // Warms up, audits and measures one workload's builds, and stores every outcome. `cpus` are those
 // that it may use, the preferred one last.
 void measure_workload(const Prepared& workload, const std::vector<Column>& columns,
-                      const std::vector<int>& cpus, const fs::path& cache, ResultFile& file, Progress& progress,
-                      double seconds_after);
+                      const std::vector<int>& cpus, const fs::path& cache, ResultFile& file,
+                      Progress& progress, double seconds_after);
 
 } // namespace flagcost::study

@@ -45,7 +45,7 @@ launcher::Request request_for(const Command& command) {
                             .output_limit = command.output_limit,
                             .pin = !command.cpus.empty(),
                             .start_paused = command.start_paused,
-.speculation_off = command.speculation_off};
+                            .speculation_off = command.speculation_off};
   for (const int cpu : command.cpus) {
     CPU_SET(static_cast<std::size_t>(cpu), &request.cpus);
   }

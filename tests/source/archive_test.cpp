@@ -47,8 +47,9 @@ TEST_CASE("every kind of archive gives the tree that was packed") {
 }
 
 TEST_CASE("a damaged archive is refused and leaves nothing behind") {
-  const std::string pack = GENERATE("tar czf - pr* | head -c -40 >p", "zip -qr - pr* | head -c 300 >p",
-                                    ": >p", "echo '<html>Not found</html>' >p");
+  const std::string pack =
+      GENERATE("tar czf - pr* | head -c -40 >p", "zip -qr - pr* | head -c 300 >p", ": >p",
+               "echo '<html>Not found</html>' >p");
   INFO(pack);
   Shop shop;
   shop.sh(pack);
@@ -87,9 +88,9 @@ TEST_CASE("an archive cannot write outside its folder") {
   };
   // From cache/sources/WORK/tree.
   const std::string up = "../../../../outside";
-  Strings refused{"file:" + up + "/new:", "file:a/../" + up + "/kept:",
-                  "link:door:" + up + " file:door/new:",
-                  R"(link:door:"$PWD/outside" file:door/kept:)"};
+  Strings refused{
+      "file:" + up + "/new:", "file:a/../" + up + "/kept:", "link:door:" + up + " file:door/new:",
+      R"(link:door:"$PWD/outside" file:door/kept:)"};
   if (format == "tar") {
     append(refused, {"hard:twin:" + up + "/kept", "link:door:" + up + " hard:twin:door/kept",
                      R"(hard:twin:"$PWD/outside/kept")"});

@@ -21,7 +21,8 @@ static void close_end(End end) {
   }
 }
 
-// The first question is untimed, and the last gets no answer: it lets the peer end, after the timing.
+// The first question is untimed, and the last gets no answer: it lets the peer end, after the
+// timing.
 static void answer(End end, int64_t count) {
   uint64_t token = 0;
   for (int64_t i = 0; i <= count; ++i) {

@@ -41,7 +41,7 @@ std::vector<double> decade_ticks(double low, double high) {
 
 RatioAxis::RatioAxis(const std::vector<Answer>& answers) {
   constexpr double farthest = 1e12;
-  constexpr double least_range = 1.02; // noise must not look large
+  constexpr double least_range = 1.02;    // noise must not look large
   constexpr double longest_whisker = 1.5; // nor may one wide interval flatten all the bars
   for (const auto& answer : answers) {
     if (answer.overall) {

@@ -66,9 +66,10 @@ std::string slowdown_fields(const Cell& cell) {
 } // namespace page
 
 std::string to_csv(const Table& table) {
-  std::string text = fmt::format("{},baseline,status,value,se,n,method,slowdown,ci_low,ci_high,"
-                                 "verdict,basis,audit,code_bytes,peak_kib,build_cpu_seconds,reason\n",
-                                 page::key_names);
+  std::string text =
+      fmt::format("{},baseline,status,value,se,n,method,slowdown,ci_low,ci_high,"
+                  "verdict,basis,audit,code_bytes,peak_kib,build_cpu_seconds,reason\n",
+                  page::key_names);
   page::for_each_keyed_cell(table, [&](const std::string& key, const Cell& cell,
                                        const BuildSummary& build, std::size_t column) {
     const bool explained = cell.status != Status::ok || !cell.slowdown;

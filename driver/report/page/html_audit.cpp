@@ -65,8 +65,9 @@ bool has_audits(const Table& table) {
 }
 
 void add_audits(Markup& html, const Table& table) {
-  html.add("<p class=\"aside\">Each mitigation that a variant promises, checked in the machine code "
-           "of the programs that were run.</p>\n<div class=\"cards\">\n");
+  html.add(
+      "<p class=\"aside\">Each mitigation that a variant promises, checked in the machine code "
+      "of the programs that were run.</p>\n<div class=\"cards\">\n");
   for (const auto& section : table.sections) {
     if (is_audited(section)) {
       html.add(R"(<article class="card"><h3>{}</h3><div class="scroll"><table class="coverage">)"

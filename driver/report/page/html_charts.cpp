@@ -89,16 +89,18 @@ void add_sample_list(Markup& html, const Table& table, const Row& row) {
 } // namespace
 
 void add_row_charts(Markup& html, const Table& table) {
-  html.add("<p class=\"aside\">Bars start at zero, and whiskers reach one standard error each way. "
-           "Each dot is a sample, with the first at the top. A slowdown from paired rounds need not "
-           "equal the quotient of two values, and is the better figure.</p>\n"
-           "<div class=\"cards\">\n");
+  html.add(
+      "<p class=\"aside\">Bars start at zero, and whiskers reach one standard error each way. "
+      "Each dot is a sample, with the first at the top. A slowdown from paired rounds need not "
+      "equal the quotient of two values, and is the better figure.</p>\n"
+      "<div class=\"cards\">\n");
   std::size_t number = 0;
   for (const auto& section : table.sections) {
     for (const auto& row : section.rows) {
-      html.add(R"(<article class="card" id="row-{}"><h3>{}</h3><table class="chart"><thead><tr>)"
-               R"(<td colspan="2">{}</td><th>Value ±SE</th><th>N</th><th>Slowdown</th></tr></thead>)",
-               ++number, row_name(section, row), unit_and_direction(row.metric));
+      html.add(
+          R"(<article class="card" id="row-{}"><h3>{}</h3><table class="chart"><thead><tr>)"
+          R"(<td colspan="2">{}</td><th>Value ±SE</th><th>N</th><th>Slowdown</th></tr></thead>)",
+          ++number, row_name(section, row), unit_and_direction(row.metric));
       const RowPlot plot(row);
       add_line_per_column(html, table, 5, [&](std::size_t column) {
         add_chart_line(html, table, row.cells[column], column, plot);

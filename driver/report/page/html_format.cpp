@@ -48,9 +48,10 @@ std::vector<Part> parts_of(const Table& table) {
   }
   parts.push_back({"system", "System", "System and flags", add_system});
   if (const Strings commands = commands_for(table); !commands.empty()) {
-    parts.push_back({"reproduce", "Reproduce", "To reproduce", [commands](Markup& html, const Table&) {
-                       html.add("<pre class=\"card\">{}</pre>\n", join(commands, "\n"));
-                     }});
+    parts.push_back(
+        {"reproduce", "Reproduce", "To reproduce", [commands](Markup& html, const Table&) {
+           html.add("<pre class=\"card\">{}</pre>\n", join(commands, "\n"));
+         }});
   }
   return parts;
 }

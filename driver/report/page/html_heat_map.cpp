@@ -84,10 +84,10 @@ void add_heat_foot(Markup& html, const Table& table) {
       html.add(R"(<td class="base">{})", geomean ? "1" : "–");
     } else if (geomean) {
       open_slowdown_cell(html, *geomean, std::ranges::any_of(table.sections, [&](auto& section) {
-        const auto& audit = section.builds[column].audit;
-        return audit && is_doubtful(*audit) &&
-               contains(table.geomean_workloads, section.workload.name);
-      }));
+                           const auto& audit = section.builds[column].audit;
+                           return audit && is_doubtful(*audit) &&
+                                  contains(table.geomean_workloads, section.workload.name);
+                         }));
     } else {
       html.add("<td>–");
     }
@@ -131,10 +131,11 @@ void add_heat_map(Markup& html, const Table& table) {
   add_heat_foot(html, table);
   html.add("</table></div>\n<div class=\"keys\">");
   add_shade_key(html);
-  html.add("</div><p class=\"aside\">{} Only a cell whose interval excludes 1 has a colour. † marks "
-           "a mitigation that the audit found partial or could not verify."
-           "<span class=\"on-screen\"> Click a heading to sort.</span></p>\n",
-           cell_legend(table));
+  html.add(
+      "</div><p class=\"aside\">{} Only a cell whose interval excludes 1 has a colour. † marks "
+      "a mitigation that the audit found partial or could not verify."
+      "<span class=\"on-screen\"> Click a heading to sort.</span></p>\n",
+      cell_legend(table));
 }
 
 } // namespace flagcost::report::page

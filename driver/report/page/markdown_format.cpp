@@ -36,13 +36,13 @@ Strings answer_cells(const Answer& answer) {
     return aside.empty() ? text : fmt::format("{} ({})", text, markdown_text(aside));
   };
   const auto& overall = answer.overall;
-  return {with(markdown_text(answer.title),
-               answer.against.empty() ? "" : "against " + answer.against),
-          with(overall ? markdown_ratio(*overall).append(verdict_mark(*overall)) : answer.instead,
-               answer.gaps),
-          overall ? interval_text(*overall) : "",
-          answer.worst ? with(markdown_slowdown(*answer.worst), answer.worst_row) : "",
-          with(markdown_text(answer.audit), answer.audit_place)};
+  return {
+      with(markdown_text(answer.title), answer.against.empty() ? "" : "against " + answer.against),
+      with(overall ? markdown_ratio(*overall).append(verdict_mark(*overall)) : answer.instead,
+           answer.gaps),
+      overall ? interval_text(*overall) : "",
+      answer.worst ? with(markdown_slowdown(*answer.worst), answer.worst_row) : "",
+      with(markdown_text(answer.audit), answer.audit_place)};
 }
 
 std::string markdown_summary(const Table& table) {
@@ -83,7 +83,8 @@ std::string markdown_rows(const Table& table, const Group& group) {
     }
     return cells;
   };
-  std::string text = fmt::format("### {}\n\n", group.name.empty() ? "Rows" : markdown_text(group.name));
+  std::string text =
+      fmt::format("### {}\n\n", group.name.empty() ? "Rows" : markdown_text(group.name));
   text += pipe_line(
       line("Row", [&](std::size_t column) { return markdown_text(table.columns[column].title); }));
   text += pipe_line(line(":--", [](std::size_t) { return "--:"; }));

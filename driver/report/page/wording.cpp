@@ -31,7 +31,8 @@ std::string interval_text(const Slowdown& slowdown) {
   const int decimals = slowdown.ratio < 1.1 ? 3 : 2;
   const double scale = std::pow(10.0, decimals);
   constexpr double rounding = 1e-9;
-  const std::string from = fmt::format("{:.{}f}", std::floor(low * scale + rounding) / scale, decimals);
+  const std::string from =
+      fmt::format("{:.{}f}", std::floor(low * scale + rounding) / scale, decimals);
   if (high > 1000 * slowdown.ratio) {
     return from + " or more";
   }
