@@ -64,10 +64,15 @@ std::string describe_support(const recipe::Catalogue& catalogue, const std::stri
                                            static_cast<unsigned>(usable_cpus().size()));
   std::string supported;
   std::string unsupported;
-  for (const auto& [record, toolchain, flags] : columns) {
+  for (const auto& column : columns) {
+    const VariantRecord& record = column.record;
+    const recipe::FlagSet& flags = column.flags;
     Strings words = record.flags;
     append(words, record.link_flags);
     append(words, record.link_sources);
+    for (const auto& setting : record.settings) {
+      words.push_back(fmt::format("(the process setting {})", setting));
+    }
     if (flags.unsupported.empty()) {
       supported += listing_entry(record.name, {join(words, " ")}, style);
     } else {
