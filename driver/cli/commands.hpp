@@ -1,6 +1,6 @@
 #pragma once
 
-#include "report/table.hpp"
+#include "report/selection.hpp"
 #include "support/error.hpp"
 
 #include <CLI/CLI.hpp>
@@ -52,11 +52,15 @@ CLI::Option* add_repeated(CLI::App& command, const std::string& name, Strings& v
 // The options and the ending that `run` and `report` share.
 struct Presentation {
   std::string format = "table";
+  bool samples = false;
+  report::Selection selection;
   std::optional<double> budget;
 
   void add_options(CLI::App& command);
+  // Throws Error for options that do not go together, before any work is done.
+  void check() const;
   // Prints the table and returns the exit status that it earns.
-  int present(const report::Table& table) const;
+  int present(report::Table table) const;
 };
 
 } // namespace flagcost::cli

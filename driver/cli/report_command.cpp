@@ -1,26 +1,32 @@
 #include "cli/commands.hpp"
-#include "store/result_file.hpp"
+#include "report/load.hpp"
 
 namespace flagcost::cli {
 
 Action define_report(CLI::App& command) {
   struct Options {
-    std::string file;
+    Strings files;
     std::string baseline;
     Presentation presentation;
   };
   const auto options = std::make_shared<Options>();
-  command.description("Print a stored result again");
-  command.footer("Example:\n  flagcost report result.db --format json");
-  command.add_option("FILE", options->file, "A result file that `run` wrote")
-      ->required()
-      ->multi_option_policy(CLI::MultiOptionPolicy::Throw);
-  command.add_option("--baseline", options->baseline, "Compare with this variant instead")
-      ->type_name("VARIANT");
+  command.description("Print stored results again, or compare several files");
+  command.footer("Examples:\n  flagcost report result.db --format html >report.html\n"
+                 "  flagcost report default.db off.db --sort impact\n"
+                 "  flagcost report composite.xml --baseline base");
+  command.add_option("FILE", options->files, "Result files, or the Phoronix Test Suite's composite.xml")->required()->take_all();
+  command.add_option("--baseline", options->baseline, "Compare with this variant or label instead")->type_name("NAME");
+  report::Selection& selection = options->presentation.selection;
+  add_repeated(command, "-w,--workload", selection.workloads, "WORKLOAD", "Show only these workloads");
+  add_repeated(command, "-v,--variant", selection.columns, "NAME", "Show only these columns, variants or machines, and their baselines");
   options->presentation.add_options(command);
-  return [options](const Strings&) {
-    return options->presentation.present(
-        report::make_table(read_results(options->file), options->baseline));
+  return [options](const Strings& given) {
+    options->presentation.check();
+    report::Table table = report::load_table(options->files, options->baseline);
+    if (table.origins.size() > 1 || table.origins.front().imported) {
+      table.command_line = given;
+    }
+    return options->presentation.present(std::move(table));
   };
 }
 

@@ -1,4 +1,6 @@
 #include "cli/commands.hpp"
+#include "report/doubts.hpp"
+#include "report/from_results.hpp"
 #include "store/result_file.hpp"
 #include "study/run_study.hpp"
 #include "support/interrupt.hpp"

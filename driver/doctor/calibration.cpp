@@ -1,6 +1,6 @@
 #include "doctor/doctor.hpp"
 
-#include "report/table.hpp"
+#include "report/from_results.hpp"
 #include "support/error.hpp"
 #include "support/installation.hpp"
 #include "support/quantity.hpp"
@@ -25,8 +25,8 @@ std::string describe_resolution(const report::Table& table, Method method) {
   const auto& cells = table.sections.front().rows.front().cells;
   double variance = 0;
   for (std::size_t i = 0; i < comparisons.size(); ++i) {
-    variance +=
-        std::pow(*stats::interval(cells[i + 1].log_ratio).half_width, 2) / comparisons.size();
+    const report::Slowdown& slowdown = *cells[i + 1].slowdown;
+    variance += std::pow(std::log(slowdown.interval->second / slowdown.ratio), 2) / comparisons.size();
   }
   const double seconds = table.study.settings.max_seconds;
   Strings parts;

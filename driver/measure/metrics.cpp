@@ -44,15 +44,6 @@ bool is_cut(std::string_view line, std::size_t start, std::size_t size) {
          sign + number_length(line.substr(start + sign)) > size;
 }
 
-double last_digit_step(std::string_view number) {
-  const auto exponent_at = std::min(number.find_first_of("eE"), number.size());
-  const auto point = number.find('.');
-  const double decimals = point < exponent_at ? static_cast<double>(exponent_at - point - 1) : 0;
-  const double exponent =
-      exponent_at < number.size() ? parse_number(number.substr(exponent_at + 1)).value_or(0) : 0;
-  return std::pow(10.0, exponent - decimals);
-}
-
 // A unit's size and what it measures, for times and for prefixed sizes and counts.
 struct Scale {
   double size = 1;

@@ -24,59 +24,97 @@ std::string vulnerabilities_of(const Facts& machine) {
     affected.push_back(
         fmt::format("not affected by {}{}", unaffected, affected.empty() ? "" : " more"));
   }
-  return affected.empty() ? "the kernel reports nothing" : join(affected, ", ");
+  return join(affected, ", ");
+}
+
+std::string making_of(const VariantRecord& variant) {
+  if (!variant.prebuilt.empty()) {
+    return "built elsewhere: " + variant.prebuilt;
+  }
+  std::string text = variant.flags.empty() ? "no added flags" : quote_words(variant.flags);
+  if (!variant.link_flags.empty() || !variant.link_sources.empty()) {
+    Strings linked = variant.link_sources;
+    linked.insert(linked.begin(), quote_words(variant.link_flags));
+    text += "; linked with " + join(linked, " ");
+  }
+  return variant.settings.empty() ? text : text + "; run with " + join(variant.settings, ", ");
 }
 
 } // namespace
 
 Labelled describe_machine(const Facts& machine) {
-  const auto fact = [&](const std::string& name) {
-    return machine.contains(name) ? machine.at(name) : "unknown";
+  // Each is a fact's name, and the words before its value.
+  const auto phrase = [&](std::initializer_list<std::pair<const char*, const char*>> facts) {
+    Strings parts;
+    for (const auto& [name, lead] : facts) {
+      if (machine.contains(name)) {
+        parts.push_back(lead + machine.at(name));
+      }
+    }
+    return join(parts, ", ");
   };
-  return {{"CPU", fmt::format("{}, CPUs {}, microcode {}", fact("cpu"), fact("cpus online"),
-                              fact("microcode"))},
-          {"Settings", fmt::format("SMT {}, governor {}, virtualisation: {}", fact("smt"),
-                                   fact("governor"), fact("virtualisation"))},
-          {"Kernel", fmt::format("{} on {}; mitigation parameters: {}", fact("kernel"),
-                                 fact("system"), fact("kernel parameters"))},
-          {"Security", vulnerabilities_of(machine)}};
+  Labelled lines{{"CPU", phrase({{"cpu", ""}, {"cpus online", "CPUs "}, {"microcode", "microcode "}})},
+                 {"Hardware", phrase({{"motherboard", ""}, {"memory", "memory "}, {"disk", "disk "}, {"file system", ""}})},
+                 {"Settings", phrase({{"smt", "SMT "}, {"governor", "governor "}, {"virtualisation", "virtualisation: "}})},
+                 {"Kernel", phrase({{"kernel", ""}, {"system", ""}, {"kernel parameters", "mitigation parameters: "}})},
+                 {"Security", vulnerabilities_of(machine)}};
+  std::erase_if(lines, [](const auto& line) { return line.second.empty(); });
+  return lines;
 }
 
 Labelled describe_system(const Table& table) {
+  constexpr std::size_t most_sources = 20;
   const StudyRecord& study = table.study;
   Labelled lines = describe_machine(study.machine);
-  Strings tools;
+  Strings tools{study.machine.contains("compiler") ? study.machine.at("compiler") : ""};
   for (const auto& variant : study.variants) {
     append_new(tools, {variant.compiler, variant.assembler});
   }
   std::erase(tools, "");
-  lines.emplace_back("Tools", join(tools, "; "));
   Strings sources;
-  for (const auto& workload : study.workloads) {
+  std::map<std::string, Strings> nodes;
+  for (const auto& section : table.sections) {
+    const WorkloadRecord& workload = section.workload;
     if (!workload.source.empty()) {
-      sources.push_back(
-          fmt::format("{}: {} ({:.12})", workload.name, workload.source, workload.source_sha256));
+      sources.push_back(fmt::format("{}: {}", workload.name, workload.source));
+      sources.back() += workload.recipe.empty() ? "" : fmt::format(" ({:.12})", workload.source_sha256);
+    }
+    if (!workload.node.empty() && table.origins.size() == 1) {
+      nodes[workload.node].push_back(workload.name);
     }
   }
-  lines.emplace_back("Sources", sources.empty() ? "none" : join(sources, "; "));
+  if (sources.size() > most_sources) {
+    sources = {fmt::format("{}; --format json lists them", sources.size())};
+  }
+  Strings places;
+  for (const auto& [node, workloads] : nodes) {
+    places.push_back(fmt::format("{}: {}", node, workloads.size() > most_sources ? counted(workloads.size(), "workload") : join(workloads, ", ")));
+  }
+  for (const auto& [label, items] : {std::pair{"Tools", tools}, {"Sources", sources}, {"Nodes", places}}) {
+    if (!items.empty()) {
+      lines.emplace_back(label, join(items, "; "));
+    }
+  }
   return lines;
 }
 
 Labelled describe_variants(const Table& table) {
-  const StudyRecord& study = table.study;
   Labelled lines;
-  const VariantRecord& first = study.variants.front();
-  for (const auto& variant : study.variants) {
-    std::string text = variant.flags.empty() ? "no added flags" : quote_words(variant.flags);
-    if (!variant.link_flags.empty() || !variant.link_sources.empty()) {
-      Strings linked = variant.link_sources;
-      linked.insert(linked.begin(), quote_words(variant.link_flags));
-      text += "; linked with " + join(linked, " ");
+  for (const Group& group : groups_of(table)) {
+    for (std::size_t column = group.first; column < group.end; ++column) {
+      const VariantRecord& variant = table.study.variants[column];
+      const Column& place = table.columns[column];
+      std::string text = table.is_imported(column) ? variant.description : making_of(variant);
+      if (const std::size_t baseline = table.baseline_of(column); baseline != group.first && !table.is_imported(column)) {
+        text += baseline == column ? "; by " + variant.compiler : "; against " + table.columns[baseline].title;
+      }
+      const std::pair line{table.is_imported(column) ? variant.name : place.variant, text};
+      if (text.empty() || std::ranges::count(lines, line) > 0) {
+        continue;
+      }
+      const bool name_is_taken = std::ranges::count(lines, line.first, &Labelled::value_type::first) > 0;
+      lines.emplace_back(name_is_taken ? variant.name : line.first, text);
     }
-    if (variant.baseline != first.name) {
-      text += variant.is_baseline() ? "; by " + variant.compiler : "; against " + variant.baseline;
-    }
-    lines.emplace_back(variant.name, text);
   }
   return lines;
 }

@@ -1,4 +1,6 @@
+#include "report/ablation.hpp"
 #include "report/formats.hpp"
+#include "report/heading.hpp"
 #include "report/notes.hpp"
 
 #include <nlohmann/json.hpp>
@@ -19,19 +21,27 @@ Json json_of(const Slowdown& slowdown) {
           {"verdict", stats::name_of(slowdown.verdict)}};
 }
 
-Json json_of(const Cell& cell, const BuildSummary& build) {
+Json json_of(const std::optional<Slowdown>& slowdown) {
+  return slowdown ? json_of(*slowdown) : Json();
+}
+
+Json json_of(const Cell& cell, const BuildSummary& build, bool imported) {
   Json json{{"status", name_of(cell.status)}};
   if (cell.status == Status::ok) {
-    json.update({{"value", cell.value},
-                 {"se", or_null(cell.standard_error)},
-                 {"n", cell.samples.size()},
-                 {"samples", cell.samples},
-                 {"method", cell.samples.empty() ? Json() : Json(name_of(cell.method))}});
+    json["value"] = cell.value;
+    json["se"] = or_null(cell.standard_error);
+    json["n"] = cell.samples.size();
+    json["samples"] = cell.samples;
+    json["method"] = cell.method == Method::automatic ? Json() : Json(name_of(cell.method));
+  }
+  if (cell.is_compared()) {
     json.update(json_of(*cell.slowdown));
+    json["basis"] = cell.log_ratio.empty() ? Json() : Json(name_of(cell.basis));
   } else {
     json["reason"] = cell.reason;
   }
   json["audit"] = or_null(build.audit);
+  json["audited"] = !imported && !build.record.programs.empty();
   return json;
 }
 
@@ -51,24 +61,32 @@ Json json_of(const Coverage& coverage) {
           {"unprotected", sites}};
 }
 
-Json json_of(const BuildSummary& build) {
-  const BuildRecord& record = build.record;
+Json json_of(const std::vector<Coverage>& coverages) {
   Json mitigations = Json::object();
-  for (const auto& coverage : record.coverage) {
+  for (const auto& coverage : coverages) {
     mitigations[coverage.mitigation] = json_of(coverage);
   }
-  return {{"programs", record.programs},
+  return mitigations;
+}
+
+Json json_of(const BuildSummary& build) {
+  const BuildRecord& record = build.record;
+  return {{"status", name_of(record.status)},
+          {"reason", record.reason},
+          {"identical", record.identical},
+          {"programs", record.programs},
           {"sha256", record.programs_sha256},
           {"code_bytes", record.code_bytes},
           {"code_growth", or_null(build.code_growth)},
           {"peak_kib", build.peak_kib},
           {"build_cpu_seconds", record.build_seconds},
           {"unhardened_libraries", record.unhardened_libraries},
-          {"mitigations", mitigations}};
+          {"mitigations", json_of(record.coverage)},
+{"survey", json_of(record.survey)}};
 }
 
-Json json_of(const VariantRecord& variant) {
-  return {{"name", variant.name},
+Json json_of(const VariantRecord& variant, const Column& column) {
+  return {{"name", variant.name}, {"machine", column.group}, {"title", column.title}, {"origins", column.origins},
           {"baseline", variant.baseline},
           {"compiler", variant.compiler},
           {"assembler", variant.assembler},
@@ -76,29 +94,53 @@ Json json_of(const VariantRecord& variant) {
           {"flags", variant.flags},
           {"link_flags", variant.link_flags},
           {"link_sources", variant.link_sources},
-          {"mitigations", variant.mitigations}};
+          {"mitigations", variant.mitigations}, {"settings", variant.settings}, {"prebuilt", variant.prebuilt}};
 }
 
-void add_section(Json& json, const Section& section, const std::vector<VariantRecord>& variants) {
+Json json_of(const Ablation& ablation) {
+  Json parts = Json::array();
+  for (const auto& part : ablation.parts) {
+    parts.push_back({{"name", part.name}, {"alone", json_of(part.alone)}, {"added_last", json_of(part.added_last)}});
+  }
+  return {{"set", ablation.set}, {"parts", parts}, {"product", json_of(ablation.product)}, {"excess", json_of(ablation.excess)},
+          {"subset", ablation.subset.empty() ? Json() : Json(ablation.subset)}};
+}
+
+void add_origins(Json& json, const Table& table) {
+  for (const auto& origin : table.origins) {
+    json["origins"].push_back({{"name", origin.name}, {"label", origin.label}, {"file", origin.file}, {"started", origin.started},
+                               {"command", origin.command_line}, {"imported", origin.imported}, {"machine", origin.facts}});
+  }
+  json["differences"] = Json::object();
+  for (const auto& difference : differences_of(table)) {
+    json["differences"][difference.name] = difference.values;
+  }
+}
+
+void add_section(Json& json, const Section& section, const Table& table) {
+  const auto& variants = table.study.variants;
   Json builds = Json::object();
   for (std::size_t column = 0; column < variants.size(); ++column) {
-    builds[variants[column].name] = json_of(section.builds[column]);
+    if (!table.is_imported(column)) {
+      builds[variants[column].name] = json_of(section.builds[column]);
+    }
   }
   json["workloads"].push_back({{"name", section.workload.name},
                                {"source", section.workload.source},
                                {"source_sha256", section.workload.source_sha256},
                                {"output_checked", section.workload.output_checked},
-                               {"builds", builds}});
+                               {"node", section.workload.node},
+                               {"builds", std::move(builds)}});
   for (const auto& row : section.rows) {
     Json cells = Json::object();
     for (std::size_t column = 0; column < variants.size(); ++column) {
-      cells[variants[column].name] = json_of(row.cells[column], section.builds[column]);
+      cells[variants[column].name] = json_of(row.cells[column], section.builds[column], table.is_imported(column));
     }
     json["rows"].push_back({{"workload", section.workload.name},
                             {"metric", row.metric.name},
                             {"unit", row.metric.unit},
                             {"better", row.metric.higher_is_better ? "higher" : "lower"},
-                            {"cells", cells}});
+                            {"cells", std::move(cells)}});
   }
 }
 
@@ -121,16 +163,21 @@ std::string to_json(const Table& table) {
             {"workloads", Json::array()},
             {"rows", Json::array()},
             {"geomean", Json::object()},
-            {"notes", notes_on(table)}};
+            {"warnings", table.warnings},
+{"notes", notes_on(table)}};
   for (std::size_t column = 0; column < study.variants.size(); ++column) {
-    json["variants"].push_back(json_of(study.variants[column]));
+    json["variants"].push_back(json_of(study.variants[column], table.columns[column]));
     if (const auto& geomean = table.geomeans[column]) {
       Json& entry = json["geomean"][study.variants[column].name] = json_of(*geomean);
       entry["rows"] = table.geomean_rows;
     }
   }
   for (const auto& section : table.sections) {
-    add_section(json, section, study.variants);
+    add_section(json, section, table);
+  }
+  add_origins(json, table);
+  if (const auto ablation = ablation_of(table)) {
+    json["ablation"] = json_of(*ablation);
   }
   return json.dump(2, ' ', false, Json::error_handler_t::replace) + '\n';
 }

@@ -14,11 +14,9 @@ public:
   explicit Remarks(const Table& table) : _table(table) {}
 
   void add(const BuildRecord& where, const std::string& text) {
-    auto found = std::ranges::find(_remarks, text, &Remark::text);
-    if (found == _remarks.end()) {
-      found = _remarks.insert(found, {text, {}});
-    }
-    found->variants[where.workload].push_back(where.variant);
+    const std::size_t index = _index.emplace(text, _remarks.size()).first->second;
+    (index == _remarks.size() ? _remarks.emplace_back(Remark{text}) : _remarks[index])
+        .variants[where.workload].push_back(where.variant);
   }
 
   Strings all() const {
@@ -55,6 +53,7 @@ private:
 
   const Table& _table;
   std::vector<Remark> _remarks;
+  std::map<std::string, std::size_t> _index;
 };
 
 std::string gap_in(const Coverage& coverage) {
@@ -68,10 +67,13 @@ std::string gap_in(const Coverage& coverage) {
                      commonest == reasons.end() ? coverage.note : commonest->first);
 }
 
-void remark_on(const Section& section, std::size_t column, Remarks& remarks) {
+void remark_on(const Table& table, const Section& section, std::size_t column, Remarks& remarks) {
   const BuildRecord& build = section.builds[column].record;
-  if (const Cell& cell = section.rows.at(0).cells[column]; cell.status != Status::ok) {
-    remarks.add(build, fmt::format("{}: {}", name_of(cell.status), cell.reason));
+  const std::vector<Failure> failures = failures_of(section, column);
+  for (const auto& failure : failures) {
+    remarks.add(build, fmt::format("{}: {}", name_of(failure.status), failure.reason));
+  }
+  if (table.is_imported(column) || (!failures.empty() && !has_values(section, column))) {
     return;
   }
   for (const auto& coverage : build.coverage) {
@@ -84,30 +86,73 @@ void remark_on(const Section& section, std::size_t column, Remarks& remarks) {
   for (const auto& note : build.notes) {
     remarks.add(build, note);
   }
-  if (!section.workload.output_checked) {
+  if (!section.workload.output_checked && !section.rows.empty()) {
     remarks.add(build, "the output was not checked");
   }
 }
 
-bool any_cell(const Table& table, const auto& holds) {
-  return std::ranges::any_of(table.sections, [&](const Section& section) {
-    return std::ranges::any_of(section.rows, [&](const Row& row) {
-      return std::ranges::any_of(
-          row.cells, [&](const Cell& cell) { return cell.status == Status::ok && holds(cell); });
-    });
-  });
-}
+// A cell with a slowdown, beside its baseline's.
+struct Comparison {
+  const Cell& cell;
+  const Cell& baseline;
+  bool same_programs;
+};
 
-bool is_small_difference(const Cell& cell) {
+bool is_small_difference(const Comparison& compared) {
   constexpr double layout_effect = 0.03;
-  const stats::Verdict verdict = cell.slowdown->verdict;
-  return (verdict == stats::Verdict::slower || verdict == stats::Verdict::faster) &&
-         std::abs(cell.slowdown->ratio - 1) < layout_effect;
+  const Slowdown& slowdown = *compared.cell.slowdown;
+  return !compared.same_programs && differs(slowdown) && std::abs(slowdown.ratio - 1) < layout_effect;
 }
 
-bool is_understated(const Cell& cell) {
+bool is_understated(const Comparison& compared) {
   constexpr double large = 1.1;
-  return cell.method == Method::lockstep && cell.slowdown->ratio > large;
+  return compared.cell.basis == Basis::paired && compared.cell.method == Method::lockstep && compared.cell.slowdown->ratio > large;
+}
+
+bool mixes_methods(const Comparison& compared) {
+  return compared.cell.basis != Basis::paired && compared.cell.method != compared.baseline.method &&
+         (compared.cell.method == Method::lockstep || compared.baseline.method == Method::lockstep);
+}
+
+bool any_comparison(const Table& table, const auto& holds) {
+  for (std::size_t column = 0; column < table.columns.size(); ++column) {
+    const std::size_t baseline = table.baseline_of(column);
+    for (const auto& section : table.sections) {
+      const bool same_programs = section.builds[column].record.programs_sha256 == section.builds[baseline].record.programs_sha256;
+      if (std::ranges::any_of(section.rows, [&](const Row& row) {
+            return row.cells[column].is_compared() && holds(Comparison{row.cells[column], row.cells[baseline], same_programs});
+          })) {
+        return true;
+      }
+    }
+  }
+  return false;
+}
+
+Strings cautions_on(const Table& table) {
+  const auto any_rests_on = [&](Basis basis) {
+    return any_comparison(table, [&](const Comparison& compared) { return compared.cell.basis == basis; });
+  };
+  Strings cautions;
+  if (std::ranges::any_of(table.origins, &Origin::imported)) {
+    cautions.emplace_back("Imported results are not audited: nothing shows that the flags reached the programs, or that their output was right.");
+  }
+  if (any_rests_on(Basis::unpaired)) {
+    cautions.emplace_back("Columns that were measured apart have no paired rounds. Their intervals are unpaired, and leave out boot-to-boot variation and slow drift; to include those, repeat each label in several files.");
+  }
+  if (any_rests_on(Basis::repeated)) {
+    cautions.emplace_back("Where a label was repeated, the unpaired intervals come from the spread between its files, and so include boot-to-boot variation. With fewer than four files they are very wide.");
+  }
+  if (any_comparison(table, mixes_methods)) {
+    cautions.emplace_back("Some unpaired cells set lockstep against alternation, which differ a little; measure all files with --method alternate.");
+  }
+  if (table.study.settings.layouts == 1 && any_comparison(table, is_small_difference)) {
+    cautions.emplace_back("A difference under 3% may come from code layout alone; check it with --layouts 8.");
+  }
+  if (any_comparison(table, is_understated)) {
+    cautions.emplace_back("Lockstep understates large overheads; confirm them with --method alternate.");
+  }
+  return cautions;
 }
 
 } // namespace
@@ -117,7 +162,7 @@ Strings notes_on(const Table& table) {
   Strings libraries;
   for (const auto& section : table.sections) {
     for (std::size_t column = 0; column < section.builds.size(); ++column) {
-      remark_on(section, column, remarks);
+      remark_on(table, section, column, remarks);
       append_new(libraries, section.builds[column].record.unhardened_libraries);
     }
   }
@@ -130,25 +175,9 @@ Strings notes_on(const Table& table) {
     notes.push_back(
         fmt::format("Not rebuilt, so the same in every column: {}.", join(libraries, ", ")));
   }
-  if (table.study.settings.layouts == 1 && any_cell(table, is_small_difference)) {
-    notes.emplace_back(
-        "A difference under 3% may come from code layout alone; check it with --layouts 8.");
-  }
-  if (any_cell(table, is_understated)) {
-    notes.emplace_back(
-        "Lockstep understates large overheads; confirm them with --method alternate.");
-  }
+  append(notes, table.remarks);
+  append(notes, cautions_on(table));
   return notes;
-}
-
-std::string geomean_note(const Table& table) {
-  if (table.geomean_rows == 0) {
-    return "No row has a value in every column, so there is no geometric mean.";
-  }
-  const bool all = table.geomean_workloads.size() == table.sections.size();
-  return fmt::format("The geometric mean covers {}{}, with workloads weighted equally.",
-                     counted(table.geomean_rows, "row"),
-                     all ? "" : " (only " + join(table.geomean_workloads, ", ") + ")");
 }
 
 } // namespace flagcost::report

@@ -8,7 +8,4 @@ namespace flagcost::report {
 // cautions. One paragraph each.
 Strings notes_on(const Table& table);
 
-// One sentence on what the geometric mean covers, or why there is none.
-std::string geomean_note(const Table& table);
-
 } // namespace flagcost::report

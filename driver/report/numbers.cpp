@@ -47,6 +47,17 @@ std::string format_coverage(const Coverage& coverage) {
   return fmt::format("partial {}%", coverage.protected_sites * 100 / coverage.total_sites);
 }
 
+std::string format_outcome(const BuildRecord& build) {
+  if (build.status != Status::ok) {
+    return std::string(name_of(build.status));
+  }
+  if (build.identical) {
+    return "identical";
+  }
+  const Coverage* weakest = weakest_coverage(build);
+  return weakest ? format_coverage(*weakest) : "built";
+}
+
 std::string format_audit(const Table& table, const Section& section, std::size_t column) {
   if (table.is_imported(column)) {
     return "not audited";

@@ -14,6 +14,9 @@ std::string format_slowdown(const Slowdown& slowdown);
 // "full", or "partial 97%", rounded down so that a gap never reads as 100%.
 std::string format_coverage(const Coverage& coverage);
 
+// Of a build that was not measured: its failure, "identical", its weakest coverage, or "built".
+std::string format_outcome(const BuildRecord& build);
+
 // The weakest coverage, "not audited" for an imported column, or empty if nothing is promised.
 std::string format_audit(const Table& table, const Section& section, std::size_t column);
 

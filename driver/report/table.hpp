@@ -19,9 +19,16 @@ enum class Basis : std::uint8_t {
   repeated, // the spread between several files of one label
 };
 
+// One of the independent estimates whose sum is a log ratio.
+struct Term {
+  stats::Estimate estimate;
+  bool spans_workloads = false; // its errors are those of boots, and not of one workload's rounds
+};
+
 struct Cell {
   Status status = Status::missing;
   std::string reason; // why there is no value, or no slowdown
+  bool absent = false; // its file has no such row, which is no failure
   // The rest holds only if the status is ok.
   double value = 0; // above zero
   std::optional<double> standard_error;
@@ -29,8 +36,12 @@ struct Cell {
   Method method = Method::automatic; // stays so where it is not known
   std::optional<Slowdown> slowdown;  // none if only another file could have given the baseline
   Basis basis = Basis::paired;
-  stats::Estimate log_ratio;
-  stats::Estimate log_cost; // for comparisons without pairs; higher is worse
+  std::vector<Term> log_ratio; // none for a baseline or an identical build
+  Term log_cost; // for comparisons without pairs; higher is worse
+
+  bool is_compared() const { return status == Status::ok && slowdown; }
+  // Sets the slowdown from its terms.
+  void compare(std::vector<Term> terms, double precision);
 };
 
 // Within a column, rows of one workload may differ in status.
@@ -45,12 +56,16 @@ struct BuildSummary {
   std::optional<std::string> audit;  // the weakest verdict among the promised mitigations
   std::optional<double> code_growth; // ratio to the baseline
   std::int64_t peak_kib = 0;
+  bool absent = false; // its file does not have the workload
+
+  void set_growth(const BuildRecord& baseline);
 };
 
 struct Section {
   WorkloadRecord workload; // `rows` says which of its metrics are shown, and in which order
   std::vector<BuildSummary> builds; // one per column
-  std::vector<Row> rows;            // at least one
+  std::vector<Row> rows; // none if it was only built and audited
+  bool in_geomean = false;
 };
 
 // One sitting at one machine: a result file, or a System of a composite.xml.
@@ -59,6 +74,7 @@ struct Origin {
   std::string group; // its machine, if the table has several
   std::string label;
   std::string file;
+  std::string first_variant; // the one that its label stands for
   std::string started;
   Strings command_line;
   Facts facts;
@@ -83,13 +99,14 @@ struct Table {
   std::vector<Section> sections;
   std::vector<std::optional<Slowdown>> geomeans; // one per column
   std::size_t geomean_rows = 0;
-  Strings geomean_workloads;
+  std::vector<Explanation> explanations;
   Strings warnings;     // reasons to doubt the comparison; formats show them before the numbers
   Strings remarks;      // from reading the files; part of notes_on()
   Strings command_line; // of the `report` that made it, if one did
 
   std::size_t baseline_of(std::size_t column) const;
   bool is_imported(std::size_t column) const;
+  std::size_t count_rows() const;
 };
 
 // Neighbouring columns of one machine. A table without machines has one group, with no name.
@@ -100,8 +117,27 @@ struct Group {
 };
 std::vector<Group> groups_of(const Table& table);
 
-// `baseline`, if given, replaces the study's own. Throws Error if there is no such variant.
-Table make_table(const Results& results, const std::string& baseline = "");
+struct Failure {
+  Status status = Status::missing;
+  std::string reason;
+  bool absent = false;
+
+  bool operator==(const Failure&) const = default;
+};
+// The different reasons for which a column lacks values, or the build's if there are no rows.
+std::vector<Failure> failures_of(const Section& section, std::size_t column);
+bool has_values(const Section& section, std::size_t column);
+
+// "leveldb: readrandom".
+std::string row_name(const Section& section, const Row& row);
+
+Slowdown slowdown_of(const stats::Interval& log_ratio, double precision);
+// Whether the interval excludes 1.
+bool differs(const Slowdown& slowdown);
+std::string_view name_of(Basis basis);
+
+// Whether a promised mitigation is not shown to be wholly there.
+bool is_doubtful(std::string_view audit_verdict);
 
 // The promised mitigation that is least well covered, if any is promised.
 const Coverage* weakest_coverage(const BuildRecord& build);

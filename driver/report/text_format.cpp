@@ -1,7 +1,12 @@
+#include "report/geomean.hpp"
 #include "report/formats.hpp"
 #include "report/heading.hpp"
 #include "report/notes.hpp"
 #include "report/numbers.hpp"
+#include "report/ablation.hpp"
+#include "report/differences.hpp"
+#include "report/text_grid.hpp"
+#include "support/quantity.hpp"
 
 #include <fmt/core.h>
 
@@ -10,16 +15,8 @@
 namespace flagcost::report {
 namespace {
 
-struct Entry {
-  std::string text;
-  Colour colour = Colour::none;
-  char mark = ' '; // stands after the text, in the gap between columns
-};
-
-struct Line {
-  Entry label;
-  std::vector<Entry> entries; // one per variant, or none
-};
+using grid::Entry;
+using grid::Line;
 
 Entry entry_of(const Slowdown& slowdown) {
   switch (slowdown.verdict) {
@@ -43,35 +40,39 @@ public:
 
   std::vector<Line> make() {
     for (const auto& section : _table.sections) {
-      add_section(section);
-    }
-    add_line({"geometric mean", Colour::bold}, [&](std::size_t column) {
-      const auto& geomean = _table.geomeans[column];
-      if (!geomean) {
-        return Entry{"-"};
+      if (!section.rows.empty()) {
+        add_section(section);
       }
-      return _variants[column].is_baseline() ? Entry{"1"} : entry_of(*geomean);
-    });
-    add_line({"  audit", Colour::dim}, [&](std::size_t column) {
-      const bool partial = std::ranges::any_of(_table.sections, [&](const Section& section) {
-        return section.builds[column].audit == "partial" &&
-               contains(_table.geomean_workloads, section.workload.name);
-      });
-      return Entry{partial && _table.geomeans[column] ? "partial" : "", Colour::yellow};
-    });
-    return _lines;
+    }
+    if (!_lines.empty()) {
+      add_geomean();
+    }
+    add_unmeasured();
+    return std::move(_lines);
   }
 
 private:
-  // A line with nothing in it is left out.
-  void add_line(Entry label, const auto& entry_for) {
-    Line line{std::move(label), {}};
+  Line& add_line(Entry label, const auto& entry_for) {
+    Line& line = _lines.emplace_back(Line{std::move(label)});
     for (std::size_t column = 0; column < _variants.size(); ++column) {
       line.entries.push_back(entry_for(column));
     }
-    if (std::ranges::any_of(line.entries, [](const Entry& entry) { return !entry.text.empty(); })) {
-      _lines.push_back(std::move(line));
-    }
+    return line;
+  }
+
+  void add_detail(const std::string& label, const auto& entry_for) {
+    add_line({"  " + label, Colour::dim}, entry_for).optional = true;
+  }
+
+  void add_heading(const std::string& name) {
+    add_line({printable(name), Colour::bold}, [&](std::size_t column) { return Entry{printable(_table.columns[column].title), Colour::bold}; });
+  }
+
+  void add_counts(const Row& row) {
+    add_detail("N", [&](std::size_t column) {
+      const std::size_t count = row.cells[column].samples.size();
+      return Entry{count == 0 ? "" : std::to_string(count), Colour::dim};
+    });
   }
 
   void add_row(const Row& row) {
@@ -80,52 +81,78 @@ private:
       return cell.status == Status::ok ? Entry{format_value(cell.value, cell.standard_error)}
                                        : Entry{std::string(name_of(cell.status)), Colour::yellow};
     });
-    Line second{{fmt::format("  {} {}", row.metric.higher_is_better ? "↑" : "↓",
-                             printable(row.metric.unit)),
-                 Colour::dim},
-                {}};
-    for (std::size_t column = 0; column < _variants.size(); ++column) {
-      const bool compared =
-          row.cells[column].status == Status::ok && !_variants[column].is_baseline();
-      second.entries.push_back(compared ? entry_of(*row.cells[column].slowdown) : Entry{});
-    }
-    _lines.push_back(std::move(second));
+    const std::string unit = fmt::format("  {} {}", row.metric.higher_is_better ? "↑" : "↓", printable(row.metric.unit));
+    add_line({unit, Colour::dim}, [&](std::size_t column) {
+      const Cell& cell = row.cells[column];
+      if (cell.status != Status::ok || _variants[column].is_baseline()) {
+        return Entry{};
+      }
+      return cell.slowdown ? entry_of(*cell.slowdown) : Entry{"no baseline", Colour::yellow};
+    });
   }
 
   void add_section(const Section& section) {
-    Line heading{{printable(section.workload.name), Colour::bold}, {}};
-    for (const auto& variant : _variants) {
-      heading.entries.push_back({printable(variant.name), Colour::bold});
-    }
-    _lines.push_back(std::move(heading));
+    add_heading(section.workload.name);
+    const auto count_of = [](const Cell& cell) { return cell.samples.size(); };
+    const bool one_count = std::ranges::all_of(section.rows, [&](const Row& row) {
+      return std::ranges::equal(row.cells, section.rows.front().cells, {}, count_of, count_of);
+    });
     for (const auto& row : section.rows) {
       add_row(row);
+      if (!one_count || &row == &section.rows.back()) {
+        add_counts(row);
+      }
     }
-    add_line({"  N, method", Colour::dim}, [&](std::size_t column) {
-      const Cell& cell = section.rows.at(0).cells[column];
-      return Entry{cell.samples.empty()
-                       ? ""
-                       : fmt::format("{} {}", cell.samples.size(), name_of(cell.method)),
-                   Colour::dim};
+    add_detail("method", [&](std::size_t column) {
+      const Method method = section.rows.front().cells[column].method;
+      return Entry{method == Method::automatic ? "" : std::string(name_of(method)), Colour::dim};
     });
-    add_line({"  audit", Colour::dim}, [&](std::size_t column) {
-      const Coverage* weakest = weakest_coverage(section.builds[column].record);
-      return weakest ? Entry{printable(format_coverage(*weakest)),
-                             weakest->verdict == "full" ? Colour::dim : Colour::yellow}
-                     : Entry{};
+    add_detail("audit", [&](std::size_t column) {
+      const auto& audit = section.builds[column].audit;
+      return Entry{printable(format_audit(_table, section, column)), audit && is_doubtful(*audit) ? Colour::yellow : Colour::dim};
     });
-    add_line({"  code size", Colour::dim}, [&](std::size_t column) {
+    add_detail("code size", [&](std::size_t column) {
       const BuildSummary& build = section.builds[column];
       if (!build.code_growth) {
         return Entry{};
       }
-      return Entry{
-          _variants[column].is_baseline()
-              ? fmt::format("{:.1f} KiB", static_cast<double>(build.record.code_bytes) / 1024)
-              : fmt::format("{:+.1f}%", (*build.code_growth - 1) * 100),
-          Colour::dim};
+      return Entry{_variants[column].is_baseline() ? format_size(static_cast<double>(build.record.code_bytes) / 1024)
+                                                   : fmt::format("{:+.1f}%", (*build.code_growth - 1) * 100),
+                   Colour::dim};
     });
     _lines.emplace_back();
+  }
+
+  void add_geomean() {
+    add_line({"geometric mean", Colour::bold}, [&](std::size_t column) {
+      const auto& geomean = _table.geomeans[column];
+      if (!geomean) {
+        return Entry{"-"};
+      }
+      return _variants[column].is_baseline() ? Entry{"1"} : entry_of(*geomean);
+    });
+    add_detail("audit", [&](std::size_t column) {
+      const bool partial = geomean_rests_on(_table, column, [](std::string_view verdict) { return verdict == "partial"; });
+      return Entry{partial ? "partial" : "", Colour::yellow};
+    });
+  }
+
+  void add_unmeasured() {
+    bool first = true;
+    for (const auto& section : _table.sections) {
+      if (!section.rows.empty()) {
+        continue;
+      }
+      if (std::exchange(first, false)) {
+        _lines.resize(_lines.empty() ? 0 : _lines.size() + 1);
+        add_heading("built and audited only");
+      }
+      add_line({"  " + printable(section.workload.name)}, [&](std::size_t column) {
+        const BuildSummary& build = section.builds[column];
+        const bool doubtful = build.record.status != Status::ok || (build.audit && is_doubtful(*build.audit));
+        return Entry{printable(format_outcome(build.record)), doubtful ? Colour::yellow : Colour::none};
+      });
+    }
   }
 
   const Table& _table;
@@ -133,59 +160,39 @@ private:
   std::vector<Line> _lines;
 };
 
-std::string print_panel(const std::vector<Line>& lines, const std::vector<std::size_t>& widths,
-                        std::size_t label_width, std::size_t first, std::size_t end,
-                        const TerminalStyle& style) {
-  std::string text;
-  for (const auto& [label, entries] : lines) {
-    std::string line = style.paint(label.text, label.colour);
-    line.append(label_width - display_width(label.text), ' ');
-    for (std::size_t column = first; column < std::min(end, entries.size()); ++column) {
-      const Entry& entry = entries[column];
-      line.append(widths[column] - 1 - display_width(entry.text), ' ');
-      line += style.paint(entry.text, entry.colour) + entry.mark;
-    }
-    text += line.erase(line.find_last_not_of(' ') + 1) + '\n';
+std::string print_ablation(const Ablation& ablation, const TerminalStyle& style) {
+  const auto entry = [](const std::optional<Slowdown>& slowdown) { return slowdown ? entry_of(*slowdown) : Entry{"-"}; };
+  std::vector<Line> lines{{{"parts of " + printable(ablation.set), Colour::bold}, {{"alone", Colour::bold}, {"added last", Colour::bold}}}};
+  for (const auto& part : ablation.parts) {
+    lines.push_back({{"  " + printable(part.name)}, {entry(part.alone), entry(part.added_last)}});
   }
-  return text + '\n';
+  return grid::print(lines, {{.end = 2}}, style) + hanging("", join(describe(ablation), " "), style.width) + '\n';
 }
 
-// Columns that do not fit beside each other go on in further panels.
-std::string print_grid(const std::vector<Line>& lines, std::size_t columns,
-                       const TerminalStyle& style) {
-  std::size_t label_width = 0;
-  std::vector<std::size_t> widths(columns);
-  for (const auto& [label, entries] : lines) {
-    label_width = std::max(label_width, display_width(label.text));
-    for (std::size_t column = 0; column < entries.size(); ++column) {
-      widths[column] = std::max(widths[column], display_width(entries[column].text) + 2);
-    }
-  }
+std::string print_differences(const Table& table, const TerminalStyle& style) {
   std::string text;
-  for (std::size_t first = 0, end = 0; first < columns; first = end) {
-    std::size_t used = label_width;
-    for (; end < columns && (end == first || used + widths[end] <= style.width); ++end) {
-      used += widths[end];
+  for (const auto& [name, within_machine, sides] : disagreements_of(table)) {
+    text += style.paint(fmt::format("{} {}", within_machine ? '*' : ' ', printable(name)), within_machine ? Colour::yellow : Colour::none) + '\n';
+    for (const auto& side : sides) {
+      text += hanging("    ", fmt::format("{} → {}", join(side.places, ", "), side.value), style.width);
     }
-    const std::size_t spare = (style.width - std::min(used, style.width)) / (end - first);
-    for (std::size_t column = first; column < end; ++column) {
-      widths[column] += std::min<std::size_t>(spare, 2);
-    }
-    text += print_panel(lines, widths, label_width, first, end, style);
   }
-  return text;
+  return text.empty() ? "" : style.paint("What differs", Colour::bold) + " (* between columns that are compared)\n" + text + '\n';
 }
 
 std::string print_labelled(const Labelled& lines, const TerminalStyle& style) {
   std::size_t width = 0;
   for (const auto& [label, text] : lines) {
-    width = std::max(width, display_width(printable(label)) + 2);
+    const std::size_t own = display_width(printable(label)) + 2;
+    width = std::max(width, own > style.width / 3 ? 2 : own);
   }
   std::string result;
   for (const auto& [label, text] : lines) {
-    result += hanging(pad_right(printable(label), width), text, style.width);
+    const bool fits = display_width(printable(label)) < width;
+    result += fits ? "" : printable(label) + '\n';
+    result += hanging(pad_right(fits ? printable(label) : "", width), text, style.width);
   }
-  return result + '\n';
+  return result.empty() ? result : result + '\n';
 }
 
 std::string legend_of(const Table& table) {
@@ -203,12 +210,19 @@ std::string legend_of(const Table& table) {
 } // namespace
 
 std::string to_text(const Table& table, const TerminalStyle& style) {
-  const StudyRecord& study = table.study;
   std::string text = style.paint(printable(title_of(table)), Colour::bold) + "\n\n";
   text += print_labelled(describe_system(table), style);
+  text += print_differences(table, style);
   text += print_labelled(describe_variants(table), style);
-  text += print_grid(LineMaker(table).make(), study.variants.size(), style);
-  text += hanging("", legend_of(table), style.width);
+  for (const auto& warning : table.warnings) {
+    const std::string lines = hanging("Warning: ", warning, style.width);
+    text += style.paint(lines.substr(0, lines.size() - 1), Colour::yellow) + "\n\n";
+  }
+  text += grid::print(LineMaker(table).make(), groups_of(table), style);
+  if (const auto ablation = ablation_of(table)) {
+    text += print_ablation(*ablation, style);
+  }
+  text += table.count_rows() > 0 ? hanging("", legend_of(table), style.width) : "";
   for (const auto& note : notes_on(table)) {
     text += hanging("- ", note, style.width);
   }

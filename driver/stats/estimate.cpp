@@ -68,6 +68,27 @@ Estimate trimmed_mean(std::span<const double> values) {
   return mean_without_ends(values, values.size() / 5);
 }
 
+Estimate plain_mean(std::span<const double> values) {
+  return mean_without_ends(values, 0);
+}
+
+Estimate mean_of_groups(std::span<const Estimate> groups) {
+  if (groups.size() == 1) {
+    return groups.front();
+  }
+  std::vector<double> centres;
+  double noise = 0;
+  for (const auto& group : groups) {
+    centres.push_back(group.centre);
+    noise += std::max(sum_of_squares(group.errors), group.least_error * group.least_error);
+  }
+  Estimate estimate = plain_mean(centres);
+  // A few groups can agree by chance, and the stopping rule would wait for just that.
+  estimate.least_error = std::sqrt(noise) / static_cast<double>(centres.size());
+  estimate.in_time_order = false;
+  return estimate;
+}
+
 Estimate estimate_log_ratio(std::span<const LogRatio> rounds) {
   std::map<unsigned, std::vector<double>> by_layout;
   double resolution = 0;
@@ -75,21 +96,12 @@ Estimate estimate_log_ratio(std::span<const LogRatio> rounds) {
     by_layout[round.layout].push_back(round.value);
     resolution += round.resolution / static_cast<double>(rounds.size());
   }
-  Estimate estimate = trimmed_mean(by_layout.begin()->second);
-  if (by_layout.size() > 1) {
-    std::vector<double> centres;
-    centres.reserve(by_layout.size());
-    double noise = 0;
-    for (const auto& [layout, values] : by_layout) {
-      const Estimate own = trimmed_mean(values);
-      centres.push_back(own.centre);
-      noise += sum_of_squares(own.errors);
-    }
-    estimate = mean_without_ends(centres, 0);
-    // A few layouts can agree by chance, and the stopping rule would wait for just that.
-    estimate.least_error = std::sqrt(noise) / static_cast<double>(centres.size());
-    estimate.in_time_order = false;
+  std::vector<Estimate> layouts;
+  layouts.reserve(by_layout.size());
+  for (const auto& [layout, values] : by_layout) {
+    layouts.push_back(trimmed_mean(values));
   }
+  Estimate estimate = mean_of_groups(layouts);
   // Noise wider than the printed step averages the rounding out; ties do not.
   const double spread = std::sqrt(sum_of_squares(estimate.errors) * (estimate.freedom + 1));
   if (spread < resolution) {
@@ -115,14 +127,13 @@ Estimate mean_of_dependent(std::span<const Estimate> estimates) {
   return mean;
 }
 
-Estimate difference(const Estimate& a, const Estimate& b) {
-  Estimate result{.centre = a.centre - b.centre,
-                  .errors = a.errors,
-                  .freedom = std::min(a.freedom, b.freedom),
-                  .least_error = std::hypot(a.least_error, b.least_error),
-                  .in_time_order = a.in_time_order && b.in_time_order};
-  std::ranges::transform(b.errors, std::back_inserter(result.errors), std::negate());
-  return result;
+Estimate scaled(Estimate estimate, double factor) {
+  estimate.centre *= factor;
+  estimate.least_error *= std::abs(factor);
+  for (double& error : estimate.errors) {
+    error *= factor;
+  }
+  return estimate;
 }
 
 double standard_error(const Estimate& estimate) {
@@ -131,18 +142,17 @@ double standard_error(const Estimate& estimate) {
 }
 
 Interval interval(const Estimate& estimate) {
-  return mean_of_independent({&estimate, 1});
+  return sum_of_independent({&estimate, 1});
 }
 
-Interval mean_of_independent(std::span<const Estimate> estimates) {
-  const auto count = static_cast<double>(estimates.size());
+Interval sum_of_independent(std::span<const Estimate> estimates) {
   Interval result;
   double variance = 0;
   double inverse_freedom = 0; // Welch and Satterthwaite
   bool has_interval = true;
   for (const auto& estimate : estimates) {
-    result.centre += estimate.centre / count;
-    const double part = std::pow(standard_error(estimate) / count, 2);
+    result.centre += estimate.centre;
+    const double part = std::pow(standard_error(estimate), 2);
     variance += part;
     has_interval = has_interval && estimate.freedom > 0;
     inverse_freedom += has_interval ? part * part / estimate.freedom : 0;

@@ -33,20 +33,25 @@ struct Interval {
 // The 20% trimmed mean, with the errors of Tukey and McLaughlin. `values` is not empty.
 Estimate trimmed_mean(std::span<const double> values);
 
+Estimate plain_mean(std::span<const double> values);
+
+// The mean of groups, such as layouts or boots, with the error between them. That is never taken
+// to be below the noise within them.
+Estimate mean_of_groups(std::span<const Estimate> groups);
+
 // The trimmed mean; with several layouts, the mean of theirs, with the error between them.
 Estimate estimate_log_ratio(std::span<const LogRatio> rounds);
 
 // The mean of estimates that come from the same rounds, such as the rows of one workload.
 Estimate mean_of_dependent(std::span<const Estimate> estimates);
 
-// a - b, where they come from different rounds.
-Estimate difference(const Estimate& a, const Estimate& b);
+Estimate scaled(Estimate estimate, double factor);
 
 double standard_error(const Estimate& estimate);
 Interval interval(const Estimate& estimate);
 
-// The mean of estimates from separate runs, such as those of different workloads.
-Interval mean_of_independent(std::span<const Estimate> estimates);
+// Of estimates from separate runs, such as those of different workloads.
+Interval sum_of_independent(std::span<const Estimate> estimates);
 
 double median(std::vector<double> values);
 

@@ -25,7 +25,7 @@ Database::Database(const fs::path& path, Access access) {
   // Absolute, so that no name is taken for ":memory:" or a URI.
   const int code = sqlite3_open_v2(
       fs::absolute(path).c_str(), &connection,
-      access == Access::read ? SQLITE_OPEN_READONLY : SQLITE_OPEN_READWRITE, nullptr);
+      SQLITE_OPEN_NOMUTEX | (access == Access::read ? SQLITE_OPEN_READONLY : SQLITE_OPEN_READWRITE), nullptr);
   _connection.reset(connection, sqlite3_close);
   check(code);
   sqlite3_busy_timeout(connection, patience_ms);
@@ -43,10 +43,14 @@ void Database::run_script(const std::string& statements) {
 
 void Database::run(const char* statement, const std::vector<Value>& values,
                    const std::function<void(const Row&)>& on_row) {
-  sqlite3_stmt* prepared = nullptr;
-  check(sqlite3_prepare_v2(_connection.get(), statement, -1, &prepared, nullptr));
-  const std::unique_ptr<sqlite3_stmt, decltype(&sqlite3_finalize)> owner(prepared,
-                                                                         sqlite3_finalize);
+  auto known = _statements.find(std::string_view(statement));
+  if (known == _statements.end()) {
+    sqlite3_stmt* compiled = nullptr;
+    check(sqlite3_prepare_v2(_connection.get(), statement, -1, &compiled, nullptr));
+    known = _statements.emplace(statement, std::shared_ptr<sqlite3_stmt>(compiled, sqlite3_finalize)).first;
+  }
+  sqlite3_stmt* prepared = known->second.get();
+  const std::unique_ptr<sqlite3_stmt, decltype(&sqlite3_reset)> in_use(prepared, sqlite3_reset);
   int index = 0;
   for (const auto& value : values) {
     ++index;
@@ -72,6 +76,10 @@ std::int64_t Database::integer(const char* query) {
   std::int64_t value = 0;
   run(query, {}, [&](const Row& row) { value = row.integer(0); });
   return value;
+}
+
+std::int64_t Database::last_row() const {
+  return sqlite3_last_insert_rowid(_connection.get());
 }
 
 void Database::transact(const std::function<void()>& changes) {

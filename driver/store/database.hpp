@@ -4,6 +4,7 @@
 
 #include <cstdint>
 #include <functional>
+#include <map>
 #include <memory>
 #include <variant>
 
@@ -13,6 +14,7 @@ struct sqlite3_stmt;
 namespace flagcost {
 
 // The little of SQLite that the result file needs. Failures throw Error with SQLite's words.
+// One thread at a time may use it.
 class Database {
 public:
   enum class Access : std::uint8_t { read, write };
@@ -33,10 +35,12 @@ public:
   Database(const fs::path& path, Access access);
 
   void run_script(const std::string& statements);
-  // One statement, with its `?` bound to `values`.
+  // One statement, with its `?` bound to `values`. It is compiled once.
   void run(const char* statement, const std::vector<Value>& values,
            const std::function<void(const Row&)>& on_row = {});
   std::int64_t integer(const char* query);
+  // The id of the row that was inserted last.
+  std::int64_t last_row() const;
   // All of the changes or none.
   void transact(const std::function<void()>& changes);
 
@@ -44,6 +48,7 @@ private:
   void check(int code) const;
 
   std::shared_ptr<sqlite3> _connection;
+  std::map<std::string, std::shared_ptr<sqlite3_stmt>, std::less<>> _statements; // end before it
 };
 
 } // namespace flagcost

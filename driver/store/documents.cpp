@@ -24,18 +24,23 @@ NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(MeasureSettings, precision, max_seconds, runs
                                    method, layouts, seed)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(VariantRecord, name, description, baseline, compiler, assembler,
                                    linker, flags, link_flags, link_sources, mitigations, settings,
-                                   prebuilt, requested, recipe)
+                                   prebuilt, requested, recipe, role, part)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(MetricRecord, name, unit, higher_is_better)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(WorkloadRecord, name, description, metrics, output_checked,
-                                   source, source_sha256, recipe)
+                                   source, source_sha256, recipe, node, node_facts)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Shard, number, count, plan_sha256)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(StudyRecord, name, label, recipe, started, program_version,
-                                   command_line, settings, machine, variants, workloads)
+                                   command_line, settings, machine, variants, workloads, shard, warnings)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(UnprotectedSite, function, address, file, line, reason)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Coverage, mitigation, verdict, protected_sites, total_sites,
                                    note, unprotected)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(BuildRecord, workload, variant, status, reason, identical,
                                    method, build_seconds, code_bytes, programs_sha256, programs,
                                    unhardened_libraries, coverage, survey, notes)
+
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(SourceSite, file, line, column, kind, detail, text, share, advice)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(FunctionCost, name, kind, share, share_error, baseline_seconds, variant_seconds, sites)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Explanation, workload, variant, baseline, sampled, summary, baseline_seconds, variant_seconds, functions, unprotected, files_parsed, files_failed, notes)
 
 namespace {
 
@@ -99,6 +104,14 @@ std::string to_document(const StudyRecord& study) {
 
 std::string to_document(const BuildRecord& build) {
   return document_text(build);
+}
+
+std::string to_document(const Explanation& explanation) {
+  return document_text(explanation);
+}
+
+void from_document(const std::string& text, Explanation& explanation) {
+  read_document(text, explanation);
 }
 
 void from_document(const std::string& text, StudyRecord& study) {

@@ -20,6 +20,23 @@ Rounds::Rounds(const std::vector<RunRecord>& runs, const std::string& workload, 
       _by_number[run.round].push_back(&run);
     }
   }
+  drop_broken_rounds();
+}
+
+std::map<std::string, Rounds> Rounds::by_workload(const std::vector<RunRecord>& runs) {
+  std::map<std::string, Rounds> all;
+  for (const auto& run : runs) {
+    if (run.phase == Phase::measure) {
+      all[run.workload]._by_number[run.round].push_back(&run);
+    }
+  }
+  for (auto& [workload, rounds] : all) {
+    rounds.drop_broken_rounds();
+  }
+  return all;
+}
+
+void Rounds::drop_broken_rounds() {
   std::erase_if(_by_number, [](const auto& round) {
     return round.second.size() != round.second.front()->round_size;
   });

@@ -19,12 +19,17 @@ public:
   // Refers to `runs`, which must not change meanwhile.
   Rounds(const std::vector<RunRecord>& runs, const std::string& workload,
          Phase phase = Phase::measure);
+  // Of the runs that the statistics use, for every workload that has any.
+  static std::map<std::string, Rounds> by_workload(const std::vector<RunRecord>& runs);
+  Rounds() = default;
 
   std::vector<const RunRecord*> runs_of(const std::string& variant) const;
   // The rounds that have both, in order.
   std::vector<Pair> pairs_of(const std::string& variant, const std::string& baseline) const;
 
 private:
+  void drop_broken_rounds();
+
   std::map<unsigned, std::vector<const RunRecord*>> _by_number;
 };
 

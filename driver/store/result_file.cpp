@@ -25,14 +25,32 @@ constexpr std::string_view schema = R"(
                      round INTEGER, round_size INTEGER, layout INTEGER, status TEXT,
                      wall_seconds REAL, cpu_seconds REAL, peak_kib INTEGER);
   CREATE TABLE samples (run INTEGER REFERENCES runs, metric TEXT, value REAL, step REAL);
+  CREATE TABLE explanations (workload TEXT, variant TEXT, document TEXT NOT NULL,
+                             PRIMARY KEY (workload, variant));
 )";
 
-const std::vector<MetricRecord>& metrics_of(const StudyRecord& study, const std::string& workload) {
-  const auto found = std::ranges::find(study.workloads, workload, &WorkloadRecord::name);
-  if (found == study.workloads.end()) {
-    fail("a run belongs to the unknown workload '{}'", workload);
+void insert(Database& database, const StudyRecord& study, bool finished) {
+  database.run_script(fmt::format(schema, result_format));
+  database.run("INSERT INTO study VALUES (1, ?, ?)", {to_document(study), std::int64_t{finished ? 1 : 0}});
+}
+
+void insert(Database& database, const BuildRecord& build) {
+  database.run("INSERT OR REPLACE INTO builds VALUES (?, ?, ?)", {build.workload, build.variant, to_document(build)});
+}
+
+void insert(Database& database, const Explanation& explanation) {
+  database.run("INSERT OR REPLACE INTO explanations VALUES (?, ?, ?)", {explanation.workload, explanation.variant, to_document(explanation)});
+}
+
+void insert(Database& database, const RunRecord& run, const WorkloadRecord& workload) {
+  database.run("INSERT INTO runs VALUES (NULL, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
+               {run.workload, run.variant, name_of(run.phase), name_of(run.method),
+                std::int64_t{run.round}, std::int64_t{run.round_size}, std::int64_t{run.layout},
+                name_of(run.status), run.wall_seconds, run.cpu_seconds, run.peak_kib});
+  const std::int64_t id = database.last_row();
+  for (std::size_t i = 0; i < run.samples.size(); ++i) {
+    database.run("INSERT INTO samples VALUES (?, ?, ?, ?)", {id, workload.metrics.at(i).name, run.samples[i].value, run.samples[i].step});
   }
-  return found->metrics;
 }
 
 RunRecord run_from(const Database::Row& row) {
@@ -51,21 +69,28 @@ RunRecord run_from(const Database::Row& row) {
 }
 
 void read_runs(Database& database, Results& results) {
-  std::map<std::int64_t, std::size_t> index_of;
+  std::vector<std::int64_t> ids;
   database.run("SELECT * FROM runs ORDER BY id", {}, [&](const Database::Row& row) {
-    index_of[row.integer(0)] = results.runs.size();
+    ids.push_back(row.integer(0));
     results.runs.push_back(run_from(row));
   });
   database.run("SELECT * FROM samples ORDER BY rowid", {}, [&](const Database::Row& row) {
-    if (!index_of.contains(row.integer(0)) || !std::isfinite(row.real(2)) || row.real(2) <= 0) {
+    const std::int64_t id = row.integer(0);
+    const Sample sample{row.real(2), row.real(3)};
+    const auto run = std::ranges::lower_bound(ids, id);
+    if (run == ids.end() || *run != id || !std::isfinite(sample.value) || sample.value <= 0) {
       fail("a sample has no run or no value above zero");
     }
-    results.runs[index_of[row.integer(0)]].samples.push_back({row.real(2), row.real(3)});
+    results.runs[static_cast<std::size_t>(run - ids.begin())].samples.push_back(sample);
   });
+  std::map<std::string, std::size_t> rows;
+  for (const auto& workload : results.study.workloads) {
+    rows[workload.name] = workload.metrics.size();
+  }
   for (const auto& run : results.runs) {
-    if (run.status == Status::ok &&
-        run.samples.size() != metrics_of(results.study, run.workload).size()) {
-      fail("a run of {} lacks samples", run.workload);
+    const auto expected = rows.find(run.workload);
+    if (expected == rows.end() || (run.status == Status::ok && run.samples.size() != expected->second)) {
+      fail("a run of {} does not have that workload's samples", run.workload);
     }
   }
 }
@@ -95,9 +120,14 @@ Results read_from(Database& database, const fs::path& path) {
       });
       check_study(results.study);
       database.run("SELECT document FROM builds", {}, [&](const Database::Row& row) {
-        from_document(row.text(0), results.builds.emplace_back());
+        BuildRecord build;
+ from_document(row.text(0), build);
+ results.set_build(build);
       });
       read_runs(database, results);
+      database.run("SELECT document FROM explanations", {}, [&](const Database::Row& row) {
+        from_document(row.text(0), results.explanations.emplace_back());
+      });
     });
   } catch (const Error& error) {
     fail("{} is damaged ({}); restore it from a copy, or run the study again", path.string(),
@@ -141,6 +171,33 @@ Results read_results(const fs::path& path) {
   return read_from(database, path);
 }
 
+void write_results(const fs::path& path, const Results& results) {
+  std::map<std::string, const WorkloadRecord*> workloads;
+  for (const auto& workload : results.study.workloads) {
+    workloads[workload.name] = &workload;
+  }
+  try {
+    const TemporaryFolder folder(fs::absolute(path).parent_path());
+    open_file(folder / "new", O_WRONLY | O_CREAT | O_EXCL);
+    Database database(folder / "new", Database::Access::write);
+    database.transact([&] {
+      insert(database, results.study, results.finished);
+      for (const auto& [names, build] : results.builds) {
+        insert(database, build);
+      }
+      for (const auto& run : results.runs) {
+        insert(database, run, *workloads.at(run.workload));
+      }
+      for (const auto& explanation : results.explanations) {
+        insert(database, explanation);
+      }
+    });
+    fs::rename(folder / "new", path);
+  } catch (const std::runtime_error& error) { // ours, or the file system's
+    fail("cannot write {}: {}", path.string(), error.what());
+  }
+}
+
 ResultFile::ResultFile(const fs::path& path)
     : _path(path), _lock(FileLock::try_acquire(path, FileLock::Mode::exclusive)),
       _database(path, Database::Access::write) {
@@ -152,10 +209,7 @@ ResultFile::ResultFile(const fs::path& path)
 ResultFile ResultFile::create(const fs::path& path, const StudyRecord& study) {
   open_file(path, O_WRONLY | O_CREAT | O_EXCL);
   ResultFile file(path);
-  file.commit([&] {
-    file._database.run_script(fmt::format(schema, result_format));
-    file._database.run("INSERT INTO study VALUES (1, ?, 0)", {to_document(study)});
-  });
+  file.commit([&] { insert(file._database, study, false); });
   file._results.study = study;
   return file;
 }
@@ -182,30 +236,21 @@ void ResultFile::set_study(const StudyRecord& study) {
 }
 
 void ResultFile::set_build(const BuildRecord& build) {
-  commit([&] {
-    _database.run("INSERT OR REPLACE INTO builds VALUES (?, ?, ?)",
-                  {build.workload, build.variant, to_document(build)});
-  });
-  std::erase_if(_results.builds, [&](const BuildRecord& other) {
-    return other.workload == build.workload && other.variant == build.variant;
-  });
-  _results.builds.push_back(build);
+  commit([&] { insert(_database, build); });
+  _results.set_build(build);
 }
 
 void ResultFile::add_run(const RunRecord& run) {
-  const auto& metrics = metrics_of(_results.study, run.workload);
-  commit([&] {
-    _database.run("INSERT INTO runs VALUES (NULL, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
-                  {run.workload, run.variant, name_of(run.phase), name_of(run.method),
-                   std::int64_t{run.round}, std::int64_t{run.round_size}, std::int64_t{run.layout},
-                   name_of(run.status), run.wall_seconds, run.cpu_seconds, run.peak_kib});
-    const std::int64_t id = _database.integer("SELECT last_insert_rowid()");
-    for (std::size_t i = 0; i < run.samples.size(); ++i) {
-      _database.run("INSERT INTO samples VALUES (?, ?, ?, ?)",
-                    {id, metrics.at(i).name, run.samples[i].value, run.samples[i].step});
-    }
-  });
+  const auto workload = std::ranges::find(_results.study.workloads, run.workload, &WorkloadRecord::name);
+  if (workload == _results.study.workloads.end()) {
+    fail("a run belongs to the unknown workload '{}'", run.workload);
+  }
+  commit([&] { insert(_database, run, *workload); });
   _results.runs.push_back(run);
+}
+
+void ResultFile::set_explanation(const Explanation& explanation) {
+  commit([&] { insert(_database, explanation); });
 }
 
 void ResultFile::set_finished(bool finished) {

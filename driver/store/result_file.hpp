@@ -14,6 +14,9 @@ bool is_result_file(const fs::path& path);
 // Never changes the file. Throws Error if it is foreign, damaged or of a newer format.
 Results read_results(const fs::path& path);
 
+// Makes or replaces a whole file in one step.
+void write_results(const fs::path& path, const Results& results);
+
 // A result file that is being written. Each change is committed before its call returns.
 class ResultFile {
 public:
@@ -27,6 +30,7 @@ public:
   void set_study(const StudyRecord& study);
   void set_build(const BuildRecord& build);
   void add_run(const RunRecord& run);
+  void set_explanation(const Explanation& explanation);
   void set_finished(bool finished);
 
 private:

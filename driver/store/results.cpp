@@ -50,10 +50,8 @@ void from_name(std::string_view name, Phase& phase) {
 }
 
 BuildRecord Results::build(const std::string& workload, const std::string& variant) const {
-  for (const auto& record : builds) {
-    if (record.workload == workload && record.variant == variant) {
-      return record;
-    }
+  if (const auto found = builds.find({workload, variant}); found != builds.end()) {
+    return found->second;
   }
   return {.workload = workload,
           .variant = variant,

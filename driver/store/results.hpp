@@ -1,5 +1,6 @@
 #pragma once
 
+#include "store/explanation.hpp"
 #include "support/host.hpp"
 #include "support/text.hpp"
 
@@ -7,6 +8,10 @@
 
 // Everything that a study leaves behind. Reports are pure functions of these values.
 namespace flagcost {
+
+// The largest table that a study may plan or a file may hold.
+constexpr std::size_t most_columns = 1000;
+constexpr std::size_t most_cells = 1'000'000;
 
 enum class Status : std::uint8_t {
   ok,
@@ -62,6 +67,9 @@ struct VariantRecord {
   bool requested = false; // by name on the command line
   std::string recipe;
 
+  std::string role; // in an ablation: "set", "alone", "without" or "subset"
+  std::string part; // what it has alone or lacks; for a set or subset, all its parts, one per line
+
   bool is_baseline() const { return name == baseline; }
 };
 
@@ -74,11 +82,20 @@ struct MetricRecord {
 struct WorkloadRecord {
   std::string name;
   std::string description;
-  std::vector<MetricRecord> metrics;
+  std::vector<MetricRecord> metrics; // none: it is only built and audited
   bool output_checked = true;
   std::string source; // where it came from, and its version
   std::string source_sha256;
   std::string recipe;
+  std::string node; // where it was measured, if the study was split
+  Facts node_facts; // those that are not the study's
+};
+
+// One of `count` parts into which a study's workloads were split, from 1.
+struct Shard {
+  unsigned number = 1;
+  unsigned count = 1;
+  std::string plan_sha256; // the same in all parts of one split
 };
 
 // What was asked for, and where.
@@ -93,6 +110,8 @@ struct StudyRecord {
   Facts machine;
   std::vector<VariantRecord> variants;
   std::vector<WorkloadRecord> workloads;
+  Shard shard;
+  Strings warnings; // for every report
 };
 
 struct UnprotectedSite {
@@ -153,10 +172,12 @@ struct RunRecord {
 
 struct Results {
   StudyRecord study;
-  std::vector<BuildRecord> builds;
+  std::map<std::pair<std::string, std::string>, BuildRecord> builds; // by workload and variant
   std::vector<RunRecord> runs;
+  std::vector<Explanation> explanations;
   bool finished = false;
 
+  void set_build(const BuildRecord& build) { builds[{build.workload, build.variant}] = build; }
   // A pair that was never reached is `missing`.
   BuildRecord build(const std::string& workload, const std::string& variant) const;
 };

@@ -26,8 +26,21 @@ std::string field_of(const std::string& text, std::string_view name, char separa
   return "unknown";
 }
 
-// The rest of the command line names disks and consoles, which do not belong in a published file.
-std::string mitigation_parameters(const std::string& command_line) {
+std::string virtualisation(const fs::path& root, const std::string& cpu_info) {
+  if (!contains(split(field_of(cpu_info, "flags"), ' '), "hypervisor")) {
+    return "none";
+  }
+  const std::string clocks =
+      fact_from(root / "sys/devices/system/clocksource/clocksource0/available_clocksource");
+  const std::string kind = contains(clocks, "kvm") ? "KVM"
+                                                   : fact_from(root / "sys/class/dmi/id/sys_vendor",
+                                                               "unknown hypervisor");
+  return "virtual machine (" + kind + ")";
+}
+
+} // namespace
+
+Strings mitigation_parameters(const std::string& command_line) {
   const Strings known = split(
       "mitigations pti kpti spectre_v1 spectre_v2 spectre_v2_user spectre_bhi retbleed "
       "spec_store_bypass_disable spec_rstack_overflow l1tf l1d_flush mds tsx tsx_async_abort "
@@ -45,27 +58,15 @@ std::string mitigation_parameters(const std::string& command_line) {
       found.push_back(word);
     }
   }
-  return found.empty() ? "none" : join(found, " ");
+  return found;
 }
-
-std::string virtualisation(const fs::path& root, const std::string& cpu_info) {
-  if (!contains(split(field_of(cpu_info, "flags"), ' '), "hypervisor")) {
-    return "none";
-  }
-  const std::string clocks =
-      fact_from(root / "sys/devices/system/clocksource/clocksource0/available_clocksource");
-  const std::string kind = contains(clocks, "kvm") ? "KVM"
-                                                   : fact_from(root / "sys/class/dmi/id/sys_vendor",
-                                                               "unknown hypervisor");
-  return "virtual machine (" + kind + ")";
-}
-
-} // namespace
 
 Facts host_facts(const fs::path& root) {
   const fs::path cpus = root / "sys/devices/system/cpu";
   const std::string cpu_info = fact_from(root / "proc/cpuinfo");
   const std::string smt_active = fact_from(cpus / "smt/active");
+  // The rest of the command line names disks and consoles, which do not belong in a published file.
+  const Strings parameters = mitigation_parameters(fact_from(root / "proc/cmdline"));
   Facts facts{
       {"cpu", field_of(cpu_info, "model name") + " (family " + field_of(cpu_info, "cpu family") +
                   ", model " + field_of(cpu_info, "model") + ", stepping " +
@@ -73,7 +74,7 @@ Facts host_facts(const fs::path& root) {
       {"cpus online", fact_from(cpus / "online")},
       {"microcode", field_of(cpu_info, "microcode")},
       {"kernel", fact_from(root / "proc/sys/kernel/osrelease")},
-      {"kernel parameters", mitigation_parameters(fact_from(root / "proc/cmdline"))},
+      {"kernel parameters", parameters.empty() ? "none" : join(parameters, " ")},
       {"system",
        replace_all(field_of(fact_from(root / "etc/os-release"), "PRETTY_NAME", '='), "\"", "")},
       {"governor", fact_from(cpus / "cpu0/cpufreq/scaling_governor", "none")},

@@ -50,6 +50,18 @@ double parse_percentage(std::string_view text) {
   return *number / 100;
 }
 
+std::string format_share(double share) {
+  return fmt::format("{:.1f}%", share * 100);
+}
+
+std::string format_size(double kib) {
+  constexpr double most = 10'000;
+  if (kib < most) {
+    return fmt::format("{:.1f} KiB", kib);
+  }
+  return kib < most * 1024 ? fmt::format("{:.1f} MiB", kib / 1024) : fmt::format("{:.1f} GiB", kib / 1024 / 1024);
+}
+
 std::string format_duration(double seconds) {
   const long whole = std::lround(seconds);
   if (whole >= 120) {

@@ -16,6 +16,12 @@ double parse_percentage(std::string_view text);
 // The length of a time unit such as "us", "µs" or "micros", in seconds.
 std::optional<double> seconds_per(std::string_view unit);
 
+// A fraction as "12.5%".
+std::string format_share(double share);
+
+// "812.0 KiB", "1.2 GiB".
+std::string format_size(double kib);
+
 // "0.4 s", "42 s", "3 min 20 s".
 std::string format_duration(double seconds);
 

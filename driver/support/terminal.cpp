@@ -60,6 +60,14 @@ std::string TerminalStyle::paint(std::string_view text, Colour with) const {
   return fmt::format("\x1b[{}m{}\x1b[0m", codes.at(static_cast<std::size_t>(with)), text);
 }
 
+std::size_t utf8_length(std::string_view text) {
+  std::size_t length = 0;
+  for (std::size_t bytes = 1; bytes > 0 && length < text.size(); length += bytes) {
+    bytes = first_code_point(text.substr(length)).bytes;
+  }
+  return length;
+}
+
 TerminalStyle style_for(int descriptor) {
   TerminalStyle style;
   if (isatty(descriptor) == 0) {

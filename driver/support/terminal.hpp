@@ -23,6 +23,9 @@ TerminalStyle style_for(int descriptor);
 // become visible escapes.
 std::string printable(std::string_view text);
 
+// How many bytes at the start are UTF-8.
+std::size_t utf8_length(std::string_view text);
+
 // Columns that printable text takes.
 std::size_t display_width(std::string_view text);
 std::string pad_right(std::string_view text, std::size_t width);

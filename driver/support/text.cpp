@@ -106,6 +106,14 @@ std::string replace_all(std::string_view text, std::string_view from, std::strin
   return result.append(text);
 }
 
+std::string lower_case(std::string_view text) {
+  std::string lower(text);
+  for (char& letter : lower) {
+    letter = letter >= 'A' && letter <= 'Z' ? static_cast<char>(letter - 'A' + 'a') : letter;
+  }
+  return lower;
+}
+
 std::string counted(std::size_t count, std::string_view noun) {
   return fmt::format("{} {}{}", count, noun, count == 1 ? "" : "s");
 }
@@ -120,6 +128,15 @@ std::optional<double> parse_number(std::string_view text) {
     return std::nullopt;
   }
   return value;
+}
+
+double last_digit_step(std::string_view number) {
+  const auto exponent_at = std::min(number.find_first_of("eE"), number.size());
+  const auto point = number.find('.');
+  const double decimals = point < exponent_at ? static_cast<double>(exponent_at - point - 1) : 0;
+  const double exponent =
+      exponent_at < number.size() ? parse_number(number.substr(exponent_at + 1)).value_or(0) : 0;
+  return std::pow(10.0, exponent - decimals);
 }
 
 std::optional<std::string> nearest(std::string_view word, const Strings& candidates) {

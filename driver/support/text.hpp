@@ -23,11 +23,17 @@ Strings lines(std::string_view text);
 std::string join(const Strings& parts, std::string_view separator);
 std::string replace_all(std::string_view text, std::string_view from, std::string_view to);
 
+// Of ASCII letters only.
+std::string lower_case(std::string_view text);
+
 // "1 file", "2 files".
 std::string counted(std::size_t count, std::string_view noun);
 
 // The whole text as a finite number with a decimal point, whatever the locale.
 std::optional<double> parse_number(std::string_view text);
+
+// What the last digit of such a number is worth: 0.01 for "3.25".
+double last_digit_step(std::string_view number);
 
 // The candidate that a misspelt word most likely meant, if any is close.
 std::optional<std::string> nearest(std::string_view word, const Strings& candidates);

@@ -1,6 +1,7 @@
 #include "helpers/helpers.hpp"
 #include "helpers/results.hpp"
 #include "report/formats.hpp"
+#include "report/from_results.hpp"
 #include "report/gate.hpp"
 #include "report/numbers.hpp"
 
@@ -22,7 +23,7 @@ void add_workload(Results& results, const std::string& name, std::size_t rows,
   const auto built = static_cast<unsigned>(std::ssize(costs) - std::ranges::count(costs, 0));
   for (std::size_t column = 0; column < costs.size(); ++column) {
     const std::string& variant = results.study.variants[column].name;
-    results.builds.push_back(
+    results.set_build(
         {name, variant, costs[column] > 0 ? Status::ok : Status::build_failed, "why"});
     for (unsigned round = 0; round < 12 && costs[column] > 0; ++round) {
       const double time = costs[column] * (1 + round % 3 * 0.1) *
@@ -91,7 +92,7 @@ TEST_CASE("variants that never shared a round are compared through the baseline"
 TEST_CASE("samples of a variant that later failed give no number") {
   Results results = results_with({"base", "v"});
   add_workload(results, "w", 1, {1, 0.5});
-  results.builds.back().status = Status::wrong_output;
+  results.builds.at({"w", "v"}).status = Status::wrong_output;
   const Table table = make_table(results);
   CHECK_FALSE(contains(to_text(table, {}), "0.5"));
   CHECK(contains(to_text(table, {}), "v: wrong-output: why"));

@@ -86,7 +86,7 @@ TEST_CASE("rows from the same runs do not narrow a mean as separate runs do") {
   const Estimate row = trimmed_mean(std::vector<double>{0.1, 0.3, 0.2, 0.5, 0.0, 0.4, 0.25, 0.15});
   const std::vector<Estimate> four(4, row);
   CHECK(*interval(mean_of_dependent(four)).half_width == Approx(*interval(row).half_width));
-  CHECK(*mean_of_independent(four).half_width < *interval(row).half_width / 2);
+  CHECK(*sum_of_independent(four).half_width / 4 < *interval(row).half_width / 2);
 }
 
 TEST_CASE("with layouts, the interval holds the spread between them") {

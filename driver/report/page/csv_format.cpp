@@ -3,7 +3,6 @@
 
 #include <fmt/core.h>
 
-#include <array>
 #include <cmath>
 
 namespace flagcost::report {
@@ -30,6 +29,10 @@ void for_each_keyed_cell(const Table& table, const auto& add) {
                       csv_field(table.study.variants[column].name));
   }
   for (const auto& section : table.sections) {
+    for (std::size_t column = 0; section.rows.empty() && column < columns.size(); ++column) {
+      const BuildSummary& build = section.builds[column]; // only built and audited
+      add(csv_field(section.workload.name) + ",,,," + columns[column], Cell{.status = build.record.status, .reason = build.record.reason}, build, column);
+    }
     for (const auto& [metric, cells] : section.rows) {
       const std::string row =
           fmt::format("{},{},{},{},", csv_field(section.workload.name), csv_field(metric.name),
@@ -42,7 +45,7 @@ void for_each_keyed_cell(const Table& table, const auto& add) {
 }
 
 std::string value_fields(const Cell& cell) {
-  if (cell.status != Status::ok) {
+  if (cell.status != Status::ok || cell.value == 0) {
     return ",,,";
   }
   return fmt::format("{},{},{},{}", csv_number(cell.value), csv_number(cell.standard_error),
@@ -54,12 +57,12 @@ std::string slowdown_fields(const Cell& cell) {
   if (cell.status != Status::ok || !cell.slowdown) {
     return ",,,,";
   }
-  constexpr std::array bases{"paired", "unpaired", "repeated"};
+  
   const auto& [ratio, interval, verdict] = *cell.slowdown;
   return fmt::format(
       "{},{},{},{},{}", csv_number(ratio), interval ? csv_number(interval->first) : "",
       interval ? csv_number(interval->second) : "", stats::name_of(verdict),
-      verdict == stats::Verdict::identical ? "" : bases.at(static_cast<std::size_t>(cell.basis)));
+      verdict == stats::Verdict::identical ? "" : name_of(cell.basis));
 }
 
 } // namespace

@@ -64,6 +64,26 @@ bool has_audits(const Table& table) {
   return std::ranges::any_of(table.sections, is_audited);
 }
 
+void add_unmeasured(Markup& html, const Table& table) {
+  html.add(R"(<div class="card scroll" tabindex="0"><table class="coverage"><thead><tr><td></td>)");
+  for (const auto& variant : table.study.variants) {
+    html.add(R"(<th scope="col">{}</th>)", variant.name);
+  }
+  html.add("</tr></thead><tbody>\n");
+  for (const auto& section : table.sections) {
+    if (!section.rows.empty()) {
+      continue;
+    }
+    html.add(R"(<tr><th scope="row">{}</th>)", section.workload.name);
+    for (const auto& build : section.builds) {
+      const bool doubtful = build.record.status != Status::ok || (build.audit && is_doubtful(*build.audit));
+      html.add(R"(<td><span class="badge {}">{}</span></td>)", doubtful ? "doubt" : "", format_outcome(build.record));
+    }
+    html.add("</tr>\n");
+  }
+  html.add("</tbody></table></div>\n");
+}
+
 void add_audits(Markup& html, const Table& table) {
   html.add(
       "<p class=\"aside\">Each mitigation that a variant promises, checked in the machine code "

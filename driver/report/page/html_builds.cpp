@@ -1,4 +1,5 @@
 #include "report/page/html_parts.hpp"
+#include "support/quantity.hpp"
 
 #include <algorithm>
 
@@ -9,10 +10,6 @@ bool has_costs(const Section& section) {
   return std::ranges::any_of(section.builds, [](const BuildSummary& build) {
     return build.record.code_bytes > 0 || build.peak_kib > 0 || build.record.build_seconds > 0;
   });
-}
-
-std::string size_text(double kib) {
-  return kib < 10'000 ? fmt::format("{:.1f} KiB", kib) : fmt::format("{:.1f} MiB", kib / 1024);
 }
 
 // Zero stands for not known.
@@ -30,8 +27,8 @@ void add_cost_line(Markup& html, const Table& table, const Section& section, std
   const auto peak_kib = static_cast<double>(build.peak_kib);
   const double seconds = build.record.build_seconds;
   html.add(R"(<tr><th scope="row">{}</th>)", table.columns[column].title);
-  add_cost_cell(html, code_kib, size_text(code_kib), compared ? build.code_growth : std::nullopt);
-  add_cost_cell(html, peak_kib, size_text(peak_kib),
+  add_cost_cell(html, code_kib, format_size(code_kib), compared ? build.code_growth : std::nullopt);
+  add_cost_cell(html, peak_kib, format_size(peak_kib),
                 compared && baseline.peak_kib > 0
                     ? std::optional(peak_kib / static_cast<double>(baseline.peak_kib))
                     : std::nullopt);

@@ -1,3 +1,4 @@
+#include "report/ablation.hpp"
 #include "report/heading.hpp"
 #include "report/notes.hpp"
 #include "report/page/assets.hpp"
@@ -5,6 +6,7 @@
 #include "report/page/wording.hpp"
 #include "report/page_formats.hpp"
 
+#include <algorithm>
 #include <functional>
 
 namespace flagcost::report {
@@ -18,18 +20,22 @@ struct Part {
   std::function<void(Markup&, const Table&)> add;
 };
 
-std::size_t count_rows(const Table& table) {
-  std::size_t rows = 0;
-  for (const auto& section : table.sections) {
-    rows += section.rows.size();
-  }
-  return rows;
-}
-
 // A part with nothing to say is left out.
 std::vector<Part> parts_of(const Table& table) {
-  std::vector<Part> parts{{"summary", "Summary", summary_title(table), add_summary},
-                          {"rows", "Table", "Every row", add_heat_map}};
+  std::vector<Part> parts;
+  const bool measured = table.count_rows() > 0;
+  if (measured) {
+    parts = {{"summary", "Summary", summary_title(table), add_summary}, {"rows", "Table", "Every row", add_heat_map}};
+  }
+  if (ablation_of(table)) {
+    parts.push_back({"ablation", "Parts", "Which flag costs", add_ablation});
+  }
+  if (!table.explanations.empty()) {
+    parts.push_back({"why", "Why", "Where the time went", add_explanations});
+  }
+  if (std::ranges::any_of(table.sections, [](const Section& section) { return section.rows.empty(); })) {
+    parts.push_back({"unmeasured", "Packages", "Built and audited only", add_unmeasured});
+  }
   if (const Strings notes = notes_on(table); !notes.empty()) {
     parts.push_back({"notes", "Notes", "Notes", [notes](Markup& html, const Table&) {
                        html.add("<ul class=\"card notes\">\n");
@@ -39,7 +45,9 @@ std::vector<Part> parts_of(const Table& table) {
                        html.add("</ul>\n");
                      }});
   }
-  parts.push_back({"charts", "Charts", "Values and samples", add_row_charts});
+  if (measured) {
+parts.push_back({"charts", "Charts", "Values and samples", add_row_charts});
+}
   if (has_build_costs(table)) {
     parts.push_back({"builds", "Builds", "Code size, memory and build time", add_build_costs});
   }
@@ -76,7 +84,7 @@ void add_masthead(Markup& html, const Table& table, const std::vector<Part>& par
   const StudyRecord& study = table.study;
   const std::size_t machines = groups_of(table).size();
   const auto cpu = study.machine.find("cpu");
-  Strings facts{counted(table.sections.size(), "workload"), counted(count_rows(table), "row")};
+  Strings facts{counted(table.sections.size(), "workload"), counted(table.count_rows(), "row")};
   if (machines > 1) {
     facts.insert(facts.begin(), counted(machines, "machine"));
   } else if (cpu != study.machine.end()) {
@@ -107,7 +115,7 @@ void add_body(Markup& html, const Table& table) {
   const std::vector<Part> parts = parts_of(table);
   html.add("<body class=\"{} {}\" style=\"--columns:{}\">\n",
            columns > most_roomy_columns ? "dense" : "roomy",
-           columns * count_rows(table) > most_cells_drawn_at_once ? "long" : "short", columns);
+           columns * table.count_rows() > most_cells_drawn_at_once ? "long" : "short", columns);
   add_masthead(html, table, parts);
   html.add("<main>\n");
   add_warnings(html, table);

@@ -1,3 +1,4 @@
+#include "report/geomean.hpp"
 #include "report/numbers.hpp"
 #include "report/page/html_parts.hpp"
 #include "report/page/wording.hpp"
@@ -83,12 +84,8 @@ void add_heat_foot(Markup& html, const Table& table) {
     if (table.baseline_of(column) == column) {
       html.add(R"(<td class="base">{})", geomean ? "1" : "–");
     } else if (geomean) {
-      open_slowdown_cell(html, *geomean, std::ranges::any_of(table.sections, [&](auto& section) {
-                           const auto& audit = section.builds[column].audit;
-                           return audit && is_doubtful(*audit) &&
-                                  contains(table.geomean_workloads, section.workload.name);
-                         }));
-    } else {
+      open_slowdown_cell(html, *geomean, geomean_rests_on(table, column, is_doubtful));
+} else {
       html.add("<td>–");
     }
     html.add("</td>");

@@ -8,6 +8,9 @@ namespace flagcost::report::page {
 
 void add_summary(Markup& html, const Table& table);
 void add_heat_map(Markup& html, const Table& table);
+void add_ablation(Markup& html, const Table& table);
+void add_explanations(Markup& html, const Table& table);
+void add_unmeasured(Markup& html, const Table& table);
 void add_row_charts(Markup& html, const Table& table);
 
 bool has_build_costs(const Table& table);

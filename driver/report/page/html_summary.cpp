@@ -1,3 +1,4 @@
+#include "report/geomean.hpp"
 #include "report/notes.hpp"
 #include "report/numbers.hpp"
 #include "report/page/axis.hpp"

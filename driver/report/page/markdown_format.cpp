@@ -1,7 +1,9 @@
+#include "report/geomean.hpp"
+#include "report/ablation.hpp"
 #include "report/heading.hpp"
 #include "report/notes.hpp"
 #include "report/numbers.hpp"
-#include "report/page/differences.hpp"
+#include "report/differences.hpp"
 #include "report/page/escape.hpp"
 #include "report/page/summary.hpp"
 #include "report/page/wording.hpp"
@@ -61,6 +63,19 @@ std::string markdown_summary(const Table& table) {
                      markdown_text(geomean_note(table)));
 }
 
+std::string markdown_ablation(const Table& table) {
+  const auto ablation = ablation_of(table);
+  if (!ablation) {
+    return "";
+  }
+  const auto text_of = [](const std::optional<Slowdown>& slowdown) { return slowdown ? markdown_slowdown(*slowdown) : "–"; };
+  std::string text = "### Which flag costs\n\n| Part | Alone | Added last |\n|:--|--:|--:|\n";
+  for (const auto& part : ablation->parts) {
+    text += pipe_line({markdown_text(part.name), text_of(part.alone), text_of(part.added_last)});
+  }
+  return text + '\n' + markdown_text(join(describe(*ablation), " ")) + "\n\n";
+}
+
 std::string markdown_cell(const Cell& cell, bool is_baseline) {
   if (cell.status != Status::ok) {
     return fmt::format("_{}_", name_of(cell.status));
@@ -95,6 +110,12 @@ std::string markdown_rows(const Table& table, const Group& group) {
       text += pipe_line(line(label, [&](std::size_t column) {
         return markdown_cell(row.cells[column], table.baseline_of(column) == column);
       }));
+    }
+    if (section.rows.empty()) {
+      text += pipe_line(line(markdown_text(section.workload.name), [&](std::size_t column) {
+        return markdown_text(format_outcome(section.builds[column].record));
+      }));
+      continue;
     }
     const Strings audits =
         line(markdown_text(section.workload.name) + ": _audit_", [&](std::size_t column) {
@@ -147,7 +168,8 @@ std::string to_markdown(const Table& table) {
   for (const auto& warning : table.warnings) {
     text += fmt::format("> **Warning:** {}\n\n", page::markdown_text(warning));
   }
-  text += page::markdown_summary(table);
+  text += table.count_rows() > 0 ? page::markdown_summary(table) : "";
+  text += page::markdown_ablation(table);
   for (const Group& group : groups_of(table)) {
     text += page::markdown_rows(table, group);
   }

@@ -1,3 +1,4 @@
+#include "report/geomean.hpp"
 #include "report/heading.hpp"
 #include "report/notes.hpp"
 #include "report/page/assets.hpp"

@@ -46,14 +46,6 @@ std::string_view verdict_mark(const Slowdown& slowdown) {
   return slowdown.verdict == stats::Verdict::unresolved ? " ?" : "";
 }
 
-bool differs(const Slowdown& slowdown) {
-  return slowdown.verdict == stats::Verdict::slower || slowdown.verdict == stats::Verdict::faster;
-}
-
-std::string row_name(const Section& section, const Row& row) {
-  return section.workload.name + ": " + row.metric.name;
-}
-
 std::string unit_and_direction(const MetricRecord& metric) {
   return fmt::format("{}{}{} is better", metric.unit, metric.unit.empty() ? "" : ", ",
                      metric.higher_is_better ? "higher" : "lower");
@@ -78,10 +70,6 @@ std::string cell_legend(const Table& table) {
     text += fmt::format(" Intervals include the spread between {} layouts.", settings.layouts);
   }
   return text;
-}
-
-bool is_doubtful(std::string_view audit_verdict) {
-  return audit_verdict != "full" && audit_verdict != "no-sites";
 }
 
 } // namespace flagcost::report::page

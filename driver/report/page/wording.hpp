@@ -14,19 +14,14 @@ std::string ratio_text(const Slowdown& slowdown);
 std::string interval_text(const Slowdown& slowdown);
 // " =" for `same`, " ?" for `unresolved`, else empty.
 std::string_view verdict_mark(const Slowdown& slowdown);
-// Whether the interval excludes 1.
-bool differs(const Slowdown& slowdown);
 
-// "leveldb: readrandom".
-std::string row_name(const Section& section, const Row& row);
+
+
 // "us/op, lower is better".
 std::string unit_and_direction(const MetricRecord& metric);
 // "Overall slowdown against baseline".
 std::string summary_title(const Table& table);
 // What the marks and the numbers in a cell mean.
 std::string cell_legend(const Table& table);
-
-// Whether a promised mitigation is not shown to be wholly there.
-bool is_doubtful(std::string_view audit_verdict);
 
 } // namespace flagcost::report::page

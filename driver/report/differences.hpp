@@ -2,7 +2,7 @@
 
 #include "report/table.hpp"
 
-namespace flagcost::report::page {
+namespace flagcost::report {
 
 // A fact on which the origins disagree, with each value said once. Unlike a column per origin, this
 // stays narrow however many there are.
@@ -19,4 +19,4 @@ struct Disagreement {
 // Those within a machine come first: they are what the slowdowns compare.
 std::vector<Disagreement> disagreements_of(const Table& table);
 
-} // namespace flagcost::report::page
+} // namespace flagcost::report

@@ -1,10 +1,10 @@
-#include "report/page/differences.hpp"
+#include "report/differences.hpp"
 
 #include "report/heading.hpp"
 
 #include <algorithm>
 
-namespace flagcost::report::page {
+namespace flagcost::report {
 namespace {
 
 std::string place_of(const Table& table, const Difference& difference, std::size_t index) {
@@ -38,4 +38,4 @@ std::vector<Disagreement> disagreements_of(const Table& table) {
   return all;
 }
 
-} // namespace flagcost::report::page
+} // namespace flagcost::report

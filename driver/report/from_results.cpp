@@ -1,0 +1,190 @@
+#include "report/from_results.hpp"
+
+#include "report/doubts.hpp"
+#include "report/geomean.hpp"
+#include "store/pairs.hpp"
+#include "support/error.hpp"
+
+#include <algorithm>
+#include <cmath>
+
+namespace flagcost::report {
+namespace {
+
+void set_value(Cell& cell, const std::vector<const RunRecord*>& runs, std::size_t metric,
+               bool higher_is_better) {
+  const double sign = higher_is_better ? -1 : 1;
+  std::vector<stats::LogRatio> costs;
+  for (const auto* run : runs) {
+    const auto [value, step] = run->samples.at(metric);
+    cell.samples.push_back(value);
+    costs.push_back({sign * std::log(value), run->layout, step / value});
+  }
+  const stats::Estimate estimate = stats::trimmed_mean(cell.samples);
+  cell.value = estimate.centre;
+  cell.method = runs.front()->method;
+  if (estimate.freedom > 0) {
+    cell.standard_error = stats::standard_error(estimate);
+  }
+  cell.log_cost.estimate = stats::estimate_log_ratio(costs);
+  cell.log_cost.estimate.centre = sign * std::log(cell.value);
+}
+
+// Makes the cells of one workload.
+class SectionMaker {
+public:
+  SectionMaker(const Results& results, const WorkloadRecord& workload, const Rounds& rounds)
+      : _results(results), _workload(workload), _rounds(rounds) {}
+
+  Section make(const std::vector<VariantRecord>& variants) const {
+    Section section{.workload = _workload};
+    for (const auto& metric : _workload.metrics) {
+      section.rows.push_back({.metric = metric});
+    }
+    for (const auto& variant : variants) {
+      section.builds.push_back(summary_of(variant));
+      add_cells(section.rows, variant);
+    }
+    return section;
+  }
+
+private:
+  BuildRecord build(const std::string& variant) const {
+    return _results.build(_workload.name, variant);
+  }
+
+  const std::string& ran_with(const std::string& variant) const {
+    return std::ranges::find(_results.study.variants, variant, &VariantRecord::name)->baseline;
+  }
+
+  // An identical build was not run: its samples are those of the baseline that it was run with.
+  std::string measured_as(const std::string& variant) const {
+    return build(variant).identical ? ran_with(variant) : variant;
+  }
+
+  // The rounds that compare the two, and with which sign each set of them counts.
+  using Paths = std::vector<std::pair<std::vector<Rounds::Pair>, double>>;
+  Paths paths_between(const std::string& variant, const std::string& baseline) const {
+    if (variant == baseline) {
+      return {};
+    }
+    if (auto pairs = _rounds.pairs_of(variant, baseline); !pairs.empty()) {
+      return {{std::move(pairs), 1}};
+    }
+    // Under --baseline the two may never have met, but both have met the study's own baseline.
+    Paths paths{{_rounds.pairs_of(variant, ran_with(variant)), 1},
+                {_rounds.pairs_of(baseline, ran_with(baseline)), -1}};
+    if (paths[0].first.empty() || paths[1].first.empty()) {
+      fail("the result file has no round that compares {} with {}; it is damaged", variant, baseline);
+    }
+    return paths;
+  }
+
+  // A baseline runs under both methods. Lockstep's switching adds a little to a value, so the
+  // runs on their own are shown where there are any.
+  std::vector<const RunRecord*> shown_runs(const std::string& variant) const {
+    auto runs = _rounds.runs_of(variant);
+    if (std::ranges::count(runs, Method::alternate, &RunRecord::method) > 0) {
+      std::erase_if(runs, [](const RunRecord* run) { return run->method != Method::alternate; });
+    }
+    return runs;
+  }
+
+  BuildSummary summary_of(const VariantRecord& variant) const {
+    BuildSummary summary{.record = build(variant.name)};
+    if (const Coverage* weakest = weakest_coverage(summary.record)) {
+      summary.audit = weakest->verdict;
+    }
+    summary.set_growth(build(variant.baseline));
+for (const auto* run : _rounds.runs_of(measured_as(variant.name))) {
+      summary.peak_kib = std::max(summary.peak_kib, run->peak_kib);
+    }
+    return summary;
+  }
+
+  std::optional<Cell> failure_of(const VariantRecord& variant) const {
+    if (const BuildRecord own = build(variant.name); own.status != Status::ok) {
+      return Cell{.status = own.status, .reason = own.reason};
+    }
+    if (const Status base = build(variant.baseline).status; base != Status::ok) {
+      return Cell{.reason = fmt::format("there is nothing to compare with, as {} is {}",
+                                    variant.baseline, name_of(base))};
+    }
+    if (_rounds.runs_of(measured_as(variant.name)).empty() || _rounds.runs_of(measured_as(variant.baseline)).empty()) {
+      return Cell{.reason = "the study stopped before a whole round; continue it with --resume"};
+    }
+    return std::nullopt;
+  }
+
+  void add_cells(std::vector<Row>& rows, const VariantRecord& variant) const {
+    if (const auto failure = failure_of(variant)) {
+      for (auto& row : rows) {
+        row.cells.push_back(*failure);
+      }
+      return;
+    }
+    const std::string measured = measured_as(variant.name);
+    const auto runs = shown_runs(measured);
+    const Paths paths = paths_between(measured, measured_as(variant.baseline));
+    for (std::size_t metric = 0; metric < rows.size(); ++metric) {
+      Cell& cell = rows[metric].cells.emplace_back(Cell{.status = Status::ok});
+      set_value(cell, runs, metric, rows[metric].metric.higher_is_better);
+      std::vector<Term> terms;
+      for (const auto& [pairs, sign] : paths) {
+        terms.push_back({stats::scaled(stats::estimate_log_ratio(log_ratios(pairs, _workload, metric)), sign)});
+      }
+      cell.compare(std::move(terms), _results.study.settings.precision);
+      if (paths.empty() && measured != variant.name) {
+        cell.samples.clear();
+        cell.method = Method::automatic;
+      }
+    }
+  }
+
+  const Results& _results;
+  const WorkloadRecord& _workload;
+  const Rounds& _rounds;
+};
+
+// Makes `name` the first column, and the baseline of every variant that shares its own.
+void rebase(std::vector<VariantRecord>& variants, const std::string& name) {
+  const auto chosen = std::ranges::find(variants, name, &VariantRecord::name);
+  if (chosen == variants.end()) {
+    Strings names;
+    std::ranges::transform(variants, std::back_inserter(names), &VariantRecord::name);
+    fail("--baseline: there is no variant '{}'; {}", name, suggestion(name, names));
+  }
+  const std::string former = chosen->baseline;
+  for (auto& variant : variants) {
+    variant.baseline = variant.baseline == former ? name : variant.baseline;
+  }
+  std::rotate(variants.begin(), chosen, chosen + 1);
+}
+
+} // namespace
+
+Table make_table(const Results& results, const std::string& baseline) {
+  Table table{.study = results.study, .finished = results.finished, .explanations = results.explanations, .warnings = results.study.warnings};
+  if (!baseline.empty()) {
+    rebase(table.study.variants, baseline);
+  }
+  const StudyRecord& study = results.study;
+  table.origins = {{.name = study.label.empty() ? study.name : study.label,
+                    .label = study.label,
+.first_variant = study.variants.front().name,
+                    .started = study.started,
+                    .command_line = study.command_line,
+                    .facts = study.machine}};
+  for (const auto& variant : table.study.variants) {
+    table.columns.push_back({.title = variant.name, .variant = variant.name, .origins = {0}});
+  }
+  auto rounds = Rounds::by_workload(results.runs);
+  for (const auto& workload : study.workloads) {
+    table.sections.push_back(SectionMaker(results, workload, rounds[workload.name]).make(table.study.variants));
+  }
+  append(table.warnings, doubts_about(study));
+  add_geomeans(table);
+  return table;
+}
+
+} // namespace flagcost::report

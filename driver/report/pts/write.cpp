@@ -1,0 +1,42 @@
+#include "report/heading.hpp"
+#include "report/notes.hpp"
+#include "report/pts/entry.hpp"
+#include "report/pts/pts.hpp"
+#include "report/pts/system.hpp"
+
+namespace flagcost::report {
+
+std::string to_pts(const Table& table) {
+  Strings notes = table.warnings;
+  append(notes, notes_on(table));
+  page::Markup xml;
+  xml.add("<?xml version=\"1.0\" encoding=\"UTF-8\"?>\n<PhoronixTestSuite>\n  <Generated>\n"
+          "    <Title>{}</Title>\n    <LastModified>{}</LastModified>\n"
+          "    <TestClient>flagcost {}</TestClient>\n    <Description>{}</Description>\n"
+          "    <Notes>{}</Notes>\n  </Generated>\n",
+          table.study.name, pts::time_stamp(table.study.started), table.study.program_version, title_of(table), join(notes, "\n"));
+  for (std::size_t column = 0; column < table.columns.size(); ++column) {
+    pts::write_system(xml, table, column);
+  }
+  for (const auto& section : table.sections) {
+    for (const auto& row : section.rows) {
+      xml.add("  <Result>\n    <Identifier></Identifier>\n    <Title>{0}</Title>\n"
+              "    <AppVersion>{1}</AppVersion>\n    <Arguments>{0} {2}</Arguments>\n"
+              "    <Description>{2}</Description>\n    <Scale>{3}</Scale>\n"
+              "    <Proportion>{4}</Proportion>\n    <DisplayFormat>BAR_GRAPH</DisplayFormat>\n"
+              "    <Data>\n",
+              section.workload.name, section.workload.source_sha256.substr(0, 12), row.metric.name, row.metric.unit,
+              row.metric.higher_is_better ? "HIB" : "LIB");
+      for (std::size_t column = 0; column < row.cells.size(); ++column) {
+        if (!row.cells[column].absent) {
+          pts::write_entry(xml, table, row, column);
+        }
+      }
+      xml.add("    </Data>\n  </Result>\n");
+    }
+  }
+  xml.add("</PhoronixTestSuite>\n");
+  return xml.take();
+}
+
+} // namespace flagcost::report

@@ -1,0 +1,121 @@
+#include "report/selection.hpp"
+
+#include "report/geomean.hpp"
+#include "support/error.hpp"
+#include "support/pattern.hpp"
+
+#include <algorithm>
+#include <cmath>
+
+namespace flagcost::report {
+namespace {
+
+// Which items go by one of the wanted names.
+std::vector<bool> matches(const std::vector<Strings>& names, const Strings& wanted, std::string_view option) {
+  Strings known;
+  std::vector<bool> kept;
+  for (const auto& own : names) {
+    append(known, own);
+    kept.push_back(std::ranges::find_first_of(own, wanted) != own.end());
+  }
+  for (const auto& name : wanted) {
+    if (!contains(known, name)) {
+      Strings offered;
+      append_new(offered, known);
+      std::erase(offered, "");
+      fail("{}: there is no '{}'; {}", option, name, suggestion(name, offered));
+    }
+  }
+  return kept;
+}
+
+template <typename Item>
+void keep(std::vector<Item>& items, const std::vector<bool>& kept) {
+  std::size_t index = 0;
+  for (auto& item : std::exchange(items, {})) {
+    if (kept[index++]) {
+      items.push_back(std::move(item));
+    }
+  }
+}
+
+void keep_columns(Table& table, const Strings& wanted) {
+  std::vector<Strings> names;
+  names.reserve(table.columns.size());
+  for (std::size_t column = 0; column < table.columns.size(); ++column) {
+    const Column& own = table.columns[column];
+    names.push_back({own.title, own.variant, own.group, table.study.variants[column].name});
+  }
+  std::vector<bool> kept = matches(names, wanted, "-v");
+  for (std::size_t column = kept.size(); column-- > 0;) { // a baseline stands before its variants
+    kept[table.baseline_of(column)] = kept[table.baseline_of(column)] || kept[column];
+  }
+  keep(table.columns, kept);
+  keep(table.study.variants, kept);
+  for (auto& section : table.sections) {
+    keep(section.builds, kept);
+    for (auto& row : section.rows) {
+      keep(row.cells, kept);
+    }
+  }
+}
+
+void keep_workloads(Table& table, const Strings& wanted) {
+  std::vector<Strings> names;
+  names.reserve(table.sections.size());
+  for (const auto& section : table.sections) {
+    names.push_back({section.workload.name, split(section.workload.name, ':').front()});
+  }
+  keep(table.sections, matches(names, wanted, "-w"));
+}
+
+void keep_rows(Table& table, const std::string& expression) {
+  const Pattern pattern(expression);
+  for (auto& section : table.sections) {
+    std::erase_if(section.rows, [&](const Row& row) { return !pattern.find(row_name(section, row), 0); });
+  }
+  std::erase_if(table.sections, [](const Section& section) { return section.rows.empty(); });
+  if (table.sections.empty()) {
+    fail("--rows: '{}' matches no row; they read like 'leveldb: readrandom'", expression);
+  }
+}
+
+// The largest change in a row, either way.
+double impact_of(const Row& row) {
+  double largest = 0;
+  for (const auto& cell : row.cells) {
+    largest = std::max(largest, cell.is_compared() ? std::abs(std::log(cell.slowdown->ratio)) : 0);
+  }
+  return largest;
+}
+
+} // namespace
+
+void select(Table& table, const Selection& selection) {
+  const std::size_t all_rows = table.count_rows();
+  if (!selection.columns.empty()) {
+    keep_columns(table, selection.columns);
+  }
+  if (!selection.workloads.empty()) {
+    keep_workloads(table, selection.workloads);
+  }
+  if (!selection.rows.empty()) {
+    keep_rows(table, selection.rows);
+  }
+  if (table.count_rows() < all_rows) {
+    table.remarks.push_back(fmt::format("A filter hides {} of {}.", all_rows - table.count_rows(), counted(all_rows, "row")));
+  }
+  if (table.count_rows() < all_rows || !selection.columns.empty()) {
+    add_geomeans(table);
+  }
+  if (selection.by_impact) {
+    for (auto& section : table.sections) {
+      std::ranges::stable_sort(section.rows, std::greater(), impact_of);
+    }
+    std::ranges::stable_sort(table.sections, std::greater(), [](const Section& section) {
+      return section.rows.empty() ? 0 : impact_of(section.rows.front());
+    });
+  }
+}
+
+} // namespace flagcost::report
