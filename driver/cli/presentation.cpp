@@ -18,8 +18,9 @@ std::string to_terminal(const report::Table& table) {
 }
 
 const std::map<std::string, std::string (*)(const report::Table&)> writers{
-    {"table", to_terminal}, {"markdown", report::to_markdown}, {"csv", report::to_csv}, {"json", report::to_json},
-    {"html", report::to_html}, {"svg", report::to_svg}, {"pts", report::to_pts}};
+    {"table", to_terminal},    {"markdown", report::to_markdown}, {"csv", report::to_csv},
+    {"json", report::to_json}, {"html", report::to_html},         {"svg", report::to_svg},
+    {"pts", report::to_pts}};
 
 std::string checked_pattern(const std::string& expression) {
   const Pattern compiles(expression);
@@ -29,10 +30,14 @@ std::string checked_pattern(const std::string& expression) {
 } // namespace
 
 void Presentation::add_options(CLI::App& command) {
-  command.add_option("--format", format, "What goes to standard output (default: table)")->check(CLI::IsMember(writers));
+  command.add_option("--format", format, "What goes to standard output (default: table)")
+      ->check(CLI::IsMember(writers));
   command.add_flag("--samples", samples, "With --format csv: one line per raw sample");
-  add_parsed(command, "--rows", selection.rows, checked_pattern, "PATTERN", "Show only rows whose 'workload: metric' matches");
-  command.add_option_function<std::string>("--sort", [this](const std::string& order) { selection.by_impact = order == "impact"; },
+  add_parsed(command, "--rows", selection.rows, checked_pattern, "PATTERN",
+             "Show only rows whose 'workload: metric' matches");
+  command
+      .add_option_function<std::string>(
+          "--sort", [this](const std::string& order) { selection.by_impact = order == "impact"; },
           "`impact` puts the largest changes first (default: study)")
       ->check(CLI::IsMember({"study", "impact"}));
   add_parsed(command, "--budget", budget, parse_percentage, "PERCENT",

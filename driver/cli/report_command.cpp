@@ -14,11 +14,18 @@ Action define_report(CLI::App& command) {
   command.footer("Examples:\n  flagcost report result.db --format html >report.html\n"
                  "  flagcost report default.db off.db --sort impact\n"
                  "  flagcost report composite.xml --baseline base");
-  command.add_option("FILE", options->files, "Result files, or the Phoronix Test Suite's composite.xml")->required()->take_all();
-  command.add_option("--baseline", options->baseline, "Compare with this variant or label instead")->type_name("NAME");
+  command
+      .add_option("FILE", options->files,
+                  "Result files, or the Phoronix Test Suite's composite.xml")
+      ->required()
+      ->take_all();
+  command.add_option("--baseline", options->baseline, "Compare with this variant or label instead")
+      ->type_name("NAME");
   report::Selection& selection = options->presentation.selection;
-  add_repeated(command, "-w,--workload", selection.workloads, "WORKLOAD", "Show only these workloads");
-  add_repeated(command, "-v,--variant", selection.columns, "NAME", "Show only these columns, variants or machines, and their baselines");
+  add_repeated(command, "-w,--workload", selection.workloads, "WORKLOAD",
+               "Show only these workloads");
+  add_repeated(command, "-v,--variant", selection.columns, "NAME",
+               "Show only these columns, variants or machines, and their baselines");
   options->presentation.add_options(command);
   return [options](const Strings& given) {
     options->presentation.check();

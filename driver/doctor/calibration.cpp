@@ -26,7 +26,8 @@ std::string describe_resolution(const report::Table& table, Method method) {
   double variance = 0;
   for (std::size_t i = 0; i < comparisons.size(); ++i) {
     const report::Slowdown& slowdown = *cells[i + 1].slowdown;
-    variance += std::pow(std::log(slowdown.interval->second / slowdown.ratio), 2) / comparisons.size();
+    variance +=
+        std::pow(std::log(slowdown.interval->second / slowdown.ratio), 2) / comparisons.size();
   }
   const double seconds = table.study.settings.max_seconds;
   Strings parts;

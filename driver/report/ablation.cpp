@@ -11,12 +11,16 @@ namespace flagcost::report {
 namespace {
 
 stats::Interval log_of(const Slowdown& slowdown) {
-  return {std::log(slowdown.ratio), slowdown.interval ? std::optional(std::log(slowdown.interval->second / slowdown.ratio)) : std::nullopt};
+  return {std::log(slowdown.ratio),
+          slowdown.interval ? std::optional(std::log(slowdown.interval->second / slowdown.ratio))
+                            : std::nullopt};
 }
 
 // The columns share their baseline's runs, so their errors go together, to an unknown degree. That
 // can only narrow a quotient's interval, and at most makes those of a product add up.
-std::optional<Slowdown> joined(const std::optional<Slowdown>& one, const std::optional<Slowdown>& other, double power, double precision) {
+std::optional<Slowdown> joined(const std::optional<Slowdown>& one,
+                               const std::optional<Slowdown>& other, double power,
+                               double precision) {
   if (!one || !other) {
     return std::nullopt;
   }
@@ -27,7 +31,8 @@ std::optional<Slowdown> joined(const std::optional<Slowdown>& one, const std::op
   const stats::Interval b = log_of(*other);
   stats::Interval result{a.centre + power * b.centre};
   if (a.half_width && b.half_width) {
-    result.half_width = power > 0 ? *a.half_width + *b.half_width : std::hypot(*a.half_width, *b.half_width);
+    result.half_width =
+        power > 0 ? *a.half_width + *b.half_width : std::hypot(*a.half_width, *b.half_width);
   }
   return slowdown_of(result, precision);
 }
@@ -41,10 +46,14 @@ std::optional<Ablation> ablation_of(const Table& table) {
     return std::nullopt;
   }
   const auto mean_of = [&](const auto& variant) {
-    return variant == variants.end() ? std::nullopt : table.geomeans[static_cast<std::size_t>(variant - variants.begin())];
+    return variant == variants.end()
+               ? std::nullopt
+               : table.geomeans[static_cast<std::size_t>(variant - variants.begin())];
   };
   const auto with_role = [&](std::string_view role, const std::string& part) {
-    return std::ranges::find_if(variants, [&](const VariantRecord& variant) { return variant.role == role && variant.part == part; });
+    return std::ranges::find_if(variants, [&](const VariantRecord& variant) {
+      return variant.role == role && variant.part == part;
+    });
   };
   const double precision = table.study.settings.precision;
   Ablation ablation{.set = set->name, .whole = mean_of(set), .product = table.geomeans.front()};
@@ -52,12 +61,15 @@ std::optional<Ablation> ablation_of(const Table& table) {
   for (const auto& name : parts) {
     const auto alone = mean_of(with_role("alone", name));
     // Of two parts, the set without one is the other alone.
-    const auto without = parts.size() == 2 ? with_role("alone", parts[name == parts[0] ? 1 : 0]) : with_role("without", name);
-    ablation.parts.push_back({name, alone, joined(ablation.whole, mean_of(without), -1, precision)});
+    const auto without = parts.size() == 2 ? with_role("alone", parts[name == parts[0] ? 1 : 0])
+                                           : with_role("without", name);
+    ablation.parts.push_back(
+        {name, alone, joined(ablation.whole, mean_of(without), -1, precision)});
     ablation.product = joined(ablation.product, alone, 1, precision);
   }
   ablation.excess = joined(ablation.whole, ablation.product, -1, precision);
-  const auto last = std::ranges::find(variants.rbegin(), variants.rend(), "subset", &VariantRecord::role);
+  const auto last =
+      std::ranges::find(variants.rbegin(), variants.rend(), "subset", &VariantRecord::role);
   if (last != variants.rend()) {
     ablation.subset = last->name;
     ablation.subset_parts = replace_all(last->part, "\n", ", ");
@@ -69,12 +81,17 @@ std::optional<Ablation> ablation_of(const Table& table) {
 Strings describe(const Ablation& ablation) {
   Strings sentences{"'Added last' is the whole set against the set without that part."};
   if (ablation.excess) {
-    sentences.push_back(fmt::format("Together the parts cost {}, and their costs alone multiply to {}. The first over the second is {}: {}.",
-        format_slowdown(*ablation.whole), format_slowdown(*ablation.product), format_slowdown(*ablation.excess),
+    sentences.push_back(fmt::format(
+        "Together the parts cost {}, and their costs alone multiply to {}. The first over the "
+        "second is {}: {}.",
+        format_slowdown(*ablation.whole), format_slowdown(*ablation.product),
+        format_slowdown(*ablation.excess),
         differs(*ablation.excess) ? "the costs do not add up" : "the data show no interaction"));
   }
   if (ablation.subset_cost) {
-    sentences.push_back(fmt::format("The column {} has {}; built and measured, it costs {}.", ablation.subset, ablation.subset_parts, format_slowdown(*ablation.subset_cost)));
+    sentences.push_back(fmt::format("The column {} has {}; built and measured, it costs {}.",
+                                    ablation.subset, ablation.subset_parts,
+                                    format_slowdown(*ablation.subset_cost)));
   }
   return sentences;
 }

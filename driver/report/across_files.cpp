@@ -6,7 +6,8 @@
 namespace flagcost::report {
 
 Cell pool(const std::vector<const Cell*>& cells, const MetricRecord& metric) {
-  const auto failed = std::ranges::find_if(cells, [](const Cell* cell) { return cell->status != Status::ok; });
+  const auto failed =
+      std::ranges::find_if(cells, [](const Cell* cell) { return cell->status != Status::ok; });
   Cell pooled = failed == cells.end() ? *cells.front() : **failed;
   pooled.slowdown.reset();
   pooled.log_ratio.clear();
@@ -30,7 +31,8 @@ void compare_within_files(Cell& pooled, const std::vector<const Cell*>& cells, d
   std::vector<Term> terms;
   for (const Cell* cell : cells) {
     for (const auto& [estimate, spans_workloads] : cell->log_ratio) {
-      terms.push_back({stats::scaled(estimate, 1 / static_cast<double>(cells.size())), spans_workloads});
+      terms.push_back(
+          {stats::scaled(estimate, 1 / static_cast<double>(cells.size())), spans_workloads});
     }
   }
   pooled.compare(std::move(terms), precision);

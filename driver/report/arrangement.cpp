@@ -26,7 +26,8 @@ std::string setting_of(const Origin& origin, const std::vector<const Origin*>& a
   }
   const fs::path stem = fs::path(origin.file).stem();
   const bool ambiguous = std::ranges::any_of(all, [&](const Origin* other) {
-    return other != &origin && (other->label.empty() ? fs::path(other->file).stem() : fs::path(other->label)) == stem;
+    return other != &origin &&
+           (other->label.empty() ? fs::path(other->file).stem() : fs::path(other->label)) == stem;
   });
   return ambiguous ? origin.file : stem.string();
 }
@@ -41,7 +42,8 @@ std::string machine_of(const Origin& origin, const std::vector<const Origin*>& a
 
 // Labels that all read "machine: setting" say where they belong; else the processor does.
 std::vector<Place> places_of(const std::vector<const Origin*>& origins, bool grouped) {
-  const bool spelt_out = std::ranges::all_of(origins, [](const Origin* origin) { return contains(origin->label, ": "); });
+  const bool spelt_out = std::ranges::all_of(
+      origins, [](const Origin* origin) { return contains(origin->label, ": "); });
   const bool imported = std::ranges::any_of(origins, &Origin::imported);
   std::vector<Place> places;
   for (const Origin* origin : origins) {
@@ -49,7 +51,8 @@ std::vector<Place> places_of(const std::vector<const Origin*>& origins, bool gro
     if (grouped && spelt_out) {
       places.push_back({origin->label.substr(0, colon), origin->label.substr(colon + 2)});
     } else {
-      places.push_back({grouped && !imported ? machine_of(*origin, origins) : "", setting_of(*origin, origins)});
+      places.push_back(
+          {grouped && !imported ? machine_of(*origin, origins) : "", setting_of(*origin, origins)});
     }
   }
   return places;
@@ -65,7 +68,8 @@ Placements place_all(const std::vector<Table>& tables, const std::vector<Place>&
       const Place& place = places[series.origin];
       const std::string variant = table.is_imported(column) ? "" : series.variant().name;
       auto found = std::ranges::find_if(all, [&](const Placement& other) {
-        return other.group == place.group && other.setting == place.setting && other.variant == variant;
+        return other.group == place.group && other.setting == place.setting &&
+               other.variant == variant;
       });
       if (found == all.end()) {
         found = all.insert(found, {place.group, place.setting, variant});
@@ -75,7 +79,9 @@ Placements place_all(const std::vector<Table>& tables, const std::vector<Place>&
     }
     origins_before += table.origins.size();
   }
-  std::ranges::stable_sort(all, {}, [&](const Placement& placement) { return std::ranges::find(groups, placement.group); });
+  std::ranges::stable_sort(all, {}, [&](const Placement& placement) {
+    return std::ranges::find(groups, placement.group);
+  });
   return all;
 }
 
@@ -95,7 +101,8 @@ void set_titles(Placements& all) {
     }
     placement.group = one_group ? "" : placement.group;
     if (!names.insert(placement.name()).second) {
-      fail("two columns would be called '{}'; report these files apart, or under other labels", placement.name());
+      fail("two columns would be called '{}'; report these files apart, or under other labels",
+           placement.name());
     }
   }
 }
@@ -103,7 +110,9 @@ void set_titles(Placements& all) {
 bool has_any_value(const Placement& placement) {
   const Series& series = placement.series.front();
   return std::ranges::any_of(series.table->sections, [&](const Section& section) {
-    return std::ranges::any_of(section.rows, [&](const Row& row) { return row.cells[series.column].status == Status::ok; });
+    return std::ranges::any_of(section.rows, [&](const Row& row) {
+      return row.cells[series.column].status == Status::ok;
+    });
   });
 }
 
@@ -114,7 +123,8 @@ bool choose_baseline(std::span<Placement> group, const std::string& wanted) {
   });
   if (chosen == group.end() && !wanted.empty()) {
     chosen = std::ranges::find_if(group, [&](const Placement& placement) {
-      return placement.variant == wanted || placement.setting == wanted || placement.series.front().own_origin().label == wanted ||
+      return placement.variant == wanted || placement.setting == wanted ||
+             placement.series.front().own_origin().label == wanted ||
              placement.setting + "/" + placement.variant == wanted;
     });
   }
@@ -133,7 +143,8 @@ bool choose_baseline(std::span<Placement> group, const std::string& wanted) {
 std::string baseline_for(const Placement& placement, std::span<const Placement> group) {
   const Series& own = placement.series.front();
   const auto holder = [&](const auto& holds) {
-    return std::ranges::find_if(group, [&](const Placement& other) { return std::ranges::any_of(other.series, holds); });
+    return std::ranges::find_if(
+        group, [&](const Placement& other) { return std::ranges::any_of(other.series, holds); });
   };
   const auto is_of_own_file = [&](const Series& series) { return series.table == own.table; };
   const Series& first = *std::ranges::find_if(holder(is_of_own_file)->series, is_of_own_file);
@@ -157,7 +168,8 @@ std::string short_cpu_name(const std::string& cpu) {
     name = replace_all(name, filler, "");
   }
   Strings words = split(name, ' ');
-  std::erase_if(words, [](const std::string& word) { return word.empty() || word.ends_with("-Core"); });
+  std::erase_if(words,
+                [](const std::string& word) { return word.empty() || word.ends_with("-Core"); });
   return words.empty() ? cpu : join(words, " ");
 }
 
@@ -177,7 +189,8 @@ std::vector<Placement> arrange(const std::vector<Table>& tables, const std::stri
 
   bool named = false;
   for (auto first = all.begin(), end = first; first != all.end(); first = end) {
-    end = std::find_if(first, all.end(), [&](const Placement& other) { return other.group != first->group; });
+    end = std::find_if(first, all.end(),
+                       [&](const Placement& other) { return other.group != first->group; });
     const std::span<Placement> group(first, end);
     named = choose_baseline(group, baseline) || named;
     for (auto& placement : group) {

@@ -12,7 +12,9 @@ struct Series {
   std::size_t origin = 0; // among those of all files
 
   const VariantRecord& variant() const { return table->study.variants[column]; }
-  const Origin& own_origin() const { return table->origins[table->columns[column].origins.front()]; }
+  const Origin& own_origin() const {
+    return table->origins[table->columns[column].origins.front()];
+  }
   bool is_compared_with(const Series& other) const {
     return table == other.table && variant().baseline == other.variant().name;
   }

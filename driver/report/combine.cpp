@@ -31,12 +31,15 @@ std::vector<Gathered> gather(const std::vector<Table>& tables) {
   for (const auto& table : tables) {
     for (const auto& section : table.sections) {
       const std::size_t index = workloads.emplace(section.workload.name, all.size()).first->second;
-      Gathered& gathered = index == all.size() ? all.emplace_back(Gathered{section.workload}) : all[index];
+      Gathered& gathered =
+          index == all.size() ? all.emplace_back(Gathered{section.workload}) : all[index];
       gathered.sections[&table] = &section;
-      gathered.workload.output_checked = gathered.workload.output_checked && section.workload.output_checked;
+      gathered.workload.output_checked =
+          gathered.workload.output_checked && section.workload.output_checked;
       for (const auto& row : section.rows) {
         const auto& [name, unit, higher_is_better] = row.metric;
-        const auto [line, is_new] = rows.emplace(std::tuple(index, name, unit, higher_is_better), gathered.lines.size());
+        const auto [line, is_new] =
+            rows.emplace(std::tuple(index, name, unit, higher_is_better), gathered.lines.size());
         if (is_new) {
           gathered.lines.push_back({row.metric});
         }
@@ -49,7 +52,8 @@ std::vector<Gathered> gather(const std::vector<Table>& tables) {
 
 std::string absence(const Placement& placement) {
   const Origin& origin = placement.series.front().own_origin();
-  return fmt::format("{} has no such result{}", origin.file, origin.imported ? " for this System" : "");
+  return fmt::format("{} has no such result{}", origin.file,
+                     origin.imported ? " for this System" : "");
 }
 
 class Combiner {
@@ -105,7 +109,9 @@ private:
   static bool is_within_files(const Found& own, const Found& baseline) {
     return std::ranges::all_of(own.cells, &Cell::is_compared) &&
            std::ranges::all_of(own.series, [&](const Series& series) {
-             return std::ranges::any_of(baseline.series, [&](const Series& base) { return series.is_compared_with(base); });
+             return std::ranges::any_of(baseline.series, [&](const Series& base) {
+               return series.is_compared_with(base);
+             });
            });
   }
 
@@ -114,7 +120,8 @@ private:
     std::vector<Found> found;
     for (const auto& placement : _placements) {
       const auto& cells = found.emplace_back(found_in(line, placement)).cells;
-      row.cells.push_back(cells.empty() ? Cell{.reason = absence(placement), .absent = true} : pool(cells, line.metric));
+      row.cells.push_back(cells.empty() ? Cell{.reason = absence(placement), .absent = true}
+                                        : pool(cells, line.metric));
     }
     for (std::size_t column = 0; column < row.cells.size(); ++column) {
       Cell& cell = row.cells[column];
@@ -125,8 +132,9 @@ private:
       if (baseline == column) {
         cell.compare({}, _precision);
       } else if (row.cells[baseline].status != Status::ok) {
-        cell.reason = fmt::format("there is nothing to compare with, as {} is {}", _placements[baseline].name(),
-                                  name_of(row.cells[baseline].status));
+        cell.reason =
+            fmt::format("there is nothing to compare with, as {} is {}",
+                        _placements[baseline].name(), name_of(row.cells[baseline].status));
       } else if (is_within_files(found[column], found[baseline])) {
         compare_within_files(cell, found[column].cells, _precision);
       } else {
@@ -160,7 +168,8 @@ Table frame_of(const std::vector<Table>& tables) {
     }
     append_new(frame.remarks, table.remarks);
     for (const auto& explanation : table.explanations) {
-      frame.explanations.emplace_back(explanation).variant += " (" + table.origins.front().file + ")";
+      frame.explanations.emplace_back(explanation).variant +=
+          " (" + table.origins.front().file + ")";
     }
     for (const auto& origin : table.origins) {
       frame.origins.push_back(origin);
@@ -180,7 +189,8 @@ void add_column(Table& table, const Placement& placement) {
   variant.baseline = placement.baseline;
   variant.role.clear();
   table.study.variants.push_back(std::move(variant));
-  Column& column = table.columns.emplace_back(Column{placement.group, placement.title, placement.variant});
+  Column& column =
+      table.columns.emplace_back(Column{placement.group, placement.title, placement.variant});
   for (const auto& series : placement.series) {
     column.origins.push_back(series.origin);
     Origin& origin = table.origins[series.origin];

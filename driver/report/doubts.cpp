@@ -49,20 +49,27 @@ Side side_of(const Series& series, const Placement& placement, bool with_build) 
   return side;
 }
 
-void doubt_workloads(const Table& own, const Table& other, const std::string& names, Doubts& doubts) {
+void doubt_workloads(const Table& own, const Table& other, const std::string& names,
+                     Doubts& doubts) {
   std::map<std::string_view, const WorkloadRecord*> others;
   for (const auto& workload : other.study.workloads) {
     others[workload.name] = &workload;
   }
   for (const auto& workload : own.study.workloads) {
     const auto found = others.find(workload.name);
-    if (found == others.end() || workload.source_sha256.empty() || found->second->source_sha256.empty()) {
+    if (found == others.end() || workload.source_sha256.empty() ||
+        found->second->source_sha256.empty()) {
       continue;
     }
     if (workload.source_sha256 != found->second->source_sha256) {
-      doubts.add(workload.name, fmt::format("the workload's version differs between {}, so its rows may not compare the same work", names));
+      doubts.add(workload.name, fmt::format("the workload's version differs between {}, so its "
+                                            "rows may not compare the same work",
+                                            names));
     } else if (workload.recipe != found->second->recipe) {
-      doubts.add(workload.name, fmt::format("the recipe differs between {}, so its rows may not compare the same work", names));
+      doubts.add(
+          workload.name,
+          fmt::format("the recipe differs between {}, so its rows may not compare the same work",
+                      names));
     }
   }
 }
@@ -79,12 +86,14 @@ std::string doubt_about_label(const std::string& label, const Facts& machine) {
     // A bare name, such as `ibrs` or `mitigations`, may be no more than a description.
     return (!contains(word, "=") && !word.starts_with("no")) || word.starts_with("smt=") ||
            word.ends_with("=auto") || word.ends_with("=default") || word == "mitigations=on" ||
-           contains(split(replace_all(parameters->second, ",", " "), ' '), word) || contains(split(parameters->second, ' '), word);
+           contains(split(replace_all(parameters->second, ",", " "), ' '), word) ||
+           contains(split(parameters->second, ' '), word);
   });
-  return claimed.empty() ? ""
-                         : fmt::format("the label says {}, but the kernel was not started with that "
-                                       "(its mitigation parameters: {})",
-                                       join(claimed, " "), parameters->second);
+  return claimed.empty()
+             ? ""
+             : fmt::format("the label says {}, but the kernel was not started with that "
+                           "(its mitigation parameters: {})",
+                           join(claimed, " "), parameters->second);
 }
 
 Strings doubts_about(const StudyRecord& study) {
@@ -95,7 +104,8 @@ Strings doubts_about(const StudyRecord& study) {
       facts.push_back(fmt::format("{} ({})", name, value));
     }
     if (!facts.empty()) {
-      doubts.add(workload.name, "measured on a node that differs from the system shown in " + join(facts, ", "));
+      doubts.add(workload.name,
+                 "measured on a node that differs from the system shown in " + join(facts, ", "));
     }
   }
   Strings all = doubts.all();
@@ -110,22 +120,27 @@ Strings doubts_about(const std::vector<Placement>& placements, const std::vector
   for (const auto& placement : placements) {
     const Placement& first = *std::ranges::find(placements, placement.group, &Placement::group);
     const auto twin = std::ranges::find_if(placements, [&](const Placement& other) {
-      return other.group == first.group && other.setting == first.setting && other.variant == placement.variant;
+      return other.group == first.group && other.setting == first.setting &&
+             other.variant == placement.variant;
     });
     for (const auto& series : placement.series) {
-      // Files of one label should differ in nothing, and the first of them is held against the rest.
+      // Files of one label should differ in nothing, and the first of them is held against the
+      // rest.
       const bool repeats = &series != placement.series.data();
       const Placement* reference = twin == placements.end() ? &first : &*twin;
       reference = repeats ? &placement : reference;
       const Series& other = reference->series.front();
       const bool same_variant = reference->variant == placement.variant;
-      const Strings facts = unexplained(side_of(series, placement, same_variant), side_of(other, *reference, same_variant));
+      const Strings facts = unexplained(side_of(series, placement, same_variant),
+                                        side_of(other, *reference, same_variant));
       if (!facts.empty()) {
         doubts.add(origins[series.origin].name,
-                   fmt::format("the labels do not explain the difference from {} in {}", origins[other.origin].name, join(facts, ", ")));
+                   fmt::format("the labels do not explain the difference from {} in {}",
+                               origins[other.origin].name, join(facts, ", ")));
       }
       if (series.table != other.table) {
-        doubt_workloads(*series.table, *other.table, other.own_origin().file + " and " + series.own_origin().file, doubts);
+        doubt_workloads(*series.table, *other.table,
+                        other.own_origin().file + " and " + series.own_origin().file, doubts);
       }
     }
   }

@@ -75,7 +75,8 @@ private:
     Paths paths{{_rounds.pairs_of(variant, ran_with(variant)), 1},
                 {_rounds.pairs_of(baseline, ran_with(baseline)), -1}};
     if (paths[0].first.empty() || paths[1].first.empty()) {
-      fail("the result file has no round that compares {} with {}; it is damaged", variant, baseline);
+      fail("the result file has no round that compares {} with {}; it is damaged", variant,
+           baseline);
     }
     return paths;
   }
@@ -96,7 +97,7 @@ private:
       summary.audit = weakest->verdict;
     }
     summary.set_growth(build(variant.baseline));
-for (const auto* run : _rounds.runs_of(measured_as(variant.name))) {
+    for (const auto* run : _rounds.runs_of(measured_as(variant.name))) {
       summary.peak_kib = std::max(summary.peak_kib, run->peak_kib);
     }
     return summary;
@@ -108,9 +109,10 @@ for (const auto* run : _rounds.runs_of(measured_as(variant.name))) {
     }
     if (const Status base = build(variant.baseline).status; base != Status::ok) {
       return Cell{.reason = fmt::format("there is nothing to compare with, as {} is {}",
-                                    variant.baseline, name_of(base))};
+                                        variant.baseline, name_of(base))};
     }
-    if (_rounds.runs_of(measured_as(variant.name)).empty() || _rounds.runs_of(measured_as(variant.baseline)).empty()) {
+    if (_rounds.runs_of(measured_as(variant.name)).empty() ||
+        _rounds.runs_of(measured_as(variant.baseline)).empty()) {
       return Cell{.reason = "the study stopped before a whole round; continue it with --resume"};
     }
     return std::nullopt;
@@ -131,7 +133,8 @@ for (const auto* run : _rounds.runs_of(measured_as(variant.name))) {
       set_value(cell, runs, metric, rows[metric].metric.higher_is_better);
       std::vector<Term> terms;
       for (const auto& [pairs, sign] : paths) {
-        terms.push_back({stats::scaled(stats::estimate_log_ratio(log_ratios(pairs, _workload, metric)), sign)});
+        terms.push_back(
+            {stats::scaled(stats::estimate_log_ratio(log_ratios(pairs, _workload, metric)), sign)});
       }
       cell.compare(std::move(terms), _results.study.settings.precision);
       if (paths.empty() && measured != variant.name) {
@@ -164,14 +167,17 @@ void rebase(std::vector<VariantRecord>& variants, const std::string& name) {
 } // namespace
 
 Table make_table(const Results& results, const std::string& baseline) {
-  Table table{.study = results.study, .finished = results.finished, .explanations = results.explanations, .warnings = results.study.warnings};
+  Table table{.study = results.study,
+              .finished = results.finished,
+              .explanations = results.explanations,
+              .warnings = results.study.warnings};
   if (!baseline.empty()) {
     rebase(table.study.variants, baseline);
   }
   const StudyRecord& study = results.study;
   table.origins = {{.name = study.label.empty() ? study.name : study.label,
                     .label = study.label,
-.first_variant = study.variants.front().name,
+                    .first_variant = study.variants.front().name,
                     .started = study.started,
                     .command_line = study.command_line,
                     .facts = study.machine}};
@@ -180,7 +186,8 @@ Table make_table(const Results& results, const std::string& baseline) {
   }
   auto rounds = Rounds::by_workload(results.runs);
   for (const auto& workload : study.workloads) {
-    table.sections.push_back(SectionMaker(results, workload, rounds[workload.name]).make(table.study.variants));
+    table.sections.push_back(
+        SectionMaker(results, workload, rounds[workload.name]).make(table.study.variants));
   }
   append(table.warnings, doubts_about(study));
   add_geomeans(table);

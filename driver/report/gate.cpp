@@ -27,8 +27,10 @@ Strings over_budget(const Table& table, double budget) {
       for (std::size_t column = 0; column < row.cells.size(); ++column) {
         const Cell& cell = row.cells[column];
         const std::string problem =
-            cell.is_compared() ? budget_problem(*cell.slowdown, budget)
-                               : fmt::format("no result ({})", cell.status == Status::ok ? "no baseline" : name_of(cell.status));
+            cell.is_compared()
+                ? budget_problem(*cell.slowdown, budget)
+                : fmt::format("no result ({})",
+                              cell.status == Status::ok ? "no baseline" : name_of(cell.status));
         if (!problem.empty()) {
           found.push_back(fmt::format("{} {} under {}: {}", section.workload.name, row.metric.name,
                                       table.study.variants[column].name, problem));
@@ -43,7 +45,8 @@ bool has_failed_cell(const Table& table, bool gated) {
   for (const auto& section : table.sections) {
     for (std::size_t column = 0; column < table.columns.size(); ++column) {
       for (const auto& [status, reason, absent] : failures_of(section, column)) {
-        const bool unasked = status == Status::unsupported && !table.study.variants[column].requested;
+        const bool unasked =
+            status == Status::unsupported && !table.study.variants[column].requested;
         if (gated || !(absent || unasked)) {
           return true;
         }

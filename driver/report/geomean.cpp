@@ -28,7 +28,8 @@ Slowdown geomean_of(const SharedRows& workloads, std::size_t column, double prec
   std::vector<Term> terms;
   terms.reserve(dependent.size());
   for (const auto& [units, estimates] : dependent) {
-    terms.push_back({stats::scaled(stats::mean_of_dependent(estimates), static_cast<double>(estimates.size()))});
+    terms.push_back({stats::scaled(stats::mean_of_dependent(estimates),
+                                   static_cast<double>(estimates.size()))});
   }
   Cell mean;
   mean.compare(std::move(terms), precision);
@@ -41,7 +42,8 @@ void add_geomeans(Table& table) {
   std::vector<std::size_t> columns;
   for (std::size_t column = 0; column < table.columns.size(); ++column) {
     if (std::ranges::any_of(table.sections, [&](const Section& section) {
-          return std::ranges::any_of(section.rows, [&](const Row& row) { return row.cells[column].is_compared(); });
+          return std::ranges::any_of(
+              section.rows, [&](const Row& row) { return row.cells[column].is_compared(); });
         })) {
       columns.push_back(column);
     }
@@ -51,7 +53,9 @@ void add_geomeans(Table& table) {
   for (auto& section : table.sections) {
     std::vector<const Row*> rows;
     for (const auto& row : section.rows) {
-      if (!columns.empty() && std::ranges::all_of(columns, [&](std::size_t column) { return row.cells[column].is_compared(); })) {
+      if (!columns.empty() && std::ranges::all_of(columns, [&](std::size_t column) {
+            return row.cells[column].is_compared();
+          })) {
         rows.push_back(&row);
       }
     }

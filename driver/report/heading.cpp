@@ -53,11 +53,17 @@ Labelled describe_machine(const Facts& machine) {
     }
     return join(parts, ", ");
   };
-  Labelled lines{{"CPU", phrase({{"cpu", ""}, {"cpus online", "CPUs "}, {"microcode", "microcode "}})},
-                 {"Hardware", phrase({{"motherboard", ""}, {"memory", "memory "}, {"disk", "disk "}, {"file system", ""}})},
-                 {"Settings", phrase({{"smt", "SMT "}, {"governor", "governor "}, {"virtualisation", "virtualisation: "}})},
-                 {"Kernel", phrase({{"kernel", ""}, {"system", ""}, {"kernel parameters", "mitigation parameters: "}})},
-                 {"Security", vulnerabilities_of(machine)}};
+  Labelled lines{
+      {"CPU", phrase({{"cpu", ""}, {"cpus online", "CPUs "}, {"microcode", "microcode "}})},
+      {"Hardware",
+       phrase(
+           {{"motherboard", ""}, {"memory", "memory "}, {"disk", "disk "}, {"file system", ""}})},
+      {"Settings",
+       phrase(
+           {{"smt", "SMT "}, {"governor", "governor "}, {"virtualisation", "virtualisation: "}})},
+      {"Kernel",
+       phrase({{"kernel", ""}, {"system", ""}, {"kernel parameters", "mitigation parameters: "}})},
+      {"Security", vulnerabilities_of(machine)}};
   std::erase_if(lines, [](const auto& line) { return line.second.empty(); });
   return lines;
 }
@@ -77,7 +83,8 @@ Labelled describe_system(const Table& table) {
     const WorkloadRecord& workload = section.workload;
     if (!workload.source.empty()) {
       sources.push_back(fmt::format("{}: {}", workload.name, workload.source));
-      sources.back() += workload.recipe.empty() ? "" : fmt::format(" ({:.12})", workload.source_sha256);
+      sources.back() +=
+          workload.recipe.empty() ? "" : fmt::format(" ({:.12})", workload.source_sha256);
     }
     if (!workload.node.empty() && table.origins.size() == 1) {
       nodes[workload.node].push_back(workload.name);
@@ -88,9 +95,13 @@ Labelled describe_system(const Table& table) {
   }
   Strings places;
   for (const auto& [node, workloads] : nodes) {
-    places.push_back(fmt::format("{}: {}", node, workloads.size() > most_sources ? counted(workloads.size(), "workload") : join(workloads, ", ")));
+    places.push_back(fmt::format("{}: {}", node,
+                                 workloads.size() > most_sources
+                                     ? counted(workloads.size(), "workload")
+                                     : join(workloads, ", ")));
   }
-  for (const auto& [label, items] : {std::pair{"Tools", tools}, {"Sources", sources}, {"Nodes", places}}) {
+  for (const auto& [label, items] :
+       {std::pair{"Tools", tools}, {"Sources", sources}, {"Nodes", places}}) {
     if (!items.empty()) {
       lines.emplace_back(label, join(items, "; "));
     }
@@ -105,14 +116,17 @@ Labelled describe_variants(const Table& table) {
       const VariantRecord& variant = table.study.variants[column];
       const Column& place = table.columns[column];
       std::string text = table.is_imported(column) ? variant.description : making_of(variant);
-      if (const std::size_t baseline = table.baseline_of(column); baseline != group.first && !table.is_imported(column)) {
-        text += baseline == column ? "; by " + variant.compiler : "; against " + table.columns[baseline].title;
+      if (const std::size_t baseline = table.baseline_of(column);
+          baseline != group.first && !table.is_imported(column)) {
+        text += baseline == column ? "; by " + variant.compiler
+                                   : "; against " + table.columns[baseline].title;
       }
       const std::pair line{table.is_imported(column) ? variant.name : place.variant, text};
       if (text.empty() || std::ranges::count(lines, line) > 0) {
         continue;
       }
-      const bool name_is_taken = std::ranges::count(lines, line.first, &Labelled::value_type::first) > 0;
+      const bool name_is_taken =
+          std::ranges::count(lines, line.first, &Labelled::value_type::first) > 0;
       lines.emplace_back(name_is_taken ? variant.name : line.first, text);
     }
   }

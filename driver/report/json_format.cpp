@@ -82,11 +82,14 @@ Json json_of(const BuildSummary& build) {
           {"build_cpu_seconds", record.build_seconds},
           {"unhardened_libraries", record.unhardened_libraries},
           {"mitigations", json_of(record.coverage)},
-{"survey", json_of(record.survey)}};
+          {"survey", json_of(record.survey)}};
 }
 
 Json json_of(const VariantRecord& variant, const Column& column) {
-  return {{"name", variant.name}, {"machine", column.group}, {"title", column.title}, {"origins", column.origins},
+  return {{"name", variant.name},
+          {"machine", column.group},
+          {"title", column.title},
+          {"origins", column.origins},
           {"baseline", variant.baseline},
           {"compiler", variant.compiler},
           {"assembler", variant.assembler},
@@ -94,22 +97,34 @@ Json json_of(const VariantRecord& variant, const Column& column) {
           {"flags", variant.flags},
           {"link_flags", variant.link_flags},
           {"link_sources", variant.link_sources},
-          {"mitigations", variant.mitigations}, {"settings", variant.settings}, {"prebuilt", variant.prebuilt}};
+          {"mitigations", variant.mitigations},
+          {"settings", variant.settings},
+          {"prebuilt", variant.prebuilt}};
 }
 
 Json json_of(const Ablation& ablation) {
   Json parts = Json::array();
   for (const auto& part : ablation.parts) {
-    parts.push_back({{"name", part.name}, {"alone", json_of(part.alone)}, {"added_last", json_of(part.added_last)}});
+    parts.push_back({{"name", part.name},
+                     {"alone", json_of(part.alone)},
+                     {"added_last", json_of(part.added_last)}});
   }
-  return {{"set", ablation.set}, {"parts", parts}, {"product", json_of(ablation.product)}, {"excess", json_of(ablation.excess)},
+  return {{"set", ablation.set},
+          {"parts", parts},
+          {"product", json_of(ablation.product)},
+          {"excess", json_of(ablation.excess)},
           {"subset", ablation.subset.empty() ? Json() : Json(ablation.subset)}};
 }
 
 void add_origins(Json& json, const Table& table) {
   for (const auto& origin : table.origins) {
-    json["origins"].push_back({{"name", origin.name}, {"label", origin.label}, {"file", origin.file}, {"started", origin.started},
-                               {"command", origin.command_line}, {"imported", origin.imported}, {"machine", origin.facts}});
+    json["origins"].push_back({{"name", origin.name},
+                               {"label", origin.label},
+                               {"file", origin.file},
+                               {"started", origin.started},
+                               {"command", origin.command_line},
+                               {"imported", origin.imported},
+                               {"machine", origin.facts}});
   }
   json["differences"] = Json::object();
   for (const auto& difference : differences_of(table)) {
@@ -134,7 +149,8 @@ void add_section(Json& json, const Section& section, const Table& table) {
   for (const auto& row : section.rows) {
     Json cells = Json::object();
     for (std::size_t column = 0; column < variants.size(); ++column) {
-      cells[variants[column].name] = json_of(row.cells[column], section.builds[column], table.is_imported(column));
+      cells[variants[column].name] =
+          json_of(row.cells[column], section.builds[column], table.is_imported(column));
     }
     json["rows"].push_back({{"workload", section.workload.name},
                             {"metric", row.metric.name},
@@ -164,7 +180,7 @@ std::string to_json(const Table& table) {
             {"rows", Json::array()},
             {"geomean", Json::object()},
             {"warnings", table.warnings},
-{"notes", notes_on(table)}};
+            {"notes", notes_on(table)}};
   for (std::size_t column = 0; column < study.variants.size(); ++column) {
     json["variants"].push_back(json_of(study.variants[column], table.columns[column]));
     if (const auto& geomean = table.geomeans[column]) {

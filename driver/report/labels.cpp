@@ -9,10 +9,13 @@ namespace {
 // "gcc-12.2" has the words gcc and 12.2.
 Strings telling_words(std::string_view text) {
   std::string spaced = lower_case(text);
-  std::ranges::replace_if(spaced, [](unsigned char c) { return std::isalnum(c) == 0 && c != '.' && c != '_'; }, ' ');
+  std::ranges::replace_if(
+      spaced, [](unsigned char c) { return std::isalnum(c) == 0 && c != '.' && c != '_'; }, ' ');
   Strings words = split(spaced, ' ');
   std::erase_if(words, [](const std::string& word) {
-    return word.size() < 2 || contains(Strings{"on", "off", "no", "not", "yes", "none", "auto", "default", "unknown"}, word);
+    return word.size() < 2 ||
+           contains(Strings{"on", "off", "no", "not", "yes", "none", "auto", "default", "unknown"},
+                    word);
   });
   return words;
 }
@@ -21,7 +24,8 @@ Strings telling_words(std::string_view text) {
 Strings unshared(const Strings& one, const Strings& other) {
   Strings items = one;
   append(items, other);
-  std::erase_if(items, [&](const std::string& item) { return contains(one, item) && contains(other, item); });
+  std::erase_if(
+      items, [&](const std::string& item) { return contains(one, item) && contains(other, item); });
   return items;
 }
 
@@ -32,10 +36,12 @@ public:
 
   bool explain(const std::string& name, const std::string& one, const std::string& other) const {
     if (name == "kernel parameters") {
-      return std::ranges::all_of(unshared(split(one, ' '), split(other, ' ')), [&](const std::string& parameter) {
-        const Strings sides = split(parameter, '=');
-        return parameter == "none" || mention(sides.front()) || contains(unshared({_whole[0]}, {_whole[1]}), sides.back());
-      });
+      return std::ranges::all_of(
+          unshared(split(one, ' '), split(other, ' ')), [&](const std::string& parameter) {
+            const Strings sides = split(parameter, '=');
+            return parameter == "none" || mention(sides.front()) ||
+                   contains(unshared({_whole[0]}, {_whole[1]}), sides.back());
+          });
     }
     if (name == "smt" || name == "cpus online") {
       return mention("smt") || mention("nosmt") || mention("ht");
@@ -43,15 +49,22 @@ public:
     if (name.starts_with(vulnerability_prefix)) {
       return mention(name.substr(vulnerability_prefix.size()));
     }
-    return mention(name) || std::ranges::any_of(unshared(telling_words(one), telling_words(other)), [&](const std::string& word) {
-             return std::ranges::any_of(_words, [&](const std::string& own) { return word == own || word.starts_with(own + ".") || word == "f" + own || word == "m" + own; });
-           });
+    return mention(name) ||
+           std::ranges::any_of(unshared(telling_words(one), telling_words(other)),
+                               [&](const std::string& word) {
+                                 return std::ranges::any_of(_words, [&](const std::string& own) {
+                                   return word == own || word.starts_with(own + ".") ||
+                                          word == "f" + own || word == "m" + own;
+                                 });
+                               });
   }
 
 private:
   // Also where both have the word, as in "smt on" and "smt off".
   bool mention(const std::string& word) const {
-    return _whole[0] != _whole[1] && std::ranges::any_of(_whole, [&](const std::string& label) { return contains(telling_words(label), word); });
+    return _whole[0] != _whole[1] && std::ranges::any_of(_whole, [&](const std::string& label) {
+             return contains(telling_words(label), word);
+           });
   }
 
   Strings _whole;
@@ -66,7 +79,8 @@ Strings unexplained(const Side& one, const Side& other) {
   Strings names;
   Strings explained;
   for (const auto& [name, value] : one.facts) {
-    if (const auto found = other.facts.find(name); found != other.facts.end() && found->second != value) {
+    if (const auto found = other.facts.find(name);
+        found != other.facts.end() && found->second != value) {
       (labels.explain(name, value, found->second) ? explained : names).push_back(name);
     }
   }

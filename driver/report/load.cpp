@@ -29,12 +29,14 @@ Table load_table(const Strings& files, const std::string& baseline) {
   std::vector<Table> tables;
   std::map<std::string, std::string> seen;
   for (const auto& name : files) {
-    const fs::path file = fs::is_directory(name) ? fs::path(name) / "composite.xml" : fs::path(name);
+    const fs::path file =
+        fs::is_directory(name) ? fs::path(name) / "composite.xml" : fs::path(name);
     // Anything else, such as a pipe, can be read only once.
     const bool regular = fs::is_regular_file(file);
     if (regular && files.size() > 1) {
       if (const auto [first, is_new] = seen.emplace(sha256_of_file(file), name); !is_new) {
-        fail("{} is the same as {}, and would pass for a repeat; leave one out", name, first->second);
+        fail("{} is the same as {}, and would pass for a repeat; leave one out", name,
+             first->second);
       }
     }
     if (!regular || !is_result_file(file)) {

@@ -16,7 +16,8 @@ public:
   void add(const BuildRecord& where, const std::string& text) {
     const std::size_t index = _index.emplace(text, _remarks.size()).first->second;
     (index == _remarks.size() ? _remarks.emplace_back(Remark{text}) : _remarks[index])
-        .variants[where.workload].push_back(where.variant);
+        .variants[where.workload]
+        .push_back(where.variant);
   }
 
   Strings all() const {
@@ -101,12 +102,14 @@ struct Comparison {
 bool is_small_difference(const Comparison& compared) {
   constexpr double layout_effect = 0.03;
   const Slowdown& slowdown = *compared.cell.slowdown;
-  return !compared.same_programs && differs(slowdown) && std::abs(slowdown.ratio - 1) < layout_effect;
+  return !compared.same_programs && differs(slowdown) &&
+         std::abs(slowdown.ratio - 1) < layout_effect;
 }
 
 bool is_understated(const Comparison& compared) {
   constexpr double large = 1.1;
-  return compared.cell.basis == Basis::paired && compared.cell.method == Method::lockstep && compared.cell.slowdown->ratio > large;
+  return compared.cell.basis == Basis::paired && compared.cell.method == Method::lockstep &&
+         compared.cell.slowdown->ratio > large;
 }
 
 bool mixes_methods(const Comparison& compared) {
@@ -118,9 +121,11 @@ bool any_comparison(const Table& table, const auto& holds) {
   for (std::size_t column = 0; column < table.columns.size(); ++column) {
     const std::size_t baseline = table.baseline_of(column);
     for (const auto& section : table.sections) {
-      const bool same_programs = section.builds[column].record.programs_sha256 == section.builds[baseline].record.programs_sha256;
+      const bool same_programs = section.builds[column].record.programs_sha256 ==
+                                 section.builds[baseline].record.programs_sha256;
       if (std::ranges::any_of(section.rows, [&](const Row& row) {
-            return row.cells[column].is_compared() && holds(Comparison{row.cells[column], row.cells[baseline], same_programs});
+            return row.cells[column].is_compared() &&
+                   holds(Comparison{row.cells[column], row.cells[baseline], same_programs});
           })) {
         return true;
       }
@@ -131,26 +136,35 @@ bool any_comparison(const Table& table, const auto& holds) {
 
 Strings cautions_on(const Table& table) {
   const auto any_rests_on = [&](Basis basis) {
-    return any_comparison(table, [&](const Comparison& compared) { return compared.cell.basis == basis; });
+    return any_comparison(table,
+                          [&](const Comparison& compared) { return compared.cell.basis == basis; });
   };
   Strings cautions;
   if (std::ranges::any_of(table.origins, &Origin::imported)) {
-    cautions.emplace_back("Imported results are not audited: nothing shows that the flags reached the programs, or that their output was right.");
+    cautions.emplace_back("Imported results are not audited: nothing shows that the flags reached "
+                          "the programs, or that their output was right.");
   }
   if (any_rests_on(Basis::unpaired)) {
-    cautions.emplace_back("Columns that were measured apart have no paired rounds. Their intervals are unpaired, and leave out boot-to-boot variation and slow drift; to include those, repeat each label in several files.");
+    cautions.emplace_back("Columns that were measured apart have no paired rounds. Their intervals "
+                          "are unpaired, and leave out boot-to-boot variation and slow drift; to "
+                          "include those, repeat each label in several files.");
   }
   if (any_rests_on(Basis::repeated)) {
-    cautions.emplace_back("Where a label was repeated, the unpaired intervals come from the spread between its files, and so include boot-to-boot variation. With fewer than four files they are very wide.");
+    cautions.emplace_back("Where a label was repeated, the unpaired intervals come from the spread "
+                          "between its files, and so include boot-to-boot variation. With fewer "
+                          "than four files they are very wide.");
   }
   if (any_comparison(table, mixes_methods)) {
-    cautions.emplace_back("Some unpaired cells set lockstep against alternation, which differ a little; measure all files with --method alternate.");
+    cautions.emplace_back("Some unpaired cells set lockstep against alternation, which differ a "
+                          "little; measure all files with --method alternate.");
   }
   if (table.study.settings.layouts == 1 && any_comparison(table, is_small_difference)) {
-    cautions.emplace_back("A difference under 3% may come from code layout alone; check it with --layouts 8.");
+    cautions.emplace_back(
+        "A difference under 3% may come from code layout alone; check it with --layouts 8.");
   }
   if (any_comparison(table, is_understated)) {
-    cautions.emplace_back("Lockstep understates large overheads; confirm them with --method alternate.");
+    cautions.emplace_back(
+        "Lockstep understates large overheads; confirm them with --method alternate.");
   }
   return cautions;
 }

@@ -11,7 +11,8 @@ namespace flagcost::report {
 namespace {
 
 // Which items go by one of the wanted names.
-std::vector<bool> matches(const std::vector<Strings>& names, const Strings& wanted, std::string_view option) {
+std::vector<bool> matches(const std::vector<Strings>& names, const Strings& wanted,
+                          std::string_view option) {
   Strings known;
   std::vector<bool> kept;
   for (const auto& own : names) {
@@ -72,7 +73,8 @@ void keep_workloads(Table& table, const Strings& wanted) {
 void keep_rows(Table& table, const std::string& expression) {
   const Pattern pattern(expression);
   for (auto& section : table.sections) {
-    std::erase_if(section.rows, [&](const Row& row) { return !pattern.find(row_name(section, row), 0); });
+    std::erase_if(section.rows,
+                  [&](const Row& row) { return !pattern.find(row_name(section, row), 0); });
   }
   std::erase_if(table.sections, [](const Section& section) { return section.rows.empty(); });
   if (table.sections.empty()) {
@@ -103,7 +105,8 @@ void select(Table& table, const Selection& selection) {
     keep_rows(table, selection.rows);
   }
   if (table.count_rows() < all_rows) {
-    table.remarks.push_back(fmt::format("A filter hides {} of {}.", all_rows - table.count_rows(), counted(all_rows, "row")));
+    table.remarks.push_back(fmt::format("A filter hides {} of {}.", all_rows - table.count_rows(),
+                                        counted(all_rows, "row")));
   }
   if (table.count_rows() < all_rows || !selection.columns.empty()) {
     add_geomeans(table);

@@ -56,7 +56,8 @@ std::vector<Failure> failures_of(const Section& section, std::size_t column) {
 }
 
 bool has_values(const Section& section, std::size_t column) {
-  return std::ranges::any_of(section.rows, [&](const Row& row) { return row.cells[column].status == Status::ok; });
+  return std::ranges::any_of(
+      section.rows, [&](const Row& row) { return row.cells[column].status == Status::ok; });
 }
 
 std::string row_name(const Section& section, const Row& row) {

@@ -27,7 +27,7 @@ struct Term {
 
 struct Cell {
   Status status = Status::missing;
-  std::string reason; // why there is no value, or no slowdown
+  std::string reason;  // why there is no value, or no slowdown
   bool absent = false; // its file has no such row, which is no failure
   // The rest holds only if the status is ok.
   double value = 0; // above zero
@@ -37,7 +37,7 @@ struct Cell {
   std::optional<Slowdown> slowdown;  // none if only another file could have given the baseline
   Basis basis = Basis::paired;
   std::vector<Term> log_ratio; // none for a baseline or an identical build
-  Term log_cost; // for comparisons without pairs; higher is worse
+  Term log_cost;               // for comparisons without pairs; higher is worse
 
   bool is_compared() const { return status == Status::ok && slowdown; }
   // Sets the slowdown from its terms.
@@ -64,7 +64,7 @@ struct BuildSummary {
 struct Section {
   WorkloadRecord workload; // `rows` says which of its metrics are shown, and in which order
   std::vector<BuildSummary> builds; // one per column
-  std::vector<Row> rows; // none if it was only built and audited
+  std::vector<Row> rows;            // none if it was only built and audited
   bool in_geomean = false;
 };
 

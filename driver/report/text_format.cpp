@@ -1,10 +1,10 @@
-#include "report/geomean.hpp"
+#include "report/ablation.hpp"
+#include "report/differences.hpp"
 #include "report/formats.hpp"
+#include "report/geomean.hpp"
 #include "report/heading.hpp"
 #include "report/notes.hpp"
 #include "report/numbers.hpp"
-#include "report/ablation.hpp"
-#include "report/differences.hpp"
 #include "report/text_grid.hpp"
 #include "support/quantity.hpp"
 
@@ -65,7 +65,9 @@ private:
   }
 
   void add_heading(const std::string& name) {
-    add_line({printable(name), Colour::bold}, [&](std::size_t column) { return Entry{printable(_table.columns[column].title), Colour::bold}; });
+    add_line({printable(name), Colour::bold}, [&](std::size_t column) {
+      return Entry{printable(_table.columns[column].title), Colour::bold};
+    });
   }
 
   void add_counts(const Row& row) {
@@ -81,7 +83,8 @@ private:
       return cell.status == Status::ok ? Entry{format_value(cell.value, cell.standard_error)}
                                        : Entry{std::string(name_of(cell.status)), Colour::yellow};
     });
-    const std::string unit = fmt::format("  {} {}", row.metric.higher_is_better ? "↑" : "↓", printable(row.metric.unit));
+    const std::string unit =
+        fmt::format("  {} {}", row.metric.higher_is_better ? "↑" : "↓", printable(row.metric.unit));
     add_line({unit, Colour::dim}, [&](std::size_t column) {
       const Cell& cell = row.cells[column];
       if (cell.status != Status::ok || _variants[column].is_baseline()) {
@@ -109,15 +112,17 @@ private:
     });
     add_detail("audit", [&](std::size_t column) {
       const auto& audit = section.builds[column].audit;
-      return Entry{printable(format_audit(_table, section, column)), audit && is_doubtful(*audit) ? Colour::yellow : Colour::dim};
+      return Entry{printable(format_audit(_table, section, column)),
+                   audit && is_doubtful(*audit) ? Colour::yellow : Colour::dim};
     });
     add_detail("code size", [&](std::size_t column) {
       const BuildSummary& build = section.builds[column];
       if (!build.code_growth) {
         return Entry{};
       }
-      return Entry{_variants[column].is_baseline() ? format_size(static_cast<double>(build.record.code_bytes) / 1024)
-                                                   : fmt::format("{:+.1f}%", (*build.code_growth - 1) * 100),
+      return Entry{_variants[column].is_baseline()
+                       ? format_size(static_cast<double>(build.record.code_bytes) / 1024)
+                       : fmt::format("{:+.1f}%", (*build.code_growth - 1) * 100),
                    Colour::dim};
     });
     _lines.emplace_back();
@@ -132,7 +137,8 @@ private:
       return _variants[column].is_baseline() ? Entry{"1"} : entry_of(*geomean);
     });
     add_detail("audit", [&](std::size_t column) {
-      const bool partial = geomean_rests_on(_table, column, [](std::string_view verdict) { return verdict == "partial"; });
+      const bool partial = geomean_rests_on(
+          _table, column, [](std::string_view verdict) { return verdict == "partial"; });
       return Entry{partial ? "partial" : "", Colour::yellow};
     });
   }
@@ -149,8 +155,10 @@ private:
       }
       add_line({"  " + printable(section.workload.name)}, [&](std::size_t column) {
         const BuildSummary& build = section.builds[column];
-        const bool doubtful = build.record.status != Status::ok || (build.audit && is_doubtful(*build.audit));
-        return Entry{printable(format_outcome(build.record)), doubtful ? Colour::yellow : Colour::none};
+        const bool doubtful =
+            build.record.status != Status::ok || (build.audit && is_doubtful(*build.audit));
+        return Entry{printable(format_outcome(build.record)),
+                     doubtful ? Colour::yellow : Colour::none};
       });
     }
   }
@@ -161,23 +169,32 @@ private:
 };
 
 std::string print_ablation(const Ablation& ablation, const TerminalStyle& style) {
-  const auto entry = [](const std::optional<Slowdown>& slowdown) { return slowdown ? entry_of(*slowdown) : Entry{"-"}; };
-  std::vector<Line> lines{{{"parts of " + printable(ablation.set), Colour::bold}, {{"alone", Colour::bold}, {"added last", Colour::bold}}}};
+  const auto entry = [](const std::optional<Slowdown>& slowdown) {
+    return slowdown ? entry_of(*slowdown) : Entry{"-"};
+  };
+  std::vector<Line> lines{{{"parts of " + printable(ablation.set), Colour::bold},
+                           {{"alone", Colour::bold}, {"added last", Colour::bold}}}};
   for (const auto& part : ablation.parts) {
     lines.push_back({{"  " + printable(part.name)}, {entry(part.alone), entry(part.added_last)}});
   }
-  return grid::print(lines, {{.end = 2}}, style) + hanging("", join(describe(ablation), " "), style.width) + '\n';
+  return grid::print(lines, {{.end = 2}}, style) +
+         hanging("", join(describe(ablation), " "), style.width) + '\n';
 }
 
 std::string print_differences(const Table& table, const TerminalStyle& style) {
   std::string text;
   for (const auto& [name, within_machine, sides] : disagreements_of(table)) {
-    text += style.paint(fmt::format("{} {}", within_machine ? '*' : ' ', printable(name)), within_machine ? Colour::yellow : Colour::none) + '\n';
+    text += style.paint(fmt::format("{} {}", within_machine ? '*' : ' ', printable(name)),
+                        within_machine ? Colour::yellow : Colour::none) +
+            '\n';
     for (const auto& side : sides) {
-      text += hanging("    ", fmt::format("{} → {}", join(side.places, ", "), side.value), style.width);
+      text +=
+          hanging("    ", fmt::format("{} → {}", join(side.places, ", "), side.value), style.width);
     }
   }
-  return text.empty() ? "" : style.paint("What differs", Colour::bold) + " (* between columns that are compared)\n" + text + '\n';
+  return text.empty() ? ""
+                      : style.paint("What differs", Colour::bold) +
+                            " (* between columns that are compared)\n" + text + '\n';
 }
 
 std::string print_labelled(const Labelled& lines, const TerminalStyle& style) {

@@ -11,7 +11,8 @@ constexpr std::size_t widest_label = 32;
 
 class Printer {
 public:
-  Printer(const std::vector<Line>& lines, const std::vector<Group>& groups, const TerminalStyle& style)
+  Printer(const std::vector<Line>& lines, const std::vector<Group>& groups,
+          const TerminalStyle& style)
       : _lines(lines), _groups(groups), _style(style), _widths(groups.back().end) {
     for (const auto& line : lines) {
       const std::size_t width = display_width(line.label.text);
@@ -78,7 +79,8 @@ private:
   }
 
   std::string print_line(const Line& line, std::size_t first, std::size_t end) const {
-    const auto entries = line.entries.empty() ? std::span<const Entry>() : std::span(line.entries).subspan(first, end - first);
+    const auto entries = line.entries.empty() ? std::span<const Entry>()
+                                              : std::span(line.entries).subspan(first, end - first);
     if (line.optional && std::ranges::all_of(entries, &std::string::empty, &Entry::text)) {
       return "";
     }
@@ -114,7 +116,8 @@ private:
 
 } // namespace
 
-std::string print(const std::vector<Line>& lines, const std::vector<Group>& groups, const TerminalStyle& style) {
+std::string print(const std::vector<Line>& lines, const std::vector<Group>& groups,
+                  const TerminalStyle& style) {
   return Printer(lines, groups, style).print();
 }
 

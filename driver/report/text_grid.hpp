@@ -19,6 +19,7 @@ struct Line {
 };
 
 // Columns that do not fit beside each other go on in further panels, a group whole if it can be.
-std::string print(const std::vector<Line>& lines, const std::vector<Group>& groups, const TerminalStyle& style);
+std::string print(const std::vector<Line>& lines, const std::vector<Group>& groups,
+                  const TerminalStyle& style);
 
 } // namespace flagcost::report::grid

@@ -25,7 +25,8 @@ Database::Database(const fs::path& path, Access access) {
   // Absolute, so that no name is taken for ":memory:" or a URI.
   const int code = sqlite3_open_v2(
       fs::absolute(path).c_str(), &connection,
-      SQLITE_OPEN_NOMUTEX | (access == Access::read ? SQLITE_OPEN_READONLY : SQLITE_OPEN_READWRITE), nullptr);
+      SQLITE_OPEN_NOMUTEX | (access == Access::read ? SQLITE_OPEN_READONLY : SQLITE_OPEN_READWRITE),
+      nullptr);
   _connection.reset(connection, sqlite3_close);
   check(code);
   sqlite3_busy_timeout(connection, patience_ms);
@@ -47,7 +48,9 @@ void Database::run(const char* statement, const std::vector<Value>& values,
   if (known == _statements.end()) {
     sqlite3_stmt* compiled = nullptr;
     check(sqlite3_prepare_v2(_connection.get(), statement, -1, &compiled, nullptr));
-    known = _statements.emplace(statement, std::shared_ptr<sqlite3_stmt>(compiled, sqlite3_finalize)).first;
+    known =
+        _statements.emplace(statement, std::shared_ptr<sqlite3_stmt>(compiled, sqlite3_finalize))
+            .first;
   }
   sqlite3_stmt* prepared = known->second.get();
   const std::unique_ptr<sqlite3_stmt, decltype(&sqlite3_reset)> in_use(prepared, sqlite3_reset);

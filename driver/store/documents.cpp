@@ -30,7 +30,8 @@ NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(WorkloadRecord, name, description, metrics, o
                                    source, source_sha256, recipe, node, node_facts)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Shard, number, count, plan_sha256)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(StudyRecord, name, label, recipe, started, program_version,
-                                   command_line, settings, machine, variants, workloads, shard, warnings)
+                                   command_line, settings, machine, variants, workloads, shard,
+                                   warnings)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(UnprotectedSite, function, address, file, line, reason)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Coverage, mitigation, verdict, protected_sites, total_sites,
                                    note, unprotected)
@@ -38,9 +39,13 @@ NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(BuildRecord, workload, variant, status, reaso
                                    method, build_seconds, code_bytes, programs_sha256, programs,
                                    unhardened_libraries, coverage, survey, notes)
 
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(SourceSite, file, line, column, kind, detail, text, share, advice)
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(FunctionCost, name, kind, share, share_error, baseline_seconds, variant_seconds, sites)
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Explanation, workload, variant, baseline, sampled, summary, baseline_seconds, variant_seconds, functions, unprotected, files_parsed, files_failed, notes)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(SourceSite, file, line, column, kind, detail, text, share,
+                                   advice)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(FunctionCost, name, kind, share, share_error, baseline_seconds,
+                                   variant_seconds, sites)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Explanation, workload, variant, baseline, sampled, summary,
+                                   baseline_seconds, variant_seconds, functions, unprotected,
+                                   files_parsed, files_failed, notes)
 
 namespace {
 

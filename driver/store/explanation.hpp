@@ -31,7 +31,8 @@ struct Explanation {
   std::string workload;
   std::string variant;
   std::string baseline;
-  bool sampled = false; // else the functions are ranked by their number of sites, and have no shares
+  bool sampled =
+      false; // else the functions are ranked by their number of sites, and have no shares
   std::string summary;
   double baseline_seconds = 0; // CPU time per run
   double variant_seconds = 0;

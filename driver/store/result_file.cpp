@@ -31,15 +31,18 @@ constexpr std::string_view schema = R"(
 
 void insert(Database& database, const StudyRecord& study, bool finished) {
   database.run_script(fmt::format(schema, result_format));
-  database.run("INSERT INTO study VALUES (1, ?, ?)", {to_document(study), std::int64_t{finished ? 1 : 0}});
+  database.run("INSERT INTO study VALUES (1, ?, ?)",
+               {to_document(study), std::int64_t{finished ? 1 : 0}});
 }
 
 void insert(Database& database, const BuildRecord& build) {
-  database.run("INSERT OR REPLACE INTO builds VALUES (?, ?, ?)", {build.workload, build.variant, to_document(build)});
+  database.run("INSERT OR REPLACE INTO builds VALUES (?, ?, ?)",
+               {build.workload, build.variant, to_document(build)});
 }
 
 void insert(Database& database, const Explanation& explanation) {
-  database.run("INSERT OR REPLACE INTO explanations VALUES (?, ?, ?)", {explanation.workload, explanation.variant, to_document(explanation)});
+  database.run("INSERT OR REPLACE INTO explanations VALUES (?, ?, ?)",
+               {explanation.workload, explanation.variant, to_document(explanation)});
 }
 
 void insert(Database& database, const RunRecord& run, const WorkloadRecord& workload) {
@@ -49,7 +52,8 @@ void insert(Database& database, const RunRecord& run, const WorkloadRecord& work
                 name_of(run.status), run.wall_seconds, run.cpu_seconds, run.peak_kib});
   const std::int64_t id = database.last_row();
   for (std::size_t i = 0; i < run.samples.size(); ++i) {
-    database.run("INSERT INTO samples VALUES (?, ?, ?, ?)", {id, workload.metrics.at(i).name, run.samples[i].value, run.samples[i].step});
+    database.run("INSERT INTO samples VALUES (?, ?, ?, ?)",
+                 {id, workload.metrics.at(i).name, run.samples[i].value, run.samples[i].step});
   }
 }
 
@@ -89,7 +93,8 @@ void read_runs(Database& database, Results& results) {
   }
   for (const auto& run : results.runs) {
     const auto expected = rows.find(run.workload);
-    if (expected == rows.end() || (run.status == Status::ok && run.samples.size() != expected->second)) {
+    if (expected == rows.end() ||
+        (run.status == Status::ok && run.samples.size() != expected->second)) {
       fail("a run of {} does not have that workload's samples", run.workload);
     }
   }
@@ -121,8 +126,8 @@ Results read_from(Database& database, const fs::path& path) {
       check_study(results.study);
       database.run("SELECT document FROM builds", {}, [&](const Database::Row& row) {
         BuildRecord build;
- from_document(row.text(0), build);
- results.set_build(build);
+        from_document(row.text(0), build);
+        results.set_build(build);
       });
       read_runs(database, results);
       database.run("SELECT document FROM explanations", {}, [&](const Database::Row& row) {
@@ -241,7 +246,8 @@ void ResultFile::set_build(const BuildRecord& build) {
 }
 
 void ResultFile::add_run(const RunRecord& run) {
-  const auto workload = std::ranges::find(_results.study.workloads, run.workload, &WorkloadRecord::name);
+  const auto workload =
+      std::ranges::find(_results.study.workloads, run.workload, &WorkloadRecord::name);
   if (workload == _results.study.workloads.end()) {
     fail("a run belongs to the unknown workload '{}'", run.workload);
   }

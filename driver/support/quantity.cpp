@@ -59,7 +59,8 @@ std::string format_size(double kib) {
   if (kib < most) {
     return fmt::format("{:.1f} KiB", kib);
   }
-  return kib < most * 1024 ? fmt::format("{:.1f} MiB", kib / 1024) : fmt::format("{:.1f} GiB", kib / 1024 / 1024);
+  return kib < most * 1024 ? fmt::format("{:.1f} MiB", kib / 1024)
+                           : fmt::format("{:.1f} GiB", kib / 1024 / 1024);
 }
 
 std::string format_duration(double seconds) {

@@ -31,7 +31,8 @@ void for_each_keyed_cell(const Table& table, const auto& add) {
   for (const auto& section : table.sections) {
     for (std::size_t column = 0; section.rows.empty() && column < columns.size(); ++column) {
       const BuildSummary& build = section.builds[column]; // only built and audited
-      add(csv_field(section.workload.name) + ",,,," + columns[column], Cell{.status = build.record.status, .reason = build.record.reason}, build, column);
+      add(csv_field(section.workload.name) + ",,,," + columns[column],
+          Cell{.status = build.record.status, .reason = build.record.reason}, build, column);
     }
     for (const auto& [metric, cells] : section.rows) {
       const std::string row =
@@ -57,12 +58,12 @@ std::string slowdown_fields(const Cell& cell) {
   if (cell.status != Status::ok || !cell.slowdown) {
     return ",,,,";
   }
-  
+
   const auto& [ratio, interval, verdict] = *cell.slowdown;
-  return fmt::format(
-      "{},{},{},{},{}", csv_number(ratio), interval ? csv_number(interval->first) : "",
-      interval ? csv_number(interval->second) : "", stats::name_of(verdict),
-      verdict == stats::Verdict::identical ? "" : name_of(cell.basis));
+  return fmt::format("{},{},{},{},{}", csv_number(ratio),
+                     interval ? csv_number(interval->first) : "",
+                     interval ? csv_number(interval->second) : "", stats::name_of(verdict),
+                     verdict == stats::Verdict::identical ? "" : name_of(cell.basis));
 }
 
 } // namespace

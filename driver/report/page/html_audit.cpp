@@ -76,8 +76,10 @@ void add_unmeasured(Markup& html, const Table& table) {
     }
     html.add(R"(<tr><th scope="row">{}</th>)", section.workload.name);
     for (const auto& build : section.builds) {
-      const bool doubtful = build.record.status != Status::ok || (build.audit && is_doubtful(*build.audit));
-      html.add(R"(<td><span class="badge {}">{}</span></td>)", doubtful ? "doubt" : "", format_outcome(build.record));
+      const bool doubtful =
+          build.record.status != Status::ok || (build.audit && is_doubtful(*build.audit));
+      html.add(R"(<td><span class="badge {}">{}</span></td>)", doubtful ? "doubt" : "",
+               format_outcome(build.record));
     }
     html.add("</tr>\n");
   }

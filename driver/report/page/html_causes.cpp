@@ -8,7 +8,8 @@ namespace flagcost::report::page {
 namespace {
 
 void add_source_site(Markup& html, const SourceSite& site) {
-  html.add("<li><b>{}</b> {} at {}:{}{}", format_share(site.share), site.kind, site.file, site.line, site.detail.empty() ? "" : ": " + site.detail);
+  html.add("<li><b>{}</b> {} at {}:{}{}", format_share(site.share), site.kind, site.file, site.line,
+           site.detail.empty() ? "" : ": " + site.detail);
   if (!site.text.empty()) {
     html.add("<pre>{}</pre>", trim(site.text));
   }
@@ -19,10 +20,12 @@ void add_source_site(Markup& html, const SourceSite& site) {
 }
 
 void add_explanation(Markup& html, const Explanation& explanation) {
-  html.add(R"(<article class="card why"><h3>{} under {}</h3><p class="aside">{}</p><table class="facts">)",
-           explanation.workload, explanation.variant, explanation.summary);
+  html.add(
+      R"(<article class="card why"><h3>{} under {}</h3><p class="aside">{}</p><table class="facts">)",
+      explanation.workload, explanation.variant, explanation.summary);
   for (const auto& function : explanation.functions) {
-    html.add(R"(<tr><th scope="row">{}</th><td><code>{}</code><ul>)", explanation.sampled ? format_share(function.share) : "", function.name);
+    html.add(R"(<tr><th scope="row">{}</th><td><code>{}</code><ul>)",
+             explanation.sampled ? format_share(function.share) : "", function.name);
     for (const auto& site : function.sites) {
       add_source_site(html, site);
     }
@@ -42,11 +45,14 @@ void add_explanation(Markup& html, const Explanation& explanation) {
 
 void add_ablation(Markup& html, const Table& table) {
   const Ablation ablation = *ablation_of(table);
-  html.add(R"(<div class="card scroll"><table class="coverage"><thead><tr><th>Part of {}</th><th>Alone</th><th>Added last</th></tr></thead><tbody>)", ablation.set);
+  html.add(
+      R"(<div class="card scroll"><table class="coverage"><thead><tr><th>Part of {}</th><th>Alone</th><th>Added last</th></tr></thead><tbody>)",
+      ablation.set);
   for (const auto& part : ablation.parts) {
     html.add(R"(<tr><th scope="row">{}</th>)", part.name);
     for (const auto& slowdown : {part.alone, part.added_last}) {
-      html.add("<td>{}{}</td>", slowdown ? format_slowdown(*slowdown) : "–", slowdown ? verdict_mark(*slowdown) : "");
+      html.add("<td>{}{}</td>", slowdown ? format_slowdown(*slowdown) : "–",
+               slowdown ? verdict_mark(*slowdown) : "");
     }
     html.add("</tr>\n");
   }

@@ -25,7 +25,8 @@ std::vector<Part> parts_of(const Table& table) {
   std::vector<Part> parts;
   const bool measured = table.count_rows() > 0;
   if (measured) {
-    parts = {{"summary", "Summary", summary_title(table), add_summary}, {"rows", "Table", "Every row", add_heat_map}};
+    parts = {{"summary", "Summary", summary_title(table), add_summary},
+             {"rows", "Table", "Every row", add_heat_map}};
   }
   if (ablation_of(table)) {
     parts.push_back({"ablation", "Parts", "Which flag costs", add_ablation});
@@ -33,7 +34,8 @@ std::vector<Part> parts_of(const Table& table) {
   if (!table.explanations.empty()) {
     parts.push_back({"why", "Why", "Where the time went", add_explanations});
   }
-  if (std::ranges::any_of(table.sections, [](const Section& section) { return section.rows.empty(); })) {
+  if (std::ranges::any_of(table.sections,
+                          [](const Section& section) { return section.rows.empty(); })) {
     parts.push_back({"unmeasured", "Packages", "Built and audited only", add_unmeasured});
   }
   if (const Strings notes = notes_on(table); !notes.empty()) {
@@ -46,8 +48,8 @@ std::vector<Part> parts_of(const Table& table) {
                      }});
   }
   if (measured) {
-parts.push_back({"charts", "Charts", "Values and samples", add_row_charts});
-}
+    parts.push_back({"charts", "Charts", "Values and samples", add_row_charts});
+  }
   if (has_build_costs(table)) {
     parts.push_back({"builds", "Builds", "Code size, memory and build time", add_build_costs});
   }

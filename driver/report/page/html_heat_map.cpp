@@ -85,7 +85,7 @@ void add_heat_foot(Markup& html, const Table& table) {
       html.add(R"(<td class="base">{})", geomean ? "1" : "–");
     } else if (geomean) {
       open_slowdown_cell(html, *geomean, geomean_rests_on(table, column, is_doubtful));
-} else {
+    } else {
       html.add("<td>–");
     }
     html.add("</td>");

@@ -1,5 +1,5 @@
-#include "report/heading.hpp"
 #include "report/differences.hpp"
+#include "report/heading.hpp"
 #include "report/page/html_parts.hpp"
 
 namespace flagcost::report::page {

@@ -1,9 +1,9 @@
-#include "report/geomean.hpp"
 #include "report/ablation.hpp"
+#include "report/differences.hpp"
+#include "report/geomean.hpp"
 #include "report/heading.hpp"
 #include "report/notes.hpp"
 #include "report/numbers.hpp"
-#include "report/differences.hpp"
 #include "report/page/escape.hpp"
 #include "report/page/summary.hpp"
 #include "report/page/wording.hpp"
@@ -68,7 +68,9 @@ std::string markdown_ablation(const Table& table) {
   if (!ablation) {
     return "";
   }
-  const auto text_of = [](const std::optional<Slowdown>& slowdown) { return slowdown ? markdown_slowdown(*slowdown) : "–"; };
+  const auto text_of = [](const std::optional<Slowdown>& slowdown) {
+    return slowdown ? markdown_slowdown(*slowdown) : "–";
+  };
   std::string text = "### Which flag costs\n\n| Part | Alone | Added last |\n|:--|--:|--:|\n";
   for (const auto& part : ablation->parts) {
     text += pipe_line({markdown_text(part.name), text_of(part.alone), text_of(part.added_last)});

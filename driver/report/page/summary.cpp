@@ -39,7 +39,7 @@ void note_rows(Answer& answer, const Table& table, std::size_t column) {
 // A build without numbers speaks only if no other does: it has no part in what the line shows.
 void note_audit(Answer& answer, const Table& table, std::size_t column) {
   const auto has_numbers = [&](const Section& section) { return has_values(section, column); };
-const bool any_numbers = std::ranges::any_of(table.sections, has_numbers);
+  const bool any_numbers = std::ranges::any_of(table.sections, has_numbers);
   BuildRecord candidates;
   Strings workloads;
   for (const auto& section : table.sections) {

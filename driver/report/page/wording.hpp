@@ -15,8 +15,6 @@ std::string interval_text(const Slowdown& slowdown);
 // " =" for `same`, " ?" for `unresolved`, else empty.
 std::string_view verdict_mark(const Slowdown& slowdown);
 
-
-
 // "us/op, lower is better".
 std::string unit_and_direction(const MetricRecord& metric);
 // "Overall slowdown against baseline".

@@ -35,15 +35,20 @@ Document::Document(const fs::path& file) : _name(file.string()) {
   const bool too_large = !unsized && size > largest_file;
   _bytes = read_file(file, too_large ? 1024 : largest_file + 1);
   if (!starts_like_xml(_bytes)) {
-    fail("{} is not a flagcost result file, and no composite.xml; `flagcost run -o FILE` writes one", _name);
+    fail(
+        "{} is not a flagcost result file, and no composite.xml; `flagcost run -o FILE` writes one",
+        _name);
   }
   if (too_large || _bytes.size() > largest_file) {
     fail("{} is over {} MiB, the limit for a composite.xml; split it", _name, largest_file >> 20U);
   }
-  const pugi::xml_parse_result parsed = _xml.load_buffer(_bytes.data(), _bytes.size(), pugi::parse_default | pugi::parse_doctype);
+  const pugi::xml_parse_result parsed =
+      _xml.load_buffer(_bytes.data(), _bytes.size(), pugi::parse_default | pugi::parse_doctype);
   _has_lines = parsed.encoding == pugi::encoding_utf8;
   if (!parsed) {
-    refuse_at(parsed.offset, fmt::format("the XML is broken ({}); the file may be cut short, so fetch it again", lower_case(parsed.description())));
+    refuse_at(parsed.offset,
+              fmt::format("the XML is broken ({}); the file may be cut short, so fetch it again",
+                          lower_case(parsed.description())));
   }
   if (const std::size_t valid = utf8_length(_bytes); _has_lines && valid < _bytes.size()) {
     refuse_at(static_cast<std::ptrdiff_t>(valid), "this is not UTF-8; save the file as UTF-8");
@@ -61,14 +66,20 @@ void Document::check_shape() const {
     }
   }
   if (std::string_view(root().name()) != "PhoronixTestSuite") {
-    refuse(root(), fmt::format("this is no composite.xml, which starts with <PhoronixTestSuite> and not <{}>", root().name()));
+    refuse(
+        root(),
+        fmt::format("this is no composite.xml, which starts with <PhoronixTestSuite> and not <{}>",
+                    root().name()));
   }
   if (const auto old = root().child("Benchmark")) {
-    refuse(old, "this is the legacy 2008 schema of the Phoronix Test Suite (<Benchmark> in place of <Result>), which flagcost does not read; use a file from version 3 or later");
+    refuse(old, "this is the legacy 2008 schema of the Phoronix Test Suite (<Benchmark> in place "
+                "of <Result>), which flagcost does not read; use a file from version 3 or later");
   }
   DepthGauge gauge;
   if (!root().traverse(gauge)) {
-    refuse(gauge.too_deep, fmt::format("elements are nested over {} deep, where a composite.xml has 5 levels", deepest_nesting));
+    refuse(gauge.too_deep,
+           fmt::format("elements are nested over {} deep, where a composite.xml has 5 levels",
+                       deepest_nesting));
   }
 }
 
@@ -93,7 +104,8 @@ Json Document::json(const pugi::xml_node& parent) const {
     return true;
   };
   // It holds details only, and real files have it mangled.
-  const bool deep = std::ranges::count_if(source, [](char c) { return c == '[' || c == '{'; }) > deepest_nesting;
+  const bool deep =
+      std::ranges::count_if(source, [](char c) { return c == '[' || c == '{'; }) > deepest_nesting;
   Json parsed = Json::parse(source, deep ? Json::parser_callback_t(within_limit) : nullptr, false);
   return parsed.is_object() ? parsed : Json::object();
 }

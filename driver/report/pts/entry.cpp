@@ -11,11 +11,14 @@ namespace {
 
 Json json_of_term(const Term& term) {
   const stats::Estimate& estimate = term.estimate;
-  return {estimate.centre, estimate.errors, estimate.freedom, estimate.least_error, estimate.in_time_order, term.spans_workloads};
+  return {estimate.centre,      estimate.errors,        estimate.freedom,
+          estimate.least_error, estimate.in_time_order, term.spans_workloads};
 }
 
 Term term_from(const Json& json) {
-  Term term{{json.at(0).get<double>(), json.at(1).get<std::vector<double>>(), json.at(2).get<double>(), json.at(3).get<double>(), json.at(4).get<bool>()}, json.at(5).get<bool>()};
+  Term term{{json.at(0).get<double>(), json.at(1).get<std::vector<double>>(),
+             json.at(2).get<double>(), json.at(3).get<double>(), json.at(4).get<bool>()},
+            json.at(5).get<bool>()};
   if (term.estimate.freedom != 0 && term.estimate.freedom < 1) {
     fail("an estimate has {} degrees of freedom", term.estimate.freedom);
   }
@@ -27,7 +30,8 @@ void restore(Entry& entry, const Json& own, double precision) {
   if (own.at("n") == 0) {
     cell.samples.clear();
   }
-  cell.standard_error = own.at("se").is_null() ? std::nullopt : std::optional(own.at("se").get<double>());
+  cell.standard_error =
+      own.at("se").is_null() ? std::nullopt : std::optional(own.at("se").get<double>());
   from_name(own.at("method").get<std::string>(), cell.method);
   cell.log_cost = term_from(own.at("log_cost"));
   if (own.contains("log_ratio")) {
@@ -71,7 +75,8 @@ void estimate_cost(Entry& entry, double step, double sample_step, bool higher_is
 
 Cell failure_from(const Json& json, const Json& own) {
   const std::string error = text_in(json, "error");
-  Cell cell{.status = Status::run_failed, .reason = error.empty() ? "the file has no value" : error};
+  Cell cell{.status = Status::run_failed,
+            .reason = error.empty() ? "the file has no value" : error};
   if (const std::string status = text_in(own, "status"); !status.empty() && status != "ok") {
     from_name(status, cell.status);
   }
@@ -80,11 +85,16 @@ Cell failure_from(const Json& json, const Json& own) {
 
 } // namespace
 
-Entry read_entry(const Document& document, const pugi::xml_node& node, const MetricRecord& metric, double precision) {
+Entry read_entry(const Document& document, const pugi::xml_node& node, const MetricRecord& metric,
+                 double precision) {
   const auto number_from = [&](const char* element, std::string_view text) {
     const auto number = parse_number(text);
     if (!number) {
-      document.refuse(node.child(element), fmt::format("'{:.60}' in <{}> is not a number; write it with a decimal point and no separators", text, element));
+      document.refuse(
+          node.child(element),
+          fmt::format(
+              "'{:.60}' in <{}> is not a number; write it with a decimal point and no separators",
+              text, element));
     }
     return *number;
   };
@@ -114,7 +124,12 @@ Entry read_entry(const Document& document, const pugi::xml_node& node, const Met
   } else {
     // A Value like 5 may be 5.00, if it agrees with the samples to their own last digit.
     const double step = last_digit_step(value);
-    estimate_cost(entry, std::abs(entry.cell.value - stats::plain_mean(entry.cell.samples).centre) <= sample_step ? std::min(step, sample_step) : step, sample_step, metric.higher_is_better);
+    estimate_cost(entry,
+                  std::abs(entry.cell.value - stats::plain_mean(entry.cell.samples).centre) <=
+                          sample_step
+                      ? std::min(step, sample_step)
+                      : step,
+                  sample_step, metric.higher_is_better);
   }
   return entry;
 }
@@ -130,7 +145,8 @@ void write_entry(page::Markup& xml, const Table& table, const Row& row, std::siz
     for (const double sample : cell.samples) {
       samples.push_back(fmt::format("{}", sample));
     }
-    own.update({{"value", cell.value}, {"n", samples.size()},
+    own.update({{"value", cell.value},
+                {"n", samples.size()},
                 {"se", cell.standard_error ? Json(*cell.standard_error) : Json()},
                 {"method", name_of(cell.method)},
                 {"log_cost", json_of_term(cell.log_cost)}});
@@ -145,7 +161,8 @@ void write_entry(page::Markup& xml, const Table& table, const Row& row, std::siz
   }
   xml.add("      <Entry>\n        <Identifier>{}</Identifier>\n        <Value>{}</Value>\n"
           "        <RawString>{}</RawString>\n        <JSON>{}</JSON>\n      </Entry>\n",
-          identifier_of(table.study.variants[column].name), value, join(samples, ":"), json_text(json));
+          identifier_of(table.study.variants[column].name), value, join(samples, ":"),
+          json_text(json));
 }
 
 } // namespace flagcost::report::pts

@@ -14,7 +14,8 @@ struct Entry {
   std::string remark;
 };
 
-Entry read_entry(const Document& document, const pugi::xml_node& node, const MetricRecord& metric, double precision);
+Entry read_entry(const Document& document, const pugi::xml_node& node, const MetricRecord& metric,
+                 double precision);
 
 void write_entry(page::Markup& xml, const Table& table, const Row& row, std::size_t column);
 

@@ -30,7 +30,8 @@ struct Result {
 };
 
 std::string first_given(const Strings& texts) {
-  const auto found = std::ranges::find_if(texts, [](const std::string& text) { return !text.empty(); });
+  const auto found =
+      std::ranges::find_if(texts, [](const std::string& text) { return !text.empty(); });
   return found == texts.end() ? "" : *found;
 }
 
@@ -41,7 +42,8 @@ public:
   Table read() {
     const pugi::xml_node root = _document.root();
     const pugi::xml_node generated = root.child("Generated");
-    _table.study = {.name = first_given({_document.text(generated, "Title"), _file.stem().string()}),
+    _table.study = {.name =
+                        first_given({_document.text(generated, "Title"), _file.stem().string()}),
                     .started = _document.text(generated, "LastModified"),
                     .program_version = std::string(program_version())};
     for (const auto& system : root.children("System")) {
@@ -51,8 +53,10 @@ public:
       read_result(result);
     }
     if (_results.empty() || _table.columns.empty()) {
-      fail("{} has no results{}; {}", _file.string(), _skipped.empty() ? "" : " that are single numbers",
-           _skipped.empty() ? "it may be from a run that was interrupted" : "there is nothing to compare");
+      fail("{} has no results{}; {}", _file.string(),
+           _skipped.empty() ? "" : " that are single numbers",
+           _skipped.empty() ? "it may be from a run that was interrupted"
+                            : "there is nothing to compare");
     }
     set_baselines();
     for (auto& result : _results) {
@@ -70,7 +74,11 @@ private:
     try {
       read();
     } catch (const Json::exception& error) {
-      _document.refuse(node, fmt::format("the JSON that flagcost wrote is damaged ({}); remove it, or export the file again", error.what()));
+      _document.refuse(
+          node,
+          fmt::format(
+              "the JSON that flagcost wrote is damaged ({}); remove it, or export the file again",
+              error.what()));
     }
   }
 
@@ -78,11 +86,13 @@ private:
   std::size_t column_of(const pugi::xml_node& node) {
     const std::string identifier = _document.text(node, "Identifier");
     if (identifier.empty()) {
-      _document.refuse(node, fmt::format("this <{}> has no <Identifier>; give it its System's name", node.name()));
+      _document.refuse(node, fmt::format("this <{}> has no <Identifier>; give it its System's name",
+                                         node.name()));
     }
     if (!_columns.contains(identifier)) {
       const bool described = std::string_view(node.name()) == "System";
-      _columns[identifier] = read_system(_document, described ? node : pugi::xml_node(), identifier, _table);
+      _columns[identifier] =
+          read_system(_document, described ? node : pugi::xml_node(), identifier, _table);
       check_size(node);
     }
     return _columns[identifier];
@@ -90,17 +100,26 @@ private:
 
   void check_size(const pugi::xml_node& node) const {
     if (_columns.size() > most_columns || _columns.size() * _results.size() > most_cells) {
-      _document.refuse(node, fmt::format("a table has at most {} columns and {} cells; split the file", most_columns, most_cells));
+      _document.refuse(node,
+                       fmt::format("a table has at most {} columns and {} cells; split the file",
+                                   most_columns, most_cells));
     }
   }
 
   Identity identity_of(const pugi::xml_node& result) const {
     const auto text = [&](const char* name) { return _document.text(result, name); };
     std::string test = text("Identifier");
-    if (const auto dot = test.rfind('.'); dot != std::string::npos && test.find('.', test.rfind('-')) < dot) {
+    if (const auto dot = test.rfind('.');
+        dot != std::string::npos && test.find('.', test.rfind('-')) < dot) {
       test.erase(dot);
     }
-    return {first_given({text("Title"), test, "untitled"}), test, text("AppVersion"), text("Arguments"), text("Description"), text("Scale"), text("Proportion") == "HIB"};
+    return {first_given({text("Title"), test, "untitled"}),
+            test,
+            text("AppVersion"),
+            text("Arguments"),
+            text("Description"),
+            text("Scale"),
+            text("Proportion") == "HIB"};
   }
 
   void read_result(const pugi::xml_node& node) {
@@ -124,14 +143,20 @@ private:
     for (const auto& data : node.children("Data")) {
       for (const auto& entry : data.children("Entry")) {
         const std::size_t column = column_of(entry);
-        const auto is_free = [&](std::size_t row) { return !_results[row].entries.contains(column); };
+        const auto is_free = [&](std::size_t row) {
+          return !_results[row].entries.contains(column);
+        };
         if (!is_free(rows.back())) {
           add_result();
-          append_new(_about["a System has the same result twice, and the second stands in a row of its own"], {identity.title});
+          append_new(
+              _about
+                  ["a System has the same result twice, and the second stands in a row of its own"],
+              {identity.title});
         }
         guarded(entry, [&] {
           _results[*std::ranges::partition_point(rows, std::not_fn(is_free))].entries[column] =
-              read_entry(_document, entry, {.higher_is_better = identity.higher_is_better}, _table.study.settings.precision);
+              read_entry(_document, entry, {.higher_is_better = identity.higher_is_better},
+                         _table.study.settings.precision);
         });
       }
     }
@@ -141,7 +166,8 @@ private:
   void set_baselines() {
     for (auto& variant : _table.study.variants) {
       _knows_baseline.push_back(_columns.contains(variant.baseline));
-      variant.baseline = _knows_baseline.back() ? variant.baseline : _table.study.variants.front().name;
+      variant.baseline =
+          _knows_baseline.back() ? variant.baseline : _table.study.variants.front().name;
     }
   }
 
@@ -149,8 +175,12 @@ private:
     const auto [found, is_new] = _sections.emplace(identity.title, _table.sections.size());
     if (is_new) {
       const BuildSummary build{.record = {.status = Status::ok}};
-      _table.sections.push_back({.workload = {.name = identity.title, .output_checked = false, .source = std::string(trim(identity.test + " " + identity.version)), .source_sha256 = identity.version},
-                                 .builds = std::vector(_table.columns.size(), build)});
+      _table.sections.push_back(
+          {.workload = {.name = identity.title,
+                        .output_checked = false,
+                        .source = std::string(trim(identity.test + " " + identity.version)),
+                        .source_sha256 = identity.version},
+           .builds = std::vector(_table.columns.size(), build)});
       _table.study.workloads.push_back(_table.sections.back().workload);
     }
     return _table.sections[found->second];
@@ -158,9 +188,13 @@ private:
 
   // The description, with as much more as it takes to tell the row from the others.
   std::string name_of_row(const Identity& identity) {
-    const std::string plain = first_given({identity.description, identity.arguments, identity.unit, "result"});
-    const auto is_free = [&](const std::string& name) { return _names.insert({identity.title, name, identity.unit}).second; };
-    const Identity& first = _first_named.emplace(Strings{identity.title, plain, identity.unit}, identity).first->second;
+    const std::string plain =
+        first_given({identity.description, identity.arguments, identity.unit, "result"});
+    const auto is_free = [&](const std::string& name) {
+      return _names.insert({identity.title, name, identity.unit}).second;
+    };
+    const Identity& first =
+        _first_named.emplace(Strings{identity.title, plain, identity.unit}, identity).first->second;
     std::string name = plain;
     for (const auto part : {&Identity::arguments, &Identity::version, &Identity::test}) {
       name += identity.*part == first.*part ? "" : " [" + identity.*part + "]";
@@ -174,7 +208,8 @@ private:
 
   void add_row(Result& result) {
     const Identity& identity = result.identity;
-    Row row{.metric = {name_of_row(identity), identity.unit, identity.higher_is_better}, .cells = std::vector(_table.columns.size(), Cell{.absent = true})};
+    Row row{.metric = {name_of_row(identity), identity.unit, identity.higher_is_better},
+            .cells = std::vector(_table.columns.size(), Cell{.absent = true})};
     for (auto& [column, entry] : result.entries) {
       row.cells[column] = std::move(entry.cell);
       if (!entry.remark.empty()) {
@@ -182,7 +217,8 @@ private:
       }
     }
     for (const auto& [column, entry] : result.entries) {
-      if (!_knows_baseline[column] || row.cells[_table.baseline_of(column)].value != entry.baseline_value) {
+      if (!_knows_baseline[column] ||
+          row.cells[_table.baseline_of(column)].value != entry.baseline_value) {
         row.cells[column].slowdown.reset();
       }
     }
@@ -191,7 +227,8 @@ private:
 
   void add_remarks() {
     for (const auto& [kind, titles] : _skipped) {
-      _table.remarks.push_back(fmt::format("{}: results that give no slowdown ({}) are left out", join(titles, ", "), kind));
+      _table.remarks.push_back(fmt::format("{}: results that give no slowdown ({}) are left out",
+                                           join(titles, ", "), kind));
     }
     for (const auto& [remark, titles] : _about) {
       _table.remarks.push_back(fmt::format("{}: {}", join(titles, ", "), remark));

@@ -32,7 +32,8 @@ constexpr std::array<Home, 12> homes{{{"cpu", "Hardware", "Processor"},
 Facts fields_of(const std::string& text, const std::string& separator) {
   Facts fields;
   std::string key;
-  for (const auto& piece : split(replace_all(replace_all(text, "\n", " "), separator, "\n"), '\n')) {
+  for (const auto& piece :
+       split(replace_all(replace_all(text, "\n", " "), separator, "\n"), '\n')) {
     const std::size_t colon = piece.find(": ");
     if (colon != std::string::npos && !contains(piece.substr(0, colon), ")")) {
       key = trim(piece.substr(0, colon));
@@ -66,23 +67,27 @@ std::string identifier_of(const std::string& name) {
 }
 
 std::string time_stamp(const std::string& time) {
- return replace_all(replace_all(time, "T", " "), "Z", "");
+  return replace_all(replace_all(time, "T", " "), "Z", "");
 }
 
 std::string json_text(const Json& json) {
   return json.dump(-1, ' ', true, Json::error_handler_t::replace);
 }
 
-std::size_t read_system(const Document& document, const pugi::xml_node& system, const std::string& identifier, Table& table) {
+std::size_t read_system(const Document& document, const pugi::xml_node& system,
+                        const std::string& identifier, Table& table) {
   const Json json = document.json(system);
   const Json own = json.value("flagcost", Json::object());
   Origin origin{.name = identifier,
                 .label = identifier,
                 .started = document.text(system, "TimeStamp"),
-                .facts = own.contains("facts") ? own.at("facts").get<Facts>() : facts_of(document, system, json),
+                .facts = own.contains("facts") ? own.at("facts").get<Facts>()
+                                               : facts_of(document, system, json),
                 .imported = true};
   table.study.settings.precision = own.value("precision", table.study.settings.precision);
-  table.study.variants.push_back({.name = identifier, .description = text_in(json, "environment-variables"), .baseline = text_in(own, "baseline")});
+  table.study.variants.push_back({.name = identifier,
+                                  .description = text_in(json, "environment-variables"),
+                                  .baseline = text_in(own, "baseline")});
   table.columns.push_back({.title = identifier, .origins = {table.origins.size()}});
   table.origins.push_back(std::move(origin));
   return table.columns.size() - 1;
@@ -95,7 +100,10 @@ void write_system(page::Markup& xml, const Table& table, std::size_t column) {
   if (!variant.compiler.empty()) {
     facts["compiler"] = variant.compiler;
   }
-  Json json{{"flagcost", {{"facts", facts}, {"baseline", identifier_of(variant.baseline)}, {"precision", table.study.settings.precision}}}};
+  Json json{{"flagcost",
+             {{"facts", facts},
+              {"baseline", identifier_of(variant.baseline)},
+              {"precision", table.study.settings.precision}}}};
   std::map<std::string_view, Strings> lists;
   for (const auto& [fact, element, key] : homes) {
     if (facts.contains(fact) && element == "JSON") {
@@ -110,9 +118,11 @@ void write_system(page::Markup& xml, const Table& table, std::size_t column) {
     }
   }
   json["security"] = join(lists["security"], " + ");
-  json["environment-variables"] =
-      origin.imported ? variant.description
-                      : fmt::format("CFLAGS={0} CXXFLAGS={0} LDFLAGS={1}", quote_word(quote_words(variant.flags)), quote_word(quote_words(variant.link_flags)));
+  json["environment-variables"] = origin.imported
+                                      ? variant.description
+                                      : fmt::format("CFLAGS={0} CXXFLAGS={0} LDFLAGS={1}",
+                                                    quote_word(quote_words(variant.flags)),
+                                                    quote_word(quote_words(variant.link_flags)));
   xml.add("  <System>\n    <Identifier>{}</Identifier>\n    <Hardware>{}</Hardware>\n"
           "    <Software>{}</Software>\n    <User></User>\n    <TimeStamp>{}</TimeStamp>\n"
           "    <Notes></Notes>\n    <JSON>{}</JSON>\n  </System>\n",

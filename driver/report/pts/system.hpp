@@ -8,7 +8,8 @@
 namespace flagcost::report::pts {
 
 // Adds its column and origin to the table, and returns the column's number.
-std::size_t read_system(const Document& document, const pugi::xml_node& system, const std::string& identifier, Table& table);
+std::size_t read_system(const Document& document, const pugi::xml_node& system,
+                        const std::string& identifier, Table& table);
 
 void write_system(page::Markup& xml, const Table& table, std::size_t column);
 

@@ -14,7 +14,8 @@ std::string to_pts(const Table& table) {
           "    <Title>{}</Title>\n    <LastModified>{}</LastModified>\n"
           "    <TestClient>flagcost {}</TestClient>\n    <Description>{}</Description>\n"
           "    <Notes>{}</Notes>\n  </Generated>\n",
-          table.study.name, pts::time_stamp(table.study.started), table.study.program_version, title_of(table), join(notes, "\n"));
+          table.study.name, pts::time_stamp(table.study.started), table.study.program_version,
+          title_of(table), join(notes, "\n"));
   for (std::size_t column = 0; column < table.columns.size(); ++column) {
     pts::write_system(xml, table, column);
   }
@@ -25,8 +26,8 @@ std::string to_pts(const Table& table) {
               "    <Description>{2}</Description>\n    <Scale>{3}</Scale>\n"
               "    <Proportion>{4}</Proportion>\n    <DisplayFormat>BAR_GRAPH</DisplayFormat>\n"
               "    <Data>\n",
-              section.workload.name, section.workload.source_sha256.substr(0, 12), row.metric.name, row.metric.unit,
-              row.metric.higher_is_better ? "HIB" : "LIB");
+              section.workload.name, section.workload.source_sha256.substr(0, 12), row.metric.name,
+              row.metric.unit, row.metric.higher_is_better ? "HIB" : "LIB");
       for (std::size_t column = 0; column < row.cells.size(); ++column) {
         if (!row.cells[column].absent) {
           pts::write_entry(xml, table, row, column);
