@@ -8,7 +8,8 @@ flagcost=$root/build/bin/flagcost
 # To build flagcost; for the built-in studies: LevelDB's source and tests, and lld for
 # retpoline-plt; and to fetch and unpack the sources of other recipes.
 run_packages=(
-  g++ make cmake ninja-build llvm-19-dev zlib1g-dev libzstd-dev libz3-dev libboost-dev libcli11-dev
+  g++ make cmake ninja-build llvm-19-dev clang-19 libclang-19-dev
+  zlib1g-dev libzstd-dev libz3-dev libboost-dev libcli11-dev
   libfmt-dev libtomlplusplus-dev nlohmann-json3-dev libsqlite3-dev libssl-dev libpugixml-dev
   dpkg-dev libgmock-dev libgtest-dev lld
   libarchive-tools curl ca-certificates git

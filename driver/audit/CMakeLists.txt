@@ -1,5 +1,3 @@
-find_package(LLVM 19.1 CONFIG REQUIRED)
-
 # The few static components load in a fraction of the time that the whole of libLLVM takes.
 flagcost_library(audit USES support
   PRIVATE LLVMDebugInfoDWARF LLVMDemangle LLVMObject LLVMX86Desc LLVMX86Disassembler LLVMX86Info)

@@ -6,6 +6,7 @@
 #include "audit/origins.hpp"
 #include "audit/survey.hpp"
 #include "support/error.hpp"
+#include "support/hash.hpp"
 #include "support/terminal.hpp"
 
 namespace flagcost::audit {
@@ -71,6 +72,18 @@ FileAudit audit_content(const std::string& path, std::string_view content, const
     audit.code_bytes += section.bytes.size();
   }
   return audit;
+}
+
+std::string hash_of_code(const std::vector<fs::path>& programs) {
+  Strings hashes;
+  for (const auto& program : programs) {
+    const MappedFile file(program);
+    const Binary binary = read_named(program.string(), file.content());
+    for (const CodeSection& section : binary.sections) {
+      hashes.push_back(sha256(section.bytes));
+    }
+  }
+  return sha256_of_fields(hashes);
 }
 
 FileAudit audit_file(const fs::path& path, const Options& options) {

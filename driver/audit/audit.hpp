@@ -86,6 +86,9 @@ FileAudit audit_file(const fs::path& path, const Options& options);
 // The same for a file's content. `path` only names it.
 FileAudit audit_content(const std::string& path, std::string_view content, const Options& options);
 
+// SHA-256 of the executable sections of these programs, which debug information does not change.
+std::string hash_of_code(const std::vector<fs::path>& programs);
+
 // Whether content that starts like this claims to be ELF or an archive. Eight bytes are enough.
 bool has_binary_magic(std::string_view start);
 

@@ -213,6 +213,10 @@ Build Builder::build_afresh(const Job& job, const fs::path& folder) const {
   return build;
 }
 
+bool Builder::is_cached(const Job& job) const {
+  return fs::exists(_cache / "builds" / key_of(job) / "manifest");
+}
+
 Build Builder::build(const Job& job) const {
   try {
     const std::string key = key_of(job);

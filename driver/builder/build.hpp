@@ -32,6 +32,7 @@ public:
   Builder(const fs::path& cache, unsigned jobs);
 
   Build build(const Job& job) const;
+  bool is_cached(const Job& job) const;
 
 private:
   std::string key_of(const Job& job) const;

@@ -49,6 +49,12 @@ CLI::Option* add_repeated(CLI::App& command, const std::string& name, Strings& v
       ->take_all();
 }
 
+void add_jobs_option(CLI::App& command, unsigned& jobs) {
+  command.add_option("-j,--jobs", jobs, "Compilers at once (default: all cores)")
+      ->check(CLI::Range(1, 4096).description(""))
+      ->type_name("N");
+}
+
 int dispatch(const Strings& arguments) {
   CLI::App app("What does a hardening flag cost, and is it really in the binary?", "flagcost");
   app.set_version_flag("--version", fmt::format("flagcost {}", program_version()));
@@ -58,6 +64,7 @@ int dispatch(const Strings& arguments) {
   for (const auto& [name, define] : {std::pair{"run", &define_run},
                                      {"report", &define_report},
                                      {"audit", &define_audit},
+                                     {"explain", &define_explain},
                                      {"list", &define_list},
                                      {"doctor", &define_doctor}}) {
     actions[name] = define(*app.add_subcommand(name));

@@ -22,6 +22,7 @@ using Action = std::function<int(const Strings& arguments)>;
 Action define_run(CLI::App& command);
 Action define_report(CLI::App& command);
 Action define_audit(CLI::App& command);
+Action define_explain(CLI::App& command);
 Action define_list(CLI::App& command);
 Action define_doctor(CLI::App& command);
 
@@ -48,6 +49,8 @@ CLI::Option* add_parsed(CLI::App& command, const std::string& name, Value& value
 // An option that may be repeated, with one value each time.
 CLI::Option* add_repeated(CLI::App& command, const std::string& name, Strings& values,
                           const std::string& type, const std::string& help);
+
+void add_jobs_option(CLI::App& command, unsigned& jobs);
 
 // The options and the ending that `run` and `report` share.
 struct Presentation {

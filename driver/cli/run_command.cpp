@@ -127,9 +127,7 @@ void add_file_options(CLI::App& command, RunArguments& arguments) {
   arguments.presentation.add_options(command);
   command.add_option("--cache", options.cache, "Sources and builds (default: ~/.cache/flagcost)")
       ->type_name("DIR");
-  command.add_option("-j,--jobs", options.jobs, "Compilers at once (default: all cores)")
-      ->check(CLI::Range(1, 4096).description(""))
-      ->type_name("N");
+  add_jobs_option(command, options.jobs);
 }
 
 fs::path new_dated_name() {

@@ -1,1 +1,1 @@
-flagcost_library(recipe USES support PRIVATE tomlplusplus::tomlplusplus)
+flagcost_library(recipe USES support PRIVATE nlohmann_json::nlohmann_json tomlplusplus::tomlplusplus)

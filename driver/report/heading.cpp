@@ -111,24 +111,31 @@ Labelled describe_system(const Table& table) {
 
 Labelled describe_variants(const Table& table) {
   Labelled lines;
+  std::map<std::string, Strings> imported; // by the environment that they were run in
   for (const Group& group : groups_of(table)) {
     for (std::size_t column = group.first; column < group.end; ++column) {
       const VariantRecord& variant = table.study.variants[column];
-      const Column& place = table.columns[column];
-      std::string text = table.is_imported(column) ? variant.description : making_of(variant);
-      if (const std::size_t baseline = table.baseline_of(column);
-          baseline != group.first && !table.is_imported(column)) {
-        text += baseline == column ? "; by " + variant.compiler
-                                   : "; against " + table.columns[baseline].title;
-      }
-      const std::pair line{table.is_imported(column) ? variant.name : place.variant, text};
-      if (text.empty() || std::ranges::count(lines, line) > 0) {
+      if (table.is_imported(column)) {
+        imported[variant.description].push_back(variant.name);
         continue;
       }
-      const bool name_is_taken =
-          std::ranges::count(lines, line.first, &Labelled::value_type::first) > 0;
-      lines.emplace_back(name_is_taken ? variant.name : line.first, text);
+      std::pair line{table.columns[column].variant, making_of(variant)};
+      if (const std::size_t baseline = table.baseline_of(column); baseline != group.first) {
+        line.second += baseline == column ? "; by " + variant.compiler
+                                          : "; against " + table.columns[baseline].title;
+      }
+      if (std::ranges::count(lines, line) == 0) {
+        const bool is_taken =
+            std::ranges::count(lines, line.first, &Labelled::value_type::first) > 0;
+        lines.emplace_back(is_taken ? variant.name : line.first, line.second);
+      }
     }
+  }
+  imported.erase("");
+  for (const auto& [environment, names] : imported) {
+    lines.emplace_back(names.size() == 1 ? names.front() : counted(names.size(), "column"),
+                       names.size() == 1 ? environment
+                                         : fmt::format("{} ({})", environment, join(names, ", ")));
   }
   return lines;
 }

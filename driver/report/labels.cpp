@@ -35,7 +35,7 @@ public:
       : _whole{one, other}, _words(unshared(telling_words(one), telling_words(other))) {}
 
   bool explain(const std::string& name, const std::string& one, const std::string& other) const {
-    if (name == "kernel parameters") {
+    if (name.ends_with("kernel parameters")) {
       return std::ranges::all_of(
           unshared(split(one, ' '), split(other, ' ')), [&](const std::string& parameter) {
             const Strings sides = split(parameter, '=');

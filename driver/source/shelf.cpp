@@ -27,13 +27,17 @@ Snapshot Shelf::add(const fs::path& tree, const Exclude& exclude, const std::str
   return {_folder / hash, hash, origin};
 }
 
+std::optional<Snapshot> Shelf::find(const std::string& hash, const std::string& origin) const {
+  const FileLock trees = lock("sources");
+  return holds(hash) ? std::optional(Snapshot{_folder / hash, hash, origin}) : std::nullopt;
+}
+
 Snapshot Shelf::once(const std::string& key,
                      const std::function<Snapshot(const fs::path&)>& make) const {
   const FileLock making = lock("source-" + key);
   if (const Strings known = lines(try_read_file(_folder / key).value_or("")); known.size() == 2) {
-    const FileLock trees = lock("sources");
-    if (holds(known[0])) {
-      return {_folder / known[0], known[0], known[1]};
+    if (const auto found = find(known[0], known[1])) {
+      return *found;
     }
   }
   const TemporaryFolder work = work_folder();

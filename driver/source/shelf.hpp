@@ -26,6 +26,9 @@ public:
 
   TemporaryFolder work_folder() const { return TemporaryFolder(_folder); }
 
+  // The tree with this hash, if it is there and whole.
+  std::optional<Snapshot> find(const std::string& hash, const std::string& origin) const;
+
 private:
   bool holds(const std::string& hash) const;
   FileLock lock(const std::string& name) const;

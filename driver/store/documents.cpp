@@ -24,20 +24,21 @@ NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(MeasureSettings, precision, max_seconds, runs
                                    method, layouts, seed)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(VariantRecord, name, description, baseline, compiler, assembler,
                                    linker, flags, link_flags, link_sources, mitigations, settings,
-                                   prebuilt, requested, recipe, role, part)
+                                   prebuilt, requested, recipe, compiler_path, link_texts, role,
+                                   part)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(MetricRecord, name, unit, higher_is_better)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(WorkloadRecord, name, description, metrics, output_checked,
-                                   source, source_sha256, recipe, node, node_facts)
+                                   source, source_sha256, recipe, definition, node, node_facts)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Shard, number, count, plan_sha256)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(StudyRecord, name, label, recipe, started, program_version,
-                                   command_line, settings, machine, variants, workloads, shard,
-                                   warnings)
+                                   command_line, cache, settings, machine, variants, workloads,
+                                   shard, warnings)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(UnprotectedSite, function, address, file, line, reason)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Coverage, mitigation, verdict, protected_sites, total_sites,
                                    note, unprotected)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(BuildRecord, workload, variant, status, reason, identical,
-                                   method, build_seconds, code_bytes, programs_sha256, programs,
-                                   unhardened_libraries, coverage, survey, notes)
+                                   method, build_seconds, code_bytes, programs_sha256, code_sha256,
+                                   programs, unhardened_libraries, coverage, survey, notes)
 
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(SourceSite, file, line, column, kind, detail, text, share,
                                    advice)
@@ -65,7 +66,7 @@ void read_document(const std::string& text, Record& record) {
 // What must stay the same, with the lists keyed by name so that a difference can be named.
 nlohmann::json identity_of(const StudyRecord& study) {
   nlohmann::json json = nlohmann::json::parse(to_document(study));
-  for (const auto* key : {"started", "command_line"}) {
+  for (const auto* key : {"started", "command_line", "cache", "warnings"}) {
     json.erase(key);
   }
   for (const auto* key : {"precision", "max_seconds", "runs", "timeout_seconds"}) {
@@ -73,7 +74,10 @@ nlohmann::json identity_of(const StudyRecord& study) {
   }
   for (const auto* list : {"variants", "workloads"}) {
     nlohmann::json by_name = nlohmann::json::object();
-    for (const auto& item : json[list]) {
+    for (auto& item : json[list]) {
+      for (const auto* place : {"definition", "compiler_path", "link_texts", "node"}) {
+        item.erase(place); // these may move; other fields show whether their content changed
+      }
       by_name[item["name"].get<std::string>()] = item;
     }
     json[list] = by_name;

@@ -67,6 +67,9 @@ struct VariantRecord {
   bool requested = false; // by name on the command line
   std::string recipe;
 
+  std::string compiler_path;
+  std::vector<std::pair<std::string, std::string>>
+      link_texts;   // name and content of each link source
   std::string role; // in an ablation: "set", "alone", "without" or "subset"
   std::string part; // what it has alone or lacks; for a set or subset, all its parts, one per line
 
@@ -87,8 +90,9 @@ struct WorkloadRecord {
   std::string source; // where it came from, and its version
   std::string source_sha256;
   std::string recipe;
-  std::string node; // where it was measured, if the study was split
-  Facts node_facts; // those that are not the study's
+  std::string definition; // the recipe with all options applied, for building it again
+  std::string node;       // where it was measured, if the study was split
+  Facts node_facts;       // those that are not the study's
 };
 
 // One of `count` parts into which a study's workloads were split, from 1.
@@ -106,6 +110,7 @@ struct StudyRecord {
   std::string started; // UTC
   std::string program_version;
   Strings command_line;
+  std::string cache;
   MeasureSettings settings;
   Facts machine;
   std::vector<VariantRecord> variants;
@@ -143,6 +148,7 @@ struct BuildRecord {
   double build_seconds = 0;
   std::uint64_t code_bytes = 0;
   std::string programs_sha256; // of all the built files that a run loads
+  std::string code_sha256;     // of their executable sections alone
   Strings programs;
   Strings unhardened_libraries;
   std::vector<Coverage> coverage;

@@ -37,6 +37,7 @@ public:
 
     VariantRecord& record = column.record;
     record.compiler = column.toolchain->version;
+    record.compiler_path = column.toolchain->c_compiler.string();
     record.assembler = column.toolchain->assembler_version;
     record.linker = column.toolchain->linker_version;
     record.flags = flags.flags;
@@ -44,6 +45,7 @@ public:
     record.mitigations = flags.mitigations;
     record.settings = flags.settings;
     for (const auto& source : flags.link_sources) {
+      record.link_texts.emplace_back(source.filename().string(), read_file(source));
       record.link_sources.push_back(
           fmt::format("{} (SHA-256 {:.12})", source.filename().string(), sha256_of_file(source)));
     }

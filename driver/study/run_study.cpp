@@ -1,5 +1,6 @@
 #include "study/run_study.hpp"
 
+#include "recipe/stored.hpp"
 #include "source/debian.hpp"
 #include "store/documents.hpp"
 #include "study/build_stage.hpp"
@@ -14,38 +15,30 @@
 namespace flagcost::study {
 namespace {
 
-// With `--src .`, result files lie among the sources and must not count as a change to them.
-bool is_result(const fs::path& path) {
-  const std::string name = path.string();
-  const fs::path file = name.substr(0, name.ends_with("-journal") ? name.rfind('-') : name.size());
-  return fs::is_regular_file(file) && is_result_file(file);
-}
-
-void copy_ready_builds(const Plan& plan, const fs::path& cache, Prepared& workload) {
-  const auto is_no_part = [&](const fs::path& entry) {
-    return entry == cache || entry.filename() == ".git" || is_result(entry);
-  };
+void copy_ready_builds(const Plan& plan, const Workplace& workplace, Prepared& workload) {
   Strings hashes;
   for (const auto& column : plan.columns) {
     auto& copy = workload.ready_builds[column.record.name];
-    copy = source::Shelf(cache).add(column.ready_build, is_no_part, "");
+    copy = copy_ready_build(column.ready_build, workplace);
     hashes.push_back(copy.sha256);
   }
   workload.source = {.sha256 = sha256_of_fields(hashes), .origin = "built elsewhere"};
 }
 
-std::vector<Prepared> obtain_sources(const Plan& plan, const fs::path& cache, Progress& progress) {
+std::vector<Prepared> obtain_sources(const Plan& plan, const Workplace& workplace,
+                                     Progress& progress) {
   std::vector<Prepared> workloads;
   for (const auto& recipe : plan.workloads) {
     Prepared& workload = workloads.emplace_back(Prepared{.recipe = &recipe});
     if (recipe.build.empty()) {
-      copy_ready_builds(plan, cache, workload);
+      copy_ready_builds(plan, workplace, workload);
       continue;
     }
     try {
-      workload.source = source::obtain(recipe.source, cache, is_result, [&] {
-        progress.say("fetching " + source::describe_remote(recipe.source));
-      });
+      workload.source =
+          source::obtain(recipe.source, workplace.cache(), workplace.not_sources(), [&] {
+            progress.say("fetching " + source::describe_remote(recipe.source));
+          });
     } catch (const Error& error) {
       workload.source_problem =
           fmt::format("{}. Give a folder, archive or .dsc file with --source {}=PATH",
@@ -65,6 +58,7 @@ StudyRecord record_of(const Plan& plan, const std::vector<Prepared>& workloads,
                         fmt::format("{:%Y-%m-%dT%H:%M:%SZ}", fmt::gmtime(std::time(nullptr))),
                     .program_version = std::string(program_version()),
                     .command_line = options.command_line,
+                    .cache = fs::absolute(options.cache).string(),
                     .settings = options.settings,
                     .machine = host_facts()};
   std::ranges::transform(plan.columns, std::back_inserter(study.variants), &Column::record);
@@ -76,7 +70,8 @@ StudyRecord record_of(const Plan& plan, const std::vector<Prepared>& workloads,
                               recipe.check.checks_anything() || !recipe.verify.empty(),
                           .source = workload.source ? workload.source->origin : "",
                           .source_sha256 = workload.source ? workload.source->sha256 : "",
-                          .recipe = recipe.text};
+                          .recipe = recipe.text,
+                          .definition = recipe::to_stored(recipe)};
     for (const auto& metric : recipe.metrics) {
       record.metrics.push_back({metric.name, metric.unit, metric.better == recipe::Better::higher});
     }
@@ -154,31 +149,19 @@ void warn_of_surprises(const Plan& plan, Progress& progress) {
 
 } // namespace
 
-fs::path RunOptions::default_cache() {
-  const fs::path xdg = environment_variable("XDG_CACHE_HOME");
-  return (xdg.is_absolute() ? xdg : fs::path(environment_variable("HOME")) / ".cache") / "flagcost";
+source::Snapshot copy_ready_build(const fs::path& folder, const Workplace& workplace) {
+  const auto is_no_part = [other = workplace.not_sources()](const fs::path& entry) {
+    return entry.filename() == ".git" || other(entry);
+  };
+  return source::Shelf(workplace.cache()).add(folder, is_no_part, "");
 }
 
 Results run_study(const Plan& plan, const RunOptions& options, Progress& progress) {
   const std::vector<int> cpus = cpus_to_use(options.cpu);
-  std::error_code error;
-  fs::create_directories(options.cache, error);
-  if (error) {
-    fail("cannot make the cache folder {}: {}; choose another with --cache", options.cache.string(),
-         error.message());
-  }
-  const fs::path cache = fs::canonical(options.cache);
+  Workplace workplace(options.cache, progress);
+  const fs::path& cache = workplace.cache();
   warn_of_surprises(plan, progress);
-
-  // Many may build at once; one measures, and then nobody builds. This holds across all flagcost
-  // processes of one host that share the cache.
-  const auto claim_machine = [&](FileLock::Mode mode) {
-    return FileLock::acquire(cache / "locks" / ("host-" + host_name()), mode, [&] {
-      progress.say("waiting for another flagcost, so that building does not disturb measuring");
-    });
-  };
-  std::optional<FileLock> machine = claim_machine(FileLock::Mode::shared);
-  std::vector<Prepared> workloads = obtain_sources(plan, cache, progress);
+  std::vector<Prepared> workloads = obtain_sources(plan, workplace, progress);
   const StudyRecord study = record_of(plan, workloads, options);
   ResultFile file = options.resume ? resume_file(options.result_file, study)
                                    : ResultFile::create(options.result_file, study);
@@ -186,8 +169,7 @@ Results run_study(const Plan& plan, const RunOptions& options, Progress& progres
   build_all(workloads, plan.columns, options.settings, builder::Builder(cache, options.jobs),
             options.jobs, progress);
 
-  machine.reset();
-  machine = claim_machine(FileLock::Mode::exclusive);
+  workplace.start_measuring();
   for (std::size_t i = 0; i < workloads.size(); ++i) {
     const double each = options.settings.runs > 0 ? 0 : options.settings.max_seconds;
     progress.say(

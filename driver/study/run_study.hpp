@@ -1,7 +1,8 @@
 #pragma once
 
+#include "source/shelf.hpp"
 #include "study/plan.hpp"
-#include "support/progress.hpp"
+#include "study/workplace.hpp"
 
 namespace flagcost::study {
 
@@ -14,9 +15,9 @@ struct RunOptions {
   fs::path cache = default_cache();
   unsigned jobs = static_cast<unsigned>(usable_cpus().size());
   std::optional<int> cpu; // the core to measure on; default: the last
-
-  static fs::path default_cache();
 };
+
+source::Snapshot copy_ready_build(const fs::path& folder, const Workplace& workplace);
 
 // Takes a plan through sources, builds, audit and measurement, into the result file.
 Results run_study(const Plan& plan, const RunOptions& options, Progress& progress);

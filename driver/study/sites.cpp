@@ -1,5 +1,6 @@
 #include "study/sites.hpp"
 
+#include "support/diagnostics.hpp"
 #include "support/error.hpp"
 #include "support/speculation.hpp"
 
@@ -58,7 +59,15 @@ void put_first(Environment& environment, const std::string& variable, const fs::
   }
 }
 
-} // namespace
+std::vector<int> cpus_for(const recipe::Workload& recipe, const std::vector<int>& cpus,
+                          Progress& progress) {
+  const std::size_t count =
+      recipe.cpus == 0 ? cpus.size() : std::min<std::size_t>(recipe.cpus, cpus.size());
+  if (recipe.cpus > cpus.size()) {
+    progress.warn(fmt::format("{} asks for {} cores and gets {}", recipe.name, recipe.cpus, count));
+  }
+  return {cpus.end() - static_cast<std::ptrdiff_t>(count), cpus.end()};
+}
 
 Environment variables_of(const recipe::Workload& workload, const fs::path& input,
                          std::size_t cpus) {
@@ -76,6 +85,36 @@ Environment variables_of(const recipe::Workload& workload, const fs::path& input
     environment[name] = values.front();
   }
   return environment;
+}
+
+} // namespace
+
+measure::Site common_site(const recipe::Workload& workload, const fs::path& input,
+                          const std::vector<int>& cpus, const MeasureSettings& settings,
+                          Progress& progress) {
+  measure::Site site{.workload = &workload,
+                     .cpus = cpus_for(workload, cpus, progress),
+                     .timeout_seconds = settings.timeout_seconds};
+  site.environment = variables_of(workload, input, site.cpus.size());
+  return site;
+}
+
+std::string make_input(const Prepared& workload, const std::string& baseline,
+                       const fs::path& folder, Environment environment, double seconds) {
+  environment["BASELINE"] = workload.builds.at(baseline).front().tree.string();
+  const Captured made = capture({.arguments = shell_script(workload.recipe->input),
+                                 .folder = folder,
+                                 .environment = environment,
+                                 .timeout_seconds = seconds,
+                                 .output_limit = std::int64_t{64} << 20U});
+  if (is_disk_full(folder)) {
+    throw DiskFull(fmt::format("the disk ran full under the input of {}; free some space, or "
+                               "choose another --cache",
+                               workload.recipe->name));
+  }
+  return made.ok()
+             ? ""
+             : fmt::format("the input step {}: {}", describe(made.outcome), gist_of(made.err));
 }
 
 measure::LaunchExecutor::Sites sites_of(const Prepared& workload,

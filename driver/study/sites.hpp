@@ -5,8 +5,14 @@
 
 namespace flagcost::study {
 
-// The variables that all the scripts of a workload's runs get, the one that makes input included.
-Environment variables_of(const recipe::Workload& workload, const fs::path& input, std::size_t cpus);
+// What is the same for all builds. `cpus` are those that it may use, the preferred one last.
+measure::Site common_site(const recipe::Workload& workload, const fs::path& input,
+                          const std::vector<int>& cpus, const MeasureSettings& settings,
+                          Progress& progress);
+
+// Runs the input step in `folder`. Returns why it failed, or nothing.
+std::string make_input(const Prepared& workload, const std::string& baseline,
+                       const fs::path& folder, Environment environment, double seconds);
 
 // Where each build of the workload runs. `common` holds what is the same for all.
 measure::LaunchExecutor::Sites

@@ -216,6 +216,7 @@ void audit_build(const Observed& observed, const Strings& mitigations, BuildReco
     }
   }
   record.programs_sha256 = sha256_of_fields(hashes);
+  record.code_sha256 = audit::hash_of_code(observed.loaded);
   std::erase_if(record.unhardened_libraries,
                 [&](const std::string& library) { return provides(observed.loaded, library); });
   for (const auto& mitigation : mitigations) {

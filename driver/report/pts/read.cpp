@@ -130,36 +130,42 @@ private:
       append_new(_skipped[directed ? format : "no direction"], {identity.title});
       return;
     }
-    // The same System twice is two results, and neither may be lost or pass for the other.
-    std::vector<std::size_t>& rows = _rows[identity];
-    const auto add_result = [&] {
-      rows.push_back(_results.size());
-      _results.push_back({identity});
-      check_size(node);
-    };
-    if (rows.empty()) {
-      add_result();
-    }
+    std::map<std::size_t, Entry> entries;
     for (const auto& data : node.children("Data")) {
       for (const auto& entry : data.children("Entry")) {
-        const std::size_t column = column_of(entry);
-        const auto is_free = [&](std::size_t row) {
-          return !_results[row].entries.contains(column);
-        };
-        if (!is_free(rows.back())) {
-          add_result();
-          append_new(
-              _about
-                  ["a System has the same result twice, and the second stands in a row of its own"],
-              {identity.title});
-        }
-        guarded(entry, [&] {
-          _results[*std::ranges::partition_point(rows, std::not_fn(is_free))].entries[column] =
-              read_entry(_document, entry, {.higher_is_better = identity.higher_is_better},
-                         _table.study.settings.precision);
-        });
+        read_into(entries, entry, identity);
       }
     }
+    // Results of one identity share a row as long as they are of different Systems.
+    const auto same = _rows.find(identity);
+    if (same != _rows.end() && std::ranges::none_of(entries, [&](const auto& entry) {
+          return _results[same->second].entries.contains(entry.first);
+        })) {
+      _results[same->second].entries.merge(entries);
+      return;
+    }
+    _rows[identity] = _results.size();
+    _results.push_back({identity, std::move(entries)});
+    check_size(node);
+  }
+
+  void read_into(std::map<std::size_t, Entry>& entries, const pugi::xml_node& node,
+                 const Identity& identity) {
+    const std::size_t column = column_of(node);
+    guarded(node, [&] {
+      Entry entry = read_entry(_document, node, {.higher_is_better = identity.higher_is_better},
+                               _table.study.settings.precision);
+      const auto [first, is_new] = entries.try_emplace(column, entry);
+      if (!is_new) {
+        const auto shown = [](const Cell& cell) {
+          return cell.status == Status::ok ? fmt::format("{}", cell.value) : "no value";
+        };
+        _about["a System stands twice in one result, and only its first entry is shown"].push_back(
+            fmt::format("{} {} under {} ({}, then {})", identity.title, identity.description,
+                        _table.columns[column].title, shown(first->second.cell),
+                        shown(entry.cell)));
+      }
+    });
   }
 
   // A System that names none of the others as its baseline goes with the first.
@@ -241,7 +247,7 @@ private:
   std::map<std::string, std::size_t> _columns;
   std::vector<bool> _knows_baseline;
   std::vector<Result> _results;
-  std::map<Identity, std::vector<std::size_t>> _rows;
+  std::map<Identity, std::size_t> _rows; // the latest
   std::map<std::string, std::size_t> _sections;
   std::map<Strings, Identity> _first_named;
   std::map<Strings, std::size_t> _repeats;

@@ -54,6 +54,14 @@ Facts facts_of(const Document& document, const pugi::xml_node& system, const Jso
       facts[fact] = std::move(value);
     }
   }
+  if (json.contains("security")) { // then parameters are left out only if there are none
+    Strings others = split(facts["kernel parameters"], ' ');
+    const Strings ours = mitigation_parameters(facts["kernel parameters"]);
+    std::erase_if(others,
+                  [&](const std::string& word) { return word.empty() || contains(ours, word); });
+    facts["kernel parameters"] = ours.empty() ? "none" : join(ours, " ");
+    facts["other kernel parameters"] = others.empty() ? "none" : join(others, " ");
+  }
   for (const auto& [name, status] : fields_of(text_in(json, "security"), " + ")) {
     facts[std::string(vulnerability_prefix) + name] = status;
   }

@@ -1,0 +1,60 @@
+#include "cli/commands.hpp"
+#include "explain/explain.hpp"
+#include "store/result_file.hpp"
+#include "support/interrupt.hpp"
+#include "support/quantity.hpp"
+
+#include <unistd.h>
+
+namespace flagcost::cli {
+
+Action define_explain(CLI::App& command) {
+  struct Options {
+    fs::path file;
+    explain::Request request;
+    std::string format = "table";
+    bool store = true;
+  };
+  const auto options = std::make_shared<Options>();
+  explain::Request& request = options->request;
+  command.description("Find the functions and source lines that pay for a variant");
+  command.footer("Example:\n  flagcost explain result.db -w leveldb -v retpoline");
+  command.add_option("FILE", options->file, "A result file; the commands in it are run")
+      ->required()
+      ->multi_option_policy(CLI::MultiOptionPolicy::Throw);
+  command.add_option("-w,--workload", request.workload, "Needed if the file has several")
+      ->type_name("WORKLOAD");
+  command.add_option("-v,--variant", request.variant, "Whose cost to explain")
+      ->type_name("VARIANT")
+      ->required();
+  command.add_option("--format", options->format, "What goes to standard output (default: table)")
+      ->check(CLI::IsMember({"table", "json"}));
+  add_parsed(command, "--max-time", request.seconds, parse_duration, "TIME",
+             "How long to sample (default: 8s)");
+  command.add_flag("--no-store{false}", options->store,
+                   "Leaves the findings out of FILE, and so of its HTML report");
+  command.add_option("--source", request.source, "The source that was measured, if it has moved")
+      ->type_name("PATH");
+  command.add_option("--cache", request.cache, "Sources and builds (default: the study's)")
+      ->type_name("DIR");
+  add_jobs_option(command, request.jobs);
+  return [options](const Strings&) {
+    catch_interrupts();
+    Progress progress;
+    const Explanation explanation =
+        explain::explain(read_results(options->file), options->request, progress);
+    try {
+      if (options->store) {
+        ResultFile::reopen(options->file).set_explanation(explanation);
+      }
+    } catch (const Error& error) {
+      progress.warn(fmt::format("the findings are not stored: {}", error.what()));
+    }
+    progress.say("");
+    print(options->format == "json" ? explain::to_json(explanation)
+                                    : explain::to_text(explanation, style_for(STDOUT_FILENO)));
+    return exit_done;
+  };
+}
+
+} // namespace flagcost::cli

@@ -1,0 +1,130 @@
+#include "explain/explain.hpp"
+#include "support/quantity.hpp"
+
+#include <fmt/core.h>
+#include <nlohmann/json.hpp>
+
+#include <algorithm>
+
+namespace flagcost::explain {
+namespace {
+
+// Like a compiler's diagnostic, so that an editor can jump to it.
+std::string diagnostic(const SourceSite& site, const std::string& tail,
+                       const TerminalStyle& style) {
+  const std::string place =
+      site.line == 0 ? "(no line)" : fmt::format("{}:{}:{}", site.file, site.line, site.column);
+  std::string text = style.paint(printable(place) + ":", Colour::bold) + ' ' +
+                     style.paint(site.kind, Colour::yellow);
+  const std::string rest = (site.detail.empty() ? "" : " " + site.detail) + tail;
+  text += display_width(place + site.kind + rest) + 2 <= style.width
+              ? printable(rest) + '\n'
+              : '\n' + hanging("    ", trim(rest), style.width);
+  if (!site.text.empty()) {
+    const std::string code = replace_all(site.text, "\t", " ");
+    const std::size_t indent = std::min(code.find_first_not_of(' '), code.size());
+    const std::size_t column =
+        std::clamp<std::size_t>(site.column, indent + 1, code.size() + 1) - 1;
+    text += fmt::format(
+        "{:>6} | {}\n{:>6} | {}{}\n", site.line, printable(code.substr(indent)), "",
+        std::string(display_width(printable(code.substr(indent, column - indent))), ' '),
+        style.paint("^", Colour::green));
+  }
+  return site.advice.empty() ? text : text + hanging("  advice: ", site.advice, style.width);
+}
+
+std::string ranking(const Explanation& explanation, const TerminalStyle& style) {
+  std::string text =
+      style.paint("  share    ±SE  baseline   variant  function (ms per run)", Colour::bold) + '\n';
+  for (const auto& function : explanation.functions) {
+    text += hanging(fmt::format("{:>7}{:>7}{:>10.2f}{:>10.2f}  ", format_share(function.share),
+                                format_share(function.share_error),
+                                function.baseline_seconds * 1000, function.variant_seconds * 1000),
+                    function.name, style.width);
+  }
+  return text + '\n';
+}
+
+nlohmann::ordered_json json_of(const std::vector<SourceSite>& sites, bool with_shares) {
+  auto all = nlohmann::ordered_json::array();
+  for (const auto& site : sites) {
+    all.push_back({{"file", site.file},
+                   {"line", site.line},
+                   {"column", site.column},
+                   {"kind", site.kind},
+                   {"detail", site.detail},
+                   {"text", site.text},
+                   {"share", nullptr},
+                   {"advice", nullptr}});
+    if (with_shares) {
+      all.back()["share"] = site.share;
+    }
+    if (!site.advice.empty()) {
+      all.back()["advice"] = site.advice;
+    }
+  }
+  return all;
+}
+
+} // namespace
+
+std::string to_text(const Explanation& explanation, const TerminalStyle& style) {
+  std::string text =
+      style.paint(printable(fmt::format("{} under {}", explanation.workload, explanation.variant)),
+                  Colour::bold) +
+      '\n';
+  text += hanging("", explanation.summary, style.width) + '\n';
+  text += explanation.sampled ? ranking(explanation, style) : "";
+  for (const auto& function : explanation.functions) {
+    text += function.sites.empty() ? "" : hanging("In ", function.name + ":", style.width);
+    for (const auto& site : function.sites) {
+      text += diagnostic(
+          site, explanation.sampled ? fmt::format(" [{}]", format_share(site.share)) : "", style);
+    }
+    text += function.sites.empty() ? "" : "\n";
+  }
+  text +=
+      explanation.unprotected.empty() ? "" : style.paint("Unprotected sites", Colour::bold) + '\n';
+  for (const auto& site : explanation.unprotected) {
+    text += diagnostic(site, "", style) + (&site == &explanation.unprotected.back() ? "\n" : "");
+  }
+  text += fmt::format("{} parsed, {} failed.\n", counted(explanation.files_parsed, "file"),
+                      explanation.files_failed.size());
+  for (const auto& note : explanation.notes) {
+    text += hanging("- ", note, style.width);
+  }
+  return text;
+}
+
+std::string to_json(const Explanation& explanation) {
+  using Json = nlohmann::ordered_json;
+  const auto if_sampled = [&](double number) {
+    return explanation.sampled ? Json(number) : Json();
+  };
+  Json functions = Json::array();
+  for (const auto& function : explanation.functions) {
+    functions.push_back({{"name", function.name},
+                         {"kind", function.kind},
+                         {"share", if_sampled(function.share)},
+                         {"share_se", if_sampled(function.share_error)},
+                         {"baseline_seconds", if_sampled(function.baseline_seconds)},
+                         {"variant_seconds", if_sampled(function.variant_seconds)},
+                         {"sites", json_of(function.sites, explanation.sampled)}});
+  }
+  const Json json{{"format", 1},
+                  {"workload", explanation.workload},
+                  {"variant", explanation.variant},
+                  {"baseline", explanation.baseline},
+                  {"sampled", explanation.sampled},
+                  {"summary", explanation.summary},
+                  {"baseline_seconds", if_sampled(explanation.baseline_seconds)},
+                  {"variant_seconds", if_sampled(explanation.variant_seconds)},
+                  {"functions", functions},
+                  {"unprotected", json_of(explanation.unprotected, false)},
+                  {"files_parsed", explanation.files_parsed},
+                  {"files_failed", explanation.files_failed},
+                  {"notes", explanation.notes}};
+  return json.dump(2, ' ', false, Json::error_handler_t::replace) + '\n';
+}
+
+} // namespace flagcost::explain

@@ -1,0 +1,163 @@
+#include "explain/profiling.hpp"
+
+#include "measure/trial.hpp"
+#include "stats/estimate.hpp"
+#include "study/sites.hpp"
+#include "support/error.hpp"
+
+#include <algorithm>
+#include <cmath>
+
+namespace flagcost::explain {
+namespace {
+
+Recording record_run(const measure::Site& site, const measure::OutputReader& reader,
+                     const std::string& variant) {
+  Sampler sampler;
+  measure::Trial trial(site, reader);
+  trial.set_up();
+  trial.start_server();
+  Recording recording;
+  if (const auto command = trial.command()) {
+    Outcome outcome;
+    recording = sampler.record([&] { outcome = Process(*command).wait(); });
+    trial.read(outcome, outcome.wall_seconds);
+  }
+  if (const measure::Attempt attempt = trial.finish(); attempt.status != Status::ok) {
+    fail("{} failed under {}: {}", site.workload->name, variant, attempt.reason);
+  }
+  return recording;
+}
+
+// One line of the ranking, round by round.
+struct Series {
+  std::vector<double> baseline;
+  std::vector<double> variant;
+
+  std::vector<double> added() const {
+    std::vector<double> differences;
+    std::ranges::transform(variant, baseline, std::back_inserter(differences), std::minus());
+    return differences;
+  }
+
+  void add(const Series& other) {
+    std::ranges::transform(baseline, other.baseline, baseline.begin(), std::plus());
+    std::ranges::transform(variant, other.variant, variant.begin(), std::plus());
+  }
+};
+
+double mean(const std::vector<double>& values) {
+  return stats::plain_mean(values).centre;
+}
+
+FunctionCost cost_of(const Account& account, const Series& series, const stats::Estimate& whole) {
+  stats::Estimate added = stats::plain_mean(series.added());
+  const double share = added.centre / whole.centre;
+  // A slow round raises the part and the whole alike, which leaves the share as it is.
+  for (std::size_t round = 0; round < added.errors.size(); ++round) {
+    added.errors[round] -= share * whole.errors[round];
+  }
+  return {account.name,
+          account.kind,
+          share,
+          stats::standard_error(added) / std::abs(whole.centre),
+          mean(series.baseline),
+          mean(series.variant)};
+}
+
+} // namespace
+
+Profiles take_profiles(Rebuilt& rebuilt, const MeasureSettings& settings, double seconds,
+                       const fs::path& cache, Progress& progress) {
+  constexpr std::size_t fewest_rounds = 5;
+  const TemporaryFolder input(cache / "tmp");
+  const measure::Site common =
+      study::common_site(rebuilt.recipe, input.path(), usable_cpus(), settings, progress);
+  if (!rebuilt.recipe.input.empty()) {
+    const std::string problem =
+        study::make_input(rebuilt.prepared, rebuilt.baseline.variant.name, input.path(),
+                          common.environment, settings.long_step_seconds());
+    if (!problem.empty()) {
+      fail("{}: {}", rebuilt.recipe.name, problem);
+    }
+  }
+  const auto sites = study::sites_of(rebuilt.prepared, rebuilt.columns, common);
+  const measure::OutputReader reader(rebuilt.recipe);
+  Profiles profiles;
+  std::array turns{std::pair(&rebuilt.baseline, &profiles.baseline),
+                   std::pair(&rebuilt.variant, &profiles.variant)};
+  const Stopwatch clock;
+  for (std::size_t round = 0; round <= fewest_rounds || clock.seconds() < seconds; ++round) {
+    progress.status(fmt::format("sampling {}: round {}", rebuilt.recipe.name, round + 1));
+    for (const auto& [subject, taken] : turns) {
+      const std::string& name = subject->variant.name;
+      const Recording recording = record_run(sites.at(name).front(), reader, name);
+      profiles.counts_cycles = recording.counts_cycles;
+      profiles.lost += recording.lost;
+      if (round > 0) { // the first warms up
+        taken->push_back(attribute(recording, *subject));
+      }
+    }
+    std::swap(turns[0], turns[1]);
+  }
+  return profiles;
+}
+
+void rank(const Profiles& profiles, Explanation& explanation) {
+  constexpr std::size_t most_listed = 25;
+  constexpr double least_share = 0.005;
+  const std::size_t rounds = profiles.baseline.size();
+  const Series empty{std::vector<double>(rounds), std::vector<double>(rounds)};
+  std::map<Account, Series> all;
+  Series total = empty;
+  for (std::size_t round = 0; round < rounds; ++round) {
+    for (const auto& [side, profile] : {std::pair{&Series::baseline, &profiles.baseline[round]},
+                                        {&Series::variant, &profiles.variant[round]}}) {
+      (total.*side)[round] = profile->seconds;
+      for (const auto& [account, seconds] : profile->accounts) {
+        (all.try_emplace(account, empty).first->second.*side)[round] = seconds;
+      }
+    }
+  }
+  const stats::Estimate whole = stats::plain_mean(total.added());
+  std::vector<FunctionCost>& listed = explanation.functions;
+  for (const auto& [account, series] : all) {
+    listed.push_back(cost_of(account, series, whole));
+  }
+  std::ranges::sort(listed, std::greater(),
+                    [](const FunctionCost& cost) { return std::abs(cost.share); });
+  Series rest = empty;
+  std::size_t others = 0;
+  for (; !listed.empty() &&
+         (listed.size() > most_listed || std::abs(listed.back().share) < least_share);
+       listed.pop_back(), ++others) {
+    rest.add(all.at({listed.back().kind, listed.back().name}));
+  }
+  listed.push_back(
+      cost_of({"remainder", fmt::format("[remainder: {} more]", others)}, rest, whole));
+  std::ranges::stable_sort(listed, std::greater(), &FunctionCost::share);
+
+  const double reach = *stats::interval(whole).half_width;
+  explanation.sampled = true;
+  explanation.baseline_seconds = mean(total.baseline);
+  explanation.variant_seconds = mean(total.variant);
+  explanation.summary = fmt::format("A run takes {:.1f} ms of CPU time under {} and {:.1f} ms "
+                                    "under {}: {:+.1f} ms ±{:.1f}, over {} rounds sampled by {}.",
+                                    explanation.baseline_seconds * 1000, explanation.baseline,
+                                    explanation.variant_seconds * 1000, explanation.variant,
+                                    whole.centre * 1000, reach * 1000, rounds,
+                                    profiles.counts_cycles ? "the cycle counter" : "the CPU clock");
+  if (std::abs(whole.centre) <= reach) {
+    explanation.summary +=
+        " That difference is within the noise, so the shares say little; raise --max-time.";
+  } else if (whole.centre < 0) {
+    explanation.summary += " The shares are those of the time saved.";
+  }
+  if (profiles.lost > 0) {
+    explanation.notes.push_back(
+        fmt::format("The kernel dropped {}, as the machine was too busy to collect them.",
+                    counted(profiles.lost, "sample")));
+  }
+}
+
+} // namespace flagcost::explain

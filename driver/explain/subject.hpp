@@ -1,0 +1,45 @@
+#pragma once
+
+#include "audit/code_map.hpp"
+#include "builder/build.hpp"
+#include "explain/line_table.hpp"
+#include "store/results.hpp"
+
+#include <deque>
+
+namespace flagcost::explain {
+
+struct Program {
+  Program(const fs::path& file, std::vector<fs::path> roots)
+      : path(file), code(file), lines(file, std::move(roots)) {}
+
+  fs::path path;
+  audit::CodeMap code;
+  LineTable lines;
+};
+
+// One of the two builds that are compared, with the programs that its run loads.
+struct Subject {
+  VariantRecord variant;
+  builder::Build build;
+  std::deque<Program> programs;
+
+  // As a report names it: within the tree, if it lies there.
+  std::string short_name(const fs::path& file) const {
+    return (is_within(file, build.tree) ? file.lexically_relative(build.tree) : file).string();
+  }
+};
+
+// An instruction of one of a subject's programs.
+struct Spot {
+  Program* program = nullptr;
+  std::uint64_t address = 0;
+
+  auto operator<=>(const Spot&) const = default;
+  const audit::CodeMap::Routine* routine() const { return program->code.routine_at(address); }
+  const Whereabouts& whereabouts() const { return program->lines.find(address); }
+  // The indirect branch or PLT call at this very address, or null.
+  const audit::CodeMap::Branch* site() const;
+};
+
+} // namespace flagcost::explain
