@@ -48,6 +48,7 @@ foreach(data recipes workloads)
 endforeach()
 
 add_subdirectory(driver)
+add_subdirectory(packaging)
 
 if(FLAGCOST_TESTS)
   enable_testing()

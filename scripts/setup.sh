@@ -66,6 +66,6 @@ build() {
 # Installs what `flagcost run` needs, and the named packages, and builds the program.
 prepare_flagcost() {
   install_packages "${run_packages[@]}" "$@"
-  build release OFF flagcost
+  build release OFF man
   [[ -x $flagcost ]]
 }

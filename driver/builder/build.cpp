@@ -34,7 +34,8 @@ std::string development_packages() {
 }
 
 std::string system_state() {
-  Strings fields{sha256_of_file(helper_program("flagcost-shim")), development_packages()};
+  Strings fields{sha256_of_file(helper_program("flagcost-shim")), development_packages(),
+                 host_facts().at("cpu")}; // for -march=native in a cache that machines share
   for (const auto* name : {"CPATH", "C_INCLUDE_PATH", "CPLUS_INCLUDE_PATH", "LIBRARY_PATH",
                            "COMPILER_PATH", "GCC_EXEC_PREFIX", "PKG_CONFIG_PATH", "LD_RUN_PATH",
                            "CMAKE_PREFIX_PATH", "CMAKE_BUILD_TYPE", "CMAKE_TOOLCHAIN_FILE"}) {
@@ -207,6 +208,7 @@ Build Builder::build_afresh(const Job& job, const fs::path& folder) const {
     write_file(folder / "compile_commands.json", shim::compile_commands(build.log));
   }
   if (build.failure.empty()) {
+    write_file(folder / "workload", job.workload->name);
     write_file(folder / "cpu-seconds", fmt::format("{}", build.cpu_seconds));
     write_manifest(folder / "manifest", build.tree, inputs_outside(build.log, _cache));
   }
@@ -225,6 +227,7 @@ Build Builder::build(const Job& job) const {
     if (!restore_from_manifest(folder / "manifest", folder / "tree")) {
       return build_afresh(job, folder);
     }
+    mark_used(folder);
     return {.tree = folder / "tree",
             .cached = true,
             .cpu_seconds =

@@ -1,4 +1,5 @@
-flagcost_library(cli USES audit_report doctor explain report store study support PRIVATE CLI11::CLI11)
+flagcost_library(cli USES ablate audit_report cluster doctor explain report store study support
+  PRIVATE CLI11::CLI11)
 
 add_executable(flagcost main.cpp)
 target_link_libraries(flagcost PRIVATE flagcost_cli)

@@ -1,6 +1,6 @@
 #include "cli/cli.hpp"
 
-#include "cli/commands.hpp"
+#include "cli/self_description.hpp"
 #include "support/installation.hpp"
 #include "support/interrupt.hpp"
 #include "support/terminal.hpp"
@@ -15,15 +15,7 @@ namespace {
 std::string usage_problem(const CLI::App& app, const CLI::ParseError& error) {
   const auto used = app.get_subcommands();
   const CLI::App& command = used.empty() ? app : *used.front();
-  Strings known;
-  for (const CLI::Option* option : command.get_options()) {
-    for (const auto& name : option->get_lnames()) {
-      known.push_back("--" + name);
-    }
-  }
-  for (const CLI::App* other : command.get_subcommands([](const CLI::App*) { return true; })) {
-    known.push_back(other->get_name());
-  }
+  const Strings known = words_known_to(command);
   for (const auto& word : app.remaining(true)) {
     if (const auto meant = nearest(split(word, '=').front(), known)) {
       return fmt::format("'{}' was not expected; did you mean '{}'?", word, *meant);
@@ -49,6 +41,17 @@ CLI::Option* add_repeated(CLI::App& command, const std::string& name, Strings& v
       ->take_all();
 }
 
+void refuse_to_overwrite(const fs::path& file, std::string_view remedy) {
+  if (fs::exists(file)) {
+    fail("{} exists, and results are never overwritten; {}", file.string(), remedy);
+  }
+}
+
+void add_cache_option(CLI::App& command, fs::path& cache) {
+  command.add_option("--cache", cache, "Sources and builds (default: ~/.cache/flagcost)")
+      ->type_name("DIR");
+}
+
 void add_jobs_option(CLI::App& command, unsigned& jobs) {
   command.add_option("-j,--jobs", jobs, "Compilers at once (default: all cores)")
       ->check(CLI::Range(1, 4096).description(""))
@@ -58,6 +61,7 @@ void add_jobs_option(CLI::App& command, unsigned& jobs) {
 int dispatch(const Strings& arguments) {
   CLI::App app("What does a hardening flag cost, and is it really in the binary?", "flagcost");
   app.set_version_flag("--version", fmt::format("flagcost {}", program_version()));
+  app.footer("Example:\n  flagcost run -w leveldb -v baseline -v retpoline\n  flagcost run --help");
   app.require_subcommand(1);
   app.option_defaults()->take_last();
   std::map<std::string, Action> actions;
@@ -65,9 +69,19 @@ int dispatch(const Strings& arguments) {
                                      {"report", &define_report},
                                      {"audit", &define_audit},
                                      {"explain", &define_explain},
+                                     {"merge", &define_merge},
+                                     {"init", &define_init},
                                      {"list", &define_list},
-                                     {"doctor", &define_doctor}}) {
+                                     {"doctor", &define_doctor},
+                                     {"cache", &define_cache}}) {
     actions[name] = define(*app.add_subcommand(name));
+  }
+  if (!arguments.empty() &&
+      (arguments.front() == "--man-page" || arguments.front() == "--complete")) {
+    print(arguments.front() == "--man-page"
+              ? man_page(app)
+              : completions(app, {arguments.begin() + 1, arguments.end()}));
+    return exit_done;
   }
   try {
     app.parse(Strings(arguments.rbegin(), arguments.rend()));

@@ -23,6 +23,9 @@ Action define_run(CLI::App& command);
 Action define_report(CLI::App& command);
 Action define_audit(CLI::App& command);
 Action define_explain(CLI::App& command);
+Action define_merge(CLI::App& command);
+Action define_init(CLI::App& command);
+Action define_cache(CLI::App& command);
 Action define_list(CLI::App& command);
 Action define_doctor(CLI::App& command);
 
@@ -50,7 +53,10 @@ CLI::Option* add_parsed(CLI::App& command, const std::string& name, Value& value
 CLI::Option* add_repeated(CLI::App& command, const std::string& name, Strings& values,
                           const std::string& type, const std::string& help);
 
+void add_cache_option(CLI::App& command, fs::path& cache);
 void add_jobs_option(CLI::App& command, unsigned& jobs);
+
+void refuse_to_overwrite(const fs::path& file, std::string_view remedy);
 
 // The options and the ending that `run` and `report` share.
 struct Presentation {

@@ -23,7 +23,7 @@ Action define_doctor(CLI::App& command) {
                    "Measure the smallest effect that this machine can resolve");
   add_parsed(command, "--max-time", options->run.settings.max_seconds, parse_duration, "TIME",
              "How long to calibrate each of the two methods (default: 10s)");
-  command.add_option("--cache", options->run.cache, "Where builds are kept")->type_name("DIR");
+  add_cache_option(command, options->run.cache);
   return [options](const Strings&) {
     catch_interrupts();
     const TerminalStyle style = style_for(STDOUT_FILENO);

@@ -1,6 +1,7 @@
 #include "explain/attribution.hpp"
 
 #include <algorithm>
+#include <span>
 
 namespace flagcost::explain {
 namespace {

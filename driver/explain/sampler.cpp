@@ -113,6 +113,8 @@ void add_record(std::string_view record, Recording& recording) {
   recording.events.push_back(std::move(event));
 }
 
+} // namespace
+
 // The buffer into which one core's events go.
 class Ring {
 public:
@@ -148,8 +150,6 @@ private:
   Descriptor _event;
   std::shared_ptr<perf_event_mmap_page> _control;
 };
-
-} // namespace
 
 struct Sampler::State {
   Descriptor clock; // counts all CPU time, the kernel's too

@@ -66,6 +66,10 @@ File Catalogue::add_file(const fs::path& path) {
   return file;
 }
 
+void Catalogue::add(const std::vector<Variant>& variants) {
+  add_or_replace(_all.variants, variants);
+}
+
 const Study& Catalogue::study(const Reference& name) const {
   return look_up(_all.studies, name, "study");
 }

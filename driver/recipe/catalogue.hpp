@@ -13,6 +13,8 @@ public:
   // Adds a user's file and returns what it defines.
   File add_file(const fs::path& path);
 
+  void add(const std::vector<Variant>& variants);
+
   // These throw Error with the reference's place and the nearest name.
   const Study& study(const Reference& name) const;
   const Workload& workload(const Reference& name) const;

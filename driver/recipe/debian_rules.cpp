@@ -21,4 +21,15 @@ void build_by_debian_rules(Workload& workload, const std::string& package, const
   workload.installed_in = "root";
 }
 
+Workload debian_workload(const std::string& package, const fs::path& folder) {
+  Workload workload{
+      .name = package, .check = {.whole_stdout = false}, .text = fmt::format("deb: {}\n", package)};
+  build_by_debian_rules(workload, package, folder);
+  if (!workload.source.path.empty()) {
+    const fs::path path = (fs::weakly_canonical(workload.source.path) / "").parent_path();
+    workload.name = split(path.filename().string(), '_').front();
+  }
+  return workload;
+}
+
 } // namespace flagcost::recipe

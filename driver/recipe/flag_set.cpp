@@ -124,25 +124,86 @@ FlagSet spell(const Spellings& spellings, const Dialect& dialect,
 
 // Calls visit(variant, included) after visiting what the variant includes.
 template <typename Result, typename Visit>
-Result fold_includes(const Catalogue& catalogue, const Variant& variant, Strings path,
-                     const Visit& visit) {
-  std::vector<Result> parts;
-  for (const auto& included : variant.includes) {
-    if (contains(path, included.name)) {
-      fail("{}: '{}' includes itself; remove it from 'includes'", included.place, included.name);
+class IncludeFold {
+public:
+  IncludeFold(const Catalogue& catalogue, const Visit& visit)
+      : _catalogue(catalogue), _visit(visit) {}
+
+  Result over(const Variant& variant) {
+    constexpr std::size_t most_includes = 500;
+    std::vector<Result> parts;
+    for (const auto& included : variant.includes) {
+      if (contains(_path, included.name)) {
+        fail("{}: '{}' includes itself; remove it from 'includes'", included.place, included.name);
+      }
+      if (++_count > most_includes) {
+        fail("{}: a variant may include at most {} others, directly or not; flatten it",
+             included.place, most_includes);
+      }
+      _path.push_back(included.name);
+      parts.push_back(over(_catalogue.variant(included)));
+      _path.pop_back();
     }
-    path.push_back(included.name);
-    parts.push_back(fold_includes<Result>(catalogue, catalogue.variant(included), path, visit));
-    path.pop_back();
+    return _visit(variant, parts);
   }
-  return visit(variant, parts);
+
+private:
+  const Catalogue& _catalogue;
+  const Visit& _visit;
+  Strings _path;
+  std::size_t _count = 0;
+};
+
+template <typename Result, typename Visit>
+Result fold_includes(const Catalogue& catalogue, const Variant& variant, const Visit& visit) {
+  return IncludeFold<Result, Visit>(catalogue, visit).over(variant);
+}
+
+// Flags in the groups that only mean something together.
+std::vector<Strings> units_of(const Strings& flags) {
+  const Strings need_more{"-D",      "-U",     "-z",      "-Xassembler", "-Xlinker",
+                          "-Xclang", "-mllvm", "--param", "-include",    "-Wl,-z"};
+  std::vector<Strings> units;
+  for (const auto& flag : flags) {
+    const std::string last = units.empty() ? "" : units.back().back();
+    const bool redefines = last.starts_with("-U") && flag.starts_with("-D" + last.substr(2));
+    if (!redefines && !contains(need_more, last)) {
+      units.emplace_back();
+    }
+    units.back().push_back(flag);
+  }
+  return units;
+}
+
+// The flags that a variant has besides those that it includes.
+std::vector<Variant> own_parts(const Catalogue& catalogue, Variant variant,
+                               const Dialect& dialect) {
+  variant.includes.clear();
+  const FlagSet own = resolve(catalogue, variant, dialect);
+  std::vector<Variant> parts;
+  Strings implied;
+  for (const auto& [flags, place] :
+       {std::pair{own.flags, &Spelling::flags}, {own.link_flags, &Spelling::link_flags}}) {
+    for (const auto& unit : units_of(flags)) {
+      Variant& part = parts.emplace_back(Variant{.name = join(unit, "_")});
+      part.spellings[""].*place = unit;
+      append_new(implied, resolve(catalogue, part, dialect).mitigations);
+    }
+  }
+  // Apart, such flags would not give what the variant promises.
+  const bool inseparable =
+      !own.link_sources.empty() || !own.settings.empty() || !own.unsupported.empty() ||
+      !std::ranges::all_of(own.mitigations,
+                           [&](const std::string& name) { return contains(implied, name); });
+  variant.name += "-own";
+  return inseparable ? std::vector{variant} : parts;
 }
 
 } // namespace
 
 FlagSet resolve(const Catalogue& catalogue, const Variant& variant, const Dialect& dialect) {
   return fold_includes<FlagSet>(
-      catalogue, variant, {}, [&](const Variant& whole, const std::vector<FlagSet>& parts) {
+      catalogue, variant, [&](const Variant& whole, const std::vector<FlagSet>& parts) {
         FlagSet sum;
         for (const auto& part : parts) {
           add_part(sum, part, whole.name);
@@ -161,7 +222,7 @@ FlagSet resolve(const Study& study, const Dialect& dialect) {
 
 std::string compiler_of(const Catalogue& catalogue, const Variant& variant) {
   return fold_includes<std::string>(
-      catalogue, variant, {}, [](const Variant& whole, const Strings& parts) {
+      catalogue, variant, [](const Variant& whole, const Strings& parts) {
         Strings named;
         append_new(named, whole.compiler.empty() ? parts : Strings{whole.compiler});
         std::erase(named, "");
@@ -170,6 +231,25 @@ std::string compiler_of(const Catalogue& catalogue, const Variant& variant) {
                join(named, " and "));
         }
         return join(named, "");
+      });
+}
+
+std::vector<Variant> parts_of(const Catalogue& catalogue, const Variant& set,
+                              const Dialect& dialect) {
+  using Parts = std::vector<Variant>;
+  return fold_includes<Parts>(
+      catalogue, set, [&](const Variant& whole, std::vector<Parts> included) {
+        if (whole.includes.empty() && &whole != &set) {
+          return Parts{whole};
+        }
+        included.push_back(own_parts(catalogue, whole, dialect));
+        Parts all;
+        for (const auto& parts : included) {
+          std::ranges::copy_if(parts, std::back_inserter(all), [&](const Variant& part) {
+            return std::ranges::count(all, part.name, &Variant::name) == 0;
+          });
+        }
+        return all;
       });
 }
 

@@ -30,6 +30,11 @@ FlagSet resolve(const Study& study, const Dialect& dialect);
 // The compiler that a variant, or one that it includes, asks for; else empty.
 std::string compiler_of(const Catalogue& catalogue, const Variant& variant);
 
+// What a set consists of, in the order written: the variants that it includes, down to those that
+// include no more, and then its own flags one by one.
+std::vector<Variant> parts_of(const Catalogue& catalogue, const Variant& set,
+                              const Dialect& dialect);
+
 // Throws Error for the first name in a study or variant that leads nowhere.
 void check_references(const Catalogue& catalogue);
 

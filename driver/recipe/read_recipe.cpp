@@ -1,3 +1,4 @@
+#include "recipe/debian_rules.hpp"
 #include "recipe/read_workload.hpp"
 #include "recipe/toml_table.hpp"
 #include "support/speculation.hpp"
@@ -97,12 +98,17 @@ Variant read_variant(const std::string& name, const TomlTable& table, const Stri
 Study read_study(const std::string& name, const TomlTable& table) {
   Study study{.name = name,
               .description = table.text("description"),
-              .spellings = read_spellings(table, {"description", "workloads", "variants"},
-                                          {"flags", "link_flags"}, {}),
+              .spellings =
+                  read_spellings(table, {"description", "workloads", "variants", "audit_packages"},
+                                 {"flags", "link_flags"}, {}),
               .workloads = table.references("workloads"),
               .variants = table.references("variants"),
               .text = table.as_toml()};
-  if (study.workloads.empty()) {
+  for (const auto& package : table.texts("audit_packages")) {
+    study.packages.push_back(
+        table.located("audit_packages", [&] { return debian_workload(package, table.path("")); }));
+  }
+  if (study.workloads.empty() && study.packages.empty()) {
     table.refuse("workloads", R"(the study has no workloads; add workloads = ["leveldb"])");
   }
   if (study.variants.empty()) {

@@ -93,7 +93,7 @@ struct Workload {
   std::string input;
   std::string setup;
   Server server;
-  std::string run;
+  std::string run; // empty: it is only built and audited
   std::string verify;
   bool run_in_build_folder = false;
   fs::path run_folder;        // not empty: runs start there
@@ -112,6 +112,7 @@ struct Study {
   Spellings spellings;
   std::vector<Reference> workloads;
   std::vector<Reference> variants;
+  std::vector<Workload> packages; // that are only built and audited
   std::string text;
 };
 

@@ -8,6 +8,7 @@
 namespace flagcost::recipe {
 namespace {
 
+constexpr std::ptrdiff_t most_dots = 1000;
 constexpr std::size_t largest_recipe = std::size_t{4} << 20U;
 
 std::string place_of(const toml::source_region& region) {
@@ -36,6 +37,14 @@ toml::table parse_toml_file(const fs::path& path) {
   }
   if (text.starts_with("\xFF\xFE") || text.starts_with("\xFE\xFF")) {
     fail("{}:1:1: the file is saved as UTF-16; save it as UTF-8", path.string());
+  }
+  // The parser limits the nesting of values, but would overflow the stack on a.a.a... as a key.
+  std::size_t number = 0;
+  for (const auto& line : lines(text)) {
+    if (++number; std::ranges::count(line, '.') > most_dots) {
+      fail("{}:{}:1: a line may have at most {} dots, which limits how deep keys nest; split it",
+           path.string(), number, most_dots);
+    }
   }
   try {
     // Without this, a command in a multi-line string would keep its carriage returns.

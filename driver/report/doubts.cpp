@@ -109,6 +109,10 @@ Strings doubts_about(const StudyRecord& study) {
     }
   }
   Strings all = doubts.all();
+  if (study.shard.count > 1) {
+    all.push_back(fmt::format("this is only shard {} of {}; `flagcost merge` makes the whole study",
+                              study.shard.number, study.shard.count));
+  }
   if (std::string doubt = doubt_about_label(study.label, study.machine); !doubt.empty()) {
     all.push_back(std::move(doubt));
   }

@@ -167,10 +167,8 @@ void rebase(std::vector<VariantRecord>& variants, const std::string& name) {
 } // namespace
 
 Table make_table(const Results& results, const std::string& baseline) {
-  Table table{.study = results.study,
-              .finished = results.finished,
-              .explanations = results.explanations,
-              .warnings = results.study.warnings};
+  Table table{
+      .study = results.study, .finished = results.finished, .explanations = results.explanations};
   if (!baseline.empty()) {
     rebase(table.study.variants, baseline);
   }
@@ -189,7 +187,7 @@ Table make_table(const Results& results, const std::string& baseline) {
     table.sections.push_back(
         SectionMaker(results, workload, rounds[workload.name]).make(table.study.variants));
   }
-  append(table.warnings, doubts_about(study));
+  table.warnings = doubts_about(study);
   add_geomeans(table);
   return table;
 }

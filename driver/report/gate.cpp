@@ -18,13 +18,28 @@ std::string budget_problem(const Slowdown& slowdown, double budget) {
                      (slowdown.ratio - 1) * 100, (low - 1) * 100, (high - 1) * 100);
 }
 
+// An ablation's columns are there to learn from. What it proposes is its last subset, or its set.
+std::vector<std::size_t> gated_columns(const Table& table) {
+  std::vector<std::size_t> all;
+  std::vector<std::size_t> proposed;
+  for (std::size_t column = 0; column < table.columns.size(); ++column) {
+    all.push_back(column);
+    if (const std::string& role = table.study.variants[column].role;
+        role == "set" || role == "subset") {
+      proposed = {column};
+    }
+  }
+  return proposed.empty() ? all : proposed;
+}
+
 } // namespace
 
 Strings over_budget(const Table& table, double budget) {
   Strings found;
+  const std::vector<std::size_t> columns = gated_columns(table);
   for (const auto& section : table.sections) {
     for (const auto& row : section.rows) {
-      for (std::size_t column = 0; column < row.cells.size(); ++column) {
+      for (const std::size_t column : columns) {
         const Cell& cell = row.cells[column];
         const std::string problem =
             cell.is_compared()

@@ -5,7 +5,12 @@
 namespace flagcost::source {
 
 bool Shelf::holds(const std::string& hash) const {
-  return !hash.empty() && fs::is_directory(_folder / hash) && hash_tree(_folder / hash) == hash;
+  if (hash.empty() || hash.find_first_not_of("0123456789abcdef") != std::string::npos ||
+      !fs::is_directory(_folder / hash)) {
+    return false;
+  }
+  mark_used(_folder / hash);
+  return hash_tree(_folder / hash) == hash;
 }
 
 FileLock Shelf::lock(const std::string& name) const {

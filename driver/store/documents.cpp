@@ -29,10 +29,10 @@ NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(VariantRecord, name, description, baseline, c
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(MetricRecord, name, unit, higher_is_better)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(WorkloadRecord, name, description, metrics, output_checked,
                                    source, source_sha256, recipe, definition, node, node_facts)
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Shard, number, count, plan_sha256)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Shard, number, count, workloads, plan_sha256)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(StudyRecord, name, label, recipe, started, program_version,
                                    command_line, cache, settings, machine, variants, workloads,
-                                   shard, warnings)
+                                   shard)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(UnprotectedSite, function, address, file, line, reason)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Coverage, mitigation, verdict, protected_sites, total_sites,
                                    note, unprotected)
@@ -66,7 +66,7 @@ void read_document(const std::string& text, Record& record) {
 // What must stay the same, with the lists keyed by name so that a difference can be named.
 nlohmann::json identity_of(const StudyRecord& study) {
   nlohmann::json json = nlohmann::json::parse(to_document(study));
-  for (const auto* key : {"started", "command_line", "cache", "warnings"}) {
+  for (const auto* key : {"started", "command_line", "cache"}) {
     json.erase(key);
   }
   for (const auto* key : {"precision", "max_seconds", "runs", "timeout_seconds"}) {

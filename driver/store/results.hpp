@@ -99,7 +99,8 @@ struct WorkloadRecord {
 struct Shard {
   unsigned number = 1;
   unsigned count = 1;
-  std::string plan_sha256; // the same in all parts of one split
+  std::size_t workloads = 0; // of all parts
+  std::string plan_sha256;   // the same in all parts of one split; empty: the study is whole
 };
 
 // What was asked for, and where.
@@ -116,7 +117,6 @@ struct StudyRecord {
   std::vector<VariantRecord> variants;
   std::vector<WorkloadRecord> workloads;
   Shard shard;
-  Strings warnings; // for every report
 };
 
 struct UnprotectedSite {

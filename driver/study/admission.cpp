@@ -79,12 +79,19 @@ private:
                       .build = &build,
                       .ready = !variant.prebuilt.empty(),
                       .built = programs_in(build.tree)};
-    _executor.watch_next_run(observed.built);
-    if (!_runs.warm_up(variant.name, layout)) {
-      return std::nullopt;
+    if (_workload.recipe->run.empty()) {
+      std::ranges::copy_if(observed.built, std::back_inserter(observed.loaded),
+                           [&](const fs::path& program) {
+                             return is_within(program, build.tree / _workload.recipe->installed_in);
+                           });
+    } else {
+      _executor.watch_next_run(observed.built);
+      if (!_runs.warm_up(variant.name, layout)) {
+        return std::nullopt;
+      }
+      observed.loaded = _executor.usage().opened;
+      observed.traced = _executor.usage().loaded;
     }
-    observed.loaded = _executor.usage().opened;
-    observed.traced = _executor.usage().loaded;
 
     BuildRecord record{.workload = _workload.recipe->name,
                        .variant = variant.name,
@@ -120,7 +127,8 @@ private:
 
   bool admit(const VariantRecord& variant) {
     // Twice for a baseline, to learn whether its output is repeatable.
-    if (variant.is_baseline() && !_runs.warm_up(variant.name, 0)) {
+    if (variant.is_baseline() && !_workload.recipe->run.empty() &&
+        !_runs.warm_up(variant.name, 0)) {
       return false;
     }
     std::vector<BuildRecord> layouts;

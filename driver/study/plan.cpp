@@ -2,12 +2,15 @@
 
 #include "audit/audit.hpp"
 #include "recipe/parameters.hpp"
+#include "study/ablation.hpp"
 #include "study/columns.hpp"
 #include "study/project.hpp"
 #include "support/error.hpp"
+#include "support/hash.hpp"
 #include "support/installation.hpp"
 
 #include <algorithm>
+#include <set>
 
 namespace flagcost::study {
 namespace {
@@ -48,8 +51,8 @@ std::vector<Reference> expand(Catalogue& catalogue, const Strings& arguments,
 
 recipe::Study choose_study(Catalogue& catalogue, const Request& request) {
   if (request.project && (!request.study.empty() || !request.workloads.empty())) {
-    fail("--run describes the workload, so it goes with neither a study nor -w; name variants with "
-         "-v");
+    fail("--src, --deb and --run describe the workload, so they go with neither a study nor -w; "
+         "name variants with -v");
   }
   if (!request.ready_builds.empty() && !request.project && request.study.empty() &&
       request.workloads.empty()) {
@@ -134,7 +137,7 @@ void select_steps(recipe::Workload& workload, const Request& request) {
 }
 
 std::vector<recipe::Workload> workloads_of(const Catalogue& catalogue, const recipe::Study& study,
-                                           const Request& request) {
+                                           const Request& request, std::size_t columns) {
   std::vector<recipe::Workload> chosen;
   if (request.project) {
     chosen.push_back(workload_of(*request.project));
@@ -142,14 +145,25 @@ std::vector<recipe::Workload> workloads_of(const Catalogue& catalogue, const rec
   for (const auto& name : study.workloads) {
     chosen.push_back(catalogue.workload_from_expression(name));
   }
+  chosen.insert(chosen.end(), study.packages.begin(), study.packages.end());
   replace_sources(chosen, request.sources);
   select_metrics(chosen, request.extra_metrics);
 
   std::vector<recipe::Workload> workloads;
-  for (std::size_t i = 0; i < chosen.size(); ++i) {
-    select_steps(chosen[i], request);
-    for (auto& one : recipe::expand_parameters(chosen[i])) {
-      add_once(workloads, std::move(one), request.project ? Reference() : study.workloads[i]);
+  std::set<std::string> names;
+  std::size_t rows = 0;
+  for (auto& workload : chosen) {
+    select_steps(workload, request);
+    for (auto& one : recipe::expand_parameters(workload)) {
+      if (!names.insert(one.name).second) {
+        fail("the workload '{}' is named twice; leave one out or rename it", one.name);
+      }
+      rows += std::max<std::size_t>(one.metrics.size(), 1);
+      if (rows * columns > most_cells) {
+        fail("the study has over {} cells (rows × variants), which is the limit; split it",
+             most_cells);
+      }
+      workloads.push_back(std::move(one));
     }
   }
   if (request.run_tests &&
@@ -159,13 +173,9 @@ std::vector<recipe::Workload> workloads_of(const Catalogue& catalogue, const rec
   return workloads;
 }
 
-} // namespace
-
-Catalogue built_in_catalogue() {
-  return {data_folder() / "recipes", audit::mitigation_names()};
-}
-
-Plan make_plan(const Request& request, unsigned jobs) {
+// `subset` is the name and the parts of the one variant to plan for, in place of an ablation's.
+Plan plan_for(const Request& request, const std::pair<std::string, Strings>& subset,
+              unsigned jobs) {
   Catalogue catalogue = built_in_catalogue();
   for (const auto& file : request.recipe_files) {
     catalogue.add_file(file);
@@ -174,28 +184,76 @@ Plan make_plan(const Request& request, unsigned jobs) {
   if (!request.workloads.empty()) {
     study.workloads =
         expand(catalogue, request.workloads, &recipe::File::workloads, "workload", "-w");
+    study.packages.clear();
   }
   if (!request.variants.empty()) {
     study.variants = expand(catalogue, request.variants, &recipe::File::variants, "variant", "-v");
   }
-
-  Plan plan{.name = study.name,
-            .recipe = study.text,
-            .workloads = workloads_of(catalogue, study, request)};
+  if (std::max(study.variants.size(), request.ready_builds.size()) > most_columns) {
+    fail("the study has over {} variants, which is the limit; split it", most_columns);
+  }
+  Plan plan{.name = study.name, .recipe = study.text};
   if (!request.ready_builds.empty()) {
+    plan.workloads = workloads_of(catalogue, study, request, request.ready_builds.size());
     plan.columns = columns_of_ready_builds(catalogue, request.ready_builds);
     return plan;
   }
 
+  std::optional<Ablation> ablation;
+  if (!request.ablate.empty() && (request.variants.empty() || !subset.first.empty())) {
+    study.variants.resize(1);
+  }
   std::vector<recipe::Variant> variants;
   for (const auto& expression : study.variants) {
     add_once(variants, catalogue.variant_from_expression(expression), expression);
   }
+  if (!request.ablate.empty()) {
+    const Reference set =
+        expand(catalogue, {request.ablate}, &recipe::File::variants, "variant", "--ablate").back();
+    ablation.emplace(catalogue, set.name, request.compiler);
+    for (auto& variant : subset.first.empty()
+                             ? ablation->variants()
+                             : std::vector{ablation->subset(subset.first, subset.second)}) {
+      add_once(variants, std::move(variant), set);
+    }
+  }
+  plan.workloads = workloads_of(catalogue, study, request, variants.size());
   plan.columns = make_columns(catalogue, study, variants, request.compiler, jobs);
   for (auto& column : plan.columns) {
     column.record.requested = !request.variants.empty();
   }
+  if (ablation) {
+    ablation->mark(plan.columns);
+  }
   return plan;
+}
+
+} // namespace
+
+Catalogue built_in_catalogue() {
+  return {data_folder() / "recipes", audit::mitigation_names()};
+}
+
+Plan make_plan(const Request& request, unsigned jobs) {
+  return plan_for(request, {}, jobs);
+}
+
+Plan plan_for_subset(const Request& request, const std::string& name, const Strings& parts,
+                     unsigned jobs) {
+  return plan_for(request, {name, parts}, jobs);
+}
+
+Plan shard_of(const Plan& plan, unsigned number, unsigned count) {
+  Plan part{.name = plan.name, .recipe = plan.recipe, .columns = plan.columns};
+  Strings fields;
+  for (std::size_t index = 0; index < plan.workloads.size(); ++index) {
+    append(fields, {plan.workloads[index].name, plan.workloads[index].text});
+    if (index % count == number - 1) {
+      part.workloads.push_back(plan.workloads[index]);
+    }
+  }
+  part.shard = {number, count, plan.workloads.size(), sha256_of_fields(fields)};
+  return part;
 }
 
 } // namespace flagcost::study

@@ -29,6 +29,7 @@ struct Request {
   Strings extra_metrics; // those that workloads give on request
   Strings ready_builds;  // NAME=DIR, in place of variants
   std::optional<Project> project;
+  std::string ablate; // a set, whose parts become the variants
   std::string compiler = "gcc";
   bool check_output = true;
   bool run_tests = false;
@@ -47,11 +48,19 @@ struct Plan {
   std::string recipe;
   std::vector<recipe::Workload> workloads;
   std::vector<Column> columns; // each baseline before its variants
+  Shard shard;
 };
 
 recipe::Catalogue built_in_catalogue();
 
 // Resolves every name and probes every variant. Throws Error for a mistake in the request.
 Plan make_plan(const Request& request, unsigned jobs);
+
+// The baseline beside a variant of this name that has these parts of the request's set.
+Plan plan_for_subset(const Request& request, const std::string& name, const Strings& parts,
+                     unsigned jobs);
+
+// Every `count`th workload, from the `number`th on.
+Plan shard_of(const Plan& plan, unsigned number, unsigned count);
 
 } // namespace flagcost::study

@@ -29,22 +29,14 @@ recipe::Workload workload_of(const Project& project) {
   recipe::Workload workload{.name = "prebuilt",
                             .build = project.build,
                             .test = project.test,
-                            .run = project.run,
-                            .run_in_build_folder = project.package.empty(),
-                            .cpus = project.cpus,
-                            .recipe_folder = fs::current_path(),
-                            .metrics = metrics_of(project)};
+                            .run_in_build_folder = project.package.empty()};
   if (!project.package.empty()) {
     try {
-      recipe::build_by_debian_rules(workload, project.package, workload.recipe_folder);
+      workload = recipe::debian_workload(project.package, fs::current_path());
     } catch (const Error& error) {
       fail("--deb: {}", error.what());
     }
-    const fs::path path = (fs::weakly_canonical(workload.source.path) / "").parent_path();
-    workload.name = workload.source.path.empty() ? project.package
-                                                 : split(path.filename().string(), '_').front();
-    workload.run_folder = workload.recipe_folder;
-    workload.text = fmt::format("deb: {}\n", project.package);
+    workload.run_folder = fs::current_path();
   } else if (!project.folder.empty()) {
     if (!fs::is_directory(project.folder)) {
       fail("--src: {} is not a folder", project.folder.string());
@@ -53,6 +45,14 @@ recipe::Workload workload_of(const Project& project) {
     workload.source = {.path = project.folder};
     workload.text = fmt::format("build: {}\n", project.build);
   }
+  if (project.run.empty()) {
+    return workload;
+  }
+  workload.run = project.run;
+  workload.cpus = project.cpus;
+  workload.recipe_folder = fs::current_path();
+  workload.metrics = metrics_of(project);
+  workload.check = {};
   workload.text += fmt::format("run: {}\ncpus: {}", project.run, project.cpus);
   for (const auto& metric : project.metrics) {
     workload.text += "\nmetric: " + metric;

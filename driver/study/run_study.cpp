@@ -60,7 +60,9 @@ StudyRecord record_of(const Plan& plan, const std::vector<Prepared>& workloads,
                     .command_line = options.command_line,
                     .cache = fs::absolute(options.cache).string(),
                     .settings = options.settings,
-                    .machine = host_facts()};
+                    .machine = host_facts(),
+                    .shard = plan.shard};
+  const std::string node = environment_variable("SLURMD_NODENAME");
   std::ranges::transform(plan.columns, std::back_inserter(study.variants), &Column::record);
   for (const auto& workload : workloads) {
     const recipe::Workload& recipe = *workload.recipe;
@@ -72,6 +74,9 @@ StudyRecord record_of(const Plan& plan, const std::vector<Prepared>& workloads,
                           .source_sha256 = workload.source ? workload.source->sha256 : "",
                           .recipe = recipe.text,
                           .definition = recipe::to_stored(recipe)};
+    if (!plan.shard.plan_sha256.empty()) {
+      record.node = node.empty() ? host_name() : node;
+    }
     for (const auto& metric : recipe.metrics) {
       record.metrics.push_back({metric.name, metric.unit, metric.better == recipe::Better::higher});
     }
@@ -85,8 +90,14 @@ ResultFile resume_file(const fs::path& path, StudyRecord study) {
   StudyRecord stored = file.results().study;
   study.started = stored.started;
   study.settings.seed = stored.settings.seed;
+  // An ablation's subsets were added after the plan.
+  std::ranges::copy_if(stored.variants, std::back_inserter(study.variants),
+                       [](const VariantRecord& variant) { return variant.role == "subset"; });
   for (auto& was : stored.workloads) { // a source that could not be had may arrive now
     const auto is = std::ranges::find(study.workloads, was.name, &WorkloadRecord::name);
+    if (is != study.workloads.end() && is->node.empty()) { // of a merged file
+      is->node = was.node;
+    }
     if (was.source_sha256.empty() && is != study.workloads.end()) {
       was.source = is->source;
       was.source_sha256 = is->source_sha256;
@@ -156,6 +167,12 @@ source::Snapshot copy_ready_build(const fs::path& folder, const Workplace& workp
   return source::Shelf(workplace.cache()).add(folder, is_no_part, "");
 }
 
+StudyRecord fetch_sources(const Plan& plan, const RunOptions& options, Progress& progress) {
+  const Workplace workplace(options.cache, progress);
+  warn_of_surprises(plan, progress);
+  return record_of(plan, obtain_sources(plan, workplace, progress), options);
+}
+
 Results run_study(const Plan& plan, const RunOptions& options, Progress& progress) {
   const std::vector<int> cpus = cpus_to_use(options.cpu);
   Workplace workplace(options.cache, progress);
@@ -172,8 +189,9 @@ Results run_study(const Plan& plan, const RunOptions& options, Progress& progres
   workplace.start_measuring();
   for (std::size_t i = 0; i < workloads.size(); ++i) {
     const double each = options.settings.runs > 0 ? 0 : options.settings.max_seconds;
-    progress.say(
-        fmt::format("measuring {} ({} of {})", plan.workloads[i].name, i + 1, workloads.size()));
+    progress.say(fmt::format("{} {} ({} of {})",
+                             plan.workloads[i].run.empty() ? "auditing" : "measuring",
+                             plan.workloads[i].name, i + 1, workloads.size()));
     measure_workload(workloads[i], plan.columns, cpus, cache, file, progress,
                      each * static_cast<double>(workloads.size() - i - 1));
   }

@@ -19,6 +19,9 @@ struct RunOptions {
 
 source::Snapshot copy_ready_build(const fs::path& folder, const Workplace& workplace);
 
+// Only the first stage: brings the sources into the cache, and tells what would be run.
+StudyRecord fetch_sources(const Plan& plan, const RunOptions& options, Progress& progress);
+
 // Takes a plan through sources, builds, audit and measurement, into the result file.
 Results run_study(const Plan& plan, const RunOptions& options, Progress& progress);
 

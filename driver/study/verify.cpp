@@ -133,6 +133,9 @@ fs::path loaded_twin(const Observed& observed) {
 
 // Why the run does not tell of this build's programs, or empty.
 std::string why_not_used(const Observed& observed, const BuildRecord& record) {
+  if (observed.workload->run.empty()) {
+    return observed.loaded.empty() ? "its packages hold no program or shared library to audit" : "";
+  }
   if (const fs::path twin = loaded_twin(observed); !twin.empty()) {
     return fmt::format("the run loaded {} and not this build's own; call programs by their bare "
                        "names, and link without an RPATH (-Wl,--enable-new-dtags)",

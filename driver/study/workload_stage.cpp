@@ -41,7 +41,9 @@ void measure_workload(const Prepared& workload, const std::vector<Column>& colum
                 "the runs change $INPUT, so no two would do the same work; copy it in 'setup'");
     return;
   }
-  measure::measure_variants(runs, recipe, admitted, progress, seconds_after);
+  if (!recipe.run.empty()) {
+    measure::measure_variants(runs, recipe, admitted, progress, seconds_after);
+  }
 }
 
 } // namespace flagcost::study

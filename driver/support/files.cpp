@@ -137,6 +137,11 @@ bool is_disk_full(const fs::path& path) {
          (geteuid() == 0 ? space.free : space.available) < next_to_nothing;
 }
 
+void mark_used(const fs::path& path) {
+  std::error_code ignored;
+  fs::last_write_time(path, fs::file_time_type::clock::now(), ignored);
+}
+
 bool is_within(const fs::path& path, const fs::path& folder) {
   const fs::path relative = path.lexically_normal().lexically_relative(folder.lexically_normal());
   return !relative.empty() && *relative.begin() != "..";

@@ -47,6 +47,9 @@ std::vector<fs::path> files_below(const fs::path& folder);
 // Also removes read-only folders. Never throws.
 void remove_tree(const fs::path& path) noexcept;
 
+// Sets its time of change to now, if that is allowed.
+void mark_used(const fs::path& path);
+
 bool is_within(const fs::path& path, const fs::path& folder);
 
 // Whether the file system that holds the path has next to no room left.

@@ -6,7 +6,7 @@ namespace flagcost {
 namespace {
 
 fs::path installed(const fs::path& relative) {
-  static const fs::path prefix = fs::read_symlink("/proc/self/exe").parent_path().parent_path();
+  static const fs::path prefix = own_program().parent_path().parent_path();
   fs::path path = prefix / relative;
   if (!fs::exists(path)) {
     fail("{} is missing; install with `cmake --install` instead of copying the program alone",
@@ -19,6 +19,10 @@ fs::path installed(const fs::path& relative) {
 
 std::string_view program_version() {
   return FLAGCOST_VERSION;
+}
+
+fs::path own_program() {
+  return fs::read_symlink("/proc/self/exe");
 }
 
 fs::path helper_program(std::string_view name) {

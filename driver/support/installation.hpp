@@ -7,6 +7,7 @@
 namespace flagcost {
 
 std::string_view program_version();
+fs::path own_program();
 fs::path helper_program(std::string_view name);
 fs::path data_folder();
 

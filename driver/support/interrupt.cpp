@@ -6,13 +6,13 @@
 namespace flagcost {
 namespace {
 
-std::atomic<bool> interrupt_seen = false;
+std::atomic<int> interrupt_seen = 0;
 
 } // namespace
 
 void catch_interrupts() {
   struct sigaction action{};
-  action.sa_handler = [](int) { interrupt_seen = true; };
+  action.sa_handler = [](int number) { interrupt_seen = number; };
   action.sa_flags = SA_RESTART;
   sigaction(SIGINT, &action, nullptr);
   sigaction(SIGTERM, &action, nullptr);
@@ -24,9 +24,13 @@ void catch_interrupts() {
 }
 
 void throw_if_interrupted() {
-  if (interrupt_seen) {
+  if (interrupt_seen != 0) {
     throw Interrupted();
   }
+}
+
+int take_interrupt() {
+  return interrupt_seen.exchange(0);
 }
 
 } // namespace flagcost

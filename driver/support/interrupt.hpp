@@ -15,4 +15,7 @@ void catch_interrupts();
 
 void throw_if_interrupted();
 
+// Returns the signal and forgets it, so that commands can be run to tidy up.
+int take_interrupt();
+
 } // namespace flagcost

@@ -7,11 +7,21 @@
 #include <algorithm>
 #include <utility> // Boost 1.74's Asio uses std::exchange without it
 
+#include <boost/version.hpp>
+#if BOOST_VERSION >= 108600
+#define BOOST_PROCESS_VERSION 1
+#include <boost/process/v1/args.hpp>
+#include <boost/process/v1/child.hpp>
+#include <boost/process/v1/env.hpp>
+#include <boost/process/v1/exe.hpp>
+#include <boost/process/v1/extend.hpp>
+#else
 #include <boost/process/args.hpp>
 #include <boost/process/child.hpp>
 #include <boost/process/env.hpp>
 #include <boost/process/exe.hpp>
 #include <boost/process/extend.hpp>
+#endif
 #include <fcntl.h>
 #include <poll.h>
 #include <sys/socket.h>
@@ -181,11 +191,14 @@ std::string describe(const Outcome& outcome) {
 }
 
 Captured capture(Command command) {
+  constexpr std::int64_t longest_capture = std::int64_t{256} << 20U;
   const TemporaryFolder folder;
+  command.output_limit = command.output_limit > 0 ? command.output_limit : longest_capture;
   command.stdout_file = folder / "out";
   command.stderr_file = folder / "err";
   const Outcome outcome = Process(command).wait();
-  return {outcome, read_file(command.stdout_file), read_file(command.stderr_file)};
+  return {outcome, read_file(command.stdout_file, longest_capture),
+          read_file(command.stderr_file, longest_capture)};
 }
 
 } // namespace flagcost

@@ -34,7 +34,8 @@ double parse_duration(std::string_view text) {
   const auto digits = std::min(text.find_first_not_of("0123456789."), text.size());
   const std::string_view unit = trim(text.substr(digits));
   const auto number = parse_number(text.substr(0, digits));
-  const auto scale = unit.empty() ? 1 : seconds_per(unit == "m" ? "min" : unit);
+  auto scale = unit.empty() ? 1 : seconds_per(unit == "m" ? "min" : unit);
+  scale = unit == "d" ? 24 * 3600 : scale;
   if (!number || !scale || *number <= 0) {
     fail("'{}' is not a time above zero; write it like 500ms, 30s or 2m", text);
   }

@@ -7,7 +7,7 @@
 // Quantities as people type them. The parsers throw Error, with an example of the right form.
 namespace flagcost {
 
-// "30s", "500ms", "2m", "1h" or bare seconds. Must be above zero.
+// "30s", "500ms", "2m", "1h", "7d" or bare seconds. Must be above zero.
 double parse_duration(std::string_view text);
 
 // "1%" as 0.01. The sign may be left out from 1 up: "0.03" could mean 3% or 0.03%.

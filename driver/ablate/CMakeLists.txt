@@ -1,0 +1,1 @@
+flagcost_library(ablate USES report store study support)

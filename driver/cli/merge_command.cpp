@@ -1,0 +1,46 @@
+#include "cli/commands.hpp"
+#include "cluster/merge.hpp"
+#include "store/result_file.hpp"
+#include "support/progress.hpp"
+#include "support/shell_words.hpp"
+
+namespace flagcost::cli {
+
+Action define_merge(CLI::App& command) {
+  struct Options {
+    Strings files;
+    fs::path output;
+  };
+  const auto options = std::make_shared<Options>();
+  command.description("Join the result files of a study that was split with --shard");
+  command.footer("Example:\n  flagcost merge shard-*.db -o study.db");
+  command.add_option("FILE", options->files, "The shards' result files")->required()->take_all();
+  command.add_option("-o,--output", options->output, "The new result file")
+      ->required()
+      ->type_name("FILE");
+  return [options](const Strings&) {
+    refuse_to_overwrite(options->output, "choose another name");
+    std::vector<cluster::Part> parts;
+    for (const auto& file : options->files) {
+      parts.push_back({file, read_results(file)});
+    }
+    const Results whole = cluster::merge(std::move(parts));
+    write_results(options->output, whole);
+    Progress progress;
+    Strings lacking;
+    for (const auto& workload : whole.study.workloads) {
+      if (whole.build(workload.name, whole.study.variants.front().name).status == Status::missing) {
+        lacking.push_back(workload.name);
+      }
+    }
+    if (!lacking.empty()) {
+      progress.warn("missing: " + join(lacking, ", "));
+    }
+    progress.say(fmt::format("merged {}; `flagcost report {}` prints them",
+                             counted(options->files.size(), "file"),
+                             quote_word(options->output.string())));
+    return lacking.empty() ? exit_done : exit_cell_failed;
+  };
+}
+
+} // namespace flagcost::cli

@@ -1,0 +1,167 @@
+#include "cli/run_options.hpp"
+
+#include "support/pattern.hpp"
+#include "support/quantity.hpp"
+
+namespace flagcost::cli {
+namespace {
+
+double parse_precision(const std::string& text) {
+  const double precision = parse_percentage(text);
+  if (precision <= 0 || precision >= 1) {
+    fail("'{}' is not between 0% and 100%", text);
+  }
+  return precision;
+}
+
+Method parse_method(const std::string& text) {
+  Method method{};
+  from_name(text, method);
+  return method;
+}
+
+void add_selection_options(CLI::App& command, RunArguments& arguments) {
+  study::Request& request = arguments.request;
+  command.option_defaults()->group("What to compare");
+  command.add_option("STUDY", request.study, "A built-in study or a TOML file (default: default)")
+      ->multi_option_policy(CLI::MultiOptionPolicy::Throw);
+  add_repeated(command, "-w,--workload", request.workloads, "WORKLOAD",
+               "A name or TOML file; replaces the study's workloads");
+  add_repeated(
+      command, "-v,--variant", request.variants, "VARIANT",
+      "A name, TOML file, NAME=FLAGS, sum a+b, or NAME@COMPILER; the first is the baseline");
+  command
+      .add_option("--ablate", request.ablate,
+                  "Measures each part of this set alone, and the set without it")
+      ->type_name("VARIANT");
+  command
+      .add_option("--cc", request.compiler, "The C compiler; the C++ one follows (default: gcc)")
+      ->type_name("COMPILER");
+  add_repeated(command, "--recipes", request.recipe_files, "FILE",
+               "Makes a file's names available");
+  add_repeated(command, "--source", request.sources, "WORKLOAD=PATH",
+               "Takes a workload's source from a folder, archive or .dsc file");
+  add_repeated(command, "--with", request.extra_metrics, "METRIC",
+               "Adds a row that a workload gives on request")
+      ->delimiter(',');
+  command.add_flag("--test", request.run_tests,
+                   "Runs each build's test suite before it is measured");
+  command.add_flag("--no-check{false}", request.check_output,
+                   "Lets the output differ between runs");
+}
+
+void add_project_options(CLI::App& command, RunArguments& arguments) {
+  study::Project& project = arguments.project;
+  command.option_defaults()->group("Without a recipe");
+  // An unset shell variable must not turn the user's project into the default study.
+  const auto add = [&](const std::string& name, auto& value, const std::string& type,
+                       const std::string& help) {
+    return command.add_option(name, value, help)
+        ->type_name(type)
+        ->check([](const std::string& text) { return text.empty() ? "the value is empty" : ""; });
+  };
+  auto* folder = add("--src", project.folder, "DIR", "Your own project's folder");
+  auto* build = add("--build", project.build, "CMD", "Builds it, in a copy")->needs(folder);
+  add("--test-command", project.test, "CMD", "Tests each build of it")->needs(folder);
+  auto* package = add("--deb", project.package, "PACKAGE",
+                      "A Debian package, .dsc file or unpacked source, built by its own rules");
+  auto* ready = add_repeated(command, "--prebuilt", arguments.request.ready_builds, "NAME=DIR",
+                             "A build made elsewhere; the first is the baseline");
+  auto* run = add("--run", project.run, "CMD", "The command to measure");
+  add_repeated(command, "--metric", project.metrics, "METRIC",
+               "NAME:UNIT:lower|higher:PATTERN, a number in its output; or time (default)")
+      ->needs(run);
+  command.add_option("--cpus", project.cpus, "The cores that it gets; 0 is all (default: 1)")
+      ->type_name("N")
+      ->check(CLI::Range(0, 4096).description(""))
+      ->needs(run);
+  folder->needs(build, run);
+  package->excludes(folder);
+  ready->excludes(folder, package)
+      ->excludes("--variant", "--source", "--layouts", "--cc", "--test", "--ablate");
+}
+
+void add_measuring_options(CLI::App& command, study::RunOptions& options) {
+  MeasureSettings& settings = options.settings;
+  command.option_defaults()->group("How to measure");
+  add_parsed(command, "--precision", settings.precision, parse_precision, "PERCENT",
+             "Stop when every interval is this tight (default: 1%)");
+  add_parsed(command, "--max-time", settings.max_seconds, parse_duration, "TIME",
+             "Or after this much measuring per workload (default: 30s)");
+  command.add_option("--runs", settings.runs, "Exactly this many rounds instead")
+      ->check(CLI::Range(1, 1'000'000).description(""))
+      ->type_name("N");
+  add_parsed(command, "--timeout", settings.timeout_seconds, parse_duration, "TIME",
+             "The limit for one run (default: 60s)");
+  add_parsed(command, "--method", settings.method, parse_method, "METHOD",
+             "auto (default), alternate or lockstep");
+  command.add_option("--layouts", settings.layouts, "Relink this many times with other padding")
+      ->check(CLI::Range(1, 100).description(""))
+      ->type_name("N");
+  command.add_option("--seed", settings.seed, "Fixes the order of runs (default: random)")
+      ->type_name("N");
+  command.add_option("--cpu", options.cpu, "The core to measure on (default: the last)")
+      ->type_name("N");
+}
+
+void add_file_options(CLI::App& command, RunArguments& arguments) {
+  study::RunOptions& options = arguments.options;
+  command.option_defaults()->group("Results and cache");
+  auto* output = command
+                     .add_option("-o,--output", options.result_file,
+                                 "The result file (default: a new dated name)")
+                     ->type_name("FILE");
+  command.add_flag("--resume", options.resume, "Continues the file given with -o")->needs(output);
+  command.add_option("--label", options.label, "Names this machine state, such as mitigations=off");
+  arguments.presentation.add_options(command);
+  add_cache_option(command, options.cache);
+  add_jobs_option(command, options.jobs);
+}
+
+Shard parse_shard(const std::string& text) {
+  const bool well_formed = Pattern(R"(^[1-9]\d{0,5}/[1-9]\d{0,5}$)").find(text, 0).has_value();
+  const auto part = [&](std::size_t index) {
+    return static_cast<unsigned>(std::stoul(split(text, '/')[index]));
+  };
+  if (!well_formed || part(0) > part(1)) {
+    fail("'{}' is not K/N with K from 1 to N; write it like 2/8", text);
+  }
+  return {part(0), part(1)};
+}
+
+void add_cluster_options(CLI::App& command, RunArguments& arguments) {
+  cluster::SlurmOptions& slurm = arguments.slurm;
+  command.option_defaults()->group("On several machines");
+  add_parsed(command, "--shard", arguments.shard, parse_shard, "K/N",
+             "Only every Nth workload, from the Kth; see `merge`");
+  auto* on = command.add_flag("--slurm", arguments.on_slurm,
+                              "One exclusive Slurm job per workload and node type");
+  command.add_option("--partition", slurm.partition, "Slurm's partition")
+      ->type_name("NAME")
+      ->needs(on);
+  add_repeated(command, "--constraint", slurm.constraints, "FEATURES",
+               "A node type; several give a machine × variant report")
+      ->needs(on);
+  command.add_option("--time-limit", slurm.time_limit, "For each job, as sbatch --time takes it")
+      ->type_name("TIME")
+      ->needs(on);
+  add_repeated(command, "--sbatch", slurm.sbatch_options, "OPTIONS",
+               "More for sbatch, as in --sbatch=--account=lab")
+      ->needs(on);
+  command
+      .add_flag("--detach", slurm.detach, "Returns after submitting; --resume collects the results")
+      ->needs(on);
+  command.add_flag("--slurm-job", arguments.is_slurm_job)->group("")->needs("--shard");
+}
+
+} // namespace
+
+void add_run_options(CLI::App& command, RunArguments& arguments) {
+  add_selection_options(command, arguments);
+  add_measuring_options(command, arguments.options);
+  add_project_options(command, arguments);
+  add_file_options(command, arguments);
+  add_cluster_options(command, arguments);
+}
+
+} // namespace flagcost::cli

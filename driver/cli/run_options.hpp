@@ -1,0 +1,21 @@
+#pragma once
+
+#include "cli/commands.hpp"
+#include "cluster/on_slurm.hpp"
+
+namespace flagcost::cli {
+
+struct RunArguments {
+  study::Request request;
+  study::Project project;
+  study::RunOptions options;
+  Presentation presentation;
+  std::optional<Shard> shard;
+  bool on_slurm = false;
+  bool is_slurm_job = false;
+  cluster::SlurmOptions slurm;
+};
+
+void add_run_options(CLI::App& command, RunArguments& arguments);
+
+} // namespace flagcost::cli

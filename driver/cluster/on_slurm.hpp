@@ -1,0 +1,24 @@
+#pragma once
+
+#include "study/run_study.hpp"
+
+namespace flagcost::cluster {
+
+struct SlurmOptions {
+  std::string partition;
+  Strings constraints; // one per type of node
+  std::string time_limit;
+  Strings sbatch_options;
+  bool detach = false;
+};
+
+// Runs a study as one exclusive job per workload and type of node. Returns the merged result files,
+// one per type, or none if it detached. Ctrl-C cancels the jobs.
+Strings run_on_slurm(const study::Plan& plan, const study::RunOptions& options,
+                     const SlurmOptions& slurm, Progress& progress);
+
+// The part of that which runs on a node. Builds and the result file stay on the node's own disk,
+// and the finished file appears under its name in one step.
+void run_as_job(const study::Plan& shard, study::RunOptions options, Progress& progress);
+
+} // namespace flagcost::cluster

@@ -1,0 +1,92 @@
+#include "cluster/slurm.hpp"
+
+#include "support/diagnostics.hpp"
+#include "support/error.hpp"
+#include "support/host.hpp"
+#include "support/pattern.hpp"
+#include "support/process.hpp"
+
+#include <unistd.h>
+
+#include <algorithm>
+
+namespace flagcost::cluster::slurm {
+namespace {
+
+std::string call(const Strings& arguments) {
+  if (find_programs(arguments.front()).empty()) {
+    fail("{} is not on PATH; run this on a cluster's login node, or install slurm-client",
+         arguments.front());
+  }
+  // These would filter what squeue lists and scancel ends, or make sbatch wait.
+  Environment environment;
+  for (const auto* name : {"SQUEUE_ACCOUNT", "SQUEUE_PARTITION", "SQUEUE_QOS", "SQUEUE_LICENSES",
+                           "SCANCEL_ACCOUNT", "SCANCEL_PARTITION", "SCANCEL_QOS", "SCANCEL_STATE",
+                           "SCANCEL_INTERACTIVE", "SCANCEL_BATCH", "SBATCH_WAIT"}) {
+    environment[name] = std::nullopt;
+  }
+  const Captured reply =
+      capture({.arguments = arguments, .environment = environment, .timeout_seconds = 300});
+  if (!reply.ok()) {
+    fail("{} {}: {}", arguments.front(), describe(reply.outcome), gist_of(reply.err + reply.out));
+  }
+  return reply.out;
+}
+
+std::string own_user() {
+  return "--user=" + std::to_string(getuid());
+}
+
+} // namespace
+
+std::size_t largest_array() {
+  // Indexes start at 0 and stay below MaxArraySize.
+  const Pattern limit(R"((?:^MaxArraySize *= *|max_array_tasks=)(\d+))");
+  double largest = 1000;
+  for (const auto& line : lines(call({"scontrol", "show", "config"}))) {
+    largest = std::min(largest, parse_number(limit.find(line, 1).value_or("")).value_or(largest));
+  }
+  if (largest < 1) {
+    fail("this cluster allows no job arrays (MaxArraySize is 0); submit jobs with --shard K/N "
+         "instead");
+  }
+  return static_cast<std::size_t>(largest);
+}
+
+std::string submit(const Array& array) {
+  Strings arguments{"sbatch", "--exclusive", "--nodes=1", "--no-requeue",
+                    "--output=slurm-%A_%a.log"};
+  append(arguments, array.options);
+  // Last, because flagcost finds its jobs and their logs by these.
+  append(arguments,
+         {"--parsable", "--job-name=" + array.name, "--comment=" + array.comment,
+          fmt::format("--array=0-{}", array.tasks - 1), "--chdir=" + array.folder.string()});
+  append(arguments, array.script);
+  return std::string(trim(split(call(arguments), ';').front()));
+}
+
+bool Task::has_ended() const {
+  return contains(Strings{"BOOT_FAIL", "CANCELLED", "COMPLETED", "DEADLINE", "FAILED", "NODE_FAIL",
+                          "OUT_OF_MEMORY", "PREEMPTED", "TIMEOUT"},
+                  state);
+}
+
+std::vector<Task> tasks_named(const std::string& name) {
+  std::vector<Task> tasks;
+  for (const auto& line : lines(call({"squeue", "--noheader", "--all", "--array", "--states=all",
+                                      own_user(), "--name=" + name, "--format=%k|%K|%F|%T|%r"}))) {
+    const Strings fields = split(line, '|');
+    // Tasks that were cancelled while they waited may have no index; they count as forgotten.
+    if (const auto index = fields.size() >= 5 ? parse_number(fields[1]) : std::nullopt) {
+      tasks.push_back({fields[0], static_cast<std::size_t>(*index), fields[2] + "_" + fields[1],
+                       fields[3], fields[4]});
+    }
+  }
+  return tasks;
+}
+
+void cancel(const std::string& name) {
+  call({"scancel", own_user(), "--name=" + name});
+}
+
+} // namespace flagcost::cluster::slurm
