@@ -2,7 +2,7 @@
 # Sourced by the benchmarks of the measurement: a scratch folder, a private cache, and helpers.
 # shellcheck source=scripts/setup.sh
 source "$(dirname "${BASH_SOURCE[0]}")/setup.sh"
-prepare_flagcost hyperfine jq
+prepare_flagcost hyperfine jq sqlite3 time
 export LC_ALL=C
 
 work=$(mktemp -d)
@@ -20,6 +20,31 @@ measure() {
 
 now() { date +%s.%N; }
 since() { jq -n "$(now) - $1"; }
+
+# "SECONDS MEGABYTES" of a command: the best time of three, and the peak memory.
+best_of_three() {
+  for _ in 1 2 3; do
+    command time -q -f '%e %M' "$@" 2>&1 >/dev/null | tail -n 1
+  done | sort -n | awk 'NR == 1 { print $1, int($2 * 1024 / 1e6 + 0.5) }'
+}
+
+# Writes $work/numbers.toml: a study of this many variants, whose runs print random numbers for this
+# many rows. Further lines for the workload may follow.
+write_number_study() {
+  mkdir -p "$work/numbers"
+  echo 'volatile int tag = TAG; int main(void) { return 0; }' >"$work/numbers/tag.c"
+  cat >"$work/numbers.toml" <<END
+[study.numbers]
+workloads = ["w"]
+variants = [$(seq "$1" | sed "s/.*/'v&=-DTAG=&'/" | paste -sd,)]
+[workload.w]
+source = "numbers"
+build = "cc tag.c"
+run = '"\$BUILD/a.out"; shuf -i 9000-11000 -n $2 | grep -n .'
+metrics = [$(seq "$2" | sed "s/.*/{name='m&',pattern='^&:(.*)',unit='ms',better='lower'}/" | paste -sd,)]
+${3:-}
+END
+}
 
 # The calibration program as a user's project, timed from outside as hyperfine would time it.
 # shellcheck disable=SC2034 # for the scripts that source this one

@@ -15,6 +15,9 @@ run_packages=(
   libarchive-tools curl ca-certificates git
 )
 
+# shellcheck disable=SC2034 # for the scripts that source this one
+catch2_package=$(grep -qs bookworm /etc/os-release && echo catch2 || echo libcatch2-dev)
+
 # Installs those of the named packages that are missing, as root or through sudo.
 install_packages() {
   if ! command -v dpkg-query >/dev/null; then

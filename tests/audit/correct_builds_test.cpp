@@ -101,7 +101,7 @@ TEST_CASE("correct builds with the flags that only clang 19 has are full") {
 TEST_CASE("a plain build shows no mitigation, stripped or not") {
   const std::string command = GENERATE(
       "gcc -O2 probe.c", "gcc -O2 probe.c -no-pie -fno-pie", "gcc -O3 probe.c -shared -fPIC",
-      "gcc -Os probe.c -fuse-ld=lld", "clang-14 -O2 probe.c", "g++ -O2 shapes.cc",
+      "gcc -Os probe.c -fuse-ld=lld", "clang-19 -O2 probe.c", "g++ -O2 shapes.cc",
       "clang-19 -O2 probe.c -fuse-ld=lld -ffunction-sections", "clang++-19 -O2 shapes.cc",
       "gcc -O2 probe.c -DLFENCE thunks.S");
   INFO(command);

@@ -1,5 +1,7 @@
 #include "helpers/helpers.hpp"
 
+#include "support/host.hpp"
+
 namespace flagcost::test {
 
 fs::path source_root() {
@@ -8,6 +10,13 @@ fs::path source_root() {
 
 fs::path build_root() {
   return FLAGCOST_BINARY_DIR;
+}
+
+void skip(const std::string& reason) {
+  if (environment_variable("CI") == "true") {
+    FAIL("this must run in CI: " << reason);
+  }
+  WARN("skipped: " << reason);
 }
 
 Captured shell(const fs::path& folder, const std::string& script) {

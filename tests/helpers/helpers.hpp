@@ -3,12 +3,15 @@
 #include "support/files.hpp"
 #include "support/process.hpp"
 
-#include <catch2/catch.hpp>
+#include "helpers/catch.hpp"
 
 namespace flagcost::test {
 
 fs::path source_root();
 fs::path build_root();
+
+// For what a machine may lack: says why the test is skipped. In CI that is a failure instead.
+void skip(const std::string& reason);
 
 // Runs a shell command in a folder.
 Captured shell(const fs::path& folder, const std::string& script);

@@ -18,6 +18,9 @@ TEST_CASE("bad usage exits with 2 and says what to do") {
         {"run --cc no-such-cc", "not installed"},
         {"run --timeout soon", "--timeout"},
         {"run --resume", "--output"},
+        {"run --shard 3/2", "K/N"}, {"run --detach", "--slurm"}, {"run --samples", "--format csv"}, {"run --rows '('", "--rows"},
+        {"run --ablate stack-strong", "no parts"}, {"run --prebuilt a=.", "--run"},
+        {"run --src app --build make --run ./app --metric speed", "NAME:UNIT"},
         {"run --src app --build make", "--run"},
         {"run --src '' --build make --run ./app", "--src"},
         {"run --src app --build '' --run ./app", "--build"},
@@ -33,6 +36,7 @@ TEST_CASE("a mistake in a recipe gets its place and the nearest valid word") {
   const Sandbox box;
   for (const auto& [recipe, place, words] :
        {std::tuple{"[variant.a]\nflgas = '-O2'", "2:1", "'flags'"},
+        {"[variant.a]\n\n[workload.w]\nrun = 'x'\nserver.strat = 'y'", "5:8", "'start'"},
         {"[variant.a]\nflags = -O2", "2:10", "TOML"},
         {"[variant.a]\nmitigations = ['retpolin']", "2:16", "'retpoline'"},
         {"[variant.a]\nincludes = ['stack-strng']", "2:13", "'stack-strong'"},
@@ -106,8 +110,8 @@ TEST_CASE("an installation that was moved runs a bundled workload") {
 TEST_CASE("LevelDB comes from the distribution's source package and gives all its rows") {
   const Sandbox box;
   const Reply reply = box.run("-w leveldb -v baseline -v lvi-ret --with deleterandom,fillsync");
-  if (reply.cell("baseline").at("status") == "no-source" && environment_variable("CI") != "true") {
-    WARN("skipped: " << reply.cell("baseline").at("reason"));
+  if (reply.cell("baseline").at("status") == "no-source") {
+    skip(reply.cell("baseline").at("reason"));
     return;
   }
   const Json report = reply.exits(0).json();

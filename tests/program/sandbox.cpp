@@ -72,7 +72,8 @@ Command Sandbox::command(const std::string& script) const {
                           {"SANDBOX", _home.string()},
                           {"TMPDIR", (_home / "tmp").string()},
                           {"XDG_CACHE_HOME", (_home / "xdg").string()},
-                          {"COLUMNS", std::nullopt},
+                          {"SLURM_CONF", (_home / "slurm/slurm.conf").string()},
+{"COLUMNS", std::nullopt},
                           {"NO_COLOR", std::nullopt}},
           .timeout_seconds = 500};
 }
@@ -108,6 +109,12 @@ better = "lower"
 clock = "{}"
 )",
                                   run, clock));
+}
+
+void Sandbox::write_three_workloads(const std::string& first) const {
+  write_study(first + R"(
+"$BUILD/app" cost | sed "s/cost: /&$size/")");
+  write("three.toml", replace_all(read_file(_home / "study.toml"), "source =", "parameters = { size = [1, 2, 3] }\nsource ="));
 }
 
 Reply Sandbox::run(const std::string& arguments) const {

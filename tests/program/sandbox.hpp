@@ -44,6 +44,9 @@ public:
   void write_study(const std::string& run = R"("$BUILD/app" cost)",
                    const std::string& clock = "wall") const;
 
+  // Writes three.toml: the same, three times with costs of their own. `first` starts each run.
+  void write_three_workloads(const std::string& first = "true") const;
+
   // Two rounds, as JSON.
   Reply run(const std::string& arguments) const;
   // The same for app/ as a project, against `baseline`.

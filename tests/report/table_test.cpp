@@ -1,53 +1,11 @@
-#include "helpers/helpers.hpp"
-#include "helpers/results.hpp"
+#include "report/made_up.hpp"
 #include "report/formats.hpp"
 #include "report/from_results.hpp"
 #include "report/gate.hpp"
 #include "report/numbers.hpp"
 
-#include <cmath>
 
 namespace flagcost::report {
-namespace {
-
-// Adds a workload whose rows cost `costs[variant]` times the baseline's, on a machine whose speed
-// swings from round to round. Odd rows count upwards. A cost of 0 is a failed build.
-void add_workload(Results& results, const std::string& name, std::size_t rows,
-                  const std::vector<double>& costs) {
-  WorkloadRecord workload{.name = name};
-  for (std::size_t row = 0; row < rows; ++row) {
-    workload.metrics.push_back(
-        {"row" + std::to_string(row), row % 2 == 1 ? "iterations/s" : "us/op", row % 2 == 1});
-  }
-  results.study.workloads.push_back(workload);
-  const auto built = static_cast<unsigned>(std::ssize(costs) - std::ranges::count(costs, 0));
-  for (std::size_t column = 0; column < costs.size(); ++column) {
-    const std::string& variant = results.study.variants[column].name;
-    results.set_build(
-        {name, variant, costs[column] > 0 ? Status::ok : Status::build_failed, "why"});
-    for (unsigned round = 0; round < 12 && costs[column] > 0; ++round) {
-      const double time = costs[column] * (1 + round % 3 * 0.1) *
-                          (1 + 0.001 * std::sin(round * 2.0 + static_cast<double>(column)));
-      RunRecord run{.workload = name, .variant = variant, .round = round, .round_size = built};
-      for (const auto& metric : workload.metrics) {
-        run.samples.push_back({metric.higher_is_better ? 57'000 / time : time});
-      }
-      results.runs.push_back(run);
-    }
-  }
-}
-
-Results results_with(const Strings& variants) {
-  Results results{.study = test::small_study(variants), .finished = true};
-  results.study.workloads.clear();
-  return results;
-}
-
-auto near(double value) {
-  return Approx(value).epsilon(0.003);
-}
-
-} // namespace
 
 TEST_CASE("a slowdown is above one whichever way the metric points") {
   Results results = results_with({"base", "slow", "alike"});

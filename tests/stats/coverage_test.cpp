@@ -1,6 +1,6 @@
 #include "stats/verdict.hpp"
 
-#include <catch2/catch.hpp>
+#include "helpers/catch.hpp"
 
 #include <cmath>
 #include <random>

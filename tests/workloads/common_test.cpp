@@ -1,6 +1,6 @@
 #include "workloads/workload_code.hpp"
 
-#include <catch2/catch.hpp>
+#include "helpers/catch.hpp"
 
 #include <array>
 #include <set>

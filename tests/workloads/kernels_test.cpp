@@ -1,7 +1,7 @@
 // Every kernel of every instruction set against its definition, written as plainly as possible.
 #include "workloads/workload_code.hpp"
 
-#include <catch2/catch.hpp>
+#include "helpers/catch.hpp"
 
 #include <algorithm>
 #include <array>
