@@ -18,7 +18,7 @@ int main(void) {
   if (act == 2) pause();
   if (act == 3) return system("setsid sleep 400 & echo $! >>\"$SANDBOX/pids\"");
   /* Holes count as output, and spare the disk. */
-  while (act == 4 && lseek(1, 1 << 30, SEEK_CUR) > 0 && write(1, "x", 1) == 1) usleep(50000);
+  for (long size = 0; act == 4 && ftruncate(1, size += 1 << 30) == 0;) usleep(50000);
 })");
   const Reply reply = box.project("--timeout 3s -v crashes=-DACT=1 -v hangs=-DACT=2 -v forks=-DACT=3 -v floods=-DACT=4 -v fine=-DACT=5").exits(3);
   check_failed(reply.cell("crashes"), "run-failed", "SIGSEGV");

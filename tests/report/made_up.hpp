@@ -3,6 +3,8 @@
 #include "helpers/helpers.hpp"
 #include "helpers/results.hpp"
 
+#include <fmt/core.h>
+
 #include <algorithm>
 #include <cmath>
 
@@ -13,7 +15,7 @@ using Catch::Contains;
 // Adds a workload whose rows cost `costs[variant]` times the baseline's, on a machine whose speed
 // swings from round to round. Odd rows count upwards. A cost of 0 is a failed build.
 inline void add_workload(Results& results, const std::string& name, std::size_t rows,
-                  const std::vector<double>& costs) {
+                         const std::vector<double>& costs) {
   WorkloadRecord workload{.name = name};
   for (std::size_t row = 0; row < rows; ++row) {
     workload.metrics.push_back(
