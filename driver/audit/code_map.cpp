@@ -5,6 +5,7 @@
 #include "audit/elf/reader.hpp"
 #include "audit/mapped_file.hpp"
 #include "audit/origins.hpp"
+#include "audit/x86/idioms.hpp"
 #include "support/error.hpp"
 
 #include <algorithm>
@@ -41,6 +42,28 @@ std::vector<CodeMap::Branch> branches_in(const Body& body) {
                         body.name_used_at(index)});
   }
   return branches;
+}
+
+std::vector<std::pair<Address, std::size_t>> opening_of(Code code) {
+  constexpr std::size_t longest = 8; // as many as a processor finishes at once
+  std::vector<std::pair<Address, std::size_t>> opening;
+  std::int64_t depth = 0;
+  for (const Instruction& one : code.first(std::min(code.size(), longest))) {
+    const bool is_joined = std::ranges::any_of(code, [&](const Instruction& other) {
+      return other.is_direct_branch() && other.op != Op::call && other.target == one.address;
+    });
+    if (depth < 0 || (is_joined && !opening.empty())) {
+      break;
+    }
+    opening.emplace_back(one.address, depth / 8);
+    const std::int64_t growth = one.op == Op::push ? 8 : stack_growth(one);
+    if (is_joined || (one.is_transfer() && one.op != Op::conditional_jump) ||
+        (growth == 0 && has(one.writes, Reg::rsp))) {
+      break;
+    }
+    depth += growth;
+  }
+  return opening;
 }
 
 Binary read_program(const fs::path& path, std::string_view content) {
@@ -99,7 +122,8 @@ const CodeMap::Routine* CodeMap::routine_at(std::uint64_t address) const {
                      .address = function->address,
                      .is_thunk = body.is_thunk,
                      .is_plt = function->origin == Origin::plt,
-                     .branches = branches_in(body)};
+                     .branches = branches_in(body),
+                     .opening = opening_of(body.code)};
   }
   return &entry->second;
 }

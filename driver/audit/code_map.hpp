@@ -33,6 +33,9 @@ public:
     bool is_thunk = false;
     bool is_plt = false;
     std::vector<Branch> branches; // by address
+    // Its first few instructions, while they run once per call: the address of each, and how many
+    // words lie on top of the return address there.
+    std::vector<std::pair<std::uint64_t, std::size_t>> opening;
   };
 
   // Throws Error.

@@ -150,13 +150,18 @@ private:
     }
   }
 
-  // The local functions just before a stretch of the runtime that it reaches are from its objects.
+  // The functions with local or reserved names just before a stretch of the runtime that it reaches
+  // are from its objects.
   std::size_t first_helper_of(std::size_t first, std::size_t end) {
     std::set<Address> reached;
     for (; first > 0; --first) {
       const Function& previous = *_link_order[first - 1];
       const auto names = aliases(previous);
-      if (previous.is_main || !std::ranges::all_of(names, &Symbol::local) ||
+      const auto is_inner = [](const Symbol& symbol) {
+        return symbol.local ||
+               (symbol.name.starts_with("__") && names_library_function(symbol.name));
+      };
+      if (previous.is_main || !std::ranges::all_of(names, is_inner) ||
           std::ranges::any_of(names, names_replacement, &Symbol::name)) {
         break;
       }
@@ -165,7 +170,8 @@ private:
           reached.insert({instruction.target, static_cast<Address>(instruction.immediate)});
         }
       }
-      if (!reached.contains(previous.address)) {
+      // A cold part is reached from before it, and gets its parent's origin in the end.
+      if (!reached.contains(previous.address) && !contains(previous.name, ".cold")) {
         break;
       }
     }

@@ -120,7 +120,9 @@ bool names_c_runtime(std::span<const Symbol> aliases) {
              [&](const Symbol& symbol) {
                const std::string_view name = symbol.name;
                if (!name.starts_with('_')) {
-                 return !symbol.local && names_plain_libc_function(name);
+                 // A static link may hide the name and leave only its weak alias, as with raise.
+                 return (!symbol.local || std::ranges::any_of(aliases, &Symbol::weak)) &&
+                        names_plain_libc_function(name);
                }
                // glibc defines a public name as a weak alias of a reserved one.
                const auto is_public_alias = [&](const Symbol& other) {

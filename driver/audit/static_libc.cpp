@@ -115,16 +115,57 @@ private:
         add(function);
       }
     }
-    while (!pending.empty()) {
-      const Function& user = *pending.back();
-      pending.pop_back();
-      for (Function* used : references(user, _runtime_data)) {
-        if (Facts& known = facts(*used); known.position != none) {
-          known.first_user = std::min(known.first_user, facts(user).position);
-          add(used);
+    const auto follow_references = [&] {
+      while (!pending.empty()) {
+        const Function& user = *pending.back();
+        pending.pop_back();
+        for (Function* used : references(user, _runtime_data)) {
+          if (Facts& known = facts(*used); known.position != none) {
+            known.first_user = std::min(known.first_user, facts(user).position);
+            add(used);
+          }
         }
       }
+    };
+    follow_references();
+    std::ranges::for_each(in_runtime_tables(), add);
+    follow_references();
+  }
+
+  // The functions in unbroken tables whose start only libc refers to, such as the one with dlsym
+  // and its kin. The lists of constructors and destructors hold the program's too.
+  std::vector<Function*> in_runtime_tables() {
+    constexpr std::size_t shortest_table = 8;
+    std::set<Address> other_data;
+    for (const Function& function : _functions) {
+      if (!facts(function).confirmed) {
+        references(function, other_data);
+      }
     }
+    std::map<Address, Address> targets;
+    for (const Pointer& pointer : _binary.pointers) {
+      if (std::ranges::count(_binary.initializers, pointer.target) +
+              std::ranges::count(_binary.finalizers, pointer.target) ==
+          0) {
+        targets[pointer.place] = pointer.target;
+      }
+    }
+    std::vector<Function*> found;
+    for (const Address start : _runtime_data) {
+      std::vector<Function*> table;
+      for (Address place = start; targets.contains(place) && !other_data.contains(place);
+           place += sizeof(Address)) {
+        Function* function = holder_of(targets[place]);
+        if (!function || function->address != targets[place] || facts(*function).position == none) {
+          break;
+        }
+        table.push_back(function);
+      }
+      if (table.size() >= shortest_table) {
+        found.insert(found.end(), table.begin(), table.end());
+      }
+    }
+    return found;
   }
 
   void presume_runtime(Function& function) {

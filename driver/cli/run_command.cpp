@@ -88,7 +88,9 @@ int run_here(const RunArguments& arguments, const study::Plan& plan, Progress& p
   }
   progress.say(fmt::format("results are in {0}; `flagcost report {0}` prints them again",
                            quote_word(options.result_file.string())));
-  return arguments.presentation.present(report::make_table(results));
+  report::Table table = report::make_table(results);
+  table.origins.front().file = options.result_file.string();
+  return arguments.presentation.present(std::move(table));
 }
 
 int run_on_cluster(const RunArguments& arguments, const study::Plan& plan, Progress& progress) {

@@ -140,7 +140,7 @@ void add_cluster_options(CLI::App& command, RunArguments& arguments) {
       ->type_name("NAME")
       ->needs(on);
   add_repeated(command, "--constraint", slurm.constraints, "FEATURES",
-               "A node type; several give a machine × variant report")
+               "A node type; several give a report by machine")
       ->needs(on);
   command.add_option("--time-limit", slurm.time_limit, "For each job, as sbatch --time takes it")
       ->type_name("TIME")

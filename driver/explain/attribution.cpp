@@ -11,7 +11,7 @@ using Routine = audit::CodeMap::Routine;
 
 class Attribution {
 public:
-  explicit Attribution(Subject& subject) : _subject(subject) {}
+  Attribution(Subject& subject, Arrival arrival) : _subject(subject), _arrival(arrival) {}
 
   void follow(const Event& event) {
     switch (event.kind) {
@@ -114,7 +114,7 @@ private:
     const auto jumps_here = [&](const Branch& branch) {
       return branch.kind != Branch::Kind::indirect_call && leads_here(branch);
     };
-    for (const std::uint64_t word : sample.stack) {
+    for (const std::uint64_t word : std::span(sample.stack).first(2)) {
       const auto [program, call] = call_at(task, word);
       if (!call || program != inside.program) {
         continue;
@@ -137,10 +137,18 @@ private:
     return std::nullopt;
   }
 
-  // A sample names the first instruction that has not finished, so the wait for a branch shows at
-  // its target.
-  static std::optional<Spot> sender_to(const Task& task, Spot entry, const Event& sample) {
-    const auto [program, call] = call_at(task, sample.stack[0]);
+  // A sample is taken when the instructions that waited for a branch have finished, so the wait
+  // shows at the branch's target.
+  std::optional<Spot> sender_to(const Task& task, Spot spot, const Event& sample) const {
+    const auto& opening = spot.routine()->opening;
+    const auto place =
+        std::ranges::find_if(opening, [&](const auto& one) { return one.first == spot.address; });
+    if (place == opening.end() || place->second >= sample.stack.size() ||
+        (_arrival == Arrival::first_instruction && place != opening.begin())) {
+      return std::nullopt;
+    }
+    const Spot entry{spot.program, spot.routine()->address};
+    const auto [program, call] = call_at(task, sample.stack.at(place->second));
     if (!call) {
       return std::nullopt;
     }
@@ -177,8 +185,7 @@ private:
       spot = user_of(task, *spot, sample);
     } else {
       visit(task, *spot);
-      spot = spot->address == routine->address ? sender_to(task, *spot, sample).value_or(*spot)
-                                               : *spot;
+      spot = sender_to(task, *spot, sample).value_or(*spot);
     }
     _profile.accounts[spot ? Account{"function", spot->routine()->name}
                            : Account{"remainder", "[thunks and stubs whose user is unknown]"}] +=
@@ -189,6 +196,7 @@ private:
   }
 
   Subject& _subject;
+  Arrival _arrival;
   std::map<std::uint32_t, Task> _tasks;
   Profile _profile;
 };
@@ -206,8 +214,8 @@ const Branch* Spot::site() const {
   return is_site ? &*found : nullptr;
 }
 
-Profile attribute(const Recording& recording, Subject& subject) {
-  Attribution attribution(subject);
+Profile attribute(const Recording& recording, Subject& subject, Arrival arrival) {
+  Attribution attribution(subject, arrival);
   for (const Event& event : recording.events) {
     attribution.follow(event);
   }

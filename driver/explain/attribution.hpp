@@ -20,7 +20,10 @@ struct Profile {
   double seconds = 0;
 };
 
+// How much of a function's start counts as the wait for the branch that led there.
+enum class Arrival : std::uint8_t { first_instruction, opening };
+
 // Time in a thunk or a PLT stub, and on arrival from an indirect call, goes to the site behind it.
-Profile attribute(const Recording& recording, Subject& subject);
+Profile attribute(const Recording& recording, Subject& subject, Arrival arrival);
 
 } // namespace flagcost::explain

@@ -29,6 +29,16 @@ Recording record_run(const measure::Site& site, const measure::OutputReader& rea
   return recording;
 }
 
+// Other mitigations change a function's first instructions themselves, and that is its own cost.
+Arrival arrival_under(const VariantRecord& variant) {
+  const Strings on_branches{"retpoline", "retpoline-plt", "lfence-thunk", "lfence-before-branch"};
+  const bool only_branches = !variant.mitigations.empty() &&
+                             std::ranges::all_of(variant.mitigations, [&](const std::string& name) {
+                               return contains(on_branches, name) || name == "bind-now";
+                             });
+  return only_branches ? Arrival::opening : Arrival::first_instruction;
+}
+
 // One line of the ranking, round by round.
 struct Series {
   std::vector<double> baseline;
@@ -52,7 +62,7 @@ double mean(const std::vector<double>& values) {
 
 FunctionCost cost_of(const Account& account, const Series& series, const stats::Estimate& whole) {
   stats::Estimate added = stats::plain_mean(series.added());
-  const double share = added.centre / whole.centre;
+  const double share = added.centre == 0 ? 0 : added.centre / whole.centre;
   // A slow round raises the part and the whole alike, which leaves the share as it is.
   for (std::size_t round = 0; round < added.errors.size(); ++round) {
     added.errors[round] -= share * whole.errors[round];
@@ -95,7 +105,7 @@ Profiles take_profiles(Rebuilt& rebuilt, const MeasureSettings& settings, double
       profiles.counts_cycles = recording.counts_cycles;
       profiles.lost += recording.lost;
       if (round > 0) { // the first warms up
-        taken->push_back(attribute(recording, *subject));
+        taken->push_back(attribute(recording, *subject, arrival_under(rebuilt.variant.variant)));
       }
     }
     std::swap(turns[0], turns[1]);

@@ -93,8 +93,10 @@ void add_record(std::string_view record, Recording& recording) {
     event = {.kind = in_user ? Event::Kind::sample : Event::Kind::kernel_sample,
              .time = word(3),
              .process = field_at<std::uint32_t>(record, 16),
-             .address = word(1),
-             .stack = {word(5), word(6)}};
+             .address = word(1)};
+    for (std::size_t index = 0; index < event.stack.size(); ++index) {
+      event.stack.at(index) = word(5 + index);
+    }
   } else if (header.type == PERF_RECORD_MMAP) {
     event.kind = Event::Kind::mapping;
     event.address = word(2);

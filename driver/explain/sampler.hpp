@@ -15,11 +15,11 @@ struct Event {
   Kind kind = Kind::sample;
   std::uint64_t time = 0;
   std::uint32_t process = 0;
-  std::uint32_t parent = 0;             // of a fork
-  std::uint64_t address = 0;            // where it ran, or where a mapping starts
-  double seconds = 0;                   // that a sample stands for; 0 outside the timed part
-  std::array<std::uint64_t, 2> stack{}; // its top two words
-  std::uint64_t size = 0;               // of a mapping
+  std::uint32_t parent = 0;              // of a fork
+  std::uint64_t address = 0;             // where it ran, or where a mapping starts
+  double seconds = 0;                    // that a sample stands for; 0 outside the timed part
+  std::array<std::uint64_t, 12> stack{}; // its top words
+  std::uint64_t size = 0;                // of a mapping
   std::uint64_t offset = 0;
   std::string file;
 };

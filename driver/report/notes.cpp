@@ -96,7 +96,7 @@ void remark_on(const Table& table, const Section& section, std::size_t column, R
 struct Comparison {
   const Cell& cell;
   const Cell& baseline;
-  bool same_programs;
+  bool same_programs; // or imported ones, which --layouts cannot check
 };
 
 bool is_small_difference(const Comparison& compared) {
@@ -121,8 +121,10 @@ bool any_comparison(const Table& table, const auto& holds) {
   for (std::size_t column = 0; column < table.columns.size(); ++column) {
     const std::size_t baseline = table.baseline_of(column);
     for (const auto& section : table.sections) {
-      const bool same_programs = section.builds[column].record.programs_sha256 ==
-                                 section.builds[baseline].record.programs_sha256;
+      const std::string& programs = section.builds[column].record.programs_sha256;
+      const bool same_programs =
+          table.is_imported(column) ||
+          (!programs.empty() && programs == section.builds[baseline].record.programs_sha256);
       if (std::ranges::any_of(section.rows, [&](const Row& row) {
             return row.cells[column].is_compared() &&
                    holds(Comparison{row.cells[column], row.cells[baseline], same_programs});

@@ -8,15 +8,22 @@ namespace {
 
 void plant(const Sandbox& box) {
   box.write("app/planted.cc", read_file(source_root() / "tests/program/programs/planted.cc"));
-  box.write("app/other.cc", "extern unsigned (*volatile either)(unsigned);\nunsigned thrice(unsigned);\nvoid switch_over() { either = thrice; }\n");
+  box.write("app/other.cc", "extern unsigned (*volatile either)(unsigned);\nunsigned "
+                            "thrice(unsigned);\nvoid switch_over() { either = thrice; }\n");
 }
 
 Reply measure_planted(const Sandbox& box, const std::string& hot, const std::string& more = "") {
-  return box.project("-v retpoline " + more, "c++ -O2 planted.cc other.cc -o app", "./app " + hot).exits(0);
+  return box
+      .project("-v retpoline " + more, "c++ -O2 -fno-devirtualize planted.cc other.cc -o app",
+               "./app " + hot)
+      .exits(0);
 }
 
-Json explained(const Sandbox& box, const std::string& file, const std::string& variant = "retpoline") {
-  return box.sh(fmt::format("flagcost explain {} -v {} --max-time 1s --format json", file, variant)).exits(0).json();
+Json explained(const Sandbox& box, const std::string& file,
+               const std::string& variant = "retpoline") {
+  return box.sh(fmt::format("flagcost explain {} -v {} --max-time 1s --format json", file, variant))
+      .exits(0)
+      .json();
 }
 
 bool was_sampled(const Json& found) {
@@ -27,7 +34,8 @@ bool was_sampled(const Json& found) {
 }
 
 Json of_kind(const Json& sites, const std::string& words) {
-  const auto found = std::ranges::find_if(sites, [&](const Json& site) { return contains(site.dump(), words); });
+  const auto found =
+      std::ranges::find_if(sites, [&](const Json& site) { return contains(site.dump(), words); });
   INFO(words << " in " << sites.dump(2));
   REQUIRE(found != sites.end());
   return *found;
@@ -37,9 +45,16 @@ void check_planted_lines(const std::string& compiler) {
   const Sandbox box;
   plant(box);
   // The comment on the hot line, its kind, and a part of the advice that is due.
-  for (const auto& [hot, kind, advice] : {std::tuple<std::string, std::string, std::string>{"virtual-call", "virtual-call", "Square::area"},
-           {"overridden", "virtual-call", ""}, {"function-pointer", "function-pointer", "only ever given twice"}, {"two-targets", "function-pointer", ""},
-           {"tail-call", "function-pointer", ""}, {"std-function", "std-function", ""}, {"switch", "switch", "Spectre v2"}, {"computed-goto", "computed-goto", ""}}) {
+  for (const auto& [hot, kind, advice] :
+       {std::tuple<std::string, std::string, std::string>{"virtual-call", "virtual-call",
+                                                          "Square::area"},
+        {"overridden", "virtual-call", ""},
+        {"function-pointer", "function-pointer", "only ever given twice"},
+        {"two-targets", "function-pointer", ""},
+        {"tail-call", "function-pointer", ""},
+        {"std-function", "std-function", ""},
+        {"switch", "switch", "Spectre v2"},
+        {"computed-goto", "computed-goto", ""}}) {
     measure_planted(box, hot, fmt::format("--cc {} -o {}.db", compiler, hot));
     const Json found = explained(box, hot + ".db");
     if (!was_sampled(found)) {
@@ -50,7 +65,8 @@ void check_planted_lines(const std::string& compiler) {
     CHECK(site.at("file") == "planted.cc");
     CHECK_THAT(site.at("text"), Catch::EndsWith("// " + hot));
     CHECK(site.at("kind") == kind);
-    CHECK((advice.empty() ? site.at("advice").is_null() : contains(site.at("advice").dump(), advice)));
+    CHECK((advice.empty() ? site.at("advice").is_null()
+                          : contains(site.at("advice").dump(), advice)));
     double whole = 0;
     for (const auto& function : found.at("functions")) {
       whole += function.at("share").get<double>();
@@ -75,14 +91,20 @@ TEST_CASE("explain rebuilds from the file alone, and its findings reach the page
   plant(box);
   measure_planted(box, "function-pointer", "-v retpoline-lfence -v same=-DUNUSED -o r.db");
   box.sh("flagcost cache --cache cache --prune").exits(0);
-  CHECK_THAT(box.sh("cd / && flagcost explain \"$SANDBOX/r.db\" -v retpoline-lfence --max-time 1s").exits(0).out, Contains("planted.cc:") && Contains("| sum = only(sum);") && !Contains("byte for byte"));
-  CHECK_THAT(box.sh("flagcost report r.db --format html").exits(0).out, Contains("Where the time went") && Contains("only(sum)"));
+  CHECK_THAT(box.sh("cd / && flagcost explain \"$SANDBOX/r.db\" -v retpoline-lfence --max-time 1s")
+                 .exits(0)
+                 .out,
+             Contains("planted.cc:") && Contains("| sum = only(sum);") &&
+                 !Contains("byte for byte"));
+  CHECK_THAT(box.sh("flagcost report r.db --format html").exits(0).out,
+             Contains("Where the time went") && Contains("only(sum)"));
 
   CHECK_THAT(box.sh("flagcost explain r.db -v same").exits(2).err, Contains("identical"));
   CHECK_THAT(box.sh("flagcost explain r.db -v baseline").exits(2).err, Contains("is a baseline"));
   CHECK_THAT(box.sh("flagcost explain r.db -v retpolin").exits(2).err, Contains("did you mean"));
   box.write("app/new.h", "");
-  CHECK_THAT(box.sh("flagcost explain r.db -v retpoline --cache empty").exits(2).err, Contains("has changed"));
+  CHECK_THAT(box.sh("flagcost explain r.db -v retpoline --cache empty").exits(2).err,
+             Contains("has changed"));
 }
 
 TEST_CASE("time in a library and behind the PLT is shown as that") {
@@ -113,7 +135,8 @@ __attribute__((noinline, indirect_branch("keep"))) int kept(void) { return point
 void by_hand(void) { __asm__ volatile("call *%0" : : "r"(pointer) : "rax"); }
 __attribute__((naked)) void bare(void) { __asm__("jmp *%rdi"); }
 int main(void) { return kept() + pointer() + nested(pointer) - 2; })");
-  box.write("app/gnu.c", "int nested(int (*f)(void)) {\n  int inner(void) { return f(); }\n  return inner() + 1;\n}\n");
+  box.write("app/gnu.c", "int nested(int (*f)(void)) {\n  int inner(void) { return f(); }\n  "
+                         "return inner() + 1;\n}\n");
   box.write("forbid.c", R"(#include <errno.h>
 #include <linux/filter.h>
 #include <linux/seccomp.h>
@@ -126,12 +149,19 @@ int main(int argc, char** argv) {
   struct sock_fprog filter = {4, rules};
   return prctl(PR_SET_NO_NEW_PRIVS, 1, 0, 0, 0) || prctl(PR_SET_SECCOMP, SECCOMP_MODE_FILTER, &filter) || execvp(argv[1], argv + 1);
 })");
-  box.project("-v retpoline -o r.db", "cc -O2 -fconserve-stack -Wlogical-op -Werror app.c gnu.c -o app").exits(0);
-  const Json found = box.sh("cc forbid.c -o forbid && ./forbid flagcost explain r.db -v retpoline --format json").exits(0).json();
+  box.project("-v retpoline -o r.db",
+              "cc -O2 -fconserve-stack -Wlogical-op -Werror app.c gnu.c -o app")
+      .exits(0);
+  const Json found =
+      box.sh("cc forbid.c -o forbid && ./forbid flagcost explain r.db -v retpoline --format json")
+          .exits(0)
+          .json();
   CHECK(found.at("sampled") == false);
-  CHECK_THAT(found.at("notes").dump(), Contains("Sampling is forbidden") && Contains("perf_event_paranoid"));
+  CHECK_THAT(found.at("notes").dump(),
+             Contains("Sampling is forbidden") && Contains("perf_event_paranoid"));
   CHECK(of_kind(found.at("functions"), "\"main\"").at("share").is_null());
-  CHECK(of_kind(found.at("functions"), "\"main\"").at("sites").at(0).at("kind") == "function-pointer");
+  CHECK(of_kind(found.at("functions"), "\"main\"").at("sites").at(0).at("kind") ==
+        "function-pointer");
   CHECK(of_kind(found.at("unprotected"), "keep").at("line") == 4);
   CHECK(of_kind(found.at("unprotected"), "inline-asm").at("line") == 5);
   CHECK(of_kind(found.at("unprotected"), "naked").at("kind") == "opt-out");
@@ -141,13 +171,13 @@ int main(int argc, char** argv) {
 
 TEST_CASE("a pointer that may have other targets gets no advice") {
   // What stands beside `table.slot = one`, and whether `one` is still certain.
-  const auto [more, certain] = GENERATE(table<std::string, bool>(
-      {{"table.slot = 0; set(one); set(&one);", true},
-       {"set(two);", false},
-       {"struct Table other = {1, two}; table = other;", false},
-       {"Step* alias = &table.slot; *alias = two;", false},
-       {"void (*volatile setter)(Step) = set; setter(two);", false},
-       {"table.slot = count > 9 ? one : two;", false}}));
+  const auto [more, certain] = GENERATE(
+      table<std::string, bool>({{"table.slot = 0; set(one); set(&one);", true},
+                                {"set(two);", false},
+                                {"struct Table other = {1, two}; table = other;", false},
+                                {"Step* alias = &table.slot; *alias = two;", false},
+                                {"void (*volatile setter)(Step) = set; setter(two);", false},
+                                {"table.slot = count > 9 ? one : two;", false}}));
   INFO(more);
   const Sandbox box;
   box.write("app/app.c", R"(typedef int (*Step)(int);
@@ -157,7 +187,8 @@ struct Table { int size; Step volatile slot; } table;
 static void set(Step step) { table.slot = step; }
 int main(int count, char** words) {
   table.slot = one;
-  if (count > 5) { )" + more + R"( }
+  if (count > 5) { )" + more +
+                             R"( }
   for (int i = 0; i < 3000000; ++i) count = table.slot(count);
   return count == 0;
 })");

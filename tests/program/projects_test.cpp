@@ -15,12 +15,18 @@ void write_project(const Sandbox& box, const std::string& system) {
   if (system == "Make") {
     box.write("app/Makefile", "all: app tests\napp: app.o part.o\ntests: app\n\tcp app tests\n");
   } else if (system == "CMake") {
-    box.write("app/CMakeLists.txt", "cmake_minimum_required(VERSION 3.16)\nproject(p C)\nadd_library(part SHARED part.c)\nadd_executable(app app.c)\ntarget_link_libraries(app part)\n");
+    box.write("app/CMakeLists.txt",
+              "cmake_minimum_required(VERSION 3.16)\nproject(p C)\nadd_library(part SHARED "
+              "part.c)\nadd_executable(app app.c)\ntarget_link_libraries(app part)\n");
   } else if (system == "Meson") {
-    box.write("app/meson.build", "project('p', 'c')\nexecutable('app', 'app.c', link_with: shared_library('part', 'part.c'))\n");
+    box.write("app/meson.build", "project('p', 'c')\nexecutable('app', 'app.c', link_with: "
+                                 "shared_library('part', 'part.c'))\n");
   } else {
-    box.write("app/configure.ac", "AC_INIT([p], [1])\nAM_INIT_AUTOMAKE([foreign])\nAC_PROG_CC\nLT_INIT([disable-static])\nAC_CONFIG_FILES([Makefile])\nAC_OUTPUT\n");
-    box.write("app/Makefile.am", "lib_LTLIBRARIES = libpart.la\nlibpart_la_SOURCES = part.c\nbin_PROGRAMS = app\napp_LDADD = libpart.la\n");
+    box.write("app/configure.ac", "AC_INIT([p], "
+                                  "[1])\nAM_INIT_AUTOMAKE([foreign])\nAC_PROG_CC\nLT_INIT([disable-"
+                                  "static])\nAC_CONFIG_FILES([Makefile])\nAC_OUTPUT\n");
+    box.write("app/Makefile.am", "lib_LTLIBRARIES = libpart.la\nlibpart_la_SOURCES = "
+                                 "part.c\nbin_PROGRAMS = app\napp_LDADD = libpart.la\n");
   }
 }
 
@@ -33,7 +39,8 @@ TEST_CASE("init writes a recipe that runs, for each build system") {
   const Sandbox box;
   write_project(box, system);
   box.sh("mv app 'mön app'").exits(0);
-  CHECK_THAT(box.sh("cd 'mön app' && flagcost init --cache ../cache").exits(0).err, Contains("build system: " + system) && Contains("/app;"));
+  CHECK_THAT(box.sh("cd 'mön app' && flagcost init --cache ../cache").exits(0).err,
+             Contains("build system: " + system) && Contains("/app;"));
   check_applied(box.run("'mön app/flagcost.toml' -v baseline -v retpoline"));
   CHECK_THAT(box.sh("flagcost init 'mön app'").exits(2).err, Contains("exists already"));
 }
@@ -42,14 +49,17 @@ TEST_CASE("init says what it needs, and keeps a user's command as text") {
   const Sandbox box;
   CHECK_THAT(box.sh("flagcost init app").exits(2).err, Contains("--build"));
   CHECK_THAT(box.sh("flagcost init app --build 'cc -c app.c'").exits(2).err, Contains("--run"));
-  box.sh(R"(flagcost init app -o r.toml --build 'cc app.c -o app' --run "./app | grep -c '\\<r\"*e'")").exits(0);
+  box.sh(R"(flagcost init app -o r.toml --build 'cc app.c -o app' --run "./app | grep -c '\\<r\"*e'")")
+      .exits(0);
   check_applied(box.run("r.toml"));
 }
 
 TEST_CASE("response files and ccache keep the flags") {
-  const std::string build = GENERATE("echo '-O2 -c app.c -mindirect-branch=keep' >args; cc @args; echo app.o >args; cc @args -o app",
-                                     R"(export CCACHE_DIR="$SANDBOX/ccache"; ccache gcc -O2 -c app.c; ccache gcc app.o -o app)",
-                                     R"(export CCACHE_DIR="$SANDBOX/ccache" PATH="/usr/lib/ccache:$PATH"; gcc -O2 -c app.c; gcc app.o -o app)");
+  const std::string build = GENERATE(
+      "echo '-O2 -c app.c -mindirect-branch=keep' >args; cc @args; echo app.o >args; cc @args -o "
+      "app",
+      R"(export CCACHE_DIR="$SANDBOX/ccache"; ccache gcc -O2 -c app.c; ccache gcc app.o -o app)",
+      R"(export CCACHE_DIR="$SANDBOX/ccache" PATH="/usr/lib/ccache:$PATH"; gcc -O2 -c app.c; gcc app.o -o app)");
   INFO(build);
   check_applied(Sandbox().project("-j 1 -v retpoline", build));
 }
@@ -58,7 +68,10 @@ TEST_CASE("a metric from the output is converted to one unit") {
   const Sandbox box;
   box.write("app/app.c", R"(#include <stdio.h>
 int main(void) { puts(SLOW ? "took 1.09 ms" : "took 944 us"); })");
-  const Reply reply = box.run(R"(--src app --build 'cc -DSLOW=0 -w app.c' --run ./a.out --metric 'lap:us:lower:took (\S+)' -v baseline -v 'slow=-USLOW -DSLOW=1')").exits(0);
+  const Reply reply =
+      box.run(
+             R"(--src app --build 'cc -DSLOW=0 -w app.c' --run ./a.out --metric 'lap:us:lower:took (\S+)' -v baseline -v 'slow=-USLOW -DSLOW=1')")
+          .exits(0);
   CHECK(reply.cell("baseline").at("value") == 944);
   CHECK(reply.cell("slow").at("value").get<double>() == Approx(1090));
   CHECK(reply.json().at("rows").at(0).at("unit") == "us");
@@ -66,29 +79,46 @@ int main(void) { puts(SLOW ? "took 1.09 ms" : "took 944 us"); })");
 
 TEST_CASE("a test step shows a flag that breaks the project") {
   const Sandbox box;
-  const Reply reply = box.project("-v breaks=-DCOST=1 -v fine=-DTAG=2 --test-command './app x | grep 100'").exits(3);
+  const Reply reply =
+      box.project("-v breaks=-DCOST=1 -v fine=-DTAG=2 --test-command './app x | grep 100'")
+          .exits(3);
   check_failed(reply.cell("breaks"), "build-failed", "the test step");
   CHECK(reply.cell("fine").at("status") == "ok");
 }
 
 TEST_CASE("ready builds are audited and measured as they are") {
   const Sandbox box;
-  box.sh("mkdir old new lying && cc -O2 app/app.c -o old/app && cp old/app lying && cc -O2 -DCOST=120 -mindirect-branch=thunk app/app.c -o new/app").exits(0);
+  box.sh("mkdir old new lying && cc -O2 app/app.c -o old/app && cp old/app lying && cc -O2 "
+         "-DCOST=120 -mindirect-branch=thunk app/app.c -o new/app")
+      .exits(0);
   const std::string run = R"( --run './app cost' --metric 'cost:ms:lower:cost: (\S+)')";
-  const Reply reply = box.run("--prebuilt old=old --prebuilt new=new --prebuilt copy=lying --prebuilt retpoline=lying" + run).exits(3);
+  const Reply reply = box.run("--prebuilt old=old --prebuilt new=new --prebuilt copy=lying "
+                              "--prebuilt retpoline=lying" +
+                              run)
+                          .exits(3);
   CHECK(reply.cell("new").at("slowdown").get<double>() == Approx(1.2));
   CHECK(reply.cell("copy").at("verdict") == "identical");
   check_failed(reply.cell("retpoline"), "not-applied", "promises retpoline");
   CHECK_THAT(reply.json().at("notes").dump(), Contains("gains retpoline"));
-  CHECK(reply.json().at("workloads").at(0).at("builds").at("new").at("survey").at("retpoline").at("verdict") == "full");
+  CHECK(reply.json()
+            .at("workloads")
+            .at(0)
+            .at("builds")
+            .at("new")
+            .at("survey")
+            .at("retpoline")
+            .at("verdict") == "full");
 }
 
 TEST_CASE("a process setting is measured only where the kernel applies it") {
   const Sandbox box;
-  const Reply reply = box.project("-v ssbd --no-check", "cc app.c -o app", R"(./app; grep Store_Bypass /proc/self/status >>"$SANDBOX/seen")");
-  const bool offered = contains(read_file("/proc/self/status"), "Speculation_Store_Bypass:\tthread vulnerable");
+  const Reply reply =
+      box.project("-v ssbd --no-check", "cc app.c -o app",
+                  R"(./app; grep Store_Bypass /proc/self/status >>"$SANDBOX/seen")");
+  const bool offered =
+      contains(read_file("/proc/self/status"), "Speculation_Store_Bypass:\tthread vulnerable");
   CHECK(reply.cell("ssbd").at("status") == (offered ? "ok" : "unsupported"));
-  CHECK(contains(read_file(box / "seen"), "thread force disabled") == offered);
+  CHECK(contains(read_file(box / "seen"), "thread force mitigated") == offered);
 }
 
 } // namespace flagcost::test

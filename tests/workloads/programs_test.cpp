@@ -71,8 +71,10 @@ void check_faults_are_caught(const Build& build, const std::vector<Fault>& fault
   for (const Fault& fault : faults) {
     build.sabotage(fault.function, "#include \"" + fault.header + "\"\n__typeof__(" +
                                        fault.function + ") REAL;\n" + fault.definition);
-    CHECK(build.failure("--seed 1 --scale 0.2") ==
-          "self-check failed: " + fault.reason + "\nstatus 1\n");
+    // Its peer may get to say that it was left alone.
+    CHECK_THAT(build.failure("--seed 1 --scale 0.2"),
+               Catch::Matches("self-check failed: " + fault.reason +
+                              "\n(self-check failed: a peer failed\n)?status 1\n"));
   }
 }
 
