@@ -49,10 +49,11 @@ Costs costs_alone(const report::Table& table, const std::string& part) {
 
 // The last in priority that has a cost, or else the last.
 std::string part_to_drop(const report::Table& table, const Strings& parts) {
-  const auto found = std::find_if(parts.rbegin(), parts.rend(), [&](const std::string& part) {
-    return std::ranges::max(costs_alone(table, part)) > 0;
-  });
-  return found == parts.rend() ? parts.back() : *found;
+  std::string last = parts.back();
+  for (const auto& part : parts) {
+    last = std::ranges::max(costs_alone(table, part)) > 0 ? part : last;
+  }
+  return last;
 }
 
 // Its rounds go on from those that are there.

@@ -102,8 +102,9 @@ std::string name_for(const fs::path& folder) {
   std::string name = fs::canonical(folder).filename().string();
   std::ranges::replace_if(
       name, [](unsigned char c) { return std::isalnum(c) == 0 && c != '_'; }, '-');
-  name.erase(0, name.find_first_not_of('-'));
-  return name.empty() ? "project" : name;
+  Strings words = split(name, '-');
+  std::erase(words, "");
+  return words.empty() ? "project" : join(words, "-");
 }
 
 constexpr std::string_view first_recipe = R"(# A flagcost recipe. Run it with: flagcost run {file}

@@ -1,6 +1,7 @@
 #include "explain/attribution.hpp"
 
 #include <algorithm>
+#include <ranges>
 #include <span>
 
 namespace flagcost::explain {
@@ -67,11 +68,12 @@ private:
   }
 
   static const Region* region_at(const Task& task, std::uint64_t address) {
-    const auto found =
-        std::find_if(task.regions.rbegin(), task.regions.rend(), [&](const Region& region) {
-          return address - region.mapping->address < region.mapping->size;
-        });
-    return found == task.regions.rend() ? nullptr : &*found;
+    for (const Region& region : std::views::reverse(task.regions)) {
+      if (address - region.mapping->address < region.mapping->size) {
+        return &region;
+      }
+    }
+    return nullptr;
   }
 
   static std::optional<Spot> spot_at(const Task& task, std::uint64_t address) {

@@ -35,11 +35,11 @@ source::Snapshot source_as_measured(const WorkloadRecord& workload, recipe::Sour
 
 bool has_line_tables(const builder::Build& build) {
   return std::ranges::all_of(build.log, [](const shim::Invocation& invocation) {
-    const auto level = std::find_if(
-        invocation.arguments.rbegin(), invocation.arguments.rend(), [](const std::string& word) {
-          return contains(Strings{"-g", "-g0", "-g1", "-g2", "-g3", "-ggdb"}, word);
-        });
-    return invocation.sources.empty() || (level != invocation.arguments.rend() && *level != "-g0");
+    bool has_them = invocation.sources.empty();
+    for (const auto& word : invocation.arguments) {
+      has_them = contains(Strings{"-g", "-g1", "-g2", "-g3", "-ggdb"}, word) || (has_them && word != "-g0");
+    }
+    return has_them;
   });
 }
 

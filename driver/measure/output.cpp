@@ -19,6 +19,21 @@ Strings lines_of_file(const fs::path& file) {
   return lines(read_file(file));
 }
 
+// Leaves out each word with a digit, and the word after it, which may be its unit.
+std::string without_numbers(const std::string& line) {
+  Strings kept;
+  bool after_number = false;
+  for (const auto& word : split(replace_all(line, "\t", " "), ' ')) {
+    if (!word.empty()) {
+      const bool is_number = word.find_first_of("0123456789") != std::string::npos;
+      if (!std::exchange(after_number, is_number) && !is_number) {
+        kept.push_back(word);
+      }
+    }
+  }
+  return join(kept, " ");
+}
+
 std::vector<fs::path> files_matching(const fs::path& folder, const std::string& glob) {
   std::vector<fs::path> files = files_below(folder);
   const fs::path wanted = fs::path(glob).lexically_normal();
@@ -67,8 +82,8 @@ std::string OutputReader::checked_text(const Strings& out, const Strings& all) c
   }
   for (const auto& line : out) {
     const auto gives_metric = [&](const auto& metric) { return metric && metric->matches(line); };
-    if (_check.whole_stdout && _has_patterns && std::ranges::none_of(_metrics, gives_metric)) {
-      text.append(line) += '\n';
+    if (_check.whole_stdout && _has_patterns) {
+      text += (std::ranges::any_of(_metrics, gives_metric) ? without_numbers(line) : line) + '\n';
     }
   }
   return text;

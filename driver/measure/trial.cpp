@@ -21,6 +21,17 @@ std::string with_gist(const std::string& reason, const Command& command) {
   return said.empty() ? reason : fmt::format("{}: {}", reason, said);
 }
 
+// sh tells only of a pipeline's last command, which would let a crash pass for a fast run. A
+// command that ends because its reader has, as before `head`, has not failed.
+Strings timed_script(const std::string& script) {
+  static const bool has_bash = fs::exists("/bin/bash");
+  if (!has_bash || !contains(replace_all(script, "||", ""), "|")) {
+    return shell_script(script);
+  }
+  const std::string judge = R"(_s=$? _n=${#PIPESTATUS[@]}; [ $_s = 141 ] && [ $_n -gt 1 ] || exit $_s)";
+  return {"/bin/bash", "--posix", "-O", "xpg_echo", "-o", "pipefail", "-Ec", fmt::format("trap '{0}' ERR; {1}\n{0}", judge, script), "sh"};
+}
+
 } // namespace
 
 Trial::Trial(Site site, const OutputReader& reader)
@@ -38,7 +49,7 @@ Trial::Trial(Site site, const OutputReader& reader)
 }
 
 Command Trial::command_for(std::string_view step, const std::string& script) const {
-  Command command{.arguments = shell_script(script),
+  Command command{.arguments = step == "run" ? timed_script(script) : shell_script(script),
                   .folder = _folder,
                   .environment = _site.environment,
                   .stdout_file = _scratch / fmt::format("{}.out", step),

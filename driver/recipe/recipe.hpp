@@ -51,7 +51,7 @@ struct Metric {
 
 // What must be the same in every run of every variant.
 struct OutputCheck {
-  bool whole_stdout = true; // without the lines that metrics come from
+  bool whole_stdout = true; // without the numbers in the lines that metrics come from
   std::string pattern;      // what this matches in the output
   Strings files;            // globs, from the folder of the run
 

@@ -28,14 +28,20 @@ Cell pool(const std::vector<const Cell*>& cells, const MetricRecord& metric) {
 }
 
 void compare_within_files(Cell& pooled, const std::vector<const Cell*>& cells, double precision) {
-  std::vector<Term> terms;
+  if (cells.size() == 1 || std::ranges::all_of(cells, [](const Cell* cell) { return cell->log_ratio.empty(); })) {
+    pooled.compare(cells.front()->log_ratio, precision);
+    return;
+  }
+  std::vector<stats::Estimate> files;
   for (const Cell* cell : cells) {
-    for (const auto& [estimate, spans_workloads] : cell->log_ratio) {
-      terms.push_back(
-          {stats::scaled(estimate, 1 / static_cast<double>(cells.size())), spans_workloads});
+    stats::Estimate& file = files.emplace_back();
+    for (const Term& term : cell->log_ratio) {
+      file.centre += term.estimate.centre;
+      file.least_error = std::hypot(file.least_error, stats::standard_error(term.estimate));
     }
   }
-  pooled.compare(std::move(terms), precision);
+  pooled.basis = Basis::repeated;
+  pooled.compare({{stats::mean_of_groups(files), true}}, precision);
 }
 
 void compare_across_files(Cell& cell, const Cell& baseline, double precision) {

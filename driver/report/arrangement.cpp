@@ -32,6 +32,17 @@ std::string setting_of(const Origin& origin, const std::vector<const Origin*>& a
   return ambiguous ? origin.file : stem.string();
 }
 
+// Systems of one name in several files are repeats only if they describe the same machine.
+std::string distinction_of(const Origin& origin, const std::vector<const Origin*>& all) {
+  const bool has_namesake = origin.imported && std::ranges::any_of(all, [&](const Origin* other) {
+    return other->label == origin.label && other->facts != origin.facts;
+  });
+  if (!has_namesake) {
+    return "";
+  }
+  return (origin.facts.contains("label") ? origin.facts.at("label") : fs::path(origin.file).replace_extension().string()) + "/";
+}
+
 std::string machine_of(const Origin& origin, const std::vector<const Origin*>& all) {
   const std::string name = short_cpu_name(cpu_of(origin));
   const bool ambiguous = std::ranges::any_of(all, [&](const Origin* other) {
@@ -54,6 +65,7 @@ std::vector<Place> places_of(const std::vector<const Origin*>& origins, bool gro
       places.push_back(
           {grouped && !imported ? machine_of(*origin, origins) : "", setting_of(*origin, origins)});
     }
+    places.back().setting.insert(0, distinction_of(*origin, origins));
   }
   return places;
 }
@@ -192,7 +204,12 @@ std::vector<Placement> arrange(const std::vector<Table>& tables, const std::stri
     end = std::find_if(first, all.end(),
                        [&](const Placement& other) { return other.group != first->group; });
     const std::span<Placement> group(first, end);
-    named = choose_baseline(group, baseline) || named;
+    // Machines are best read against the same setting.
+    if (choose_baseline(group, baseline)) {
+      named = true;
+    } else if (first != all.begin()) {
+      choose_baseline(group, all.front().title);
+    }
     for (auto& placement : group) {
       placement.baseline = baseline_for(placement, group);
     }

@@ -8,6 +8,7 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <set>
 #include <tuple>
 
 namespace flagcost::report {
@@ -27,6 +28,7 @@ struct Gathered {
 std::vector<Gathered> gather(const std::vector<Table>& tables) {
   std::vector<Gathered> all;
   std::map<std::string, std::size_t> workloads;
+ std::set<std::tuple<std::size_t, std::string, std::string>> names;
   std::map<std::tuple<std::size_t, std::string, std::string, bool>, std::size_t> rows;
   for (const auto& table : tables) {
     for (const auto& section : table.sections) {
@@ -39,9 +41,12 @@ std::vector<Gathered> gather(const std::vector<Table>& tables) {
       for (const auto& row : section.rows) {
         const auto& [name, unit, higher_is_better] = row.metric;
         const auto [line, is_new] =
-            rows.emplace(std::tuple(index, name, unit, higher_is_better), gathered.lines.size());
+            rows.emplace(std::tuple(index, row.identity.empty() ? name : row.identity, unit, higher_is_better), gathered.lines.size());
         if (is_new) {
           gathered.lines.push_back({row.metric});
+          if (!names.emplace(index, name, unit).second && !row.identity.empty()) {
+            gathered.lines.back().metric.name = row.identity;
+          }
         }
         gathered.lines[line->second].rows[&table] = &row;
       }
@@ -155,8 +160,7 @@ Table frame_of(const std::vector<Table>& tables) {
   StudyRecord& study = frame.study;
   study = {.started = tables.front().study.started,
            .program_version = tables.front().study.program_version,
-           .settings = tables.front().study.settings,
-           .machine = tables.front().origins.front().facts};
+           .settings = tables.front().study.settings};
   Strings names;
   for (const auto& table : tables) {
     append_new(names, {table.study.name});
@@ -171,15 +175,10 @@ Table frame_of(const std::vector<Table>& tables) {
       frame.explanations.emplace_back(explanation).variant +=
           " (" + table.origins.front().file + ")";
     }
-    for (const auto& origin : table.origins) {
-      frame.origins.push_back(origin);
-      std::erase_if(study.machine, [&](const auto& fact) {
-        const auto own = origin.facts.find(fact.first);
-        return own == origin.facts.end() || own->second != fact.second;
-      });
-    }
-  }
-  study.name = join(names, ", ");
+    frame.origins.insert(frame.origins.end(), table.origins.begin(), table.origins.end());
+ }
+ study.machine = common_facts(frame.origins);
+study.name = join(names, ", ");
   return frame;
 }
 

@@ -9,13 +9,18 @@ namespace {
 
 std::string place_of(const Table& table, const Difference& difference, std::size_t index) {
   const Origin& origin = table.origins[index];
-  for (std::size_t other = 0; other < table.origins.size(); ++other) {
-    if (table.origins[other].group == origin.group &&
-        difference.values[other] != difference.values[index]) {
-      return origin.name;
+  const auto all_agree = [&](std::string Origin::* part) {
+    for (std::size_t other = 0; other < table.origins.size(); ++other) {
+      if (table.origins[other].*part == origin.*part && difference.values[other] != difference.values[index]) {
+        return false;
+      }
     }
+    return true;
+  };
+  if (all_agree(&Origin::group)) {
+    return origin.group;
   }
-  return origin.group;
+  return !origin.label.empty() && all_agree(&Origin::label) ? origin.label : origin.name;
 }
 
 } // namespace

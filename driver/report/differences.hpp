@@ -9,7 +9,7 @@ namespace flagcost::report {
 struct Disagreement {
   struct Side {
     std::string value;
-    Strings places; // origins; a machine stands for all of its own
+    Strings places; // origins; a machine or a label stands for all of its own
   };
   std::string name;
   bool within_machine = false;

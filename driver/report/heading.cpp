@@ -54,7 +54,7 @@ Labelled describe_machine(const Facts& machine) {
     return join(parts, ", ");
   };
   Labelled lines{
-      {"CPU", phrase({{"cpu", ""}, {"cpus online", "CPUs "}, {"microcode", "microcode "}})},
+      {"CPU", phrase({{"cpu", ""}, {"cpus online", "online: "}, {"microcode", "microcode "}})},
       {"Hardware",
        phrase(
            {{"motherboard", ""}, {"memory", "memory "}, {"disk", "disk "}, {"file system", ""}})},

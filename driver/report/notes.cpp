@@ -113,7 +113,7 @@ bool is_understated(const Comparison& compared) {
 }
 
 bool mixes_methods(const Comparison& compared) {
-  return compared.cell.basis != Basis::paired && compared.cell.method != compared.baseline.method &&
+  return compared.cell.log_ratio.size() > 1 && compared.cell.basis != Basis::paired && compared.cell.method != compared.baseline.method &&
          (compared.cell.method == Method::lockstep || compared.baseline.method == Method::lockstep);
 }
 
@@ -152,7 +152,7 @@ Strings cautions_on(const Table& table) {
                           "include those, repeat each label in several files.");
   }
   if (any_rests_on(Basis::repeated)) {
-    cautions.emplace_back("Where a label was repeated, the unpaired intervals come from the spread "
+    cautions.emplace_back("Where a label was repeated, the intervals come from the spread "
                           "between its files, and so include boot-to-boot variation. With fewer "
                           "than four files they are very wide.");
   }

@@ -40,12 +40,28 @@ void keep(std::vector<Item>& items, const std::vector<bool>& kept) {
   }
 }
 
+void drop_unused_origins(Table& table) {
+  std::vector<bool> used(table.origins.size());
+  for (const auto& column : table.columns) {
+    for (const std::size_t origin : column.origins) {
+      used[origin] = true;
+    }
+  }
+  for (auto& column : table.columns) {
+    for (std::size_t& origin : column.origins) {
+      origin = static_cast<std::size_t>(std::count(used.begin(), used.begin() + static_cast<std::ptrdiff_t>(origin), true));
+    }
+  }
+  keep(table.origins, used);
+  table.study.machine = common_facts(table.origins);
+}
+
 void keep_columns(Table& table, const Strings& wanted) {
   std::vector<Strings> names;
   names.reserve(table.columns.size());
   for (std::size_t column = 0; column < table.columns.size(); ++column) {
     const Column& own = table.columns[column];
-    names.push_back({own.title, own.variant, own.group, table.study.variants[column].name});
+    names.push_back({own.title, own.variant, own.group, table.study.variants[column].name, table.origins[own.origins.front()].label});
   }
   std::vector<bool> kept = matches(names, wanted, "-v");
   for (std::size_t column = kept.size(); column-- > 0;) { // a baseline stands before its variants
@@ -53,6 +69,7 @@ void keep_columns(Table& table, const Strings& wanted) {
   }
   keep(table.columns, kept);
   keep(table.study.variants, kept);
+ drop_unused_origins(table);
   for (auto& section : table.sections) {
     keep(section.builds, kept);
     for (auto& row : section.rows) {

@@ -60,6 +60,17 @@ bool has_values(const Section& section, std::size_t column) {
       section.rows, [&](const Row& row) { return row.cells[column].status == Status::ok; });
 }
 
+Facts common_facts(const std::vector<Origin>& origins) {
+  Facts common = origins.front().facts;
+  std::erase_if(common, [&](const auto& fact) {
+    return std::ranges::any_of(origins, [&](const Origin& origin) {
+      const auto own = origin.facts.find(fact.first);
+      return own == origin.facts.end() || own->second != fact.second;
+    });
+  });
+  return common;
+}
+
 std::string row_name(const Section& section, const Row& row) {
   return section.workload.name + ": " + row.metric.name;
 }

@@ -48,6 +48,7 @@ struct Cell {
 struct Row {
   MetricRecord metric;     // the unit may be empty
   std::vector<Cell> cells; // one per column
+  std::string identity; // if its name is not what finds it in another file: its test and arguments
 };
 
 // Sizes and times are 0 where they are not known.
@@ -127,6 +128,9 @@ struct Failure {
 // The different reasons for which a column lacks values, or the build's if there are no rows.
 std::vector<Failure> failures_of(const Section& section, std::size_t column);
 bool has_values(const Section& section, std::size_t column);
+
+// Those on which all of them agree.
+Facts common_facts(const std::vector<Origin>& origins);
 
 // "leveldb: readrandom".
 std::string row_name(const Section& section, const Row& row);

@@ -1,5 +1,6 @@
 #include "study/admission.hpp"
 
+#include "store/pairs.hpp"
 #include "study/verify.hpp"
 #include "support/error.hpp"
 
@@ -56,6 +57,22 @@ private:
            !(variant.is_baseline() || (built_alike && variant.settings != base.settings));
   }
 
+  // A ready build may bring settings or data of its own.
+  bool other_files_are_alike(const VariantRecord& variant) const {
+    const auto& ready = _workload.ready_builds;
+    return ready.empty() || ready.at(variant.name).sha256 == ready.at(variant.baseline).sha256;
+  }
+
+  // Runs in the build folder see what earlier ones left there.
+  void note_a_slow_start(const std::string& baseline) {
+    const Rounds warm_ups(_runs.file().results().runs, _workload.recipe->name, Phase::warm_up);
+    const auto runs = warm_ups.runs_of(baseline);
+    constexpr double least_seconds = 0.05;
+    if (_workload.recipe->run_in_build_folder && runs.size() > 1 && runs[0]->cpu_seconds > 4 * runs[1]->cpu_seconds + least_seconds) {
+      _runs.add_note(baseline, "the first run took over four times as long as the second; if it leaves files that spare later runs their work, remove those in the command");
+    }
+  }
+
   Strings notes_on(const VariantRecord& variant) const {
     Strings notes = stored(variant.name).notes;
     if (!_workload.recipe->test.empty()) {
@@ -105,6 +122,7 @@ private:
       return record;
     }
     bool code_like_baseline = false;
+ bool flags_changed_no_code = false;
     if (variant.is_baseline()) {
       _baselines[{variant.name, layout}] = record;
       std::erase_if(record.coverage, [&](const Coverage& coverage) {
@@ -114,13 +132,18 @@ private:
     } else {
       const BuildRecord& baseline = _baselines.at({variant.baseline, layout});
       record.identical = record.programs_sha256 == baseline.programs_sha256 &&
-                         variant.settings == baseline_of(variant).settings;
+                         variant.settings == baseline_of(variant).settings && other_files_are_alike(variant);
+      flags_changed_no_code = record.code_sha256 == baseline.code_sha256 && variant.flags != baseline_of(variant).flags &&
+                              std::ranges::none_of(record.coverage, [](const Coverage& coverage) { return coverage.verdict == "full"; });
       code_like_baseline = looks_like(record, baseline);
       append_new(record.notes, already_in_baseline(record, baseline));
       append_new(record.notes, survey_notes(record, &baseline));
     }
     if (must_be_applied(variant)) {
       record.reason = why_not_applied(observed, record, code_like_baseline);
+    }
+    if (record.reason.empty() && flags_changed_no_code) {
+      record.reason = why_sameness_is_doubtful(observed);
     }
     return record;
   }
@@ -158,7 +181,10 @@ private:
       append_new(record.notes, {"the program was rebuilt with other bytes when the study resumed"});
     }
     _runs.file().set_build(record);
-    return !record.identical;
+    if (variant.is_baseline()) {
+ note_a_slow_start(variant.name);
+ }
+ return !record.identical;
   }
 
   const Prepared& _workload;

@@ -1,13 +1,13 @@
 #include "study/verify.hpp"
 
 #include "audit/audit.hpp"
+#include "study/provenance.hpp"
 #include "support/error.hpp"
 #include "support/file_kind.hpp"
 #include "support/hash.hpp"
 #include "support/host.hpp"
 
 #include <algorithm>
-#include <set>
 
 namespace flagcost::study {
 namespace {
@@ -49,46 +49,6 @@ Coverage coverage_of(const audit::Finding& finding) {
     }
   }
   return coverage;
-}
-
-// Build systems try the compiler out before they use it, or before they use another.
-bool is_compiler_check(const fs::path& source) {
-  return source.stem() == "conftest" || contains(source.string(), "/CMakeFiles/3.") ||
-         contains(source.string(), "/CMakeFiles/4.") ||
-         contains(source.string(), "/CMakeScratch/") || contains(source.string(), "/CMakeTmp/") ||
-         contains(source.string(), "/Modules/CMake") ||
-         contains(source.string(), "/meson-private/");
-}
-
-bool compiled_anything(const builder::Build& build) {
-  return std::ranges::any_of(build.log, [](const shim::Invocation& invocation) {
-    return !std::ranges::all_of(invocation.sources, is_compiler_check);
-  });
-}
-
-// By name, because builds move and copy what they make.
-std::set<fs::path> names_of_outputs(const builder::Build& build) {
-  std::set<fs::path> names;
-  for (const auto& invocation : build.log) {
-    for (const auto& output : invocation.outputs) {
-      names.insert(output.filename());
-    }
-  }
-  return names;
-}
-
-// The loaded programs that no command of the shim wrote, under their name or another.
-std::vector<fs::path> foreign_programs(const Observed& observed) {
-  const auto ours = names_of_outputs(*observed.build);
-  std::vector<fs::path> foreign = observed.loaded;
-  std::erase_if(foreign, [&](const fs::path& program) {
-    return std::ranges::any_of(observed.built, [&](const fs::path& original) {
-      return ours.contains(original.filename()) &&
-             (original == program || (fs::file_size(original) == fs::file_size(program) &&
-                                      sha256_of_file(original) == sha256_of_file(program)));
-    });
-  });
-  return foreign;
 }
 
 // A built program that the run calls by its bare name or in a system folder, which finds the
@@ -150,8 +110,7 @@ std::string why_not_used(const Observed& observed, const BuildRecord& record) {
   }
   for (const auto& library : record.unhardened_libraries) {
     if (provides(observed.built, library)) {
-      return fmt::format("the run loaded another copy of {} than the rebuilt one; set "
-                         "LD_LIBRARY_PATH in the run command",
+      return fmt::format("the run loaded another copy of {} than the rebuilt one; set LD_LIBRARY_PATH in the run command, and link without an RPATH (-Wl,--enable-new-dtags)",
                          library);
     }
   }
@@ -176,17 +135,12 @@ Strings present_in(const std::vector<Coverage>& coverages) {
   return found;
 }
 
-void note_foreign_objects(const builder::Build& build, BuildRecord& record) {
-  const auto ours = names_of_outputs(build);
-  std::vector<fs::path> foreign = files_below(build.tree);
-  std::erase_if(foreign, [&](const fs::path& file) {
-    return file.extension() != ".o" || ours.contains(file.filename());
-  });
-  if (!foreign.empty() && compiled_anything(build)) {
-    append_new(record.notes,
-               {fmt::format("{} in the tree did not get the flags, such as {}",
-                            counted(foreign.size(), "object file"),
-                            foreign.front().lexically_relative(build.tree).string())});
+void note_what_lacks_flags(const Observed& observed, BuildRecord& record) {
+  if (const Strings foreign = foreign_objects(*observed.build); !foreign.empty() && compiled_anything(*observed.build)) {
+    append_new(record.notes, {fmt::format("{} did not get the flags, such as {}", counted(foreign.size(), "object file"), foreign.front())});
+  }
+  for (const auto& program : foreign_programs(observed)) {
+    append_new(record.notes, {fmt::format("{} was not linked under that name through the compiler, so it may lack the flags", program.lexically_relative(observed.build->tree).string())});
   }
 }
 
@@ -220,6 +174,10 @@ void audit_build(const Observed& observed, const Strings& mitigations, BuildReco
   }
   record.programs_sha256 = sha256_of_fields(hashes);
   record.code_sha256 = audit::hash_of_code(observed.loaded);
+  const auto is_library = [](const std::string& name) { return name.ends_with(".so") || contains(name, ".so."); };
+  if (!record.programs.empty() && !observed.workload->run.empty() && std::ranges::all_of(record.programs, is_library)) {
+    append_new(record.notes, {fmt::format("the run used only {} from this build, so the cost and the audit are those of that alone, and only if the timed work is done there", join(record.programs, ", "))});
+  }
   std::erase_if(record.unhardened_libraries,
                 [&](const std::string& library) { return provides(observed.loaded, library); });
   for (const auto& mitigation : mitigations) {
@@ -234,13 +192,7 @@ void audit_build(const Observed& observed, const Strings& mitigations, BuildReco
     }
     return;
   }
-  note_foreign_objects(*observed.build, record);
-  for (const auto& program : foreign_programs(observed)) {
-    append_new(record.notes,
-               {fmt::format("{} was not linked under that name through the compiler, so it may "
-                            "lack the flags",
-                            program.lexically_relative(observed.build->tree).string())});
-  }
+  note_what_lacks_flags(observed, record);
 }
 
 std::string why_not_applied(const Observed& observed, const BuildRecord& record,
@@ -269,6 +221,12 @@ std::string why_not_applied(const Observed& observed, const BuildRecord& record,
         coverage.unprotected.empty() ? coverage.note : coverage.unprotected.front().reason);
   }
   return "";
+}
+
+std::string why_sameness_is_doubtful(const Observed& observed) {
+  const Strings foreign = foreign_objects(*observed.build);
+  return foreign.empty() ? ""
+             : fmt::format("the flags changed no code, and {} did not get them, such as {}; {}", counted(foreign.size(), "object file"), foreign.front(), shim_remedy);
 }
 
 bool looks_like(const BuildRecord& record, const BuildRecord& baseline) {

@@ -28,6 +28,9 @@ bool looks_like(const BuildRecord& record, const BuildRecord& baseline);
 std::string why_not_applied(const Observed& observed, const BuildRecord& record,
                             bool code_like_baseline);
 
+// The same for a build whose compile flags left its code as the baseline has it.
+std::string why_sameness_is_doubtful(const Observed& observed);
+
 // Tells where the baseline, audited for the same mitigations, has them already.
 Strings already_in_baseline(const BuildRecord& record, const BuildRecord& baseline);
 

@@ -98,6 +98,7 @@ TEST_CASE("a budget gates the exit status, and a failed cell wins over it") {
   box.sh("flagcost report r.db --budget 60%").exits(0);
   box.sh("flagcost report r.db --budget 49%").exits(1);
   box.run("study.toml --runs 1 --budget 60%").exits(1);
+  box.run("study.toml -v slow --budget 60%").exits(1);
   box.run("study.toml --budget 3% -v baseline -v slow -v bad=-DSTATUS=1").exits(3);
 }
 

@@ -51,6 +51,19 @@ fi)",
   check_failed(box.run("study.toml --runs 6 -o r.db --resume").exits(3).cell("slow"), status, "");
 }
 
+TEST_CASE("a failure anywhere in a pipeline fails the run, but a reader that has enough does not") {
+  const Sandbox box;
+  const Reply reply = box.project("-v fails=-DSTATUS=7", "cc app.c -o app", "yes | head -1; ./app | cat; yes | head -1").exits(3);
+  CHECK(reply.cell("baseline").at("status") == "ok");
+  check_failed(reply.cell("fails"), "run-failed", "status 7");
+}
+
+TEST_CASE("the words beside a metric are output like any other") {
+  const Sandbox box;
+  box.write_study(R"("$BUILD/app" cost | sed 's/100.000/& ms OK/; s/150.000/& ms FAILED/')");
+  check_failed(box.run("study.toml").exits(3).cell("slow"), "wrong-output", "FAILED");
+}
+
 TEST_CASE("variants of a failed baseline are missing") {
   const Sandbox box;
   box.write_study();

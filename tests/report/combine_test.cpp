@@ -81,6 +81,27 @@ TEST_CASE("intervals from repeated labels hold the truth when boots differ") {
   CHECK(held >= tries * 0.93);
 }
 
+TEST_CASE("a variant whose cost differs between the files of a label gets a wide interval") {
+  std::vector<Table> tables;
+  for (const double cost : {1.0, 1.3, 0.9}) {
+    Results results = results_with({"base", "v"});
+    results.study.label = "same";
+    add_workload(results, "w", 1, {1, cost});
+    tables.push_back(make_table(results));
+  }
+  const Table table = combine(tables, "");
+  CHECK(table.geomeans[1]->ratio == near(std::cbrt(1.3 * 0.9)));
+  CHECK(table.geomeans[1]->interval->second > 1.3);
+  CHECK(table.sections[0].rows[0].cells[1].basis == Basis::repeated);
+}
+
+TEST_CASE("machines share a baseline setting in whatever order the files come") {
+  const Table table = combine({sitting("", "A: on", 2), sitting("", "A: off", 1), sitting("", "B: off", 1), sitting("", "B: on", 2), sitting("", "C: odd", 1)}, "");
+  CHECK(table.geomeans[1]->ratio == near(0.5));
+  CHECK(table.geomeans[3]->ratio == near(0.5));
+  CHECK(table.warnings == Strings{"C: the baseline is odd, while that of A is on"});
+}
+
 TEST_CASE("labels explain what they name, and what follows from it") {
   const Facts plain{{"kernel", "6.1.0-28"}, {"kernel parameters", "none"}, {"smt", "on"}, {"governor", "performance"}, {"vulnerability retbleed", "Mitigation: IBRS"}};
   const auto left = [&](const std::string& label, Facts facts) {

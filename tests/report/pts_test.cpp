@@ -104,6 +104,27 @@ TEST_CASE("Systems named 'group: variant' are grouped") {
   CHECK(table.geomeans[3]->ratio == Approx(3));
 }
 
+TEST_CASE("rows of several files are matched by their tests, and Systems by their machines") {
+  const auto sized = [](const std::string& system, const std::string& size) {
+    return replace_all(result("T", entry(system, size)), "<Scale>", "<Arguments>-n " + size + "</Arguments><Scale>");
+  };
+  const TemporaryFolder folder;
+  const auto both = [&](const std::string& one, const std::string& other) {
+    write_file(folder / "a.xml", one);
+    write_file(folder / "b.xml", other);
+    return load_table({(folder / "a.xml").string(), (folder / "b.xml").string()}, "");
+  };
+  const std::string first = composite(sized("a", "1") + sized("a", "100"), {"a"});
+  const std::string second = composite(sized("b", "100") + sized("b", "1"), {"b"});
+  CHECK(both(first, second).sections[0].rows[0].cells[1].slowdown->ratio == Approx(1));
+  const Table versions = both(first, replace_all(second, "t-1.2.3", "t-2.0.0"));
+  CHECK(versions.geomean_rows == 2); // of the first column alone
+  CHECK_FALSE(versions.geomeans[1]);
+  CHECK_THAT(join(versions.warnings, " "), Contains("version differs"));
+  CHECK(both(first, first + "\n").columns.size() == 1);
+  CHECK(both(first, replace_all(first, "Z80", "6502")).columns.size() == 2);
+}
+
 TEST_CASE("a file that cannot be read is refused with its line and the cause") {
   const std::string good = composite(result("T", two_systems));
   std::string deep;

@@ -69,8 +69,9 @@ void add_heat_head(Markup& html, const Table& table) {
     if (table.baseline_of(column) == column) {
       html.add(R"(<th scope="col" class="base"><span>{}</span></th>)", table.columns[column].title);
     } else {
-      html.add(R"(<th scope="col" data-sort="key"><button>{}</button></th>)",
-               table.columns[column].title);
+      const std::string& title = table.columns[column].title;
+      const std::size_t slash = title.rfind('/') + 1; // a good place to break
+      html.add(R"(<th scope="col" data-sort="key"><button>{}<wbr>{}</button></th>)", title.substr(0, slash), title.substr(slash));
     }
   }
   html.add("</tr></thead>\n");

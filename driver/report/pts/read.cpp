@@ -46,7 +46,8 @@ public:
                         first_given({_document.text(generated, "Title"), _file.stem().string()}),
                     .started = _document.text(generated, "LastModified"),
                     .program_version = std::string(program_version())};
-    for (const auto& system : root.children("System")) {
+    _is_export = _document.text(generated, "TestClient").starts_with("flagcost ");
+ for (const auto& system : root.children("System")) {
       guarded(system, [&] { column_of(system); });
     }
     for (const auto& result : root.children("Result")) {
@@ -127,7 +128,7 @@ private:
     const std::string format = _document.text(node, "DisplayFormat");
     const bool directed = contains(Strings{"HIB", "LIB"}, _document.text(node, "Proportion"));
     if (!directed || (!format.empty() && format != "BAR_GRAPH")) {
-      append_new(_skipped[directed ? format : "no direction"], {identity.title});
+      _skipped[directed ? format : "no direction"].insert(identity.title);
       return;
     }
     std::map<std::size_t, Entry> entries;
@@ -160,7 +161,7 @@ private:
         const auto shown = [](const Cell& cell) {
           return cell.status == Status::ok ? fmt::format("{}", cell.value) : "no value";
         };
-        _about["a System stands twice in one result, and only its first entry is shown"].push_back(
+        _about["a System stands twice in one result, and only its first entry is shown"].insert(
             fmt::format("{} {} under {} ({}, then {})", identity.title, identity.description,
                         _table.columns[column].title, shown(first->second.cell),
                         shown(entry.cell)));
@@ -180,12 +181,13 @@ private:
   Section& section_of(const Identity& identity) {
     const auto [found, is_new] = _sections.emplace(identity.title, _table.sections.size());
     if (is_new) {
-      const BuildSummary build{.record = {.status = Status::ok}};
+      const std::string version(trim(identity.test + " " + identity.version));
+ const BuildSummary build{.record = {.status = Status::ok}};
       _table.sections.push_back(
           {.workload = {.name = identity.title,
                         .output_checked = false,
-                        .source = std::string(trim(identity.test + " " + identity.version)),
-                        .source_sha256 = identity.version},
+                        .source = _is_export ? "" : version,
+                        .source_sha256 = version},
            .builds = std::vector(_table.columns.size(), build)});
       _table.study.workloads.push_back(_table.sections.back().workload);
     }
@@ -216,10 +218,16 @@ private:
     const Identity& identity = result.identity;
     Row row{.metric = {name_of_row(identity), identity.unit, identity.higher_is_better},
             .cells = std::vector(_table.columns.size(), Cell{.absent = true})};
+    if (!_is_export) {
+      row.identity = fmt::format("{} [{}]", identity.description, trim(join({identity.arguments, identity.test, identity.version}, " ")));
+      if (const std::size_t number = ++_uses[identity]; number > 1) {
+        row.identity += fmt::format(" #{}", number);
+      }
+    }
     for (auto& [column, entry] : result.entries) {
       row.cells[column] = std::move(entry.cell);
       if (!entry.remark.empty()) {
-        append_new(_about[entry.remark], {identity.title});
+        _about[entry.remark].insert(identity.title);
       }
     }
     for (const auto& [column, entry] : result.entries) {
@@ -234,26 +242,28 @@ private:
   void add_remarks() {
     for (const auto& [kind, titles] : _skipped) {
       _table.remarks.push_back(fmt::format("{}: results that give no slowdown ({}) are left out",
-                                           join(titles, ", "), kind));
+                                           join({titles.begin(), titles.end()}, ", "), kind));
     }
     for (const auto& [remark, titles] : _about) {
-      _table.remarks.push_back(fmt::format("{}: {}", join(titles, ", "), remark));
+      _table.remarks.push_back(fmt::format("{}: {}", join({titles.begin(), titles.end()}, ", "), remark));
     }
   }
 
   fs::path _file;
   Document _document;
   Table _table{.finished = true};
+ bool _is_export = false; // then its rows go by their names
   std::map<std::string, std::size_t> _columns;
   std::vector<bool> _knows_baseline;
   std::vector<Result> _results;
   std::map<Identity, std::size_t> _rows; // the latest
   std::map<std::string, std::size_t> _sections;
-  std::map<Strings, Identity> _first_named;
+  std::map<Identity, std::size_t> _uses;
+ std::map<Strings, Identity> _first_named;
   std::map<Strings, std::size_t> _repeats;
   std::set<Strings> _names;
-  std::map<std::string, Strings> _skipped; // titles, by the kind of result
-  std::map<std::string, Strings> _about;   // titles, by remark
+  std::map<std::string, std::set<std::string>> _skipped; // titles, by the kind of result
+  std::map<std::string, std::set<std::string>> _about;   // titles, by remark
 };
 
 } // namespace

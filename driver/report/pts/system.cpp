@@ -105,6 +105,9 @@ void write_system(page::Markup& xml, const Table& table, std::size_t column) {
   const VariantRecord& variant = table.study.variants[column];
   const Origin& origin = table.origins[table.columns[column].origins.front()];
   Facts facts = origin.facts;
+  if (table.origins.size() == 1 && !origin.imported && !origin.label.empty()) {
+    facts["label"] = origin.label; // which no Identifier holds
+  }
   if (!variant.compiler.empty()) {
     facts["compiler"] = variant.compiler;
   }
