@@ -9,6 +9,7 @@
 #include "support/error.hpp"
 
 #include <algorithm>
+#include <set>
 
 namespace flagcost::audit {
 namespace {
@@ -38,8 +39,12 @@ std::vector<CodeMap::Branch> branches_in(const Body& body) {
   std::vector<CodeMap::Branch> branches;
   for (const auto& [index, kind] : kinds) {
     const Instruction& one = body.code[index];
+    std::size_t first = index;
+    while (first > 0 && !body.code[first - 1].is_transfer()) {
+      --first;
+    }
     branches.push_back({kind, one.address, one.end(), one.is_direct_branch() ? one.target : 0,
-                        body.name_used_at(index)});
+                        body.name_used_at(index), body.code[first].address});
   }
   return branches;
 }
@@ -154,8 +159,17 @@ std::vector<const CodeMap::Routine*> CodeMap::own_routines() const {
 
 Strings CodeMap::names() const {
   Strings all;
+  std::set<std::pair<Address, std::string>> seen; // a symbol may be in two tables
   for (const Symbol& symbol : _content->binary.symbols) {
-    all.push_back(plain_name(symbol.name));
+    const std::string_view suffix =
+        std::string_view(symbol.name)
+            .substr(std::min(symbol.name.find('.', 1), symbol.name.size()));
+    // Link-time optimisation renames local functions.
+    const bool is_whole =
+        suffix.empty() || suffix.starts_with(".lto_priv.") || suffix.starts_with(".llvm.");
+    if (is_whole && seen.emplace(symbol.address, plain_name(symbol.name)).second) {
+      all.push_back(plain_name(symbol.name));
+    }
   }
   return all;
 }

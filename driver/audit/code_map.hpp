@@ -23,6 +23,7 @@ public:
     std::uint64_t target =
         0;                 // the callee, thunk or stub; 0 for a branch through a register or memory
     std::string_view name; // of the function behind a stub
+    std::uint64_t run_up = 0; // from here on, the code can only lead to this branch
 
     bool is_indirect() const { return kind == Kind::indirect_call || kind == Kind::indirect_jump; }
   };
@@ -53,7 +54,7 @@ public:
 
   // Those of the program's own code.
   std::vector<const Routine*> own_routines() const;
-  // Of all symbols, aliases too, in the form of Routine::name.
+  // Of all symbols, aliases too but not clones and cold parts, in the form of Routine::name.
   Strings names() const;
   bool is_stripped() const;
 

@@ -65,6 +65,7 @@ Strings sbatch_options_of(const SlurmOptions& slurm) {
   for (const auto& text : slurm.sbatch_options) {
     append(options, split_words(text));
   }
+  slurm::require_own_cluster(options);
   return options;
 }
 
@@ -134,6 +135,7 @@ void leave_or_cancel(const JobFolder& folder, Progress& progress) {
 Strings run_on_slurm(const study::Plan& plan, const study::RunOptions& options,
                      const SlurmOptions& slurm, Progress& progress) {
   const Strings constraints = slurm.constraints.empty() ? Strings{""} : slurm.constraints;
+  const Strings sbatch_options = sbatch_options_of(slurm);
   Strings files;
   for (std::size_t type = 0; type < constraints.size(); ++type) {
     files.push_back(file_for(options.result_file, constraints, type).string());
@@ -162,8 +164,8 @@ Strings run_on_slurm(const study::Plan& plan, const study::RunOptions& options,
                     .constraints = constraints,
                     .study = to_document(study)});
   require_same_study(folder, study, constraints);
-  Dispatcher dispatcher(folder, study, write_script(folder, options, study),
-                        sbatch_options_of(slurm), progress);
+  Dispatcher dispatcher(folder, study, write_script(folder, options, study), sbatch_options,
+                        progress);
   try {
     if (dispatcher.tend() && slurm.detach) {
       return {};

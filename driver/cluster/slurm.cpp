@@ -9,6 +9,7 @@
 #include <unistd.h>
 
 #include <algorithm>
+#include <cstdlib>
 
 namespace flagcost::cluster::slurm {
 namespace {
@@ -20,9 +21,10 @@ std::string call(const Strings& arguments) {
   }
   // These would filter what squeue lists and scancel ends, or make sbatch wait.
   Environment environment;
-  for (const auto* name : {"SQUEUE_ACCOUNT", "SQUEUE_PARTITION", "SQUEUE_QOS", "SQUEUE_LICENSES",
-                           "SCANCEL_ACCOUNT", "SCANCEL_PARTITION", "SCANCEL_QOS", "SCANCEL_STATE",
-                           "SCANCEL_INTERACTIVE", "SCANCEL_BATCH", "SBATCH_WAIT"}) {
+  for (const auto* name :
+       {"SQUEUE_ACCOUNT", "SQUEUE_PARTITION", "SQUEUE_QOS", "SQUEUE_LICENSES", "SCANCEL_ACCOUNT",
+        "SCANCEL_PARTITION", "SCANCEL_QOS", "SCANCEL_STATE", "SCANCEL_INTERACTIVE", "SCANCEL_BATCH",
+        "SCANCEL_WCKEY", "SBATCH_WAIT"}) {
     environment[name] = std::nullopt;
   }
   const Captured reply =
@@ -38,6 +40,17 @@ std::string own_user() {
 }
 
 } // namespace
+
+void require_own_cluster(const Strings& options) {
+  const auto is_elsewhere = [](const std::string& word) {
+    const std::string name = word.substr(0, word.find('='));
+    return word.starts_with("-M") || name == "--cluster" || name == "--clusters";
+  };
+  if (std::ranges::any_of(options, is_elsewhere) || std::getenv("SBATCH_CLUSTERS") != nullptr) {
+    fail("--clusters and SBATCH_CLUSTERS would send the jobs where squeue and scancel do not look; "
+         "set SLURM_CLUSTERS instead, which all three follow");
+  }
+}
 
 std::size_t largest_array() {
   // Indexes start at 0 and stay below MaxArraySize.

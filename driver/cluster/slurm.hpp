@@ -9,6 +9,9 @@ namespace flagcost::cluster::slurm {
 // How many tasks one array may have.
 std::size_t largest_array();
 
+// Throws Error if these options of sbatch, or the environment, name another cluster.
+void require_own_cluster(const Strings& options);
+
 struct Array {
   std::string name;    // shared by all arrays of a study
   std::string comment; // tells this one from the others

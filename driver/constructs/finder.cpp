@@ -11,9 +11,10 @@ namespace {
 // NOLINTBEGIN(readability-identifier-naming): the visitor finds its methods by these names
 class Finder : public clang::RecursiveASTVisitor<Finder> {
 public:
-  Finder(clang::ASTContext& context, const std::vector<clang::SourceLocation>& unknown_attributes)
+  Finder(clang::ASTContext& context, const std::vector<clang::SourceLocation>& unknown_attributes,
+         const llvm::StringSet<>& skipped_words)
       : _sources(context.getSourceManager()), _unknown_attributes(unknown_attributes),
-        _symbols(context), _flow(context) {}
+        _symbols(context), _flow(context, skipped_words) {}
 
   static bool shouldVisitTemplateInstantiations() { return true; }
   static bool shouldVisitImplicitCode() { return true; }
@@ -147,8 +148,9 @@ llvm::json::Array range_of(clang::SourceRange range, const clang::SourceManager&
 }
 
 llvm::json::Object find_constructs(clang::ASTContext& context,
-                                   const std::vector<clang::SourceLocation>& unknown_attributes) {
-  Finder finder(context, unknown_attributes);
+                                   const std::vector<clang::SourceLocation>& unknown_attributes,
+                                   const llvm::StringSet<>& skipped_words) {
+  Finder finder(context, unknown_attributes, skipped_words);
   finder.TraverseAST(context);
   return finder.take();
 }

@@ -5,6 +5,9 @@
 
 #include <clang/Basic/DiagnosticSema.h>
 #include <clang/Frontend/ASTUnit.h>
+#include <clang/Lex/Lexer.h>
+#include <clang/Lex/PreprocessingRecord.h>
+#include <clang/Lex/Preprocessor.h>
 #include <clang/Tooling/CompilationDatabase.h>
 #include <clang/Tooling/Tooling.h>
 
@@ -27,9 +30,31 @@ public:
   llvm::SmallString<128> first_error;
 };
 
+llvm::StringSet<> skipped_words(clang::ASTUnit& unit) {
+  const auto is_letter = [](char one) {
+    return clang::isAsciiIdentifierContinue(static_cast<unsigned char>(one));
+  };
+  const clang::SourceManager& sources = unit.getSourceManager();
+  llvm::StringSet<> words;
+  for (const clang::SourceRange range :
+       unit.getPreprocessor().getPreprocessingRecord()->getSkippedRanges()) {
+    llvm::StringRef text =
+        sources.isInSystemHeader(range.getBegin())
+            ? ""
+            : clang::Lexer::getSourceText(clang::CharSourceRange::getCharRange(range), sources,
+                                          unit.getLangOpts());
+    for (text = text.drop_until(is_letter); !text.empty();
+         text = text.drop_while(is_letter).drop_until(is_letter)) {
+      words.insert(text.take_while(is_letter));
+    }
+  }
+  return words;
+}
+
 int print_constructs(const std::string& file, std::vector<std::string> options) {
-  options.insert(options.end(), {"-resource-dir", FLAGCOST_CLANG_RESOURCES, "-Wno-everything",
-                                 "-Wunknown-attributes"});
+  options.insert(options.end(),
+                 {"-resource-dir", FLAGCOST_CLANG_RESOURCES, "-Wno-everything",
+                  "-Wunknown-attributes", "-Xclang", "-detailed-preprocessing-record"});
   const clang::tooling::FixedCompilationDatabase commands(".", options);
   clang::tooling::ClangTool tool(commands, {file});
   Listener listener;
@@ -43,8 +68,9 @@ int print_constructs(const std::string& file, std::vector<std::string> options) 
                  << '\n';
     return 1;
   }
-  llvm::outs() << llvm::json::Value(
-                      find_constructs(units.front()->getASTContext(), listener.unknown_attributes))
+  llvm::outs() << llvm::json::Value(find_constructs(units.front()->getASTContext(),
+                                                    listener.unknown_attributes,
+                                                    skipped_words(*units.front())))
                << '\n';
   return 0;
 }

@@ -169,6 +169,16 @@ void PointerFlow::see(const clang::Stmt& statement) {
 }
 
 void PointerFlow::see(const clang::Decl& declaration) {
+  // Code that Clang skipped may be what gcc compiled. It could name the holder, or its function or
+  // struct.
+  const auto is_in_skipped_code = [&](const clang::NamedDecl* named) {
+    return named && named->getIdentifier() && _skipped_words.contains(named->getName());
+  };
+  if (const auto* holder = dyn_cast<clang::ValueDecl>(&declaration);
+      holder && (is_in_skipped_code(holder) ||
+                 is_in_skipped_code(dyn_cast<clang::NamedDecl>(holder->getDeclContext())))) {
+    give_up(holder);
+  }
   if (const auto* variable = dyn_cast<clang::VarDecl>(&declaration)) {
     give(variable, variable->getInit());
   } else if (const auto* field = dyn_cast<clang::FieldDecl>(&declaration)) {

@@ -2,6 +2,7 @@
 
 #include <clang/AST/ASTContext.h>
 #include <clang/AST/ExprCXX.h>
+#include <llvm/ADT/StringSet.h>
 #include <llvm/Support/JSON.h>
 
 #include <map>
@@ -16,7 +17,8 @@ namespace flagcost::constructs {
 // The caller walks the tree parents first, and passes on every node of these kinds.
 class PointerFlow {
 public:
-  explicit PointerFlow(const clang::ASTContext& context) : _sources(context.getSourceManager()) {}
+  PointerFlow(const clang::ASTContext& context, const llvm::StringSet<>& skipped_words)
+      : _sources(context.getSourceManager()), _skipped_words(skipped_words) {}
 
   void see(const clang::Stmt& statement);
   void see(const clang::Decl& declaration);
@@ -36,6 +38,7 @@ private:
   void see_name(const clang::Expr& use, const clang::ValueDecl* named);
 
   const clang::SourceManager& _sources;
+  const llvm::StringSet<>& _skipped_words;
   std::set<const clang::Expr*> _understood; // names that are only read, assigned to or called
   std::map<std::string, std::set<std::string>> _given;
 };

@@ -15,14 +15,14 @@ std::string Adviser::on_virtual_call(const Joined& site) const {
   if (site.key.empty() || start == std::string::npos) {
     return "";
   }
-  Strings implementations;
+  Strings implementations; // two classes in anonymous namespaces may share a name
   for (const Program& program : _rebuilt.variant.programs) {
     if (program.code.is_stripped()) {
       return "";
     }
     for (const auto& name : program.code.names()) {
       if (name.ends_with(method.substr(start)) && !contains(name, "thunk to ")) {
-        append_new(implementations, {name});
+        implementations.push_back(name);
       }
     }
   }
@@ -30,7 +30,7 @@ std::string Adviser::on_virtual_call(const Joined& site) const {
              ? ""
              : fmt::format("{} is the only implementation in the programs that the run loads. Mark "
                            "its class final and call it through that type: a direct call needs no "
-                           "thunk, and gives up no protection.",
+                           "hardening, and gives up no protection.",
                            implementations.front());
 }
 
@@ -53,7 +53,8 @@ std::string Adviser::on_function_pointer(const Joined& site) {
     return "";
   }
   return fmt::format("In the files that this build compiles, the pointer is only ever given {0}. "
-                     "Call {0} directly: that needs no thunk, and gives up no protection.",
+                     "Call {0} directly, keeping any test for null: that needs no hardening, and "
+                     "gives up no protection.",
                      target);
 }
 
@@ -98,16 +99,24 @@ std::string Adviser::on_switch(const Joined& site, const std::string& function) 
 }
 
 std::string Adviser::advise(const Joined& site, const std::string& function) {
+  if (site.kind == "switch") {
+    return on_switch(site, function);
+  }
+  // Under any other flag, a call's time is that of the code around it, and would stay.
+  const Strings on_calls{"retpoline", "retpoline-plt", "lfence-thunk", "lfence-before-branch",
+                         "lvi-cfi",   "lvi-hardening", "cfi"};
+  if (std::ranges::none_of(_rebuilt.variant.variant.mitigations, [&](const std::string& name) {
+        return contains(on_calls, name) && !contains(_rebuilt.baseline.variant.mitigations, name);
+      })) {
+    return "";
+  }
   if (site.kind == "virtual-call") {
     return on_virtual_call(site);
   }
   if (site.kind == "function-pointer") {
     return on_function_pointer(site);
   }
-  if (site.kind == "plt-call") {
-    return on_plt_call(site);
-  }
-  return site.kind == "switch" ? on_switch(site, function) : "";
+  return site.kind == "plt-call" ? on_plt_call(site) : "";
 }
 
 } // namespace flagcost::explain

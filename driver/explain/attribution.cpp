@@ -1,6 +1,7 @@
 #include "explain/attribution.hpp"
 
 #include <algorithm>
+#include <numeric>
 #include <ranges>
 #include <span>
 
@@ -57,8 +58,9 @@ private:
   };
 
   struct Task {
-    std::vector<Region> regions; // the latest last
-    std::vector<Spot> visited;   // one per function, the latest first
+    std::vector<Region> regions;  // the latest last
+    std::vector<Spot> visited;    // one per function, the latest first
+    std::map<Spot, Spot> reached; // by call: the function last seen to run on its behalf
   };
 
   void map_file(const Event& event) {
@@ -86,14 +88,14 @@ private:
     return own ? std::optional(Spot{region->program, *own}) : std::nullopt;
   }
 
-  // Of a function's jumps that `fits`, the one nearest after the spot.
-  static std::optional<Spot> jump_in(Spot spot, const auto& fits) {
+  // Those branches of the spot's function that fit.
+  static Spots branches_in(Spot spot, const auto& fits) {
     const Routine* routine = spot.routine();
-    std::optional<Spot> found;
+    Spots found;
     for (const Branch& branch :
          routine ? std::span(routine->branches) : std::span<const Branch>()) {
-      if (fits(branch) && (!found || found->address < spot.address)) {
-        found = {spot.program, branch.address};
+      if (fits(branch)) {
+        found.push_back({spot.program, branch.address});
       }
     }
     return found;
@@ -108,60 +110,70 @@ private:
 
   // The return address is on top of the stack, or below the one that the thunk itself pushed. After
   // a jump it is that of the jumping function's caller.
-  static std::optional<Spot> user_of(const Task& task, Spot inside, const Event& sample) {
+  static Spots user_of(const Task& task, Spot inside, const Event& sample) {
     const auto leads_here = [&](const Branch& branch) {
       return branch.target != 0 &&
              inside.program->code.routine_at(branch.target) == inside.routine();
     };
-    const auto jumps_here = [&](const Branch& branch) {
-      return branch.kind != Branch::Kind::indirect_call && leads_here(branch);
+    const auto jumps_from = [&](Spot from, bool returns_too) {
+      return branches_in(from, [&](const Branch& branch) {
+        return from.program == inside.program && branch.kind != Branch::Kind::indirect_call &&
+               (returns_too || branch.kind != Branch::Kind::thunk_return) && leads_here(branch);
+      });
     };
     for (const std::uint64_t word : std::span(sample.stack).first(2)) {
       const auto [program, call] = call_at(task, word);
-      if (!call || program != inside.program) {
+      if (!call) {
         continue;
       }
-      if (leads_here(*call)) {
-        return Spot{program, call->address};
+      if (program == inside.program && leads_here(*call)) {
+        return {{program, call->address}};
       }
-      if (const auto jump = call->kind == Branch::Kind::direct_call
-                                ? jump_in({program, call->target}, jumps_here)
-                                : std::nullopt) {
-        return jump;
+      Spots jumps = call->kind == Branch::Kind::direct_call
+                        ? jumps_from({program, call->target}, true)
+                        : Spots();
+      if (const auto callee = task.reached.find({program, call->address});
+          jumps.empty() && callee != task.reached.end()) {
+        jumps = jumps_from(callee->second, true);
+      }
+      if (!jumps.empty()) {
+        return jumps;
       }
     }
+    // Nearly every function returns, so having run lately is no sign of being the one.
     for (const Spot& earlier : task.visited) {
-      if (const auto jump =
-              earlier.program == inside.program ? jump_in(earlier, jumps_here) : std::nullopt) {
-        return jump;
+      if (Spots jumps = jumps_from(earlier, false); !jumps.empty()) {
+        return jumps;
       }
     }
-    return std::nullopt;
+    return {};
   }
 
   // A sample is taken when the instructions that waited for a branch have finished, so the wait
   // shows at the branch's target.
-  std::optional<Spot> sender_to(const Task& task, Spot spot, const Event& sample) const {
+  Spots sender_to(Task& task, Spot spot, const Event& sample) const {
     const auto& opening = spot.routine()->opening;
     const auto place =
         std::ranges::find_if(opening, [&](const auto& one) { return one.first == spot.address; });
-    if (place == opening.end() || place->second >= sample.stack.size() ||
-        (_arrival == Arrival::first_instruction && place != opening.begin())) {
-      return std::nullopt;
+    if (place == opening.end() || place->second >= sample.stack.size()) {
+      return {};
     }
     const Spot entry{spot.program, spot.routine()->address};
     const auto [program, call] = call_at(task, sample.stack.at(place->second));
     if (!call) {
-      return std::nullopt;
+      return {};
+    }
+    task.reached[{program, call->address}] = entry;
+    if (Spot{program, call->target} == entry ||
+        (_arrival == Arrival::first_instruction && place != opening.begin())) {
+      return {};
     }
     if (call->kind != Branch::Kind::direct_call) {
-      return Spot{program, call->address};
+      return {{program, call->address}};
     }
-    if (Spot{program, call->target} == entry) {
-      return std::nullopt;
-    }
-    return jump_in({program, call->target},
-                   [](const Branch& branch) { return branch.kind == Branch::Kind::indirect_jump; });
+    return branches_in({program, call->target}, [](const Branch& branch) {
+      return branch.kind == Branch::Kind::indirect_jump;
+    });
   }
 
   static void visit(Task& task, Spot spot) {
@@ -173,9 +185,8 @@ private:
   }
 
   void charge(Task& task, const Event& sample) {
-    std::optional<Spot> spot = spot_at(task, sample.address);
-    const Routine* routine = spot ? spot->routine() : nullptr;
-    if (!routine) {
+    const std::optional<Spot> spot = spot_at(task, sample.address);
+    if (!spot || !spot->routine()) {
       const Region* region = region_at(task, sample.address);
       const std::string file =
           region ? fs::path(region->mapping->file).filename().string() : "unknown code";
@@ -183,18 +194,24 @@ private:
           sample.seconds;
       return;
     }
-    if (routine->is_thunk || routine->is_plt) {
-      spot = user_of(task, *spot, sample);
+    Spots payers;
+    if (spot->routine()->is_thunk || spot->routine()->is_plt) {
+      payers = user_of(task, *spot, sample);
     } else {
       visit(task, *spot);
-      spot = sender_to(task, *spot, sample).value_or(*spot);
+      _profile.hits[*spot] += sample.seconds;
+      payers = sender_to(task, *spot, sample);
+      if (payers.empty()) {
+        payers = {*spot};
+      }
     }
-    _profile.accounts[spot ? Account{"function", spot->routine()->name}
-                           : Account{"remainder", "[thunks and stubs whose user is unknown]"}] +=
-        sample.seconds;
-    if (spot) {
-      _profile.spots[*spot] += sample.seconds;
+    if (payers.empty()) {
+      _profile.accounts[{"remainder", "[thunks and stubs whose user is unknown]"}] +=
+          sample.seconds;
+      return;
     }
+    _profile.accounts[{"function", payers.front().routine()->name}] += sample.seconds;
+    _profile.spots[payers] += sample.seconds;
   }
 
   Subject& _subject;
@@ -202,6 +219,13 @@ private:
   std::map<std::uint32_t, Task> _tasks;
   Profile _profile;
 };
+
+double time_on_way_to(Spot jump, const std::map<Spot, double>& hits) {
+  const Branch& branch =
+      *std::ranges::find(jump.routine()->branches, jump.address, &Branch::address);
+  return std::accumulate(hits.lower_bound({jump.program, branch.run_up}), hits.upper_bound(jump),
+                         0.0, [](double sum, const auto& hit) { return sum + hit.second; });
+}
 
 } // namespace
 
@@ -222,6 +246,33 @@ Profile attribute(const Recording& recording, Subject& subject, Arrival arrival)
     attribution.follow(event);
   }
   return attribution.finish(recording);
+}
+
+SpotTimes times_of_spots(const std::vector<Profile>& profiles) {
+  Profile mean;
+  for (const auto& profile : profiles) {
+    for (const auto& [spots, seconds] : profile.spots) {
+      mean.spots[spots] += seconds / static_cast<double>(profiles.size());
+    }
+    for (const auto& [spot, seconds] : profile.hits) {
+      mean.hits[spot] += seconds;
+    }
+  }
+  SpotTimes times;
+  for (const auto& [spots, seconds] : mean.spots) {
+    const std::string& function = spots.front().routine()->name;
+    std::vector<double> weights;
+    weights.reserve(spots.size());
+    for (const Spot& spot : spots) {
+      weights.push_back(spots.size() == 1 ? 1 : time_on_way_to(spot, mean.hits));
+    }
+    const double all = std::accumulate(weights.begin(), weights.end(), 0.0);
+    times.undecided[function] += all == 0 ? seconds : 0;
+    for (std::size_t i = 0; all > 0 && i < spots.size(); ++i) {
+      times.by_function[function][spots[i]] += seconds * weights[i] / all;
+    }
+  }
+  return times;
 }
 
 } // namespace flagcost::explain

@@ -34,6 +34,11 @@ void require_a_difference(const Results& results, const WorkloadRecord& workload
   if (workload.metrics.empty()) {
     fail("{} was only built and audited, and has no run to explain", workload.name);
   }
+  if (const auto tools = workload.node_facts.find("tools"); tools != workload.node_facts.end()) {
+    fail("{} was built with other tools than the first of the merged files ({}); explain the file "
+         "that it came from",
+         workload.name, tools->second);
+  }
   const BuildRecord build = results.build(workload.name, variant.name);
   if (build.status != Status::ok) {
     fail("{} has no cost to explain under {}, as it is {}: {}", workload.name, variant.name,

@@ -113,6 +113,14 @@ Profiles take_profiles(Rebuilt& rebuilt, const MeasureSettings& settings, double
   return profiles;
 }
 
+bool is_slower(const Profiles& profiles) {
+  std::vector<double> added;
+  std::ranges::transform(profiles.variant, profiles.baseline, std::back_inserter(added),
+                         std::minus(), &Profile::seconds, &Profile::seconds);
+  const stats::Interval whole = stats::interval(stats::plain_mean(added));
+  return whole.half_width && whole.centre > *whole.half_width;
+}
+
 void rank(const Profiles& profiles, Explanation& explanation) {
   constexpr std::size_t most_listed = 25;
   constexpr double least_share = 0.005;

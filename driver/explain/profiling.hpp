@@ -17,6 +17,9 @@ struct Profiles {
 Profiles take_profiles(Rebuilt& rebuilt, const MeasureSettings& settings, double seconds,
                        const fs::path& cache, Progress& progress);
 
+// Whether the variant took longer by more than the noise.
+bool is_slower(const Profiles& profiles);
+
 // The ranking of functions, libraries and the kernel, whose shares add up to 1; and the summary.
 void rank(const Profiles& profiles, Explanation& explanation);
 

@@ -13,18 +13,6 @@ namespace {
 
 constexpr std::size_t most_sites = 5; // per function
 
-// Seconds per run at each instruction, by function.
-std::map<std::string, std::map<Spot, double>>
-spots_by_function(const std::vector<Profile>& profiles) {
-  std::map<std::string, std::map<Spot, double>> all;
-  for (const auto& profile : profiles) {
-    for (const auto& [spot, seconds] : profile.spots) {
-      all[spot.routine()->name][spot] += seconds / static_cast<double>(profiles.size());
-    }
-  }
-  return all;
-}
-
 void parse_behind(const std::vector<Spot>& spots, SourceIndex& index) {
   std::set<fs::path> files;
   for (const Spot& spot : spots) {
@@ -41,8 +29,8 @@ void add_sampled_sites(Explanation& explanation, const Profiles& profiles, Rebui
   constexpr double worth_listing = 0.002;
   constexpr double worth_advice = 0.02;
   const double added = explanation.variant_seconds - explanation.baseline_seconds;
-  auto before = spots_by_function(profiles.baseline);
-  auto after = spots_by_function(profiles.variant);
+  auto before = times_of_spots(profiles.baseline).by_function;
+  auto [after, undecided] = times_of_spots(profiles.variant);
   std::vector<Spot> hot;
   for (const auto& function : explanation.functions) {
     for (const auto& [spot, seconds] : after[function.name]) {
@@ -57,6 +45,12 @@ void add_sampled_sites(Explanation& explanation, const Profiles& profiles, Rebui
   for (auto& function : explanation.functions) {
     if (std::abs(function.share) < worth_parsing) {
       continue;
+    }
+    if (undecided[function.name] / std::abs(added) >= worth_advice) {
+      explanation.notes.push_back(
+          fmt::format("{} has several jumps, and no sample shows which of them it takes, so their "
+                      "time has no line; raise --max-time.",
+                      function.name));
     }
     std::map<Joined, double> shares;
     for (const auto& [subject, spots, sign] :
@@ -74,8 +68,9 @@ void add_sampled_sites(Explanation& explanation, const Profiles& profiles, Rebui
       if (std::abs(share) >= worth_listing) {
         SourceSite& site = function.sites.emplace_back(site_of(joined, rebuilt.variant));
         site.share = share;
-        site.advice =
-            added > 0 && share >= worth_advice ? adviser.advise(joined, function.name) : "";
+        if (is_slower(profiles) && std::min(share, function.share) >= worth_advice) {
+          site.advice = adviser.advise(joined, function.name);
+        }
       }
     }
     std::ranges::stable_sort(function.sites, std::greater(), &SourceSite::share);

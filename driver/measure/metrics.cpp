@@ -88,7 +88,7 @@ std::optional<double> conversion(std::string_view printed, std::string_view want
 // The word after a number, unless it is no word.
 std::string_view unit_in(std::string_view after_number) {
   std::string_view rest = trim(after_number);
- rest.remove_prefix(rest.starts_with('(') || rest.starts_with('[') ? 1 : 0);
+  rest.remove_prefix(rest.starts_with('(') || rest.starts_with('[') ? 1 : 0);
   const std::string_view word = rest.substr(0, rest.find_first_of(" \t,;:.)]\"|"));
   const auto first = static_cast<unsigned char>(word.empty() ? ' ' : word.front());
   return std::isalpha(first) != 0 || first > 0x7f ? word : "";
@@ -102,12 +102,14 @@ bool is_part_of_duration(std::string_view before, std::string_view after) {
 }
 
 // As in 2'100, or in 2 100 unless the pattern goes on to say what the 100 is.
-bool has_groups(std::string_view before, std::string_view number, std::string_view after, bool match_ends_here) {
+bool has_groups(std::string_view before, std::string_view number, std::string_view after,
+                bool match_ends_here) {
   static const Pattern group_before("\\d('|_|\u00A0|\u202F|\u2019)$");
   static const Pattern group_after("^('|_|\u00A0|\u202F|\u2019)\\d{3}");
   static const Pattern spaced_group(R"(^ \d{3}(\D|$))");
   return group_before.find(before, 0) || group_after.find(after, 0) ||
-         (match_ends_here && number.size() <= 3 && !contains(number, ".") && spaced_group.find(after, 0));
+         (match_ends_here && number.size() <= 3 && !contains(number, ".") &&
+          spaced_group.find(after, 0));
 }
 
 } // namespace
@@ -123,8 +125,12 @@ double MetricReader::factor_for(std::string_view unit, std::string_view line) co
          _metric.name, unit, trim(line));
   }
   // What cannot be converted must at least stay the same, or a ratio would compare unlike things.
-  const std::string per = scale_of_part(contains(unit, "/") ? unit.substr(unit.find('/') + 1) : "").base;
-  const std::string meaning = factor ? (per.empty() || per == "time" || per == "B" ? _metric.unit : split(_metric.unit, '/').front() + "/" + per) : std::string(unit);
+  const std::string per =
+      scale_of_part(contains(unit, "/") ? unit.substr(unit.find('/') + 1) : "").base;
+  const std::string meaning = factor ? (per.empty() || per == "time" || per == "B"
+                                            ? _metric.unit
+                                            : split(_metric.unit, '/').front() + "/" + per)
+                                     : std::string(unit);
   if (_meaning && *_meaning != meaning) {
     fail("'{}' is followed by '{}' in one run and by '{}' in another, and both cannot be turned "
          "into {}; have the program keep to one unit",
@@ -139,7 +145,8 @@ Sample MetricReader::read_number(std::string_view line, std::string_view number)
   const std::string_view after = line.substr(start + number.size());
   const auto value = parse_number(number);
   const std::string_view match = *_pattern.find(line, 0);
-  if (!value || is_cut(line, start, number.size()) || has_groups(line.substr(0, start), number, after, match.end() == number.end()) ||
+  if (!value || is_cut(line, start, number.size()) ||
+      has_groups(line.substr(0, start), number, after, match.end() == number.end()) ||
       (seconds_per(_metric.unit) && is_part_of_duration(line.substr(0, start), after))) {
     fail("the pattern of '{}' takes '{}' from the line '{}', which is not a complete number with a "
          "decimal point and no separators; mend the pattern",

@@ -28,8 +28,11 @@ Strings timed_script(const std::string& script) {
   if (!has_bash || !contains(replace_all(script, "||", ""), "|")) {
     return shell_script(script);
   }
-  const std::string judge = R"(_s=$? _n=${#PIPESTATUS[@]}; [ $_s = 141 ] && [ $_n -gt 1 ] || exit $_s)";
-  return {"/bin/bash", "--posix", "-O", "xpg_echo", "-o", "pipefail", "-Ec", fmt::format("trap '{0}' ERR; {1}\n{0}", judge, script), "sh"};
+  const std::string judge =
+      R"(_s=$? _n=${#PIPESTATUS[@]}; [ $_s = 141 ] && [ $_n -gt 1 ] || exit $_s)";
+  return {"/bin/bash", "--posix",  "-O",  "xpg_echo",
+          "-o",        "pipefail", "-Ec", fmt::format("trap '{0}' ERR; {1}\n{0}", judge, script),
+          "sh"};
 }
 
 } // namespace

@@ -37,6 +37,24 @@ std::optional<Slowdown> joined(const std::optional<Slowdown>& one,
   return slowdown_of(result, precision);
 }
 
+std::string describe_loss(const Ablation::Part& part) {
+  const bool is_costly = part.alone && differs(*part.alone) && part.alone->ratio > 1;
+  return fmt::format("Left out: {}{}. {}", part.name,
+                     is_costly ? ""
+                               : ", although its mean cost alone is not shown to be above zero",
+                     part.purpose.empty() ? "Whatever it defends against is exposed."
+                                          : "That gives up this defence. " + part.purpose + ".");
+}
+
+std::string_view interaction_in(const Slowdown& excess) {
+  if (differs(excess)) {
+    return "the costs do not add up";
+  }
+  return excess.verdict == stats::Verdict::unresolved
+             ? "too uncertain to say whether the costs add up"
+             : "the data show no interaction";
+}
+
 } // namespace
 
 std::optional<Ablation> ablation_of(const Table& table) {
@@ -63,17 +81,18 @@ std::optional<Ablation> ablation_of(const Table& table) {
     // Of two parts, the set without one is the other alone.
     const auto without = parts.size() == 2 ? with_role("alone", parts[name == parts[0] ? 1 : 0])
                                            : with_role("without", name);
-    ablation.parts.push_back(
-        {name, alone, joined(ablation.whole, mean_of(without), -1, precision)});
+    const auto own = with_role("alone", name);
+    ablation.parts.push_back({name, alone, joined(ablation.whole, mean_of(without), -1, precision),
+                              own == variants.end() ? "" : own->description});
     ablation.product = joined(ablation.product, alone, 1, precision);
   }
   ablation.excess = joined(ablation.whole, ablation.product, -1, precision);
-  const auto last =
-      std::ranges::find(variants.rbegin(), variants.rend(), "subset", &VariantRecord::role);
-  if (last != variants.rend()) {
-    ablation.subset = last->name;
-    ablation.subset_parts = replace_all(last->part, "\n", ", ");
-    ablation.subset_cost = mean_of(std::prev(last.base()));
+  for (auto variant = variants.begin(); variant != variants.end(); ++variant) {
+    if (variant->role == "subset") { // the last one stands
+      ablation.subset = variant->name;
+      ablation.subset_parts = split(variant->part, '\n');
+      ablation.subset_cost = mean_of(variant);
+    }
   }
   return ablation;
 }
@@ -85,13 +104,17 @@ Strings describe(const Ablation& ablation) {
         "Together the parts cost {}, and their costs alone multiply to {}. The first over the "
         "second is {}: {}.",
         format_slowdown(*ablation.whole), format_slowdown(*ablation.product),
-        format_slowdown(*ablation.excess),
-        differs(*ablation.excess) ? "the costs do not add up" : "the data show no interaction"));
+        format_slowdown(*ablation.excess), interaction_in(*ablation.excess)));
   }
   if (ablation.subset_cost) {
     sentences.push_back(fmt::format("The column {} has {}; built and measured, it costs {}.",
-                                    ablation.subset, ablation.subset_parts,
+                                    ablation.subset, join(ablation.subset_parts, ", "),
                                     format_slowdown(*ablation.subset_cost)));
+    for (const auto& part : ablation.parts) {
+      if (!contains(ablation.subset_parts, part.name)) {
+        sentences.push_back(describe_loss(part));
+      }
+    }
   }
   return sentences;
 }

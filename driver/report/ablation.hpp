@@ -10,6 +10,7 @@ struct Ablation {
     std::string name;
     std::optional<Slowdown> alone;
     std::optional<Slowdown> added_last; // the whole set against the set without this part
+    std::string purpose;                // what it defends against, if the recipe says
   };
   std::string set;
   std::vector<Part> parts; // in order of priority
@@ -17,7 +18,7 @@ struct Ablation {
   std::optional<Slowdown> product; // of the parts alone
   std::optional<Slowdown> excess;  // the whole against that product
   std::string subset;              // the column that a budget chose, if any
-  std::string subset_parts;
+  Strings subset_parts;
   std::optional<Slowdown> subset_cost;
 };
 

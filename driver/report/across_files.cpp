@@ -28,7 +28,8 @@ Cell pool(const std::vector<const Cell*>& cells, const MetricRecord& metric) {
 }
 
 void compare_within_files(Cell& pooled, const std::vector<const Cell*>& cells, double precision) {
-  if (cells.size() == 1 || std::ranges::all_of(cells, [](const Cell* cell) { return cell->log_ratio.empty(); })) {
+  if (cells.size() == 1 ||
+      std::ranges::all_of(cells, [](const Cell* cell) { return cell->log_ratio.empty(); })) {
     pooled.compare(cells.front()->log_ratio, precision);
     return;
   }

@@ -35,12 +35,14 @@ std::string setting_of(const Origin& origin, const std::vector<const Origin*>& a
 // Systems of one name in several files are repeats only if they describe the same machine.
 std::string distinction_of(const Origin& origin, const std::vector<const Origin*>& all) {
   const bool has_namesake = origin.imported && std::ranges::any_of(all, [&](const Origin* other) {
-    return other->label == origin.label && other->facts != origin.facts;
-  });
+                              return other->label == origin.label && other->facts != origin.facts;
+                            });
   if (!has_namesake) {
     return "";
   }
-  return (origin.facts.contains("label") ? origin.facts.at("label") : fs::path(origin.file).replace_extension().string()) + "/";
+  return (origin.facts.contains("label") ? origin.facts.at("label")
+                                         : fs::path(origin.file).replace_extension().string()) +
+         "/";
 }
 
 std::string machine_of(const Origin& origin, const std::vector<const Origin*>& all) {

@@ -28,7 +28,7 @@ struct Gathered {
 std::vector<Gathered> gather(const std::vector<Table>& tables) {
   std::vector<Gathered> all;
   std::map<std::string, std::size_t> workloads;
- std::set<std::tuple<std::size_t, std::string, std::string>> names;
+  std::set<std::tuple<std::size_t, std::string, std::string>> names;
   std::map<std::tuple<std::size_t, std::string, std::string, bool>, std::size_t> rows;
   for (const auto& table : tables) {
     for (const auto& section : table.sections) {
@@ -40,8 +40,9 @@ std::vector<Gathered> gather(const std::vector<Table>& tables) {
           gathered.workload.output_checked && section.workload.output_checked;
       for (const auto& row : section.rows) {
         const auto& [name, unit, higher_is_better] = row.metric;
-        const auto [line, is_new] =
-            rows.emplace(std::tuple(index, row.identity.empty() ? name : row.identity, unit, higher_is_better), gathered.lines.size());
+        const auto [line, is_new] = rows.emplace(
+            std::tuple(index, row.identity.empty() ? name : row.identity, unit, higher_is_better),
+            gathered.lines.size());
         if (is_new) {
           gathered.lines.push_back({row.metric});
           if (!names.emplace(index, name, unit).second && !row.identity.empty()) {
@@ -176,9 +177,9 @@ Table frame_of(const std::vector<Table>& tables) {
           " (" + table.origins.front().file + ")";
     }
     frame.origins.insert(frame.origins.end(), table.origins.begin(), table.origins.end());
- }
- study.machine = common_facts(frame.origins);
-study.name = join(names, ", ");
+  }
+  study.machine = common_facts(frame.origins);
+  study.name = join(names, ", ");
   return frame;
 }
 

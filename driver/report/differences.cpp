@@ -11,7 +11,8 @@ std::string place_of(const Table& table, const Difference& difference, std::size
   const Origin& origin = table.origins[index];
   const auto all_agree = [&](std::string Origin::* part) {
     for (std::size_t other = 0; other < table.origins.size(); ++other) {
-      if (table.origins[other].*part == origin.*part && difference.values[other] != difference.values[index]) {
+      if (table.origins[other].*part == origin.*part &&
+          difference.values[other] != difference.values[index]) {
         return false;
       }
     }

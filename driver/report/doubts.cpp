@@ -65,7 +65,8 @@ void doubt_workloads(const Table& own, const Table& other, const std::string& na
       doubts.add(workload.name, fmt::format("the workload's version differs between {}, so its "
                                             "rows may not compare the same work",
                                             names));
-    } else if (workload.recipe != found->second->recipe && !workload.recipe.empty() && !found->second->recipe.empty()) {
+    } else if (workload.recipe != found->second->recipe && !workload.recipe.empty() &&
+               !found->second->recipe.empty()) {
       doubts.add(
           workload.name,
           fmt::format("the recipe differs between {}, so its rows may not compare the same work",
@@ -127,13 +128,17 @@ Strings doubts_about(const std::vector<Placement>& placements, const std::vector
       return other.group == first.group && other.setting == first.setting &&
              other.variant == placement.variant;
     });
-    if (&placement == &first && first.title != placements.front().title && !first.series.front().own_origin().label.empty()) {
-      doubts.add(first.group, fmt::format("the baseline is {}, while that of {} is {}", first.title, placements.front().group, placements.front().title));
+    if (&placement == &first && first.title != placements.front().title &&
+        !first.series.front().own_origin().label.empty()) {
+      doubts.add(first.group, fmt::format("the baseline is {}, while that of {} is {}", first.title,
+                                          placements.front().group, placements.front().title));
     }
     if (std::ranges::any_of(placements, [&](const Placement& other) {
-          return other.group == placement.group && other.setting == placement.setting && other.series.size() > placement.series.size();
+          return other.group == placement.group && other.setting == placement.setting &&
+                 other.series.size() > placement.series.size();
         })) {
-      doubts.add(placement.name(), "not all files of its label have this variant, so its value is not from the same sittings as the others");
+      doubts.add(placement.name(), "not all files of its label have this variant, so its value is "
+                                   "not from the same sittings as the others");
     }
     for (const auto& series : placement.series) {
       // Files of one label should differ in nothing, and the first of them is held against the

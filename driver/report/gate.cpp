@@ -39,7 +39,9 @@ std::vector<std::size_t> gated_columns(const Table& table) {
 Strings over_budget(const Table& table, double budget) {
   Strings found;
   const std::vector<std::size_t> columns = gated_columns(table);
-  if (!table.sections.empty() && (table.count_rows() == 0 || std::ranges::all_of(table.study.variants, &VariantRecord::is_baseline))) {
+  if (!table.sections.empty() &&
+      (table.count_rows() == 0 ||
+       std::ranges::all_of(table.study.variants, &VariantRecord::is_baseline))) {
     found.emplace_back("nothing was measured against a baseline, so nothing is shown to fit");
   }
   for (const auto& section : table.sections) {

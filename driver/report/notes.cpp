@@ -113,7 +113,8 @@ bool is_understated(const Comparison& compared) {
 }
 
 bool mixes_methods(const Comparison& compared) {
-  return compared.cell.log_ratio.size() > 1 && compared.cell.basis != Basis::paired && compared.cell.method != compared.baseline.method &&
+  return compared.cell.log_ratio.size() > 1 && compared.cell.basis != Basis::paired &&
+         compared.cell.method != compared.baseline.method &&
          (compared.cell.method == Method::lockstep || compared.baseline.method == Method::lockstep);
 }
 

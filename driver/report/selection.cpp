@@ -49,7 +49,8 @@ void drop_unused_origins(Table& table) {
   }
   for (auto& column : table.columns) {
     for (std::size_t& origin : column.origins) {
-      origin = static_cast<std::size_t>(std::count(used.begin(), used.begin() + static_cast<std::ptrdiff_t>(origin), true));
+      origin = static_cast<std::size_t>(
+          std::count(used.begin(), used.begin() + static_cast<std::ptrdiff_t>(origin), true));
     }
   }
   keep(table.origins, used);
@@ -61,7 +62,8 @@ void keep_columns(Table& table, const Strings& wanted) {
   names.reserve(table.columns.size());
   for (std::size_t column = 0; column < table.columns.size(); ++column) {
     const Column& own = table.columns[column];
-    names.push_back({own.title, own.variant, own.group, table.study.variants[column].name, table.origins[own.origins.front()].label});
+    names.push_back({own.title, own.variant, own.group, table.study.variants[column].name,
+                     table.origins[own.origins.front()].label});
   }
   std::vector<bool> kept = matches(names, wanted, "-v");
   for (std::size_t column = kept.size(); column-- > 0;) { // a baseline stands before its variants
@@ -69,7 +71,7 @@ void keep_columns(Table& table, const Strings& wanted) {
   }
   keep(table.columns, kept);
   keep(table.study.variants, kept);
- drop_unused_origins(table);
+  drop_unused_origins(table);
   for (auto& section : table.sections) {
     keep(section.builds, kept);
     for (auto& row : section.rows) {

@@ -19,7 +19,10 @@ Ablation::Ablation(recipe::Catalogue& catalogue, const std::string& set,
     fail("--ablate: {} names its own compiler; leave that out, and use --cc {}", _set.name, own);
   }
   catalogue.add(parts);
-  std::ranges::transform(parts, std::back_inserter(_parts), &recipe::Variant::name);
+  for (const auto& part : parts) {
+    _parts.push_back(part.name);
+    _descriptions[part.name] = part.description;
+  }
 }
 
 recipe::Variant Ablation::sum(const std::string& name, const Strings& parts,
@@ -40,6 +43,7 @@ std::vector<recipe::Variant> Ablation::variants() {
   };
   for (const auto& part : _parts) {
     all.push_back(sum(name_for("only", part), {part}, "alone", part));
+    all.back().description = _descriptions.at(part);
   }
   for (const auto& part : _parts.size() > 2 ? _parts : Strings()) {
     Strings others = _parts;

@@ -23,6 +23,7 @@ private:
 
   recipe::Variant _set;
 
+  std::map<std::string, std::string> _descriptions; // by part
   Strings _parts;
   std::map<std::string, std::pair<std::string, std::string>> _roles; // role and part, by variant
 };

@@ -68,8 +68,11 @@ private:
     const Rounds warm_ups(_runs.file().results().runs, _workload.recipe->name, Phase::warm_up);
     const auto runs = warm_ups.runs_of(baseline);
     constexpr double least_seconds = 0.05;
-    if (_workload.recipe->run_in_build_folder && runs.size() > 1 && runs[0]->cpu_seconds > 4 * runs[1]->cpu_seconds + least_seconds) {
-      _runs.add_note(baseline, "the first run took over four times as long as the second; if it leaves files that spare later runs their work, remove those in the command");
+    if (_workload.recipe->run_in_build_folder && runs.size() > 1 &&
+        runs[0]->cpu_seconds > 4 * runs[1]->cpu_seconds + least_seconds) {
+      _runs.add_note(baseline,
+                     "the first run took over four times as long as the second; if it leaves files "
+                     "that spare later runs their work, remove those in the command");
     }
   }
 
@@ -122,7 +125,7 @@ private:
       return record;
     }
     bool code_like_baseline = false;
- bool flags_changed_no_code = false;
+    bool flags_changed_no_code = false;
     if (variant.is_baseline()) {
       _baselines[{variant.name, layout}] = record;
       std::erase_if(record.coverage, [&](const Coverage& coverage) {
@@ -132,9 +135,13 @@ private:
     } else {
       const BuildRecord& baseline = _baselines.at({variant.baseline, layout});
       record.identical = record.programs_sha256 == baseline.programs_sha256 &&
-                         variant.settings == baseline_of(variant).settings && other_files_are_alike(variant);
-      flags_changed_no_code = record.code_sha256 == baseline.code_sha256 && variant.flags != baseline_of(variant).flags &&
-                              std::ranges::none_of(record.coverage, [](const Coverage& coverage) { return coverage.verdict == "full"; });
+                         variant.settings == baseline_of(variant).settings &&
+                         other_files_are_alike(variant);
+      flags_changed_no_code = record.code_sha256 == baseline.code_sha256 &&
+                              variant.flags != baseline_of(variant).flags &&
+                              std::ranges::none_of(record.coverage, [](const Coverage& coverage) {
+                                return coverage.verdict == "full";
+                              });
       code_like_baseline = looks_like(record, baseline);
       append_new(record.notes, already_in_baseline(record, baseline));
       append_new(record.notes, survey_notes(record, &baseline));
@@ -182,9 +189,9 @@ private:
     }
     _runs.file().set_build(record);
     if (variant.is_baseline()) {
- note_a_slow_start(variant.name);
- }
- return !record.identical;
+      note_a_slow_start(variant.name);
+    }
+    return !record.identical;
   }
 
   const Prepared& _workload;

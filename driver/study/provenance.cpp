@@ -54,7 +54,8 @@ std::vector<fs::path> foreign_programs(const Observed& observed) {
 Strings foreign_objects(const builder::Build& build) {
   std::set<fs::path> files;
   for (const auto& invocation : build.log) {
-    for (const auto& word : invocation.kind == shim::Invocation::Kind::compile ? Strings() : invocation.arguments) {
+    for (const auto& word :
+         invocation.kind == shim::Invocation::Kind::compile ? Strings() : invocation.arguments) {
       if (!word.starts_with('-') && word.ends_with(".o")) {
         files.insert((invocation.directory / word).lexically_normal());
       }
@@ -65,13 +66,15 @@ Strings foreign_objects(const builder::Build& build) {
   Strings foreign;
   for (const auto& file : files) {
     const std::string name = file.lexically_relative(build.tree).string();
-    if (file.extension() == ".o" && is_within(file, build.tree) && !ours.contains(file.filename())) {
+    if (file.extension() == ".o" && is_within(file, build.tree) &&
+        !ours.contains(file.filename())) {
       foreign.push_back(name);
     } else if (file.extension() == ".a") {
       for (const auto& member : lines(capture({.arguments = {"ar", "t", file.string()}}).out)) {
         // libtool renames the members whose names clash.
         const std::string plain = fs::path(member).filename().string();
-        if (!ours.contains(plain) && !(plain.starts_with("lt") && ours.contains(plain.substr(plain.find('-') + 1)))) {
+        if (!ours.contains(plain) &&
+            !(plain.starts_with("lt") && ours.contains(plain.substr(plain.find('-') + 1)))) {
           foreign.push_back(fmt::format("{}({})", name, plain));
         }
       }

@@ -110,8 +110,10 @@ std::string why_not_used(const Observed& observed, const BuildRecord& record) {
   }
   for (const auto& library : record.unhardened_libraries) {
     if (provides(observed.built, library)) {
-      return fmt::format("the run loaded another copy of {} than the rebuilt one; set LD_LIBRARY_PATH in the run command, and link without an RPATH (-Wl,--enable-new-dtags)",
-                         library);
+      return fmt::format(
+          "the run loaded another copy of {} than the rebuilt one; set LD_LIBRARY_PATH in the run "
+          "command, and link without an RPATH (-Wl,--enable-new-dtags)",
+          library);
     }
   }
   if (const fs::path program = shadowed_program(observed); !program.empty()) {
@@ -136,11 +138,18 @@ Strings present_in(const std::vector<Coverage>& coverages) {
 }
 
 void note_what_lacks_flags(const Observed& observed, BuildRecord& record) {
-  if (const Strings foreign = foreign_objects(*observed.build); !foreign.empty() && compiled_anything(*observed.build)) {
-    append_new(record.notes, {fmt::format("{} did not get the flags, such as {}", counted(foreign.size(), "object file"), foreign.front())});
+  if (const Strings foreign = foreign_objects(*observed.build);
+      !foreign.empty() && compiled_anything(*observed.build)) {
+    append_new(record.notes,
+               {fmt::format("{} did not get the flags, such as {}",
+                            counted(foreign.size(), "object file"), foreign.front())});
   }
   for (const auto& program : foreign_programs(observed)) {
-    append_new(record.notes, {fmt::format("{} was not linked under that name through the compiler, so it may lack the flags", program.lexically_relative(observed.build->tree).string())});
+    append_new(
+        record.notes,
+        {fmt::format(
+            "{} was not linked under that name through the compiler, so it may lack the flags",
+            program.lexically_relative(observed.build->tree).string())});
   }
 }
 
@@ -174,9 +183,15 @@ void audit_build(const Observed& observed, const Strings& mitigations, BuildReco
   }
   record.programs_sha256 = sha256_of_fields(hashes);
   record.code_sha256 = audit::hash_of_code(observed.loaded);
-  const auto is_library = [](const std::string& name) { return name.ends_with(".so") || contains(name, ".so."); };
-  if (!record.programs.empty() && !observed.workload->run.empty() && std::ranges::all_of(record.programs, is_library)) {
-    append_new(record.notes, {fmt::format("the run used only {} from this build, so the cost and the audit are those of that alone, and only if the timed work is done there", join(record.programs, ", "))});
+  const auto is_library = [](const std::string& name) {
+    return name.ends_with(".so") || contains(name, ".so.");
+  };
+  if (!record.programs.empty() && !observed.workload->run.empty() &&
+      std::ranges::all_of(record.programs, is_library)) {
+    append_new(record.notes,
+               {fmt::format("the run used only {} from this build, so the cost and the audit are "
+                            "those of that alone, and only if the timed work is done there",
+                            join(record.programs, ", "))});
   }
   std::erase_if(record.unhardened_libraries,
                 [&](const std::string& library) { return provides(observed.loaded, library); });
@@ -225,8 +240,10 @@ std::string why_not_applied(const Observed& observed, const BuildRecord& record,
 
 std::string why_sameness_is_doubtful(const Observed& observed) {
   const Strings foreign = foreign_objects(*observed.build);
-  return foreign.empty() ? ""
-             : fmt::format("the flags changed no code, and {} did not get them, such as {}; {}", counted(foreign.size(), "object file"), foreign.front(), shim_remedy);
+  return foreign.empty()
+             ? ""
+             : fmt::format("the flags changed no code, and {} did not get them, such as {}; {}",
+                           counted(foreign.size(), "object file"), foreign.front(), shim_remedy);
 }
 
 bool looks_like(const BuildRecord& record, const BuildRecord& baseline) {

@@ -52,8 +52,9 @@ TEST_CASE("clang leaves the dispatch of target_clones without a retpoline") {
     __attribute__((target_clones("avx2", "default"))) int cloned(int (*f)(void)) { return f() + 1; }
     int caller(int (*f)(void)) { return cloned(f); })");
   if (!find_programs("clang-14").empty()) {
-CHECK(verdict(shop.build("clang-14 -O2 -mretpoline probe.c clones.c"), "retpoline") == "partial");
-}
+    CHECK(verdict(shop.build("clang-14 -O2 -mretpoline probe.c clones.c"), "retpoline") ==
+          "partial");
+  }
   CHECK(verdict(shop.build("clang-19 -O2 -mretpoline probe.c clones.c"), "retpoline") == "partial");
   CHECK_THAT(culprits(shop.audit("out"), "retpoline"), Contains("cloned"));
   CHECK(verdict(shop.build("gcc -O2 -mindirect-branch=thunk probe.c clones.c"), "retpoline") ==

@@ -22,11 +22,22 @@ TEST_CASE("a metric is converted to its unit") {
   CHECK(read_one(R"(: (\S+) )", "fps", {"x: 50.87 fps"}).step == Approx(0.01));
 }
 
+TEST_CASE("units in brackets and bits are converted, and a changed denominator is refused") {
+  CHECK(read_one(R"(took (\d+))", "ms", {"took 944 (us)"}).value == Approx(0.944));
+  CHECK(read_one(R"(at (\d+))", "MB/s", {"at 80 Mbit/s"}).value == Approx(10));
+  CHECK_THROWS_AS(read_one(R"(took (\d+))", "s", {"took 1s 900ms"}), Error);
+  const MetricReader reader({.name = "m", .unit = "ms/op", .pattern = R"(took (\d+))"});
+  CHECK(reader.read({"took 5 ms/op"}).value == 5);
+  CHECK_THROWS_AS(reader.read({"took 5000 ms/kop"}), Error);
+}
+
 TEST_CASE("a number that is cut, ambiguous, repeated or absent is refused") {
   const auto [pattern, line] = GENERATE(table<std::string, std::string>({
       {R"(.*([\d.]+) fps)", "at 150 fps"},
       {R"((\d+) fps)", "at 1.5 fps"},
       {R"((\d+) fps)", "at 1,234 fps"},
+      {R"(at (\d+))", "at 2 100 fps"},
+      {R"(at (\d+))", "at 2'100 fps"},
       {R"((\d+) fps)", "at -12 fps"},
       {R"((\d+) fps)", "at 1e+06 fps"},
       {R"(at (\d+))", "at 1.5 fps"},

@@ -22,7 +22,8 @@ int main(void) {{
   cost += {};
 #endif
   printf("cost: %.5f\n", cost);
-}})", clash));
+}})",
+                                     clash));
   return box.run("study.toml --runs 4 -o r.db --ablate 'all=-DA -DB -D C -DD' " + arguments);
 }
 
@@ -42,30 +43,37 @@ TEST_CASE("an ablation shows which flag costs, and whether the costs add up") {
   CHECK(slowdown_in(ablation.at("parts").at(1).at("alone")) == Approx(1.1));
   CHECK(ablation.at("parts").at(3).at("alone").at("verdict") == "identical");
   const double product = 1.02 * 1.1 * 1.01;
-  CHECK(slowdown_in(ablation.at("parts").at(2).at("added_last")) == Approx((product + clash / 100.0) / 1.02 / 1.1));
+  CHECK(slowdown_in(ablation.at("parts").at(2).at("added_last")) ==
+        Approx((product + clash / 100.0) / 1.02 / 1.1));
   CHECK(slowdown_in(ablation.at("excess")) == Approx(1 + clash / 100.0 / product));
   for (const std::string format : {"table", "markdown", "html"}) {
-    CHECK_THAT(replace_all(box.sh("flagcost report r.db --format " + format).exits(0).out, "\n", " "), Contains(clash > 0 ? "do not add up" : "no interaction"));
+    CHECK_THAT(
+        replace_all(box.sh("flagcost report r.db --format " + format).exits(0).out, "\n", " "),
+        Contains(clash > 0 ? "do not add up" : "no interaction"));
   }
 }
 
 TEST_CASE("a budget gets the largest subset by priority, confirmed by measuring it") {
   const auto [clash, subset, flags, slowdown] = GENERATE(table<int, std::string, Strings, double>(
-      {{0, "subset-1", {"-O2", "-DA", "-D", "C", "-DD"}, 1.02 * 1.01}, {5, "subset-2", {"-O2", "-DA", "-DD"}, 1.02}}));
+      {{0, "subset-1", {"-O2", "-DA", "-D", "C", "-DD"}, 1.02 * 1.01},
+       {5, "subset-2", {"-O2", "-DA", "-DD"}, 1.02}}));
   const Sandbox box;
   const Reply reply = ablate(box, clash, "--budget 4%").exits(0);
   CHECK(reply.json().at("ablation").at("subset") == subset);
   CHECK(reply.json().at("variants").back().at("flags") == Json(flags));
   CHECK(slowdown_in(reply.cell(subset)) == Approx(slowdown));
-  box.sh("flagcost report r.db --budget 4%").exits(0);
+  CHECK_THAT(box.sh("flagcost report r.db --budget 4%").exits(0).out,
+             Contains("Left out: -DB.") && !Contains("Left out: -DA"));
   box.sh("flagcost report r.db --budget 1%").exits(1);
-  CHECK(box.sh("flagcost run --resume -o r.db").exits(0).json().at("ablation").at("subset") == subset);
+  CHECK(box.sh("flagcost run --resume -o r.db").exits(0).json().at("ablation").at("subset") ==
+        subset);
 }
 
 TEST_CASE("a built-in set is taken apart down to its catalogue entries") {
   const Json parts = Sandbox().project("--ablate debian").json().at("ablation").at("parts");
   Strings names;
-  std::ranges::transform(parts, std::back_inserter(names), [](const Json& part) { return part.at("name"); });
+  std::ranges::transform(parts, std::back_inserter(names),
+                         [](const Json& part) { return part.at("name"); });
   CHECK(names == Strings{"stack-strong", "fortify-2", "-Wl,-z,relro"});
 }
 

@@ -25,10 +25,12 @@ TEST_CASE("a program that the build renames still counts") {
 }
 
 TEST_CASE("flags that change nothing are not-applied if some objects dodged them") {
-  const std::string link = GENERATE("cc stub.o app.o -o app", "ar rc libapp.a app.o && cc stub.o -L. -lapp -o app");
+  const std::string link =
+      GENERATE("cc stub.o app.o -o app", "ar rc libapp.a app.o && cc stub.o -L. -lapp -o app");
   const Sandbox box;
   box.write("app/stub.c", "int stub;\n");
-  const Reply reply = box.project("-v zero-init", "/usr/bin/gcc -c app.c && cc -c stub.c && " + link + " && rm *.o");
+  const Reply reply = box.project("-v zero-init", "/usr/bin/gcc -c app.c && cc -c stub.c && " +
+                                                      link + " && rm *.o");
   check_failed(reply.exits(3).cell("zero-init"), "not-applied", "app.o");
 }
 

@@ -52,6 +52,7 @@ void check_planted_lines(const std::string& compiler) {
         {"function-pointer", "function-pointer", "only ever given twice"},
         {"two-targets", "function-pointer", ""},
         {"tail-call", "function-pointer", ""},
+        {"second-tail-call", "function-pointer", ""},
         {"std-function", "std-function", ""},
         {"switch", "switch", "Spectre v2"},
         {"computed-goto", "computed-goto", ""}}) {
@@ -169,11 +170,41 @@ int main(int argc, char** argv) {
   CHECK_THAT(found.at("files_failed").at(0), Catch::StartsWith("gnu.c: "));
 }
 
+TEST_CASE("two local classes of one name are two implementations") {
+  const Sandbox box;
+  const std::string shared = R"(struct Step { virtual int next(int) = 0; };
+namespace { struct Impl : Step { int next(int n) override { return n + STEP; } } own; }
+)";
+  box.write("app/b.cc", "#define STEP 2\n" + shared + "Step* other() { return &own; }");
+  box.write("app/a.cc", "#define STEP 1\n" + shared + R"(Step* other();
+int main(int count, char**) {
+  Step* volatile step = count > 5 ? other() : &own;
+  for (int i = 0; i < 3000000; ++i) count = step->next(count);
+  return count == 0;
+})");
+  box.project("-v retpoline -o r.db", "c++ -O2 -fno-devirtualize a.cc b.cc -o app").exits(0);
+  const Json found = explained(box, "r.db");
+  if (was_sampled(found)) {
+    CHECK(of_kind(found.at("functions").at(0).at("sites"), "virtual-call").at("advice").is_null());
+  }
+}
+
+TEST_CASE("a flag that leaves calls alone gets no advice on them") {
+  const Sandbox box;
+  plant(box);
+  measure_planted(box, "function-pointer", "-v return-thunk -o r.db");
+  const Json found = explained(box, "r.db", "return-thunk");
+  if (was_sampled(found)) {
+    CHECK_THAT(found.dump(), !Contains("directly"));
+  }
+}
+
 TEST_CASE("a pointer that may have other targets gets no advice") {
   // What stands beside `table.slot = one`, and whether `one` is still certain.
   const auto [more, certain] = GENERATE(
       table<std::string, bool>({{"table.slot = 0; set(one); set(&one);", true},
                                 {"set(two);", false},
+                                {"\n#if __GNUC__ >= 5\nset(two);\n#endif\n", false},
                                 {"struct Table other = {1, two}; table = other;", false},
                                 {"Step* alias = &table.slot; *alias = two;", false},
                                 {"void (*volatile setter)(Step) = set; setter(two);", false},

@@ -20,7 +20,9 @@ int main(void) {
   /* Holes count as output, and spare the disk. */
   for (long size = 0; act == 4 && ftruncate(1, size += 1 << 30) == 0;) usleep(50000);
 })");
-  const Reply reply = box.project("--timeout 3s -v crashes=-DACT=1 -v hangs=-DACT=2 -v forks=-DACT=3 -v floods=-DACT=4 -v fine=-DACT=5").exits(3);
+  const Reply reply = box.project("--timeout 3s -v crashes=-DACT=1 -v hangs=-DACT=2 -v "
+                                  "forks=-DACT=3 -v floods=-DACT=4 -v fine=-DACT=5")
+                          .exits(3);
   check_failed(reply.cell("crashes"), "run-failed", "SIGSEGV");
   check_failed(reply.cell("hangs"), "timeout", "--timeout");
   check_failed(reply.cell("floods"), "run-failed", "1 GiB");
@@ -40,12 +42,14 @@ TEST_CASE("a full disk is named, blamed on no variant, and loses no run") {
   }
   box.write_study(fmt::format(R"("$BUILD/app" cost
 echo >>"$SANDBOX/count"
-if [ $(wc -l <"$SANDBOX/count") = 9 ]; then cat /dev/zero >"$SANDBOX/{}/ballast" 2>/dev/null || true; fi)", place));
+if [ $(wc -l <"$SANDBOX/count") = 9 ]; then cat /dev/zero >"$SANDBOX/{}/ballast" 2>/dev/null || true; fi)",
+                              place));
   box.write("script", fmt::format(R"(mkdir results; mount -t tmpfs -o size=8m none {0}
 flagcost run study.toml --cache cache --runs 6 -o results/r.db 2>first; echo $? >status
 rm {0}/ballast
 flagcost report results/r.db --format json >before
-flagcost run --resume -o results/r.db --format json)", place));
+flagcost run --resume -o results/r.db --format json)",
+                                  place));
   const Reply resumed = box.sh("unshare -rm sh script").exits(0);
   CHECK(read_file(box / "status") == "2\n");
   CHECK_THAT(read_file(box / "first"), Contains("full") && Contains("--resume"));
@@ -60,14 +64,16 @@ TEST_CASE("input past a limit is refused at once") {
   std::string variants;
   for (int i = 1; i < 100'000; ++i) {
     key += ".a";
-    includes += i < 60 ? fmt::format("[variant.v{0}]\nincludes = ['v{1}', 'v{1}']\n", i, i - 1) : "";
+    includes +=
+        i < 60 ? fmt::format("[variant.v{0}]\nincludes = ['v{1}', 'v{1}']\n", i, i - 1) : "";
     variants += i <= 1001 ? fmt::format("'v{0}=-DTAG={0}',\n", i) : "";
   }
-  for (const auto& [text, words] : {std::pair<std::string, std::string>{std::string(5 << 20, '#'), "4 MiB"},
-                                    {key + " = 1", "dots"},
-                                    {"a = " + std::string(100'000, '['), "nested"},
-                                    {includes + "[study.s]\nworkloads = ['leveldb']\nvariants = ['v59']", "at most 500"},
-                                    {"[study.s]\nworkloads = ['leveldb']\nvariants = [" + variants + "]", "1000 variants"}}) {
+  for (const auto& [text, words] :
+       {std::pair<std::string, std::string>{std::string(5 << 20, '#'), "4 MiB"},
+        {key + " = 1", "dots"},
+        {"a = " + std::string(100'000, '['), "nested"},
+        {includes + "[study.s]\nworkloads = ['leveldb']\nvariants = ['v59']", "at most 500"},
+        {"[study.s]\nworkloads = ['leveldb']\nvariants = [" + variants + "]", "1000 variants"}}) {
     box.write("big.toml", text);
     CHECK_THAT(box.run("big.toml").exits(2).err, Contains(words));
   }

@@ -6,13 +6,21 @@ namespace {
 
 // Unpacks a package with libtally.so.1 and the program `tally`, which uses it.
 void write_package(const Sandbox& box, const std::string& name, const std::string& compiler) {
-  box.write(name + "/lib.c", "#ifndef COST\n#define COST 100\n#endif\nint cost(int (*f)(int)) { return f(COST) + 1; }\n");
+  box.write(
+      name + "/lib.c",
+      "#ifndef COST\n#define COST 100\n#endif\nint cost(int (*f)(int)) { return f(COST) + 1; }\n");
   box.write(name + "/main.c", R"(#include <stdio.h>
 int cost(int (*)(int));
 static int same(int n) { return n - 1; }
 int main(void) { printf("cost: %d\n", cost(same)); })");
-  box.write(name + "/debian/changelog", name + " (1) unstable; urgency=low\n\n  * Made for a test.\n\n -- Test <test@example.invalid>  Mon, 01 Jan 2024 00:00:00 +0000\n");
-  box.write(name + "/debian/control", fmt::format("Source: {0}\nMaintainer: Test <test@example.invalid>\nRules-Requires-Root: no\n\nPackage: {0}\nArchitecture: any\nDescription: made for a test\n", name));
+  box.write(name + "/debian/changelog",
+            name + " (1) unstable; urgency=low\n\n  * Made for a test.\n\n -- Test "
+                   "<test@example.invalid>  Mon, 01 Jan 2024 00:00:00 +0000\n");
+  box.write(
+      name + "/debian/control",
+      fmt::format("Source: {0}\nMaintainer: Test <test@example.invalid>\nRules-Requires-Root: "
+                  "no\n\nPackage: {0}\nArchitecture: any\nDescription: made for a test\n",
+                  name));
   box.write(name + "/debian/rules", fmt::format(R"(#!/usr/bin/make -f
 LIB = debian/tmp/usr/lib/x86_64-linux-gnu
 FLAGS = $(shell dpkg-buildflags --get CFLAGS) $(shell dpkg-buildflags --get LDFLAGS)
@@ -23,11 +31,13 @@ binary binary-arch:
 	{0} $(FLAGS) main.c $(LIB)/libtally.so.1 -o debian/tmp/usr/bin/tally
 	dpkg-gencontrol
 	dpkg-deb --root-owner-group --build debian/tmp ..
-)", compiler));
+)",
+                                                compiler));
   box.sh("chmod +x " + name + "/debian/rules").exits(0);
 }
 
-const std::string by_cost = R"( --metric 'cost:ms:lower:cost: (\S+)' -v baseline -v 'slow=-DCOST=150 -mindirect-branch=thunk')";
+const std::string by_cost =
+    R"( --metric 'cost:ms:lower:cost: (\S+)' -v baseline -v 'slow=-DCOST=150 -mindirect-branch=thunk')";
 
 } // namespace
 
@@ -40,11 +50,14 @@ TEST_CASE("a package is rebuilt with the flags on top, and its own files are the
   CHECK(reply.json().at("workloads").at(0).at("builds").at("slow").at("programs").size() == 2);
 
   // A program from elsewhere gets the rebuilt library, unless it insists on its own.
-  box.sh("mkdir lib && cc -shared -fPIC -Wl,-soname,libtally.so.1 tally/lib.c -o lib/libtally.so.1 && "
+  box.sh("mkdir lib && cc -shared -fPIC -Wl,-soname,libtally.so.1 tally/lib.c -o lib/libtally.so.1 "
+         "&& "
          "cc tally/main.c lib/libtally.so.1 -Wl,-rpath,$PWD/lib -o mine && "
-         "cc tally/main.c lib/libtally.so.1 -Wl,-rpath,$PWD/lib,--disable-new-dtags -o stubborn").exits(0);
+         "cc tally/main.c lib/libtally.so.1 -Wl,-rpath,$PWD/lib,--disable-new-dtags -o stubborn")
+      .exits(0);
   CHECK(box.run("--deb ./tally --run ./mine" + by_cost).exits(0).cell("slow").at("value") == 150);
-  check_failed(box.run("--deb ./tally --run ./stubborn" + by_cost).exits(3).cell("slow"), "not-applied", "RPATH");
+  check_failed(box.run("--deb ./tally --run ./stubborn" + by_cost).exits(3).cell("slow"),
+               "not-applied", "RPATH");
 }
 
 TEST_CASE("a study tells which packages break under a flag, and which ignore it") {
@@ -52,15 +65,19 @@ TEST_CASE("a study tells which packages break under a flag, and which ignore it"
   write_package(box, "obeys", "cc");
   write_package(box, "ignores", "/usr/bin/gcc");
   write_package(box, "breaks", "cc -fcf-protection=full");
-  box.write("s.toml", "[study.s]\naudit_packages = ['./obeys', './ignores', './breaks']\nvariants = ['baseline', 'thunks=-mindirect-branch=thunk']");
+  box.write("s.toml", "[study.s]\naudit_packages = ['./obeys', './ignores', './breaks']\nvariants "
+                      "= ['baseline', 'thunks=-mindirect-branch=thunk']");
   const Json report = box.run("s.toml -o r.db").exits(3).json();
-  const auto build = [&](std::size_t index) { return report.at("workloads").at(index).at("builds").at("thunks"); };
+  const auto build = [&](std::size_t index) {
+    return report.at("workloads").at(index).at("builds").at("thunks");
+  };
   CHECK(build(0).at("mitigations").at("retpoline").at("verdict") == "full");
   CHECK(build(1).at("status") == "not-applied");
   CHECK(build(2).at("status") == "build-failed");
   CHECK(report.at("rows").empty());
   for (const std::string format : {"table", "markdown", "csv", "html"}) {
-    CHECK_THAT(box.sh("flagcost report r.db --format " + format).exits(3).out, Contains("obeys") && Contains("not-applied") && Contains("build-failed"));
+    CHECK_THAT(box.sh("flagcost report r.db --format " + format).exits(3).out,
+               Contains("obeys") && Contains("not-applied") && Contains("build-failed"));
   }
 }
 

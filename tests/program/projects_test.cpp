@@ -99,7 +99,8 @@ TEST_CASE("ready builds are audited and measured as they are") {
   CHECK(reply.cell("new").at("slowdown").get<double>() == Approx(1.2));
   CHECK(reply.cell("copy").at("verdict") == "identical");
   box.write("lying/settings", "");
-  CHECK(box.run("--prebuilt old=old --prebuilt other=lying" + run).exits(0).cell("other").at("n") == 2);
+  CHECK(box.run("--prebuilt old=old --prebuilt other=lying" + run).exits(0).cell("other").at("n") ==
+        2);
   check_failed(reply.cell("retpoline"), "not-applied", "promises retpoline");
   CHECK_THAT(reply.json().at("notes").dump(), Contains("gains retpoline"));
   CHECK(reply.json()

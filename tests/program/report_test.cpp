@@ -76,18 +76,26 @@ TEST_CASE("labels of several files become columns, in every format") {
   box.write_study();
   box.run("study.toml -o default.db").exits(0);
   box.sh("sed -i s/100/80/ app/app.c").exits(0);
-  CHECK_THAT(box.run("study.toml -o off.db --label mitigations=off").exits(0).err, Contains("not started with"));
+  CHECK_THAT(box.run("study.toml -o off.db --label mitigations=off").exits(0).err,
+             Contains("not started with"));
   const Reply reply = box.sh("flagcost report default.db off.db --format json").exits(0);
   CHECK(reply.cell("mitigations=off").at("slowdown").get<double>() == Approx(0.8));
   CHECK(reply.cell("mitigations=off").at("basis") == "unpaired");
   CHECK(reply.cell("default/slow").at("basis") == "paired");
   CHECK_THAT(reply.json().at("warnings").dump(), Contains("version differs"));
   for (const std::string format : {"table", "markdown", "csv", "json", "html", "svg", "pts"}) {
-    const std::string text = box.sh("flagcost report default.db off.db --baseline mitigations=off -v default --sort impact --format " + format).exits(0).out;
-    CHECK_THAT(text, Contains(format == "pts" ? "<Value>80<" : "1.2") && !Contains("1.87") && !Contains("1.88"));
+    const std::string text = box.sh("flagcost report default.db off.db --baseline mitigations=off "
+                                    "-v default --sort impact --format " +
+                                    format)
+                                 .exits(0)
+                                 .out;
+    CHECK_THAT(text, Contains(format == "pts" ? "<Value>80<" : "1.2") && !Contains("1.87") &&
+                         !Contains("1.88"));
   }
-  CHECK(lines(box.sh("flagcost report default.db --format csv --samples").exits(0).out).size() == 5);
-  CHECK_THAT(box.sh("cp off.db copy.db; flagcost report off.db copy.db").exits(2).err, Contains("the same as"));
+  CHECK(lines(box.sh("flagcost report default.db --format csv --samples").exits(0).out).size() ==
+        5);
+  CHECK_THAT(box.sh("cp off.db copy.db; flagcost report off.db copy.db").exits(2).err,
+             Contains("the same as"));
 }
 
 TEST_CASE("a budget gates the exit status, and a failed cell wins over it") {

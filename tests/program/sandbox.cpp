@@ -73,7 +73,7 @@ Command Sandbox::command(const std::string& script) const {
                           {"TMPDIR", (_home / "tmp").string()},
                           {"XDG_CACHE_HOME", (_home / "xdg").string()},
                           {"SLURM_CONF", (_home / "slurm/slurm.conf").string()},
-{"COLUMNS", std::nullopt},
+                          {"COLUMNS", std::nullopt},
                           {"NO_COLOR", std::nullopt}},
           .timeout_seconds = 500};
 }
@@ -114,7 +114,8 @@ clock = "{}"
 void Sandbox::write_three_workloads(const std::string& first) const {
   write_study(first + R"(
 "$BUILD/app" cost | sed "s/cost: /&$size/")");
-  write("three.toml", replace_all(read_file(_home / "study.toml"), "source =", "parameters = { size = [1, 2, 3] }\nsource ="));
+  write("three.toml", replace_all(read_file(_home / "study.toml"),
+                                  "source =", "parameters = { size = [1, 2, 3] }\nsource ="));
 }
 
 Reply Sandbox::run(const std::string& arguments) const {

@@ -44,7 +44,8 @@ SchedulerParameters=batch_sched_delay=0,sched_interval=1
 SlurmdParameters=config_overrides
 NodeName=localhost NodeAddr=127.0.0.1 CPUs=1 Features=red,blue
 PartitionName=p Nodes=ALL Default=YES State=UP
-)", folder.string(), user, free_port(holders[0]), free_port(holders[1]));
+)",
+                     folder.string(), user, free_port(holders[0]), free_port(holders[1]));
 }
 
 } // namespace
@@ -64,7 +65,9 @@ Command ScratchSlurm::daemon(const std::string& script) const {
 }
 
 std::string ScratchSlurm::start() {
-  if (_box.sh("PATH=$PATH:/usr/sbin; for tool in munged slurmctld slurmd sbatch; do command -v $tool || exit; done").status != 0) {
+  if (_box.sh("PATH=$PATH:/usr/sbin; for tool in munged slurmctld slurmd sbatch; do command -v "
+              "$tool || exit; done")
+          .status != 0) {
     return "Slurm or munge is not installed";
   }
   // The daemons listen on the address of the host's name.
@@ -72,7 +75,8 @@ std::string ScratchSlurm::start() {
     return "the host's name is not on the loopback interface, so Slurm would listen beyond it";
   }
   _box.write("slurm/slurm.conf", configuration(_box / "slurm", trim(_box.sh("id -un").out)));
-  _box.write("slurm/cgroup.conf", _box.sh("sinfo --version").out < "slurm-wlm 24" ? "" : "CgroupPlugin=disabled\n");
+  _box.write("slurm/cgroup.conf",
+             _box.sh("sinfo --version").out < "slurm-wlm 24" ? "" : "CgroupPlugin=disabled\n");
   _munge.emplace(daemon(R"(mkdir state spool; mungekey -c -k munge.key
 exec munged -F --force -S "$PWD/munge.sock" --key-file=munge.key --pid-file=munge.pid --seed-file=munge.seed --origin=127.0.0.1)"));
   if (eventually([&] { return fs::exists(_box / "slurm/munge.sock"); })) {

@@ -4,8 +4,8 @@
 
 namespace flagcost::test {
 
-// A real Slurm for the commands of one sandbox, on the loopback interface only. Its one node has the
-// features `red` and `blue`, and an array holds two tasks. The daemons end with this object.
+// A real Slurm for the commands of one sandbox, on the loopback interface only. Its one node has
+// the features `red` and `blue`, and an array holds two tasks. The daemons end with this object.
 class ScratchSlurm {
 public:
   explicit ScratchSlurm(const Sandbox& box);

@@ -18,7 +18,8 @@ bool is_waiting(const Sandbox& box) {
 
 } // namespace
 
-TEST_CASE("a study through Slurm equals a local one, though a job is killed and the controller stops") {
+TEST_CASE(
+    "a study through Slurm equals a local one, though a job is killed and the controller stops") {
   const Sandbox box("a home");
   const Sandbox plain; // Slurm's own configuration cannot have spaces
   ScratchSlurm slurm(plain);
@@ -27,9 +28,11 @@ TEST_CASE("a study through Slurm equals a local one, though a job is killed and 
   }
   fs::create_directory_symlink(plain / "slurm", box / "slurm");
   box.write_three_workloads(std::string(waits_for_go));
-  const Background flagcost(box, "three.toml --runs 2 --slurm --partition p --time-limit 10 --sbatch=--nice=5 -o r.db --format json");
+  const Background flagcost(box, "three.toml --runs 2 --slurm --partition p --time-limit 10 "
+                                 "--sbatch=--nice=5 -o r.db --format json");
   REQUIRE(is_waiting(box));
-  CHECK_THAT(box.sh("scontrol show job $(cat waiting)").out, Contains("OverSubscribe=NO") && Contains("TimeLimit=00:10:00") && Contains("Nice=5"));
+  CHECK_THAT(box.sh("scontrol show job $(cat waiting)").out,
+             Contains("OverSubscribe=NO") && Contains("TimeLimit=00:10:00") && Contains("Nice=5"));
   box.sh("scancel $(squeue -h -t running -o %i)").exits(0);
   REQUIRE(eventually([&] { return lines(read_file(box / "waiting")).size() == 2; }));
 
@@ -45,7 +48,8 @@ TEST_CASE("a study through Slurm equals a local one, though a job is killed and 
   const Json report = Json::parse(read_file(box / "out"));
   CHECK(report.at("rows") == box.run("three.toml").exits(0).json().at("rows"));
   CHECK(report.at("workloads").at(2).at("node") == "localhost");
-  CHECK(box.sh("flagcost report r.db --format json").exits(0).json().at("rows") == report.at("rows"));
+  CHECK(box.sh("flagcost report r.db --format json").exits(0).json().at("rows") ==
+        report.at("rows"));
 }
 
 TEST_CASE("Ctrl-C cancels a study's own jobs, and --resume submits only what is missing") {
@@ -61,12 +65,15 @@ TEST_CASE("Ctrl-C cancels a study's own jobs, and --resume submits only what is 
   CHECK_THAT(box.sh("flagcost run --resume -o r.db").exits(2).err, Contains("another flagcost"));
   flagcost.send(SIGINT);
   CHECK(flagcost.exit_status() == 130);
-  CHECK(eventually([&] { return slurm.tasks("pending,running,completing") == Strings{"1 PENDING"}; }));
+  CHECK(eventually(
+      [&] { return slurm.tasks("pending,running,completing") == Strings{"1 PENDING"}; }));
 
-  CHECK_THAT(box.run("three.toml --slurm -o r.db --resume -v baseline").exits(2).err, Contains("cannot resume"));
+  CHECK_THAT(box.run("three.toml --slurm -o r.db --resume -v baseline").exits(2).err,
+             Contains("cannot resume"));
   const auto first_result = fs::last_write_time(box / "r.db.jobs/0-1.db");
   box.write("go", "");
-  CHECK(box.sh("flagcost run --resume -o r.db --format json").exits(0).cell("slow", 1).at("n") == 2);
+  CHECK(box.sh("flagcost run --resume -o r.db --format json").exits(0).cell("slow", 1).at("n") ==
+        2);
   CHECK(fs::last_write_time(box / "r.db.jobs/0-1.db") == first_result);
 }
 
@@ -77,7 +84,9 @@ TEST_CASE("a detached study on two types of node gives a machine × variant repo
     return;
   }
   box.write_study();
-  CHECK(box.run("study.toml --slurm --constraint red --constraint blue --detach -o r.db").exits(0).out.empty());
+  CHECK(box.run("study.toml --slurm --constraint red --constraint blue --detach -o r.db")
+            .exits(0)
+            .out.empty());
   const Reply reply = box.sh("flagcost run --resume -o r.db").exits(0);
   CHECK(reply.cell("blue: slow").at("slowdown").get<double>() == Approx(1.5));
   CHECK(reply.json().at("variants").at(3).at("baseline") == "blue: baseline");
@@ -91,9 +100,14 @@ TEST_CASE("a job that always fails, a refusal and a controller that is down each
     return;
   }
   box.write_study();
-  check_failed(box.run("study.toml --slurm --sbatch=--export=PATH=/nowhere -o r.db").exits(3).cell("slow"), "missing", "ended as FAILED");
+  check_failed(
+      box.run("study.toml --slurm --sbatch=--export=PATH=/nowhere -o r.db").exits(3).cell("slow"),
+      "missing", "ended as FAILED");
   CHECK(slurm.tasks().size() == 3);
   CHECK_THAT(box.run("study.toml --slurm --partition nowhere").exits(2).err, Contains("partition"));
+  CHECK_THAT(box.run("study.toml --slurm --sbatch=--clusters=far -o far.db").exits(2).err,
+             Contains("SLURM_CLUSTERS"));
+  CHECK_FALSE(fs::exists(box / "far.db.jobs"));
   slurm.stop_controller();
   CHECK_THAT(box.run("study.toml --slurm -o down.db").exits(2).err, Contains("controller"));
   CHECK_FALSE(fs::exists(box / "down.db.jobs"));

@@ -53,7 +53,9 @@ fi)",
 
 TEST_CASE("a failure anywhere in a pipeline fails the run, but a reader that has enough does not") {
   const Sandbox box;
-  const Reply reply = box.project("-v fails=-DSTATUS=7", "cc app.c -o app", "yes | head -1; ./app | cat; yes | head -1").exits(3);
+  const Reply reply = box.project("-v fails=-DSTATUS=7", "cc app.c -o app",
+                                  "yes | head -1; ./app | cat; yes | head -1")
+                          .exits(3);
   CHECK(reply.cell("baseline").at("status") == "ok");
   check_failed(reply.cell("fails"), "run-failed", "status 7");
 }

@@ -12,7 +12,8 @@
 namespace flagcost::report {
 namespace {
 
-Table sitting(const std::string& file, const std::string& label, double cost, const Facts& machine = {}, const Strings& workloads = {"w"}) {
+Table sitting(const std::string& file, const std::string& label, double cost,
+              const Facts& machine = {}, const Strings& workloads = {"w"}) {
   Results results = results_with({"baseline"});
   results.study.label = label;
   results.study.machine = machine;
@@ -37,12 +38,18 @@ Strings names_in(const Table& table) {
 TEST_CASE("each machine is compared with its own baseline") {
   std::vector<Table> tables;
   for (const auto& [label, factor] : {std::pair{"on", 1.0}, {"off", 0.5}}) {
-    tables.push_back(sitting("a", label, 2 * factor, {{"cpu", "AMD EPYC 7763 64-Core Processor (family 25)"}, {"kernel", "6.1"}}));
-    tables.push_back(sitting("b", label, 9 * factor * factor, {{"cpu", "Intel(R) Xeon(R) Gold 6338 CPU @ 2.00GHz"}, {"kernel", "6.1"}}));
+    tables.push_back(
+        sitting("a", label, 2 * factor,
+                {{"cpu", "AMD EPYC 7763 64-Core Processor (family 25)"}, {"kernel", "6.1"}}));
+    tables.push_back(
+        sitting("b", label, 9 * factor * factor,
+                {{"cpu", "Intel(R) Xeon(R) Gold 6338 CPU @ 2.00GHz"}, {"kernel", "6.1"}}));
   }
   const Table table = combine(tables, "off");
-  CHECK(names_in(table) == Strings{"AMD EPYC 7763: off < AMD EPYC 7763: off", "AMD EPYC 7763: on < AMD EPYC 7763: off",
-                                   "Intel Xeon Gold 6338: off < Intel Xeon Gold 6338: off", "Intel Xeon Gold 6338: on < Intel Xeon Gold 6338: off"});
+  CHECK(names_in(table) == Strings{"AMD EPYC 7763: off < AMD EPYC 7763: off",
+                                   "AMD EPYC 7763: on < AMD EPYC 7763: off",
+                                   "Intel Xeon Gold 6338: off < Intel Xeon Gold 6338: off",
+                                   "Intel Xeon Gold 6338: on < Intel Xeon Gold 6338: off"});
   CHECK(table.geomeans[1]->ratio == near(2));
   CHECK(table.geomeans[3]->ratio == near(4));
   CHECK(table.study.machine == Facts{{"kernel", "6.1"}});
@@ -52,7 +59,9 @@ TEST_CASE("each machine is compared with its own baseline") {
 }
 
 TEST_CASE("a row that a file lacks stays visible, and fails only a gate") {
-  const Table table = combine({sitting("a.db", "", 1, {}, {"both", "first"}), sitting("b.db", "", 2, {}, {"second", "both"})}, "");
+  const Table table = combine({sitting("a.db", "", 1, {}, {"both", "first"}),
+                               sitting("b.db", "", 2, {}, {"second", "both"})},
+                              "");
   CHECK(names_in(table) == Strings{"a < a", "b < a"});
   CHECK_THAT(table.sections[1].rows[0].cells[1].reason, Contains("b.db has no"));
   CHECK(table.sections[2].rows[0].cells[1].status == Status::ok);
@@ -73,7 +82,8 @@ TEST_CASE("intervals from repeated labels hold the truth when boots differ") {
     std::vector<Table> tables;
     tables.reserve(6);
     for (int i = 0; i < firsts + seconds; ++i) {
-      tables.push_back(sitting(std::to_string(i), i < firsts ? "a" : "b", boot(random) * (i < firsts ? 1 : 1.1), {}, {"v", "w", "x", "y"}));
+      tables.push_back(sitting(std::to_string(i), i < firsts ? "a" : "b",
+                               boot(random) * (i < firsts ? 1 : 1.1), {}, {"v", "w", "x", "y"}));
     }
     const auto [low, high] = *combine(tables, "").geomeans[1]->interval;
     held += low <= 1.1 && 1.1 <= high ? 1 : 0;
@@ -96,25 +106,38 @@ TEST_CASE("a variant whose cost differs between the files of a label gets a wide
 }
 
 TEST_CASE("machines share a baseline setting in whatever order the files come") {
-  const Table table = combine({sitting("", "A: on", 2), sitting("", "A: off", 1), sitting("", "B: off", 1), sitting("", "B: on", 2), sitting("", "C: odd", 1)}, "");
+  const Table table =
+      combine({sitting("", "A: on", 2), sitting("", "A: off", 1), sitting("", "B: off", 1),
+               sitting("", "B: on", 2), sitting("", "C: odd", 1)},
+              "");
   CHECK(table.geomeans[1]->ratio == near(0.5));
   CHECK(table.geomeans[3]->ratio == near(0.5));
   CHECK(table.warnings == Strings{"C: the baseline is odd, while that of A is on"});
 }
 
 TEST_CASE("labels explain what they name, and what follows from it") {
-  const Facts plain{{"kernel", "6.1.0-28"}, {"kernel parameters", "none"}, {"smt", "on"}, {"governor", "performance"}, {"vulnerability retbleed", "Mitigation: IBRS"}};
+  const Facts plain{{"kernel", "6.1.0-28"},
+                    {"kernel parameters", "none"},
+                    {"smt", "on"},
+                    {"governor", "performance"},
+                    {"vulnerability retbleed", "Mitigation: IBRS"}};
   const auto left = [&](const std::string& label, Facts facts) {
     facts.insert(plain.begin(), plain.end());
     return unexplained({"default", plain}, {label, facts});
   };
-  const Facts off{{"kernel parameters", "mitigations=off"}, {"vulnerability retbleed", "Vulnerable"}};
+  const Facts off{{"kernel parameters", "mitigations=off"},
+                  {"vulnerability retbleed", "Vulnerable"}};
   CHECK(left("mitigations=off", off).empty());
   CHECK(left("off", off).empty());
   CHECK(left("tuesday", off) == Strings{"kernel parameters", "vulnerability retbleed"});
-  CHECK(left("mitigations=off", {{"kernel parameters", "mitigations=off nosmt"}, {"smt", "off"}}) == Strings{"kernel parameters", "smt"});
-  CHECK(left("linux 6.12", {{"kernel", "6.12.9"}, {"governor", "powersave"}}) == Strings{"governor"});
-  CHECK_THAT(combine({sitting("1", "same", 1, plain), sitting("2", "same", 1, {{"kernel", "6.2"}})}, "").warnings.at(0), Contains("kernel"));
+  CHECK(left("mitigations=off", {{"kernel parameters", "mitigations=off nosmt"}, {"smt", "off"}}) ==
+        Strings{"kernel parameters", "smt"});
+  CHECK(left("linux 6.12", {{"kernel", "6.12.9"}, {"governor", "powersave"}}) ==
+        Strings{"governor"});
+  CHECK_THAT(
+      combine({sitting("1", "same", 1, plain), sitting("2", "same", 1, {{"kernel", "6.2"}})}, "")
+          .warnings.at(0),
+      Contains("kernel"));
 }
 
 TEST_CASE("filters and sorting change the table and its mean") {
@@ -123,7 +146,8 @@ TEST_CASE("filters and sorting change the table and its mean") {
   add_workload(results, "gain", 1, {1, 0.25, 1});
   add_workload(results, "loss", 1, {1, 2, 1});
   Table table = make_table(results);
-  select(table, {.workloads = {"mild", "gain"}, .columns = {"a"}, .rows = "row0", .by_impact = true});
+  select(table,
+         {.workloads = {"mild", "gain"}, .columns = {"a"}, .rows = "row0", .by_impact = true});
   CHECK(names_in(table) == Strings{"base < base", "a < base"});
   CHECK(table.sections.front().workload.name == "gain");
   CHECK(table.count_rows() == 2);

@@ -10,7 +10,8 @@
 namespace flagcost::report {
 namespace {
 
-const std::string hostile = "=1+1 <img src=x onerror=\"document.title='run'\"> ]]> | [a](b) @you \x1b[2J \xFF";
+const std::string hostile =
+    "=1+1 <img src=x onerror=\"document.title='run'\"> ]]> | [a](b) @you \x1b[2J \xFF";
 
 Table hostile_table() {
   Results results = results_with({"base", hostile, "broken"});
@@ -18,7 +19,20 @@ Table hostile_table() {
   results.study.variants[1].flags = results.study.command_line = {hostile};
   add_workload(results, hostile, 1, {1, 2, 0});
   results.builds.at({hostile, "broken"}).reason = hostile + "\n# heading";
-  results.explanations = {{hostile, hostile, hostile, true, hostile, 1, 2, {{hostile, "function", 1, 0, 1, 2, {{hostile, 1, 1, hostile, hostile, hostile, 1, hostile}}}}}};
+  results.explanations = {{hostile,
+                           hostile,
+                           hostile,
+                           true,
+                           hostile,
+                           1,
+                           2,
+                           {{hostile,
+                             "function",
+                             1,
+                             0,
+                             1,
+                             2,
+                             {{hostile, 1, 1, hostile, hostile, hostile, 1, hostile}}}}}};
   return make_table(results);
 }
 
@@ -27,10 +41,15 @@ nlohmann::json in_browser(const Table& table, int width, const std::string& scri
   const TemporaryFolder folder;
   write_file(folder / "page.html", to_html(table));
   // A frame can be narrower than the narrowest window.
-  write_file(folder / "frame.html", fmt::format(R"(<iframe src="page.html" style="width:{}px;height:900px"></iframe><script>
+  write_file(
+      folder / "frame.html",
+      fmt::format(R"(<iframe src="page.html" style="width:{}px;height:900px"></iframe><script>
 onload = () => {{ document.body.textContent = 'FOUND' + JSON.stringify((document => {{ {} }})(frames[0].document)) + 'END'; }};
-</script>)", width, script));
-  const std::string dom = test::must_run(folder.path(), R"(HOME=$PWD chromium --headless --no-sandbox --disable-gpu --disable-background-networking \
+</script>)",
+                  width, script));
+  const std::string dom = test::must_run(
+      folder.path(),
+      R"(HOME=$PWD chromium --headless --no-sandbox --disable-gpu --disable-background-networking \
 --host-resolver-rules='MAP * ~NOTFOUND' --allow-file-access-from-files --user-data-dir=profile --dump-dom "file://$PWD/frame.html")");
   const auto start = dom.find("FOUND") + 5;
   return nlohmann::json::parse(dom.substr(start, dom.rfind("END") - start));
@@ -45,15 +64,21 @@ TEST_CASE("foreign text stays text in every format") {
     CHECK(document.load_string(xml.c_str()));
     CHECK(document.select_nodes("//img").empty());
   }
-  for (const std::string& text : {to_svg(table), to_pts(table), to_html(table), to_markdown(table), to_csv(table), to_json(table), to_text(table, {})}) {
+  for (const std::string& text : {to_svg(table), to_pts(table), to_html(table), to_markdown(table),
+                                  to_csv(table), to_json(table), to_text(table, {})}) {
     CHECK_FALSE(contains(text, "\x1b"));
     CHECK(utf8_length(text) == text.size());
   }
   const std::string markdown = to_markdown(table);
-  CHECK_THAT(markdown.substr(0, markdown.find("```")), !Contains(" <img") && !Contains(" [a](b)") && !Contains("; | ") && !Contains("\n# heading"));
-  CHECK_THAT("\n" + to_csv(table) + samples_to_csv(table), Contains("\"'=1+1") && !Contains("\n=") && !Contains(",=") && !Contains("\"=1"));
+  CHECK_THAT(markdown.substr(0, markdown.find("```")), !Contains(" <img") && !Contains(" [a](b)") &&
+                                                           !Contains("; | ") &&
+                                                           !Contains("\n# heading"));
+  CHECK_THAT("\n" + to_csv(table) + samples_to_csv(table),
+             Contains("\"'=1+1") && !Contains("\n=") && !Contains(",=") && !Contains("\"=1"));
 
-  const auto found = in_browser(table, 1200, "return [document.images.length, document.title == 'run', document.querySelector('h1').textContent.includes('img src=x')];");
+  const auto found = in_browser(table, 1200,
+                                "return [document.images.length, document.title == 'run', "
+                                "document.querySelector('h1').textContent.includes('img src=x')];");
   CHECK(found == nlohmann::json{0, false, true});
 }
 
@@ -76,7 +101,12 @@ TEST_CASE("the page opens with the answer, sorts, and fits a phone with 20 varia
             answer: document.querySelector('.answers tr.variant .overall b').textContent,
             overflow: document.documentElement.scrollWidth - document.documentElement.clientWidth,
             fetched: frames[0].performance.getEntriesByType('resource').length};)");
-  CHECK(found == nlohmann::json{{"before", "mild: row0"}, {"after", "harsh: row0"}, {"first", "summary"}, {"answer", "3.15×"}, {"overflow", 0}, {"fetched", 0}});
+  CHECK(found == nlohmann::json{{"before", "mild: row0"},
+                                {"after", "harsh: row0"},
+                                {"first", "summary"},
+                                {"answer", "3.15×"},
+                                {"overflow", 0},
+                                {"fetched", 0}});
 }
 
 } // namespace flagcost::report

@@ -13,19 +13,28 @@
 namespace flagcost::report {
 namespace {
 
-std::string entry(const std::string& system, const std::string& value, const std::string& samples = "", const std::string& json = "") {
-  return fmt::format("<Entry><Identifier>{}</Identifier>\n<Value>{}</Value><RawString>{}</RawString><JSON>{}</JSON></Entry>\n", system, value, samples, json);
+std::string entry(const std::string& system, const std::string& value,
+                  const std::string& samples = "", const std::string& json = "") {
+  return fmt::format("<Entry><Identifier>{}</Identifier>\n<Value>{}</Value><RawString>{}</"
+                     "RawString><JSON>{}</JSON></Entry>\n",
+                     system, value, samples, json);
 }
 
-std::string result(const std::string& title, const std::string& entries, const std::string& direction = "LIB", const std::string& display = "BAR_GRAPH") {
-  return fmt::format("<Result><Identifier>pts/t-1.2.3</Identifier><Title>{}</Title><Description>Größe 1</Description><Scale>Seconds</Scale>"
-                     "<Proportion>{}</Proportion><DisplayFormat>{}</DisplayFormat><Data>{}</Data></Result>\n", title, direction, display, entries);
+std::string result(const std::string& title, const std::string& entries,
+                   const std::string& direction = "LIB", const std::string& display = "BAR_GRAPH") {
+  return fmt::format(
+      "<Result><Identifier>pts/t-1.2.3</Identifier><Title>{}</Title><Description>Größe "
+      "1</Description><Scale>Seconds</Scale>"
+      "<Proportion>{}</Proportion><DisplayFormat>{}</DisplayFormat><Data>{}</Data></Result>\n",
+      title, direction, display, entries);
 }
 
 std::string composite(const std::string& results, const Strings& systems = {"new", "old"}) {
   std::string text = "<?xml version=\"1.0\"?>\n<PhoronixTestSuite>\n";
   for (const auto& system : systems) {
-    text += fmt::format(R"(<System><Identifier>{0}</Identifier><Hardware>Processor: Z80 (1 Core, no cache), Memory: 64kB</Hardware><JSON>{{"security":"mds: Vulnerable: {0} + l1tf: Not affected"}}</JSON></System>)", system);
+    text += fmt::format(
+        R"(<System><Identifier>{0}</Identifier><Hardware>Processor: Z80 (1 Core, no cache), Memory: 64kB</Hardware><JSON>{{"security":"mds: Vulnerable: {0} + l1tf: Not affected"}}</JSON></System>)",
+        system);
   }
   return text + results + "</PhoronixTestSuite>\n";
 }
@@ -36,7 +45,8 @@ Table load_text(const std::string& text, const std::string& baseline = "") {
   return load_table({folder.path().string()}, baseline);
 }
 
-const std::string two_systems = entry("new", "12", "11:12:13") + entry("old", "10.0", "9.9:10.0:10.1");
+const std::string two_systems =
+    entry("new", "12", "11:12:13") + entry("old", "10.0", "9.9:10.0:10.1");
 
 void check_same_numbers(const Table& read, const Table& written) {
   REQUIRE(read.count_rows() == written.count_rows());
@@ -56,7 +66,8 @@ void check_same_numbers(const Table& read, const Table& written) {
 } // namespace
 
 TEST_CASE("a composite.xml gives its Values, with intervals from its samples") {
-  const Table table = load_text(composite(result("Low", two_systems) + result("High", two_systems, "HIB")), "old");
+  const Table table =
+      load_text(composite(result("Low", two_systems) + result("High", two_systems, "HIB")), "old");
   const Cell& cell = table.sections[0].rows[0].cells[1];
   CHECK(cell.value == 12);
   CHECK(*cell.standard_error == Approx(1 / std::sqrt(3.0)));
@@ -76,29 +87,42 @@ TEST_CASE("the way in which a composite.xml is saved changes nothing") {
   for (const char byte : latin1) {
     utf16 += {byte, '\0'};
   }
-  for (const std::string& saved : {"\xEF\xBB\xBF" + replace_all(text, "\n", "\r\n"), utf16, replace_all(latin1, "\"1.0\"", R"("1.0" encoding="ISO-8859-1")"),
-                                   replace_all(text, "<Value>12<", "<Value>\n <![CDATA[1]]><!-- and -->2 <")}) {
+  for (const std::string& saved :
+       {"\xEF\xBB\xBF" + replace_all(text, "\n", "\r\n"), utf16,
+        replace_all(latin1, "\"1.0\"", R"("1.0" encoding="ISO-8859-1")"),
+        replace_all(text, "<Value>12<", "<Value>\n <![CDATA[1]]><!-- and -->2 <")}) {
     CHECK(to_csv(load_text(saved)) == to_csv(load_text(text)));
   }
 }
 
 TEST_CASE("what is no single number is named, and never becomes a slowdown") {
-  const Table table = load_text(composite(result("Fails", entry("new", "", "", R"({"error":"It quit."})") + entry("old", "3")) +
-                                          result("Once", entry("new", "2") + entry("old", "3")) + result("Zero", entry("new", "1") + entry("old", "0")) +
-                                          result("Twice", entry("new", "5") + entry("new", "6")) + result("Astray", entry("new", "9", "1:2") + entry("old", "2", "1:3")) +
-                                          result("Line", entry("new", "1,2,3"), "LIB", "LINE_GRAPH") + result("Abstract", two_systems, "ABSTRACT")));
+  const Table table = load_text(composite(
+      result("Fails", entry("new", "", "", R"({"error":"It quit."})") + entry("old", "3")) +
+      result("Once", entry("new", "2") + entry("old", "3")) +
+      result("Zero", entry("new", "1") + entry("old", "0")) +
+      result("Twice", entry("new", "5") + entry("new", "6")) +
+      result("Astray", entry("new", "9", "1:2") + entry("old", "2", "1:3")) +
+      result("Line", entry("new", "1,2,3"), "LIB", "LINE_GRAPH") +
+      result("Abstract", two_systems, "ABSTRACT")));
   REQUIRE(table.sections.size() == 5);
-  const auto cell = [&](std::size_t row, std::size_t column) { return table.sections[row].rows[0].cells[column]; };
+  const auto cell = [&](std::size_t row, std::size_t column) {
+    return table.sections[row].rows[0].cells[column];
+  };
   CHECK(cell(0, 0).status == Status::run_failed);
   CHECK_FALSE(cell(0, 1).slowdown);
   CHECK(cell(1, 1).slowdown->verdict == stats::Verdict::unresolved);
   CHECK(cell(2, 1).status == Status::missing);
   CHECK_FALSE(cell(4, 1).slowdown->interval);
-  CHECK_THAT(join(notes_on(table), " "), Contains("It quit.") && Contains("(5, then 6)") && Contains("Line: ") && Contains("Abstract: "));
+  CHECK_THAT(join(notes_on(table), " "), Contains("It quit.") && Contains("(5, then 6)") &&
+                                             Contains("Line: ") && Contains("Abstract: "));
 }
 
 TEST_CASE("Systems named 'group: variant' are grouped") {
-  const Table table = load_text(composite(result("T", entry("A: on", "4") + entry("B: on", "9") + entry("A: off", "2") + entry("B: off", "3")), {"A: on", "B: on", "A: off", "B: off"}), "off");
+  const Table table =
+      load_text(composite(result("T", entry("A: on", "4") + entry("B: on", "9") +
+                                          entry("A: off", "2") + entry("B: off", "3")),
+                          {"A: on", "B: on", "A: off", "B: off"}),
+                "off");
   CHECK(groups_of(table).size() == 2);
   CHECK(table.geomeans[1]->ratio == Approx(2));
   CHECK(table.geomeans[3]->ratio == Approx(3));
@@ -106,7 +130,8 @@ TEST_CASE("Systems named 'group: variant' are grouped") {
 
 TEST_CASE("rows of several files are matched by their tests, and Systems by their machines") {
   const auto sized = [](const std::string& system, const std::string& size) {
-    return replace_all(result("T", entry(system, size)), "<Scale>", "<Arguments>-n " + size + "</Arguments><Scale>");
+    return replace_all(result("T", entry(system, size)), "<Scale>",
+                       "<Arguments>-n " + size + "</Arguments><Scale>");
   };
   const TemporaryFolder folder;
   const auto both = [&](const std::string& one, const std::string& other) {
@@ -131,15 +156,16 @@ TEST_CASE("a file that cannot be read is refused with its line and the cause") {
   for (int level = 0; level < 100'000; ++level) {
     deep += "<a>";
   }
-  for (const auto& [text, words] : {std::pair<std::string, std::string>{composite(""), "no results"},
-                                    {composite("<Benchmark/>"), "2008"},
-                                    {"<html/>", ":1: this is no composite.xml"},
-                                    {good.substr(0, good.size() - 30), "cut short"},
-                                    {good + good.substr(good.find('\n')), "second document"},
-                                    {replace_all(good, ">10.0<", ">10,0<"), ":6: '10,0' in <Value>"},
-                                    {replace_all(good, "öß", "\xF6\xDF"), ":3: this is not UTF-8"},
-                                    {composite(deep + replace_all(deep, "<", "</")), "nested"},
-                                    {composite(result("T", entry("new", "1", "", std::string(100'000, '[')))), "nested"}}) {
+  for (const auto& [text, words] :
+       {std::pair<std::string, std::string>{composite(""), "no results"},
+        {composite("<Benchmark/>"), "2008"},
+        {"<html/>", ":1: this is no composite.xml"},
+        {good.substr(0, good.size() - 30), "cut short"},
+        {good + good.substr(good.find('\n')), "second document"},
+        {replace_all(good, ">10.0<", ">10,0<"), ":6: '10,0' in <Value>"},
+        {replace_all(good, "öß", "\xF6\xDF"), ":3: this is not UTF-8"},
+        {composite(deep + replace_all(deep, "<", "</")), "nested"},
+        {composite(result("T", entry("new", "1", "", std::string(100'000, '[')))), "nested"}}) {
     CHECK_THROWS_WITH(load_text(text), Contains("composite.xml") && Contains(words));
   }
 }
@@ -168,7 +194,8 @@ TEST_CASE("a damaged export is read or refused, and nothing else") {
   int refused = 0;
   for (int attempt = 0; attempt < 500; ++attempt) {
     std::string text = xml;
-    text.replace(random() % text.size(), random() % 4, Strings{"", "-", "0", "e9", ",", "]", "null", ":"}[random() % 8]);
+    text.replace(random() % text.size(), random() % 4,
+                 Strings{"", "-", "0", "e9", ",", "]", "null", ":"}[random() % 8]);
     try {
       const Table table = load_text(text);
       CHECK_FALSE((to_html(table) + to_text(table, {}) + to_json(table)).empty());

@@ -1,9 +1,8 @@
-#include "report/made_up.hpp"
 #include "report/formats.hpp"
 #include "report/from_results.hpp"
 #include "report/gate.hpp"
+#include "report/made_up.hpp"
 #include "report/numbers.hpp"
-
 
 namespace flagcost::report {
 

@@ -34,7 +34,7 @@ void for_each_keyed_cell(const Table& table, const auto& add) {
       add(csv_field(section.workload.name) + ",,,," + columns[column],
           Cell{.status = build.record.status, .reason = build.record.reason}, build, column);
     }
-    for (const auto& [metric, cells] : section.rows) {
+    for (const auto& [metric, cells, identity] : section.rows) {
       const std::string row =
           fmt::format("{},{},{},{},", csv_field(section.workload.name), csv_field(metric.name),
                       csv_field(metric.unit), metric.higher_is_better ? "higher" : "lower");

@@ -71,7 +71,8 @@ void add_heat_head(Markup& html, const Table& table) {
     } else {
       const std::string& title = table.columns[column].title;
       const std::size_t slash = title.rfind('/') + 1; // a good place to break
-      html.add(R"(<th scope="col" data-sort="key"><button>{}<wbr>{}</button></th>)", title.substr(0, slash), title.substr(slash));
+      html.add(R"(<th scope="col" data-sort="key"><button>{}<wbr>{}</button></th>)",
+               title.substr(0, slash), title.substr(slash));
     }
   }
   html.add("</tr></thead>\n");

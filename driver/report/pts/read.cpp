@@ -47,7 +47,7 @@ public:
                     .started = _document.text(generated, "LastModified"),
                     .program_version = std::string(program_version())};
     _is_export = _document.text(generated, "TestClient").starts_with("flagcost ");
- for (const auto& system : root.children("System")) {
+    for (const auto& system : root.children("System")) {
       guarded(system, [&] { column_of(system); });
     }
     for (const auto& result : root.children("Result")) {
@@ -182,13 +182,12 @@ private:
     const auto [found, is_new] = _sections.emplace(identity.title, _table.sections.size());
     if (is_new) {
       const std::string version(trim(identity.test + " " + identity.version));
- const BuildSummary build{.record = {.status = Status::ok}};
-      _table.sections.push_back(
-          {.workload = {.name = identity.title,
-                        .output_checked = false,
-                        .source = _is_export ? "" : version,
-                        .source_sha256 = version},
-           .builds = std::vector(_table.columns.size(), build)});
+      const BuildSummary build{.record = {.status = Status::ok}};
+      _table.sections.push_back({.workload = {.name = identity.title,
+                                              .output_checked = false,
+                                              .source = _is_export ? "" : version,
+                                              .source_sha256 = version},
+                                 .builds = std::vector(_table.columns.size(), build)});
       _table.study.workloads.push_back(_table.sections.back().workload);
     }
     return _table.sections[found->second];
@@ -219,7 +218,9 @@ private:
     Row row{.metric = {name_of_row(identity), identity.unit, identity.higher_is_better},
             .cells = std::vector(_table.columns.size(), Cell{.absent = true})};
     if (!_is_export) {
-      row.identity = fmt::format("{} [{}]", identity.description, trim(join({identity.arguments, identity.test, identity.version}, " ")));
+      row.identity =
+          fmt::format("{} [{}]", identity.description,
+                      trim(join({identity.arguments, identity.test, identity.version}, " ")));
       if (const std::size_t number = ++_uses[identity]; number > 1) {
         row.identity += fmt::format(" #{}", number);
       }
@@ -245,21 +246,22 @@ private:
                                            join({titles.begin(), titles.end()}, ", "), kind));
     }
     for (const auto& [remark, titles] : _about) {
-      _table.remarks.push_back(fmt::format("{}: {}", join({titles.begin(), titles.end()}, ", "), remark));
+      _table.remarks.push_back(
+          fmt::format("{}: {}", join({titles.begin(), titles.end()}, ", "), remark));
     }
   }
 
   fs::path _file;
   Document _document;
   Table _table{.finished = true};
- bool _is_export = false; // then its rows go by their names
+  bool _is_export = false; // then its rows go by their names
   std::map<std::string, std::size_t> _columns;
   std::vector<bool> _knows_baseline;
   std::vector<Result> _results;
   std::map<Identity, std::size_t> _rows; // the latest
   std::map<std::string, std::size_t> _sections;
   std::map<Identity, std::size_t> _uses;
- std::map<Strings, Identity> _first_named;
+  std::map<Strings, Identity> _first_named;
   std::map<Strings, std::size_t> _repeats;
   std::set<Strings> _names;
   std::map<std::string, std::set<std::string>> _skipped; // titles, by the kind of result

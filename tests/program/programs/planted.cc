@@ -24,6 +24,7 @@ APART unsigned twice(unsigned value) { return value * 2 + 1; }
 APART unsigned thrice(unsigned value) { return value * 3 + 1; }
 unsigned (*volatile only)(unsigned) = twice;
 unsigned (*volatile either)(unsigned) = twice;
+volatile unsigned opcode = 200;
 void switch_over();
 
 static inline unsigned area_of(const Shape* one, unsigned scale) {
@@ -66,6 +67,19 @@ APART unsigned by_tail_call(unsigned rounds) {
   return sum;
 }
 
+APART unsigned choose(unsigned value, unsigned way) {
+  if (way == 1) return only(value + 7);
+  if (way == 2) return either(value / (way + opcode)); // second-tail-call
+  return only(value ^ 5);
+}
+
+APART unsigned by_second_tail_call(unsigned rounds) {
+  static volatile unsigned way = 2;
+  unsigned sum = 0;
+  for (unsigned i = 0; i < rounds; ++i) sum = choose(sum, way);
+  return sum;
+}
+
 APART unsigned by_function(unsigned rounds, const std::function<unsigned(unsigned)>& step) {
   unsigned sum = 0;
   for (unsigned i = 0; i < rounds; ++i) sum = step(sum); // std-function
@@ -76,7 +90,7 @@ APART unsigned by_function(unsigned rounds, const std::function<unsigned(unsigne
 #define CASES4(n) CASE(n) CASE(n + 1) CASE(n + 2) CASE(n + 3)
 #define CASES16(n) CASES4(n) CASES4(n + 4) CASES4(n + 8) CASES4(n + 12)
 #define CASES64(n) CASES16(n) CASES16(n + 16) CASES16(n + 32) CASES16(n + 48)
-volatile unsigned opcode = 200;
+
 
 APART unsigned by_switch(unsigned rounds) {
   unsigned sum = only(1);
@@ -108,5 +122,6 @@ int main(int, char** argv) {
   std::printf("%u\n", by_virtual(rounds("virtual-call")) + by_overridden(rounds("overridden")) +
                           by_pointer(rounds("function-pointer")) + by_either(rounds("two-targets")) +
                           by_tail_call(rounds("tail-call")) + by_function(rounds("std-function"), step) +
-                          by_switch(rounds("switch")) + by_goto(rounds("computed-goto")));
+                          by_switch(rounds("switch")) + by_goto(rounds("computed-goto")) +
+                          by_second_tail_call(rounds("second-tail-call")));
 }
