@@ -56,6 +56,9 @@ void check_planted_lines(const std::string& compiler) {
         {"std-function", "std-function", ""},
         {"switch", "switch", "Spectre v2"},
         {"computed-goto", "computed-goto", ""}}) {
+    if (hot == "computed-goto" && compiler != "gcc") {
+      continue; // under retpolines clang turns it into one comparison, which costs nothing
+    }
     measure_planted(box, hot, fmt::format("--cc {} -o {}.db", compiler, hot));
     const Json found = explained(box, hot + ".db");
     if (!was_sampled(found)) {
