@@ -127,10 +127,10 @@ double MetricReader::factor_for(std::string_view unit, std::string_view line) co
   // What cannot be converted must at least stay the same, or a ratio would compare unlike things.
   const std::string per =
       scale_of_part(contains(unit, "/") ? unit.substr(unit.find('/') + 1) : "").base;
-  const std::string meaning = factor ? (per.empty() || per == "time" || per == "B"
-                                            ? _metric.unit
-                                            : split(_metric.unit, '/').front() + "/" + per)
-                                     : std::string(unit);
+  const std::string converted = per.empty() || per == "time" || per == "B"
+                                    ? _metric.unit
+                                    : split(_metric.unit, '/').front() + "/" + per;
+  const std::string meaning = factor ? converted : std::string(unit);
   if (_meaning && *_meaning != meaning) {
     fail("'{}' is followed by '{}' in one run and by '{}' in another, and both cannot be turned "
          "into {}; have the program keep to one unit",

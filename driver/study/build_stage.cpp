@@ -61,11 +61,10 @@ public:
     }
     ++costs.made;
     costs.cpu_seconds += task.result->cpu_seconds;
+    const char* const made = task.job.toolchain ? "built" : "copied";
     progress.say(fmt::format("[{}/{}] {} {}{}", _done, _total,
-                             !task.result->failure.empty() ? "FAILED to build"
-                             : task.job.toolchain          ? "built"
-                                                           : "copied",
-                             task.name, time_left()));
+                             task.result->failure.empty() ? made : "FAILED to build", task.name,
+                             time_left()));
   }
 
   std::string summary() const {
