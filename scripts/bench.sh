@@ -40,8 +40,8 @@ variants = [$(seq "$1" | sed "s/.*/'v&=-DTAG=&'/" | paste -sd,)]
 [workload.w]
 source = "numbers"
 build = "cc tag.c"
-run = '"\$BUILD/a.out"; shuf -i 9000-11000 -n $2 | grep -n .'
-metrics = [$(seq "$2" | sed "s/.*/{name='m&',pattern='^&:(.*)',unit='ms',better='lower'}/" | paste -sd,)]
+run = '"\$BUILD/a.out"; shuf -i 9000-11000 -n $2 | nl -w1 -s='
+metrics = [$(seq "$2" | sed "s/.*/{name='m&',pattern='^&=(.*)',unit='ms',better='lower'}/" | paste -sd,)]
 ${3:-}
 END
 }
