@@ -74,6 +74,9 @@ RunRecord run_from(const Database::Row& row) {
 
 void read_runs(Database& database, Results& results) {
   std::vector<std::int64_t> ids;
+  const auto count = static_cast<std::size_t>(database.integer("SELECT count(*) FROM runs"));
+  ids.reserve(count);
+  results.runs.reserve(count);
   database.run("SELECT * FROM runs ORDER BY id", {}, [&](const Database::Row& row) {
     ids.push_back(row.integer(0));
     results.runs.push_back(run_from(row));
