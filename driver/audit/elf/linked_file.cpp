@@ -39,7 +39,8 @@ private:
   void read_segments() {
     const std::string_view content(reinterpret_cast<const char*>(_image.file().base()),
                                    _image.file().getBufSize());
-    for (const auto& segment : checked(_image.file().program_headers())) {
+    const auto segments = checked(_image.file().program_headers());
+    for (const auto& segment : segments) {
       if (segment.p_filesz > 0 && (segment.p_offset > content.size() ||
                                    segment.p_filesz > content.size() - segment.p_offset)) {
         fail("is truncated or corrupt: a segment ends after the file");
@@ -144,7 +145,8 @@ private:
     if (name == ".eh_frame") {
       _binary.frames = read_frames(_image.bytes(section), section.sh_addr);
     } else if (section.sh_type == elf::SHT_RELA) {
-      for (const auto& relocation : checked(_image.file().relas(section))) {
+      const auto relocations = checked(_image.file().relas(section));
+      for (const auto& relocation : relocations) {
         read_relocation(relocation);
       }
     } else if (section.sh_type == elf::SHT_RELR) {

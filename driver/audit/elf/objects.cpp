@@ -103,7 +103,8 @@ private:
       }
       std::string*& copy = copies[table.sh_info];
       copy = copy ? copy : &_binary.storage.emplace_back(contents[table.sh_info]);
-      for (const auto& relocation : checked(image.file().relas(table))) {
+      const auto relocations = checked(image.file().relas(table));
+      for (const auto& relocation : relocations) {
         apply(object, table.sh_info, relocation, *copy);
       }
       contents[table.sh_info] = *copy;
