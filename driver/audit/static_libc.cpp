@@ -3,6 +3,7 @@
 #include "audit/runtime_names.hpp"
 
 #include <algorithm>
+#include <numeric>
 #include <set>
 #include <utility>
 
@@ -191,15 +192,20 @@ private:
         --change[known.position];
       }
     }
-    int passing = 0;
+    std::vector<int> passing;
+    std::exclusive_scan(change.begin(), change.end(), std::back_inserter(passing), 0);
+    const auto is_within = [](int references) { return references >= references_within_libc; };
+    // Libc's first members come before it has made that many references.
+    if (const auto dense = std::ranges::find_if(passing, is_within); dense != passing.end()) {
+      std::fill(passing.begin(), dense, references_within_libc);
+    }
     bool continues = false;
     for (std::size_t i = 0; i < _tail.size(); ++i) {
-      const bool doubtful = facts(*_tail[i]).presumed && passing < references_within_libc;
+      const bool doubtful = facts(*_tail[i]).presumed && !is_within(passing[i]);
       if (doubtful) {
         add_to_stretch(*_tail[i], continues);
       }
       continues = doubtful;
-      passing += change[i];
     }
   }
 
@@ -252,6 +258,16 @@ private:
     return table > nearest(_runtime_data) && pointer.place - table < longest_pointer_table;
   }
 
+  // As libgcc's destructor does, which frees the unwinder's tables. One of the program's that names
+  // a variable of libc, such as stdout, would also call libc.
+  bool tends_runtime_data(const Function& function) {
+    std::set<Address> data;
+    const auto is_confirmed = [&](const Function* used) { return facts(*used).confirmed; };
+    return std::ranges::none_of(references(function, data), is_confirmed) &&
+           std::ranges::any_of(
+               _code, [&](const Instruction& one) { return _runtime_data.contains(one.target); });
+  }
+
   void reclaim() {
     for (Function& function : _functions) {
       if (function.origin == Origin::program) {
@@ -262,7 +278,10 @@ private:
     }
     for (const auto* list : {&_binary.initializers, &_binary.finalizers}) {
       for (const Address address : *list) {
-        follow_pointer(address);
+        if (const Function* function = holder_of(address);
+            function && !tends_runtime_data(*function)) {
+          follow_pointer(address);
+        }
       }
     }
     while (!_unread.empty()) {

@@ -23,9 +23,11 @@ Recording record_run(const measure::Site& site, const measure::OutputReader& rea
     recording = sampler.record([&] { outcome = Process(*command).wait(); });
     trial.read(outcome, outcome.wall_seconds);
   }
-  if (const measure::Attempt attempt = trial.finish(); attempt.status != Status::ok) {
+  const measure::Attempt attempt = trial.finish();
+  if (attempt.status != Status::ok) {
     fail("{} failed under {}: {}", site.workload->name, variant, attempt.reason);
   }
+  recording.limit_to(attempt.cpu_seconds);
   return recording;
 }
 

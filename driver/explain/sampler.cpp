@@ -117,6 +117,19 @@ void add_record(std::string_view record, Recording& recording) {
 
 } // namespace
 
+void Recording::limit_to(double charged_seconds) {
+  seconds = std::min(seconds, charged_seconds);
+  double sampled = 0;
+  for (const Event& event : events) {
+    sampled += event.seconds;
+  }
+  if (sampled > seconds) {
+    for (Event& event : events) {
+      event.seconds *= seconds / sampled;
+    }
+  }
+}
+
 // The buffer into which one core's events go.
 class Ring {
 public:

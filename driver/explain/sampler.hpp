@@ -30,6 +30,10 @@ struct Recording {
   bool sees_kernel = false;  // else the time that no sample stands for is the kernel's
   bool counts_cycles = false;
   std::uint64_t lost = 0;
+
+  // The sampling clock runs on while a hypervisor has the core; the CPU time that the kernel
+  // charges a process does not. This takes out what exceeds the latter.
+  void limit_to(double charged_seconds);
 };
 
 // Samples every process that this thread starts while the object lives, with perf_event_open.

@@ -1,4 +1,5 @@
 #include "audit/workshop.hpp"
+#include "support/host.hpp"
 
 namespace flagcost::test {
 namespace {
@@ -71,6 +72,9 @@ TEST_CASE("correct gcc builds are full, stripped or not") {
 
 TEST_CASE("correct clang builds are full, stripped or not") {
   const std::string version = GENERATE("14", "19");
+  if (version == "14" && find_programs("clang-14").empty()) {
+    return; // newer systems have only the other
+  }
   const std::string clang = "clang-" + version + " -O2 probe.c ";
   const std::string cfi = " -flto -fvisibility=hidden -fsanitize=cfi -fuse-ld=lld-" + version;
   check_builds({

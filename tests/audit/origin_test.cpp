@@ -32,6 +32,17 @@ TEST_CASE("code that is linked after a static libc is the program's") {
                 "retpoline") == "absent 0/2");
 }
 
+TEST_CASE("a destructor that is linked after a static libc is the program's, unlike libgcc's") {
+  const Workshop shop;
+  shop.write("first.c", "#include <stdio.h>\nint main() { return puts(\"\"); }");
+  shop.write("late.c", R"(#include <stdio.h>
+    int (*volatile f)(void), result;
+    __attribute__((destructor)) static void end(void) { result = f() + fflush(stdout); })");
+  for (const std::string flags : {"-static", "-static -s"}) {
+    CHECK(summary(shop.build("gcc -O2 first.c -lc late.c " + flags), "retpoline") == "absent 0/1");
+  }
+}
+
 TEST_CASE("functions with names like the runtime's are the program's") {
   const Workshop shop;
   shop.write("main.cc", "int* volatile p; int main() { try { p = new int; } catch (...) {} }");

@@ -95,7 +95,10 @@ TEST_CASE("compiler flags do not reach assembly") {
   CHECK(verdict(file, "retpoline") == "partial");
   CHECK(culprits(file, "retpoline") == "by_hand in_line");
   CHECK(culprits(file, "lfence-after-load") == "by_hand");
-  CHECK(verdict(file, "nx-stack") == "absent");
+  // Whether an object without a note makes the stack executable depends on how ld was configured.
+  const bool executable =
+      contains(must_run(".", "readelf -lW " + file.path + " | grep GNU_STACK"), "RWE");
+  CHECK(verdict(file, "nx-stack") == (executable ? "absent" : "full"));
   CHECK(verdict(shop.audit("by_hand.o"), "nx-stack") == "absent");
   shop.run("strip out");
   CHECK(summary(shop.audit("out"), "retpoline") == summary(file, "retpoline"));

@@ -37,7 +37,7 @@ binary binary-arch:
 }
 
 const std::string by_cost =
-    R"( --metric 'cost:ms:lower:cost: (\S+)' -v baseline -v 'slow=-DCOST=150 -mindirect-branch=thunk')";
+    R"( --metric 'cost:ms:lower:cost: (\S+)' -v baseline -v 'slow=-DCOST=150 -mindirect-branch=thunk -fcf-protection=none')";
 
 } // namespace
 
@@ -62,14 +62,14 @@ TEST_CASE("a package is rebuilt with the flags on top, and its own files are the
 
 TEST_CASE("a study tells which packages break under a flag, and which ignore it") {
   const Sandbox box;
-  write_package(box, "obeys", "cc");
+  write_package(box, "obeys", "cc -fcf-protection=full"); // as on Debian 13
   write_package(box, "ignores", "/usr/bin/gcc");
-  write_package(box, "breaks", "cc -fcf-protection=full");
+  write_package(box, "breaks", "cc -mcmodel=large");
   box.write("s.toml", "[study.s]\naudit_packages = ['./obeys', './ignores', './breaks']\nvariants "
-                      "= ['baseline', 'thunks=-mindirect-branch=thunk']");
+                      "= ['baseline', 'retpoline']");
   const Json report = box.run("s.toml -o r.db").exits(3).json();
   const auto build = [&](std::size_t index) {
-    return report.at("workloads").at(index).at("builds").at("thunks");
+    return report.at("workloads").at(index).at("builds").at("retpoline");
   };
   CHECK(build(0).at("mitigations").at("retpoline").at("verdict") == "full");
   CHECK(build(1).at("status") == "not-applied");

@@ -49,7 +49,9 @@ Strings built_in_variants(const Sandbox& box) {
 Strings unsupported_by(const std::string& compiler) {
   const Sandbox box;
   box.write("app/app.cpp", assorted_source);
-  const Strings names = built_in_variants(box);
+  Strings names = built_in_variants(box);
+  // The kernel decides on these, not the compiler.
+  std::erase_if(names, [](const auto& name) { return name == "ssbd" || name == "stibp"; });
   REQUIRE(names.front() == "baseline");
   const Reply reply = box.project(fmt::format("--cc {} --runs 1 --method alternate -v {}", compiler,
                                               join({names.begin() + 1, names.end()}, " -v ")),

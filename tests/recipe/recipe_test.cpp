@@ -83,7 +83,7 @@ TEST_CASE("a mangled recipe is read, or refused with its place") {
 }
 
 TEST_CASE("flags are spelled per compiler and imply their mitigations") {
-  CHECK(flags_of("retpoline").flags == Strings{"-mindirect-branch=thunk"});
+  CHECK(flags_of("retpoline").flags == Strings{"-mindirect-branch=thunk", "-fcf-protection=none"});
   CHECK(flags_of("retpoline", {"clang", 19}).flags == Strings{"-mretpoline"});
   CHECK(flags_of("zero-init", {"clang", 14}).flags.size() == 2);
   CHECK(flags_of("zero-init", {"clang", 19}).flags.size() == 1);
