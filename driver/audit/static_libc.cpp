@@ -194,14 +194,14 @@ private:
     }
     std::vector<int> passing;
     std::exclusive_scan(change.begin(), change.end(), std::back_inserter(passing), 0);
-    const auto is_within = [](int references) { return references >= references_within_libc; };
-    // Libc's first members come before it has made that many references.
-    if (const auto dense = std::ranges::find_if(passing, is_within); dense != passing.end()) {
+    // Libc's first members come before the count has risen well clear of the limit.
+    const auto is_clear = [](int references) { return references >= 2 * references_within_libc; };
+    if (const auto dense = std::ranges::find_if(passing, is_clear); dense != passing.end()) {
       std::fill(passing.begin(), dense, references_within_libc);
     }
     bool continues = false;
     for (std::size_t i = 0; i < _tail.size(); ++i) {
-      const bool doubtful = facts(*_tail[i]).presumed && !is_within(passing[i]);
+      const bool doubtful = facts(*_tail[i]).presumed && passing[i] < references_within_libc;
       if (doubtful) {
         add_to_stretch(*_tail[i], continues);
       }

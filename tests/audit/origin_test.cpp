@@ -38,9 +38,10 @@ TEST_CASE("a destructor that is linked after a static libc is the program's, unl
   shop.write("late.c", R"(#include <stdio.h>
     int (*volatile f)(void), result;
     __attribute__((destructor)) static void end(void) { result = f() + fflush(stdout); })");
-  for (const std::string flags : {"-static", "-static -s"}) {
-    CHECK(summary(shop.build("gcc -O2 first.c -lc late.c " + flags), "retpoline") == "absent 0/1");
-  }
+  CHECK(culprits(shop.build("gcc -O2 first.c -lc late.c -static"), "retpoline") == "end");
+  // Without names, its neighbours from libgcc may count with it.
+  CHECK(verdict(shop.build("gcc -O2 first.c -lc late.c -static -s"), "retpoline") == "absent");
+  CHECK(verdict(shop.build("gcc -O2 first.c -static -s"), "retpoline") == "no-sites");
 }
 
 TEST_CASE("functions with names like the runtime's are the program's") {
