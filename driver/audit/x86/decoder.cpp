@@ -3,6 +3,7 @@
 #include "support/error.hpp"
 
 #include <llvm/ADT/StringExtras.h>
+#include <llvm/Config/llvm-config.h>
 #include <llvm/MC/MCAsmInfo.h>
 #include <llvm/MC/MCContext.h>
 #include <llvm/MC/MCDisassembler/MCDisassembler.h>
@@ -131,13 +132,15 @@ struct Architecture {
     LLVMInitializeX86TargetMC();
     LLVMInitializeX86Disassembler();
     std::string problem;
-    target = llvm::TargetRegistry::lookupTarget(target_triple, problem);
+    using Triple = std::conditional_t<LLVM_VERSION_MAJOR >= 22, llvm::Triple, std::string>;
+    const Triple triple(target_triple);
+    target = llvm::TargetRegistry::lookupTarget(triple, problem);
     if (!target) {
       fail("cannot be decoded: {}", problem);
     }
-    registers.reset(target->createMCRegInfo(target_triple));
-    assembly.reset(target->createMCAsmInfo(*registers, target_triple, llvm::MCTargetOptions()));
-    subtarget.reset(target->createMCSubtargetInfo(target_triple, "", ""));
+    registers.reset(target->createMCRegInfo(triple));
+    assembly.reset(target->createMCAsmInfo(*registers, triple, llvm::MCTargetOptions()));
+    subtarget.reset(target->createMCSubtargetInfo(triple, "", ""));
     instructions.reset(target->createMCInstrInfo());
     name_registers();
   }
