@@ -69,13 +69,18 @@ int start_launcher(const Command& command, const Descriptor& socket) {
   const Descriptor folder = open_file(command.folder.empty() ? "." : command.folder, O_PATH);
   static const std::string program = helper_program("flagcost-launcher").string();
 
+  // Boost takes front() of each argument, which an empty string lacks. A lone NUL is the same to
+  // exec.
+  Strings arguments = command.arguments;
+  std::ranges::replace(arguments, std::string(), std::string(1, '\0'));
+
   // Boost.Process v1 is not thread-safe: a child would inherit another launch's error pipe.
   static std::mutex launching;
   const std::lock_guard lock(launching);
   std::error_code error;
   bp::child child(
-      bp::exe = program, bp::args = command.arguments, child_environment(command.environment),
-      error, bp::extend::on_exec_setup = [&](auto&) {
+      bp::exe = program, bp::args = arguments, child_environment(command.environment), error,
+      bp::extend::on_exec_setup = [&](auto&) {
         if (fchdir(folder.get()) != 0 || dup2(socket.get(), STDIN_FILENO) < 0 ||
             dup2(out.get(), STDOUT_FILENO) < 0 || dup2(err.get(), STDERR_FILENO) < 0) {
           _exit(127);
