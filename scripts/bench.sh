@@ -21,6 +21,14 @@ measure() {
 now() { date +%s.%N; }
 since() { jq -n "$(now) - $1"; }
 
+# The time that a command takes.
+seconds() {
+  local start
+  start=$(now)
+  "$@" >/dev/null
+  since "$start"
+}
+
 # "SECONDS MEGABYTES" of a command: the best time of three, and the peak memory.
 best_of_three() {
   for _ in 1 2 3; do
