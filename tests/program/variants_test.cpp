@@ -46,12 +46,18 @@ Strings built_in_variants(const Sandbox& box) {
   return names;
 }
 
+// The kernel decides on the process settings, not the compiler.
+bool kernel_lacks(const std::string& variant) {
+  const std::string status = read_file("/proc/self/status");
+  return (variant == "ssbd" && !contains(status, "Speculation_Store_Bypass:\tthread vulnerable")) ||
+         (variant == "stibp" &&
+          !contains(status, "SpeculationIndirectBranch:\tconditional enabled"));
+}
+
 Strings unsupported_by(const std::string& compiler) {
   const Sandbox box;
   box.write("app/app.cpp", assorted_source);
-  Strings names = built_in_variants(box);
-  // The kernel decides on these, not the compiler.
-  std::erase_if(names, [](const auto& name) { return name == "ssbd" || name == "stibp"; });
+  const Strings names = built_in_variants(box);
   REQUIRE(names.front() == "baseline");
   const Reply reply = box.project(fmt::format("--cc {} --runs 1 --method alternate -v {}", compiler,
                                               join({names.begin() + 1, names.end()}, " -v ")),
@@ -60,7 +66,9 @@ Strings unsupported_by(const std::string& compiler) {
   for (const auto& name : names) {
     const Json cell = reply.exits(3).cell(name);
     INFO(name << ": " << cell.dump());
-    if (cell.at("status") == "unsupported") {
+    if (kernel_lacks(name)) {
+      CHECK(cell.at("status") == "unsupported");
+    } else if (cell.at("status") == "unsupported") {
       unsupported.push_back(name);
     } else {
       CHECK(cell.at("status") == "ok");
