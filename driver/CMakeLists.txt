@@ -1,12 +1,16 @@
-# One target per folder. USES is the list of what a folder may include.
-function(flagcost_library name)
-  cmake_parse_arguments(ARG "" "" "USES;PRIVATE" ${ARGN})
-  file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.cpp)
+# The folders, lowest first. A folder may include only itself and those before it.
+set(folders support model host recipe source shim build audit stats store measure study report
+            explain ablate cluster doctor cli libexec)
+
+# Makes the current folder a library, which links the folder before it. The arguments are the
+# third-party libraries that it needs.
+function(flagcost_library)
+  file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.cpp *.hpp)
   list(FILTER sources EXCLUDE REGEX "/main\\.cpp$")
-  add_library(flagcost_${name} STATIC ${sources})
-  target_include_directories(flagcost_${name} PUBLIC ${PROJECT_SOURCE_DIR}/driver)
-  list(TRANSFORM ARG_USES PREPEND flagcost_)
-  target_link_libraries(flagcost_${name} PUBLIC ${ARG_USES} PRIVATE ${ARG_PRIVATE})
+  add_library(flagcost_${folder} STATIC ${sources})
+  set_target_properties(flagcost_${folder} PROPERTIES LINKER_LANGUAGE CXX)
+  target_include_directories(flagcost_${folder} PUBLIC ${PROJECT_SOURCE_DIR}/driver)
+  target_link_libraries(flagcost_${folder} PUBLIC ${lower_library} PRIVATE ${ARGN})
 endfunction()
 
 # A small program that flagcost starts and users do not.
@@ -18,22 +22,7 @@ function(flagcost_helper name)
   install(TARGETS ${name} RUNTIME DESTINATION ${FLAGCOST_HELPER_DIR})
 endfunction()
 
-add_subdirectory(audit)
-add_subdirectory(audit_report)
-add_subdirectory(launcher)
-add_subdirectory(shim)
-add_subdirectory(support)
-add_subdirectory(stats)
-add_subdirectory(recipe)
-add_subdirectory(store)
-add_subdirectory(source)
-add_subdirectory(builder)
-add_subdirectory(measure)
-add_subdirectory(study)
-add_subdirectory(report)
-add_subdirectory(constructs)
-add_subdirectory(explain)
-add_subdirectory(ablate)
-add_subdirectory(cluster)
-add_subdirectory(doctor)
-add_subdirectory(cli)
+foreach(folder IN LISTS folders)
+  add_subdirectory(${folder})
+  set(lower_library flagcost_${folder})
+endforeach()

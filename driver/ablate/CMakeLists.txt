@@ -1,1 +1,1 @@
-flagcost_library(ablate USES report store study support)
+flagcost_library()

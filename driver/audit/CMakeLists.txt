@@ -1,6 +1,5 @@
 # The few static components load in a fraction of the time that the whole of libLLVM takes.
-flagcost_library(audit USES support
-  PRIVATE LLVMDebugInfoDWARF LLVMDemangle LLVMObject LLVMX86Desc LLVMX86Disassembler LLVMX86Info)
+flagcost_library(nlohmann_json::nlohmann_json LLVMDebugInfoDWARF LLVMDemangle LLVMObject LLVMX86Desc LLVMX86Disassembler LLVMX86Info)
 target_include_directories(flagcost_audit SYSTEM PRIVATE ${LLVM_INCLUDE_DIRS})
 target_link_options(flagcost_audit INTERFACE LINKER:--gc-sections LINKER:--as-needed)
 

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "model/audit_verdict.hpp"
 #include "support/files.hpp"
 #include "support/text.hpp"
 
@@ -8,12 +9,10 @@
 // What the audit offers the rest of the program. No LLVM header is reached from here.
 namespace flagcost::audit {
 
-enum class Verdict : std::uint8_t { full, partial, absent, no_sites, unverifiable };
 enum class Scope : std::uint8_t { program, all };
 enum class Origin : std::uint8_t { program, plt, startup, runtime };
 
 // As in reports: "no-sites", "plt".
-std::string_view name_of(Verdict verdict);
 std::string_view name_of(Origin origin);
 
 // Every mitigation that a variant may promise or --require may name.
@@ -39,7 +38,7 @@ struct Outside {
 // One mitigation in one file, within the scope.
 struct Finding {
   std::string mitigation;
-  Verdict verdict = Verdict::unverifiable;
+  AuditVerdict verdict = AuditVerdict::unverifiable;
   std::uint64_t protected_sites = 0;
   std::uint64_t total_sites = 0;
   std::vector<Site> unprotected; // at most Options::max_sites of them

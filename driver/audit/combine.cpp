@@ -5,19 +5,20 @@
 namespace flagcost::audit {
 namespace {
 
-Verdict joint_verdict(const std::vector<Finding>& findings) {
-  const auto any = [&](Verdict verdict) {
+AuditVerdict joint_verdict(const std::vector<Finding>& findings) {
+  const auto any = [&](AuditVerdict verdict) {
     return std::ranges::find(findings, verdict, &Finding::verdict) != findings.end();
   };
-  if (any(Verdict::partial) || (any(Verdict::full) && any(Verdict::absent))) {
-    return Verdict::partial;
+  if (any(AuditVerdict::partial) || (any(AuditVerdict::full) && any(AuditVerdict::absent))) {
+    return AuditVerdict::partial;
   }
-  for (const Verdict verdict : {Verdict::absent, Verdict::unverifiable, Verdict::full}) {
+  for (const AuditVerdict verdict :
+       {AuditVerdict::absent, AuditVerdict::unverifiable, AuditVerdict::full}) {
     if (any(verdict)) {
       return verdict;
     }
   }
-  return findings.empty() ? Verdict::unverifiable : Verdict::no_sites;
+  return findings.empty() ? AuditVerdict::unverifiable : AuditVerdict::no_sites;
 }
 
 void add_outside(std::vector<Outside>& sums, const Outside& part) {

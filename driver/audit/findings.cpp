@@ -9,17 +9,18 @@
 namespace flagcost::audit {
 namespace {
 
-Verdict verdict_of(const Counts& counts) {
+AuditVerdict verdict_of(const Counts& counts) {
   if (counts.total() == 0) {
-    return Verdict::no_sites;
+    return AuditVerdict::no_sites;
   }
   if (counts.unprotected_sites == 0) {
-    return counts.proofs > 0 && counts.undecided_sites == 0 ? Verdict::full : Verdict::unverifiable;
+    return counts.proofs > 0 && counts.undecided_sites == 0 ? AuditVerdict::full
+                                                            : AuditVerdict::unverifiable;
   }
   if (counts.proofs > 0) {
-    return Verdict::partial;
+    return AuditVerdict::partial;
   }
-  return counts.undecided_sites > 0 ? Verdict::unverifiable : Verdict::absent;
+  return counts.undecided_sites > 0 ? AuditVerdict::unverifiable : AuditVerdict::absent;
 }
 
 void add_to_note(Finding& finding, const std::string& text) {
@@ -29,22 +30,23 @@ void add_to_note(Finding& finding, const std::string& text) {
 Finding judge(const Survey& survey, const Check& check, const Tally& tally) {
   const Counts counts = tally.in_scope();
   Finding finding{.mitigation = std::string(check.name),
-                  .verdict = tally.unverifiable ? Verdict::unverifiable : verdict_of(counts),
+                  .verdict = tally.unverifiable ? AuditVerdict::unverifiable : verdict_of(counts),
                   .protected_sites = counts.protected_sites,
                   .total_sites = counts.total(),
                   .note = tally.note,
                   .undecided_sites = counts.undecided_sites};
-  if (finding.verdict == Verdict::absent && counts.protected_sites > 0) {
+  if (finding.verdict == AuditVerdict::absent && counts.protected_sites > 0) {
     finding.incidental_sites = std::exchange(finding.protected_sites, 0);
     add_to_note(finding,
                 fmt::format("not counted: {} protected by chance, with no sign of the flag",
                             counted(finding.incidental_sites, "site")));
-  } else if (finding.verdict == Verdict::unverifiable && finding.note.empty()) {
+  } else if (finding.verdict == AuditVerdict::unverifiable && finding.note.empty()) {
     finding.note = "its few sites would look the same without the flag";
   }
-  const bool passes = finding.verdict == Verdict::full || finding.verdict == Verdict::no_sites;
+  const bool passes =
+      finding.verdict == AuditVerdict::full || finding.verdict == AuditVerdict::no_sites;
   if (passes && check.scan && survey.undecoded_in_scope > 0) {
-    finding.verdict = Verdict::unverifiable;
+    finding.verdict = AuditVerdict::unverifiable;
     add_to_note(finding, fmt::format("{} of code could not be decoded and may hide sites",
                                      counted(survey.undecoded_in_scope, "byte")));
   }

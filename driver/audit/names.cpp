@@ -4,11 +4,6 @@
 
 namespace flagcost::audit {
 
-std::string_view name_of(Verdict verdict) {
-  constexpr std::array names{"full", "partial", "absent", "no-sites", "unverifiable"};
-  return names.at(static_cast<std::size_t>(verdict));
-}
-
 std::string_view name_of(Origin origin) {
   constexpr std::array names{"program", "plt", "startup", "runtime"};
   return names.at(static_cast<std::size_t>(origin));

@@ -1,5 +1,4 @@
-flagcost_library(cli USES ablate audit_report cluster doctor explain report store study support
-  PRIVATE CLI11::CLI11)
+flagcost_library(CLI11::CLI11)
 
 add_executable(flagcost main.cpp)
 target_link_libraries(flagcost PRIVATE flagcost_cli)

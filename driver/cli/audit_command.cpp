@@ -1,4 +1,4 @@
-#include "audit_report/command.hpp"
+#include "audit/command/command.hpp"
 #include "cli/commands.hpp"
 
 namespace flagcost::cli {

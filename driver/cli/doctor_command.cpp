@@ -1,5 +1,6 @@
 #include "cli/commands.hpp"
 #include "doctor/doctor.hpp"
+#include "host/noise.hpp"
 #include "support/interrupt.hpp"
 #include "support/quantity.hpp"
 
@@ -27,7 +28,7 @@ Action define_doctor(CLI::App& command) {
   return [options](const Strings&) {
     catch_interrupts();
     const TerminalStyle style = style_for(STDOUT_FILENO);
-    const Strings noise = doctor::noise_sources(); // before our own work raises the load
+    const Strings noise = noise_sources(); // before our own work raises the load
     if (!options->calibrate) {
       print(doctor::describe_support(study::built_in_catalogue(), options->compiler, style) + '\n');
     }

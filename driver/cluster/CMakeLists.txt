@@ -1,1 +1,1 @@
-flagcost_library(cluster USES store study support PRIVATE nlohmann_json::nlohmann_json)
+flagcost_library(nlohmann_json::nlohmann_json)

@@ -1,7 +1,7 @@
 #include "cluster/dispatcher.hpp"
 
-#include "support/diagnostics.hpp"
 #include "support/error.hpp"
+#include "support/error_excerpt.hpp"
 #include "support/interrupt.hpp"
 #include "support/quantity.hpp"
 
@@ -69,7 +69,7 @@ bool Dispatcher::gets_another_try(const Job& job, const slurm::Task* task) {
   if (task) {
     const fs::path log = _folder.path() / fmt::format("slurm-{}.log", task->id);
     const std::string said =
-        fs::exists(log) && task->state == "FAILED" ? gist_of(read_tail(log, 4096)) : "";
+        fs::exists(log) && task->state == "FAILED" ? error_excerpt(read_tail(log, 4096)) : "";
     cause = fmt::format("{} ended as {}{}{} (see {})", task->id, task->state,
                         said.empty() ? "" : ": ", said, log.string());
   }

@@ -1,8 +1,8 @@
 #include "cluster/slurm.hpp"
 
-#include "support/diagnostics.hpp"
+#include "support/environment.hpp"
 #include "support/error.hpp"
-#include "support/host.hpp"
+#include "support/error_excerpt.hpp"
 #include "support/pattern.hpp"
 #include "support/process.hpp"
 
@@ -30,7 +30,8 @@ std::string call(const Strings& arguments) {
   const Captured reply =
       capture({.arguments = arguments, .environment = environment, .timeout_seconds = 300});
   if (!reply.ok()) {
-    fail("{} {}: {}", arguments.front(), describe(reply.outcome), gist_of(reply.err + reply.out));
+    fail("{} {}: {}", arguments.front(), describe(reply.outcome),
+         error_excerpt(reply.err + reply.out));
   }
   return reply.out;
 }

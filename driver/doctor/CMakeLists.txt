@@ -1,1 +1,1 @@
-flagcost_library(doctor USES builder report study support)
+flagcost_library()

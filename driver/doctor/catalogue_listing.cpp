@@ -79,7 +79,7 @@ std::string describe_support(const recipe::Catalogue& catalogue, const std::stri
       unsupported += listing_entry(record.name, {flags.unsupported}, style);
     }
   }
-  const builder::Toolchain toolchain = builder::find_toolchain(compiler);
+  const build::Toolchain toolchain = build::find_toolchain(compiler);
   return style.paint("Toolchain", Colour::bold) + '\n' +
          listing_entry("C compiler", {toolchain.version}, style) +
          listing_entry("C++ compiler",

@@ -12,9 +12,6 @@ std::string list_catalogue(const recipe::Catalogue& catalogue, const TerminalSty
 std::string describe_support(const recipe::Catalogue& catalogue, const std::string& compiler,
                              const TerminalStyle& style);
 
-// What makes measurements noisy here, each with its remedy. `root` holds proc/ and sys/.
-Strings noise_sources(const fs::path& root = "/");
-
 // Measures a program against itself and against exactly 2% more work.
 std::string calibrate(const std::string& compiler, study::RunOptions options,
                       const TerminalStyle& style, Progress& progress);

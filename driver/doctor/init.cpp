@@ -1,6 +1,6 @@
 #include "doctor/init.hpp"
 
-#include "builder/build.hpp"
+#include "build/build.hpp"
 #include "study/verify.hpp"
 #include "support/error.hpp"
 #include "support/shell_words.hpp"
@@ -60,10 +60,10 @@ Strings programs_built(const InitRequest& request, const std::string& name,
       .name = name, .source = {.path = request.folder}, .build = script};
   const source::Snapshot source =
       source::obtain(workload.source, workplace.cache(), workplace.not_sources());
-  const builder::Toolchain toolchain = builder::find_toolchain("gcc");
+  const build::Toolchain toolchain = build::find_toolchain("gcc");
   progress.say("building a copy once, to see which programs it makes");
-  const builder::Build build = builder::Builder(workplace.cache(), request.options.jobs)
-                                   .build({&workload, &source, &toolchain});
+  const build::Build build = build::Builder(workplace.cache(), request.options.jobs)
+                                 .build({&workload, &source, &toolchain});
   if (!build.failure.empty()) {
     fail("{}. Mend that, or give the commands with --build and --run", build.failure);
   }

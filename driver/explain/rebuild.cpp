@@ -10,11 +10,11 @@
 namespace flagcost::explain {
 namespace {
 
-source::Snapshot source_as_measured(const WorkloadRecord& workload, recipe::Source origin,
+source::Snapshot source_as_measured(const WorkloadRecord& workload, Source origin,
                                     const fs::path& replacement,
                                     const study::Workplace& workplace) {
   if (const auto kept =
-          source::Shelf(workplace.cache()).find(workload.source_sha256, workload.source)) {
+          source::SourceCache(workplace.cache()).find(workload.source_sha256, workload.source)) {
     return *kept;
   }
   if (!replacement.empty()) {
@@ -23,7 +23,7 @@ source::Snapshot source_as_measured(const WorkloadRecord& workload, recipe::Sour
   try {
     source::Snapshot found = source::obtain(origin, workplace.cache(), workplace.not_sources());
     if (found.sha256 != workload.source_sha256) {
-      fail("{} has changed since", found.origin);
+      fail("{} has changed since", found.description);
     }
     return found;
   } catch (const Error& error) {
@@ -33,7 +33,7 @@ source::Snapshot source_as_measured(const WorkloadRecord& workload, recipe::Sour
   }
 }
 
-bool has_line_tables(const builder::Build& build) {
+bool has_line_tables(const build::Build& build) {
   return std::ranges::all_of(build.log, [](const shim::Invocation& invocation) {
     bool has_them = invocation.sources.empty();
     for (const auto& word : invocation.arguments) {
@@ -44,7 +44,7 @@ bool has_line_tables(const builder::Build& build) {
   });
 }
 
-std::vector<fs::path> programs_of(const BuildRecord& record, const builder::Build& build) {
+std::vector<fs::path> programs_of(const BuildRecord& record, const build::Build& build) {
   std::vector<fs::path> paths;
   paths.reserve(record.programs.size());
   for (const auto& name : record.programs) {
@@ -53,12 +53,12 @@ std::vector<fs::path> programs_of(const BuildRecord& record, const builder::Buil
   return paths;
 }
 
-builder::Build must_build(const builder::Builder& builder, const builder::Job& job,
-                          const BuildRecord& record, Progress& progress) {
+build::Build must_build(const build::Builder& builder, const build::Job& job,
+                        const BuildRecord& record, Progress& progress) {
   if (!builder.is_cached(job)) {
     progress.say(fmt::format("building {} under {}", record.workload, record.variant));
   }
-  builder::Build build = builder.build(job);
+  build::Build build = builder.build(job);
   if (!build.failure.empty()) {
     fail("{} cannot be built again under {}: {}", record.workload, record.variant, build.failure);
   }
@@ -66,24 +66,24 @@ builder::Build must_build(const builder::Builder& builder, const builder::Job& j
 }
 
 // Line tables are taken only from a build whose code is that of the build without them.
-builder::Build build_with_lines(const builder::Builder& builder, const builder::Job& plain,
-                                const BuildRecord& record, std::string& note, Progress& progress) {
-  const auto code_of = [&](const builder::Build& build) {
+build::Build build_with_lines(const build::Builder& builder, const build::Job& plain,
+                              const BuildRecord& record, std::string& note, Progress& progress) {
+  const auto code_of = [&](const build::Build& build) {
     return audit::hash_of_code(programs_of(record, build));
   };
   if (builder.is_cached(plain) || !plain.toolchain) {
-    builder::Build build = must_build(builder, plain, record, progress);
+    build::Build build = must_build(builder, plain, record, progress);
     if (has_line_tables(build) && code_of(build) == record.code_sha256) {
       return build;
     }
   }
-  builder::Job job = plain;
+  build::Job job = plain;
   job.flags.flags.emplace_back("-g1");
-  builder::Build with_lines = must_build(builder, job, record, progress);
+  build::Build with_lines = must_build(builder, job, record, progress);
   if (code_of(with_lines) == record.code_sha256) {
     return with_lines;
   }
-  builder::Build without = must_build(builder, plain, record, progress);
+  build::Build without = must_build(builder, plain, record, progress);
   if (code_of(without) != record.code_sha256) {
     note = fmt::format("The code of {} is not byte for byte the code that was measured: the tools "
                        "have changed, or the build is not repeatable.",
@@ -101,7 +101,7 @@ study::Column column_from(const VariantRecord& variant, const fs::path& folder) 
                        .flags = {.flags = variant.flags, .link_flags = variant.link_flags}};
   if (variant.prebuilt.empty()) {
     column.toolchain =
-        std::make_shared<const builder::Toolchain>(builder::find_toolchain(variant.compiler_path));
+        std::make_shared<const build::Toolchain>(build::find_toolchain(variant.compiler_path));
   }
   for (const auto& [name, text] : variant.link_texts) {
     write_file(
@@ -125,7 +125,7 @@ Rebuilt::Rebuilt(const Results& results, const WorkloadRecord& workload,
   if (measured.prebuilt.empty()) {
     prepared.source = source_as_measured(workload, recipe.source, source, workplace);
   }
-  std::vector<builder::Job> plain;
+  std::vector<build::Job> plain;
   for (const Subject* subject : subjects) {
     const study::Column& column = columns.emplace_back(
         column_from(subject->variant, link_sources / std::to_string(columns.size())));
@@ -137,7 +137,7 @@ Rebuilt::Rebuilt(const Results& results, const WorkloadRecord& workload,
                      results.study.settings.layouts > 1 ? 1U : 0U,
                      results.study.settings.long_step_seconds()});
   }
-  const builder::Builder builder(workplace.cache(), jobs);
+  const build::Builder builder(workplace.cache(), jobs);
   notes.resize(subjects.size());
   parallel_for(subjects.size(), jobs, [&](std::size_t index) {
     Subject& subject = *subjects.at(index);
@@ -147,7 +147,7 @@ Rebuilt::Rebuilt(const Results& results, const WorkloadRecord& workload,
   });
   std::erase(notes, "");
   for (Subject* subject : subjects) {
-    const builder::Build& build = subject->build;
+    const build::Build& build = subject->build;
     prepared.builds[subject->variant.name] = {build};
     for (const auto& path :
          programs_of(results.build(workload.name, subject->variant.name), build)) {

@@ -1,7 +1,7 @@
 #include "explain/sampler.hpp"
 
+#include "host/facts.hpp"
 #include "support/error.hpp"
-#include "support/host.hpp"
 
 #include <linux/perf_event.h>
 #include <sys/mman.h>

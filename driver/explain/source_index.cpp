@@ -1,7 +1,7 @@
 #include "explain/source_index.hpp"
 
 #include "shim/command_line.hpp"
-#include "support/diagnostics.hpp"
+#include "support/error_excerpt.hpp"
 #include "support/installation.hpp"
 #include "support/parallel.hpp"
 #include "support/pattern.hpp"
@@ -94,7 +94,7 @@ void SourceIndex::parse(const std::set<fs::path>& files) {
     if (const Captured& output = outputs[index]; output.ok()) {
       add(output.out);
     } else if (failed.insert(tasks[index].first).second) {
-      const std::string cause = gist_of(output.err);
+      const std::string cause = error_excerpt(output.err);
       _failures.push_back(
           fmt::format("{}: {}", _subject.short_name(tasks[index].first),
                       cause.empty() ? "the parser " + describe(output.outcome) : cause));

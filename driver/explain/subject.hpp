@@ -1,7 +1,7 @@
 #pragma once
 
 #include "audit/code_map.hpp"
-#include "builder/build.hpp"
+#include "build/build.hpp"
 #include "explain/line_table.hpp"
 #include "store/results.hpp"
 
@@ -21,7 +21,7 @@ struct Program {
 // One of the two builds that are compared, with the programs that its run loads.
 struct Subject {
   VariantRecord variant;
-  builder::Build build;
+  build::Build build;
   std::deque<Program> programs;
 
   // As a report names it: within the tree, if it lies there.

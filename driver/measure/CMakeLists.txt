@@ -1,1 +1,1 @@
-flagcost_library(measure USES recipe stats store support)
+flagcost_library()

@@ -1,8 +1,8 @@
 #include "measure/launch_executor.hpp"
 
+#include "measure/loader_trace.hpp"
 #include "measure/lockstep.hpp"
-#include "support/loader_trace.hpp"
-#include "support/open_watch.hpp"
+#include "measure/open_watch.hpp"
 
 #include <deque>
 

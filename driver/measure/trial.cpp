@@ -1,7 +1,7 @@
 #include "measure/trial.hpp"
 
-#include "support/diagnostics.hpp"
 #include "support/error.hpp"
+#include "support/error_excerpt.hpp"
 #include "support/hash.hpp"
 #include "support/progress.hpp"
 #include "support/quantity.hpp"
@@ -16,8 +16,8 @@ using namespace std::chrono_literals;
 constexpr std::int64_t longest_output = std::int64_t{1} << 30U;
 constexpr std::size_t searched_tail = 8192;
 
-std::string with_gist(const std::string& reason, const Command& command) {
-  std::string said = gist_of(read_tail(command.stderr_file, searched_tail));
+std::string with_error_excerpt(const std::string& reason, const Command& command) {
+  std::string said = error_excerpt(read_tail(command.stderr_file, searched_tail));
   return said.empty() ? reason : fmt::format("{}: {}", reason, said);
 }
 
@@ -107,7 +107,7 @@ void Trial::judge(std::string_view step, const Command& command, const Outcome& 
   } else if (outcome.ending == Ending::too_much_output) {
     give_up(Status::run_failed, reason + ", 1 GiB; have it write less, or to a file");
   } else if (!succeeded(outcome)) {
-    give_up(Status::run_failed, with_gist(reason, command));
+    give_up(Status::run_failed, with_error_excerpt(reason, command));
     if (_folder == _scratch / "run" && outcome.ending == Ending::exited &&
         outcome.code == not_found) {
       _attempt.reason +=
@@ -135,9 +135,10 @@ void Trial::await_server() {
       return;
     }
     if (clock.seconds() > _site.timeout_seconds) {
-      give_up(Status::timeout, with_gist(fmt::format("the server was not ready within {}",
-                                                     format_duration(_site.timeout_seconds)),
-                                         command_for("ready", "")));
+      give_up(Status::timeout,
+              with_error_excerpt(fmt::format("the server was not ready within {}",
+                                             format_duration(_site.timeout_seconds)),
+                                 command_for("ready", "")));
       return;
     }
   }

@@ -1,1 +1,1 @@
-flagcost_library(recipe USES support PRIVATE nlohmann_json::nlohmann_json tomlplusplus::tomlplusplus)
+flagcost_library(nlohmann_json::nlohmann_json tomlplusplus::tomlplusplus)

@@ -1,7 +1,7 @@
+#include "host/speculation.hpp"
 #include "recipe/debian_rules.hpp"
 #include "recipe/read_workload.hpp"
 #include "recipe/toml_table.hpp"
-#include "support/speculation.hpp"
 #include "support/terminal.hpp"
 
 #include <algorithm>

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "support/files.hpp"
+#include "model/source.hpp"
 #include "support/text.hpp"
 
 #include <cstdint>
@@ -56,17 +56,6 @@ struct OutputCheck {
   Strings files;            // globs, from the folder of the run
 
   bool checks_anything() const { return whole_stdout || !pattern.empty() || !files.empty(); }
-};
-
-// Exactly one of the first four is set.
-struct Source {
-  fs::path path;        // a folder, archive or .dsc file
-  std::string debian;   // the name of a source package
-  std::string url;      // of an archive
-  std::string git;      // a repository's address or absolute path
-  std::string revision; // with `git`
-  std::string sha256;   // with `path` or `url`: of the file, or of a folder's tree
-  fs::path recipe_file; // no part of a folder that it lies in
 };
 
 // Started for each run, and stopped after it.

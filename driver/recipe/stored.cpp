@@ -4,11 +4,13 @@
 
 #include <nlohmann/json.hpp>
 
+namespace flagcost {
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Source, path, debian, url, git, revision, sha256, recipe_file)
+}
 namespace flagcost::recipe {
 
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Metric, name, unit, better, pattern, cpu_clock, on_request)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(OutputCheck, whole_stdout, pattern, files)
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Source, path, debian, url, git, revision, sha256, recipe_file)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Server, start, ready)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Parameter, name, values)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Workload, name, source, copy_to, packages, build, test,

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "support/host.hpp"
+#include "host/facts.hpp"
 
 // Whether two labels account for what differs between their machines.
 namespace flagcost::report {

@@ -1,1 +1,1 @@
-flagcost_library(source USES recipe support)
+flagcost_library()

@@ -1,9 +1,9 @@
 #include "source/debian.hpp"
 
 #include "source/tool.hpp"
-#include "support/diagnostics.hpp"
+#include "support/environment.hpp"
 #include "support/error.hpp"
-#include "support/host.hpp"
+#include "support/error_excerpt.hpp"
 #include "support/process.hpp"
 #include "support/shell_words.hpp"
 
@@ -78,7 +78,7 @@ fs::path download_debian_source(const std::string& package, const fs::path& fold
   // This fails in part wherever a third party's archive has no sources, so its status says little.
   const Captured update = apt("apt-get", {"update", "-qq"});
   std::string problem =
-      fmt::format("apt knows no source package '{}' {}", package, gist_of(update.err));
+      fmt::format("apt knows no source package '{}' {}", package, error_excerpt(update.err));
 
   // Newest first. An index can list a version whose files are gone, so try each.
   for (const auto& line : lines(apt("apt-cache", {"madison", package}).out)) {
@@ -97,7 +97,7 @@ fs::path download_debian_source(const std::string& package, const fs::path& fold
         fs::remove(file);
       }
     }
-    problem = fmt::format("apt could not fetch {}: {}", wanted, gist_of(download.err));
+    problem = fmt::format("apt could not fetch {}: {}", wanted, error_excerpt(download.err));
   }
   fail("{}", trim(problem));
 }

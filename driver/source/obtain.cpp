@@ -21,8 +21,8 @@ void check_sha256(const std::string& name, const std::string& found, const std::
 }
 
 // A tree that was unpacked in the cache, where a relative link out of it can mean nothing.
-Snapshot add_unpacked(const Shelf& shelf, const fs::path& tree, const std::string& origin,
-                      const fs::path& state_folder = {}) {
+Snapshot add_unpacked(const SourceCache& sources, const fs::path& tree,
+                      const std::string& description, const fs::path& state_folder = {}) {
   const auto not_source = [&](const fs::path& entry) {
     if (entry.filename() == state_folder) {
       return true;
@@ -30,32 +30,33 @@ Snapshot add_unpacked(const Shelf& shelf, const fs::path& tree, const std::strin
     const fs::path target = fs::is_symlink(entry) ? fs::read_symlink(entry) : "";
     return target.is_relative() && !is_within(entry.parent_path() / target, tree);
   };
-  return shelf.add(tree, not_source, origin);
+  return sources.add(tree, not_source, description);
 }
 
-Snapshot snapshot_of_package(const Shelf& shelf, const fs::path& description) {
-  const TemporaryFolder work = shelf.work_folder();
+Snapshot snapshot_of_package(const SourceCache& sources, const fs::path& description) {
+  const TemporaryFolder work = sources.work_folder();
   unpack_package(description, work / "tree");
-  return add_unpacked(shelf, work / "tree",
+  return add_unpacked(sources, work / "tree",
                       "source package " + replace_all(description.stem().string(), "_", " "),
                       ".pc");
 }
 
 // The archive with this hash, which `deliver` writes to a file if it is not known yet.
-Snapshot snapshot_of_archive(const Shelf& shelf, const std::string& name, const std::string& hash,
+Snapshot snapshot_of_archive(const SourceCache& sources, const std::string& name,
+                             const std::string& hash,
                              const std::function<void(const fs::path&)>& deliver) {
-  Snapshot snapshot = shelf.once("archive-" + hash, [&](const fs::path& work) {
+  Snapshot snapshot = sources.once("archive-" + hash, [&](const fs::path& work) {
     deliver(work / "archive");
     check_sha256(name, sha256_of_file(work / "archive"), hash);
-    return add_unpacked(shelf, unpack_archive(work / "archive", work / "tree", name), "archive");
+    return add_unpacked(sources, unpack_archive(work / "archive", work / "tree", name), "archive");
   });
-  snapshot.origin = "archive " + name;
+  snapshot.description = "archive " + name;
   return snapshot;
 }
 
-Snapshot snapshot_from_git(const Shelf& shelf, const recipe::Source& source,
+Snapshot snapshot_from_git(const SourceCache& sources, const Source& source,
                            const Announce& announce) {
-  const TemporaryFolder work = shelf.work_folder();
+  const TemporaryFolder work = sources.work_folder();
   const Clone clone(source.git, work / "clone");
   std::string commit;
   const auto fetch = [&] {
@@ -67,19 +68,20 @@ Snapshot snapshot_from_git(const Shelf& shelf, const recipe::Source& source,
     fetch();
   }
   // The note holds the commit, since a full name may also be that of a tag.
-  Snapshot snapshot = shelf.once("git-" + (fixed ? source.revision : commit), [&](const fs::path&) {
-    if (fixed) {
-      fetch();
-    }
-    return add_unpacked(shelf, clone.check_out(commit), "commit " + commit, ".git");
-  });
+  Snapshot snapshot =
+      sources.once("git-" + (fixed ? source.revision : commit), [&](const fs::path&) {
+        if (fixed) {
+          fetch();
+        }
+        return add_unpacked(sources, clone.check_out(commit), "commit " + commit, ".git");
+      });
   // A local repository goes by its name alone, as a folder does.
   const std::string place =
       source.git.starts_with('/')
           ? (fs::weakly_canonical(source.git) / "").parent_path().filename().string()
           : source.git;
-  snapshot.origin =
-      fmt::format("git {} {}{}", place, snapshot.origin, fixed ? "" : " (" + source.revision + ")");
+  snapshot.description = fmt::format("git {} {}{}", place, snapshot.description,
+                                     fixed ? "" : " (" + source.revision + ")");
   return snapshot;
 }
 
@@ -91,8 +93,7 @@ bool is_configured_state(const fs::path& entry) {
          (has("CMakeCache.txt") && !has("CMakeLists.txt")) || has("meson-private/coredata.dat");
 }
 
-Snapshot snapshot_of_folder(const recipe::Source& source, const fs::path& cache,
-                            const Exclude& exclude) {
+Snapshot snapshot_of_folder(const Source& source, const fs::path& cache, const Exclude& exclude) {
   const fs::path path = fs::canonical(source.path);
   const fs::path recipe_file = fs::weakly_canonical(source.recipe_file);
   const auto not_source = [&](const fs::path& entry) {
@@ -101,13 +102,12 @@ Snapshot snapshot_of_folder(const recipe::Source& source, const fs::path& cache,
   };
   const bool bundled = path == fs::weakly_canonical(data_folder() / "workloads");
   const std::string name = "folder " + path.filename().string();
-  Snapshot snapshot = Shelf(cache).add(path, not_source, bundled ? "bundled" : name);
+  Snapshot snapshot = SourceCache(cache).add(path, not_source, bundled ? "bundled" : name);
   check_sha256("the " + name, snapshot.sha256, source.sha256);
   return snapshot;
 }
 
-Snapshot snapshot_from_path(const recipe::Source& source, const fs::path& cache,
-                            const Exclude& exclude) {
+Snapshot snapshot_from_path(const Source& source, const fs::path& cache, const Exclude& exclude) {
   if (!fs::exists(source.path)) {
     fail("{} does not exist", source.path.lexically_normal().string());
   }
@@ -122,40 +122,40 @@ Snapshot snapshot_from_path(const recipe::Source& source, const fs::path& cache,
   const std::string hash = sha256_of_file(file);
   check_sha256(name, hash, source.sha256);
   if (file.extension() == ".dsc") {
-    return snapshot_of_package(Shelf(cache), file);
+    return snapshot_of_package(SourceCache(cache), file);
   }
-  return snapshot_of_archive(Shelf(cache), name, hash,
+  return snapshot_of_archive(SourceCache(cache), name, hash,
                              [&](const fs::path& copy) { fs::copy_file(file, copy); });
 }
 
 } // namespace
 
-std::string describe_remote(const recipe::Source& source) {
+std::string describe_remote(const Source& source) {
   if (!source.git.empty()) {
     return fmt::format("{} from {}", source.revision, source.git);
   }
   return source.url.empty() ? "the source package " + source.debian : source.url;
 }
 
-Snapshot obtain(const recipe::Source& source, const fs::path& cache, const Exclude& exclude,
+Snapshot obtain(const Source& source, const fs::path& cache, const Exclude& exclude,
                 const std::function<void()>& on_download) {
   const Announce announce = on_download ? on_download : Announce([] {});
-  const Shelf shelf(cache);
+  const SourceCache sources(cache);
   try {
     if (!source.debian.empty()) {
-      return shelf.once("debian-" + source.debian, [&](const fs::path& work) {
+      return sources.once("debian-" + source.debian, [&](const fs::path& work) {
         announce();
-        return snapshot_of_package(shelf, download_debian_source(source.debian, work));
+        return snapshot_of_package(sources, download_debian_source(source.debian, work));
       });
     }
     if (!source.url.empty()) {
-      return snapshot_of_archive(shelf, source.url, source.sha256, [&](const fs::path& file) {
+      return snapshot_of_archive(sources, source.url, source.sha256, [&](const fs::path& file) {
         announce();
         download_archive(source.url, file);
       });
     }
     return source.git.empty() ? snapshot_from_path(source, cache, exclude)
-                              : snapshot_from_git(shelf, source, announce);
+                              : snapshot_from_git(sources, source, announce);
   } catch (const fs::filesystem_error& error) {
     fail("cannot copy {}: {}", error.path1().string(), error.code().message());
   }

@@ -1,15 +1,15 @@
 #pragma once
 
-#include "recipe/recipe.hpp"
-#include "source/shelf.hpp"
+#include "model/source.hpp"
+#include "source/source_cache.hpp"
 
 namespace flagcost::source {
 
 // What a download is of, for people.
-std::string describe_remote(const recipe::Source& source);
+std::string describe_remote(const Source& source);
 
 // `on_download` is called before the network is used. Throws Error with the cause.
-Snapshot obtain(const recipe::Source& source, const fs::path& cache, const Exclude& exclude,
+Snapshot obtain(const Source& source, const fs::path& cache, const Exclude& exclude,
                 const std::function<void()>& on_download = {});
 
 } // namespace flagcost::source

@@ -1,8 +1,8 @@
 #include "source/tool.hpp"
 
-#include "support/diagnostics.hpp"
+#include "support/environment.hpp"
 #include "support/error.hpp"
-#include "support/host.hpp"
+#include "support/error_excerpt.hpp"
 
 #include <algorithm>
 
@@ -16,7 +16,7 @@ std::string cause_in(const std::string& messages) {
   const auto first = std::ranges::find_if(all, [](const std::string& line) {
     return line.starts_with("fatal: ") || line.starts_with("ssh: ") || line.starts_with("curl: ");
   });
-  return gist_of(first == all.end() ? join(all, "\n") : *first);
+  return error_excerpt(first == all.end() ? join(all, "\n") : *first);
 }
 
 } // namespace

@@ -1,1 +1,1 @@
-flagcost_library(stats PRIVATE Boost::headers)
+flagcost_library(Boost::headers)

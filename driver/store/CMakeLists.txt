@@ -1,1 +1,1 @@
-flagcost_library(store USES stats support PRIVATE SQLite::SQLite3 nlohmann_json::nlohmann_json)
+flagcost_library(SQLite::SQLite3 nlohmann_json::nlohmann_json)

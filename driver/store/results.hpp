@@ -1,7 +1,7 @@
 #pragma once
 
+#include "host/facts.hpp"
 #include "store/explanation.hpp"
-#include "support/host.hpp"
 #include "support/text.hpp"
 
 #include <cstdint>

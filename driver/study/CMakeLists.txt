@@ -1,1 +1,1 @@
-flagcost_library(study USES audit builder measure recipe source store support)
+flagcost_library()

@@ -9,7 +9,7 @@ namespace flagcost::study {
 Ablation::Ablation(recipe::Catalogue& catalogue, const std::string& set,
                    const std::string& compiler)
     : _set(catalogue.variant_from_expression({set, "--ablate"})) {
-  const auto parts = recipe::parts_of(catalogue, _set, builder::find_toolchain(compiler).dialect);
+  const auto parts = recipe::parts_of(catalogue, _set, build::find_toolchain(compiler).dialect);
   if (parts.size() < 2) {
     fail("--ablate: {} has no parts to take apart; name a set such as openssf, a sum a+b, or "
          "NAME=FLAGS",

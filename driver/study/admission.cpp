@@ -94,7 +94,7 @@ private:
 
   // The record of one layout, or none if its run failed.
   std::optional<BuildRecord> examine(const VariantRecord& variant, unsigned layout) {
-    const builder::Build& build = _workload.builds.at(variant.name).at(layout);
+    const build::Build& build = _workload.builds.at(variant.name).at(layout);
     Observed observed{.workload = _workload.recipe,
                       .build = &build,
                       .ready = !variant.prebuilt.empty(),

@@ -9,9 +9,9 @@ namespace flagcost::study {
 namespace {
 
 struct Task {
-  builder::Job job;
+  build::Job job;
   std::string name;
-  builder::Build* result = nullptr;
+  build::Build* result = nullptr;
 };
 
 std::vector<Task> tasks_for(std::vector<Prepared>& workloads, const std::vector<Column>& columns,
@@ -107,7 +107,7 @@ private:
 } // namespace
 
 void build_all(std::vector<Prepared>& workloads, const std::vector<Column>& columns,
-               const MeasureSettings& settings, const builder::Builder& builder, unsigned jobs,
+               const MeasureSettings& settings, const build::Builder& builder, unsigned jobs,
                Progress& progress) {
   // The shim keeps the compilers of all builds to `jobs`. Several builds at once fill the gaps
   // that configuring and linking leave.

@@ -1,9 +1,9 @@
 #include "study/columns.hpp"
 
+#include "host/speculation.hpp"
 #include "support/error.hpp"
 #include "support/hash.hpp"
 #include "support/parallel.hpp"
-#include "support/speculation.hpp"
 
 #include <algorithm>
 
@@ -53,9 +53,9 @@ public:
   }
 
 private:
-  std::shared_ptr<const builder::Toolchain> toolchain(const std::string& name) {
+  std::shared_ptr<const build::Toolchain> toolchain(const std::string& name) {
     if (!_toolchains.contains(name)) {
-      _toolchains[name] = std::make_shared<const builder::Toolchain>(builder::find_toolchain(name));
+      _toolchains[name] = std::make_shared<const build::Toolchain>(build::find_toolchain(name));
     }
     return _toolchains[name];
   }
@@ -63,7 +63,7 @@ private:
   const recipe::Catalogue& _catalogue;
   const recipe::Study& _study;
   std::string _compiler;
-  std::map<std::string, std::shared_ptr<const builder::Toolchain>> _toolchains;
+  std::map<std::string, std::shared_ptr<const build::Toolchain>> _toolchains;
 };
 
 // `gcc` and `gcc-12` may be one compiler.
@@ -112,7 +112,7 @@ std::vector<Column> make_columns(const recipe::Catalogue& catalogue, const recip
   parallel_for(columns.size(), jobs, [&](std::size_t index) {
     Column& column = columns[index];
     if (column.toolchain) {
-      column.flags.unsupported = builder::probe(*column.toolchain, column.flags).value_or("");
+      column.flags.unsupported = build::probe(*column.toolchain, column.flags).value_or("");
     }
     if (column.flags.unsupported.empty()) {
       column.flags.unsupported = why_settings_unsupported(column.flags.settings);

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "builder/toolchain.hpp"
+#include "build/toolchain.hpp"
 #include "store/results.hpp"
 
 #include <memory>
@@ -38,7 +38,7 @@ struct Request {
 // One variant, ready to build.
 struct Column {
   VariantRecord record;
-  std::shared_ptr<const builder::Toolchain> toolchain; // none: it is missing, or not needed
+  std::shared_ptr<const build::Toolchain> toolchain; // none: it is missing, or not needed
   recipe::FlagSet flags; // with the study's; `unsupported` holds the probe's answer
   fs::path ready_build;  // not empty: the column is this folder, as it is
 };

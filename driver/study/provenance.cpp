@@ -20,7 +20,7 @@ bool is_compiler_check(const fs::path& source) {
 }
 
 // By name, because builds move and copy what they make.
-std::set<fs::path> names_of_outputs(const builder::Build& build) {
+std::set<fs::path> names_of_outputs(const build::Build& build) {
   std::set<fs::path> names;
   for (const auto& invocation : build.log) {
     for (const auto& output : invocation.outputs) {
@@ -32,7 +32,7 @@ std::set<fs::path> names_of_outputs(const builder::Build& build) {
 
 } // namespace
 
-bool compiled_anything(const builder::Build& build) {
+bool compiled_anything(const build::Build& build) {
   return std::ranges::any_of(build.log, [](const shim::Invocation& invocation) {
     return !std::ranges::all_of(invocation.sources, is_compiler_check);
   });
@@ -51,7 +51,7 @@ std::vector<fs::path> foreign_programs(const Observed& observed) {
   return foreign;
 }
 
-Strings foreign_objects(const builder::Build& build) {
+Strings foreign_objects(const build::Build& build) {
   std::set<fs::path> files;
   for (const auto& invocation : build.log) {
     for (const auto& word :

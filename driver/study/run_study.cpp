@@ -4,6 +4,7 @@
 #include "source/debian.hpp"
 #include "store/documents.hpp"
 #include "study/build_stage.hpp"
+#include "support/environment.hpp"
 #include "support/error.hpp"
 #include "support/hash.hpp"
 #include "support/installation.hpp"
@@ -22,7 +23,7 @@ void copy_ready_builds(const Plan& plan, const Workplace& workplace, Prepared& w
     copy = copy_ready_build(column.ready_build, workplace);
     hashes.push_back(copy.sha256);
   }
-  workload.source = {.sha256 = sha256_of_fields(hashes), .origin = "built elsewhere"};
+  workload.source = {.sha256 = sha256_of_fields(hashes), .description = "built elsewhere"};
 }
 
 std::vector<Prepared> obtain_sources(const Plan& plan, const Workplace& workplace,
@@ -70,7 +71,7 @@ StudyRecord record_of(const Plan& plan, const std::vector<Prepared>& workloads,
                           .description = recipe.description,
                           .output_checked =
                               recipe.check.checks_anything() || !recipe.verify.empty(),
-                          .source = workload.source ? workload.source->origin : "",
+                          .source = workload.source ? workload.source->description : "",
                           .source_sha256 = workload.source ? workload.source->sha256 : "",
                           .recipe = recipe.text,
                           .definition = recipe::to_stored(recipe)};
@@ -129,7 +130,7 @@ std::vector<int> cpus_to_use(const std::optional<int>& preferred) {
 }
 
 void warn_of_surprises(const Plan& plan, Progress& progress) {
-  for (const auto& name : builder::ignored_variables()) {
+  for (const auto& name : build::ignored_variables()) {
     if (!environment_variable(name).empty()) {
       progress.warn(name + " is set, but builds do not inherit it; put its flags in a variant");
     }
@@ -164,7 +165,7 @@ source::Snapshot copy_ready_build(const fs::path& folder, const Workplace& workp
   const auto is_no_part = [other = workplace.not_sources()](const fs::path& entry) {
     return entry.filename() == ".git" || other(entry);
   };
-  return source::Shelf(workplace.cache()).add(folder, is_no_part, "");
+  return source::SourceCache(workplace.cache()).add(folder, is_no_part, "");
 }
 
 StudyRecord fetch_sources(const Plan& plan, const RunOptions& options, Progress& progress) {
@@ -183,7 +184,7 @@ Results run_study(const Plan& plan, const RunOptions& options, Progress& progres
   ResultFile file = options.resume ? resume_file(options.result_file, study)
                                    : ResultFile::create(options.result_file, study);
   file.set_finished(false);
-  build_all(workloads, plan.columns, options.settings, builder::Builder(cache, options.jobs),
+  build_all(workloads, plan.columns, options.settings, build::Builder(cache, options.jobs),
             options.jobs, progress);
 
   workplace.start_measuring();

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "source/shelf.hpp"
+#include "source/source_cache.hpp"
 #include "study/plan.hpp"
 #include "study/workplace.hpp"
 

@@ -1,8 +1,9 @@
 #include "study/sites.hpp"
 
-#include "support/diagnostics.hpp"
+#include "host/speculation.hpp"
+#include "support/environment.hpp"
 #include "support/error.hpp"
-#include "support/speculation.hpp"
+#include "support/error_excerpt.hpp"
 
 #include <algorithm>
 #include <set>
@@ -112,9 +113,9 @@ std::string make_input(const Prepared& workload, const std::string& baseline,
                                "choose another --cache",
                                workload.recipe->name));
   }
-  return made.ok()
-             ? ""
-             : fmt::format("the input step {}: {}", describe(made.outcome), gist_of(made.err));
+  return made.ok() ? ""
+                   : fmt::format("the input step {}: {}", describe(made.outcome),
+                                 error_excerpt(made.err));
 }
 
 measure::LaunchExecutor::Sites sites_of(const Prepared& workload,

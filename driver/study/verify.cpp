@@ -2,10 +2,10 @@
 
 #include "audit/audit.hpp"
 #include "study/provenance.hpp"
+#include "support/environment.hpp"
 #include "support/error.hpp"
 #include "support/file_kind.hpp"
 #include "support/hash.hpp"
-#include "support/host.hpp"
 
 #include <algorithm>
 
@@ -40,7 +40,7 @@ bool provides(const std::vector<fs::path>& files, const std::string& library) {
 }
 
 Coverage coverage_of(const audit::Finding& finding) {
-  Coverage coverage{finding.mitigation, std::string(audit::name_of(finding.verdict)),
+  Coverage coverage{finding.mitigation, std::string(name_of(finding.verdict)),
                     finding.protected_sites, finding.total_sites, finding.note};
   for (const auto& site : finding.unprotected) {
     if (coverage.unprotected.size() < stored_sites) {
@@ -128,9 +128,9 @@ std::string why_not_used(const Observed& observed, const BuildRecord& record) {
 Strings present_in(const std::vector<Coverage>& coverages) {
   Strings found;
   for (const auto& coverage : coverages) {
-    if (coverage.verdict == audit::name_of(audit::Verdict::full)) {
+    if (coverage.verdict == name_of(AuditVerdict::full)) {
       found.push_back(coverage.mitigation);
-    } else if (coverage.verdict == audit::name_of(audit::Verdict::partial)) {
+    } else if (coverage.verdict == name_of(AuditVerdict::partial)) {
       found.push_back(coverage.mitigation + " (in part)");
     }
   }
@@ -223,7 +223,7 @@ std::string why_not_applied(const Observed& observed, const BuildRecord& record,
     return fmt::format("{} was not built with the flags; {}", record.programs.front(), shim_remedy);
   }
   for (const auto& coverage : record.coverage) {
-    if (coverage.verdict != audit::name_of(audit::Verdict::absent)) {
+    if (coverage.verdict != name_of(AuditVerdict::absent)) {
       continue;
     }
     if (observed.ready) {

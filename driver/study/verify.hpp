@@ -1,6 +1,6 @@
 #pragma once
 
-#include "builder/build.hpp"
+#include "build/build.hpp"
 #include "store/results.hpp"
 
 // Decides whether the code that a run loads really has its variant's flags.
@@ -9,7 +9,7 @@ namespace flagcost::study {
 // A build, and which of its executables and shared libraries a run loaded.
 struct Observed {
   const recipe::Workload* workload = nullptr;
-  const builder::Build* build = nullptr;
+  const build::Build* build = nullptr;
   bool ready = false; // built elsewhere
   std::vector<fs::path> built;
   std::vector<fs::path> loaded;

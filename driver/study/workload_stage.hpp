@@ -1,6 +1,6 @@
 #pragma once
 
-#include "builder/build.hpp"
+#include "build/build.hpp"
 #include "store/result_file.hpp"
 #include "study/plan.hpp"
 #include "support/progress.hpp"
@@ -13,7 +13,7 @@ struct Prepared {
   std::optional<source::Snapshot> source;
   std::map<std::string, source::Snapshot> ready_builds; // by variant; `source` sums them up
   std::string source_problem;
-  std::map<std::string, std::vector<builder::Build>> builds; // by variant, one per layout
+  std::map<std::string, std::vector<build::Build>> builds; // by variant, one per layout
 };
 
 // Warms up, audits and measures one workload's builds, and stores every outcome. `cpus` are those

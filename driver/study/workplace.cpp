@@ -1,6 +1,7 @@
 #include "study/workplace.hpp"
 
 #include "store/result_file.hpp"
+#include "support/environment.hpp"
 #include "support/error.hpp"
 
 namespace flagcost::study {

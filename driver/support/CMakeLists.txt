@@ -1,4 +1,4 @@
-flagcost_library(support PRIVATE Boost::headers OpenSSL::Crypto)
+flagcost_library(Boost::headers OpenSSL::Crypto)
 target_link_libraries(flagcost_support PUBLIC fmt::fmt Threads::Threads)
 target_compile_definitions(flagcost_support PRIVATE
   FLAGCOST_VERSION="${PROJECT_VERSION}"

@@ -1,7 +1,7 @@
 #pragma once
 
-#include "launcher/protocol.hpp"
 #include "support/files.hpp"
+#include "support/launcher_protocol.hpp"
 #include "support/text.hpp"
 
 #include <chrono>

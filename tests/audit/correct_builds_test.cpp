@@ -1,5 +1,5 @@
 #include "audit/workshop.hpp"
-#include "support/host.hpp"
+#include "support/environment.hpp"
 
 namespace flagcost::test {
 namespace {

@@ -41,7 +41,7 @@ TEST_CASE("an object, an archive and each kind of program have the same sites") 
     }
   }
   const auto whole = finding(shop.audit("static", audit::Scope::all), "retpoline");
-  CHECK(whole.verdict == audit::Verdict::partial);
+  CHECK(whole.verdict == AuditVerdict::partial);
   std::uint64_t sites = 3;
   for (const audit::Outside& part : finding(shop.audit("static"), "retpoline").outside) {
     sites += part.total_sites;
@@ -171,8 +171,8 @@ TEST_CASE("the counts equal those from objdump's text") {
 }
 
 TEST_CASE("files combine to the verdict of the program") {
-  using enum audit::Verdict;
-  const auto joint = [](audit::Verdict a, audit::Verdict b) {
+  using enum AuditVerdict;
+  const auto joint = [](AuditVerdict a, AuditVerdict b) {
     return audit::combine({{.verdict = a}, {.verdict = b}}).verdict;
   };
   CHECK(joint(full, no_sites) == full);

@@ -1,5 +1,5 @@
+#include "audit/command/inputs.hpp"
 #include "audit/workshop.hpp"
-#include "audit_report/inputs.hpp"
 
 namespace flagcost::test {
 

@@ -1,6 +1,6 @@
+#include "audit/command/json.hpp"
+#include "audit/command/table.hpp"
 #include "audit/workshop.hpp"
-#include "audit_report/json.hpp"
-#include "audit_report/table.hpp"
 
 #include <nlohmann/json.hpp>
 
@@ -14,7 +14,7 @@ audit::FileAudit file_with_hostile_names(const std::string& path) {
   return {.path = path,
           .needed = {"libz\n.so"},
           .findings = {{.mitigation = "retpoline",
-                        .verdict = audit::Verdict::partial,
+                        .verdict = AuditVerdict::partial,
                         .protected_sites = 7,
                         .total_sites = 9,
                         .unprotected = {site},
@@ -29,8 +29,8 @@ Captured audit_command(const Workshop& shop, const std::string& arguments) {
 } // namespace
 
 TEST_CASE("a requirement passes on full and no-sites, and on enough of the sites") {
-  using enum audit::Verdict;
-  const auto passes = [](audit::Verdict kind, unsigned some, unsigned all, const char* text) {
+  using enum AuditVerdict;
+  const auto passes = [](AuditVerdict kind, unsigned some, unsigned all, const char* text) {
     return audit_report::meets({"sls", kind, some, all}, audit_report::parse_requirement(text));
   };
   CHECK(passes(full, 3, 3, "sls"));

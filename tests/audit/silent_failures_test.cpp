@@ -1,6 +1,6 @@
 // Builds that succeed although a mitigation is wholly or partly missing.
 #include "audit/workshop.hpp"
-#include "support/host.hpp"
+#include "support/environment.hpp"
 
 namespace flagcost::test {
 namespace {

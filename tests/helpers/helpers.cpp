@@ -1,6 +1,6 @@
 #include "helpers/helpers.hpp"
 
-#include "support/host.hpp"
+#include "support/environment.hpp"
 
 namespace flagcost::test {
 

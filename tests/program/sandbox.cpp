@@ -1,6 +1,6 @@
 #include "program/sandbox.hpp"
 
-#include "support/host.hpp"
+#include "support/environment.hpp"
 #include "support/shell_words.hpp"
 
 #include <csignal>

@@ -1,5 +1,5 @@
+#include "host/facts.hpp"
 #include "program/sandbox.hpp"
-#include "support/host.hpp"
 
 namespace flagcost::test {
 

@@ -42,7 +42,7 @@ TEST_CASE("every kind of archive gives the tree that was packed") {
   shop.sh(pack);
   const Snapshot snapshot = shop.get(pinned("path", "p", sha256_of_file(shop / "p")));
   CHECK(snapshot.sha256 == hash_tree(shop / "prój 1"));
-  CHECK(snapshot.origin == "archive p");
+  CHECK(snapshot.description == "archive p");
   CHECK(read_file(snapshot.folder / "süb/link") == "one\n");
 }
 
@@ -121,7 +121,7 @@ TEST_CASE("a download is verified, and then needs no network") {
 
   const Snapshot first = shop.get(pinned("url", url, hash));
   CHECK(first.sha256 == hash_tree(shop / "prój 1"));
-  CHECK(first.origin == "archive " + url);
+  CHECK(first.description == "archive " + url);
   write_file(first.folder / "a.c", "tampered");
   CHECK(read_file(shop.get(pinned("url", url, hash)).folder / "a.c") == "one\n");
   CHECK(shop.downloads() == 4);
@@ -136,7 +136,7 @@ TEST_CASE("those who want one archive at the same time download it once") {
   const std::string hash = shop.sh("mkdir moved; tar cf moved/index.html pr*; "
                                    "sha256sum moved/* | cut -c-64");
   // The server redirects a folder's name to its index.
-  const recipe::Source source = shop.read(pinned("url", shop.serve() + "/moved", hash));
+  const Source source = shop.read(pinned("url", shop.serve() + "/moved", hash));
   std::atomic<int> downloads = 0;
   std::vector<std::future<Snapshot>> results(4);
   for (auto& result : results) {

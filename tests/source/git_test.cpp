@@ -27,7 +27,7 @@ TEST_CASE("a tag, a branch or a commit gives its tree, and the commit is recorde
     remove_tree(shop / "cache");
     const Snapshot snapshot = shop.get(at(revision));
     CHECK(snapshot.sha256 == tree);
-    CHECK_THAT(snapshot.origin, Catch::StartsWith("git prój 1 commit " + commit));
+    CHECK_THAT(snapshot.description, Catch::StartsWith("git prój 1 commit " + commit));
     CHECK(fs::last_write_time(snapshot.folder / "a.c") ==
           fs::last_write_time(snapshot.folder / "süb/b c.h"));
   }
@@ -39,7 +39,7 @@ TEST_CASE("a branch is followed, and a cached commit needs no repository") {
   make_history(shop);
   CHECK(read_file(shop.get(at("main")).folder / "a.c") == "later\n");
   const std::string commit = shop.sh("cd pr*; git commit -qam 3; git rev-parse HEAD");
-  CHECK(shop.get(at("main")).origin == "git prój 1 commit " + commit + " (main)");
+  CHECK(shop.get(at("main")).description == "git prój 1 commit " + commit + " (main)");
   CHECK_THROWS_WITH(shop.get(at("v2")), Contains("has no revision 'v2'"));
   CHECK_THROWS_WITH(shop.get(at(std::string(40, 'a'))), Contains("has no revision"));
 
@@ -62,7 +62,7 @@ TEST_CASE("a repository on a server comes with its submodules") {
   const Snapshot snapshot = shop.get(at("main", server + "/outer.git"));
   CHECK(read_file(snapshot.folder / "inner/a.c") == "later\n");
   CHECK_FALSE(fs::exists(snapshot.folder / "inner/.git"));
-  CHECK_THAT(snapshot.origin, Contains(server + "/outer.git commit "));
+  CHECK_THAT(snapshot.description, Contains(server + "/outer.git commit "));
 }
 
 TEST_CASE("in a git hook, the user's repository is left alone") {

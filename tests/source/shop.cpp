@@ -1,5 +1,7 @@
 #include "source/shop.hpp"
 
+#include "recipe/recipe.hpp"
+
 #include <cstdlib>
 
 namespace flagcost::source {
@@ -20,7 +22,7 @@ std::string Shop::sh(const std::string& script) const {
   return std::string(trim(test::must_run(*this / "", "set -e; export LC_ALL=C.UTF-8; " + script)));
 }
 
-recipe::Source Shop::read(const std::string& keys, const fs::path& file) const {
+Source Shop::read(const std::string& keys, const fs::path& file) const {
   write_file(*this / file, "[workload.w]\nbuild = 'a'\nrun = 'b'\nsource = { " + keys + " }\n");
   return recipe::read_recipe_file(*this / file, {}).workloads.at(0).source;
 }

@@ -17,7 +17,7 @@ public:
   std::string sh(const std::string& script) const;
 
   // Writes a recipe with `source = { KEYS }` and reads it.
-  recipe::Source read(const std::string& keys, const fs::path& file = "r.toml") const;
+  Source read(const std::string& keys, const fs::path& file = "r.toml") const;
   Snapshot get(const std::string& keys, const fs::path& file = "r.toml");
   int downloads() const { return _downloads; }
 

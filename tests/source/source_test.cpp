@@ -38,7 +38,7 @@ TEST_CASE("a source package is verified before it is unpacked") {
                                               "<t@example.org>  Mon, 01 Jan 2024 00:00:00 +0000\n");
   write_file(folder / "p-1/debian/source/format", "3.0 (native)\n");
   test::must_run(folder.path(), "dpkg-source -b p-1");
-  CHECK(obtain({.path = folder / "pp_1.dsc"}, folder / "cache", {}).origin ==
+  CHECK(obtain({.path = folder / "pp_1.dsc"}, folder / "cache", {}).description ==
         "source package pp 1");
   append_to_file(folder / "pp_1.tar.xz", "x");
   CHECK_THROWS_WITH(obtain({.path = folder / "pp_1.dsc"}, folder / "cache", {}),

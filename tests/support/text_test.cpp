@@ -1,7 +1,7 @@
 #include "helpers/helpers.hpp"
+#include "host/facts.hpp"
 #include "support/error.hpp"
 #include "support/hash.hpp"
-#include "support/host.hpp"
 #include "support/quantity.hpp"
 #include "support/shell_words.hpp"
 #include "support/terminal.hpp"

@@ -1,0 +1,63 @@
+#include "audit/command/inputs.hpp"
+
+#include "audit/audit.hpp"
+#include "support/error.hpp"
+#include "support/terminal.hpp"
+
+#include <algorithm>
+#include <set>
+
+namespace flagcost::audit_report {
+namespace {
+
+// A link counts only if it leads to a file that is not listed yet.
+std::vector<fs::path> files_and_links_below(const fs::path& folder) {
+  std::vector<fs::path> files = files_below(folder);
+  std::set<fs::path> links;
+  for (const auto& entry : fs::recursive_directory_iterator(folder)) {
+    if (std::error_code ignored; entry.is_symlink() && entry.is_regular_file(ignored)) {
+      links.insert(entry.path());
+    }
+  }
+  const fs::path root = fs::canonical(folder);
+  std::set<fs::path> seen;
+  for (const fs::path& file : files) {
+    seen.insert((root / file.lexically_relative(folder)).lexically_normal());
+  }
+  for (const fs::path& link : links) {
+    if (seen.insert(fs::canonical(link)).second) {
+      files.push_back(link);
+    }
+  }
+  std::ranges::sort(files);
+  return files;
+}
+
+} // namespace
+
+std::vector<fs::path> expand_paths(const std::vector<fs::path>& paths) {
+  if (paths.empty()) {
+    fail("nothing to audit; name a file or a folder");
+  }
+  std::vector<fs::path> files;
+  for (const fs::path& path : paths) {
+    if (std::error_code ignored; !fs::is_directory(path, ignored)) {
+      files.push_back(path);
+      continue;
+    }
+    const std::size_t before = files.size();
+    for (const fs::path& file : files_and_links_below(path)) {
+      // A file that cannot be read may be a binary, so it stays and is reported.
+      const auto start = try_read_file(file, 8);
+      if (!start || audit::has_binary_magic(*start)) {
+        files.push_back(file);
+      }
+    }
+    if (files.size() == before) {
+      fail("{} holds no ELF file or archive", printable(path.string()));
+    }
+  }
+  return files;
+}
+
+} // namespace flagcost::audit_report

@@ -1,1 +1,0 @@
-flagcost_library(audit_report USES audit support PRIVATE nlohmann_json::nlohmann_json)

@@ -1,0 +1,2 @@
+flagcost_library()
+add_dependencies(flagcost_build flagcost-shim)

@@ -1,0 +1,3 @@
+add_subdirectory(constructs)
+add_subdirectory(launcher)
+add_subdirectory(shim)

@@ -1,0 +1,87 @@
+// Parses one file and prints its constructs as JSON: flagcost-constructs FILE [COMPILER OPTION]...
+// A program of its own keeps Clang out of flagcost's start-up, and a crash to one file.
+
+#include "libexec/constructs/findings.hpp"
+
+#include <clang/Basic/DiagnosticSema.h>
+#include <clang/Frontend/ASTUnit.h>
+#include <clang/Lex/Lexer.h>
+#include <clang/Lex/PreprocessingRecord.h>
+#include <clang/Lex/Preprocessor.h>
+#include <clang/Tooling/CompilationDatabase.h>
+#include <clang/Tooling/Tooling.h>
+
+namespace flagcost::constructs {
+namespace {
+
+// ClangTool's own status misses some errors, so they are counted here.
+class Listener : public clang::DiagnosticConsumer {
+public:
+  void HandleDiagnostic(clang::DiagnosticsEngine::Level level,
+                        const clang::Diagnostic& diagnostic) override {
+    if (diagnostic.getID() == clang::diag::warn_unknown_attribute_ignored) {
+      unknown_attributes.push_back(diagnostic.getLocation());
+    } else if (level >= clang::DiagnosticsEngine::Error && first_error.empty()) {
+      diagnostic.FormatDiagnostic(first_error);
+    }
+  }
+
+  std::vector<clang::SourceLocation> unknown_attributes;
+  llvm::SmallString<128> first_error;
+};
+
+llvm::StringSet<> skipped_words(clang::ASTUnit& unit) {
+  const auto is_letter = [](char one) {
+    return clang::isAsciiIdentifierContinue(static_cast<unsigned char>(one));
+  };
+  const clang::SourceManager& sources = unit.getSourceManager();
+  llvm::StringSet<> words;
+  for (const clang::SourceRange range :
+       unit.getPreprocessor().getPreprocessingRecord()->getSkippedRanges()) {
+    llvm::StringRef text =
+        sources.isInSystemHeader(range.getBegin())
+            ? ""
+            : clang::Lexer::getSourceText(clang::CharSourceRange::getCharRange(range), sources,
+                                          unit.getLangOpts());
+    for (text = text.drop_until(is_letter); !text.empty();
+         text = text.drop_while(is_letter).drop_until(is_letter)) {
+      words.insert(text.take_while(is_letter));
+    }
+  }
+  return words;
+}
+
+int print_constructs(const std::string& file, std::vector<std::string> options) {
+  options.insert(options.end(),
+                 {"-resource-dir", FLAGCOST_CLANG_RESOURCES, "-Wno-everything",
+                  "-Wunknown-attributes", "-Xclang", "-detailed-preprocessing-record"});
+  const clang::tooling::FixedCompilationDatabase commands(".", options);
+  clang::tooling::ClangTool tool(commands, {file});
+  Listener listener;
+  tool.setDiagnosticConsumer(&listener);
+  std::vector<std::unique_ptr<clang::ASTUnit>> units;
+  tool.buildASTs(units);
+  if (!listener.first_error.empty() || units.size() != 1) {
+    llvm::errs() << "error: "
+                 << (listener.first_error.empty() ? "Clang does not take this file"
+                                                  : listener.first_error.c_str())
+                 << '\n';
+    return 1;
+  }
+  llvm::outs() << llvm::json::Value(find_constructs(units.front()->getASTContext(),
+                                                    listener.unknown_attributes,
+                                                    skipped_words(*units.front())))
+               << '\n';
+  return 0;
+}
+
+} // namespace
+} // namespace flagcost::constructs
+
+int main(int argc, char** argv) {
+  if (argc < 2) {
+    llvm::errs() << "flagcost-constructs is started by flagcost, not by hand\n";
+    return 2;
+  }
+  return flagcost::constructs::print_constructs(argv[1], {argv + 2, argv + argc});
+}

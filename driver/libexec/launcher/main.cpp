@@ -1,0 +1,186 @@
+// Runs one command, times it, and makes sure that nothing it started outlives it or our parent.
+// It is a separate, small program because a child inherits its parent's peak memory.
+
+#include "libexec/launcher/descendants.hpp"
+#include "support/launcher_protocol.hpp"
+
+#include <fcntl.h>
+#include <poll.h>
+#include <sys/prctl.h>
+#include <sys/resource.h>
+#include <sys/signalfd.h>
+#include <sys/socket.h>
+#include <sys/stat.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+#include <array>
+#include <cerrno>
+#include <csignal>
+#include <cstdio>
+#include <ctime>
+
+namespace flagcost::launcher {
+namespace {
+
+constexpr int parent_socket = STDIN_FILENO;
+constexpr int watch_interval_ms = 100;
+
+double now() {
+  timespec time{};
+  clock_gettime(CLOCK_MONOTONIC, &time);
+  return static_cast<double>(time.tv_sec) + static_cast<double>(time.tv_nsec) * 1e-9;
+}
+
+double seconds(const timeval& time) {
+  return static_cast<double>(time.tv_sec) + static_cast<double>(time.tv_usec) * 1e-6;
+}
+
+bool output_exceeds(std::int64_t limit) {
+  struct stat out{};
+  struct stat err{};
+  return limit > 0 && fstat(STDOUT_FILENO, &out) == 0 && fstat(STDERR_FILENO, &err) == 0 &&
+         (out.st_size > limit || err.st_size > limit);
+}
+
+// Forced, so that neither the command nor its children can switch it back.
+bool switch_speculation_off(unsigned controls) {
+  for (unsigned long control = 0; controls != 0; ++control, controls >>= 1U) {
+    if ((controls & 1U) != 0 &&
+        prctl(PR_SET_SPECULATION_CTRL, control, PR_SPEC_FORCE_DISABLE, 0UL, 0UL) != 0) {
+      return false;
+    }
+  }
+  return true;
+}
+
+[[noreturn]] void become_command(const Request& request, char** command, int error_pipe) {
+  setpgid(0, 0);
+  // Should the launcher itself be killed, this kills the command, and the kernel then sends SIGHUP
+  // and SIGCONT to the orphaned group: no stopped process stays behind.
+  prctl(PR_SET_PDEATHSIG, SIGKILL);
+  sigset_t none;
+  sigemptyset(&none);
+  sigprocmask(SIG_SETMASK, &none, nullptr);
+  for (const int number : {SIGHUP, SIGINT, SIGQUIT, SIGPIPE}) {
+    std::signal(number, SIG_DFL);
+  }
+  dup2(open("/dev/null", O_RDONLY | O_CLOEXEC), STDIN_FILENO);
+  if ((!request.pin || sched_setaffinity(0, sizeof request.cpus, &request.cpus) == 0) &&
+      switch_speculation_off(request.speculation_off)) {
+    if (request.start_paused) {
+      raise(SIGSTOP);
+    }
+    execvp(command[0], command);
+  }
+  const int error = errno;
+  _exit(write(error_pipe, &error, sizeof error) > 0 ? 127 : 126);
+}
+
+// Leaves the command unreaped, so that its id still names its process group.
+bool has_ended(pid_t command) {
+  siginfo_t info{};
+  return waitid(P_PID, static_cast<id_t>(command), &info, WEXITED | WNOHANG | WNOWAIT) != 0 ||
+         info.si_pid == command;
+}
+
+Ending watch(pid_t command, const Request& request, int signals, double start) {
+  std::array<pollfd, 2> watched{{{signals, POLLIN, 0}, {parent_socket, POLLIN, 0}}};
+  while (!has_ended(command)) {
+    if (request.timeout_seconds > 0 && now() - start > request.timeout_seconds) {
+      return Ending::timed_out;
+    }
+    if (output_exceeds(request.output_limit)) {
+      return Ending::too_much_output;
+    }
+    poll(watched.data(), watched.size(), watch_interval_ms);
+    signalfd_siginfo received{};
+    const bool told_to_end = watched[0].revents != 0 &&
+                             read(signals, &received, sizeof received) > 0 &&
+                             received.ssi_signo != SIGCHLD;
+    if (told_to_end || watched[1].revents != 0) {
+      return Ending::cancelled;
+    }
+  }
+  return Ending::exited;
+}
+
+int listen_for_signals() {
+  struct sigaction on_child{};
+  on_child.sa_handler = SIG_DFL;
+  on_child.sa_flags = SA_NOCLDSTOP; // pausing and resuming the command must not wake us
+  sigaction(SIGCHLD, &on_child, nullptr);
+  sigset_t set;
+  sigemptyset(&set);
+  for (const int number : {SIGCHLD, SIGTERM, SIGINT, SIGHUP}) {
+    sigaddset(&set, number);
+  }
+  sigprocmask(SIG_BLOCK, &set, nullptr);
+  return signalfd(-1, &set, SFD_CLOEXEC);
+}
+
+Outcome supervise(const Request& request, char** arguments) {
+  Outcome outcome;
+  const int signals = listen_for_signals();
+  std::array<int, 2> errors{};
+  const bool ready = signals >= 0 && pipe2(errors.data(), O_CLOEXEC | O_NONBLOCK) == 0;
+  const double start = now();
+  const pid_t command = ready ? fork() : -1;
+  if (command == 0) {
+    become_command(request, arguments, errors[1]);
+  }
+  outcome.code = errno;
+  if (command > 0) {
+    setpgid(command, command);
+    siginfo_t info{};
+    if (request.start_paused) {
+      waitid(P_PID, static_cast<id_t>(command), &info, WSTOPPED | WEXITED | WNOWAIT);
+    }
+  }
+  const Started started{command > 0 ? command : 0};
+  send(parent_socket, &started, sizeof started, MSG_NOSIGNAL);
+  if (command < 0) {
+    return outcome;
+  }
+
+  outcome.ending = watch(command, request, signals, start);
+  outcome.wall_seconds = now() - start;
+  kill(-command, SIGKILL);
+  kill(command, SIGKILL);
+  int status = 0;
+  waitpid(command, &status, 0);
+  outcome.survivors = end_descendants();
+
+  rusage usage{};
+  getrusage(RUSAGE_CHILDREN, &usage);
+  outcome.cpu_seconds = seconds(usage.ru_utime) + seconds(usage.ru_stime);
+  outcome.peak_kib = usage.ru_maxrss;
+  outcome.code = WIFSIGNALED(status) ? WTERMSIG(status) : WEXITSTATUS(status);
+  if (read(errors[0], &outcome.code, sizeof outcome.code) > 0) {
+    outcome.ending = Ending::not_started;
+  } else if (outcome.ending == Ending::exited && output_exceeds(request.output_limit)) {
+    outcome.ending = Ending::too_much_output;
+  } else if (outcome.ending == Ending::exited && WIFSIGNALED(status)) {
+    outcome.ending = Ending::signalled;
+  }
+  return outcome;
+}
+
+} // namespace
+} // namespace flagcost::launcher
+
+int main(int argc, char** argv) {
+  using namespace flagcost::launcher;
+  Request request;
+  if (argc < 2 || recv(parent_socket, &request, sizeof request, MSG_WAITALL) != sizeof request) {
+    std::fputs("flagcost-launcher is started by flagcost, not by hand\n", stderr);
+    return 2;
+  }
+  // Our own session keeps the terminal's Ctrl-C away from the command: the parent decides.
+  setsid();
+  closefrom(STDERR_FILENO + 1);
+  prctl(PR_SET_CHILD_SUBREAPER, 1);
+  const Outcome outcome = supervise(request, argv + 1);
+  send(parent_socket, &outcome, sizeof outcome, MSG_NOSIGNAL);
+  return 0;
+}

@@ -1,0 +1,41 @@
+#pragma once
+
+#include "source/tree.hpp"
+#include "support/file_lock.hpp"
+
+namespace flagcost::source {
+
+// A verified copy in the cache, which later edits to the original cannot reach.
+struct Snapshot {
+  fs::path folder;
+  std::string sha256;      // of the tree
+  std::string description; // for people: package and version, commit, or the path
+};
+
+// The source trees in a cache, each under its hash. Several processes may share it: a tree appears
+// in one step, and is replaced only if it is damaged.
+class SourceCache {
+public:
+  explicit SourceCache(const fs::path& cache)
+      : _folder(cache / "sources"), _locks(cache / "locks") {}
+
+  Snapshot add(const fs::path& tree, const Exclude& exclude, const std::string& description) const;
+
+  // What `make` gave for this key before, if that is still whole. Otherwise calls it with an empty
+  // folder to work in, while others who want this key wait.
+  Snapshot once(const std::string& key, const std::function<Snapshot(const fs::path&)>& make) const;
+
+  TemporaryFolder work_folder() const { return TemporaryFolder(_folder); }
+
+  // The tree with this hash, if it is there and whole.
+  std::optional<Snapshot> find(const std::string& hash, const std::string& description) const;
+
+private:
+  bool holds(const std::string& hash) const;
+  FileLock lock(const std::string& name) const;
+
+  fs::path _folder;
+  fs::path _locks;
+};
+
+} // namespace flagcost::source
