@@ -1,5 +1,5 @@
 # The folders, lowest first. A folder may include only itself and those before it.
-set(folders support model host recipe source shim build audit stats store measure study report
+set(folders support model host recipe source shim build binary audit stats store measure study report
             explain ablate cluster doctor cli libexec)
 
 # Makes the current folder a library, which links the folder before it. The arguments are the

@@ -1,4 +1,4 @@
-#include "audit/code_map.hpp"
+#include "binary/code_map.hpp"
 
 #include "audit/body.hpp"
 #include "audit/elf/debug_info.hpp"
@@ -11,7 +11,10 @@
 #include <algorithm>
 #include <set>
 
-namespace flagcost::audit {
+namespace flagcost::binary {
+
+using namespace audit;
+
 namespace {
 
 std::vector<CodeMap::Branch> branches_in(const Body& body) {
@@ -182,4 +185,4 @@ std::string plain_name(std::string_view symbol) {
   return demangled(symbol.substr(0, symbol.find('.', 1)));
 }
 
-} // namespace flagcost::audit
+} // namespace flagcost::binary

@@ -1,3 +1,2 @@
-flagcost_library(nlohmann_json::nlohmann_json LLVMDebugInfoDWARF LLVMObject)
-target_include_directories(flagcost_explain SYSTEM PRIVATE ${LLVM_INCLUDE_DIRS})
+flagcost_library(nlohmann_json::nlohmann_json)
 add_dependencies(flagcost_explain flagcost-constructs)

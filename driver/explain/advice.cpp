@@ -9,7 +9,7 @@ namespace flagcost::explain {
 // An override that can be called has a symbol, since a virtual table points to it. So one symbol
 // with the method's name and parameters means one implementation, whatever the classes are.
 std::string Adviser::on_virtual_call(const Joined& site) const {
-  const std::string method = audit::plain_name(site.key);
+  const std::string method = binary::plain_name(site.key);
   const std::size_t start =
       method.rfind(site.detail.substr(std::min(site.detail.rfind("::"), site.detail.size())) + "(");
   if (site.key.empty() || start == std::string::npos) {
@@ -76,7 +76,7 @@ bool Adviser::jumps_through_table(Subject& subject, const Joined& site,
     for (const auto* routine : program.code.own_routines()) {
       if (routine->name == function &&
           std::ranges::any_of(routine->branches, [&](const auto& branch) {
-            return branch.kind == audit::CodeMap::Branch::Kind::indirect_jump &&
+            return branch.kind == binary::CodeMap::Branch::Kind::indirect_jump &&
                    join({&program, branch.address}, subject, _index) == site;
           })) {
         return true;

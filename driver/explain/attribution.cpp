@@ -8,8 +8,8 @@
 namespace flagcost::explain {
 namespace {
 
-using Branch = audit::CodeMap::Branch;
-using Routine = audit::CodeMap::Routine;
+using Branch = binary::CodeMap::Branch;
+using Routine = binary::CodeMap::Routine;
 
 class Attribution {
 public:

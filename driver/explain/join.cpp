@@ -6,7 +6,7 @@
 namespace flagcost::explain {
 namespace {
 
-using Kind = audit::CodeMap::Branch::Kind;
+using Kind = binary::CodeMap::Branch::Kind;
 
 Joined joined_to(const Construct& construct) {
   return {construct.file,
@@ -19,7 +19,7 @@ Joined joined_to(const Construct& construct) {
 
 // The smallest one around the column, or else one on the line. Compilers differ on which column of
 // a call they give.
-const Construct* construct_at(const std::set<Construct>& constructs, const Location& at,
+const Construct* construct_at(const std::set<Construct>& constructs, const binary::SourceLine& at,
                               const Strings& kinds) {
   const std::pair point{at.line, at.column};
   const auto is_around = [&](const Construct& one) {
@@ -51,32 +51,34 @@ const Construct* nearest_goto(const std::set<Construct>& constructs, unsigned li
 }
 
 // Line 0 is a compiler's way to say "several"; the code before it then has to do.
-std::vector<Location> frames_of(Spot spot) {
+std::vector<binary::SourceLine> frames_of(Spot spot) {
   const auto* routine = spot.routine();
   const auto lacks_line = [&] {
-    return !spot.whereabouts().frames.empty() && spot.whereabouts().frames.front().line == 0;
+    return !spot.location().frames.empty() && spot.location().frames.front().line == 0;
   };
   while (routine && spot.address > routine->address && lacks_line()) {
     --spot.address;
   }
-  return spot.whereabouts().frames;
+  return spot.location().frames;
 }
 
 // The first frame in the project's own files.
-Joined bare_line(const std::vector<Location>& frames, const Subject& subject,
+Joined bare_line(const std::vector<binary::SourceLine>& frames, const Subject& subject,
                  const std::string& kind) {
-  auto own = std::ranges::find_if(
-      frames, [&](const Location& frame) { return is_within(frame.file, subject.build.tree); });
+  auto own = std::ranges::find_if(frames, [&](const binary::SourceLine& frame) {
+    return is_within(frame.file, subject.build.tree);
+  });
   own = own == frames.end() ? frames.begin() : own;
   return own == frames.end() ? Joined{.kind = kind}
                              : Joined{subject.short_name(own->file), own->line, own->column, kind};
 }
 
 // What a system header does is shown where the project's code makes it do so.
-std::optional<Joined> innermost(const std::vector<Location>& frames, const Subject& subject,
-                                const SourceIndex& index, const Strings& kinds) {
+std::optional<Joined> innermost(const std::vector<binary::SourceLine>& frames,
+                                const Subject& subject, const SourceIndex& index,
+                                const Strings& kinds) {
   const Construct* in_header = nullptr;
-  for (const Location& frame : frames) {
+  for (const binary::SourceLine& frame : frames) {
     const Construct* found = construct_at(index.in(subject.short_name(frame.file)), frame, kinds);
     if (found && !found->in_system_header) {
       // A call around inlined code is not what that code does, unless it is that of a
@@ -101,14 +103,14 @@ std::optional<Joined> innermost(const std::vector<Location>& frames, const Subje
 } // namespace
 
 std::optional<Joined> join(Spot spot, const Subject& subject, const SourceIndex& index) {
-  const audit::CodeMap::Branch* site = spot.site();
+  const binary::CodeMap::Branch* site = spot.site();
   if (!site) {
-    return innermost(spot.whereabouts().frames, subject, index, {"switch", "inline-asm"});
+    return innermost(spot.location().frames, subject, index, {"switch", "inline-asm"});
   }
-  const std::vector<Location> frames = frames_of(spot);
+  const std::vector<binary::SourceLine> frames = frames_of(spot);
   if (site->kind == Kind::plt_call) {
     Joined joined = bare_line(frames, subject, "plt-call");
-    joined.detail = audit::plain_name(site->name);
+    joined.detail = binary::plain_name(site->name);
     return joined;
   }
   Strings kinds{"virtual-call", "function-pointer", "std-function", "inline-asm"};
@@ -129,7 +131,7 @@ std::optional<Joined> join(Spot spot, const Subject& subject, const SourceIndex&
 }
 
 Joined join_unprotected(Spot spot, const Subject& subject, const SourceIndex& index) {
-  const std::vector<Location> frames = frames_of(spot);
+  const std::vector<binary::SourceLine> frames = frames_of(spot);
   if (const auto exempt = innermost(frames, subject, index, {"opt-out"})) {
     return *exempt;
   }
@@ -141,8 +143,8 @@ Joined join_unprotected(Spot spot, const Subject& subject, const SourceIndex& in
 
 std::set<fs::path> files_behind(Spot spot) {
   // After link-time optimisation the unit has no file, but a frame may name one that was compiled.
-  std::set<fs::path> files{spot.whereabouts().unit};
-  for (const Location& frame : spot.whereabouts().frames) {
+  std::set<fs::path> files{spot.location().unit};
+  for (const binary::SourceLine& frame : spot.location().frames) {
     files.insert(frame.file);
   }
   return files;

@@ -1,5 +1,6 @@
 #include "explain/rebuild.hpp"
 
+#include "audit/audit.hpp"
 #include "recipe/stored.hpp"
 #include "study/run_study.hpp"
 #include "support/error.hpp"

@@ -1,5 +1,6 @@
 #include "explain/sites.hpp"
 
+#include "audit/audit.hpp"
 #include "explain/advice.hpp"
 
 #include <fmt/core.h>

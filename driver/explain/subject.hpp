@@ -1,8 +1,8 @@
 #pragma once
 
-#include "audit/code_map.hpp"
+#include "binary/code_map.hpp"
+#include "binary/line_table.hpp"
 #include "build/build.hpp"
-#include "explain/line_table.hpp"
 #include "store/results.hpp"
 
 #include <deque>
@@ -14,8 +14,8 @@ struct Program {
       : path(file), code(file), lines(file, std::move(roots)) {}
 
   fs::path path;
-  audit::CodeMap code;
-  LineTable lines;
+  binary::CodeMap code;
+  binary::LineTable lines;
 };
 
 // One of the two builds that are compared, with the programs that its run loads.
@@ -36,10 +36,10 @@ struct Spot {
   std::uint64_t address = 0;
 
   auto operator<=>(const Spot&) const = default;
-  const audit::CodeMap::Routine* routine() const { return program->code.routine_at(address); }
-  const Whereabouts& whereabouts() const { return program->lines.find(address); }
+  const binary::CodeMap::Routine* routine() const { return program->code.routine_at(address); }
+  const binary::SourceLocation& location() const { return program->lines.find(address); }
   // The indirect branch or PLT call at this very address, or null.
-  const audit::CodeMap::Branch* site() const;
+  const binary::CodeMap::Branch* site() const;
 };
 
 } // namespace flagcost::explain

@@ -1,4 +1,4 @@
-#include "explain/line_table.hpp"
+#include "binary/line_table.hpp"
 
 #include <llvm/DebugInfo/DWARF/DWARFCompileUnit.h>
 #include <llvm/DebugInfo/DWARF/DWARFContext.h>
@@ -6,13 +6,13 @@
 
 #include <map>
 
-namespace flagcost::explain {
+namespace flagcost::binary {
 
 struct LineTable::Dwarf {
   std::vector<fs::path> roots;
   llvm::object::OwningBinary<llvm::object::ObjectFile> file;
   std::unique_ptr<llvm::DWARFContext> context;
-  std::map<std::uint64_t, Whereabouts> known;
+  std::map<std::uint64_t, SourceLocation> known;
   std::map<std::pair<std::string, std::string>, fs::path> paths;
 
   // "./a.c" may be below the compiler's folder, or be a whole path whose root became ".".
@@ -47,7 +47,7 @@ LineTable::LineTable(const fs::path& program, std::vector<fs::path> roots)
 
 LineTable::~LineTable() = default;
 
-const Whereabouts& LineTable::find(std::uint64_t address) {
+const SourceLocation& LineTable::find(std::uint64_t address) {
   const auto [entry, is_new] = _dwarf->known.try_emplace(address);
   llvm::DWARFCompileUnit* unit =
       is_new && _dwarf->context ? _dwarf->context->getCompileUnitForCodeAddress(address) : nullptr;
@@ -72,4 +72,4 @@ const Whereabouts& LineTable::find(std::uint64_t address) {
   return entry->second;
 }
 
-} // namespace flagcost::explain
+} // namespace flagcost::binary

@@ -1,10 +1,12 @@
 #pragma once
 
-#include "audit/audit.hpp"
+#include "support/files.hpp"
+#include "support/text.hpp"
 
+#include <cstdint>
 #include <memory>
 
-namespace flagcost::audit {
+namespace flagcost::binary {
 
 // A program's functions and the branches that mitigations change, for looking up addresses.
 class CodeMap {
@@ -66,4 +68,4 @@ private:
 // A symbol in the form of Routine::name.
 std::string plain_name(std::string_view symbol);
 
-} // namespace flagcost::audit
+} // namespace flagcost::binary
