@@ -31,12 +31,18 @@ endforeach()
 if(NOT LLVM_FOUND OR LLVM_VERSION_MAJOR LESS 19)
   message(FATAL_ERROR "LLVM 19 or newer is needed. On Debian, scripts/run installs it.")
 endif()
+find_package(LibArchive REQUIRED)
 find_package(nlohmann_json CONFIG REQUIRED)
 find_package(OpenSSL REQUIRED COMPONENTS Crypto)
 find_package(pugixml CONFIG REQUIRED)
 find_package(SQLite3 REQUIRED)
 find_package(Threads REQUIRED)
 find_package(tomlplusplus CONFIG REQUIRED)
+# Debian 12 ships no CMake files for these.
+find_package(PkgConfig REQUIRED)
+pkg_check_modules(pcre2 REQUIRED IMPORTED_TARGET libpcre2-8)
+pkg_check_modules(re2 REQUIRED IMPORTED_TARGET re2)
+pkg_check_modules(utf8proc REQUIRED IMPORTED_TARGET libutf8proc)
 
 # The program finds its helpers and data relative to itself (driver/support/installation.hpp), so
 # the build tree has the same shape as an installation.

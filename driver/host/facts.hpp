@@ -9,7 +9,7 @@
 
 namespace flagcost {
 
-// `root` holds proc/, sys/ and etc/.
+// Describes the processor, the kernel and the system from proc/, sys/ and etc/ below `root`.
 Facts host_facts(const fs::path& root = "/");
 
 // The words of a kernel's command line that bear on mitigations.

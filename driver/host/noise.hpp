@@ -5,7 +5,8 @@
 
 namespace flagcost {
 
-// What makes measurements noisy here, each with its remedy. `root` holds proc/ and sys/.
+// Lists what makes measurements noisy on this machine, each with its remedy. It reads proc/ and
+// sys/ below `root`.
 Strings noise_sources(const fs::path& root = "/");
 
 } // namespace flagcost

@@ -1,7 +1,5 @@
 #include "host/speculation.hpp"
 
-#include "support/process.hpp"
-
 #include <fmt/core.h>
 #include <linux/prctl.h>
 
@@ -12,10 +10,10 @@ namespace {
 
 struct Setting {
   std::string_view name;
-  unsigned control;
-  std::string_view field; // of /proc/PID/status, and its two values that we switch between
-  std::string_view off;
-  std::string_view on;
+  unsigned long control;
+  std::string_view field; // the line of /proc/PID/status that shows the setting
+  std::string_view off;   // what that line says without the setting
+  std::string_view on;    // what it says with the setting
   std::string_view boot_parameter;
 };
 
@@ -26,10 +24,16 @@ constexpr std::array<Setting, 2> known_settings{{
      "conditional force disabled", "spectre_v2_user=prctl"},
 }};
 
-// Of a grandchild, as a workload is one.
-std::string state_under(unsigned controls, const Setting& setting) {
-  const Captured status = capture(
-      {.arguments = {"sh", "-c", "cat /proc/self/status; exit"}, .speculation_off = controls});
+// The setting is forced, so that neither the command nor its children can switch it back.
+PrctlCall call_for(const Setting& setting) {
+  return {PR_SET_SPECULATION_CTRL, {setting.control, PR_SPEC_FORCE_DISABLE}};
+}
+
+// What a process's status says of the setting after these calls. The process is the child of a
+// shell, as a workload's program is.
+std::string state_after(const std::vector<PrctlCall>& calls, const Setting& setting) {
+  const Captured status =
+      capture({.arguments = {"sh", "-c", "cat /proc/self/status; exit"}, .prctl_calls = calls});
   for (const auto& line : lines(status.out)) {
     if (line.starts_with(setting.field)) {
       return std::string(trim(std::string_view(line).substr(setting.field.size())));
@@ -51,31 +55,32 @@ const Strings& setting_names() {
   return names;
 }
 
-unsigned speculation_controls(const Strings& settings) {
-  unsigned controls = 0;
+std::vector<PrctlCall> speculation_controls(const Strings& settings) {
+  std::vector<PrctlCall> calls;
   for (const auto& setting : known_settings) {
-    controls |= contains(settings, setting.name) ? 1U << setting.control : 0;
+    if (contains(settings, setting.name)) {
+      calls.push_back(call_for(setting));
+    }
   }
-  return controls;
+  return calls;
 }
 
-std::string why_settings_unsupported(const Strings& settings) {
+std::optional<std::string> why_settings_unsupported(const Strings& settings) {
   for (const auto& setting : known_settings) {
     if (!contains(settings, setting.name)) {
       continue;
     }
-    if (const std::string state = state_under(0, setting); state != setting.off) {
+    if (const std::string state = state_after({}, setting); state != setting.off) {
       return fmt::format("{} cannot be switched on for one process, whose status without it is "
                          "'{} {}'; it takes an affected CPU, a kernel booted with {}, and a parent "
                          "process that has it off",
                          setting.name, setting.field, state, setting.boot_parameter);
     }
-    if (const std::string state = state_under(1U << setting.control, setting);
-        state != setting.on) {
+    if (const std::string state = state_after({call_for(setting)}, setting); state != setting.on) {
       return fmt::format("prctl did not switch {} on: {}", setting.name, state);
     }
   }
-  return "";
+  return std::nullopt;
 }
 
 } // namespace flagcost

@@ -1,18 +1,18 @@
 #pragma once
 
-#include "support/text.hpp"
+#include "support/process.hpp"
 
-// The mitigations that the kernel switches on for single processes.
+// Run-time settings: the mitigations that the kernel switches on for a single process.
 namespace flagcost {
 
-// "ssbd" and "stibp".
+// The names of all settings, "ssbd" and "stibp".
 const Strings& setting_names();
 
-// For Command::speculation_off.
-unsigned speculation_controls(const Strings& settings);
+// The calls that switch these settings on, for Command::prctl_calls.
+std::vector<PrctlCall> speculation_controls(const Strings& settings);
 
-// Tries the settings on a child process and reads its status. Returns why they cannot be measured
-// here, or nothing if they take effect and are off otherwise.
-std::string why_settings_unsupported(const Strings& settings);
+// Tries each setting on a child process and reads that process's status. Returns why the settings
+// cannot be measured on this machine, or nothing if each is off by default and can be switched on.
+std::optional<std::string> why_settings_unsupported(const Strings& settings);
 
 } // namespace flagcost

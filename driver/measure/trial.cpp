@@ -64,7 +64,7 @@ Command Trial::command_for(std::string_view step, const std::string& script) con
     command.environment.insert(_more.begin(), _more.end());
   }
   if (step == (_site.workload->server.start.empty() ? "run" : "server")) {
-    command.speculation_off = _site.speculation_off; // a client is the same for all variants
+    command.prctl_calls = _site.prctl_calls; // a client is the same for all variants
   }
   return command;
 }

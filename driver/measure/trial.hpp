@@ -12,7 +12,7 @@ struct Site {
   Environment environment;
   std::vector<int> cpus;
   double timeout_seconds = 0;
-  unsigned speculation_off = 0;
+  std::vector<PrctlCall> prctl_calls;
 };
 
 // One run with the untimed steps around it, in a fresh scratch folder. The steps come in the order

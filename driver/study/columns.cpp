@@ -115,7 +115,7 @@ std::vector<Column> make_columns(const recipe::Catalogue& catalogue, const recip
       column.flags.unsupported = build::probe(*column.toolchain, column.flags).value_or("");
     }
     if (column.flags.unsupported.empty()) {
-      column.flags.unsupported = why_settings_unsupported(column.flags.settings);
+      column.flags.unsupported = why_settings_unsupported(column.flags.settings).value_or("");
     }
   });
   return columns;

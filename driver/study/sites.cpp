@@ -132,7 +132,7 @@ measure::LaunchExecutor::Sites sites_of(const Prepared& workload,
     for (const auto& build : builds->second) {
       measure::Site& site = sites[column.record.name].emplace_back(common);
       site.tree = build.tree;
-      site.speculation_off = speculation_controls(column.record.settings);
+      site.prctl_calls = speculation_controls(column.record.settings);
       put_first(site.environment, "PATH", build.tree / installed_in, folders.programs);
       put_first(site.environment, "LD_LIBRARY_PATH", build.tree / installed_in, folders.libraries);
     }

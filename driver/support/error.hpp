@@ -13,7 +13,8 @@ public:
   using std::runtime_error::runtime_error;
 };
 
-// Says nothing about the work that was under way, which can be tried again.
+// The disk has no room left. That is no fault of the build or run that was under way, so it is not
+// recorded as their failure and they can be tried again.
 class DiskFull : public Error {
 public:
   using Error::Error;

@@ -4,7 +4,8 @@
 
 namespace flagcost {
 
-// The line or two of a failed program's output that most likely say why, made short.
+// Picks the line or two of a failed program's output that most likely say why it failed, and cuts
+// them to a length that fits in a message.
 std::string error_excerpt(std::string_view output);
 
 } // namespace flagcost

@@ -6,10 +6,11 @@
 
 namespace flagcost {
 
-// `program` is an ELF executable or shared library; `object` includes archives.
+// A `program` is an ELF executable or shared library. An `object` is any other ELF file, or a
+// static library.
 enum class FileKind : std::uint8_t { other, object, program };
 
-// By the file's first bytes.
+// Tells the kind from the file's first bytes. A file that cannot be read is `other`.
 inline FileKind kind_of_file(const fs::path& path) {
   constexpr std::size_t type_offset = 16;
   const std::string header = try_read_file(path, type_offset + 1).value_or("");

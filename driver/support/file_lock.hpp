@@ -12,9 +12,10 @@ class FileLock {
 public:
   enum class Mode : std::uint8_t { shared, exclusive };
 
-  // Waits for the lock, calling `on_wait` once if it is taken. Throws Interrupted.
+  // Waits for the lock, and calls `on_wait` once if another holds it. Throws Interrupted.
   static FileLock acquire(const fs::path& path, Mode mode,
                           const std::function<void()>& on_wait = {});
+  // Returns nothing, without waiting, if another holds the lock.
   static std::optional<FileLock> try_acquire(const fs::path& path, Mode mode);
 
 private:

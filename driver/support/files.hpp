@@ -27,35 +27,38 @@ private:
   int _fd;
 };
 
-// All of these throw Error with the path and the system's reason.
+// The next five functions throw Error with the path and the system's reason.
 Descriptor open_file(const fs::path& path, int flags);
-// At most the first `limit` bytes.
+// Reads the whole file, or at most its first `limit` bytes.
 std::string read_file(const fs::path& path, std::size_t limit = std::string::npos);
-// At most the last `limit` bytes.
+// Reads at most the last `limit` bytes.
 std::string read_tail(const fs::path& path, std::size_t limit);
 // Replaces the file in one step, so that no reader sees half of it. Makes missing folders.
 void write_file(const fs::path& path, std::string_view content);
-// One write, so that lines from several processes do not mix.
+// Appends in a single write, so that lines from several processes do not mix.
 void append_to_file(const fs::path& path, std::string_view content);
 
+// Like read_file, but returns nothing if the file cannot be read.
 std::optional<std::string> try_read_file(const fs::path& path,
                                          std::size_t limit = std::string::npos);
 
 // The regular files below a folder, sorted. Links are not followed.
 std::vector<fs::path> files_below(const fs::path& folder);
 
-// Also removes read-only folders. Never throws.
+// Removes a file or a folder with all that it holds, including read-only folders. Never throws.
 void remove_tree(const fs::path& path) noexcept;
 
-// Sets its time of change to now, if that is allowed.
+// Sets the modification time to now, if that is allowed, to record that a cache entry is in use.
 void mark_used(const fs::path& path);
 
+// Whether the path is the folder or lies below it. Only the names count: links are not resolved.
 bool is_within(const fs::path& path, const fs::path& folder);
 
 // Whether the file system that holds the path has next to no room left.
 bool is_disk_full(const fs::path& path);
 
-// A new, private folder that is removed with this object. All its names have one length.
+// A new, private folder that is removed with this object. Its name always has the same length, so
+// that paths inside it are equally long in every run.
 class TemporaryFolder {
 public:
   explicit TemporaryFolder(const fs::path& parent = fs::temp_directory_path());

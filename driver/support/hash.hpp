@@ -8,7 +8,7 @@ namespace flagcost {
 // SHA-256, as 64 hexadecimal digits.
 std::string sha256(std::string_view bytes);
 std::string sha256_of_file(const fs::path& path);
-// Of a list, in such a way that moving text between items changes the hash.
+// Hashes a list of strings with their lengths, so that {"ab", "c"} and {"a", "bc"} differ.
 std::string sha256_of_fields(const Strings& fields);
 
 } // namespace flagcost

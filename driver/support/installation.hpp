@@ -2,8 +2,8 @@
 
 #include "support/files.hpp"
 
-// Where the running program's companions are. They are found relative to the program itself, so an
-// installation can be moved.
+// Where the running program, its helper programs and its data are installed. Helpers and data are
+// found relative to the program, so an installation can be moved.
 namespace flagcost {
 
 std::string_view program_version();

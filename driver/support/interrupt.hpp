@@ -10,12 +10,14 @@ public:
   const char* what() const noexcept override { return "interrupted"; }
 };
 
-// From now on SIGINT, SIGTERM and SIGHUP are noted instead of ending the program.
+// After this call SIGINT, SIGTERM and SIGHUP do not end the program. They make the next call of
+// throw_if_interrupted throw.
 void catch_interrupts();
 
 void throw_if_interrupted();
 
-// Returns the signal and forgets it, so that commands can be run to tidy up.
+// Returns the number of the signal that arrived, or 0, and clears it. Commands can then be started
+// again, to tidy up.
 int take_interrupt();
 
 } // namespace flagcost

@@ -2,23 +2,30 @@
 
 #include <sched.h>
 
+#include <array>
 #include <cstdint>
 
-// What passes between a parent and the launcher, over the socket that the launcher has as its
-// standard input. The command itself is the launcher's argument list.
+// The messages between a parent and the launcher. They pass over a socket, which the launcher has
+// as its standard input. The command itself is the launcher's argument list.
 namespace flagcost::launcher {
 
-// Parent to launcher, once. Closing the socket, or dying, ends the command and its descendants.
-struct Request {
-  double timeout_seconds = 0;    // 0: none
-  std::int64_t output_limit = 0; // bytes of standard output or error; 0: none
-  bool pin = false;
-  bool start_paused = false;
-  unsigned speculation_off = 0; // bit N is the control N of PR_SET_SPECULATION_CTRL
-  cpu_set_t cpus{};
+// The arguments of one call of prctl(2), which changes a setting of the calling process.
+struct PrctlCall {
+  int option = 0;
+  std::array<unsigned long, 4> arguments{};
 };
 
-// Launcher to parent, first: the command's process group.
+// The parent sends this once. If it then closes the socket or dies, the launcher ends the command
+// and its descendants.
+struct Request {
+  double timeout_seconds = 0;    // 0 means no limit
+  std::int64_t output_limit = 0; // in bytes of standard output or of error; 0 means no limit
+  bool start_paused = false;
+  cpu_set_t cpus{};                       // an empty set means any CPU
+  std::array<PrctlCall, 8> prctl_calls{}; // unused entries have the option 0
+};
+
+// The launcher's first message names the command's process group.
 struct Started {
   std::int32_t group = 0;
 };
@@ -32,10 +39,10 @@ enum class Ending : std::uint8_t {
   not_started
 };
 
-// Launcher to parent, last, when no descendant is left.
+// The launcher's last message, which it sends when no descendant is left.
 struct Outcome {
   Ending ending = Ending::not_started;
-  std::int32_t code = 0;      // exit status, signal or errno, by ending
+  std::int32_t code = 0;      // the exit status, signal or errno, depending on `ending`
   std::int32_t survivors = 0; // descendants that outlived the command and were ended
   double wall_seconds = 0;
   double cpu_seconds = 0;

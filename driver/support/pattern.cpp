@@ -23,7 +23,7 @@ std::size_t Pattern::groups() const {
 }
 
 std::optional<std::string_view> Pattern::find(std::string_view line, std::size_t group) const {
-  line = line.substr(0, longest_line);
+  line = line.substr(0, 2000);
   std::cmatch match;
   if (!std::regex_search(line.begin(), line.end(), match, _compiled->regex) ||
       !match[group].matched) {

@@ -7,18 +7,18 @@
 
 namespace flagcost {
 
-// An ECMAScript regular expression that is applied to one line at a time.
+// An ECMAScript regular expression that is applied to the bytes of one line at a time.
 class Pattern {
 public:
-  // Matching recurses per character, so longer lines are searched only this far.
-  static constexpr std::size_t longest_line = 2000;
-
   // Throws Error if the expression is malformed.
   explicit Pattern(const std::string& expression);
 
+  // The number of capturing groups.
   std::size_t groups() const;
 
-  // The part of `line` that the first match has in this group; group 0 is the whole match.
+  // Finds the first match in `line` and returns the part of `line` that this group captured. Group
+  // 0 is the whole match. Throws Error if an expression with a back-reference or a look-ahead needs
+  // too much backtracking.
   std::optional<std::string_view> find(std::string_view line, std::size_t group) const;
 
 private:

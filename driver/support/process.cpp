@@ -53,11 +53,12 @@ bp::environment child_environment(const Environment& changes) {
 launcher::Request request_for(const Command& command) {
   launcher::Request request{.timeout_seconds = command.timeout_seconds,
                             .output_limit = command.output_limit,
-                            .pin = !command.cpus.empty(),
-                            .start_paused = command.start_paused,
-                            .speculation_off = command.speculation_off};
+                            .start_paused = command.start_paused};
   for (const int cpu : command.cpus) {
     CPU_SET(static_cast<std::size_t>(cpu), &request.cpus);
+  }
+  for (std::size_t i = 0; i < command.prctl_calls.size(); ++i) {
+    request.prctl_calls.at(i) = command.prctl_calls[i];
   }
   return request;
 }

@@ -11,25 +11,27 @@ namespace flagcost {
 
 using Ending = launcher::Ending;
 using Outcome = launcher::Outcome;
+using PrctlCall = launcher::PrctlCall;
 
-// Changes to the inherited environment; no value removes the variable.
+// Changes to the inherited environment. An entry without a value removes the variable.
 using Environment = std::map<std::string, std::optional<std::string>>;
 
-// Every command runs under the C locale, with no standard input.
+// A program to run, and how. Every command runs under the C locale, with no standard input.
 struct Command {
   Strings arguments;
-  fs::path folder; // empty: the current one
+  fs::path folder; // empty means the current folder
   Environment environment;
-  fs::path stdout_file = "/dev/null"; // appended to
+  fs::path stdout_file = "/dev/null"; // both files are appended to
   fs::path stderr_file = "/dev/null";
-  double timeout_seconds = 0;    // 0: none
-  std::int64_t output_limit = 0; // bytes per stream; 0: none
-  std::vector<int> cpus;         // empty: any
+  double timeout_seconds = 0;    // 0 means no limit
+  std::int64_t output_limit = 0; // in bytes per stream; 0 means no limit
+  std::vector<int> cpus;         // empty means any CPU
   bool start_paused = false;
-  unsigned speculation_off = 0; // see speculation.hpp
+  std::vector<PrctlCall> prctl_calls; // made in the new process, before the program starts
 };
 
-// The arguments that run a script until its first failure, whatever is on PATH.
+// The arguments that make the shell run a script and stop at its first failing command. The shell
+// is named by its path, so that it does not depend on PATH.
 inline Strings shell_script(const std::string& script) {
   return {"/bin/sh", "-ec", script, "sh"};
 }
@@ -43,11 +45,11 @@ public:
   Process& operator=(const Process&) = delete;
   ~Process();
 
-  // The outcome, if the command ends within this time. Throws Interrupted.
+  // Returns the outcome if the command ends within this time. Throws Interrupted.
   std::optional<Outcome> wait_for(std::chrono::microseconds time);
   Outcome wait();
 
-  // Asks the command to end, and kills it if it has not after this time.
+  // Sends SIGTERM, and then SIGKILL if the command has not ended within `patience`.
   Outcome stop(std::chrono::microseconds patience);
 
   void pause() const;
@@ -63,7 +65,7 @@ private:
 };
 
 bool succeeded(const Outcome& outcome);
-// Such as "exited with status 2" or "was killed by SIGSEGV".
+// Says how a command ended, such as "exited with status 2" or "was killed by SIGSEGV".
 std::string describe(const Outcome& outcome);
 
 struct Captured {

@@ -24,10 +24,11 @@ public:
   Progress& operator=(const Progress&) = delete;
   ~Progress() { erase_status(); }
 
-  // A line that stays.
+  // Prints a line that stays on the screen.
   void say(std::string_view text);
   void warn(std::string_view text) { say("warning: " + std::string(text)); }
-  // A line that the next one replaces on a terminal. A log gets one every few seconds.
+  // On a terminal, prints a line that the next one replaces. In a log, prints at most one such
+  // line every ten seconds.
   void status(std::string_view text);
 
 private:

@@ -7,7 +7,7 @@ namespace flagcost {
 // Splits as sh does, with quotes and backslashes but no expansion. Throws Error on an open quote.
 Strings split_words(std::string_view text);
 
-// Text that sh, and split_words, read back as exactly these words.
+// Quotes where needed, so that both sh and split_words read back exactly these words.
 std::string quote_word(std::string_view word);
 std::string quote_words(const Strings& words);
 

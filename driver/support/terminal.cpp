@@ -3,51 +3,25 @@
 #include <fmt/core.h>
 #include <sys/ioctl.h>
 #include <unistd.h>
+#include <utf8proc.h>
 
 #include <algorithm>
 #include <array>
-#include <bit>
 #include <cstdlib>
 
 namespace flagcost {
 namespace {
 
-struct CodePoint {
-  std::uint32_t value = 0;
-  std::size_t bytes = 0; // 0: not UTF-8
+struct Character {
+  utf8proc_int32_t code_point = -1; // stays negative for a byte that is not UTF-8
+  std::string_view bytes;
 };
 
-CodePoint first_code_point(std::string_view text) {
-  const auto lead = static_cast<unsigned char>(text[0]);
-  const auto bytes = static_cast<std::size_t>(std::countl_one(lead));
-  if (bytes == 0) {
-    return {lead, 1};
-  }
-  if (bytes == 1 || bytes > 4 || bytes > text.size()) {
-    return {};
-  }
-  std::uint32_t value = lead & (0x7FU >> bytes);
-  for (const char next : text.substr(1, bytes - 1)) {
-    if ((next & 0xC0) != 0x80) {
-      return {};
-    }
-    value = value << 6U | static_cast<std::uint32_t>(next & 0x3F);
-  }
-  constexpr std::array<std::uint32_t, 5> smallest{0, 0, 0x80, 0x800, 0x10000};
-  const bool valid = value >= smallest[bytes] && value <= 0x10FFFF && value >> 11U != 0x1B;
-  return valid ? CodePoint{value, bytes} : CodePoint{};
-}
-
-std::size_t columns_of(std::uint32_t code) {
-  const auto within = [&](std::uint32_t low, std::uint32_t high) {
-    return code >= low && code <= high;
-  };
-  if (within(0x300, 0x36F) || within(0x200B, 0x200F)) {
-    return 0;
-  }
-  const bool wide = within(0x1100, 0x115F) || within(0x2E80, 0xA4CF) || within(0xAC00, 0xD7A3) ||
-                    within(0xF900, 0xFAFF) || within(0xFF00, 0xFF60) || within(0x1F300, 0x1FAFF);
-  return wide ? 2 : 1;
+Character first_character(std::string_view text) {
+  utf8proc_int32_t code_point = -1;
+  const auto size = utf8proc_iterate(reinterpret_cast<const utf8proc_uint8_t*>(text.data()),
+                                     std::ssize(text), &code_point);
+  return {code_point, text.substr(0, size > 0 ? static_cast<std::size_t>(size) : 1)};
 }
 
 } // namespace
@@ -62,8 +36,12 @@ std::string TerminalStyle::paint(std::string_view text, Colour with) const {
 
 std::size_t utf8_length(std::string_view text) {
   std::size_t length = 0;
-  for (std::size_t bytes = 1; bytes > 0 && length < text.size(); length += bytes) {
-    bytes = first_code_point(text.substr(length)).bytes;
+  while (length < text.size()) {
+    const auto [code_point, bytes] = first_character(text.substr(length));
+    if (code_point < 0) {
+      break;
+    }
+    length += bytes.size();
   }
   return length;
 }
@@ -83,20 +61,22 @@ TerminalStyle style_for(int descriptor) {
   return style;
 }
 
-std::string printable(std::string_view text) {
+std::string printable(std::string_view text, bool (*must_escape)(char32_t code_point)) {
   std::string result;
   while (!text.empty()) {
-    const auto [code, bytes] = first_code_point(text);
-    std::size_t taken = 1;
-    if (bytes == 1 && (code == '\n' || code == '\t')) {
+    const auto [code_point, bytes] = first_character(text);
+    if (code_point == '\n' || code_point == '\t') {
       result += ' ';
-    } else if (bytes == 0 || code < 0x20 || (code >= 0x7F && code < 0xA0)) {
-      result += fmt::format("\\x{:02x}", static_cast<unsigned char>(text[0]));
+    } else if (code_point < 0 || utf8proc_category(code_point) == UTF8PROC_CATEGORY_CC) {
+      for (const char byte : bytes) {
+        result += fmt::format("\\x{:02x}", static_cast<unsigned char>(byte));
+      }
+    } else if (must_escape && must_escape(static_cast<char32_t>(code_point))) {
+      result += fmt::format("\\u{:04x}", code_point);
     } else {
-      taken = bytes;
-      result += text.substr(0, bytes);
+      result += bytes;
     }
-    text.remove_prefix(taken);
+    text.remove_prefix(bytes.size());
   }
   return result;
 }
@@ -104,9 +84,9 @@ std::string printable(std::string_view text) {
 std::size_t display_width(std::string_view text) {
   std::size_t width = 0;
   while (!text.empty()) {
-    const auto [code, bytes] = first_code_point(text);
-    width += columns_of(code);
-    text.remove_prefix(std::max<std::size_t>(bytes, 1));
+    const auto [code_point, bytes] = first_character(text);
+    width += code_point < 0 ? 1 : static_cast<std::size_t>(utf8proc_charwidth(code_point));
+    text.remove_prefix(bytes.size());
   }
   return width;
 }

@@ -23,13 +23,13 @@ Strings lines(std::string_view text);
 std::string join(const Strings& parts, std::string_view separator);
 std::string replace_all(std::string_view text, std::string_view from, std::string_view to);
 
-// Of ASCII letters only.
+// Changes only ASCII letters.
 std::string lower_case(std::string_view text);
 
-// "1 file", "2 files".
+// Writes a count with its noun, like "1 file" or "2 files".
 std::string counted(std::size_t count, std::string_view noun);
 
-// The whole text as a finite number with a decimal point, whatever the locale.
+// Reads the whole text as a finite number. The decimal sign is a point, whatever the locale.
 std::optional<double> parse_number(std::string_view text);
 
 // What the last digit of such a number is worth: 0.01 for "3.25".
@@ -37,7 +37,8 @@ double last_digit_step(std::string_view number);
 
 // The candidate that a misspelt word most likely meant, if any is close.
 std::optional<std::string> nearest(std::string_view word, const Strings& candidates);
-// "did you mean 'x'?", or the list of candidates when none is close.
+// The end of a message about an unknown word: "did you mean 'x'?", or the list of candidates when
+// none is close.
 std::string suggestion(std::string_view word, const Strings& candidates);
 
 } // namespace flagcost

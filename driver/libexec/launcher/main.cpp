@@ -14,6 +14,7 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
+#include <algorithm>
 #include <array>
 #include <cerrno>
 #include <csignal>
@@ -43,15 +44,16 @@ bool output_exceeds(std::int64_t limit) {
          (out.st_size > limit || err.st_size > limit);
 }
 
-// Forced, so that neither the command nor its children can switch it back.
-bool switch_speculation_off(unsigned controls) {
-  for (unsigned long control = 0; controls != 0; ++control, controls >>= 1U) {
-    if ((controls & 1U) != 0 &&
-        prctl(PR_SET_SPECULATION_CTRL, control, PR_SPEC_FORCE_DISABLE, 0UL, 0UL) != 0) {
-      return false;
-    }
+// Applies the request's CPUs and prctl calls to this process. On failure errno says why.
+bool apply_settings(const Request& request) {
+  if (CPU_COUNT(&request.cpus) > 0 &&
+      sched_setaffinity(0, sizeof request.cpus, &request.cpus) != 0) {
+    return false;
   }
-  return true;
+  return std::ranges::all_of(request.prctl_calls, [](const PrctlCall& call) {
+    const auto [second, third, fourth, fifth] = call.arguments;
+    return call.option == 0 || prctl(call.option, second, third, fourth, fifth) == 0;
+  });
 }
 
 [[noreturn]] void become_command(const Request& request, char** command, int error_pipe) {
@@ -66,8 +68,7 @@ bool switch_speculation_off(unsigned controls) {
     std::signal(number, SIG_DFL);
   }
   dup2(open("/dev/null", O_RDONLY | O_CLOEXEC), STDIN_FILENO);
-  if ((!request.pin || sched_setaffinity(0, sizeof request.cpus, &request.cpus) == 0) &&
-      switch_speculation_off(request.speculation_off)) {
+  if (apply_settings(request)) {
     if (request.start_paused) {
       raise(SIGSTOP);
     }
