@@ -1,6 +1,6 @@
 # The folders, lowest first. A folder may include only itself and those before it.
-set(folders support model host recipe source shim build binary audit stats store measure study report
-            explain ablate cluster doctor cli libexec)
+set(folders support model host recipe source shim build binary audit run verify stats measure store
+            report explain study cluster doctor init cli libexec)
 
 # Makes the current folder a library, which links the folder before it. The arguments are the
 # third-party libraries that it needs.
@@ -26,3 +26,9 @@ foreach(folder IN LISTS folders)
   add_subdirectory(${folder})
   set(lower_library flagcost_${folder})
 endforeach()
+
+add_custom_target(check_includes
+  COMMAND ${CMAKE_COMMAND} -DDRIVER=${CMAKE_CURRENT_SOURCE_DIR} "-DFOLDERS=${folders}"
+          -P ${CMAKE_CURRENT_SOURCE_DIR}/check_includes.cmake
+  VERBATIM)
+add_dependencies(flagcost check_includes)

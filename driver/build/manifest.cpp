@@ -48,7 +48,7 @@ bool restore_from_manifest(const fs::path& manifest, const fs::path& tree) {
     }
     listed.insert(fields[i]);
   }
-  if (!listed.contains(tree)) { // no manifest, or the cache was moved
+  if (!listed.contains(tree)) { // there is no manifest, or the cache was moved
     return false;
   }
   for (const auto& path : all_below(tree)) {

@@ -2,7 +2,8 @@
 
 #include "support/files.hpp"
 
-// What a finished build looked like, so that it is reused only while it still does.
+// A manifest records the files of a finished build. The build is reused only while they are
+// unchanged.
 namespace flagcost::build {
 
 // Lists the size and time of every file in `tree`, and of the `inputs` from outside it, and
@@ -10,7 +11,7 @@ namespace flagcost::build {
 void write_manifest(const fs::path& manifest, const fs::path& tree,
                     const std::vector<fs::path>& inputs);
 
-// Removes what runs have added to the tree. False if a listed file is gone or has changed.
+// Removes what runs have added to the tree. Returns false if a listed file is gone or has changed.
 bool restore_from_manifest(const fs::path& manifest, const fs::path& tree);
 
 } // namespace flagcost::build

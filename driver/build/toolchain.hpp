@@ -1,23 +1,41 @@
 #pragma once
 
+#include "model/variant.hpp"
 #include "recipe/flag_set.hpp"
+#include "shim/setup.hpp"
+
+#include <functional>
+#include <memory>
 
 namespace flagcost::build {
 
-struct Toolchain {
-  fs::path c_compiler;
-  fs::path cxx_compiler; // empty: none was found beside the C compiler
-  recipe::Dialect dialect;
-  std::string version; // first lines of --version
-  std::string assembler_version;
-  std::string linker_version;
-  std::string fingerprint; // changes whenever one of the tools does
+// A compiler with its assembler and linker. Planning and building reach compilers only through this
+// interface, so another kind of compiler needs only another implementation.
+class Toolchain {
+public:
+  struct Identity {
+    Tools tools;
+    fs::path cxx_compiler; // is empty if none was found beside the C compiler
+    recipe::Dialect dialect;
+    std::string fingerprint; // changes whenever one of the tools does
+  };
+
+  virtual ~Toolchain() = default;
+
+  virtual const Identity& identity() const = 0;
+
+  // Tries the flags. If they do not work, returns the reason in the compiler's own words.
+  virtual std::optional<std::string> why_unsupported(const Flags& flags) const = 0;
+
+  // Returns the environment in which every compiler call of a build goes to this toolchain, with
+  // the flags in `settings` added. The files that this takes are written to `folder`.
+  virtual Environment intercept(const fs::path& folder, shim::Settings settings) const = 0;
 };
 
-// `name` is a C compiler on PATH, or a path. Throws Error if it is neither gcc nor clang.
-Toolchain find_toolchain(const std::string& name);
+// Finds the toolchain of a C compiler, given its name on PATH or its path. Throws Error.
+using ToolchainFinder = std::function<std::shared_ptr<const Toolchain>(const std::string&)>;
 
-// Builds a tiny program with the flags. Returns why they are unsupported, in the compiler's words.
-std::optional<std::string> probe(const Toolchain& toolchain, const recipe::FlagSet& flags);
+// The finder for the gcc and clang that are installed on this machine.
+std::shared_ptr<const Toolchain> find_installed_toolchain(const std::string& compiler);
 
 } // namespace flagcost::build

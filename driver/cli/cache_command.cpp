@@ -1,13 +1,13 @@
 #include "cli/commands.hpp"
-#include "doctor/cache.hpp"
-#include "study/workplace.hpp"
+
+#include "build/cache.hpp"
 #include "support/quantity.hpp"
 
 namespace flagcost::cli {
 
 Action define_cache(CLI::App& command) {
   struct Options {
-    fs::path cache = study::default_cache();
+    fs::path cache = build::default_cache();
     bool prune = false;
     double unused_seconds = -1e9;
   };
@@ -21,8 +21,8 @@ Action define_cache(CLI::App& command) {
       ->needs(prune);
   add_cache_option(command, options->cache);
   return [options](const Strings&) {
-    print(options->prune ? doctor::prune_cache(options->cache, options->unused_seconds) : "");
-    print(doctor::describe_cache(options->cache));
+    print(options->prune ? build::prune_cache(options->cache, options->unused_seconds) : "");
+    print(build::describe_cache(options->cache));
     return exit_done;
   };
 }

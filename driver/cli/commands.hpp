@@ -35,7 +35,7 @@ int dispatch(const Strings& arguments);
 // Writes to standard output, or throws Error.
 void print(std::string_view text);
 
-// An option whose text `parse` turns into `value`.
+// Adds an option whose text `parse` turns into `value`.
 template <typename Value, typename Parse>
 CLI::Option* add_parsed(CLI::App& command, const std::string& name, Value& value, Parse parse,
                         const std::string& type, const std::string& help) {
@@ -49,7 +49,7 @@ CLI::Option* add_parsed(CLI::App& command, const std::string& name, Value& value
   return command.add_option_function<std::string>(name, set, help)->type_name(type);
 }
 
-// An option that may be repeated, with one value each time.
+// Adds an option that may be repeated, with one value each time.
 CLI::Option* add_repeated(CLI::App& command, const std::string& name, Strings& values,
                           const std::string& type, const std::string& help);
 
@@ -58,7 +58,7 @@ void add_jobs_option(CLI::App& command, unsigned& jobs);
 
 void refuse_to_overwrite(const fs::path& file, std::string_view remedy);
 
-// The options and the ending that `run` and `report` share.
+// The options for printing a table and gating on it, which `run` and `report` share.
 struct Presentation {
   std::string format = "table";
   bool samples = false;
@@ -68,7 +68,7 @@ struct Presentation {
   void add_options(CLI::App& command);
   // Throws Error for options that do not go together, before any work is done.
   void check() const;
-  // Prints the table and returns the exit status that it earns.
+  // Prints the table and returns the exit status that follows from it.
   int present(report::Table table) const;
 };
 

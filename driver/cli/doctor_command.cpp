@@ -30,7 +30,7 @@ Action define_doctor(CLI::App& command) {
     const TerminalStyle style = style_for(STDOUT_FILENO);
     const Strings noise = noise_sources(); // before our own work raises the load
     if (!options->calibrate) {
-      print(doctor::describe_support(study::built_in_catalogue(), options->compiler, style) + '\n');
+      print(doctor::describe_support(options->compiler, options->run.jobs, style) + '\n');
     }
     print(style.paint("Sources of noise", Colour::bold) +
           (noise.empty() ? "\n  none found\n" : "\n"));

@@ -1,12 +1,12 @@
 #include "cli/commands.hpp"
-#include "doctor/init.hpp"
+#include "init/first_recipe.hpp"
 #include "support/interrupt.hpp"
 #include "support/shell_words.hpp"
 
 namespace flagcost::cli {
 
 Action define_init(CLI::App& command) {
-  const auto request = std::make_shared<doctor::InitRequest>();
+  const auto request = std::make_shared<init::Request>();
   command.description("Write a first recipe for a Make, CMake, Meson or Autotools project");
   command.footer("Example:\n  flagcost init && flagcost run flagcost.toml");
   command.add_option("DIR", request->folder, "The project (default: the current folder)");
@@ -17,12 +17,12 @@ Action define_init(CLI::App& command) {
   command
       .add_option("--run", request->run, "The command to measure (default: found by a trial build)")
       ->type_name("CMD");
-  add_cache_option(command, request->options.cache);
-  add_jobs_option(command, request->options.jobs);
+  add_cache_option(command, request->cache);
+  add_jobs_option(command, request->jobs);
   return [request](const Strings&) {
     catch_interrupts();
     Progress progress;
-    const std::string file = quote_word(doctor::write_first_recipe(*request, progress).string());
+    const std::string file = quote_word(init::write_first_recipe(*request, progress).string());
     print(fmt::format("Wrote {0}. Run it with: flagcost run {0}\n", file));
     return exit_done;
   };

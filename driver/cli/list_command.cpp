@@ -1,9 +1,47 @@
 #include "cli/commands.hpp"
-#include "doctor/doctor.hpp"
+#include "study/plan/plan.hpp"
+#include "support/listing.hpp"
 
 #include <unistd.h>
 
 namespace flagcost::cli {
+namespace {
+
+std::string list_of(const std::vector<recipe::Reference>& references) {
+  Strings names;
+  std::ranges::transform(references, std::back_inserter(names), &recipe::Reference::name);
+  return join(names, ", ");
+}
+
+std::string rows_of(const Workload& workload) {
+  Strings rows;
+  for (const auto& metric : workload.metrics) {
+    rows.push_back(metric.on_request ? fmt::format("{0} (--with {0})", metric.name) : metric.name);
+  }
+  return "rows: " + join(rows, ", ");
+}
+
+std::string list_catalogue(const recipe::Catalogue& catalogue, const TerminalStyle& style) {
+  std::string text = style.paint("Studies", Colour::bold) + '\n';
+  for (const auto& study : catalogue.all().studies) {
+    text += listing_entry(study.name,
+                          {study.description, "variants: " + list_of(study.variants),
+                           "workloads: " + list_of(study.workloads)},
+                          style);
+  }
+  text += '\n' + style.paint("Workloads", Colour::bold) + '\n';
+  for (const auto& workload : catalogue.all().workloads) {
+    text += listing_entry(workload.name, {workload.description, rows_of(workload)}, style);
+  }
+  text += '\n' + style.paint("Variants", Colour::bold) + '\n';
+  for (const auto& variant : catalogue.all().variants) {
+    text += listing_entry(variant.name, {variant.description}, style);
+  }
+  return text +
+         "\n`flagcost doctor` shows each variant's flags, and whether your compiler has them.\n";
+}
+
+} // namespace
 
 Action define_list(CLI::App& command) {
   const auto files = std::make_shared<Strings>();
@@ -16,7 +54,7 @@ Action define_list(CLI::App& command) {
       catalogue.add_file(file);
     }
     recipe::check_references(catalogue);
-    print(doctor::list_catalogue(catalogue, style_for(STDOUT_FILENO)));
+    print(list_catalogue(catalogue, style_for(STDOUT_FILENO)));
     return exit_done;
   };
 }

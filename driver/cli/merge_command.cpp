@@ -1,6 +1,6 @@
 #include "cli/commands.hpp"
-#include "cluster/merge.hpp"
 #include "store/result_file.hpp"
+#include "study/merge.hpp"
 #include "support/progress.hpp"
 #include "support/shell_words.hpp"
 
@@ -20,11 +20,11 @@ Action define_merge(CLI::App& command) {
       ->type_name("FILE");
   return [options](const Strings&) {
     refuse_to_overwrite(options->output, "choose another name");
-    std::vector<cluster::Part> parts;
+    std::vector<study::MergeInput> parts;
     for (const auto& file : options->files) {
       parts.push_back({file, read_results(file)});
     }
-    const Results whole = cluster::merge(std::move(parts));
+    const Results whole = study::merge(std::move(parts));
     write_results(options->output, whole);
     Progress progress;
     Strings lacking;

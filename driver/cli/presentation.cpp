@@ -54,7 +54,7 @@ int Presentation::present(report::Table table) const {
   report::select(table, selection);
   print(samples ? report::samples_to_csv(table) : writers.at(format)(table));
   Progress messages;
-  if (format == "csv" || format == "svg") { // these have no place for them
+  if (format == "csv" || format == "svg") { // these formats have no place for warnings
     for (const auto& warning : table.warnings) {
       messages.warn(warning);
     }

@@ -1,10 +1,10 @@
-#include "ablate/subset.hpp"
 #include "cli/run_options.hpp"
 #include "cluster/job_folder.hpp"
 #include "report/doubts.hpp"
 #include "report/from_results.hpp"
 #include "report/load.hpp"
 #include "store/result_file.hpp"
+#include "study/ablation/ablation.hpp"
 #include "support/interrupt.hpp"
 #include "support/shell_words.hpp"
 
@@ -28,7 +28,8 @@ fs::path new_dated_name() {
   return name;
 }
 
-// `--resume` with no study, workload or variant takes them, and all options, from the file.
+// If --resume comes with no study, workload or variant, returns the command that the file was
+// started with, followed by the options that are given now.
 std::optional<Strings> completed_from_file(const RunArguments& arguments, const Strings& given) {
   const study::Request& request = arguments.request;
   if (!arguments.options.resume || arguments.is_slurm_job || !request.study.empty() ||
@@ -52,7 +53,7 @@ void take_project(RunArguments& arguments) {
   if (project.run.empty() && project.package.empty()) {
     return;
   }
-  if (project.folder.empty() && project.package.empty() && arguments.request.ready_builds.empty()) {
+  if (project.folder.empty() && project.package.empty() && arguments.request.prebuilt.empty()) {
     fail("--run needs --src and --build, or --deb, or --prebuilt");
   }
   arguments.request.project = project;
@@ -84,7 +85,7 @@ int run_here(const RunArguments& arguments, const study::Plan& plan, Progress& p
   Results results = study::run_study(plan, options, progress);
   if (const auto& budget = arguments.presentation.budget;
       budget && !arguments.request.ablate.empty()) {
-    ablate::confirm_subset(results, arguments.request, options, *budget, progress);
+    study::search_subset(results, arguments.request, options, *budget, progress);
   }
   progress.say(fmt::format("results are in {0}; `flagcost report {0}` prints them again",
                            quote_word(options.result_file.string())));

@@ -14,12 +14,6 @@ double parse_precision(const std::string& text) {
   return precision;
 }
 
-Method parse_method(const std::string& text) {
-  Method method{};
-  from_name(text, method);
-  return method;
-}
-
 void add_selection_options(CLI::App& command, RunArguments& arguments) {
   study::Request& request = arguments.request;
   command.option_defaults()->group("What to compare");
@@ -65,7 +59,7 @@ void add_project_options(CLI::App& command, RunArguments& arguments) {
   add("--test-command", project.test, "CMD", "Tests each build of it")->needs(folder);
   auto* package = add("--deb", project.package, "PACKAGE",
                       "A Debian package, .dsc file or unpacked source, built by its own rules");
-  auto* ready = add_repeated(command, "--prebuilt", arguments.request.ready_builds, "NAME=DIR",
+  auto* ready = add_repeated(command, "--prebuilt", arguments.request.prebuilt, "NAME=DIR",
                              "A build made elsewhere; the first is the baseline");
   auto* run = add("--run", project.run, "CMD", "The command to measure");
   add_repeated(command, "--metric", project.metrics, "METRIC",
@@ -93,8 +87,8 @@ void add_measuring_options(CLI::App& command, study::RunOptions& options) {
       ->type_name("N");
   add_parsed(command, "--timeout", settings.timeout_seconds, parse_duration, "TIME",
              "The limit for one run (default: 60s)");
-  add_parsed(command, "--method", settings.method, parse_method, "METHOD",
-             "auto (default), alternate or lockstep");
+  add_parsed(command, "--method", settings.method, from_name<MethodId>, "METHOD",
+             fmt::format("One of {} (default: auto)", join(all_names<MethodId>(), ", ")));
   command.add_option("--layouts", settings.layouts, "Relink this many times with other padding")
       ->check(CLI::Range(1, 100).description(""))
       ->type_name("N");

@@ -1,7 +1,7 @@
 #include "cli/self_description.hpp"
 
 #include "audit/audit.hpp"
-#include "study/plan.hpp"
+#include "study/plan/plan.hpp"
 #include "support/installation.hpp"
 
 namespace flagcost::cli {
@@ -16,7 +16,7 @@ std::vector<const CLI::Option*> visible_options(const CLI::App& command) {
       [](const CLI::Option* option) { return !option->get_group().empty(); });
 }
 
-// "TEXT:{table,json}" lists its choices; "N" and "FILE" do not.
+// Reads an option's choices from its type name, such as "TEXT:{table,json}". "FILE" has none.
 Strings choices_of(const CLI::Option& option) {
   const std::string type = option.get_type_name();
   const auto open = type.find('{');
@@ -71,7 +71,7 @@ Strings values_for(const CLI::Option& option) {
                              : names_of(catalogue.all().workloads);
   }
   if (type == "METHOD") {
-    return {"auto", "alternate", "lockstep"};
+    return all_names<MethodId>();
   }
   return type.starts_with("MITIGATION") ? audit::mitigation_names() : choices_of(option);
 }

@@ -7,10 +7,10 @@ namespace flagcost::cli {
 
 std::string man_page(const CLI::App& app);
 
-// What may stand in place of the last word, one per line. None means a file's name.
+// Lists the completions of the last word, one per line. If there are none, the shell offers files.
 std::string completions(const CLI::App& app, const Strings& words);
 
-// Its commands, and the long names of its visible options.
+// Returns its subcommands, and the long names of its visible options.
 Strings words_known_to(const CLI::App& command);
 
 } // namespace flagcost::cli

@@ -11,7 +11,7 @@
 namespace flagcost::cluster {
 namespace {
 
-void rest(double seconds) {
+void sleep_interruptibly(double seconds) {
   for (const Stopwatch clock; clock.seconds() < seconds;) {
     std::this_thread::sleep_for(std::chrono::milliseconds(100));
     throw_if_interrupted();
@@ -20,10 +20,10 @@ void rest(double seconds) {
 
 } // namespace
 
-Dispatcher::Dispatcher(JobFolder& folder, const StudyRecord& study, fs::path script,
+Dispatcher::Dispatcher(Queue& queue, JobFolder& folder, const Study& study, fs::path script,
                        Strings options, Progress& progress)
-    : _folder(folder), _study(study), _script(std::move(script)), _options(std::move(options)),
-      _progress(progress) {
+    : _queue(queue), _folder(folder), _study(study), _script(std::move(script)),
+      _options(std::move(options)), _progress(progress) {
   for (std::size_t type = 0; type < folder.state.constraints.size(); ++type) {
     for (unsigned shard = 1; shard <= study.workloads.size(); ++shard) {
       _open.push_back({type, shard});
@@ -33,10 +33,12 @@ Dispatcher::Dispatcher(JobFolder& folder, const StudyRecord& study, fs::path scr
   std::erase_if(_open, [&](const Job& job) { return fs::exists(folder.result_of(job)); });
 }
 
-std::map<Job, slurm::Task> Dispatcher::latest_tasks() const {
+// A job that was submitted several times has several tasks. One that has not ended is preferred,
+// and otherwise the one from the latest batch.
+std::map<Job, Task> Dispatcher::latest_tasks() const {
   const auto& batches = _folder.state.batches;
-  std::map<Job, std::pair<double, slurm::Task>> ranked;
-  for (const auto& task : slurm::tasks_named(_folder.state.name)) {
+  std::map<Job, std::pair<double, Task>> ranked;
+  for (const auto& task : _queue.tasks_named(_folder.state.name)) {
     const double number = parse_number(task.comment).value_or(-1);
     const auto batch = static_cast<std::size_t>(std::max(number, 0.0));
     if (number >= 0 && batch < batches.size() && task.index < batches[batch].size()) {
@@ -46,7 +48,7 @@ std::map<Job, slurm::Task> Dispatcher::latest_tasks() const {
                  : best;
     }
   }
-  std::map<Job, slurm::Task> tasks;
+  std::map<Job, Task> tasks;
   for (const auto& [job, best] : ranked) {
     tasks[job] = best.second;
   }
@@ -54,13 +56,13 @@ std::map<Job, slurm::Task> Dispatcher::latest_tasks() const {
 }
 
 // A network file system may show a new file only after a while.
-bool Dispatcher::awaits_its_file(const Job& job, const slurm::Task& task) {
-  constexpr double patience_seconds = 90;
+bool Dispatcher::awaits_its_file(const Job& job, const Task& task) {
+  constexpr double most_seconds = 90;
   return task.state == "COMPLETED" && _tries.contains(job) &&
-         _completed[job].seconds() < patience_seconds;
+         _since_completed[job].seconds() < most_seconds;
 }
 
-bool Dispatcher::gets_another_try(const Job& job, const slurm::Task* task) {
+bool Dispatcher::gets_another_try(const Job& job, const Task* task) {
   constexpr int most_tries = 3;
   if (!task && _tries[job] == 0) {
     return true;
@@ -85,13 +87,13 @@ bool Dispatcher::gets_another_try(const Job& job, const slurm::Task* task) {
 }
 
 void Dispatcher::submit(const std::vector<Job>& jobs) {
-  const std::size_t largest = slurm::largest_array();
+  const std::size_t largest = _queue.largest_array();
   for (auto first = jobs.begin(), end = first; first != jobs.end(); first = end) {
-    slurm::Array array{.name = _folder.state.name,
-                       .comment = std::to_string(_folder.state.batches.size()),
-                       .folder = _folder.path(),
-                       .options = _options,
-                       .script = {_script.string(), std::to_string(first->type)}};
+    Array array{.name = _folder.state.name,
+                .comment = std::to_string(_folder.state.batches.size()),
+                .log_folder = _folder.path(),
+                .options = _options,
+                .script = {_script.string(), std::to_string(first->type)}};
     for (; end != jobs.end() && end->type == first->type && array.tasks < largest;
          ++end, ++array.tasks) {
       array.script.push_back(std::to_string(end->shard));
@@ -100,31 +102,31 @@ void Dispatcher::submit(const std::vector<Job>& jobs) {
         !constraint.empty()) {
       array.options.push_back("--constraint=" + constraint);
     }
-    // Saved first, so that the tasks are known even if sbatch's answer is lost.
+    // The batch is saved first, so that the tasks are known even if sbatch's answer is lost.
     _folder.state.batches.emplace_back(first, end);
     _folder.save();
     _progress.say(fmt::format("submitted {} as the array {}", counted(array.tasks, "job"),
-                              slurm::submit(array)));
+                              _queue.submit(array)));
     std::for_each(first, end, [&](const Job& job) {
       ++_tries[job];
-      _completed.erase(job);
+      _since_completed.erase(job);
     });
   }
 }
 
-bool Dispatcher::tend() {
+bool Dispatcher::poll() {
   if (_open.empty()) {
     return false;
   }
-  // The queue first: a job that ends in between then has its file.
-  const std::map<Job, slurm::Task> tasks = latest_tasks();
+  // The queue is read before the files, so that a job that ends in between is not taken for lost.
+  const std::map<Job, Task> tasks = latest_tasks();
   std::erase_if(_open, [&](const Job& job) { return fs::exists(_folder.result_of(job)); });
   std::vector<Job> due;
   std::size_t running = 0;
   Strings reasons;
   for (const Job& job : _open) {
     const auto found = tasks.find(job);
-    const slurm::Task* task = found == tasks.end() ? nullptr : &found->second;
+    const Task* task = found == tasks.end() ? nullptr : &found->second;
     if (task && task->state == "PENDING") {
       append_new(reasons, {task->reason});
     } else if (task && (!task->has_ended() || awaits_its_file(job, *task))) {
@@ -146,23 +148,23 @@ bool Dispatcher::tend() {
 }
 
 void Dispatcher::watch() {
-  constexpr double patience_seconds = 900;
+  constexpr double most_seconds = 900;
   const Stopwatch clock;
   double last_answer = 0;
   bool warned = false;
   for (bool more = !_open.empty(); more;) {
-    // Slurm's manual asks for few requests, so the longer it takes, the rarer they are.
-    rest(std::clamp(clock.seconds() / 20, 1.0, 60.0));
+    // Slurm's manual asks for few requests, so they get rarer the longer the study takes.
+    sleep_interruptibly(std::clamp(clock.seconds() / 20, 1.0, 60.0));
     try {
-      more = tend();
+      more = poll();
       last_answer = clock.seconds();
       warned = false;
     } catch (const Error& error) {
       if (!std::exchange(warned, true)) {
         _progress.warn(fmt::format("{}; jobs that run go on, and flagcost waits up to {} for Slurm",
-                                   error.what(), format_duration(patience_seconds)));
+                                   error.what(), format_duration(most_seconds)));
       }
-      if (clock.seconds() - last_answer > patience_seconds) {
+      if (clock.seconds() - last_answer > most_seconds) {
         throw;
       }
       more = !std::ranges::all_of(

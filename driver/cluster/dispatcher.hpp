@@ -1,42 +1,44 @@
 #pragma once
 
 #include "cluster/job_folder.hpp"
-#include "cluster/slurm.hpp"
+#include "cluster/queue.hpp"
 #include "support/progress.hpp"
 
 namespace flagcost::cluster {
 
-// Keeps every job either finished, in the queue, or given up.
+// Submits jobs, and submits them again after a failure, until each has a result or is given up.
 class Dispatcher {
 public:
-  // The script takes a type and then shards, and runs the one at its task's index.
-  Dispatcher(JobFolder& folder, const StudyRecord& study, fs::path script, Strings options,
+  // The script's arguments are a type of node and a list of shards. Each task runs the shard at its
+  // own index in that list.
+  Dispatcher(Queue& queue, JobFolder& folder, const Study& study, fs::path script, Strings options,
              Progress& progress);
 
   // Looks at the queue once, and submits what is neither there nor finished. Returns whether any
   // job is still to come. Throws Error if Slurm cannot be reached or refuses.
-  bool tend();
-  // Until no job is to come. Rides out a controller that is down for a while.
+  bool poll();
+  // Polls until no job is to come. If Slurm's controller is down, it keeps trying for a while.
   void watch();
 
-  // Why a job has no result.
+  // Returns the jobs that have no result, each with the reason.
   const std::map<Job, std::string>& given_up() const { return _given_up; }
 
 private:
-  std::map<Job, slurm::Task> latest_tasks() const;
-  bool awaits_its_file(const Job& job, const slurm::Task& task);
-  bool gets_another_try(const Job& job, const slurm::Task* task);
+  std::map<Job, Task> latest_tasks() const;
+  bool awaits_its_file(const Job& job, const Task& task);
+  bool gets_another_try(const Job& job, const Task* task);
   void submit(const std::vector<Job>& jobs);
 
+  Queue& _queue;
   JobFolder& _folder;
-  const StudyRecord& _study;
+  const Study& _study;
   fs::path _script;
   Strings _options;
   Progress& _progress;
-  std::vector<Job> _open; // without a result
+  std::vector<Job> _open; // the jobs that have no result yet
   std::size_t _total = 0;
   std::map<Job, int> _tries;
-  std::map<Job, Stopwatch> _completed;
+  std::map<Job, Stopwatch> _since_completed;
   std::map<Job, std::string> _given_up;
 };
 

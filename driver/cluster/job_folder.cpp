@@ -6,9 +6,9 @@
 
 namespace flagcost::cluster {
 
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Job, type, shard)
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(JobFolder::State, name, command_line, start_folder, constraints,
-                                   study, batches)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_WITH_DEFAULT(Job, type, shard)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_WITH_DEFAULT(JobFolder::State, name, command_line, start_folder,
+                                                constraints, study, format, batches)
 
 fs::path JobFolder::path_for(const fs::path& result_file) {
   return fs::absolute(result_file).string() + ".jobs";

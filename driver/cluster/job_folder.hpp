@@ -1,6 +1,6 @@
 #pragma once
 
-#include "store/results.hpp"
+#include "model/results.hpp"
 #include "support/file_lock.hpp"
 
 namespace flagcost::cluster {
@@ -13,24 +13,26 @@ struct Job {
   auto operator<=>(const Job&) const = default;
 };
 
-// What the login node and the jobs share, beside the result file: the plan, what was submitted, the
-// logs, and a result file for each finished job.
+// The folder that the login node and the jobs share. It lies beside the result file, and holds the
+// plan, what was submitted, the logs, and a result file for each finished job.
 class JobFolder {
 public:
   struct State {
-    std::string name; // of all its jobs
+    std::string name; // the name that all its jobs have in the queue
     Strings command_line;
     fs::path start_folder;
     Strings constraints;
-    std::string study;                     // as a document, with the sources' hashes
-    std::vector<std::vector<Job>> batches; // by an array's comment, then by a task's index
+    std::string study;                     // a document, as in a result file
+    int format = 1;                        // the result format of that document
+    std::vector<std::vector<Job>> batches; // indexed by an array's comment, then by task
   };
 
   static fs::path path_for(const fs::path& result_file);
-  // None if the study was not submitted. Throws Error if the file is damaged.
+  // Returns nothing if the study was not submitted. Throws Error if the file is damaged.
   static std::optional<State> read_state(const fs::path& result_file);
 
-  // Makes the folder. Throws Error if another flagcost watches it.
+  // Makes the folder. `first` is its state unless it has one. Throws Error if another flagcost
+  // watches it.
   JobFolder(const fs::path& result_file, State first);
 
   void save() const;

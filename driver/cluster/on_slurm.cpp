@@ -1,9 +1,10 @@
 #include "cluster/on_slurm.hpp"
 
 #include "cluster/dispatcher.hpp"
-#include "cluster/merge.hpp"
+#include "cluster/slurm.hpp"
 #include "store/documents.hpp"
 #include "store/result_file.hpp"
+#include "study/merge.hpp"
 #include "support/error.hpp"
 #include "support/installation.hpp"
 #include "support/interrupt.hpp"
@@ -18,7 +19,7 @@ namespace {
 
 // Later options replace earlier ones, so the job is the user's own command with a few added.
 fs::path write_script(const JobFolder& folder, const study::RunOptions& options,
-                      const StudyRecord& study) {
+                      const Study& study) {
   fs::path script = folder.path() / "job.sh";
   write_file(script,
              fmt::format(R"(#!/bin/sh
@@ -35,10 +36,9 @@ exec {} {} --slurm-job --shard "$1/{}" --seed {} --cache {} -o {}"/$type-$1.db"
   return script;
 }
 
-void require_same_study(const JobFolder& folder, StudyRecord study, const Strings& constraints) {
-  StudyRecord stored;
-  from_document(folder.state.study, stored);
-  study.machine = stored.machine; // any login node will do
+void require_same_study(const JobFolder& folder, Study study, const Strings& constraints) {
+  const Study stored = read_study(folder.state.study, folder.state.format);
+  study.machine = stored.machine; // the study may be resumed from another login node
   study.settings.seed = stored.settings.seed;
   Strings differences = study_differences(stored, study);
   if (constraints != folder.state.constraints) {
@@ -65,13 +65,13 @@ Strings sbatch_options_of(const SlurmOptions& slurm) {
   for (const auto& text : slurm.sbatch_options) {
     append(options, split_words(text));
   }
-  slurm::require_own_cluster(options);
+  require_own_cluster(options);
   return options;
 }
 
 Results merged_results(const JobFolder& folder, const Dispatcher& dispatcher, std::size_t type,
-                       const StudyRecord& study, Shard shard) {
-  std::vector<Part> parts;
+                       const Study& study, Shard shard) {
+  std::vector<study::MergeInput> parts;
   std::map<unsigned, std::string> lacking;
   for (unsigned number = 1; number <= study.workloads.size(); ++number) {
     const Job job{type, number};
@@ -80,26 +80,27 @@ Results merged_results(const JobFolder& folder, const Dispatcher& dispatcher, st
       continue;
     }
     const std::string file = folder.result_of(job).string();
-    const StudyRecord& own = parts.emplace_back(Part{file, read_results(file)}).results.study;
-    const std::string& planned = study.workloads[number - 1].source_sha256;
+    const Study& own =
+        parts.emplace_back(study::MergeInput{file, read_results(file)}).results.study;
+    const std::string& planned = study.workloads[number - 1].provenance.source_sha256;
     if (own.shard.plan_sha256 != shard.plan_sha256 || own.workloads.size() != 1 ||
-        (!planned.empty() && !own.workloads.front().source_sha256.empty() &&
-         own.workloads.front().source_sha256 != planned)) {
+        (!planned.empty() && !own.workloads.front().provenance.source_sha256.empty() &&
+         own.workloads.front().provenance.source_sha256 != planned)) {
       fail("{} ran on a recipe or source that changed while it waited; undo the change, delete "
            "that file, and use --resume",
            file);
     }
   }
-  // The login node's machine is not the one that was meant.
-  StudyRecord frame = parts.empty() ? study : parts.front().results.study;
+  // Jobs without results borrow the machine of one that has some. The login node's would be wrong.
+  Study frame = parts.empty() ? study : parts.front().results.study;
   frame.machine = parts.empty() ? Facts() : frame.machine;
   for (const auto& [number, reason] : lacking) {
     shard.number = number;
     frame.shard = shard;
     frame.workloads = {study.workloads[number - 1]};
-    parts.push_back({"", without_results(frame, reason)});
+    parts.push_back({"", study::without_results(frame, reason)});
   }
-  Results results = merge(std::move(parts));
+  Results results = study::merge(std::move(parts));
   results.study.command_line = folder.state.command_line;
   results.study.cache = study.cache;
   return results;
@@ -116,13 +117,13 @@ fs::path file_for(const fs::path& result_file, const Strings& constraints, std::
                                            name, result_file.extension().string()));
 }
 
-void leave_or_cancel(const JobFolder& folder, Progress& progress) {
+void leave_or_cancel(Queue& queue, const JobFolder& folder, Progress& progress) {
   if (take_interrupt() == SIGHUP) {
     progress.say("the terminal is gone; the jobs go on");
     return;
   }
   try {
-    slurm::cancel(folder.state.name);
+    queue.cancel(folder.state.name);
     progress.say("cancelled this study's jobs");
   } catch (const Error& error) {
     progress.warn(fmt::format("{}; cancel the jobs with: scancel --name={}", error.what(),
@@ -136,6 +137,7 @@ Strings run_on_slurm(const study::Plan& plan, const study::RunOptions& options,
                      const SlurmOptions& slurm, Progress& progress) {
   const Strings constraints = slurm.constraints.empty() ? Strings{""} : slurm.constraints;
   const Strings sbatch_options = sbatch_options_of(slurm);
+  Slurm queue;
   Strings files;
   for (std::size_t type = 0; type < constraints.size(); ++type) {
     files.push_back(file_for(options.result_file, constraints, type).string());
@@ -154,28 +156,30 @@ Strings run_on_slurm(const study::Plan& plan, const study::RunOptions& options,
         fail("{} exists, and results are never overwritten; choose another name", file);
       }
     }
-    slurm::largest_array(); // before any download, in case Slurm is not there
+    queue.largest_array(); // fails before any download if Slurm is not there
   }
-  const StudyRecord study = study::fetch_sources(plan, options, progress);
+  const Study study = study::fetch_sources(plan, options, progress);
   JobFolder folder(options.result_file,
                    {.name = fmt::format("flagcost-{:08x}", std::random_device()()),
                     .command_line = options.command_line,
                     .start_folder = fs::current_path(),
                     .constraints = constraints,
-                    .study = to_document(study)});
+                    .study = to_document(study),
+                    .format = result_format});
   require_same_study(folder, study, constraints);
-  Dispatcher dispatcher(folder, study, write_script(folder, options, study), sbatch_options,
+  Dispatcher dispatcher(queue, folder, study, write_script(folder, options, study), sbatch_options,
                         progress);
   try {
-    if (dispatcher.tend() && slurm.detach) {
+    if (dispatcher.poll() && slurm.detach) {
       return {};
     }
     dispatcher.watch();
   } catch (const Interrupted&) {
-    leave_or_cancel(folder, progress);
+    leave_or_cancel(queue, folder, progress);
     throw;
   }
-  const Shard shard = study::shard_of(plan, 1, static_cast<unsigned>(plan.workloads.size())).shard;
+  const Shard shard =
+      study::shard_of(plan, 1, static_cast<unsigned>(study.workloads.size())).study.shard;
   for (std::size_t type = 0; type < constraints.size(); ++type) {
     Results results = merged_results(folder, dispatcher, type, study, shard);
     if (constraints.size() > 1) {

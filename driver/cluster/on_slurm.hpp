@@ -13,11 +13,11 @@ struct SlurmOptions {
 };
 
 // Runs a study as one exclusive job per workload and type of node. Returns the merged result files,
-// one per type, or none if it detached. Ctrl-C cancels the jobs.
+// one per type, or none with --detach. Ctrl-C cancels the jobs.
 Strings run_on_slurm(const study::Plan& plan, const study::RunOptions& options,
                      const SlurmOptions& slurm, Progress& progress);
 
-// The part of that which runs on a node. Builds and the result file stay on the node's own disk,
+// Runs one of those jobs on its node. Builds and the result file stay on the node's own disk,
 // and the finished file appears under its name in one step.
 void run_as_job(const study::Plan& shard, study::RunOptions options, Progress& progress);
 

@@ -11,7 +11,7 @@
 #include <algorithm>
 #include <cstdlib>
 
-namespace flagcost::cluster::slurm {
+namespace flagcost::cluster {
 namespace {
 
 std::string call(const Strings& arguments) {
@@ -19,7 +19,8 @@ std::string call(const Strings& arguments) {
     fail("{} is not on PATH; run this on a cluster's login node, or install slurm-client",
          arguments.front());
   }
-  // These would filter what squeue lists and scancel ends, or make sbatch wait.
+  // These variables are removed. They would filter what squeue lists and scancel ends, or make
+  // sbatch wait.
   Environment environment;
   for (const auto* name :
        {"SQUEUE_ACCOUNT", "SQUEUE_PARTITION", "SQUEUE_QOS", "SQUEUE_LICENSES", "SCANCEL_ACCOUNT",
@@ -53,7 +54,7 @@ void require_own_cluster(const Strings& options) {
   }
 }
 
-std::size_t largest_array() {
+std::size_t Slurm::largest_array() {
   // Indexes start at 0 and stay below MaxArraySize.
   const Pattern limit(R"((?:^MaxArraySize *= *|max_array_tasks=)(\d+))");
   double largest = 1000;
@@ -67,25 +68,20 @@ std::size_t largest_array() {
   return static_cast<std::size_t>(largest);
 }
 
-std::string submit(const Array& array) {
+std::string Slurm::submit(const Array& array) {
   Strings arguments{"sbatch", "--exclusive", "--nodes=1", "--no-requeue",
                     "--output=slurm-%A_%a.log"};
   append(arguments, array.options);
-  // Last, because flagcost finds its jobs and their logs by these.
+  // These come last, so that the user's options cannot replace them: flagcost finds its jobs by
+  // them.
   append(arguments,
          {"--parsable", "--job-name=" + array.name, "--comment=" + array.comment,
-          fmt::format("--array=0-{}", array.tasks - 1), "--chdir=" + array.folder.string()});
+          fmt::format("--array=0-{}", array.tasks - 1), "--chdir=" + array.log_folder.string()});
   append(arguments, array.script);
   return std::string(trim(split(call(arguments), ';').front()));
 }
 
-bool Task::has_ended() const {
-  return contains(Strings{"BOOT_FAIL", "CANCELLED", "COMPLETED", "DEADLINE", "FAILED", "NODE_FAIL",
-                          "OUT_OF_MEMORY", "PREEMPTED", "TIMEOUT"},
-                  state);
-}
-
-std::vector<Task> tasks_named(const std::string& name) {
+std::vector<Task> Slurm::tasks_named(const std::string& name) {
   std::vector<Task> tasks;
   for (const auto& line : lines(call({"squeue", "--noheader", "--all", "--array", "--states=all",
                                       own_user(), "--name=" + name, "--format=%k|%K|%F|%T|%r"}))) {
@@ -99,8 +95,8 @@ std::vector<Task> tasks_named(const std::string& name) {
   return tasks;
 }
 
-void cancel(const std::string& name) {
+void Slurm::cancel(const std::string& name) {
   call({"scancel", own_user(), "--name=" + name});
 }
 
-} // namespace flagcost::cluster::slurm
+} // namespace flagcost::cluster

@@ -15,13 +15,14 @@ struct Comparison {
   double truth;
 };
 
-// The columns of calibration/study.toml, after the baseline.
+// These are the variants of calibration/study.toml that follow its baseline.
 constexpr std::array<Comparison, 2> comparisons{{{"same code", 1.0}, {"2% more work", 1.02}}};
 
-// An effect is found four times out of five if it is about 1.4 half-widths: (2.17 + 0.84) / 2.17.
+// An effect is detected four times out of five if it is 1.4 times the half-width of the interval.
+// The factor is (2.17 + 0.84) / 2.17, from the normal quantiles of the interval and of 80%.
 constexpr double half_widths_to_resolve = 1.4;
 
-std::string describe_resolution(const report::Table& table, Method method) {
+std::string describe_resolution(const report::Table& table, MethodId method) {
   const auto& cells = table.sections.front().rows.front().cells;
   double variance = 0;
   for (std::size_t i = 0; i < comparisons.size(); ++i) {
@@ -32,14 +33,15 @@ std::string describe_resolution(const report::Table& table, Method method) {
   const double seconds = table.study.settings.max_seconds;
   Strings parts;
   for (const double factor : {1.0, 6.0}) {
-    // Three programs shared the time here; one variant and its baseline get half as many more
+    // Three programs shared the time here. One variant and its baseline would get 1.5 times the
     // rounds.
     const double effect = half_widths_to_resolve * std::sqrt(variance / (1.5 * factor));
     parts.push_back(
         fmt::format("{:.2g}% in {}", std::expm1(effect) * 100, format_duration(seconds * factor)));
   }
   return fmt::format("The smallest effect that {} resolves here is about {}.",
-                     method == Method::lockstep ? "lockstep" : "alternation", join(parts, ", or "));
+                     method == MethodId::lockstep ? "lockstep" : "alternation",
+                     join(parts, ", or "));
 }
 
 } // namespace
@@ -53,7 +55,7 @@ std::string calibrate(const std::string& compiler, study::RunOptions options,
   options.settings.precision = 0; // use all the time
   std::string text = style.paint("Calibration", Colour::bold) + '\n';
   bool all_hold = true;
-  for (const Method method : {Method::lockstep, Method::alternate}) {
+  for (const MethodId method : {MethodId::lockstep, MethodId::alternate}) {
     const TemporaryFolder folder;
     options.result_file = folder / "calibration.db";
     options.settings.method = method;

@@ -3,13 +3,11 @@
 #include "study/run_study.hpp"
 #include "support/terminal.hpp"
 
-// What a user wants to know before a study: what is built in, and what this machine can do.
+// Tells a user before a study what this machine and its compiler can do.
 namespace flagcost::doctor {
 
-std::string list_catalogue(const recipe::Catalogue& catalogue, const TerminalStyle& style);
-
-// Probes every variant of the catalogue.
-std::string describe_support(const recipe::Catalogue& catalogue, const std::string& compiler,
+// Tries every built-in variant, and lists which are supported and why the others are not.
+std::string describe_support(const std::string& compiler, unsigned jobs,
                              const TerminalStyle& style);
 
 // Measures a program against itself and against exactly 2% more work.

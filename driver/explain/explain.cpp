@@ -1,7 +1,7 @@
 #include "explain/explain.hpp"
 
 #include "explain/sites.hpp"
-#include "support/error.hpp"
+#include "store/result_file.hpp"
 
 #include <unistd.h>
 
@@ -26,15 +26,16 @@ const Record& named(const std::vector<Record>& records, const std::string& name,
   return *found;
 }
 
-void require_a_difference(const Results& results, const WorkloadRecord& workload,
-                          const VariantRecord& variant) {
+void require_a_difference(const Results& results, const Workload& workload,
+                          const Variant& variant) {
   if (variant.is_baseline()) {
     fail("-v: {} is a baseline; name a variant that is compared with it", variant.name);
   }
   if (workload.metrics.empty()) {
     fail("{} was only built and audited, and has no run to explain", workload.name);
   }
-  if (const auto tools = workload.node_facts.find("tools"); tools != workload.node_facts.end()) {
+  if (const auto tools = workload.provenance.node_facts.find("tools");
+      tools != workload.provenance.node_facts.end()) {
     fail("{} was built with other tools than the first of the merged files ({}); explain the file "
          "that it came from",
          workload.name, tools->second);
@@ -50,11 +51,11 @@ void require_a_difference(const Results& results, const WorkloadRecord& workload
   }
 }
 
-fs::path cache_for(const Request& request, const StudyRecord& study) {
+fs::path cache_for(const Request& request, const Study& study) {
   if (!request.cache.empty()) {
     return request.cache;
   }
-  return access(study.cache.c_str(), W_OK) == 0 ? fs::path(study.cache) : study::default_cache();
+  return access(study.cache.c_str(), W_OK) == 0 ? fs::path(study.cache) : build::default_cache();
 }
 
 std::string why_no_sampling() {
@@ -69,21 +70,21 @@ std::string why_no_sampling() {
 } // namespace
 
 Explanation explain(const Results& results, const Request& request, Progress& progress) {
-  const WorkloadRecord& workload = named(results.study.workloads, request.workload, "-w");
-  const VariantRecord& variant = named(results.study.variants, request.variant, "-v");
+  const Workload& workload = named(results.study.workloads, request.workload, "-w");
+  const Variant& variant = named(results.study.variants, request.variant, "-v");
   require_a_difference(results, workload, variant);
-  study::Workplace workplace(cache_for(request, results.study), progress);
-  Rebuilt rebuilt(results, workload, variant, request.source, workplace, request.jobs, progress);
+  build::Cache cache(cache_for(request, results.study), holds_results, progress);
+  Rebuilt rebuilt(results, workload, variant, request.source, cache, request.jobs, progress);
   Explanation explanation{.workload = workload.name,
                           .variant = variant.name,
                           .baseline = variant.baseline,
                           .notes = rebuilt.notes};
   SourceIndex index(rebuilt.variant, request.jobs);
   if (const std::string obstacle = why_no_sampling(); obstacle.empty()) {
-    workplace.start_measuring();
-    const Profiles profiles = take_profiles(rebuilt, results.study.settings, request.seconds,
-                                            workplace.cache(), progress);
-    workplace.start_building();
+    cache.start_measuring();
+    const Profiles profiles =
+        take_profiles(rebuilt, results.study.settings, request.seconds, cache.folder(), progress);
+    cache.start_building();
     progress.status("reading the source");
     rank(profiles, explanation);
     add_sampled_sites(explanation, profiles, rebuilt, index);

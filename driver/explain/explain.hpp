@@ -1,6 +1,7 @@
 #pragma once
 
-#include "store/results.hpp"
+#include "host/facts.hpp"
+#include "model/results.hpp"
 #include "support/progress.hpp"
 #include "support/terminal.hpp"
 

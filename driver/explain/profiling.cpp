@@ -1,8 +1,9 @@
 #include "explain/profiling.hpp"
 
-#include "measure/trial.hpp"
+#include "host/facts.hpp"
+#include "run/process_executor.hpp"
 #include "stats/estimate.hpp"
-#include "study/sites.hpp"
+
 #include "support/error.hpp"
 
 #include <algorithm>
@@ -11,28 +12,25 @@
 namespace flagcost::explain {
 namespace {
 
-Recording record_run(const measure::Site& site, const measure::OutputReader& reader,
+Recording record_run(run::Executor& executor, const std::string& workload,
                      const std::string& variant) {
   Sampler sampler;
-  measure::Trial trial(site, reader);
-  trial.set_up();
-  trial.start_server();
   Recording recording;
-  if (const auto command = trial.command()) {
-    Outcome outcome;
-    recording = sampler.record([&] { outcome = Process(*command).wait(); });
-    trial.read(outcome, outcome.wall_seconds);
-  }
-  const measure::Attempt attempt = trial.finish();
-  if (attempt.status != Status::ok) {
-    fail("{} failed under {}: {}", site.workload->name, variant, attempt.reason);
+  const auto time_with_sampler = [&](const std::vector<run::ReadyRun>& runs) {
+    std::vector<run::TimedOutcome> outcomes;
+    recording = sampler.record([&] { outcomes = run::time_by_wall_clock(runs); });
+    return outcomes;
+  };
+  const run::Attempt attempt = executor.run({{variant}}, time_with_sampler).front();
+  if (attempt.failure) {
+    fail("{} failed under {}: {}", workload, variant, attempt.failure->reason);
   }
   recording.limit_to(attempt.cpu_seconds);
   return recording;
 }
 
 // Other mitigations change a function's first instructions themselves, and that is its own cost.
-Arrival arrival_under(const VariantRecord& variant) {
+Arrival arrival_under(const Variant& variant) {
   const Strings on_branches{"retpoline", "retpoline-plt", "lfence-thunk", "lfence-before-branch"};
   const bool only_branches = !variant.mitigations.empty() &&
                              std::ranges::all_of(variant.mitigations, [&](const std::string& name) {
@@ -82,28 +80,23 @@ FunctionCost cost_of(const Account& account, const Series& series, const stats::
 Profiles take_profiles(Rebuilt& rebuilt, const MeasureSettings& settings, double seconds,
                        const fs::path& cache, Progress& progress) {
   constexpr std::size_t fewest_rounds = 5;
-  const TemporaryFolder input(cache / "tmp");
-  const measure::Site common =
-      study::common_site(rebuilt.recipe, input.path(), usable_cpus(), settings, progress);
-  if (!rebuilt.recipe.input.empty()) {
-    const std::string problem =
-        study::make_input(rebuilt.prepared, rebuilt.baseline.variant.name, input.path(),
-                          common.environment, settings.long_step_seconds());
-    if (!problem.empty()) {
-      fail("{}: {}", rebuilt.recipe.name, problem);
-    }
+  std::map<std::string, run::VariantBuilds> builds;
+  for (const Subject* subject : {&rebuilt.baseline, &rebuilt.variant}) {
+    builds[subject->variant.name] = {{subject->build.tree}, subject->variant.settings};
   }
-  const auto sites = study::sites_of(rebuilt.prepared, rebuilt.columns, common);
-  const measure::OutputReader reader(rebuilt.recipe);
+  run::ProcessExecutor executor(rebuilt.workload, builds, settings, usable_cpus(), cache, progress);
+  if (const auto reason = executor.make_input(rebuilt.baseline.variant.name)) {
+    fail("{}: {}", rebuilt.workload.name, *reason);
+  }
   Profiles profiles;
   std::array turns{std::pair(&rebuilt.baseline, &profiles.baseline),
                    std::pair(&rebuilt.variant, &profiles.variant)};
   const Stopwatch clock;
   for (std::size_t round = 0; round <= fewest_rounds || clock.seconds() < seconds; ++round) {
-    progress.status(fmt::format("sampling {}: round {}", rebuilt.recipe.name, round + 1));
+    progress.status(fmt::format("sampling {}: round {}", rebuilt.workload.name, round + 1));
     for (const auto& [subject, taken] : turns) {
       const std::string& name = subject->variant.name;
-      const Recording recording = record_run(sites.at(name).front(), reader, name);
+      const Recording recording = record_run(executor, rebuilt.workload.name, name);
       profiles.counts_cycles = recording.counts_cycles;
       profiles.lost += recording.lost;
       if (round > 0) { // the first warms up

@@ -1,8 +1,7 @@
 #include "explain/rebuild.hpp"
 
 #include "audit/audit.hpp"
-#include "recipe/stored.hpp"
-#include "study/run_study.hpp"
+
 #include "support/error.hpp"
 #include "support/parallel.hpp"
 
@@ -11,19 +10,17 @@
 namespace flagcost::explain {
 namespace {
 
-source::Snapshot source_as_measured(const WorkloadRecord& workload, Source origin,
-                                    const fs::path& replacement,
-                                    const study::Workplace& workplace) {
-  if (const auto kept =
-          source::SourceCache(workplace.cache()).find(workload.source_sha256, workload.source)) {
+source::Snapshot source_as_measured(const Workload& workload, const fs::path& replacement,
+                                    const build::Cache& cache) {
+  if (const auto kept = source::SourceCache(cache.folder())
+                            .find(workload.provenance.source_sha256, workload.provenance.source)) {
     return *kept;
   }
-  if (!replacement.empty()) {
-    origin = {.path = replacement};
-  }
+
   try {
-    source::Snapshot found = source::obtain(origin, workplace.cache(), workplace.not_sources());
-    if (found.sha256 != workload.source_sha256) {
+    source::Snapshot found =
+        cache.add_source(replacement.empty() ? workload.source : Source{.path = replacement});
+    if (found.sha256 != workload.provenance.source_sha256) {
       fail("{} has changed since", found.description);
     }
     return found;
@@ -54,20 +51,20 @@ std::vector<fs::path> programs_of(const BuildRecord& record, const build::Build&
   return paths;
 }
 
-build::Build must_build(const build::Builder& builder, const build::Job& job,
+build::Build must_build(const build::Builder& builder, const build::BuildRequest& request,
                         const BuildRecord& record, Progress& progress) {
-  if (!builder.is_cached(job)) {
+  if (!builder.is_cached(request)) {
     progress.say(fmt::format("building {} under {}", record.workload, record.variant));
   }
-  build::Build build = builder.build(job);
-  if (!build.failure.empty()) {
-    fail("{} cannot be built again under {}: {}", record.workload, record.variant, build.failure);
+  build::Build build = builder.build(request);
+  if (build.failure) {
+    fail("{} cannot be built again under {}: {}", record.workload, record.variant, *build.failure);
   }
   return build;
 }
 
 // Line tables are taken only from a build whose code is that of the build without them.
-build::Build build_with_lines(const build::Builder& builder, const build::Job& plain,
+build::Build build_with_lines(const build::Builder& builder, const build::BuildRequest& plain,
                               const BuildRecord& record, std::string& note, Progress& progress) {
   const auto code_of = [&](const build::Build& build) {
     return audit::hash_of_code(programs_of(record, build));
@@ -78,9 +75,9 @@ build::Build build_with_lines(const build::Builder& builder, const build::Job& p
       return build;
     }
   }
-  build::Job job = plain;
-  job.flags.flags.emplace_back("-g1");
-  build::Build with_lines = must_build(builder, job, record, progress);
+  build::BuildRequest request = plain;
+  request.flags.compile.emplace_back("-g1");
+  build::Build with_lines = must_build(builder, request, record, progress);
   if (code_of(with_lines) == record.code_sha256) {
     return with_lines;
   }
@@ -97,62 +94,48 @@ build::Build build_with_lines(const build::Builder& builder, const build::Job& p
   return without;
 }
 
-study::Column column_from(const VariantRecord& variant, const fs::path& folder) {
-  study::Column column{.record = variant,
-                       .flags = {.flags = variant.flags, .link_flags = variant.link_flags}};
-  if (variant.prebuilt.empty()) {
-    column.toolchain =
-        std::make_shared<const build::Toolchain>(build::find_toolchain(variant.compiler_path));
+// The link sources are written to `folder` from their stored text, as their files may be gone.
+Flags with_link_sources_in(const fs::path& folder, Flags flags) {
+  for (std::size_t index = 0; auto& source : flags.link_sources) {
+    source.path = folder / std::to_string(index++) / source.path.filename();
+    write_file(source.path, source.text);
   }
-  for (const auto& [name, text] : variant.link_texts) {
-    write_file(
-        column.flags.link_sources.emplace_back(
-            folder / std::to_string(column.flags.link_sources.size()) / fs::path(name).filename()),
-        text);
-  }
-  return column;
+  return flags;
 }
 
 } // namespace
 
-Rebuilt::Rebuilt(const Results& results, const WorkloadRecord& workload,
-                 const VariantRecord& measured, const fs::path& source,
-                 const study::Workplace& workplace, unsigned jobs, Progress& progress)
-    : recipe(recipe::from_stored(workload.definition)), prepared{.recipe = &recipe},
-      baseline{*std::ranges::find(results.study.variants, measured.baseline, &VariantRecord::name)},
-      variant{measured} {
+Rebuilt::Rebuilt(const Results& results, const Workload& stored, const Variant& measured,
+                 const fs::path& source, const build::Cache& cache, unsigned jobs,
+                 Progress& progress)
+    : workload(stored), baseline{results.study.variant(measured.baseline)}, variant{measured} {
   const std::array subjects{&baseline, &variant};
-  const TemporaryFolder link_sources;
-  if (measured.prebuilt.empty()) {
-    prepared.source = source_as_measured(workload, recipe.source, source, workplace);
-  }
-  std::vector<build::Job> plain;
-  for (const Subject* subject : subjects) {
-    const study::Column& column = columns.emplace_back(
-        column_from(subject->variant, link_sources / std::to_string(columns.size())));
-    const source::Snapshot& tree =
-        prepared.source ? *prepared.source
-                        : prepared.ready_builds[column.record.name] =
-                              study::copy_ready_build(column.record.prebuilt, workplace);
-    plain.push_back({&recipe, &tree, column.toolchain.get(), column.flags,
-                     results.study.settings.layouts > 1 ? 1U : 0U,
-                     results.study.settings.long_step_seconds()});
-  }
-  const build::Builder builder(workplace.cache(), jobs);
+  const MeasureSettings& settings = results.study.settings;
+  const source::Snapshot common_source =
+      measured.is_prebuilt() ? source::Snapshot() : source_as_measured(workload, source, cache);
+  const build::Builder builder(cache.folder(), jobs);
   notes.resize(subjects.size());
   parallel_for(subjects.size(), jobs, [&](std::size_t index) {
-    Subject& subject = *subjects.at(index);
-    subject.build =
-        build_with_lines(builder, plain[index], results.build(workload.name, subject.variant.name),
-                         notes[index], progress);
+    const Variant& own = subjects.at(index)->variant;
+    const TemporaryFolder link_sources;
+    const source::Snapshot tree =
+        own.is_prebuilt() ? cache.add_prebuilt(own.prebuilt) : common_source;
+    const auto toolchain =
+        own.is_prebuilt() ? nullptr : build::find_installed_toolchain(own.tools.compiler_path);
+    subjects.at(index)->build = build_with_lines(
+        builder,
+        {&workload, &tree, toolchain.get(), with_link_sources_in(link_sources.path(), own.flags),
+         settings.padding_seed(0), settings.long_step_seconds()},
+        results.build(workload.name, own.name), notes[index], progress);
   });
   std::erase(notes, "");
   for (Subject* subject : subjects) {
     const build::Build& build = subject->build;
-    prepared.builds[subject->variant.name] = {build};
+
     for (const auto& path :
          programs_of(results.build(workload.name, subject->variant.name), build)) {
-      if (subject->programs.emplace_back(path, std::vector{build.tree, build.tree / recipe.copy_to})
+      if (subject->programs
+              .emplace_back(path, std::vector{build.tree, build.tree / workload.build.copy_to})
               .code.is_stripped()) {
         append_new(notes, {fmt::format(
                               "{} is stripped, so its functions have no names or lines, and cannot "

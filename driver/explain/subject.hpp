@@ -2,8 +2,8 @@
 
 #include "binary/code_map.hpp"
 #include "binary/line_table.hpp"
-#include "build/build.hpp"
-#include "store/results.hpp"
+#include "build/builder.hpp"
+#include "model/results.hpp"
 
 #include <deque>
 
@@ -20,7 +20,7 @@ struct Program {
 
 // One of the two builds that are compared, with the programs that its run loads.
 struct Subject {
-  VariantRecord variant;
+  Variant variant;
   build::Build build;
   std::deque<Program> programs;
 

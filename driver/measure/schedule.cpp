@@ -1,13 +1,8 @@
 #include "measure/schedule.hpp"
 
-#include "measure/choose_method.hpp"
 #include "stats/verdict.hpp"
-#include "store/pairs.hpp"
 #include "support/quantity.hpp"
 
-#include <fmt/core.h>
-
-#include <algorithm>
 #include <cmath>
 
 namespace flagcost::measure {
@@ -16,34 +11,34 @@ namespace {
 // Variants that are measured in the same rounds, beside their baseline.
 struct Group {
   std::string baseline;
-  Method method = Method::alternate;
-  Strings open;       // holds the baseline itself only if nothing is compared with it
-  double seconds = 0; // spent on each of its variants
+  MethodId method = MethodId::alternate;
+  Strings open;       // the variants that need more rounds, or a baseline that has no variants
+  double seconds = 0; // the time spent so far on each of its variants
 };
 
-// How far one variant has come.
+// How far the measuring of one variant has come.
 struct Standing {
   std::size_t rounds = 0;
-  double widest = 0; // half-width, of the least precise row
+  double widest = 0; // the half-width of the interval of its least precise row
   bool settled = false;
 };
 
 class Schedule {
 public:
-  Schedule(Runs& runs, Progress& progress, double seconds_after)
-      : _runs(runs), _results(runs.file().results()), _settings(_results.study.settings),
-        _progress(progress), _seconds_after(seconds_after) {
+  Schedule(Runner& runner, TimeContext time, Progress& progress)
+      : _runner(runner), _settings(runner.study().settings), _time(time), _progress(progress) {
     // A resumed study goes on with the time that it has left.
-    for (const auto& run : _results.runs) {
-      if (run.workload == runs.workload().name && run.phase == Phase::measure) {
-        _seconds_before += run.method == Method::lockstep ? run.cpu_seconds : run.wall_seconds;
+    for (const auto& run : runner.runs()) {
+      if (run.phase == Phase::measure) {
+        _time.seconds_used += method_with(run.method).seconds_used_by(run);
       }
     }
   }
 
   void run(std::vector<Group> groups) {
     while (!groups.empty()) {
-      // Equal time for each variant, and not equal rounds: cheap rounds are then many.
+      // Each variant gets the same time, not the same number of rounds, so quick ones get more
+      // rounds.
       Group& next = *std::ranges::min_element(groups, {}, &Group::seconds);
       const Stopwatch round;
       step(next);
@@ -56,14 +51,14 @@ public:
   }
 
 private:
-  double spent() const { return _seconds_before + _clock.seconds(); }
+  double spent() const { return _time.seconds_used + _clock.seconds(); }
 
-  Standing standing_of(const Rounds& rounds, const std::string& variant) const {
-    const auto pairs = rounds.pairs_of(variant, _runs.baseline_of(variant));
+  Standing standing_of(const stats::Rounds& rounds, const std::string& variant) const {
+    const auto pairs = rounds.pairs_of(variant, _runner.baseline_of(variant));
     Standing standing{.rounds = pairs.size(), .settled = !pairs.empty()};
-    for (std::size_t row = 0; !pairs.empty() && row < _runs.workload().metrics.size(); ++row) {
-      const auto interval =
-          stats::interval(stats::estimate_log_ratio(log_ratios(pairs, _runs.workload(), row)));
+    for (std::size_t row = 0; !pairs.empty() && row < _runner.workload().metrics.size(); ++row) {
+      const auto interval = stats::interval(
+          stats::estimate_log_ratio(stats::log_ratios(pairs, _runner.workload(), row)));
       standing.widest = std::max(standing.widest, interval.half_width.value_or(0));
       standing.settled =
           standing.settled &&
@@ -83,9 +78,9 @@ private:
   }
 
   void step(Group& group) {
-    const Rounds rounds(_results.runs, _runs.workload().name);
+    const stats::Rounds rounds = _runner.rounds(Phase::measure);
     std::erase_if(group.open, [&](const std::string& variant) {
-      if (_runs.has_failed(variant)) {
+      if (_runner.has_failed(variant)) {
         _standings.erase(variant);
         return true;
       }
@@ -95,11 +90,13 @@ private:
       Strings members{group.baseline};
       append_new(members, group.open);
       const auto layout = _standings[group.open.front()].rounds % _settings.layouts;
-      _runs.round(members, group.method, Phase::measure, static_cast<unsigned>(layout));
+      _runner.round(members, method_with(group.method), Phase::measure,
+                    static_cast<unsigned>(layout));
     }
   }
 
-  // An interval narrows with the square root of the rounds.
+  // Returns how many times its rounds so far a variant needs. An interval narrows with the square
+  // root of the number of rounds.
   double time_factor(const Standing& standing) const {
     const auto rounds = static_cast<double>(std::max<std::size_t>(standing.rounds, 1));
     return _settings.runs > 0 ? _settings.runs / rounds
@@ -124,9 +121,9 @@ private:
       whole = std::max(spent(), std::min(whole, _settings.max_seconds));
     }
     _progress.status(fmt::format("measuring {}: round {}, {} open, widest ±{:.1f}%, about {} left",
-                                 _runs.workload().name, worst.rounds + 1, counted(open, "variant"),
-                                 std::expm1(worst.widest) * 100,
-                                 format_duration(whole - spent() + _seconds_after)));
+                                 _runner.workload().name, worst.rounds + 1,
+                                 counted(open, "variant"), std::expm1(worst.widest) * 100,
+                                 format_duration(whole - spent() + _time.seconds_after)));
   }
 
   void warn_of_noise() {
@@ -150,59 +147,51 @@ private:
     _progress.warn(fmt::format(
         "{}: too noisy for ±{:g}% in {}; {} reached ±{:.1f}% at worst. It would take {}, or a "
         "quieter machine: see `flagcost doctor`",
-        _runs.workload().name, _settings.precision * 100, format_duration(spent()),
+        _runner.workload().name, _settings.precision * 100, format_duration(spent()),
         join(imprecise, ", "), std::expm1(worst.widest) * 100, remedy));
   }
 
-  Runs& _runs;
-  const Results& _results;
+  Runner& _runner;
   const MeasureSettings& _settings;
+  TimeContext _time;
   Progress& _progress;
-  double _seconds_after;
-  double _seconds_before = 0;
   Stopwatch _clock;
   std::map<std::string, Standing> _standings;
 };
 
-std::vector<Group> groups_of(const Runs& runs, const std::string& baseline, const Strings& others) {
-  // A pair cancels drift the better, the closer in time its runs are. So variants that take far
-  // longer than their baseline do not stand between it and the others, unless --runs fixes the
-  // number of the baseline's runs.
-  constexpr double far_longer = 3;
-  const bool fixed_rounds = runs.file().results().study.settings.runs > 0;
-  std::vector<Group> groups{{baseline, Method::alternate, {}},
-                            {baseline, Method::alternate, {}},
-                            {baseline, Method::lockstep, {}}};
-  for (const auto& variant : others) {
-    const Method method = runs.file().results().build(runs.workload().name, variant).method;
-    Group& alternating =
-        groups[!fixed_rounds && runs.relative_length(variant) > far_longer ? 1 : 0];
-    (method == Method::lockstep ? groups.back() : alternating).open.push_back(variant);
-  }
-  if (others.empty()) {
-    groups.front().open = {baseline};
+std::vector<Group> groups_of(const Runner& runner, const MethodsByVariant& variants) {
+  // With --runs, the number of a baseline's runs is fixed too, so it gets no further groups.
+  const bool may_separate = runner.study().settings.runs == 0;
+  std::vector<Group> groups;
+  for (const auto& baseline : runner.study().variants) {
+    if (!baseline.is_baseline() || !variants.contains(baseline.name)) {
+      continue;
+    }
+    std::map<std::pair<MethodId, bool>, Strings> members; // by method, and by whether they are slow
+    for (const auto& variant : runner.study().variants) {
+      if (variant.baseline == baseline.name && !variant.is_baseline() &&
+          variants.contains(variant.name)) {
+        const Method& method = method_with(variants.at(variant.name));
+        const bool is_separate =
+            may_separate && method.needs_separate_rounds(runner.relative_length(variant.name));
+        members[{method.id(), is_separate}].push_back(variant.name);
+      }
+    }
+    for (const auto& [key, names] : members) {
+      groups.push_back({baseline.name, key.first, names});
+    }
+    if (members.empty()) {
+      groups.push_back({baseline.name, MethodId::alternate, {baseline.name}});
+    }
   }
   return groups;
 }
 
 } // namespace
 
-void measure_variants(Runs& runs, const recipe::Workload& workload, const Strings& variants,
-                      Progress& progress, double seconds_after) {
-  Schedule schedule(runs, progress, seconds_after); // its clock covers the pilot rounds too
-  std::vector<Group> groups;
-  for (const auto& baseline : variants) {
-    if (runs.baseline_of(baseline) != baseline) {
-      continue;
-    }
-    Strings others = variants;
-    std::erase_if(others, [&](const std::string& variant) {
-      return variant == baseline || runs.baseline_of(variant) != baseline;
-    });
-    choose_methods(runs, workload, others, progress);
-    std::ranges::move(groups_of(runs, baseline, others), std::back_inserter(groups));
-  }
-  schedule.run(std::move(groups));
+void measure_variants(Runner& runner, const MethodsByVariant& variants, TimeContext time,
+                      Progress& progress) {
+  Schedule(runner, time, progress).run(groups_of(runner, variants));
 }
 
 } // namespace flagcost::measure

@@ -1,14 +1,17 @@
 #pragma once
 
-#include "measure/runs.hpp"
-#include "support/progress.hpp"
+#include "measure/runner.hpp"
 
 namespace flagcost::measure {
 
-// Measures warmed-up variants, baselines included, in rounds. A variant leaves the rounds once all
-// its rows are precise; all stop at the time limit. `seconds_after` is the most that later
-// workloads may take, for the estimate of the time left.
-void measure_variants(Runs& runs, const recipe::Workload& workload, const Strings& variants,
-                      Progress& progress, double seconds_after = 0);
+struct TimeContext {
+  double seconds_used = 0;  // the part of this workload's time that choosing its methods took
+  double seconds_after = 0; // the most that later workloads may take, for estimates of time left
+};
+
+// Measures warmed-up variants in rounds beside their baselines. A variant leaves the rounds once
+// all its rows are precise, and all stop at the time limit.
+void measure_variants(Runner& runner, const MethodsByVariant& variants, TimeContext time,
+                      Progress& progress);
 
 } // namespace flagcost::measure

@@ -30,7 +30,7 @@ const Definition& look_up(const std::vector<Definition>& all, const Reference& w
   fail("{}: unknown {} '{}'; {}", wanted.place, kind, wanted.name, suggestion(wanted.name, names));
 }
 
-Variant variant_from_flags(const Reference& expression, std::size_t equals) {
+VariantRecipe variant_from_flags(const Reference& expression, std::size_t equals) {
   const std::string flags = expression.name.substr(equals + 1);
   const Strings head = split(expression.name.substr(0, equals), '@');
   try {
@@ -66,11 +66,11 @@ File Catalogue::add_file(const fs::path& path) {
   return file;
 }
 
-void Catalogue::add(const std::vector<Variant>& variants) {
+void Catalogue::add(const std::vector<VariantRecipe>& variants) {
   add_or_replace(_all.variants, variants);
 }
 
-const Study& Catalogue::study(const Reference& name) const {
+const StudyRecipe& Catalogue::study(const Reference& name) const {
   return look_up(_all.studies, name, "study");
 }
 
@@ -78,7 +78,7 @@ const Workload& Catalogue::workload(const Reference& name) const {
   return look_up(_all.workloads, name, "workload");
 }
 
-const Variant& Catalogue::variant(const Reference& name) const {
+const VariantRecipe& Catalogue::variant(const Reference& name) const {
   return look_up(_all.variants, name, "variant");
 }
 
@@ -94,7 +94,7 @@ Workload Catalogue::workload_from_expression(const Reference& expression) const 
   return result;
 }
 
-Variant Catalogue::variant_from_expression(const Reference& expression) const {
+VariantRecipe Catalogue::variant_from_expression(const Reference& expression) const {
   const std::string& text = expression.name;
   if (text.starts_with('-')) {
     fail("{}: flags need a name; write it as 'mine={}'", expression.place, text);
@@ -107,7 +107,7 @@ Variant Catalogue::variant_from_expression(const Reference& expression) const {
   }
   const auto at = text.find('@');
   const Strings parts = split(text.substr(0, at), '+');
-  Variant result;
+  VariantRecipe result;
   for (const auto& part : parts) {
     result.includes.push_back({variant({part, expression.place}).name, expression.place});
   }

@@ -13,17 +13,17 @@ public:
   // Adds a user's file and returns what it defines.
   File add_file(const fs::path& path);
 
-  void add(const std::vector<Variant>& variants);
+  void add(const std::vector<VariantRecipe>& variants);
 
   // These throw Error with the reference's place and the nearest name.
-  const Study& study(const Reference& name) const;
+  const StudyRecipe& study(const Reference& name) const;
   const Workload& workload(const Reference& name) const;
-  const Variant& variant(const Reference& name) const;
+  const VariantRecipe& variant(const Reference& name) const;
 
   // A name, which may choose values of parameters, as in zstd:level=9.
   Workload workload_from_expression(const Reference& expression) const;
   // A name, NAME=FLAGS or a sum a+b. A name or sum may end in @COMPILER.
-  Variant variant_from_expression(const Reference& expression) const;
+  VariantRecipe variant_from_expression(const Reference& expression) const;
 
   const File& all() const { return _all; }
 

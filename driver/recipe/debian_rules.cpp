@@ -15,15 +15,16 @@ void build_by_debian_rules(Workload& workload, const std::string& package, const
     fail("'{}' is not the name of a Debian package; write it like lz4, or give a path like ./{}",
          package, package);
   }
-  workload.copy_to = "source";
-  workload.build = read_file(data_folder() / "recipes/debian-rules.sh");
-  workload.test = "true"; // the rules have run the tests, as the build saw TESTS=yes
-  workload.installed_in = "root";
+  workload.build.copy_to = "source";
+  workload.build.script = read_file(data_folder() / "recipes/debian-rules.sh");
+  workload.build.test = "true"; // the rules have run the tests, as the build saw TESTS=yes
+  workload.build.installed_in = "root";
 }
 
 Workload debian_workload(const std::string& package, const fs::path& folder) {
-  Workload workload{
-      .name = package, .check = {.whole_stdout = false}, .text = fmt::format("deb: {}\n", package)};
+  Workload workload{.name = package,
+                    .recipe = fmt::format("deb: {}\n", package),
+                    .check = {.whole_stdout = false}};
   build_by_debian_rules(workload, package, folder);
   if (!workload.source.path.empty()) {
     const fs::path path = (fs::weakly_canonical(workload.source.path) / "").parent_path();

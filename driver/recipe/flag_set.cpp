@@ -129,7 +129,7 @@ public:
   IncludeFold(const Catalogue& catalogue, const Visit& visit)
       : _catalogue(catalogue), _visit(visit) {}
 
-  Result over(const Variant& variant) {
+  Result over(const VariantRecipe& variant) {
     constexpr std::size_t most_includes = 500;
     std::vector<Result> parts;
     for (const auto& included : variant.includes) {
@@ -155,7 +155,7 @@ private:
 };
 
 template <typename Result, typename Visit>
-Result fold_includes(const Catalogue& catalogue, const Variant& variant, const Visit& visit) {
+Result fold_includes(const Catalogue& catalogue, const VariantRecipe& variant, const Visit& visit) {
   return IncludeFold<Result, Visit>(catalogue, visit).over(variant);
 }
 
@@ -176,16 +176,16 @@ std::vector<Strings> units_of(const Strings& flags) {
 }
 
 // The flags that a variant has besides those that it includes.
-std::vector<Variant> own_parts(const Catalogue& catalogue, Variant variant,
-                               const Dialect& dialect) {
+std::vector<VariantRecipe> own_parts(const Catalogue& catalogue, VariantRecipe variant,
+                                     const Dialect& dialect) {
   variant.includes.clear();
   const FlagSet own = resolve(catalogue, variant, dialect);
-  std::vector<Variant> parts;
+  std::vector<VariantRecipe> parts;
   Strings implied;
   for (const auto& [flags, place] :
        {std::pair{own.flags, &Spelling::flags}, {own.link_flags, &Spelling::link_flags}}) {
     for (const auto& unit : units_of(flags)) {
-      Variant& part = parts.emplace_back(Variant{.name = join(unit, "_")});
+      VariantRecipe& part = parts.emplace_back(VariantRecipe{.name = join(unit, "_")});
       part.spellings[""].*place = unit;
       append_new(implied, resolve(catalogue, part, dialect).mitigations);
     }
@@ -201,9 +201,9 @@ std::vector<Variant> own_parts(const Catalogue& catalogue, Variant variant,
 
 } // namespace
 
-FlagSet resolve(const Catalogue& catalogue, const Variant& variant, const Dialect& dialect) {
+FlagSet resolve(const Catalogue& catalogue, const VariantRecipe& variant, const Dialect& dialect) {
   return fold_includes<FlagSet>(
-      catalogue, variant, [&](const Variant& whole, const std::vector<FlagSet>& parts) {
+      catalogue, variant, [&](const VariantRecipe& whole, const std::vector<FlagSet>& parts) {
         FlagSet sum;
         for (const auto& part : parts) {
           add_part(sum, part, whole.name);
@@ -216,13 +216,13 @@ FlagSet resolve(const Catalogue& catalogue, const Variant& variant, const Dialec
       });
 }
 
-FlagSet resolve(const Study& study, const Dialect& dialect) {
+FlagSet resolve(const StudyRecipe& study, const Dialect& dialect) {
   return spell(study.spellings, dialect, {});
 }
 
-std::string compiler_of(const Catalogue& catalogue, const Variant& variant) {
+std::string compiler_of(const Catalogue& catalogue, const VariantRecipe& variant) {
   return fold_includes<std::string>(
-      catalogue, variant, [](const Variant& whole, const Strings& parts) {
+      catalogue, variant, [](const VariantRecipe& whole, const Strings& parts) {
         Strings named;
         append_new(named, whole.compiler.empty() ? parts : Strings{whole.compiler});
         std::erase(named, "");
@@ -234,19 +234,19 @@ std::string compiler_of(const Catalogue& catalogue, const Variant& variant) {
       });
 }
 
-std::vector<Variant> parts_of(const Catalogue& catalogue, const Variant& set,
-                              const Dialect& dialect) {
-  using Parts = std::vector<Variant>;
+std::vector<VariantRecipe> parts_of(const Catalogue& catalogue, const VariantRecipe& set,
+                                    const Dialect& dialect) {
+  using Parts = std::vector<VariantRecipe>;
   return fold_includes<Parts>(
-      catalogue, set, [&](const Variant& whole, std::vector<Parts> included) {
+      catalogue, set, [&](const VariantRecipe& whole, std::vector<Parts> included) {
         if (whole.includes.empty() && &whole != &set) {
           return Parts{whole};
         }
         included.push_back(own_parts(catalogue, whole, dialect));
         Parts all;
         for (const auto& parts : included) {
-          std::ranges::copy_if(parts, std::back_inserter(all), [&](const Variant& part) {
-            return std::ranges::count(all, part.name, &Variant::name) == 0;
+          std::ranges::copy_if(parts, std::back_inserter(all), [&](const VariantRecipe& part) {
+            return std::ranges::count(all, part.name, &VariantRecipe::name) == 0;
           });
         }
         return all;

@@ -22,18 +22,18 @@ struct FlagSet {
 };
 
 // Throws Error, with the reason, if parts of a sum conflict.
-FlagSet resolve(const Catalogue& catalogue, const Variant& variant, const Dialect& dialect);
+FlagSet resolve(const Catalogue& catalogue, const VariantRecipe& variant, const Dialect& dialect);
 
 // A study's common flags.
-FlagSet resolve(const Study& study, const Dialect& dialect);
+FlagSet resolve(const StudyRecipe& study, const Dialect& dialect);
 
 // The compiler that a variant, or one that it includes, asks for; else empty.
-std::string compiler_of(const Catalogue& catalogue, const Variant& variant);
+std::string compiler_of(const Catalogue& catalogue, const VariantRecipe& variant);
 
 // What a set consists of, in the order written: the variants that it includes, down to those that
 // include no more, and then its own flags one by one.
-std::vector<Variant> parts_of(const Catalogue& catalogue, const Variant& set,
-                              const Dialect& dialect);
+std::vector<VariantRecipe> parts_of(const Catalogue& catalogue, const VariantRecipe& set,
+                                    const Dialect& dialect);
 
 // Throws Error for the first name in a study or variant that leads nowhere.
 void check_references(const Catalogue& catalogue);

@@ -15,7 +15,7 @@ unsigned cpus_from(const std::string& value, const Workload& workload) {
   if (const auto read = std::from_chars(value.data(), end, cpus);
       read.ec != std::errc() || read.ptr != end) {
     fail("{} takes its cores from '{}', so '{}' must be a whole number", workload.name,
-         workload.cpus_parameter, value);
+         workload.run.cpus_parameter, value);
   }
   return cpus;
 }
@@ -46,7 +46,7 @@ std::vector<Workload> expand_parameters(const Workload& workload) {
         Workload& one = all.emplace_back(partial);
         one.name += fmt::format(":{}={}", name, value);
         one.parameters[i].values = {value};
-        one.cpus = name == one.cpus_parameter ? cpus_from(value, workload) : one.cpus;
+        one.run.cpus = name == one.run.cpus_parameter ? cpus_from(value, workload) : one.run.cpus;
       }
     }
   }

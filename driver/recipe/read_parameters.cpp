@@ -44,12 +44,12 @@ void read_parameters(const TomlTable& table, Workload& workload) {
     }
   }
   if (table.has_text("cpus") && parameters.has(table.text("cpus"))) {
-    workload.cpus_parameter = table.text("cpus");
+    workload.run.cpus_parameter = table.text("cpus");
     table.located("cpus", [&] { expand_parameters(workload); });
   } else if (table.has_text("cpus")) {
     table.refuse("cpus", "'cpus' must be a whole number without quotes, or a parameter's name");
   } else {
-    workload.cpus = table.count("cpus", 1);
+    workload.run.cpus = table.count("cpus", 1);
   }
 }
 

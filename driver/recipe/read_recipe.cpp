@@ -73,17 +73,18 @@ Strings read_settings(const TomlTable& table) {
   return table.texts("settings");
 }
 
-Variant read_variant(const std::string& name, const TomlTable& table, const Strings& mitigations) {
-  Variant variant{.name = name,
-                  .description = table.text("description"),
-                  .compiler = table.text("compiler"),
-                  .settings = read_settings(table),
-                  .includes = table.references("includes"),
-                  .spellings = read_spellings(
-                      table, {"description", "compiler", "settings", "includes", "conflicts"},
-                      {"flags", "link_flags", "link_sources", "mitigations", "unsupported"},
-                      mitigations),
-                  .text = table.as_toml()};
+VariantRecipe read_variant(const std::string& name, const TomlTable& table,
+                           const Strings& mitigations) {
+  VariantRecipe variant{.name = name,
+                        .description = table.text("description"),
+                        .compiler = table.text("compiler"),
+                        .settings = read_settings(table),
+                        .includes = table.references("includes"),
+                        .spellings = read_spellings(
+                            table, {"description", "compiler", "settings", "includes", "conflicts"},
+                            {"flags", "link_flags", "link_sources", "mitigations", "unsupported"},
+                            mitigations),
+                        .text = table.as_toml()};
   if (contains(variant.compiler, "/")) {
     variant.compiler = table.path(variant.compiler).string();
   }
@@ -95,15 +96,15 @@ Variant read_variant(const std::string& name, const TomlTable& table, const Stri
   return variant;
 }
 
-Study read_study(const std::string& name, const TomlTable& table) {
-  Study study{.name = name,
-              .description = table.text("description"),
-              .spellings =
-                  read_spellings(table, {"description", "workloads", "variants", "audit_packages"},
-                                 {"flags", "link_flags"}, {}),
-              .workloads = table.references("workloads"),
-              .variants = table.references("variants"),
-              .text = table.as_toml()};
+StudyRecipe read_study(const std::string& name, const TomlTable& table) {
+  StudyRecipe study{
+      .name = name,
+      .description = table.text("description"),
+      .spellings = read_spellings(table, {"description", "workloads", "variants", "audit_packages"},
+                                  {"flags", "link_flags"}, {}),
+      .workloads = table.references("workloads"),
+      .variants = table.references("variants"),
+      .text = table.as_toml()};
   for (const auto& package : table.texts("audit_packages")) {
     study.packages.push_back(
         table.located("audit_packages", [&] { return debian_workload(package, table.path("")); }));

@@ -29,8 +29,7 @@ Metric read_metric(const TomlTable& table) {
     table.require("better", R"("higher" (or "lower"))");
     metric.pattern = table.text("pattern");
     metric.unit = table.text("unit");
-    metric.better =
-        table.choice("better", {"lower", "higher"}) == "lower" ? Better::lower : Better::higher;
+    metric.better = from_name<Better>(table.choice("better", all_names<Better>()));
     metric.cpu_clock = table.choice("clock", {"wall", "cpu"}) == "cpu";
     table.located("pattern", [&] { check_pattern(metric.pattern); });
   }
@@ -101,13 +100,13 @@ void read_build(const TomlTable& table, Workload& workload) {
     table.located("deb", [&] { build_by_debian_rules(workload, package, table.path("")); });
     return;
   }
-  workload.installed_in = read_subfolder(table, "installed_in");
+  workload.build.installed_in = read_subfolder(table, "installed_in");
   if (table.has("source") || table.has("build")) {
     table.require("build", "\"make\"");
     workload.source = read_source(table);
-    workload.copy_to = read_subfolder(table, "copy_to");
-    workload.build = table.text("build");
-    workload.test = table.text("test");
+    workload.build.copy_to = read_subfolder(table, "copy_to");
+    workload.build.script = table.text("build");
+    workload.build.test = table.text("test");
   }
 }
 
@@ -118,19 +117,20 @@ Workload read_workload(const std::string& name, const TomlTable& table) {
                     "installed_in", "input", "setup", "server", "run", "verify", "run_in", "cpus",
                     "parameters", "metrics", "check"});
   table.require("run", R"('"$BUILD/app" input')");
-  Workload workload{.name = name,
-                    .description = table.text("description"),
-                    .packages = table.texts("packages"),
-                    .input = table.text("input"),
-                    .setup = table.text("setup"),
-                    .server = read_server(table),
-                    .run = table.text("run"),
-                    .verify = table.text("verify"),
-                    .run_in_build_folder = table.choice("run_in", {"scratch", "build"}) == "build",
-                    .recipe_folder = table.path("").parent_path(),
-                    .metrics = read_metrics(table),
-                    .check = read_check(table),
-                    .text = table.as_toml()};
+  Workload workload{
+      .name = name,
+      .description = table.text("description"),
+      .recipe = table.as_toml(),
+      .build = {.packages = table.texts("packages")},
+      .run = {.input = table.text("input"),
+              .setup = table.text("setup"),
+              .server = read_server(table),
+              .script = table.text("run"),
+              .in_build_folder = table.choice("run_in", {"scratch", "build"}) == "build",
+              .recipe_folder = table.path("").parent_path()},
+      .metrics = read_metrics(table),
+      .check = read_check(table)};
+  workload.check.script = table.text("verify");
   read_build(table, workload);
   read_parameters(table, workload);
   return workload;
@@ -148,7 +148,7 @@ Metric metric_from_option(const std::string& text) {
   }
   Metric metric{.name = fields[0],
                 .unit = fields[1],
-                .better = fields[2] == "lower" ? Better::lower : Better::higher,
+                .better = from_name<Better>(fields[2]),
                 .pattern = join({fields.begin() + 3, fields.end()}, ":")};
   check_name(metric.name);
   check_pattern(metric.pattern);

@@ -1,6 +1,7 @@
 #pragma once
 
-#include "model/source.hpp"
+#include "model/variant.hpp"
+#include "model/workload.hpp"
 #include "support/text.hpp"
 
 #include <cstdint>
@@ -27,7 +28,7 @@ struct Spelling {
 // By "" (every compiler), "gcc" or "clang-14". All that match a compiler apply, in that order.
 using Spellings = std::map<std::string, Spelling>;
 
-struct Variant {
+struct VariantRecipe {
   std::string name;
   std::string description;
   std::string compiler; // empty: the study's
@@ -36,66 +37,10 @@ struct Variant {
   Spellings spellings;
   std::map<std::string, std::string> conflicts; // another mitigation, and why it cannot be added
   std::string text;                             // the recipe, as TOML
+  AblationRole ablation;                        // is set only in the variants that --ablate makes
 };
 
-enum class Better : std::uint8_t { lower, higher };
-
-struct Metric {
-  std::string name;
-  std::string unit;
-  Better better = Better::lower;
-  std::string pattern; // empty: the run's time
-  bool cpu_clock = false;
-  bool on_request = false;
-};
-
-// What must be the same in every run of every variant.
-struct OutputCheck {
-  bool whole_stdout = true; // without the numbers in the lines that metrics come from
-  std::string pattern;      // what this matches in the output
-  Strings files;            // globs, from the folder of the run
-
-  bool checks_anything() const { return whole_stdout || !pattern.empty() || !files.empty(); }
-};
-
-// Started for each run, and stopped after it.
-struct Server {
-  std::string start; // empty: there is none
-  std::string ready;
-};
-
-struct Parameter {
-  std::string name;
-  Strings values;
-};
-
-// Scripts run under `sh -e`. Only `run` is timed.
-struct Workload {
-  std::string name;
-  std::string description;
-  Source source;
-  fs::path copy_to; // within the build folder
-  Strings packages;
-  std::string build; // empty: it is for ready builds only
-  std::string test;
-  fs::path installed_in; // within the build folder: its programs and libraries are found by name
-  std::string input;
-  std::string setup;
-  Server server;
-  std::string run; // empty: it is only built and audited
-  std::string verify;
-  bool run_in_build_folder = false;
-  fs::path run_folder;        // not empty: runs start there
-  unsigned cpus = 1;          // 0: all
-  std::string cpus_parameter; // not empty: that gives `cpus`
-  std::vector<Parameter> parameters;
-  fs::path recipe_folder;
-  std::vector<Metric> metrics;
-  OutputCheck check;
-  std::string text;
-};
-
-struct Study {
+struct StudyRecipe {
   std::string name;
   std::string description;
   Spellings spellings;
@@ -110,9 +55,9 @@ using Implications = std::map<std::string, Strings>;
 
 // The definitions of one file, in the order written.
 struct File {
-  std::vector<Variant> variants;
+  std::vector<VariantRecipe> variants;
   std::vector<Workload> workloads;
-  std::vector<Study> studies;
+  std::vector<StudyRecipe> studies;
   Implications implications;
 };
 

@@ -59,8 +59,10 @@ std::string_view interaction_in(const Slowdown& excess) {
 
 std::optional<Ablation> ablation_of(const Table& table) {
   const auto& variants = table.study.variants;
-  const auto set = std::ranges::find(variants, "set", &VariantRecord::role);
-  if (set == variants.end() || !variants.front().role.empty() || table.geomean_rows == 0) {
+  const auto set = std::ranges::find(variants, Role::set,
+                                     [](const Variant& variant) { return variant.ablation.role; });
+  if (set == variants.end() || variants.front().ablation.role != Role::none ||
+      table.geomean_rows == 0) {
     return std::nullopt;
   }
   const auto mean_of = [&](const auto& variant) {
@@ -68,29 +70,29 @@ std::optional<Ablation> ablation_of(const Table& table) {
                ? std::nullopt
                : table.geomeans[static_cast<std::size_t>(variant - variants.begin())];
   };
-  const auto with_role = [&](std::string_view role, const std::string& part) {
-    return std::ranges::find_if(variants, [&](const VariantRecord& variant) {
-      return variant.role == role && variant.part == part;
+  const auto with_role = [&](Role role, const std::string& part) {
+    return std::ranges::find_if(variants, [&](const Variant& variant) {
+      return variant.ablation == AblationRole{role, {part}};
     });
   };
   const double precision = table.study.settings.precision;
   Ablation ablation{.set = set->name, .whole = mean_of(set), .product = table.geomeans.front()};
-  const Strings parts = split(set->part, '\n');
+  const Strings& parts = set->ablation.parts;
   for (const auto& name : parts) {
-    const auto alone = mean_of(with_role("alone", name));
+    const auto alone = mean_of(with_role(Role::alone, name));
     // Of two parts, the set without one is the other alone.
-    const auto without = parts.size() == 2 ? with_role("alone", parts[name == parts[0] ? 1 : 0])
-                                           : with_role("without", name);
-    const auto own = with_role("alone", name);
+    const auto without = parts.size() == 2 ? with_role(Role::alone, parts[name == parts[0] ? 1 : 0])
+                                           : with_role(Role::without, name);
+    const auto own = with_role(Role::alone, name);
     ablation.parts.push_back({name, alone, joined(ablation.whole, mean_of(without), -1, precision),
                               own == variants.end() ? "" : own->description});
     ablation.product = joined(ablation.product, alone, 1, precision);
   }
   ablation.excess = joined(ablation.whole, ablation.product, -1, precision);
   for (auto variant = variants.begin(); variant != variants.end(); ++variant) {
-    if (variant->role == "subset") { // the last one stands
+    if (variant->ablation.role == Role::subset) { // the last one stands
       ablation.subset = variant->name;
-      ablation.subset_parts = split(variant->part, '\n');
+      ablation.subset_parts = variant->ablation.parts;
       ablation.subset_cost = mean_of(variant);
     }
   }

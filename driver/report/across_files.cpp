@@ -5,7 +5,7 @@
 
 namespace flagcost::report {
 
-Cell pool(const std::vector<const Cell*>& cells, const MetricRecord& metric) {
+Cell pool(const std::vector<const Cell*>& cells, const Metric& metric) {
   const auto failed =
       std::ranges::find_if(cells, [](const Cell* cell) { return cell->status != Status::ok; });
   Cell pooled = failed == cells.end() ? *cells.front() : **failed;
@@ -19,10 +19,10 @@ Cell pool(const std::vector<const Cell*>& cells, const MetricRecord& metric) {
   for (const Cell* cell : cells) {
     costs.push_back(cell->log_cost.estimate);
     std::ranges::copy(cell->samples, std::back_inserter(pooled.samples));
-    pooled.method = cell->method == pooled.method ? pooled.method : Method::automatic;
+    pooled.method = cell->method == pooled.method ? pooled.method : MethodId::automatic;
   }
   pooled.log_cost = {stats::mean_of_groups(costs), true};
-  pooled.value = std::exp((metric.higher_is_better ? -1 : 1) * pooled.log_cost.estimate.centre);
+  pooled.value = std::exp(metric.cost_sign() * pooled.log_cost.estimate.centre);
   pooled.standard_error = pooled.value * stats::standard_error(pooled.log_cost.estimate);
   return pooled;
 }

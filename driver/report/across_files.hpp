@@ -6,7 +6,7 @@
 namespace flagcost::report {
 
 // One cell from those that the files of one label have. A failure in any of them stands.
-Cell pool(const std::vector<const Cell*>& cells, const MetricRecord& metric);
+Cell pool(const std::vector<const Cell*>& cells, const Metric& metric);
 
 // Gives `pooled` the mean of the slowdowns that `cells` have within their own files, with the
 // error between those.

@@ -11,7 +11,7 @@ struct Series {
   std::size_t column = 0;
   std::size_t origin = 0; // among those of all files
 
-  const VariantRecord& variant() const { return table->study.variants[column]; }
+  const Variant& variant() const { return table->study.variants[column]; }
   const Origin& own_origin() const {
     return table->origins[table->columns[column].origins.front()];
   }

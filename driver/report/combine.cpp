@@ -17,10 +17,10 @@ namespace {
 // A workload, and what each file has of it.
 struct Gathered {
   struct Line {
-    MetricRecord metric;
+    Metric metric;
     std::map<const Table*, const Row*> rows;
   };
-  WorkloadRecord workload;
+  Workload workload;
   std::map<const Table*, const Section*> sections;
   std::vector<Line> lines;
 };
@@ -29,19 +29,21 @@ std::vector<Gathered> gather(const std::vector<Table>& tables) {
   std::vector<Gathered> all;
   std::map<std::string, std::size_t> workloads;
   std::set<std::tuple<std::size_t, std::string, std::string>> names;
-  std::map<std::tuple<std::size_t, std::string, std::string, bool>, std::size_t> rows;
+  std::map<std::tuple<std::size_t, std::string, std::string, Better>, std::size_t> rows;
   for (const auto& table : tables) {
     for (const auto& section : table.sections) {
       const std::size_t index = workloads.emplace(section.workload.name, all.size()).first->second;
       Gathered& gathered =
           index == all.size() ? all.emplace_back(Gathered{section.workload}) : all[index];
       gathered.sections[&table] = &section;
-      gathered.workload.output_checked =
-          gathered.workload.output_checked && section.workload.output_checked;
+      if (!section.workload.check.checks_anything()) {
+        gathered.workload.check = section.workload.check;
+      }
       for (const auto& row : section.rows) {
-        const auto& [name, unit, higher_is_better] = row.metric;
+        const std::string& name = row.metric.name;
+        const std::string& unit = row.metric.unit;
         const auto [line, is_new] = rows.emplace(
-            std::tuple(index, row.identity.empty() ? name : row.identity, unit, higher_is_better),
+            std::tuple(index, row.identity.empty() ? name : row.identity, unit, row.metric.better),
             gathered.lines.size());
         if (is_new) {
           gathered.lines.push_back({row.metric});
@@ -158,7 +160,7 @@ private:
 // What all files agree on.
 Table frame_of(const std::vector<Table>& tables) {
   Table frame{.finished = true};
-  StudyRecord& study = frame.study;
+  Study& study = frame.study;
   study = {.started = tables.front().study.started,
            .program_version = tables.front().study.program_version,
            .settings = tables.front().study.settings};
@@ -184,10 +186,10 @@ Table frame_of(const std::vector<Table>& tables) {
 }
 
 void add_column(Table& table, const Placement& placement) {
-  VariantRecord variant = placement.series.front().variant();
+  Variant variant = placement.series.front().variant();
   variant.name = placement.name();
   variant.baseline = placement.baseline;
-  variant.role.clear();
+  variant.ablation = {};
   table.study.variants.push_back(std::move(variant));
   Column& column =
       table.columns.emplace_back(Column{placement.group, placement.title, placement.variant});

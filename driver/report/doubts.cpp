@@ -37,31 +37,31 @@ private:
 Side side_of(const Series& series, const Placement& placement, bool with_build) {
   Side side{placement.setting, series.own_origin().facts};
   if (with_build && !placement.variant.empty()) {
-    const VariantRecord& variant = series.variant();
-    Strings flags = variant.flags;
-    append(flags, variant.link_flags);
-    append(flags, variant.link_sources);
+    const Variant& variant = series.variant();
+    Strings flags = variant.flags.compile;
+    append(flags, variant.flags.link);
+    append(flags, variant.flags.link_source_labels());
     append(flags, variant.settings);
     side.facts["flags"] = quote_words(flags);
-    side.facts["compiler"] = variant.compiler;
-    side.facts["assembler"] = variant.assembler;
+    side.facts["compiler"] = variant.tools.compiler;
+    side.facts["assembler"] = variant.tools.assembler;
   }
   return side;
 }
 
 void doubt_workloads(const Table& own, const Table& other, const std::string& names,
                      Doubts& doubts) {
-  std::map<std::string_view, const WorkloadRecord*> others;
+  std::map<std::string_view, const Workload*> others;
   for (const auto& workload : other.study.workloads) {
     others[workload.name] = &workload;
   }
   for (const auto& workload : own.study.workloads) {
     const auto found = others.find(workload.name);
-    if (found == others.end() || workload.source_sha256.empty() ||
-        found->second->source_sha256.empty()) {
+    if (found == others.end() || workload.provenance.source_sha256.empty() ||
+        found->second->provenance.source_sha256.empty()) {
       continue;
     }
-    if (workload.source_sha256 != found->second->source_sha256) {
+    if (workload.provenance.source_sha256 != found->second->provenance.source_sha256) {
       doubts.add(workload.name, fmt::format("the workload's version differs between {}, so its "
                                             "rows may not compare the same work",
                                             names));
@@ -97,11 +97,11 @@ std::string doubt_about_label(const std::string& label, const Facts& machine) {
                            join(claimed, " "), parameters->second);
 }
 
-Strings doubts_about(const StudyRecord& study) {
+Strings doubts_about(const Study& study) {
   Doubts doubts;
   for (const auto& workload : study.workloads) {
     Strings facts;
-    for (const auto& [name, value] : workload.node_facts) {
+    for (const auto& [name, value] : workload.provenance.node_facts) {
       facts.push_back(fmt::format("{} ({})", name, value));
     }
     if (!facts.empty()) {

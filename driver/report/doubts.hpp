@@ -9,7 +9,7 @@ namespace flagcost::report {
 std::string doubt_about_label(const std::string& label, const Facts& machine);
 
 // That, and workloads that were measured on nodes unlike the study's first.
-Strings doubts_about(const StudyRecord& study);
+Strings doubts_about(const Study& study);
 
 // What differs between the columns of a machine although their labels do not say so.
 Strings doubts_about(const std::vector<Placement>& placements, const std::vector<Origin>& origins);

@@ -2,7 +2,7 @@
 
 #include "report/doubts.hpp"
 #include "report/geomean.hpp"
-#include "store/pairs.hpp"
+#include "stats/rounds.hpp"
 #include "support/error.hpp"
 
 #include <algorithm>
@@ -12,8 +12,8 @@ namespace flagcost::report {
 namespace {
 
 void set_value(Cell& cell, const std::vector<const RunRecord*>& runs, std::size_t metric,
-               bool higher_is_better) {
-  const double sign = higher_is_better ? -1 : 1;
+               double sign) {
+
   std::vector<stats::LogRatio> costs;
   for (const auto* run : runs) {
     const auto [value, step] = run->samples.at(metric);
@@ -33,10 +33,10 @@ void set_value(Cell& cell, const std::vector<const RunRecord*>& runs, std::size_
 // Makes the cells of one workload.
 class SectionMaker {
 public:
-  SectionMaker(const Results& results, const WorkloadRecord& workload, const Rounds& rounds)
+  SectionMaker(const Results& results, const Workload& workload, const stats::Rounds& rounds)
       : _results(results), _workload(workload), _rounds(rounds) {}
 
-  Section make(const std::vector<VariantRecord>& variants) const {
+  Section make(const std::vector<Variant>& variants) const {
     Section section{.workload = _workload};
     for (const auto& metric : _workload.metrics) {
       section.rows.push_back({.metric = metric});
@@ -54,7 +54,7 @@ private:
   }
 
   const std::string& ran_with(const std::string& variant) const {
-    return std::ranges::find(_results.study.variants, variant, &VariantRecord::name)->baseline;
+    return std::ranges::find(_results.study.variants, variant, &Variant::name)->baseline;
   }
 
   // An identical build was not run: its samples are those of the baseline that it was run with.
@@ -63,7 +63,7 @@ private:
   }
 
   // The rounds that compare the two, and with which sign each set of them counts.
-  using Paths = std::vector<std::pair<std::vector<Rounds::Pair>, double>>;
+  using Paths = std::vector<std::pair<std::vector<stats::Rounds::Pair>, double>>;
   Paths paths_between(const std::string& variant, const std::string& baseline) const {
     if (variant == baseline) {
       return {};
@@ -85,13 +85,13 @@ private:
   // runs on their own are shown where there are any.
   std::vector<const RunRecord*> shown_runs(const std::string& variant) const {
     auto runs = _rounds.runs_of(variant);
-    if (std::ranges::count(runs, Method::alternate, &RunRecord::method) > 0) {
-      std::erase_if(runs, [](const RunRecord* run) { return run->method != Method::alternate; });
+    if (std::ranges::count(runs, MethodId::alternate, &RunRecord::method) > 0) {
+      std::erase_if(runs, [](const RunRecord* run) { return run->method != MethodId::alternate; });
     }
     return runs;
   }
 
-  BuildSummary summary_of(const VariantRecord& variant) const {
+  BuildSummary summary_of(const Variant& variant) const {
     BuildSummary summary{.record = build(variant.name)};
     if (const Coverage* weakest = weakest_coverage(summary.record)) {
       summary.audit = weakest->verdict;
@@ -103,7 +103,7 @@ private:
     return summary;
   }
 
-  std::optional<Cell> failure_of(const VariantRecord& variant) const {
+  std::optional<Cell> failure_of(const Variant& variant) const {
     if (const BuildRecord own = build(variant.name); own.status != Status::ok) {
       return Cell{.status = own.status, .reason = own.reason};
     }
@@ -118,7 +118,7 @@ private:
     return std::nullopt;
   }
 
-  void add_cells(std::vector<Row>& rows, const VariantRecord& variant) const {
+  void add_cells(std::vector<Row>& rows, const Variant& variant) const {
     if (const auto failure = failure_of(variant)) {
       for (auto& row : rows) {
         row.cells.push_back(*failure);
@@ -130,31 +130,31 @@ private:
     const Paths paths = paths_between(measured, measured_as(variant.baseline));
     for (std::size_t metric = 0; metric < rows.size(); ++metric) {
       Cell& cell = rows[metric].cells.emplace_back(Cell{.status = Status::ok});
-      set_value(cell, runs, metric, rows[metric].metric.higher_is_better);
+      set_value(cell, runs, metric, rows[metric].metric.cost_sign());
       std::vector<Term> terms;
       for (const auto& [pairs, sign] : paths) {
-        terms.push_back(
-            {stats::scaled(stats::estimate_log_ratio(log_ratios(pairs, _workload, metric)), sign)});
+        terms.push_back({stats::scaled(
+            stats::estimate_log_ratio(stats::log_ratios(pairs, _workload, metric)), sign)});
       }
       cell.compare(std::move(terms), _results.study.settings.precision);
       if (paths.empty() && measured != variant.name) {
         cell.samples.clear();
-        cell.method = Method::automatic;
+        cell.method = MethodId::automatic;
       }
     }
   }
 
   const Results& _results;
-  const WorkloadRecord& _workload;
-  const Rounds& _rounds;
+  const Workload& _workload;
+  const stats::Rounds& _rounds;
 };
 
 // Makes `name` the first column, and the baseline of every variant that shares its own.
-void rebase(std::vector<VariantRecord>& variants, const std::string& name) {
-  const auto chosen = std::ranges::find(variants, name, &VariantRecord::name);
+void rebase(std::vector<Variant>& variants, const std::string& name) {
+  const auto chosen = std::ranges::find(variants, name, &Variant::name);
   if (chosen == variants.end()) {
     Strings names;
-    std::ranges::transform(variants, std::back_inserter(names), &VariantRecord::name);
+    std::ranges::transform(variants, std::back_inserter(names), &Variant::name);
     fail("--baseline: there is no variant '{}'; {}", name, suggestion(name, names));
   }
   const std::string former = chosen->baseline;
@@ -172,7 +172,7 @@ Table make_table(const Results& results, const std::string& baseline) {
   if (!baseline.empty()) {
     rebase(table.study.variants, baseline);
   }
-  const StudyRecord& study = results.study;
+  const Study& study = results.study;
   table.origins = {{.name = study.label.empty() ? study.name : study.label,
                     .label = study.label,
                     .first_variant = study.variants.front().name,
@@ -182,7 +182,7 @@ Table make_table(const Results& results, const std::string& baseline) {
   for (const auto& variant : table.study.variants) {
     table.columns.push_back({.title = variant.name, .variant = variant.name, .origins = {0}});
   }
-  auto rounds = Rounds::by_workload(results.runs);
+  auto rounds = stats::Rounds::by_workload(results.runs);
   for (const auto& workload : study.workloads) {
     table.sections.push_back(
         SectionMaker(results, workload, rounds[workload.name]).make(table.study.variants));

@@ -26,8 +26,8 @@ std::vector<std::size_t> gated_columns(const Table& table) {
   std::vector<std::size_t> proposed;
   for (std::size_t column = 0; column < table.columns.size(); ++column) {
     all.push_back(column);
-    if (const std::string& role = table.study.variants[column].role;
-        role == "set" || role == "subset") {
+    if (const Role role = table.study.variants[column].ablation.role;
+        role == Role::set || role == Role::subset) {
       proposed = {column};
     }
   }
@@ -41,7 +41,7 @@ Strings over_budget(const Table& table, double budget) {
   const std::vector<std::size_t> columns = gated_columns(table);
   if (!table.sections.empty() &&
       (table.count_rows() == 0 ||
-       std::ranges::all_of(table.study.variants, &VariantRecord::is_baseline))) {
+       std::ranges::all_of(table.study.variants, &Variant::is_baseline))) {
     found.emplace_back("nothing was measured against a baseline, so nothing is shown to fit");
   }
   for (const auto& section : table.sections) {

@@ -73,7 +73,7 @@ void add_geomeans(Table& table) {
   }
 }
 
-bool geomean_rests_on(const Table& table, std::size_t column, bool (*matters)(std::string_view)) {
+bool geomean_rests_on(const Table& table, std::size_t column, bool (*matters)(AuditVerdict)) {
   return table.geomeans[column] && std::ranges::any_of(table.sections, [&](const Section& section) {
            const auto& audit = section.builds[column].audit;
            return section.in_geomean && audit && matters(*audit);

@@ -9,7 +9,7 @@ namespace flagcost::report {
 void add_geomeans(Table& table);
 
 // Whether the mean rests on a build whose audit gave a verdict that `matters`.
-bool geomean_rests_on(const Table& table, std::size_t column, bool (*matters)(std::string_view));
+bool geomean_rests_on(const Table& table, std::size_t column, bool (*matters)(AuditVerdict));
 
 // One sentence on what the mean covers, or why there is none.
 std::string geomean_note(const Table& table);

@@ -27,14 +27,15 @@ std::string vulnerabilities_of(const Facts& machine) {
   return join(affected, ", ");
 }
 
-std::string making_of(const VariantRecord& variant) {
+std::string making_of(const Variant& variant) {
   if (!variant.prebuilt.empty()) {
     return "built elsewhere: " + variant.prebuilt;
   }
-  std::string text = variant.flags.empty() ? "no added flags" : quote_words(variant.flags);
-  if (!variant.link_flags.empty() || !variant.link_sources.empty()) {
-    Strings linked = variant.link_sources;
-    linked.insert(linked.begin(), quote_words(variant.link_flags));
+  std::string text =
+      variant.flags.compile.empty() ? "no added flags" : quote_words(variant.flags.compile);
+  if (!variant.flags.link.empty() || !variant.flags.link_sources.empty()) {
+    Strings linked = variant.flags.link_source_labels();
+    linked.insert(linked.begin(), quote_words(variant.flags.link));
     text += "; linked with " + join(linked, " ");
   }
   return variant.settings.empty() ? text : text + "; run with " + join(variant.settings, ", ");
@@ -70,24 +71,25 @@ Labelled describe_machine(const Facts& machine) {
 
 Labelled describe_system(const Table& table) {
   constexpr std::size_t most_sources = 20;
-  const StudyRecord& study = table.study;
+  const Study& study = table.study;
   Labelled lines = describe_machine(study.machine);
   Strings tools{study.machine.contains("compiler") ? study.machine.at("compiler") : ""};
   for (const auto& variant : study.variants) {
-    append_new(tools, {variant.compiler, variant.assembler});
+    append_new(tools, {variant.tools.compiler, variant.tools.assembler});
   }
   std::erase(tools, "");
   Strings sources;
   std::map<std::string, Strings> nodes;
   for (const auto& section : table.sections) {
-    const WorkloadRecord& workload = section.workload;
-    if (!workload.source.empty()) {
-      sources.push_back(fmt::format("{}: {}", workload.name, workload.source));
-      sources.back() +=
-          workload.recipe.empty() ? "" : fmt::format(" ({:.12})", workload.source_sha256);
+    const Workload& workload = section.workload;
+    if (!workload.provenance.source.empty()) {
+      sources.push_back(fmt::format("{}: {}", workload.name, workload.provenance.source));
+      sources.back() += workload.recipe.empty()
+                            ? ""
+                            : fmt::format(" ({:.12})", workload.provenance.source_sha256);
     }
-    if (!workload.node.empty() && table.origins.size() == 1) {
-      nodes[workload.node].push_back(workload.name);
+    if (!workload.provenance.node.empty() && table.origins.size() == 1) {
+      nodes[workload.provenance.node].push_back(workload.name);
     }
   }
   if (sources.size() > most_sources) {
@@ -114,14 +116,14 @@ Labelled describe_variants(const Table& table) {
   std::map<std::string, Strings> imported; // by the environment that they were run in
   for (const Group& group : groups_of(table)) {
     for (std::size_t column = group.first; column < group.end; ++column) {
-      const VariantRecord& variant = table.study.variants[column];
+      const Variant& variant = table.study.variants[column];
       if (table.is_imported(column)) {
         imported[variant.description].push_back(variant.name);
         continue;
       }
       std::pair line{table.columns[column].variant, making_of(variant)};
       if (const std::size_t baseline = table.baseline_of(column); baseline != group.first) {
-        line.second += baseline == column ? "; by " + variant.compiler
+        line.second += baseline == column ? "; by " + variant.tools.compiler
                                           : "; against " + table.columns[baseline].title;
       }
       if (std::ranges::count(lines, line) == 0) {
@@ -141,7 +143,7 @@ Labelled describe_variants(const Table& table) {
 }
 
 std::string title_of(const Table& table) {
-  const StudyRecord& study = table.study;
+  const Study& study = table.study;
   return fmt::format("flagcost {}: study {}{}, {}", study.program_version, study.name,
                      study.label.empty() ? "" : " (" + study.label + ")", study.started);
 }

@@ -18,7 +18,7 @@ Json or_null(const std::optional<Value>& value) {
 Json json_of(const Slowdown& slowdown) {
   return {{"slowdown", slowdown.ratio},
           {"ci", or_null(slowdown.interval)},
-          {"verdict", stats::name_of(slowdown.verdict)}};
+          {"verdict", name_of(slowdown.verdict)}};
 }
 
 Json json_of(const std::optional<Slowdown>& slowdown) {
@@ -32,7 +32,7 @@ Json json_of(const Cell& cell, const BuildSummary& build, bool imported) {
     json["se"] = or_null(cell.standard_error);
     json["n"] = cell.samples.size();
     json["samples"] = cell.samples;
-    json["method"] = cell.method == Method::automatic ? Json() : Json(name_of(cell.method));
+    json["method"] = cell.method == MethodId::automatic ? Json() : Json(name_of(cell.method));
   }
   if (cell.is_compared()) {
     json.update(json_of(*cell.slowdown));
@@ -40,7 +40,7 @@ Json json_of(const Cell& cell, const BuildSummary& build, bool imported) {
   } else {
     json["reason"] = cell.reason;
   }
-  json["audit"] = or_null(build.audit);
+  json["audit"] = build.audit ? Json(name_of(*build.audit)) : Json();
   json["audited"] = !imported && !build.record.programs.empty();
   return json;
 }
@@ -54,7 +54,7 @@ Json json_of(const Coverage& coverage) {
       sites.back().update({{"file", site.file}, {"line", site.line}});
     }
   }
-  return {{"verdict", coverage.verdict},
+  return {{"verdict", name_of(coverage.verdict)},
           {"protected", coverage.protected_sites},
           {"total", coverage.total_sites},
           {"note", coverage.note},
@@ -85,18 +85,18 @@ Json json_of(const BuildSummary& build) {
           {"survey", json_of(record.survey)}};
 }
 
-Json json_of(const VariantRecord& variant, const Column& column) {
+Json json_of(const Variant& variant, const Column& column) {
   return {{"name", variant.name},
           {"machine", column.group},
           {"title", column.title},
           {"origins", column.origins},
           {"baseline", variant.baseline},
-          {"compiler", variant.compiler},
-          {"assembler", variant.assembler},
-          {"linker", variant.linker},
-          {"flags", variant.flags},
-          {"link_flags", variant.link_flags},
-          {"link_sources", variant.link_sources},
+          {"compiler", variant.tools.compiler},
+          {"assembler", variant.tools.assembler},
+          {"linker", variant.tools.linker},
+          {"flags", variant.flags.compile},
+          {"link_flags", variant.flags.link},
+          {"link_sources", variant.flags.link_source_labels()},
           {"mitigations", variant.mitigations},
           {"settings", variant.settings},
           {"prebuilt", variant.prebuilt}};
@@ -141,10 +141,10 @@ void add_section(Json& json, const Section& section, const Table& table) {
     }
   }
   json["workloads"].push_back({{"name", section.workload.name},
-                               {"source", section.workload.source},
-                               {"source_sha256", section.workload.source_sha256},
-                               {"output_checked", section.workload.output_checked},
-                               {"node", section.workload.node},
+                               {"source", section.workload.provenance.source},
+                               {"source_sha256", section.workload.provenance.source_sha256},
+                               {"output_checked", section.workload.check.checks_anything()},
+                               {"node", section.workload.provenance.node},
                                {"builds", std::move(builds)}});
   for (const auto& row : section.rows) {
     Json cells = Json::object();
@@ -155,7 +155,7 @@ void add_section(Json& json, const Section& section, const Table& table) {
     json["rows"].push_back({{"workload", section.workload.name},
                             {"metric", row.metric.name},
                             {"unit", row.metric.unit},
-                            {"better", row.metric.higher_is_better ? "higher" : "lower"},
+                            {"better", name_of(row.metric.better)},
                             {"cells", std::move(cells)}});
   }
 }
@@ -163,7 +163,7 @@ void add_section(Json& json, const Section& section, const Table& table) {
 } // namespace
 
 std::string to_json(const Table& table) {
-  const StudyRecord& study = table.study;
+  const Study& study = table.study;
   Json json{{"format", 1},
             {"study", study.name},
             {"label", study.label},

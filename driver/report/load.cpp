@@ -14,7 +14,7 @@ namespace {
 
 // The variant that a name like `retpoline` or `label/retpoline` means in this file, or empty. Made
 // the file's own baseline, it keeps its pairs.
-std::string variant_meant(const std::string& baseline, const StudyRecord& study) {
+std::string variant_meant(const std::string& baseline, const Study& study) {
   for (const auto& variant : study.variants) {
     if (baseline == variant.name || baseline.ends_with("/" + variant.name)) {
       return variant.name;

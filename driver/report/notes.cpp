@@ -78,16 +78,16 @@ void remark_on(const Table& table, const Section& section, std::size_t column, R
     return;
   }
   for (const auto& coverage : build.coverage) {
-    if (coverage.verdict == "partial") {
+    if (coverage.verdict == AuditVerdict::partial) {
       remarks.add(build, gap_in(coverage));
-    } else if (coverage.verdict == "unverifiable") {
+    } else if (coverage.verdict == AuditVerdict::unverifiable) {
       remarks.add(build, fmt::format("{} is unverifiable: {}", coverage.mitigation, coverage.note));
     }
   }
   for (const auto& note : build.notes) {
     remarks.add(build, note);
   }
-  if (!section.workload.output_checked && !section.rows.empty()) {
+  if (!section.workload.check.checks_anything() && !section.rows.empty()) {
     remarks.add(build, "the output was not checked");
   }
 }
@@ -108,14 +108,15 @@ bool is_small_difference(const Comparison& compared) {
 
 bool is_understated(const Comparison& compared) {
   constexpr double large = 1.1;
-  return compared.cell.basis == Basis::paired && compared.cell.method == Method::lockstep &&
+  return compared.cell.basis == Basis::paired && compared.cell.method == MethodId::lockstep &&
          compared.cell.slowdown->ratio > large;
 }
 
 bool mixes_methods(const Comparison& compared) {
   return compared.cell.log_ratio.size() > 1 && compared.cell.basis != Basis::paired &&
          compared.cell.method != compared.baseline.method &&
-         (compared.cell.method == Method::lockstep || compared.baseline.method == Method::lockstep);
+         (compared.cell.method == MethodId::lockstep ||
+          compared.baseline.method == MethodId::lockstep);
 }
 
 bool any_comparison(const Table& table, const auto& holds) {

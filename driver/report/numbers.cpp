@@ -41,8 +41,8 @@ std::string format_slowdown(const Slowdown& slowdown) {
 }
 
 std::string format_coverage(const Coverage& coverage) {
-  if (coverage.verdict != "partial" || coverage.total_sites == 0) {
-    return coverage.verdict;
+  if (coverage.verdict != AuditVerdict::partial || coverage.total_sites == 0) {
+    return std::string(name_of(coverage.verdict));
   }
   return fmt::format("partial {}%", coverage.protected_sites * 100 / coverage.total_sites);
 }

@@ -34,11 +34,6 @@ bool differs(const Slowdown& slowdown) {
   return slowdown.verdict == stats::Verdict::slower || slowdown.verdict == stats::Verdict::faster;
 }
 
-std::string_view name_of(Basis basis) {
-  constexpr std::array names{"paired", "unpaired", "repeated"};
-  return names.at(static_cast<std::size_t>(basis));
-}
-
 std::vector<Failure> failures_of(const Section& section, std::size_t column) {
   std::vector<Failure> failures;
   const auto add = [&](const Failure& failure) {
@@ -75,13 +70,14 @@ std::string row_name(const Section& section, const Row& row) {
   return section.workload.name + ": " + row.metric.name;
 }
 
-bool is_doubtful(std::string_view audit_verdict) {
-  return audit_verdict != "full" && audit_verdict != "no-sites";
+bool is_doubtful(AuditVerdict verdict) {
+  return verdict != AuditVerdict::full && verdict != AuditVerdict::no_sites;
 }
 
 const Coverage* weakest_coverage(const BuildRecord& build) {
   const auto strength = [](const Coverage& coverage) {
-    static const Strings order{"absent", "partial", "unverifiable", "full", "no-sites"};
+    using enum AuditVerdict;
+    constexpr std::array order{absent, partial, unverifiable, full, no_sites};
     return std::pair(std::ranges::find(order, coverage.verdict) - order.begin(),
                      static_cast<double>(coverage.protected_sites) /
                          static_cast<double>(std::max<std::uint64_t>(coverage.total_sites, 1)));
@@ -92,7 +88,7 @@ const Coverage* weakest_coverage(const BuildRecord& build) {
 
 std::size_t Table::baseline_of(std::size_t column) const {
   const auto found =
-      std::ranges::find(study.variants, study.variants[column].baseline, &VariantRecord::name);
+      std::ranges::find(study.variants, study.variants[column].baseline, &Variant::name);
   return static_cast<std::size_t>(found - study.variants.begin());
 }
 

@@ -1,7 +1,7 @@
 #pragma once
 
+#include "model/results.hpp"
 #include "stats/verdict.hpp"
-#include "store/results.hpp"
 
 // The one model that every format prints. All its text is foreign, and a format must escape it.
 namespace flagcost::report {
@@ -19,6 +19,10 @@ enum class Basis : std::uint8_t {
   repeated, // the spread between several files of one label
 };
 
+constexpr auto enum_names(Basis /*type*/) {
+  return std::array{"paired", "unpaired", "repeated"};
+}
+
 // One of the independent estimates whose sum is a log ratio.
 struct Term {
   stats::Estimate estimate;
@@ -33,8 +37,8 @@ struct Cell {
   double value = 0; // above zero
   std::optional<double> standard_error;
   std::vector<double> samples; // none for an identical build, which shows its baseline's value
-  Method method = Method::automatic; // stays so where it is not known
-  std::optional<Slowdown> slowdown;  // none if only another file could have given the baseline
+  MethodId method = MethodId::automatic; // stays so where it is not known
+  std::optional<Slowdown> slowdown;      // none if only another file could have given the baseline
   Basis basis = Basis::paired;
   std::vector<Term> log_ratio; // none for a baseline or an identical build
   Term log_cost;               // for comparisons without pairs; higher is worse
@@ -46,7 +50,7 @@ struct Cell {
 
 // Within a column, rows of one workload may differ in status.
 struct Row {
-  MetricRecord metric;     // the unit may be empty
+  Metric metric;           // the unit may be empty
   std::vector<Cell> cells; // one per column
   std::string identity; // if its name is not what finds it in another file: its test and arguments
 };
@@ -54,7 +58,7 @@ struct Row {
 // Sizes and times are 0 where they are not known.
 struct BuildSummary {
   BuildRecord record;
-  std::optional<std::string> audit;  // the weakest verdict among the promised mitigations
+  std::optional<AuditVerdict> audit; // the weakest verdict among the promised mitigations
   std::optional<double> code_growth; // ratio to the baseline
   std::int64_t peak_kib = 0;
   bool absent = false; // its file does not have the workload
@@ -63,7 +67,7 @@ struct BuildSummary {
 };
 
 struct Section {
-  WorkloadRecord workload; // `rows` says which of its metrics are shown, and in which order
+  Workload workload; // `rows` says which of its metrics are shown, and in which order
   std::vector<BuildSummary> builds; // one per column
   std::vector<Row> rows;            // none if it was only built and audited
   bool in_geomean = false;
@@ -93,7 +97,7 @@ struct Column {
 struct Table {
   // `study.variants` has one record per column, under a unique name, with the name of the column
   // that it is compared with. There may be several baselines; the first column is one.
-  StudyRecord study;
+  Study study;
   std::vector<Column> columns;
   std::vector<Origin> origins; // at least one
   bool finished = false;
@@ -138,10 +142,9 @@ std::string row_name(const Section& section, const Row& row);
 Slowdown slowdown_of(const stats::Interval& log_ratio, double precision);
 // Whether the interval excludes 1.
 bool differs(const Slowdown& slowdown);
-std::string_view name_of(Basis basis);
 
 // Whether a promised mitigation is not shown to be wholly there.
-bool is_doubtful(std::string_view audit_verdict);
+bool is_doubtful(AuditVerdict verdict);
 
 // The promised mitigation that is least well covered, if any is promised.
 const Coverage* weakest_coverage(const BuildRecord& build);

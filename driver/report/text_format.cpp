@@ -83,8 +83,8 @@ private:
       return cell.status == Status::ok ? Entry{format_value(cell.value, cell.standard_error)}
                                        : Entry{std::string(name_of(cell.status)), Colour::yellow};
     });
-    const std::string unit =
-        fmt::format("  {} {}", row.metric.higher_is_better ? "↑" : "↓", printable(row.metric.unit));
+    const std::string unit = fmt::format("  {} {}", row.metric.better == Better::higher ? "↑" : "↓",
+                                         printable(row.metric.unit));
     add_line({unit, Colour::dim}, [&](std::size_t column) {
       const Cell& cell = row.cells[column];
       if (cell.status != Status::ok || _variants[column].is_baseline()) {
@@ -107,8 +107,8 @@ private:
       }
     }
     add_detail("method", [&](std::size_t column) {
-      const Method method = section.rows.front().cells[column].method;
-      return Entry{method == Method::automatic ? "" : std::string(name_of(method)), Colour::dim};
+      const MethodId method = section.rows.front().cells[column].method;
+      return Entry{method == MethodId::automatic ? "" : std::string(name_of(method)), Colour::dim};
     });
     add_detail("audit", [&](std::size_t column) {
       const auto& audit = section.builds[column].audit;
@@ -138,7 +138,7 @@ private:
     });
     add_detail("audit", [&](std::size_t column) {
       const bool partial = geomean_rests_on(
-          _table, column, [](std::string_view verdict) { return verdict == "partial"; });
+          _table, column, [](AuditVerdict verdict) { return verdict == AuditVerdict::partial; });
       return Entry{partial ? "partial" : "", Colour::yellow};
     });
   }
@@ -164,7 +164,7 @@ private:
   }
 
   const Table& _table;
-  const std::vector<VariantRecord>& _variants;
+  const std::vector<Variant>& _variants;
   std::vector<Line> _lines;
 };
 

@@ -83,7 +83,8 @@ Estimate mean_of_groups(std::span<const Estimate> groups) {
     noise += std::max(sum_of_squares(group.errors), group.least_error * group.least_error);
   }
   Estimate estimate = plain_mean(centres);
-  // A few groups can agree by chance, and the stopping rule would wait for just that.
+  // A few groups can agree by chance, and the stopping rule would stop at just such a moment. So
+  // the error has a floor.
   estimate.least_error = std::sqrt(noise) / static_cast<double>(centres.size());
   estimate.in_time_order = false;
   return estimate;
@@ -102,10 +103,11 @@ Estimate estimate_log_ratio(std::span<const LogRatio> rounds) {
     layouts.push_back(trimmed_mean(values));
   }
   Estimate estimate = mean_of_groups(layouts);
-  // Noise wider than the printed step averages the rounding out; ties do not.
+  // Noise that is wider than the printed step averages the rounding out. If values tie, it does
+  // not.
   const double spread = std::sqrt(sum_of_squares(estimate.errors) * (estimate.freedom + 1));
   if (spread < resolution) {
-    // Two uniform rounding errors.
+    // This is the standard deviation of the difference of two uniform rounding errors.
     estimate.least_error = std::max(estimate.least_error, resolution / std::sqrt(6.0));
   }
   return estimate;

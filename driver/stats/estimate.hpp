@@ -8,7 +8,7 @@
 // The estimator and its intervals. docs/method.md gives the reasoning.
 namespace flagcost::stats {
 
-// One round's log of (variant's cost / baseline's cost).
+// The logarithm of a variant's cost divided by its baseline's, in one round.
 struct LogRatio {
   double value = 0;
   unsigned layout = 0;
@@ -17,10 +17,10 @@ struct LogRatio {
 
 struct Estimate {
   double centre = 0;
-  // Each independent unit's (round's or layout's) part in the error, in order: the squares add up
-  // to the variance. Keeping them apart lets rows from the same runs be averaged correctly.
+  // The error that each independent unit, a round or a layout, contributes. Their squares add up to
+  // the variance. They are kept apart so that rows from the same runs can be averaged correctly.
   std::vector<double> errors;
-  double freedom = 0;     // degrees of freedom; 0: the data allow no interval
+  double freedom = 0;     // degrees of freedom; if 0, the data allow no interval
   double least_error = 0; // the standard error that is left however well the units agree
   bool in_time_order = true;
 };
@@ -39,7 +39,8 @@ Estimate plain_mean(std::span<const double> values);
 // to be below the noise within them.
 Estimate mean_of_groups(std::span<const Estimate> groups);
 
-// The trimmed mean; with several layouts, the mean of theirs, with the error between them.
+// The trimmed mean of the rounds. With several layouts, it is the mean of each layout's trimmed
+// mean, with the error between the layouts.
 Estimate estimate_log_ratio(std::span<const LogRatio> rounds);
 
 // The mean of estimates that come from the same rounds, such as the rows of one workload.
@@ -50,7 +51,7 @@ Estimate scaled(Estimate estimate, double factor);
 double standard_error(const Estimate& estimate);
 Interval interval(const Estimate& estimate);
 
-// Of estimates from separate runs, such as those of different workloads.
+// The interval for a sum of estimates from separate runs, such as those of different workloads.
 Interval sum_of_independent(std::span<const Estimate> estimates);
 
 double median(std::vector<double> values);

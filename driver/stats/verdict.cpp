@@ -1,15 +1,9 @@
 #include "stats/verdict.hpp"
 
 #include <algorithm>
-#include <array>
 #include <cmath>
 
 namespace flagcost::stats {
-
-std::string_view name_of(Verdict verdict) {
-  constexpr std::array names{"slower", "faster", "same", "identical", "unresolved"};
-  return names.at(static_cast<std::size_t>(verdict));
-}
 
 Verdict verdict_of(const Interval& log_ratio, double precision) {
   if (!log_ratio.half_width) {

@@ -20,16 +20,16 @@ std::string Database::Row::text(int column) const {
 }
 
 Database::Database(const fs::path& path, Access access) {
-  constexpr int patience_ms = 30'000;
+  constexpr int busy_timeout_ms = 30'000;
   sqlite3* connection = nullptr;
-  // Absolute, so that no name is taken for ":memory:" or a URI.
+  // The path is made absolute, so that SQLite cannot take it for ":memory:" or a URI.
   const int code = sqlite3_open_v2(
       fs::absolute(path).c_str(), &connection,
       SQLITE_OPEN_NOMUTEX | (access == Access::read ? SQLITE_OPEN_READONLY : SQLITE_OPEN_READWRITE),
       nullptr);
   _connection.reset(connection, sqlite3_close);
   check(code);
-  sqlite3_busy_timeout(connection, patience_ms);
+  sqlite3_busy_timeout(connection, busy_timeout_ms);
 }
 
 void Database::check(int code) const {

@@ -13,8 +13,8 @@ struct sqlite3_stmt;
 
 namespace flagcost {
 
-// The little of SQLite that the result file needs. Failures throw Error with SQLite's words.
-// One thread at a time may use it.
+// A thin wrapper of the few SQLite calls that the result file needs. A failure throws Error with
+// SQLite's message. Only one thread at a time may use it.
 class Database {
 public:
   enum class Access : std::uint8_t { read, write };
@@ -35,20 +35,21 @@ public:
   Database(const fs::path& path, Access access);
 
   void run_script(const std::string& statements);
-  // One statement, with its `?` bound to `values`. It is compiled once.
+  // Runs one statement, with each `?` bound to the next of `values`. It is compiled only once.
   void run(const char* statement, const std::vector<Value>& values,
            const std::function<void(const Row&)>& on_row = {});
   std::int64_t integer(const char* query);
-  // The id of the row that was inserted last.
+  // Returns the id of the row that was inserted last.
   std::int64_t last_row() const;
-  // All of the changes or none.
+  // Commits all of the changes, or none if one of them throws.
   void transact(const std::function<void()>& changes);
 
 private:
   void check(int code) const;
 
   std::shared_ptr<sqlite3> _connection;
-  std::map<std::string, std::shared_ptr<sqlite3_stmt>, std::less<>> _statements; // end before it
+  // These come after the connection, so that they are finalised before it is closed.
+  std::map<std::string, std::shared_ptr<sqlite3_stmt>, std::less<>> _statements;
 };
 
 } // namespace flagcost

@@ -1,52 +1,56 @@
 #include "store/documents.hpp"
 
-#include "support/error.hpp"
+#include "store/migrations.hpp"
 
 #include <nlohmann/json.hpp>
 
+// Enums are stored by name, so that their values may be reordered.
+template <flagcost::NamedEnum Enum>
+struct nlohmann::adl_serializer<Enum> {
+  static void to_json(json& stored, Enum value) { stored = flagcost::name_of(value); }
+  static void from_json(const json& stored, Enum& value) {
+    value = flagcost::from_name<Enum>(stored.get<std::string>());
+  }
+};
+
 namespace flagcost {
 
-// nlohmann-json finds these by argument-dependent lookup.
-static void to_json(nlohmann::json& json, Status status) {
-  json = name_of(status);
-}
-static void to_json(nlohmann::json& json, Method method) {
-  json = name_of(method);
-}
-static void from_json(const nlohmann::json& json, Status& status) {
-  from_name(json.get<std::string>(), status);
-}
-static void from_json(const nlohmann::json& json, Method& method) {
-  from_name(json.get<std::string>(), method);
-}
+#define STORED NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_WITH_DEFAULT
 
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(MeasureSettings, precision, max_seconds, runs, timeout_seconds,
-                                   method, layouts, seed)
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(VariantRecord, name, description, baseline, compiler, assembler,
-                                   linker, flags, link_flags, link_sources, mitigations, settings,
-                                   prebuilt, requested, recipe, compiler_path, link_texts, role,
-                                   part)
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(MetricRecord, name, unit, higher_is_better)
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(WorkloadRecord, name, description, metrics, output_checked,
-                                   source, source_sha256, recipe, definition, node, node_facts)
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Shard, number, count, workloads, plan_sha256)
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(StudyRecord, name, label, recipe, started, program_version,
-                                   command_line, cache, settings, machine, variants, workloads,
-                                   shard)
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(UnprotectedSite, function, address, file, line, reason)
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Coverage, mitigation, verdict, protected_sites, total_sites,
-                                   note, unprotected)
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(BuildRecord, workload, variant, status, reason, identical,
-                                   method, build_seconds, code_bytes, programs_sha256, code_sha256,
-                                   programs, unhardened_libraries, coverage, survey, notes)
+STORED(Tools, compiler, assembler, linker, compiler_path)
+STORED(LinkSource, label, path, text)
+STORED(Flags, compile, link, link_sources)
+STORED(AblationRole, role, parts)
+STORED(Variant, name, description, recipe, baseline, tools, flags, mitigations, settings, prebuilt,
+       requested, ablation)
 
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(SourceSite, file, line, column, kind, detail, text, share,
-                                   advice)
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(FunctionCost, name, kind, share, share_error, baseline_seconds,
-                                   variant_seconds, sites)
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Explanation, workload, variant, baseline, sampled, summary,
-                                   baseline_seconds, variant_seconds, functions, unprotected,
-                                   files_parsed, files_failed, notes)
+STORED(Source, path, debian, url, git, revision, sha256, recipe_file)
+STORED(BuildSteps, script, test, copy_to, installed_in, packages)
+STORED(Server, start, ready)
+STORED(RunSteps, input, setup, server, script, in_build_folder, folder, recipe_folder, cpus)
+STORED(Parameter, name, values)
+STORED(Metric, name, unit, better, pattern, cpu_clock, on_request)
+STORED(OutputCheck, whole_stdout, pattern, files, script)
+STORED(Provenance, source, source_sha256, node, node_facts)
+STORED(Workload, name, description, recipe, source, build, run, parameters, metrics, check,
+       provenance)
+
+STORED(MeasureSettings, precision, max_seconds, runs, timeout_seconds, method, layouts, seed)
+STORED(Shard, number, count, workloads, plan_sha256)
+STORED(Study, name, label, recipe, started, program_version, command_line, cache, settings, machine,
+       variants, workloads, shard)
+
+STORED(UnprotectedSite, function, address, file, line, reason)
+STORED(Coverage, mitigation, verdict, protected_sites, total_sites, note, unprotected)
+STORED(BuildRecord, workload, variant, status, reason, identical, method, build_seconds, code_bytes,
+       programs_sha256, code_sha256, programs, unhardened_libraries, coverage, survey, notes)
+
+STORED(SourceSite, file, line, column, kind, detail, text, share, advice)
+STORED(FunctionCost, name, kind, share, share_error, baseline_seconds, variant_seconds, sites)
+STORED(Explanation, workload, variant, baseline, sampled, summary, baseline_seconds,
+       variant_seconds, functions, unprotected, files_parsed, files_failed, notes)
+
+#undef STORED
 
 namespace {
 
@@ -55,16 +59,22 @@ std::string document_text(const nlohmann::json& json) {
 }
 
 template <typename Record>
-void read_document(const std::string& text, Record& record) {
+Record read_document(const std::string& document, int format = result_format) {
   try {
-    nlohmann::json::parse(text).get_to(record);
+    nlohmann::json json = nlohmann::json::parse(document);
+    if constexpr (std::is_same_v<Record, Study>) {
+      migrate_study(json, format);
+    }
+    return json.get<Record>();
   } catch (const nlohmann::json::exception& error) {
     fail("{}", error.what());
   }
 }
 
-// What must stay the same, with the lists keyed by name so that a difference can be named.
-nlohmann::json identity_of(const StudyRecord& study) {
+// The part of a study that must stay the same when it is resumed. Files may move, because hashes
+// and the recipes' texts show whether their content has changed. Variants and workloads are keyed
+// by name, so that a difference can be named.
+nlohmann::json identity_of(const Study& study) {
   nlohmann::json json = nlohmann::json::parse(to_document(study));
   for (const auto* key : {"started", "command_line", "cache"}) {
     json.erase(key);
@@ -72,15 +82,20 @@ nlohmann::json identity_of(const StudyRecord& study) {
   for (const auto* key : {"precision", "max_seconds", "runs", "timeout_seconds"}) {
     json["settings"].erase(key);
   }
-  for (const auto* list : {"variants", "workloads"}) {
-    nlohmann::json by_name = nlohmann::json::object();
-    for (auto& item : json[list]) {
-      for (const auto* place : {"definition", "compiler_path", "link_texts", "node"}) {
-        item.erase(place); // these may move; other fields show whether their content changed
-      }
-      by_name[item["name"].get<std::string>()] = item;
+  for (auto& variant : std::exchange(json["variants"], nlohmann::json::object())) {
+    const auto name = variant["name"].get<std::string>();
+    variant["tools"].erase("compiler_path");
+    for (auto& source : variant["flags"]["link_sources"]) {
+      source = nlohmann::json(source["label"]);
     }
-    json[list] = by_name;
+    json["variants"][name] = variant;
+  }
+  for (auto& workload : std::exchange(json["workloads"], nlohmann::json::object())) {
+    for (const auto* key : {"source", "build", "run"}) {
+      workload.erase(key);
+    }
+    workload["provenance"].erase("node");
+    json["workloads"][workload["name"].get<std::string>()] = workload;
   }
   return json;
 }
@@ -107,7 +122,7 @@ void add_differences(const nlohmann::json& was, const nlohmann::json& is, const 
 
 } // namespace
 
-std::string to_document(const StudyRecord& study) {
+std::string to_document(const Study& study) {
   return document_text(study);
 }
 
@@ -119,19 +134,19 @@ std::string to_document(const Explanation& explanation) {
   return document_text(explanation);
 }
 
-void from_document(const std::string& text, Explanation& explanation) {
-  read_document(text, explanation);
+Study read_study(const std::string& document, int format) {
+  return read_document<Study>(document, format);
 }
 
-void from_document(const std::string& text, StudyRecord& study) {
-  read_document(text, study);
+BuildRecord read_build(const std::string& document) {
+  return read_document<BuildRecord>(document);
 }
 
-void from_document(const std::string& text, BuildRecord& build) {
-  read_document(text, build);
+Explanation read_explanation(const std::string& document) {
+  return read_document<Explanation>(document);
 }
 
-Strings study_differences(const StudyRecord& stored, const StudyRecord& current) {
+Strings study_differences(const Study& stored, const Study& current) {
   Strings found;
   add_differences(identity_of(stored), identity_of(current), "", found);
   return found;

@@ -1,18 +1,25 @@
 #pragma once
 
-#include "store/results.hpp"
+#include "model/results.hpp"
 
-// The records that the result file keeps as JSON. Reading throws Error.
+// Converts the records that the result file keeps as JSON. A field that a document lacks gets its
+// default, and a field that this version does not know is ignored. Reading throws Error.
 namespace flagcost {
 
-std::string to_document(const StudyRecord& study);
+// The format that this program writes. docs/results.md describes it.
+constexpr int result_format = 2;
+
+std::string to_document(const Study& study);
 std::string to_document(const BuildRecord& build);
 std::string to_document(const Explanation& explanation);
-void from_document(const std::string& text, StudyRecord& study);
-void from_document(const std::string& text, BuildRecord& build);
-void from_document(const std::string& text, Explanation& explanation);
 
-// What differs, as "machine/smt was on and is now off", but for what may change on --resume.
-Strings study_differences(const StudyRecord& stored, const StudyRecord& current);
+// `format` is that of the file that the document comes from.
+Study read_study(const std::string& document, int format);
+BuildRecord read_build(const std::string& document);
+Explanation read_explanation(const std::string& document);
+
+// Lists how two studies differ, in words such as "machine/smt was on and is now off". What may
+// change when a study is resumed is left out.
+Strings study_differences(const Study& stored, const Study& current);
 
 } // namespace flagcost

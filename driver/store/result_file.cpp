@@ -15,9 +15,8 @@ constexpr std::string_view sqlite_magic = "SQLite format 3";
 constexpr std::size_t application_id_offset = 68;
 constexpr std::string_view application_id = "FLGC";
 
-constexpr std::string_view schema = R"(
+constexpr const char* schema = R"(
   PRAGMA application_id = 0x464C4743;
-  PRAGMA user_version = {};
   CREATE TABLE study (id INTEGER PRIMARY KEY, document TEXT NOT NULL, finished INTEGER NOT NULL);
   CREATE TABLE builds (workload TEXT, variant TEXT, document TEXT NOT NULL,
                        PRIMARY KEY (workload, variant));
@@ -29,9 +28,9 @@ constexpr std::string_view schema = R"(
                              PRIMARY KEY (workload, variant));
 )";
 
-void insert(Database& database, const StudyRecord& study, bool finished) {
-  database.run_script(fmt::format(schema, result_format));
-  database.run("INSERT INTO study VALUES (1, ?, ?)",
+void insert(Database& database, const Study& study, bool finished) {
+  database.run_script(fmt::format("PRAGMA user_version = {}", result_format));
+  database.run("INSERT OR REPLACE INTO study VALUES (1, ?, ?)",
                {to_document(study), std::int64_t{finished ? 1 : 0}});
 }
 
@@ -45,7 +44,7 @@ void insert(Database& database, const Explanation& explanation) {
                {explanation.workload, explanation.variant, to_document(explanation)});
 }
 
-void insert(Database& database, const RunRecord& run, const WorkloadRecord& workload) {
+void insert(Database& database, const RunRecord& run, const Workload& workload) {
   database.run("INSERT INTO runs VALUES (NULL, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
                {run.workload, run.variant, name_of(run.phase), name_of(run.method),
                 std::int64_t{run.round}, std::int64_t{run.round_size}, std::int64_t{run.layout},
@@ -58,18 +57,17 @@ void insert(Database& database, const RunRecord& run, const WorkloadRecord& work
 }
 
 RunRecord run_from(const Database::Row& row) {
-  RunRecord run{.workload = row.text(1),
-                .variant = row.text(2),
-                .round = static_cast<unsigned>(row.integer(5)),
-                .round_size = static_cast<unsigned>(row.integer(6)),
-                .layout = static_cast<unsigned>(row.integer(7)),
-                .wall_seconds = row.real(9),
-                .cpu_seconds = row.real(10),
-                .peak_kib = row.integer(11)};
-  from_name(row.text(3), run.phase);
-  from_name(row.text(4), run.method);
-  from_name(row.text(8), run.status);
-  return run;
+  return {.workload = row.text(1),
+          .variant = row.text(2),
+          .phase = from_name<Phase>(row.text(3)),
+          .method = from_name<MethodId>(row.text(4)),
+          .round = static_cast<unsigned>(row.integer(5)),
+          .round_size = static_cast<unsigned>(row.integer(6)),
+          .layout = static_cast<unsigned>(row.integer(7)),
+          .status = from_name<Status>(row.text(8)),
+          .wall_seconds = row.real(9),
+          .cpu_seconds = row.real(10),
+          .peak_kib = row.integer(11)};
 }
 
 void read_runs(Database& database, Results& results) {
@@ -103,10 +101,10 @@ void read_runs(Database& database, Results& results) {
   }
 }
 
-void check_study(const StudyRecord& study) {
+void check_study(const Study& study) {
   const bool whole =
       !study.variants.empty() && std::ranges::all_of(study.variants, [&](const auto& variant) {
-        return std::ranges::count(study.variants, variant.baseline, &VariantRecord::name) == 1;
+        return std::ranges::count(study.variants, variant.baseline, &Variant::name) == 1;
       });
   if (!whole) {
     fail("the study has no baseline");
@@ -123,18 +121,15 @@ Results read_from(Database& database, const fs::path& path) {
         return;
       }
       database.run("SELECT document, finished FROM study", {}, [&](const Database::Row& row) {
-        from_document(row.text(0), results.study);
+        results.study = read_study(row.text(0), static_cast<int>(format));
         results.finished = row.integer(1) != 0;
       });
       check_study(results.study);
-      database.run("SELECT document FROM builds", {}, [&](const Database::Row& row) {
-        BuildRecord build;
-        from_document(row.text(0), build);
-        results.set_build(build);
-      });
+      database.run("SELECT document FROM builds", {},
+                   [&](const Database::Row& row) { results.set_build(read_build(row.text(0))); });
       read_runs(database, results);
       database.run("SELECT document FROM explanations", {}, [&](const Database::Row& row) {
-        from_document(row.text(0), results.explanations.emplace_back());
+        results.explanations.push_back(read_explanation(row.text(0)));
       });
     });
   } catch (const Error& error) {
@@ -149,7 +144,7 @@ Results read_from(Database& database, const fs::path& path) {
 }
 
 void require_result_file(const fs::path& path) {
-  read_file(path, 1); // for the system's words, if it cannot be read
+  read_file(path, 1); // throws with the system's reason if the file cannot be read
   if (!is_result_file(path)) {
     fail("{} is not a flagcost result file; `flagcost run -o FILE` writes one", path.string());
   }
@@ -164,11 +159,18 @@ bool is_result_file(const fs::path& path) {
          header.ends_with(application_id);
 }
 
+bool holds_results(const fs::path& path) {
+  const std::string name = path.string();
+  const fs::path file = name.substr(0, name.ends_with("-journal") ? name.rfind('-') : name.size());
+  return (fs::is_regular_file(file) && is_result_file(file)) ||
+         (name.ends_with(".jobs") && fs::exists(path / "state.json"));
+}
+
 Results read_results(const fs::path& path) {
   require_result_file(path);
   const fs::path journal = path.string() + "-journal";
   if (fs::exists(journal) && FileLock::try_acquire(path, FileLock::Mode::shared)) {
-    // The writer died in mid-commit. Rolling that back changes the file, so do it to a copy.
+    // The writer died during a commit. Rolling that back changes the file, so it is done to a copy.
     const TemporaryFolder folder;
     write_file(folder / "copy", read_file(path));
     write_file(folder / "copy-journal", read_file(journal));
@@ -180,7 +182,7 @@ Results read_results(const fs::path& path) {
 }
 
 void write_results(const fs::path& path, const Results& results) {
-  std::map<std::string, const WorkloadRecord*> workloads;
+  std::map<std::string, const Workload*> workloads;
   for (const auto& workload : results.study.workloads) {
     workloads[workload.name] = &workload;
   }
@@ -189,6 +191,7 @@ void write_results(const fs::path& path, const Results& results) {
     open_file(folder / "new", O_WRONLY | O_CREAT | O_EXCL);
     Database database(folder / "new", Database::Access::write);
     database.transact([&] {
+      database.run_script(schema);
       insert(database, results.study, results.finished);
       for (const auto& [names, build] : results.builds) {
         insert(database, build);
@@ -201,7 +204,7 @@ void write_results(const fs::path& path, const Results& results) {
       }
     });
     fs::rename(folder / "new", path);
-  } catch (const std::runtime_error& error) { // ours, or the file system's
+  } catch (const std::runtime_error& error) { // an Error, or a filesystem_error
     fail("cannot write {}: {}", path.string(), error.what());
   }
 }
@@ -214,10 +217,13 @@ ResultFile::ResultFile(const fs::path& path)
   }
 }
 
-ResultFile ResultFile::create(const fs::path& path, const StudyRecord& study) {
+ResultFile ResultFile::create(const fs::path& path, const Study& study) {
   open_file(path, O_WRONLY | O_CREAT | O_EXCL);
   ResultFile file(path);
-  file.commit([&] { insert(file._database, study, false); });
+  file.commit([&] {
+    file._database.run_script(schema);
+    insert(file._database, study, false);
+  });
   file._results.study = study;
   return file;
 }
@@ -226,20 +232,27 @@ ResultFile ResultFile::reopen(const fs::path& path) {
   require_result_file(path);
   ResultFile file(path);
   file._results = read_from(file._database, path);
+  file._has_earlier_format = file._database.integer("PRAGMA user_version") < result_format;
   return file;
 }
 
 void ResultFile::commit(const std::function<void()>& changes) {
   try {
-    _database.transact(changes);
+    _database.transact([&] {
+      if (_has_earlier_format) {
+        insert(_database, _results.study, _results.finished);
+      }
+      changes();
+    });
+    _has_earlier_format = false;
   } catch (const Error& error) {
-    fail("cannot write {}: {}. What was stored is safe; mend the cause, then use --resume",
+    fail("cannot write {}: {}. What was stored is safe; fix the cause, then use --resume",
          _path.string(), error.what());
   }
 }
 
-void ResultFile::set_study(const StudyRecord& study) {
-  commit([&] { _database.run("UPDATE study SET document = ?", {to_document(study)}); });
+void ResultFile::set_study(const Study& study) {
+  commit([&] { insert(_database, study, _results.finished); });
   _results.study = study;
 }
 
@@ -249,8 +262,7 @@ void ResultFile::set_build(const BuildRecord& build) {
 }
 
 void ResultFile::add_run(const RunRecord& run) {
-  const auto workload =
-      std::ranges::find(_results.study.workloads, run.workload, &WorkloadRecord::name);
+  const auto workload = std::ranges::find(_results.study.workloads, run.workload, &Workload::name);
   if (workload == _results.study.workloads.end()) {
     fail("a run belongs to the unknown workload '{}'", run.workload);
   }
@@ -263,8 +275,8 @@ void ResultFile::set_explanation(const Explanation& explanation) {
 }
 
 void ResultFile::set_finished(bool finished) {
-  // Waiting for the disk after every run would cost more than a short run, and a killed process
-  // loses nothing without it. The last commit waits, and takes all before it to the disk.
+  // Waiting for the disk after every run would take longer than a short run, and a killed process
+  // loses nothing without it. Only the last commit waits, which also flushes all earlier ones.
   _database.run_script(finished ? "PRAGMA synchronous = FULL" : "PRAGMA synchronous = OFF");
   commit([&] { _database.run("UPDATE study SET finished = ?", {std::int64_t{finished ? 1 : 0}}); });
   _results.finished = finished;

@@ -1,33 +1,36 @@
 #pragma once
 
+#include "model/results.hpp"
 #include "store/database.hpp"
-#include "store/results.hpp"
 #include "support/file_lock.hpp"
 
 namespace flagcost {
 
-// The format that this program writes. docs/results.md describes it.
-constexpr int result_format = 1;
-
 bool is_result_file(const fs::path& path);
 
-// Never changes the file. Throws Error if it is foreign, damaged or of a newer format.
+// Whether flagcost keeps results at this path: in a result file, in its journal, or in a folder of
+// Slurm jobs. With `--src .` these lie among the sources, and must not count as a change to them.
+bool holds_results(const fs::path& path);
+
+// Reads a file of this or any earlier format, and never changes it. Throws Error if it is no result
+// file, is damaged, or has a newer format.
 Results read_results(const fs::path& path);
 
 // Makes or replaces a whole file in one step.
 void write_results(const fs::path& path, const Results& results);
 
-// A result file that is being written. Each change is committed before its call returns.
+// A result file that is being written. Each change is committed before its call returns. The first
+// change to a file of an earlier format also brings the file to the current one.
 class ResultFile {
 public:
   // Refuses to overwrite a file.
-  static ResultFile create(const fs::path& path, const StudyRecord& study);
+  static ResultFile create(const fs::path& path, const Study& study);
   // Refuses a file that another process is writing.
   static ResultFile reopen(const fs::path& path);
 
   const Results& results() const { return _results; }
 
-  void set_study(const StudyRecord& study);
+  void set_study(const Study& study);
   void set_build(const BuildRecord& build);
   void add_run(const RunRecord& run);
   void set_explanation(const Explanation& explanation);
@@ -38,9 +41,12 @@ private:
   void commit(const std::function<void()>& changes);
 
   fs::path _path;
-  std::optional<FileLock> _lock; // closed after the database: closing drops SQLite's locks too
+  // Closing any descriptor of the file drops SQLite's locks too, so the lock must outlive the
+  // database.
+  std::optional<FileLock> _lock;
   Database _database;
   Results _results;
+  bool _has_earlier_format = false;
 };
 
 } // namespace flagcost

@@ -1,8 +1,9 @@
 #pragma once
 
-#include "source/source_cache.hpp"
-#include "study/plan.hpp"
-#include "study/workplace.hpp"
+#include "build/cache.hpp"
+#include "host/facts.hpp"
+#include "model/results.hpp"
+#include "study/plan/plan.hpp"
 
 namespace flagcost::study {
 
@@ -12,17 +13,16 @@ struct RunOptions {
   Strings command_line;
   fs::path result_file;
   bool resume = false;
-  fs::path cache = default_cache();
+  fs::path cache = build::default_cache();
   unsigned jobs = static_cast<unsigned>(usable_cpus().size());
-  std::optional<int> cpu; // the core to measure on; default: the last
+  std::optional<int> cpu; // the core to measure on; by default the last
 };
 
-source::Snapshot copy_ready_build(const fs::path& folder, const Workplace& workplace);
+// Does only the first stage: brings the sources into the cache. Returns the study that would be
+// run.
+Study fetch_sources(Plan plan, const RunOptions& options, Progress& progress);
 
-// Only the first stage: brings the sources into the cache, and tells what would be run.
-StudyRecord fetch_sources(const Plan& plan, const RunOptions& options, Progress& progress);
-
-// Takes a plan through sources, builds, audit and measurement, into the result file.
-Results run_study(const Plan& plan, const RunOptions& options, Progress& progress);
+// Takes a plan through all stages, and stores what each of them returns in the result file.
+Results run_study(Plan plan, const RunOptions& options, Progress& progress);
 
 } // namespace flagcost::study

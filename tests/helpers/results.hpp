@@ -1,12 +1,12 @@
 #pragma once
 
-#include "store/results.hpp"
+#include "model/results.hpp"
 
 namespace flagcost::test {
 
 // A study of one workload, "w", with one lower-is-better row. The first variant is the baseline.
-inline StudyRecord small_study(const Strings& variants) {
-  StudyRecord study{.name = "small", .workloads = {{.name = "w", .metrics = {{"time", "s"}}}}};
+inline Study small_study(const Strings& variants) {
+  Study study{.name = "small", .workloads = {{.name = "w", .metrics = {{"time", "s"}}}}};
   for (const auto& name : variants) {
     study.variants.push_back({.name = name, .baseline = variants.front()});
   }

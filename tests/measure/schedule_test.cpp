@@ -1,7 +1,7 @@
 #include "helpers/helpers.hpp"
 #include "helpers/results.hpp"
 #include "measure/schedule.hpp"
-#include "store/pairs.hpp"
+#include "stats/rounds.hpp"
 
 #include <cmath>
 #include <random>
@@ -18,26 +18,21 @@ struct Behaviour {
   bool fails_in_company = false;
 };
 
-class FakeExecutor : public Executor {
+class FakeExecutor : public run::Executor {
 public:
-  Attempt run_alone(const RunRequest& request) override {
-    const Behaviour& behaviour = behaviours[request.variant];
-    order.push_back(request.variant);
-    if (std::ranges::count(order, request.variant) == behaviour.fails_on_run) {
-      return {.status = Status::run_failed, .reason = "crashed", .wall_seconds = 1e-6};
-    }
-    const double seconds = behaviour.cost * std::exp(behaviour.noise * _normal(_random));
-    return {.wall_seconds = seconds,
-            .cpu_seconds = seconds * behaviour.busy_share,
-            .samples = {{seconds}}};
-  }
-
-  std::vector<Attempt> run_in_lockstep(const std::vector<RunRequest>& requests) override {
-    std::vector<Attempt> attempts;
+  std::vector<run::Attempt> run(const std::vector<run::RunRequest>& requests,
+                                const run::Timer& /*timer*/) override {
+    std::vector<run::Attempt> attempts;
     for (const auto& request : requests) {
-      attempts.push_back(run_alone(request));
-      if (behaviours[request.variant].fails_in_company) {
-        attempts.back() = {.status = Status::run_failed};
+      const Behaviour& behaviour = behaviours[request.variant];
+      order.push_back(request.variant);
+      const double seconds = behaviour.cost * std::exp(behaviour.noise * _normal(_random));
+      attempts.push_back({.wall_seconds = seconds,
+                          .cpu_seconds = seconds * behaviour.busy_share,
+                          .samples = {{seconds}}});
+      if (std::ranges::count(order, request.variant) == behaviour.fails_on_run ||
+          (behaviour.fails_in_company && requests.size() > 1)) {
+        attempts.back() = {.failure = Failure{Status::run_failed, "crashed"}, .wall_seconds = 1e-6};
       }
     }
     return attempts;
@@ -60,30 +55,38 @@ public:
     for (const auto& [name, behaviour] : behaviours) {
       append_new(names, {name});
     }
-    StudyRecord study = test::small_study(names);
+    Study study = test::small_study(names);
     study.settings = settings;
-    ResultFile file = ResultFile::create(_folder / "r.db", study);
-    file.set_finished(false);
-    Runs runs(executor, file, study.workloads.front());
+    Runner runner(
+        study, study.workloads.front(), {}, executor,
+        {[&](const RunRecord& run, bool /*left_processes*/) { results.runs.push_back(run); },
+         [&](const std::string& variant, const Failure& failure) {
+           _builds[variant].status = failure.status;
+         }});
+    MethodsByVariant methods;
     for (const auto& name : names) {
-      REQUIRE(runs.warm_up(name, 0));
-      file.set_build({.workload = "w", .variant = name, .status = Status::ok});
+      REQUIRE(runner.warm_up(name, 0));
+      methods[name] = MethodId::automatic;
     }
     Progress progress;
-    measure_variants(runs, {.name = "w", .metrics = {recipe::time_metric()}}, names, progress);
-    results = file.results();
+    methods = choose_methods(runner, methods, progress);
+    for (const auto& [name, method] : methods) {
+      _builds[name] = {.status = runner.has_failed(name) ? Status::run_failed : Status::ok,
+                       .method = method};
+    }
+    measure_variants(runner, methods, {}, progress);
   }
 
   std::size_t rounds(const std::string& variant) const {
-    return Rounds(results.runs, "w").pairs_of(variant, "base").size();
+    return stats::Rounds(results.runs, "w").pairs_of(variant, "base").size();
   }
-  BuildRecord build(const std::string& variant) const { return results.build("w", variant); }
+  BuildRecord build(const std::string& variant) const { return _builds.at(variant); }
 
   FakeExecutor executor;
   Results results;
 
 private:
-  TemporaryFolder _folder;
+  std::map<std::string, BuildRecord> _builds;
 };
 
 } // namespace
@@ -91,29 +94,29 @@ private:
 TEST_CASE("rounds go only to variants that are still open") {
   const FakeStudy study(
       {{"quiet", {.cost = 2, .noise = 0.001}}, {"noisy", {.cost = 2, .noise = 0.04}}},
-      {.max_seconds = 1000, .method = Method::alternate});
+      {.max_seconds = 1000, .method = MethodId::alternate});
   CHECK(study.rounds("quiet") == 10);
   CHECK(study.rounds("noisy") > 40);
 }
 
 TEST_CASE("a far slower variant has rounds of its own") {
   const FakeStudy study({{"near", {.cost = 1.5}}, {"far", {.cost = 10}}},
-                        {.method = Method::alternate});
+                        {.method = MethodId::alternate});
   CHECK(study.rounds("far") == 10);
   CHECK(study.rounds("near") == 10);
-  CHECK(Rounds(study.results.runs, "w").pairs_of("far", "near").empty());
+  CHECK(stats::Rounds(study.results.runs, "w").pairs_of("far", "near").empty());
 }
 
 TEST_CASE("the time limit stops a variant that never gets precise") {
   const FakeStudy study({{"wild", {.noise = 1}}},
-                        {.max_seconds = 1e-9, .method = Method::alternate});
+                        {.max_seconds = 1e-9, .method = MethodId::alternate});
   CHECK(study.rounds("wild") == 3);
 }
 
 TEST_CASE("the order within rounds is random, and fixed by the seed") {
   const auto order_for = [](std::uint64_t seed) {
     return FakeStudy({{"a", {}}, {"b", {}}},
-                     {.runs = 40, .method = Method::alternate, .seed = seed})
+                     {.runs = 40, .method = MethodId::alternate, .seed = seed})
         .executor.order;
   };
   const Strings order = order_for(1);
@@ -133,9 +136,9 @@ TEST_CASE("auto keeps lockstep for small effects") {
                          {"large", {.cost = 5}},
                          {"faster", {.cost = 0.8}}},
                         {.runs = 4});
-  CHECK(study.build("small").method == Method::lockstep);
+  CHECK(study.build("small").method == MethodId::lockstep);
   for (const auto* variant : {"medium", "large", "faster"}) {
-    CHECK(study.build(variant).method == Method::alternate);
+    CHECK(study.build(variant).method == MethodId::alternate);
     CHECK(study.rounds(variant) == 4);
   }
   CHECK(study.rounds("small") == 4);
@@ -144,13 +147,13 @@ TEST_CASE("auto keeps lockstep for small effects") {
 TEST_CASE("lockstep is refused, even if asked for, where it would be wrong") {
   const Behaviour behaviour = GENERATE(Behaviour{.busy_share = 0.5}, Behaviour{.busy_share = 0.99},
                                        Behaviour{.fails_in_company = true});
-  const FakeStudy study({{"v", behaviour}}, {.runs = 2, .method = Method::lockstep});
+  const FakeStudy study({{"v", behaviour}}, {.runs = 2, .method = MethodId::lockstep});
   CHECK(study.build("v").status == Status::ok);
-  CHECK(study.build("v").method == Method::alternate);
+  CHECK(study.build("v").method == MethodId::alternate);
 }
 
 TEST_CASE("a late failure takes out its variant, and a baseline's takes out all") {
-  const MeasureSettings settings{.runs = 8, .method = Method::alternate};
+  const MeasureSettings settings{.runs = 8, .method = MethodId::alternate};
   const FakeStudy one({{"flaky", {.fails_on_run = 5}}, {"sound", {}}}, settings);
   CHECK(one.build("flaky").status == Status::run_failed);
   CHECK(one.rounds("flaky") == 3);
@@ -162,9 +165,9 @@ TEST_CASE("a late failure takes out its variant, and a baseline's takes out all"
 }
 
 TEST_CASE("rounds cycle through the layouts") {
-  const FakeStudy study({{"v", {}}}, {.runs = 6, .method = Method::alternate, .layouts = 3});
+  const FakeStudy study({{"v", {}}}, {.runs = 6, .method = MethodId::alternate, .layouts = 3});
   std::vector<unsigned> layouts;
-  for (const auto& pair : Rounds(study.results.runs, "w").pairs_of("v", "base")) {
+  for (const auto& pair : stats::Rounds(study.results.runs, "w").pairs_of("v", "base")) {
     CHECK(pair.baseline->layout == pair.variant->layout);
     layouts.push_back(pair.variant->layout);
   }

@@ -42,7 +42,7 @@ TEST_CASE("a recipe reads the same with a byte order mark and CRLF") {
     const File file = parse(text);
     CHECK(file.variants.at(0).spellings.at("").flags == Strings{"-O2", "-DNAME=a b"});
     CHECK(file.variants.at(0).spellings.at("clang").flags == Strings{"-mretpoline"});
-    CHECK(file.workloads.at(0).build == "make\nmake more");
+    CHECK(file.workloads.at(0).build.script == "make\nmake more");
     CHECK(file.workloads.at(0).metrics.at(0).better == Better::higher);
   }
 }

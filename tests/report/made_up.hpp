@@ -16,10 +16,11 @@ using Catch::Contains;
 // swings from round to round. Odd rows count upwards. A cost of 0 is a failed build.
 inline void add_workload(Results& results, const std::string& name, std::size_t rows,
                          const std::vector<double>& costs) {
-  WorkloadRecord workload{.name = name};
+  Workload workload{.name = name};
   for (std::size_t row = 0; row < rows; ++row) {
-    workload.metrics.push_back(
-        {"row" + std::to_string(row), row % 2 == 1 ? "iterations/s" : "us/op", row % 2 == 1});
+    workload.metrics.push_back({"row" + std::to_string(row),
+                                row % 2 == 1 ? "iterations/s" : "us/op",
+                                row % 2 == 1 ? Better::higher : Better::lower});
   }
   results.study.workloads.push_back(workload);
   const auto built = static_cast<unsigned>(std::ssize(costs) - std::ranges::count(costs, 0));
@@ -32,7 +33,7 @@ inline void add_workload(Results& results, const std::string& name, std::size_t 
                           (1 + 0.001 * std::sin(round * 2.0 + static_cast<double>(column)));
       RunRecord run{.workload = name, .variant = variant, .round = round, .round_size = built};
       for (const auto& metric : workload.metrics) {
-        run.samples.push_back({metric.higher_is_better ? 57'000 / time : time});
+        run.samples.push_back({metric.better == Better::higher ? 57'000 / time : time});
       }
       results.runs.push_back(run);
     }

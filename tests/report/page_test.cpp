@@ -16,7 +16,7 @@ const std::string hostile =
 Table hostile_table() {
   Results results = results_with({"base", hostile, "broken"});
   results.study.name = results.study.label = hostile;
-  results.study.variants[1].flags = results.study.command_line = {hostile};
+  results.study.variants[1].flags.compile = results.study.command_line = {hostile};
   add_workload(results, hostile, 1, {1, 2, 0});
   results.builds.at({hostile, "broken"}).reason = hostile + "\n# heading";
   results.explanations = {{hostile,

@@ -89,7 +89,7 @@ TEST_CASE("rounding never flatters a number") {
   CHECK(format_slowdown({1.46, {{1.4431, 1.4771}}}) == "1.46× ±1.2%");
   CHECK(format_slowdown({1.02, {{1.0199, 1.0201}}}) == "1.020× ±0.1%");
   CHECK(format_slowdown({1.02, std::nullopt}) == "1.020×");
-  CHECK(format_coverage({"retpoline", "partial", 9999, 10000}) == "partial 99%");
+  CHECK(format_coverage({"retpoline", AuditVerdict::partial, 9999, 10000}) == "partial 99%");
 }
 
 } // namespace flagcost::report

@@ -1,7 +1,7 @@
 #include "helpers/helpers.hpp"
 #include "helpers/results.hpp"
+#include "stats/rounds.hpp"
 #include "store/documents.hpp"
-#include "store/pairs.hpp"
 #include "store/result_file.hpp"
 #include "support/error.hpp"
 
@@ -40,7 +40,7 @@ TEST_CASE("what is stored reads back exactly, and a cut round does not count") {
   CHECK(results.runs[3].peak_kib == 7);
   CHECK(results.build("w", "base").status == Status::ok);
   CHECK(results.build("w", awkward_name).status == Status::missing);
-  CHECK(Rounds(results.runs, "w").runs_of("base").size() == 2);
+  CHECK(stats::Rounds(results.runs, "w").runs_of("base").size() == 2);
 }
 
 TEST_CASE("a file is neither overwritten nor written by two") {
@@ -88,9 +88,9 @@ TEST_CASE("a damaged file is read or refused, and never crashes the reader") {
 }
 
 TEST_CASE("a resumed study may measure longer, but nothing else may differ") {
-  StudyRecord stored = small_study({"base", "v"});
+  Study stored = small_study({"base", "v"});
   stored.machine["kernel parameters"] = "none";
-  StudyRecord current = stored;
+  Study current = stored;
   current.settings.max_seconds = 300;
   CHECK(study_differences(stored, current).empty());
   current.machine["kernel parameters"] = "mitigations=off";

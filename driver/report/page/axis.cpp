@@ -83,7 +83,7 @@ void RatioAxis::draw_bar(Markup& svg, const Slowdown& slowdown, int middle) cons
   const double one = place(1);
   const double end = place(slowdown.ratio);
   svg.add(R"(<rect class="bar {}" x="{:.2f}%" y="{}" width="{:.2f}%" height="18" rx="2"/>)",
-          stats::name_of(slowdown.verdict), std::min(one, end), middle - 9, std::abs(end - one));
+          name_of(slowdown.verdict), std::min(one, end), middle - 9, std::abs(end - one));
   if (!slowdown.interval) {
     return;
   }

@@ -37,7 +37,7 @@ void for_each_keyed_cell(const Table& table, const auto& add) {
     for (const auto& [metric, cells, identity] : section.rows) {
       const std::string row =
           fmt::format("{},{},{},{},", csv_field(section.workload.name), csv_field(metric.name),
-                      csv_field(metric.unit), metric.higher_is_better ? "higher" : "lower");
+                      csv_field(metric.unit), name_of(metric.better));
       for (std::size_t column = 0; column < cells.size(); ++column) {
         add(row + columns[column], cells[column], section.builds[column], column);
       }
@@ -51,7 +51,7 @@ std::string value_fields(const Cell& cell) {
   }
   return fmt::format("{},{},{},{}", csv_number(cell.value), csv_number(cell.standard_error),
                      cell.samples.size(),
-                     cell.method == Method::automatic ? "" : name_of(cell.method));
+                     cell.method == MethodId::automatic ? "" : name_of(cell.method));
 }
 
 std::string slowdown_fields(const Cell& cell) {
@@ -62,7 +62,7 @@ std::string slowdown_fields(const Cell& cell) {
   const auto& [ratio, interval, verdict] = *cell.slowdown;
   return fmt::format("{},{},{},{},{}", csv_number(ratio),
                      interval ? csv_number(interval->first) : "",
-                     interval ? csv_number(interval->second) : "", stats::name_of(verdict),
+                     interval ? csv_number(interval->second) : "", name_of(verdict),
                      verdict == stats::Verdict::identical ? "" : name_of(cell.basis));
 }
 
@@ -76,15 +76,16 @@ std::string to_csv(const Table& table) {
                   page::key_names);
   page::for_each_keyed_cell(table, [&](const std::string& key, const Cell& cell,
                                        const BuildSummary& build, std::size_t column) {
+    const std::string_view unaudited = table.is_imported(column) ? "not audited" : "";
     const bool explained = cell.status != Status::ok || !cell.slowdown;
-    text += fmt::format(
-        "{},{},{},{},{},{},{},{},{},{}\n", key,
-        page::csv_field(table.study.variants[column].baseline), name_of(cell.status),
-        page::value_fields(cell), page::slowdown_fields(cell),
-        page::csv_field(build.audit.value_or(table.is_imported(column) ? "not audited" : "")),
-        page::csv_if_known(build.record.code_bytes), page::csv_if_known(build.peak_kib),
-        page::csv_if_known(build.record.build_seconds),
-        explained ? page::csv_field(cell.reason) : "");
+    text +=
+        fmt::format("{},{},{},{},{},{},{},{},{},{}\n", key,
+                    page::csv_field(table.study.variants[column].baseline), name_of(cell.status),
+                    page::value_fields(cell), page::slowdown_fields(cell),
+                    build.audit ? name_of(*build.audit) : unaudited,
+                    page::csv_if_known(build.record.code_bytes), page::csv_if_known(build.peak_kib),
+                    page::csv_if_known(build.record.build_seconds),
+                    explained ? page::csv_field(cell.reason) : "");
   });
   return text;
 }

@@ -54,7 +54,7 @@ void add_chart_line(Markup& html, const Table& table, const Cell& cell, std::siz
   }
   const bool compared = cell.slowdown && table.baseline_of(column) != column;
   html.add(R"(<td class="plot">)");
-  plot.draw(html, cell, compared ? stats::name_of(cell.slowdown->verdict) : "");
+  plot.draw(html, cell, compared ? name_of(cell.slowdown->verdict) : "");
   html.add("</td><td>{}</td><td>{}</td><td>{}{}</td></tr>\n",
            format_value(cell.value, cell.standard_error),
            cell.samples.empty() ? "–" : std::to_string(cell.samples.size()),
@@ -73,7 +73,7 @@ void add_sample_list(Markup& html, const Table& table, const Row& row) {
   for (std::size_t column = 0; column < row.cells.size(); ++column) {
     if (const Cell& cell = row.cells[column]; has_samples(cell)) {
       html.add("{}", table.study.variants[column].name);
-      if (cell.method != Method::automatic) {
+      if (cell.method != MethodId::automatic) {
         html.add(" ({})", name_of(cell.method));
       }
       html.add(":");

@@ -83,7 +83,7 @@ void add_head(Markup& html, const Table& table) {
 }
 
 void add_masthead(Markup& html, const Table& table, const std::vector<Part>& parts) {
-  const StudyRecord& study = table.study;
+  const Study& study = table.study;
   const std::size_t machines = groups_of(table).size();
   const auto cpu = study.machine.find("cpu");
   Strings facts{counted(table.sections.size(), "workload"), counted(table.count_rows(), "row")};

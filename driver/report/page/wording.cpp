@@ -46,13 +46,13 @@ std::string_view verdict_mark(const Slowdown& slowdown) {
   return slowdown.verdict == stats::Verdict::unresolved ? " ?" : "";
 }
 
-std::string unit_and_direction(const MetricRecord& metric) {
+std::string unit_and_direction(const Metric& metric) {
   return fmt::format("{}{}{} is better", metric.unit, metric.unit.empty() ? "" : ", ",
-                     metric.higher_is_better ? "higher" : "lower");
+                     name_of(metric.better));
 }
 
 std::string summary_title(const Table& table) {
-  if (std::ranges::count_if(table.study.variants, &VariantRecord::is_baseline) == 1) {
+  if (std::ranges::count_if(table.study.variants, &Variant::is_baseline) == 1) {
     return "Overall slowdown against " + table.study.variants.front().name;
   }
   return groups_of(table).size() > 1 ? "Overall slowdown, each machine against its own baseline"

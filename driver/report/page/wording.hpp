@@ -16,7 +16,7 @@ std::string interval_text(const Slowdown& slowdown);
 std::string_view verdict_mark(const Slowdown& slowdown);
 
 // "us/op, lower is better".
-std::string unit_and_direction(const MetricRecord& metric);
+std::string unit_and_direction(const Metric& metric);
 // "Overall slowdown against baseline".
 std::string summary_title(const Table& table);
 // What the marks and the numbers in a cell mean.

@@ -32,7 +32,7 @@ void restore(Entry& entry, const Json& own, double precision) {
   }
   cell.standard_error =
       own.at("se").is_null() ? std::nullopt : std::optional(own.at("se").get<double>());
-  from_name(own.at("method").get<std::string>(), cell.method);
+  cell.method = from_name<MethodId>(own.at("method").get<std::string>());
   cell.log_cost = term_from(own.at("log_cost"));
   if (own.contains("log_ratio")) {
     std::vector<Term> terms;
@@ -46,9 +46,9 @@ void restore(Entry& entry, const Json& own, double precision) {
 }
 
 // Value is mostly the samples' mean, but may be rounded, or be their least or greatest.
-void estimate_cost(Entry& entry, double step, double sample_step, bool higher_is_better) {
+void estimate_cost(Entry& entry, double step, double sample_step, const Metric& metric) {
   Cell& cell = entry.cell;
-  const double sign = higher_is_better ? -1 : 1;
+  const double sign = metric.cost_sign();
   const stats::Estimate mean = stats::plain_mean(cell.samples);
   const auto [least, greatest] = std::ranges::minmax(cell.samples);
   const double rounding = step + sample_step;
@@ -78,14 +78,14 @@ Cell failure_from(const Json& json, const Json& own) {
   Cell cell{.status = Status::run_failed,
             .reason = error.empty() ? "the file has no value" : error};
   if (const std::string status = text_in(own, "status"); !status.empty() && status != "ok") {
-    from_name(status, cell.status);
+    cell.status = from_name<Status>(status);
   }
   return cell;
 }
 
 } // namespace
 
-Entry read_entry(const Document& document, const pugi::xml_node& node, const MetricRecord& metric,
+Entry read_entry(const Document& document, const pugi::xml_node& node, const Metric& metric,
                  double precision) {
   const auto number_from = [&](const char* element, std::string_view text) {
     const auto number = parse_number(text);
@@ -129,7 +129,7 @@ Entry read_entry(const Document& document, const pugi::xml_node& node, const Met
                           sample_step
                       ? std::min(step, sample_step)
                       : step,
-                  sample_step, metric.higher_is_better);
+                  sample_step, metric);
   }
   return entry;
 }

@@ -14,7 +14,7 @@ struct Entry {
   std::string remark;
 };
 
-Entry read_entry(const Document& document, const pugi::xml_node& node, const MetricRecord& metric,
+Entry read_entry(const Document& document, const pugi::xml_node& node, const Metric& metric,
                  double precision);
 
 void write_entry(page::Markup& xml, const Table& table, const Row& row, std::size_t column);

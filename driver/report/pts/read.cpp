@@ -19,7 +19,7 @@ struct Identity {
   std::string arguments;
   std::string description;
   std::string unit;
-  bool higher_is_better = false;
+  Better better = Better::lower;
 
   auto operator<=>(const Identity&) const = default;
 };
@@ -120,7 +120,7 @@ private:
             text("Arguments"),
             text("Description"),
             text("Scale"),
-            text("Proportion") == "HIB"};
+            text("Proportion") == "HIB" ? Better::higher : Better::lower};
   }
 
   void read_result(const pugi::xml_node& node) {
@@ -154,8 +154,8 @@ private:
                  const Identity& identity) {
     const std::size_t column = column_of(node);
     guarded(node, [&] {
-      Entry entry = read_entry(_document, node, {.higher_is_better = identity.higher_is_better},
-                               _table.study.settings.precision);
+      Entry entry =
+          read_entry(_document, node, {.better = identity.better}, _table.study.settings.precision);
       const auto [first, is_new] = entries.try_emplace(column, entry);
       if (!is_new) {
         const auto shown = [](const Cell& cell) {
@@ -184,9 +184,8 @@ private:
       const std::string version(trim(identity.test + " " + identity.version));
       const BuildSummary build{.record = {.status = Status::ok}};
       _table.sections.push_back({.workload = {.name = identity.title,
-                                              .output_checked = false,
-                                              .source = _is_export ? "" : version,
-                                              .source_sha256 = version},
+                                              .check = {.whole_stdout = false},
+                                              .provenance = {_is_export ? "" : version, version}},
                                  .builds = std::vector(_table.columns.size(), build)});
       _table.study.workloads.push_back(_table.sections.back().workload);
     }
@@ -215,7 +214,7 @@ private:
 
   void add_row(Result& result) {
     const Identity& identity = result.identity;
-    Row row{.metric = {name_of_row(identity), identity.unit, identity.higher_is_better},
+    Row row{.metric = {name_of_row(identity), identity.unit, identity.better},
             .cells = std::vector(_table.columns.size(), Cell{.absent = true})};
     if (!_is_export) {
       row.identity =

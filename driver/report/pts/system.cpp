@@ -102,14 +102,14 @@ std::size_t read_system(const Document& document, const pugi::xml_node& system,
 }
 
 void write_system(page::Markup& xml, const Table& table, std::size_t column) {
-  const VariantRecord& variant = table.study.variants[column];
+  const Variant& variant = table.study.variants[column];
   const Origin& origin = table.origins[table.columns[column].origins.front()];
   Facts facts = origin.facts;
   if (table.origins.size() == 1 && !origin.imported && !origin.label.empty()) {
     facts["label"] = origin.label; // which no Identifier holds
   }
-  if (!variant.compiler.empty()) {
-    facts["compiler"] = variant.compiler;
+  if (!variant.tools.compiler.empty()) {
+    facts["compiler"] = variant.tools.compiler;
   }
   Json json{{"flagcost",
              {{"facts", facts},
@@ -132,8 +132,8 @@ void write_system(page::Markup& xml, const Table& table, std::size_t column) {
   json["environment-variables"] = origin.imported
                                       ? variant.description
                                       : fmt::format("CFLAGS={0} CXXFLAGS={0} LDFLAGS={1}",
-                                                    quote_word(quote_words(variant.flags)),
-                                                    quote_word(quote_words(variant.link_flags)));
+                                                    quote_word(quote_words(variant.flags.compile)),
+                                                    quote_word(quote_words(variant.flags.link)));
   xml.add("  <System>\n    <Identifier>{}</Identifier>\n    <Hardware>{}</Hardware>\n"
           "    <Software>{}</Software>\n    <User></User>\n    <TimeStamp>{}</TimeStamp>\n"
           "    <Notes></Notes>\n    <JSON>{}</JSON>\n  </System>\n",

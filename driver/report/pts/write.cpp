@@ -26,8 +26,8 @@ std::string to_pts(const Table& table) {
               "    <Description>{2}</Description>\n    <Scale>{3}</Scale>\n"
               "    <Proportion>{4}</Proportion>\n    <DisplayFormat>BAR_GRAPH</DisplayFormat>\n"
               "    <Data>\n",
-              section.workload.name, section.workload.source_sha256, row.metric.name,
-              row.metric.unit, row.metric.higher_is_better ? "HIB" : "LIB");
+              section.workload.name, section.workload.provenance.source_sha256, row.metric.name,
+              row.metric.unit, row.metric.better == Better::higher ? "HIB" : "LIB");
       for (std::size_t column = 0; column < row.cells.size(); ++column) {
         if (!row.cells[column].absent) {
           pts::write_entry(xml, table, row, column);

@@ -1,0 +1,50 @@
+#include "build/cache.hpp"
+
+#include "host/facts.hpp"
+#include "support/environment.hpp"
+#include "support/error.hpp"
+
+namespace flagcost::build {
+
+fs::path default_cache() {
+  const fs::path xdg = environment_variable("XDG_CACHE_HOME");
+  return (xdg.is_absolute() ? xdg : fs::path(environment_variable("HOME")) / ".cache") / "flagcost";
+}
+
+Cache::Cache(const fs::path& folder, const source::Exclude& not_source, Progress& progress)
+    : _progress(progress) {
+  std::error_code error;
+  fs::create_directories(folder, error);
+  if (error) {
+    fail("cannot make the cache folder {}: {}; choose another with --cache", folder.string(),
+         error.message());
+  }
+  _folder = fs::canonical(folder);
+  _not_source = [not_source, cache = _folder](const fs::path& entry) {
+    return entry == cache || not_source(entry);
+  };
+  _users_lock = FileLock::acquire(users_lock(_folder), FileLock::Mode::shared,
+                                  [&] { _progress.say("waiting for the cache to be pruned"); });
+  start_building();
+}
+
+void Cache::lock_machine(FileLock::Mode mode) {
+  _machine_lock.reset();
+  _machine_lock = FileLock::acquire(_folder / "locks" / ("host-" + host_name()), mode, [&] {
+    _progress.say("waiting for another flagcost, so that building does not disturb measuring");
+  });
+}
+
+source::Snapshot Cache::add_source(const Source& source) const {
+  return source::obtain(source, _folder, _not_source,
+                        [&] { _progress.say("fetching " + source::describe_remote(source)); });
+}
+
+source::Snapshot Cache::add_prebuilt(const fs::path& folder) const {
+  const auto is_left_out = [&](const fs::path& entry) {
+    return entry.filename() == ".git" || _not_source(entry);
+  };
+  return source::SourceCache(_folder).add(fs::canonical(folder), is_left_out, "");
+}
+
+} // namespace flagcost::build

@@ -1,0 +1,26 @@
+# Fails if a file includes a header of a folder that comes after its own.
+# Usage: cmake -DDRIVER=PATH "-DFOLDERS=lowest;...;highest" -P check_includes.cmake
+cmake_minimum_required(VERSION 3.25)
+
+file(GLOB_RECURSE files RELATIVE ${DRIVER} ${DRIVER}/*.cpp ${DRIVER}/*.hpp ${DRIVER}/*.in)
+foreach(file IN LISTS files)
+  string(REGEX MATCH "^[^/]+" folder ${file})
+  list(FIND FOLDERS ${folder} rank)
+  if(rank LESS 0)
+    message(SEND_ERROR "driver/${file} is in no known folder; add ${folder} to driver/CMakeLists.txt")
+    continue()
+  endif()
+  file(STRINGS ${DRIVER}/${file} includes REGEX "^[ \t]*#[ \t]*include")
+  foreach(line IN LISTS includes)
+    string(REGEX REPLACE "^[^\"<]*[\"<]([^\">]*).*" "\\1" header "${line}")
+    cmake_path(NORMAL_PATH header)
+    string(REGEX MATCH "^[^/]+" used "${header}")
+    list(FIND FOLDERS "${used}" used_rank)
+    if(used STREQUAL "..")
+      message(SEND_ERROR "driver/${file} includes ${header}; write its path from driver/ on")
+    elseif(used_rank GREATER rank)
+      message(SEND_ERROR "driver/${file} includes ${header}, but ${used} comes after ${folder} in "
+                         "driver/CMakeLists.txt; move what both need to an earlier folder")
+    endif()
+  endforeach()
+endforeach()

@@ -1,0 +1,63 @@
+#pragma once
+
+#include "measure/method.hpp"
+#include "stats/rounds.hpp"
+#include "verify/expected_output.hpp"
+
+#include <set>
+
+namespace flagcost::measure {
+
+// Receives each result as soon as it is known, so that the caller can store it at once.
+struct Listener {
+  std::function<void(const RunRecord& run, bool left_processes)> on_run;
+  std::function<void(const std::string& variant, const Failure& failure)> on_failure;
+};
+
+// Makes the runs of one workload, and checks the output of each against its baseline's. A variant
+// that fails is not run again, and a baseline that fails takes its variants with it.
+class Runner {
+public:
+  // `earlier_runs` are those that a resumed study has made already.
+  Runner(const Study& study, const Workload& workload, const std::vector<RunRecord>& earlier_runs,
+         run::Executor& executor, Listener listener);
+
+  // Makes one run that is not counted. A variant's baseline must have had one before. Returns which
+  // of the watched files it used, unless it failed.
+  std::optional<run::UsedFiles> warm_up(const std::string& variant, unsigned layout,
+                                        std::vector<fs::path> watched = {});
+
+  // Runs each variant once, in an order drawn from the study's seed, and returns whether all runs
+  // were good. A failure in a pilot round is held against the method, and not against the variant.
+  bool round(const Strings& variants, const Method& method, Phase phase, unsigned layout);
+
+  void give_up(const std::string& variant, const Failure& failure);
+  bool has_failed(const std::string& variant) const { return _failed.contains(variant); }
+
+  const Study& study() const { return _study; }
+  const Workload& workload() const { return _workload; }
+  const std::string& baseline_of(const std::string& variant) const {
+    return _study.variant(variant).baseline;
+  }
+  const std::vector<RunRecord>& runs() const { return _runs; }
+  // The result is valid until the next run.
+  stats::Rounds rounds(Phase phase) const { return {_runs, _workload.name, phase}; }
+  // Returns the CPU time of the variant's latest run, divided by that of its baseline's.
+  double relative_length(const std::string& variant) const;
+
+private:
+  std::optional<Failure> check_output(const RunRecord& run, const run::Output& output);
+  bool record(RunRecord run, const run::Attempt& attempt);
+
+  const Study& _study;
+  const Workload& _workload;
+  run::Executor& _executor;
+  Listener _listener;
+  std::vector<RunRecord> _runs;
+  unsigned _next_round = 0;
+  verify::ExpectedOutput _expected;
+  std::map<std::string, double> _latest_cpu_seconds; // by variant
+  std::set<std::string> _failed;
+};
+
+} // namespace flagcost::measure

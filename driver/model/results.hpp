@@ -1,0 +1,95 @@
+#pragma once
+
+#include "model/audit_verdict.hpp"
+#include "model/explanation.hpp"
+#include "model/status.hpp"
+#include "model/study.hpp"
+
+// Everything that a study leaves behind. Reports are pure functions of these values.
+namespace flagcost {
+
+struct UnprotectedSite {
+  std::string function;
+  std::uint64_t address = 0;
+  std::string file;
+  unsigned line = 0;
+  std::string reason;
+};
+
+// What the audit found for one mitigation in one build.
+struct Coverage {
+  std::string mitigation;
+  AuditVerdict verdict = AuditVerdict::unverifiable;
+  std::uint64_t protected_sites = 0;
+  std::uint64_t total_sites = 0;
+  std::string note;
+  std::vector<UnprotectedSite> unprotected; // only the first few are kept
+};
+
+// One workload under one variant. Its status holds for the cells of all the workload's rows.
+struct BuildRecord {
+  std::string workload;
+  std::string variant;
+  Status status = Status::missing;
+  std::string reason;
+  bool identical = false; // it is the same as its baseline, byte for byte
+  MethodId method = MethodId::automatic;
+  double build_seconds = 0;
+  std::uint64_t code_bytes = 0;
+  std::string programs_sha256; // the hash of `programs`
+  std::string code_sha256;     // the hash of their executable sections alone
+  Strings programs;            // the files of the build that a run loads
+  Strings unhardened_libraries;
+  std::vector<Coverage> coverage; // for the mitigations that the variant promises
+  std::vector<Coverage> survey;   // for every mitigation, if the variant is prebuilt
+  Strings notes;
+};
+
+// Only the runs of the phase `measure` enter the statistics.
+enum class Phase : std::uint8_t { warm_up, pilot, measure };
+
+constexpr auto enum_names(Phase /*type*/) {
+  return std::array{"warm-up", "pilot", "measure"};
+}
+
+struct Sample {
+  double value = 0;
+  double step = 0; // what the last printed digit of the value is worth
+};
+
+struct RunRecord {
+  std::string workload;
+  std::string variant;
+  Phase phase = Phase::measure;
+  MethodId method = MethodId::alternate;
+  unsigned round = 0;      // is unique within the workload
+  unsigned round_size = 1; // a round with fewer stored runs was cut short, and does not count
+  unsigned layout = 0;
+  Status status = Status::ok;
+  double wall_seconds = 0;
+  double cpu_seconds = 0;
+  std::int64_t peak_kib = 0;
+  std::vector<Sample> samples; // one for each metric of the workload, unless the run failed
+};
+
+struct Results {
+  Study study;
+  std::map<std::pair<std::string, std::string>, BuildRecord> builds; // by workload and variant
+  std::vector<RunRecord> runs;
+  std::vector<Explanation> explanations;
+  bool finished = false;
+
+  void set_build(const BuildRecord& build) { builds[{build.workload, build.variant}] = build; }
+
+  // A build that the study never reached has the status `missing`.
+  BuildRecord build(const std::string& workload, const std::string& variant) const {
+    if (const auto found = builds.find({workload, variant}); found != builds.end()) {
+      return found->second;
+    }
+    return {.workload = workload,
+            .variant = variant,
+            .reason = "the study stopped before this point; continue it with --resume"};
+  }
+};
+
+} // namespace flagcost

@@ -1,0 +1,65 @@
+#pragma once
+
+#include "model/variant.hpp"
+#include "model/workload.hpp"
+
+// A study: workloads times variants, and how they are measured.
+namespace flagcost {
+
+// The largest table that a study may plan or a file may hold.
+constexpr std::size_t most_columns = 1000;
+constexpr std::size_t most_cells = 1'000'000;
+
+// The measuring methods. `automatic` is no method: it means that none has been chosen.
+enum class MethodId : std::uint8_t { automatic, alternate, lockstep };
+
+constexpr auto enum_names(MethodId /*type*/) {
+  return std::array{"auto", "alternate", "lockstep"};
+}
+
+struct MeasureSettings {
+  double precision = 0.01; // if 0, measuring uses all of max_seconds
+  double max_seconds = 30; // for each workload
+  unsigned runs = 0;       // if above 0, exactly this many rounds are run instead
+  double timeout_seconds = 60;
+  MethodId method = MethodId::automatic;
+  unsigned layouts = 1;
+  std::uint64_t seed = 0;
+
+  // The time limit for a test suite, and for generating input.
+  double long_step_seconds() const { return 30 * timeout_seconds; }
+  // The seed for the padding of a layout. A single layout gets 0, which means no padding.
+  unsigned padding_seed(unsigned layout) const { return layouts > 1 ? layout + 1 : 0; }
+};
+
+// One of the parts into which a study's workloads were split.
+struct Shard {
+  unsigned number = 1; // counts from 1
+  unsigned count = 1;
+  std::size_t workloads = 0; // in all shards together
+  std::string plan_sha256;   // is the same in all shards of one split, and empty in a whole study
+
+  bool is_split() const { return !plan_sha256.empty(); }
+};
+
+struct Study {
+  std::string name;
+  std::string label;
+  std::string recipe;  // the text that defined it
+  std::string started; // in UTC
+  std::string program_version;
+  Strings command_line;
+  std::string cache;
+  MeasureSettings settings;
+  Facts machine;
+  std::vector<Variant> variants; // each baseline comes before the variants that it serves
+  std::vector<Workload> workloads;
+  Shard shard;
+
+  // The variant must exist.
+  const Variant& variant(std::string_view wanted) const {
+    return *std::ranges::find(variants, wanted, &Variant::name);
+  }
+};
+
+} // namespace flagcost

@@ -1,0 +1,80 @@
+#pragma once
+
+#include "support/enum_names.hpp"
+#include "support/files.hpp"
+
+#include <cstdint>
+
+// A variant: a named set of flags, spelled for one compiler, with the mitigations that it promises.
+namespace flagcost {
+
+// The tools that build a variant, each described by the first line of its --version.
+struct Tools {
+  std::string compiler;
+  std::string assembler;
+  std::string linker;
+  fs::path compiler_path;
+};
+
+// An assembly or C file, such as a set of thunks, that is linked into every program and library.
+struct LinkSource {
+  std::string label; // the file's name and the start of its hash
+  fs::path path;
+  std::string text; // is kept so that the variant can be built again when the file is gone
+
+  bool operator==(const LinkSource& other) const { return label == other.label; }
+};
+
+// All that a variant adds to a build. The study's common flags come first.
+struct Flags {
+  Strings compile; // these are given to the link too
+  Strings link;
+  std::vector<LinkSource> link_sources;
+
+  bool operator==(const Flags&) const = default;
+
+  Strings link_source_labels() const {
+    Strings labels;
+    std::ranges::transform(link_sources, std::back_inserter(labels), &LinkSource::label);
+    return labels;
+  }
+};
+
+// What a variant stands for in an ablation, which measures the parts of a set of flags.
+enum class Role : std::uint8_t {
+  none,
+  set,     // the whole set
+  alone,   // one part alone
+  without, // the set without one part
+  subset,  // the parts that were proposed to fit a budget
+};
+
+constexpr auto enum_names(Role /*type*/) {
+  return std::array{"none", "set", "alone", "without", "subset"};
+}
+
+struct AblationRole {
+  Role role = Role::none;
+  Strings parts; // the parts that it has; for `without`, the one that it lacks
+
+  bool operator==(const AblationRole&) const = default;
+};
+
+struct Variant {
+  std::string name;
+  std::string description;
+  std::string recipe;   // the text that defined it
+  std::string baseline; // the variant that it is compared with; a baseline names itself
+  Tools tools;
+  Flags flags;
+  Strings mitigations;    // what the audit must find
+  Strings settings;       // of the running process, such as "ssbd"
+  std::string prebuilt;   // if it was built elsewhere, the folder that holds the build
+  bool requested = false; // the user named it, and did not just get it with a study
+  AblationRole ablation;
+
+  bool is_baseline() const { return name == baseline; }
+  bool is_prebuilt() const { return !prebuilt.empty(); }
+};
+
+} // namespace flagcost

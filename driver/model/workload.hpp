@@ -1,0 +1,98 @@
+#pragma once
+
+#include "model/facts.hpp"
+#include "model/source.hpp"
+#include "support/enum_names.hpp"
+
+#include <cstdint>
+
+// A workload: where its source comes from, how it is built and run, which metrics it gives, and how
+// its output is checked. Every script runs under `sh -e`.
+namespace flagcost {
+
+enum class Better : std::uint8_t { lower, higher };
+
+constexpr auto enum_names(Better /*type*/) {
+  return std::array{"lower", "higher"};
+}
+
+// One number that each run gives. It is one row of the table.
+struct Metric {
+  std::string name;
+  std::string unit;
+  Better better = Better::lower;
+  std::string pattern;     // finds the number in the output; if empty, the metric is the run's time
+  bool cpu_clock = false;  // the program measures the number in CPU time, not in wall time
+  bool on_request = false; // it is measured only if --with names it
+
+  // The factor that turns the logarithm of a value into a cost, for which higher is worse.
+  double cost_sign() const { return better == Better::higher ? -1 : 1; }
+};
+
+// What must be the same in every run of every variant.
+struct OutputCheck {
+  bool whole_stdout = true; // apart from the numbers in the lines that metrics are read from
+  std::string pattern;      // whatever this matches in the output
+  Strings files;            // globs, relative to the folder of the run
+  std::string script;       // runs after each run; it must succeed, and its output is compared
+
+  bool checks_anything() const {
+    return whole_stdout || !pattern.empty() || !files.empty() || !script.empty();
+  }
+};
+
+struct BuildSteps {
+  std::string script; // if empty, the workload can only be used with prebuilt variants
+  std::string test;
+  fs::path copy_to;      // the place within the build folder that the source is copied to
+  fs::path installed_in; // a folder of the build whose programs and libraries are found by name
+  Strings packages;      // the Debian packages that the build needs
+};
+
+// A server is started before each run and stopped after it.
+struct Server {
+  std::string start; // if empty, the workload has no server
+  std::string ready;
+};
+
+struct RunSteps {
+  std::string input; // runs once, before all runs
+  std::string setup; // runs before each run
+  Server server;
+  std::string script; // the timed step; if empty, the workload is only built and audited
+  bool in_build_folder = false;
+  fs::path folder; // where runs start; if empty, each gets a fresh scratch folder
+  fs::path recipe_folder;
+  unsigned cpus = 1;          // 0 means all
+  std::string cpus_parameter; // if set, the value of this parameter replaces `cpus`
+};
+
+struct Parameter {
+  std::string name;
+  Strings values;
+};
+
+// What a study learns about a workload: which source it really got, and where it was measured.
+struct Provenance {
+  std::string source; // a description for people, with the version
+  std::string source_sha256;
+  std::string node; // set only if the study was split between machines
+  Facts node_facts; // the facts in which that node differs from the study's machine
+};
+
+struct Workload {
+  std::string name;
+  std::string description;
+  std::string recipe; // the text that defined it
+  Source source;
+  BuildSteps build;
+  RunSteps run;
+  std::vector<Parameter> parameters;
+  std::vector<Metric> metrics;
+  OutputCheck check;
+  Provenance provenance;
+
+  bool is_run() const { return !run.script.empty(); }
+};
+
+} // namespace flagcost

@@ -1,0 +1,67 @@
+#pragma once
+
+#include "run/output.hpp"
+#include "support/process.hpp"
+
+#include <functional>
+
+namespace flagcost::run {
+
+struct RunRequest {
+  std::string variant;
+  unsigned layout = 0;
+  double relative_length = 1;    // how long it is expected to take, if its baseline takes 1
+  std::vector<fs::path> watched; // the files of which the caller asks whether the run uses them
+};
+
+// The files that a run and its server used. The set-up and the output check do not count.
+struct UsedFiles {
+  std::vector<fs::path> opened; // those of the watched files that were opened
+  std::vector<fs::path> loaded; // all that the dynamic loader loaded, if the workload is installed
+};
+
+// What came of one run.
+struct Attempt {
+  std::optional<Failure> failure;
+  double wall_seconds = 0;
+  double cpu_seconds = 0;
+  std::int64_t peak_kib = 0;
+  bool left_processes = false; // some outlived the run's command, and were ended
+  std::vector<Sample> samples;
+  Output output;
+  UsedFiles used; // is filled in only if files were watched
+};
+
+// A run whose set-up is done, so that only its timed command is left to start.
+struct ReadyRun {
+  Command command;
+  double relative_length = 1;
+};
+
+struct TimedOutcome {
+  Outcome outcome;
+  double seconds = 0; // the value for a metric that is the run's time
+};
+
+// Runs the commands to their end and returns their outcomes in the same order. How it interleaves
+// and times them is what tells one measuring method from another.
+using Timer = std::function<std::vector<TimedOutcome>(const std::vector<ReadyRun>&)>;
+
+// The timer that runs one command after the other, and takes the wall time of each.
+std::vector<TimedOutcome> time_by_wall_clock(const std::vector<ReadyRun>& runs);
+
+// Runs the builds of one workload. Tests of scheduling use an executor that starts no process.
+class Executor {
+public:
+  virtual ~Executor() = default;
+
+  // Sets all the runs up, has `timer` run them, and reads what each left. A run that fails is an
+  // attempt with a failure. A full disk is not held against a build, so it throws DiskFull.
+  virtual std::vector<Attempt> run(const std::vector<RunRequest>& requests, const Timer& timer) = 0;
+
+  Attempt run_alone(const RunRequest& request) {
+    return run({request}, time_by_wall_clock).front();
+  }
+};
+
+} // namespace flagcost::run

@@ -1,0 +1,42 @@
+#pragma once
+
+#include "run/metrics.hpp"
+
+namespace flagcost::run {
+
+// What a run computed, as a hash by which runs are compared.
+struct Output {
+  static constexpr std::size_t excerpt_size = 4096;
+
+  std::string sha256;
+  std::string excerpt; // the beginning of the output, for messages
+};
+
+// Reads a workload's metrics and checked output from the files that a run left.
+class OutputReader {
+public:
+  explicit OutputReader(const Workload& workload);
+
+  struct Reading {
+    std::vector<Sample> samples;
+    Output output;
+  };
+
+  // `seconds` is the run's time. Throws Error if a metric or something to check is not there.
+  Reading read(const fs::path& stdout_file, const fs::path& stderr_file, const fs::path& folder,
+               double seconds) const;
+
+  // Is called before a run, so that one that writes nothing cannot pass with an earlier run's
+  // files.
+  void remove_checked_files(const fs::path& folder) const;
+
+private:
+  std::string checked_text(const Strings& out, const Strings& all) const;
+
+  OutputCheck _check;
+  Pattern _check_pattern;
+  std::vector<std::optional<MetricReader>> _metrics; // the run's time needs no reader
+  bool _has_patterns = false;
+};
+
+} // namespace flagcost::run

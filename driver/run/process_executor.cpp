@@ -1,0 +1,76 @@
+#include "run/process_executor.hpp"
+
+#include "run/trial.hpp"
+#include "support/error_excerpt.hpp"
+
+#include <deque>
+
+namespace flagcost::run {
+
+std::vector<TimedOutcome> time_by_wall_clock(const std::vector<ReadyRun>& runs) {
+  std::vector<TimedOutcome> outcomes;
+  for (const auto& run : runs) {
+    const Outcome outcome = Process(run.command).wait();
+    outcomes.push_back({outcome, outcome.wall_seconds});
+  }
+  return outcomes;
+}
+
+ProcessExecutor::ProcessExecutor(const Workload& workload,
+                                 const std::map<std::string, VariantBuilds>& variants,
+                                 const MeasureSettings& settings, const std::vector<int>& cpus,
+                                 const fs::path& cache, Progress& progress)
+    : _input(cache / "tmp"), _input_seconds(settings.long_step_seconds()),
+      _common(common_context(workload, _input.path(), cpus, settings.timeout_seconds)),
+      _contexts(contexts_of(variants, _common)), _reader(workload) {
+  if (workload.run.cpus > cpus.size()) {
+    progress.warn(fmt::format("{} asks for {} cores and gets {}", workload.name, workload.run.cpus,
+                              cpus.size()));
+  }
+}
+
+std::optional<std::string> ProcessExecutor::make_input(const std::string& baseline) const {
+  const Workload& workload = *_common.workload;
+  if (workload.run.input.empty()) {
+    return std::nullopt;
+  }
+  Environment environment = _common.environment;
+  environment["BASELINE"] = _contexts.at(baseline).front().tree.string();
+  const Captured made = capture({.arguments = shell_script(workload.run.input),
+                                 .folder = _input.path(),
+                                 .environment = environment,
+                                 .timeout_seconds = _input_seconds,
+                                 .output_limit = std::int64_t{64} << 20U});
+  if (is_disk_full(_input.path())) {
+    throw DiskFull(fmt::format("the disk ran full while the input of {} was made; free some space, "
+                               "or choose another --cache",
+                               workload.name));
+  }
+  if (made.ok()) {
+    return std::nullopt;
+  }
+  return fmt::format("the input step {}: {}", describe(made.outcome), error_excerpt(made.err));
+}
+
+std::vector<Attempt> ProcessExecutor::run(const std::vector<RunRequest>& requests,
+                                          const Timer& timer) {
+  std::deque<Trial> trials;
+  std::vector<ReadyRun> ready;
+  for (const auto& request : requests) {
+    Trial& trial = trials.emplace_back(_contexts.at(request.variant).at(request.layout), _reader);
+    if (const auto command = trial.prepare(request.watched)) {
+      ready.push_back({*command, request.relative_length});
+    }
+  }
+  const std::vector<TimedOutcome> outcomes = timer(ready);
+  std::vector<Attempt> attempts;
+  for (auto outcome = outcomes.begin(); auto& trial : trials) {
+    if (!trial.has_failed()) {
+      trial.read(*outcome++);
+    }
+    attempts.push_back(trial.finish());
+  }
+  return attempts;
+}
+
+} // namespace flagcost::run

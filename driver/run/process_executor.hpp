@@ -1,0 +1,31 @@
+#pragma once
+
+#include "run/context.hpp"
+#include "run/executor.hpp"
+#include "support/progress.hpp"
+
+namespace flagcost::run {
+
+// The executor that starts real processes. It owns the folder of the workload's input.
+class ProcessExecutor : public Executor {
+public:
+  // `cpus` are the cores that may be used, with the preferred one last.
+  ProcessExecutor(const Workload& workload, const std::map<std::string, VariantBuilds>& variants,
+                  const MeasureSettings& settings, const std::vector<int>& cpus,
+                  const fs::path& cache, Progress& progress);
+
+  // Runs the workload's input step, which may use this variant's build. Returns why it failed.
+  std::optional<std::string> make_input(const std::string& baseline) const;
+  const fs::path& input_folder() const { return _input.path(); }
+
+  std::vector<Attempt> run(const std::vector<RunRequest>& requests, const Timer& timer) override;
+
+private:
+  TemporaryFolder _input;
+  double _input_seconds;
+  Context _common;
+  std::map<std::string, std::vector<Context>> _contexts;
+  OutputReader _reader;
+};
+
+} // namespace flagcost::run

@@ -1,0 +1,51 @@
+#pragma once
+
+#include "run/context.hpp"
+#include "run/executor.hpp"
+#include "run/file_watch.hpp"
+
+namespace flagcost::run {
+
+// One run with the untimed steps around it, in a fresh scratch folder. Call prepare(), run the
+// command that it returns, pass the outcome to read(), and call finish().
+class Trial {
+public:
+  Trial(Context context, const OutputReader& reader);
+
+  // Runs the set-up and starts the server. Returns the command to time, unless one of them failed.
+  std::optional<Command> prepare(const std::vector<fs::path>& watched);
+  // Takes the metrics and the checked output from what the timed command left.
+  void read(const TimedOutcome& timed);
+  // Runs the workload's own check, and stops the server.
+  Attempt finish();
+
+  bool has_failed() const { return _attempt.failure.has_value(); }
+
+private:
+  enum class Step : std::uint8_t { set_up, server, ready_check, run, verification };
+  friend constexpr auto enum_names(Step /*type*/) {
+    return std::array{"set-up", "server", "ready-check", "run", "verification"};
+  }
+
+  fs::path stdout_of(Step step) const { return _scratch / fmt::format("{}.out", name_of(step)); }
+  fs::path stderr_of(Step step) const { return _scratch / fmt::format("{}.err", name_of(step)); }
+  std::string with_error_excerpt(const std::string& reason, Step step) const;
+  Command command_for(Step step, const std::string& script) const;
+  void check_outcome(Step step, const Outcome& outcome);
+  void check_disk(Step step);
+  bool server_answers() const;
+  void start_server();
+  void stop_server();
+
+  Context _context;
+  const Workload& _workload;
+  const OutputReader& _reader;
+  TemporaryFolder _scratch;
+  fs::path _folder; // where the scripts start
+  std::optional<OpenWatch> _open_watch;
+  std::optional<LoaderTrace> _loader_trace;
+  Attempt _attempt;
+  std::optional<Process> _server; // comes last, so that it ends before its folders are removed
+};
+
+} // namespace flagcost::run

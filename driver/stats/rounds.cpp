@@ -1,0 +1,80 @@
+#include "stats/rounds.hpp"
+
+#include <algorithm>
+#include <cmath>
+
+namespace flagcost::stats {
+namespace {
+
+const RunRecord* successful_run(const std::vector<const RunRecord*>& round,
+                                const std::string& variant) {
+  const auto found = std::ranges::find(round, variant, &RunRecord::variant);
+  return found != round.end() && (*found)->status == Status::ok ? *found : nullptr;
+}
+
+} // namespace
+
+Rounds::Rounds(const std::vector<RunRecord>& runs, const std::string& workload, Phase phase) {
+  for (const auto& run : runs) {
+    if (run.phase == phase && run.workload == workload) {
+      _by_number[run.round].push_back(&run);
+    }
+  }
+  drop_broken_rounds();
+}
+
+std::map<std::string, Rounds> Rounds::by_workload(const std::vector<RunRecord>& runs) {
+  std::map<std::string, Rounds> all;
+  for (const auto& run : runs) {
+    if (run.phase == Phase::measure) {
+      all[run.workload]._by_number[run.round].push_back(&run);
+    }
+  }
+  for (auto& [workload, rounds] : all) {
+    rounds.drop_broken_rounds();
+  }
+  return all;
+}
+
+void Rounds::drop_broken_rounds() {
+  std::erase_if(_by_number, [](const auto& round) {
+    return round.second.size() != round.second.front()->round_size;
+  });
+}
+
+std::vector<const RunRecord*> Rounds::runs_of(const std::string& variant) const {
+  std::vector<const RunRecord*> runs;
+  for (const auto& pair : pairs_of(variant, variant)) {
+    runs.push_back(pair.variant);
+  }
+  return runs;
+}
+
+std::vector<Rounds::Pair> Rounds::pairs_of(const std::string& variant,
+                                           const std::string& baseline) const {
+  std::vector<Pair> pairs;
+  for (const auto& [number, round] : _by_number) {
+    const Pair pair{successful_run(round, baseline), successful_run(round, variant)};
+    if (pair.baseline && pair.variant) {
+      pairs.push_back(pair);
+    }
+  }
+  return pairs;
+}
+
+std::vector<LogRatio> log_ratios(const std::vector<Rounds::Pair>& pairs, const Workload& workload,
+                                 std::size_t metric) {
+  const double sign = workload.metrics.at(metric).cost_sign();
+  std::vector<LogRatio> ratios;
+  ratios.reserve(pairs.size());
+  for (const auto& pair : pairs) {
+    const Sample& base = pair.baseline->samples.at(metric);
+    const Sample& other = pair.variant->samples.at(metric);
+    ratios.push_back({.value = sign * std::log(other.value / base.value),
+                      .layout = pair.variant->layout,
+                      .resolution = std::max(base.step / base.value, other.step / other.value)});
+  }
+  return ratios;
+}
+
+} // namespace flagcost::stats

@@ -1,0 +1,40 @@
+#pragma once
+
+#include "model/results.hpp"
+#include "stats/estimate.hpp"
+
+#include <map>
+
+namespace flagcost::stats {
+
+// The runs of one workload that count: the successful ones from the whole rounds of one phase. The
+// stopping rule and the reports both get their runs from here, so they cannot disagree.
+class Rounds {
+public:
+  struct Pair {
+    const RunRecord* baseline;
+    const RunRecord* variant;
+  };
+
+  // Keeps pointers into `runs`, which must not change while this object is used.
+  Rounds(const std::vector<RunRecord>& runs, const std::string& workload,
+         Phase phase = Phase::measure);
+  // Returns the rounds of the phase `measure` for every workload that has any.
+  static std::map<std::string, Rounds> by_workload(const std::vector<RunRecord>& runs);
+  Rounds() = default;
+
+  std::vector<const RunRecord*> runs_of(const std::string& variant) const;
+  // Returns one pair for each round in which both ran, in the order of the rounds.
+  std::vector<Pair> pairs_of(const std::string& variant, const std::string& baseline) const;
+
+private:
+  void drop_broken_rounds();
+
+  std::map<unsigned, std::vector<const RunRecord*>> _by_number;
+};
+
+// Returns the log of each pair's ratio. Above zero is worse, whichever way the metric points.
+std::vector<LogRatio> log_ratios(const std::vector<Rounds::Pair>& pairs, const Workload& workload,
+                                 std::size_t metric);
+
+} // namespace flagcost::stats

@@ -1,0 +1,160 @@
+#include "study/plan/plan.hpp"
+
+#include "audit/audit.hpp"
+#include "study/ablation/ablation.hpp"
+#include "study/plan/variants.hpp"
+#include "study/plan/workloads.hpp"
+#include "support/hash.hpp"
+#include "support/installation.hpp"
+
+namespace flagcost::study {
+namespace {
+
+using recipe::Catalogue;
+using recipe::Reference;
+
+template <typename Definition>
+std::vector<Reference> names_in(const std::vector<Definition>& definitions, const std::string& file,
+                                std::string_view kind) {
+  if (definitions.empty()) {
+    fail("{0} defines no {1}; start one with a line like [{1}.my-name]", file, kind);
+  }
+  std::vector<Reference> names;
+  names.reserve(definitions.size());
+  for (const auto& definition : definitions) {
+    names.push_back({definition.name, file});
+  }
+  return names;
+}
+
+// Turns command-line arguments into names. A file gives the names of all its definitions of this
+// kind.
+template <typename Definition>
+std::vector<Reference> expand(Catalogue& catalogue, const Strings& arguments,
+                              std::vector<Definition> recipe::File::* list, std::string_view kind,
+                              const std::string& option) {
+  std::vector<Reference> names;
+  for (const auto& argument : arguments) {
+    if (recipe::names_recipe_file(argument)) {
+      std::ranges::copy(names_in(catalogue.add_file(argument).*list, argument, kind),
+                        std::back_inserter(names));
+    } else {
+      names.push_back({argument, option});
+    }
+  }
+  return names;
+}
+
+recipe::StudyRecipe choose_study(Catalogue& catalogue, const Request& request) {
+  if (request.project && (!request.study.empty() || !request.workloads.empty())) {
+    fail("--src, --deb and --run describe the workload, so they go with neither a study nor -w; "
+         "name variants with -v");
+  }
+  if (!request.prebuilt.empty() && !request.project && request.study.empty() &&
+      request.workloads.empty()) {
+    fail("--prebuilt needs something to run; add --run CMD, or -w WORKLOAD");
+  }
+  const auto names = expand(catalogue, {request.study.empty() ? "default" : request.study},
+                            &recipe::File::studies, "study", "run");
+  if (names.size() > 1) {
+    fail("{0} defines several studies; choose one with: flagcost run {1} --recipes {0}",
+         request.study, names.front().name);
+  }
+  recipe::StudyRecipe study = catalogue.study(names.front());
+  if (request.project) {
+    return {.name = "project", .variants = study.variants};
+  }
+  return study;
+}
+
+void add_once(std::vector<recipe::VariantRecipe>& variants, const recipe::VariantRecipe& variant,
+              const Reference& reference) {
+  if (std::ranges::count(variants, variant.name, &recipe::VariantRecipe::name) > 0) {
+    fail("{}: '{}' is named twice; leave one out or rename it", reference.place, variant.name);
+  }
+  variants.push_back(variant);
+}
+
+std::vector<recipe::VariantRecipe> choose_variants(Catalogue& catalogue,
+                                                   std::vector<Reference> names,
+                                                   const Request& request,
+                                                   const build::ToolchainFinder& find_toolchain) {
+  // An ablation keeps only the baseline of the study's variants, but all that the user named.
+  if (!request.ablate.empty() && (request.variants.empty() || request.subset)) {
+    names.resize(1);
+  }
+  std::vector<recipe::VariantRecipe> variants;
+  for (const auto& expression : names) {
+    add_once(variants, catalogue.variant_from_expression(expression), expression);
+  }
+  if (!request.ablate.empty()) {
+    const Reference set =
+        expand(catalogue, {request.ablate}, &recipe::File::variants, "variant", "--ablate").back();
+    const recipe::Dialect dialect = find_toolchain(request.compiler)->identity().dialect;
+    for (const auto& variant : ablation_variants(catalogue, set.name, dialect, request.subset)) {
+      add_once(variants, variant, set);
+    }
+  }
+  return variants;
+}
+
+} // namespace
+
+Catalogue built_in_catalogue() {
+  return {data_folder() / "recipes", audit::mitigation_names()};
+}
+
+Plan make_plan(const Request& request, unsigned jobs,
+               const build::ToolchainFinder& find_toolchain) {
+  Catalogue catalogue = built_in_catalogue();
+  for (const auto& file : request.recipe_files) {
+    catalogue.add_file(file);
+  }
+  recipe::StudyRecipe study = choose_study(catalogue, request);
+  if (!request.workloads.empty()) {
+    study.workloads =
+        expand(catalogue, request.workloads, &recipe::File::workloads, "workload", "-w");
+    study.packages.clear();
+  }
+  if (!request.variants.empty()) {
+    study.variants = expand(catalogue, request.variants, &recipe::File::variants, "variant", "-v");
+  }
+  if (std::max(study.variants.size(), request.prebuilt.size()) > most_columns) {
+    fail("the study has over {} variants, which is the limit; split it", most_columns);
+  }
+
+  // The workloads come before the variants are tried, so that a mistake in them is reported at
+  // once.
+  const bool prebuilt = !request.prebuilt.empty();
+  const auto variants = prebuilt
+                            ? std::vector<recipe::VariantRecipe>()
+                            : choose_variants(catalogue, study.variants, request, find_toolchain);
+  std::vector<Workload> workloads =
+      plan_workloads(catalogue, study, request, variants.size() + request.prebuilt.size());
+  Plan plan =
+      prebuilt ? plan_prebuilt_variants(catalogue, request.prebuilt)
+               : plan_variants(catalogue, study, variants, request.compiler, jobs, find_toolchain);
+  plan.study.name = study.name;
+  plan.study.recipe = study.text;
+  plan.study.workloads = std::move(workloads);
+  for (auto& variant : plan.study.variants) {
+    variant.requested =
+        prebuilt || !request.variants.empty() || variant.ablation.role != Role::none;
+  }
+  return plan;
+}
+
+Plan shard_of(Plan plan, unsigned number, unsigned count) {
+  const std::vector<Workload> all = std::exchange(plan.study.workloads, {});
+  Strings fields;
+  for (std::size_t index = 0; index < all.size(); ++index) {
+    append(fields, {all[index].name, all[index].recipe});
+    if (index % count == number - 1) {
+      plan.study.workloads.push_back(all[index]);
+    }
+  }
+  plan.study.shard = {number, count, all.size(), sha256_of_fields(fields)};
+  return plan;
+}
+
+} // namespace flagcost::study

@@ -1,0 +1,43 @@
+#pragma once
+
+#include "support/files.hpp"
+#include "support/text.hpp"
+
+namespace flagcost::study {
+
+// A workload that is described by options, in place of a recipe. It is built from `folder` or from
+// the Debian `package`. With neither, its variants are prebuilt.
+struct Project {
+  fs::path folder;
+  std::string build;
+  std::string test;
+  std::string package;
+  std::string run;
+  Strings metrics;
+  unsigned cpus = 1;
+};
+
+// Some parts of an ablation's set, under a name.
+struct Subset {
+  std::string name;
+  Strings parts;
+};
+
+// What the user asked for. A name may also be a file, and a variant may be an expression.
+struct Request {
+  std::string study;
+  Strings workloads;
+  Strings variants;
+  Strings recipe_files;
+  Strings sources;       // each is WORKLOAD=PATH
+  Strings extra_metrics; // those that workloads give only on request
+  Strings prebuilt;      // each is NAME=DIR; they replace the variants
+  std::optional<Project> project;
+  std::string ablate;           // a set, whose parts become the variants
+  std::optional<Subset> subset; // if set, only this is planned beside the ablation's baseline
+  std::string compiler = "gcc";
+  bool check_output = true;
+  bool run_tests = false;
+};
+
+} // namespace flagcost::study

@@ -1,0 +1,171 @@
+#include "study/plan/variants.hpp"
+
+#include "host/speculation.hpp"
+#include "support/hash.hpp"
+#include "support/parallel.hpp"
+
+namespace flagcost::study {
+namespace {
+
+Flags flags_of(const recipe::FlagSet& common, const recipe::FlagSet& own) {
+  Flags flags{common.flags, common.link_flags};
+  append(flags.compile, own.flags);
+  append(flags.link, own.link_flags);
+  for (const auto& path : own.link_sources) {
+    const std::string text = read_file(path);
+    flags.link_sources.push_back(
+        {fmt::format("{} (SHA-256 {:.12})", path.filename().string(), sha256(text)), path, text});
+  }
+  return flags;
+}
+
+class VariantPlanner {
+public:
+  VariantPlanner(const recipe::Catalogue& catalogue, const recipe::StudyRecipe& study,
+                 std::string compiler, const build::ToolchainFinder& find_toolchain)
+      : _catalogue(catalogue), _study(study), _compiler(std::move(compiler)),
+        _find_toolchain(find_toolchain) {
+    // A wrong --cc throws here, because it is a mistake and not an unsupported variant.
+    _toolchains[""] = find_toolchain(_compiler);
+  }
+
+  void add(const recipe::VariantRecipe& recipe, const recipe::VariantRecipe& first) {
+    if (std::ranges::count(plan.study.variants, recipe.name, &Variant::name) > 0) {
+      return; // it was added earlier, as the baseline of another variant
+    }
+    Variant variant = spell(recipe);
+    const auto alike = std::ranges::find_if(plan.study.variants, [&](const Variant& other) {
+      std::error_code no_compiler; // gcc and gcc-12 may be the same file
+      return fs::equivalent(other.tools.compiler_path, variant.tools.compiler_path, no_compiler);
+    });
+    if (alike != plan.study.variants.end()) {
+      variant.baseline = alike->name;
+    } else if (plan.study.variants.empty() || !plan.toolchains.contains(variant.name)) {
+      variant.baseline = first.name;
+    } else {
+      const recipe::VariantRecipe baseline = with_compiler_of(recipe, first);
+      variant.baseline = baseline.name;
+      if (baseline.name != variant.name) {
+        plan.study.variants.push_back(spell(baseline));
+        plan.study.variants.back().baseline = baseline.name;
+      }
+    }
+    plan.study.variants.push_back(std::move(variant));
+  }
+
+  Plan plan;
+
+private:
+  // Returns a copy of the first variant, with the compiler of `recipe` and a name that says so.
+  recipe::VariantRecipe with_compiler_of(const recipe::VariantRecipe& recipe,
+                                         const recipe::VariantRecipe& first) const {
+    const std::string own = recipe::compiler_of(_catalogue, recipe);
+    recipe::VariantRecipe copy = first;
+    copy.compiler = own.empty() ? _compiler : own;
+    copy.name = split(first.name, '@').front();
+    if (!own.empty() || copy.name == first.name) {
+      copy.name += "@" + copy.compiler;
+    }
+    return copy;
+  }
+
+  Variant spell(const recipe::VariantRecipe& recipe) {
+    Variant variant{.name = recipe.name,
+                    .description = recipe.description,
+                    .recipe = recipe.text,
+                    .ablation = recipe.ablation};
+    const std::string compiler = recipe::compiler_of(_catalogue, recipe);
+    auto& toolchain = _toolchains[compiler];
+    try {
+      toolchain = toolchain ? toolchain : _find_toolchain(compiler);
+    } catch (const Error& error) {
+      plan.unsupported[variant.name] = error.what();
+      return variant;
+    }
+    const recipe::Dialect& dialect = toolchain->identity().dialect;
+    const recipe::FlagSet own = recipe::resolve(_catalogue, recipe, dialect);
+    variant.tools = toolchain->identity().tools;
+    variant.flags = flags_of(recipe::resolve(_study, dialect), own);
+    variant.mitigations = own.mitigations;
+    variant.settings = own.settings;
+    plan.toolchains[variant.name] = toolchain;
+    if (!own.unsupported.empty()) {
+      plan.unsupported[variant.name] = own.unsupported;
+    }
+    return variant;
+  }
+
+  const recipe::Catalogue& _catalogue;
+  const recipe::StudyRecipe& _study;
+  std::string _compiler;
+  const build::ToolchainFinder& _find_toolchain;
+  // By the name that variants ask for. The study's own compiler has the empty name.
+  std::map<std::string, std::shared_ptr<const build::Toolchain>> _toolchains;
+};
+
+void try_variants(Plan& plan, unsigned jobs) {
+  const std::vector<Variant>& variants = plan.study.variants;
+  std::vector<std::optional<std::string>> reasons(variants.size());
+  parallel_for(variants.size(), jobs, [&](std::size_t index) {
+    const Variant& variant = variants[index];
+    if (!plan.unsupported.contains(variant.name)) {
+      const auto reason = plan.toolchains.at(variant.name)->why_unsupported(variant.flags);
+      reasons[index] = reason ? reason : why_settings_unsupported(variant.settings);
+    }
+  });
+  for (std::size_t index = 0; index < variants.size(); ++index) {
+    if (reasons[index]) {
+      plan.unsupported[variants[index].name] = *reasons[index];
+    }
+  }
+}
+
+Strings mitigations_promised_by(const std::string& name, const recipe::Catalogue& catalogue) {
+  const auto& known = catalogue.all().variants;
+  const auto recipe = std::ranges::find(known, name, &recipe::VariantRecipe::name);
+  if (recipe == known.end()) {
+    return {};
+  }
+  const recipe::FlagSet by_gcc = recipe::resolve(catalogue, *recipe, {"gcc"});
+  return by_gcc.unsupported.empty() ? by_gcc.mitigations
+                                    : recipe::resolve(catalogue, *recipe, {"clang"}).mitigations;
+}
+
+} // namespace
+
+Plan plan_variants(const recipe::Catalogue& catalogue, const recipe::StudyRecipe& study,
+                   const std::vector<recipe::VariantRecipe>& recipes, const std::string& compiler,
+                   unsigned jobs, const build::ToolchainFinder& find_toolchain) {
+  VariantPlanner planner(catalogue, study, compiler, find_toolchain);
+  for (const auto& recipe : recipes) {
+    planner.add(recipe, recipes.front());
+  }
+  try_variants(planner.plan, jobs);
+  return planner.plan;
+}
+
+Plan plan_prebuilt_variants(const recipe::Catalogue& catalogue, const Strings& arguments) {
+  std::vector<Variant> variants;
+  for (const auto& argument : arguments) {
+    const auto equals = argument.find('=');
+    if (equals == std::string::npos || equals == 0 || equals + 1 == argument.size()) {
+      fail("--prebuilt: write it as NAME=DIR, not '{}'", argument);
+    }
+    const std::string name = argument.substr(0, equals);
+    const std::string folder = argument.substr(equals + 1);
+    recipe::check_name(name);
+    if (std::ranges::count(variants, name, &Variant::name) > 0) {
+      fail("--prebuilt: '{}' is named twice; rename one", name);
+    }
+    if (!fs::is_directory(folder)) {
+      fail("--prebuilt: {} is not a folder; name the one that holds the programs", folder);
+    }
+    variants.push_back({.name = name,
+                        .baseline = variants.empty() ? name : variants.front().name,
+                        .mitigations = mitigations_promised_by(name, catalogue),
+                        .prebuilt = folder});
+  }
+  return {.study = {.variants = variants}};
+}
+
+} // namespace flagcost::study

@@ -1,0 +1,228 @@
+#include "study/stages/measure_stage.hpp"
+
+#include "measure/schedule.hpp"
+#include "run/process_executor.hpp"
+#include "verify/verifier.hpp"
+
+#include <ranges>
+
+namespace flagcost::study {
+namespace {
+
+std::map<std::string, run::VariantBuilds> runnable_builds(const Study& study,
+                                                          const WorkloadBuilds& builds) {
+  std::map<std::string, run::VariantBuilds> runnable;
+  for (const auto& [variant, layouts] : builds) {
+    if (!layouts.front().failure) {
+      runnable[variant].settings = study.variant(variant).settings;
+      std::ranges::transform(layouts, std::back_inserter(runnable[variant].trees),
+                             &build::Build::tree);
+    }
+  }
+  return runnable;
+}
+
+class MeasureStage {
+public:
+  MeasureStage(const Plan& plan, const BuiltWorkload& built, run::ProcessExecutor& executor,
+               ResultFile& file)
+      : _plan(plan), _built(built), _workload(built.workload), _executor(executor), _file(file),
+        _verifier(file.results().study),
+        _runner(file.results().study, _workload, file.results().runs, executor,
+                {std::bind_front(&MeasureStage::store_run, this),
+                 std::bind_front(&MeasureStage::store_failure, this)}) {}
+
+  void run(double seconds_after, Progress& progress) {
+    // In reverse, so that a variant's own failure is stored before its baseline's takes it out.
+    for (const auto& variant : std::views::reverse(_plan.study.variants)) {
+      if (const auto failure = failure_before_running(variant.name)) {
+        _runner.give_up(variant.name, *failure);
+      }
+    }
+    make_input();
+    const std::string input_sha256 = source::hash_tree(_executor.input_folder());
+    measure::MethodsByVariant admitted;
+    for (const auto& variant : _plan.study.variants) {
+      if (!_runner.has_failed(variant.name) && admit(variant)) {
+        admitted[variant.name] = stored(variant.name).method;
+      }
+    }
+    if (source::hash_tree(_executor.input_folder()) != input_sha256) {
+      give_up_all({Status::run_failed,
+                   "the runs change $INPUT, so no two would do the same work; copy it in 'setup'"});
+    }
+    std::erase_if(admitted, [&](const auto& entry) { return _runner.has_failed(entry.first); });
+    if (!_workload.is_run()) {
+      return;
+    }
+
+    const Stopwatch choosing;
+    const measure::MethodsByVariant methods = measure::choose_methods(_runner, admitted, progress);
+    for (const auto& [variant, method] : methods) {
+      BuildRecord record = stored(variant);
+      record.method = method;
+      _file.set_build(record);
+    }
+    measure::measure_variants(_runner, methods, {choosing.seconds(), seconds_after}, progress);
+  }
+
+private:
+  BuildRecord stored(const std::string& variant) const {
+    return _file.results().build(_workload.name, variant);
+  }
+
+  void store_note(const std::string& variant, const std::string& note) {
+    if (BuildRecord record = stored(variant); !contains(record.notes, note)) {
+      record.notes.push_back(note);
+      _file.set_build(record);
+    }
+  }
+
+  void store_run(const RunRecord& run, bool left_processes) {
+    _file.add_run(run);
+    if (left_processes) {
+      store_note(run.variant, "the run left processes behind, which were ended; work that they had "
+                              "not finished is not in the time");
+    }
+  }
+
+  void store_failure(const std::string& variant, const Failure& failure) {
+    BuildRecord record = stored(variant);
+    record.status = failure.status;
+    record.reason = failure.reason;
+    _file.set_build(record);
+  }
+
+  // Keeps the method and the notes that earlier runs of this build have stored.
+  void store_verified(BuildRecord record) {
+    const BuildRecord earlier = stored(record.variant);
+    record.method = earlier.method;
+    const Strings own_notes = std::exchange(record.notes, earlier.notes);
+    append_new(record.notes, own_notes);
+    if (record.status == Status::ok && !earlier.programs_sha256.empty() &&
+        earlier.programs_sha256 != record.programs_sha256) {
+      append_new(record.notes, {"the program was rebuilt with other bytes when the study resumed"});
+    }
+    _file.set_build(record);
+  }
+
+  void give_up_all(const Failure& failure) {
+    for (const auto& variant : _plan.study.variants) {
+      _runner.give_up(variant.name, failure);
+    }
+  }
+
+  std::optional<Failure> failure_before_running(const std::string& variant) const {
+    if (_plan.unsupported.contains(variant)) {
+      return Failure{Status::unsupported, _plan.unsupported.at(variant)};
+    }
+    if (_built.sources.failure) {
+      return Failure{Status::no_source, *_built.sources.failure};
+    }
+    // A build that has crashed or computed a wrong result gets no second chance on --resume.
+    if (const BuildRecord earlier = stored(variant);
+        earlier.status == Status::wrong_output || earlier.status == Status::run_failed) {
+      return Failure{earlier.status, earlier.reason};
+    }
+    for (const auto& build : _built.builds.at(variant)) {
+      if (build.failure) {
+        return Failure{Status::build_failed, *build.failure};
+      }
+    }
+    return std::nullopt;
+  }
+
+  void make_input() {
+    const auto first = std::ranges::find_if(_plan.study.variants, [&](const Variant& variant) {
+      return !_runner.has_failed(variant.name);
+    });
+    if (first != _plan.study.variants.end()) {
+      if (const auto reason = _executor.make_input(first->name)) {
+        give_up_all({Status::build_failed, *reason});
+      }
+    }
+  }
+
+  // Watches a warm-up run to see which programs it uses. Returns nothing if that run fails. A
+  // workload that is only audited uses all the programs that it installs.
+  std::optional<verify::Evidence> gather_evidence(const Variant& variant, unsigned layout) {
+    const build::Build& build = _built.builds.at(variant.name).at(layout);
+    verify::Evidence evidence{.workload = _workload,
+                              .variant = variant,
+                              .layout = layout,
+                              .build = build,
+                              .source_sha256 = _built.sources.by_variant.at(variant.name).sha256,
+                              .programs = build::programs_in(build.tree)};
+    if (!_workload.is_run()) {
+      std::ranges::copy_if(evidence.programs, std::back_inserter(evidence.used.opened),
+                           [&](const fs::path& program) {
+                             return is_within(program, build.tree / _workload.build.installed_in);
+                           });
+    } else if (const auto used = _runner.warm_up(variant.name, layout, evidence.programs)) {
+      evidence.used = *used;
+    } else {
+      return std::nullopt;
+    }
+    return evidence;
+  }
+
+  // A run in the build folder sees what earlier runs left there, which may spare it its work.
+  void note_slow_first_run(const std::string& baseline) {
+    constexpr double least_seconds = 0.05;
+    const auto runs = _runner.rounds(Phase::warm_up).runs_of(baseline);
+    if (_workload.run.in_build_folder && runs.size() > 1 &&
+        runs[0]->cpu_seconds > 4 * runs[1]->cpu_seconds + least_seconds) {
+      store_note(baseline,
+                 "the first run took over four times as long as the second; if it leaves files "
+                 "that spare later runs their work, remove those in the command");
+    }
+  }
+
+  // Returns whether the variant is to be measured: it runs, computes the right output, has its
+  // flags and differs from its baseline.
+  bool admit(const Variant& variant) {
+    // A baseline gets one more warm-up run, to learn whether its output is repeatable.
+    if (variant.is_baseline() && _workload.is_run() && !_runner.warm_up(variant.name, 0)) {
+      return false;
+    }
+    std::vector<BuildRecord> layouts;
+    for (unsigned layout = 0; layout < _built.builds.at(variant.name).size(); ++layout) {
+      const auto evidence = gather_evidence(variant, layout);
+      if (!evidence) {
+        return false;
+      }
+      const BuildRecord& record = layouts.emplace_back(_verifier.examine(*evidence));
+      if (record.status != Status::ok) {
+        store_verified(record);
+        _runner.give_up(variant.name, {record.status, record.reason});
+        return false;
+      }
+    }
+    const BuildRecord record = verify::join_layouts(layouts);
+    store_verified(record);
+    if (variant.is_baseline()) {
+      note_slow_first_run(variant.name);
+    }
+    return !record.identical;
+  }
+
+  const Plan& _plan;
+  const BuiltWorkload& _built;
+  const Workload& _workload;
+  run::ProcessExecutor& _executor;
+  ResultFile& _file;
+  verify::Verifier _verifier;
+  measure::Runner _runner;
+};
+
+} // namespace
+
+void measure_workload(const Plan& plan, const BuiltWorkload& built, const std::vector<int>& cpus,
+                      const fs::path& cache, double seconds_after, ResultFile& file,
+                      Progress& progress) {
+  run::ProcessExecutor executor(built.workload, runnable_builds(plan.study, built.builds),
+                                plan.study.settings, cpus, cache, progress);
+  MeasureStage(plan, built, executor, file).run(seconds_after, progress);
+}
+
+} // namespace flagcost::study

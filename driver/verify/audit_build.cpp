@@ -1,0 +1,85 @@
+#include "verify/audit_build.hpp"
+
+#include "audit/audit.hpp"
+#include "support/hash.hpp"
+
+namespace flagcost::verify {
+namespace {
+
+constexpr std::size_t stored_sites = 50;
+
+// Returns the shared libraries that a program loads, directly or through other libraries.
+Strings libraries_of(const fs::path& program, const audit::FileAudit& facts) {
+  Strings names = facts.needed;
+  if (!facts.interpreter.empty()) {
+    for (const auto& line :
+         lines(capture({.arguments = {facts.interpreter, "--list", program.string()}}).out)) {
+      if (const auto arrow = line.find(" => "); arrow != std::string::npos) {
+        append_new(names, {std::string(trim(line.substr(0, arrow)))});
+      }
+    }
+  }
+  return names;
+}
+
+Coverage coverage_of(const audit::Finding& finding) {
+  Coverage coverage{finding.mitigation, finding.verdict, finding.protected_sites,
+                    finding.total_sites, finding.note};
+  for (const auto& site : finding.unprotected) {
+    if (coverage.unprotected.size() < stored_sites) {
+      coverage.unprotected.push_back(
+          {site.function, site.address, site.file, site.line, site.reason});
+    }
+  }
+  return coverage;
+}
+
+} // namespace
+
+bool provides(const std::vector<fs::path>& files, const std::string& library) {
+  return std::ranges::any_of(files, [&](const fs::path& file) {
+    return (file.filename().string() + ".")
+        .starts_with(fs::path(library).filename().string() + ".");
+  });
+}
+
+BuildRecord audit_build(const Evidence& evidence, const Strings& mitigations) {
+  // An empty list would ask the audit for every mitigation, so the cheapest one is named instead.
+  audit::Options options{.mitigations = mitigations.empty() ? Strings{"pie"} : mitigations,
+                         .max_sites = stored_sites};
+  if (evidence.variant.is_prebuilt()) {
+    options.mitigations = audit::mitigation_names();
+  }
+  BuildRecord record;
+  std::map<std::string, std::vector<audit::Finding>> findings; // by mitigation
+  Strings hashes;
+  for (const auto& program : evidence.used.opened) {
+    const audit::FileAudit file = audit::audit_file(program, options);
+    record.programs.push_back(evidence.short_name(program));
+    append(hashes, {record.programs.back(), sha256_of_file(program)});
+    record.code_bytes += file.code_bytes;
+    append_new(record.unhardened_libraries, libraries_of(program, file));
+    for (const auto& finding : file.findings) {
+      findings[finding.mitigation].push_back(finding);
+    }
+  }
+  record.programs_sha256 = sha256_of_fields(hashes);
+  record.code_sha256 = audit::hash_of_code(evidence.used.opened);
+  std::erase_if(record.unhardened_libraries, [&](const std::string& library) {
+    return provides(evidence.used.opened, library);
+  });
+  for (const auto& mitigation : mitigations) {
+    if (findings.contains(mitigation)) {
+      record.coverage.push_back(coverage_of(audit::combine(findings[mitigation])));
+    }
+  }
+  if (evidence.variant.is_prebuilt()) {
+    for (const auto& [mitigation, parts] : findings) {
+      record.survey.push_back(coverage_of(audit::combine(parts)));
+      record.survey.back().unprotected.clear();
+    }
+  }
+  return record;
+}
+
+} // namespace flagcost::verify

@@ -1,0 +1,105 @@
+#include "verify/notes.hpp"
+
+#include "verify/provenance.hpp"
+
+namespace flagcost::verify {
+namespace {
+
+// Lists the mitigations that were found, as in "pie" and "fortify (in part)".
+Strings present_in(const std::vector<Coverage>& coverages) {
+  Strings found;
+  for (const auto& coverage : coverages) {
+    if (coverage.verdict == AuditVerdict::full) {
+      found.push_back(coverage.mitigation);
+    } else if (coverage.verdict == AuditVerdict::partial) {
+      found.push_back(coverage.mitigation + " (in part)");
+    }
+  }
+  return found;
+}
+
+void note_stibp_without_smt(const Variant& variant, const Facts& machine, Strings& notes) {
+  const auto spectre = machine.find(std::string(vulnerability_prefix) + "spectre_v2");
+  if (contains(variant.settings, "stibp") && spectre != machine.end() &&
+      contains(spectre->second, "STIBP: disabled")) {
+    notes.emplace_back("the kernel says 'STIBP: disabled', as it does without SMT, so the cost is "
+                       "that of the other half of this setting: IBPB when processes switch");
+  }
+}
+
+void note_libraries_only(const Strings& programs, Strings& notes) {
+  const auto is_library = [](const std::string& name) {
+    return name.ends_with(".so") || contains(name, ".so.");
+  };
+  if (!programs.empty() && std::ranges::all_of(programs, is_library)) {
+    notes.push_back(fmt::format("the run used only {} from this build, so the audit covers nothing "
+                                "else, and the cost shows only if the timed work is done there",
+                                join(programs, ", ")));
+  }
+}
+
+void note_files_without_flags(const Evidence& evidence, Strings& notes) {
+  if (const Strings objects = objects_without_flags(evidence.build);
+      !objects.empty() && compiled_anything(evidence.build)) {
+    notes.push_back(fmt::format("{} did not get the flags, such as {}",
+                                counted(objects.size(), "object file"), objects.front()));
+  }
+  for (const auto& program : programs_without_flags(evidence)) {
+    notes.push_back(fmt::format(
+        "{} was not linked under that name through the compiler, so it may lack the flags",
+        evidence.short_name(program)));
+  }
+}
+
+void note_what_baseline_has(const Variant& variant, const BuildRecord& baseline, Strings& notes) {
+  std::vector<Coverage> promised = baseline.coverage;
+  std::erase_if(promised, [&](const Coverage& coverage) {
+    return !contains(variant.mitigations, coverage.mitigation);
+  });
+  if (const Strings found = present_in(promised); !found.empty()) {
+    notes.push_back(fmt::format("{} already has {}, so the slowdown is not the whole cost of that",
+                                variant.baseline, join(found, ", ")));
+  }
+}
+
+// Says what the audit finds in a prebuilt baseline, or how a prebuilt variant differs from it.
+std::string describe_survey(const Variant& variant, const BuildRecord& record,
+                            const BuildRecord* baseline) {
+  const auto difference = [](Strings all, const Strings& but) {
+    std::erase_if(all, [&](const std::string& item) { return contains(but, item); });
+    return all.empty() ? "nothing" : join(all, ", ");
+  };
+  const Strings own = present_in(record.survey);
+  if (!baseline) {
+    return "the audit finds " + difference(own, {});
+  }
+  const Strings base = present_in(baseline->survey);
+  return fmt::format("against {}, the audit finds that it gains {} and loses {}", variant.baseline,
+                     difference(own, base), difference(base, own));
+}
+
+} // namespace
+
+Strings notes_on_build(const Evidence& evidence, const BuildRecord& record,
+                       const BuildRecord* baseline, const Facts& machine) {
+  Strings notes;
+  if (!evidence.workload.build.test.empty()) {
+    notes.emplace_back("the test step passed");
+  }
+  note_stibp_without_smt(evidence.variant, machine, notes);
+  if (evidence.workload.is_run()) {
+    note_libraries_only(record.programs, notes);
+  }
+  if (!evidence.variant.is_prebuilt()) {
+    note_files_without_flags(evidence, notes);
+  }
+  if (baseline && !record.programs.empty()) {
+    note_what_baseline_has(evidence.variant, *baseline, notes);
+  }
+  if (!record.survey.empty()) {
+    notes.push_back(describe_survey(evidence.variant, record, baseline));
+  }
+  return notes;
+}
+
+} // namespace flagcost::verify

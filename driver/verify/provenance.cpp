@@ -1,0 +1,90 @@
+#include "verify/provenance.hpp"
+
+#include "binary/archive.hpp"
+#include "support/hash.hpp"
+
+#include <set>
+
+namespace flagcost::verify {
+namespace {
+
+// Whether a build system compiled this file only to test the compiler. It may then use another one.
+bool is_compiler_check(const fs::path& source) {
+  return source.stem() == "conftest" || contains(source.string(), "/CMakeFiles/3.") ||
+         contains(source.string(), "/CMakeFiles/4.") ||
+         contains(source.string(), "/CMakeScratch/") || contains(source.string(), "/CMakeTmp/") ||
+         contains(source.string(), "/Modules/CMake") ||
+         contains(source.string(), "/meson-private/");
+}
+
+// Outputs are known by their names alone, because builds move and copy what they make.
+std::set<fs::path> names_of_outputs(const build::Build& build) {
+  std::set<fs::path> names;
+  for (const auto& invocation : build.log) {
+    for (const auto& output : invocation.outputs) {
+      names.insert(output.filename());
+    }
+  }
+  return names;
+}
+
+} // namespace
+
+bool compiled_anything(const build::Build& build) {
+  return std::ranges::any_of(build.log, [](const shim::Invocation& invocation) {
+    return !std::ranges::all_of(invocation.sources, is_compiler_check);
+  });
+}
+
+std::vector<fs::path> programs_without_flags(const Evidence& evidence) {
+  const auto made = names_of_outputs(evidence.build);
+  std::vector<fs::path> found = evidence.used.opened;
+  std::erase_if(found, [&](const fs::path& program) {
+    return std::ranges::any_of(evidence.programs, [&](const fs::path& original) {
+      return made.contains(original.filename()) &&
+             (original == program || (fs::file_size(original) == fs::file_size(program) &&
+                                      sha256_of_file(original) == sha256_of_file(program)));
+    });
+  });
+  return found;
+}
+
+Strings objects_without_flags(const build::Build& build) {
+  std::set<fs::path> files;
+  for (const auto& invocation : build.log) {
+    for (const auto& word :
+         invocation.kind == shim::Invocation::Kind::compile ? Strings() : invocation.arguments) {
+      if (!word.starts_with('-') && word.ends_with(".o")) {
+        files.insert((invocation.directory / word).lexically_normal());
+      }
+    }
+  }
+  std::ranges::copy(files_below(build.tree), std::inserter(files, files.end()));
+  const auto made = names_of_outputs(build);
+  Strings found;
+  for (const auto& file : files) {
+    const std::string name = file.lexically_relative(build.tree).string();
+    if (file.extension() == ".o" && is_within(file, build.tree) &&
+        !made.contains(file.filename())) {
+      found.push_back(name);
+    } else if (file.extension() == ".a") {
+      for (const auto& member : binary::archive_members(file)) {
+        // libtool renames the members whose names clash.
+        const std::string plain = fs::path(member).filename().string();
+        if (!made.contains(plain) &&
+            !(plain.starts_with("lt") && made.contains(plain.substr(plain.find('-') + 1)))) {
+          found.push_back(fmt::format("{}({})", name, plain));
+        }
+      }
+    }
+  }
+  // An object that lies in the tree and in an archive counts once.
+  std::set<std::string> seen;
+  std::erase_if(found, [&](const std::string& name) {
+    const std::size_t start = name.find_last_of("/(") + 1;
+    return !seen.insert(name.substr(start, name.rfind(".o") - start)).second;
+  });
+  return found;
+}
+
+} // namespace flagcost::verify

@@ -1,0 +1,150 @@
+#include "verify/verifier.hpp"
+
+#include "verify/audit_build.hpp"
+#include "verify/notes.hpp"
+#include "verify/provenance.hpp"
+#include "verify/used_files.hpp"
+
+namespace flagcost::verify {
+namespace {
+
+constexpr std::string_view shim_remedy =
+    "have the build call the compiler as $CC, cc or gcc and not by an absolute path, and start "
+    "from a tree without build products";
+
+// Whether the audit finds the same code size and protection, even if paths or dates differ.
+bool looks_like(const BuildRecord& record, const BuildRecord& baseline) {
+  return record.code_bytes == baseline.code_bytes &&
+         std::ranges::all_of(record.coverage, [&](const Coverage& coverage) {
+           const auto same =
+               std::ranges::find(baseline.coverage, coverage.mitigation, &Coverage::mitigation);
+           return same != baseline.coverage.end() &&
+                  same->protected_sites == coverage.protected_sites;
+         });
+}
+
+// Returns a reason, with the remedy, if the code that ran is not code with the variant's flags.
+std::optional<std::string> why_not_applied(const Evidence& evidence, const BuildRecord& record,
+                                           bool looks_like_baseline) {
+  const bool built_here = !evidence.variant.is_prebuilt();
+  if (built_here && !compiled_anything(evidence.build)) {
+    return fmt::format("no compilation got the flags; {}", shim_remedy);
+  }
+  if (auto reason = why_build_unused(evidence, record.unhardened_libraries)) {
+    return reason;
+  }
+  if (built_here && looks_like_baseline &&
+      programs_without_flags(evidence).size() == evidence.used.opened.size()) {
+    return fmt::format("{} was not built with the flags; {}", record.programs.front(), shim_remedy);
+  }
+  const auto absent = std::ranges::find(record.coverage, AuditVerdict::absent, &Coverage::verdict);
+  if (absent == record.coverage.end()) {
+    return std::nullopt;
+  }
+  const std::string programs = join(record.programs, ", ");
+  if (!built_here) {
+    return fmt::format("the name {} promises {}, of which {} has no trace; fix the build, or give "
+                       "it another name",
+                       evidence.variant.name, absent->mitigation, programs);
+  }
+  return fmt::format("the flags left no trace of {} in {}: {}", absent->mitigation, programs,
+                     absent->unprotected.empty() ? absent->note
+                                                 : absent->unprotected.front().reason);
+}
+
+// Flags that change no code may simply have nothing to do. But if some objects did not get them,
+// the work may be done in just those objects, and a cost of zero would be wrong.
+std::optional<std::string> why_unchanged_code_is_doubtful(const Evidence& evidence) {
+  const Strings objects = objects_without_flags(evidence.build);
+  if (objects.empty()) {
+    return std::nullopt;
+  }
+  return fmt::format("the flags changed no code, and {} did not get them, such as {}; {}",
+                     counted(objects.size(), "object file"), objects.front(), shim_remedy);
+}
+
+void set_status(BuildRecord& record, const std::optional<std::string>& not_applied) {
+  record.status = not_applied ? Status::not_applied : Status::ok;
+  record.reason = not_applied.value_or("");
+}
+
+} // namespace
+
+BuildRecord Verifier::examine_baseline(const Evidence& evidence) {
+  const Variant& baseline = evidence.variant;
+  // It is also audited for what its variants promise, to tell whether it has that already.
+  Strings mitigations = baseline.mitigations;
+  for (const auto& variant : _study.variants) {
+    if (variant.baseline == baseline.name) {
+      append_new(mitigations, variant.mitigations);
+    }
+  }
+  BuildRecord record = audit_build(evidence, mitigations);
+  _baselines[{baseline.name, evidence.layout}] = {record, evidence.source_sha256};
+  std::erase_if(record.coverage, [&](const Coverage& coverage) {
+    return !contains(baseline.mitigations, coverage.mitigation);
+  });
+  record.notes = notes_on_build(evidence, record, nullptr, _study.machine);
+  const bool has_something_to_prove = baseline.is_prebuilt() || !baseline.mitigations.empty();
+  set_status(record,
+             has_something_to_prove ? why_not_applied(evidence, record, false) : std::nullopt);
+  return record;
+}
+
+BuildRecord Verifier::examine_variant(const Evidence& evidence) const {
+  const Variant& variant = evidence.variant;
+  const Variant& baseline_variant = _study.variant(variant.baseline);
+  const Baseline& baseline = _baselines.at({variant.baseline, evidence.layout});
+  BuildRecord record = audit_build(evidence, variant.mitigations);
+  record.notes = notes_on_build(evidence, record, &baseline.record, _study.machine);
+  // The sources are compared too, because a prebuilt variant may bring data files of its own.
+  record.identical = record.programs_sha256 == baseline.record.programs_sha256 &&
+                     variant.settings == baseline_variant.settings &&
+                     evidence.source_sha256 == baseline.source_sha256;
+
+  // Settings apply to any program, so a variant that adds nothing else has nothing to prove.
+  const bool adds_only_settings = !variant.is_prebuilt() && variant.mitigations.empty() &&
+                                  variant.flags == baseline_variant.flags &&
+                                  variant.settings != baseline_variant.settings;
+  std::optional<std::string> not_applied;
+  if (!adds_only_settings) {
+    not_applied = why_not_applied(evidence, record, looks_like(record, baseline.record));
+  }
+  if (!not_applied && record.code_sha256 == baseline.record.code_sha256 &&
+      variant.flags.compile != baseline_variant.flags.compile &&
+      std::ranges::count(record.coverage, AuditVerdict::full, &Coverage::verdict) == 0) {
+    not_applied = why_unchanged_code_is_doubtful(evidence);
+  }
+  set_status(record, not_applied);
+  return record;
+}
+
+BuildRecord Verifier::examine(const Evidence& evidence) {
+  BuildRecord record;
+  try {
+    record =
+        evidence.variant.is_baseline() ? examine_baseline(evidence) : examine_variant(evidence);
+  } catch (const Error& error) {
+    set_status(record, fmt::format("the build cannot be audited: {}", error.what()));
+  }
+  record.workload = evidence.workload.name;
+  record.variant = evidence.variant.name;
+  record.build_seconds = evidence.build.cpu_seconds;
+  return record;
+}
+
+BuildRecord join_layouts(const std::vector<BuildRecord>& layouts) {
+  BuildRecord record = layouts.front();
+  record.identical = std::ranges::all_of(layouts, &BuildRecord::identical);
+  Strings hashes;
+  for (const auto& layout : layouts) {
+    append_new(hashes, {layout.programs_sha256});
+  }
+  if (hashes.size() < layouts.size()) {
+    record.notes.emplace_back("its layouts are not all different, so the interval leaves out the "
+                              "effect of layout; have the build link through the compiler");
+  }
+  return record;
+}
+
+} // namespace flagcost::verify

@@ -1,0 +1,33 @@
+#pragma once
+
+#include "verify/evidence.hpp"
+
+namespace flagcost::verify {
+
+// Decides which builds of one workload may get a number: the code that a run loads must be the
+// build's own, and must really have the variant's flags.
+class Verifier {
+public:
+  explicit Verifier(const Study& study) : _study(study) {}
+
+  // Audits a build and compares it with the same layout of its baseline, which must have been
+  // examined before. The record's status is `ok`, or `not_applied` with a reason.
+  BuildRecord examine(const Evidence& evidence);
+
+private:
+  struct Baseline {
+    BuildRecord record; // is audited for every mitigation that one of its variants promises
+    std::string source_sha256;
+  };
+
+  BuildRecord examine_baseline(const Evidence& evidence);
+  BuildRecord examine_variant(const Evidence& evidence) const;
+
+  const Study& _study;
+  std::map<std::pair<std::string, unsigned>, Baseline> _baselines; // by name and layout
+};
+
+// Makes one record of those of a variant's layouts, which are all `ok`.
+BuildRecord join_layouts(const std::vector<BuildRecord>& layouts);
+
+} // namespace flagcost::verify

@@ -1,0 +1,101 @@
+#include "helpers/helpers.hpp"
+#include "run/output.hpp"
+#include "support/error.hpp"
+#include "verify/expected_output.hpp"
+
+#include <random>
+
+namespace flagcost::run {
+namespace {
+
+Sample read_one(const std::string& pattern, const std::string& unit, const Strings& output) {
+  return MetricReader({.name = "m", .unit = unit, .pattern = pattern}).read(output);
+}
+
+} // namespace
+
+TEST_CASE("a metric is converted to its unit") {
+  CHECK(read_one(R"(took ([\d.]+))", "ms", {"took 944 us"}).value == Approx(0.944));
+  CHECK(read_one(R"(took ([\d.]+))", "ms", {"took 1.09ms."}).value == Approx(1.09));
+  CHECK(read_one(R"(: (\S+) )", "us/op", {"x: 2.5 micros/op; 3 MB/s"}).value == Approx(2.5));
+  CHECK(read_one(R"(: (\S+) )", "MB/s", {"x: 1.2 GB/s"}).value == Approx(1200));
+  CHECK(read_one(R"(: (\S+) )", "KiB/s", {"x: 2 MiB/s"}).value == Approx(2048));
+  CHECK(read_one(R"(: (\S+) )", "fps", {"x: 50.87 fps"}).step == Approx(0.01));
+}
+
+TEST_CASE("units in brackets and bits are converted, and a changed denominator is refused") {
+  CHECK(read_one(R"(took (\d+))", "ms", {"took 944 (us)"}).value == Approx(0.944));
+  CHECK(read_one(R"(at (\d+))", "MB/s", {"at 80 Mbit/s"}).value == Approx(10));
+  CHECK_THROWS_AS(read_one(R"(took (\d+))", "s", {"took 1s 900ms"}), Error);
+  const MetricReader reader({.name = "m", .unit = "ms/op", .pattern = R"(took (\d+))"});
+  CHECK(reader.read({"took 5 ms/op"}).value == 5);
+  CHECK_THROWS_AS(reader.read({"took 5000 ms/kop"}), Error);
+}
+
+TEST_CASE("a number that is cut, ambiguous, repeated or absent is refused") {
+  const auto [pattern, line] = GENERATE(table<std::string, std::string>({
+      {R"(.*([\d.]+) fps)", "at 150 fps"},
+      {R"((\d+) fps)", "at 1.5 fps"},
+      {R"((\d+) fps)", "at 1,234 fps"},
+      {R"(at (\d+))", "at 2 100 fps"},
+      {R"(at (\d+))", "at 2'100 fps"},
+      {R"((\d+) fps)", "at -12 fps"},
+      {R"((\d+) fps)", "at 1e+06 fps"},
+      {R"(at (\d+))", "at 1.5 fps"},
+      {R"(at ([\d.]+))", "at 1.5e3 fps"},
+      {R"(at (\S+))", "at 1,234 fps"},
+      {R"(at (\S+))", "at nan fps"},
+      {R"(at (\S+))", "at 0.0 fps"},
+      {R"(at (\S+))", "at 1 fps\nat 2 fps"},
+      {R"(at (\S+))", "nothing"},
+  }));
+  INFO(pattern << " on " << line);
+  CHECK_THROWS_AS(read_one(pattern, "fps", lines(line)), Error);
+}
+
+TEST_CASE("whatever part of a number a pattern takes, it is read right or refused") {
+  std::mt19937 random(3);
+  int accepted = 0;
+  for (int i = 0; i < 600; ++i) {
+    const double value = std::pow(10.0, static_cast<double>(random() % 16000) / 1000 - 8);
+    const std::string text = i % 2 == 0 ? fmt::format("{:g}", value) : fmt::format("{:.9f}", value);
+    const std::size_t skip = random() % 2 == 0 ? 0 : random() % text.size();
+    const std::size_t take =
+        random() % 2 == 0 ? text.size() - skip : 1 + random() % (text.size() - skip);
+    const std::string pattern = fmt::format("^v=.{{{}}}(.{{{}}})", skip, take);
+    INFO(pattern << " on " << text);
+    try {
+      const double found = read_one(pattern, "ops", {"v=" + text + " ops"}).value;
+      CHECK(found == std::stod(text));
+      ++accepted;
+    } catch (const Error&) {
+      CHECK(take < text.size());
+    }
+  }
+  CHECK(accepted > 100);
+}
+
+TEST_CASE("the output check leaves out metric lines and covers files") {
+  const TemporaryFolder folder;
+  const OutputReader reader({.metrics = {{.name = "m", .unit = "s", .pattern = R"(t=(\S+))"}},
+                             .check = {.whole_stdout = true, .files = {"*.bin"}}});
+  const auto output_of = [&](const std::string& printed, const std::string& data) {
+    write_file(folder / "out", printed);
+    write_file(folder / "err", "");
+    write_file(folder / "a.bin", data);
+    return reader.read(folder / "out", folder / "err", folder.path(), 1).output;
+  };
+  const Output expected = output_of("t=1\n42\n", "x");
+  CHECK(output_of("t=2\n42\n", "x").sha256 == expected.sha256);
+  CHECK(output_of("t=1\n42\n", "y").sha256 != expected.sha256);
+  verify::ExpectedOutput checker;
+  CHECK_FALSE(checker.check({.name = "base", .baseline = "base"}, expected));
+  CHECK_THAT(
+      checker.check({.name = "v", .baseline = "base"}, output_of("t=1\n41\n", "x")).value().reason,
+      Catch::EndsWith("'41' instead of '42'"));
+  reader.remove_checked_files(folder.path());
+  CHECK_THROWS_WITH(reader.read(folder / "out", folder / "err", folder.path(), 1),
+                    Catch::Contains("wrote no file '*.bin'"));
+}
+
+} // namespace flagcost::run
