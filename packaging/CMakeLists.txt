@@ -26,6 +26,6 @@ set(CPACK_DEBIAN_PACKAGE_SHLIBDEPS ON)
 # to parse for `explain`.
 set(CPACK_DEBIAN_PACKAGE_DEPENDS
   "g++, make, cmake, ninja-build, dpkg-dev, libgmock-dev, libgtest-dev, libclang-common-${LLVM_VERSION_MAJOR}-dev")
-set(CPACK_DEBIAN_PACKAGE_RECOMMENDS "lld, curl, git, libarchive-tools, build-essential, fakeroot")
+set(CPACK_DEBIAN_PACKAGE_RECOMMENDS "lld, curl, git, build-essential, fakeroot")
 set(CPACK_DEBIAN_PACKAGE_SUGGESTS "clang, slurm-client")
 include(CPack)

@@ -13,7 +13,7 @@ run_packages=(
   libfmt-dev libtomlplusplus-dev nlohmann-json3-dev libsqlite3-dev libssl-dev libpugixml-dev
   pkgconf libre2-dev libpcre2-dev libutf8proc-dev libarchive-dev
   dpkg-dev libgmock-dev libgtest-dev lld
-  libarchive-tools curl ca-certificates git
+  curl ca-certificates git
 )
 
 # shellcheck disable=SC2034 # for the scripts that source this one

@@ -1,1 +1,1 @@
-flagcost_library()
+flagcost_library(LibArchive::LibArchive)

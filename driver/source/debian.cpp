@@ -10,6 +10,7 @@
 namespace flagcost::source {
 namespace {
 
+// The path that a setting of the system's apt configuration names.
 fs::path configured_path(const std::string& setting) {
   const Strings words =
       split_words(capture({.arguments = {"apt-config", "shell", "V", setting}}).out);
@@ -33,7 +34,7 @@ fs::path private_apt(const fs::path& folder) {
                  with_source_entries(*text));
     }
   }
-  // The hooks maintain the system's caches, which are none of our business.
+  // These hooks would update the system's own caches, which must stay as they are.
   write_file(folder / "apt.conf", "#clear APT::Update::Pre-Invoke;\n"
                                   "#clear APT::Update::Post-Invoke;\n"
                                   "#clear APT::Update::Post-Invoke-Success;\n");
@@ -75,12 +76,13 @@ fs::path download_debian_source(const std::string& package, const fs::path& fold
     append(arguments, words);
     return capture({.arguments = arguments, .folder = folder, .timeout_seconds = download_seconds});
   };
-  // This fails in part wherever a third party's archive has no sources, so its status says little.
+  // The status of the update is ignored, since it fails whenever one of the archives has no
+  // sources.
   const Captured update = apt("apt-get", {"update", "-qq"});
   std::string problem =
       fmt::format("apt knows no source package '{}' {}", package, error_excerpt(update.err));
 
-  // Newest first. An index can list a version whose files are gone, so try each.
+  // apt lists the newest version first. The files of a version may be gone, so each is tried.
   for (const auto& line : lines(apt("apt-cache", {"madison", package}).out)) {
     const Strings fields = split(line, '|');
     if (fields.size() != 3 || !fields[2].ends_with("Sources")) {
@@ -100,6 +102,11 @@ fs::path download_debian_source(const std::string& package, const fs::path& fold
     problem = fmt::format("apt could not fetch {}: {}", wanted, error_excerpt(download.err));
   }
   fail("{}", trim(problem));
+}
+
+void unpack_package(const fs::path& dsc_file, const fs::path& folder) {
+  run_tool({.arguments = {"dpkg-source", "--no-copy", "-x", dsc_file.string(), folder.string()}},
+           "dpkg-dev", "unpack " + dsc_file.filename().string());
 }
 
 Strings missing_packages(const Strings& packages) {

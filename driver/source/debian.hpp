@@ -9,10 +9,15 @@ namespace flagcost::source {
 // the archive's signed index. Needs no root and leaves the system's lists alone. Throws Error.
 fs::path download_debian_source(const std::string& package, const fs::path& folder);
 
-// An apt sources file, in either format, with its `deb` entries turned into `deb-src` ones.
+// Checks the files that a .dsc file lists, unpacks them and applies the distribution's patches.
+// Throws Error.
+void unpack_package(const fs::path& dsc_file, const fs::path& folder);
+
+// Turns the `deb` entries of an apt sources file, in either format, into `deb-src` entries.
 std::string with_source_entries(std::string_view sources);
 
-// Those of the packages that are not installed. Empty where there is no dpkg.
+// Returns the packages in the list that are not installed. On a system without dpkg it returns
+// none.
 Strings missing_packages(const Strings& packages);
 
 } // namespace flagcost::source

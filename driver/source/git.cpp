@@ -11,7 +11,7 @@ bool is_full_commit(std::string_view revision) {
 }
 
 std::string Clone::git(const Strings& words) const {
-  // The user's logins, proxies and mirrors apply, but nothing that would change the files.
+  // The user's logins, proxies and mirrors apply, but no setting that would change the files.
   Command command{.arguments = {"git", "-c", "core.autocrlf=false", "-c", "core.eol=lf", "-c",
                                 "core.attributesFile=/dev/null", "-c", "core.hooksPath=/dev/null",
                                 "-c", "gc.auto=0"},
@@ -63,7 +63,7 @@ fs::path Clone::check_out(const std::string& commit) const {
   if (fs::exists(_folder / ".gitmodules")) {
     git({"submodule", "--quiet", "update", "--init", "--recursive", "--checkout"});
   }
-  // git writes files in the order of their names, and make would take that for their ages.
+  // git writes files in the order of their names, so make would take some for out of date.
   const auto now = fs::file_time_type::clock::now();
   for (const auto& file : files_below(_folder)) {
     fs::last_write_time(file, now);

@@ -5,7 +5,7 @@
 
 namespace flagcost::source {
 
-// Whether the revision is a commit's full name, which can never come to mean another.
+// Whether the revision is a commit's full name, which always means the same commit.
 bool is_full_commit(std::string_view revision);
 
 // A private clone, in a folder that does not exist yet. Its methods throw Error.
@@ -14,9 +14,9 @@ public:
   Clone(std::string address, fs::path folder)
       : _address(std::move(address)), _folder(std::move(folder)) {}
 
-  // Returns the commit that the revision means now.
+  // Fetches the revision, and returns the full name of the commit that it means now.
   std::string fetch(const std::string& revision) const;
-  // With its submodules. Returns the root of the tree.
+  // Checks out a fetched commit with its submodules. Returns the root of the tree.
   fs::path check_out(const std::string& commit) const;
 
 private:

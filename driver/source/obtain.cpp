@@ -20,7 +20,9 @@ void check_sha256(const std::string& name, const std::string& found, const std::
   }
 }
 
-// A tree that was unpacked in the cache, where a relative link out of it can mean nothing.
+// Adds a tree that was unpacked or checked out. It leaves out `state_folder`, in which the tool
+// keeps its own state, and relative links that lead out of the tree, which would point into the
+// cache.
 Snapshot add_unpacked(const SourceCache& sources, const fs::path& tree,
                       const std::string& description, const fs::path& state_folder = {}) {
   const auto not_source = [&](const fs::path& entry) {
@@ -33,15 +35,15 @@ Snapshot add_unpacked(const SourceCache& sources, const fs::path& tree,
   return sources.add(tree, not_source, description);
 }
 
-Snapshot snapshot_of_package(const SourceCache& sources, const fs::path& description) {
+Snapshot snapshot_of_package(const SourceCache& sources, const fs::path& dsc_file) {
   const TemporaryFolder work = sources.work_folder();
-  unpack_package(description, work / "tree");
+  unpack_package(dsc_file, work / "tree");
   return add_unpacked(sources, work / "tree",
-                      "source package " + replace_all(description.stem().string(), "_", " "),
-                      ".pc");
+                      "source package " + replace_all(dsc_file.stem().string(), "_", " "), ".pc");
 }
 
-// The archive with this hash, which `deliver` writes to a file if it is not known yet.
+// Returns the tree in the archive with this hash. If the cache lacks it, `deliver` is called to
+// write the archive to a file.
 Snapshot snapshot_of_archive(const SourceCache& sources, const std::string& name,
                              const std::string& hash,
                              const std::function<void(const fs::path&)>& deliver) {
@@ -67,7 +69,7 @@ Snapshot snapshot_from_git(const SourceCache& sources, const Source& source,
   if (!fixed) {
     fetch();
   }
-  // The note holds the commit, since a full name may also be that of a tag.
+  // The cached description names the commit, since a full hash may also be that of a tag object.
   Snapshot snapshot =
       sources.once("git-" + (fixed ? source.revision : commit), [&](const fs::path&) {
         if (fixed) {
@@ -75,7 +77,7 @@ Snapshot snapshot_from_git(const SourceCache& sources, const Source& source,
         }
         return add_unpacked(sources, clone.check_out(commit), "commit " + commit, ".git");
       });
-  // A local repository goes by its name alone, as a folder does.
+  // A local repository is described by its name without its path, as a folder is.
   const std::string place =
       source.git.starts_with('/')
           ? (fs::weakly_canonical(source.git) / "").parent_path().filename().string()

@@ -5,10 +5,11 @@
 
 namespace flagcost::source {
 
-// What a download is of, for people.
+// Says what will be downloaded, for a progress message.
 std::string describe_remote(const Source& source);
 
-// `on_download` is called before the network is used. Throws Error with the cause.
+// Puts the source into the cache, unless it is there already. `exclude` applies to a source that is
+// a folder. `on_download` is called before the network is used. Throws Error with the cause.
 Snapshot obtain(const Source& source, const fs::path& cache, const Exclude& exclude,
                 const std::function<void()>& on_download = {});
 

@@ -8,8 +8,8 @@ namespace flagcost::source {
 // A verified copy in the cache, which later edits to the original cannot reach.
 struct Snapshot {
   fs::path folder;
-  std::string sha256;      // of the tree
-  std::string description; // for people: package and version, commit, or the path
+  std::string sha256;      // the hash of the tree
+  std::string description; // for people to read: the package and version, commit or name
 };
 
 // The source trees in a cache, each under its hash. Several processes may share it: a tree appears
@@ -19,15 +19,16 @@ public:
   explicit SourceCache(const fs::path& cache)
       : _folder(cache / "sources"), _locks(cache / "locks") {}
 
+  // Copies the tree into the cache, unless it is there already.
   Snapshot add(const fs::path& tree, const Exclude& exclude, const std::string& description) const;
 
-  // What `make` gave for this key before, if that is still whole. Otherwise calls it with an empty
-  // folder to work in, while others who want this key wait.
+  // Returns the snapshot that was made for this key before, if it is undamaged. Otherwise calls
+  // `make` with an empty folder to work in, while other processes that want this key wait.
   Snapshot once(const std::string& key, const std::function<Snapshot(const fs::path&)>& make) const;
 
   TemporaryFolder work_folder() const { return TemporaryFolder(_folder); }
 
-  // The tree with this hash, if it is there and whole.
+  // Returns the tree with this hash, if it is in the cache and undamaged.
   std::optional<Snapshot> find(const std::string& hash, const std::string& description) const;
 
 private:

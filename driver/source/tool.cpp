@@ -4,19 +4,17 @@
 #include "support/error.hpp"
 #include "support/error_excerpt.hpp"
 
-#include <algorithm>
-
 namespace flagcost::source {
 namespace {
 
-// git follows the cause with advice, and bsdtar with a line that only says that there was one.
+// git, ssh and curl follow the line that gives the cause with lines of advice.
 std::string cause_in(const std::string& messages) {
-  Strings all = lines(messages);
-  std::erase_if(all, [](const std::string& line) { return contains(line, "Error exit delayed"); });
-  const auto first = std::ranges::find_if(all, [](const std::string& line) {
-    return line.starts_with("fatal: ") || line.starts_with("ssh: ") || line.starts_with("curl: ");
-  });
-  return error_excerpt(first == all.end() ? join(all, "\n") : *first);
+  for (const auto& line : lines(messages)) {
+    if (line.starts_with("fatal: ") || line.starts_with("ssh: ") || line.starts_with("curl: ")) {
+      return error_excerpt(line);
+    }
+  }
+  return error_excerpt(messages);
 }
 
 } // namespace

@@ -9,7 +9,8 @@
 namespace flagcost::source {
 namespace {
 
-// Relative paths, each folder before its contents. Sockets and the like are left out.
+// Lists the tree as relative paths, each folder before its contents. Sockets, pipes and devices are
+// left out.
 std::vector<fs::path> entries_of(const fs::path& root, const Exclude& exclude) {
   std::vector<fs::path> entries;
   for (fs::recursive_directory_iterator at(root), end; at != end; ++at) {
@@ -24,7 +25,8 @@ std::vector<fs::path> entries_of(const fs::path& root, const Exclude& exclude) {
   return entries;
 }
 
-// Relative if the link stays within the tree, else absolute.
+// The link's target as a relative path if it lies within the tree, and otherwise as an absolute
+// one.
 fs::path portable_target(const fs::path& link, const fs::path& root) {
   const fs::path target = (link.parent_path() / fs::read_symlink(link)).lexically_normal();
   return is_within(target, root) ? target.lexically_relative(link.parent_path()) : target;
@@ -54,7 +56,7 @@ std::string hash_tree(const fs::path& root, const Exclude& exclude) {
 }
 
 void copy_tree(const fs::path& root, const fs::path& copy, const Exclude& exclude) {
-  // Not the epoch itself, which make and ninja take for a missing file.
+  // This is a day after the epoch, because make and ninja take the epoch for a missing file.
   const auto long_ago = std::chrono::file_clock::from_sys(
       std::chrono::system_clock::time_point(std::chrono::hours(24)));
   fs::create_directories(copy);

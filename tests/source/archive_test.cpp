@@ -1,7 +1,10 @@
-#include "source/shop.hpp"
+#include "source/archive.hpp"
+#include "source/user_folder.hpp"
 #include "support/error.hpp"
 #include "support/hash.hpp"
+#include "support/interrupt.hpp"
 
+#include <csignal>
 #include <future>
 
 namespace flagcost::source {
@@ -38,12 +41,33 @@ TEST_CASE("every kind of archive gives the tree that was packed") {
                                     "tar cf p -C pr* .", "zip -qry p.zip pr* && mv p.zip p",
                                     "mkdir __MACOSX; zip -qry p.zip pr* __MACOSX && mv p.zip p");
   INFO(pack);
-  Shop shop;
-  shop.sh(pack);
-  const Snapshot snapshot = shop.get(pinned("path", "p", sha256_of_file(shop / "p")));
-  CHECK(snapshot.sha256 == hash_tree(shop / "prój 1"));
+  UserFolder user;
+  user.sh(pack);
+  const Snapshot snapshot = user.snapshot(pinned("path", "p", sha256_of_file(user / "p")));
+  CHECK(snapshot.sha256 == hash_tree(user / "prój 1"));
   CHECK(snapshot.description == "archive p");
   CHECK(read_file(snapshot.folder / "süb/link") == "one\n");
+}
+
+TEST_CASE("unpacking keeps times, hard links and holes, and drops privileges") {
+  const UserFolder user;
+  user.sh("mkdir t real; ln -s real link; cd t; echo a >a; ln a b; truncate -s 1M holes; "
+          "echo z >>holes; echo c >\"$(printf 'latin\\351')\"; chmod 4755 a; touch -d @86400 a; "
+          "tar cSf ../p .");
+  const fs::path tree = unpack_archive(user / "p", user / "link/tree", "p");
+  CHECK(hash_tree(tree) == hash_tree(user / "t"));
+  CHECK(fs::last_write_time(tree / "a") == fs::last_write_time(user / "t/a"));
+  CHECK(fs::equivalent(tree / "a", tree / "b"));
+  CHECK((fs::status(tree / "a").permissions() & fs::perms::set_uid) == fs::perms::none);
+}
+
+TEST_CASE("Ctrl-C stops unpacking") {
+  const UserFolder user;
+  user.sh("tar cf p pr*");
+  catch_interrupts();
+  std::raise(SIGINT);
+  CHECK_THROWS_AS(unpack_archive(user / "p", user / "tree", "p"), Interrupted);
+  CHECK(take_interrupt() == SIGINT);
 }
 
 TEST_CASE("a damaged archive is refused and leaves nothing behind") {
@@ -51,40 +75,40 @@ TEST_CASE("a damaged archive is refused and leaves nothing behind") {
       GENERATE("tar czf - pr* | head -c -40 >p", "zip -qr - pr* | head -c 300 >p", ": >p",
                "echo '<html>Not found</html>' >p");
   INFO(pack);
-  Shop shop;
-  shop.sh(pack);
-  CHECK_THROWS_WITH(shop.get("path = 'p'"), Contains("cannot unpack p: "));
-  CHECK(fs::is_empty(shop / "cache/sources"));
+  UserFolder user;
+  user.sh(pack);
+  CHECK_THROWS_WITH(user.snapshot("path = 'p'"), Contains("cannot unpack p: "));
+  CHECK(fs::is_empty(user / "cache/sources"));
 }
 
 TEST_CASE("a file with another hash is refused, even if the right one is cached") {
-  Shop shop;
-  const std::string hash = shop.sh("tar cf p.tar pr*; sha256sum p.tar | cut -c-64");
-  shop.get(pinned("path", "p.tar", shop.sh("echo " + hash + " | tr a-f A-F")));
-  append_to_file(shop / "p.tar", "x");
-  CHECK_THROWS_WITH(shop.get(pinned("path", "p.tar", hash)),
-                    Contains("p.tar has the SHA-256 " + sha256_of_file(shop / "p.tar")) &&
+  UserFolder user;
+  const std::string hash = user.sh("tar cf p.tar pr*; sha256sum p.tar | cut -c-64");
+  user.snapshot(pinned("path", "p.tar", user.sh("echo " + hash + " | tr a-f A-F")));
+  append_to_file(user / "p.tar", "x");
+  CHECK_THROWS_WITH(user.snapshot(pinned("path", "p.tar", hash)),
+                    Contains("p.tar has the SHA-256 " + sha256_of_file(user / "p.tar")) &&
                         Contains("expects " + hash));
-  write_file(shop / "p_1.dsc", "");
-  CHECK_THROWS_WITH(shop.get(pinned("path", "p_1.dsc", hash)), Contains("expects " + hash));
+  write_file(user / "p_1.dsc", "");
+  CHECK_THROWS_WITH(user.snapshot(pinned("path", "p_1.dsc", hash)), Contains("expects " + hash));
 }
 
 TEST_CASE("a folder's hash can be written in a recipe that lies in it") {
-  Shop shop;
-  const std::string hash = hash_tree(shop / "prój 1");
-  CHECK_THROWS_WITH(shop.get(pinned("path", ".", other_hash), "prój 1/r.toml"),
+  UserFolder user;
+  const std::string hash = hash_tree(user / "prój 1");
+  CHECK_THROWS_WITH(user.snapshot(pinned("path", ".", other_hash), "prój 1/r.toml"),
                     Contains("has the SHA-256 " + hash));
-  CHECK(shop.get(pinned("path", ".", hash), "prój 1/r.toml").sha256 == hash);
+  CHECK(user.snapshot(pinned("path", ".", hash), "prój 1/r.toml").sha256 == hash);
 }
 
 TEST_CASE("an archive cannot write outside its folder") {
   const std::string format = GENERATE("tar", "zip");
-  Shop shop;
-  write_file(shop / "odd.py", archiver);
-  write_file(shop / "outside/kept", "kept");
+  UserFolder user;
+  write_file(user / "odd.py", archiver);
+  write_file(user / "outside/kept", "kept");
   const auto unpack = [&](const std::string& entries) {
-    shop.sh(fmt::format("python3 odd.py {} {}", format, entries));
-    return shop.get("path = 'odd'");
+    user.sh(fmt::format("python3 odd.py {} {}", format, entries));
+    return user.snapshot("path = 'odd'");
   };
   // From cache/sources/WORK/tree.
   const std::string up = "../../../../outside";
@@ -97,54 +121,56 @@ TEST_CASE("an archive cannot write outside its folder") {
   }
   for (const auto& entries : refused) {
     INFO(format << " " << entries);
-    CHECK_THROWS_WITH(unpack(entries), Contains("cannot unpack odd: ") && !Contains("delayed"));
+    CHECK_THROWS_WITH(unpack(entries), Contains("cannot unpack odd: "));
   }
-  const fs::path absolute = shop / "outside/new";
+  user.sh(R"(ln -s "$PWD/outside" door; tar cf odd --transform 's,^door$,.,' door)");
+  CHECK_THROWS_WITH(user.snapshot("path = 'odd'"), Contains("has no name"));
+  const fs::path absolute = user / "outside/new";
   CHECK(fs::exists(unpack(R"(file:"$PWD/outside/new":)").folder / absolute.relative_path()));
   CHECK_FALSE(fs::is_symlink(unpack("link:twin:" + up + "/kept file:twin:").folder / "twin"));
   CHECK_FALSE(fs::is_symlink(unpack("link:door:" + up).folder / "door"));
 
-  CHECK(files_below(shop / "outside").size() == 1);
-  CHECK(read_file(shop / "outside/kept") == "kept");
+  CHECK(files_below(user / "outside").size() == 1);
+  CHECK(read_file(user / "outside/kept") == "kept");
 }
 
 TEST_CASE("a download is verified, and then needs no network") {
-  Shop shop;
-  const std::string hash = shop.sh("tar czf 'p[1].tgz' pr*; sha256sum p*.tgz | cut -c-64");
-  const std::string server = shop.serve();
+  UserFolder user;
+  const std::string hash = user.sh("tar czf 'p[1].tgz' pr*; sha256sum p*.tgz | cut -c-64");
+  const std::string server = user.serve();
   const std::string url = server + "/p[1].tgz";
-  CHECK_THROWS_WITH(shop.get(pinned("url", url, other_hash)),
+  CHECK_THROWS_WITH(user.snapshot(pinned("url", url, other_hash)),
                     Contains(url + " has the SHA-256 " + hash));
-  CHECK_THROWS_WITH(shop.get(pinned("url", server + "/gone.tgz", hash)),
+  CHECK_THROWS_WITH(user.snapshot(pinned("url", server + "/gone.tgz", hash)),
                     Contains("cannot download") && Contains("404"));
-  CHECK(fs::is_empty(shop / "cache/sources"));
+  CHECK(fs::is_empty(user / "cache/sources"));
 
-  const Snapshot first = shop.get(pinned("url", url, hash));
-  CHECK(first.sha256 == hash_tree(shop / "prój 1"));
+  const Snapshot first = user.snapshot(pinned("url", url, hash));
+  CHECK(first.sha256 == hash_tree(user / "prój 1"));
   CHECK(first.description == "archive " + url);
   write_file(first.folder / "a.c", "tampered");
-  CHECK(read_file(shop.get(pinned("url", url, hash)).folder / "a.c") == "one\n");
-  CHECK(shop.downloads() == 4);
+  CHECK(read_file(user.snapshot(pinned("url", url, hash)).folder / "a.c") == "one\n");
+  CHECK(user.downloads() == 4);
 
-  shop.stop_serving();
-  CHECK(shop.get(pinned("url", url, hash)).sha256 == first.sha256);
-  CHECK(shop.downloads() == 4);
+  user.stop_serving();
+  CHECK(user.snapshot(pinned("url", url, hash)).sha256 == first.sha256);
+  CHECK(user.downloads() == 4);
 }
 
-TEST_CASE("those who want one archive at the same time download it once") {
-  Shop shop;
-  const std::string hash = shop.sh("mkdir moved; tar cf moved/index.html pr*; "
+TEST_CASE("threads that want one archive at the same time download it once") {
+  UserFolder user;
+  const std::string hash = user.sh("mkdir moved; tar cf moved/index.html pr*; "
                                    "sha256sum moved/* | cut -c-64");
   // The server redirects a folder's name to its index.
-  const Source source = shop.read(pinned("url", shop.serve() + "/moved", hash));
+  const Source source = user.read(pinned("url", user.serve() + "/moved", hash));
   std::atomic<int> downloads = 0;
   std::vector<std::future<Snapshot>> results(4);
   for (auto& result : results) {
     result = std::async(std::launch::async,
-                        [&] { return obtain(source, shop / "cache", {}, [&] { ++downloads; }); });
+                        [&] { return obtain(source, user / "cache", {}, [&] { ++downloads; }); });
   }
   for (auto& result : results) {
-    CHECK(hash_tree(result.get().folder) == hash_tree(shop / "prój 1"));
+    CHECK(hash_tree(result.get().folder) == hash_tree(user / "prój 1"));
   }
   CHECK(downloads == 1);
 }
@@ -169,7 +195,7 @@ TEST_CASE("a mistake in a source gets its place and a remedy") {
       {"git = 'a', revision = 'a:b'", "4:23: 'a:b' is not a tag"},
       {"debian = 'a', sha256 = 'b'", "4:26: 'sha256' goes only with 'path' and 'url'"},
   }));
-  CHECK_THROWS_WITH(Shop().read(keys), Contains("r.toml:" + message));
+  CHECK_THROWS_WITH(UserFolder().read(keys), Contains("r.toml:" + message));
 }
 
 } // namespace flagcost::source

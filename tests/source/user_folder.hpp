@@ -8,17 +8,17 @@ namespace flagcost::source {
 using Catch::Contains;
 
 // A user's folder with a project in `prój 1/`, a recipe beside it and a cache.
-class Shop {
+class UserFolder {
 public:
-  Shop();
+  UserFolder();
 
-  fs::path operator/(const fs::path& name) const { return _folder / "my shop" / name; }
+  fs::path operator/(const fs::path& name) const { return _folder / "my folder" / name; }
   // Returns the output without its line break. git has a configuration of its own here.
   std::string sh(const std::string& script) const;
 
   // Writes a recipe with `source = { KEYS }` and reads it.
   Source read(const std::string& keys, const fs::path& file = "r.toml") const;
-  Snapshot get(const std::string& keys, const fs::path& file = "r.toml");
+  Snapshot snapshot(const std::string& keys, const fs::path& file = "r.toml");
   int downloads() const { return _downloads; }
 
   // Serves the folder on the loopback interface until `stop_serving`. Returns its address.

@@ -1,4 +1,4 @@
-#include "source/shop.hpp"
+#include "source/user_folder.hpp"
 
 #include "recipe/recipe.hpp"
 
@@ -6,7 +6,7 @@
 
 namespace flagcost::source {
 
-Shop::Shop() {
+UserFolder::UserFolder() {
   write_file(*this / "prój 1/a.c", "one\n");
   write_file(*this / "prój 1/süb/b c.h", "two\n");
   write_file(*this / "prój 1/configure", "#!/bin/sh\n");
@@ -18,20 +18,20 @@ Shop::Shop() {
   setenv("no_proxy", "127.0.0.1", 1);
 }
 
-std::string Shop::sh(const std::string& script) const {
+std::string UserFolder::sh(const std::string& script) const {
   return std::string(trim(test::must_run(*this / "", "set -e; export LC_ALL=C.UTF-8; " + script)));
 }
 
-Source Shop::read(const std::string& keys, const fs::path& file) const {
+Source UserFolder::read(const std::string& keys, const fs::path& file) const {
   write_file(*this / file, "[workload.w]\nbuild = 'a'\nrun = 'b'\nsource = { " + keys + " }\n");
   return recipe::read_recipe_file(*this / file, {}).workloads.at(0).source;
 }
 
-Snapshot Shop::get(const std::string& keys, const fs::path& file) {
+Snapshot UserFolder::snapshot(const std::string& keys, const fs::path& file) {
   return obtain(read(keys, file), *this / "cache", {}, [this] { ++_downloads; });
 }
 
-std::string Shop::serve() {
+std::string UserFolder::serve() {
   const fs::path log = _folder / "server";
   _server.emplace(
       Command{.arguments = {"python3", "-u", "-m", "http.server", "--bind", "127.0.0.1", "0"},
