@@ -1,3 +1,4 @@
 flagcost_library(nlohmann_json::nlohmann_json)
-# Only the builder calls these. Apart from the rest, they stay out of the executable.
-set_source_files_properties(setup.cpp compile_commands.cpp PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
+# Only flagcost itself calls these. Compiled apart from the rest, they stay out of the shim.
+set_source_files_properties(compile_commands.cpp padding.cpp setup.cpp
+                            PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)

@@ -35,11 +35,11 @@ Argument input_argument(const std::string& word, const std::string& language) {
           .language = language};
 }
 
-// For options whose safety depends on their value.
-Obstacle obstacle_of(const Argument& argument, const Option& option) {
+// The table's obstacle, except for the options whose value decides whether they can be shared.
+std::optional<Obstacle> obstacle_of(const Argument& argument, const Option& option) {
   const auto require_all = [&](auto is_plain) {
-    return std::ranges::all_of(argument.passed_on(), is_plain) ? Obstacle::none
-                                                               : Obstacle::unknown_option;
+    const bool plain = std::ranges::all_of(argument.passed_on(), is_plain);
+    return plain ? std::nullopt : std::optional(Obstacle::unknown_option);
   };
   if (option.role == Role::assembler) {
     return require_all(is_plain_assembler_flag);
@@ -48,7 +48,7 @@ Obstacle obstacle_of(const Argument& argument, const Option& option) {
     return require_all([](std::string_view flag) { return find_option(flag).role == Role::macro; });
   }
   if (option.name == "-mllvm" && argument.value.starts_with("-x86-")) {
-    return Obstacle::none;
+    return std::nullopt;
   }
   return option.obstacle;
 }

@@ -15,17 +15,17 @@ struct Argument {
   Strings words;
   std::string value;
   Role role = Role::other;
-  Obstacle obstacle = Obstacle::none;
+  std::optional<Obstacle> obstacle;
   InputKind input = InputKind::none;
-  std::string language; // of an input: the -x in force, or "none"
+  std::string language; // for an input, the value of the last -x before it, or "none"
 
   bool is_source() const;
-  // What -Wa, -Wl, -Wp, or their -X forms pass on.
+  // The flags that -Wa, -Wl, -Wp, or their -X forms pass on to another tool.
   Strings passed_on() const;
 };
 
 enum class Action : std::uint8_t {
-  query, // also a command too broken to add anything to
+  query, // such as --version, and also any command that is too broken to add flags to
   preprocess,
   compile_to_assembly,
   compile,
@@ -47,7 +47,7 @@ public:
   bool passes_to_linker(const Strings& any_of) const;
   bool is_partial_link() const;
   Strings sources() const;
-  // Named by -o or implied.
+  // The file that -o names, or else the files that the compiler writes by default.
   Strings outputs() const;
 
 private:

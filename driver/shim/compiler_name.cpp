@@ -50,7 +50,8 @@ std::optional<CompilerName> parse_compiler_name(std::string_view name) {
 }
 
 Strings stand_in_names(std::string_view search_path) {
-  // Builds take a name that exists for a compiler that exists, so rare names are not made up.
+  // A build that finds a name such as gcc-13 assumes that it has that compiler. So a rare name gets
+  // a stand-in only if the system has it too.
   Strings names = {"c89", "c99"};
   for (const std::string prefix : {"", "x86_64-linux-gnu-", "x86_64-pc-linux-gnu-"}) {
     for (const char* stem : {"cc", "c++", "gcc", "g++", "clang", "clang++"}) {

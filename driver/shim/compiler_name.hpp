@@ -8,13 +8,15 @@ namespace flagcost::shim {
 struct CompilerName {
   std::string_view stem;
   bool is_cxx = false;
-  std::string_view implied_option; // c99 means -std=c99
+  std::string_view implied_option; // for example, calling c99 implies -std=c99
 };
 
-// Understands [TRIPLET-]STEM[-VERSION]. Cross compilers and tools such as gcc-ar give nothing.
+// Reads a name of the form [TRIPLET-]STEM[-VERSION]. Returns nothing for the name of a cross
+// compiler or of another tool, such as gcc-ar.
 std::optional<CompilerName> parse_compiler_name(std::string_view name);
 
-// The usual names, and every other compiler name in the folders of a PATH value.
+// The names that need a stand-in: the usual ones, and that of every other compiler in the folders
+// of this value of PATH.
 Strings stand_in_names(std::string_view search_path);
 
 } // namespace flagcost::shim

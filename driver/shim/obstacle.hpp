@@ -1,14 +1,13 @@
 #pragma once
 
+#include <array>
 #include <cstdint>
-#include <string_view>
 
 namespace flagcost::shim {
 
-// Why a command is run as it stands and not shared between builds.
+// Why a command cannot be shared between builds, and so runs directly. docs/building.md explains
+// each reason.
 enum class Obstacle : std::uint8_t {
-  none,
-  sharing_off,
   not_one_object,
   not_c_or_cxx,
   standard_input,
@@ -27,6 +26,13 @@ enum class Obstacle : std::uint8_t {
   store_failed,
 };
 
-std::string_view name_of(Obstacle obstacle);
+constexpr auto enum_names(Obstacle /*type*/) {
+  return std::array{"not-one-object",     "not-c-or-cxx",           "standard-input",
+                    "special-output",     "unknown-option",         "lto",
+                    "precompiled-header", "profile-data",           "side-output",
+                    "macro-debug-info",   "recorded-command",       "environment",
+                    "assembler-include",  "build-folder-in-output", "step-failed",
+                    "store-failed"};
+}
 
 } // namespace flagcost::shim

@@ -2,13 +2,10 @@
 
 #include "support/error.hpp"
 #include "support/files.hpp"
+#include "support/shell_words.hpp"
 
 namespace flagcost::shim {
 namespace {
-
-bool separates_words(char c) {
-  return contains(" \t\n\r\f\v", {&c, 1});
-}
 
 void expand_into(Strings& result, const Strings& words, Strings& open_files) {
   for (const auto& word : words) {
@@ -23,38 +20,12 @@ void expand_into(Strings& result, const Strings& words, Strings& open_files) {
       fail("the response file {} includes itself", word.substr(1));
     }
     open_files.push_back(word);
-    expand_into(result, split_response(*text), open_files);
+    expand_into(result, split_words(*text, Quoting::response_file), open_files);
     open_files.pop_back();
   }
 }
 
 } // namespace
-
-Strings split_response(std::string_view text) {
-  Strings words;
-  bool in_word = false;
-  char quote = 0;
-  for (std::size_t i = 0; i < text.size(); ++i) {
-    const char c = text[i];
-    if (quote == 0 && separates_words(c)) {
-      in_word = false;
-      continue;
-    }
-    if (!std::exchange(in_word, true)) {
-      words.emplace_back();
-    }
-    if (c == '\\') {
-      words.back() += text.substr(++i, 1);
-    } else if (quote == 0 && (c == '\'' || c == '"')) {
-      quote = c;
-    } else if (quote != 0 && c == quote) {
-      quote = 0;
-    } else {
-      words.back() += c;
-    }
-  }
-  return words;
-}
 
 std::string join_response(const Strings& words) {
   std::string text;

@@ -4,12 +4,11 @@
 
 namespace flagcost::shim {
 
-// Splits as gcc does. Unlike in sh, a backslash escapes between single quotes too.
-Strings split_response(std::string_view text);
+// The text of a response file: a file of arguments that a compiler reads when it is given @FILE.
 std::string join_response(const Strings& words);
 
-// Replaces each @FILE by its words, at any depth. One that cannot be read stays, for the compiler
-// to report. Throws Error if a file includes itself.
+// Replaces each @FILE by its words, at any depth. An @FILE that cannot be read is left for the
+// compiler to report. Throws Error if a file includes itself.
 Strings expand_responses(const Strings& words);
 
 } // namespace flagcost::shim

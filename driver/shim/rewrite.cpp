@@ -1,7 +1,5 @@
 #include "shim/rewrite.hpp"
 
-#include "shim/padding.hpp"
-
 #include <algorithm>
 
 namespace flagcost::shim {
@@ -12,8 +10,8 @@ bool sets_fortify(std::string_view flag) {
          flag.substr(2, flag.find('=') - 2) == "_FORTIFY_SOURCE";
 }
 
-// Coming last does not settle this macro: -Wp, is read after every -D, and a second definition is
-// a warning. So the project's setting is removed.
+// Removes the project's own setting of _FORTIFY_SOURCE. The variant's would not win by coming last,
+// since -Wp, is read after every -D, and a second definition draws a warning.
 Strings without_fortify(const Argument& argument) {
   if (argument.role == Role::macro && sets_fortify("-D" + argument.value)) {
     return {};
@@ -26,7 +24,7 @@ Strings without_fortify(const Argument& argument) {
   return argument.words;
 }
 
-// Whether it yields a program or shared library that our 64-bit objects fit into.
+// Whether the command yields a program or shared library that our 64-bit objects fit into.
 bool takes_objects(const CommandLine& line) {
   const Argument* word_size = line.last(Role::word_size);
   return line.action() == Action::link && !line.is_partial_link() &&
@@ -48,20 +46,20 @@ public:
     if (argument.role == Role::language) {
       _language = argument.value;
     } else if (argument.role == Role::input) {
-      select(argument.language);
+      switch_language(argument.language);
     }
     append(_words, words);
   }
 
   void add_object(const std::string& path) {
-    select("none");
+    switch_language("none");
     _words.push_back(path);
   }
 
   const Strings& words() const { return _words; }
 
 private:
-  void select(const std::string& language) {
+  void switch_language(const std::string& language) {
     if (std::exchange(_language, language) != language) {
       append(_words, {"-x", language});
     }
@@ -76,19 +74,21 @@ Strings project_arguments(const CommandLine& line, const Configuration& configur
     return contains(flag, "_FORTIFY_SOURCE");
   });
   const bool adds_objects = takes_objects(line);
-  bool pads = adds_objects && configuration.layout_seed != 0;
-  std::size_t position = 0;
+  const Strings& padding = configuration.padding_objects;
+  bool pads = adds_objects && !padding.empty();
+  std::size_t gaps = 0;
   ArgumentList list;
   if (pads) {
-    list.add_object(padding_object(configuration.folder, position++));
+    list.add_object(padding.front());
   }
   for (const auto& argument : line.arguments()) {
     list.add(argument, owns_fortify ? without_fortify(argument) : argument.words);
     pads = pads && !changes_input_format(argument);
-    // After an input and never before one, which may be the value in `-Wl,-soname libz.so`.
+    // Padding goes after an input and never before one, because what looks like an input may be
+    // the value of a linker option, as in `-Wl,-soname libz.so`.
     if (pads && (argument.is_source() || argument.input == InputKind::object ||
                  argument.role == Role::library)) {
-      list.add_object(padding_object(configuration.folder, position++));
+      list.add_object(padding[1 + gaps++ % (padding.size() - 1)]);
     }
   }
   if (adds_objects) {
@@ -113,12 +113,11 @@ Strings variant_flags(const CommandLine& line, const Configuration& configuratio
   append(flags, configuration.link_flags);
   if (line.has(Role::shared) || line.is_partial_link()) {
     // Coming last, these would turn the output into an executable.
-    std::erase_if(flags, [](const std::string& flag) {
-      return flag == "-pie" || flag == "-no-pie" || flag == "-static-pie";
-    });
+    std::erase_if(flags,
+                  [](const auto& flag) { return find_option(flag).role == Role::executable_kind; });
   }
   if (line.is_partial_link()) {
-    std::erase(flags, "-Wl,--gc-sections"); // has no entry point to start from
+    std::erase(flags, "-Wl,--gc-sections"); // a partial link has no entry point to start from
   }
   return flags;
 }
@@ -133,7 +132,9 @@ Strings rewrite(const CommandLine& line, const Compiler& compiler,
     append(words, flags);
     return words;
   }
-  // On an assembly file, -fno-integrated-as leaves the project's own options unused too.
+  // Clang warns of flags that a command does not use, which -Werror would make fatal. From version
+  // 14 on, that can be turned off for the added flags alone. But on an assembly file,
+  // -fno-integrated-as leaves the project's own options unused too.
   if (compiler.clang_version < 14 ||
       std::ranges::count(line.arguments(), InputKind::other_source, &Argument::input) > 0) {
     words.emplace_back("-Qunused-arguments");

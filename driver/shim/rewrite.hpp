@@ -1,11 +1,12 @@
 #pragma once
 
 #include "shim/command_line.hpp"
-#include "shim/configuration.hpp"
+#include "shim/shim_folder.hpp"
 
 namespace flagcost::shim {
 
-// The project's arguments with the variant's flags, objects and padding. Not for queries.
+// Adds the variant's flags, objects and padding to the project's arguments. The command must not be
+// a query.
 Strings rewrite(const CommandLine& line, const Compiler& compiler,
                 const Configuration& configuration);
 

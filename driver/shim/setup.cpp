@@ -1,14 +1,13 @@
 #include "shim/setup.hpp"
 
 #include "shim/compiler_name.hpp"
-#include "shim/configuration.hpp"
-#include "shim/log.hpp"
 #include "shim/padding.hpp"
+#include "shim/shim_folder.hpp"
+#include "support/environment.hpp"
 #include "support/error.hpp"
 #include "support/installation.hpp"
 
 #include <algorithm>
-#include <cstdlib>
 
 namespace flagcost::shim {
 namespace {
@@ -21,7 +20,7 @@ std::string output_of(const Strings& arguments, std::string_view purpose) {
   return result.out;
 }
 
-// The name does not tell: cc can be either compiler, or a script.
+// Asks the compiler whether it is Clang. Its name does not tell: cc can be either one, or a script.
 Compiler identify(const fs::path& path) {
   if (path.empty()) {
     return {};
@@ -51,17 +50,11 @@ Strings compile_link_sources(const fs::path& folder, const Settings& settings) {
 }
 
 fs::path absolute_folder(const fs::path& folder) {
-  if (folder.empty()) {
-    return {};
-  }
   const fs::path normal = fs::absolute(folder).lexically_normal();
   return normal.has_filename() ? normal : normal.parent_path();
 }
 
 Strings spellings_of(const fs::path& folder) {
-  if (folder.empty()) {
-    return {};
-  }
   Strings spellings = {folder};
   append_new(spellings, {fs::weakly_canonical(folder)});
   if (spellings.front().size() < spellings.back().size()) {
@@ -87,29 +80,24 @@ Environment install(const fs::path& folder, const Settings& settings) {
     fail("cannot build in {}: PATH cannot hold a folder with ':' in its name; choose another",
          home.string());
   }
-  if (settings.c_compiler.empty()) {
-    fail("there is no C compiler; install gcc or clang");
-  }
-  start_log(home);
-  const Configuration configuration{.folder = home,
-                                    .c = identify(settings.c_compiler),
-                                    .cxx = identify(settings.cxx_compiler),
-                                    .compile_flags = settings.compile_flags,
-                                    .link_flags = settings.link_flags,
-                                    .link_objects = compile_link_sources(home, settings),
-                                    .build_folders =
-                                        spellings_of(absolute_folder(settings.build_folder)),
-                                    .share_folder = absolute_folder(settings.share_folder),
-                                    .slots_folder = absolute_folder(settings.slots_folder),
-                                    .jobs = std::max(1U, settings.jobs),
-                                    .layout_seed = settings.layout_seed};
-  save_configuration(configuration);
-  if (settings.layout_seed != 0) {
-    write_padding(home, settings.layout_seed);
-  }
+  fs::create_directories(home);
+  const Configuration configuration{
+      .c = identify(settings.c_compiler),
+      .cxx = identify(settings.cxx_compiler),
+      .compile_flags = settings.compile_flags,
+      .link_flags = settings.link_flags,
+      .link_objects = compile_link_sources(home, settings),
+      .padding_objects = settings.layout_seed == 0
+                             ? Strings{}
+                             : write_padding(home / "padding", settings.layout_seed),
+      .build_folders = spellings_of(absolute_folder(settings.build_folder)),
+      .share_folder = absolute_folder(settings.share_folder),
+      .slots_folder = absolute_folder(settings.slots_folder),
+      .jobs = std::max(1U, settings.jobs)};
+  save_configuration(home, configuration);
 
-  const char* inherited = std::getenv("PATH");
-  const std::string search_path = inherited && *inherited != 0 ? inherited : "/usr/bin:/bin";
+  const std::string inherited = environment_variable("PATH");
+  const std::string search_path = inherited.empty() ? "/usr/bin:/bin" : inherited;
   make_stand_ins(stand_in_folder(home),
                  stand_in_names(search_path + ":" + settings.c_compiler.parent_path().string()));
   // Some builds choose their options by the compiler's name.

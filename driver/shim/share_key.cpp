@@ -1,9 +1,9 @@
 #include "shim/share_key.hpp"
 
+#include "support/environment.hpp"
 #include "support/hash.hpp"
 
 #include <algorithm>
-#include <cstdlib>
 #include <set>
 
 namespace flagcost::shim {
@@ -13,6 +13,7 @@ std::string folder_mark(std::size_t spelling) {
   return std::string(1, '\0') + "build folder " + std::to_string(spelling) + '\0';
 }
 
+// A line of preprocessed text that says which file the next lines come from.
 struct LineMarker {
   std::string_view before; // `# 12 "`
   std::string file;
@@ -53,7 +54,8 @@ std::optional<LineMarker> parse_line_marker(std::string_view line) {
                     line.substr(close)};
 }
 
-// Elsewhere than in a line marker the build folder is part of the program, and stays.
+// Hides the build folder in the line markers, and adds the files that they name to `files`.
+// Anywhere else in the text, the folder's name is part of the program and must stay.
 std::string hide_in_markers(std::string_view text, const Configuration& configuration,
                             std::set<std::string>& files) {
   std::string result;
@@ -95,8 +97,7 @@ std::string compilation_key(const CommandLine& line, std::string_view preprocess
   Strings fields = {compiler.path, directory};
   for (const char* name : {"PWD", "PATH", "COMPILER_PATH", "GCC_EXEC_PREFIX", "LANG", "LANGUAGE",
                            "LC_ALL", "LC_CTYPE", "LC_MESSAGES", "GCC_COLORS"}) {
-    const char* value = std::getenv(name);
-    fields.emplace_back(value ? value : "");
+    fields.push_back(environment_variable(name));
   }
   append(fields, line.words_without({Role::assembler}));
   for (auto& field : fields) {

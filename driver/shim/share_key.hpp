@@ -1,19 +1,20 @@
 #pragma once
 
 #include "shim/command_line.hpp"
-#include "shim/configuration.hpp"
+#include "shim/shim_folder.hpp"
 
 namespace flagcost::shim {
 
-// Replaces the build folder by a mark that no path or argument can hold, and back.
+// These replace the build folder's name by a mark that no path or argument can hold, and back, so
+// that text from builds in different folders can be compared and reused.
 std::string hide_build_folder(std::string text, const Configuration& configuration);
 std::string restore_build_folder(std::string text, const Configuration& configuration);
 
-// Equal in two builds if the compiler, up to the assembler, does the same in both.
+// A hash that is equal in two builds if the compiler would write the same assembly in both.
 std::string compilation_key(const CommandLine& line, std::string_view preprocessed,
                             const Compiler& compiler, const Configuration& configuration);
 
-// Tells apart the objects of one compilation.
+// A hash of the assembler's flags, which tells apart the objects that are made from one assembly.
 std::string assembler_key(const CommandLine& line);
 
 } // namespace flagcost::shim

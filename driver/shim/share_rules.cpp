@@ -1,7 +1,6 @@
 #include "shim/share_rules.hpp"
 
 #include <algorithm>
-#include <cctype>
 #include <cstdlib>
 
 namespace flagcost::shim {
@@ -14,7 +13,7 @@ bool is_special_file(const std::string& file) {
   return file == "-" || (fs::exists(status) && !fs::is_regular_file(status));
 }
 
-Obstacle obstacle_in_argument(const Argument& argument) {
+std::optional<Obstacle> obstacle_in_argument(const Argument& argument) {
   std::error_code ignored;
   if (argument.role == Role::forced_include && (fs::exists(argument.value + ".gch", ignored) ||
                                                 fs::exists(argument.value + ".pch", ignored))) {
@@ -39,7 +38,7 @@ bool has_directive(std::string_view text, std::string_view directive) {
 
 } // namespace
 
-Obstacle obstacle_in_command(const CommandLine& line) {
+std::optional<Obstacle> obstacle_in_command(const CommandLine& line) {
   if (line.action() != Action::compile ||
       std::ranges::count(line.arguments(), Role::input, &Argument::role) != 1) {
     return Obstacle::not_one_object;
@@ -57,7 +56,7 @@ Obstacle obstacle_in_command(const CommandLine& line) {
     return Obstacle::special_output;
   }
   for (const auto& argument : line.arguments()) {
-    if (const Obstacle obstacle = obstacle_in_argument(argument); obstacle != Obstacle::none) {
+    if (const auto obstacle = obstacle_in_argument(argument)) {
       return obstacle;
     }
   }
@@ -67,30 +66,22 @@ Obstacle obstacle_in_command(const CommandLine& line) {
       return Obstacle::environment;
     }
   }
-  return Obstacle::none;
+  return std::nullopt;
 }
 
-Obstacle obstacle_in_text(std::string_view preprocessed) {
+std::optional<Obstacle> obstacle_in_text(std::string_view preprocessed) {
   if (contains(preprocessed, "#pragma GCC pch_preprocess")) {
     return Obstacle::precompiled_header;
   }
   if (has_directive(preprocessed, "incbin") || has_directive(preprocessed, ".include")) {
     return Obstacle::assembler_include;
   }
-  return Obstacle::none;
+  return std::nullopt;
 }
 
 bool uses_separate_assembler(const CommandLine& line, const Compiler& compiler) {
-  bool separate = !compiler.is_clang();
-  for (const auto& argument : line.arguments()) {
-    const std::string& word = argument.words.front();
-    if (word == "-fno-integrated-as" || word == "-no-integrated-as") {
-      separate = true;
-    } else if (word == "-fintegrated-as" || word == "-integrated-as") {
-      separate = false;
-    }
-  }
-  return separate;
+  const Argument* choice = line.last(Role::assembler_choice);
+  return choice ? contains(choice->words.front(), "no-") : !compiler.is_clang();
 }
 
 } // namespace flagcost::shim

@@ -1,15 +1,16 @@
 #pragma once
 
 #include "shim/command_line.hpp"
-#include "shim/configuration.hpp"
+#include "shim/shim_folder.hpp"
 
-// When a compilation can be shared.
+// The rules that say whether a compilation can be shared between builds.
 namespace flagcost::shim {
 
-Obstacle obstacle_in_command(const CommandLine& line);
-Obstacle obstacle_in_text(std::string_view preprocessed);
+std::optional<Obstacle> obstacle_in_command(const CommandLine& line);
+std::optional<Obstacle> obstacle_in_text(std::string_view preprocessed);
 
-// Whether a direct run goes through assembly text, so that the two halves can run apart.
+// Whether the compiler writes assembly text for another program to assemble. Only then does
+// running the two steps apart give the same object.
 bool uses_separate_assembler(const CommandLine& line, const Compiler& compiler);
 
 } // namespace flagcost::shim

@@ -17,9 +17,14 @@ public:
                           const std::function<void()>& on_wait = {});
   // Returns nothing, without waiting, if another holds the lock.
   static std::optional<FileLock> try_acquire(const fs::path& path, Mode mode);
+  // Takes an exclusive lock. It waits in the kernel, which costs no CPU time but does not notice
+  // the interrupts of interrupt.hpp.
+  static FileLock acquire_blocking(const fs::path& path);
 
 private:
   explicit FileLock(Descriptor file) : _file(std::move(file)) {}
+
+  static std::optional<FileLock> open_and_lock(const fs::path& path, int operation);
 
   Descriptor _file;
 };

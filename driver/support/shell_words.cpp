@@ -7,7 +7,7 @@
 
 namespace flagcost {
 
-Strings split_words(std::string_view text) {
+Strings split_words(std::string_view text, Quoting quoting) {
   Strings words;
   bool in_word = false;
   char quote = 0;
@@ -23,8 +23,8 @@ Strings split_words(std::string_view text) {
     const bool escapes =
         c == '\\' && i + 1 < text.size() &&
         (quote == 0 || (quote == '"' && contains("\"\\$`", text.substr(i + 1, 1))));
-    if (escapes) {
-      words.back() += text[++i];
+    if (escapes || (c == '\\' && quoting == Quoting::response_file)) {
+      words.back() += text.substr(++i, 1);
     } else if (quote == 0 && (c == '\'' || c == '"')) {
       quote = c;
     } else if (quote != 0 && c == quote) {
@@ -33,7 +33,7 @@ Strings split_words(std::string_view text) {
       words.back() += c;
     }
   }
-  if (quote != 0) {
+  if (quote != 0 && quoting == Quoting::shell) {
     fail("the {} quote is never closed in: {}", quote, text);
   }
   return words;

@@ -1,6 +1,5 @@
 #include "helpers/helpers.hpp"
 #include "shim/compiler_name.hpp"
-#include "shim/record.hpp"
 #include "shim/response_file.hpp"
 #include "shim/rewrite.hpp"
 #include "support/shell_words.hpp"
@@ -34,7 +33,7 @@ Strings random_words(std::mt19937& random) {
 
 } // namespace
 
-TEST_CASE("the option tables are consistent") {
+TEST_CASE("the option table is consistent") {
   std::set<std::string_view> names;
   for (const auto& option : option_table()) {
     INFO(option.name);
@@ -46,12 +45,11 @@ TEST_CASE("the option tables are consistent") {
       CHECK(option.form == Form::joined);
     }
   }
-  for (const auto feature : plain_features()) {
-    INFO(feature);
-    CHECK(names.insert(feature).second);
-    CHECK_FALSE(feature.starts_with("no-"));
-    const std::string word = "-f" + replace_all(feature, "*", "x");
-    CHECK(find_option(word).obstacle == Obstacle::none);
+  for (const char* word : {"-fno-plt", "-ftls-model=local-exec", "-fno-tree-pre", "-fno-lto"}) {
+    CHECK_FALSE(find_option(word).obstacle);
+  }
+  for (const char* word : {"-fplty", "-fno-", "-fverbose-asm", "-fno-profile-use"}) {
+    CHECK(find_option(word).obstacle == Obstacle::unknown_option);
   }
 }
 
@@ -63,7 +61,7 @@ TEST_CASE("hardening options and usual options can be shared") {
       "-Wa,-mlfence-after-load=yes,--noexecstack -Wp,-D_FORTIFY_SOURCE=2 -fno-integrated-as");
   for (const auto& argument : line.arguments()) {
     INFO(argument.words.front());
-    CHECK(argument.obstacle == Obstacle::none);
+    CHECK_FALSE(argument.obstacle);
     CHECK(argument.role != Role::input);
   }
 }
@@ -117,9 +115,10 @@ TEST_CASE("compiler names are told from other tools") {
   }
 }
 
-TEST_CASE("any words survive response files and records") {
+TEST_CASE("any words survive response files and the log") {
   const TemporaryFolder folder;
   std::mt19937 random(1);
+  std::vector<Strings> logged;
   for (int round = 0; round < 300; ++round) {
     Strings words = random_words(random);
     const Strings inner = random_words(random);
@@ -130,16 +129,34 @@ TEST_CASE("any words survive response files and records") {
     append(words, inner);
     REQUIRE(expand_responses({"@" + (folder / "outer").string()}) == words);
 
-    Record record;
-    record.add_all("word", words);
-    REQUIRE(record.line().find('\n') == record.line().size() - 1);
-    REQUIRE(Record(record.line()).all("word") == words);
+    append_to_log(folder.path(), {.directory = join(words, "/"), .arguments = words}, {});
+    logged.push_back(words);
   }
-  CHECK(split_response(R"(a\ b 'c\'d' "" e\)") == Strings{"a b", "c'd", "", "e"});
+  const auto log = read_log(folder.path());
+  REQUIRE(log.size() == logged.size());
+  for (std::size_t i = 0; i < log.size(); ++i) {
+    REQUIRE(log[i].arguments == logged[i]);
+    REQUIRE(log[i].directory.string() == join(logged[i], "/"));
+  }
+  CHECK(split_words(R"(a\ b 'c\'d' "" e\)", Quoting::response_file) ==
+        Strings{"a b", "c'd", "", "e"});
   CHECK(expand_responses({"@missing"}) == Strings{"@missing"});
   write_file(folder / "loop", join_response({"@" + (folder / "loop").string()}));
   CHECK_THROWS_WITH(expand_responses({"@" + (folder / "loop").string()}),
                     Catch::Contains("includes itself"));
+}
+
+TEST_CASE("a log that is cut short keeps its whole entries, and a damaged one is refused") {
+  const TemporaryFolder folder;
+  append_to_log(folder.path(), {.arguments = {"cc", "a.c"}}, {});
+  const fs::path file = folder / "invocations.cbor";
+  const std::string entry = read_file(file);
+  for (std::size_t size = 0; size < entry.size(); ++size) {
+    write_file(file, entry + entry.substr(0, size));
+    REQUIRE(read_log(folder.path()).size() == 1);
+  }
+  write_file(file, entry.substr(1) + entry);
+  CHECK_THROWS_WITH(read_log(folder.path()), Catch::Contains("is damaged"));
 }
 
 TEST_CASE("any command keeps its words and languages when padded") {
@@ -165,7 +182,8 @@ TEST_CASE("any command keeps its words and languages when padded") {
     REQUIRE(line.words_without({}) == words);
     if (line.action() != Action::query) {
       const CommandLine padded(
-          rewrite(line, {}, {.folder = "/shim", .link_objects = {"/shim/t.o"}, .layout_seed = 1}));
+          rewrite(line, {},
+                  {.link_objects = {"/shim/t.o"}, .padding_objects = {"/shim/0.o", "/shim/1.o"}}));
       REQUIRE(languages(padded) == languages(line));
     }
   }

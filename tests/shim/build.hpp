@@ -17,13 +17,20 @@ inline shim::Settings settings_for(const std::string& family, Strings compile_fl
           .compile_flags = std::move(compile_flags)};
 }
 
-// A build folder with a shim of its own. The name is awkward on purpose.
+// A build folder with a shim of its own. It shares nothing with other builds unless the settings
+// name folders to share. Its name is awkward on purpose.
 class Build {
 public:
   explicit Build(shim::Settings settings, const std::string& name = "my 'büild' \"\xff\"")
       : _folder(_root / name / "tree"), _shim(_root / name / "shim") {
     fs::create_directories(_folder);
     settings.build_folder = _folder;
+    if (settings.share_folder.empty()) {
+      settings.share_folder = _root / "share";
+    }
+    if (settings.slots_folder.empty()) {
+      settings.slots_folder = _root / "slots";
+    }
     _environment = shim::install(_shim, settings);
   }
 
@@ -32,6 +39,8 @@ public:
     write_file(_folder / file, text);
   }
   std::string read(const fs::path& file) const { return read_file(_folder / file); }
+  // The commands that were not shared, each as "REASON: COMMAND".
+  Strings unshared() const { return lines(read_file(_shim / "unshared.log")); }
   std::vector<shim::Invocation> log() const { return shim::read_log(_shim); }
 
   Command command(const std::string& script) const {

@@ -16,6 +16,12 @@ shim::Settings sharing(shim::Settings settings, const TemporaryFolder& folder,
   return settings;
 }
 
+// A build without a share folder in its settings is the reference, which runs every command
+// directly. Compilers ignore this value of the variable, but the shim takes it for an obstacle.
+std::string direct_unless_sharing(const shim::Settings& settings) {
+  return settings.share_folder.empty() ? "export GCC_COMPARE_DEBUG=0; " : "";
+}
+
 struct Products {
   Strings objects;
   Strings texts; // dependency files, then the diagnostics
@@ -34,7 +40,8 @@ Products compile_samples(const shim::Settings& settings) {
   build.write("data.c", "int table[] = {1, 2};\n");
   build.write("empty.c", "");
   const Captured result =
-      build.run("mkdir out; cc -Wall -I\"$PWD/inc\" -MMD -MP -c \"$PWD/a.c\" -o 'out/a$.x.o';"
+      build.run(direct_unless_sharing(settings) +
+                "mkdir out; cc -Wall -I\"$PWD/inc\" -MMD -MP -c \"$PWD/a.c\" -o 'out/a$.x.o';"
                 "c++ -std=c++11 -MD -MT target -MF b.dep -o b.o -c b.cc;"
                 "cc -MD -c data.c; cc -c -x c empty.c");
   Products products;
@@ -46,8 +53,8 @@ Products compile_samples(const shim::Settings& settings) {
        {build.read("out/a$.x.d"), build.read("b.dep"), build.read("data.d"), result.err}) {
     products.texts.push_back(replace_all(text, root, "ROOT"));
   }
+  CHECK(build.unshared().size() == (settings.share_folder.empty() ? 4 : 0));
   for (const auto& invocation : build.log()) {
-    CHECK(invocation.obstacle == (settings.share_folder.empty() ? "sharing-off" : ""));
     products.reuse.push_back(invocation.reuse);
   }
   return products;
@@ -141,7 +148,8 @@ TEST_CASE("doubtful compilations run directly, with a named reason") {
            {"c.c", "precompiled-header"},
            {R"(d.c -DHERE="\"$PWD\"")", "build-folder-in-output"}}) {
     build.run("cc -c " + arguments);
-    CHECK(build.log().back().obstacle == obstacle);
+    REQUIRE(build.unshared().size() == build.log().size());
+    CHECK_THAT(build.unshared().back(), Catch::StartsWith(obstacle + ": "));
   }
 }
 
@@ -152,7 +160,7 @@ TEST_CASE("an error is reported once, as without sharing") {
   const auto errors = [&](const shim::Settings& chosen) {
     const Build build(chosen);
     build.write("a.c", source);
-    const Captured result = build.attempt("cc -c a.c");
+    const Captured result = build.attempt(direct_unless_sharing(chosen) + "cc -c a.c");
     CHECK_FALSE(result.ok());
     CHECK_FALSE(fs::exists(build.folder() / "a.o"));
     return result.err;

@@ -1,15 +1,145 @@
-#include "shim/stand_in.hpp"
+// The compiler shim. A build calls it under the name of a compiler. It adds the variant's flags,
+// runs the real compiler or reuses what another build compiled, and logs the command.
+
+#include "shim/build_once.hpp"
+#include "shim/compiler_name.hpp"
+#include "shim/real_compiler.hpp"
+#include "shim/response_file.hpp"
+#include "shim/rewrite.hpp"
+#include "support/error.hpp"
 
 #include <sys/auxv.h>
 
+#include <algorithm>
 #include <cstdio>
+#include <cstdlib>
+
+namespace flagcost::shim {
+namespace {
+
+// The link through which the shim was started.
+struct StandIn {
+  fs::path folder; // the folder that `install` filled
+  std::string name;
+  CompilerName meaning;
+};
+
+// Finds the stand-in from the path alone, since a build may clear the environment. It follows any
+// links that the build has made to the stand-in.
+StandIn find_stand_in(const fs::path& started_as) {
+  for (fs::path path = fs::absolute(started_as); fs::is_symlink(path);
+       path = path.parent_path() / fs::read_symlink(path)) {
+    const fs::path folder = fs::canonical(path.parent_path()).parent_path();
+    const std::string name = path.filename();
+    if (const auto meaning = parse_compiler_name(name); meaning && is_installed(folder)) {
+      return {folder, name, *meaning};
+    }
+  }
+  fail("{} stands in for a compiler during a flagcost build, and cannot be run by itself",
+       started_as.string());
+}
+
+// Takes the stand-ins off PATH, so that a program that the real compiler starts does not get the
+// flags a second time. Returns the number of shims among the ancestors of this process.
+int hide_stand_ins(const fs::path& folder) {
+  if (const char* search_path = std::getenv("PATH")) {
+    Strings folders = split(search_path, ':');
+    std::erase_if(folders, [bin = stand_in_folder(folder)](const std::string& entry) {
+      std::error_code ignored;
+      return fs::equivalent(entry, bin, ignored);
+    });
+    setenv("PATH", join(folders, ":").c_str(), 1);
+  }
+  const char* outer = std::getenv(depth_variable);
+  const int depth = outer ? std::atoi(outer) : 0;
+  constexpr int deepest = 8;
+  if (depth >= deepest) {
+    fail("the compiler keeps calling the shim in {}; give flagcost the compiler itself and not "
+         "its wrapper",
+         folder.string());
+  }
+  setenv(depth_variable, std::to_string(depth + 1).c_str(), 1);
+  return depth;
+}
+
+std::vector<fs::path> absolute_files(const Strings& files, const fs::path& directory) {
+  std::vector<fs::path> paths;
+  for (const auto& file : files) {
+    if (file == "-") {
+      continue;
+    }
+    // Dropping "link/.." would name another file.
+    const fs::path path = directory / file;
+    const fs::path normal = path.lexically_normal();
+    std::error_code ignored;
+    paths.push_back(path == normal || fs::equivalent(path, normal, ignored) ? normal : path);
+  }
+  return paths;
+}
+
+Invocation invocation_of(const CommandLine& line, const Compiler& compiler, const Strings& words,
+                         Invocation::Reuse reuse) {
+  Invocation invocation{
+      .reuse = reuse, .directory = fs::current_path(), .arguments = {compiler.path}};
+  if (line.action() == Action::link) {
+    invocation.kind =
+        line.sources().empty() ? Invocation::Kind::link : Invocation::Kind::compile_and_link;
+  }
+  append(invocation.arguments, words);
+  invocation.sources = absolute_files(line.sources(), invocation.directory);
+  invocation.outputs = absolute_files(line.outputs(), invocation.directory);
+  return invocation;
+}
+
+int run_with_flags(const CommandLine& line, const Compiler& compiler,
+                   const Configuration& configuration, const fs::path& folder) {
+  const Strings words = rewrite(line, compiler, configuration);
+  const Sharing sharing = build_once(CommandLine(words), compiler, configuration);
+  if (sharing.obstacle) {
+    // In `cc -E a.c | cc -x c -`, the reader could take the slot that the writer waits for.
+    const auto slot =
+        line.reads_standard_input() ? std::nullopt : std::optional(take_slot(configuration));
+    if (const int status = run_compiler(compiler.path, words); status != 0) {
+      return pass_on_status(status);
+    }
+  }
+  if (line.action() != Action::preprocess) {
+    append_to_log(folder, invocation_of(line, compiler, words, sharing.reuse), sharing.obstacle);
+  }
+  return 0;
+}
+
+int run_shim(const fs::path& path, const Strings& arguments) {
+  const StandIn stand_in = find_stand_in(path);
+  if (hide_stand_ins(stand_in.folder) > 0) {
+    exec_program(stand_in.name, arguments);
+  }
+  const Configuration configuration = load_configuration(stand_in.folder);
+  const Compiler& compiler = stand_in.meaning.is_cxx ? configuration.cxx : configuration.c;
+  if (compiler.path.empty()) {
+    fail("the build calls {}, but there is no C++ compiler to go with {}; install one",
+         stand_in.name, configuration.c.path.string());
+  }
+  Strings words = arguments;
+  if (!stand_in.meaning.implied_option.empty()) {
+    words.emplace(words.begin(), stand_in.meaning.implied_option);
+  }
+  const CommandLine line(expand_responses(words));
+  if (line.action() == Action::query) {
+    exec_program(compiler.path, words);
+  }
+  return run_with_flags(line, compiler, configuration, stand_in.folder);
+}
+
+} // namespace
+} // namespace flagcost::shim
 
 int main(int argc, char** argv) {
   try {
-    // The path given to execve. After a search of PATH, argv[0] is only a name.
+    // This is the path that was given to execve. After a search of PATH, argv[0] is only a name.
     // NOLINTNEXTLINE(performance-no-int-to-ptr)
     const auto* path = reinterpret_cast<const char*>(getauxval(AT_EXECFN));
-    return flagcost::shim::stand_in(path, {argv + 1, argv + argc});
+    return flagcost::shim::run_shim(path, {argv + 1, argv + argc});
   } catch (const std::exception& error) {
     std::fprintf(stderr, "flagcost-shim: error: %s\n", error.what());
     return 1;

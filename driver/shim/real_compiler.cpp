@@ -1,4 +1,4 @@
-#include "shim/child.hpp"
+#include "shim/real_compiler.hpp"
 
 #include "shim/response_file.hpp"
 #include "support/error.hpp"
@@ -11,16 +11,18 @@
 #include <cerrno>
 #include <csignal>
 #include <cstring>
+#include <thread>
 
 namespace flagcost::shim {
 namespace {
 
-// The kernel allows at least 128 KiB for the arguments and the environment together.
+// A longer command goes through a response file. The kernel allows at least 128 KiB for the
+// arguments and the environment together.
 constexpr std::size_t longest_command = 100'000;
 
 volatile std::sig_atomic_t running_compiler = 0;
 
-void die_of(int number) {
+void raise_unhandled(int number) {
   std::signal(number, SIG_DFL);
   std::raise(number);
 }
@@ -29,7 +31,7 @@ void forward_signal(int number) {
   if (running_compiler > 0) {
     kill(running_compiler, number);
   }
-  die_of(number);
+  raise_unhandled(number);
 }
 
 void forward_signals() {
@@ -71,16 +73,29 @@ int spawn_and_wait(const fs::path& compiler, const Strings& arguments,
   }
   running_compiler = child;
   int status = 0;
-  while (waitpid(child, &status, 0) < 0) {
-    if (errno != EINTR) {
-      fail("cannot wait for {}: {}", compiler.string(), std::strerror(errno));
-    }
+  if (TEMP_FAILURE_RETRY(waitpid(child, &status, 0)) < 0) {
+    fail("cannot wait for {}: {}", compiler.string(), std::strerror(errno));
   }
   running_compiler = 0;
   return status;
 }
 
 } // namespace
+
+FileLock take_slot(const Configuration& configuration) {
+  // A process cannot sleep on several locks at once. So the first in the queue polls the slots,
+  // while the others sleep on the queue's lock.
+  const FileLock first = FileLock::acquire_blocking(configuration.slots_folder / "queue");
+  for (;;) {
+    for (unsigned slot = 0; slot < configuration.jobs; ++slot) {
+      if (auto lock = FileLock::try_acquire(configuration.slots_folder / std::to_string(slot),
+                                            FileLock::Mode::exclusive)) {
+        return std::move(*lock);
+      }
+    }
+    std::this_thread::sleep_for(std::chrono::milliseconds(8));
+  }
+}
 
 int run_compiler(const fs::path& compiler, const Strings& arguments,
                  const Redirection& redirection) {
@@ -92,14 +107,14 @@ int run_compiler(const fs::path& compiler, const Strings& arguments,
   return spawn_and_wait(compiler, {"@" + (folder / "arguments").string()}, redirection);
 }
 
-void become(const fs::path& program, const Strings& arguments) {
+void exec_program(const fs::path& program, const Strings& arguments) {
   execvp(program.c_str(), argument_vector(program, arguments).data());
   fail("cannot start {}: {}", program.string(), std::strerror(errno));
 }
 
 int pass_on_status(int status) {
   if (WIFSIGNALED(status)) {
-    die_of(WTERMSIG(status));
+    raise_unhandled(WTERMSIG(status));
     return 128 + WTERMSIG(status);
   }
   return WEXITSTATUS(status);

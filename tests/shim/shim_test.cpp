@@ -1,4 +1,5 @@
 #include "shim/build.hpp"
+#include "support/installation.hpp"
 #include "support/shell_words.hpp"
 
 #include <nlohmann/json.hpp>
@@ -23,6 +24,15 @@ fs::path write_script(const fs::path& path, const std::string& body) {
 }
 
 } // namespace
+
+TEST_CASE("the shim and the launcher load none of the large libraries") {
+  const std::string program = helper_program(GENERATE("flagcost-shim", "flagcost-launcher"));
+  const std::string needed =
+      must_run("/", "readelf -d " + quote_word(program) + " | cut -s -d[ -f2");
+  for (const char* library : {"LLVM", "clang", "re2", "utf8proc", "archive", "sqlite"}) {
+    CHECK_THAT(needed, !Catch::Contains(library));
+  }
+}
 
 TEST_CASE("every name of a compiler gets the flags") {
   const Build build(settings_for("gcc", level_flags()));
@@ -79,8 +89,6 @@ TEST_CASE("unusual commands work under -Werror") {
     settings.compile_flags.emplace_back("-fno-integrated-as");
   }
   settings.link_flags = {"-Wl,-z,now"};
-  const TemporaryFolder slots;
-  settings.slots_folder = slots.path();
   settings.layout_seed = 1;
   const Build build(settings);
   build.write("a.c", needs_flag);
