@@ -15,7 +15,7 @@ std::string fact_from(const fs::path& file, std::string_view otherwise = "unknow
   return text.empty() ? std::string(otherwise) : text;
 }
 
-// From a file of "name: value" lines.
+// The value for a name, in text that is made of "name: value" lines.
 std::string field_of(const std::string& text, std::string_view name, char separator = ':') {
   for (const std::string_view line : lines(text)) {
     const auto at = line.find(separator);

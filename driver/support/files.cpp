@@ -94,7 +94,7 @@ std::optional<std::string> try_read_file(const fs::path& path, std::size_t limit
 
 void write_file(const fs::path& path, std::string_view content) {
   std::error_code error;
-  fs::create_directories(path.parent_path(), error); // opening reports what matters
+  fs::create_directories(path.parent_path(), error); // if this fails, so does open_file
   const fs::path draft = fmt::format("{}.{}.part", path.string(), gettid());
   try {
     write_all(open_file(draft, O_WRONLY | O_CREAT | O_TRUNC), path, content);
@@ -149,7 +149,7 @@ bool is_within(const fs::path& path, const fs::path& folder) {
 
 TemporaryFolder::TemporaryFolder(const fs::path& parent) {
   std::error_code ignored;
-  fs::create_directories(parent, ignored); // mkdtemp reports what matters
+  fs::create_directories(parent, ignored); // if this fails, so does mkdtemp
   std::string name = (fs::absolute(parent) / "flagcost-XXXXXX").string();
   if (!mkdtemp(name.data())) {
     fail("cannot make a folder in {}: {}", parent.string(), std::strerror(errno));

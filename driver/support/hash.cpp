@@ -3,6 +3,7 @@
 #include "support/error.hpp"
 
 #include <fcntl.h>
+#include <fmt/ranges.h>
 #include <openssl/evp.h>
 #include <unistd.h>
 
@@ -27,11 +28,7 @@ public:
   std::string finish() {
     std::array<unsigned char, 32> bytes{};
     EVP_DigestFinal_ex(_context.get(), bytes.data(), nullptr);
-    std::string text;
-    for (const unsigned char byte : bytes) {
-      text += fmt::format("{:02x}", byte);
-    }
-    return text;
+    return fmt::format("{:02x}", fmt::join(bytes, ""));
   }
 
 private:

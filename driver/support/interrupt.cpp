@@ -18,7 +18,7 @@ void catch_interrupts() {
   sigaction(SIGTERM, &action, nullptr);
   struct sigaction hangup{};
   sigaction(SIGHUP, nullptr, &hangup);
-  if (hangup.sa_handler != SIG_IGN) { // nohup stays in force
+  if (hangup.sa_handler != SIG_IGN) { // under nohup, SIGHUP stays ignored
     sigaction(SIGHUP, &action, nullptr);
   }
 }

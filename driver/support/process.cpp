@@ -70,8 +70,8 @@ int start_launcher(const Command& command, const Descriptor& socket) {
   const Descriptor folder = open_file(command.folder.empty() ? "." : command.folder, O_PATH);
   static const std::string program = helper_program("flagcost-launcher").string();
 
-  // Boost takes front() of each argument, which an empty string lacks. A lone NUL is the same to
-  // exec.
+  // Boost takes front() of each argument, which an empty string lacks. For exec, a string of one
+  // NUL is an empty argument too.
   Strings arguments = command.arguments;
   std::ranges::replace(arguments, std::string(), std::string(1, '\0'));
 
@@ -90,7 +90,8 @@ int start_launcher(const Command& command, const Descriptor& socket) {
   if (error) {
     fail("cannot start {}: {}", program, error.message());
   }
-  // We wait on the socket instead: v1's timed waits oversleep.
+  // Process waits on the socket and not through Boost, whose timed waits sleep past the child's
+  // end.
   child.detach();
   return child.id();
 }
@@ -137,7 +138,7 @@ std::optional<Outcome> Process::wait_for(std::chrono::microseconds time) {
 }
 
 Outcome Process::wait() {
-  // In slices, because an interrupt may be delivered to another thread.
+  // This waits in slices, because an interrupt may be delivered to another thread.
   while (!wait_for(std::chrono::milliseconds(200))) {
   }
   return *_outcome;

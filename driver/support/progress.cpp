@@ -1,19 +1,17 @@
 #include "support/progress.hpp"
 
+#include "support/environment.hpp"
 #include "support/terminal.hpp"
 
 #include <unistd.h>
 
 #include <cstdio>
-#include <cstdlib>
 #include <utility>
 
 namespace flagcost {
 
-Progress::Progress() {
-  const char* term = std::getenv("TERM");
-  _terminal = isatty(STDERR_FILENO) != 0 && (!term || std::string_view(term) != "dumb");
-}
+Progress::Progress()
+    : _terminal(isatty(STDERR_FILENO) != 0 && environment_variable("TERM") != "dumb") {}
 
 void Progress::erase_status() {
   if (std::exchange(_status_shown, false)) {

@@ -1,5 +1,7 @@
 #include "support/terminal.hpp"
 
+#include "support/environment.hpp"
+
 #include <fmt/core.h>
 #include <sys/ioctl.h>
 #include <unistd.h>
@@ -7,7 +9,6 @@
 
 #include <algorithm>
 #include <array>
-#include <cstdlib>
 
 namespace flagcost {
 namespace {
@@ -51,9 +52,7 @@ TerminalStyle style_for(int descriptor) {
   if (isatty(descriptor) == 0) {
     return style;
   }
-  const char* no_colour = std::getenv("NO_COLOR");
-  const char* term = std::getenv("TERM");
-  style.colour = (!no_colour || *no_colour == '\0') && (!term || std::string_view(term) != "dumb");
+  style.colour = environment_variable("NO_COLOR").empty() && environment_variable("TERM") != "dumb";
   winsize size{};
   if (ioctl(descriptor, TIOCGWINSZ, &size) == 0 && size.ws_col >= 40) {
     style.width = size.ws_col;

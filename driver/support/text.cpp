@@ -1,6 +1,6 @@
 #include "support/text.hpp"
 
-#include <fmt/core.h>
+#include <fmt/ranges.h>
 
 #include <algorithm>
 #include <cctype>
@@ -10,7 +10,8 @@
 namespace flagcost {
 namespace {
 
-// Edits that turn one word into the other; a swap of neighbours is one edit, and case is free.
+// The number of edits that turn one word into the other. Swapping two neighbours counts as one
+// edit, and a change of case as none.
 std::size_t edit_distance(std::string_view a, std::string_view b) {
   const auto same = [&](std::size_t i, std::size_t j) {
     return std::tolower(static_cast<unsigned char>(a[i - 1])) ==
@@ -88,12 +89,7 @@ Strings lines(std::string_view text) {
 }
 
 std::string join(const Strings& parts, std::string_view separator) {
-  std::string text;
-  for (std::size_t i = 0; i < parts.size(); ++i) {
-    text += i > 0 ? separator : "";
-    text += parts[i];
-  }
-  return text;
+  return fmt::format("{}", fmt::join(parts, separator));
 }
 
 std::string replace_all(std::string_view text, std::string_view from, std::string_view to) {

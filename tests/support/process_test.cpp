@@ -1,7 +1,8 @@
 #include "helpers/helpers.hpp"
 
+#include <sys/prctl.h>
+
 #include <csignal>
-#include <thread>
 
 namespace flagcost::test {
 namespace {
@@ -31,6 +32,14 @@ TEST_CASE("arguments and variables reach a command as they are") {
                              "", "\"q\"", "$HOME", "é"},
                .environment = {{"A", "x:y z"}, {"HOME", std::nullopt}}});
   CHECK(result.out == "[a b][][\"q\"][$HOME][é][x:y z][unset]");
+}
+
+TEST_CASE("prctl calls apply to the command, and one that fails keeps it from starting") {
+  Command command{.arguments = {"cat", "/proc/self/timerslack_ns"},
+                  .prctl_calls = {{PR_SET_TIMERSLACK, {1234}}}};
+  CHECK(capture(command).out == "1234\n");
+  command.prctl_calls.push_back({PR_SET_DUMPABLE, {7}});
+  CHECK(describe(capture(command).outcome) == "could not be started: Invalid argument");
 }
 
 TEST_CASE("a time-out ends the whole tree") {

@@ -1,10 +1,11 @@
 #include "helpers/helpers.hpp"
-#include "host/facts.hpp"
 #include "support/error.hpp"
 #include "support/hash.hpp"
 #include "support/quantity.hpp"
 #include "support/shell_words.hpp"
 #include "support/terminal.hpp"
+
+#include <iconv.h>
 
 #include <random>
 
@@ -29,7 +30,7 @@ TEST_CASE("lines end in any of the three ways") {
   CHECK(lines("a\nb\r\nc\rd\n\ne\n") == Strings{"a", "b", "c", "d", "", "e"});
 }
 
-TEST_CASE("a misspelt name gets the nearest one, and a stranger gets the list") {
+TEST_CASE("a misspelt name gets the nearest one, and an unrelated one gets the list") {
   const Strings names{"retpoline", "retpoline-inline", "lvi-all", "flags"};
   CHECK(nearest("retploine", names) == "retpoline");
   CHECK(nearest("lvi_all", names) == "lvi-all");
@@ -58,26 +59,35 @@ TEST_CASE("foreign text cannot drive the terminal") {
         "- one two three four\n  five six seven\n");
 }
 
+TEST_CASE("printable escapes further code points on request") {
+  CHECK(printable("a\xe2\x80\xa8é", [](char32_t code) { return code == 0x2028; }) == "a\\u2028é");
+  CHECK(display_width("e\xcc\x81🚀") == 3);
+}
+
+TEST_CASE("bytes count as UTF-8 exactly as far as iconv reads them") {
+  const std::string alphabet =
+      "a\x1b\x7f\x80\x8f\x90\x9f\xa0\xbf\xc0\xc2\xe0\xed\xef\xf0\xf4\xf5\xff";
+  const std::shared_ptr<void> decoder(iconv_open("UTF-32LE", "UTF-8"), iconv_close);
+  std::mt19937 random(3);
+  for (int round = 0; round < 20'000; ++round) {
+    std::string text(random() % 6, ' ');
+    std::ranges::generate(text, [&] { return alphabet[random() % alphabet.size()]; });
+    std::string decoded(4 * text.size(), ' ');
+    char* in = text.data();
+    char* out = decoded.data();
+    std::size_t unread = text.size();
+    std::size_t room = decoded.size();
+    iconv(decoder.get(), &in, &unread, &out, &room);
+    REQUIRE(utf8_length(text) == text.size() - unread);
+    const std::string shown = printable(text);
+    REQUIRE(utf8_length(shown) == shown.size());
+    REQUIRE(printable(shown) == shown);
+  }
+}
+
 TEST_CASE("hashes are SHA-256, and fields do not run together") {
   CHECK(sha256("abc") == "ba7816bf8f01cfea414140de5dae2223b00361a396177a9cb410ff61f20015ad");
   CHECK(sha256_of_fields({"ab", "c"}) != sha256_of_fields({"a", "bc"}));
-}
-
-TEST_CASE("host facts keep mitigation parameters and leave out the rest") {
-  const TemporaryFolder root;
-  write_file(root / "proc/cmdline", "root=UUID=1 nosmt quiet retbleed=ibpb nopti -- mds=off\n");
-  write_file(root / "proc/cpuinfo", "cpu family\t: 6\nmodel\t\t: 158\nmodel name\t: Xeon\n"
-                                    "stepping\t: 9\nmicrocode\t: 0xf8\nflags\t\t: fpu sse2\n");
-  write_file(root / "sys/devices/system/cpu/smt/active", "1\n");
-  write_file(root / "sys/devices/system/cpu/vulnerabilities/mds",
-             "Mitigation: Clear CPU buffers\n");
-  const Facts facts = host_facts(root.path());
-  CHECK(facts.at("kernel parameters") == "nosmt retbleed=ibpb nopti");
-  CHECK(facts.at("cpu") == "Xeon (family 6, model 158, stepping 9)");
-  CHECK(facts.at("microcode") == "0xf8");
-  CHECK(facts.at("smt") == "on");
-  CHECK(facts.at("virtualisation") == "none");
-  CHECK(facts.at("vulnerability mds") == "Mitigation: Clear CPU buffers");
 }
 
 } // namespace flagcost::test

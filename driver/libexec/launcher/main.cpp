@@ -177,7 +177,8 @@ int main(int argc, char** argv) {
     std::fputs("flagcost-launcher is started by flagcost, not by hand\n", stderr);
     return 2;
   }
-  // Our own session keeps the terminal's Ctrl-C away from the command: the parent decides.
+  // A session of its own keeps the terminal's Ctrl-C away from the command. The parent decides
+  // when the command ends.
   setsid();
   closefrom(STDERR_FILENO + 1);
   prctl(PR_SET_CHILD_SUBREAPER, 1);
