@@ -24,6 +24,7 @@ function(flagcost_tests folder)
                        SKIP_REGULAR_EXPRESSION "  skipped: ")
 endfunction()
 
+flagcost_tests(binary flagcost_binary)
 flagcost_tests(audit flagcost_audit)
 flagcost_tests(shim flagcost_shim)
 add_dependencies(test_shim flagcost-shim)

@@ -1,51 +1,74 @@
 #pragma once
 
+#include "binary/binary.hpp"
 #include "model/audit_verdict.hpp"
-#include "support/files.hpp"
-#include "support/text.hpp"
-
-#include <cstdint>
 
 // What the audit offers the rest of the program. No LLVM header is reached from here.
+namespace flagcost::binary {
+struct Body;
+} // namespace flagcost::binary
+
 namespace flagcost::audit {
 
-enum class Scope : std::uint8_t { program, all };
-enum class Origin : std::uint8_t { program, plt, startup, runtime };
+using binary::Owner;
+struct FileScan;
+class SiteCounter;
 
-// As in reports: "no-sites", "plt".
-std::string_view name_of(Origin origin);
+// A property of machine code, with its check. Each is defined by one file in mitigations/.
+struct Mitigation {
+  std::string_view name;
+  std::string_view description; // one line of plain text
+  // The other columns of the table in docs/audit.md, in Markdown.
+  std::string_view sites;
+  std::string_view protected_by;
+  std::string_view not_proven;
+  const binary::Architecture* only_on = nullptr; // null if it applies to every architecture
 
-// Every mitigation that a variant may promise or --require may name.
+  // The steps of the check, either of which may be missing. `scan` is called for every function,
+  // from several threads. Then `conclude` is called once, in the order of the registry.
+  void (*scan)(const binary::Body& body, SiteCounter& sites) = nullptr;
+  void (*conclude)(const FileScan& file, SiteCounter& sites) = nullptr;
+};
+
+// Every mitigation that a variant may promise or --require may name, in the order of reports.
+const std::vector<Mitigation>& mitigations();
 const Strings& mitigation_names();
+
+// Whether verdicts cover the program's own code, or the code of all owners.
+enum class Scope : std::uint8_t { program, all };
+
+constexpr auto enum_names(Scope /*type*/) {
+  return std::array{"program", "all"};
+}
 
 // A place that needs the mitigation and lacks it.
 struct Site {
   std::string function;
   std::uint64_t address = 0;
-  Origin origin = Origin::program;
+  Owner owner = Owner::program;
   std::string file; // empty without debug information
   unsigned line = 0;
-  std::string reason; // with the remedy
+  std::string reason; // what is wrong, and the remedy
 };
 
-// The sites of one origin that the scope leaves out.
+// The counts in one owner's code, which the scope leaves out.
 struct Outside {
-  Origin origin = Origin::plt;
+  Owner owner = Owner::plt;
   std::uint64_t protected_sites = 0;
   std::uint64_t total_sites = 0;
 };
 
-// One mitigation in one file, within the scope.
+// The result for one mitigation in one file, within the scope.
 struct Finding {
   std::string mitigation;
   AuditVerdict verdict = AuditVerdict::unverifiable;
   std::uint64_t protected_sites = 0;
   std::uint64_t total_sites = 0;
   std::vector<Site> unprotected; // at most Options::max_sites of them
-  std::string note;              // what the verdict rests on, where counts do not say it
-  // Under `absent`: sites that look protected by chance, and are not counted as protected.
+  std::string note;              // what the verdict rests on, where the counts do not say it
+  // With the verdict `absent`, sites that look protected by chance count here and not as protected.
   std::uint64_t incidental_sites = 0;
-  std::uint64_t undecided_sites = 0; // in the total, but this file cannot tell
+  std::uint64_t undecided_sites = 0; // part of the total, but this file cannot settle them
   std::vector<Outside> outside;
 };
 
@@ -66,16 +89,16 @@ struct FileAudit {
   std::string interpreter;
   Strings needed; // shared libraries, by the names that the file asks for
   std::vector<Finding> findings;
-  std::string kind; // "executable", "shared library", "object" or "archive"
+  binary::BinaryKind kind = binary::BinaryKind::executable;
   bool stripped = false;
   std::uint64_t functions = 0;
   ByteAccount bytes;
-  Strings notes; // what limits all findings of this file
+  Strings notes; // limits that concern all findings of this file
 };
 
 struct Options {
   Scope scope = Scope::program;
-  Strings mitigations; // empty: all
+  Strings mitigations; // all of them if this is empty
   std::size_t max_sites = 1000;
 };
 
@@ -88,10 +111,8 @@ FileAudit audit_content(const std::string& path, std::string_view content, const
 // SHA-256 of the executable sections of these programs, which debug information does not change.
 std::string hash_of_code(const std::vector<fs::path>& programs);
 
-// Whether content that starts like this claims to be ELF or an archive. Eight bytes are enough.
-bool has_binary_magic(std::string_view start);
-
-// One mitigation over the files that together make a program.
+// Sums up the findings for one mitigation in the files that together make a program. The
+// counts outside the scope are left out.
 Finding combine(const std::vector<Finding>& findings);
 
 } // namespace flagcost::audit

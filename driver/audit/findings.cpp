@@ -1,10 +1,8 @@
-#include "audit/findings.hpp"
-
-#include "audit/elf/debug_info.hpp"
-
-#include <fmt/core.h>
+#include "audit/scan.hpp"
+#include "binary/line_table.hpp"
 
 #include <algorithm>
+#include <unordered_map>
 
 namespace flagcost::audit {
 namespace {
@@ -27,13 +25,13 @@ void add_to_note(Finding& finding, const std::string& text) {
   finding.note += (finding.note.empty() ? "" : "; ") + text;
 }
 
-Finding judge(const Survey& survey, const Check& check, const Tally& tally) {
-  const Counts counts = tally.in_scope();
-  Finding finding{.mitigation = std::string(check.name),
-                  .verdict = tally.unverifiable ? AuditVerdict::unverifiable : verdict_of(counts),
+Finding judge(const FileScan& file, const SiteCounter& sites) {
+  const Counts counts = sites.in_scope();
+  Finding finding{.mitigation = std::string(sites.mitigation->name),
+                  .verdict = sites.unverifiable ? AuditVerdict::unverifiable : verdict_of(counts),
                   .protected_sites = counts.protected_sites,
                   .total_sites = counts.total(),
-                  .note = tally.note,
+                  .note = sites.note,
                   .undecided_sites = counts.undecided_sites};
   if (finding.verdict == AuditVerdict::absent && counts.protected_sites > 0) {
     finding.incidental_sites = std::exchange(finding.protected_sites, 0);
@@ -45,20 +43,20 @@ Finding judge(const Survey& survey, const Check& check, const Tally& tally) {
   }
   const bool passes =
       finding.verdict == AuditVerdict::full || finding.verdict == AuditVerdict::no_sites;
-  if (passes && check.scan && survey.undecoded_in_scope > 0) {
+  if (passes && sites.mitigation->scan && file.undecoded_in_scope > 0) {
     finding.verdict = AuditVerdict::unverifiable;
     add_to_note(finding, fmt::format("{} of code could not be decoded and may hide sites",
-                                     counted(survey.undecoded_in_scope, "byte")));
+                                     counted(file.undecoded_in_scope, "byte")));
   }
-  for (const Origin origin : {Origin::plt, Origin::startup, Origin::runtime}) {
-    if (!tally.covers(origin) && tally.of(origin).total() > 0) {
-      finding.outside.push_back(
-          {origin, tally.of(origin).protected_sites, tally.of(origin).total()});
+  for (const Owner owner : {Owner::plt, Owner::startup, Owner::runtime}) {
+    if (!covers(sites.scope, owner) && sites.of(owner).total() > 0) {
+      finding.outside.push_back({owner, sites.of(owner).protected_sites, sites.of(owner).total()});
     }
   }
   return finding;
 }
 
+// Turns misses into sites, which have the names and lines that users know.
 class SiteNamer {
 public:
   SiteNamer(const Binary& binary, std::vector<Address> addresses)
@@ -67,21 +65,22 @@ public:
   Site site_of(const Miss& miss) {
     const Place& place = miss.place;
     Site site{.function = std::string(place.label), .reason = std::string(miss.reason)};
-    const CodeSection* section = _binary.section_at(place.address);
+    const binary::CodeSection* section = _binary.section_at(place.address);
     if (!section) {
       return site;
     }
     // In an object, addresses count from the start of the section, as objdump shows them.
     const Address base = _binary.is_linked() ? 0 : section->address;
     site.address = place.address - base;
-    site.origin = is_plt(*section) || !place.function ? Origin::plt : place.function->origin;
+    site.owner = section->is_plt() || !place.function ? Owner::plt : place.function->owner;
     if (place.label.empty() && place.function) {
-      site.function = name_of_function(*place.function, base, _binary.units[section->unit].member);
-    } else if (is_plt(*section)) {
-      site.function = demangled(place.label) + "@plt";
+      site.function =
+          name_of_function(*place.function, base, _binary.images[section->image].member);
+    } else if (section->is_plt()) {
+      site.function = binary::demangled(place.label) + "@plt";
     }
     if (const auto line = _lines.find(place.address); line != _lines.end()) {
-      site.file = line->second.file;
+      site.file = line->second.file.string();
       site.line = line->second.line;
     }
     return site;
@@ -93,37 +92,76 @@ private:
     std::string& name = _names[&function];
     if (name.empty()) {
       name = function.name.empty() ? fmt::format("sub_{:x}", function.address - base)
-                                   : demangled(function.name.substr(0, 4096));
+                                   : binary::demangled(function.name.substr(0, 4096));
       name = member.empty() ? name : member + ": " + name;
     }
     return name;
   }
 
   const Binary& _binary;
-  std::map<Address, SourceLine> _lines;
+  std::map<Address, binary::SourceLine> _lines;
   std::unordered_map<const Function*, std::string> _names;
 };
 
+AuditVerdict joint_verdict(const std::vector<Finding>& findings) {
+  const auto any = [&](AuditVerdict verdict) {
+    return std::ranges::find(findings, verdict, &Finding::verdict) != findings.end();
+  };
+  if (any(AuditVerdict::partial) || (any(AuditVerdict::full) && any(AuditVerdict::absent))) {
+    return AuditVerdict::partial;
+  }
+  for (const AuditVerdict verdict :
+       {AuditVerdict::absent, AuditVerdict::unverifiable, AuditVerdict::full}) {
+    if (any(verdict)) {
+      return verdict;
+    }
+  }
+  return findings.empty() ? AuditVerdict::unverifiable : AuditVerdict::no_sites;
+}
+
 } // namespace
 
-std::vector<Finding> findings_of(const Survey& survey, const Strings& mitigations) {
+std::vector<Finding> findings_of(const FileScan& file, const Strings& mitigations) {
   std::vector<Address> addresses;
-  for (const Tally& tally : survey.tallies) {
-    for (const Miss& miss : tally.misses()) {
+  for (const SiteCounter& sites : file.counters) {
+    for (const Miss& miss : sites.misses) {
       addresses.push_back(miss.place.address);
     }
   }
-  SiteNamer namer(survey.binary, std::move(addresses));
+  SiteNamer namer(file.binary, std::move(addresses));
   std::vector<Finding> findings;
   for (const std::string& name : mitigations) {
-    const Check& check = **std::ranges::find(all_checks(), name, &Check::name);
-    const Tally& tally = survey.tally_of(check);
-    Finding& finding = findings.emplace_back(judge(survey, check, tally));
-    for (const Miss& miss : tally.misses()) {
+    const SiteCounter* sites = file.sites_of(name);
+    if (!sites) {
+      findings.push_back(
+          {.mitigation = name,
+           .note = fmt::format("it has no check for {}", file.binary.architecture->name)});
+      continue;
+    }
+    Finding& finding = findings.emplace_back(judge(file, *sites));
+    for (const Miss& miss : sites->misses) {
       finding.unprotected.push_back(namer.site_of(miss));
     }
   }
   return findings;
+}
+
+Finding combine(const std::vector<Finding>& findings) {
+  Finding sum{.verdict = joint_verdict(findings)};
+  for (const Finding& finding : findings) {
+    sum.mitigation = finding.mitigation;
+    sum.protected_sites += finding.protected_sites;
+    sum.total_sites += finding.total_sites;
+    sum.incidental_sites += finding.incidental_sites;
+    sum.undecided_sites += finding.undecided_sites;
+    sum.unprotected.insert(sum.unprotected.end(), finding.unprotected.begin(),
+                           finding.unprotected.end());
+
+    if (sum.note.empty() && finding.verdict == sum.verdict) {
+      sum.note = finding.note;
+    }
+  }
+  return sum;
 }
 
 } // namespace flagcost::audit

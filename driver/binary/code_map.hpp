@@ -1,14 +1,10 @@
 #pragma once
 
-#include "support/files.hpp"
-#include "support/text.hpp"
-
-#include <cstdint>
-#include <memory>
+#include "binary/binary.hpp"
 
 namespace flagcost::binary {
 
-// A program's functions and the branches that mitigations change, for looking up addresses.
+// Looks up addresses among a program's functions and the branches that mitigations change.
 class CodeMap {
 public:
   struct Branch {
@@ -20,25 +16,25 @@ public:
       direct_call
     };
     Kind kind = Kind::direct_call;
-    std::uint64_t address = 0;
-    std::uint64_t end = 0;
-    std::uint64_t target =
-        0;                 // the callee, thunk or stub; 0 for a branch through a register or memory
-    std::string_view name; // of the function behind a stub
-    std::uint64_t run_up = 0; // from here on, the code can only lead to this branch
+    Address address = 0;
+    Address end = 0;
+    Address target = 0;    // the callee, thunk or stub; 0 for a branch through a register or memory
+    std::string_view name; // the function that it leads to, also by way of a stub
+    Address run_up = 0;    // the start of the straight code that can only lead to this branch
 
     bool is_indirect() const { return kind == Kind::indirect_call || kind == Kind::indirect_jump; }
   };
 
+  // A function with its branches.
   struct Routine {
     std::string name; // demangled, and without the suffix of a clone or cold part
-    std::uint64_t address = 0;
+    Address address = 0;
     bool is_thunk = false;
     bool is_plt = false;
-    std::vector<Branch> branches; // by address
-    // Its first few instructions, while they run once per call: the address of each, and how many
-    // words lie on top of the return address there.
-    std::vector<std::pair<std::uint64_t, std::size_t>> opening;
+    std::vector<Branch> branches; // sorted by address
+    // Its first few instructions, as long as they run once per call. Each has its address, and the
+    // number of words that lie on top of the return address there.
+    std::vector<std::pair<Address, std::size_t>> opening;
   };
 
   // Throws Error.
@@ -47,16 +43,16 @@ public:
   CodeMap& operator=(const CodeMap&) = delete;
   ~CodeMap();
 
-  // Of a place in the file, if that is code.
-  std::optional<std::uint64_t> address_of(std::uint64_t offset) const;
-  // Decodes it on first use. Null between functions.
-  const Routine* routine_at(std::uint64_t address) const;
+  // The address of an offset in the file, if there is code at that offset.
+  std::optional<Address> address_of(std::uint64_t offset) const;
+  // The function that holds the address, which is decoded on first use, or null.
+  const Routine* routine_at(Address address) const;
   // The call that returns to this address, or null.
-  const Branch* call_before(std::uint64_t address) const;
+  const Branch* call_before(Address address) const;
 
-  // Those of the program's own code.
+  // The functions of the program's own code, without thunks.
   std::vector<const Routine*> own_routines() const;
-  // Of all symbols, aliases too but not clones and cold parts, in the form of Routine::name.
+  // The plain names of all symbols. Aliases are included, but clones and cold parts are not.
   Strings names() const;
   bool is_stripped() const;
 
@@ -65,7 +61,7 @@ private:
   std::unique_ptr<Content> _content;
 };
 
-// A symbol in the form of Routine::name.
+// The symbol demangled, and without the suffix of a clone or cold part.
 std::string plain_name(std::string_view symbol);
 
 } // namespace flagcost::binary

@@ -1,4 +1,4 @@
-#include "audit/command/command.hpp"
+#include "audit/command.hpp"
 #include "cli/commands.hpp"
 
 namespace flagcost::cli {
@@ -24,16 +24,16 @@ Action define_audit(CLI::App& command) {
       .add_option(
           "--scope", options->scope,
           "`all` adds PLT stubs, start-up objects and the static C runtime (default: program)")
-      ->check(CLI::IsMember({"program", "all"}));
+      ->check(CLI::IsMember(all_names<audit::Scope>()));
   command.add_option("--format", options->format, "What goes to standard output (default: table)")
-      ->check(CLI::IsMember({"table", "json"}));
+      ->check(CLI::IsMember(all_names<audit::Format>()));
   command.add_flag("--all-sites", options->all_sites, "List every unprotected site");
   return [options](const Strings&) {
-    return run_audit({.paths = {options->paths.begin(), options->paths.end()},
-                      .requirements = options->requirements,
-                      .scope = options->scope == "all" ? audit::Scope::all : audit::Scope::program,
-                      .json = options->format == "json",
-                      .all_sites = options->all_sites});
+    return audit::run_command({.paths = {options->paths.begin(), options->paths.end()},
+                               .requirements = options->requirements,
+                               .scope = from_name<audit::Scope>(options->scope),
+                               .format = from_name<audit::Format>(options->format),
+                               .all_sites = options->all_sites});
   };
 }
 

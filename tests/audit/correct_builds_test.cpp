@@ -73,7 +73,8 @@ TEST_CASE("correct gcc builds are full, stripped or not") {
 TEST_CASE("correct clang builds are full, stripped or not") {
   const std::string version = GENERATE("14", "19");
   if (version == "14" && find_programs("clang-14").empty()) {
-    return; // newer systems have only the other
+    skip("clang-14 is not installed");
+    return;
   }
   const std::string clang = "clang-" + version + " -O2 probe.c ";
   const std::string cfi = " -flto -fvisibility=hidden -fsanitize=cfi -fuse-ld=lld-" + version;
@@ -111,9 +112,11 @@ TEST_CASE("a plain build shows no mitigation, stripped or not") {
   INFO(command);
   const Workshop shop;
   const auto file = shop.build(command);
-  for (const std::string& name : audit::mitigation_names()) {
+  for (const audit::Mitigation& mitigation : audit::mitigations()) {
+    const std::string name(mitigation.name);
     INFO(name);
-    if (!contains(Strings{"relro", "pie", "nx-stack"}, name)) {
+    // Toolchains give most properties of a whole file by default.
+    if (mitigation.scan || contains(Strings{"bind-now", "cet-note", "zero-init"}, name)) {
       CHECK(verdict(file, name) != "full");
       CHECK(verdict(file, name) != "partial");
     }

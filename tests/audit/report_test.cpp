@@ -1,5 +1,4 @@
-#include "audit/command/json.hpp"
-#include "audit/command/table.hpp"
+#include "audit/formats/formats.hpp"
 #include "audit/workshop.hpp"
 
 #include <nlohmann/json.hpp>
@@ -9,7 +8,7 @@ namespace {
 
 audit::FileAudit file_with_hostile_names(const std::string& path) {
   const audit::Site site{
-      "run\x1b[2J\xff" + std::string(200, 'x'), 4521, audit::Origin::program, "src/vm.c", 40,
+      "run\x1b[2J\xff" + std::string(200, 'x'), 4521, audit::Owner::program, "src/vm.c", 40,
       "plain indirect branch; add a flag"};
   return {.path = path,
           .needed = {"libz\n.so"},
@@ -18,8 +17,7 @@ audit::FileAudit file_with_hostile_names(const std::string& path) {
                         .protected_sites = 7,
                         .total_sites = 9,
                         .unprotected = {site},
-                        .outside = {{audit::Origin::plt, 0, 4}}}},
-          .kind = "executable"};
+                        .outside = {{audit::Owner::plt, 0, 4}}}}};
 }
 
 Captured audit_command(const Workshop& shop, const std::string& arguments) {
@@ -31,7 +29,7 @@ Captured audit_command(const Workshop& shop, const std::string& arguments) {
 TEST_CASE("a requirement passes on full and no-sites, and on enough of the sites") {
   using enum AuditVerdict;
   const auto passes = [](AuditVerdict kind, unsigned some, unsigned all, const char* text) {
-    return audit_report::meets({"sls", kind, some, all}, audit_report::parse_requirement(text));
+    return audit::meets({"sls", kind, some, all}, audit::parse_requirement(text));
   };
   CHECK(passes(full, 3, 3, "sls"));
   CHECK(passes(no_sites, 0, 0, "sls"));
@@ -41,26 +39,25 @@ TEST_CASE("a requirement passes on full and no-sites, and on enough of the sites
   CHECK_FALSE(passes(partial, 28, 100, "sls:29"));
   CHECK_FALSE(passes(absent, 0, 3, "sls:1"));
   CHECK_FALSE(passes(unverifiable, 3, 3, "sls:0"));
-  CHECK_THROWS_WITH(audit_report::parse_requirement("slss"), Catch::Contains("did you mean 'sls'"));
+  CHECK_THROWS_WITH(audit::parse_requirement("slss"), Catch::Contains("did you mean 'sls'"));
   for (const char* text : {"sls:", "sls:101", "sls:-1", "sls:nan", "sls:5:5"}) {
-    CHECK_THROWS_WITH(audit_report::parse_requirement(text), Catch::Contains("from 0 to 100"));
+    CHECK_THROWS_WITH(audit::parse_requirement(text), Catch::Contains("from 0 to 100"));
   }
 }
 
 TEST_CASE("the table lists sites, fits its width and passes on no control character") {
-  const auto table =
-      audit_report::to_table({.files = {file_with_hostile_names("a.out")}}, {}, false);
+  const auto table = audit::to_table({.files = {file_with_hostile_names("a.out")}}, {}, false);
   for (const char* part :
        {"7/9   plt 0/4", "0x11a9", "vm.c:40", "add a flag", "and 1 more", "libz"}) {
     CHECK_THAT(table, Catch::Contains(part));
   }
   CHECK(table.find_first_of("\x1b\xff") == std::string::npos);
-  audit_report::Report many;
+  audit::Report many;
   for (int i = 0; i < 7; ++i) {
     many.files.push_back(
         file_with_hostile_names(std::string(40, 'd') + "/app" + std::to_string(i)));
   }
-  const auto side_by_side = audit_report::to_table(many, {}, false);
+  const auto side_by_side = audit::to_table(many, {}, false);
   CHECK_THAT(side_by_side,
              Catch::Contains("partial 7/9  partial 7/9") && Catch::Contains("[7] app6"));
   for (const std::string& line : lines(table + side_by_side)) {
@@ -70,7 +67,7 @@ TEST_CASE("the table lists sites, fits its width and passes on no control charac
 
 TEST_CASE("the JSON has the documented fields, whatever bytes a name holds") {
   const auto json =
-      nlohmann::json::parse(audit_report::to_json({.files = {file_with_hostile_names("a.out")}}));
+      nlohmann::json::parse(audit::to_json({.files = {file_with_hostile_names("a.out")}}));
   CHECK(json.at("format") == 1);
   CHECK(json.at("files").at(0).at("path") == "a.out");
   const auto& retpoline = json["files"][0].at("mitigations").at("retpoline");

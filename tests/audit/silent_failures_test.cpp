@@ -47,15 +47,16 @@ TEST_CASE("a flag given to the wrong step has no effect") {
 }
 
 TEST_CASE("clang leaves the dispatch of target_clones without a retpoline") {
+  const std::string clang = GENERATE("clang-14", "clang-19");
+  if (find_programs(clang).empty()) {
+    skip(clang + " is not installed");
+    return;
+  }
   const Workshop shop;
   shop.write("clones.c", R"(
     __attribute__((target_clones("avx2", "default"))) int cloned(int (*f)(void)) { return f() + 1; }
     int caller(int (*f)(void)) { return cloned(f); })");
-  if (!find_programs("clang-14").empty()) {
-    CHECK(verdict(shop.build("clang-14 -O2 -mretpoline probe.c clones.c"), "retpoline") ==
-          "partial");
-  }
-  CHECK(verdict(shop.build("clang-19 -O2 -mretpoline probe.c clones.c"), "retpoline") == "partial");
+  CHECK(verdict(shop.build(clang + " -O2 -mretpoline probe.c clones.c"), "retpoline") == "partial");
   CHECK_THAT(culprits(shop.audit("out"), "retpoline"), Contains("cloned"));
   CHECK(verdict(shop.build("gcc -O2 -mindirect-branch=thunk probe.c clones.c"), "retpoline") ==
         "full");
@@ -115,7 +116,7 @@ TEST_CASE("the PLT needs its own protection, which GNU ld does not give") {
   CHECK(verdict(shop.build(gcc + "-fno-plt"), "retpoline-plt") == "no-sites");
   shop.build(gcc + "-fuse-ld=lld -Wl,-z,retpolineplt");
   for (const auto& site : finding(shop.audit("out", audit::Scope::all), "retpoline").unprotected) {
-    CHECK(site.origin == audit::Origin::startup);
+    CHECK(site.owner == audit::Owner::startup);
   }
 }
 

@@ -1,18 +1,18 @@
-#include "audit/check.hpp"
 #include "audit/mitigations/common.hpp"
 
-namespace flagcost::audit {
-namespace {
+namespace flagcost::audit::bind_now {
 
-void judge_binding(const Survey& survey, Tally& tally) {
-  if (!left_to_linker(survey, tally) && !survey.binary.is_static()) {
-    tally_property(tally, survey.binary.bind_now,
+void conclude(const FileScan& file, SiteCounter& sites) {
+  if (!left_to_linker(file, sites) && !file.binary.is_static()) {
+    sites.property(file.binary.bind_now,
                    "symbols are bound lazily; link with -Wl,-z,now and no -z lazy after it");
   }
 }
 
-} // namespace
+extern const Mitigation mitigation{.name = "bind-now",
+                                   .description = "All symbols are bound when the program starts",
+                                   .sites = "The linked file, unless it is static",
+                                   .protected_by = "The dynamic flag for it",
+                                   .conclude = conclude};
 
-const Check checks::bind_now{"bind-now", nullptr, judge_binding};
-
-} // namespace flagcost::audit
+} // namespace flagcost::audit::bind_now

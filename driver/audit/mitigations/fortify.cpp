@@ -1,15 +1,11 @@
-#include "audit/check.hpp"
 #include "audit/mitigations/common.hpp"
 
-#include <algorithm>
-
-namespace flagcost::audit {
-namespace {
+namespace flagcost::audit::fortify {
 
 // A plain call usually proves nothing: it stays when the compiler does not know the buffer's size,
 // or knows that it is enough. But level 2 replaces every printf and fprintf, and a string copy of
 // unknown length into a local array.
-bool is_always_fortified(const Body& body, const Reference& call) {
+bool is_always_fortified(const Body& body, const binary::Reference& call) {
   // For clang, glibc can redirect variadic functions only by macros, which it omits in C++.
   const bool variadic = !body.binary->has_clang_code || !body.binary->has_cxx_code;
   if (call.name == "printf" || call.name == "fprintf") {
@@ -19,40 +15,46 @@ bool is_always_fortified(const Body& body, const Reference& call) {
     return false;
   }
   const auto& escapes = body.stack.escapes;
-  const auto escape = std::ranges::lower_bound(escapes, call.index, {}, &Escape::call);
-  return escape != escapes.end() && escape->call == call.index && escape->as_first_argument &&
+  const auto escape = std::ranges::lower_bound(escapes, call.address, {}, &binary::Escape::call);
+  return escape != escapes.end() && escape->call == call.address && escape->as_first_argument &&
          !body.stack.variable_step;
 }
 
-void scan_library_calls(const Body& body, Tally& tally) {
-  if (body.function->origin == Origin::plt) {
+void scan(const Body& body, SiteCounter& sites) {
+  if (body.function->owner == Owner::plt) {
     return;
   }
-  for (const Reference& use : body.references) {
+  for (const binary::Reference& use : body.references) {
     if (use.name.starts_with("__") && (use.name.ends_with("_chk") || use.name == "__fdelt_warn")) {
-      tally.protect(body.function);
-    } else if (body.code[use.index].is_transfer() && is_always_fortified(body, use)) {
-      tally.miss(place_of(body, use.index),
+      sites.protect(body.function);
+    } else if (use.is_branch && is_always_fortified(body, use)) {
+      sites.miss({body.function, use.address},
                  "unchecked call that would be checked; compile with -O1 or more and "
                  "-D_FORTIFY_SOURCE=2 or 3, with no -U after it");
     } else {
-      tally.add_hints(body.function);
+      ++sites.counts_for(body.function).hints;
     }
   }
 }
 
-void judge_library_calls(const Survey& survey, Tally& tally) {
-  if (lacks_callee_names(survey, tally)) {
+void conclude(const FileScan& file, SiteCounter& sites) {
+  if (lacks_callee_names(file, sites)) {
     return;
   }
-  if (tally.in_scope().protected_sites > 0) {
-    tally.note = "the code shows neither the level nor which other calls could have been checked";
+  if (sites.in_scope().protected_sites > 0) {
+    sites.note = "the code shows neither the level nor which other calls could have been checked";
   }
-  doubt_if_only_hints(tally, "no call is checked, but none certainly would be");
+  doubt_if_only_hints(sites, "no call is checked, but none certainly would be");
 }
 
-} // namespace
+extern const Mitigation mitigation{
+    .name = "fortify",
+    .description = "Calls of the C library check the sizes of buffers",
+    .sites = "Calls of `__*_chk`, and the plain calls that level 2 replaces: `printf`, `fprintf`, "
+             "and string copies into the frame",
+    .protected_by = "The checked function",
+    .not_proven = "The level; other calls; an unfortified object that makes none of these calls",
+    .scan = scan,
+    .conclude = conclude};
 
-const Check checks::fortify{"fortify", scan_library_calls, judge_library_calls};
-
-} // namespace flagcost::audit
+} // namespace flagcost::audit::fortify

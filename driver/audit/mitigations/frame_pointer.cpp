@@ -1,33 +1,33 @@
-#include "audit/check.hpp"
 #include "audit/mitigations/common.hpp"
 
-namespace flagcost::audit {
-namespace {
+namespace flagcost::audit::frame_pointer {
 
 // clang 14 writes __clang_call_terminate, a push and two calls, without regard to the flag.
 bool is_terminate_stub(const Body& body) {
-  return body.code.size() <= 4 && body.code.back().is_call() && body.binary->has_clang_code &&
-         body.binary->has_cxx_code;
+  return body.is_short_caller && body.binary->has_clang_code && body.binary->has_cxx_code;
 }
 
-// The sites are the functions that build a frame and call another. Compilers may leave leaves
-// alone.
-void scan_frame_pointers(const Body& body, Tally& tally) {
-  const StackUse& stack = body.stack;
-  if (!body.has_calls || !stack.has_frame || body.function->fragment ||
-      body.function->origin == Origin::plt) {
+// Compilers may leave leaf functions without a frame pointer, so those are no sites.
+void scan(const Body& body, SiteCounter& sites) {
+  const binary::StackUse& stack = body.stack;
+  if (!body.has_calls || !stack.has_frame || body.function->is_cold_part ||
+      body.function->owner == Owner::plt) {
     return;
   }
   if (stack.has_frame_pointer) {
     // A frame of variable size or alignment has a frame pointer under any flags.
-    tally.protect(body.function, deliberate_if(!stack.variable_step && !stack.has_uneven_frame));
+    sites.protect(body.function, deliberate_if(!stack.variable_step && !stack.has_uneven_frame));
   } else if (!is_terminate_stub(body)) {
-    tally.miss(place_of(body), "sets up no frame pointer; compile with -fno-omit-frame-pointer");
+    sites.miss({body.function, body.function->address},
+               "sets up no frame pointer; compile with -fno-omit-frame-pointer");
   }
 }
 
-} // namespace
+extern const Mitigation mitigation{.name = "frame-pointer",
+                                   .description = "Functions keep a frame pointer",
+                                   .sites = "Functions that build a frame and make a call",
+                                   .protected_by = "Setting up the frame pointer",
+                                   .not_proven = "Leaf functions",
+                                   .scan = scan};
 
-const Check checks::frame_pointer{"frame-pointer", scan_frame_pointers};
-
-} // namespace flagcost::audit
+} // namespace flagcost::audit::frame_pointer

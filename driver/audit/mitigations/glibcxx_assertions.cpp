@@ -1,37 +1,36 @@
-#include "audit/check.hpp"
 #include "audit/mitigations/common.hpp"
 
-#include <algorithm>
+namespace flagcost::audit::glibcxx_assertions {
 
-namespace flagcost::audit {
-namespace {
-
-void scan_assertions(const Body& body, Tally& tally) {
-  for (const Reference& use : body.references) {
+void scan(const Body& body, SiteCounter& sites) {
+  for (const binary::Reference& use : body.references) {
     const bool fails_assertion = use.name.starts_with("_ZSt21__glibcxx_assert_fail") ||
                                  use.name.starts_with("_ZSt20__replacement_assert");
-    if (fails_assertion && body.function->origin != Origin::plt) {
-      tally.protect(body.function);
+    if (fails_assertion && body.function->owner != Owner::plt) {
+      sites.protect(body.function);
     }
   }
 }
 
-void judge_assertions(const Survey& survey, Tally& tally) {
-  if (lacks_callee_names(survey, tally)) {
+void conclude(const FileScan& file, SiteCounter& sites) {
+  if (lacks_callee_names(file, sites)) {
     return;
   }
   const auto is_libstdcxx = [](const std::string& name) { return name.starts_with("libstdc++"); };
-  if (tally.in_scope().protected_sites > 0) {
-    tally.note = "assertions are present; an object built without them would leave no trace";
-  } else if (survey.binary.has_cxx_code ||
-             std::ranges::any_of(survey.binary.needed, is_libstdcxx)) {
-    tally.unverifiable = true;
-    tally.note = "no assertion is present, but the code may use nothing that has one";
+  if (sites.in_scope().protected_sites > 0) {
+    sites.note = "assertions are present; an object built without them would leave no trace";
+  } else if (file.binary.has_cxx_code || std::ranges::any_of(file.binary.needed, is_libstdcxx)) {
+    sites.cannot_verify("no assertion is present, but the code may use nothing that has one");
   }
 }
 
-} // namespace
+extern const Mitigation mitigation{
+    .name = "glibcxx-assertions",
+    .description = "libstdc++ checks indexes and other preconditions",
+    .sites = "Calls of the assertion handler",
+    .protected_by = "The call itself",
+    .not_proven = "That every object has them. C++ without any is `unverifiable`.",
+    .scan = scan,
+    .conclude = conclude};
 
-const Check checks::glibcxx_assertions{"glibcxx-assertions", scan_assertions, judge_assertions};
-
-} // namespace flagcost::audit
+} // namespace flagcost::audit::glibcxx_assertions

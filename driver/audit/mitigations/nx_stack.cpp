@@ -1,21 +1,22 @@
-#include "audit/check.hpp"
 #include "audit/mitigations/common.hpp"
 
-namespace flagcost::audit {
-namespace {
+namespace flagcost::audit::nx_stack {
 
-void judge_stack_permissions(const Survey& survey, Tally& tally) {
-  for (const Unit& unit : survey.binary.units) {
-    tally_property(
-        tally, !unit.executable_stack,
+void conclude(const FileScan& file, SiteCounter& sites) {
+  for (const binary::Image& image : file.binary.images) {
+    sites.property(
+        !image.executable_stack,
         "the stack is not marked as non-executable; give assembly files a .note.GNU-stack "
         "section, or link with -Wl,-z,noexecstack",
-        unit.member);
+        image.member);
   }
 }
 
-} // namespace
+extern const Mitigation mitigation{.name = "nx-stack",
+                                   .description = "The stack is not executable",
+                                   .sites = "Each file or member",
+                                   .protected_by =
+                                       "`PT_GNU_STACK`, or an object's `.note.GNU-stack`",
+                                   .conclude = conclude};
 
-const Check checks::nx_stack{"nx-stack", nullptr, judge_stack_permissions};
-
-} // namespace flagcost::audit
+} // namespace flagcost::audit::nx_stack

@@ -1,18 +1,18 @@
-#include "audit/check.hpp"
 #include "audit/mitigations/common.hpp"
 
-namespace flagcost::audit {
-namespace {
+namespace flagcost::audit::pie {
 
-void judge_position_independence(const Survey& survey, Tally& tally) {
-  if (!left_to_linker(survey, tally) && survey.binary.kind == FileKind::executable) {
-    tally_property(tally, !survey.binary.fixed_addresses,
+void conclude(const FileScan& file, SiteCounter& sites) {
+  if (!left_to_linker(file, sites) && file.binary.kind == binary::BinaryKind::executable) {
+    sites.property(!file.binary.fixed_addresses,
                    "is loaded at a fixed address; compile with -fPIE and link with -pie");
   }
 }
 
-} // namespace
+extern const Mitigation mitigation{.name = "pie",
+                                   .description = "The executable can be loaded at any address",
+                                   .sites = "The executable",
+                                   .protected_by = "The ELF type `ET_DYN`",
+                                   .conclude = conclude};
 
-const Check checks::pie{"pie", nullptr, judge_position_independence};
-
-} // namespace flagcost::audit
+} // namespace flagcost::audit::pie

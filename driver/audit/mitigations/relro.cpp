@@ -1,22 +1,23 @@
-#include "audit/check.hpp"
 #include "audit/mitigations/common.hpp"
 
-namespace flagcost::audit {
-namespace {
+namespace flagcost::audit::relro {
 
-void judge_relro(const Survey& survey, Tally& tally) {
-  if (left_to_linker(survey, tally)) {
+void conclude(const FileScan& file, SiteCounter& sites) {
+  if (left_to_linker(file, sites)) {
     return;
   }
-  tally_property(tally, survey.binary.relro,
-                 "relocated data stays writable; link with -Wl,-z,relro");
-  if (survey.binary.relro && !survey.binary.bind_now && !survey.binary.is_static()) {
-    tally.note = "without bind-now, the PLT's slots stay writable";
+  sites.property(file.binary.relro, "relocated data stays writable; link with -Wl,-z,relro");
+  if (file.binary.relro && !file.binary.bind_now && !file.binary.is_static()) {
+    sites.note = "without bind-now, the PLT's slots stay writable";
   }
 }
 
-} // namespace
+extern const Mitigation mitigation{.name = "relro",
+                                   .description = "Relocated data becomes read-only",
+                                   .sites = "The linked file",
+                                   .protected_by = "`PT_GNU_RELRO`",
+                                   .not_proven =
+                                       "The PLT's slots: full RELRO is `relro` and `bind-now`.",
+                                   .conclude = conclude};
 
-const Check checks::relro{"relro", nullptr, judge_relro};
-
-} // namespace flagcost::audit
+} // namespace flagcost::audit::relro

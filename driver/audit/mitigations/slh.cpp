@@ -1,34 +1,28 @@
-#include "audit/check.hpp"
 #include "audit/mitigations/common.hpp"
-#include "audit/x86/idioms.hpp"
 
-namespace flagcost::audit {
-namespace {
+namespace flagcost::audit::slh {
 
 // The sites are the functions that clang would harden: those with a condition or a load through a
 // pointer, and a way to pass the state on.
-void scan_speculation_state(const Body& body, Tally& tally) {
-  if (body.is_thunk || body.function->fragment || body.function->origin == Origin::plt) {
+void scan(const Body& body, SiteCounter& sites) {
+  if (body.is_thunk || body.function->is_cold_part || body.function->owner == Owner::plt) {
     return;
   }
-  bool needs_hardening = false;
-  for (std::size_t i = 0; i < body.code.size(); ++i) {
-    const Instruction& instruction = body.code[i];
-    if (instruction.op == Op::bit_or && merges_speculation_state(body.code, i)) {
-      tally.protect(body.function);
-      return;
-    }
-    needs_hardening = needs_hardening || instruction.op == Op::conditional_jump ||
-                      loads_through_pointer(instruction);
-  }
-  if (needs_hardening && (body.has_calls || body.has_tail_calls || !body.returns.empty())) {
-    tally.miss(place_of(body),
+  if (body.passes_speculation_state) {
+    sites.protect(body.function);
+  } else if (body.has_condition_or_pointer_load &&
+             (body.has_calls || body.has_tail_calls || body.has_returns)) {
+    sites.miss({body.function, body.function->address},
                "tracks no speculation state; compile with clang's -mspeculative-load-hardening");
   }
 }
 
-} // namespace
+extern const Mitigation mitigation{
+    .name = "slh",
+    .description = "Speculative load hardening masks loads on mispredicted paths",
+    .sites = "Functions with a condition or a load through a pointer",
+    .protected_by = "Passing the speculation state on",
+    .not_proven = "That each load is masked",
+    .scan = scan};
 
-const Check checks::slh{"slh", scan_speculation_state};
-
-} // namespace flagcost::audit
+} // namespace flagcost::audit::slh

@@ -1,27 +1,28 @@
-#include "audit/check.hpp"
 #include "audit/mitigations/common.hpp"
 
-namespace flagcost::audit {
-namespace {
+namespace flagcost::audit::stack_clash {
 
-// The sites are the functions whose frame can grow by more than a page.
-void scan_stack_steps(const Body& body, Tally& tally) {
-  const StackUse& stack = body.stack;
+void scan(const Body& body, SiteCounter& sites) {
+  const binary::StackUse& stack = body.stack;
   if (stack.large_step) {
-    tally.miss(
-        place_of(body, *stack.large_step),
+    sites.miss(
+        {body.function, *stack.large_step},
         "grows the stack by more than a page at once; compile with -fstack-clash-protection");
   } else if (stack.probes) {
-    tally.protect(body.function);
+    sites.protect(body.function);
   } else if (stack.variable_step) {
-    tally.miss(place_of(body, *stack.variable_step),
+    sites.miss({body.function, *stack.variable_step},
                "grows the stack by a variable amount without probes; compile with "
                "-fstack-clash-protection");
   }
 }
 
-} // namespace
+extern const Mitigation mitigation{
+    .name = "stack-clash",
+    .description = "The stack grows by one probed page at a time",
+    .sites = "Functions whose frame grows by over a page or by a variable amount",
+    .protected_by = "Probes, and no constant step of over a page",
+    .not_proven = "That a function with probes has them on every path",
+    .scan = scan};
 
-const Check checks::stack_clash{"stack-clash", scan_stack_steps};
-
-} // namespace flagcost::audit
+} // namespace flagcost::audit::stack_clash

@@ -1,35 +1,37 @@
-#include "audit/check.hpp"
 #include "audit/mitigations/common.hpp"
-#include "audit/x86/idioms.hpp"
 
-#include <algorithm>
+namespace flagcost::audit::stack_protector {
 
-namespace flagcost::audit {
-namespace {
-
-// The sites are the functions that have a canary, and those that -fstack-protector-strong would
-// certainly give one.
-void scan_canaries(const Body& body, Tally& tally) {
-  if (body.function->fragment) {
+// A function without a canary is a site only if -fstack-protector-strong would certainly give it
+// one.
+void scan(const Body& body, SiteCounter& sites) {
+  if (body.function->is_cold_part) {
     return;
   }
-  if (std::ranges::any_of(body.code, reads_canary)) {
-    tally.protect(body.function);
+  if (body.has_canary) {
+    sites.protect(body.function);
   } else if (const auto call = exposing_call(body)) {
-    tally.miss(place_of(body, *call),
+    sites.miss({body.function, *call},
                "passes on the address of a local variable but has no canary; "
                "compile with -fstack-protector-strong as the last such flag");
   } else if (body.stack.addresses_frame) {
-    tally.add_hints(body.function);
+    ++sites.counts_for(body.function).hints;
   }
 }
 
-void judge_canaries(const Survey& /*survey*/, Tally& tally) {
-  doubt_if_only_hints(tally, "no function has a canary, but none certainly needs one");
+void conclude(const FileScan& /*file*/, SiteCounter& sites) {
+  doubt_if_only_hints(sites, "no function has a canary, but none certainly needs one");
 }
 
-} // namespace
+extern const Mitigation mitigation{
+    .name = "stack-protector",
+    .description = "A canary guards the return address",
+    .sites = "Functions with a canary, and those that pass a local variable's address to a call",
+    .protected_by = "A read of the canary",
+    .not_proven =
+        "The level. The yardstick is `-fstack-protector-strong`, so plain `-fstack-protector` is "
+        "often `partial`. An array that never leaves its function is not seen to need a canary.",
+    .scan = scan,
+    .conclude = conclude};
 
-const Check checks::stack_protector{"stack-protector", scan_canaries, judge_canaries};
-
-} // namespace flagcost::audit
+} // namespace flagcost::audit::stack_protector

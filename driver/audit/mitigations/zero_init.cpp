@@ -1,15 +1,16 @@
-#include "audit/check.hpp"
+#include "audit/mitigations/common.hpp"
 
-namespace flagcost::audit {
-namespace {
+namespace flagcost::audit::zero_init {
 
-void judge_zeroed_locals(const Survey& /*survey*/, Tally& tally) {
-  tally.unverifiable = true;
-  tally.note = "its stores look like any others";
+void conclude(const FileScan& /*file*/, SiteCounter& sites) {
+  sites.cannot_verify("its stores look like any others");
 }
 
-} // namespace
+extern const Mitigation mitigation{
+    .name = "zero-init",
+    .description = "Local variables start as zero",
+    .sites = "None",
+    .not_proven = "Anything: its stores look like any others, so it is always `unverifiable`.",
+    .conclude = conclude};
 
-const Check checks::zero_init{"zero-init", nullptr, judge_zeroed_locals};
-
-} // namespace flagcost::audit
+} // namespace flagcost::audit::zero_init

@@ -1,40 +1,34 @@
-#include "audit/check.hpp"
 #include "audit/mitigations/common.hpp"
-#include "audit/x86/idioms.hpp"
 
-namespace flagcost::audit {
-namespace {
+namespace flagcost::audit::zero_regs {
 
-// The sites are the returns of functions that use a scratch register.
-void scan_cleared_registers(const Body& body, Tally& tally) {
-  if (body.returns.empty()) {
-    return;
-  }
+void scan(const Body& body, SiteCounter& sites) {
   // gcc leaves main alone, and clang spares every register that a tail call might need.
   const bool exempt =
       body.function->is_main || (body.binary->has_clang_code && body.has_tail_calls);
-  const bool uses_scratch = uses_scratch_registers(body.code);
-  for (const Transfer& exit : body.returns) {
-    if (exit.in_thunk) {
-      continue;
-    }
-    if (clears_scratch_registers(body.code, exit.index)) {
-      tally.protect(body.function);
-    } else if (uses_scratch && exempt) {
-      tally.add_hints(body.function);
-    } else if (uses_scratch) {
-      tally.miss(place_of(body, exit.index), "returns with values left in scratch registers; "
-                                             "compile with -fzero-call-used-regs=used-gpr");
+  for (const binary::Return& exit : body.own_returns) {
+    if (exit.clears_scratch_registers) {
+      sites.protect(body.function);
+    } else if (body.uses_scratch_registers && exempt) {
+      ++sites.counts_for(body.function).hints;
+    } else if (body.uses_scratch_registers) {
+      sites.miss({body.function, exit.address}, "returns with values left in scratch registers; "
+                                                "compile with -fzero-call-used-regs=used-gpr");
     }
   }
 }
 
-void judge_cleared_registers(const Survey& /*survey*/, Tally& tally) {
-  doubt_if_only_hints(tally, "only functions that compilers exempt use scratch registers");
+void conclude(const FileScan& /*file*/, SiteCounter& sites) {
+  doubt_if_only_hints(sites, "only functions that compilers exempt use scratch registers");
 }
 
-} // namespace
+extern const Mitigation mitigation{
+    .name = "zero-regs",
+    .description = "Functions clear scratch registers before they return",
+    .sites = "Returns of functions that write a scratch register",
+    .protected_by = "Clearing such a register before it",
+    .not_proven = "Which registers; `main` and clang's functions with tail calls are exempt",
+    .scan = scan,
+    .conclude = conclude};
 
-const Check checks::zero_regs{"zero-regs", scan_cleared_registers, judge_cleared_registers};
-
-} // namespace flagcost::audit
+} // namespace flagcost::audit::zero_regs

@@ -1,0 +1,86 @@
+#include "audit/formats/formats.hpp"
+
+#include <nlohmann/json.hpp>
+
+namespace flagcost::audit {
+namespace {
+
+using Json = nlohmann::ordered_json;
+
+Json json_of(const Site& site) {
+  // There are thousands of these, and an initializer list would build each field twice.
+  Json json = Json::object();
+  json.get_ref<Json::object_t&>().reserve(6);
+  json["function"] = site.function;
+  json["address"] = site.address;
+  json["origin"] = name_of(site.owner);
+  json["reason"] = site.reason;
+  if (!site.file.empty()) {
+    json["file"] = site.file;
+    json["line"] = site.line;
+  }
+  return json;
+}
+
+Json json_of(const Finding& finding) {
+  Json json{{"verdict", name_of(finding.verdict)},
+            {"protected", finding.protected_sites},
+            {"total", finding.total_sites},
+            {"incidental", finding.incidental_sites},
+            {"undecided", finding.undecided_sites},
+            {"note", finding.note},
+            {"outside", Json::object()},
+            {"unprotected", Json::array()}};
+  for (const Outside& part : finding.outside) {
+    json["outside"][std::string(name_of(part.owner))] = {{"protected", part.protected_sites},
+                                                         {"total", part.total_sites}};
+  }
+  for (const Site& site : finding.unprotected) {
+    json["unprotected"].push_back(json_of(site));
+  }
+  return json;
+}
+
+Json json_of(const FileAudit& file) {
+  Json json{{"path", file.path},
+            {"kind", name_of(file.kind)},
+            {"stripped", file.stripped},
+            {"functions", file.functions},
+            {"bytes",
+             {{"total", file.code_bytes},
+              {"program", file.bytes.program},
+              {"plt", file.bytes.plt},
+              {"startup", file.bytes.startup},
+              {"runtime", file.bytes.runtime},
+              {"padding", file.bytes.padding},
+              {"undecoded", file.bytes.undecoded}}},
+            {"needed", file.needed},
+            {"notes", file.notes},
+            {"mitigations", Json::object()}};
+  for (const Finding& finding : file.findings) {
+    json["mitigations"][finding.mitigation] = json_of(finding);
+  }
+  return json;
+}
+
+} // namespace
+
+std::string to_json(const Report& report) {
+  Json json{{"format", 1},
+            {"scope", name_of(report.scope)},
+            {"files", Json::array()},
+            {"requirements", Json::array()},
+            {"errors", report.errors}};
+  for (const FileAudit& file : report.files) {
+    json["files"].push_back(json_of(file));
+  }
+  for (const GateResult& result : apply_gate(report.requirements, report.files)) {
+    json["requirements"].push_back({{"path", result.file->path},
+                                    {"mitigation", result.requirement->mitigation},
+                                    {"percent", result.requirement->percent},
+                                    {"passed", result.passed}});
+  }
+  return json.dump(2, ' ', false, Json::error_handler_t::replace) + "\n";
+}
+
+} // namespace flagcost::audit

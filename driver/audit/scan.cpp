@@ -1,0 +1,96 @@
+#include "audit/scan.hpp"
+
+#include "support/parallel.hpp"
+
+#include <algorithm>
+
+namespace flagcost::audit {
+namespace {
+
+// Neighbouring functions that one thread reads in one go.
+struct Batch {
+  std::span<const Function> functions;
+  std::vector<SiteCounter> counters;
+  PerOwner<std::uint64_t> decoded_bytes{};
+  PerOwner<std::uint64_t> undecoded_bytes{};
+};
+
+std::vector<Batch> make_batches(const FileScan& file) {
+  constexpr std::uint64_t batch_bytes = 1 << 19;
+  std::vector<Batch> batches;
+  for (std::span<const Function> rest = file.binary.functions; !rest.empty();) {
+    std::size_t count = 0;
+    for (std::uint64_t bytes = 0; count < rest.size() && bytes < batch_bytes; ++count) {
+      bytes += rest[count].size;
+    }
+    batches.push_back({rest.first(count), file.counters});
+    rest = rest.subspan(count);
+  }
+  return batches;
+}
+
+void scan_batch(binary::CodeReader& reader, Batch& batch) {
+  for (const Function& function : batch.functions) {
+    const Body& body = reader.read(function);
+    const auto owner = static_cast<std::size_t>(function.owner);
+    batch.decoded_bytes[owner] += function.size - body.undecoded_bytes;
+    batch.undecoded_bytes[owner] += body.undecoded_bytes;
+    for (SiteCounter& sites : batch.counters) {
+      if (sites.mitigation->scan) {
+        sites.mitigation->scan(body, sites);
+      }
+    }
+  }
+}
+
+void add_batch(FileScan& file, const Batch& batch, Scope scope) {
+  for (std::size_t i = 0; i < file.counters.size(); ++i) {
+    file.counters[i].append(batch.counters[i]);
+  }
+  ByteAccount& bytes = file.bytes;
+  const PerOwner<std::uint64_t*> owned{&bytes.program, &bytes.plt, &bytes.startup, &bytes.runtime};
+  for (std::size_t i = 0; i < owned.size(); ++i) {
+    *owned[i] += batch.decoded_bytes[i];
+    bytes.undecoded += batch.undecoded_bytes[i];
+    file.undecoded_in_scope += covers(scope, static_cast<Owner>(i)) ? batch.undecoded_bytes[i] : 0;
+  }
+}
+
+} // namespace
+
+const SiteCounter* FileScan::sites_of(std::string_view mitigation) const {
+  const auto found = std::ranges::find_if(
+      counters, [&](const SiteCounter& sites) { return sites.mitigation->name == mitigation; });
+  return found == counters.end() ? nullptr : &*found;
+}
+
+FileScan scan_file(const Binary& binary, const Options& options) {
+  FileScan file{binary, binary.architecture->make_reader(binary)};
+  for (const Mitigation& mitigation : mitigations()) {
+    // Some checks draw on others, so all of them count, but only the wanted ones keep their sites.
+    const bool wanted =
+        options.mitigations.empty() || contains(options.mitigations, mitigation.name);
+    if (!mitigation.only_on || mitigation.only_on == binary.architecture) {
+      file.counters.emplace_back(mitigation, options.scope, wanted ? options.max_sites : 0);
+    }
+  }
+  std::vector<Batch> batches = make_batches(file);
+  constexpr unsigned most_threads = 8;
+  const unsigned threads = std::min(std::thread::hardware_concurrency(), most_threads);
+  parallel_for_with_state(batches.size(), threads, [&] {
+    return [&, reader = binary.architecture->make_reader(binary)](std::size_t index) {
+      scan_batch(*reader, batches[index]);
+    };
+  });
+  for (const Batch& batch : batches) {
+    add_batch(file, batch, options.scope);
+  }
+  for (SiteCounter& sites : file.counters) {
+    if (sites.mitigation->conclude) {
+      sites.mitigation->conclude(file, sites);
+    }
+  }
+  return file;
+}
+
+} // namespace flagcost::audit

@@ -1,0 +1,1 @@
+target_link_libraries(flagcost_binary PRIVATE LLVMX86Desc LLVMX86Disassembler LLVMX86Info)

@@ -1,0 +1,64 @@
+#include "binary/arch/x86/reader.hpp"
+
+#include <llvm/BinaryFormat/ELF.h>
+
+#include <cstring>
+
+namespace flagcost::binary::x86 {
+namespace {
+
+RelocationKind relocation_kind(std::uint32_t type) {
+  switch (type) {
+  case llvm::ELF::R_X86_64_64:
+    return RelocationKind::pointer;
+  case llvm::ELF::R_X86_64_RELATIVE:
+    return RelocationKind::relative;
+  case llvm::ELF::R_X86_64_IRELATIVE:
+    return RelocationKind::resolver;
+  case llvm::ELF::R_X86_64_JUMP_SLOT:
+  case llvm::ELF::R_X86_64_GLOB_DAT:
+  case llvm::ELF::R_X86_64_TPOFF64:
+    return RelocationKind::import_slot;
+  default:
+    return RelocationKind::other;
+  }
+}
+
+bool relocate(std::uint32_t type, Address place, Address value, std::span<char> bytes) {
+  const auto write = [&](Address field, std::size_t size) {
+    return size <= bytes.size() && std::memcpy(bytes.data(), &field, size);
+  };
+  switch (type) {
+  case llvm::ELF::R_X86_64_64:
+    return write(value, 8);
+  case llvm::ELF::R_X86_64_32:
+  case llvm::ELF::R_X86_64_32S:
+    return write(value, 4);
+  case llvm::ELF::R_X86_64_PC64:
+    return write(value - place, 8);
+  case llvm::ELF::R_X86_64_PC32:
+  case llvm::ELF::R_X86_64_PLT32:
+  case llvm::ELF::R_X86_64_GOTPCREL:
+  case llvm::ELF::R_X86_64_GOTPCRELX:
+  case llvm::ELF::R_X86_64_REX_GOTPCRELX:
+  case llvm::ELF::R_X86_64_GOTTPOFF:
+    return write(value - place, 4);
+  default:
+    return true;
+  }
+}
+
+std::unique_ptr<CodeReader> make_reader(const Binary& binary) {
+  return std::make_unique<Reader>(binary);
+}
+
+} // namespace
+
+const Architecture architecture{.name = "x86-64",
+                                .elf_machine = llvm::ELF::EM_X86_64,
+                                .feature_property = llvm::ELF::GNU_PROPERTY_X86_FEATURE_1_AND,
+                                .relocation_kind = relocation_kind,
+                                .relocate = relocate,
+                                .make_reader = make_reader};
+
+} // namespace flagcost::binary::x86

@@ -1,0 +1,154 @@
+#include "binary/arch/x86/idioms.hpp"
+#include "binary/arch/x86/reader.hpp"
+
+#include <algorithm>
+
+namespace flagcost::binary::x86 {
+
+const Body& Reader::read(const Function& function) {
+  _body = {{&_binary, &function}, std::move(_body.code)};
+  const Code code = decode(function);
+  const Thunk thunk = thunk_at(function.address);
+  _body.is_thunk = thunk.kind != ThunkKind::none && function.owner != Owner::plt &&
+                   function.end() - thunk.end < 16;
+  _thunk_end = _body.is_thunk ? thunk.end : 0;
+  for (std::size_t i = 0; i < code.size(); ++i) {
+    const Instruction& instruction = code[i];
+    if (instruction.base == Reg::rip) {
+      if (const auto name = _binary.import_at(instruction.target); !name.empty()) {
+        _body.references.push_back({instruction.address, name, instruction.is_transfer()});
+      }
+    }
+    if (instruction.is_transfer()) {
+      read_transfer(i);
+    } else if (instruction.load == Load::fenceable && guards_return(code, i)) {
+      ++_body.return_guards;
+    } else if (instruction.load == Load::fenceable) {
+      ++_body.loads;
+      _body.fenced_loads += fence_follows(code, i) ? 1U : 0U;
+    }
+    _body.unfenceable_loads += instruction.load == Load::unfenceable ? 1U : 0U;
+    _body.undecoded_bytes += instruction.op == Op::undecoded ? 1U : 0U;
+  }
+  add_neutral_facts(_body);
+  return _body;
+}
+
+const Reader::Callee& Reader::callee_at(Address address) {
+  const auto [entry, is_new] = _callees.try_emplace(address);
+  Callee& callee = entry->second;
+  if (!is_new) {
+    return callee;
+  }
+  const Function* function = _binary.function_at(address);
+  if (!function || function->owner == Owner::plt) {
+    callee.in_plt = function != nullptr;
+    callee.imported = true;
+    callee.name = function ? plt_stub_at(address).import : _binary.import_at(address);
+  } else if (function->address == address) {
+    callee.name = function->name;
+  }
+  if (function) {
+    // In the middle of a function, what looks like a bare or fenced thunk is an ordinary jump.
+    const ThunkKind kind = thunk_at(address).kind;
+    const bool unmistakable = kind == ThunkKind::retpoline || kind == ThunkKind::return_thunk;
+    callee.thunk = unmistakable || function->address == address ? kind : ThunkKind::none;
+  }
+  return callee;
+}
+
+void Reader::read_transfer(std::size_t index) {
+  const Instruction& instruction = _body.code[index];
+  const bool in_thunk = instruction.address < _thunk_end;
+  if (instruction.op == Op::ret) {
+    _body.returns.push_back({index, Route::plain, in_thunk});
+    if (!in_thunk && is_disguised_jump(_body.code, index)) {
+      _body.branches.push_back({index, Route::disguised});
+    }
+  } else if (is_popped_return(_body.code, index)) {
+    _body.returns.push_back({index, Route::popped});
+  } else if (instruction.is_indirect_branch()) {
+    _body.branches.push_back(
+        {index, instruction.has_memory ? Route::memory : Route::plain, in_thunk});
+    (instruction.is_call() ? _body.has_calls : _body.has_tail_calls) = true;
+  } else if (!in_thunk && !read_inline_thunk(index)) {
+    read_direct_branch(index);
+  }
+}
+
+// Returns whether a thunk starts at this index.
+bool Reader::read_inline_thunk(std::size_t index) {
+  const Code code = _body.code;
+  const bool in_plt = _body.function->owner == Owner::plt;
+  if (!may_start_thunk(code, index) && (!in_plt || code[index].op != Op::call)) {
+    return false;
+  }
+  const Thunk thunk = thunk_at(code[index].address);
+  if (thunk.kind == ThunkKind::none) {
+    return false;
+  }
+  _thunk_end = thunk.end;
+  // gcc makes an indirect call by jumping over the thunk to a call of it, which is then the site.
+  const auto after = std::ranges::lower_bound(code, thunk.end, {}, &Instruction::address);
+  const bool is_called = std::any_of(
+      after, after + std::min<std::ptrdiff_t>(2, code.end() - after), [&](const Instruction& one) {
+        return one.op == Op::call && one.target == code[index].address;
+      });
+  const bool is_plt_header = in_plt && index == 0;
+  if (!is_called && !is_plt_header) {
+    add_thunk_use(index, {.thunk = thunk.kind});
+    _body.has_tail_calls |= thunk.kind == ThunkKind::retpoline;
+  }
+  return true;
+}
+
+void Reader::read_direct_branch(std::size_t index) {
+  const Instruction& branch = _body.code[index];
+  const Function& function = *_body.function;
+  const bool inside = branch.target - function.address < function.size;
+  const bool to_plt_header = function.owner == Owner::plt && branch.target == function.address;
+  if (inside && branch.op != Op::call && !to_plt_header) {
+    return;
+  }
+  const Callee& callee = callee_at(branch.target);
+  if (!callee.name.empty()) {
+    _body.references.push_back({branch.address, callee.name, true});
+  }
+  if (callee.in_plt && !inside) {
+    _body.plt_stubs.push_back(branch.target);
+  }
+  const std::size_t returns = _body.returns.size();
+  // A call of a function that consists of a return thunk is an ordinary call.
+  if (branch.op != Op::call || callee.thunk != ThunkKind::return_thunk) {
+    add_thunk_use(index, callee);
+  }
+  _body.has_calls |= branch.op == Op::call;
+  _body.has_tail_calls |= branch.op != Op::call && _body.returns.size() == returns;
+}
+
+void Reader::add_thunk_use(std::size_t index, const Callee& callee) {
+  const Route elsewhere = _binary.is_linked() ? Route::imported_thunk : Route::unseen_thunk;
+  switch (callee.thunk) {
+  case ThunkKind::retpoline:
+    _body.branches.push_back({index, Route::retpoline});
+    break;
+  case ThunkKind::lfence:
+    _body.branches.push_back({index, Route::lfence_thunk});
+    break;
+  case ThunkKind::bare:
+    _body.branches.push_back({index, Route::bare_thunk});
+    break;
+  case ThunkKind::return_thunk:
+    _body.returns.push_back({index, Route::retpoline});
+    break;
+  case ThunkKind::none:
+    if (callee.imported && names_branch_thunk(callee.name)) {
+      _body.branches.push_back({index, elsewhere});
+    } else if (callee.imported && callee.name == "__x86_return_thunk") {
+      _body.returns.push_back({index, elsewhere});
+    }
+    break;
+  }
+}
+
+} // namespace flagcost::binary::x86

@@ -1,0 +1,119 @@
+#pragma once
+
+#include "binary/arch/x86/decoder.hpp"
+#include "binary/architecture.hpp"
+
+#include <unordered_map>
+
+namespace flagcost::binary::x86 {
+
+extern const Architecture architecture;
+
+// The bits of Image::features.
+constexpr std::uint32_t ibt_feature = 1;
+constexpr std::uint32_t shadow_stack_feature = 2;
+
+enum class ThunkKind : std::uint8_t {
+  none,
+  retpoline,    // call; a trap for speculation; mov %reg,(%rsp); ret
+  return_thunk, // call; a trap for speculation; lea 8(%rsp),%rsp; ret
+  lfence,       // lfence; jmp *%reg
+  bare          // jmp *%reg, through a register that carries no argument
+};
+
+struct Thunk {
+  ThunkKind kind = ThunkKind::none;
+  Address end = 0; // the address after its last instruction
+};
+
+struct PltStub {
+  std::string_view import; // empty if this is no stub
+  bool is_retpoline = false;
+};
+
+// How an indirect branch or a return gets to its target.
+enum class Route : std::uint8_t {
+  plain,     // ret, or a branch through a register
+  memory,    // a branch through memory
+  popped,    // a return in the form pop; lfence; jmp
+  retpoline, // a retpoline, or for a return a return thunk
+  lfence_thunk,
+  bare_thunk,     // a thunk that only jumps
+  disguised,      // a ret to a computed address, with no trap for speculation
+  imported_thunk, // a thunk behind the PLT
+  unseen_thunk    // a thunk that an object leaves undefined
+};
+
+// An indirect branch or a return, or the branch to a thunk that performs one.
+struct Transfer {
+  std::size_t index = 0; // into Body::code
+  Route route = Route::plain;
+  bool in_thunk = false; // it is the last instruction of a thunk
+
+  // Whether the processor sees an indirect branch or a return here, and not a branch to a thunk.
+  bool is_instruction() const { return route <= Route::popped; }
+};
+
+// Adds the instructions to the neutral facts, with what several checks for x86 need to know.
+struct Body : binary::Body {
+  std::vector<Instruction> code;
+  std::vector<Transfer> branches; // only the indirect ones
+  std::vector<Transfer> returns;
+  std::vector<Address> plt_stubs;  // the stubs that it calls
+  std::uint64_t loads = 0;         // the loads that gas would fence, other than return guards
+  std::uint64_t fenced_loads = 0;  // those of `loads` that have their fence
+  std::uint64_t return_guards = 0; // the loads that are part of a fenced return
+  std::uint64_t unfenceable_loads = 0;
+};
+
+class Reader final : public CodeReader {
+public:
+  explicit Reader(const Binary& binary) : _binary(binary) {}
+
+  std::size_t padding_size(std::string_view bytes, Address address) override;
+  std::size_t function_size(std::string_view bytes, Address address) override;
+  StartupCode find_startup_code() override;
+  std::vector<AddressUse> addresses_used_by(const Function& function) override;
+  bool only_returns(const Function& function) override;
+  std::string_view import_wrapped_by(const Function& function) override;
+  const Body& read(const Function& function) override;
+  void describe(const Function& function, CodeMap::Routine& routine) override;
+
+  Instruction instruction_at(Address address) {
+    return _decoder.decode(_binary.code_at(address), address);
+  }
+  // These judge the code at the address by its instructions alone.
+  Thunk thunk_at(Address address);
+  PltStub plt_stub_at(Address address);
+
+private:
+  struct Callee {
+    ThunkKind thunk = ThunkKind::none;
+    std::string_view name;
+    bool in_plt = false;
+    bool imported = false;
+  };
+
+  // Decodes the function into `_body.code`.
+  Code decode(const Function& function);
+  const Callee& callee_at(Address address);
+  void read_transfer(std::size_t index);
+  void read_direct_branch(std::size_t index);
+  bool read_inline_thunk(std::size_t index);
+  void add_thunk_use(std::size_t index, const Callee& callee);
+
+  const Binary& _binary;
+  Decoder _decoder;
+  std::unordered_map<Address, Callee> _callees;
+  Body _body;
+  Address _thunk_end = 0; // the end of the latest thunk within the function that is being read
+};
+
+// Derives the remaining neutral facts from a body's instructions and transfers.
+void add_neutral_facts(Body& body);
+StackUse stack_use_of(Code code);
+
+// Whether compilers give this name to a thunk for indirect branches.
+bool names_branch_thunk(std::string_view name);
+
+} // namespace flagcost::binary::x86

@@ -1,0 +1,75 @@
+#include "binary/arch/x86/idioms.hpp"
+#include "binary/arch/x86/reader.hpp"
+
+#include <algorithm>
+
+namespace flagcost::binary::x86 {
+namespace {
+
+std::vector<CodeMap::Branch> branches_in(const Body& body) {
+  using Kind = CodeMap::Branch::Kind;
+  std::map<std::size_t, Kind> kinds;
+  for (std::size_t index = 0; index < body.code.size(); ++index) {
+    const Instruction& one = body.code[index];
+    if (one.is_direct_branch() && std::ranges::count(body.plt_stubs, one.target) > 0) {
+      kinds[index] = Kind::plt_call;
+    } else if (one.op == Op::call) {
+      kinds[index] = Kind::direct_call;
+    }
+  }
+  for (const Transfer& branch : body.branches) {
+    // An inline thunk starts with a call of its own, even where it replaces a jump.
+    const Instruction& one = body.code[branch.index];
+    const bool calls = one.is_call() && !may_start_thunk(body.code, branch.index);
+    kinds[branch.index] = calls ? Kind::indirect_call : Kind::indirect_jump;
+  }
+  for (const Transfer& exit : body.returns) {
+    if (!exit.is_instruction()) {
+      kinds[exit.index] = Kind::thunk_return;
+    }
+  }
+  std::vector<CodeMap::Branch> branches;
+  for (const auto& [index, kind] : kinds) {
+    const Instruction& one = body.code[index];
+    std::size_t first = index;
+    while (first > 0 && !body.code[first - 1].is_transfer()) {
+      --first;
+    }
+    branches.push_back({kind, one.address, one.end(), one.is_direct_branch() ? one.target : 0,
+                        body.name_used_at(one.address), body.code[first].address});
+  }
+  return branches;
+}
+
+std::vector<std::pair<Address, std::size_t>> opening_of(Code code) {
+  constexpr std::size_t longest = 8; // a processor retires at most this many at once
+  std::vector<std::pair<Address, std::size_t>> opening;
+  std::int64_t depth = 0;
+  for (const Instruction& one : code.first(std::min(code.size(), longest))) {
+    const bool is_joined = std::ranges::any_of(code, [&](const Instruction& other) {
+      return other.is_direct_branch() && other.op != Op::call && other.target == one.address;
+    });
+    if (depth < 0 || (is_joined && !opening.empty())) {
+      break;
+    }
+    opening.emplace_back(one.address, depth / 8);
+    const std::int64_t growth = one.op == Op::push ? 8 : stack_growth(one);
+    if (is_joined || (one.is_transfer() && one.op != Op::conditional_jump) ||
+        (growth == 0 && has(one.writes, Reg::rsp))) {
+      break;
+    }
+    depth += growth;
+  }
+  return opening;
+}
+
+} // namespace
+
+void Reader::describe(const Function& function, CodeMap::Routine& routine) {
+  const Body& body = read(function);
+  routine.is_thunk = body.is_thunk;
+  routine.branches = branches_in(body);
+  routine.opening = opening_of(body.code);
+}
+
+} // namespace flagcost::binary::x86

@@ -1,0 +1,170 @@
+#include "binary/elf/image.hpp"
+
+namespace flagcost::binary {
+namespace {
+
+[[noreturn]] void refuse_machine(std::string_view problem) {
+  Strings names;
+  for (const Architecture* architecture : architectures()) {
+    names.emplace_back(architecture->name);
+  }
+  fail("{}; only {} can be audited", problem, join(names, " and "));
+}
+
+ElfImage::File open_image(std::string_view content) {
+  if (content.starts_with("BC\xc0\xde")) {
+    fail("holds LLVM bitcode and no machine code; audit the linked program");
+  }
+  if (!content.starts_with(elf::ElfMagic)) {
+    fail("is not an ELF file or an archive");
+  }
+  if (content.size() < sizeof(elf::Elf64_Ehdr)) {
+    fail("is truncated: it ends inside its ELF header");
+  }
+  if (content[elf::EI_CLASS] != elf::ELFCLASS64 || content[elf::EI_DATA] != elf::ELFDATA2LSB) {
+    refuse_machine("is not a 64-bit little-endian file");
+  }
+  return checked(ElfImage::File::create(content));
+}
+
+const Architecture* architecture_of(std::uint16_t machine) {
+  const auto found = std::ranges::find(architectures(), machine, &Architecture::elf_machine);
+  if (found == architectures().end()) {
+    refuse_machine(fmt::format("is for another architecture ({})",
+                               elf::convertEMachineToArchName(machine).str()));
+  }
+  return *found;
+}
+
+} // namespace
+
+ElfImage::ElfImage(std::string_view content, std::string member)
+    : _file(open_image(content)), _architecture(architecture_of(_file.getHeader().e_machine)),
+      _member(std::move(member)) {
+  _sections = checked(_file.sections());
+  if (_sections.empty()) {
+    fail("has no section headers, so its code cannot be told from its data");
+  }
+  _names = checked(_file.getSectionStringTable(_sections));
+  std::uint64_t total = 0;
+  for (const Section& section : _sections) {
+    total += bytes(section).size();
+    if (is_code(section) && section.sh_type == elf::SHT_NOBITS) {
+      fail("holds debug information without the code; audit the program itself");
+    }
+  }
+  if (total > content.size()) {
+    fail("is corrupt: its sections overlap");
+  }
+}
+
+const ElfImage::Section& ElfImage::section(std::size_t index) const {
+  if (index >= _sections.size()) {
+    fail("is corrupt: it refers to section {} of {}", index, _sections.size());
+  }
+  return _sections[index];
+}
+
+std::string_view ElfImage::name(const Section& section) const {
+  return checked(_file.getSectionName(section, _names));
+}
+
+std::string_view ElfImage::bytes(const Section& section) const {
+  if (section.sh_type == elf::SHT_NOBITS || section.sh_type == elf::SHT_NULL) {
+    return {};
+  }
+  return llvm::toStringRef(checked(_file.getSectionContents(section)));
+}
+
+std::vector<ElfImage::NamedSymbol> ElfImage::symbols(unsigned type) const {
+  const auto* table = llvm::find_if(_sections, [&](const Section& s) { return s.sh_type == type; });
+  if (table == _sections.end()) {
+    return {};
+  }
+  llvm::ArrayRef<File::Elf_Word> large_indexes;
+  for (const Section& section : _sections) {
+    if (section.sh_type == elf::SHT_SYMTAB_SHNDX && type == elf::SHT_SYMTAB) {
+      large_indexes = checked(_file.getSHNDXTable(section, _sections));
+    }
+  }
+  const llvm::StringRef names = checked(_file.getStringTableForSymtab(*table, _sections));
+  const auto entries = checked(_file.symbols(table));
+  std::vector<NamedSymbol> result;
+  result.reserve(entries.size());
+  std::string_view file;
+  for (const File::Elf_Sym& entry : entries) {
+    const std::string_view name = checked(entry.getName(names));
+    file = entry.getType() == elf::STT_FILE ? name : file;
+    result.push_back({.entry = &entry,
+                      .name = name,
+                      .file = entry.getBinding() == elf::STB_LOCAL ? file : std::string_view(),
+                      .section = checked(_file.getSectionIndex(entry, entries, large_indexes))});
+  }
+  return result;
+}
+
+Image& ElfImage::add_to(Binary& binary) const {
+  if (!binary.images.empty() && binary.architecture != _architecture) {
+    fail("has members for different architectures; audit them one by one");
+  }
+  binary.architecture = _architecture;
+  Image& image = binary.images.emplace_back(Image{_member});
+  for (const Section& section : _sections) {
+    const std::string_view title = name(section);
+    if (title == ".note.gnu.property" && section.sh_type == elf::SHT_NOTE) {
+      read_features(section, image);
+    } else if (title == ".note.GNU-stack") {
+      image.executable_stack = (section.sh_flags & elf::SHF_EXECINSTR) != 0;
+    } else if (title == ".comment") {
+      binary.has_clang_code |= contains(bytes(section), "clang version");
+    } else if (title.starts_with(".debug_")) {
+      image.debug_sections[title.substr(1)] = {bytes(section),
+                                               (section.sh_flags & elf::SHF_COMPRESSED) != 0};
+    }
+  }
+  return image;
+}
+
+// A note holds a list of properties: each a type, a size, and data that is padded to eight bytes.
+void ElfImage::read_features(const Section& section, Image& image) const {
+  llvm::Error damage = llvm::Error::success();
+  for (const auto& note : _file.notes(section, damage)) {
+    const auto words = entries_in<File::Elf_Word>(note.getDescAsStringRef(4));
+    for (std::size_t i = 0; note.getType() == elf::NT_GNU_PROPERTY_TYPE_0 && i + 2 < words.size();
+         i += 2 + llvm::alignTo(words[i + 1], 8) / 4) {
+      if (words[i] == _architecture->feature_property) {
+        image.features = words[i + 2];
+      }
+    }
+  }
+  check(std::move(damage));
+}
+
+bool ElfImage::is_code(const Section& section) {
+  return (section.sh_flags & elf::SHF_EXECINSTR) != 0 && (section.sh_flags & elf::SHF_ALLOC) != 0 &&
+         section.sh_size > 0;
+}
+
+void ElfImage::add_symbol(Binary& binary, const NamedSymbol& symbol, Address address,
+                          bool visible) const {
+  binary.has_cxx_code |= symbol.name.starts_with("_Z");
+  const unsigned type = symbol.entry->getType();
+  const bool local = symbol.entry->getBinding() == elf::STB_LOCAL;
+  const bool function = type == elf::STT_FUNC || type == elf::STT_GNU_IFUNC;
+  // Assembly often leaves its entry points untyped; its local labels are not functions.
+  if ((!function && (type != elf::STT_NOTYPE || local)) || symbol.name.empty() ||
+      !is_code(section(symbol.section))) {
+    return;
+  }
+  const unsigned visibility = symbol.entry->getVisibility();
+  binary.symbols.push_back({.name = symbol.name,
+                            .file = symbol.file,
+                            .address = address,
+                            .size = symbol.entry->st_size,
+                            .local = local,
+                            .weak = symbol.entry->getBinding() == elf::STB_WEAK,
+                            .exported = visible && !local && visibility != elf::STV_HIDDEN &&
+                                        visibility != elf::STV_INTERNAL});
+}
+
+} // namespace flagcost::binary

@@ -1,0 +1,242 @@
+#include "binary/elf/image.hpp"
+
+#include <algorithm>
+
+namespace flagcost::binary {
+namespace {
+
+Address word_in(std::string_view section, std::uint64_t offset) {
+  if (section.size() - offset < sizeof(Address)) {
+    fail("is corrupt: a relocation lies outside its section");
+  }
+  return llvm::support::endian::read64le(&section[offset]);
+}
+
+// Reads an executable or a shared library.
+class LinkedReader {
+public:
+  LinkedReader(const ElfImage& image, Binary& binary) : _image(image), _binary(binary) {}
+
+  void read() {
+    _image.add_to(_binary).executable_stack = true;
+    _binary.entry = _image.file().getHeader().e_entry;
+    _binary.fixed_addresses = _image.file().getHeader().e_type == elf::ET_EXEC;
+    read_segments();
+    read_code();
+    for (const auto& section : _image.sections()) {
+      if (section.sh_type == elf::SHT_DYNAMIC) {
+        read_dynamic(section);
+      }
+    }
+    // Older linkers do not mark a PIE, and some libraries name an interpreter, as libc does.
+    const bool runs = _binary.fixed_addresses || _marked_pie ||
+                      (!_binary.interpreter.empty() && _binary.soname.empty());
+    _binary.kind = runs ? BinaryKind::executable : BinaryKind::shared_library;
+    read_symbols();
+    for (const auto& section : _image.sections()) {
+      read_data(section);
+    }
+    find_constructors();
+  }
+
+private:
+  void read_segments() {
+    const std::string_view content = _binary.content;
+    const auto segments = checked(_image.file().program_headers());
+    for (const auto& segment : segments) {
+      if (segment.p_filesz > 0 && (segment.p_offset > content.size() ||
+                                   segment.p_filesz > content.size() - segment.p_offset)) {
+        fail("is truncated or corrupt: a segment ends after the file");
+      }
+      if (segment.p_type == elf::PT_INTERP && segment.p_filesz > 0) {
+        const std::string_view path = content.substr(segment.p_offset, segment.p_filesz);
+        _binary.interpreter = path.substr(0, path.find('\0'));
+      } else if (segment.p_type == elf::PT_GNU_RELRO) {
+        _binary.relro = true;
+      } else if (segment.p_type == elf::PT_GNU_STACK) {
+        _binary.images.back().executable_stack = (segment.p_flags & elf::PF_X) != 0;
+      } else if (segment.p_type == elf::PT_TLS) {
+        _binary.thread_block_size =
+            llvm::alignTo(segment.p_memsz, std::max<std::uint64_t>(segment.p_align, 1));
+      } else if (segment.p_type == elf::PT_LOAD && (segment.p_flags & elf::PF_X) != 0) {
+        _code_segments.push_back(&segment);
+      }
+    }
+  }
+
+  // The loader reads segments and the audit reads sections, so they must show the same bytes.
+  bool is_loaded(const ElfImage::Section& section) const {
+    return std::ranges::any_of(_code_segments, [&](const auto* segment) {
+      const std::uint64_t offset = section.sh_addr - segment->p_vaddr;
+      return offset < segment->p_filesz && section.sh_size <= segment->p_filesz - offset &&
+             section.sh_offset == segment->p_offset + offset;
+    });
+  }
+
+  void read_code() {
+    for (const auto& section : _image.sections()) {
+      if (!ElfImage::is_code(section)) {
+        continue;
+      }
+      if (!is_loaded(section) ||
+          section.sh_addr >> 63 != (section.sh_addr + section.sh_size) >> 63) {
+        fail("is corrupt: a code section lies outside the executable segments");
+      }
+      _binary.sections.push_back({_image.name(section), section.sh_addr, _image.bytes(section)});
+    }
+    std::ranges::sort(_binary.sections, {}, &CodeSection::address);
+    const auto overlap = [](const auto& a, const auto& b) { return a.end() > b.address; };
+    if (std::ranges::adjacent_find(_binary.sections, overlap) != _binary.sections.end()) {
+      fail("is corrupt: its code sections overlap");
+    }
+    if (!_binary.interpreter.empty() && _binary.entry != 0 && !_binary.section_at(_binary.entry)) {
+      fail("is corrupt: its entry point lies in no code section");
+    }
+  }
+
+  void read_dynamic(const ElfImage::Section& section) {
+    const std::string_view strings = _image.bytes(_image.section(section.sh_link));
+    const auto string_at = [&](std::uint64_t offset) {
+      const std::size_t end = strings.find('\0', offset);
+      if (end == std::string_view::npos) {
+        fail("is corrupt: a name lies outside the dynamic string table");
+      }
+      return std::string(strings.substr(offset, std::min<std::size_t>(end - offset, 4096)));
+    };
+    Address place = section.sh_addr;
+    for (const auto& entry : entries_in<ElfImage::File::Elf_Dyn>(_image.bytes(section))) {
+      const std::int64_t tag = entry.getTag();
+      const std::uint64_t value = entry.getVal();
+      place += sizeof entry;
+      if (tag == elf::DT_NULL) {
+        break;
+      }
+      if (tag == elf::DT_NEEDED) {
+        _binary.needed.push_back(string_at(value));
+      } else if (tag == elf::DT_SONAME) {
+        _binary.soname = string_at(value);
+      } else if (tag == elf::DT_INIT || tag == elf::DT_FINI) {
+        add_pointer(place - sizeof value, value);
+      }
+      _marked_pie |= tag == elf::DT_FLAGS_1 && (value & elf::DF_1_PIE) != 0;
+      _binary.bind_now |= tag == elf::DT_BIND_NOW ||
+                          (tag == elf::DT_FLAGS && (value & elf::DF_BIND_NOW) != 0) ||
+                          (tag == elf::DT_FLAGS_1 && (value & elf::DF_1_NOW) != 0);
+    }
+  }
+
+  void read_symbols() {
+    const auto add = [&](const ElfImage::NamedSymbol& symbol, bool dynamic) {
+      _image.add_symbol(_binary, symbol, symbol.entry->st_value, dynamic);
+      if (symbol.entry->getType() == elf::STT_GNU_IFUNC) {
+        _resolvers.emplace(symbol.entry->st_value, symbol.name);
+      } else if (symbol.entry->getType() == elf::STT_TLS && symbol.section != 0 &&
+                 _binary.kind == BinaryKind::executable) {
+        _binary.thread_variables[symbol.name] = symbol.entry->st_value;
+      }
+    };
+    for (const auto& symbol : _image.symbols(elf::SHT_SYMTAB)) {
+      _binary.stripped = false;
+      add(symbol, false);
+    }
+    _dynamic_symbols = _image.symbols(elf::SHT_DYNSYM);
+    for (const auto& symbol : _dynamic_symbols) {
+      add(symbol, true);
+    }
+  }
+
+  void read_data(const ElfImage::Section& section) {
+    if ((section.sh_flags & elf::SHF_ALLOC) == 0 || ElfImage::is_code(section)) {
+      return;
+    }
+    const std::string_view name = _image.name(section);
+    const std::string_view bytes = _image.bytes(section);
+    if (name == ".eh_frame") {
+      read_unwind_records(bytes, section.sh_addr, _binary);
+    } else if (section.sh_type == elf::SHT_RELA) {
+      const auto relocations = checked(_image.file().relas(section));
+      for (const auto& relocation : relocations) {
+        read_relocation(relocation);
+      }
+    } else if (section.sh_type == elf::SHT_RELR) {
+      for (const auto& packed : _image.file().decode_relrs(checked(_image.file().relrs(section)))) {
+        add_pointer(packed.r_offset, word_at(packed.r_offset));
+      }
+    } else if (_binary.fixed_addresses && holds_addresses(section, name)) {
+      for (std::uint64_t offset = -section.sh_addr % 8; offset + 8 <= bytes.size(); offset += 8) {
+        add_pointer(section.sh_addr + offset, word_in(bytes, offset));
+      }
+    }
+  }
+
+  static bool holds_addresses(const ElfImage::Section& section, std::string_view name) {
+    return section.sh_type == elf::SHT_INIT_ARRAY || section.sh_type == elf::SHT_FINI_ARRAY ||
+           (section.sh_type == elf::SHT_PROGBITS && name != ".got.plt" && name != ".eh_frame_hdr");
+  }
+
+  void read_relocation(const ElfImage::File::Elf_Rela& relocation) {
+    const RelocationKind kind = _binary.architecture->relocation_kind(relocation.getType(false));
+    const std::uint32_t index = relocation.getSymbol(false);
+    const auto addend = static_cast<Address>(std::int64_t{relocation.r_addend});
+    if (kind == RelocationKind::relative || kind == RelocationKind::resolver) {
+      add_pointer(relocation.r_offset, addend);
+      const auto resolver = _resolvers.find(addend);
+      if (kind == RelocationKind::resolver && resolver != _resolvers.end()) {
+        _binary.imports[relocation.r_offset] = resolver->second;
+      }
+    } else if (index != 0 && kind == RelocationKind::import_slot) {
+      if (index >= _dynamic_symbols.size()) {
+        fail("is corrupt: a relocation refers to symbol {} of {}", index, _dynamic_symbols.size());
+      }
+      _binary.imports[relocation.r_offset] = _dynamic_symbols[index].name;
+    }
+  }
+
+  Address word_at(Address place) const {
+    for (const auto& section : _image.sections()) {
+      if ((section.sh_flags & elf::SHF_ALLOC) != 0 && section.sh_type != elf::SHT_NOBITS &&
+          place - section.sh_addr < section.sh_size) {
+        return word_in(_image.bytes(section), place - section.sh_addr);
+      }
+    }
+    return 0;
+  }
+
+  void add_pointer(Address place, Address target) {
+    if (_binary.section_at(target)) {
+      _binary.pointers.push_back({place, target});
+    }
+  }
+
+  void find_constructors() {
+    for (const auto& section : _image.sections()) {
+      if (section.sh_type != elf::SHT_INIT_ARRAY && section.sh_type != elf::SHT_FINI_ARRAY) {
+        continue;
+      }
+      auto& list =
+          section.sh_type == elf::SHT_INIT_ARRAY ? _binary.initializers : _binary.finalizers;
+      list.clear();
+      for (const Pointer& pointer : _binary.pointers) {
+        if (pointer.place - section.sh_addr < section.sh_size) {
+          list.push_back(pointer.target);
+        }
+      }
+      std::ranges::sort(list);
+    }
+  }
+
+  const ElfImage& _image;
+  Binary& _binary;
+  std::vector<const ElfImage::File::Elf_Phdr*> _code_segments;
+  std::vector<ElfImage::NamedSymbol> _dynamic_symbols;
+  std::map<Address, std::string_view> _resolvers;
+  bool _marked_pie = false;
+};
+
+} // namespace
+
+void read_linked_file(const ElfImage& image, Binary& binary) {
+  LinkedReader(image, binary).read();
+}
+
+} // namespace flagcost::binary

@@ -1,0 +1,153 @@
+#include "binary/elf/image.hpp"
+
+#include <unordered_map>
+
+namespace flagcost::binary {
+namespace {
+
+// Links objects in memory, just far enough that their code reads like that of a linked file.
+class ObjectLinker {
+public:
+  explicit ObjectLinker(Binary& binary) : _binary(binary) {}
+
+  // Gives the object's sections addresses, and records the functions that it defines.
+  void place(const ElfImage& image) {
+    Object& object = _objects.emplace_back(Object{&image, image.symbols(elf::SHT_SYMTAB)});
+    for (const auto& section : image.sections()) {
+      const bool loaded = (section.sh_flags & elf::SHF_ALLOC) != 0;
+      object.addresses.push_back(loaded ? allocate(image.bytes(section).size()) : 0);
+    }
+    for (const auto& symbol : object.symbols) {
+      if (symbol.name == "__gnu_lto_slim") {
+        fail("holds gcc's link-time bytecode and no machine code; audit the linked program");
+      }
+      _binary.stripped = false;
+      image.add_symbol(_binary, symbol, object.address_of(symbol), true);
+      if (symbol.section != 0 && symbol.entry->getBinding() != elf::STB_LOCAL &&
+          ElfImage::is_code(image.section(symbol.section))) {
+        _globals.emplace(symbol.name, object.address_of(symbol));
+      }
+    }
+  }
+
+  // Adds the object's relocated code. All objects must have been placed.
+  void load(std::size_t number) {
+    const Object& object = _objects[number];
+    const ElfImage& image = *object.image;
+    auto& debug_sections = image.add_to(_binary).debug_sections;
+    const std::vector<std::string_view> contents = relocated_sections(object);
+    for (std::size_t index = 0; index < contents.size(); ++index) {
+      const auto& section = image.section(index);
+      const std::string_view name = image.name(section);
+      if (ElfImage::is_code(section)) {
+        _binary.sections.push_back({name, object.addresses[index], contents[index], number});
+      } else if (name == ".eh_frame") {
+        read_unwind_records(contents[index], object.addresses[index], _binary);
+      } else if (name == ".debug_line" && (section.sh_flags & elf::SHF_COMPRESSED) == 0) {
+        debug_sections["debug_line"].bytes = contents[index];
+      } else if (name == ".debug_line") {
+        debug_sections.clear(); // compressed bytes cannot be relocated
+      }
+    }
+  }
+
+private:
+  struct Object {
+    const ElfImage* image = nullptr;
+    std::vector<ElfImage::NamedSymbol> symbols;
+    std::vector<Address> addresses; // one for each of its sections
+
+    Address address_of(const ElfImage::NamedSymbol& symbol) const {
+      image->section(symbol.section); // throws if there is none
+      return addresses[symbol.section] + symbol.entry->st_value;
+    }
+  };
+
+  Address allocate(std::uint64_t size) {
+    return std::exchange(_next, llvm::alignTo(_next + size + 1, 16));
+  }
+
+  Address resolve(const Object& object, std::size_t index) {
+    if (index >= object.symbols.size()) {
+      fail("is corrupt: a relocation refers to symbol {} of {}", index, object.symbols.size());
+    }
+    const auto& symbol = object.symbols[index];
+    if (!symbol.entry->isUndefined()) {
+      return object.address_of(symbol);
+    }
+    const auto [global, is_new] = _globals.emplace(symbol.name, 0);
+    if (is_new) {
+      global->second = allocate(0);
+      _binary.imports[global->second] = symbol.name;
+    }
+    return global->second;
+  }
+
+  std::vector<std::string_view> relocated_sections(const Object& object) {
+    const ElfImage& image = *object.image;
+    std::vector<std::string_view> contents;
+    for (const auto& section : image.sections()) {
+      contents.push_back(image.bytes(section));
+    }
+    std::vector<std::string*> copies(contents.size());
+    for (const auto& table : image.sections()) {
+      if (table.sh_type == elf::SHT_REL || table.sh_type == elf::SHT_CREL) {
+        fail("has relocations in a form that cannot be read; audit the linked program");
+      }
+      if (table.sh_type != elf::SHT_RELA || !is_needed(image, image.section(table.sh_info))) {
+        continue;
+      }
+      std::string*& copy = copies[table.sh_info];
+      copy = copy ? copy : &_binary.relocated_sections.emplace_back(contents[table.sh_info]);
+      const auto relocations = checked(image.file().relas(table));
+      for (const auto& relocation : relocations) {
+        apply(object, table.sh_info, relocation, *copy);
+      }
+      contents[table.sh_info] = *copy;
+    }
+    return contents;
+  }
+
+  static bool is_needed(const ElfImage& image, const ElfImage::Section& section) {
+    return (section.sh_flags & elf::SHF_COMPRESSED) == 0 &&
+           ((section.sh_flags & elf::SHF_ALLOC) != 0 || image.name(section) == ".debug_line");
+  }
+
+  void apply(const Object& object, std::size_t section, const ElfImage::File::Elf_Rela& relocation,
+             std::string& bytes) {
+    const Address place = object.addresses[section] + relocation.r_offset;
+    const Address value = resolve(object, relocation.getSymbol(false)) +
+                          static_cast<Address>(std::int64_t{relocation.r_addend});
+    const Architecture& architecture = *_binary.architecture;
+    const std::uint32_t type = relocation.getType(false);
+    if (architecture.relocation_kind(type) == RelocationKind::pointer &&
+        object.addresses[section] != 0 && !ElfImage::is_code(object.image->section(section))) {
+      _binary.pointers.push_back({place, value});
+    }
+    const std::size_t offset = std::min<std::size_t>(relocation.r_offset, bytes.size());
+    if (!architecture.relocate(type, place, value, std::span(bytes).subspan(offset))) {
+      fail("is corrupt: a relocation lies outside its section");
+    }
+  }
+
+  Binary& _binary;
+  std::vector<Object> _objects;
+  std::unordered_map<std::string_view, Address> _globals;
+  // The first address fits a 32-bit immediate, and is unlike the constants that programs use.
+  Address _next = 0x1357'9bd0;
+};
+
+} // namespace
+
+void link_objects(const std::vector<ElfImage>& objects, Binary& binary) {
+  binary.fixed_addresses = true;
+  ObjectLinker linker(binary);
+  for (const auto& object : objects) {
+    linker.place(object);
+  }
+  for (std::size_t number = 0; number < objects.size(); ++number) {
+    linker.load(number);
+  }
+}
+
+} // namespace flagcost::binary
