@@ -11,20 +11,22 @@ namespace flagcost::cli {
 Action define_explain(CLI::App& command) {
   struct Options {
     fs::path file;
-    explain::Request request;
+    explain::ExplainRequest request;
     std::string format = "table";
     bool store = true;
   };
   const auto options = std::make_shared<Options>();
-  explain::Request& request = options->request;
+  explain::ExplainRequest& request = options->request;
   command.description("Find the functions and source lines that pay for a variant");
   command.footer("Example:\n  flagcost explain result.db -w leveldb -v retpoline");
   command.add_option("FILE", options->file, "A result file; the commands in it are run")
       ->required()
       ->multi_option_policy(CLI::MultiOptionPolicy::Throw);
-  command.add_option("-w,--workload", request.workload, "Needed if the file has several")
+  command
+      .add_option("-w,--workload", request.workload,
+                  "The workload to explain, if the file has several")
       ->type_name("WORKLOAD");
-  command.add_option("-v,--variant", request.variant, "Whose cost to explain")
+  command.add_option("-v,--variant", request.variant, "The variant whose cost to explain")
       ->type_name("VARIANT")
       ->required();
   command.add_option("--format", options->format, "What goes to standard output (default: table)")
@@ -35,7 +37,9 @@ Action define_explain(CLI::App& command) {
                    "Leaves the findings out of FILE, and so of its HTML report");
   command.add_option("--source", request.source, "The source that was measured, if it has moved")
       ->type_name("PATH");
-  command.add_option("--cache", request.cache, "Sources and builds (default: the study's)")
+  command
+      .add_option("--cache", request.cache,
+                  "The cache of sources and builds (default: the study's)")
       ->type_name("DIR");
   add_jobs_option(command, request.jobs);
   return [options](const Strings&) {

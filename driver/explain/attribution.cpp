@@ -1,6 +1,5 @@
 #include "explain/attribution.hpp"
 
-#include <algorithm>
 #include <numeric>
 #include <ranges>
 #include <span>
@@ -8,271 +7,208 @@
 namespace flagcost::explain {
 namespace {
 
-using Branch = binary::CodeMap::Branch;
-using Routine = binary::CodeMap::Routine;
-
-class Attribution {
-public:
-  Attribution(Subject& subject, Arrival arrival) : _subject(subject), _arrival(arrival) {}
-
-  void follow(const Event& event) {
-    switch (event.kind) {
-    case Event::Kind::mapping:
-      map_file(event);
-      break;
-    case Event::Kind::fork:
-      if (event.process != event.parent) { // else it is a thread
-        _tasks[event.process] = _tasks[event.parent];
-      }
-      break;
-    case Event::Kind::exec:
-      _tasks.erase(event.process);
-      break;
-    case Event::Kind::kernel_sample:
-      _profile.accounts[kernel] += event.seconds;
-      break;
-    case Event::Kind::sample:
-      if (event.seconds > 0) {
-        charge(_tasks[event.process], event);
-      }
-      break;
-    }
-  }
-
-  Profile finish(const Recording& recording) {
-    double sampled = 0;
-    for (const auto& [account, seconds] : _profile.accounts) {
-      sampled += seconds;
-    }
-    _profile.seconds = recording.seconds;
-    _profile.accounts[kernel] += recording.seconds - sampled; // nothing, if it was sampled
-    return std::move(_profile);
-  }
-
-private:
-  static inline const Account kernel{"kernel", "[kernel]"};
-
-  struct Region {
-    const Event* mapping = nullptr;
-    Program* program = nullptr; // none: it is not one of the subject's
+// What is known about one sampled process.
+struct SampledProcess {
+  struct Mapping {
+    const Event* event = nullptr;
+    LoadedProgram* program = nullptr; // is null if the file is not part of the build
   };
 
-  struct Task {
-    std::vector<Region> regions;  // the latest last
-    std::vector<Spot> visited;    // one per function, the latest first
-    std::map<Spot, Spot> reached; // by call: the function last seen to run on its behalf
-  };
+  std::vector<Mapping> mappings;             // the latest comes last
+  CodeAddresses recent;                      // one sample for each function, the latest first
+  std::map<CodeAddress, CodeAddress> callee; // for each call, the function last seen to serve it
 
-  void map_file(const Event& event) {
-    const auto own = std::ranges::find(_subject.programs, fs::path(event.file), &Program::path);
-    _tasks[event.process].regions.push_back(
-        {&event, own == _subject.programs.end() ? nullptr : &*own});
-  }
-
-  static const Region* region_at(const Task& task, std::uint64_t address) {
-    for (const Region& region : std::views::reverse(task.regions)) {
-      if (address - region.mapping->address < region.mapping->size) {
-        return &region;
+  const Mapping* mapping_at(std::uint64_t address) const {
+    for (const Mapping& mapping : std::views::reverse(mappings)) {
+      if (address - mapping.event->address < mapping.event->size) {
+        return &mapping;
       }
     }
     return nullptr;
   }
 
-  static std::optional<Spot> spot_at(const Task& task, std::uint64_t address) {
-    const Region* region = region_at(task, address);
-    if (!region || !region->program) {
+  // Translates an address of the process, if it lies in a program of the build.
+  std::optional<CodeAddress> instruction_at(std::uint64_t address) const {
+    const Mapping* mapping = mapping_at(address);
+    if (!mapping || !mapping->program) {
       return std::nullopt;
     }
-    const auto own = region->program->code.address_of(address - region->mapping->address +
-                                                      region->mapping->offset);
-    return own ? std::optional(Spot{region->program, *own}) : std::nullopt;
+    const auto own = mapping->program->code.address_of(address - mapping->event->address +
+                                                       mapping->event->offset);
+    return own ? std::optional(CodeAddress{mapping->program, *own}) : std::nullopt;
   }
 
-  // Those branches of the spot's function that fit.
-  static Spots branches_in(Spot spot, const auto& fits) {
-    const Routine* routine = spot.routine();
-    Spots found;
-    for (const Branch& branch :
-         routine ? std::span(routine->branches) : std::span<const Branch>()) {
-      if (fits(branch)) {
-        found.push_back({spot.program, branch.address});
-      }
-    }
-    return found;
-  }
-
-  // The call whose return address is this word of the stack.
-  static std::pair<Program*, const Branch*> call_at(const Task& task, std::uint64_t word) {
-    const auto after = spot_at(task, word);
-    return after ? std::pair(after->program, after->program->code.call_before(after->address))
-                 : std::pair<Program*, const Branch*>();
-  }
-
-  // The return address is on top of the stack, or below the one that the thunk itself pushed. After
-  // a jump it is that of the jumping function's caller.
-  static Spots user_of(const Task& task, Spot inside, const Event& sample) {
-    const auto leads_here = [&](const Branch& branch) {
-      return branch.target != 0 &&
-             inside.program->code.routine_at(branch.target) == inside.routine();
-    };
-    const auto jumps_from = [&](Spot from, bool returns_too) {
-      return branches_in(from, [&](const Branch& branch) {
-        return from.program == inside.program && branch.kind != Branch::Kind::indirect_call &&
-               (returns_too || branch.kind != Branch::Kind::thunk_return) && leads_here(branch);
-      });
-    };
-    for (const std::uint64_t word : std::span(sample.stack).first(2)) {
-      const auto [program, call] = call_at(task, word);
-      if (!call) {
-        continue;
-      }
-      if (program == inside.program && leads_here(*call)) {
-        return {{program, call->address}};
-      }
-      Spots jumps = call->kind == Branch::Kind::direct_call
-                        ? jumps_from({program, call->target}, true)
-                        : Spots();
-      if (const auto callee = task.reached.find({program, call->address});
-          jumps.empty() && callee != task.reached.end()) {
-        jumps = jumps_from(callee->second, true);
-      }
-      if (!jumps.empty()) {
-        return jumps;
-      }
-    }
-    // Nearly every function returns, so having run lately is no sign of being the one.
-    for (const Spot& earlier : task.visited) {
-      if (Spots jumps = jumps_from(earlier, false); !jumps.empty()) {
-        return jumps;
-      }
+  // Returns the call that has this word of the stack as its return address, or two nulls.
+  std::pair<LoadedProgram*, const Branch*> call_returning_to(std::uint64_t word) const {
+    if (const auto after = instruction_at(word)) {
+      return {after->program, after->program->code.call_before(after->address)};
     }
     return {};
   }
 
-  // A sample is taken when the instructions that waited for a branch have finished, so the wait
-  // shows at the branch's target.
-  Spots sender_to(Task& task, Spot spot, const Event& sample) const {
-    const auto& opening = spot.routine()->opening;
-    const auto place =
-        std::ranges::find_if(opening, [&](const auto& one) { return one.first == spot.address; });
-    if (place == opening.end() || place->second >= sample.stack.size()) {
-      return {};
-    }
-    const Spot entry{spot.program, spot.routine()->address};
-    const auto [program, call] = call_at(task, sample.stack.at(place->second));
-    if (!call) {
-      return {};
-    }
-    task.reached[{program, call->address}] = entry;
-    if (Spot{program, call->target} == entry ||
-        (_arrival == Arrival::first_instruction && place != opening.begin())) {
-      return {};
-    }
-    if (call->kind != Branch::Kind::direct_call) {
-      return {{program, call->address}};
-    }
-    return branches_in({program, call->target}, [](const Branch& branch) {
-      return branch.kind == Branch::Kind::indirect_jump;
-    });
+  void remember(CodeAddress instruction) {
+    constexpr std::size_t most_functions = 32;
+    std::erase_if(recent,
+                  [&](CodeAddress other) { return other.routine() == instruction.routine(); });
+    recent.insert(recent.begin(), instruction);
+    recent.resize(std::min(recent.size(), most_functions));
   }
-
-  static void visit(Task& task, Spot spot) {
-    constexpr std::size_t remembered = 32;
-    std::erase_if(task.visited,
-                  [&](const Spot& other) { return other.routine() == spot.routine(); });
-    task.visited.insert(task.visited.begin(), spot);
-    task.visited.resize(std::min(task.visited.size(), remembered));
-  }
-
-  void charge(Task& task, const Event& sample) {
-    const std::optional<Spot> spot = spot_at(task, sample.address);
-    if (!spot || !spot->routine()) {
-      const Region* region = region_at(task, sample.address);
-      const std::string file =
-          region ? fs::path(region->mapping->file).filename().string() : "unknown code";
-      _profile.accounts[{"library", file.starts_with('[') ? file : "[" + file + "]"}] +=
-          sample.seconds;
-      return;
-    }
-    Spots payers;
-    if (spot->routine()->is_thunk || spot->routine()->is_plt) {
-      payers = user_of(task, *spot, sample);
-    } else {
-      visit(task, *spot);
-      _profile.hits[*spot] += sample.seconds;
-      payers = sender_to(task, *spot, sample);
-      if (payers.empty()) {
-        payers = {*spot};
-      }
-    }
-    if (payers.empty()) {
-      _profile.accounts[{"remainder", "[thunks and stubs whose user is unknown]"}] +=
-          sample.seconds;
-      return;
-    }
-    _profile.accounts[{"function", payers.front().routine()->name}] += sample.seconds;
-    _profile.spots[payers] += sample.seconds;
-  }
-
-  Subject& _subject;
-  Arrival _arrival;
-  std::map<std::uint32_t, Task> _tasks;
-  Profile _profile;
 };
 
-double time_on_way_to(Spot jump, const std::map<Spot, double>& hits) {
-  const Branch& branch =
-      *std::ranges::find(jump.routine()->branches, jump.address, &Branch::address);
-  return std::accumulate(hits.lower_bound({jump.program, branch.run_up}), hits.upper_bound(jump),
-                         0.0, [](double sum, const auto& hit) { return sum + hit.second; });
+// Returns the branches that `matches` accepts, in the function that contains this instruction.
+CodeAddresses branches_near(CodeAddress instruction, const auto& matches) {
+  CodeAddresses found;
+  if (const Routine* routine = instruction.routine()) {
+    for (const Branch& branch : std::views::filter(routine->branches, matches)) {
+      found.push_back({instruction.program, branch.address});
+    }
+  }
+  return found;
+}
+
+// Finds the branches that may have entered a thunk or a PLT stub. The return address is on top of
+// the stack, or below the one that the thunk itself pushed. If the thunk was entered by a jump,
+// that address belongs to the call of the jumping function.
+CodeAddresses branches_into_thunk(const SampledProcess& process, CodeAddress thunk,
+                                  const Event& sample) {
+  const auto enters_thunk = [&](const Branch& branch) {
+    return branch.target != 0 && thunk.program->code.routine_at(branch.target) == thunk.routine();
+  };
+  const auto jumps_from = [&](CodeAddress function, bool returns_too) {
+    return branches_near(function, [&](const Branch& branch) {
+      return function.program == thunk.program && branch.kind != Branch::Kind::indirect_call &&
+             (returns_too || branch.kind != Branch::Kind::thunk_return) && enters_thunk(branch);
+    });
+  };
+  for (const std::uint64_t word : std::span(sample.stack).first(2)) {
+    const auto [program, call] = process.call_returning_to(word);
+    if (!call) {
+      continue;
+    }
+    if (program == thunk.program && enters_thunk(*call)) {
+      return {{program, call->address}};
+    }
+    CodeAddresses jumps = call->kind == Branch::Kind::direct_call
+                              ? jumps_from({program, call->target}, true)
+                              : CodeAddresses();
+    if (const auto callee = process.callee.find({program, call->address});
+        jumps.empty() && callee != process.callee.end()) {
+      jumps = jumps_from(callee->second, true);
+    }
+    if (!jumps.empty()) {
+      return jumps;
+    }
+  }
+  // The last resort is a function that ran lately. Its returns say nothing, as nearly all have one.
+  for (const CodeAddress& earlier : process.recent) {
+    if (CodeAddresses jumps = jumps_from(earlier, false); !jumps.empty()) {
+      return jumps;
+    }
+  }
+  return {};
+}
+
+// If a sample is at the start of a function, this finds the indirect branches that may have led
+// there. A sample is taken only when the instructions that waited for a branch have finished.
+CodeAddresses branches_waited_for(SampledProcess& process, CodeAddress instruction,
+                                  const Event& sample, BranchWait wait) {
+  const auto& opening = instruction.routine()->opening;
+  const auto place = std::ranges::find_if(
+      opening, [&](const auto& one) { return one.first == instruction.address; });
+  if (place == opening.end() || place->second >= sample.stack.size()) {
+    return {};
+  }
+  const auto [program, call] = process.call_returning_to(sample.stack.at(place->second));
+  if (!call) {
+    return {};
+  }
+  const CodeAddress entry{instruction.program, instruction.routine()->address};
+  process.callee[{program, call->address}] = entry;
+  if (CodeAddress{program, call->target} == entry ||
+      (wait == BranchWait::first_instruction && place != opening.begin())) {
+    return {};
+  }
+  if (call->kind != Branch::Kind::direct_call) {
+    return {{program, call->address}};
+  }
+  // The call went to another function, which must have jumped here.
+  return branches_near({program, call->target}, [](const Branch& branch) {
+    return branch.kind == Branch::Kind::indirect_jump;
+  });
+}
+
+// Charges a sample of user code to instructions, and returns its entry of the ranking.
+RankingKey charge(Profile& profile, SampledProcess& process, const Event& sample, BranchWait wait) {
+  const std::optional<CodeAddress> instruction = process.instruction_at(sample.address);
+  if (!instruction || !instruction->routine()) {
+    const auto* mapping = process.mapping_at(sample.address);
+    const std::string file = mapping ? fs::path(mapping->event->file).filename() : "unknown code";
+    return {CodeKind::library, file.starts_with('[') ? file : "[" + file + "]"};
+  }
+  CodeAddresses causes;
+  if (instruction->routine()->is_thunk || instruction->routine()->is_plt) {
+    causes = branches_into_thunk(process, *instruction, sample);
+    if (causes.empty()) {
+      return {CodeKind::remainder, "[thunks and stubs whose user is unknown]"};
+    }
+  } else {
+    process.remember(*instruction);
+    profile.sampled[*instruction] += sample.seconds;
+    causes = branches_waited_for(process, *instruction, sample, wait);
+    if (causes.empty()) {
+      causes = {*instruction};
+    }
+  }
+  profile.charged[causes] += sample.seconds;
+  return {CodeKind::function, causes.front().routine()->name};
+}
+
+double time_leading_to(CodeAddress jump, const std::map<CodeAddress, double>& sampled) {
+  return std::accumulate(sampled.lower_bound({jump.program, jump.branch()->run_up}),
+                         sampled.upper_bound(jump), 0.0,
+                         [](double sum, const auto& one) { return sum + one.second; });
 }
 
 } // namespace
 
-const Branch* Spot::site() const {
-  const Routine* own = routine();
-  if (!own) {
-    return nullptr;
-  }
-  const auto found = std::ranges::lower_bound(own->branches, address, {}, &Branch::address);
-  const bool is_site = found != own->branches.end() && found->address == address &&
-                       (found->is_indirect() || found->kind == Branch::Kind::plt_call);
-  return is_site ? &*found : nullptr;
-}
-
-Profile attribute(const Recording& recording, Subject& subject, Arrival arrival) {
-  Attribution attribution(subject, arrival);
+void add_run(Profile& profile, const Recording& recording, ComparedBuild& build, BranchWait wait) {
+  std::map<RankingKey, double>& run = profile.runs.emplace_back();
+  // The kernel gets all the time that no sample of user code accounts for.
+  double& kernel = run[{CodeKind::kernel, "[kernel]"}] = recording.seconds;
+  std::map<std::uint32_t, SampledProcess> processes;
   for (const Event& event : recording.events) {
-    attribution.follow(event);
+    SampledProcess& process = processes[event.process];
+    if (event.kind == Event::Kind::mapping) {
+      const auto own =
+          std::ranges::find(build.programs, fs::path(event.file), &LoadedProgram::path);
+      process.mappings.push_back({&event, own == build.programs.end() ? nullptr : &*own});
+    } else if (event.kind == Event::Kind::fork) {
+      process = processes[event.parent]; // for a new thread, the two are the same
+    } else if (event.kind == Event::Kind::exec) {
+      process = {};
+    } else if (event.kind == Event::Kind::sample && event.seconds > 0) {
+      run[charge(profile, process, event, wait)] += event.seconds;
+      kernel -= event.seconds;
+    }
   }
-  return attribution.finish(recording);
 }
 
-SpotTimes times_of_spots(const std::vector<Profile>& profiles) {
-  Profile mean;
-  for (const auto& profile : profiles) {
-    for (const auto& [spots, seconds] : profile.spots) {
-      mean.spots[spots] += seconds / static_cast<double>(profiles.size());
-    }
-    for (const auto& [spot, seconds] : profile.hits) {
-      mean.hits[spot] += seconds;
-    }
-  }
-  SpotTimes times;
-  for (const auto& [spots, seconds] : mean.spots) {
-    const std::string& function = spots.front().routine()->name;
+std::map<std::string, FunctionTimes> times_by_function(const Profile& profile) {
+  std::map<std::string, FunctionTimes> all;
+  for (const auto& [causes, sum] : profile.charged) {
+    FunctionTimes& times = all[causes.front().routine()->name];
+    const double seconds = sum / static_cast<double>(profile.runs.size());
     std::vector<double> weights;
-    weights.reserve(spots.size());
-    for (const Spot& spot : spots) {
-      weights.push_back(spots.size() == 1 ? 1 : time_on_way_to(spot, mean.hits));
-    }
-    const double all = std::accumulate(weights.begin(), weights.end(), 0.0);
-    times.undecided[function] += all == 0 ? seconds : 0;
-    for (std::size_t i = 0; all > 0 && i < spots.size(); ++i) {
-      times.by_function[function][spots[i]] += seconds * weights[i] / all;
+    std::ranges::transform(causes, std::back_inserter(weights), [&](CodeAddress cause) {
+      return causes.size() == 1 ? 1 : time_leading_to(cause, profile.sampled);
+    });
+    const double total = std::accumulate(weights.begin(), weights.end(), 0.0);
+    times.unplaced += total == 0 ? seconds : 0;
+    for (std::size_t i = 0; total > 0 && i < causes.size(); ++i) {
+      times.instructions[causes[i]] += seconds * weights[i] / total;
     }
   }
-  return times;
+  return all;
 }
 
 } // namespace flagcost::explain

@@ -1,43 +1,38 @@
 #pragma once
 
+#include "explain/rebuild.hpp"
 #include "explain/sampler.hpp"
-#include "explain/subject.hpp"
 
+// Charges the time of each sample to the function and the instruction that caused it.
 namespace flagcost::explain {
 
-// A line of the ranking.
-struct Account {
-  std::string kind; // as in FunctionCost
-  std::string name;
+// Names an entry of the ranking, such as a function or the kernel.
+using RankingKey = std::pair<CodeKind, std::string>;
 
-  auto operator<=>(const Account&) const = default;
-};
-
-using Spots = std::vector<Spot>;
-
-// Where the time of one run went, in seconds.
+// Where the CPU time of one build went, in seconds.
 struct Profile {
-  std::map<Account, double> accounts; // all of it
-  // What fell to the subject's own code. Several spots are jumps of one function, of which it is
-  // not known which was taken.
-  std::map<Spots, double> spots;
-  std::map<Spot, double> hits; // where the samples themselves were
-  double seconds = 0;
+  std::vector<std::map<RankingKey, double>> runs; // each accounts for all the time of one run
+  // The time charged to the build's own instructions, summed over the runs. A key has several if
+  // they are jumps of one function, and it is not known which of them was taken.
+  std::map<CodeAddresses, double> charged;
+  std::map<CodeAddress, double> sampled; // where the samples themselves landed
 };
 
-// How much of a function's start counts as the wait for the branch that led there.
-enum class Arrival : std::uint8_t { first_instruction, opening };
+// The wait for an indirect branch shows in samples at its target. This says how much of a
+// function's start is charged to the branch that led there.
+enum class BranchWait : std::uint8_t { first_instruction, first_few_instructions };
 
-// Time in a thunk or a PLT stub, and on arrival from an indirect call, goes to the site behind it.
-Profile attribute(const Recording& recording, Subject& subject, Arrival arrival);
+// Adds one run to a profile. Time in a thunk or a PLT stub is charged to the branch that used it.
+void add_run(Profile& profile, const Recording& recording, ComparedBuild& build, BranchWait wait);
 
-// Seconds per run at each instruction. The time of a function's several jumps is split as the
-// samples on the way to each are; with no such sample, it has no instruction.
-struct SpotTimes {
-  std::map<std::string, std::map<Spot, double>> by_function;
-  std::map<std::string, double> undecided; // by function
+// The time that is charged to one function, in seconds per run.
+struct FunctionTimes {
+  std::map<CodeAddress, double> instructions;
+  double unplaced = 0; // belongs to one of several jumps, and no sample shows which
 };
 
-SpotTimes times_of_spots(const std::vector<Profile>& profiles);
+// Where it is not known which of several jumps was taken, they share the time in proportion to the
+// samples in the code that leads to each.
+std::map<std::string, FunctionTimes> times_by_function(const Profile& profile);
 
 } // namespace flagcost::explain

@@ -1,22 +1,22 @@
 #include "explain/explain.hpp"
 
-#include "explain/sites.hpp"
+#include "explain/annotate.hpp"
+#include "explain/ranking.hpp"
 #include "store/result_file.hpp"
 
 #include <unistd.h>
 
-#include <algorithm>
-
 namespace flagcost::explain {
 namespace {
 
+// Finds the workload or variant that an option names. If there is only one, it needs no name.
 template <typename Record>
-const Record& named(const std::vector<Record>& records, const std::string& name,
-                    std::string_view option) {
+const Record& chosen(const std::vector<Record>& records, const std::string& name,
+                     std::string_view option) {
   Strings names;
   std::ranges::transform(records, std::back_inserter(names), &Record::name);
   if (name.empty() && names.size() > 1) {
-    fail("choose one with {}: {}", option, flagcost::join(names, ", "));
+    fail("choose one with {}: {}", option, join(names, ", "));
   }
   const auto found =
       name.empty() ? records.begin() : std::ranges::find(records, name, &Record::name);
@@ -26,8 +26,7 @@ const Record& named(const std::vector<Record>& records, const std::string& name,
   return *found;
 }
 
-void require_a_difference(const Results& results, const Workload& workload,
-                          const Variant& variant) {
+void check_explainable(const Results& results, const Workload& workload, const Variant& variant) {
   if (variant.is_baseline()) {
     fail("-v: {} is a baseline; name a variant that is compared with it", variant.name);
   }
@@ -51,17 +50,17 @@ void require_a_difference(const Results& results, const Workload& workload,
   }
 }
 
-fs::path cache_for(const Request& request, const Study& study) {
+fs::path cache_for(const ExplainRequest& request, const Study& study) {
   if (!request.cache.empty()) {
     return request.cache;
   }
   return access(study.cache.c_str(), W_OK) == 0 ? fs::path(study.cache) : build::default_cache();
 }
 
-std::string why_no_sampling() {
+std::optional<std::string> why_no_sampling() {
   try {
     const Sampler trial;
-    return "";
+    return std::nullopt;
   } catch (const Error& error) {
     return error.what();
   }
@@ -69,35 +68,36 @@ std::string why_no_sampling() {
 
 } // namespace
 
-Explanation explain(const Results& results, const Request& request, Progress& progress) {
-  const Workload& workload = named(results.study.workloads, request.workload, "-w");
-  const Variant& variant = named(results.study.variants, request.variant, "-v");
-  require_a_difference(results, workload, variant);
+Explanation explain(const Results& results, const ExplainRequest& request, Progress& progress) {
+  const Workload& workload = chosen(results.study.workloads, request.workload, "-w");
+  const Variant& variant = chosen(results.study.variants, request.variant, "-v");
+  check_explainable(results, workload, variant);
   build::Cache cache(cache_for(request, results.study), holds_results, progress);
-  Rebuilt rebuilt(results, workload, variant, request.source, cache, request.jobs, progress);
+  BuildPair builds = rebuild(results, workload, variant, request, cache, progress);
   Explanation explanation{.workload = workload.name,
                           .variant = variant.name,
                           .baseline = variant.baseline,
-                          .notes = rebuilt.notes};
-  SourceIndex index(rebuilt.variant, request.jobs);
-  if (const std::string obstacle = why_no_sampling(); obstacle.empty()) {
+                          .notes = builds.baseline.notes};
+  append_new(explanation.notes, builds.variant.notes);
+  SourceIndex index(builds.variant.build, request.jobs);
+  if (const auto reason = why_no_sampling()) {
+    explanation.notes.push_back(fmt::format("Sampling is forbidden here: {}.", *reason));
+    annotate_branches(explanation, builds.variant, index);
+  } else {
     cache.start_measuring();
-    const Profiles profiles =
-        take_profiles(rebuilt, results.study.settings, request.seconds, cache.folder(), progress);
+    const Profiles profiles = take_profiles(workload, builds, results.study.settings,
+                                            request.seconds, cache.folder(), progress);
     cache.start_building();
     progress.status("reading the source");
-    rank(profiles, explanation);
-    add_sampled_sites(explanation, profiles, rebuilt, index);
-  } else {
-    explanation.notes.push_back(fmt::format("Sampling is forbidden here: {}.", obstacle));
-    add_static_sites(explanation, rebuilt.variant, index);
+    rank_functions(explanation, profiles);
+    annotate_costs(explanation, profiles, builds, index);
   }
-  add_unprotected_sites(explanation, rebuilt.variant, index);
+  annotate_unprotected(explanation, builds.variant, index);
   explanation.files_parsed = index.count_parsed();
   explanation.files_failed = index.failures();
-  if (!variant.prebuilt.empty()) {
+  if (variant.is_prebuilt()) {
     explanation.notes.emplace_back(
-        "A ready build comes without its compile commands, so no source was parsed.");
+        "A prebuilt variant has no compile commands, so no source was parsed.");
   }
   for (const auto& failure : index.failures()) {
     explanation.notes.push_back("Clang could not parse " + failure);

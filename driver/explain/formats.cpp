@@ -1,39 +1,39 @@
 #include "explain/explain.hpp"
 #include "support/quantity.hpp"
 
-#include <fmt/core.h>
 #include <nlohmann/json.hpp>
-
-#include <algorithm>
 
 namespace flagcost::explain {
 namespace {
 
-// Like a compiler's diagnostic, so that an editor can jump to it.
-std::string diagnostic(const SourceSite& site, const std::string& tail,
+using Json = nlohmann::ordered_json;
+
+// Writes a line as a compiler's diagnostic does, so that an editor can jump to it.
+std::string diagnostic(const AnnotatedLine& line, const std::string& tail,
                        const TerminalStyle& style) {
   const std::string place =
-      site.line == 0 ? "(no line)" : fmt::format("{}:{}:{}", site.file, site.line, site.column);
-  std::string text = style.paint(printable(place) + ":", Colour::bold) + ' ' +
-                     style.paint(site.kind, Colour::yellow);
-  const std::string rest = (site.detail.empty() ? "" : " " + site.detail) + tail;
-  text += display_width(place + site.kind + rest) + 2 <= style.width
+      line.line == 0 ? "(no line)" : fmt::format("{}:{}:{}", line.file, line.line, line.column);
+  const std::string kind(name_of(line.kind));
+  std::string text =
+      style.paint(printable(place) + ":", Colour::bold) + ' ' + style.paint(kind, Colour::yellow);
+  const std::string rest = (line.detail.empty() ? "" : " " + line.detail) + tail;
+  text += display_width(place + kind + rest) + 2 <= style.width
               ? printable(rest) + '\n'
               : '\n' + hanging("    ", trim(rest), style.width);
-  if (!site.text.empty()) {
-    const std::string code = replace_all(site.text, "\t", " ");
+  if (!line.text.empty()) {
+    const std::string code = replace_all(line.text, "\t", " ");
     const std::size_t indent = std::min(code.find_first_not_of(' '), code.size());
     const std::size_t column =
-        std::clamp<std::size_t>(site.column, indent + 1, code.size() + 1) - 1;
+        std::clamp<std::size_t>(line.column, indent + 1, code.size() + 1) - 1;
     text += fmt::format(
-        "{:>6} | {}\n{:>6} | {}{}\n", site.line, printable(code.substr(indent)), "",
+        "{:>6} | {}\n{:>6} | {}{}\n", line.line, printable(code.substr(indent)), "",
         std::string(display_width(printable(code.substr(indent, column - indent))), ' '),
         style.paint("^", Colour::green));
   }
-  return site.advice.empty() ? text : text + hanging("  advice: ", site.advice, style.width);
+  return line.advice.empty() ? text : text + hanging("  advice: ", line.advice, style.width);
 }
 
-std::string ranking(const Explanation& explanation, const TerminalStyle& style) {
+std::string ranking_table(const Explanation& explanation, const TerminalStyle& style) {
   std::string text =
       style.paint("  share    ±SE  baseline   variant  function (ms per run)", Colour::bold) + '\n';
   for (const auto& function : explanation.functions) {
@@ -45,23 +45,17 @@ std::string ranking(const Explanation& explanation, const TerminalStyle& style) 
   return text + '\n';
 }
 
-nlohmann::ordered_json json_of(const std::vector<SourceSite>& sites, bool with_shares) {
-  auto all = nlohmann::ordered_json::array();
-  for (const auto& site : sites) {
-    all.push_back({{"file", site.file},
-                   {"line", site.line},
-                   {"column", site.column},
-                   {"kind", site.kind},
-                   {"detail", site.detail},
-                   {"text", site.text},
-                   {"share", nullptr},
-                   {"advice", nullptr}});
-    if (with_shares) {
-      all.back()["share"] = site.share;
-    }
-    if (!site.advice.empty()) {
-      all.back()["advice"] = site.advice;
-    }
+Json json_of(const std::vector<AnnotatedLine>& annotated, bool with_shares) {
+  Json all = Json::array();
+  for (const auto& line : annotated) {
+    all.push_back({{"file", line.file},
+                   {"line", line.line},
+                   {"column", line.column},
+                   {"kind", name_of(line.kind)},
+                   {"detail", line.detail},
+                   {"text", line.text},
+                   {"share", with_shares ? Json(line.share) : Json()},
+                   {"advice", line.advice.empty() ? Json() : Json(line.advice)}});
   }
   return all;
 }
@@ -74,19 +68,19 @@ std::string to_text(const Explanation& explanation, const TerminalStyle& style) 
                   Colour::bold) +
       '\n';
   text += hanging("", explanation.summary, style.width) + '\n';
-  text += explanation.sampled ? ranking(explanation, style) : "";
+  text += explanation.sampled ? ranking_table(explanation, style) : "";
   for (const auto& function : explanation.functions) {
     text += function.sites.empty() ? "" : hanging("In ", function.name + ":", style.width);
-    for (const auto& site : function.sites) {
+    for (const auto& line : function.sites) {
       text += diagnostic(
-          site, explanation.sampled ? fmt::format(" [{}]", format_share(site.share)) : "", style);
+          line, explanation.sampled ? fmt::format(" [{}]", format_share(line.share)) : "", style);
     }
     text += function.sites.empty() ? "" : "\n";
   }
   text +=
       explanation.unprotected.empty() ? "" : style.paint("Unprotected sites", Colour::bold) + '\n';
-  for (const auto& site : explanation.unprotected) {
-    text += diagnostic(site, "", style) + (&site == &explanation.unprotected.back() ? "\n" : "");
+  for (const auto& line : explanation.unprotected) {
+    text += diagnostic(line, "", style) + (&line == &explanation.unprotected.back() ? "\n" : "");
   }
   text += fmt::format("{} parsed, {} failed.\n", counted(explanation.files_parsed, "file"),
                       explanation.files_failed.size());
@@ -97,14 +91,13 @@ std::string to_text(const Explanation& explanation, const TerminalStyle& style) 
 }
 
 std::string to_json(const Explanation& explanation) {
-  using Json = nlohmann::ordered_json;
   const auto if_sampled = [&](double number) {
     return explanation.sampled ? Json(number) : Json();
   };
   Json functions = Json::array();
   for (const auto& function : explanation.functions) {
     functions.push_back({{"name", function.name},
-                         {"kind", function.kind},
+                         {"kind", name_of(function.kind)},
                          {"share", if_sampled(function.share)},
                          {"share_se", if_sampled(function.share_error)},
                          {"baseline_seconds", if_sampled(function.baseline_seconds)},

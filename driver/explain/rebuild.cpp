@@ -1,26 +1,22 @@
 #include "explain/rebuild.hpp"
 
 #include "audit/audit.hpp"
-
-#include "support/error.hpp"
 #include "support/parallel.hpp"
-
-#include <algorithm>
 
 namespace flagcost::explain {
 namespace {
 
 source::Snapshot source_as_measured(const Workload& workload, const fs::path& replacement,
                                     const build::Cache& cache) {
-  if (const auto kept = source::SourceCache(cache.folder())
-                            .find(workload.provenance.source_sha256, workload.provenance.source)) {
+  const Provenance& measured = workload.provenance;
+  if (auto kept =
+          source::SourceCache(cache.folder()).find(measured.source_sha256, measured.source)) {
     return *kept;
   }
-
   try {
     source::Snapshot found =
         cache.add_source(replacement.empty() ? workload.source : Source{.path = replacement});
-    if (found.sha256 != workload.provenance.source_sha256) {
+    if (found.sha256 != measured.source_sha256) {
       fail("{} has changed since", found.description);
     }
     return found;
@@ -42,56 +38,48 @@ bool has_line_tables(const build::Build& build) {
   });
 }
 
-std::vector<fs::path> programs_of(const BuildRecord& record, const build::Build& build) {
+bool has_measured_code(const build::Build& build, const BuildRecord& record) {
   std::vector<fs::path> paths;
-  paths.reserve(record.programs.size());
-  for (const auto& name : record.programs) {
-    paths.push_back(build.tree / name);
-  }
-  return paths;
+  std::ranges::transform(record.programs, std::back_inserter(paths),
+                         [&](const std::string& name) { return build.tree / name; });
+  return audit::hash_of_code(paths) == record.code_sha256;
 }
 
-build::Build must_build(const build::Builder& builder, const build::BuildRequest& request,
-                        const BuildRecord& record, Progress& progress) {
-  if (!builder.is_cached(request)) {
-    progress.say(fmt::format("building {} under {}", record.workload, record.variant));
-  }
-  build::Build build = builder.build(request);
-  if (build.failure) {
-    fail("{} cannot be built again under {}: {}", record.workload, record.variant, *build.failure);
-  }
-  return build;
-}
-
-// Line tables are taken only from a build whose code is that of the build without them.
+// Returns a build with line tables, unless asking for them changes the code that was measured.
 build::Build build_with_lines(const build::Builder& builder, const build::BuildRequest& plain,
-                              const BuildRecord& record, std::string& note, Progress& progress) {
-  const auto code_of = [&](const build::Build& build) {
-    return audit::hash_of_code(programs_of(record, build));
+                              const BuildRecord& record, Strings& notes, Progress& progress) {
+  const auto make = [&](const build::BuildRequest& request) {
+    if (!builder.is_cached(request)) {
+      progress.say(fmt::format("building {} under {}", record.workload, record.variant));
+    }
+    build::Build build = builder.build(request);
+    if (build.failure) {
+      fail("{} cannot be built again under {}: {}", record.workload, record.variant,
+           *build.failure);
+    }
+    return build;
   };
   if (builder.is_cached(plain) || !plain.toolchain) {
-    build::Build build = must_build(builder, plain, record, progress);
-    if (has_line_tables(build) && code_of(build) == record.code_sha256) {
+    if (auto build = make(plain); has_line_tables(build) && has_measured_code(build, record)) {
       return build;
     }
   }
   build::BuildRequest request = plain;
   request.flags.compile.emplace_back("-g1");
-  build::Build with_lines = must_build(builder, request, record, progress);
-  if (code_of(with_lines) == record.code_sha256) {
+  build::Build with_lines = make(request);
+  if (has_measured_code(with_lines, record)) {
     return with_lines;
   }
-  build::Build without = must_build(builder, plain, record, progress);
-  if (code_of(without) != record.code_sha256) {
-    note = fmt::format("The code of {} is not byte for byte the code that was measured: the tools "
-                       "have changed, or the build is not repeatable.",
-                       record.variant);
-    return with_lines;
+  if (build::Build without_lines = make(plain); has_measured_code(without_lines, record)) {
+    notes.push_back(fmt::format("Built with -g1, {} has other code than was measured, so the "
+                                "measured build is used, without source lines.",
+                                record.variant));
+    return without_lines;
   }
-  note = fmt::format("Built with -g1, {} has other code than was measured, so the measured build "
-                     "is used, without source lines.",
-                     record.variant);
-  return without;
+  notes.push_back(fmt::format("The code of {} is not byte for byte the code that was measured: the "
+                              "tools have changed, or the build is not repeatable.",
+                              record.variant));
+  return with_lines;
 }
 
 // The link sources are written to `folder` from their stored text, as their files may be gone.
@@ -103,47 +91,68 @@ Flags with_link_sources_in(const fs::path& folder, Flags flags) {
   return flags;
 }
 
+void load_programs(ComparedBuild& compared, const Workload& workload, const BuildRecord& record) {
+  const fs::path& tree = compared.build.tree;
+  for (const auto& name : record.programs) {
+    if (compared.programs.emplace_back(tree / name, tree, workload.build.copy_to)
+            .code.is_stripped()) {
+      compared.notes.push_back(name + " is stripped, so its functions have no names or lines, and "
+                                      "cannot be matched between the builds; leave -s and strip "
+                                      "out of the build.");
+    }
+  }
+}
+
 } // namespace
 
-Rebuilt::Rebuilt(const Results& results, const Workload& stored, const Variant& measured,
-                 const fs::path& source, const build::Cache& cache, unsigned jobs,
-                 Progress& progress)
-    : workload(stored), baseline{results.study.variant(measured.baseline)}, variant{measured} {
-  const std::array subjects{&baseline, &variant};
+const Branch* CodeAddress::branch() const {
+  const Routine* own = routine();
+  if (!own) {
+    return nullptr;
+  }
+  const auto found = std::ranges::lower_bound(own->branches, address, {}, &Branch::address);
+  return found != own->branches.end() && found->address == address ? &*found : nullptr;
+}
+
+std::map<std::string, CodeAddresses> ComparedBuild::indirect_branches() {
+  std::map<std::string, CodeAddresses> by_function;
+  for (LoadedProgram& program : programs) {
+    for (const Routine* routine : program.code.own_routines()) {
+      for (const Branch& branch : routine->branches) {
+        if (branch.is_indirect()) {
+          by_function[routine->name].push_back({&program, branch.address});
+        }
+      }
+    }
+  }
+  return by_function;
+}
+
+BuildPair rebuild(const Results& results, const Workload& workload, const Variant& variant,
+                  const ExplainRequest& request, const build::Cache& cache, Progress& progress) {
   const MeasureSettings& settings = results.study.settings;
-  const source::Snapshot common_source =
-      measured.is_prebuilt() ? source::Snapshot() : source_as_measured(workload, source, cache);
-  const build::Builder builder(cache.folder(), jobs);
-  notes.resize(subjects.size());
-  parallel_for(subjects.size(), jobs, [&](std::size_t index) {
-    const Variant& own = subjects.at(index)->variant;
+  const source::Snapshot common_source = variant.is_prebuilt()
+                                             ? source::Snapshot()
+                                             : source_as_measured(workload, request.source, cache);
+  const build::Builder builder(cache.folder(), request.jobs);
+  BuildPair pair{{results.study.variant(variant.baseline)}, {variant}};
+  parallel_for(2, request.jobs, [&](std::size_t index) {
+    ComparedBuild& compared = index == 0 ? pair.baseline : pair.variant;
+    const Variant& own = compared.variant;
+    const BuildRecord record = results.build(workload.name, own.name);
     const TemporaryFolder link_sources;
     const source::Snapshot tree =
         own.is_prebuilt() ? cache.add_prebuilt(own.prebuilt) : common_source;
     const auto toolchain =
         own.is_prebuilt() ? nullptr : build::find_installed_toolchain(own.tools.compiler_path);
-    subjects.at(index)->build = build_with_lines(
-        builder,
-        {&workload, &tree, toolchain.get(), with_link_sources_in(link_sources.path(), own.flags),
-         settings.padding_seed(0), settings.long_step_seconds()},
-        results.build(workload.name, own.name), notes[index], progress);
+    compared.build = build_with_lines(builder,
+                                      {&workload, &tree, toolchain.get(),
+                                       with_link_sources_in(link_sources.path(), own.flags),
+                                       settings.padding_seed(0), settings.long_step_seconds()},
+                                      record, compared.notes, progress);
+    load_programs(compared, workload, record);
   });
-  std::erase(notes, "");
-  for (Subject* subject : subjects) {
-    const build::Build& build = subject->build;
-
-    for (const auto& path :
-         programs_of(results.build(workload.name, subject->variant.name), build)) {
-      if (subject->programs
-              .emplace_back(path, std::vector{build.tree, build.tree / workload.build.copy_to})
-              .code.is_stripped()) {
-        append_new(notes, {fmt::format(
-                              "{} is stripped, so its functions have no names or lines, and cannot "
-                              "be matched between the builds; leave -s and strip out of the build.",
-                              subject->short_name(path))});
-      }
-    }
-  }
+  return pair;
 }
 
 } // namespace flagcost::explain

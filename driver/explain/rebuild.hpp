@@ -1,21 +1,68 @@
 #pragma once
 
+#include "binary/code_map.hpp"
+#include "binary/line_table.hpp"
+#include "build/builder.hpp"
 #include "build/cache.hpp"
-#include "explain/subject.hpp"
+#include "explain/explain.hpp"
 
+#include <deque>
+
+// The two builds that an explanation compares, and the way to make them again from stored results.
 namespace flagcost::explain {
 
-// A stored workload under its baseline and one variant, built as they were measured but with line
-// tables.
-struct Rebuilt {
-  // Throws Error if the source is gone or has changed, or if a build fails.
-  Rebuilt(const Results& results, const Workload& stored, const Variant& measured,
-          const fs::path& source, const build::Cache& cache, unsigned jobs, Progress& progress);
+using Branch = binary::CodeMap::Branch;
+using Routine = binary::CodeMap::Routine;
 
-  const Workload& workload;
-  Subject baseline;
-  Subject variant;
-  Strings notes;
+// Names a file as reports do: relative to the build's tree, if it lies there. The name is then the
+// same in both builds.
+inline std::string name_in_tree(const fs::path& file, const fs::path& tree) {
+  return (is_within(file, tree) ? file.lexically_relative(tree) : file).string();
+}
+
+// An executable or shared library of a build that the run loads.
+struct LoadedProgram {
+  LoadedProgram(const fs::path& file, const fs::path& build_tree, const fs::path& source_folder)
+      : path(file), tree(build_tree), code(file), lines(file, {tree, tree / source_folder}) {}
+
+  fs::path path;
+  fs::path tree;
+  binary::CodeMap code;
+  binary::LineTable lines;
 };
+
+// The address of an instruction, and the program that it is in.
+struct CodeAddress {
+  LoadedProgram* program = nullptr;
+  std::uint64_t address = 0;
+
+  auto operator<=>(const CodeAddress&) const = default;
+  const Routine* routine() const { return program->code.routine_at(address); }
+  const binary::SourceLocation& location() const { return program->lines.find(address); }
+  // Returns null if the instruction is not a branch that the code map knows.
+  const Branch* branch() const;
+};
+
+using CodeAddresses = std::vector<CodeAddress>;
+
+struct ComparedBuild {
+  Variant variant;
+  build::Build build;
+  std::deque<LoadedProgram> programs;
+  Strings notes; // what limits an explanation that rests on this build
+
+  // The indirect calls and jumps in the programs' own code, by the name of their function.
+  std::map<std::string, CodeAddresses> indirect_branches();
+};
+
+struct BuildPair {
+  ComparedBuild baseline;
+  ComparedBuild variant;
+};
+
+// Builds a workload under a variant and its baseline as they were measured, but with line tables.
+// Throws Error if the source is gone or has changed, or if a build fails.
+BuildPair rebuild(const Results& results, const Workload& workload, const Variant& variant,
+                  const ExplainRequest& request, const build::Cache& cache, Progress& progress);
 
 } // namespace flagcost::explain

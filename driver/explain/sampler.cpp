@@ -2,30 +2,27 @@
 
 #include "host/facts.hpp"
 #include "support/error.hpp"
+#include "support/parallel.hpp"
 
 #include <linux/perf_event.h>
 #include <sys/mman.h>
 #include <sys/syscall.h>
 #include <unistd.h>
 
-#include <algorithm>
-#include <atomic>
 #include <cstring>
-#include <ctime>
-#include <thread>
 
 namespace flagcost::explain {
 namespace {
 
-// Primes, so that the samples do not keep step with a loop. Both make about 4000 a second.
+// Both give about 4000 samples a second. They are primes, so as not to keep step with a loop.
 constexpr std::uint64_t nanoseconds_apart = 250'007;
 constexpr std::uint64_t cycles_apart = 750'019;
 constexpr std::size_t page = 4096;
 constexpr std::size_t ring_size = 64 * page; // half of what a user may lock per core
 
-struct Mode {
-  bool cycles = false;
-  bool kernel = false;
+struct SamplingMode {
+  bool cycles = false; // samples are spaced by the cycle counter, and not by the CPU clock
+  bool kernel = false; // the kernel's code is sampled too
 };
 
 perf_event_attr attributes_of(std::uint32_t type, std::uint64_t config, bool kernel) {
@@ -43,7 +40,7 @@ Descriptor open_event(perf_event_attr attributes, int cpu) {
       syscall(SYS_perf_event_open, &attributes, 0, cpu, -1, PERF_FLAG_FD_CLOEXEC)));
 }
 
-Descriptor open_sampling(Mode mode, int cpu) {
+Descriptor open_sampling(SamplingMode mode, int cpu) {
   perf_event_attr attributes =
       mode.cycles ? attributes_of(PERF_TYPE_HARDWARE, PERF_COUNT_HW_CPU_CYCLES, mode.kernel)
                   : attributes_of(PERF_TYPE_SOFTWARE, PERF_COUNT_SW_CPU_CLOCK, mode.kernel);
@@ -61,11 +58,10 @@ Descriptor open_sampling(Mode mode, int cpu) {
 }
 
 [[noreturn]] void refuse_to_sample(int error) {
-  fail(
-      "the kernel allows no sampling ({}; kernel.perf_event_paranoid is {}). It takes a value of 2 "
-      "or less, and in a container the call perf_event_open",
-      std::strerror(error),
-      trim(try_read_file("/proc/sys/kernel/perf_event_paranoid").value_or("unknown")));
+  fail("the kernel allows no sampling ({}; kernel.perf_event_paranoid is {}). Set that to 2 or "
+       "less, and in a container allow the system call perf_event_open",
+       std::strerror(error),
+       trim(try_read_file("/proc/sys/kernel/perf_event_paranoid").value_or("unknown")));
 }
 
 std::uint64_t monotonic_nanoseconds() {
@@ -83,7 +79,7 @@ Number field_at(std::string_view record, std::size_t offset) {
   return number;
 }
 
-// The layouts are those of perf_event_open(2), for the fields that were asked for.
+// Reads one record. perf_event_open(2) gives its layout for the fields that open_sampling asks for.
 void add_record(std::string_view record, Recording& recording) {
   const auto header = field_at<perf_event_header>(record, 0);
   const auto word = [&](std::size_t index) { return field_at<std::uint64_t>(record, 8 * index); };
@@ -109,7 +105,7 @@ void add_record(std::string_view record, Recording& recording) {
   } else if (header.type == PERF_RECORD_COMM && (header.misc & PERF_RECORD_MISC_COMM_EXEC) != 0) {
     event.kind = Event::Kind::exec;
   } else {
-    recording.lost += header.type == PERF_RECORD_LOST ? word(2) : 0;
+    recording.lost_samples += header.type == PERF_RECORD_LOST ? word(2) : 0;
     return;
   }
   recording.events.push_back(std::move(event));
@@ -130,10 +126,10 @@ void Recording::limit_to(double charged_seconds) {
   }
 }
 
-// The buffer into which one core's events go.
-class Ring {
+// The buffer, shared with the kernel, that receives the events of one core.
+class RingBuffer {
 public:
-  explicit Ring(Descriptor event) : _event(std::move(event)) {
+  explicit RingBuffer(Descriptor event) : _event(std::move(event)) {
     void* start = _event ? mmap(nullptr, page + ring_size, PROT_READ | PROT_WRITE, MAP_SHARED,
                                 _event.get(), 0)
                          : MAP_FAILED;
@@ -144,7 +140,7 @@ public:
                    [](void* mapped) { munmap(mapped, page + ring_size); });
   }
 
-  void drain(Recording& recording) {
+  void move_events_to(Recording& recording) {
     const char* data = reinterpret_cast<const char*>(_control.get()) + page;
     const std::uint64_t head = std::atomic_ref(_control->data_head).load(std::memory_order_acquire);
     std::string bytes;
@@ -166,60 +162,48 @@ private:
   std::shared_ptr<perf_event_mmap_page> _control;
 };
 
-struct Sampler::State {
-  Descriptor clock; // counts all CPU time, the kernel's too
-  std::vector<Ring> rings;
-  Recording recording;
-  std::jthread reader;
-
-  double cpu_seconds() const {
-    std::uint64_t nanoseconds = 0;
-    if (read(clock.get(), &nanoseconds, sizeof nanoseconds) != sizeof nanoseconds) {
-      refuse_to_sample(errno);
-    }
-    return static_cast<double>(nanoseconds) * 1e-9;
-  }
-
-  void drain() {
-    for (Ring& ring : rings) {
-      ring.drain(recording);
-    }
-  }
-};
-
-Sampler::Sampler() : _state(std::make_unique<State>()) {
+Sampler::Sampler() {
   const std::vector<int> cpus = usable_cpus();
-  // Cycles become seconds only if all of the time is sampled, so they need the kernel's too.
-  Mode mode{.kernel = static_cast<bool>(open_sampling({.kernel = true}, cpus.front()))};
-  mode.cycles = mode.kernel && std::ranges::all_of(cpus, [](int cpu) {
-                  return static_cast<bool>(open_sampling({true, true}, cpu));
-                });
+  _sees_kernel = static_cast<bool>(open_sampling({.kernel = true}, cpus.front()));
+  // Cycles can be converted to seconds only if all the time is sampled, including the kernel's.
+  _recording.counts_cycles =
+      _sees_kernel && std::ranges::all_of(cpus, [](int cpu) {
+        return static_cast<bool>(open_sampling({.cycles = true, .kernel = true}, cpu));
+      });
   for (const int cpu : cpus) {
-    _state->rings.emplace_back(open_sampling(mode, cpu));
+    _buffers.emplace_back(open_sampling({_recording.counts_cycles, _sees_kernel}, cpu));
   }
-  _state->clock =
-      open_event(attributes_of(PERF_TYPE_SOFTWARE, PERF_COUNT_SW_TASK_CLOCK, mode.kernel), -1);
-  _state->recording = {.sees_kernel = mode.kernel, .counts_cycles = mode.cycles};
-  _state->reader = std::jthread([state = _state.get()](const std::stop_token& stop) {
-    while (!stop.stop_requested()) {
-      std::this_thread::sleep_for(std::chrono::milliseconds(25));
-      state->drain();
-    }
-  });
+  _clock =
+      open_event(attributes_of(PERF_TYPE_SOFTWARE, PERF_COUNT_SW_TASK_CLOCK, _sees_kernel), -1);
+  _reader = repeat_in_background(std::chrono::milliseconds(25), [this] { read_buffers(); });
 }
 
 Sampler::~Sampler() = default;
 
+double Sampler::cpu_seconds() const {
+  std::uint64_t nanoseconds = 0;
+  if (read(_clock.get(), &nanoseconds, sizeof nanoseconds) != sizeof nanoseconds) {
+    refuse_to_sample(errno);
+  }
+  return static_cast<double>(nanoseconds) * 1e-9;
+}
+
+void Sampler::read_buffers() {
+  for (RingBuffer& buffer : _buffers) {
+    buffer.move_events_to(_recording);
+  }
+}
+
 Recording Sampler::record(const std::function<void()>& timed) {
-  const double before = _state->cpu_seconds();
+  const double before = cpu_seconds();
   const std::uint64_t start = monotonic_nanoseconds();
   timed();
   const std::uint64_t end = monotonic_nanoseconds();
-  const double seconds = _state->cpu_seconds() - before;
-  _state->reader = {};
-  _state->drain();
+  const double seconds = cpu_seconds() - before;
+  _reader = {};
+  read_buffers();
 
-  Recording recording = std::move(_state->recording);
+  Recording recording = std::move(_recording);
   recording.seconds = seconds;
   std::ranges::stable_sort(recording.events, {}, &Event::time);
   const auto counts = [&](const Event& event) {
@@ -228,7 +212,7 @@ Recording Sampler::record(const std::function<void()>& timed) {
   const auto samples = static_cast<double>(std::ranges::count_if(recording.events, counts));
   for (Event& event : recording.events) {
     if (counts(event)) {
-      event.seconds = recording.sees_kernel ? seconds / samples : nanoseconds_apart * 1e-9;
+      event.seconds = _sees_kernel ? seconds / samples : nanoseconds_apart * 1e-9;
     }
   }
   return recording;

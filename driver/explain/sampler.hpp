@@ -5,53 +5,58 @@
 #include <array>
 #include <cstdint>
 #include <functional>
-#include <memory>
+#include <thread>
 
 namespace flagcost::explain {
 
-// What the kernel reports of the sampled processes.
+// One thing that the kernel reports about a sampled process.
 struct Event {
   enum class Kind : std::uint8_t { sample, kernel_sample, mapping, fork, exec };
   Kind kind = Kind::sample;
   std::uint64_t time = 0;
   std::uint32_t process = 0;
-  std::uint32_t parent = 0;              // of a fork
-  std::uint64_t address = 0;             // where it ran, or where a mapping starts
-  double seconds = 0;                    // that a sample stands for; 0 outside the timed part
-  std::array<std::uint64_t, 12> stack{}; // its top words
-  std::uint64_t size = 0;                // of a mapping
+  std::uint32_t parent = 0;              // the process that forked
+  std::uint64_t address = 0;             // where a sample landed, or where a mapping starts
+  double seconds = 0;                    // the time that a sample counts for; 0 if it is not timed
+  std::array<std::uint64_t, 12> stack{}; // the top words of a sample's stack
+  std::uint64_t size = 0;                // this and the next two describe a mapping
   std::uint64_t offset = 0;
   std::string file;
 };
 
 struct Recording {
-  std::vector<Event> events; // by time
-  double seconds = 0;        // all the CPU time of the timed part
-  bool sees_kernel = false;  // else the time that no sample stands for is the kernel's
+  std::vector<Event> events; // in the order of time
+  double seconds = 0;        // all the CPU time of the timed part, including the kernel's
   bool counts_cycles = false;
-  std::uint64_t lost = 0;
+  std::uint64_t lost_samples = 0;
 
-  // The sampling clock runs on while a hypervisor has the core; the CPU time that the kernel
-  // charges a process does not. This takes out what exceeds the latter.
+  // The sampling clock runs on while a hypervisor has the core, but the CPU time that the kernel
+  // charges a process does not. This takes out the time that exceeds what was charged.
   void limit_to(double charged_seconds);
 };
+
+class RingBuffer;
 
 // Samples every process that this thread starts while the object lives, with perf_event_open.
 class Sampler {
 public:
   // Throws Error with the cause and the remedy if sampling is forbidden.
   Sampler();
-  Sampler(const Sampler&) = delete;
-  Sampler& operator=(const Sampler&) = delete;
   ~Sampler();
 
-  // Only samples from within `timed` count. Programs that started earlier, like a server, are
-  // known.
+  // Calls `timed`, and counts only the samples taken meanwhile. Programs that started earlier, such
+  // as a server, are sampled too. It may be called only once.
   Recording record(const std::function<void()>& timed);
 
 private:
-  struct State;
-  std::unique_ptr<State> _state;
+  double cpu_seconds() const;
+  void read_buffers();
+
+  bool _sees_kernel = false;
+  Descriptor _clock; // counts all CPU time, including the kernel's
+  std::vector<RingBuffer> _buffers;
+  Recording _recording;
+  std::jthread _reader; // is declared last, so that it stops before the buffers go
 };
 
 } // namespace flagcost::explain

@@ -6,83 +6,107 @@
 #include "support/parallel.hpp"
 #include "support/pattern.hpp"
 
-#include <fmt/core.h>
-#include <nlohmann/json.hpp>
+#include <ranges>
 
 namespace flagcost::explain {
 namespace {
 
-Range range_from(const nlohmann::json& json) {
-  return {{json.at(1).get<unsigned>(), json.at(2).get<unsigned>()},
-          {json.at(3).get<unsigned>(), json.at(4).get<unsigned>()}};
+// The command that parses a file as a logged compilation saw it.
+Command parser_command(const fs::path& file, const shim::Invocation& compilation) {
+  // Clang rejects many of gcc's options, so only those that change what source means are kept.
+  static const Pattern matters(
+      "^(-[IDUx]|-i(system|quote|dirafter|nclude|macros)|-std=|--sysroot|-stdlib=|-march=|-O|"
+      "-Wp,-[DU]|-(ansi|pthread|nostdinc|nostdinc\\+\\+|m32|m64)$|"
+      "-f(no-)?(exceptions|rtti|PIC|pic|PIE|pie|(un)?signed-char|ms-extensions|gnu89-inline|"
+      "builtin|freestanding|char8_t|short-(enums|wchar)|fast-math|sized-deallocation|aligned-new)$|"
+      "-m(no-)?(mmx|sse[2-4]?|ssse3|sse4\\.[12]|avx2?|avx512(f|vl|bw|dq|cd|vnni|vbmi2?)|bmi2?|fma|"
+      "f16c|v?aes|pclmul|vpclmulqdq|gfni|sha|popcnt|lzcnt|adx|crc32|rdrnd|rdseed)$)");
+  const fs::path& folder = compilation.directory;
+  Command command{.arguments = {helper_program("flagcost-constructs"), file},
+                  .folder = fs::is_directory(folder) ? folder : file.parent_path(),
+                  .timeout_seconds = 600};
+  if (contains(fs::path(compilation.arguments.front()).filename().string(), "++")) {
+    command.arguments.emplace_back("--driver-mode=g++");
+  }
+  const shim::CommandLine line({compilation.arguments.begin() + 1, compilation.arguments.end()});
+  for (const auto& argument : line.arguments()) {
+    if (argument.input == shim::InputKind::none && matters.find(argument.words.front(), 0)) {
+      append(command.arguments, argument.words);
+    }
+  }
+  return command;
+}
+
+struct PointerTargets {
+  std::optional<std::string> only_function; // is set if nothing else reaches the pointer
+  bool is_local = true;                     // no file that has yet to be parsed can change that
+};
+
+// Follows the assignments from one pointer to another back to the functions.
+PointerTargets targets_of(const std::string& pointer, const PointerValues& assigned) {
+  std::set<PointerValue> targets;
+  bool is_local = true;
+  Strings pointers{pointer};
+  for (std::size_t next = 0; next < pointers.size(); ++next) {
+    is_local = is_local && pointers[next].starts_with(local_pointer_prefix);
+    const auto found = assigned.find(pointers[next]);
+    if (found == assigned.end()) {
+      continue;
+    }
+    for (const PointerValue& value : found->second) {
+      if (value.id.empty()) {
+        return {};
+      }
+      if (value.function.empty()) {
+        append_new(pointers, {value.id});
+      } else {
+        targets.insert(value);
+      }
+    }
+  }
+  return {targets.size() == 1 ? std::optional(targets.begin()->function) : std::nullopt, is_local};
 }
 
 } // namespace
 
-Strings options_for_parsing(const Strings& command) {
-  // Clang stumbles over many of gcc's options, so only those that are known to matter are kept.
-  static const Pattern matters(
-      "^(-[IDUx]|-i(system|quote|dirafter|nclude|macros)|-std=|--sysroot|-stdlib=|-march=|-O|-Wp,-["
-      "DU]|"
-      "-(ansi|pthread|nostdinc|nostdinc\\+\\+|m32|m64)$|"
-      "-f(no-)?(exceptions|rtti|PIC|pic|PIE|pie|(un)?signed-char|ms-extensions|gnu89-inline|"
-      "builtin|"
-      "freestanding|char8_t|short-enums|short-wchar|fast-math|sized-deallocation|aligned-new)$|"
-      "-m(no-)?(mmx|sse[2-4]?|ssse3|sse4\\.[12]|avx2?|avx512(f|vl|bw|dq|cd|vnni|vbmi2?)|bmi2?|fma|"
-      "f16c|v?aes|"
-      "pclmul|vpclmulqdq|gfni|sha|popcnt|lzcnt|adx|crc32|rdrnd|rdseed)$)");
-  Strings options;
-  if (contains(fs::path(command.front()).filename().string(), "++")) {
-    options.emplace_back("--driver-mode=g++");
-  }
-  const shim::CommandLine line({command.begin() + 1, command.end()});
-  for (const auto& argument : line.arguments()) {
-    if (argument.input == shim::InputKind::none && matters.find(argument.words.front(), 0)) {
-      append(options, argument.words);
-    }
-  }
-  return options;
-}
-
-SourceIndex::SourceIndex(const Subject& subject, unsigned jobs) : _subject(subject), _jobs(jobs) {
-  for (const auto& invocation : subject.build.log) {
+SourceIndex::SourceIndex(const build::Build& build, unsigned jobs)
+    : _tree(build.tree), _jobs(jobs) {
+  // This leaves out assembly files, and the programs with which CMake probes the compiler.
+  const Pattern left_out(R"(\.(s|S|sx)$|/CMakeFiles/[34]\.)");
+  for (const auto& invocation : build.log) {
     for (const auto& source : invocation.sources) {
-      std::error_code gone; // such as a configure script's test
+      std::error_code gone; // a configure script removes its test programs
       const fs::path file = fs::canonical(source, gone);
-      if (!gone && !contains(Strings{".s", ".S", ".sx"}, file.extension().string()) &&
-          !contains(file.string(), "/CMakeFiles/3.") &&
-          !contains(file.string(), "/CMakeFiles/4.")) {
-        _commands.emplace(file, &invocation);
+      if (!gone && !left_out.find(file.native(), 0)) {
+        _compilations[file].push_back(&invocation);
       }
     }
   }
 }
 
-std::set<fs::path> SourceIndex::all_files() const {
+void SourceIndex::parse_files_of(const CodeAddresses& instructions) {
   std::set<fs::path> files;
-  for (const auto& [file, invocation] : _commands) {
-    files.insert(file);
+  for (const CodeAddress& instruction : instructions) {
+    // After link-time optimisation the unit has no file, but a frame may name a compiled one.
+    files.insert(instruction.location().unit);
+    for (const binary::SourceLine& frame : instruction.location().frames) {
+      files.insert(frame.file);
+    }
   }
-  return files;
+  parse(files);
 }
 
 void SourceIndex::parse(const std::set<fs::path>& files) {
   // A file that was compiled in several ways is parsed in each.
   std::vector<std::pair<fs::path, Command>> tasks;
-  for (const auto& file : files) {
-    const auto [first, end] = _commands.equal_range(file);
-    if (first == end || !_tried.insert(file).second) {
+  for (const auto& [file, compilations] : _compilations) {
+    if (!files.contains(file) || !_tried.insert(file).second) {
       continue;
     }
-    for (auto one = first; one != end; ++one) {
-      Strings arguments{helper_program("flagcost-constructs").string(), file.string()};
-      append(arguments, options_for_parsing(one->second->arguments));
-      if (tasks.empty() || tasks.back().second.arguments != arguments) {
-        const fs::path& folder = one->second->directory;
-        tasks.emplace_back(file,
-                           Command{.arguments = arguments,
-                                   .folder = fs::is_directory(folder) ? folder : file.parent_path(),
-                                   .timeout_seconds = 600});
+    for (const shim::Invocation* compilation : compilations) {
+      const Command command = parser_command(file, *compilation);
+      if (tasks.empty() || tasks.back().second.arguments != command.arguments) {
+        tasks.emplace_back(file, command);
       }
     }
   }
@@ -92,59 +116,49 @@ void SourceIndex::parse(const std::set<fs::path>& files) {
   std::set<fs::path> failed;
   for (std::size_t index = 0; index < tasks.size(); ++index) {
     if (const Captured& output = outputs[index]; output.ok()) {
-      add(output.out);
+      add(nlohmann::json::parse(output.out));
     } else if (failed.insert(tasks[index].first).second) {
       const std::string cause = error_excerpt(output.err);
-      _failures.push_back(
-          fmt::format("{}: {}", _subject.short_name(tasks[index].first),
-                      cause.empty() ? "the parser " + describe(output.outcome) : cause));
+      _failures.push_back(name_in_tree(tasks[index].first, _tree) + ": " +
+                          (cause.empty() ? "the parser " + describe(output.outcome) : cause));
     }
   }
 }
 
-void SourceIndex::add(const std::string& json) {
-  const auto found = nlohmann::json::parse(json);
-  std::map<std::string, std::string> names;
-  for (const auto& item : found.at("constructs")) {
-    const auto [name, is_new] = names.try_emplace(item.at("range").at(0));
+void SourceIndex::add(ParsedFile parsed) {
+  std::map<std::string, std::string> names; // each path is resolved only once
+  for (ParsedConstruct& one : parsed.constructs) {
+    const auto [name, is_new] = names.try_emplace(one.construct.file);
     if (is_new) {
-      name->second = _subject.short_name(fs::weakly_canonical(name->first));
+      name->second = name_in_tree(fs::weakly_canonical(name->first), _tree);
     }
-    _constructs[name->second].insert({name->second, range_from(item.at("range")), item.at("kind"),
-                                      item.at("detail"), item.at("key"),
-                                      range_from(item.at("function")), item.at("system")});
+    one.construct.file = name->second;
+    _constructs[name->second].insert(one);
   }
-  for (const auto& [holder, values] : found.at("pointers").items()) {
-    _given[holder].merge(values.get<std::set<std::string>>());
+  for (auto& [pointer, values] : parsed.pointers) {
+    _pointers[pointer].merge(values);
   }
 }
 
-const std::set<Construct>& SourceIndex::in(const std::string& file) const {
-  static const std::set<Construct> none;
+const std::set<ParsedConstruct>& SourceIndex::constructs_in(const std::string& file) const {
+  static const std::set<ParsedConstruct> none;
   const auto found = _constructs.find(file);
   return found == _constructs.end() ? none : found->second;
 }
 
-std::string SourceIndex::only_target(const std::string& holder, bool& is_local) const {
-  constexpr std::string_view function = "function ";
-  Strings reached{holder};
-  Strings targets;
-  is_local = true;
-  for (std::size_t next = 0; next < reached.size(); ++next) {
-    const std::string item = reached[next];
-    if (item == "unknown") {
-      return "";
-    }
-    if (item.starts_with(function)) {
-      targets.push_back(lines(item.substr(function.size())).front());
-      continue;
-    }
-    is_local = is_local && item.starts_with("local ");
-    if (const auto found = _given.find(item); found != _given.end()) {
-      append_new(reached, {found->second.begin(), found->second.end()});
-    }
+std::optional<std::string> SourceIndex::only_target(const std::string& pointer) {
+  constexpr std::size_t most_files = 300;
+  const PointerTargets so_far = targets_of(pointer, _pointers);
+  // A pointer with no value yet may get its only one in another file. One with two cannot.
+  if (so_far.is_local || (!so_far.only_function && _pointers.contains(pointer))) {
+    return so_far.only_function;
   }
-  return targets.size() == 1 ? targets.front() : "";
+  if (_compilations.size() > most_files) {
+    return std::nullopt;
+  }
+  const auto all_files = std::views::keys(_compilations);
+  parse({all_files.begin(), all_files.end()});
+  return _failures.empty() ? targets_of(pointer, _pointers).only_function : std::nullopt;
 }
 
 } // namespace flagcost::explain

@@ -1,64 +1,39 @@
 #pragma once
 
-#include "explain/subject.hpp"
-
-#include <set>
+#include "explain/parsed_file.hpp"
+#include "explain/rebuild.hpp"
 
 namespace flagcost::explain {
 
-struct Range {
-  std::pair<unsigned, unsigned> first; // line and column
-  std::pair<unsigned, unsigned> last;
-
-  auto operator<=>(const Range&) const = default;
-  bool has_line(unsigned line) const { return first.first <= line && line <= last.first; }
-};
-
-struct Construct {
-  std::string file; // by Subject::short_name, so that it holds for both builds
-  Range range;
-  std::string kind;
-  std::string detail;
-  std::string key; // the symbol of a virtual method, or the holder of a function pointer
-  Range function;  // that it stands in
-  bool in_system_header = false;
-
-  auto operator<=>(const Construct&) const = default;
-};
-
-// The constructs in the files that a build compiled, as far as those were asked for.
+// The constructs in the files that a build compiled. Parsing is slow, so it is done on demand.
 class SourceIndex {
 public:
-  SourceIndex(const Subject& subject, unsigned jobs);
+  SourceIndex(const build::Build& build, unsigned jobs);
 
-  // Parses, in parallel, those of these files that it has not parsed yet and has a command for.
-  void parse(const std::set<fs::path>& files);
-  std::set<fs::path> all_files() const;
+  // Parses, in parallel, the files that these instructions may have been compiled from.
+  void parse_files_of(const CodeAddresses& instructions);
 
-  const std::set<Construct>& in(const std::string& file) const;
-  // The one function that a pointer is given in the parsed files, or empty. `is_local` tells
-  // whether no other file could give it another.
-  std::string only_target(const std::string& holder, bool& is_local) const;
+  // The constructs that are known in a file, which is named as by name_in_tree.
+  const std::set<ParsedConstruct>& constructs_in(const std::string& file) const;
 
-  bool is_given_anything(const std::string& holder) const { return _given.contains(holder); }
+  // Returns the function that a pointer points to, if it is certain that there is no other. To be
+  // certain, it may have to parse all the other files.
+  std::optional<std::string> only_target(const std::string& pointer);
 
   std::size_t count_parsed() const { return _tried.size() - _failures.size(); }
-  // "file: why".
-  const Strings& failures() const { return _failures; }
+  const Strings& failures() const { return _failures; } // each reads "file: cause"
 
 private:
-  void add(const std::string& json);
+  void parse(const std::set<fs::path>& files);
+  void add(ParsedFile parsed);
 
-  const Subject& _subject;
+  fs::path _tree;
   unsigned _jobs;
-  std::multimap<fs::path, const shim::Invocation*> _commands;
+  std::map<fs::path, std::vector<const shim::Invocation*>> _compilations;
   std::set<fs::path> _tried;
   Strings _failures;
-  std::map<std::string, std::set<Construct>> _constructs;
-  std::map<std::string, std::set<std::string>> _given;
+  std::map<std::string, std::set<ParsedConstruct>> _constructs;
+  PointerValues _pointers;
 };
-
-// Those words of a gcc or clang command that decide what its source means to Clang.
-Strings options_for_parsing(const Strings& command);
 
 } // namespace flagcost::explain

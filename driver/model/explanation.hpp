@@ -1,43 +1,75 @@
 #pragma once
 
-#include "support/text.hpp"
+#include "support/enum_names.hpp"
+
+#include <cstdint>
 
 // What `flagcost explain` found for one workload under one variant.
 namespace flagcost {
 
-// A construct in the source, behind one or more sites in the machine code.
-struct SourceSite {
-  std::string file; // within the source tree, if it lies there
+// What an instruction was compiled from. docs/explain.md describes each kind. If several constructs
+// fit an instruction equally well, as in a macro, the kind that comes last here is shown.
+enum class ConstructKind : std::uint8_t {
+  assembly,
+  code,
+  computed_goto,
+  function_pointer,
+  indirect_call,
+  indirect_jump,
+  inline_asm,
+  opt_out,
+  plt_call,
+  std_function,
+  switch_statement,
+  virtual_call,
+};
+
+constexpr auto enum_names(ConstructKind /*type*/) {
+  return std::array{"assembly",      "code",          "computed-goto", "function-pointer",
+                    "indirect-call", "indirect-jump", "inline-asm",    "opt-out",
+                    "plt-call",      "std-function",  "switch",        "virtual-call"};
+}
+
+// A line of source, with the construct on it that is costly or unprotected.
+struct AnnotatedLine {
+  std::string file; // is relative if it lies in the source tree
   unsigned line = 0;
   unsigned column = 0;
-  std::string kind;   // such as "virtual-call"
-  std::string detail; // what is called; for an unprotected site, why it is that
-  std::string text;   // of the line
-  double share = 0;   // of the added time
+  ConstructKind kind = ConstructKind::code;
+  std::string detail; // what is called, or why the code is unprotected
+  std::string text;   // the line as it is written
+  double share = 0;   // its share of the added time
   std::string advice;
 };
 
+// Besides functions, the ranking lists the kernel, libraries that were not rebuilt, and the rest.
+enum class CodeKind : std::uint8_t { function, kernel, library, remainder };
+
+constexpr auto enum_names(CodeKind /*type*/) {
+  return std::array{"function", "kernel", "library", "remainder"};
+}
+
+// One entry of the ranking.
 struct FunctionCost {
   std::string name;
-  std::string kind = "function"; // or "library", "kernel", or "remainder" for all the rest
-  double share = 0;              // of the added time; all of them add up to 1
-  double share_error = 0;        // the standard error
-  double baseline_seconds = 0;   // per run
+  CodeKind kind = CodeKind::function;
+  double share = 0;            // its share of the added time; all shares add up to 1
+  double share_error = 0;      // the standard error
+  double baseline_seconds = 0; // CPU time per run
   double variant_seconds = 0;
-  std::vector<SourceSite> sites;
+  std::vector<AnnotatedLine> sites;
 };
 
 struct Explanation {
   std::string workload;
   std::string variant;
   std::string baseline;
-  bool sampled =
-      false; // else the functions are ranked by their number of sites, and have no shares
+  bool sampled = false; // if false, functions have no shares, and rank by their indirect branches
   std::string summary;
   double baseline_seconds = 0; // CPU time per run
   double variant_seconds = 0;
   std::vector<FunctionCost> functions;
-  std::vector<SourceSite> unprotected;
+  std::vector<AnnotatedLine> unprotected;
   std::size_t files_parsed = 0;
   Strings files_failed;
   Strings notes;

@@ -1,1 +1,1 @@
-flagcost_library(nlohmann_json::nlohmann_json tomlplusplus::tomlplusplus)
+flagcost_library(tomlplusplus::tomlplusplus)

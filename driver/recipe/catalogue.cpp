@@ -1,10 +1,7 @@
 #include "recipe/catalogue.hpp"
 
 #include "recipe/parameters.hpp"
-#include "support/error.hpp"
 #include "support/shell_words.hpp"
-
-#include <algorithm>
 
 namespace flagcost::recipe {
 namespace {
@@ -30,6 +27,7 @@ const Definition& look_up(const std::vector<Definition>& all, const Reference& w
   fail("{}: unknown {} '{}'; {}", wanted.place, kind, wanted.name, suggestion(wanted.name, names));
 }
 
+// Reads NAME=FLAGS or NAME@COMPILER=FLAGS.
 VariantRecipe variant_from_flags(const Reference& expression, std::size_t equals) {
   const std::string flags = expression.name.substr(equals + 1);
   const Strings head = split(expression.name.substr(0, equals), '@');
@@ -55,8 +53,8 @@ Catalogue::Catalogue(const fs::path& built_in, Strings mitigations)
   }
 }
 
-File Catalogue::add_file(const fs::path& path) {
-  File file = read_recipe_file(path, _mitigations);
+Definitions Catalogue::add_file(const fs::path& path) {
+  Definitions file = read_recipe_file(path, _mitigations);
   add_or_replace(_all.variants, file.variants);
   add_or_replace(_all.workloads, file.workloads);
   add_or_replace(_all.studies, file.studies);
@@ -74,10 +72,6 @@ const StudyRecipe& Catalogue::study(const Reference& name) const {
   return look_up(_all.studies, name, "study");
 }
 
-const Workload& Catalogue::workload(const Reference& name) const {
-  return look_up(_all.workloads, name, "workload");
-}
-
 const VariantRecipe& Catalogue::variant(const Reference& name) const {
   return look_up(_all.variants, name, "variant");
 }
@@ -85,7 +79,7 @@ const VariantRecipe& Catalogue::variant(const Reference& name) const {
 Workload Catalogue::workload_from_expression(const Reference& expression) const {
   const std::string& text = expression.name;
   const auto colon = contains(text, "=") ? text.rfind(':', text.find('=')) : std::string::npos;
-  Workload result = workload({text.substr(0, colon), expression.place});
+  Workload result = look_up(_all.workloads, {text.substr(0, colon), expression.place}, "workload");
   if (colon != std::string::npos) {
     for (const auto& choice : split(text.substr(colon + 1), ':')) {
       choose_value(result, {choice, expression.place});

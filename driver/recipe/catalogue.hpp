@@ -4,35 +4,32 @@
 
 namespace flagcost::recipe {
 
-// Every definition in reach: the built-in ones, and the user's, which replace those of their name.
+// The built-in definitions and the user's. A definition replaces an earlier one of the same name.
 class Catalogue {
 public:
   // Reads all recipes below the folder. `mitigations` are the names that variants may promise.
   Catalogue(const fs::path& built_in, Strings mitigations);
 
   // Adds a user's file and returns what it defines.
-  File add_file(const fs::path& path);
-
+  Definitions add_file(const fs::path& path);
   void add(const std::vector<VariantRecipe>& variants);
 
-  // These throw Error with the reference's place and the nearest name.
+  // For an unknown name, the next four throw Error with its place and the nearest known name.
   const StudyRecipe& study(const Reference& name) const;
-  const Workload& workload(const Reference& name) const;
   const VariantRecipe& variant(const Reference& name) const;
-
-  // A name, which may choose values of parameters, as in zstd:level=9.
+  // The expression is a name, which may be followed by values of parameters, as in zstd:level=9.
   Workload workload_from_expression(const Reference& expression) const;
-  // A name, NAME=FLAGS or a sum a+b. A name or sum may end in @COMPILER.
+  // The expression is a name, a sum such as a+b, or NAME=FLAGS. Each may have @COMPILER after it.
   VariantRecipe variant_from_expression(const Reference& expression) const;
 
-  const File& all() const { return _all; }
+  const Definitions& all() const { return _all; }
 
 private:
   Strings _mitigations;
-  File _all;
+  Definitions _all;
 };
 
-// Whether a command-line argument means a file rather than a name.
+// Whether a command-line argument is the path of a file rather than the name of a definition.
 bool names_recipe_file(std::string_view argument);
 
 } // namespace flagcost::recipe

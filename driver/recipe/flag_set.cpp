@@ -1,8 +1,6 @@
 #include "recipe/flag_set.hpp"
 
-#include "support/error.hpp"
-
-#include <algorithm>
+#include <functional>
 
 namespace flagcost::recipe {
 namespace {
@@ -31,11 +29,12 @@ Strings single_options(const Strings& flags) {
   return options;
 }
 
-// The name of what an option sets, where the last such option wins; else empty.
-std::string setting_of(const std::string& option) {
+// Options with the same stem, such as -O2 and -O3, replace each other. An option that only adds to
+// earlier ones has no stem.
+std::optional<std::string> stem_of(const std::string& option) {
   for (const std::string_view additive : {"-fsanitize", "-fno-sanitize", "-Werror", "-Wl,"}) {
     if (option.starts_with(additive)) {
-      return "";
+      return std::nullopt;
     }
   }
   for (const std::string_view family : {"-fstack-protector", "-O"}) {
@@ -43,10 +42,11 @@ std::string setting_of(const std::string& option) {
       return std::string(family);
     }
   }
-  return contains(option, "=") ? option.substr(0, option.rfind('=')) : "";
+  return contains(option, "=") ? std::optional(option.substr(0, option.rfind('='))) : std::nullopt;
 }
 
-// Such an option only keeps a part pure, and gives way to another part that turns the thing on.
+// A variant has such an option only to keep a feature out of its own measurement. In a sum, it
+// gives way to another part that turns the feature on.
 bool switches_off(const std::string& option) {
   return option.ends_with("=none") || option.ends_with("=no") || option.ends_with("=keep");
 }
@@ -59,7 +59,7 @@ void check_conflicts(const FlagSet& one, const FlagSet& other, const std::string
   }
 }
 
-// Adds flags that hold whatever is there, or that replace it.
+// Appends flags without any check, so that they may replace earlier ones.
 void append_set(FlagSet& sum, const FlagSet& part) {
   append(sum.flags, part.flags);
   append(sum.link_flags, part.link_flags);
@@ -71,19 +71,17 @@ void append_set(FlagSet& sum, const FlagSet& part) {
   append_new(sum.mitigations, part.mitigations);
   append_new(sum.settings, part.settings);
   sum.conflicts.insert(part.conflicts.begin(), part.conflicts.end());
-  if (sum.unsupported.empty()) {
-    sum.unsupported = part.unsupported;
-  }
+  sum.lists_mitigations = sum.lists_mitigations || part.lists_mitigations;
+  sum.unsupported = sum.unsupported ? sum.unsupported : part.unsupported;
 }
 
-// Adds flags that must not undo what is there.
+// Appends the flags of an included variant. Throws Error if they would undo earlier ones.
 void add_part(FlagSet& sum, FlagSet part, const std::string& name) {
   check_conflicts(sum, part, name);
   check_conflicts(part, sum, name);
   for (const auto& earlier : single_options(sum.flags)) {
     for (const auto& later : single_options(part.flags)) {
-      if (earlier == later || setting_of(later).empty() ||
-          setting_of(later) != setting_of(earlier)) {
+      if (earlier == later || !stem_of(later) || stem_of(later) != stem_of(earlier)) {
         continue;
       }
       if (switches_off(later)) {
@@ -99,102 +97,89 @@ void add_part(FlagSet& sum, FlagSet part, const std::string& name) {
   append_set(sum, part);
 }
 
+// Sums the spellings that apply to a compiler.
 FlagSet spell(const Spellings& spellings, const Dialect& dialect,
               const Implications& implications) {
   FlagSet set;
-  bool promises_given = false;
   const std::string versioned = fmt::format("{}-{}", dialect.family, dialect.major_version);
   for (const auto& key : {std::string(), dialect.family, versioned}) {
-    if (const auto found = spellings.find(key); found != spellings.end()) {
-      const Spelling& spelling = found->second;
-      append_set(set, {spelling.flags, spelling.link_flags, spelling.link_sources,
-                       spelling.mitigations.value_or(Strings{}), spelling.unsupported});
-      promises_given = promises_given || spelling.mitigations;
+    if (spellings.contains(key)) {
+      append_set(set, spellings.at(key));
     }
   }
   Strings all_flags = set.flags;
   append(all_flags, set.link_flags);
   for (const auto& option : single_options(all_flags)) {
-    if (!promises_given && implications.contains(option)) {
+    if (!set.lists_mitigations && implications.contains(option)) {
       append_new(set.mitigations, implications.at(option));
     }
   }
   return set;
 }
 
-// Calls visit(variant, included) after visiting what the variant includes.
-template <typename Result, typename Visit>
-class IncludeFold {
-public:
-  IncludeFold(const Catalogue& catalogue, const Visit& visit)
-      : _catalogue(catalogue), _visit(visit) {}
-
-  Result over(const VariantRecipe& variant) {
-    constexpr std::size_t most_includes = 500;
-    std::vector<Result> parts;
-    for (const auto& included : variant.includes) {
-      if (contains(_path, included.name)) {
+// Computes a result for a variant from the results for those that it includes, by calling
+// combine(variant, results) from the innermost variants outwards.
+template <typename Result, typename Combine>
+Result fold_includes(const Catalogue& catalogue, const VariantRecipe& variant,
+                     const Combine& combine) {
+  constexpr std::size_t most_includes = 500;
+  std::size_t count = 0;
+  Strings path;
+  const std::function<Result(const VariantRecipe&)> fold = [&](const VariantRecipe& whole) {
+    std::vector<Result> results;
+    for (const auto& included : whole.includes) {
+      if (contains(path, included.name)) {
         fail("{}: '{}' includes itself; remove it from 'includes'", included.place, included.name);
       }
-      if (++_count > most_includes) {
+      if (++count > most_includes) {
         fail("{}: a variant may include at most {} others, directly or not; flatten it",
              included.place, most_includes);
       }
-      _path.push_back(included.name);
-      parts.push_back(over(_catalogue.variant(included)));
-      _path.pop_back();
+      path.push_back(included.name);
+      results.push_back(fold(catalogue.variant(included)));
+      path.pop_back();
     }
-    return _visit(variant, parts);
-  }
-
-private:
-  const Catalogue& _catalogue;
-  const Visit& _visit;
-  Strings _path;
-  std::size_t _count = 0;
-};
-
-template <typename Result, typename Visit>
-Result fold_includes(const Catalogue& catalogue, const VariantRecipe& variant, const Visit& visit) {
-  return IncludeFold<Result, Visit>(catalogue, visit).over(variant);
+    return combine(whole, results);
+  };
+  return fold(variant);
 }
 
-// Flags in the groups that only mean something together.
-std::vector<Strings> units_of(const Strings& flags) {
+// Groups the flags that mean something only together, such as -z now, or -UX followed by -DX=1.
+std::vector<Strings> groups_of(const Strings& flags) {
   const Strings need_more{"-D",      "-U",     "-z",      "-Xassembler", "-Xlinker",
                           "-Xclang", "-mllvm", "--param", "-include",    "-Wl,-z"};
-  std::vector<Strings> units;
+  std::vector<Strings> groups;
   for (const auto& flag : flags) {
-    const std::string last = units.empty() ? "" : units.back().back();
+    const std::string last = groups.empty() ? "" : groups.back().back();
     const bool redefines = last.starts_with("-U") && flag.starts_with("-D" + last.substr(2));
     if (!redefines && !contains(need_more, last)) {
-      units.emplace_back();
+      groups.emplace_back();
     }
-    units.back().push_back(flag);
+    groups.back().push_back(flag);
   }
-  return units;
+  return groups;
 }
 
-// The flags that a variant has besides those that it includes.
+// Makes a variant of each flag that a variant has besides those that it includes.
 std::vector<VariantRecipe> own_parts(const Catalogue& catalogue, VariantRecipe variant,
                                      const Dialect& dialect) {
   variant.includes.clear();
   const FlagSet own = resolve(catalogue, variant, dialect);
   std::vector<VariantRecipe> parts;
   Strings implied;
-  for (const auto& [flags, place] :
-       {std::pair{own.flags, &Spelling::flags}, {own.link_flags, &Spelling::link_flags}}) {
-    for (const auto& unit : units_of(flags)) {
-      VariantRecipe& part = parts.emplace_back(VariantRecipe{.name = join(unit, "_")});
-      part.spellings[""].*place = unit;
+  for (const auto& [flags, field] :
+       {std::pair{own.flags, &FlagSet::flags}, {own.link_flags, &FlagSet::link_flags}}) {
+    for (const auto& group : groups_of(flags)) {
+      VariantRecipe& part = parts.emplace_back(VariantRecipe{.name = join(group, "_")});
+      part.spellings[""].*field = group;
       append_new(implied, resolve(catalogue, part, dialect).mitigations);
     }
   }
-  // Apart, such flags would not give what the variant promises.
-  const bool inseparable =
-      !own.link_sources.empty() || !own.settings.empty() || !own.unsupported.empty() ||
-      !std::ranges::all_of(own.mitigations,
-                           [&](const std::string& name) { return contains(implied, name); });
+  // The flags stay one part if, taken one by one, they would not give all that the variant does.
+  const bool inseparable = !own.link_sources.empty() || !own.settings.empty() || own.unsupported ||
+                           !std::ranges::all_of(own.mitigations, [&](const std::string& name) {
+                             return contains(implied, name);
+                           });
   variant.name += "-own";
   return inseparable ? std::vector{variant} : parts;
 }
@@ -208,10 +193,7 @@ FlagSet resolve(const Catalogue& catalogue, const VariantRecipe& variant, const 
         for (const auto& part : parts) {
           add_part(sum, part, whole.name);
         }
-        FlagSet own = spell(whole.spellings, dialect, catalogue.all().implications);
-        own.conflicts = whole.conflicts;
-        own.settings = whole.settings;
-        append_set(sum, own);
+        append_set(sum, spell(whole.spellings, dialect, catalogue.all().implications));
         return sum;
       });
 }

@@ -1,9 +1,7 @@
 #include "recipe/parameters.hpp"
 
-#include "support/error.hpp"
 #include "support/pattern.hpp"
 
-#include <algorithm>
 #include <charconv>
 
 namespace flagcost::recipe {
@@ -57,7 +55,7 @@ std::map<std::string, std::string> values_named_in(const std::string& script,
                                                    const Workload& workload) {
   std::map<std::string, std::string> named;
   for (const auto& [name, values] : workload.parameters) {
-    // Arithmetic names a variable without a $ of its own.
+    // Within $((...)), a variable needs no $ of its own.
     const Pattern use(fmt::format(R"((\$\{{?|\$\(\(.*\b){}\b)", name));
     if (std::ranges::any_of(lines(script),
                             [&](const auto& line) { return use.find(line, 0).has_value(); })) {

@@ -2,14 +2,10 @@
 
 #include "support/shell_words.hpp"
 
-#include <algorithm>
-#include <sstream>
+#include <fmt/ostream.h>
 
 namespace flagcost::recipe {
 namespace {
-
-constexpr std::ptrdiff_t most_dots = 1000;
-constexpr std::size_t largest_recipe = std::size_t{4} << 20U;
 
 std::string place_of(const toml::source_region& region) {
   return fmt::format("{}:{}:{}", region.path ? *region.path : "", region.begin.line,
@@ -31,12 +27,11 @@ std::string string_of(const toml::node& node, std::string_view key, std::string_
 } // namespace
 
 toml::table parse_toml_file(const fs::path& path) {
+  constexpr std::size_t largest_recipe = std::size_t{4} << 20U;
+  constexpr std::ptrdiff_t most_dots = 1000;
   const std::string text = read_file(path, largest_recipe + 1);
   if (text.size() > largest_recipe) {
     fail("{}: larger than 4 MiB, the limit for a recipe", path.string());
-  }
-  if (text.starts_with("\xFF\xFE") || text.starts_with("\xFE\xFF")) {
-    fail("{}:1:1: the file is saved as UTF-16; save it as UTF-8", path.string());
   }
   // The parser limits the nesting of values, but would overflow the stack on a.a.a... as a key.
   std::size_t number = 0;
@@ -47,8 +42,7 @@ toml::table parse_toml_file(const fs::path& path) {
     }
   }
   try {
-    // Without this, a command in a multi-line string would keep its carriage returns.
-    return toml::parse(replace_all(text, "\r\n", "\n"), path.string());
+    return toml::parse(text, path.string());
   } catch (const toml::parse_error& error) {
     const std::string_view cause = error.description();
     std::string_view remedy = "recipes are TOML, as in key = \"value\"";
@@ -64,27 +58,25 @@ toml::table parse_toml_file(const fs::path& path) {
 void TomlTable::allow_only(const Strings& keys) const {
   for (const auto& key : this->keys()) {
     if (!contains(keys, key)) {
-      refuse(key, fmt::format("unknown key '{}'; {}", key, suggestion(key, keys)));
+      refuse(key, "unknown key '{}'; {}", key, suggestion(key, keys));
     }
   }
 }
 
 void TomlTable::require(std::string_view key, std::string_view example) const {
   if (!has(key) || (*_table)[key] == "") {
-    refuse(key, fmt::format("'{}' is missing; add a line like {} = {}", key, key, example));
+    refuse(key, "'{0}' is missing; add a line like {0} = {1}", key, example);
   }
 }
 
 Strings TomlTable::keys() const {
-  std::vector<std::pair<toml::source_position, std::string>> found;
-  for (const auto& [key, node] : *_table) {
-    found.emplace_back(key.source().begin, key.str());
-  }
-  std::ranges::sort(found, [](const auto& a, const auto& b) { return a.first < b.first; });
   Strings keys;
-  for (auto& [position, key] : found) {
-    keys.push_back(std::move(key));
+  for (const auto& [key, node] : *_table) {
+    keys.emplace_back(key.str());
   }
+  std::ranges::sort(keys, std::less(), [&](const std::string& key) {
+    return _table->find(key)->first.source().begin;
+  });
   return keys;
 }
 
@@ -133,9 +125,7 @@ std::vector<Reference> TomlTable::references(std::string_view key) const {
 
 Strings TomlTable::texts(std::string_view key) const {
   Strings result;
-  for (auto& reference : references(key)) {
-    result.push_back(std::move(reference.name));
-  }
+  std::ranges::transform(references(key), std::back_inserter(result), &Reference::name);
   return result;
 }
 
@@ -166,10 +156,6 @@ Strings TomlTable::words(std::string_view key) const {
   return located(key, [&] { return split_words(line); });
 }
 
-fs::path TomlTable::path(const std::string& relative) const {
-  return file().parent_path() / relative;
-}
-
 TomlTable TomlTable::table(std::string_view key) const {
   static const toml::table empty;
   if (has(key) && !has_table(key)) {
@@ -194,18 +180,12 @@ std::vector<TomlTable> TomlTable::tables(std::string_view key) const {
 }
 
 std::string TomlTable::as_toml() const {
-  std::ostringstream stream;
-  stream << *_table;
-  return stream.str();
+  return fmt::to_string(fmt::streamed(*_table));
 }
 
 std::string TomlTable::place(std::string_view key) const {
   const auto found = _table->find(key);
   return place_of(found == _table->end() ? _table->source() : found->first.source());
-}
-
-void TomlTable::refuse(std::string_view key, std::string_view problem) const {
-  fail("{}: {}", place(key), problem);
 }
 
 } // namespace flagcost::recipe

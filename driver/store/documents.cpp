@@ -1,17 +1,7 @@
 #include "store/documents.hpp"
 
 #include "store/migrations.hpp"
-
-#include <nlohmann/json.hpp>
-
-// Enums are stored by name, so that their values may be reordered.
-template <flagcost::NamedEnum Enum>
-struct nlohmann::adl_serializer<Enum> {
-  static void to_json(json& stored, Enum value) { stored = flagcost::name_of(value); }
-  static void from_json(const json& stored, Enum& value) {
-    value = flagcost::from_name<Enum>(stored.get<std::string>());
-  }
-};
+#include "support/enum_json.hpp"
 
 namespace flagcost {
 
@@ -45,7 +35,7 @@ STORED(Coverage, mitigation, verdict, protected_sites, total_sites, note, unprot
 STORED(BuildRecord, workload, variant, status, reason, identical, method, build_seconds, code_bytes,
        programs_sha256, code_sha256, programs, unhardened_libraries, coverage, survey, notes)
 
-STORED(SourceSite, file, line, column, kind, detail, text, share, advice)
+STORED(AnnotatedLine, file, line, column, kind, detail, text, share, advice)
 STORED(FunctionCost, name, kind, share, share_error, baseline_seconds, variant_seconds, sites)
 STORED(Explanation, workload, variant, baseline, sampled, summary, baseline_seconds,
        variant_seconds, functions, unprotected, files_parsed, files_failed, notes)

@@ -24,7 +24,7 @@ run = "./app"
 metrics = [{ name = "speed", pattern = 'at (\S+)', unit = "fps", better = "higher" }]
 )";
 
-File parse(const std::string& text) {
+Definitions parse(const std::string& text) {
   const TemporaryFolder folder;
   write_file(folder / "r.toml", text);
   return read_recipe_file(folder / "r.toml", audit::mitigation_names());
@@ -39,7 +39,7 @@ FlagSet flags_of(const std::string& expression, const Dialect& dialect = gcc) {
 
 TEST_CASE("a recipe reads the same with a byte order mark and CRLF") {
   for (const auto& text : {good_recipe, "\xEF\xBB\xBF" + replace_all(good_recipe, "\n", "\r\n")}) {
-    const File file = parse(text);
+    const Definitions file = parse(text);
     CHECK(file.variants.at(0).spellings.at("").flags == Strings{"-O2", "-DNAME=a b"});
     CHECK(file.variants.at(0).spellings.at("clang").flags == Strings{"-mretpoline"});
     CHECK(file.workloads.at(0).build.script == "make\nmake more");

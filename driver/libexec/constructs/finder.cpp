@@ -1,12 +1,60 @@
-#include "libexec/constructs/findings.hpp"
+#include "libexec/constructs/finder.hpp"
+
 #include "libexec/constructs/pointers.hpp"
 
+#include <clang/AST/Attr.h>
 #include <clang/AST/Mangle.h>
 #include <clang/AST/RecursiveASTVisitor.h>
 #include <clang/Basic/FileManager.h>
 
 namespace flagcost::constructs {
 namespace {
+
+// An attribute belongs to a function if no declaration ends between it and the function's name.
+bool belongs_to(clang::SourceLocation attribute, const clang::FunctionDecl& function,
+                const clang::SourceManager& sources) {
+  const auto [file, start] = sources.getDecomposedExpansionLoc(attribute);
+  const auto [own_file, name] = sources.getDecomposedExpansionLoc(function.getLocation());
+  return file == own_file && sources.getBufferData(file)
+                                     .slice(std::min(start, name), std::max(start, name))
+                                     .find_first_of(";{}") == llvm::StringRef::npos;
+}
+
+bool keeps_indirect_branches(clang::SourceLocation attribute, const clang::SourceManager& sources) {
+  const auto [file, start] = sources.getDecomposedSpellingLoc(attribute);
+  const llvm::StringRef text = sources.getBufferData(file).substr(start).split(')').first;
+  return text.contains("indirect_branch") && text.contains("\"keep\"");
+}
+
+// Returns the attributes that exempt a function from a mitigation, such as "naked".
+std::vector<std::string> opt_outs_of(const clang::FunctionDecl& function,
+                                     const std::vector<clang::SourceLocation>& unknown_attributes) {
+  std::vector<std::string> found;
+  if (function.hasAttr<clang::TargetClonesAttr>()) {
+    found.emplace_back("target_clones");
+  }
+  if (function.hasAttr<clang::NakedAttr>()) {
+    found.emplace_back("naked");
+  }
+  if (function.hasAttr<clang::NoStackProtectorAttr>()) {
+    found.emplace_back("no_stack_protector");
+  }
+  if (const auto* thunks = function.getAttr<clang::FunctionReturnThunksAttr>();
+      thunks && thunks->getThunkType() == clang::FunctionReturnThunksAttr::Kind::Keep) {
+    found.emplace_back("function_return(\"keep\")");
+  }
+  // Only gcc has this attribute, so it is found through Clang's warning about it.
+  const clang::SourceManager& sources = function.getASTContext().getSourceManager();
+  if (llvm::any_of(unknown_attributes, [&](clang::SourceLocation attribute) {
+        return keeps_indirect_branches(attribute, sources) &&
+               llvm::any_of(function.redecls(), [&](const clang::FunctionDecl* one) {
+                 return belongs_to(attribute, *one, sources);
+               });
+      })) {
+    found.emplace_back("indirect_branch(\"keep\")");
+  }
+  return found;
+}
 
 // NOLINTBEGIN(readability-identifier-naming): the visitor finds its methods by these names
 class Finder : public clang::RecursiveASTVisitor<Finder> {
@@ -34,16 +82,16 @@ public:
     const auto* function = llvm::dyn_cast<clang::FunctionDecl>(declaration);
     if (function && function->doesThisDeclarationHaveABody()) {
       for (const std::string& attribute : opt_outs_of(*function, _unknown_attributes)) {
-        add("opt-out", function->getSourceRange(), attribute);
+        add(ConstructKind::opt_out, function->getSourceRange(), attribute);
       }
     } else if (llvm::isa<clang::FileScopeAsmDecl>(declaration)) {
-      add("inline-asm", declaration->getSourceRange());
+      add(ConstructKind::inline_asm, declaration->getSourceRange());
     }
     return true;
   }
 
   bool VisitStmt(const clang::Stmt* statement) {
-    if (_function && _function->isTemplated()) { // its instantiations are what is compiled
+    if (_function && _function->isTemplated()) { // only its instantiations are compiled
       return true;
     }
     _flow.see(*statement);
@@ -52,35 +100,30 @@ public:
     } else if (const auto* deletion = llvm::dyn_cast<clang::CXXDeleteExpr>(statement)) {
       add_deletion(*deletion);
     } else if (const auto* choice = llvm::dyn_cast<clang::SwitchStmt>(statement)) {
-      add("switch", {choice->getSwitchLoc(), choice->getRParenLoc()});
+      add(ConstructKind::switch_statement, {choice->getSwitchLoc(), choice->getRParenLoc()});
     } else if (llvm::isa<clang::IndirectGotoStmt>(statement)) {
-      add("computed-goto", statement->getSourceRange());
+      add(ConstructKind::computed_goto, statement->getSourceRange());
     } else if (llvm::isa<clang::AsmStmt>(statement)) {
-      add("inline-asm", statement->getSourceRange());
+      add(ConstructKind::inline_asm, statement->getSourceRange());
     }
     return true;
   }
 
-  llvm::json::Object take() {
-    return llvm::json::Object{{"constructs", std::move(_found)}, {"pointers", _flow.as_json()}};
-  }
+  explain::ParsedFile take() { return {std::move(_found), _flow.values()}; }
 
 private:
-  // `key` is the symbol of a virtual method, or the holder of a function pointer.
-  void add(const char* kind, clang::SourceRange range, const std::string& detail = "",
-           const std::string& key = "") {
-    if (range.isValid()) {
-      _found.push_back(llvm::json::Object{
-          {"kind", kind},
-          {"range", range_of(range, _sources)},
-          {"function", range_of(_function ? _function->getSourceRange() : range, _sources)},
-          {"system", _sources.isInSystemHeader(_sources.getExpansionLoc(range.getBegin()))},
-          {"detail", detail},
-          {"key", key}});
+  void add(ConstructKind kind, clang::SourceRange where, const std::string& detail = "",
+           const std::string& callee = "") {
+    if (where.isValid()) {
+      const auto [file, range] = place_of(where, _sources);
+      _found.push_back({range,
+                        {file, range.first.first, range.first.second, kind, detail, callee},
+                        place_of(_function ? _function->getSourceRange() : where, _sources).second,
+                        _sources.isInSystemHeader(_sources.getExpansionLoc(where.getBegin()))});
     }
   }
 
-  static bool is_of_std_function(const clang::CXXMethodDecl& method) {
+  static bool calls_std_function(const clang::CXXMethodDecl& method) {
     const clang::CXXRecordDecl* owner = method.getParent();
     return method.getOverloadedOperator() == clang::OO_Call && owner->isInStdNamespace() &&
            owner->getName().ends_with("function");
@@ -91,22 +134,23 @@ private:
     const clang::FunctionDecl* direct = call.getDirectCallee();
     if (!direct) {
       if (!call.isTypeDependent() && !llvm::isa<clang::CXXPseudoDestructorExpr>(callee)) {
-        const auto* holder = llvm::dyn_cast_or_null<clang::NamedDecl>(call.getCalleeDecl());
-        add("function-pointer", call.getSourceRange(), holder ? holder->getNameAsString() : "",
-            _flow.key_of(callee));
+        const auto* pointer = llvm::dyn_cast_or_null<clang::NamedDecl>(call.getCalleeDecl());
+        add(ConstructKind::function_pointer, call.getSourceRange(),
+            pointer ? pointer->getNameAsString() : "", _flow.id_of(callee));
       }
       return;
     }
     const auto* method = llvm::dyn_cast<clang::CXXMethodDecl>(direct);
     const auto* member = llvm::dyn_cast<clang::MemberExpr>(callee);
-    if (method && is_of_std_function(*method)) {
-      add("std-function", call.getSourceRange());
+    if (method && calls_std_function(*method)) {
+      add(ConstructKind::std_function, call.getSourceRange());
     } else if (method && method->isVirtual() && !(member && member->hasQualifier())) {
-      // A library may implement what a system header declares.
+      // Advice counts the implementations of the symbol. It cannot count those of a method that a
+      // system header declares, since a library may have more.
       const bool countable = !llvm::isa<clang::CXXDestructorDecl>(method) &&
                              !method->isTemplated() &&
                              !_sources.isInSystemHeader(method->getLocation());
-      add("virtual-call", call.getSourceRange(), method->getQualifiedNameAsString(),
+      add(ConstructKind::virtual_call, call.getSourceRange(), method->getQualifiedNameAsString(),
           countable ? _symbols.getName(method) : "");
     }
   }
@@ -117,7 +161,8 @@ private:
     const clang::CXXDestructorDecl* destructor =
         record && record->hasDefinition() ? record->getDestructor() : nullptr;
     if (destructor && destructor->isVirtual()) {
-      add("virtual-call", deletion.getSourceRange(), destructor->getQualifiedNameAsString());
+      add(ConstructKind::virtual_call, deletion.getSourceRange(),
+          destructor->getQualifiedNameAsString());
     }
   }
 
@@ -126,30 +171,29 @@ private:
   clang::ASTNameGenerator _symbols;
   PointerFlow _flow;
   const clang::FunctionDecl* _function = nullptr;
-  llvm::json::Array _found;
+  std::vector<explain::ParsedConstruct> _found;
 };
 // NOLINTEND(readability-identifier-naming)
 
 } // namespace
 
-llvm::json::Array range_of(clang::SourceRange range, const clang::SourceManager& sources) {
-  // As in line tables: where a macro is used, and as #line has it.
+std::pair<std::string, explain::SourceRange> place_of(clang::SourceRange range,
+                                                      const clang::SourceManager& sources) {
   const clang::CharSourceRange used = sources.getExpansionRange(range);
   const clang::PresumedLoc first = sources.getPresumedLoc(used.getBegin());
   const clang::PresumedLoc last = sources.getPresumedLoc(used.getEnd());
   if (first.isInvalid() || last.isInvalid()) {
-    return llvm::json::Array{"", 0, 0, 0, 0};
+    return {};
   }
   llvm::SmallString<128> file(first.getFilename());
   sources.getFileManager().makeAbsolutePath(file);
-  const std::string name(file);
-  return llvm::json::Array{llvm::json::isUTF8(name) ? name : llvm::json::fixUTF8(name),
-                           first.getLine(), first.getColumn(), last.getLine(), last.getColumn()};
+  return {std::string(file),
+          {{first.getLine(), first.getColumn()}, {last.getLine(), last.getColumn()}}};
 }
 
-llvm::json::Object find_constructs(clang::ASTContext& context,
-                                   const std::vector<clang::SourceLocation>& unknown_attributes,
-                                   const llvm::StringSet<>& skipped_words) {
+explain::ParsedFile find_constructs(clang::ASTContext& context,
+                                    const std::vector<clang::SourceLocation>& unknown_attributes,
+                                    const llvm::StringSet<>& skipped_words) {
   Finder finder(context, unknown_attributes, skipped_words);
   finder.TraverseAST(context);
   return finder.take();

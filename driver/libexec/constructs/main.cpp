@@ -1,7 +1,7 @@
 // Parses one file and prints its constructs as JSON: flagcost-constructs FILE [COMPILER OPTION]...
-// A program of its own keeps Clang out of flagcost's start-up, and a crash to one file.
+// It is a separate program so that flagcost need not load Clang, and a crash costs only one file.
 
-#include "libexec/constructs/findings.hpp"
+#include "libexec/constructs/finder.hpp"
 
 #include <clang/Basic/DiagnosticSema.h>
 #include <clang/Frontend/ASTUnit.h>
@@ -14,7 +14,8 @@
 namespace flagcost::constructs {
 namespace {
 
-// ClangTool's own status misses some errors, so they are counted here.
+// Notes the first error, as ClangTool's own status misses some, and the attributes that Clang
+// ignores.
 class Listener : public clang::DiagnosticConsumer {
 public:
   void HandleDiagnostic(clang::DiagnosticsEngine::Level level,
@@ -30,6 +31,7 @@ public:
   llvm::SmallString<128> first_error;
 };
 
+// Returns the words in the project's code that #if and its relatives left out.
 llvm::StringSet<> skipped_words(clang::ASTUnit& unit) {
   const auto is_letter = [](char one) {
     return clang::isAsciiIdentifierContinue(static_cast<unsigned char>(one));
@@ -63,15 +65,15 @@ int print_constructs(const std::string& file, std::vector<std::string> options) 
   tool.buildASTs(units);
   if (!listener.first_error.empty() || units.size() != 1) {
     llvm::errs() << "error: "
-                 << (listener.first_error.empty() ? "Clang does not take this file"
+                 << (listener.first_error.empty() ? "Clang cannot parse this kind of file"
                                                   : listener.first_error.c_str())
                  << '\n';
     return 1;
   }
-  llvm::outs() << llvm::json::Value(find_constructs(units.front()->getASTContext(),
-                                                    listener.unknown_attributes,
-                                                    skipped_words(*units.front())))
-               << '\n';
+  clang::ASTUnit& unit = *units.front();
+  const nlohmann::json parsed =
+      find_constructs(unit.getASTContext(), listener.unknown_attributes, skipped_words(unit));
+  llvm::outs() << parsed.dump(-1, ' ', false, nlohmann::json::error_handler_t::replace);
   return 0;
 }
 

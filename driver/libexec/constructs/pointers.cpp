@@ -1,9 +1,5 @@
 #include "libexec/constructs/pointers.hpp"
 
-#include "libexec/constructs/findings.hpp"
-
-#include <llvm/Support/FormatVariadic.h>
-
 namespace flagcost::constructs {
 namespace {
 
@@ -33,82 +29,89 @@ const clang::Expr* without_decoration(const clang::Expr* expression) {
 
 } // namespace
 
-std::string PointerFlow::place_of(const clang::Decl& declaration) const {
-  return llvm::formatv(
-      "{0}", llvm::json::Value(range_of(declaration.getCanonicalDecl()->getLocation(), _sources)));
+// What has no name outside its file is identified by the place of its first declaration.
+std::string PointerFlow::local_id_of(const clang::Decl& declaration) const {
+  const auto [file, range] = place_of(declaration.getCanonicalDecl()->getLocation(), _sources);
+  return fmt::format("{}{}:{}:{}:", explain::local_pointer_prefix, file, range.first.first,
+                     range.first.second);
 }
 
-std::string PointerFlow::key_of(const clang::ValueDecl* holder) const {
-  if (!holder || !holder->getType()->isFunctionPointerType()) {
+std::string PointerFlow::id_of(const clang::ValueDecl* pointer) const {
+  if (!pointer || !pointer->getType()->isFunctionPointerType()) {
     return "";
   }
-  if (const auto* parameter = dyn_cast<clang::ParmVarDecl>(holder)) {
+  if (const auto* parameter = dyn_cast<clang::ParmVarDecl>(pointer)) {
     const auto* function = dyn_cast<clang::FunctionDecl>(parameter->getDeclContext());
     if (!function) {
       return "";
     }
     const std::string number = " " + std::to_string(parameter->getFunctionScopeIndex());
     return (function->isExternallyVisible() ? "parameter " + function->getQualifiedNameAsString()
-                                            : "local " + place_of(*function)) +
+                                            : local_id_of(*function)) +
            number;
   }
-  if (const auto* field = dyn_cast<clang::FieldDecl>(holder)) {
-    // By its name alone, so that two definitions of one struct cannot hide each other's writes.
+  if (const auto* field = dyn_cast<clang::FieldDecl>(pointer)) {
+    // A field's id has only names in it, so that writes through all definitions of a struct count.
     return field->getParent()->isUnion() || _sources.isInSystemHeader(field->getLocation()) ||
                    field->getName().empty()
                ? ""
                : "field " + field->getParent()->getNameAsString() + "." + field->getNameAsString();
   }
-  const auto* variable = dyn_cast<clang::VarDecl>(holder);
+  const auto* variable = dyn_cast<clang::VarDecl>(pointer);
   if (!variable || _sources.isInSystemHeader(variable->getCanonicalDecl()->getLocation())) {
     return "";
   }
-  return variable->isExternallyVisible()
-             ? "global " + variable->getQualifiedNameAsString()
-             : "local " + place_of(*variable) + variable->getNameAsString();
+  return variable->isExternallyVisible() ? "global " + variable->getQualifiedNameAsString()
+                                         : local_id_of(*variable) + variable->getNameAsString();
 }
 
-std::string PointerFlow::key_of(const clang::Expr* expression) const {
-  return key_of(named_by(without_decoration(expression)));
+std::string PointerFlow::id_of(const clang::Expr* expression) const {
+  return id_of(named_by(without_decoration(expression)));
 }
 
-void PointerFlow::give(const clang::ValueDecl* holder, const clang::Expr* value) {
-  const std::string key = key_of(holder);
-  if (key.empty() || !value) {
+void PointerFlow::assign(const clang::ValueDecl* pointer, const clang::Expr* value) {
+  const std::string id = id_of(pointer);
+  if (id.empty() || !value) {
     return;
   }
   value = without_decoration(value);
   if (isa<clang::ImplicitValueInitExpr, clang::CXXDefaultInitExpr, clang::NoInitExpr>(value) ||
       (!value->isValueDependent() &&
-       value->isNullPointerConstant(holder->getASTContext(),
+       value->isNullPointerConstant(pointer->getASTContext(),
                                     clang::Expr::NPC_NeverValueDependent))) {
     return;
   }
   if (const auto* function = llvm::dyn_cast_or_null<clang::FunctionDecl>(named_by(value))) {
-    // The place tells overloads and static functions of one name apart.
+    // The type tells overloads apart, and the place tells static functions of one name apart.
     std::string name;
     llvm::raw_string_ostream stream(name);
     function->getNameForDiagnostic(stream, function->getASTContext().getPrintingPolicy(), true);
-    _given[key].insert("function " + name + "\n" +
-                       (function->isExternallyVisible()
+    _values[id].insert({function->isExternallyVisible()
                             ? function->getType().getCanonicalType().getAsString()
-                            : place_of(*function)));
-    return;
+                            : local_id_of(*function),
+                        name});
+  } else {
+    _values[id].insert({id_of(value)}); // is unknown unless the value is a tracked pointer
   }
-  const std::string other = key_of(value);
-  _given[key].insert(other.empty() ? "unknown" : other);
 }
 
-void PointerFlow::give_up(const clang::ValueDecl* holder) {
-  if (const std::string key = key_of(holder); !key.empty()) {
-    _given[key].insert("unknown");
+void PointerFlow::assign_unknown(const clang::ValueDecl* pointer) {
+  if (const std::string id = id_of(pointer); !id.empty()) {
+    _values[id].emplace();
+  }
+}
+
+// This is for a function that may be called in ways that are not seen.
+void PointerFlow::assign_unknown_arguments(const clang::FunctionDecl& function) {
+  for (const clang::ParmVarDecl* parameter : function.parameters()) {
+    assign_unknown(parameter);
   }
 }
 
 void PointerFlow::see_call(const clang::FunctionDecl* callee,
                            llvm::ArrayRef<const clang::Expr*> arguments) {
   for (unsigned i = 0; i < callee->getNumParams() && i < arguments.size(); ++i) {
-    give(callee->getParamDecl(i), arguments[i]);
+    assign(callee->getParamDecl(i), arguments[i]);
   }
 }
 
@@ -122,20 +125,7 @@ void PointerFlow::see_aggregate(const clang::Expr& whole, llvm::ArrayRef<clang::
   std::size_t index = with_bases && with_bases->hasDefinition() ? with_bases->getNumBases() : 0;
   for (const clang::FieldDecl* field : record->fields()) {
     if (!field->isUnnamedBitField() && index < values.size()) {
-      give(field, values[index++]);
-    }
-  }
-}
-
-// Any other use may hand out its address.
-void PointerFlow::see_name(const clang::Expr& use, const clang::ValueDecl* named) {
-  if (_understood.contains(&use)) {
-    return;
-  }
-  give_up(named);
-  if (const auto* function = dyn_cast<clang::FunctionDecl>(named)) {
-    for (const clang::ParmVarDecl* parameter : function->parameters()) {
-      give_up(parameter);
+      assign(field, values[index++]);
     }
   }
 }
@@ -148,7 +138,7 @@ void PointerFlow::see(const clang::Stmt& statement) {
   } else if (const auto* binary = dyn_cast<clang::BinaryOperator>(&statement)) {
     if (binary->getOpcode() == clang::BO_Assign) {
       _understood.insert(binary->getLHS()->IgnoreParens());
-      give(named_by(binary->getLHS()->IgnoreParens()), binary->getRHS());
+      assign(named_by(binary->getLHS()->IgnoreParens()), binary->getRHS());
     }
   } else if (const auto* call = dyn_cast<clang::CallExpr>(&statement)) {
     // An operator's arguments start with its object, so its name is left as an unknown use.
@@ -163,45 +153,40 @@ void PointerFlow::see(const clang::Stmt& statement) {
     see_aggregate(*meant, meant->inits());
   } else if (const auto* parenthesised = dyn_cast<clang::CXXParenListInitExpr>(&statement)) {
     see_aggregate(*parenthesised, parenthesised->getInitExprs());
-  } else if (const auto* use = dyn_cast<clang::Expr>(&statement); use && named_by(use)) {
-    see_name(*use, named_by(use));
+  } else if (const auto* use = dyn_cast<clang::Expr>(&statement);
+             use && named_by(use) && !_understood.contains(use)) {
+    // Any other use of a name may take the address of the pointer or function.
+    assign_unknown(named_by(use));
+    if (const auto* function = dyn_cast<clang::FunctionDecl>(named_by(use))) {
+      assign_unknown_arguments(*function);
+    }
   }
 }
 
 void PointerFlow::see(const clang::Decl& declaration) {
-  // Code that Clang skipped may be what gcc compiled. It could name the holder, or its function or
-  // struct.
+  // Code that Clang skipped may be what gcc compiled. It could assign to a pointer if it names
+  // the pointer, or the function or struct that the pointer belongs to.
   const auto is_in_skipped_code = [&](const clang::NamedDecl* named) {
     return named && named->getIdentifier() && _skipped_words.contains(named->getName());
   };
-  if (const auto* holder = dyn_cast<clang::ValueDecl>(&declaration);
-      holder && (is_in_skipped_code(holder) ||
-                 is_in_skipped_code(dyn_cast<clang::NamedDecl>(holder->getDeclContext())))) {
-    give_up(holder);
+  if (const auto* pointer = dyn_cast<clang::ValueDecl>(&declaration);
+      pointer && (is_in_skipped_code(pointer) ||
+                  is_in_skipped_code(dyn_cast<clang::NamedDecl>(pointer->getDeclContext())))) {
+    assign_unknown(pointer);
   }
   if (const auto* variable = dyn_cast<clang::VarDecl>(&declaration)) {
-    give(variable, variable->getInit());
+    assign(variable, variable->getInit());
   } else if (const auto* field = dyn_cast<clang::FieldDecl>(&declaration)) {
-    give(field, field->getInClassInitializer());
+    assign(field, field->getInClassInitializer());
   } else if (const auto* constructor = dyn_cast<clang::CXXConstructorDecl>(&declaration)) {
     for (const clang::CXXCtorInitializer* initializer : constructor->inits()) {
-      give(initializer->getAnyMember(), initializer->getInit());
+      assign(initializer->getAnyMember(), initializer->getInit());
     }
   }
   if (const auto* method = dyn_cast<clang::CXXMethodDecl>(&declaration);
       method && method->isVirtual()) {
-    for (const clang::ParmVarDecl* parameter : method->parameters()) {
-      give_up(parameter);
-    }
+    assign_unknown_arguments(*method);
   }
-}
-
-llvm::json::Object PointerFlow::as_json() const {
-  llvm::json::Object all;
-  for (const auto& [key, values] : _given) {
-    all[key] = llvm::json::Array(values);
-  }
-  return all;
 }
 
 } // namespace flagcost::constructs

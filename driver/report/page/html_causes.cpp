@@ -7,9 +7,9 @@
 namespace flagcost::report::page {
 namespace {
 
-void add_source_site(Markup& html, const SourceSite& site) {
-  html.add("<li><b>{}</b> {} at {}:{}{}", format_share(site.share), site.kind, site.file, site.line,
-           site.detail.empty() ? "" : ": " + site.detail);
+void add_annotated_line(Markup& html, const AnnotatedLine& site) {
+  html.add("<li><b>{}</b> {} at {}:{}{}", format_share(site.share), name_of(site.kind), site.file,
+           site.line, site.detail.empty() ? "" : ": " + site.detail);
   if (!site.text.empty()) {
     html.add("<pre>{}</pre>", trim(site.text));
   }
@@ -27,13 +27,14 @@ void add_explanation(Markup& html, const Explanation& explanation) {
     html.add(R"(<tr><th scope="row">{}</th><td><code>{}</code><ul>)",
              explanation.sampled ? format_share(function.share) : "", function.name);
     for (const auto& site : function.sites) {
-      add_source_site(html, site);
+      add_annotated_line(html, site);
     }
     html.add("</ul></td></tr>\n");
   }
   html.add("</table><ul>");
   for (const auto& site : explanation.unprotected) {
-    html.add("<li>Unprotected: {} at {}:{}: {}</li>", site.kind, site.file, site.line, site.detail);
+    html.add("<li>Unprotected: {} at {}:{}: {}</li>", name_of(site.kind), site.file, site.line,
+             site.detail);
   }
   for (const auto& note : explanation.notes) {
     html.add(R"(<li class="aside">{}</li>)", note);

@@ -31,8 +31,8 @@ std::vector<Reference> names_in(const std::vector<Definition>& definitions, cons
 // kind.
 template <typename Definition>
 std::vector<Reference> expand(Catalogue& catalogue, const Strings& arguments,
-                              std::vector<Definition> recipe::File::* list, std::string_view kind,
-                              const std::string& option) {
+                              std::vector<Definition> recipe::Definitions::* list,
+                              std::string_view kind, const std::string& option) {
   std::vector<Reference> names;
   for (const auto& argument : arguments) {
     if (recipe::names_recipe_file(argument)) {
@@ -55,7 +55,7 @@ recipe::StudyRecipe choose_study(Catalogue& catalogue, const Request& request) {
     fail("--prebuilt needs something to run; add --run CMD, or -w WORKLOAD");
   }
   const auto names = expand(catalogue, {request.study.empty() ? "default" : request.study},
-                            &recipe::File::studies, "study", "run");
+                            &recipe::Definitions::studies, "study", "run");
   if (names.size() > 1) {
     fail("{0} defines several studies; choose one with: flagcost run {1} --recipes {0}",
          request.study, names.front().name);
@@ -89,7 +89,8 @@ std::vector<recipe::VariantRecipe> choose_variants(Catalogue& catalogue,
   }
   if (!request.ablate.empty()) {
     const Reference set =
-        expand(catalogue, {request.ablate}, &recipe::File::variants, "variant", "--ablate").back();
+        expand(catalogue, {request.ablate}, &recipe::Definitions::variants, "variant", "--ablate")
+            .back();
     const recipe::Dialect dialect = find_toolchain(request.compiler)->identity().dialect;
     for (const auto& variant : ablation_variants(catalogue, set.name, dialect, request.subset)) {
       add_once(variants, variant, set);
@@ -113,11 +114,12 @@ Plan make_plan(const Request& request, unsigned jobs,
   recipe::StudyRecipe study = choose_study(catalogue, request);
   if (!request.workloads.empty()) {
     study.workloads =
-        expand(catalogue, request.workloads, &recipe::File::workloads, "workload", "-w");
+        expand(catalogue, request.workloads, &recipe::Definitions::workloads, "workload", "-w");
     study.packages.clear();
   }
   if (!request.variants.empty()) {
-    study.variants = expand(catalogue, request.variants, &recipe::File::variants, "variant", "-v");
+    study.variants =
+        expand(catalogue, request.variants, &recipe::Definitions::variants, "variant", "-v");
   }
   if (std::max(study.variants.size(), request.prebuilt.size()) > most_columns) {
     fail("the study has over {} variants, which is the limit; split it", most_columns);

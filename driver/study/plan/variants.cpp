@@ -89,8 +89,8 @@ private:
     variant.mitigations = own.mitigations;
     variant.settings = own.settings;
     plan.toolchains[variant.name] = toolchain;
-    if (!own.unsupported.empty()) {
-      plan.unsupported[variant.name] = own.unsupported;
+    if (own.unsupported) {
+      plan.unsupported[variant.name] = *own.unsupported;
     }
     return variant;
   }
@@ -127,8 +127,8 @@ Strings mitigations_promised_by(const std::string& name, const recipe::Catalogue
     return {};
   }
   const recipe::FlagSet by_gcc = recipe::resolve(catalogue, *recipe, {"gcc"});
-  return by_gcc.unsupported.empty() ? by_gcc.mitigations
-                                    : recipe::resolve(catalogue, *recipe, {"clang"}).mitigations;
+  return by_gcc.unsupported ? recipe::resolve(catalogue, *recipe, {"clang"}).mitigations
+                            : by_gcc.mitigations;
 }
 
 } // namespace

@@ -1,8 +1,8 @@
 #include "study/plan/workloads.hpp"
 
 #include "model/study.hpp"
-#include "recipe/debian_rules.hpp"
 #include "recipe/parameters.hpp"
+#include "recipe/read_workload.hpp"
 
 #include <set>
 

@@ -1,0 +1,156 @@
+#include "explain/annotate.hpp"
+
+#include "audit/audit.hpp"
+#include "explain/advice.hpp"
+#include "explain/locate.hpp"
+#include "explain/ranking.hpp"
+
+#include <ranges>
+
+namespace flagcost::explain {
+namespace {
+
+constexpr std::size_t most_lines_per_function = 5;
+
+// Returns at most `count` entries of a map, those whose values weigh most first.
+template <typename Key, typename Value, typename Weigh>
+auto heaviest(const std::map<Key, Value>& map, std::size_t count, const Weigh& weigh) {
+  std::vector<std::pair<Key, Value>> entries(map.begin(), map.end());
+  std::ranges::stable_sort(entries, std::greater(),
+                           [&](const auto& one) { return weigh(one.second); });
+  entries.resize(std::min(entries.size(), count));
+  return entries;
+}
+
+AnnotatedLine line_of(const Construct& construct, const ComparedBuild& build) {
+  constexpr std::size_t longest_text = 300;
+  const Strings text = lines(try_read_file(build.build.tree / construct.file).value_or(""));
+  const std::size_t index = construct.line - 1; // line 0 wraps around, and so gets no text
+  return {construct.file,   construct.line,
+          construct.column, construct.kind,
+          construct.detail, index < text.size() ? text[index].substr(0, longest_text) : ""};
+}
+
+// Sums the added time of one function's instructions by construct, as shares of all added time.
+std::map<Construct, double> shares_by_construct(const FunctionTimes& before,
+                                                const FunctionTimes& after, double all_added,
+                                                const SourceIndex& index) {
+  std::map<Construct, double> shares;
+  for (const auto& [times, sign] : {std::pair{&before, -1.0}, {&after, 1.0}}) {
+    for (const auto& [instruction, seconds] : times->instructions) {
+      if (const auto construct = locate(instruction, index)) {
+        shares[*construct] += sign * seconds / all_added;
+      }
+    }
+  }
+  return shares;
+}
+
+} // namespace
+
+void annotate_costs(Explanation& explanation, const Profiles& profiles, BuildPair& builds,
+                    SourceIndex& index) {
+  // These are shares of the added time.
+  constexpr double worth_parsing = 0.01;
+  constexpr double worth_listing = 0.002;
+  constexpr double worth_advice = 0.02;
+  const double added = explanation.variant_seconds - explanation.baseline_seconds;
+  const bool slower = is_slower(profiles);
+  auto before = times_by_function(profiles.baseline);
+  auto after = times_by_function(profiles.variant);
+  auto costly = std::views::filter(explanation.functions, [](const FunctionCost& function) {
+    return std::abs(function.share) >= worth_parsing;
+  });
+  CodeAddresses instructions;
+  for (const FunctionCost& function : costly) {
+    std::ranges::copy(std::views::keys(after[function.name].instructions),
+                      std::back_inserter(instructions));
+  }
+  index.parse_files_of(instructions);
+
+  for (FunctionCost& function : costly) {
+    if (after[function.name].unplaced / std::abs(added) >= worth_advice) {
+      explanation.notes.push_back(function.name +
+                                  " has several jumps, and no sample shows which of them it takes, "
+                                  "so their time has no line; raise --max-time.");
+    }
+    const auto shares =
+        shares_by_construct(before[function.name], after[function.name], added, index);
+    for (const auto& [construct, share] :
+         heaviest(shares, most_lines_per_function, [](double one) { return std::abs(one); })) {
+      if (std::abs(share) >= worth_listing) {
+        AnnotatedLine& line = function.sites.emplace_back(line_of(construct, builds.variant));
+        line.share = share;
+        if (slower && std::min(share, function.share) >= worth_advice) {
+          line.advice = advise(construct, function.name, builds, index).value_or("");
+        }
+      }
+    }
+    std::ranges::stable_sort(function.sites, std::greater(), &AnnotatedLine::share);
+  }
+}
+
+void annotate_branches(Explanation& explanation, ComparedBuild& build, SourceIndex& index) {
+  constexpr std::size_t most_functions = 15;
+  const auto all = build.indirect_branches();
+  explanation.summary =
+      fmt::format("Nothing was sampled, so there are no shares. Of {} with indirect branches, "
+                  "these have the most; they need not be the ones that cost.",
+                  counted(all.size(), "function"));
+  const auto functions = heaviest(all, most_functions, std::ranges::size);
+  CodeAddresses instructions;
+  for (const auto& [name, branches] : functions) {
+    std::ranges::copy(branches, std::back_inserter(instructions));
+  }
+  index.parse_files_of(instructions);
+
+  for (const auto& [name, branches] : functions) {
+    std::set<Construct> constructs;
+    for (const CodeAddress& branch : branches) {
+      constructs.insert(*locate(branch, index));
+    }
+    FunctionCost& function = explanation.functions.emplace_back(FunctionCost{.name = name});
+    for (const Construct& construct : std::views::take(constructs, most_lines_per_function)) {
+      function.sites.push_back(line_of(construct, build));
+    }
+  }
+}
+
+void annotate_unprotected(Explanation& explanation, ComparedBuild& build, SourceIndex& index) {
+  constexpr std::size_t most_unprotected = 20; // for each mitigation and program
+  if (build.variant.mitigations.empty()) {
+    return;
+  }
+  CodeAddresses instructions;
+  Strings reasons;
+  for (LoadedProgram& program : build.programs) {
+    const audit::FileAudit audit = audit::audit_file(
+        program.path, {.mitigations = build.variant.mitigations, .max_sites = most_unprotected});
+    for (const auto& finding : audit.findings) {
+      for (const auto& site : finding.unprotected) {
+        instructions.push_back({&program, site.address});
+        reasons.push_back(
+            fmt::format("no {} in {}: {}", finding.mitigation, site.function, site.reason));
+      }
+      if (const auto all = finding.total_sites - finding.protected_sites;
+          finding.unprotected.size() == most_unprotected && all > most_unprotected) {
+        explanation.notes.push_back(fmt::format(
+            "{} has {} sites without {}; the first {} are shown, and `flagcost audit --all-sites` "
+            "lists them all.",
+            name_in_tree(program.path, program.tree), all, finding.mitigation, most_unprotected));
+      }
+    }
+  }
+  index.parse_files_of(instructions);
+
+  std::set<Construct> seen;
+  for (std::size_t i = 0; i < instructions.size(); ++i) {
+    Construct construct = locate_unprotected(instructions[i], index);
+    construct.detail += (construct.detail.empty() ? "" : "; ") + reasons[i];
+    if (seen.insert(construct).second) {
+      explanation.unprotected.push_back(line_of(construct, build));
+    }
+  }
+}
+
+} // namespace flagcost::explain
