@@ -36,6 +36,7 @@ find_package(nlohmann_json CONFIG REQUIRED)
 find_package(OpenSSL REQUIRED COMPONENTS Crypto)
 find_package(pugixml CONFIG REQUIRED)
 find_package(SQLite3 REQUIRED)
+find_package(SQLiteCpp CONFIG REQUIRED)
 find_package(Threads REQUIRED)
 find_package(tomlplusplus CONFIG REQUIRED)
 # Debian 12 ships no CMake files for these.

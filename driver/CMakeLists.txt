@@ -6,7 +6,6 @@ set(folders support model host recipe source shim build binary audit run verify 
 # third-party libraries that it needs.
 function(flagcost_library)
   file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.cpp *.hpp)
-  list(FILTER sources EXCLUDE REGEX "/main\\.cpp$")
   add_library(flagcost_${folder} STATIC ${sources})
   set_target_properties(flagcost_${folder} PROPERTIES LINKER_LANGUAGE CXX)
   target_include_directories(flagcost_${folder} PUBLIC ${PROJECT_SOURCE_DIR}/driver)

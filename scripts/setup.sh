@@ -12,8 +12,7 @@ run_packages=(
   zlib1g-dev libzstd-dev libz3-dev libboost-dev libcli11-dev
   libfmt-dev libtomlplusplus-dev nlohmann-json3-dev libsqlite3-dev libssl-dev libpugixml-dev
   pkgconf libre2-dev libpcre2-dev libutf8proc-dev libarchive-dev
-  dpkg-dev libgmock-dev libgtest-dev lld
-  curl ca-certificates git
+  libsqlitecpp-dev dpkg-dev libgmock-dev libgtest-dev lld curl ca-certificates git
 )
 
 # shellcheck disable=SC2034 # for the scripts that source this one

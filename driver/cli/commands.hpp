@@ -58,6 +58,15 @@ void add_jobs_option(CLI::App& command, unsigned& jobs);
 
 void refuse_to_overwrite(const fs::path& file, std::string_view remedy);
 
+// The man page and the completions are made from the options themselves, so they cannot drift.
+std::string man_page(const CLI::App& app);
+
+// Lists the completions of the last word, one per line. If there are none, the shell offers files.
+std::string completions(const CLI::App& app, const Strings& words);
+
+// Returns its subcommands, and the long names of its visible options.
+Strings words_known_to(const CLI::App& command);
+
 // The options for printing a table and gating on it, which `run` and `report` share.
 struct Presentation {
   std::string format = "table";

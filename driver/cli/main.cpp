@@ -1,5 +1,15 @@
-#include "cli/cli.hpp"
+#include "cli/commands.hpp"
+#include "support/interrupt.hpp"
+#include "support/terminal.hpp"
 
 int main(int argc, char** argv) {
-  return flagcost::cli::run_program({argv + 1, argv + argc});
+  using namespace flagcost;
+  try {
+    return cli::dispatch({argv + 1, argv + argc});
+  } catch (const Interrupted&) {
+    return cli::exit_interrupted;
+  } catch (const std::exception& error) {
+    std::fputs(("flagcost: " + printable(error.what()) + "\n").c_str(), stderr);
+    return cli::exit_bad_input;
+  }
 }

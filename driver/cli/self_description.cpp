@@ -1,4 +1,4 @@
-#include "cli/self_description.hpp"
+#include "cli/commands.hpp"
 
 #include "audit/audit.hpp"
 #include "study/plan/plan.hpp"

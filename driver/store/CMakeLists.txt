@@ -1,1 +1,1 @@
-flagcost_library(SQLite::SQLite3 nlohmann_json::nlohmann_json)
+flagcost_library(SQLiteCpp nlohmann_json::nlohmann_json)

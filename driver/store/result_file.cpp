@@ -1,12 +1,14 @@
 #include "store/result_file.hpp"
 
 #include "store/documents.hpp"
-#include "support/error.hpp"
 
+#include <SQLiteCpp/SQLiteCpp.h>
+#include <SQLiteCpp/VariadicBind.h>
 #include <fcntl.h>
 
-#include <algorithm>
 #include <cmath>
+#include <ranges>
+#include <span>
 
 namespace flagcost {
 namespace {
@@ -28,66 +30,91 @@ constexpr const char* schema = R"(
                              PRIMARY KEY (workload, variant));
 )";
 
-void insert(Database& database, const Study& study, bool finished) {
-  database.run_script(fmt::format("PRAGMA user_version = {}", result_format));
-  database.run("INSERT OR REPLACE INTO study VALUES (1, ?, ?)",
-               {to_document(study), std::int64_t{finished ? 1 : 0}});
-}
+using SQLite::Database;
+using SQLite::Statement;
 
-void insert(Database& database, const BuildRecord& build) {
-  database.run("INSERT OR REPLACE INTO builds VALUES (?, ?, ?)",
-               {build.workload, build.variant, to_document(build)});
-}
-
-void insert(Database& database, const Explanation& explanation) {
-  database.run("INSERT OR REPLACE INTO explanations VALUES (?, ?, ?)",
-               {explanation.workload, explanation.variant, to_document(explanation)});
-}
-
-void insert(Database& database, const RunRecord& run, const Workload& workload) {
-  database.run("INSERT INTO runs VALUES (NULL, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
-               {run.workload, run.variant, name_of(run.phase), name_of(run.method),
-                std::int64_t{run.round}, std::int64_t{run.round_size}, std::int64_t{run.layout},
-                name_of(run.status), run.wall_seconds, run.cpu_seconds, run.peak_kib});
-  const std::int64_t id = database.last_row();
-  for (std::size_t i = 0; i < run.samples.size(); ++i) {
-    database.run("INSERT INTO samples VALUES (?, ?, ?, ?)",
-                 {id, workload.metrics.at(i).name, run.samples[i].value, run.samples[i].step});
+Database open_database(const fs::path& path, int access) {
+  constexpr int busy_timeout_ms = 30'000;
+  try {
+    // The path is made absolute, so that SQLite cannot take it for ":memory:" or a URI.
+    return {fs::absolute(path).string(), access | SQLite::OPEN_NOMUTEX, busy_timeout_ms};
+  } catch (const SQLite::Exception& error) {
+    fail("cannot open {}: {}", path.string(), error.what());
   }
 }
 
-RunRecord run_from(const Database::Row& row) {
-  return {.workload = row.text(1),
-          .variant = row.text(2),
-          .phase = from_name<Phase>(row.text(3)),
-          .method = from_name<MethodId>(row.text(4)),
-          .round = static_cast<unsigned>(row.integer(5)),
-          .round_size = static_cast<unsigned>(row.integer(6)),
-          .layout = static_cast<unsigned>(row.integer(7)),
-          .status = from_name<Status>(row.text(8)),
-          .wall_seconds = row.real(9),
-          .cpu_seconds = row.real(10),
-          .peak_kib = row.integer(11)};
+template <typename... Values>
+void execute(Statement& statement, const Values&... values) {
+  statement.reset();
+  SQLite::bind(statement, values...);
+  statement.exec();
+}
+
+void insert_study(Database& database, const Study& study, bool finished) {
+  database.exec(fmt::format("PRAGMA user_version = {}", result_format));
+  Statement insert(database, "INSERT OR REPLACE INTO study VALUES (1, ?, ?)");
+  execute(insert, to_document(study), finished);
+}
+
+// The tables of builds and of explanations both have one document per workload and variant.
+template <typename Records>
+void insert_documents(Database& database, std::string_view table, const Records& records) {
+  Statement insert(database, fmt::format("INSERT OR REPLACE INTO {} VALUES (?, ?, ?)", table));
+  for (const auto& record : records) {
+    execute(insert, record.workload, record.variant, to_document(record));
+  }
+}
+
+void insert_runs(Database& database, const Study& study, std::span<const RunRecord> runs) {
+  Statement insert_run(database, "INSERT INTO runs VALUES (NULL, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)");
+  Statement insert_sample(database, "INSERT INTO samples VALUES (?, ?, ?, ?)");
+  auto workload = study.workloads.end();
+  for (const auto& run : runs) {
+    if (workload == study.workloads.end() || workload->name != run.workload) {
+      workload = std::ranges::find(study.workloads, run.workload, &Workload::name);
+    }
+    if (workload == study.workloads.end()) {
+      fail("a run belongs to the unknown workload '{}'", run.workload);
+    }
+    execute(insert_run, run.workload, run.variant, std::string(name_of(run.phase)),
+            std::string(name_of(run.method)), run.round, run.round_size, run.layout,
+            std::string(name_of(run.status)), run.wall_seconds, run.cpu_seconds, run.peak_kib);
+    const std::int64_t id = database.getLastInsertRowid();
+    for (std::size_t metric = 0; const auto& sample : run.samples) {
+      execute(insert_sample, id, workload->metrics.at(metric++).name, sample.value, sample.step);
+    }
+  }
 }
 
 void read_runs(Database& database, Results& results) {
   std::vector<std::int64_t> ids;
-  const auto count = static_cast<std::size_t>(database.integer("SELECT count(*) FROM runs"));
+  const std::size_t count = database.execAndGet("SELECT count(*) FROM runs").getUInt();
   ids.reserve(count);
   results.runs.reserve(count);
-  database.run("SELECT * FROM runs ORDER BY id", {}, [&](const Database::Row& row) {
-    ids.push_back(row.integer(0));
-    results.runs.push_back(run_from(row));
-  });
-  database.run("SELECT * FROM samples ORDER BY rowid", {}, [&](const Database::Row& row) {
-    const std::int64_t id = row.integer(0);
-    const Sample sample{row.real(2), row.real(3)};
+  for (Statement row(database, "SELECT * FROM runs ORDER BY id"); row.executeStep();) {
+    ids.push_back(row.getColumn(0));
+    results.runs.push_back({.workload = row.getColumn(1).getString(),
+                            .variant = row.getColumn(2).getString(),
+                            .phase = from_name<Phase>(row.getColumn(3).getText()),
+                            .method = from_name<MethodId>(row.getColumn(4).getText()),
+                            .round = row.getColumn(5),
+                            .round_size = row.getColumn(6),
+                            .layout = row.getColumn(7),
+                            .status = from_name<Status>(row.getColumn(8).getText()),
+                            .wall_seconds = row.getColumn(9),
+                            .cpu_seconds = row.getColumn(10),
+                            .peak_kib = row.getColumn(11)});
+  }
+  for (Statement row(database, "SELECT run, value, step FROM samples ORDER BY rowid");
+       row.executeStep();) {
+    const std::int64_t id = row.getColumn(0);
+    const Sample sample{row.getColumn(1), row.getColumn(2)};
     const auto run = std::ranges::lower_bound(ids, id);
     if (run == ids.end() || *run != id || !std::isfinite(sample.value) || sample.value <= 0) {
       fail("a sample has no run or no value above zero");
     }
     results.runs[static_cast<std::size_t>(run - ids.begin())].samples.push_back(sample);
-  });
+  }
   std::map<std::string, std::size_t> rows;
   for (const auto& workload : results.study.workloads) {
     rows[workload.name] = workload.metrics.size();
@@ -111,36 +138,41 @@ void check_study(const Study& study) {
   }
 }
 
-Results read_from(Database& database, const fs::path& path) {
+int format_of(Database& database) {
+  return database.execAndGet("PRAGMA user_version");
+}
+
+Results read_tables(Database& database, int format) {
   Results results;
-  std::int64_t format = 0;
+  for (Statement row(database, "SELECT document, finished FROM study"); row.executeStep();) {
+    results.study = read_study(row.getColumn(0).getString(), format);
+    results.finished = row.getColumn(1).getInt() != 0;
+  }
+  check_study(results.study);
+  for (Statement row(database, "SELECT document FROM builds"); row.executeStep();) {
+    results.set_build(read_build(row.getColumn(0).getString()));
+  }
+  read_runs(database, results);
+  for (Statement row(database, "SELECT document FROM explanations"); row.executeStep();) {
+    results.explanations.push_back(read_explanation(row.getColumn(0).getString()));
+  }
+  return results;
+}
+
+Results read_from(Database& database, const fs::path& path) {
+  int format = 0;
   try {
-    database.transact([&] {
-      format = database.integer("PRAGMA user_version");
-      if (format > result_format) {
-        return;
-      }
-      database.run("SELECT document, finished FROM study", {}, [&](const Database::Row& row) {
-        results.study = read_study(row.text(0), static_cast<int>(format));
-        results.finished = row.integer(1) != 0;
-      });
-      check_study(results.study);
-      database.run("SELECT document FROM builds", {},
-                   [&](const Database::Row& row) { results.set_build(read_build(row.text(0))); });
-      read_runs(database, results);
-      database.run("SELECT document FROM explanations", {}, [&](const Database::Row& row) {
-        results.explanations.push_back(read_explanation(row.text(0)));
-      });
-    });
-  } catch (const Error& error) {
+    const SQLite::Transaction snapshot(database); // a study that is running may add to the file
+    format = format_of(database);
+    if (format <= result_format) {
+      return read_tables(database, format);
+    }
+  } catch (const std::runtime_error& error) { // an Error, or SQLite's
     fail("{} is damaged ({}); restore it from a copy, or run the study again", path.string(),
          error.what());
   }
-  if (format > result_format) {
-    fail("{} has format {}, and this flagcost reads up to format {}; use a newer flagcost",
-         path.string(), format, result_format);
-  }
-  return results;
+  fail("{} has format {}, and this flagcost reads up to format {}; use a newer flagcost",
+       path.string(), format, result_format);
 }
 
 void require_result_file(const fs::path& path) {
@@ -174,44 +206,34 @@ Results read_results(const fs::path& path) {
     const TemporaryFolder folder;
     write_file(folder / "copy", read_file(path));
     write_file(folder / "copy-journal", read_file(journal));
-    Database database(folder / "copy", Database::Access::write);
+    Database database = open_database(folder / "copy", SQLite::OPEN_READWRITE);
     return read_from(database, path);
   }
-  Database database(path, Database::Access::read);
+  Database database = open_database(path, SQLite::OPEN_READONLY);
   return read_from(database, path);
 }
 
 void write_results(const fs::path& path, const Results& results) {
-  std::map<std::string, const Workload*> workloads;
-  for (const auto& workload : results.study.workloads) {
-    workloads[workload.name] = &workload;
-  }
   try {
     const TemporaryFolder folder(fs::absolute(path).parent_path());
     open_file(folder / "new", O_WRONLY | O_CREAT | O_EXCL);
-    Database database(folder / "new", Database::Access::write);
-    database.transact([&] {
-      database.run_script(schema);
-      insert(database, results.study, results.finished);
-      for (const auto& [names, build] : results.builds) {
-        insert(database, build);
-      }
-      for (const auto& run : results.runs) {
-        insert(database, run, *workloads.at(run.workload));
-      }
-      for (const auto& explanation : results.explanations) {
-        insert(database, explanation);
-      }
-    });
+    Database database = open_database(folder / "new", SQLite::OPEN_READWRITE);
+    SQLite::Transaction transaction(database);
+    database.exec(schema);
+    insert_study(database, results.study, results.finished);
+    insert_documents(database, "builds", std::views::values(results.builds));
+    insert_runs(database, results.study, results.runs);
+    insert_documents(database, "explanations", results.explanations);
+    transaction.commit();
     fs::rename(folder / "new", path);
-  } catch (const std::runtime_error& error) { // an Error, or a filesystem_error
+  } catch (const std::runtime_error& error) { // an Error, SQLite's or the file system's
     fail("cannot write {}: {}", path.string(), error.what());
   }
 }
 
 ResultFile::ResultFile(const fs::path& path)
     : _path(path), _lock(FileLock::try_acquire(path, FileLock::Mode::exclusive)),
-      _database(path, Database::Access::write) {
+      _database(std::make_shared<Database>(open_database(path, SQLite::OPEN_READWRITE))) {
   if (!_lock) {
     fail("another flagcost is writing {}; wait for it, or end it", path.string());
   }
@@ -221,8 +243,8 @@ ResultFile ResultFile::create(const fs::path& path, const Study& study) {
   open_file(path, O_WRONLY | O_CREAT | O_EXCL);
   ResultFile file(path);
   file.commit([&] {
-    file._database.run_script(schema);
-    insert(file._database, study, false);
+    file._database->exec(schema);
+    insert_study(*file._database, study, false);
   });
   file._results.study = study;
   return file;
@@ -231,54 +253,50 @@ ResultFile ResultFile::create(const fs::path& path, const Study& study) {
 ResultFile ResultFile::reopen(const fs::path& path) {
   require_result_file(path);
   ResultFile file(path);
-  file._results = read_from(file._database, path);
-  file._has_earlier_format = file._database.integer("PRAGMA user_version") < result_format;
+  file._results = read_from(*file._database, path);
+  file._has_earlier_format = format_of(*file._database) < result_format;
   return file;
 }
 
 void ResultFile::commit(const std::function<void()>& changes) {
   try {
-    _database.transact([&] {
-      if (_has_earlier_format) {
-        insert(_database, _results.study, _results.finished);
-      }
-      changes();
-    });
+    SQLite::Transaction transaction(*_database);
+    if (_has_earlier_format) {
+      insert_study(*_database, _results.study, _results.finished);
+    }
+    changes();
+    transaction.commit();
     _has_earlier_format = false;
-  } catch (const Error& error) {
+  } catch (const SQLite::Exception& error) {
     fail("cannot write {}: {}. What was stored is safe; fix the cause, then use --resume",
          _path.string(), error.what());
   }
 }
 
 void ResultFile::set_study(const Study& study) {
-  commit([&] { insert(_database, study, _results.finished); });
+  commit([&] { insert_study(*_database, study, _results.finished); });
   _results.study = study;
 }
 
 void ResultFile::set_build(const BuildRecord& build) {
-  commit([&] { insert(_database, build); });
+  commit([&] { insert_documents(*_database, "builds", std::span(&build, 1)); });
   _results.set_build(build);
 }
 
 void ResultFile::add_run(const RunRecord& run) {
-  const auto workload = std::ranges::find(_results.study.workloads, run.workload, &Workload::name);
-  if (workload == _results.study.workloads.end()) {
-    fail("a run belongs to the unknown workload '{}'", run.workload);
-  }
-  commit([&] { insert(_database, run, *workload); });
+  commit([&] { insert_runs(*_database, _results.study, {&run, 1}); });
   _results.runs.push_back(run);
 }
 
 void ResultFile::set_explanation(const Explanation& explanation) {
-  commit([&] { insert(_database, explanation); });
+  commit([&] { insert_documents(*_database, "explanations", std::span(&explanation, 1)); });
 }
 
 void ResultFile::set_finished(bool finished) {
   // Waiting for the disk after every run would take longer than a short run, and a killed process
   // loses nothing without it. Only the last commit waits, which also flushes all earlier ones.
-  _database.run_script(finished ? "PRAGMA synchronous = FULL" : "PRAGMA synchronous = OFF");
-  commit([&] { _database.run("UPDATE study SET finished = ?", {std::int64_t{finished ? 1 : 0}}); });
+  _database->exec(finished ? "PRAGMA synchronous = FULL" : "PRAGMA synchronous = OFF");
+  commit([&] { _database->exec(fmt::format("UPDATE study SET finished = {:d}", finished)); });
   _results.finished = finished;
 }
 

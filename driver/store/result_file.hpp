@@ -1,8 +1,13 @@
 #pragma once
 
 #include "model/results.hpp"
-#include "store/database.hpp"
 #include "support/file_lock.hpp"
+
+#include <memory>
+
+namespace SQLite {
+class Database;
+}
 
 namespace flagcost {
 
@@ -44,7 +49,7 @@ private:
   // Closing any descriptor of the file drops SQLite's locks too, so the lock must outlive the
   // database.
   std::optional<FileLock> _lock;
-  Database _database;
+  std::shared_ptr<SQLite::Database> _database;
   Results _results;
   bool _has_earlier_format = false;
 };

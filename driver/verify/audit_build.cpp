@@ -1,4 +1,4 @@
-#include "verify/audit_build.hpp"
+#include "verify/checks.hpp"
 
 #include "audit/audit.hpp"
 #include "support/hash.hpp"

@@ -1,6 +1,4 @@
-#include "verify/notes.hpp"
-
-#include "verify/provenance.hpp"
+#include "verify/checks.hpp"
 
 namespace flagcost::verify {
 namespace {

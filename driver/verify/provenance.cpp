@@ -1,4 +1,4 @@
-#include "verify/provenance.hpp"
+#include "verify/checks.hpp"
 
 #include "binary/archive.hpp"
 #include "support/hash.hpp"

@@ -1,8 +1,7 @@
-#include "verify/used_files.hpp"
+#include "verify/checks.hpp"
 
 #include "support/environment.hpp"
 #include "support/hash.hpp"
-#include "verify/audit_build.hpp"
 
 namespace flagcost::verify {
 namespace {

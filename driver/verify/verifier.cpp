@@ -1,9 +1,4 @@
-#include "verify/verifier.hpp"
-
-#include "verify/audit_build.hpp"
-#include "verify/notes.hpp"
-#include "verify/provenance.hpp"
-#include "verify/used_files.hpp"
+#include "verify/checks.hpp"
 
 namespace flagcost::verify {
 namespace {

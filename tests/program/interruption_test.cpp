@@ -1,5 +1,6 @@
 #include "program/sandbox.hpp"
-#include "store/database.hpp"
+
+#include <SQLiteCpp/SQLiteCpp.h>
 
 #include <csignal>
 
@@ -93,8 +94,8 @@ TEST_CASE("resuming refuses after a change of study, source or machine") {
   fs::remove(box / "app/new.h");
   CHECK(box.run("study.toml -o r.db --resume --runs 3").exits(0).cell("slow").at("n") == 3);
 
-  Database(box / "r.db", Database::Access::write)
-      .run_script("UPDATE study SET document = json_set(document, '$.machine.kernel', 'other')");
+  SQLite::Database(box / "r.db", SQLite::OPEN_READWRITE)
+      .exec("UPDATE study SET document = json_set(document, '$.machine.kernel', 'other')");
   CHECK_THAT(refusal(""), Contains("machine/kernel"));
 }
 

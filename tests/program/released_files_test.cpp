@@ -2,6 +2,8 @@
 #include "store/result_file.hpp"
 #include "support/shell_words.hpp"
 
+#include <SQLiteCpp/SQLiteCpp.h>
+
 namespace flagcost::test {
 namespace {
 
@@ -28,18 +30,18 @@ void write_resumable_fixture(const Sandbox& box) {
   box.run("study.toml -o here.db").exits(0);
   const Study here = read_results(box / "here.db").study;
   fs::copy(fixtures() / "format-1/interrupted.db", box / "r.db");
-  Database database(box / "r.db", Database::Access::write);
-  database.run("SELECT document FROM study", {}, [&](const Database::Row& row) {
-    Json study = Json::parse(row.text(0));
-    study["machine"] = here.machine;
-    study["program_version"] = here.program_version;
-    for (Json& variant : study.at("variants")) {
-      const Tools& tools = here.variants.front().tools;
-      variant.update(
-          {{"compiler", tools.compiler}, {"assembler", tools.assembler}, {"linker", tools.linker}});
-    }
-    database.run("UPDATE study SET document = ?", {study.dump()});
-  });
+  SQLite::Database database(box / "r.db", SQLite::OPEN_READWRITE);
+  Json study = Json::parse(database.execAndGet("SELECT document FROM study").getText());
+  study["machine"] = here.machine;
+  study["program_version"] = here.program_version;
+  for (Json& variant : study.at("variants")) {
+    const Tools& tools = here.variants.front().tools;
+    variant.update(
+        {{"compiler", tools.compiler}, {"assembler", tools.assembler}, {"linker", tools.linker}});
+  }
+  SQLite::Statement update(database, "UPDATE study SET document = ?");
+  update.bind(1, study.dump());
+  update.exec();
 }
 
 } // namespace

@@ -1,5 +1,6 @@
 #include "program/sandbox.hpp"
-#include "store/database.hpp"
+
+#include <SQLiteCpp/SQLiteCpp.h>
 
 namespace flagcost::test {
 
@@ -57,8 +58,8 @@ TEST_CASE("report refuses foreign, truncated and newer files") {
   box.write("cut.db", bytes.substr(0, bytes.size() / 2));
   box.write("empty.db", "");
   box.write("other.db", "");
-  Database(box / "other.db", Database::Access::write).run_script("CREATE TABLE t (x)");
-  Database(box / "newer.db", Database::Access::write).run_script("PRAGMA user_version = 99");
+  SQLite::Database(box / "other.db", SQLite::OPEN_READWRITE).exec("CREATE TABLE t (x)");
+  SQLite::Database(box / "newer.db", SQLite::OPEN_READWRITE).exec("PRAGMA user_version = 99");
   for (const auto& [file, words] : {std::pair{"study.toml", "not a flagcost result"},
                                     {"empty.db", "not a flagcost result"},
                                     {"other.db", "not a flagcost result"},

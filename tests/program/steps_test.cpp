@@ -49,7 +49,7 @@ TEST_CASE("a step that fails is named") {
        {R"(setup = 'echo >>"$INPUT/grows"')", "run-failed", "change $INPUT"},
        {"server = { start = 'true', ready = 'false' }", "run-failed", "ended before it was ready"},
        {"server = { start = 'sleep 400', ready = 'true' }", "run-failed",
-        "could measure another one"},
+        "could measure another server"},
        {"server = { start = 'sleep 400', ready = 'false' }", "timeout", "not ready within"}}));
   INFO(keys);
   check_failed(run_recipe(Sandbox(), keys + "\nrun = '\"$BUILD/app\"'", "--timeout 2s")

@@ -2,6 +2,8 @@
 #include "store/documents.hpp"
 #include "store/result_file.hpp"
 
+#include <SQLiteCpp/SQLiteCpp.h>
+
 #include <nlohmann/json.hpp>
 
 #include <set>
@@ -17,9 +19,10 @@ fs::path format_1(const std::string& name) {
 
 std::vector<Json> documents_in(const fs::path& file, const char* query) {
   std::vector<Json> documents;
-  Database(file, Database::Access::read).run(query, {}, [&](const Database::Row& row) {
-    documents.push_back(Json::parse(row.text(0)));
-  });
+  const SQLite::Database database(file);
+  for (SQLite::Statement row(database, query); row.executeStep();) {
+    documents.push_back(Json::parse(row.getColumn(0).getText()));
+  }
   return documents;
 }
 

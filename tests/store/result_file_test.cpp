@@ -5,6 +5,8 @@
 #include "store/result_file.hpp"
 #include "support/error.hpp"
 
+#include <SQLiteCpp/SQLiteCpp.h>
+
 #include <random>
 
 namespace flagcost::test {
@@ -55,9 +57,9 @@ TEST_CASE("a file is neither overwritten nor written by two") {
 TEST_CASE("a file left in mid-commit is read as of its last commit, and not changed") {
   const TemporaryFolder folder;
   write_sample_file(folder / "live.db");
-  Database database(folder / "live.db", Database::Access::write);
-  database.run_script("PRAGMA cache_size = 1; BEGIN; DELETE FROM samples; DELETE FROM runs;"
-                      "CREATE TABLE spill AS SELECT zeroblob(500000);");
+  SQLite::Database database(folder / "live.db", SQLite::OPEN_READWRITE);
+  database.exec("PRAGMA cache_size = 1; BEGIN; DELETE FROM samples; DELETE FROM runs;"
+                "CREATE TABLE spill AS SELECT zeroblob(500000);");
   must_run(folder.path(), "cp live.db killed.db; cp live.db-journal killed.db-journal");
   const std::string before = read_file(folder / "killed.db");
   CHECK(read_results(folder / "killed.db").runs.size() == 5);

@@ -1,9 +1,6 @@
-#include "cli/cli.hpp"
+#include "cli/commands.hpp"
 
-#include "cli/self_description.hpp"
 #include "support/installation.hpp"
-#include "support/interrupt.hpp"
-#include "support/terminal.hpp"
 
 #include <cerrno>
 #include <cstring>
@@ -91,17 +88,6 @@ int dispatch(const Strings& arguments) {
     fail("{}", usage_problem(app, error));
   }
   return actions.at(app.get_subcommands().front()->get_name())(arguments);
-}
-
-int run_program(const Strings& arguments) {
-  try {
-    return dispatch(arguments);
-  } catch (const Interrupted&) {
-    return exit_interrupted;
-  } catch (const std::exception& error) {
-    std::fputs(fmt::format("flagcost: {}\n", printable(error.what())).c_str(), stderr);
-    return exit_bad_input;
-  }
 }
 
 } // namespace flagcost::cli

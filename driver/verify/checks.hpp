@@ -1,0 +1,35 @@
+#pragma once
+
+#include "verify/verifier.hpp"
+
+// The single questions that the verifier asks about a build.
+namespace flagcost::verify {
+
+// Audits the programs that the run used, and returns a record with the coverage of `mitigations`
+// and the code's size, hashes and libraries. Throws Error if a program cannot be audited.
+BuildRecord audit_build(const Evidence& evidence, const Strings& mitigations);
+
+// Whether one of the files is this library. The file libz.so.1.3 is the library libz.so.1.
+bool provides(const std::vector<fs::path>& files, const std::string& library);
+
+// Whether the shim saw any compilation besides a build system's tests of the compiler.
+bool compiled_anything(const build::Build& build);
+
+// Lists the used programs that no command of the shim wrote, under their own name or another.
+std::vector<fs::path> programs_without_flags(const Evidence& evidence);
+
+// Lists the object files that the shim did not compile, among those that lie in the tree, are
+// members of its archives, or were linked.
+Strings objects_without_flags(const build::Build& build);
+
+// Returns a reason, with the remedy, if the run did not use this build's programs or used another
+// copy of one. `other_libraries` are those that the used programs load from outside the build.
+std::optional<std::string> why_build_unused(const Evidence& evidence,
+                                            const Strings& other_libraries);
+
+// Returns what a reader must know to understand the numbers of an audited build. `baseline` is the
+// audit of its baseline, or null if it is one.
+Strings notes_on_build(const Evidence& evidence, const BuildRecord& record,
+                       const BuildRecord* baseline, const Facts& machine);
+
+} // namespace flagcost::verify
