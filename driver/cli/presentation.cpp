@@ -1,27 +1,14 @@
 #include "cli/commands.hpp"
-#include "report/formats.hpp"
+#include "report/formats/formats.hpp"
 #include "report/gate.hpp"
-#include "report/page_formats.hpp"
-#include "report/pts/pts.hpp"
 #include "support/pattern.hpp"
 #include "support/progress.hpp"
 #include "support/quantity.hpp"
 
-#include <unistd.h>
-
 namespace flagcost::cli {
-
 namespace {
 
-std::string to_terminal(const report::Table& table) {
-  return report::to_text(table, style_for(STDOUT_FILENO));
-}
-
-const std::map<std::string, std::string (*)(const report::Table&)> writers{
-    {"table", to_terminal},    {"markdown", report::to_markdown}, {"csv", report::to_csv},
-    {"json", report::to_json}, {"html", report::to_html},         {"svg", report::to_svg},
-    {"pts", report::to_pts}};
-
+// Returns the expression as it is, or throws Error if it is malformed.
 std::string checked_pattern(const std::string& expression) {
   const Pattern compiles(expression);
   return expression;
@@ -31,7 +18,7 @@ std::string checked_pattern(const std::string& expression) {
 
 void Presentation::add_options(CLI::App& command) {
   command.add_option("--format", format, "What goes to standard output (default: table)")
-      ->check(CLI::IsMember(writers));
+      ->check(CLI::IsMember(report::formats));
   command.add_flag("--samples", samples, "With --format csv: one line per raw sample");
   add_parsed(command, "--rows", selection.rows, checked_pattern, "PATTERN",
              "Show only rows whose 'workload: metric' matches");
@@ -45,16 +32,17 @@ void Presentation::add_options(CLI::App& command) {
 }
 
 void Presentation::check() const {
-  if (samples && format != "csv") {
+  if (samples && !report::formats.at(format).write_samples) {
     fail("--samples goes with --format csv; json, html and pts always hold the samples");
   }
 }
 
 int Presentation::present(report::Table table) const {
   report::select(table, selection);
-  print(samples ? report::samples_to_csv(table) : writers.at(format)(table));
+  const report::Format& chosen = report::formats.at(format);
+  print(samples ? chosen.write_samples(table) : chosen.write(table));
   Progress messages;
-  if (format == "csv" || format == "svg") { // these formats have no place for warnings
+  if (chosen.warns_on_stderr) {
     for (const auto& warning : table.warnings) {
       messages.warn(warning);
     }

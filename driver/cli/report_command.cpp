@@ -30,7 +30,8 @@ Action define_report(CLI::App& command) {
   return [options](const Strings& given) {
     options->presentation.check();
     report::Table table = report::load_table(options->files, options->baseline);
-    if (table.origins.size() > 1 || table.origins.front().imported) {
+    // A single result file is reproduced by its own `run` command alone.
+    if (table.result_sets.size() > 1 || table.result_sets.front().imported) {
       table.command_line = given;
     }
     return options->presentation.present(std::move(table));

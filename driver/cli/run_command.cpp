@@ -1,8 +1,8 @@
 #include "cli/run_options.hpp"
 #include "cluster/job_folder.hpp"
-#include "report/doubts.hpp"
 #include "report/from_results.hpp"
 #include "report/load.hpp"
+#include "report/warnings.hpp"
 #include "store/result_file.hpp"
 #include "study/ablation/ablation.hpp"
 #include "support/interrupt.hpp"
@@ -78,9 +78,8 @@ void check_options(const RunArguments& arguments) {
 
 int run_here(const RunArguments& arguments, const study::Plan& plan, Progress& progress) {
   const study::RunOptions& options = arguments.options;
-  if (const std::string doubt = report::doubt_about_label(options.label, host_facts());
-      !doubt.empty()) {
-    progress.warn(doubt);
+  if (const auto warning = report::label_warning(options.label, host_facts())) {
+    progress.warn(*warning);
   }
   Results results = study::run_study(plan, options, progress);
   if (const auto& budget = arguments.presentation.budget;
@@ -89,9 +88,7 @@ int run_here(const RunArguments& arguments, const study::Plan& plan, Progress& p
   }
   progress.say(fmt::format("results are in {0}; `flagcost report {0}` prints them again",
                            quote_word(options.result_file.string())));
-  report::Table table = report::make_table(results);
-  table.origins.front().file = options.result_file.string();
-  return arguments.presentation.present(std::move(table));
+  return arguments.presentation.present(report::make_table(results, "", options.result_file));
 }
 
 int run_on_cluster(const RunArguments& arguments, const study::Plan& plan, Progress& progress) {

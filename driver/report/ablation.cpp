@@ -1,10 +1,7 @@
 #include "report/ablation.hpp"
 
-#include "report/numbers.hpp"
+#include "report/wording.hpp"
 
-#include <fmt/core.h>
-
-#include <algorithm>
 #include <cmath>
 
 namespace flagcost::report {
@@ -16,11 +13,12 @@ stats::Interval log_of(const Slowdown& slowdown) {
                             : std::nullopt};
 }
 
-// The columns share their baseline's runs, so their errors go together, to an unknown degree. That
-// can only narrow a quotient's interval, and at most makes those of a product add up.
-std::optional<Slowdown> joined(const std::optional<Slowdown>& one,
-                               const std::optional<Slowdown>& other, double power,
-                               double precision) {
+// Multiplies `one` by `other` to the power of 1 or -1. The columns share their baseline's runs, so
+// their errors are correlated to an unknown degree. That can only narrow the interval of a
+// quotient, and at worst makes the errors of a product add up.
+std::optional<Slowdown> times_power(const std::optional<Slowdown>& one,
+                                    const std::optional<Slowdown>& other, double power,
+                                    double precision) {
   if (!one || !other) {
     return std::nullopt;
   }
@@ -79,18 +77,18 @@ std::optional<Ablation> ablation_of(const Table& table) {
   Ablation ablation{.set = set->name, .whole = mean_of(set), .product = table.geomeans.front()};
   const Strings& parts = set->ablation.parts;
   for (const auto& name : parts) {
-    const auto alone = mean_of(with_role(Role::alone, name));
-    // Of two parts, the set without one is the other alone.
+    const auto alone = with_role(Role::alone, name);
+    // With only two parts, the set without one part is the other part alone.
     const auto without = parts.size() == 2 ? with_role(Role::alone, parts[name == parts[0] ? 1 : 0])
                                            : with_role(Role::without, name);
-    const auto own = with_role(Role::alone, name);
-    ablation.parts.push_back({name, alone, joined(ablation.whole, mean_of(without), -1, precision),
-                              own == variants.end() ? "" : own->description});
-    ablation.product = joined(ablation.product, alone, 1, precision);
+    ablation.parts.push_back({name, mean_of(alone),
+                              times_power(ablation.whole, mean_of(without), -1, precision),
+                              alone == variants.end() ? "" : alone->description});
+    ablation.product = times_power(ablation.product, mean_of(alone), 1, precision);
   }
-  ablation.excess = joined(ablation.whole, ablation.product, -1, precision);
+  ablation.excess = times_power(ablation.whole, ablation.product, -1, precision);
   for (auto variant = variants.begin(); variant != variants.end(); ++variant) {
-    if (variant->ablation.role == Role::subset) { // the last one stands
+    if (variant->ablation.role == Role::subset) { // a later subset replaces an earlier one
       ablation.subset = variant->name;
       ablation.subset_parts = variant->ablation.parts;
       ablation.subset_cost = mean_of(variant);
@@ -99,7 +97,7 @@ std::optional<Ablation> ablation_of(const Table& table) {
   return ablation;
 }
 
-Strings describe(const Ablation& ablation) {
+std::string describe(const Ablation& ablation) {
   Strings sentences{"'Added last' is the whole set against the set without that part."};
   if (ablation.excess) {
     sentences.push_back(fmt::format(
@@ -118,7 +116,7 @@ Strings describe(const Ablation& ablation) {
       }
     }
   }
-  return sentences;
+  return join(sentences, " ");
 }
 
 } // namespace flagcost::report

@@ -2,7 +2,8 @@
 
 #include "report/table.hpp"
 
-// What the columns of `run --ablate` say about the parts of a set. All figures are geometric means.
+// Works out what the parts of a set of flags cost, from the columns of `run --ablate`. All figures
+// are geometric means.
 namespace flagcost::report {
 
 struct Ablation {
@@ -15,17 +16,17 @@ struct Ablation {
   std::string set;
   std::vector<Part> parts; // in order of priority
   std::optional<Slowdown> whole;
-  std::optional<Slowdown> product; // of the parts alone
-  std::optional<Slowdown> excess;  // the whole against that product
+  std::optional<Slowdown> product; // the costs of the parts alone, multiplied
+  std::optional<Slowdown> excess;  // the whole divided by that product
   std::string subset;              // the column that a budget chose, if any
   Strings subset_parts;
   std::optional<Slowdown> subset_cost;
 };
 
-// None if the table holds no ablation against its own baseline.
+// Returns nothing if the table holds no ablation, or if --baseline named one of its variants.
 std::optional<Ablation> ablation_of(const Table& table);
 
-// Sentences on how far the parts add up, and on the subset.
-Strings describe(const Ablation& ablation);
+// Writes a paragraph on how far the parts' costs add up, and on what the subset leaves out.
+std::string describe(const Ablation& ablation);
 
 } // namespace flagcost::report

@@ -1,233 +1,257 @@
 #include "report/combine.hpp"
 
-#include "report/across_files.hpp"
-#include "report/arrangement.hpp"
-#include "report/doubts.hpp"
-#include "report/geomean.hpp"
+#include "report/ordered_map.hpp"
+#include "report/warnings.hpp"
 
-#include <fmt/core.h>
-
-#include <algorithm>
+#include <cmath>
 #include <set>
-#include <tuple>
 
 namespace flagcost::report {
 namespace {
 
-// A workload, and what each file has of it.
-struct Gathered {
-  struct Line {
-    Metric metric;
-    std::map<const Table*, const Row*> rows;
-  };
-  Workload workload;
-  std::map<const Table*, const Section*> sections;
-  std::vector<Line> lines;
+// A row, and the matching row of each file that has it.
+struct MatchedRow {
+  Metric metric;
+  std::map<const Table*, const Row*> in_file;
 };
 
-std::vector<Gathered> gather(const std::vector<Table>& tables) {
-  std::vector<Gathered> all;
-  std::map<std::string, std::size_t> workloads;
-  std::set<std::tuple<std::size_t, std::string, std::string>> names;
-  std::map<std::tuple<std::size_t, std::string, std::string, Better>, std::size_t> rows;
+// A workload, and the matching section of each file that has it.
+struct MatchedWorkload {
+  Workload workload;
+  std::map<const Table*, const Section*> in_file;
+  OrderedMap<std::tuple<std::string, std::string, Better>, MatchedRow> rows;
+};
+
+OrderedMap<std::string, MatchedWorkload> match_workloads(const std::vector<Table>& tables) {
+  OrderedMap<std::string, MatchedWorkload> all;
+  std::set<Strings> row_names;
   for (const auto& table : tables) {
     for (const auto& section : table.sections) {
-      const std::size_t index = workloads.emplace(section.workload.name, all.size()).first->second;
-      Gathered& gathered =
-          index == all.size() ? all.emplace_back(Gathered{section.workload}) : all[index];
-      gathered.sections[&table] = &section;
-      if (!section.workload.check.checks_anything()) {
-        gathered.workload.check = section.workload.check;
+      const Workload& workload = section.workload;
+      auto& matched = all.insert({workload.name, {workload}}).first->second;
+      matched.in_file[&table] = &section;
+      if (!workload.check.checks_anything()) {
+        matched.workload.check = workload.check;
       }
       for (const auto& row : section.rows) {
-        const std::string& name = row.metric.name;
-        const std::string& unit = row.metric.unit;
-        const auto [line, is_new] = rows.emplace(
-            std::tuple(index, row.identity.empty() ? name : row.identity, unit, row.metric.better),
-            gathered.lines.size());
-        if (is_new) {
-          gathered.lines.push_back({row.metric});
-          if (!names.emplace(index, name, unit).second && !row.identity.empty()) {
-            gathered.lines.back().metric.name = row.identity;
-          }
+        const Metric& metric = row.metric;
+        const std::string& identity = row.identity.empty() ? metric.name : row.identity;
+        const auto [entry, is_new] =
+            matched.rows.insert({{identity, metric.unit, metric.better}, {metric}});
+        if (is_new && !row_names.insert({workload.name, metric.name, metric.unit}).second) {
+          entry->second.metric.name = identity; // another row already has the plain name
         }
-        gathered.lines[line->second].rows[&table] = &row;
+        entry->second.in_file[&table] = &row;
       }
     }
   }
   return all;
 }
 
-std::string absence(const Placement& placement) {
-  const Origin& origin = placement.series.front().own_origin();
-  return fmt::format("{} has no such result{}", origin.file,
-                     origin.imported ? " for this System" : "");
-}
+// The cells that the files of one column have for one row. docs/method.md gives the reasoning for
+// the way in which they are pooled and compared.
+struct FileCells {
+  std::vector<const Cell*> cells;
+  std::vector<FileColumn> columns;
 
-class Combiner {
-public:
-  Combiner(const std::vector<Placement>& placements, Table& table)
-      : _placements(placements), _table(table), _precision(table.study.settings.precision) {}
-
-  void add(const Gathered& gathered) {
-    Section& section = _table.sections.emplace_back(Section{.workload = gathered.workload});
-    for (const auto& placement : _placements) {
-      section.builds.push_back(build_of(gathered, placement));
-    }
-    for (std::size_t column = 0; column < _placements.size(); ++column) {
-      section.builds[column].set_growth(section.builds[_table.baseline_of(column)].record);
-    }
-    for (const auto& line : gathered.lines) {
-      section.rows.push_back(row_of(line));
-    }
-  }
-
-private:
-  static BuildSummary build_of(const Gathered& gathered, const Placement& placement) {
-    BuildSummary build{.record = {.reason = absence(placement)}, .absent = true};
-    for (const auto& series : placement.series) {
-      const auto found = gathered.sections.find(series.table);
-      if (found != gathered.sections.end() && (build.absent || build.record.status == Status::ok)) {
-        build = found->second->builds[series.column];
+  FileCells(const MatchedRow& row, const ColumnPlan& plan) {
+    for (const auto& input : plan.inputs) {
+      const auto found = row.in_file.find(input.table);
+      if (found != row.in_file.end() && !found->second->cells[input.column].absent) {
+        cells.push_back(&found->second->cells[input.column]);
+        columns.push_back(input);
       }
     }
-    build.record.workload = gathered.workload.name;
-    build.record.variant = placement.name();
-    return build;
   }
 
-  // The cells that a column's files have of one row, and those files.
-  struct Found {
-    std::vector<const Cell*> cells;
-    std::vector<Series> series;
-  };
-
-  static Found found_in(const Gathered::Line& line, const Placement& placement) {
-    Found found;
-    for (const auto& series : placement.series) {
-      const auto row = line.rows.find(series.table);
-      if (row != line.rows.end() && !row->second->cells[series.column].absent) {
-        found.cells.push_back(&row->second->cells[series.column]);
-        found.series.push_back(series);
-      }
-    }
-    return found;
-  }
-
-  static bool is_within_files(const Found& own, const Found& baseline) {
-    return std::ranges::all_of(own.cells, &Cell::is_compared) &&
-           std::ranges::all_of(own.series, [&](const Series& series) {
-             return std::ranges::any_of(baseline.series, [&](const Series& base) {
-               return series.is_compared_with(base);
+  // Whether every cell has already been compared with the baseline within its own file.
+  bool are_paired_with(const FileCells& baseline) const {
+    return std::ranges::all_of(cells, &Cell::is_compared) &&
+           std::ranges::all_of(columns, [&](const FileColumn& own) {
+             return std::ranges::any_of(baseline.columns, [&](const FileColumn& base) {
+               return own.is_compared_with(base);
              });
            });
   }
-
-  Row row_of(const Gathered::Line& line) const {
-    Row row{.metric = line.metric};
-    std::vector<Found> found;
-    for (const auto& placement : _placements) {
-      const auto& cells = found.emplace_back(found_in(line, placement)).cells;
-      row.cells.push_back(cells.empty() ? Cell{.reason = absence(placement), .absent = true}
-                                        : pool(cells, line.metric));
-    }
-    for (std::size_t column = 0; column < row.cells.size(); ++column) {
-      Cell& cell = row.cells[column];
-      const std::size_t baseline = _table.baseline_of(column);
-      if (cell.status != Status::ok) {
-        continue;
-      }
-      if (baseline == column) {
-        cell.compare({}, _precision);
-      } else if (row.cells[baseline].status != Status::ok) {
-        cell.reason =
-            fmt::format("there is nothing to compare with, as {} is {}",
-                        _placements[baseline].name(), name_of(row.cells[baseline].status));
-      } else if (is_within_files(found[column], found[baseline])) {
-        compare_within_files(cell, found[column].cells, _precision);
-      } else {
-        compare_across_files(cell, row.cells[baseline], _precision);
-      }
-    }
-    return row;
-  }
-
-  const std::vector<Placement>& _placements;
-  Table& _table;
-  double _precision;
 };
 
-// What all files agree on.
-Table frame_of(const std::vector<Table>& tables) {
-  Table frame{.finished = true};
-  Study& study = frame.study;
-  study = {.started = tables.front().study.started,
-           .program_version = tables.front().study.program_version,
-           .settings = tables.front().study.settings};
+// Makes one cell, without a slowdown, from those of a label's files. It fails if any of them did.
+Cell pool(const std::vector<const Cell*>& cells, const Metric& metric) {
+  const auto failed = std::ranges::find_if_not(cells, &Cell::has_value);
+  Cell pooled = failed == cells.end() ? *cells.front() : **failed;
+  pooled.slowdown.reset();
+  pooled.log_ratio.clear();
+  if (failed != cells.end() || cells.size() == 1) {
+    return pooled;
+  }
+  std::vector<stats::Estimate> costs;
+  pooled.samples.clear();
+  for (const Cell* cell : cells) {
+    costs.push_back(cell->log_cost.estimate);
+    std::ranges::copy(cell->samples, std::back_inserter(pooled.samples));
+    pooled.method = cell->method == pooled.method ? pooled.method : MethodId::automatic;
+  }
+  pooled.log_cost = {stats::mean_of_groups(costs), true};
+  pooled.value = std::exp(metric.cost_sign() * pooled.log_cost.estimate.centre);
+  pooled.standard_error = pooled.value * stats::standard_error(pooled.log_cost.estimate);
+  return pooled;
+}
+
+// Gives `pooled` the mean of the slowdowns that the cells have within their own files, with the
+// error between the files.
+void compare_within_files(Cell& pooled, const std::vector<const Cell*>& cells, double precision) {
+  if (cells.size() == 1 ||
+      std::ranges::all_of(cells, [](const Cell* cell) { return cell->log_ratio.empty(); })) {
+    pooled.compare(cells.front()->log_ratio, precision);
+    return;
+  }
+  std::vector<stats::Estimate> files;
+  for (const Cell* cell : cells) {
+    stats::Estimate& file = files.emplace_back();
+    for (const LogTerm& term : cell->log_ratio) {
+      file.centre += term.estimate.centre;
+      file.least_error = std::hypot(file.least_error, stats::standard_error(term.estimate));
+    }
+  }
+  pooled.basis = Basis::repeated;
+  pooled.compare({{stats::mean_of_groups(files), true}}, precision);
+}
+
+// Compares two pooled cells that have values but share no rounds.
+void compare_across_files(Cell& cell, const Cell& baseline, double precision) {
+  LogTerm own = cell.log_cost;
+  LogTerm base{stats::scaled(baseline.log_cost.estimate, -1), baseline.log_cost.spans_workloads};
+  cell.basis = own.spans_workloads || base.spans_workloads ? Basis::repeated : Basis::unpaired;
+  if (own.spans_workloads != base.spans_workloads) {
+    // The side with a single boot is assumed to vary as much as the repeated one does.
+    stats::Estimate& repeated = (own.spans_workloads ? own : base).estimate;
+    const double centre = repeated.centre;
+    repeated = stats::scaled(repeated, std::sqrt(1 + static_cast<double>(repeated.errors.size())));
+    repeated.centre = centre;
+  }
+  cell.compare({std::move(own), std::move(base)}, precision);
+}
+
+std::string why_absent(const ColumnPlan& plan) {
+  const ResultSet& set = plan.inputs.front().result_set();
+  return fmt::format("{} has no such result{}", set.file, set.imported ? " for this System" : "");
+}
+
+// Takes the first build that failed in any of the column's files, or else the last one.
+BuildSummary combine_builds(const MatchedWorkload& matched, const ColumnPlan& plan) {
+  BuildSummary build{.record = {.reason = why_absent(plan)}, .absent = true};
+  for (const auto& input : plan.inputs) {
+    const auto found = matched.in_file.find(input.table);
+    if (found != matched.in_file.end() && (build.absent || build.record.status == Status::ok)) {
+      build = found->second->builds[input.column];
+    }
+  }
+  build.record.workload = matched.workload.name;
+  build.record.variant = plan.name();
+  return build;
+}
+
+Row combine_row(const MatchedRow& matched, const std::vector<ColumnPlan>& plans,
+                const Table& table) {
+  const double precision = table.study.settings.precision;
+  Row row{.metric = matched.metric};
+  std::vector<FileCells> found;
+  for (const auto& plan : plans) {
+    const auto& cells = found.emplace_back(matched, plan).cells;
+    row.cells.push_back(cells.empty() ? Cell{.reason = why_absent(plan), .absent = true}
+                                      : pool(cells, row.metric));
+  }
+  for (std::size_t column = 0; column < row.cells.size(); ++column) {
+    Cell& cell = row.cells[column];
+    const std::size_t baseline = table.baseline_of(column);
+    if (!cell.has_value()) {
+      continue;
+    }
+    if (baseline == column) {
+      cell.compare({}, precision);
+    } else if (!row.cells[baseline].has_value()) {
+      cell.reason = fmt::format("there is nothing to compare with, as {} is {}",
+                                plans[baseline].name(), name_of(row.cells[baseline].status));
+    } else if (found[column].are_paired_with(found[baseline])) {
+      compare_within_files(cell, found[column].cells, precision);
+    } else {
+      compare_across_files(cell, row.cells[baseline], precision);
+    }
+  }
+  return row;
+}
+
+// Starts the combined table with everything but its columns and sections.
+Table combine_studies(const std::vector<Table>& tables) {
+  const Study& first = tables.front().study;
+  Table all{.study = {.started = first.started,
+                      .program_version = first.program_version,
+                      .settings = first.settings},
+            .finished = std::ranges::all_of(tables, &Table::finished)};
+  MeasureSettings& settings = all.study.settings;
   Strings names;
   for (const auto& table : tables) {
+    const std::string& file = table.result_sets.front().file;
     append_new(names, {table.study.name});
-    study.settings.layouts = std::min(study.settings.layouts, table.study.settings.layouts);
-    study.settings.precision = std::min(study.settings.precision, table.study.settings.precision);
-    frame.finished = frame.finished && table.finished;
+    settings.layouts = std::min(settings.layouts, table.study.settings.layouts);
+    settings.precision = std::min(settings.precision, table.study.settings.precision);
     for (const auto& warning : table.warnings) {
-      frame.warnings.push_back(fmt::format("{}: {}", table.origins.front().file, warning));
+      all.warnings.push_back(fmt::format("{}: {}", file, warning));
     }
-    append_new(frame.remarks, table.remarks);
+    append_new(all.input_notes, table.input_notes);
     for (const auto& explanation : table.explanations) {
-      frame.explanations.emplace_back(explanation).variant +=
-          " (" + table.origins.front().file + ")";
+      all.explanations.emplace_back(explanation).variant += " (" + file + ")";
     }
-    frame.origins.insert(frame.origins.end(), table.origins.begin(), table.origins.end());
+    std::ranges::copy(table.result_sets, std::back_inserter(all.result_sets));
   }
-  study.machine = common_facts(frame.origins);
-  study.name = join(names, ", ");
-  return frame;
+  all.study.machine = common_facts(all.result_sets);
+  all.study.name = join(names, ", ");
+  return all;
 }
 
-void add_column(Table& table, const Placement& placement) {
-  Variant variant = placement.series.front().variant();
-  variant.name = placement.name();
-  variant.baseline = placement.baseline;
+void add_column(Table& table, const ColumnPlan& plan) {
+  Variant& variant = table.study.variants.emplace_back(plan.inputs.front().variant());
+  variant.name = plan.name();
+  variant.baseline = plan.baseline;
   variant.ablation = {};
-  table.study.variants.push_back(std::move(variant));
-  Column& column =
-      table.columns.emplace_back(Column{placement.group, placement.title, placement.variant});
-  for (const auto& series : placement.series) {
-    column.origins.push_back(series.origin);
-    Origin& origin = table.origins[series.origin];
-    origin.group = placement.group;
-    origin.name = (origin.group.empty() ? "" : origin.group + ": ") + placement.setting;
+  Column& column = table.columns.emplace_back(Column{plan.machine, plan.title, plan.variant});
+  for (const auto& input : plan.inputs) {
+    column.result_sets.push_back(input.set_index);
+    ResultSet& set = table.result_sets[input.set_index];
+    set.machine = plan.machine;
+    set.name = (plan.machine.empty() ? "" : plan.machine + ": ") + plan.label;
   }
 }
 
-// The files of a repeated label are told apart by their own names.
-void make_names_unique(std::vector<Origin>& origins) {
-  std::map<std::string, std::size_t> uses;
-  for (const auto& origin : origins) {
-    ++uses[origin.name];
-  }
-  for (auto& origin : origins) {
-    origin.name += uses[origin.name] > 1 ? " (" + origin.file + ")" : "";
+// The result sets of a repeated label are told apart by the names of their files.
+void make_names_unique(std::vector<ResultSet>& sets) {
+  Strings names;
+  std::ranges::transform(sets, std::back_inserter(names), &ResultSet::name);
+  for (auto& set : sets) {
+    set.name += std::ranges::count(names, set.name) > 1 ? " (" + set.file + ")" : "";
   }
 }
 
 } // namespace
 
 Table combine(const std::vector<Table>& tables, const std::string& baseline) {
-  const std::vector<Placement> placements = arrange(tables, baseline);
-  Table table = frame_of(tables);
-  for (const auto& placement : placements) {
-    add_column(table, placement);
+  Table table = combine_studies(tables);
+  const std::vector<ColumnPlan> plans = plan_columns(tables, table.result_sets, baseline);
+  for (const auto& plan : plans) {
+    add_column(table, plan);
   }
-  make_names_unique(table.origins);
-  Combiner combiner(placements, table);
-  for (const auto& gathered : gather(tables)) {
-    table.study.workloads.push_back(gathered.workload);
-    combiner.add(gathered);
+  make_names_unique(table.result_sets);
+  for (const auto& [name, matched] : match_workloads(tables)) {
+    Section& section = table.sections.emplace_back(Section{matched.workload});
+    for (const auto& plan : plans) {
+      section.builds.push_back(combine_builds(matched, plan));
+    }
+    for (const auto& [key, row] : matched.rows) {
+      section.rows.push_back(combine_row(row, plans, table));
+    }
   }
-  add_geomeans(table);
-  append(table.warnings, doubts_about(placements, table.origins));
+  table.update_geomeans();
+  append(table.warnings, warnings_about(plans, table.result_sets));
   return table;
 }
 

@@ -4,8 +4,8 @@
 
 namespace flagcost::report {
 
-// One table from those of several files, or from the Systems of one: labels become columns, and
-// machines groups. Throws Error if `baseline` is given and names no column.
+// Makes one table from those of several files, or from the Systems of one composite.xml. Labels
+// become columns, grouped by machine. Throws Error if `baseline` is given and names no column.
 Table combine(const std::vector<Table>& tables, const std::string& baseline);
 
 } // namespace flagcost::report

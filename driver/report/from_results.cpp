@@ -1,11 +1,8 @@
 #include "report/from_results.hpp"
 
-#include "report/doubts.hpp"
-#include "report/geomean.hpp"
+#include "report/warnings.hpp"
 #include "stats/rounds.hpp"
-#include "support/error.hpp"
 
-#include <algorithm>
 #include <cmath>
 
 namespace flagcost::report {
@@ -13,7 +10,6 @@ namespace {
 
 void set_value(Cell& cell, const std::vector<const RunRecord*>& runs, std::size_t metric,
                double sign) {
-
   std::vector<stats::LogRatio> costs;
   for (const auto* run : runs) {
     const auto [value, step] = run->samples.at(metric);
@@ -30,15 +26,15 @@ void set_value(Cell& cell, const std::vector<const RunRecord*>& runs, std::size_
   cell.log_cost.estimate.centre = sign * std::log(cell.value);
 }
 
-// Makes the cells of one workload.
-class SectionMaker {
-public:
-  SectionMaker(const Results& results, const Workload& workload, const stats::Rounds& rounds)
-      : _results(results), _workload(workload), _rounds(rounds) {}
+// Makes the builds and cells of one workload.
+struct SectionMaker {
+  const Results& results;
+  const Workload& workload;
+  const stats::Rounds& rounds;
 
   Section make(const std::vector<Variant>& variants) const {
-    Section section{.workload = _workload};
-    for (const auto& metric : _workload.metrics) {
+    Section section{.workload = workload};
+    for (const auto& metric : workload.metrics) {
       section.rows.push_back({.metric = metric});
     }
     for (const auto& variant : variants) {
@@ -48,13 +44,13 @@ public:
     return section;
   }
 
-private:
   BuildRecord build(const std::string& variant) const {
-    return _results.build(_workload.name, variant);
+    return results.build(workload.name, variant);
   }
 
+  // The baseline that the variant was measured with, whatever --baseline says.
   const std::string& ran_with(const std::string& variant) const {
-    return std::ranges::find(_results.study.variants, variant, &Variant::name)->baseline;
+    return results.study.variant(variant).baseline;
   }
 
   // An identical build was not run: its samples are those of the baseline that it was run with.
@@ -62,18 +58,18 @@ private:
     return build(variant).identical ? ran_with(variant) : variant;
   }
 
-  // The rounds that compare the two, and with which sign each set of them counts.
+  // The sets of paired runs that lead from a baseline to a variant, each with its sign.
   using Paths = std::vector<std::pair<std::vector<stats::Rounds::Pair>, double>>;
   Paths paths_between(const std::string& variant, const std::string& baseline) const {
     if (variant == baseline) {
       return {};
     }
-    if (auto pairs = _rounds.pairs_of(variant, baseline); !pairs.empty()) {
+    if (auto pairs = rounds.pairs_of(variant, baseline); !pairs.empty()) {
       return {{std::move(pairs), 1}};
     }
     // Under --baseline the two may never have met, but both have met the study's own baseline.
-    Paths paths{{_rounds.pairs_of(variant, ran_with(variant)), 1},
-                {_rounds.pairs_of(baseline, ran_with(baseline)), -1}};
+    Paths paths{{rounds.pairs_of(variant, ran_with(variant)), 1},
+                {rounds.pairs_of(baseline, ran_with(baseline)), -1}};
     if (paths[0].first.empty() || paths[1].first.empty()) {
       fail("the result file has no round that compares {} with {}; it is damaged", variant,
            baseline);
@@ -81,10 +77,10 @@ private:
     return paths;
   }
 
-  // A baseline runs under both methods. Lockstep's switching adds a little to a value, so the
-  // runs on their own are shown where there are any.
+  // A baseline may run under both methods. Lockstep's switching adds a little to a value, so the
+  // alternating runs are shown if there are any.
   std::vector<const RunRecord*> shown_runs(const std::string& variant) const {
-    auto runs = _rounds.runs_of(variant);
+    auto runs = rounds.runs_of(variant);
     if (std::ranges::count(runs, MethodId::alternate, &RunRecord::method) > 0) {
       std::erase_if(runs, [](const RunRecord* run) { return run->method != MethodId::alternate; });
     }
@@ -96,8 +92,7 @@ private:
     if (const Coverage* weakest = weakest_coverage(summary.record)) {
       summary.audit = weakest->verdict;
     }
-    summary.set_growth(build(variant.baseline));
-    for (const auto* run : _rounds.runs_of(measured_as(variant.name))) {
+    for (const auto* run : rounds.runs_of(measured_as(variant.name))) {
       summary.peak_kib = std::max(summary.peak_kib, run->peak_kib);
     }
     return summary;
@@ -111,8 +106,8 @@ private:
       return Cell{.reason = fmt::format("there is nothing to compare with, as {} is {}",
                                         variant.baseline, name_of(base))};
     }
-    if (_rounds.runs_of(measured_as(variant.name)).empty() ||
-        _rounds.runs_of(measured_as(variant.baseline)).empty()) {
+    if (rounds.runs_of(measured_as(variant.name)).empty() ||
+        rounds.runs_of(measured_as(variant.baseline)).empty()) {
       return Cell{.reason = "the study stopped before a whole round; continue it with --resume"};
     }
     return std::nullopt;
@@ -131,25 +126,21 @@ private:
     for (std::size_t metric = 0; metric < rows.size(); ++metric) {
       Cell& cell = rows[metric].cells.emplace_back(Cell{.status = Status::ok});
       set_value(cell, runs, metric, rows[metric].metric.cost_sign());
-      std::vector<Term> terms;
+      std::vector<LogTerm> terms;
       for (const auto& [pairs, sign] : paths) {
         terms.push_back({stats::scaled(
-            stats::estimate_log_ratio(stats::log_ratios(pairs, _workload, metric)), sign)});
+            stats::estimate_log_ratio(stats::log_ratios(pairs, workload, metric)), sign)});
       }
-      cell.compare(std::move(terms), _results.study.settings.precision);
+      cell.compare(std::move(terms), results.study.settings.precision);
       if (paths.empty() && measured != variant.name) {
         cell.samples.clear();
         cell.method = MethodId::automatic;
       }
     }
   }
-
-  const Results& _results;
-  const Workload& _workload;
-  const stats::Rounds& _rounds;
 };
 
-// Makes `name` the first column, and the baseline of every variant that shares its own.
+// Makes `name` the first column, and the new baseline of all variants that had the same one as it.
 void rebase(std::vector<Variant>& variants, const std::string& name) {
   const auto chosen = std::ranges::find(variants, name, &Variant::name);
   if (chosen == variants.end()) {
@@ -166,29 +157,30 @@ void rebase(std::vector<Variant>& variants, const std::string& name) {
 
 } // namespace
 
-Table make_table(const Results& results, const std::string& baseline) {
+Table make_table(const Results& results, const std::string& baseline, const std::string& file) {
   Table table{
       .study = results.study, .finished = results.finished, .explanations = results.explanations};
   if (!baseline.empty()) {
     rebase(table.study.variants, baseline);
   }
   const Study& study = results.study;
-  table.origins = {{.name = study.label.empty() ? study.name : study.label,
-                    .label = study.label,
-                    .first_variant = study.variants.front().name,
-                    .started = study.started,
-                    .command_line = study.command_line,
-                    .facts = study.machine}};
+  table.result_sets = {{.name = study.label.empty() ? study.name : study.label,
+                        .label = study.label,
+                        .file = file,
+                        .first_variant = study.variants.front().name,
+                        .started = study.started,
+                        .command_line = study.command_line,
+                        .facts = study.machine}};
   for (const auto& variant : table.study.variants) {
-    table.columns.push_back({.title = variant.name, .variant = variant.name, .origins = {0}});
+    table.columns.push_back({.title = variant.name, .variant = variant.name, .result_sets = {0}});
   }
   auto rounds = stats::Rounds::by_workload(results.runs);
   for (const auto& workload : study.workloads) {
     table.sections.push_back(
         SectionMaker(results, workload, rounds[workload.name]).make(table.study.variants));
   }
-  table.warnings = doubts_about(study);
-  add_geomeans(table);
+  table.warnings = warnings_about(study);
+  table.update_geomeans();
   return table;
 }
 

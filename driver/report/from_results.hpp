@@ -4,8 +4,10 @@
 
 namespace flagcost::report {
 
-// The table of one result file. `baseline`, if given, replaces the study's own. Throws Error if
-// there is no such variant.
-Table make_table(const Results& results, const std::string& baseline = "");
+// Makes the table of one study's results. `baseline`, if given, replaces the study's own, and
+// `file` is the name that the report gives for the results. Throws Error if there is no such
+// variant.
+Table make_table(const Results& results, const std::string& baseline = "",
+                 const std::string& file = "");
 
 } // namespace flagcost::report

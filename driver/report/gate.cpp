@@ -1,26 +1,29 @@
 #include "report/gate.hpp"
 
-#include <fmt/core.h>
-
-#include <algorithm>
+#include "report/wording.hpp"
 
 namespace flagcost::report {
 namespace {
 
-std::string budget_problem(const Slowdown& slowdown, double budget) {
+std::optional<std::string> budget_problem(const Cell& cell, double budget) {
+  if (!cell.is_compared()) {
+    return "no result (" + why_not_compared(cell) + ")";
+  }
+  const Slowdown& slowdown = *cell.slowdown;
   if (!slowdown.interval) {
     return "too uncertain to tell, as one round gives no interval";
   }
   const auto [low, high] = *slowdown.interval;
   if (high <= 1 + budget) {
-    return "";
+    return std::nullopt;
   }
-  return fmt::format("{}: {:+.1f}% ({:+.1f}% to {:+.1f}%)",
+  return fmt::format("{}: {} ({} to {})",
                      low > 1 + budget ? "over budget" : "too uncertain to tell; measure longer",
-                     (slowdown.ratio - 1) * 100, (low - 1) * 100, (high - 1) * 100);
+                     format_growth(slowdown.ratio), format_growth(low), format_growth(high));
 }
 
-// An ablation's columns are there to learn from. What it proposes is its last subset, or its set.
+// In an ablation, only the build that it proposes has to fit: the last subset, or else the whole
+// set.
 std::vector<std::size_t> gated_columns(const Table& table) {
   std::vector<std::size_t> all;
   std::vector<std::size_t> proposed;
@@ -44,19 +47,11 @@ Strings over_budget(const Table& table, double budget) {
        std::ranges::all_of(table.study.variants, &Variant::is_baseline))) {
     found.emplace_back("nothing was measured against a baseline, so nothing is shown to fit");
   }
-  for (const auto& section : table.sections) {
-    for (const auto& row : section.rows) {
-      for (const std::size_t column : columns) {
-        const Cell& cell = row.cells[column];
-        const std::string problem =
-            cell.is_compared()
-                ? budget_problem(*cell.slowdown, budget)
-                : fmt::format("no result ({})",
-                              cell.status == Status::ok ? "no baseline" : name_of(cell.status));
-        if (!problem.empty()) {
-          found.push_back(fmt::format("{} {} under {}: {}", section.workload.name, row.metric.name,
-                                      table.study.variants[column].name, problem));
-        }
+  for (const auto& [section, row] : table.rows()) {
+    for (const std::size_t column : columns) {
+      if (const auto problem = budget_problem(row.cells[column], budget)) {
+        found.push_back(fmt::format("{} {} under {}: {}", section.workload.name, row.metric.name,
+                                    table.study.variants[column].name, *problem));
       }
     }
   }
@@ -66,10 +61,10 @@ Strings over_budget(const Table& table, double budget) {
 bool has_failed_cell(const Table& table, bool gated) {
   for (const auto& section : table.sections) {
     for (std::size_t column = 0; column < table.columns.size(); ++column) {
-      for (const auto& [status, reason, absent] : failures_of(section, column)) {
+      for (const Cell& cell : section.failed_cells(column)) {
         const bool unasked =
-            status == Status::unsupported && !table.study.variants[column].requested;
-        if (gated || !(absent || unasked)) {
+            cell.status == Status::unsupported && !table.study.variants[column].requested;
+        if (gated || !(cell.absent || unasked)) {
           return true;
         }
       }

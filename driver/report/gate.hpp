@@ -2,14 +2,15 @@
 
 #include "report/table.hpp"
 
-// What a table means for the exit status.
+// The checks on a table that decide the exit status.
 namespace flagcost::report {
 
-// One line per cell whose interval does not lie within the overhead, a fraction.
+// Returns one line for each cell whose interval does not lie within the budget, which is the
+// allowed overhead as a fraction.
 Strings over_budget(const Table& table, double budget);
 
-// An unsupported variant counts only if it was asked for by name, or a gate covers it. A row that a
-// file does not have counts only under a gate.
+// Whether any cell lacks a value. Unless a budget is set (`gated`), that excuses a row which a file
+// does not have, and an unsupported variant which the user did not ask for by name.
 bool has_failed_cell(const Table& table, bool gated);
 
 } // namespace flagcost::report

@@ -1,19 +1,16 @@
 #include "report/load.hpp"
 
 #include "report/combine.hpp"
+#include "report/formats/formats.hpp"
 #include "report/from_results.hpp"
-#include "report/pts/pts.hpp"
 #include "store/result_file.hpp"
-#include "support/error.hpp"
 #include "support/hash.hpp"
-
-#include <algorithm>
 
 namespace flagcost::report {
 namespace {
 
-// The variant that a name like `retpoline` or `label/retpoline` means in this file, or empty. Made
-// the file's own baseline, it keeps its pairs.
+// Returns the variant of this study that a name like `retpoline` or `label/retpoline` means, or no
+// text. Making it the baseline of its own file first keeps the comparisons within that file paired.
 std::string variant_meant(const std::string& baseline, const Study& study) {
   for (const auto& variant : study.variants) {
     if (baseline == variant.name || baseline.ends_with("/" + variant.name)) {
@@ -31,7 +28,7 @@ Table load_table(const Strings& files, const std::string& baseline) {
   for (const auto& name : files) {
     const fs::path file =
         fs::is_directory(name) ? fs::path(name) / "composite.xml" : fs::path(name);
-    // Anything else, such as a pipe, can be read only once.
+    // Only a regular file may be inspected first. A pipe can be read just once.
     const bool regular = fs::is_regular_file(file);
     if (regular && files.size() > 1) {
       if (const auto [first, is_new] = seen.emplace(sha256_of_file(file), name); !is_new) {
@@ -45,12 +42,9 @@ Table load_table(const Strings& files, const std::string& baseline) {
     }
     const Results results = read_results(file);
     if (files.size() == 1) {
-      Table table = make_table(results, baseline == results.study.label ? "" : baseline);
-      table.origins.front().file = name;
-      return table;
+      return make_table(results, baseline == results.study.label ? "" : baseline, name);
     }
-    tables.push_back(make_table(results, variant_meant(baseline, results.study)));
-    tables.back().origins.front().file = name;
+    tables.push_back(make_table(results, variant_meant(baseline, results.study), name));
   }
   return combine(tables, baseline);
 }

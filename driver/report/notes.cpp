@@ -1,200 +1,151 @@
 #include "report/notes.hpp"
 
-#include <fmt/core.h>
+#include "report/ordered_map.hpp"
 
-#include <algorithm>
 #include <cmath>
 
 namespace flagcost::report {
 namespace {
 
-// Says each thing once, with all the places where it holds.
-class Remarks {
-public:
-  explicit Remarks(const Table& table) : _table(table) {}
-
-  void add(const BuildRecord& where, const std::string& text) {
-    const std::size_t index = _index.emplace(text, _remarks.size()).first->second;
-    (index == _remarks.size() ? _remarks.emplace_back(Remark{text}) : _remarks[index])
-        .variants[where.workload]
-        .push_back(where.variant);
-  }
-
-  Strings all() const {
-    Strings result;
-    for (const auto& remark : _remarks) {
-      result.push_back(fmt::format("{}: {}", places_of(remark), remark.text));
-    }
-    return result;
-  }
-
-private:
-  struct Remark {
-    std::string text;
-    std::map<std::string, Strings> variants; // by workload
-  };
-
-  std::string places_of(const Remark& remark) const {
-    std::map<Strings, Strings> workloads; // by their variants
-    for (const auto& [workload, variants] : remark.variants) {
-      workloads[variants].push_back(workload);
-    }
-    Strings places;
-    for (const auto& [variants, names] : workloads) {
-      if (variants.size() == _table.study.variants.size()) {
-        places.push_back(join(names, ", "));
-      } else if (names.size() == _table.sections.size()) {
-        places.push_back(join(variants, ", "));
-      } else {
-        places.push_back(fmt::format("{} under {}", join(names, ", "), join(variants, ", ")));
-      }
-    }
-    return join(places, "; ");
-  }
-
-  const Table& _table;
-  std::vector<Remark> _remarks;
-  std::map<std::string, std::size_t> _index;
-};
-
-std::string gap_in(const Coverage& coverage) {
+std::string describe_gap(const Coverage& coverage) {
   std::map<std::string, int> reasons;
   for (const auto& site : coverage.unprotected) {
     ++reasons[site.reason];
   }
   const auto commonest =
       std::ranges::max_element(reasons, {}, [](auto& item) { return item.second; });
-  return fmt::format("{} is partial: {}", coverage.mitigation,
-                     commonest == reasons.end() ? coverage.note : commonest->first);
+  const bool by_sites = coverage.verdict == AuditVerdict::partial && !reasons.empty();
+  return fmt::format("{} is {}: {}", coverage.mitigation, name_of(coverage.verdict),
+                     by_sites ? commonest->first : coverage.note);
 }
 
-void remark_on(const Table& table, const Section& section, std::size_t column, Remarks& remarks) {
+Strings notes_on_build(const Table& table, const Section& section, std::size_t column) {
+  Strings notes;
+  for (const Cell& cell : section.failed_cells(column)) {
+    append_new(notes, {fmt::format("{}: {}", name_of(cell.status), cell.reason)});
+  }
+  if (table.is_imported(column) || (!notes.empty() && !section.has_values(column))) {
+    return notes;
+  }
   const BuildRecord& build = section.builds[column].record;
-  const std::vector<Failure> failures = failures_of(section, column);
-  for (const auto& failure : failures) {
-    remarks.add(build, fmt::format("{}: {}", name_of(failure.status), failure.reason));
-  }
-  if (table.is_imported(column) || (!failures.empty() && !has_values(section, column))) {
-    return;
-  }
   for (const auto& coverage : build.coverage) {
-    if (coverage.verdict == AuditVerdict::partial) {
-      remarks.add(build, gap_in(coverage));
-    } else if (coverage.verdict == AuditVerdict::unverifiable) {
-      remarks.add(build, fmt::format("{} is unverifiable: {}", coverage.mitigation, coverage.note));
+    if (coverage.verdict == AuditVerdict::partial ||
+        coverage.verdict == AuditVerdict::unverifiable) {
+      notes.push_back(describe_gap(coverage));
     }
   }
-  for (const auto& note : build.notes) {
-    remarks.add(build, note);
-  }
+  append(notes, build.notes);
   if (!section.workload.check.checks_anything() && !section.rows.empty()) {
-    remarks.add(build, "the output was not checked");
+    notes.emplace_back("the output was not checked");
   }
+  return notes;
 }
 
-// A cell with a slowdown, beside its baseline's.
-struct Comparison {
-  const Cell& cell;
-  const Cell& baseline;
-  bool same_programs; // or imported ones, which --layouts cannot check
+// Names a set of builds briefly. It leaves out the variants, or the workloads, if all are meant.
+std::string name_builds(const Table& table,
+                        const std::map<std::string, Strings>& variants_by_workload) {
+  std::map<Strings, Strings> workloads_by_variants;
+  for (const auto& [workload, variants] : variants_by_workload) {
+    workloads_by_variants[variants].push_back(workload);
+  }
+  Strings parts;
+  for (const auto& [variants, workloads] : workloads_by_variants) {
+    if (variants.size() == table.columns.size()) {
+      parts.push_back(join(workloads, ", "));
+    } else if (workloads.size() == table.sections.size()) {
+      parts.push_back(join(variants, ", "));
+    } else {
+      parts.push_back(fmt::format("{} under {}", join(workloads, ", "), join(variants, ", ")));
+    }
+  }
+  return join(parts, "; ");
+}
+
+// The limits of the measurement that apply to at least one slowdown in the table.
+struct Limits {
+  bool unpaired = false;
+  bool repeated = false;
+  bool mixed_methods = false;
+  bool small_difference = false;
+  bool understated = false;
 };
 
-bool is_small_difference(const Comparison& compared) {
+void find_limits(Limits& limits, const Table& table, std::size_t column) {
   constexpr double layout_effect = 0.03;
-  const Slowdown& slowdown = *compared.cell.slowdown;
-  return !compared.same_programs && differs(slowdown) &&
-         std::abs(slowdown.ratio - 1) < layout_effect;
-}
-
-bool is_understated(const Comparison& compared) {
-  constexpr double large = 1.1;
-  return compared.cell.basis == Basis::paired && compared.cell.method == MethodId::lockstep &&
-         compared.cell.slowdown->ratio > large;
-}
-
-bool mixes_methods(const Comparison& compared) {
-  return compared.cell.log_ratio.size() > 1 && compared.cell.basis != Basis::paired &&
-         compared.cell.method != compared.baseline.method &&
-         (compared.cell.method == MethodId::lockstep ||
-          compared.baseline.method == MethodId::lockstep);
-}
-
-bool any_comparison(const Table& table, const auto& holds) {
-  for (std::size_t column = 0; column < table.columns.size(); ++column) {
-    const std::size_t baseline = table.baseline_of(column);
-    for (const auto& section : table.sections) {
-      const std::string& programs = section.builds[column].record.programs_sha256;
-      const bool same_programs =
-          table.is_imported(column) ||
-          (!programs.empty() && programs == section.builds[baseline].record.programs_sha256);
-      if (std::ranges::any_of(section.rows, [&](const Row& row) {
-            return row.cells[column].is_compared() &&
-                   holds(Comparison{row.cells[column], row.cells[baseline], same_programs});
-          })) {
-        return true;
-      }
+  constexpr double large_slowdown = 1.1;
+  const std::size_t baseline = table.baseline_of(column);
+  for (const auto& [section, row] : table.rows()) {
+    const Cell& cell = row.cells[column];
+    if (!cell.is_compared()) {
+      continue;
     }
+    // Equal programs have equal layouts, and --layouts cannot check imported ones.
+    const std::string& programs = section.builds[column].record.programs_sha256;
+    const bool layout_matters =
+        !table.is_imported(column) &&
+        (programs.empty() || programs != section.builds[baseline].record.programs_sha256);
+    const bool paired = cell.basis == Basis::paired;
+    const bool lockstep = cell.method == MethodId::lockstep;
+    limits.unpaired |= cell.basis == Basis::unpaired;
+    limits.repeated |= cell.basis == Basis::repeated;
+    limits.mixed_methods |= !paired && cell.log_ratio.size() > 1 &&
+                            lockstep != (row.cells[baseline].method == MethodId::lockstep);
+    limits.small_difference |= layout_matters && differs(*cell.slowdown) &&
+                               std::abs(cell.slowdown->ratio - 1) < layout_effect;
+    limits.understated |= paired && lockstep && cell.slowdown->ratio > large_slowdown;
   }
-  return false;
-}
-
-Strings cautions_on(const Table& table) {
-  const auto any_rests_on = [&](Basis basis) {
-    return any_comparison(table,
-                          [&](const Comparison& compared) { return compared.cell.basis == basis; });
-  };
-  Strings cautions;
-  if (std::ranges::any_of(table.origins, &Origin::imported)) {
-    cautions.emplace_back("Imported results are not audited: nothing shows that the flags reached "
-                          "the programs, or that their output was right.");
-  }
-  if (any_rests_on(Basis::unpaired)) {
-    cautions.emplace_back("Columns that were measured apart have no paired rounds. Their intervals "
-                          "are unpaired, and leave out boot-to-boot variation and slow drift; to "
-                          "include those, repeat each label in several files.");
-  }
-  if (any_rests_on(Basis::repeated)) {
-    cautions.emplace_back("Where a label was repeated, the intervals come from the spread "
-                          "between its files, and so include boot-to-boot variation. With fewer "
-                          "than four files they are very wide.");
-  }
-  if (any_comparison(table, mixes_methods)) {
-    cautions.emplace_back("Some unpaired cells set lockstep against alternation, which differ a "
-                          "little; measure all files with --method alternate.");
-  }
-  if (table.study.settings.layouts == 1 && any_comparison(table, is_small_difference)) {
-    cautions.emplace_back(
-        "A difference under 3% may come from code layout alone; check it with --layouts 8.");
-  }
-  if (any_comparison(table, is_understated)) {
-    cautions.emplace_back(
-        "Lockstep understates large overheads; confirm them with --method alternate.");
-  }
-  return cautions;
 }
 
 } // namespace
 
 Strings notes_on(const Table& table) {
-  Remarks remarks(table);
+  OrderedMap<std::string, std::map<std::string, Strings>> builds_by_note;
   Strings libraries;
   for (const auto& section : table.sections) {
     for (std::size_t column = 0; column < section.builds.size(); ++column) {
-      remark_on(table, section, column, remarks);
-      append_new(libraries, section.builds[column].record.unhardened_libraries);
+      const BuildRecord& build = section.builds[column].record;
+      for (const auto& note : notes_on_build(table, section, column)) {
+        builds_by_note[note][build.workload].push_back(build.variant);
+      }
+      append_new(libraries, build.unhardened_libraries);
     }
   }
-  Strings notes = remarks.all();
-  if (!table.finished) {
-    notes.insert(notes.begin(),
-                 "This study did not finish; `flagcost run --resume -o FILE` continues it.");
+  Limits limits;
+  for (std::size_t column = 0; column < table.columns.size(); ++column) {
+    find_limits(limits, table, column);
   }
-  if (!libraries.empty()) {
-    notes.push_back(
-        fmt::format("Not rebuilt, so the same in every column: {}.", join(libraries, ", ")));
+
+  Strings notes;
+  const auto note_if = [&](bool applies, const std::string& note) {
+    if (applies) {
+      notes.push_back(note);
+    }
+  };
+  note_if(!table.finished,
+          "This study did not finish; `flagcost run --resume -o FILE` continues it.");
+  for (const auto& [note, builds] : builds_by_note) {
+    notes.push_back(name_builds(table, builds) + ": " + note);
   }
-  append(notes, table.remarks);
-  append(notes, cautions_on(table));
+  note_if(!libraries.empty(),
+          "Not rebuilt, so the same in every column: " + join(libraries, ", ") + ".");
+  append(notes, table.input_notes);
+  note_if(std::ranges::any_of(table.result_sets, &ResultSet::imported),
+          "Imported results are not audited: nothing shows that the flags reached the programs, or "
+          "that their output was right.");
+  note_if(limits.unpaired,
+          "Columns that were measured apart have no paired rounds. Their intervals are unpaired, "
+          "and leave out boot-to-boot variation and slow drift; to include those, repeat each "
+          "label in several files.");
+  note_if(limits.repeated,
+          "Where a label was repeated, the intervals come from the spread between its files, and "
+          "so include boot-to-boot variation. With fewer than four files they are very wide.");
+  note_if(limits.mixed_methods,
+          "Some unpaired cells set lockstep against alternation, which differ a little; measure "
+          "all files with --method alternate.");
+  note_if(limits.small_difference && table.study.settings.layouts == 1,
+          "A difference under 3% may come from code layout alone; check it with --layouts 8.");
+  note_if(limits.understated,
+          "Lockstep understates large overheads; confirm them with --method alternate.");
   return notes;
 }
 

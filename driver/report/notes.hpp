@@ -4,8 +4,9 @@
 
 namespace flagcost::report {
 
-// What a reader must know beside the numbers: the reasons for failed cells, gaps in coverage, and
-// cautions. One paragraph each.
+// Returns what a reader must know beside the numbers, one paragraph each: why cells failed, where
+// the audit found gaps, and the limits of the measurement. Each is said once, with where it
+// applies.
 Strings notes_on(const Table& table);
 
 } // namespace flagcost::report

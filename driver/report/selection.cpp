@@ -1,16 +1,14 @@
 #include "report/selection.hpp"
 
-#include "report/geomean.hpp"
-#include "support/error.hpp"
+#include "report/wording.hpp"
 #include "support/pattern.hpp"
 
-#include <algorithm>
 #include <cmath>
 
 namespace flagcost::report {
 namespace {
 
-// Which items go by one of the wanted names.
+// Each item has several names. Returns for each whether one of them is wanted.
 std::vector<bool> matches(const std::vector<Strings>& names, const Strings& wanted,
                           std::string_view option) {
   Strings known;
@@ -40,21 +38,21 @@ void keep(std::vector<Item>& items, const std::vector<bool>& kept) {
   }
 }
 
-void drop_unused_origins(Table& table) {
-  std::vector<bool> used(table.origins.size());
+void drop_unused_result_sets(Table& table) {
+  std::vector<bool> used(table.result_sets.size());
   for (const auto& column : table.columns) {
-    for (const std::size_t origin : column.origins) {
-      used[origin] = true;
+    for (const std::size_t set : column.result_sets) {
+      used[set] = true;
     }
   }
   for (auto& column : table.columns) {
-    for (std::size_t& origin : column.origins) {
-      origin = static_cast<std::size_t>(
-          std::count(used.begin(), used.begin() + static_cast<std::ptrdiff_t>(origin), true));
+    for (std::size_t& set : column.result_sets) {
+      set = static_cast<std::size_t>(
+          std::count(used.begin(), used.begin() + static_cast<std::ptrdiff_t>(set), true));
     }
   }
-  keep(table.origins, used);
-  table.study.machine = common_facts(table.origins);
+  keep(table.result_sets, used);
+  table.study.machine = common_facts(table.result_sets);
 }
 
 void keep_columns(Table& table, const Strings& wanted) {
@@ -62,8 +60,8 @@ void keep_columns(Table& table, const Strings& wanted) {
   names.reserve(table.columns.size());
   for (std::size_t column = 0; column < table.columns.size(); ++column) {
     const Column& own = table.columns[column];
-    names.push_back({own.title, own.variant, own.group, table.study.variants[column].name,
-                     table.origins[own.origins.front()].label});
+    names.push_back({own.title, own.variant, own.machine, table.study.variants[column].name,
+                     table.result_set_of(column).label});
   }
   std::vector<bool> kept = matches(names, wanted, "-v");
   for (std::size_t column = kept.size(); column-- > 0;) { // a baseline stands before its variants
@@ -71,7 +69,7 @@ void keep_columns(Table& table, const Strings& wanted) {
   }
   keep(table.columns, kept);
   keep(table.study.variants, kept);
-  drop_unused_origins(table);
+  drop_unused_result_sets(table);
   for (auto& section : table.sections) {
     keep(section.builds, kept);
     for (auto& row : section.rows) {
@@ -101,7 +99,7 @@ void keep_rows(Table& table, const std::string& expression) {
   }
 }
 
-// The largest change in a row, either way.
+// Returns the largest change in a row, whether that is a loss or a gain.
 double impact_of(const Row& row) {
   double largest = 0;
   for (const auto& cell : row.cells) {
@@ -124,11 +122,11 @@ void select(Table& table, const Selection& selection) {
     keep_rows(table, selection.rows);
   }
   if (table.count_rows() < all_rows) {
-    table.remarks.push_back(fmt::format("A filter hides {} of {}.", all_rows - table.count_rows(),
-                                        counted(all_rows, "row")));
+    table.input_notes.push_back(fmt::format(
+        "A filter hides {} of {}.", all_rows - table.count_rows(), counted(all_rows, "row")));
   }
   if (table.count_rows() < all_rows || !selection.columns.empty()) {
-    add_geomeans(table);
+    table.update_geomeans();
   }
   if (selection.by_impact) {
     for (auto& section : table.sections) {

@@ -3,19 +3,20 @@
 #include "model/results.hpp"
 #include "stats/verdict.hpp"
 
-// The one model that every format prints. All its text is foreign, and a format must escape it.
+// The table that every format prints. Its text comes from users and from other programs, so a
+// format must escape all of it.
 namespace flagcost::report {
 
 struct Slowdown {
   double ratio = 1;
-  std::optional<std::pair<double, double>> interval; // 95%
+  std::optional<std::pair<double, double>> interval; // the 95% confidence interval
   stats::Verdict verdict = stats::Verdict::unresolved;
 };
 
-// What a slowdown's interval rests on.
+// The kind of data that a slowdown's interval comes from.
 enum class Basis : std::uint8_t {
-  paired,   // rounds that ran both
-  unpaired, // separate runs, without the variation from boot to boot
+  paired,   // rounds that ran both the variant and its baseline
+  unpaired, // separate runs, which do not show the variation from boot to boot
   repeated, // the spread between several files of one label
 };
 
@@ -23,130 +24,139 @@ constexpr auto enum_names(Basis /*type*/) {
   return std::array{"paired", "unpaired", "repeated"};
 }
 
-// One of the independent estimates whose sum is a log ratio.
-struct Term {
+// The logarithm of a slowdown is a sum of independent estimates, and this is one of them.
+struct LogTerm {
   stats::Estimate estimate;
-  bool spans_workloads = false; // its errors are those of boots, and not of one workload's rounds
+  bool spans_workloads = false; // its errors are those of whole boots, which all workloads share
 };
 
 struct Cell {
   Status status = Status::missing;
   std::string reason;  // why there is no value, or no slowdown
-  bool absent = false; // its file has no such row, which is no failure
-  // The rest holds only if the status is ok.
-  double value = 0; // above zero
+  bool absent = false; // the column's file does not have this row, which is no failure
+  // The other fields are valid only if the status is ok.
+  double value = 0; // is above zero
   std::optional<double> standard_error;
-  std::vector<double> samples; // none for an identical build, which shows its baseline's value
-  MethodId method = MethodId::automatic; // stays so where it is not known
-  std::optional<Slowdown> slowdown;      // none if only another file could have given the baseline
+  std::vector<double> samples; // is empty for an identical build, which shows its baseline's value
+  MethodId method = MethodId::automatic; // stays `automatic` if the method is not known
+  std::optional<Slowdown> slowdown;      // is empty if the baseline, in another file, has no value
   Basis basis = Basis::paired;
-  std::vector<Term> log_ratio; // none for a baseline or an identical build
-  Term log_cost;               // for comparisons without pairs; higher is worse
+  std::vector<LogTerm> log_ratio; // is empty for a baseline or an identical build
+  LogTerm
+      log_cost; // the value's logarithm, signed so that higher is worse, to compare across files
 
-  bool is_compared() const { return status == Status::ok && slowdown; }
-  // Sets the slowdown from its terms.
-  void compare(std::vector<Term> terms, double precision);
+  bool has_value() const { return status == Status::ok; }
+  bool is_compared() const { return has_value() && slowdown; }
+  // Stores the terms in `log_ratio`, and sets the slowdown from their sum.
+  void compare(std::vector<LogTerm> terms, double precision);
 };
 
-// Within a column, rows of one workload may differ in status.
 struct Row {
-  Metric metric;           // the unit may be empty
+  Metric metric;           // its unit may be empty
   std::vector<Cell> cells; // one per column
-  std::string identity; // if its name is not what finds it in another file: its test and arguments
+  std::string identity;    // if set, this matches the row across files instead of the metric's name
 };
 
-// Sizes and times are 0 where they are not known.
+// One workload's build in one column. Sizes and times are 0 if they are not known.
 struct BuildSummary {
   BuildRecord record;
   std::optional<AuditVerdict> audit; // the weakest verdict among the promised mitigations
-  std::optional<double> code_growth; // ratio to the baseline
   std::int64_t peak_kib = 0;
-  bool absent = false; // its file does not have the workload
+  bool absent = false; // the column's file does not have this workload
 
-  void set_growth(const BuildRecord& baseline);
+  // A workload without rows reports how its build went in this cell, which has no value.
+  Cell as_cell() const { return {record.status, record.reason, absent}; }
 };
 
+// The part of the table that belongs to one workload.
 struct Section {
   Workload workload; // `rows` says which of its metrics are shown, and in which order
   std::vector<BuildSummary> builds; // one per column
-  std::vector<Row> rows;            // none if it was only built and audited
+  std::vector<Row> rows;            // is empty if the workload was only built and audited
   bool in_geomean = false;
+
+  bool has_values(std::size_t column) const;
+  // Returns the column's cells that have no value. The rows of one workload may differ in status.
+  std::vector<Cell> failed_cells(std::size_t column) const;
 };
 
-// One sitting at one machine: a result file, or a System of a composite.xml.
-struct Origin {
-  std::string name;  // unique, such as "Xeon 6338: mitigations=off"
-  std::string group; // its machine, if the table has several
+// Results that were measured together on one machine: a result file, or a System of a
+// composite.xml.
+struct ResultSet {
+  std::string name;    // is unique in the table, such as "Xeon 6338: mitigations=off"
+  std::string machine; // is set only if the table has several machines
   std::string label;
   std::string file;
-  std::string first_variant; // the one that its label stands for
+  std::string first_variant; // this variant's column gets the label alone as its title
   std::string started;
   Strings command_line;
   Facts facts;
-  bool imported = false; // so not audited
+  bool imported = false; // it comes from a composite.xml, so it was not audited
 };
 
-// Where a variant stands in the table. The columns of a group are neighbours.
+// The columns of one machine stand next to each other.
 struct Column {
-  std::string group;                // its machine, if the table has several
-  std::string title;                // its name within the group
-  std::string variant;              // its name within its file
-  std::vector<std::size_t> origins; // more than one if its label was repeated
+  std::string machine;                  // is set only if the table has several machines
+  std::string title;                    // is unique among the columns of the machine
+  std::string variant;                  // the variant's name in the file that it comes from
+  std::vector<std::size_t> result_sets; // has several indices if the label was repeated
+};
+
+// The columns of one machine. If the table has only one machine, its name is empty.
+struct ColumnGroup {
+  std::string machine;
+  std::size_t first = 0;
+  std::size_t end = 0;
 };
 
 struct Table {
-  // `study.variants` has one record per column, under a unique name, with the name of the column
-  // that it is compared with. There may be several baselines; the first column is one.
+  // `study.variants` has one entry per column, with a unique name and the name of the column that
+  // it is compared with. The first column is a baseline, and there may be further ones.
   Study study;
   std::vector<Column> columns;
-  std::vector<Origin> origins; // at least one
+  std::vector<ResultSet> result_sets; // is never empty
   bool finished = false;
   std::vector<Section> sections;
   std::vector<std::optional<Slowdown>> geomeans; // one per column
   std::size_t geomean_rows = 0;
   std::vector<Explanation> explanations;
-  Strings warnings;     // reasons to doubt the comparison; formats show them before the numbers
-  Strings remarks;      // from reading the files; part of notes_on()
-  Strings command_line; // of the `report` that made it, if one did
+  Strings warnings;     // reasons to doubt the comparison, which formats show before the numbers
+  Strings input_notes;  // what came up while the files were read and filtered
+  Strings command_line; // the arguments of the `flagcost report` that made the table, if one did
 
   std::size_t baseline_of(std::size_t column) const;
-  bool is_imported(std::size_t column) const;
-  std::size_t count_rows() const;
+  bool is_baseline(std::size_t column) const { return study.variants[column].is_baseline(); }
+  const ResultSet& result_set_of(std::size_t column) const {
+    return result_sets[columns[column].result_sets.front()];
+  }
+  bool is_imported(std::size_t column) const { return result_set_of(column).imported; }
+  std::vector<ColumnGroup> groups() const;
+  // Lists the rows of all sections in order, each with its section.
+  std::vector<std::pair<const Section&, const Row&>> rows() const;
+  std::size_t count_rows() const { return rows().size(); }
+  // The size of a build's code divided by that of its baseline, if both are known.
+  std::optional<double> code_growth(const Section& section, std::size_t column) const;
+
+  // Computes the geometric means over the rows that every column has, with workloads weighted
+  // equally. A column without any slowdown gets no mean, and does not keep rows from the others.
+  void update_geomeans();
+  // Whether the column's mean includes a build whose audit verdict `matches`.
+  bool geomean_includes(std::size_t column, bool (*matches)(AuditVerdict)) const;
 };
 
-// Neighbouring columns of one machine. A table without machines has one group, with no name.
-struct Group {
-  std::string name;
-  std::size_t first = 0;
-  std::size_t end = 0;
-};
-std::vector<Group> groups_of(const Table& table);
-
-struct Failure {
-  Status status = Status::missing;
-  std::string reason;
-  bool absent = false;
-
-  bool operator==(const Failure&) const = default;
-};
-// The different reasons for which a column lacks values, or the build's if there are no rows.
-std::vector<Failure> failures_of(const Section& section, std::size_t column);
-bool has_values(const Section& section, std::size_t column);
-
-// Those on which all of them agree.
-Facts common_facts(const std::vector<Origin>& origins);
-
-// "leveldb: readrandom".
-std::string row_name(const Section& section, const Row& row);
+// Returns the facts on which all result sets agree.
+Facts common_facts(const std::vector<ResultSet>& result_sets);
+std::string fact_or(const Facts& facts, const std::string& name, const std::string& otherwise);
 
 Slowdown slowdown_of(const stats::Interval& log_ratio, double precision);
 // Whether the interval excludes 1.
 bool differs(const Slowdown& slowdown);
 
-// Whether a promised mitigation is not shown to be wholly there.
-bool is_doubtful(AuditVerdict verdict);
-
-// The promised mitigation that is least well covered, if any is promised.
+// Whether the audit could not show that a promised mitigation is wholly there.
+bool is_unproven(AuditVerdict verdict);
+// Orders audit results by verdict, and then by the share of protected sites.
+bool is_weaker(const Coverage& one, const Coverage& other);
+// Returns the promised mitigation that is least well covered, or null if none is promised.
 const Coverage* weakest_coverage(const BuildRecord& build);
 
 } // namespace flagcost::report

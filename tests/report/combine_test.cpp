@@ -1,28 +1,26 @@
 #include "report/combine.hpp"
-#include "report/formats.hpp"
+#include "report/formats/formats.hpp"
 #include "report/from_results.hpp"
 #include "report/gate.hpp"
-#include "report/labels.hpp"
 #include "report/made_up.hpp"
 #include "report/notes.hpp"
 #include "report/selection.hpp"
+#include "report/warnings.hpp"
 
 #include <random>
 
 namespace flagcost::report {
 namespace {
 
-Table sitting(const std::string& file, const std::string& label, double cost,
-              const Facts& machine = {}, const Strings& workloads = {"w"}) {
+Table file_table(const std::string& file, const std::string& label, double cost,
+                 const Facts& machine = {}, const Strings& workloads = {"w"}) {
   Results results = results_with({"baseline"});
   results.study.label = label;
   results.study.machine = machine;
   for (const auto& name : workloads) {
     add_workload(results, name, 2, {cost});
   }
-  Table table = make_table(results);
-  table.origins.front().file = file;
-  return table;
+  return make_table(results, "", file);
 }
 
 Strings names_in(const Table& table) {
@@ -39,11 +37,11 @@ TEST_CASE("each machine is compared with its own baseline") {
   std::vector<Table> tables;
   for (const auto& [label, factor] : {std::pair{"on", 1.0}, {"off", 0.5}}) {
     tables.push_back(
-        sitting("a", label, 2 * factor,
-                {{"cpu", "AMD EPYC 7763 64-Core Processor (family 25)"}, {"kernel", "6.1"}}));
+        file_table("a", label, 2 * factor,
+                   {{"cpu", "AMD EPYC 7763 64-Core Processor (family 25)"}, {"kernel", "6.1"}}));
     tables.push_back(
-        sitting("b", label, 9 * factor * factor,
-                {{"cpu", "Intel(R) Xeon(R) Gold 6338 CPU @ 2.00GHz"}, {"kernel", "6.1"}}));
+        file_table("b", label, 9 * factor * factor,
+                   {{"cpu", "Intel(R) Xeon(R) Gold 6338 CPU @ 2.00GHz"}, {"kernel", "6.1"}}));
   }
   const Table table = combine(tables, "off");
   CHECK(names_in(table) == Strings{"AMD EPYC 7763: off < AMD EPYC 7763: off",
@@ -59,8 +57,8 @@ TEST_CASE("each machine is compared with its own baseline") {
 }
 
 TEST_CASE("a row that a file lacks stays visible, and fails only a gate") {
-  const Table table = combine({sitting("a.db", "", 1, {}, {"both", "first"}),
-                               sitting("b.db", "", 2, {}, {"second", "both"})},
+  const Table table = combine({file_table("a.db", "", 1, {}, {"both", "first"}),
+                               file_table("b.db", "", 2, {}, {"second", "both"})},
                               "");
   CHECK(names_in(table) == Strings{"a < a", "b < a"});
   CHECK_THAT(table.sections[1].rows[0].cells[1].reason, Contains("b.db has no"));
@@ -82,8 +80,8 @@ TEST_CASE("intervals from repeated labels hold the truth when boots differ") {
     std::vector<Table> tables;
     tables.reserve(6);
     for (int i = 0; i < firsts + seconds; ++i) {
-      tables.push_back(sitting(std::to_string(i), i < firsts ? "a" : "b",
-                               boot(random) * (i < firsts ? 1 : 1.1), {}, {"v", "w", "x", "y"}));
+      tables.push_back(file_table(std::to_string(i), i < firsts ? "a" : "b",
+                                  boot(random) * (i < firsts ? 1 : 1.1), {}, {"v", "w", "x", "y"}));
     }
     const auto [low, high] = *combine(tables, "").geomeans[1]->interval;
     held += low <= 1.1 && 1.1 <= high ? 1 : 0;
@@ -107,8 +105,8 @@ TEST_CASE("a variant whose cost differs between the files of a label gets a wide
 
 TEST_CASE("machines share a baseline setting in whatever order the files come") {
   const Table table =
-      combine({sitting("", "A: on", 2), sitting("", "A: off", 1), sitting("", "B: off", 1),
-               sitting("", "B: on", 2), sitting("", "C: odd", 1)},
+      combine({file_table("", "A: on", 2), file_table("", "A: off", 1), file_table("", "B: off", 1),
+               file_table("", "B: on", 2), file_table("", "C: odd", 1)},
               "");
   CHECK(table.geomeans[1]->ratio == near(0.5));
   CHECK(table.geomeans[3]->ratio == near(0.5));
@@ -123,7 +121,7 @@ TEST_CASE("labels explain what they name, and what follows from it") {
                     {"vulnerability retbleed", "Mitigation: IBRS"}};
   const auto left = [&](const std::string& label, Facts facts) {
     facts.insert(plain.begin(), plain.end());
-    return unexplained({"default", plain}, {label, facts});
+    return unexplained_facts({"default", plain}, {label, facts});
   };
   const Facts off{{"kernel parameters", "mitigations=off"},
                   {"vulnerability retbleed", "Vulnerable"}};
@@ -135,7 +133,8 @@ TEST_CASE("labels explain what they name, and what follows from it") {
   CHECK(left("linux 6.12", {{"kernel", "6.12.9"}, {"governor", "powersave"}}) ==
         Strings{"governor"});
   CHECK_THAT(
-      combine({sitting("1", "same", 1, plain), sitting("2", "same", 1, {{"kernel", "6.2"}})}, "")
+      combine({file_table("1", "same", 1, plain), file_table("2", "same", 1, {{"kernel", "6.2"}})},
+              "")
           .warnings.at(0),
       Contains("kernel"));
 }

@@ -1,8 +1,6 @@
-#include "report/formats.hpp"
+#include "report/formats/formats.hpp"
 #include "report/from_results.hpp"
 #include "report/made_up.hpp"
-#include "report/page_formats.hpp"
-#include "report/pts/pts.hpp"
 
 #include <nlohmann/json.hpp>
 #include <pugixml.hpp>
@@ -19,20 +17,21 @@ Table hostile_table() {
   results.study.variants[1].flags.compile = results.study.command_line = {hostile};
   add_workload(results, hostile, 1, {1, 2, 0});
   results.builds.at({hostile, "broken"}).reason = hostile + "\n# heading";
-  results.explanations = {{hostile,
-                           hostile,
-                           hostile,
-                           true,
-                           hostile,
-                           1,
-                           2,
-                           {{hostile,
-                             "function",
-                             1,
-                             0,
-                             1,
-                             2,
-                             {{hostile, 1, 1, hostile, hostile, hostile, 1, hostile}}}}}};
+  results.explanations = {
+      {hostile,
+       hostile,
+       hostile,
+       true,
+       hostile,
+       1,
+       2,
+       {{hostile,
+         CodeKind::function,
+         1,
+         0,
+         1,
+         2,
+         {{hostile, 1, 1, ConstructKind::code, hostile, hostile, 1, hostile}}}}}};
   return make_table(results);
 }
 

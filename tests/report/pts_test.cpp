@@ -1,11 +1,9 @@
 #include "report/combine.hpp"
-#include "report/formats.hpp"
+#include "report/formats/formats.hpp"
 #include "report/from_results.hpp"
 #include "report/load.hpp"
 #include "report/made_up.hpp"
 #include "report/notes.hpp"
-#include "report/page_formats.hpp"
-#include "report/pts/pts.hpp"
 #include "support/error.hpp"
 
 #include <random>
@@ -75,7 +73,7 @@ TEST_CASE("a composite.xml gives its Values, with intervals from its samples") {
   CHECK(cell.slowdown->interval->first < 1.1);
   CHECK(table.sections[1].rows[0].cells[1].slowdown->ratio == Approx(1 / 1.2));
   CHECK(table.study.machine.at("cpu") == "Z80 (1 Core, no cache)");
-  CHECK(table.origins[0].facts.at("vulnerability mds") == "Vulnerable: new");
+  CHECK(table.result_sets[0].facts.at("vulnerability mds") == "Vulnerable: new");
   CHECK_THAT(to_text(table, {}), Contains("not audited"));
   CHECK_THAT(to_json(table), Contains("\"audited\": false") && !Contains("\"audited\": true"));
 }
@@ -123,7 +121,7 @@ TEST_CASE("Systems named 'group: variant' are grouped") {
                                           entry("A: off", "2") + entry("B: off", "3")),
                           {"A: on", "B: on", "A: off", "B: off"}),
                 "off");
-  CHECK(groups_of(table).size() == 2);
+  CHECK(table.groups().size() == 2);
   CHECK(table.geomeans[1]->ratio == Approx(2));
   CHECK(table.geomeans[3]->ratio == Approx(3));
 }

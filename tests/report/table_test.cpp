@@ -1,8 +1,8 @@
-#include "report/formats.hpp"
+#include "report/formats/formats.hpp"
 #include "report/from_results.hpp"
 #include "report/gate.hpp"
 #include "report/made_up.hpp"
-#include "report/numbers.hpp"
+#include "report/wording.hpp"
 
 namespace flagcost::report {
 

@@ -1,0 +1,31 @@
+#pragma once
+
+#include "report/table.hpp"
+
+// Describes how the numbers came about: the machines, the tools, the flags and the commands.
+namespace flagcost::report {
+
+using LabelledLines = std::vector<std::pair<std::string, std::string>>;
+
+// Describes what all result sets have in common: the machine, the tools and the sources.
+LabelledLines describe_system(const Table& table);
+// Gives each variant's exact flags and settings. What several columns share is said once.
+LabelledLines describe_variants(const Table& table);
+
+// A fact on which the result sets disagree.
+struct FactDifference {
+  std::string name;
+  Strings values;              // one per result set, with "unknown" where it lacks the fact
+  bool within_machine = false; // it differs between result sets of one machine
+  // Each value once, with the names of the result sets that have it. A machine or label is named
+  // instead if all its result sets agree. This stays narrow however many result sets there are.
+  std::vector<std::pair<std::string, Strings>> places;
+};
+
+// The differences within a machine come first, because they are what the slowdowns compare.
+std::vector<FactDifference> differences_of(const Table& table);
+
+// Returns the shell commands that measure everything again and make this report. There may be none.
+Strings commands_for(const Table& table);
+
+} // namespace flagcost::report

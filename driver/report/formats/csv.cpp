@@ -1,0 +1,107 @@
+#include "report/formats/escape.hpp"
+#include "report/formats/formats.hpp"
+#include "report/wording.hpp"
+#include "support/pattern.hpp"
+
+#include <cmath>
+
+namespace flagcost::report {
+namespace {
+
+constexpr std::string_view key_names = "workload,metric,unit,better,machine,variant";
+
+// Quotes the text if need be, and puts an apostrophe before what a spreadsheet would calculate.
+std::string csv_field(std::string_view text) {
+  static const Pattern formula(R"(^[ "]*([-=+@]|＝|＋|－|＠))");
+  // Where the comma is the decimal sign, spreadsheets start a new cell at every semicolon.
+  const std::string field = escape(text, ";", {";"}, [](std::string_view part) {
+    const std::string line = visible_line(part);
+    return formula.find(line, 0) ? "'" + line : line;
+  });
+  const bool bare = field.find_first_of(",\";") == std::string::npos && trim(field) == field;
+  return bare ? field : '"' + replace_all(field, "\"", "\"\"") + '"';
+}
+
+// Writes the shortest text that reads back as the same number.
+std::string csv_number(const std::optional<double>& number) {
+  return number && std::isfinite(*number) ? fmt::format("{}", *number) : "";
+}
+
+// A size or time of zero is not known, and stays empty.
+std::string csv_if_known(auto number) {
+  return number > 0 ? fmt::format("{}", number) : "";
+}
+
+// Calls `add` for every cell, with the fields of `key_names` that say which cell it is.
+void for_each_cell(const Table& table, const auto& add) {
+  Strings columns;
+  for (std::size_t column = 0; column < table.columns.size(); ++column) {
+    columns.push_back(csv_field(table.columns[column].machine) + ',' +
+                      csv_field(table.study.variants[column].name));
+  }
+  for (const auto& section : table.sections) {
+    const std::string workload = csv_field(section.workload.name);
+    for (std::size_t column = 0; section.rows.empty() && column < columns.size(); ++column) {
+      const BuildSummary& build = section.builds[column];
+      add(workload + ",,,," + columns[column], build.as_cell(), build, column);
+    }
+    for (const auto& [metric, cells, identity] : section.rows) {
+      const std::string row = fmt::format("{},{},{},{},", workload, csv_field(metric.name),
+                                          csv_field(metric.unit), name_of(metric.better));
+      for (std::size_t column = 0; column < cells.size(); ++column) {
+        add(row + columns[column], cells[column], section.builds[column], column);
+      }
+    }
+  }
+}
+
+std::string value_fields(const Cell& cell) {
+  if (!cell.has_value() || cell.value == 0) {
+    return ",,,";
+  }
+  return fmt::format("{},{},{},{}", csv_number(cell.value), csv_number(cell.standard_error),
+                     cell.samples.size(), format_method(cell.method));
+}
+
+std::string slowdown_fields(const Cell& cell) {
+  if (!cell.is_compared()) {
+    return ",,,,";
+  }
+  const auto& [ratio, interval, verdict] = *cell.slowdown;
+  return fmt::format("{},{},{},{},{}", csv_number(ratio),
+                     interval ? csv_number(interval->first) : "",
+                     interval ? csv_number(interval->second) : "", name_of(verdict),
+                     verdict == stats::Verdict::identical ? "" : name_of(cell.basis));
+}
+
+} // namespace
+
+std::string to_csv(const Table& table) {
+  std::string text =
+      fmt::format("{},baseline,status,value,se,n,method,slowdown,ci_low,ci_high,"
+                  "verdict,basis,audit,code_bytes,peak_kib,build_cpu_seconds,reason\n",
+                  key_names);
+  for_each_cell(table, [&](const std::string& key, const Cell& cell, const BuildSummary& build,
+                           std::size_t column) {
+    const std::string_view no_audit = table.is_imported(column) ? not_audited : "";
+    text += fmt::format(
+        "{},{},{},{},{},{},{},{},{},{}\n", key, csv_field(table.study.variants[column].baseline),
+        name_of(cell.status), value_fields(cell), slowdown_fields(cell),
+        build.audit ? name_of(*build.audit) : no_audit, csv_if_known(build.record.code_bytes),
+        csv_if_known(build.peak_kib), csv_if_known(build.record.build_seconds),
+        cell.is_compared() ? "" : csv_field(cell.reason));
+  });
+  return text;
+}
+
+std::string samples_to_csv(const Table& table) {
+  std::string text = fmt::format("{},sample,value\n", key_names);
+  for_each_cell(table, [&](const std::string& key, const Cell& cell, const auto&... /*build*/) {
+    for (std::size_t i = 0; cell.has_value() && i < cell.samples.size(); ++i) {
+      text += fmt::format("{},{},{}\n", key, i + 1, csv_number(cell.samples[i]));
+    }
+  });
+  return text;
+}
+
+} // namespace flagcost::report

@@ -1,0 +1,68 @@
+#include "report/ablation.hpp"
+#include "report/formats/html/sections.hpp"
+#include "support/quantity.hpp"
+
+// The sections on where the cost comes from: which flag, and which function.
+namespace flagcost::report {
+namespace {
+
+void add_annotated_line(Markup& html, const AnnotatedLine& site) {
+  html.add("<li><b>{}</b> {} at {}:{}{}", format_share(site.share), name_of(site.kind), site.file,
+           site.line, site.detail.empty() ? "" : ": " + site.detail);
+  if (!site.text.empty()) {
+    html.add("<pre>{}</pre>", trim(site.text));
+  }
+  if (!site.advice.empty()) {
+    html.add("<p><b>Advice:</b> {}</p>", site.advice);
+  }
+  html.add("</li>");
+}
+
+void add_explanation(Markup& html, const Explanation& explanation) {
+  html.add(
+      R"(<article class="card why"><h3>{} under {}</h3><p class="aside">{}</p><table class="facts">)",
+      explanation.workload, explanation.variant, explanation.summary);
+  for (const auto& function : explanation.functions) {
+    html.add(R"(<tr><th scope="row">{}</th><td><code>{}</code><ul>)",
+             explanation.sampled ? format_share(function.share) : "", function.name);
+    for (const auto& site : function.sites) {
+      add_annotated_line(html, site);
+    }
+    html.add("</ul></td></tr>\n");
+  }
+  html.add("</table><ul>");
+  for (const auto& site : explanation.unprotected) {
+    html.add("<li>Unprotected: {} at {}:{}: {}</li>", name_of(site.kind), site.file, site.line,
+             site.detail);
+  }
+  for (const auto& note : explanation.notes) {
+    html.add(R"(<li class="aside">{}</li>)", note);
+  }
+  html.add("</ul></article>\n");
+}
+
+} // namespace
+
+void add_ablation(Markup& html, const Table& table) {
+  const Ablation ablation = *ablation_of(table);
+  html.add(
+      R"(<div class="card scroll"><table class="coverage"><thead><tr><th>Part of {}</th><th>Alone</th><th>Added last</th></tr></thead><tbody>)",
+      ablation.set);
+  for (const auto& part : ablation.parts) {
+    html.add(R"(<tr><th scope="row">{}</th>)", part.name);
+    for (const auto& slowdown : {part.alone, part.added_last}) {
+      html.add("<td>{}{}</td>", slowdown ? format_slowdown(*slowdown) : "–",
+               slowdown ? verdict_mark(*slowdown) : "");
+    }
+    html.add("</tr>\n");
+  }
+  html.add("</tbody></table></div>\n<p class=\"aside\">{}</p>\n", describe(ablation));
+}
+
+void add_explanations(Markup& html, const Table& table) {
+  for (const auto& explanation : table.explanations) {
+    add_explanation(html, explanation);
+  }
+}
+
+} // namespace flagcost::report

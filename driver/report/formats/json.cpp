@@ -1,0 +1,202 @@
+#include "report/ablation.hpp"
+#include "report/background.hpp"
+#include "report/formats/formats.hpp"
+#include "report/notes.hpp"
+
+#include <nlohmann/json.hpp>
+
+namespace flagcost::report {
+namespace {
+
+using Json = nlohmann::ordered_json;
+
+template <typename Value>
+Json or_null(const std::optional<Value>& value) {
+  return value ? Json(*value) : Json();
+}
+
+Json json_of(const std::optional<Slowdown>& slowdown) {
+  if (!slowdown) {
+    return nullptr;
+  }
+  return {{"slowdown", slowdown->ratio},
+          {"ci", or_null(slowdown->interval)},
+          {"verdict", name_of(slowdown->verdict)}};
+}
+
+Json json_of(const Cell& cell, const BuildSummary& build, bool imported) {
+  Json json{{"status", name_of(cell.status)}};
+  if (cell.has_value()) {
+    json["value"] = cell.value;
+    json["se"] = or_null(cell.standard_error);
+    json["n"] = cell.samples.size();
+    json["samples"] = cell.samples;
+    json["method"] = cell.method == MethodId::automatic ? Json() : Json(name_of(cell.method));
+  }
+  if (cell.is_compared()) {
+    json.update(json_of(cell.slowdown));
+    json["basis"] = cell.log_ratio.empty() ? Json() : Json(name_of(cell.basis));
+  } else {
+    json["reason"] = cell.reason;
+  }
+  json["audit"] = build.audit ? Json(name_of(*build.audit)) : Json();
+  json["audited"] = !imported && !build.record.programs.empty();
+  return json;
+}
+
+Json json_of(const Coverage& coverage) {
+  Json sites = Json::array();
+  for (const auto& site : coverage.unprotected) {
+    sites.push_back(
+        {{"function", site.function}, {"address", site.address}, {"reason", site.reason}});
+    if (!site.file.empty()) {
+      sites.back().update({{"file", site.file}, {"line", site.line}});
+    }
+  }
+  return {{"verdict", name_of(coverage.verdict)},
+          {"protected", coverage.protected_sites},
+          {"total", coverage.total_sites},
+          {"note", coverage.note},
+          {"unprotected", sites}};
+}
+
+Json json_of(const std::vector<Coverage>& coverages) {
+  Json mitigations = Json::object();
+  for (const auto& coverage : coverages) {
+    mitigations[coverage.mitigation] = json_of(coverage);
+  }
+  return mitigations;
+}
+
+Json json_of(const BuildSummary& build, const std::optional<double>& code_growth) {
+  const BuildRecord& record = build.record;
+  return {{"status", name_of(record.status)},
+          {"reason", record.reason},
+          {"identical", record.identical},
+          {"programs", record.programs},
+          {"sha256", record.programs_sha256},
+          {"code_bytes", record.code_bytes},
+          {"code_growth", or_null(code_growth)},
+          {"peak_kib", build.peak_kib},
+          {"build_cpu_seconds", record.build_seconds},
+          {"unhardened_libraries", record.unhardened_libraries},
+          {"mitigations", json_of(record.coverage)},
+          {"survey", json_of(record.survey)}};
+}
+
+Json json_of(const Variant& variant, const Column& column) {
+  return {{"name", variant.name},
+          {"machine", column.machine},
+          {"title", column.title},
+          {"origins", column.result_sets},
+          {"baseline", variant.baseline},
+          {"compiler", variant.tools.compiler},
+          {"assembler", variant.tools.assembler},
+          {"linker", variant.tools.linker},
+          {"flags", variant.flags.compile},
+          {"link_flags", variant.flags.link},
+          {"link_sources", variant.flags.link_source_labels()},
+          {"mitigations", variant.mitigations},
+          {"settings", variant.settings},
+          {"prebuilt", variant.prebuilt}};
+}
+
+Json json_of(const Ablation& ablation) {
+  Json parts = Json::array();
+  for (const auto& part : ablation.parts) {
+    parts.push_back({{"name", part.name},
+                     {"alone", json_of(part.alone)},
+                     {"added_last", json_of(part.added_last)}});
+  }
+  return {{"set", ablation.set},
+          {"parts", parts},
+          {"product", json_of(ablation.product)},
+          {"excess", json_of(ablation.excess)},
+          {"subset", ablation.subset.empty() ? Json() : Json(ablation.subset)}};
+}
+
+void add_result_sets(Json& json, const Table& table) {
+  for (const auto& set : table.result_sets) {
+    json["origins"].push_back({{"name", set.name},
+                               {"label", set.label},
+                               {"file", set.file},
+                               {"started", set.started},
+                               {"command", set.command_line},
+                               {"imported", set.imported},
+                               {"machine", set.facts}});
+  }
+  std::map<std::string, Strings> differences;
+  for (const auto& difference : differences_of(table)) {
+    differences[difference.name] = difference.values;
+  }
+  json["differences"] = differences;
+}
+
+void add_section(Json& json, const Section& section, const Table& table) {
+  const auto& variants = table.study.variants;
+  Json builds = Json::object();
+  for (std::size_t column = 0; column < variants.size(); ++column) {
+    if (!table.is_imported(column)) {
+      builds[variants[column].name] =
+          json_of(section.builds[column], table.code_growth(section, column));
+    }
+  }
+  json["workloads"].push_back({{"name", section.workload.name},
+                               {"source", section.workload.provenance.source},
+                               {"source_sha256", section.workload.provenance.source_sha256},
+                               {"output_checked", section.workload.check.checks_anything()},
+                               {"node", section.workload.provenance.node},
+                               {"builds", std::move(builds)}});
+  for (const auto& row : section.rows) {
+    Json cells = Json::object();
+    for (std::size_t column = 0; column < variants.size(); ++column) {
+      cells[variants[column].name] =
+          json_of(row.cells[column], section.builds[column], table.is_imported(column));
+    }
+    json["rows"].push_back({{"workload", section.workload.name},
+                            {"metric", row.metric.name},
+                            {"unit", row.metric.unit},
+                            {"better", name_of(row.metric.better)},
+                            {"cells", std::move(cells)}});
+  }
+}
+
+} // namespace
+
+std::string to_json(const Table& table) {
+  const Study& study = table.study;
+  Json json{{"format", 1},
+            {"study", study.name},
+            {"label", study.label},
+            {"started", study.started},
+            {"finished", table.finished},
+            {"command", study.command_line},
+            {"precision", study.settings.precision},
+            {"layouts", study.settings.layouts},
+            {"seed", study.settings.seed},
+            {"machine", study.machine},
+            {"baseline", study.variants.front().name},
+            {"variants", Json::array()},
+            {"workloads", Json::array()},
+            {"rows", Json::array()},
+            {"geomean", Json::object()},
+            {"warnings", table.warnings},
+            {"notes", notes_on(table)}};
+  for (std::size_t column = 0; column < study.variants.size(); ++column) {
+    json["variants"].push_back(json_of(study.variants[column], table.columns[column]));
+    if (const auto& geomean = table.geomeans[column]) {
+      Json& entry = json["geomean"][study.variants[column].name] = json_of(geomean);
+      entry["rows"] = table.geomean_rows;
+    }
+  }
+  for (const auto& section : table.sections) {
+    add_section(json, section, table);
+  }
+  add_result_sets(json, table);
+  if (const auto ablation = ablation_of(table)) {
+    json["ablation"] = json_of(*ablation);
+  }
+  return json.dump(2, ' ', false, Json::error_handler_t::replace) + '\n';
+}
+
+} // namespace flagcost::report

@@ -1,0 +1,199 @@
+#include "report/ablation.hpp"
+#include "report/background.hpp"
+#include "report/formats/escape.hpp"
+#include "report/formats/formats.hpp"
+#include "report/notes.hpp"
+#include "report/summary.hpp"
+#include "report/wording.hpp"
+#include "support/pattern.hpp"
+
+#include <llvm/ADT/StringExtras.h>
+
+// Markdown in GitHub's dialect.
+namespace flagcost::report {
+namespace {
+
+std::string markdown_word(std::string_view word) {
+  // GitHub makes links, mentions, references, formulas and emoji of these even after a backslash.
+  static const Pattern active(R"([@$]|://|www\.|#\d)");
+  const bool emoji =
+      std::ranges::count(word, ':') > 1 && !contains(word, "::") && !llvm::isDigit(word[0]);
+  if (emoji || active.find(word, 0)) {
+    return fmt::format("`{}`", word);
+  }
+  std::string result;
+  for (std::size_t at = 0; at < word.size(); ++at) {
+    const bool inside = at > 0 && at + 1 < word.size() && llvm::isAlnum(word[at - 1]) &&
+                        llvm::isAlnum(word[at + 1]);
+    if (contains("\\*[]~#&", word.substr(at, 1)) || (word[at] == '_' && !inside)) {
+      result += '\\';
+    }
+    result += word[at];
+  }
+  return result;
+}
+
+// Escapes text for a heading, a list item or a table cell. It links to nothing and mentions nobody.
+std::string markdown_text(std::string_view text) {
+  static const Pattern starts_list_or_rule(R"(^([-+]|\d+[.)]( |$)))");
+  // These characters end a word, so they are never inside a code span, where dialects disagree.
+  std::string line =
+      escape(trim(visible_line(text)), " |`<>", {" ", "\\|", "\\`", "&lt;", "&gt;"}, markdown_word);
+  return starts_list_or_rule.find(line, 0) ? line.insert(line.find_first_not_of("0123456789"), "\\")
+                                           : line;
+}
+
+std::string shell_block(std::string_view text) {
+  std::string fence = "```";
+  while (contains(text, fence)) {
+    fence += fence;
+  }
+  return fmt::format("{0}sh\n{1}\n{0}\n", fence, escape(text, "\n\t", {"\n", "\t"}));
+}
+
+std::string table_line(const Strings& cells) {
+  return "| " + join(cells, " | ") + " |\n";
+}
+
+// The ratio is bold if its interval excludes 1.
+std::string markdown_ratio(const Slowdown& slowdown) {
+  return fmt::format("{0}{1}{0}", differs(slowdown) ? "**" : "", format_ratio(slowdown));
+}
+
+std::string markdown_slowdown(const std::optional<Slowdown>& slowdown) {
+  if (!slowdown) {
+    return "–";
+  }
+  const std::string margin = split_at_margin(format_slowdown(*slowdown)).second;
+  const bool bare = margin.empty() || slowdown->verdict == stats::Verdict::identical;
+  return markdown_ratio(*slowdown) + (bare ? "" : " " + margin) + verdict_mark(*slowdown);
+}
+
+std::string markdown_summary(const Table& table) {
+  const auto with = [](const std::string& text, const std::string& aside) {
+    return aside.empty() ? text : fmt::format("{} ({})", text, markdown_text(aside));
+  };
+  const std::vector<ColumnSummary> summaries = summarise(table);
+  std::string text = "| Variant | Overall | 95% interval | Worst row | Audit |\n"
+                     "|:--|--:|--:|:--|:--|\n";
+  for (const auto& [machine, first, end] : table.groups()) {
+    if (!machine.empty()) {
+      text += table_line({"<b>" + markdown_text(machine) + "</b>", "", "", "", ""});
+    }
+    for (const auto& line : std::span(summaries).subspan(first, end - first)) {
+      const std::string overall = line.overall
+                                      ? markdown_ratio(*line.overall) + verdict_mark(*line.overall)
+                                      : line.overall_text;
+      text += table_line({with(markdown_text(line.title), line.against), with(overall, line.gaps),
+                          line.interval,
+                          line.worst ? with(markdown_slowdown(line.worst), line.worst_row) : "",
+                          with(markdown_text(line.audit), line.unproven)});
+    }
+  }
+  return fmt::format("### {}\n\n{}\n{}\n\n", markdown_text(summary_title(table)), text,
+                     markdown_text(geomean_note(table)));
+}
+
+std::string markdown_ablation(const Ablation& ablation) {
+  std::string text = "### Which flag costs\n\n| Part | Alone | Added last |\n|:--|--:|--:|\n";
+  for (const auto& part : ablation.parts) {
+    text += table_line({markdown_text(part.name), markdown_slowdown(part.alone),
+                        markdown_slowdown(part.added_last)});
+  }
+  return text + '\n' + markdown_text(describe(ablation)) + "\n\n";
+}
+
+std::string markdown_cell(const Cell& cell, bool is_baseline) {
+  std::string above =
+      cell.is_compared() ? markdown_slowdown(cell.slowdown) : "_" + why_not_compared(cell) + "_";
+  if (!cell.has_value()) {
+    return above;
+  }
+  return (is_baseline ? "" : above + "<br>") + format_value(cell.value, cell.standard_error) +
+         (cell.samples.empty() ? "" : fmt::format(" (N={})", cell.samples.size()));
+}
+
+std::string markdown_rows(const Table& table, const ColumnGroup& group) {
+  std::string text =
+      fmt::format("### {}\n\n", group.machine.empty() ? "Rows" : markdown_text(group.machine));
+  // A line whose cells are all empty is left out.
+  const auto add_line = [&](const std::string& label, const auto& cell_for) {
+    Strings cells{label};
+    bool has_text = false;
+    for (std::size_t column = group.first; column < group.end; ++column) {
+      has_text |= !cells.emplace_back(cell_for(column)).empty();
+    }
+    text += has_text ? table_line(cells) : "";
+  };
+  add_line("Row", [&](std::size_t column) { return markdown_text(table.columns[column].title); });
+  add_line(":--", [](std::size_t) { return "--:"; });
+  for (const auto& section : table.sections) {
+    for (const auto& row : section.rows) {
+      add_line(markdown_text(row_name(section, row)) + "<br>" +
+                   markdown_text(unit_and_direction(row.metric)),
+               [&](std::size_t column) {
+                 return markdown_cell(row.cells[column], table.is_baseline(column));
+               });
+    }
+    const bool measured = !section.rows.empty();
+    add_line(markdown_text(section.workload.name) + (measured ? ": _audit_" : ""),
+             [&](std::size_t column) {
+               return (measured ? format_audit : format_outcome)(section.builds[column].record);
+             });
+  }
+  return text + '\n';
+}
+
+std::string markdown_list(const LabelledLines& lines) {
+  std::string text;
+  for (const auto& [label, value] : lines) {
+    text += fmt::format("- {}: {}\n", markdown_text(label), markdown_text(value));
+  }
+  return text + '\n';
+}
+
+std::string markdown_differences(const Table& table) {
+  std::string text;
+  for (auto& difference : differences_of(table)) {
+    for (const auto& [value, places] : difference.places) {
+      text += table_line({markdown_text(std::exchange(difference.name, "")), markdown_text(value),
+                          markdown_text(join(places, ", "))});
+    }
+  }
+  return text.empty() ? "" : "| What differs | Value | Where |\n|:--|:--|:--|\n" + text + '\n';
+}
+
+std::string markdown_background(const Table& table) {
+  std::string text = "<details>\n<summary>System, flags and commands</summary>\n\n";
+  text += "#### System\n\n" + markdown_list(describe_system(table)) + markdown_differences(table);
+  if (const LabelledLines variants = describe_variants(table); !variants.empty()) {
+    text += "#### Variants\n\n" + markdown_list(variants);
+  }
+  if (const Strings commands = commands_for(table); !commands.empty()) {
+    text += "#### To reproduce\n\n" + shell_block(join(commands, "\n")) + '\n';
+  }
+  return text + "</details>\n";
+}
+
+} // namespace
+
+std::string to_markdown(const Table& table) {
+  std::string text = fmt::format("## {}\n\n", markdown_text(title_of(table)));
+  for (const auto& warning : table.warnings) {
+    text += fmt::format("> **Warning:** {}\n\n", markdown_text(warning));
+  }
+  text += table.count_rows() > 0 ? markdown_summary(table) : "";
+  if (const auto ablation = ablation_of(table)) {
+    text += markdown_ablation(*ablation);
+  }
+  for (const ColumnGroup& group : table.groups()) {
+    text += markdown_rows(table, group);
+  }
+  text += cell_legend(table) + " Bold intervals exclude 1.\n\n";
+  for (const auto& note : notes_on(table)) {
+    text += fmt::format("- {}\n", markdown_text(note));
+  }
+  return text + '\n' + markdown_background(table);
+}
+
+} // namespace flagcost::report

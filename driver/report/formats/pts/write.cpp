@@ -1,0 +1,40 @@
+#include "report/formats/formats.hpp"
+#include "report/formats/pts/elements.hpp"
+#include "report/notes.hpp"
+#include "report/wording.hpp"
+
+namespace flagcost::report {
+
+std::string to_pts(const Table& table) {
+  Strings notes = table.warnings;
+  append(notes, notes_on(table));
+  Markup xml;
+  xml.add("<?xml version=\"1.0\" encoding=\"UTF-8\"?>\n<PhoronixTestSuite>\n  <Generated>\n"
+          "    <Title>{}</Title>\n    <LastModified>{}</LastModified>\n"
+          "    <TestClient>flagcost {}</TestClient>\n    <Description>{}</Description>\n"
+          "    <Notes>{}</Notes>\n  </Generated>\n",
+          table.study.name, pts::time_stamp(table.study.started), table.study.program_version,
+          title_of(table), join(notes, "\n"));
+  for (std::size_t column = 0; column < table.columns.size(); ++column) {
+    pts::write_system(xml, table, column);
+  }
+  for (const auto& [section, row] : table.rows()) {
+    xml.add("  <Result>\n    <Identifier></Identifier>\n    <Title>{0}</Title>\n"
+            "    <AppVersion>{1}</AppVersion>\n    <Arguments>{0} {2}</Arguments>\n"
+            "    <Description>{2}</Description>\n    <Scale>{3}</Scale>\n"
+            "    <Proportion>{4}</Proportion>\n    <DisplayFormat>BAR_GRAPH</DisplayFormat>\n"
+            "    <Data>\n",
+            section.workload.name, section.workload.provenance.source_sha256, row.metric.name,
+            row.metric.unit, row.metric.better == Better::higher ? "HIB" : "LIB");
+    for (std::size_t column = 0; column < row.cells.size(); ++column) {
+      if (!row.cells[column].absent) {
+        pts::write_entry(xml, table, row, column);
+      }
+    }
+    xml.add("    </Data>\n  </Result>\n");
+  }
+  xml.add("</PhoronixTestSuite>\n");
+  return xml.take();
+}
+
+} // namespace flagcost::report

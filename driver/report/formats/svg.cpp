@@ -1,0 +1,148 @@
+#include "report/background.hpp"
+#include "report/formats/assets.hpp"
+#include "report/formats/formats.hpp"
+#include "report/formats/ratio_axis.hpp"
+#include "report/wording.hpp"
+
+// The chart of each variant's overall slowdown, as a file of its own.
+namespace flagcost::report {
+namespace {
+
+// Estimates the width in pixels at a font size of 14. The viewer chooses the font, so the estimate
+// errs on the wide side.
+int width_of_text(std::string_view text) {
+  const std::string shown = printable(text);
+  const auto wide = std::ranges::count_if(
+      shown, [](char c) { return (c >= '@' && c <= 'Z') || c == 'm' || c == 'w' || c == '%'; });
+  return static_cast<int>(display_width(shown)) * 8 + static_cast<int>(wide) * 5;
+}
+
+// Says what someone who sees only the chart must know about a bar.
+std::string remark_for(const ColumnSummary& summary) {
+  Strings parts{summary.against, summary.gaps,
+                (summary.is_audited ? "audit: " : "") + summary.audit};
+  std::erase(parts, "");
+  return join(parts, "; ");
+}
+
+class SummaryChart {
+public:
+  explicit SummaryChart(const Table& table)
+      : _table(table), _summaries(summarise(table)), _axis(_summaries) {
+    int titles = 0;
+    int intervals = 0;
+    int remarks = 0;
+    for (const auto& summary : _summaries) {
+      titles = std::max(titles, width_of_text(summary.title));
+      intervals = std::max(
+          intervals, width_of_text(summary.overall ? summary.interval : summary.overall_text));
+      remarks = std::max(remarks, width_of_text(remark_for(summary)));
+    }
+    _plot_x = margin + titles + gap;
+    _remark_x = interval_x() + intervals + gap;
+    _width = _remark_x + remarks + margin;
+  }
+
+  std::string draw() {
+    add_paragraph("title", summary_title(_table), 12, 26);
+    add_paragraph("aside", title_of(_table), 7, 18);
+    for (const auto& warning : _table.warnings) {
+      add_paragraph("warning", "Warning: " + warning, 7, 18);
+    }
+    if (!_table.finished) {
+      add_paragraph("warning", "This study did not finish.", 7, 18);
+    }
+    _y += 16;
+    open_plot(22);
+    _axis.draw_labels(_body, 14);
+    _body.add("</svg>\n");
+    _y += 22;
+    for (const ColumnGroup& group : _table.groups()) {
+      if (!group.machine.empty()) {
+        add_paragraph("group", group.machine, 9, 24);
+        _y += 8;
+      }
+      for (std::size_t column = group.first; column < group.end; ++column) {
+        add_line(_summaries[column]);
+      }
+    }
+    _y += 10;
+    add_paragraph("aside", chart_legend(_table), 7, 18);
+    return framed();
+  }
+
+private:
+  static constexpr int margin = 24;
+  static constexpr int gap = 16;
+  static constexpr int plot_width = 380;
+  static constexpr int line_height = 30;
+
+  int ratio_x() const { return _plot_x + plot_width + gap; }
+  int interval_x() const { return ratio_x() + 88; }
+
+  void add_text(std::string_view kind, int x, int y, std::string_view text) {
+    if (!text.empty()) {
+      _body.add("<text class=\"{}\" x=\"{}\" y=\"{}\">{}</text>\n", kind, x, y, text);
+    }
+  }
+
+  void add_paragraph(std::string_view kind, std::string_view text, int letter_width, int leading) {
+    const auto letters = static_cast<std::size_t>((_width - 2 * margin) / letter_width);
+    for (const auto& line : wrap(printable(text), letters)) {
+      _y += leading;
+      add_text(kind, margin, _y, line);
+    }
+  }
+
+  void open_plot(int height) {
+    _body.add(R"(<svg x="{}" y="{}" width="{}" height="{}" overflow="visible">)", _plot_x, _y,
+              plot_width, height);
+  }
+
+  void add_line(const ColumnSummary& summary) {
+    const int text_y = _y + line_height / 2 + 5;
+    add_text("name", margin, text_y, summary.title);
+    open_plot(line_height);
+    _axis.draw_grid(_body);
+    if (summary.overall) {
+      _axis.draw_bar(_body, *summary.overall, line_height / 2);
+    }
+    _body.add("</svg>\n");
+    const char* kind_without_mean = summary.is_baseline ? "aside" : "warning";
+    add_text(summary.overall ? "ratio" : kind_without_mean, ratio_x(), text_y,
+             summary.overall_text);
+    add_text("aside", interval_x(), text_y, summary.interval);
+    const bool all_is_well = summary.unproven.empty() && summary.gaps.empty();
+    add_text(all_is_well ? "aside" : "warning", _remark_x, text_y, remark_for(summary));
+    _y += line_height;
+  }
+
+  std::string framed() {
+    Markup frame;
+    frame.add("<?xml version=\"1.0\" encoding=\"UTF-8\"?>\n"
+              R"(<svg xmlns="http://www.w3.org/2000/svg" width="{0}" height="{1}" )"
+              R"(viewBox="0 0 {0} {1}" role="img">)"
+              "\n<title>{2}</title>\n<style>\n",
+              _width, _y + margin, summary_title(_table));
+    frame.add_asset(chart_css);
+    frame.add("</style>\n<rect class=\"paper\" width=\"100%\" height=\"100%\" fill=\"#fff\"/>\n");
+    return frame.take() + _body.take() + "</svg>\n";
+  }
+
+  const Table& _table;
+  std::vector<ColumnSummary> _summaries;
+  RatioAxis _axis;
+  int _plot_x = 0;
+  int _remark_x = 0;
+  int _width = 0;
+  int _y = 12;
+  Markup _body;
+};
+
+} // namespace
+
+std::string to_svg(const Table& table) {
+  return SummaryChart(table).draw();
+}
+
+} // namespace flagcost::report
