@@ -23,11 +23,7 @@ Strings notes_on(const Binary& binary, const ByteAccount& bytes) {
 }
 
 FileAudit audit_binary(const std::string& path, Binary binary, const Options& options) {
-  for (const std::string& name : options.mitigations) {
-    if (!contains(mitigation_names(), name)) {
-      fail("unknown mitigation '{}'; {}", printable(name), suggestion(name, mitigation_names()));
-    }
-  }
+  std::ranges::for_each(options.mitigations, mitigation_named); // refuses an unknown one
   find_functions(binary);
   const FileScan file = scan_file(binary, options);
   const Strings& wanted = options.mitigations.empty() ? mitigation_names() : options.mitigations;

@@ -14,6 +14,13 @@ using binary::Owner;
 struct FileScan;
 class SiteCounter;
 
+// What a file must be for a check to work. In any other file the verdict is `unverifiable`.
+enum class Needs : std::uint8_t {
+  nothing,
+  linked_file,  // the linker decides the matter
+  callee_names, // a stripped static file has none
+};
+
 // A property of machine code, with its check. Each is defined by one file in mitigations/.
 struct Mitigation {
   std::string_view name;
@@ -24,6 +31,16 @@ struct Mitigation {
   std::string_view not_proven;
   const binary::Architecture* only_on = nullptr; // null if it applies to every architecture
 
+  Needs needs = Needs::nothing;
+  // If set, a file with hints but no sites is `unverifiable` for this reason, and not `no-sites`.
+  std::string_view doubt_if_only_hints;
+
+  // For `explain`: whether a call becomes cheaper under it when the call is made direct, and
+  // whether
+  // it leaves all code but branches as it is.
+  bool hardens_indirect_calls = false;
+  bool changes_only_branches = false;
+
   // The steps of the check, either of which may be missing. `scan` is called for every function,
   // from several threads. Then `conclude` is called once, in the order of the registry.
   void (*scan)(const binary::Body& body, SiteCounter& sites) = nullptr;
@@ -33,6 +50,8 @@ struct Mitigation {
 // Every mitigation that a variant may promise or --require may name, in the order of reports.
 const std::vector<Mitigation>& mitigations();
 const Strings& mitigation_names();
+// Throws Error for an unknown name.
+const Mitigation& mitigation_named(std::string_view name);
 
 // Whether verdicts cover the program's own code, or the code of all owners.
 enum class Scope : std::uint8_t { program, all };

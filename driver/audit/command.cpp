@@ -1,12 +1,10 @@
 #include "audit/command.hpp"
 
-#include "audit/formats/formats.hpp"
+#include <unistd.h>
 
-#include <algorithm>
 #include <cstdio>
 #include <limits>
 #include <set>
-#include <unistd.h>
 
 namespace flagcost::audit {
 namespace {
@@ -62,17 +60,15 @@ std::vector<fs::path> expand_paths(const std::vector<fs::path>& paths) {
 }
 
 int run_command(const Request& request) {
-  Report report{.scope = request.scope};
-  for (const std::string& text : request.requirements) {
-    report.requirements.push_back(parse_requirement(text));
-  }
+  Report report{.scope = request.scope,
+                .requirements = transformed(request.requirements, parse_requirement)};
   Options options{.scope = request.scope};
   if (request.all_sites) {
     options.max_sites = std::numeric_limits<std::size_t>::max();
   } else if (request.format == Format::table) {
     options.max_sites = sites_in_table;
   }
-  for (const fs::path& path : expand_paths(request.paths)) {
+  for (const fs::path& path : expand_paths({request.paths.begin(), request.paths.end()})) {
     try {
       report.files.push_back(audit_file(path, options));
     } catch (const Error& error) {
@@ -87,12 +83,9 @@ int run_command(const Request& request) {
   if (nothing_audited) {
     throw Error(report.errors.back());
   }
-  const std::string text = request.format == Format::json
-                               ? to_json(report)
-                               : to_table(report, style_for(STDOUT_FILENO), request.all_sites);
-  if (std::fwrite(text.data(), 1, text.size(), stdout) != text.size() || std::fflush(stdout) != 0) {
-    fail("cannot write the report to standard output");
-  }
+  print(request.format == Format::json
+            ? to_json(report)
+            : to_table(report, style_for(STDOUT_FILENO), request.all_sites));
   if (!report.errors.empty()) {
     return 2;
   }

@@ -1,7 +1,6 @@
 #include "audit/scan.hpp"
 #include "binary/line_table.hpp"
 
-#include <algorithm>
 #include <unordered_map>
 
 namespace flagcost::audit {
@@ -105,7 +104,7 @@ private:
 
 AuditVerdict joint_verdict(const std::vector<Finding>& findings) {
   const auto any = [&](AuditVerdict verdict) {
-    return std::ranges::find(findings, verdict, &Finding::verdict) != findings.end();
+    return find_by(findings, verdict, &Finding::verdict) != nullptr;
   };
   if (any(AuditVerdict::partial) || (any(AuditVerdict::full) && any(AuditVerdict::absent))) {
     return AuditVerdict::partial;
@@ -139,9 +138,7 @@ std::vector<Finding> findings_of(const FileScan& file, const Strings& mitigation
       continue;
     }
     Finding& finding = findings.emplace_back(judge(file, *sites));
-    for (const Miss& miss : sites->misses) {
-      finding.unprotected.push_back(namer.site_of(miss));
-    }
+    finding.unprotected = transformed(sites->misses, std::bind_front(&SiteNamer::site_of, &namer));
   }
   return findings;
 }
@@ -154,8 +151,7 @@ Finding combine(const std::vector<Finding>& findings) {
     sum.total_sites += finding.total_sites;
     sum.incidental_sites += finding.incidental_sites;
     sum.undecided_sites += finding.undecided_sites;
-    sum.unprotected.insert(sum.unprotected.end(), finding.unprotected.begin(),
-                           finding.unprotected.end());
+    append(sum.unprotected, finding.unprotected);
 
     if (sum.note.empty() && finding.verdict == sum.verdict) {
       sum.note = finding.note;

@@ -1,17 +1,12 @@
-#include "audit/gate.hpp"
-
-#include "support/error.hpp"
-#include "support/terminal.hpp"
+#include "audit/command.hpp"
 
 namespace flagcost::audit {
 
 Requirement parse_requirement(std::string_view text) {
   const std::size_t colon = text.find(':');
   Requirement requirement{std::string(text.substr(0, colon))};
-  if (!contains(mitigation_names(), requirement.mitigation)) {
-    fail("--require {}: unknown mitigation; {}", printable(text),
-         suggestion(requirement.mitigation, mitigation_names()));
-  }
+  require_known(requirement.mitigation, mitigation_names(), "--require {}: unknown mitigation",
+                printable(text));
   if (colon != std::string_view::npos) {
     std::string_view number = text.substr(colon + 1);
     number.remove_suffix(number.ends_with('%') ? 1 : 0);
@@ -42,11 +37,8 @@ std::vector<GateResult> apply_gate(const std::vector<Requirement>& requirements,
   std::vector<GateResult> results;
   for (const Requirement& requirement : requirements) {
     for (const FileAudit& file : files) {
-      for (const Finding& finding : file.findings) {
-        if (finding.mitigation == requirement.mitigation) {
-          results.push_back({&requirement, &file, &finding, meets(finding, requirement)});
-        }
-      }
+      const Finding* finding = find_by(file.findings, requirement.mitigation, &Finding::mitigation);
+      results.push_back({&requirement, &file, finding, meets(*finding, requirement)});
     }
   }
   return results;

@@ -1,4 +1,5 @@
 #include "audit/audit.hpp"
+#include "support/terminal.hpp"
 
 // Every mitigation, by the namespace in which its file defines `mitigation`. Reports keep this
 // order.
@@ -46,14 +47,13 @@ const std::vector<Mitigation>& mitigations() {
 }
 
 const Strings& mitigation_names() {
-  static const Strings names = [] {
-    Strings list;
-    for (const Mitigation& mitigation : mitigations()) {
-      append_new(list, {std::string(mitigation.name)}); // architectures may share a name
-    }
-    return list;
-  }();
+  static const Strings names = distinct(names_of(mitigations())); // architectures may share a name
   return names;
+}
+
+const Mitigation& mitigation_named(std::string_view name) {
+  require_known(name, mitigation_names(), "unknown mitigation '{}'", printable(name));
+  return *find_by(mitigations(), name, &Mitigation::name);
 }
 
 } // namespace flagcost::audit

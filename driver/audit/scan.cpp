@@ -2,8 +2,6 @@
 
 #include "support/parallel.hpp"
 
-#include <algorithm>
-
 namespace flagcost::audit {
 namespace {
 
@@ -56,12 +54,26 @@ void add_batch(FileScan& file, const Batch& batch, Scope scope) {
   }
 }
 
+void conclude(const FileScan& file, SiteCounter& sites) {
+  const Mitigation& mitigation = *sites.mitigation;
+  const Binary& binary = file.binary;
+  if (mitigation.needs == Needs::linked_file && !binary.is_linked()) {
+    sites.cannot_verify("the linker decides this; audit the linked program");
+  } else if (mitigation.needs == Needs::callee_names && binary.is_static() && binary.stripped) {
+    sites.cannot_verify(
+        "a stripped static file does not name the functions it calls; audit it unstripped");
+  } else if (const Counts counts = sites.in_scope();
+             counts.total() == 0 && counts.hints > 0 && !mitigation.doubt_if_only_hints.empty()) {
+    sites.cannot_verify(mitigation.doubt_if_only_hints);
+  } else if (mitigation.conclude) {
+    mitigation.conclude(file, sites);
+  }
+}
+
 } // namespace
 
 const SiteCounter* FileScan::sites_of(std::string_view mitigation) const {
-  const auto found = std::ranges::find_if(
-      counters, [&](const SiteCounter& sites) { return sites.mitigation->name == mitigation; });
-  return found == counters.end() ? nullptr : &*found;
+  return find_by(counters, mitigation, [](const auto& sites) { return sites.mitigation->name; });
 }
 
 FileScan scan_file(const Binary& binary, const Options& options) {
@@ -86,9 +98,7 @@ FileScan scan_file(const Binary& binary, const Options& options) {
     add_batch(file, batch, options.scope);
   }
   for (SiteCounter& sites : file.counters) {
-    if (sites.mitigation->conclude) {
-      sites.mitigation->conclude(file, sites);
-    }
+    conclude(file, sites);
   }
   return file;
 }

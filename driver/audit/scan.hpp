@@ -1,8 +1,93 @@
 #pragma once
 
-#include "audit/site_counter.hpp"
+#include "audit/audit.hpp"
+#include "binary/architecture.hpp"
 
 namespace flagcost::audit {
+
+using binary::Address;
+using binary::Binary;
+using binary::Body;
+using binary::Function;
+
+template <typename Value>
+using PerOwner = std::array<Value, enum_names(Owner{}).size()>;
+
+constexpr bool covers(Scope scope, Owner owner) {
+  return scope == Scope::all || owner == Owner::program;
+}
+
+// Whether a protected site shows that a flag was at work, or could look that way without one.
+enum class Proof : std::uint8_t { deliberate, incidental };
+
+constexpr Proof deliberate_if(bool condition) {
+  return condition ? Proof::deliberate : Proof::incidental;
+}
+
+struct Counts {
+  std::uint64_t protected_sites = 0;
+  std::uint64_t unprotected_sites = 0;
+  std::uint64_t undecided_sites = 0; // this file cannot settle them
+  std::uint64_t proofs = 0;          // signs that the flag was at work
+  std::uint64_t hints = 0;           // code that is no site, but might need the mitigation
+
+  std::uint64_t total() const { return protected_sites + unprotected_sites + undecided_sites; }
+  Counts& operator+=(const Counts& other);
+};
+
+struct Place {
+  const Function* function = nullptr; // null for a property of a whole file
+  Address address = 0;
+  std::string_view label; // is shown instead of the function's name
+};
+
+// An unprotected site, before it is given a function's name and a source line.
+struct Miss {
+  Place place;
+  std::string_view reason;
+};
+
+// Counts the sites of one mitigation by owner, and keeps the first unprotected ones in the scope.
+class SiteCounter {
+public:
+  SiteCounter(const Mitigation& mitigation, Scope scope, std::size_t max_misses)
+      : mitigation(&mitigation), scope(scope), _max_misses(max_misses) {}
+
+  void protect(const Function* function, Proof proof = Proof::deliberate, std::uint64_t sites = 1);
+  // The reason must outlive the counter.
+  void miss(const Place& place, std::string_view reason) {
+    ++counts_for(place.function).unprotected_sites;
+    if (keeps_misses() && (!place.function || covers(scope, place.function->owner))) {
+      misses.push_back({place, reason});
+    }
+  }
+  bool keeps_misses() const { return misses.size() < _max_misses; }
+  // A property of the whole file, or of an archive's member, is one site.
+  void property(bool holds, std::string_view reason, std::string_view member = {});
+  // Makes the verdict `unverifiable`, whatever the counts.
+  void cannot_verify(std::string_view reason);
+
+  // A null function counts as the program's.
+  Counts& counts_for(const Function* function) {
+    return _counts[static_cast<std::size_t>(function ? function->owner : Owner::program)];
+  }
+  const Counts& of(Owner owner) const { return _counts[static_cast<std::size_t>(owner)]; }
+  Counts in_scope() const;
+
+  // Adds what another counter found in later functions.
+  void append(const SiteCounter& later);
+
+  const Mitigation* mitigation;
+  Scope scope;
+  std::vector<Miss> misses;
+  std::vector<Place> deferred; // places that `scan` leaves for `conclude` to judge
+  std::string note;
+  bool unverifiable = false;
+
+private:
+  std::size_t _max_misses;
+  PerOwner<Counts> _counts;
+};
 
 // What the checks have found in one file.
 struct FileScan {

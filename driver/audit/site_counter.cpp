@@ -1,6 +1,4 @@
-#include "audit/site_counter.hpp"
-
-#include <algorithm>
+#include "audit/scan.hpp"
 
 namespace flagcost::audit {
 

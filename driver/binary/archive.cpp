@@ -1,5 +1,3 @@
-#include "binary/archive.hpp"
-
 #include "binary/elf/image.hpp"
 
 #include <llvm/Object/Archive.h>

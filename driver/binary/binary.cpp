@@ -1,6 +1,6 @@
 #include "binary/binary.hpp"
 
-#include <algorithm>
+#include "binary/body.hpp"
 
 namespace flagcost::binary {
 namespace {
@@ -41,6 +41,24 @@ std::string_view Binary::import_at(Address address) const {
 std::string_view Binary::code_at(Address address) const {
   const CodeSection* section = section_at(address);
   return section ? section->bytes.substr(address - section->address) : std::string_view();
+}
+
+std::optional<Address> Body::exposing_call() const {
+  // Compilers call these by themselves, on temporaries that are no variable of the source.
+  constexpr auto generated =
+      std::to_array<std::string_view>({"memcpy", "memmove", "memset", "sincos", "sincosf",
+                                       "sincosl", "__divmodti4", "__udivmodti4"});
+  if (function->is_cold_part || !has_returns) {
+    return std::nullopt;
+  }
+  for (const Escape& escape : stack.escapes) {
+    // gcc gives no canary for taking the address of a parameter.
+    if (!escape.may_be_parameter &&
+        std::ranges::find(generated, name_used_at(escape.call)) == generated.end()) {
+      return escape.call;
+    }
+  }
+  return std::nullopt;
 }
 
 } // namespace flagcost::binary

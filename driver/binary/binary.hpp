@@ -1,15 +1,15 @@
 #pragma once
 
+// The content of an executable, shared library, object or archive, as plain values.
+
 #include "support/enum_names.hpp"
 #include "support/files.hpp"
 
-#include <cstdint>
 #include <deque>
 #include <map>
 #include <memory>
 #include <span>
 
-// The content of an executable, shared library, object or archive, as plain values.
 namespace flagcost::binary {
 
 struct Architecture;
@@ -157,5 +157,9 @@ void find_functions(Binary& binary);
 
 // A C++ symbol as the source spells it. Any other name is returned as it is.
 std::string demangled(std::string_view name);
+
+// The names of a static archive's members, in their order. A thin archive gives the paths that it
+// records. The list is empty for a file that is no archive, and ends where an archive is damaged.
+Strings archive_members(const fs::path& path);
 
 } // namespace flagcost::binary

@@ -2,8 +2,6 @@
 
 #include "binary/binary.hpp"
 
-#include <optional>
-
 // What a function's instructions do, in terms that hold on every architecture.
 namespace flagcost::binary {
 
@@ -69,6 +67,8 @@ struct Body {
   bool has_condition_or_pointer_load = false;
   bool passes_speculation_state = false; // as speculative load hardening does, to other functions
 
+  // The first call that is given the address of a local variable, if the function returns.
+  std::optional<Address> exposing_call() const;
   // The name that the instruction at this address refers to, if any.
   std::string_view name_used_at(Address address) const {
     const auto found = std::ranges::lower_bound(references, address, {}, &Reference::address);

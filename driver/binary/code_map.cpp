@@ -2,32 +2,19 @@
 
 #include "binary/architecture.hpp"
 
-#include <algorithm>
 #include <set>
 
 namespace flagcost::binary {
 
-struct CodeMap::Content {
-  explicit Content(const fs::path& path)
-      : name(path.filename().string()), binary(read_binary(path)),
-        reader(binary.architecture->make_reader(binary)) {
-    find_functions(binary);
-  }
-
-  std::string name;
-  Binary binary;
-  std::unique_ptr<CodeReader> reader;
-  std::map<Address, Routine> routines;
-};
-
-CodeMap::CodeMap(const fs::path& program) : _content(std::make_unique<Content>(program)) {}
-
-CodeMap::~CodeMap() = default;
+CodeMap::CodeMap(const fs::path& program)
+    : _name(program.filename()), _binary(read_binary(program)),
+      _reader(_binary.architecture->make_reader(_binary)) {
+  find_functions(_binary);
+}
 
 std::optional<Address> CodeMap::address_of(std::uint64_t offset) const {
-  for (const CodeSection& section : _content->binary.sections) {
-    const auto start =
-        static_cast<std::uint64_t>(section.bytes.data() - _content->binary.content.data());
+  for (const CodeSection& section : _binary.sections) {
+    const auto start = static_cast<std::uint64_t>(section.bytes.data() - _binary.content.data());
     if (offset - start < section.bytes.size()) {
       return section.address + (offset - start);
     }
@@ -36,18 +23,18 @@ std::optional<Address> CodeMap::address_of(std::uint64_t offset) const {
 }
 
 const CodeMap::Routine* CodeMap::routine_at(Address address) const {
-  const Function* function = _content->binary.function_at(address);
+  const Function* function = _binary.function_at(address);
   if (!function) {
     return nullptr;
   }
-  const auto [entry, is_new] = _content->routines.try_emplace(function->address);
+  const auto [entry, is_new] = _routines.try_emplace(function->address);
   if (is_new) {
     entry->second = {.name = function->name.empty()
-                                 ? fmt::format("{}+{:#x}", _content->name, function->address)
+                                 ? fmt::format("{}+{:#x}", _name, function->address)
                                  : plain_name(function->name),
                      .address = function->address,
                      .is_plt = function->owner == Owner::plt};
-    _content->reader->describe(*function, entry->second);
+    _reader->describe(*function, entry->second);
   }
   return &entry->second;
 }
@@ -66,7 +53,7 @@ const CodeMap::Branch* CodeMap::call_before(Address address) const {
 
 std::vector<const CodeMap::Routine*> CodeMap::own_routines() const {
   std::vector<const Routine*> own;
-  for (const Function& function : _content->binary.functions) {
+  for (const Function& function : _binary.functions) {
     const Routine* routine =
         function.owner == Owner::program ? routine_at(function.address) : nullptr;
     if (routine && !routine->is_thunk) {
@@ -79,7 +66,7 @@ std::vector<const CodeMap::Routine*> CodeMap::own_routines() const {
 Strings CodeMap::names() const {
   Strings all;
   std::set<std::pair<Address, std::string>> seen; // a symbol may be in two tables
-  for (const Symbol& symbol : _content->binary.symbols) {
+  for (const Symbol& symbol : _binary.symbols) {
     const std::string_view suffix =
         std::string_view(symbol.name)
             .substr(std::min(symbol.name.find('.', 1), symbol.name.size()));
@@ -91,10 +78,6 @@ Strings CodeMap::names() const {
     }
   }
   return all;
-}
-
-bool CodeMap::is_stripped() const {
-  return _content->binary.stripped;
 }
 
 std::string plain_name(std::string_view symbol) {

@@ -39,9 +39,8 @@ public:
 
   // Throws Error.
   explicit CodeMap(const fs::path& program);
-  CodeMap(const CodeMap&) = delete;
+  CodeMap(const CodeMap&) = delete; // the reader refers to the binary
   CodeMap& operator=(const CodeMap&) = delete;
-  ~CodeMap();
 
   // The address of an offset in the file, if there is code at that offset.
   std::optional<Address> address_of(std::uint64_t offset) const;
@@ -54,11 +53,13 @@ public:
   std::vector<const Routine*> own_routines() const;
   // The plain names of all symbols. Aliases are included, but clones and cold parts are not.
   Strings names() const;
-  bool is_stripped() const;
+  const Binary& binary() const { return _binary; }
 
 private:
-  struct Content;
-  std::unique_ptr<Content> _content;
+  std::string _name;
+  Binary _binary;
+  std::shared_ptr<class CodeReader> _reader;
+  mutable std::map<Address, Routine> _routines;
 };
 
 // The symbol demangled, and without the suffix of a clone or cold part.

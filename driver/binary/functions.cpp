@@ -1,7 +1,5 @@
 #include "binary/owners/owners.hpp"
 
-#include <algorithm>
-
 namespace flagcost::binary {
 namespace {
 

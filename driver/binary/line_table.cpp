@@ -4,8 +4,6 @@
 #include <llvm/DebugInfo/DWARF/DWARFContext.h>
 #include <llvm/Object/Decompressor.h>
 
-#include <algorithm>
-
 namespace flagcost::binary {
 namespace {
 
@@ -160,56 +158,42 @@ std::map<Address, SourceLine> find_source_lines(const Binary& binary,
   return lines;
 }
 
-struct LineTable::State {
-  State(const fs::path& program, std::vector<fs::path> source_roots)
-      : binary(read_binary(program)), roots(std::move(source_roots)),
-        debug(binary.images.at(0), Dwarf::Part::all) {}
+LineTable::LineTable(const Binary& binary, std::vector<fs::path> roots)
+    : _debug(std::make_shared<Dwarf>(binary.images.at(0), Dwarf::Part::all)),
+      _roots(std::move(roots)) {}
 
-  Binary binary;
-  std::vector<fs::path> roots;
-  Dwarf debug;
-  std::map<Address, SourceLocation> locations;
-  std::map<std::pair<std::string, std::string>, fs::path> paths;
-
-  // Finds a recorded file below one of the roots. "./a.c" may be relative to the folder that the
-  // compiler ran in, or be a whole path whose root was recorded as ".", so both are tried.
-  const fs::path& resolve(const std::string& folder, const std::string& name) {
-    const auto [entry, is_new] = paths.try_emplace({folder, name}, name);
-    for (std::size_t attempt = 0; is_new && attempt < 2 * roots.size(); ++attempt) {
-      const bool in_folder = (attempt % 2 == 0) != name.starts_with("./");
-      std::error_code absent;
-      const fs::path path =
-          fs::canonical(roots[attempt / 2] / (in_folder ? folder : "") / name, absent);
-      if (!absent) {
-        return entry->second = path;
-      }
+// Finds a recorded file below one of the roots. "./a.c" may be relative to the folder that the
+// compiler ran in, or be a whole path whose root was recorded as ".", so both are tried.
+const fs::path& LineTable::resolve(const std::string& folder, const std::string& name) {
+  const auto [entry, is_new] = _paths.try_emplace({folder, name}, name);
+  for (std::size_t attempt = 0; is_new && attempt < 2 * _roots.size(); ++attempt) {
+    const bool in_folder = (attempt % 2 == 0) != name.starts_with("./");
+    std::error_code absent;
+    const fs::path path =
+        fs::canonical(_roots[attempt / 2] / (in_folder ? folder : "") / name, absent);
+    if (!absent) {
+      return entry->second = path;
     }
-    return entry->second;
   }
-};
-
-LineTable::LineTable(const fs::path& program, std::vector<fs::path> roots)
-    : _state(std::make_unique<State>(program, std::move(roots))) {}
-
-LineTable::~LineTable() = default;
+  return entry->second;
+}
 
 const SourceLocation& LineTable::find(Address address) {
-  const auto [entry, is_new] = _state->locations.try_emplace(address);
+  const auto [entry, is_new] = _locations.try_emplace(address);
   SourceLocation& location = entry->second;
-  llvm::DWARFContext& context = *_state->debug.context;
+  llvm::DWARFContext& context = *_debug->context;
   llvm::DWARFCompileUnit* unit = is_new ? context.getCompileUnitForCodeAddress(address) : nullptr;
   if (!unit) {
     return location;
   }
   const std::string folder = llvm::StringRef(unit->getCompilationDir()).str();
-  location.unit = _state->resolve(folder, llvm::StringRef(unit->getUnitDIE().getShortName()).str());
+  location.unit = resolve(folder, llvm::StringRef(unit->getUnitDIE().getShortName()).str());
   const llvm::DIInliningInfo frames =
       context.getInliningInfoForAddress({address}, {recorded_path, llvm::DINameKind::None});
   for (std::uint32_t i = 0; i < frames.getNumberOfFrames(); ++i) {
     if (const llvm::DILineInfo& frame = frames.getFrame(i);
         frame.FileName != llvm::DILineInfo::BadString) {
-      location.frames.push_back(
-          {_state->resolve(folder, frame.FileName), frame.Line, frame.Column});
+      location.frames.push_back({resolve(folder, frame.FileName), frame.Line, frame.Column});
     }
   }
   return location;

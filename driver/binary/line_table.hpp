@@ -27,17 +27,18 @@ struct SourceLocation {
 // disk.
 class LineTable {
 public:
-  // The build recorded its paths relative to one of `roots`. Throws Error, as read_binary does.
-  LineTable(const fs::path& program, std::vector<fs::path> roots);
-  LineTable(const LineTable&) = delete;
-  LineTable& operator=(const LineTable&) = delete;
-  ~LineTable();
+  // The build recorded its paths relative to one of `roots`. The binary must outlive this object.
+  LineTable(const Binary& binary, std::vector<fs::path> roots);
 
   const SourceLocation& find(Address address);
 
 private:
-  struct State;
-  std::unique_ptr<State> _state;
+  const fs::path& resolve(const std::string& folder, const std::string& name);
+
+  std::shared_ptr<struct Dwarf> _debug;
+  std::vector<fs::path> _roots;
+  std::map<Address, SourceLocation> _locations;
+  std::map<std::pair<std::string, std::string>, fs::path> _paths; // by recorded folder and name
 };
 
 } // namespace flagcost::binary

@@ -3,8 +3,6 @@
 
 #include <llvm/Object/Archive.h>
 
-#include <algorithm>
-
 namespace flagcost::binary {
 namespace {
 

@@ -1,18 +1,13 @@
 #include "build/builder.hpp"
 
-#include "build/manifest.hpp"
-#include "host/facts.hpp"
-#include "recipe/parameters.hpp"
-#include "source/debian.hpp"
+#include "build/cache.hpp"
+#include "host/host.hpp"
+#include "source/fetch.hpp"
 #include "support/environment.hpp"
-#include "support/error.hpp"
-#include "support/error_excerpt.hpp"
-#include "support/file_kind.hpp"
-#include "support/file_lock.hpp"
 #include "support/hash.hpp"
 #include "support/installation.hpp"
+#include "support/pattern.hpp"
 
-#include <algorithm>
 #include <set>
 
 namespace flagcost::build {
@@ -49,14 +44,10 @@ std::string system_state() {
 
 // Returns the values of the $VARIABLES that a command names.
 Strings variables_in(const std::string& command) {
-  Strings values;
-  for (const auto& piece : split(replace_all(command, "${", "$"), '$')) {
-    const std::string name = piece.substr(
-        0,
-        piece.find_first_not_of("ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789_"));
-    values.push_back(name == "PWD" ? "" : environment_variable(name));
-  }
-  return values;
+  return transformed(split(replace_all(command, "${", "$"), '$'), [](const std::string& piece) {
+    const std::string name(Pattern(R"(^\w*)").find(piece, 0).value_or(""));
+    return name == "PWD" ? "" : environment_variable(name);
+  });
 }
 
 // Runs the build step or the test step, and returns why it failed.
@@ -142,10 +133,8 @@ const Strings& ignored_variables() {
 }
 
 std::vector<fs::path> programs_in(const fs::path& tree) {
-  std::vector<fs::path> files = files_below(tree);
-  std::erase_if(files,
-                [](const fs::path& file) { return kind_of_file(file) != FileKind::program; });
-  return files;
+  return filtered(files_below(tree),
+                  [](const fs::path& file) { return kind_of_file(file) == FileKind::program; });
 }
 
 Builder::Builder(const fs::path& cache, unsigned jobs)
@@ -175,13 +164,10 @@ std::string Builder::key_of(const BuildRequest& request) const {
 Environment Builder::prepare_environment(const BuildRequest& request,
                                          const fs::path& folder) const {
   const fs::path tree = folder / "tree";
-  std::vector<fs::path> link_sources;
-  std::ranges::transform(request.flags.link_sources, std::back_inserter(link_sources),
-                         &LinkSource::path);
   Environment environment = request.toolchain->intercept(
       folder / "shim", {.compile_flags = request.flags.compile,
                         .link_flags = request.flags.link,
-                        .link_sources = link_sources,
+                        .link_sources = transformed(request.flags.link_sources, &LinkSource::path),
                         .build_folder = tree,
                         .share_folder = _work / sha256_of_fields({request.source->sha256,
                                                                   request.workload->build.script}),

@@ -1,7 +1,6 @@
 #pragma once
 
 #include "build/toolchain.hpp"
-#include "model/workload.hpp"
 #include "source/source_cache.hpp"
 
 namespace flagcost::build {

@@ -1,8 +1,7 @@
 #include "build/cache.hpp"
 
-#include "host/facts.hpp"
+#include "host/host.hpp"
 #include "support/environment.hpp"
-#include "support/error.hpp"
 
 namespace flagcost::build {
 

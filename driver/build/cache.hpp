@@ -1,7 +1,6 @@
 #pragma once
 
-#include "source/obtain.hpp"
-#include "support/file_lock.hpp"
+#include "source/source_cache.hpp"
 #include "support/progress.hpp"
 
 namespace flagcost::build {
@@ -48,5 +47,16 @@ std::string describe_cache(const fs::path& cache);
 // behind. Returns a line that says how much was freed. Throws Error while a flagcost uses the
 // cache.
 std::string prune_cache(const fs::path& cache, double unused_seconds);
+
+// A manifest records the files of a finished build. The build is reused only while they are
+// unchanged.
+
+// Lists the size and time of every file in `tree`, and of the `inputs` from outside it, and
+// the hash of every program.
+void write_manifest(const fs::path& manifest, const fs::path& tree,
+                    const std::vector<fs::path>& inputs);
+
+// Removes what runs have added to the tree. Returns false if a listed file is gone or has changed.
+bool restore_from_manifest(const fs::path& manifest, const fs::path& tree);
 
 } // namespace flagcost::build

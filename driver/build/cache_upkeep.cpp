@@ -1,11 +1,7 @@
 #include "build/cache.hpp"
-#include "support/error.hpp"
 #include "support/pattern.hpp"
 #include "support/quantity.hpp"
 #include "support/terminal.hpp"
-
-#include <algorithm>
-#include <map>
 
 namespace flagcost::build {
 namespace {

@@ -1,10 +1,6 @@
 #include "build/toolchain.hpp"
-
 #include "support/environment.hpp"
-#include "support/error.hpp"
-#include "support/error_excerpt.hpp"
 #include "support/hash.hpp"
-#include "support/process.hpp"
 
 #include <cstdlib>
 
@@ -43,19 +39,6 @@ fs::path cxx_beside(const fs::path& c_compiler) {
   return {};
 }
 
-recipe::Dialect dialect_of(const fs::path& compiler) {
-  const Captured macros = ask({compiler.string(), "-dM", "-E", "-x", "c", "/dev/null"});
-  for (const auto& [family, macro] :
-       {std::pair{"clang", "#define __clang_major__ "}, {"gcc", "#define __GNUC__ "}}) {
-    if (const auto at = macros.out.find(macro); at != std::string::npos) {
-      const char* number = macros.out.c_str() + at + std::string_view(macro).size();
-      return {family, static_cast<unsigned>(std::strtoul(number, nullptr, 10))};
-    }
-  }
-  fail("{} is neither gcc nor clang; name a C compiler such as gcc or clang-19. {}",
-       compiler.string(), error_excerpt(macros.err));
-}
-
 std::string file_stamp(const fs::path& program) {
   return program.empty() ? ""
                          : fmt::format("{} {} {} {}", program.string(),
@@ -86,42 +69,38 @@ public:
 private:
   // Builds a tiny program with the flags, and returns why that failed.
   std::optional<std::string> try_flags(const fs::path& compiler, const std::string& file,
-                                       const Flags& flags) const;
+                                       const Flags& flags) const {
+    const TemporaryFolder folder;
+    write_file(folder / file, "static int one(void) { return 1; }\n"
+                              "static int (*volatile pointer)(void) = one;\n"
+                              "int main(void) { return pointer() - 1; }\n");
+    // A flag that a tool only warns about and then ignores is unsupported too.
+    Strings arguments{compiler.string(), file, "-o", "probe", "-Wl,--fatal-warnings"};
+    if (_identity.dialect.family == "clang") {
+      append(arguments,
+             {"-Werror=unused-command-line-argument", "-Werror=ignored-optimization-argument"});
+    }
+    for (const auto& source : flags.link_sources) {
+      const std::string object = fmt::format("extra{}.o", arguments.size());
+      const Captured extra = ask({_identity.tools.compiler_path.string(), "-fPIC", "-c",
+                                  source.path.string(), "-o", object},
+                                 folder.path());
+      if (!extra.ok()) {
+        return error_excerpt(extra.err);
+      }
+      arguments.push_back(object);
+    }
+    append(arguments, flags.compile);
+    append(arguments, flags.link);
+    const Captured build = ask(arguments, folder.path());
+    if (build.ok()) {
+      return std::nullopt;
+    }
+    return build.err.empty() ? "the compiler " + describe(build.outcome) : error_excerpt(build.err);
+  }
 
   Identity _identity;
 };
-
-std::optional<std::string> InstalledToolchain::try_flags(const fs::path& compiler,
-                                                         const std::string& file,
-                                                         const Flags& flags) const {
-  const TemporaryFolder folder;
-  write_file(folder / file, "static int one(void) { return 1; }\n"
-                            "static int (*volatile pointer)(void) = one;\n"
-                            "int main(void) { return pointer() - 1; }\n");
-  // A flag that a tool only warns about and then ignores is unsupported too.
-  Strings arguments{compiler.string(), file, "-o", "probe", "-Wl,--fatal-warnings"};
-  if (_identity.dialect.family == "clang") {
-    append(arguments,
-           {"-Werror=unused-command-line-argument", "-Werror=ignored-optimization-argument"});
-  }
-  for (const auto& source : flags.link_sources) {
-    const std::string object = fmt::format("extra{}.o", arguments.size());
-    const Captured extra = ask(
-        {_identity.tools.compiler_path.string(), "-fPIC", "-c", source.path.string(), "-o", object},
-        folder.path());
-    if (!extra.ok()) {
-      return error_excerpt(extra.err);
-    }
-    arguments.push_back(object);
-  }
-  append(arguments, flags.compile);
-  append(arguments, flags.link);
-  const Captured build = ask(arguments, folder.path());
-  if (build.ok()) {
-    return std::nullopt;
-  }
-  return build.err.empty() ? "the compiler " + describe(build.outcome) : error_excerpt(build.err);
-}
 
 } // namespace
 
@@ -133,7 +112,7 @@ std::shared_ptr<const Toolchain> find_installed_toolchain(const std::string& com
   if (contains(path.filename().string(), "++")) {
     fail("'{}' is a C++ compiler; name the C compiler, and the C++ one follows from it", compiler);
   }
-  Toolchain::Identity identity{.cxx_compiler = cxx_beside(path), .dialect = dialect_of(path)};
+  Toolchain::Identity identity{.cxx_compiler = cxx_beside(path), .dialect = shim::dialect_of(path)};
   const auto tool = [&](const std::string& name) {
     return find_compiler(first_line({path.string(), "-print-prog-name=" + name}));
   };

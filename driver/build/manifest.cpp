@@ -1,10 +1,5 @@
-#include "build/manifest.hpp"
-
-#include "support/file_kind.hpp"
+#include "build/cache.hpp"
 #include "support/hash.hpp"
-#include "support/text.hpp"
-
-#include <fmt/core.h>
 
 #include <set>
 
@@ -31,7 +26,7 @@ void write_manifest(const fs::path& manifest, const fs::path& tree,
                     const std::vector<fs::path>& inputs) {
   std::vector<fs::path> paths = all_below(tree);
   paths.push_back(tree);
-  paths.insert(paths.end(), inputs.begin(), inputs.end());
+  append(paths, inputs);
   std::string text;
   for (const auto& path : paths) {
     text += path.string() + '\0' + state_of(path) + '\0';

@@ -1,10 +1,8 @@
 #pragma once
 
-#include "model/variant.hpp"
-#include "recipe/flag_set.hpp"
+#include "recipe/catalogue.hpp"
 #include "shim/setup.hpp"
 
-#include <functional>
 #include <memory>
 
 namespace flagcost::build {

@@ -1,6 +1,5 @@
-#include "cli/commands.hpp"
-
 #include "build/cache.hpp"
+#include "cli/commands.hpp"
 #include "support/quantity.hpp"
 
 namespace flagcost::cli {

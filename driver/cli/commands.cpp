@@ -24,18 +24,19 @@ std::string usage_problem(const CLI::App& app, const CLI::ParseError& error) {
 
 } // namespace
 
-void print(std::string_view text) {
-  if (std::fwrite(text.data(), 1, text.size(), stdout) != text.size() || std::fflush(stdout) != 0) {
-    fail("cannot write to standard output: {}", std::strerror(errno));
-  }
-}
-
 CLI::Option* add_repeated(CLI::App& command, const std::string& name, Strings& values,
                           const std::string& type, const std::string& help) {
-  return command.add_option(name, values, help)
-      ->type_name(type)
-      ->allow_extra_args(false)
-      ->take_all();
+  return add_value(command, name, values, type, help)->allow_extra_args(false)->take_all();
+}
+
+CLI::Option* add_count(CLI::App& command, const std::string& name, unsigned& count, int least,
+                       int most, const std::string& help) {
+  return add_value(command, name, count, "N", help)->check(CLI::Range(least, most).description(""));
+}
+
+void add_format_option(CLI::App& command, std::string& format, const Strings& formats) {
+  command.add_option("--format", format, "What goes to standard output (default: table)")
+      ->check(CLI::IsMember(formats));
 }
 
 void refuse_to_overwrite(const fs::path& file, std::string_view remedy) {
@@ -45,14 +46,11 @@ void refuse_to_overwrite(const fs::path& file, std::string_view remedy) {
 }
 
 void add_cache_option(CLI::App& command, fs::path& cache) {
-  command.add_option("--cache", cache, "Sources and builds (default: ~/.cache/flagcost)")
-      ->type_name("DIR");
+  add_value(command, "--cache", cache, "DIR", "Sources and builds (default: ~/.cache/flagcost)");
 }
 
 void add_jobs_option(CLI::App& command, unsigned& jobs) {
-  command.add_option("-j,--jobs", jobs, "Compilers at once (default: all cores)")
-      ->check(CLI::Range(1, 4096).description(""))
-      ->type_name("N");
+  add_count(command, "-j,--jobs", jobs, 1, 4096, "Compilers at once (default: all cores)");
 }
 
 int dispatch(const Strings& arguments) {

@@ -1,11 +1,8 @@
 #pragma once
 
-#include "report/selection.hpp"
-#include "support/error.hpp"
+#include "report/report.hpp"
 
 #include <CLI/CLI.hpp>
-
-#include <functional>
 
 namespace flagcost::cli {
 
@@ -32,19 +29,19 @@ Action define_doctor(CLI::App& command);
 // Parses the arguments and does what they say. Throws Error.
 int dispatch(const Strings& arguments);
 
-// Writes to standard output, or throws Error.
-void print(std::string_view text);
+// Adds an option that sets `value`. The help calls its argument `type`.
+template <typename Value>
+CLI::Option* add_value(CLI::App& command, const std::string& name, Value& value,
+                       const std::string& type, const std::string& help) {
+  return command.add_option(name, value, help)->type_name(type);
+}
 
 // Adds an option whose text `parse` turns into `value`.
 template <typename Value, typename Parse>
 CLI::Option* add_parsed(CLI::App& command, const std::string& name, Value& value, Parse parse,
                         const std::string& type, const std::string& help) {
   const auto set = [&value, parse, name](const std::string& text) {
-    try {
-      value = parse(text);
-    } catch (const Error& error) {
-      fail("{}: {}", name, error.what());
-    }
+    value = with_place(name, [&] { return parse(text); });
   };
   return command.add_option_function<std::string>(name, set, help)->type_name(type);
 }
@@ -53,6 +50,9 @@ CLI::Option* add_parsed(CLI::App& command, const std::string& name, Value& value
 CLI::Option* add_repeated(CLI::App& command, const std::string& name, Strings& values,
                           const std::string& type, const std::string& help);
 
+CLI::Option* add_count(CLI::App& command, const std::string& name, unsigned& count, int least,
+                       int most, const std::string& help);
+void add_format_option(CLI::App& command, std::string& format, const Strings& formats);
 void add_cache_option(CLI::App& command, fs::path& cache);
 void add_jobs_option(CLI::App& command, unsigned& jobs);
 

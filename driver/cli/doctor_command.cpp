@@ -1,6 +1,5 @@
 #include "cli/commands.hpp"
 #include "doctor/doctor.hpp"
-#include "host/noise.hpp"
 #include "support/interrupt.hpp"
 #include "support/quantity.hpp"
 
@@ -18,8 +17,7 @@ Action define_doctor(CLI::App& command) {
   command.description(
       "Show which variants the compiler supports, and what makes this machine noisy");
   command.footer("Example:\n  flagcost doctor --cc clang-19\n  flagcost doctor --calibrate");
-  command.add_option("--cc", options->compiler, "The C compiler (default: gcc)")
-      ->type_name("COMPILER");
+  add_value(command, "--cc", options->compiler, "COMPILER", "The C compiler (default: gcc)");
   command.add_flag("--calibrate", options->calibrate,
                    "Measure the smallest effect that this machine can resolve");
   add_parsed(command, "--max-time", options->run.settings.max_seconds, parse_duration, "TIME",

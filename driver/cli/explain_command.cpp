@@ -22,25 +22,20 @@ Action define_explain(CLI::App& command) {
   command.add_option("FILE", options->file, "A result file; the commands in it are run")
       ->required()
       ->multi_option_policy(CLI::MultiOptionPolicy::Throw);
-  command
-      .add_option("-w,--workload", request.workload,
-                  "The workload to explain, if the file has several")
-      ->type_name("WORKLOAD");
-  command.add_option("-v,--variant", request.variant, "The variant whose cost to explain")
-      ->type_name("VARIANT")
+  add_value(command, "-w,--workload", request.workload, "WORKLOAD",
+            "The workload to explain, if the file has several");
+  add_value(command, "-v,--variant", request.variant, "VARIANT",
+            "The variant whose cost to explain")
       ->required();
-  command.add_option("--format", options->format, "What goes to standard output (default: table)")
-      ->check(CLI::IsMember({"table", "json"}));
+  add_format_option(command, options->format, {"table", "json"});
   add_parsed(command, "--max-time", request.seconds, parse_duration, "TIME",
              "How long to sample (default: 8s)");
   command.add_flag("--no-store{false}", options->store,
                    "Leaves the findings out of FILE, and so of its HTML report");
-  command.add_option("--source", request.source, "The source that was measured, if it has moved")
-      ->type_name("PATH");
-  command
-      .add_option("--cache", request.cache,
-                  "The cache of sources and builds (default: the study's)")
-      ->type_name("DIR");
+  add_value(command, "--source", request.source, "PATH",
+            "The source that was measured, if it has moved");
+  add_value(command, "--cache", request.cache, "DIR",
+            "The cache of sources and builds (default: the study's)");
   add_jobs_option(command, request.jobs);
   return [options](const Strings&) {
     catch_interrupts();

@@ -10,13 +10,11 @@ Action define_init(CLI::App& command) {
   command.description("Write a first recipe for a Make, CMake, Meson or Autotools project");
   command.footer("Example:\n  flagcost init && flagcost run flagcost.toml");
   command.add_option("DIR", request->folder, "The project (default: the current folder)");
-  command.add_option("-o,--output", request->file, "The recipe (default: DIR/flagcost.toml)")
-      ->type_name("FILE");
-  command.add_option("--build", request->build, "Builds it (default: by its build system)")
-      ->type_name("CMD");
-  command
-      .add_option("--run", request->run, "The command to measure (default: found by a trial build)")
-      ->type_name("CMD");
+  add_value(command, "-o,--output", request->file, "FILE",
+            "The recipe (default: DIR/flagcost.toml)");
+  add_value(command, "--build", request->build, "CMD", "Builds it (default: by its build system)");
+  add_value(command, "--run", request->run, "CMD",
+            "The command to measure (default: found by a trial build)");
   add_cache_option(command, request->cache);
   add_jobs_option(command, request->jobs);
   return [request](const Strings&) {

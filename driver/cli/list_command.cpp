@@ -1,17 +1,12 @@
+#include "audit/audit.hpp"
 #include "cli/commands.hpp"
 #include "study/plan/plan.hpp"
-#include "support/listing.hpp"
+#include "support/terminal.hpp"
 
 #include <unistd.h>
 
 namespace flagcost::cli {
 namespace {
-
-std::string list_of(const std::vector<recipe::Reference>& references) {
-  Strings names;
-  std::ranges::transform(references, std::back_inserter(names), &recipe::Reference::name);
-  return join(names, ", ");
-}
 
 std::string rows_of(const Workload& workload) {
   Strings rows;
@@ -22,20 +17,24 @@ std::string rows_of(const Workload& workload) {
 }
 
 std::string list_catalogue(const recipe::Catalogue& catalogue, const TerminalStyle& style) {
-  std::string text = style.paint("Studies", Colour::bold) + '\n';
+  std::string text = style.heading("Studies");
   for (const auto& study : catalogue.all().studies) {
     text += listing_entry(study.name,
-                          {study.description, "variants: " + list_of(study.variants),
-                           "workloads: " + list_of(study.workloads)},
+                          {study.description, "variants: " + join(names_of(study.variants), ", "),
+                           "workloads: " + join(names_of(study.workloads), ", ")},
                           style);
   }
-  text += '\n' + style.paint("Workloads", Colour::bold) + '\n';
+  text += '\n' + style.heading("Workloads");
   for (const auto& workload : catalogue.all().workloads) {
     text += listing_entry(workload.name, {workload.description, rows_of(workload)}, style);
   }
-  text += '\n' + style.paint("Variants", Colour::bold) + '\n';
+  text += '\n' + style.heading("Variants");
   for (const auto& variant : catalogue.all().variants) {
     text += listing_entry(variant.name, {variant.description}, style);
+  }
+  text += '\n' + style.heading("Mitigations");
+  for (const auto& name : audit::mitigation_names()) {
+    text += listing_entry(name, {std::string(audit::mitigation_named(name).description)}, style);
   }
   return text +
          "\n`flagcost doctor` shows each variant's flags, and whether your compiler has them.\n";
@@ -45,7 +44,7 @@ std::string list_catalogue(const recipe::Catalogue& catalogue, const TerminalSty
 
 Action define_list(CLI::App& command) {
   const auto files = std::make_shared<Strings>();
-  command.description("Show the built-in studies, workloads and variants");
+  command.description("Show the built-in studies, workloads, variants and mitigations");
   command.footer("Example:\n  flagcost list --recipes mine.toml");
   add_repeated(command, "--recipes", *files, "FILE", "Also check and show this file's definitions");
   return [files](const Strings&) {

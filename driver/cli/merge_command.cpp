@@ -15,16 +15,12 @@ Action define_merge(CLI::App& command) {
   command.description("Join the result files of a study that was split with --shard");
   command.footer("Example:\n  flagcost merge shard-*.db -o study.db");
   command.add_option("FILE", options->files, "The shards' result files")->required()->take_all();
-  command.add_option("-o,--output", options->output, "The new result file")
-      ->required()
-      ->type_name("FILE");
+  add_value(command, "-o,--output", options->output, "FILE", "The new result file")->required();
   return [options](const Strings&) {
     refuse_to_overwrite(options->output, "choose another name");
-    std::vector<study::MergeInput> parts;
-    for (const auto& file : options->files) {
-      parts.push_back({file, read_results(file)});
-    }
-    const Results whole = study::merge(std::move(parts));
+    const Results whole = study::merge(transformed(options->files, [](const std::string& file) {
+      return study::MergeInput{file, read_results(file)};
+    }));
     write_results(options->output, whole);
     Progress progress;
     Strings lacking;

@@ -1,6 +1,5 @@
 #include "cli/commands.hpp"
 #include "report/formats/formats.hpp"
-#include "report/gate.hpp"
 #include "support/pattern.hpp"
 #include "support/progress.hpp"
 #include "support/quantity.hpp"
@@ -17,8 +16,8 @@ std::string checked_pattern(const std::string& expression) {
 } // namespace
 
 void Presentation::add_options(CLI::App& command) {
-  command.add_option("--format", format, "What goes to standard output (default: table)")
-      ->check(CLI::IsMember(report::formats));
+  add_format_option(command, format,
+                    transformed(report::formats, [](auto& one) { return one.first; }));
   command.add_flag("--samples", samples, "With --format csv: one line per raw sample");
   add_parsed(command, "--rows", selection.rows, checked_pattern, "PATTERN",
              "Show only rows whose 'workload: metric' matches");

@@ -1,5 +1,4 @@
 #include "cli/commands.hpp"
-#include "report/load.hpp"
 
 namespace flagcost::cli {
 
@@ -19,8 +18,8 @@ Action define_report(CLI::App& command) {
                   "Result files, or the Phoronix Test Suite's composite.xml")
       ->required()
       ->take_all();
-  command.add_option("--baseline", options->baseline, "Compare with this variant or label instead")
-      ->type_name("NAME");
+  add_value(command, "--baseline", options->baseline, "NAME",
+            "Compare with this variant or label instead");
   report::Selection& selection = options->presentation.selection;
   add_repeated(command, "-w,--workload", selection.workloads, "WORKLOAD",
                "Show only these workloads");

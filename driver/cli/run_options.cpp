@@ -24,13 +24,10 @@ void add_selection_options(CLI::App& command, RunArguments& arguments) {
   add_repeated(
       command, "-v,--variant", request.variants, "VARIANT",
       "A name, TOML file, NAME=FLAGS, sum a+b, or NAME@COMPILER; the first is the baseline");
-  command
-      .add_option("--ablate", request.ablate,
-                  "Measures each part of this set alone, and the set without it")
-      ->type_name("VARIANT");
-  command
-      .add_option("--cc", request.compiler, "The C compiler; the C++ one follows (default: gcc)")
-      ->type_name("COMPILER");
+  add_value(command, "--ablate", request.ablate, "VARIANT",
+            "Measures each part of this set alone, and the set without it");
+  add_value(command, "--cc", request.compiler, "COMPILER",
+            "The C compiler; the C++ one follows (default: gcc)");
   add_repeated(command, "--recipes", request.recipe_files, "FILE",
                "Makes a file's names available");
   add_repeated(command, "--source", request.sources, "WORKLOAD=PATH",
@@ -50,9 +47,9 @@ void add_project_options(CLI::App& command, RunArguments& arguments) {
   // An unset shell variable must not turn the user's project into the default study.
   const auto add = [&](const std::string& name, auto& value, const std::string& type,
                        const std::string& help) {
-    return command.add_option(name, value, help)
-        ->type_name(type)
-        ->check([](const std::string& text) { return text.empty() ? "the value is empty" : ""; });
+    return add_value(command, name, value, type, help)->check([](const std::string& text) {
+      return text.empty() ? "the value is empty" : "";
+    });
   };
   auto* folder = add("--src", project.folder, "DIR", "Your own project's folder");
   auto* build = add("--build", project.build, "CMD", "Builds it, in a copy")->needs(folder);
@@ -65,9 +62,8 @@ void add_project_options(CLI::App& command, RunArguments& arguments) {
   add_repeated(command, "--metric", project.metrics, "METRIC",
                "NAME:UNIT:lower|higher:PATTERN, a number in its output; or time (default)")
       ->needs(run);
-  command.add_option("--cpus", project.cpus, "The cores that it gets; 0 is all (default: 1)")
-      ->type_name("N")
-      ->check(CLI::Range(0, 4096).description(""))
+  add_count(command, "--cpus", project.cpus, 0, 4096,
+            "The cores that it gets; 0 is all (default: 1)")
       ->needs(run);
   folder->needs(build, run);
   package->excludes(folder);
@@ -82,29 +78,22 @@ void add_measuring_options(CLI::App& command, study::RunOptions& options) {
              "Stop when every interval is this tight (default: 1%)");
   add_parsed(command, "--max-time", settings.max_seconds, parse_duration, "TIME",
              "Or after this much measuring per workload (default: 30s)");
-  command.add_option("--runs", settings.runs, "Exactly this many rounds instead")
-      ->check(CLI::Range(1, 1'000'000).description(""))
-      ->type_name("N");
+  add_count(command, "--runs", settings.runs, 1, 1'000'000, "Exactly this many rounds instead");
   add_parsed(command, "--timeout", settings.timeout_seconds, parse_duration, "TIME",
              "The limit for one run (default: 60s)");
   add_parsed(command, "--method", settings.method, from_name<MethodId>, "METHOD",
              fmt::format("One of {} (default: auto)", join(all_names<MethodId>(), ", ")));
-  command.add_option("--layouts", settings.layouts, "Relink this many times with other padding")
-      ->check(CLI::Range(1, 100).description(""))
-      ->type_name("N");
-  command.add_option("--seed", settings.seed, "Fixes the order of runs (default: random)")
-      ->type_name("N");
-  command.add_option("--cpu", options.cpu, "The core to measure on (default: the last)")
-      ->type_name("N");
+  add_count(command, "--layouts", settings.layouts, 1, 100,
+            "Relink this many times with other padding");
+  add_value(command, "--seed", settings.seed, "N", "Fixes the order of runs (default: random)");
+  add_value(command, "--cpu", options.cpu, "N", "The core to measure on (default: the last)");
 }
 
 void add_file_options(CLI::App& command, RunArguments& arguments) {
   study::RunOptions& options = arguments.options;
   command.option_defaults()->group("Results and cache");
-  auto* output = command
-                     .add_option("-o,--output", options.result_file,
-                                 "The result file (default: a new dated name)")
-                     ->type_name("FILE");
+  auto* output = add_value(command, "-o,--output", options.result_file, "FILE",
+                           "The result file (default: a new dated name)");
   command.add_flag("--resume", options.resume, "Continues the file given with -o")->needs(output);
   command.add_option("--label", options.label, "Names this machine state, such as mitigations=off");
   arguments.presentation.add_options(command);
@@ -130,14 +119,12 @@ void add_cluster_options(CLI::App& command, RunArguments& arguments) {
              "Only every Nth workload, from the Kth; see `merge`");
   auto* on = command.add_flag("--slurm", arguments.on_slurm,
                               "One exclusive Slurm job per workload and node type");
-  command.add_option("--partition", slurm.partition, "Slurm's partition")
-      ->type_name("NAME")
-      ->needs(on);
+  add_value(command, "--partition", slurm.partition, "NAME", "Slurm's partition")->needs(on);
   add_repeated(command, "--constraint", slurm.constraints, "FEATURES",
                "A node type; several give a report by machine")
       ->needs(on);
-  command.add_option("--time-limit", slurm.time_limit, "For each job, as sbatch --time takes it")
-      ->type_name("TIME")
+  add_value(command, "--time-limit", slurm.time_limit, "TIME",
+            "For each job, as sbatch --time takes it")
       ->needs(on);
   add_repeated(command, "--sbatch", slurm.sbatch_options, "OPTIONS",
                "More for sbatch, as in --sbatch=--account=lab")

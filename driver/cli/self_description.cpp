@@ -1,6 +1,5 @@
-#include "cli/commands.hpp"
-
 #include "audit/audit.hpp"
+#include "cli/commands.hpp"
 #include "study/plan/plan.hpp"
 #include "support/installation.hpp"
 
@@ -56,13 +55,6 @@ std::string man_section(const CLI::App& command) {
   return text + ".EE\n";
 }
 
-template <typename Definition>
-Strings names_of(const std::vector<Definition>& definitions) {
-  Strings names;
-  std::ranges::transform(definitions, std::back_inserter(names), &Definition::name);
-  return names;
-}
-
 Strings values_for(const CLI::Option& option) {
   const std::string type = option.get_type_name();
   if (type == "VARIANT" || type == "WORKLOAD") {
@@ -97,10 +89,7 @@ Strings candidates_for(const CLI::App& app, const Strings& words) {
 } // namespace
 
 Strings words_known_to(const CLI::App& command) {
-  Strings known;
-  for (const CLI::App* other : commands_of(command)) {
-    known.push_back(other->get_name());
-  }
+  Strings known = transformed(commands_of(command), &CLI::App::get_name);
   for (const CLI::Option* option : visible_options(command)) {
     for (const auto& name : option->get_lnames()) {
       known.push_back("--" + name);

@@ -1,11 +1,9 @@
 #include "cluster/dispatcher.hpp"
 
-#include "support/error.hpp"
-#include "support/error_excerpt.hpp"
 #include "support/interrupt.hpp"
+#include "support/process.hpp"
 #include "support/quantity.hpp"
 
-#include <algorithm>
 #include <thread>
 
 namespace flagcost::cluster {

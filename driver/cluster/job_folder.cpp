@@ -1,7 +1,5 @@
 #include "cluster/job_folder.hpp"
 
-#include "support/error.hpp"
-
 #include <nlohmann/json.hpp>
 
 namespace flagcost::cluster {

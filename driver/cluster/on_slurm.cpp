@@ -1,16 +1,12 @@
 #include "cluster/on_slurm.hpp"
 
 #include "cluster/dispatcher.hpp"
-#include "cluster/slurm.hpp"
 #include "store/documents.hpp"
-#include "store/result_file.hpp"
 #include "study/merge.hpp"
-#include "support/error.hpp"
 #include "support/installation.hpp"
 #include "support/interrupt.hpp"
 #include "support/shell_words.hpp"
 
-#include <algorithm>
 #include <csignal>
 #include <random>
 

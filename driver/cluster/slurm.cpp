@@ -1,14 +1,10 @@
-#include "cluster/slurm.hpp"
-
+#include "cluster/queue.hpp"
 #include "support/environment.hpp"
-#include "support/error.hpp"
-#include "support/error_excerpt.hpp"
 #include "support/pattern.hpp"
 #include "support/process.hpp"
 
 #include <unistd.h>
 
-#include <algorithm>
 #include <cstdlib>
 
 namespace flagcost::cluster {

@@ -1,7 +1,5 @@
 #include "doctor/doctor.hpp"
-
-#include "report/from_results.hpp"
-#include "support/error.hpp"
+#include "report/report.hpp"
 #include "support/installation.hpp"
 #include "support/quantity.hpp"
 
@@ -53,7 +51,7 @@ std::string calibrate(const std::string& compiler, study::RunOptions options,
                         .compiler = compiler},
                        options.jobs);
   options.settings.precision = 0; // use all the time
-  std::string text = style.paint("Calibration", Colour::bold) + '\n';
+  std::string text = style.heading("Calibration");
   bool all_hold = true;
   for (const MethodId method : {MethodId::lockstep, MethodId::alternate}) {
     const TemporaryFolder folder;

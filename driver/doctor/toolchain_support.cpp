@@ -1,8 +1,5 @@
 #include "doctor/doctor.hpp"
 
-#include "study/plan/variants.hpp"
-#include "support/listing.hpp"
-
 namespace flagcost::doctor {
 
 std::string describe_support(const std::string& compiler, unsigned jobs,
@@ -13,9 +10,7 @@ std::string describe_support(const std::string& compiler, unsigned jobs,
   std::string supported;
   std::string unsupported;
   for (const auto& variant : plan.study.variants) {
-    Strings words = variant.flags.compile;
-    append(words, variant.flags.link);
-    append(words, variant.flags.link_source_labels());
+    Strings words = variant.flags.all();
     for (const auto& setting : variant.settings) {
       words.push_back(fmt::format("(the process setting {})", setting));
     }
@@ -27,7 +22,7 @@ std::string describe_support(const std::string& compiler, unsigned jobs,
   }
   const build::Toolchain::Identity toolchain =
       build::find_installed_toolchain(compiler)->identity();
-  return style.paint("Toolchain", Colour::bold) + '\n' +
+  return style.heading("Toolchain") +
          listing_entry("C compiler", {toolchain.tools.compiler}, style) +
          listing_entry("C++ compiler",
                        {toolchain.cxx_compiler.empty() ? "none found; C++ workloads will not build"
@@ -35,9 +30,8 @@ std::string describe_support(const std::string& compiler, unsigned jobs,
                        style) +
          listing_entry("assembler", {toolchain.tools.assembler}, style) +
          listing_entry("linker", {toolchain.tools.linker}, style) + '\n' +
-         style.paint("Supported variants", Colour::bold) + '\n' + supported + '\n' +
-         style.paint("Unsupported variants", Colour::bold) + '\n' +
-         (unsupported.empty() ? "  none\n" : unsupported);
+         style.heading("Supported variants") + supported + '\n' +
+         style.heading("Unsupported variants") + (unsupported.empty() ? "  none\n" : unsupported);
 }
 
 } // namespace flagcost::doctor

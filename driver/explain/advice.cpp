@@ -1,6 +1,5 @@
-#include "explain/advice.hpp"
-
-#include "explain/locate.hpp"
+#include "audit/audit.hpp"
+#include "explain/annotate.hpp"
 
 namespace flagcost::explain {
 namespace {
@@ -16,7 +15,7 @@ std::optional<std::string> only_implementation(const Construct& call, const Comp
   }
   Strings implementations; // is no set, as classes in anonymous namespaces may share a name
   for (const LoadedProgram& program : build.programs) {
-    if (program.code.is_stripped()) {
+    if (program.code.binary().stripped) {
       return std::nullopt;
     }
     for (const auto& name : program.code.names()) {
@@ -60,11 +59,10 @@ std::optional<std::string> advise_on_call(const Construct& call, const ComparedB
 // Under any other mitigation, the time at a call is that of the code around it, and would remain
 // if the call were direct.
 bool hardens_indirect_calls(const BuildPair& builds) {
-  const Strings on_calls{"retpoline", "retpoline-plt", "lfence-thunk", "lfence-before-branch",
-                         "lvi-cfi",   "lvi-hardening", "cfi"};
-  return std::ranges::any_of(builds.variant.variant.mitigations, [&](const std::string& name) {
-    return contains(on_calls, name) && !contains(builds.baseline.variant.mitigations, name);
-  });
+  const Strings added =
+      without(builds.variant.variant.mitigations, builds.baseline.variant.mitigations);
+  return std::ranges::any_of(transformed(added, audit::mitigation_named),
+                             &audit::Mitigation::hardens_indirect_calls);
 }
 
 } // namespace

@@ -1,11 +1,6 @@
 #include "explain/annotate.hpp"
 
 #include "audit/audit.hpp"
-#include "explain/advice.hpp"
-#include "explain/locate.hpp"
-#include "explain/ranking.hpp"
-
-#include <ranges>
 
 namespace flagcost::explain {
 namespace {
@@ -100,7 +95,7 @@ void annotate_branches(Explanation& explanation, ComparedBuild& build, SourceInd
   const auto functions = heaviest(all, most_functions, std::ranges::size);
   CodeAddresses instructions;
   for (const auto& [name, branches] : functions) {
-    std::ranges::copy(branches, std::back_inserter(instructions));
+    append(instructions, branches);
   }
   index.parse_files_of(instructions);
 

@@ -1,10 +1,23 @@
 #pragma once
 
-#include "explain/profiling.hpp"
+// Adds lines of source and advice to an explanation.
+
+#include "explain/profile.hpp"
 #include "explain/source_index.hpp"
 
-// Adds lines of source to an explanation.
 namespace flagcost::explain {
+
+// An indirect branch or a call through the PLT always has a result, if only its line. Any other
+// instruction has one only if it belongs to a switch or to inline assembly.
+std::optional<Construct> locate(CodeAddress instruction, const SourceIndex& index);
+
+// Like `locate`, but prefers what tells why the compiler left the instruction unprotected: an
+// attribute, or an assembly file. It always has a result.
+Construct locate_unprotected(CodeAddress instruction, const SourceIndex& index);
+
+// Says how to make a costly construct in this function cheaper, if the evidence supports anything.
+std::optional<std::string> advise(const Construct& construct, const std::string& function,
+                                  BuildPair& builds, SourceIndex& index);
 
 // Gives each ranked function the constructs at which its time was added, with advice.
 void annotate_costs(Explanation& explanation, const Profiles& profiles, BuildPair& builds,

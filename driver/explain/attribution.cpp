@@ -1,8 +1,6 @@
-#include "explain/attribution.hpp"
+#include "explain/profile.hpp"
 
 #include <numeric>
-#include <ranges>
-#include <span>
 
 namespace flagcost::explain {
 namespace {
@@ -179,9 +177,8 @@ void add_run(Profile& profile, const Recording& recording, ComparedBuild& build,
   for (const Event& event : recording.events) {
     SampledProcess& process = processes[event.process];
     if (event.kind == Event::Kind::mapping) {
-      const auto own =
-          std::ranges::find(build.programs, fs::path(event.file), &LoadedProgram::path);
-      process.mappings.push_back({&event, own == build.programs.end() ? nullptr : &*own});
+      process.mappings.push_back(
+          {&event, find_by(build.programs, fs::path(event.file), &LoadedProgram::path)});
     } else if (event.kind == Event::Kind::fork) {
       process = processes[event.parent]; // for a new thread, the two are the same
     } else if (event.kind == Event::Kind::exec) {
@@ -198,8 +195,7 @@ std::map<std::string, FunctionTimes> times_by_function(const Profile& profile) {
   for (const auto& [causes, sum] : profile.charged) {
     FunctionTimes& times = all[causes.front().routine()->name];
     const double seconds = sum / static_cast<double>(profile.runs.size());
-    std::vector<double> weights;
-    std::ranges::transform(causes, std::back_inserter(weights), [&](CodeAddress cause) {
+    const auto weights = transformed(causes, [&](CodeAddress cause) {
       return causes.size() == 1 ? 1 : time_leading_to(cause, profile.sampled);
     });
     const double total = std::accumulate(weights.begin(), weights.end(), 0.0);

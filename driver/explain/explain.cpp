@@ -1,7 +1,6 @@
 #include "explain/explain.hpp"
 
 #include "explain/annotate.hpp"
-#include "explain/ranking.hpp"
 #include "store/result_file.hpp"
 
 #include <unistd.h>
@@ -13,17 +12,13 @@ namespace {
 template <typename Record>
 const Record& chosen(const std::vector<Record>& records, const std::string& name,
                      std::string_view option) {
-  Strings names;
-  std::ranges::transform(records, std::back_inserter(names), &Record::name);
+  const Strings names = names_of(records);
   if (name.empty() && names.size() > 1) {
     fail("choose one with {}: {}", option, join(names, ", "));
   }
-  const auto found =
-      name.empty() ? records.begin() : std::ranges::find(records, name, &Record::name);
-  if (found == records.end()) {
-    fail("{}: the file has no '{}'; {}", option, name, suggestion(name, names));
-  }
-  return *found;
+  const std::string& meant = name.empty() && !names.empty() ? names.front() : name;
+  require_known(meant, names, "{}: the file has no '{}'", option, name);
+  return *find_by(records, meant, &Record::name);
 }
 
 void check_explainable(const Results& results, const Workload& workload, const Variant& variant) {

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "host/facts.hpp"
+#include "host/host.hpp"
 #include "model/results.hpp"
 #include "support/progress.hpp"
 #include "support/terminal.hpp"

@@ -34,8 +34,7 @@ std::string diagnostic(const AnnotatedLine& line, const std::string& tail,
 }
 
 std::string ranking_table(const Explanation& explanation, const TerminalStyle& style) {
-  std::string text =
-      style.paint("  share    ±SE  baseline   variant  function (ms per run)", Colour::bold) + '\n';
+  std::string text = style.heading("  share    ±SE  baseline   variant  function (ms per run)");
   for (const auto& function : explanation.functions) {
     text += hanging(fmt::format("{:>7}{:>7}{:>10.2f}{:>10.2f}  ", format_share(function.share),
                                 format_share(function.share_error),
@@ -64,9 +63,7 @@ Json json_of(const std::vector<AnnotatedLine>& annotated, bool with_shares) {
 
 std::string to_text(const Explanation& explanation, const TerminalStyle& style) {
   std::string text =
-      style.paint(printable(fmt::format("{} under {}", explanation.workload, explanation.variant)),
-                  Colour::bold) +
-      '\n';
+      style.heading(printable(explanation.workload + " under " + explanation.variant));
   text += hanging("", explanation.summary, style.width) + '\n';
   text += explanation.sampled ? ranking_table(explanation, style) : "";
   for (const auto& function : explanation.functions) {
@@ -77,8 +74,7 @@ std::string to_text(const Explanation& explanation, const TerminalStyle& style) 
     }
     text += function.sites.empty() ? "" : "\n";
   }
-  text +=
-      explanation.unprotected.empty() ? "" : style.paint("Unprotected sites", Colour::bold) + '\n';
+  text += explanation.unprotected.empty() ? "" : style.heading("Unprotected sites");
   for (const auto& line : explanation.unprotected) {
     text += diagnostic(line, "", style) + (&line == &explanation.unprotected.back() ? "\n" : "");
   }

@@ -1,4 +1,4 @@
-#include "explain/locate.hpp"
+#include "explain/annotate.hpp"
 
 namespace flagcost::explain {
 namespace {

@@ -1,5 +1,5 @@
-#include "explain/profiling.hpp"
-
+#include "audit/audit.hpp"
+#include "explain/profile.hpp"
 #include "run/process_executor.hpp"
 
 namespace flagcost::explain {
@@ -25,11 +25,10 @@ Recording record_run(run::Executor& executor, const std::string& workload,
 // A mitigation that changes more than branches may also change the first instructions of a
 // function. Their time is then the function's own cost, and not a wait.
 BranchWait branch_wait_under(const Variant& variant) {
-  const Strings on_branches{"retpoline", "retpoline-plt", "lfence-thunk", "lfence-before-branch"};
-  const bool only_branches = !variant.mitigations.empty() &&
-                             std::ranges::all_of(variant.mitigations, [&](const std::string& name) {
-                               return contains(on_branches, name) || name == "bind-now";
-                             });
+  const bool only_branches =
+      !variant.mitigations.empty() &&
+      std::ranges::all_of(transformed(variant.mitigations, audit::mitigation_named),
+                          &audit::Mitigation::changes_only_branches);
   return only_branches ? BranchWait::first_few_instructions : BranchWait::first_instruction;
 }
 

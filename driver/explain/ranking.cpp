@@ -1,8 +1,6 @@
-#include "explain/ranking.hpp"
-
+#include "explain/profile.hpp"
 #include "stats/estimate.hpp"
 
-#include <ranges>
 #include <set>
 #include <valarray>
 

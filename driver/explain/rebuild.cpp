@@ -39,9 +39,8 @@ bool has_line_tables(const build::Build& build) {
 }
 
 bool has_measured_code(const build::Build& build, const BuildRecord& record) {
-  std::vector<fs::path> paths;
-  std::ranges::transform(record.programs, std::back_inserter(paths),
-                         [&](const std::string& name) { return build.tree / name; });
+  const auto paths =
+      transformed(record.programs, [&](const auto& name) { return build.tree / name; });
   return audit::hash_of_code(paths) == record.code_sha256;
 }
 
@@ -95,7 +94,8 @@ void load_programs(ComparedBuild& compared, const Workload& workload, const Buil
   const fs::path& tree = compared.build.tree;
   for (const auto& name : record.programs) {
     if (compared.programs.emplace_back(tree / name, tree, workload.build.copy_to)
-            .code.is_stripped()) {
+            .code.binary()
+            .stripped) {
       compared.notes.push_back(name + " is stripped, so its functions have no names or lines, and "
                                       "cannot be matched between the builds; leave -s and strip "
                                       "out of the build.");

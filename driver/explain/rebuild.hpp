@@ -6,8 +6,6 @@
 #include "build/cache.hpp"
 #include "explain/explain.hpp"
 
-#include <deque>
-
 // The two builds that an explanation compares, and the way to make them again from stored results.
 namespace flagcost::explain {
 
@@ -23,7 +21,8 @@ inline std::string name_in_tree(const fs::path& file, const fs::path& tree) {
 // An executable or shared library of a build that the run loads.
 struct LoadedProgram {
   LoadedProgram(const fs::path& file, const fs::path& build_tree, const fs::path& source_folder)
-      : path(file), tree(build_tree), code(file), lines(file, {tree, tree / source_folder}) {}
+      : path(file), tree(build_tree), code(file),
+        lines(code.binary(), {tree, tree / source_folder}) {}
 
   fs::path path;
   fs::path tree;

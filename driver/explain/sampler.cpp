@@ -1,7 +1,6 @@
 #include "explain/sampler.hpp"
 
-#include "host/facts.hpp"
-#include "support/error.hpp"
+#include "host/host.hpp"
 #include "support/parallel.hpp"
 
 #include <linux/perf_event.h>

@@ -3,7 +3,6 @@
 #include "support/files.hpp"
 
 #include <array>
-#include <cstdint>
 #include <functional>
 #include <thread>
 

@@ -1,12 +1,9 @@
 #include "explain/source_index.hpp"
 
 #include "shim/command_line.hpp"
-#include "support/error_excerpt.hpp"
 #include "support/installation.hpp"
 #include "support/parallel.hpp"
 #include "support/pattern.hpp"
-
-#include <ranges>
 
 namespace flagcost::explain {
 namespace {

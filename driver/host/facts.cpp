@@ -1,10 +1,7 @@
-#include "host/facts.hpp"
+#include "host/host.hpp"
 
-#include <sched.h>
 #include <unistd.h>
 
-#include <algorithm>
-#include <array>
 #include <cstdlib>
 
 namespace flagcost {

@@ -1,8 +1,4 @@
-#include "host/noise.hpp"
-
-#include "host/facts.hpp"
-
-#include <fmt/core.h>
+#include "host/host.hpp"
 
 namespace flagcost {
 

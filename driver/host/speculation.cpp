@@ -1,9 +1,6 @@
-#include "host/speculation.hpp"
+#include "host/host.hpp"
 
-#include <fmt/core.h>
 #include <linux/prctl.h>
-
-#include <array>
 
 namespace flagcost {
 namespace {
@@ -42,34 +39,22 @@ std::string state_after(const std::vector<PrctlCall>& calls, const Setting& sett
   return status.ok() ? "unknown" : "the process " + describe(status.outcome);
 }
 
+std::vector<Setting> settings_named(const Strings& names) {
+  return filtered(known_settings, [&](const Setting& one) { return contains(names, one.name); });
+}
+
 } // namespace
 
-const Strings& setting_names() {
-  static const Strings names = [] {
-    Strings all;
-    for (const auto& setting : known_settings) {
-      all.emplace_back(setting.name);
-    }
-    return all;
-  }();
-  return names;
+Strings setting_names() {
+  return names_of(known_settings);
 }
 
 std::vector<PrctlCall> speculation_controls(const Strings& settings) {
-  std::vector<PrctlCall> calls;
-  for (const auto& setting : known_settings) {
-    if (contains(settings, setting.name)) {
-      calls.push_back(call_for(setting));
-    }
-  }
-  return calls;
+  return transformed(settings_named(settings), call_for);
 }
 
 std::optional<std::string> why_settings_unsupported(const Strings& settings) {
-  for (const auto& setting : known_settings) {
-    if (!contains(settings, setting.name)) {
-      continue;
-    }
+  for (const auto& setting : settings_named(settings)) {
     if (const std::string state = state_after({}, setting); state != setting.off) {
       return fmt::format("{} cannot be switched on for one process, whose status without it is "
                          "'{} {}'; it takes an affected CPU, a kernel booted with {}, and a parent "

@@ -2,12 +2,8 @@
 
 #include "build/builder.hpp"
 #include "store/result_file.hpp"
-#include "support/error.hpp"
 #include "support/shell_words.hpp"
 #include "support/terminal.hpp"
-
-#include <algorithm>
-#include <array>
 
 namespace flagcost::init {
 namespace {
@@ -68,8 +64,7 @@ Strings programs_built(const Request& request, const std::string& name, const st
   Strings commands;
   for (const auto& program : build::programs_in(build.tree)) {
     const std::string path = "./" + program.lexically_relative(build.tree).string();
-    const std::string file = program.filename().string();
-    if (!file.ends_with(".so") && !contains(file, ".so.") && !contains(path, "/CMakeFiles/") &&
+    if (!names_shared_library(program.filename().string()) && !contains(path, "/CMakeFiles/") &&
         !contains(path, "/meson-private/")) {
       // A program that libtool has built is started through its wrapper, one folder up.
       append_new(commands, {replace_all(replace_all(path, "/.libs/lt-", "/"), "/.libs/", "/")});
@@ -83,8 +78,7 @@ Strings programs_built(const Request& request, const std::string& name, const st
     return std::tuple(!contains(file, "bench"), file != lower_case(name),
                       contains(lower_case(command), "test"), std::ranges::count(command, '/'));
   });
-  std::ranges::transform(commands, commands.begin(), quote_word);
-  return commands;
+  return transformed(commands, quote_word);
 }
 
 std::string toml_text(const std::string& text) {
@@ -100,8 +94,7 @@ std::string name_for(const fs::path& folder) {
   std::string name = fs::canonical(folder).filename().string();
   std::ranges::replace_if(
       name, [](unsigned char c) { return std::isalnum(c) == 0 && c != '_'; }, '-');
-  Strings words = split(name, '-');
-  std::erase(words, "");
+  const Strings words = without(split(name, '-'), {""});
   return words.empty() ? "project" : join(words, "-");
 }
 

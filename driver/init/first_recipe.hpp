@@ -1,7 +1,7 @@
 #pragma once
 
 #include "build/cache.hpp"
-#include "host/facts.hpp"
+#include "host/host.hpp"
 
 namespace flagcost::init {
 

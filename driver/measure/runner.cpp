@@ -86,10 +86,9 @@ double Runner::relative_length(const std::string& variant) const {
 }
 
 bool Runner::round(const Strings& variants, const Method& method, Phase phase, unsigned layout) {
-  std::vector<run::RunRequest> requests;
-  for (const auto& variant : variants) {
-    requests.push_back({variant, layout, relative_length(variant)});
-  }
+  auto requests = transformed(variants, [&](const std::string& variant) {
+    return run::RunRequest{variant, layout, relative_length(variant)};
+  });
   const std::uint64_t seed = _study.settings.seed;
   std::seed_seq seeds{seed, seed >> 32U, std::uint64_t{_next_round}};
   std::shuffle(requests.begin(), requests.end(), std::mt19937_64(seeds));

@@ -1,6 +1,4 @@
-#include "measure/schedule.hpp"
-
-#include "stats/verdict.hpp"
+#include "measure/runner.hpp"
 #include "support/quantity.hpp"
 
 #include <cmath>

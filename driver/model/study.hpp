@@ -58,7 +58,15 @@ struct Study {
 
   // The variant must exist.
   const Variant& variant(std::string_view wanted) const {
-    return *std::ranges::find(variants, wanted, &Variant::name);
+    return *find_by(variants, wanted, &Variant::name);
+  }
+  // The compilers and assemblers of all variants.
+  Strings tools() const {
+    Strings all;
+    for (const auto& one : variants) {
+      append(all, {one.tools.compiler, one.tools.assembler});
+    }
+    return all;
   }
 };
 

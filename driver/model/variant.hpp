@@ -3,8 +3,6 @@
 #include "support/enum_names.hpp"
 #include "support/files.hpp"
 
-#include <cstdint>
-
 // A variant: a named set of flags, spelled for one compiler, with the mitigations that it promises.
 namespace flagcost {
 
@@ -33,10 +31,13 @@ struct Flags {
 
   bool operator==(const Flags&) const = default;
 
-  Strings link_source_labels() const {
-    Strings labels;
-    std::ranges::transform(link_sources, std::back_inserter(labels), &LinkSource::label);
-    return labels;
+  Strings link_source_labels() const { return transformed(link_sources, &LinkSource::label); }
+  // The flags of the compiler and of the linker, and the labels of the link sources.
+  Strings all() const {
+    Strings words = compile;
+    append(words, link);
+    append(words, link_source_labels());
+    return words;
   }
 };
 

@@ -1,14 +1,24 @@
 #pragma once
 
-#include "model/facts.hpp"
-#include "model/source.hpp"
-#include "support/enum_names.hpp"
-
-#include <cstdint>
-
 // A workload: where its source comes from, how it is built and run, which metrics it gives, and how
 // its output is checked. Every script runs under `sh -e`.
+
+#include "model/facts.hpp"
+#include "support/enum_names.hpp"
+#include "support/files.hpp"
+
 namespace flagcost {
+
+// Where a workload's source comes from. Exactly one of the first four fields is set.
+struct Source {
+  fs::path path;        // a folder, archive or .dsc file
+  std::string debian;   // the name of a source package
+  std::string url;      // the address of an archive
+  std::string git;      // a repository's address or absolute path
+  std::string revision; // goes with `git`
+  std::string sha256;   // goes with `path` or `url`: the hash of the file, or of a folder's tree
+  fs::path recipe_file; // is left out of the source if it lies inside the source's folder
+};
 
 enum class Better : std::uint8_t { lower, higher };
 

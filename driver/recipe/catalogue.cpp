@@ -1,6 +1,5 @@
 #include "recipe/catalogue.hpp"
 
-#include "recipe/parameters.hpp"
 #include "support/shell_words.hpp"
 
 namespace flagcost::recipe {
@@ -17,29 +16,21 @@ void add_or_replace(std::vector<Definition>& all, const std::vector<Definition>&
 template <typename Definition>
 const Definition& look_up(const std::vector<Definition>& all, const Reference& wanted,
                           std::string_view kind) {
-  Strings names;
-  for (const auto& definition : all) {
-    if (definition.name == wanted.name) {
-      return definition;
-    }
-    names.push_back(definition.name);
-  }
-  fail("{}: unknown {} '{}'; {}", wanted.place, kind, wanted.name, suggestion(wanted.name, names));
+  require_known(wanted.name, names_of(all), "{}: unknown {} '{}'", wanted.place, kind, wanted.name);
+  return *find_by(all, wanted.name, &Definition::name);
 }
 
 // Reads NAME=FLAGS or NAME@COMPILER=FLAGS.
 VariantRecipe variant_from_flags(const Reference& expression, std::size_t equals) {
   const std::string flags = expression.name.substr(equals + 1);
   const Strings head = split(expression.name.substr(0, equals), '@');
-  try {
+  return with_place(expression.place, [&] {
     check_name(head.front());
-    return {.name = join(head, "@"),
-            .compiler = head.size() > 1 ? head.back() : "",
-            .spellings = {{"", {.flags = split_words(flags)}}},
-            .text = expression.name};
-  } catch (const Error& error) {
-    fail("{}: {}", expression.place, error.what());
-  }
+    return VariantRecipe{.name = join(head, "@"),
+                         .compiler = head.size() > 1 ? head.back() : "",
+                         .spellings = {{"", {.flags = split_words(flags)}}},
+                         .text = expression.name};
+  });
 }
 
 } // namespace

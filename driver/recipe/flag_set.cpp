@@ -1,6 +1,4 @@
-#include "recipe/flag_set.hpp"
-
-#include <functional>
+#include "recipe/catalogue.hpp"
 
 namespace flagcost::recipe {
 namespace {
@@ -177,9 +175,7 @@ std::vector<VariantRecipe> own_parts(const Catalogue& catalogue, VariantRecipe v
   }
   // The flags stay one part if, taken one by one, they would not give all that the variant does.
   const bool inseparable = !own.link_sources.empty() || !own.settings.empty() || own.unsupported ||
-                           !std::ranges::all_of(own.mitigations, [&](const std::string& name) {
-                             return contains(implied, name);
-                           });
+                           !without(own.mitigations, implied).empty();
   variant.name += "-own";
   return inseparable ? std::vector{variant} : parts;
 }
@@ -205,9 +201,7 @@ FlagSet resolve(const StudyRecipe& study, const Dialect& dialect) {
 std::string compiler_of(const Catalogue& catalogue, const VariantRecipe& variant) {
   return fold_includes<std::string>(
       catalogue, variant, [](const VariantRecipe& whole, const Strings& parts) {
-        Strings named;
-        append_new(named, whole.compiler.empty() ? parts : Strings{whole.compiler});
-        std::erase(named, "");
+        const Strings named = distinct(whole.compiler.empty() ? parts : Strings{whole.compiler});
         if (named.size() > 1) {
           fail("'{}' cannot be built: its parts ask for the compilers {}", whole.name,
                join(named, " and "));

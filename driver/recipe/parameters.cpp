@@ -1,5 +1,4 @@
-#include "recipe/parameters.hpp"
-
+#include "recipe/recipe.hpp"
 #include "support/pattern.hpp"
 
 #include <charconv>
@@ -22,13 +21,12 @@ unsigned cpus_from(const std::string& value, const Workload& workload) {
 
 void choose_value(Workload& workload, const Reference& choice) {
   const std::string name = split(choice.name, '=').front();
-  const auto found = std::ranges::find(workload.parameters, name, &Parameter::name);
-  if (found == workload.parameters.end()) {
-    Strings names;
-    std::ranges::transform(workload.parameters, std::back_inserter(names), &Parameter::name);
-    fail("{}: {} has no parameter '{}'; {}", choice.place, workload.name, name,
-         names.empty() ? "it has none at all" : suggestion(name, names));
+  if (workload.parameters.empty()) {
+    fail("{}: {} has no parameter '{}'; it has none at all", choice.place, workload.name, name);
   }
+  require_known(name, names_of(workload.parameters), "{}: {} has no parameter '{}'", choice.place,
+                workload.name, name);
+  Parameter* const found = find_by(workload.parameters, name, &Parameter::name);
   if (choice.name.size() <= name.size() + 1) {
     fail("{}: '{}' needs a value, as in {}={}", choice.place, name, name, found->values.front());
   }

@@ -1,5 +1,4 @@
-#include "host/speculation.hpp"
-#include "recipe/read_workload.hpp"
+#include "host/host.hpp"
 #include "recipe/toml_table.hpp"
 #include "support/terminal.hpp"
 
@@ -13,16 +12,10 @@ bool names_compiler(const std::string& key) {
          (parts.size() == 1 || (parts.size() == 2 && parse_number(parts[1])));
 }
 
-void check_known(const Reference& word, std::string_view kind, const Strings& known) {
-  if (!contains(known, word.name)) {
-    fail("{}: unknown {} '{}'; {}", word.place, kind, word.name, suggestion(word.name, known));
-  }
-}
-
 Strings read_known(const TomlTable& table, std::string_view key, std::string_view kind,
                    const Strings& known) {
   for (const auto& word : table.references(key)) {
-    check_known(word, kind, known);
+    require_known(word.name, known, "{}: unknown {} '{}'", word.place, kind, word.name);
   }
   return table.texts(key);
 }
@@ -43,7 +36,8 @@ FlagSet read_flag_set(const TomlTable& table, const Strings& mitigations) {
   }
   const TomlTable conflicts = table.table("conflicts");
   for (const auto& mitigation : conflicts.keys()) {
-    check_known({mitigation, conflicts.place(mitigation)}, "mitigation", mitigations);
+    require_known(mitigation, mitigations, "{}: unknown mitigation '{}'",
+                  conflicts.place(mitigation), mitigation);
     set.conflicts[mitigation] = conflicts.text(mitigation);
   }
   return set;
@@ -53,8 +47,7 @@ FlagSet read_flag_set(const TomlTable& table, const Strings& mitigations) {
 // only the `compiler_keys`, and the table itself also the `other_keys`.
 Spellings read_spellings(const TomlTable& table, Strings other_keys, const Strings& compiler_keys,
                          const Strings& mitigations) {
-  Strings compilers = table.keys();
-  std::erase_if(compilers, std::not_fn(names_compiler));
+  const Strings compilers = filtered(table.keys(), names_compiler);
   append(other_keys, compiler_keys);
   append(other_keys, {"gcc", "clang"});
   append_new(other_keys, compilers);

@@ -1,6 +1,3 @@
-#include "recipe/read_workload.hpp"
-
-#include "recipe/parameters.hpp"
 #include "recipe/toml_table.hpp"
 #include "support/installation.hpp"
 #include "support/pattern.hpp"
@@ -66,8 +63,8 @@ Source read_git_source(const TomlTable& table) {
 // Checks that exactly one key says where the source is, and that the other keys go with it.
 void check_source_keys(const TomlTable& workload, const TomlTable& table) {
   table.allow_only({"path", "url", "git", "debian", "sha256", "revision"});
-  Strings keys{"path", "url", "git", "debian"};
-  std::erase_if(keys, [&](const std::string& key) { return !table.has(key); });
+  const Strings keys = filtered(Strings{"path", "url", "git", "debian"},
+                                [&](const auto& key) { return table.has(key); });
   if (keys.size() != 1) {
     workload.refuse("source", "'source' needs exactly one of 'path', 'url', 'git' and 'debian'");
   }

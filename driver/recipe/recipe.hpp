@@ -1,9 +1,10 @@
 #pragma once
 
+// Recipes as typed values. docs/recipes.md describes their TOML.
+
 #include "model/variant.hpp"
 #include "model/workload.hpp"
 
-// Recipes as typed values. docs/recipes.md describes their TOML.
 namespace flagcost::recipe {
 
 // A name that is looked up later, with the place where it was written, for error messages.
@@ -23,6 +24,12 @@ struct FlagSet {
   Strings settings;                       // of the running process, such as "ssbd"
   // The mitigations that cannot be added to these flags, each with the reason.
   std::map<std::string, std::string> conflicts;
+};
+
+// What a compiler is, as far as that decides which spellings apply.
+struct Dialect {
+  std::string family; // "gcc" or "clang"
+  unsigned major_version = 0;
 };
 
 // How a recipe spells its flags for each compiler. The keys are "" for every compiler, a family
@@ -65,5 +72,36 @@ Definitions read_recipe_file(const fs::path& path, const Strings& mitigations);
 
 // Throws Error unless the name can be used in a command line and in a table.
 void check_name(std::string_view name);
+
+// The next three make workloads and metrics from what users write, and throw Error.
+
+class TomlTable;
+
+Workload read_workload(const std::string& name, const TomlTable& table);
+
+// A workload that builds a Debian package by its own rules, unpacks the result and runs nothing.
+// `package` is a name, or the path from `folder` to a .dsc file or an unpacked source.
+Workload debian_workload(const std::string& package, const fs::path& folder);
+
+// Reads NAME:UNIT:lower|higher:PATTERN, or the word `time`.
+Metric metric_from_option(const std::string& text);
+
+// The metric of a workload that names none: the time of the run.
+inline Metric time_metric() {
+  return {.name = "time", .unit = "s"};
+}
+
+// A workload with parameters is short for one workload for each combination of their values.
+
+// Leaves a parameter only the value that NAME=VALUE chooses. Throws Error with the choice's place.
+void choose_value(Workload& workload, const Reference& choice);
+
+// Returns one workload for each combination of values, named like zstd:level=9. Throws Error.
+std::vector<Workload> expand_parameters(const Workload& workload);
+
+// The parameters of an expanded workload that a script uses, with their values. Workloads that
+// agree in these can share the script's work.
+std::map<std::string, std::string> values_named_in(const std::string& script,
+                                                   const Workload& workload);
 
 } // namespace flagcost::recipe

@@ -57,9 +57,7 @@ toml::table parse_toml_file(const fs::path& path) {
 
 void TomlTable::allow_only(const Strings& keys) const {
   for (const auto& key : this->keys()) {
-    if (!contains(keys, key)) {
-      refuse(key, "unknown key '{}'; {}", key, suggestion(key, keys));
-    }
+    require_known(key, keys, "{}: unknown key '{}'", place(key), key);
   }
 }
 
@@ -85,12 +83,12 @@ std::string TomlTable::text(std::string_view key) const {
 }
 
 std::string TomlTable::choice(std::string_view key, const Strings& choices) const {
-  std::string value = has(key) ? text(key) : choices.front();
-  if (!contains(choices, value)) {
-    fail("{}: '{}' cannot be '{}'; {}", place_of(_table->at(key).source()), key, value,
-         suggestion(value, choices));
+  if (!has(key)) {
+    return choices.front();
   }
-  return value;
+  require_known(text(key), choices, "{}: '{}' cannot be '{}'", place_of(_table->at(key).source()),
+                key, text(key));
+  return text(key);
 }
 
 bool TomlTable::boolean(std::string_view key, bool fallback) const {
@@ -124,9 +122,7 @@ std::vector<Reference> TomlTable::references(std::string_view key) const {
 }
 
 Strings TomlTable::texts(std::string_view key) const {
-  Strings result;
-  std::ranges::transform(references(key), std::back_inserter(result), &Reference::name);
-  return result;
+  return names_of(references(key));
 }
 
 Strings TomlTable::values(std::string_view key) const {
@@ -135,17 +131,13 @@ Strings TomlTable::values(std::string_view key) const {
   if (!array || array->empty()) {
     wrong_type(_table->at(key), key, type);
   }
-  Strings result;
-  for (const auto& node : *array) {
+  return transformed(*array, [&](const toml::node& node) {
     if (const auto* whole = node.as_integer()) {
-      result.push_back(std::to_string(whole->get()));
-    } else if (const auto* fraction = node.as_floating_point()) {
-      result.push_back(fmt::format("{}", fraction->get()));
-    } else {
-      result.push_back(string_of(node, key, type));
+      return std::to_string(whole->get());
     }
-  }
-  return result;
+    const auto* fraction = node.as_floating_point();
+    return fraction ? fmt::format("{}", fraction->get()) : string_of(node, key, type);
+  });
 }
 
 Strings TomlTable::words(std::string_view key) const {
@@ -165,18 +157,14 @@ TomlTable TomlTable::table(std::string_view key) const {
 }
 
 std::vector<TomlTable> TomlTable::tables(std::string_view key) const {
-  std::vector<TomlTable> result;
-  if (has_table(key)) {
-    result.push_back(table(key));
-  } else if (has(key)) {
-    if (!_table->at(key).is_array_of_tables()) {
-      wrong_type(_table->at(key), key, "a list of tables, like [{ key = \"value\" }]");
-    }
-    for (const auto& node : *_table->get_as<toml::array>(key)) {
-      result.emplace_back(*node.as_table());
-    }
+  if (has_table(key) || !has(key)) {
+    return has(key) ? std::vector{table(key)} : std::vector<TomlTable>();
   }
-  return result;
+  if (!_table->at(key).is_array_of_tables()) {
+    wrong_type(_table->at(key), key, "a list of tables, like [{ key = \"value\" }]");
+  }
+  return transformed(*_table->get_as<toml::array>(key),
+                     [](const toml::node& node) { return TomlTable(*node.as_table()); });
 }
 
 std::string TomlTable::as_toml() const {

@@ -54,11 +54,7 @@ public:
   // Calls `read`, and adds the place of the key to any Error that it throws.
   template <typename Read>
   auto located(std::string_view key, const Read& read) const {
-    try {
-      return read();
-    } catch (const Error& error) {
-      refuse(key, "{}", error.what());
-    }
+    return with_place(place(key), read);
   }
 
 private:

@@ -49,7 +49,7 @@ LabelledLines describe_machine(const Facts& machine) {
     }
     return join(parts, ", ");
   };
-  LabelledLines lines{
+  return {
       {"CPU", phrase({{"cpu", ""}, {"cpus online", "online: "}, {"microcode", "microcode "}})},
       {"Hardware",
        phrase(
@@ -60,7 +60,6 @@ LabelledLines describe_machine(const Facts& machine) {
       {"Kernel",
        phrase({{"kernel", ""}, {"system", ""}, {"kernel parameters", "mitigation parameters: "}})},
       {"Security", describe_vulnerabilities(machine)}};
-  return lines;
 }
 
 // Names a result set for the list of those that have a value. Its machine or label is enough if all
@@ -86,10 +85,7 @@ LabelledLines describe_system(const Table& table) {
   const Study& study = table.study;
   LabelledLines lines = describe_machine(study.machine);
   Strings tools{fact_or(study.machine, "compiler", "")};
-  for (const auto& variant : study.variants) {
-    append_new(tools, {variant.tools.compiler, variant.tools.assembler});
-  }
-  std::erase(tools, "");
+  append(tools, study.tools());
   Strings sources;
   std::map<std::string, Strings> nodes;
   for (const auto& section : table.sections) {
@@ -113,7 +109,7 @@ LabelledLines describe_system(const Table& table) {
                                      ? counted(workloads.size(), "workload")
                                      : join(workloads, ", ")));
   }
-  lines.insert(lines.end(), {{"Tools", join(tools, "; ")},
+  lines.insert(lines.end(), {{"Tools", join(distinct(tools), "; ")},
                              {"Sources", join(sources, "; ")},
                              {"Nodes", join(places, "; ")}});
   std::erase_if(lines, [](const auto& line) { return line.second.empty(); });

@@ -1,8 +1,10 @@
 #pragma once
 
+// Describes how the numbers came about: the machines, the tools, the flags, the commands and the
+// limits of the measurement.
+
 #include "report/table.hpp"
 
-// Describes how the numbers came about: the machines, the tools, the flags and the commands.
 namespace flagcost::report {
 
 using LabelledLines = std::vector<std::pair<std::string, std::string>>;
@@ -27,5 +29,10 @@ std::vector<FactDifference> differences_of(const Table& table);
 
 // Returns the shell commands that measure everything again and make this report. There may be none.
 Strings commands_for(const Table& table);
+
+// Returns what a reader must know beside the numbers, one paragraph each: why cells failed, where
+// the audit found gaps, and the limits of the measurement. Each is said once, with where it
+// applies.
+Strings notes_on(const Table& table);
 
 } // namespace flagcost::report

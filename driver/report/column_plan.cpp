@@ -192,11 +192,8 @@ std::vector<ColumnPlan> plan_columns(const std::vector<Table>& tables,
     }
   }
   if (!named && !baseline.empty()) {
-    Strings titles;
-    for (const auto& plan : all) {
-      append_new(titles, {plan.title});
-    }
-    fail("--baseline: there is no column '{}'; {}", baseline, suggestion(baseline, titles));
+    require_known(baseline, distinct(transformed(all, &ColumnPlan::title)),
+                  "--baseline: there is no column '{}'", baseline);
   }
   return all;
 }

@@ -1,6 +1,5 @@
-#include "report/combine.hpp"
-
 #include "report/ordered_map.hpp"
+#include "report/report.hpp"
 #include "report/warnings.hpp"
 
 #include <cmath>
@@ -88,7 +87,7 @@ Cell pool(const std::vector<const Cell*>& cells, const Metric& metric) {
   pooled.samples.clear();
   for (const Cell* cell : cells) {
     costs.push_back(cell->log_cost.estimate);
-    std::ranges::copy(cell->samples, std::back_inserter(pooled.samples));
+    append(pooled.samples, cell->samples);
     pooled.method = cell->method == pooled.method ? pooled.method : MethodId::automatic;
   }
   pooled.log_cost = {stats::mean_of_groups(costs), true};
@@ -202,7 +201,7 @@ Table combine_studies(const std::vector<Table>& tables) {
     for (const auto& explanation : table.explanations) {
       all.explanations.emplace_back(explanation).variant += " (" + file + ")";
     }
-    std::ranges::copy(table.result_sets, std::back_inserter(all.result_sets));
+    append(all.result_sets, table.result_sets);
   }
   all.study.machine = common_facts(all.result_sets);
   all.study.name = join(names, ", ");
@@ -225,8 +224,7 @@ void add_column(Table& table, const ColumnPlan& plan) {
 
 // The result sets of a repeated label are told apart by the names of their files.
 void make_names_unique(std::vector<ResultSet>& sets) {
-  Strings names;
-  std::ranges::transform(sets, std::back_inserter(names), &ResultSet::name);
+  const Strings names = names_of(sets);
   for (auto& set : sets) {
     set.name += std::ranges::count(names, set.name) > 1 ? " (" + set.file + ")" : "";
   }

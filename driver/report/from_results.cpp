@@ -1,5 +1,4 @@
-#include "report/from_results.hpp"
-
+#include "report/report.hpp"
 #include "report/warnings.hpp"
 #include "stats/rounds.hpp"
 
@@ -142,12 +141,8 @@ struct SectionMaker {
 
 // Makes `name` the first column, and the new baseline of all variants that had the same one as it.
 void rebase(std::vector<Variant>& variants, const std::string& name) {
+  require_known(name, names_of(variants), "--baseline: there is no variant '{}'", name);
   const auto chosen = std::ranges::find(variants, name, &Variant::name);
-  if (chosen == variants.end()) {
-    Strings names;
-    std::ranges::transform(variants, std::back_inserter(names), &Variant::name);
-    fail("--baseline: there is no variant '{}'; {}", name, suggestion(name, names));
-  }
   const std::string former = chosen->baseline;
   for (auto& variant : variants) {
     variant.baseline = variant.baseline == former ? name : variant.baseline;

@@ -1,5 +1,4 @@
-#include "report/gate.hpp"
-
+#include "report/report.hpp"
 #include "report/wording.hpp"
 
 namespace flagcost::report {

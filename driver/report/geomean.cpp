@@ -23,21 +23,13 @@ Slowdown geomean_of(const RowsByWorkload& workloads, std::size_t column, double 
       }
     }
   }
-  std::vector<LogTerm> terms;
-  terms.reserve(dependent.size());
-  for (const auto& [key, estimates] : dependent) {
-    terms.push_back({stats::scaled(stats::mean_of_dependent(estimates),
-                                   static_cast<double>(estimates.size()))});
-  }
+  const auto sum_of = [](const std::vector<stats::Estimate>& estimates) {
+    return LogTerm{
+        stats::scaled(stats::mean_of_dependent(estimates), static_cast<double>(estimates.size()))};
+  };
   Cell mean;
-  mean.compare(std::move(terms), precision);
+  mean.compare(transformed(std::views::values(dependent), sum_of), precision);
   return *mean.slowdown;
-}
-
-std::vector<bool> compared_columns(const Row& row) {
-  std::vector<bool> compared;
-  std::ranges::transform(row.cells, std::back_inserter(compared), &Cell::is_compared);
-  return compared;
 }
 
 } // namespace
@@ -45,15 +37,16 @@ std::vector<bool> compared_columns(const Row& row) {
 void Table::update_geomeans() {
   std::vector<bool> has_slowdowns(columns.size());
   for (const auto& [section, row] : rows()) {
-    std::transform(has_slowdowns.begin(), has_slowdowns.end(), compared_columns(row).begin(),
-                   has_slowdowns.begin(), std::logical_or());
+    std::transform(has_slowdowns.begin(), has_slowdowns.end(),
+                   transformed(row.cells, &Cell::is_compared).begin(), has_slowdowns.begin(),
+                   std::logical_or());
   }
   RowsByWorkload shared;
   geomean_rows = 0;
   for (auto& section : sections) {
     std::vector<const Row*> complete;
     for (const auto& row : section.rows) {
-      if (compared_columns(row) == has_slowdowns &&
+      if (transformed(row.cells, &Cell::is_compared) == has_slowdowns &&
           std::ranges::any_of(row.cells, &Cell::is_compared)) {
         complete.push_back(&row);
       }

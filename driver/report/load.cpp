@@ -1,8 +1,5 @@
-#include "report/load.hpp"
-
-#include "report/combine.hpp"
 #include "report/formats/formats.hpp"
-#include "report/from_results.hpp"
+#include "report/report.hpp"
 #include "store/result_file.hpp"
 #include "support/hash.hpp"
 

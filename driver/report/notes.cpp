@@ -1,5 +1,4 @@
-#include "report/notes.hpp"
-
+#include "report/background.hpp"
 #include "report/ordered_map.hpp"
 
 #include <cmath>

@@ -1,5 +1,4 @@
-#include "report/selection.hpp"
-
+#include "report/report.hpp"
 #include "report/wording.hpp"
 #include "support/pattern.hpp"
 
@@ -18,12 +17,7 @@ std::vector<bool> matches(const std::vector<Strings>& names, const Strings& want
     kept.push_back(std::ranges::find_first_of(own, wanted) != own.end());
   }
   for (const auto& name : wanted) {
-    if (!contains(known, name)) {
-      Strings offered;
-      append_new(offered, known);
-      std::erase(offered, "");
-      fail("{}: there is no '{}'; {}", option, name, suggestion(name, offered));
-    }
+    require_known(name, distinct(known), "{}: there is no '{}'", option, name);
   }
   return kept;
 }
@@ -79,11 +73,9 @@ void keep_columns(Table& table, const Strings& wanted) {
 }
 
 void keep_workloads(Table& table, const Strings& wanted) {
-  std::vector<Strings> names;
-  names.reserve(table.sections.size());
-  for (const auto& section : table.sections) {
-    names.push_back({section.workload.name, split(section.workload.name, ':').front()});
-  }
+  const auto names = transformed(table.sections, [](const Section& section) {
+    return Strings{section.workload.name, split(section.workload.name, ':').front()};
+  });
   keep(table.sections, matches(names, wanted, "-w"));
 }
 

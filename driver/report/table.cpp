@@ -6,8 +6,7 @@ namespace flagcost::report {
 
 void Cell::compare(std::vector<LogTerm> terms, double precision) {
   log_ratio = std::move(terms);
-  std::vector<stats::Estimate> estimates;
-  std::ranges::transform(log_ratio, std::back_inserter(estimates), &LogTerm::estimate);
+  const auto estimates = transformed(log_ratio, &LogTerm::estimate);
   slowdown = estimates.empty() ? Slowdown{1, {{1, 1}}, stats::Verdict::identical}
                                : slowdown_of(stats::sum_of_independent(estimates), precision);
 }

@@ -1,7 +1,7 @@
 #pragma once
 
 #include "model/results.hpp"
-#include "stats/verdict.hpp"
+#include "stats/estimate.hpp"
 
 // The table that every format prints. Its text comes from users and from other programs, so a
 // format must escape all of it.

@@ -1,6 +1,6 @@
 #include "report/warnings.hpp"
 
-#include "host/facts.hpp"
+#include "host/host.hpp"
 #include "report/ordered_map.hpp"
 #include "support/shell_words.hpp"
 
@@ -13,11 +13,8 @@ namespace {
 using Warnings = OrderedMap<std::string, Strings>;
 
 Strings sentences_of(const Warnings& warnings) {
-  Strings sentences;
-  for (const auto& [warning, subjects] : warnings) {
-    sentences.push_back(join(subjects, ", ") + ": " + warning);
-  }
-  return sentences;
+  return transformed(warnings,
+                     [](const auto& one) { return join(one.second, ", ") + ": " + one.first; });
 }
 
 // Splits text into the words that can identify a setting: "gcc-12.2" gives gcc and 12.2.
@@ -36,10 +33,8 @@ Strings key_words(std::string_view text) {
 
 // Returns the items that only one of the two lists has.
 Strings unshared(const Strings& one, const Strings& other) {
-  Strings items = one;
-  append(items, other);
-  std::erase_if(
-      items, [&](const std::string& item) { return contains(one, item) && contains(other, item); });
+  Strings items = without(one, other);
+  append(items, without(other, one));
   return items;
 }
 
@@ -83,9 +78,7 @@ LabelledFacts facts_of(const FileColumn& input, const ColumnPlan& plan, bool wit
   LabelledFacts labelled{plan.label, input.result_set().facts};
   if (with_build && !plan.variant.empty()) {
     const Variant& variant = input.variant();
-    Strings flags = variant.flags.compile;
-    append(flags, variant.flags.link);
-    append(flags, variant.flags.link_source_labels());
+    Strings flags = variant.flags.all();
     append(flags, variant.settings);
     labelled.facts["flags"] = quote_words(flags);
     labelled.facts["compiler"] = variant.tools.compiler;

@@ -28,7 +28,7 @@ SearchFolders search_folders(const std::map<std::string, VariantBuilds>& variant
       const std::string name = entry.path().filename().string();
       const fs::path folder = entry.path().parent_path().lexically_relative(root);
       const std::pair place{std::distance(folder.begin(), folder.end()), folder};
-      if (name.starts_with("lib") && (name.ends_with(".so") || contains(name, ".so."))) {
+      if (name.starts_with("lib") && names_shared_library(name)) {
         found.libraries.insert(place);
       } else if (contains(Strings{".", "bin", "sbin", "games"}, folder.filename().string()) &&
                  !entry.is_directory(absent)) {
@@ -62,12 +62,7 @@ Context common_context(const Workload& workload, const fs::path& input,
                        const std::vector<int>& cpus, double timeout_seconds) {
   const std::size_t cores =
       workload.run.cpus == 0 ? cpus.size() : std::min<std::size_t>(workload.run.cpus, cpus.size());
-  Strings requested;
-  for (const auto& metric : workload.metrics) {
-    if (metric.on_request) {
-      requested.push_back(metric.name);
-    }
-  }
+  const Strings requested = names_of(filtered(workload.metrics, &Metric::on_request));
   Environment environment{{"INPUT", input.string()},
                           {"RECIPE_FOLDER", workload.run.recipe_folder.string()},
                           {"CPUS", std::to_string(cores)},

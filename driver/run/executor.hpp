@@ -3,8 +3,6 @@
 #include "run/output.hpp"
 #include "support/process.hpp"
 
-#include <functional>
-
 namespace flagcost::run {
 
 struct RunRequest {

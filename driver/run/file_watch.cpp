@@ -1,9 +1,9 @@
 #include "run/file_watch.hpp"
 
-#include <algorithm>
-#include <set>
 #include <sys/inotify.h>
 #include <unistd.h>
+
+#include <set>
 
 namespace flagcost::run {
 

@@ -1,14 +1,17 @@
-#include "run/metrics.hpp"
-
-#include "support/error.hpp"
+#include "run/output.hpp"
 #include "support/quantity.hpp"
 
-#include <algorithm>
 #include <cctype>
 #include <cmath>
 
 namespace flagcost::run {
 namespace {
+
+// A line of output, cut to a length that fits in a message.
+std::string excerpt_of(std::string_view line) {
+  constexpr std::size_t longest = 2000;
+  return fmt::format("{:.{}}", trim(line), longest);
+}
 
 bool digit_at(std::string_view text, std::size_t at) {
   return at < text.size() && text[at] >= '0' && text[at] <= '9';
@@ -33,7 +36,10 @@ std::size_t number_length(std::string_view text) {
 // Whether the number goes on outside the part of the line that the pattern took.
 bool is_cut(std::string_view line, std::size_t start, std::size_t size) {
   const std::string_view before = line.substr(0, start);
-  for (std::size_t at = 0; at < start; ++at) {
+  // A number that reaches the start and begins before these few characters also passes through
+  // them.
+  constexpr std::size_t nearby = 8;
+  for (std::size_t at = start - std::min(start, nearby); at < start; ++at) {
     const bool leader_dot = line[at] == '.' && at > 0 && line[at - 1] == '.';
     if (!leader_dot && at + number_length(line.substr(at)) > start) {
       return true;
@@ -123,7 +129,7 @@ double MetricReader::factor_for(std::string_view unit, std::string_view line) co
   if (!factor && contains(Strings{"k", "K", "M", "G"}, unit.substr(0, unit.find('/'))) &&
       !_metric.unit.starts_with(unit.front())) {
     fail("'{}' is scaled by '{}' in the line '{}'; have the program print the plain number",
-         _metric.name, unit, trim(line));
+         _metric.name, unit, excerpt_of(line));
   }
   // A unit that cannot be converted must stay the same, or a ratio would compare unlike things.
   const std::string per =
@@ -151,7 +157,7 @@ Sample MetricReader::read_number(std::string_view line, std::string_view number)
       (seconds_per(_metric.unit) && is_part_of_duration(line.substr(0, start), after))) {
     fail("the pattern of '{}' takes '{}' from the line '{}', which is not a complete number with a "
          "decimal point and no separators; fix the pattern",
-         _metric.name, number, trim(line));
+         _metric.name, excerpt_of(number), excerpt_of(line));
   }
   if (*value <= 0) {
     fail("'{}' is {}, and a slowdown needs values above zero; give the run more work", _metric.name,
@@ -167,7 +173,7 @@ Sample MetricReader::read(const Strings& output) const {
     if (const auto number = _pattern.find(line, 1)) {
       if (sample) {
         fail("several lines match the pattern of '{}', such as '{}'; make it match only one",
-             _metric.name, trim(line));
+             _metric.name, excerpt_of(line));
       }
       sample = read_number(line, *number);
     }

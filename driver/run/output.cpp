@@ -1,11 +1,8 @@
 #include "run/output.hpp"
 
-#include "support/error.hpp"
 #include "support/hash.hpp"
 
 #include <fnmatch.h>
-
-#include <algorithm>
 
 namespace flagcost::run {
 namespace {
@@ -23,24 +20,20 @@ Strings lines_of_file(const fs::path& file) {
 std::string without_numbers(const std::string& line) {
   Strings kept;
   bool after_number = false;
-  for (const auto& word : split(replace_all(line, "\t", " "), ' ')) {
-    if (!word.empty()) {
-      const bool is_number = word.find_first_of("0123456789") != std::string::npos;
-      if (!std::exchange(after_number, is_number) && !is_number) {
-        kept.push_back(word);
-      }
+  for (const auto& word : without(split(replace_all(line, "\t", " "), ' '), {""})) {
+    const bool is_number = word.find_first_of("0123456789") != std::string::npos;
+    if (!std::exchange(after_number, is_number) && !is_number) {
+      kept.push_back(word);
     }
   }
   return join(kept, " ");
 }
 
 std::vector<fs::path> files_matching(const fs::path& folder, const std::string& glob) {
-  std::vector<fs::path> files = files_below(folder);
   const fs::path wanted = fs::path(glob).lexically_normal();
-  std::erase_if(files, [&](const fs::path& file) {
-    return fnmatch(wanted.c_str(), file.lexically_relative(folder).c_str(), FNM_PATHNAME) != 0;
+  return filtered(files_below(folder), [&](const fs::path& file) {
+    return fnmatch(wanted.c_str(), file.lexically_relative(folder).c_str(), FNM_PATHNAME) == 0;
   });
-  return files;
 }
 
 } // namespace

@@ -1,19 +1,16 @@
 #include "run/process_executor.hpp"
 
 #include "run/trial.hpp"
-#include "support/error_excerpt.hpp"
 
 #include <deque>
 
 namespace flagcost::run {
 
 std::vector<TimedOutcome> time_by_wall_clock(const std::vector<ReadyRun>& runs) {
-  std::vector<TimedOutcome> outcomes;
-  for (const auto& run : runs) {
+  return transformed(runs, [](const ReadyRun& run) {
     const Outcome outcome = Process(run.command).wait();
-    outcomes.push_back({outcome, outcome.wall_seconds});
-  }
-  return outcomes;
+    return TimedOutcome{outcome, outcome.wall_seconds};
+  });
 }
 
 ProcessExecutor::ProcessExecutor(const Workload& workload,

@@ -1,7 +1,6 @@
 #include "run/trial.hpp"
 
-#include "host/speculation.hpp"
-#include "support/error_excerpt.hpp"
+#include "host/host.hpp"
 #include "support/hash.hpp"
 #include "support/progress.hpp"
 #include "support/quantity.hpp"

@@ -1,10 +1,6 @@
-#include "shim/build_once.hpp"
-
 #include "shim/real_compiler.hpp"
-#include "shim/share_key.hpp"
-#include "shim/share_rules.hpp"
+#include "shim/sharing.hpp"
 
-#include <algorithm>
 #include <cstdio>
 
 namespace flagcost::shim {
@@ -30,9 +26,10 @@ class SharedCompilation {
 public:
   SharedCompilation(const CommandLine& line, const Compiler& compiler,
                     const Configuration& configuration)
-      : _line(line), _without_outputs(line.words_without(
-                         {Role::stop_at_object, Role::output, Role::write_dependencies,
-                          Role::dependency_file, Role::dependency_target, Role::dependency_style})),
+      : _line(line),
+        _without_outputs(line.words_without(
+            {Purpose::stop_at_object, Purpose::output, Purpose::write_dependencies,
+             Purpose::dependency_file, Purpose::dependency_target, Purpose::dependency_style})),
         _compiler(compiler), _configuration(configuration), _scratch(configuration.share_folder) {}
 
   Invocation::Reuse run() const {
@@ -75,16 +72,16 @@ private:
   std::string preprocess() const {
     // With -fpch-preprocess, gcc tells when it would use a precompiled header.
     Strings more{"-E", _compiler.is_clang() ? "-Qunused-arguments" : "-fpch-preprocess"};
-    if (_line.has(Role::write_dependencies)) {
+    if (_line.has(Purpose::write_dependencies)) {
       const std::string object = _line.outputs().front();
-      if (!_line.has(Role::dependency_file)) {
+      if (!_line.has(Purpose::dependency_file)) {
         append(more, {"-MF", fs::path(object).replace_extension(".d")});
       }
-      if (!_line.has(Role::dependency_target)) {
+      if (!_line.has(Purpose::dependency_target)) {
         append(more, {"-MQ", object});
       }
     }
-    step(_line.words_without({Role::stop_at_object, Role::output, Role::assembler}), more);
+    step(_line.words_without({Purpose::stop_at_object, Purpose::output, Purpose::assembler}), more);
     return read_file(_scratch / "out");
   }
 
@@ -99,7 +96,7 @@ private:
       return Invocation::Reuse::assembly;
     }
     const std::string diagnostics =
-        step(_without_outputs.words_without({Role::assembler}), {"-S", "-o", assembly});
+        step(_without_outputs.words_without({Purpose::assembler}), {"-S", "-o", assembly});
     write_file(producer_file(assembly), join(_configuration.build_folders, {"\0", 1}));
     write_file(diagnostics_of(assembly), diagnostics);
     return Invocation::Reuse::none;
@@ -107,7 +104,7 @@ private:
 
   void assemble(const fs::path& assembly, const fs::path& object) const {
     // The other options stay, since the compiler derives the assembler's from -g, -m, -I and more.
-    Strings arguments = _without_outputs.words_without({Role::input, Role::language});
+    Strings arguments = _without_outputs.words_without({Purpose::input, Purpose::language});
     if (_compiler.is_clang()) {
       arguments.emplace_back("-Qunused-arguments");
     }

@@ -1,7 +1,5 @@
 #include "shim/command_line.hpp"
 
-#include <algorithm>
-
 namespace flagcost::shim {
 namespace {
 
@@ -30,7 +28,7 @@ Argument input_argument(const std::string& word, const std::string& language) {
   const std::string file = word.size() > 1 && word.starts_with('-') ? "./" + word : word;
   return {.words = {file},
           .value = file,
-          .role = Role::input,
+          .purpose = Purpose::input,
           .input = classify_input(file, language),
           .language = language};
 }
@@ -41,11 +39,12 @@ std::optional<Obstacle> obstacle_of(const Argument& argument, const Option& opti
     const bool plain = std::ranges::all_of(argument.passed_on(), is_plain);
     return plain ? std::nullopt : std::optional(Obstacle::unknown_option);
   };
-  if (option.role == Role::assembler) {
+  if (option.purpose == Purpose::assembler) {
     return require_all(is_plain_assembler_flag);
   }
-  if (option.role == Role::preprocessor_list) {
-    return require_all([](std::string_view flag) { return find_option(flag).role == Role::macro; });
+  if (option.purpose == Purpose::preprocessor_list) {
+    return require_all(
+        [](std::string_view flag) { return find_option(flag).purpose == Purpose::macro; });
   }
   if (option.name == "-mllvm" && argument.value.starts_with("-x86-")) {
     return std::nullopt;
@@ -79,7 +78,7 @@ CommandLine::CommandLine(const Strings& words) {
     }
     const Option option = find_option(word);
     Argument argument{
-        .words = {word}, .value = word.substr(option.name.size()), .role = option.role};
+        .words = {word}, .value = word.substr(option.name.size()), .purpose = option.purpose};
     if (option.form == Form::separate || (option.form == Form::either && word == option.name)) {
       _lacks_value = ++i == words.size();
       if (!_lacks_value) {
@@ -88,50 +87,50 @@ CommandLine::CommandLine(const Strings& words) {
       }
     }
     argument.obstacle = obstacle_of(argument, option);
-    if (option.role == Role::language) {
+    if (option.purpose == Purpose::language) {
       language = argument.value;
     }
     _arguments.push_back(std::move(argument));
   }
 }
 
-const Argument* CommandLine::last(Role role) const {
+const Argument* CommandLine::last(Purpose purpose) const {
   const auto found =
-      std::ranges::find(_arguments.rbegin(), _arguments.rend(), role, &Argument::role);
+      std::ranges::find(_arguments.rbegin(), _arguments.rend(), purpose, &Argument::purpose);
   return found == _arguments.rend() ? nullptr : &*found;
 }
 
 Action CommandLine::action() const {
-  if (_lacks_value || has(Role::query)) {
+  if (_lacks_value || has(Purpose::query)) {
     return Action::query;
   }
-  for (const auto& [role, action] : {std::pair{Role::stop_before_code, Action::preprocess},
-                                     {Role::stop_at_assembly, Action::compile_to_assembly},
-                                     {Role::stop_at_object, Action::compile}}) {
-    if (has(role)) {
-      return has(Role::input) ? action : Action::query;
+  for (const auto& [purpose, action] : {std::pair{Purpose::stop_before_code, Action::preprocess},
+                                        {Purpose::stop_at_assembly, Action::compile_to_assembly},
+                                        {Purpose::stop_at_object, Action::compile}}) {
+    if (has(purpose)) {
+      return has(Purpose::input) ? action : Action::query;
     }
   }
   if (passes_to_linker({"--version", "--help"})) {
     return Action::query;
   }
-  if (!has(Role::input)) {
+  if (!has(Purpose::input)) {
     // The inputs may all be in -l or -Wl, options.
-    const bool links =
-        has(Role::library) ||
-        (has(Role::linker) && (has(Role::output) || !passes_to_linker({"-v", "-V", "--verbose"})));
+    const bool links = has(Purpose::library) ||
+                       (has(Purpose::linker) &&
+                        (has(Purpose::output) || !passes_to_linker({"-v", "-V", "--verbose"})));
     return links ? Action::link : Action::query;
   }
   const bool only_headers = std::ranges::all_of(_arguments, [](const Argument& argument) {
-    return argument.role != Role::input || argument.input == InputKind::header;
+    return argument.purpose != Purpose::input || argument.input == InputKind::header;
   });
   return only_headers ? Action::compile : Action::link;
 }
 
-Strings CommandLine::words_without(std::initializer_list<Role> roles) const {
+Strings CommandLine::words_without(std::initializer_list<Purpose> purposes) const {
   Strings words;
   for (const auto& argument : _arguments) {
-    if (std::ranges::count(roles, argument.role) == 0) {
+    if (std::ranges::count(purposes, argument.purpose) == 0) {
       append(words, argument.words);
     }
   }
@@ -140,7 +139,7 @@ Strings CommandLine::words_without(std::initializer_list<Role> roles) const {
 
 bool CommandLine::reads_standard_input() const {
   return std::ranges::any_of(_arguments, [](const Argument& argument) {
-    return argument.role == Role::input &&
+    return argument.purpose == Purpose::input &&
            (argument.value == "-" || argument.value == "/dev/stdin" ||
             argument.value.starts_with("/dev/fd/"));
   });
@@ -148,43 +147,32 @@ bool CommandLine::reads_standard_input() const {
 
 bool CommandLine::passes_to_linker(const Strings& any_of) const {
   return std::ranges::any_of(_arguments, [&](const Argument& argument) {
-    return argument.role == Role::linker &&
+    return argument.purpose == Purpose::linker &&
            std::ranges::any_of(argument.passed_on(),
                                [&](const std::string& flag) { return contains(any_of, flag); });
   });
 }
 
 bool CommandLine::is_partial_link() const {
-  return has(Role::relocatable) || passes_to_linker({"-r", "-i", "-Ur", "--relocatable"});
+  return has(Purpose::relocatable) || passes_to_linker({"-r", "-i", "-Ur", "--relocatable"});
 }
 
 Strings CommandLine::sources() const {
-  Strings files;
-  for (const auto& argument : _arguments) {
-    if (argument.is_source()) {
-      files.push_back(argument.value);
-    }
-  }
-  return files;
+  return transformed(filtered(_arguments, &Argument::is_source), &Argument::value);
 }
 
 Strings CommandLine::outputs() const {
-  if (const Argument* output = last(Role::output)) {
+  if (const Argument* output = last(Purpose::output)) {
     return {output->value};
   }
   if (action() == Action::link) {
     return {"a.out"};
   }
-  const char* extension = has(Role::stop_at_assembly) ? ".s" : ".o";
-  Strings files;
-  for (const auto& argument : _arguments) {
-    if (argument.input == InputKind::header) {
-      files.push_back(argument.value + ".gch");
-    } else if (argument.is_source()) {
-      files.push_back(fs::path(argument.value).stem().string() + extension);
-    }
-  }
-  return files;
+  const char* extension = has(Purpose::stop_at_assembly) ? ".s" : ".o";
+  return transformed(filtered(_arguments, &Argument::is_source), [&](const Argument& source) {
+    return source.input == InputKind::header ? source.value + ".gch"
+                                             : fs::path(source.value).stem().string() + extension;
+  });
 }
 
 } // namespace flagcost::shim

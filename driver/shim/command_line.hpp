@@ -14,7 +14,7 @@ enum class InputKind : std::uint8_t { none, c_or_cxx, other_source, header, obje
 struct Argument {
   Strings words;
   std::string value;
-  Role role = Role::other;
+  Purpose purpose = Purpose::other;
   std::optional<Obstacle> obstacle;
   InputKind input = InputKind::none;
   std::string language; // for an input, the value of the last -x before it, or "none"
@@ -39,9 +39,9 @@ public:
 
   const std::vector<Argument>& arguments() const { return _arguments; }
   Action action() const;
-  bool has(Role role) const { return last(role) != nullptr; }
-  const Argument* last(Role role) const;
-  Strings words_without(std::initializer_list<Role> roles) const;
+  bool has(Purpose purpose) const { return last(purpose) != nullptr; }
+  const Argument* last(Purpose purpose) const;
+  Strings words_without(std::initializer_list<Purpose> purposes) const;
 
   bool reads_standard_input() const;
   bool passes_to_linker(const Strings& any_of) const;
@@ -54,5 +54,12 @@ private:
   std::vector<Argument> _arguments;
   bool _lacks_value = false;
 };
+
+// The text of a response file: a file of arguments that a compiler reads when it is given @FILE.
+std::string join_response(const Strings& words);
+
+// Replaces each @FILE by its words, at any depth. An @FILE that cannot be read is left for the
+// compiler to report. Throws Error if a file includes itself.
+Strings expand_responses(const Strings& words);
 
 } // namespace flagcost::shim

@@ -1,9 +1,4 @@
-#include "shim/compiler_name.hpp"
-
-#include "support/files.hpp"
-
-#include <algorithm>
-#include <array>
+#include "shim/shim_folder.hpp"
 
 namespace flagcost::shim {
 namespace {

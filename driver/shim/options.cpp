@@ -2,8 +2,6 @@
 
 #include "support/text.hpp"
 
-#include <algorithm>
-
 namespace flagcost::shim {
 namespace {
 
@@ -13,40 +11,40 @@ using enum Form;
 struct OptionGroup {
   std::string_view names; // separated by spaces
   Form form = flag;
-  Role role = Role::other;
+  Purpose purpose = Purpose::other;
   std::optional<Obstacle> obstacle;
 };
 
 constexpr auto option_groups = std::to_array<OptionGroup>({
     // Questions
     {"--version --target-help -help -### -dumpversion -dumpfullversion -dumpmachine -dumpspecs",
-     flag, Role::query},
-    {"--help -print- --print-", joined, Role::query},
+     flag, Purpose::query},
+    {"--help -print- --print-", joined, Purpose::query},
 
     // What to make, and from what
-    {"-E -M -MM -fsyntax-only --preprocess --analyze", flag, Role::stop_before_code},
-    {"-S --assemble --precompile", flag, Role::stop_at_assembly},
-    {"-c --compile", flag, Role::stop_at_object},
-    {"-o", either, Role::output},
-    {"--output", separate, Role::output},
-    {"--output=", joined, Role::output},
-    {"-x", either, Role::language},
-    {"--language", separate, Role::language},
-    {"--language=", joined, Role::language},
+    {"-E -M -MM -fsyntax-only --preprocess --analyze", flag, Purpose::stop_before_code},
+    {"-S --assemble --precompile", flag, Purpose::stop_at_assembly},
+    {"-c --compile", flag, Purpose::stop_at_object},
+    {"-o", either, Purpose::output},
+    {"--output", separate, Purpose::output},
+    {"--output=", joined, Purpose::output},
+    {"-x", either, Purpose::language},
+    {"--language", separate, Purpose::language},
+    {"--language=", joined, Purpose::language},
 
     // Preprocessor
-    {"-D -U", either, Role::macro},
-    {"-include", either, Role::forced_include},
+    {"-D -U", either, Purpose::macro},
+    {"-include", either, Purpose::forced_include},
     {"-I -idirafter -imacros -iprefix -iquote -isysroot -isystem -iwithprefix -iwithprefixbefore",
      either},
     {"--sysroot", separate},
     {"--sysroot= -std= --std= -stdlib=", joined},
     {"-ansi -nostdinc -nostdinc++ -pthread -trigraphs -undef", flag},
-    {"-Wp,", joined, Role::preprocessor_list},
-    {"-MD -MMD", flag, Role::write_dependencies},
-    {"-MF", either, Role::dependency_file},
-    {"-MT -MQ", either, Role::dependency_target},
-    {"-MP", flag, Role::dependency_style},
+    {"-Wp,", joined, Purpose::preprocessor_list},
+    {"-MD -MMD", flag, Purpose::write_dependencies},
+    {"-MF", either, Purpose::dependency_file},
+    {"-MT -MQ", either, Purpose::dependency_target},
+    {"-MP", flag, Purpose::dependency_style},
 
     // Options whose whole effect is on the code or on the diagnostics
     {"-O -W -m --param= --target=", joined},
@@ -54,10 +52,10 @@ constexpr auto option_groups = std::to_array<OptionGroup>({
     {"-w -pedantic -pedantic-errors -pipe -fno-lto -Qunused-arguments --start-no-unused-arguments "
      "--end-no-unused-arguments",
      flag},
-    {"-m16 -m32 -mx32 -m64", flag, Role::word_size},
+    {"-m16 -m32 -mx32 -m64", flag, Purpose::word_size},
     {"-g -g0 -g1 -g2 -ggdb -ggdb1 -ggdb2 -gdwarf -gdwarf-2 -gdwarf-3 -gdwarf-4 -gdwarf-5 "
      "-gline-tables-only",
-     flag, Role::debug_info},
+     flag, Purpose::debug_info},
     {"-fPIC -fPIE -fpic -fpie -fplt -fcommon -fexceptions -fcxx-exceptions -fnon-call-exceptions "
      "-frtti -fthreadsafe-statics -fuse-cxa-atexit -fsemantic-interposition -ffunction-sections "
      "-fdata-sections -fasynchronous-unwind-tables -funwind-tables -fomit-frame-pointer -fwrapv "
@@ -81,43 +79,43 @@ constexpr auto option_groups = std::to_array<OptionGroup>({
 
     // Assembler and linker
     {"-integrated-as -no-integrated-as -fintegrated-as -fno-integrated-as", flag,
-     Role::assembler_choice},
-    {"-Wa,", joined, Role::assembler},
-    {"-Xassembler", separate, Role::assembler},
-    {"-Wl,", joined, Role::linker},
-    {"-Xlinker", separate, Role::linker},
-    {"-l", either, Role::library},
+     Purpose::assembler_choice},
+    {"-Wa,", joined, Purpose::assembler},
+    {"-Xassembler", separate, Purpose::assembler},
+    {"-Wl,", joined, Purpose::linker},
+    {"-Xlinker", separate, Purpose::linker},
+    {"-l", either, Purpose::library},
     {"-L", either},
     {"-z", separate},
-    {"-shared --shared", flag, Role::shared},
-    {"-r", flag, Role::relocatable},
-    {"-pie -no-pie -static-pie", flag, Role::executable_kind},
+    {"-shared --shared", flag, Purpose::shared},
+    {"-r", flag, Purpose::relocatable},
+    {"-pie -no-pie -static-pie", flag, Purpose::executable_kind},
     {"-nostdlib -rdynamic -s -static", flag},
 
     // Options that are known to prevent sharing
-    {"-flto", joined, Role::other, Obstacle::lto},
-    {"-emit-llvm", flag, Role::other, Obstacle::lto},
-    {"-include-pch", separate, Role::other, Obstacle::precompiled_header},
-    {"-fpch- -fmodule", joined, Role::other, Obstacle::precompiled_header},
-    {"--coverage -coverage -ftest-coverage -fbranch-probabilities", flag, Role::other,
+    {"-flto", joined, Purpose::other, Obstacle::lto},
+    {"-emit-llvm", flag, Purpose::other, Obstacle::lto},
+    {"-include-pch", separate, Purpose::other, Obstacle::precompiled_header},
+    {"-fpch- -fmodule", joined, Purpose::other, Obstacle::precompiled_header},
+    {"--coverage -coverage -ftest-coverage -fbranch-probabilities", flag, Purpose::other,
      Obstacle::profile_data},
-    {"-fprofile- -fauto-profile -fcoverage-", joined, Role::other, Obstacle::profile_data},
-    {"-gsplit-dwarf -save-temps --save-temps -fdump- -fstack-usage -ftime-", joined, Role::other,
+    {"-fprofile- -fauto-profile -fcoverage-", joined, Purpose::other, Obstacle::profile_data},
+    {"-gsplit-dwarf -save-temps --save-temps -fdump- -fstack-usage -ftime-", joined, Purpose::other,
      Obstacle::side_output},
-    {"-MJ", either, Role::other, Obstacle::side_output},
-    {"-aux-info --serialize-diagnostics", separate, Role::other, Obstacle::side_output},
-    {"-g3 -ggdb3 -fdebug-macro", flag, Role::other, Obstacle::macro_debug_info},
+    {"-MJ", either, Purpose::other, Obstacle::side_output},
+    {"-aux-info --serialize-diagnostics", separate, Purpose::other, Obstacle::side_output},
+    {"-g3 -ggdb3 -fdebug-macro", flag, Purpose::other, Obstacle::macro_debug_info},
     {"-frecord-gcc-switches -frecord-command-line -grecord-gcc-switches -grecord-command-line",
-     flag, Role::other, Obstacle::recorded_command},
+     flag, Purpose::other, Obstacle::recorded_command},
 
     // Options that are listed only so that their values are not taken for inputs
     {"-A -B -F -T -imultiarch -imultilib -isystem-after -cxx-isystem -ivfsoverlay", either,
-     Role::other, Obstacle::unknown_option},
+     Purpose::other, Obstacle::unknown_option},
     {"-e -u -h -R -Tbss -Tdata -Ttext -mllvm -Xclang -Xpreprocessor -Xanalyzer -arch -dumpbase "
      "-dumpbase-ext -dumpdir -gcc-toolchain -resource-dir -rpath -specs -wrapper --config "
      "--define-macro --entry --for-linker --imacros --include --include-directory "
      "--library-directory --specs --std --undefine-macro",
-     separate, Role::other, Obstacle::unknown_option},
+     separate, Purpose::other, Obstacle::unknown_option},
 });
 
 // Turns -fno-NAME=VALUE and its shorter forms into -fNAME.
@@ -133,7 +131,7 @@ const std::vector<Option>& option_table() {
     std::vector<Option> options;
     for (const auto& group : option_groups) {
       for (const auto& name : split(group.names, ' ')) {
-        options.push_back({name, group.form, group.role, group.obstacle});
+        options.push_back({name, group.form, group.purpose, group.obstacle});
       }
     }
     return options;

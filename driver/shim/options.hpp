@@ -1,13 +1,44 @@
 #pragma once
 
-#include "shim/obstacle.hpp"
+// What the shim knows about the options of gcc and clang.
 
+#include <array>
+#include <cstdint>
 #include <optional>
 #include <string>
 #include <vector>
 
-// What the shim knows about the options of gcc and clang.
 namespace flagcost::shim {
+
+// Why a command cannot be shared between builds, and so runs directly. docs/building.md explains
+// each reason.
+enum class Obstacle : std::uint8_t {
+  not_one_object,
+  not_c_or_cxx,
+  standard_input,
+  special_output,
+  unknown_option,
+  lto,
+  precompiled_header,
+  profile_data,
+  side_output,
+  macro_debug_info,
+  recorded_command,
+  environment,
+  assembler_include,
+  build_folder_in_output,
+  step_failed,
+  store_failed,
+};
+
+constexpr auto enum_names(Obstacle /*type*/) {
+  return std::array{"not-one-object",     "not-c-or-cxx",           "standard-input",
+                    "special-output",     "unknown-option",         "lto",
+                    "precompiled-header", "profile-data",           "side-output",
+                    "macro-debug-info",   "recorded-command",       "environment",
+                    "assembler-include",  "build-folder-in-output", "step-failed",
+                    "store-failed"};
+}
 
 // How an option is written.
 enum class Form : std::uint8_t {
@@ -20,7 +51,7 @@ enum class Form : std::uint8_t {
 };
 
 // What an argument does, as far as the shim has to know.
-enum class Role : std::uint8_t {
+enum class Purpose : std::uint8_t {
   other,
   input, // a file, and not an option
   query,
@@ -50,7 +81,7 @@ enum class Role : std::uint8_t {
 struct Option {
   std::string name;
   Form form = Form::flag;
-  Role role = Role::other;
+  Purpose purpose = Purpose::other;
   std::optional<Obstacle> obstacle; // why a command with this option cannot be shared
 };
 

@@ -1,7 +1,4 @@
-#include "shim/padding.hpp"
-
-#include "support/error.hpp"
-#include "support/process.hpp"
+#include "shim/setup.hpp"
 
 #include <random>
 

@@ -1,7 +1,6 @@
 #include "shim/real_compiler.hpp"
 
-#include "shim/response_file.hpp"
-#include "support/error.hpp"
+#include "shim/command_line.hpp"
 
 #include <fcntl.h>
 #include <spawn.h>

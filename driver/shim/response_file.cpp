@@ -1,7 +1,4 @@
-#include "shim/response_file.hpp"
-
-#include "support/error.hpp"
-#include "support/files.hpp"
+#include "shim/command_line.hpp"
 #include "support/shell_words.hpp"
 
 namespace flagcost::shim {

@@ -1,7 +1,5 @@
 #include "shim/rewrite.hpp"
 
-#include <algorithm>
-
 namespace flagcost::shim {
 namespace {
 
@@ -13,10 +11,10 @@ bool sets_fortify(std::string_view flag) {
 // Removes the project's own setting of _FORTIFY_SOURCE. The variant's would not win by coming last,
 // since -Wp, is read after every -D, and a second definition draws a warning.
 Strings without_fortify(const Argument& argument) {
-  if (argument.role == Role::macro && sets_fortify("-D" + argument.value)) {
+  if (argument.purpose == Purpose::macro && sets_fortify("-D" + argument.value)) {
     return {};
   }
-  if (argument.role == Role::preprocessor_list) {
+  if (argument.purpose == Purpose::preprocessor_list) {
     Strings flags = argument.passed_on();
     std::erase_if(flags, sets_fortify);
     return flags.empty() ? Strings{} : Strings{"-Wp," + join(flags, ",")};
@@ -26,14 +24,14 @@ Strings without_fortify(const Argument& argument) {
 
 // Whether the command yields a program or shared library that our 64-bit objects fit into.
 bool takes_objects(const CommandLine& line) {
-  const Argument* word_size = line.last(Role::word_size);
+  const Argument* word_size = line.last(Purpose::word_size);
   return line.action() == Action::link && !line.is_partial_link() &&
          (!word_size || word_size->words.front() == "-m64");
 }
 
 // After -b, the linker may embed an object as raw data.
 bool changes_input_format(const Argument& argument) {
-  return argument.role == Role::linker &&
+  return argument.purpose == Purpose::linker &&
          std::ranges::any_of(argument.passed_on(), [](std::string_view flag) {
            return flag == "-b" || flag == "-bbinary" || flag.starts_with("--format");
          });
@@ -43,9 +41,9 @@ bool changes_input_format(const Argument& argument) {
 class ArgumentList {
 public:
   void add(const Argument& argument, const Strings& words) {
-    if (argument.role == Role::language) {
+    if (argument.purpose == Purpose::language) {
       _language = argument.value;
-    } else if (argument.role == Role::input) {
+    } else if (argument.purpose == Purpose::input) {
       switch_language(argument.language);
     }
     append(_words, words);
@@ -87,7 +85,7 @@ Strings project_arguments(const CommandLine& line, const Configuration& configur
     // Padding goes after an input and never before one, because what looks like an input may be
     // the value of a linker option, as in `-Wl,-soname libz.so`.
     if (pads && (argument.is_source() || argument.input == InputKind::object ||
-                 argument.role == Role::library)) {
+                 argument.purpose == Purpose::library)) {
       list.add_object(padding[1 + gaps++ % (padding.size() - 1)]);
     }
   }
@@ -111,10 +109,11 @@ Strings variant_flags(const CommandLine& line, const Configuration& configuratio
     return flags;
   }
   append(flags, configuration.link_flags);
-  if (line.has(Role::shared) || line.is_partial_link()) {
+  if (line.has(Purpose::shared) || line.is_partial_link()) {
     // Coming last, these would turn the output into an executable.
-    std::erase_if(flags,
-                  [](const auto& flag) { return find_option(flag).role == Role::executable_kind; });
+    std::erase_if(flags, [](const auto& flag) {
+      return find_option(flag).purpose == Purpose::executable_kind;
+    });
   }
   if (line.is_partial_link()) {
     std::erase(flags, "-Wl,--gc-sections"); // a partial link has no entry point to start from

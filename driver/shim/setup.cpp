@@ -1,50 +1,32 @@
 #include "shim/setup.hpp"
 
-#include "shim/compiler_name.hpp"
-#include "shim/padding.hpp"
 #include "shim/shim_folder.hpp"
 #include "support/environment.hpp"
-#include "support/error.hpp"
 #include "support/installation.hpp"
-
-#include <algorithm>
 
 namespace flagcost::shim {
 namespace {
 
-std::string output_of(const Strings& arguments, std::string_view purpose) {
-  const Captured result = capture({.arguments = arguments, .timeout_seconds = 120});
-  if (!result.ok()) {
-    fail("cannot {}: {} {}\n{}", purpose, arguments.front(), describe(result.outcome), result.err);
-  }
-  return result.out;
-}
+constexpr double compiler_seconds = 120;
 
-// Asks the compiler whether it is Clang. Its name does not tell: cc can be either one, or a script.
 Compiler identify(const fs::path& path) {
-  if (path.empty()) {
-    return {};
-  }
-  constexpr std::string_view definition = "#define __clang_major__ ";
-  for (const auto& line :
-       lines(output_of({path, "-E", "-dM", "-x", "c", "/dev/null"}, "identify the compiler"))) {
-    if (line.starts_with(definition)) {
-      return {path,
-              static_cast<unsigned>(parse_number(line.substr(definition.size())).value_or(1))};
-    }
-  }
-  return {path};
+  const recipe::Dialect dialect = path.empty() ? recipe::Dialect() : dialect_of(path);
+  return {path, dialect.family == "clang" ? dialect.major_version : 0};
 }
 
 Strings compile_link_sources(const fs::path& folder, const Settings& settings) {
-  Strings sources;
-  append_new(sources, {settings.link_sources.begin(), settings.link_sources.end()});
   Strings objects;
-  for (const auto& source : sources) {
+  for (const auto& source :
+       distinct({settings.link_sources.begin(), settings.link_sources.end()})) {
     objects.push_back(folder / fmt::format("link-source-{}.o", objects.size()));
-    output_of({settings.c_compiler, "-c", "-O2", "-fPIC", "-fvisibility=hidden",
-               "-Wa,--noexecstack", source, "-o", objects.back()},
-              "compile " + source);
+    const Captured result =
+        capture({.arguments = {settings.c_compiler, "-c", "-O2", "-fPIC", "-fvisibility=hidden",
+                               "-Wa,--noexecstack", source, "-o", objects.back()},
+                 .timeout_seconds = compiler_seconds});
+    if (!result.ok()) {
+      fail("cannot compile {}: {} {}\n{}", source, settings.c_compiler.string(),
+           describe(result.outcome), result.err);
+    }
   }
   return objects;
 }
@@ -73,6 +55,20 @@ void make_stand_ins(const fs::path& bin, const Strings& names) {
 }
 
 } // namespace
+
+recipe::Dialect dialect_of(const fs::path& compiler) {
+  const Captured macros = capture({.arguments = {compiler, "-dM", "-E", "-x", "c", "/dev/null"},
+                                   .timeout_seconds = compiler_seconds});
+  for (const auto& [family, macro] :
+       {std::pair{"clang", "#define __clang_major__ "}, {"gcc", "#define __GNUC__ "}}) {
+    if (const auto at = macros.out.find(macro); at != std::string::npos) {
+      const char* number = macros.out.c_str() + at + std::string_view(macro).size();
+      return {family, static_cast<unsigned>(std::strtoul(number, nullptr, 10))};
+    }
+  }
+  fail("{} is neither gcc nor clang; name a C compiler such as gcc or clang-19. {}",
+       compiler.string(), error_excerpt(macros.err));
+}
 
 Environment install(const fs::path& folder, const Settings& settings) {
   const fs::path home = absolute_folder(folder);

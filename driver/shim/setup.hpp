@@ -1,12 +1,10 @@
 #pragma once
 
-#include "support/files.hpp"
-#include "support/process.hpp"
-#include "support/text.hpp"
-
-#include <cstdint>
-
 // flagcost's side of the compiler shim: installing it for a build, and reading what it logged.
+
+#include "recipe/recipe.hpp"
+#include "support/process.hpp"
+
 namespace flagcost::shim {
 
 struct Settings {
@@ -22,6 +20,10 @@ struct Settings {
   unsigned jobs = 1;
   std::uint64_t layout_seed = 0; // chooses the padding of the code; 0 means no padding
 };
+
+// Asks a compiler what it is. Its name does not tell: cc can be either one, or a script. Throws
+// Error if it is neither gcc nor clang.
+recipe::Dialect dialect_of(const fs::path& compiler);
 
 // Fills `folder` with the stand-ins and their settings. Returns what a build's environment needs.
 Environment install(const fs::path& folder, const Settings& settings);
@@ -45,5 +47,10 @@ std::vector<Invocation> read_log(const fs::path& folder);
 
 // The compilations in a log, in the format of compile_commands.json.
 std::string compile_commands(const std::vector<Invocation>& log);
+
+// Makes objects full of int3, which move a program's code without changing it, and returns their
+// paths. The first goes before all inputs of a link, and the others take turns after each input.
+// Their sizes depend on the seed alone. Throws Error.
+Strings write_padding(const fs::path& folder, std::uint64_t seed);
 
 } // namespace flagcost::shim

@@ -1,9 +1,7 @@
-#include "shim/share_key.hpp"
-
+#include "shim/sharing.hpp"
 #include "support/environment.hpp"
 #include "support/hash.hpp"
 
-#include <algorithm>
 #include <set>
 
 namespace flagcost::shim {
@@ -99,7 +97,7 @@ std::string compilation_key(const CommandLine& line, std::string_view preprocess
                            "LC_ALL", "LC_CTYPE", "LC_MESSAGES", "GCC_COLORS"}) {
     fields.push_back(environment_variable(name));
   }
-  append(fields, line.words_without({Role::assembler}));
+  append(fields, line.words_without({Purpose::assembler}));
   for (auto& field : fields) {
     field = hide_build_folder(field, configuration);
   }
@@ -109,7 +107,7 @@ std::string compilation_key(const CommandLine& line, std::string_view preprocess
 
   // Preprocessing loses columns and comments, which diagnostics and debug information depend on.
   // Only the build's own files can differ between builds. Clang records their exact checksums.
-  const bool exact = compiler.is_clang() && line.has(Role::debug_info);
+  const bool exact = compiler.is_clang() && line.has(Purpose::debug_info);
   for (const auto& file : files) {
     const fs::path path = directory / file;
     std::error_code ignored;
@@ -125,7 +123,7 @@ std::string compilation_key(const CommandLine& line, std::string_view preprocess
 std::string assembler_key(const CommandLine& line) {
   Strings fields;
   for (const auto& argument : line.arguments()) {
-    if (argument.role == Role::assembler) {
+    if (argument.purpose == Purpose::assembler) {
       append(fields, argument.words);
     }
   }

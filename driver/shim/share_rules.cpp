@@ -1,6 +1,5 @@
-#include "shim/share_rules.hpp"
+#include "shim/sharing.hpp"
 
-#include <algorithm>
 #include <cstdlib>
 
 namespace flagcost::shim {
@@ -15,11 +14,12 @@ bool is_special_file(const std::string& file) {
 
 std::optional<Obstacle> obstacle_in_argument(const Argument& argument) {
   std::error_code ignored;
-  if (argument.role == Role::forced_include && (fs::exists(argument.value + ".gch", ignored) ||
-                                                fs::exists(argument.value + ".pch", ignored))) {
+  if (argument.purpose == Purpose::forced_include &&
+      (fs::exists(argument.value + ".gch", ignored) ||
+       fs::exists(argument.value + ".pch", ignored))) {
     return Obstacle::precompiled_header;
   }
-  if (argument.role == Role::dependency_file && is_special_file(argument.value)) {
+  if (argument.purpose == Purpose::dependency_file && is_special_file(argument.value)) {
     return Obstacle::special_output;
   }
   return argument.obstacle;
@@ -40,10 +40,10 @@ bool has_directive(std::string_view text, std::string_view directive) {
 
 std::optional<Obstacle> obstacle_in_command(const CommandLine& line) {
   if (line.action() != Action::compile ||
-      std::ranges::count(line.arguments(), Role::input, &Argument::role) != 1) {
+      std::ranges::count(line.arguments(), Purpose::input, &Argument::purpose) != 1) {
     return Obstacle::not_one_object;
   }
-  const Argument& source = *line.last(Role::input);
+  const Argument& source = *line.last(Purpose::input);
   if (source.input != InputKind::c_or_cxx) {
     return Obstacle::not_c_or_cxx;
   }
@@ -80,7 +80,7 @@ std::optional<Obstacle> obstacle_in_text(std::string_view preprocessed) {
 }
 
 bool uses_separate_assembler(const CommandLine& line, const Compiler& compiler) {
-  const Argument* choice = line.last(Role::assembler_choice);
+  const Argument* choice = line.last(Purpose::assembler_choice);
   return choice ? contains(choice->words.front(), "no-") : !compiler.is_clang();
 }
 

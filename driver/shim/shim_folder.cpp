@@ -1,6 +1,5 @@
 #include "shim/shim_folder.hpp"
 
-#include "support/enum_names.hpp"
 #include "support/shell_words.hpp"
 
 #include <nlohmann/json.hpp>

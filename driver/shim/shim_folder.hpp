@@ -1,10 +1,11 @@
 #pragma once
 
-#include "shim/obstacle.hpp"
-#include "shim/setup.hpp"
-
 // The files in the folder that `install` fills. Through them flagcost configures the shim, and the
 // shim reports what a build did.
+
+#include "shim/options.hpp"
+#include "shim/setup.hpp"
+
 namespace flagcost::shim {
 
 // This variable counts the shims among a process's ancestors. Only the outermost one adds flags.
@@ -24,7 +25,7 @@ struct Configuration {
   Strings compile_flags;
   Strings link_flags;
   Strings link_objects;    // compiled from the link sources
-  Strings padding_objects; // see padding.hpp; empty if the code is not padded
+  Strings padding_objects; // from write_padding; empty if the code is not padded
   Strings build_folders;   // the build folder as given and with links resolved, the longer first
   fs::path share_folder;
   fs::path slots_folder;
@@ -44,5 +45,20 @@ Configuration load_configuration(const fs::path& folder);
 // adds a line to unshared.log, which is for people to read.
 void append_to_log(const fs::path& folder, const Invocation& invocation,
                    std::optional<Obstacle> obstacle);
+
+// What a build asks for when it calls a compiler by some name.
+struct CompilerName {
+  std::string_view stem;
+  bool is_cxx = false;
+  std::string_view implied_option; // for example, calling c99 implies -std=c99
+};
+
+// Reads a name of the form [TRIPLET-]STEM[-VERSION]. Returns nothing for the name of a cross
+// compiler or of another tool, such as gcc-ar.
+std::optional<CompilerName> parse_compiler_name(std::string_view name);
+
+// The names that need a stand-in: the usual ones, and that of every other compiler in the folders
+// of this value of PATH.
+Strings stand_in_names(std::string_view search_path);
 
 } // namespace flagcost::shim

@@ -1,7 +1,4 @@
-#include "source/archive.hpp"
-
-#include "source/tool.hpp"
-#include "support/error.hpp"
+#include "source/fetch.hpp"
 #include "support/interrupt.hpp"
 
 #include <archive.h>

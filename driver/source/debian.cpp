@@ -1,10 +1,5 @@
-#include "source/debian.hpp"
-
-#include "source/tool.hpp"
+#include "source/fetch.hpp"
 #include "support/environment.hpp"
-#include "support/error.hpp"
-#include "support/error_excerpt.hpp"
-#include "support/process.hpp"
 #include "support/shell_words.hpp"
 
 namespace flagcost::source {
@@ -110,16 +105,12 @@ void unpack_package(const fs::path& dsc_file, const fs::path& folder) {
 }
 
 Strings missing_packages(const Strings& packages) {
-  Strings missing;
-  for (const auto& package : packages) {
+  return filtered(packages, [](const std::string& package) {
     const Captured query =
         capture({.arguments = {"dpkg-query", "-W", "-f=${db:Status-Abbrev}", "--", package}});
-    if (query.outcome.ending == Ending::exited && !query.out.starts_with("ii") &&
-        !query.out.starts_with("hi")) {
-      missing.push_back(package);
-    }
-  }
-  return missing;
+    return query.outcome.ending == Ending::exited && !query.out.starts_with("ii") &&
+           !query.out.starts_with("hi");
+  });
 }
 
 } // namespace flagcost::source

@@ -1,7 +1,4 @@
-#include "source/git.hpp"
-
-#include "source/tool.hpp"
-#include "support/error.hpp"
+#include "source/fetch.hpp"
 
 namespace flagcost::source {
 

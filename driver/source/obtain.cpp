@@ -1,9 +1,5 @@
-#include "source/obtain.hpp"
-
-#include "source/archive.hpp"
-#include "source/debian.hpp"
-#include "source/git.hpp"
-#include "support/error.hpp"
+#include "source/fetch.hpp"
+#include "source/source_cache.hpp"
 #include "support/hash.hpp"
 #include "support/installation.hpp"
 
@@ -140,8 +136,7 @@ std::string describe_remote(const Source& source) {
 }
 
 Snapshot obtain(const Source& source, const fs::path& cache, const Exclude& exclude,
-                const std::function<void()>& on_download) {
-  const Announce announce = on_download ? on_download : Announce([] {});
+                const Announce& announce) {
   const SourceCache sources(cache);
   try {
     if (!source.debian.empty()) {

@@ -1,7 +1,5 @@
 #include "source/source_cache.hpp"
 
-#include "support/text.hpp"
-
 namespace flagcost::source {
 
 bool SourceCache::holds(const std::string& hash) const {

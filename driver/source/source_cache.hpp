@@ -1,5 +1,6 @@
 #pragma once
 
+#include "model/workload.hpp"
 #include "source/tree.hpp"
 #include "support/file_lock.hpp"
 
@@ -38,5 +39,14 @@ private:
   fs::path _folder;
   fs::path _locks;
 };
+
+// Says what will be downloaded, for a progress message.
+std::string describe_remote(const Source& source);
+
+// Puts the source into the cache, unless it is there already. `exclude` applies to a source that is
+// a folder. `announce` is called before the network is used. Throws Error with the cause.
+Snapshot obtain(
+    const Source& source, const fs::path& cache, const Exclude& exclude,
+    const std::function<void()>& announce = [] {});
 
 } // namespace flagcost::source

@@ -1,8 +1,5 @@
-#include "source/tool.hpp"
-
+#include "source/fetch.hpp"
 #include "support/environment.hpp"
-#include "support/error.hpp"
-#include "support/error_excerpt.hpp"
 
 namespace flagcost::source {
 namespace {

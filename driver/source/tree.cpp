@@ -1,10 +1,7 @@
 #include "source/tree.hpp"
 
-#include "support/file_kind.hpp"
 #include "support/hash.hpp"
 #include "support/interrupt.hpp"
-
-#include <algorithm>
 
 namespace flagcost::source {
 namespace {

@@ -2,7 +2,6 @@
 
 #include <boost/math/distributions/students_t.hpp>
 
-#include <algorithm>
 #include <cmath>
 #include <map>
 #include <numeric>
@@ -76,10 +75,9 @@ Estimate mean_of_groups(std::span<const Estimate> groups) {
   if (groups.size() == 1) {
     return groups.front();
   }
-  std::vector<double> centres;
+  const std::vector<double> centres = transformed(groups, &Estimate::centre);
   double noise = 0;
   for (const auto& group : groups) {
-    centres.push_back(group.centre);
     noise += std::max(sum_of_squares(group.errors), group.least_error * group.least_error);
   }
   Estimate estimate = plain_mean(centres);
@@ -97,12 +95,7 @@ Estimate estimate_log_ratio(std::span<const LogRatio> rounds) {
     by_layout[round.layout].push_back(round.value);
     resolution += round.resolution / static_cast<double>(rounds.size());
   }
-  std::vector<Estimate> layouts;
-  layouts.reserve(by_layout.size());
-  for (const auto& [layout, values] : by_layout) {
-    layouts.push_back(trimmed_mean(values));
-  }
-  Estimate estimate = mean_of_groups(layouts);
+  Estimate estimate = mean_of_groups(transformed(std::views::values(by_layout), trimmed_mean));
   // Noise that is wider than the printed step averages the rounding out. If values tie, it does
   // not.
   const double spread = std::sqrt(sum_of_squares(estimate.errors) * (estimate.freedom + 1));

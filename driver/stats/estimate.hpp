@@ -1,11 +1,13 @@
 #pragma once
 
-#include <cstddef>
-#include <optional>
-#include <span>
-#include <vector>
-
 // The estimator and its intervals. docs/method.md gives the reasoning.
+
+#include "support/enum_names.hpp"
+
+#include <cstddef>
+#include <cstdint>
+#include <span>
+
 namespace flagcost::stats {
 
 // The logarithm of a variant's cost divided by its baseline's, in one round.
@@ -55,5 +57,24 @@ Interval interval(const Estimate& estimate);
 Interval sum_of_independent(std::span<const Estimate> estimates);
 
 double median(std::vector<double> values);
+
+// Turns the interval of a log ratio into a verdict, and decides when measuring may stop.
+
+enum class Verdict : std::uint8_t { slower, faster, same, identical, unresolved };
+
+constexpr auto enum_names(Verdict /*type*/) {
+  return std::array{"slower", "faster", "same", "identical", "unresolved"};
+}
+
+// `precision` is a fraction, such as 0.01.
+Verdict verdict_of(const Interval& log_ratio, double precision);
+
+bool is_precise(const Interval& log_ratio, double precision);
+
+// The stopping rule. The interval must be precise, and one of three things must hold: the verdict
+// is `same` with a margin, the interval is far from no difference, or it is twice as precise as
+// asked, which leaves no room for `unresolved`. An interval that barely excludes 1 does not stop
+// the measuring, so checking after every round does not hunt for a difference.
+bool is_settled(const Interval& log_ratio, std::size_t rounds, unsigned layouts, double precision);
 
 } // namespace flagcost::stats

@@ -1,6 +1,5 @@
 #include "stats/rounds.hpp"
 
-#include <algorithm>
 #include <cmath>
 
 namespace flagcost::stats {
@@ -43,11 +42,7 @@ void Rounds::drop_broken_rounds() {
 }
 
 std::vector<const RunRecord*> Rounds::runs_of(const std::string& variant) const {
-  std::vector<const RunRecord*> runs;
-  for (const auto& pair : pairs_of(variant, variant)) {
-    runs.push_back(pair.variant);
-  }
-  return runs;
+  return transformed(pairs_of(variant, variant), &Pair::variant);
 }
 
 std::vector<Rounds::Pair> Rounds::pairs_of(const std::string& variant,
@@ -65,16 +60,13 @@ std::vector<Rounds::Pair> Rounds::pairs_of(const std::string& variant,
 std::vector<LogRatio> log_ratios(const std::vector<Rounds::Pair>& pairs, const Workload& workload,
                                  std::size_t metric) {
   const double sign = workload.metrics.at(metric).cost_sign();
-  std::vector<LogRatio> ratios;
-  ratios.reserve(pairs.size());
-  for (const auto& pair : pairs) {
+  return transformed(pairs, [&](const Rounds::Pair& pair) {
     const Sample& base = pair.baseline->samples.at(metric);
     const Sample& other = pair.variant->samples.at(metric);
-    ratios.push_back({.value = sign * std::log(other.value / base.value),
-                      .layout = pair.variant->layout,
-                      .resolution = std::max(base.step / base.value, other.step / other.value)});
-  }
-  return ratios;
+    return LogRatio{.value = sign * std::log(other.value / base.value),
+                    .layout = pair.variant->layout,
+                    .resolution = std::max(base.step / base.value, other.step / other.value)};
+  });
 }
 
 } // namespace flagcost::stats

@@ -3,8 +3,6 @@
 #include "model/results.hpp"
 #include "stats/estimate.hpp"
 
-#include <map>
-
 namespace flagcost::stats {
 
 // The runs of one workload that count: the successful ones from the whole rounds of one phase. The

@@ -1,6 +1,5 @@
-#include "stats/verdict.hpp"
+#include "stats/estimate.hpp"
 
-#include <algorithm>
 #include <cmath>
 
 namespace flagcost::stats {

@@ -7,7 +7,6 @@
 #include <fcntl.h>
 
 #include <cmath>
-#include <ranges>
 #include <span>
 
 namespace flagcost {

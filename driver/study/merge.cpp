@@ -34,9 +34,7 @@ void require_one_study(const MergeInput& first, const MergeInput& part) {
 Facts facts_with_tools(const Study& study) {
   Facts facts = study.machine;
   Strings tools;
-  for (const auto& variant : study.variants) {
-    append_new(tools, {variant.tools.compiler, variant.tools.assembler});
-  }
+  append_new(tools, study.tools());
   facts["tools"] = join(tools, "; ");
   return facts;
 }

@@ -1,6 +1,5 @@
-#include "study/resume.hpp"
-
 #include "store/documents.hpp"
+#include "study/run_study.hpp"
 
 namespace flagcost::study {
 
@@ -14,8 +13,8 @@ ResultFile resume_file(const fs::path& path, Study study) {
       stored.variants, std::back_inserter(study.variants),
       [](const Variant& variant) { return variant.ablation.role == Role::subset; });
   for (auto& workload : study.workloads) {
-    const auto found = std::ranges::find(stored.workloads, workload.name, &Workload::name);
-    if (found == stored.workloads.end()) {
+    Workload* const found = find_by(stored.workloads, workload.name, &Workload::name);
+    if (!found) {
       continue;
     }
     Provenance& was = found->provenance;

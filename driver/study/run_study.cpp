@@ -1,14 +1,11 @@
 #include "study/run_study.hpp"
 
-#include "source/debian.hpp"
-#include "study/resume.hpp"
-#include "study/stages/measure_stage.hpp"
+#include "source/fetch.hpp"
+#include "study/stages/stages.hpp"
 #include "support/environment.hpp"
 #include "support/installation.hpp"
 
 #include <fmt/chrono.h>
-
-#include <algorithm>
 
 namespace flagcost::study {
 namespace {

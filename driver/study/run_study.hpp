@@ -1,8 +1,8 @@
 #pragma once
 
 #include "build/cache.hpp"
-#include "host/facts.hpp"
-#include "model/results.hpp"
+#include "host/host.hpp"
+#include "store/result_file.hpp"
 #include "study/plan/plan.hpp"
 
 namespace flagcost::study {
@@ -24,5 +24,9 @@ Study fetch_sources(Plan plan, const RunOptions& options, Progress& progress);
 
 // Takes a plan through all stages, and stores what each of them returns in the result file.
 Results run_study(Plan plan, const RunOptions& options, Progress& progress);
+
+// Opens a result file so that `study` can go on in it. Throws Error, with the differences, if new
+// samples would not be comparable with the stored ones.
+ResultFile resume_file(const fs::path& path, Study study);
 
 } // namespace flagcost::study

@@ -1,9 +1,7 @@
 #pragma once
 
-#include "support/error.hpp"
 #include "support/text.hpp"
 
-#include <algorithm>
 #include <array>
 
 // Converts between enums and the names that users and files know them by. An enum takes part by
@@ -31,7 +29,7 @@ Enum from_name(std::string_view name) {
   constexpr auto names = enum_names(Enum{});
   const auto found = std::find(names.begin(), names.end(), name);
   if (found == names.end()) {
-    fail("unknown value '{}'; {}", name, suggestion(name, all_names<Enum>()));
+    require_known(name, all_names<Enum>(), "unknown value '{}'", name);
   }
   return static_cast<Enum>(found - names.begin());
 }

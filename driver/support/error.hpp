@@ -25,4 +25,15 @@ template <typename... Args>
   throw Error(fmt::format(format, std::forward<Args>(args)...));
 }
 
+// Calls `work`, and puts a place, such as an option or a line of a file, before any Error's
+// message.
+template <typename Work>
+auto with_place(std::string_view place, const Work& work) {
+  try {
+    return work();
+  } catch (const Error& error) {
+    fail("{}: {}", place, error.what());
+  }
+}
+
 } // namespace flagcost

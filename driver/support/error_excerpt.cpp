@@ -1,13 +1,10 @@
-#include "support/error_excerpt.hpp"
-
-#include <algorithm>
+#include "support/process.hpp"
 
 namespace flagcost {
 
 std::string error_excerpt(std::string_view output) {
   constexpr std::size_t longest = 300;
-  Strings all = lines(output);
-  std::erase_if(all, [](const std::string& line) { return trim(line).empty(); });
+  const Strings all = filtered(lines(output), [](const auto& line) { return !trim(line).empty(); });
   if (all.empty()) {
     return "";
   }

@@ -2,7 +2,6 @@
 
 #include "support/files.hpp"
 
-#include <cstdint>
 #include <functional>
 
 namespace flagcost {

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstddef>
+#include <cstdint>
 #include <filesystem>
 #include <optional>
 #include <string>
@@ -72,5 +73,15 @@ public:
 private:
   fs::path _path;
 };
+
+// A `program` is an ELF executable or shared library. An `object` is any other ELF file, or a
+// static library.
+enum class FileKind : std::uint8_t { other, object, program };
+
+// Tells the kind from the file's first bytes. A file that cannot be read is `other`.
+FileKind kind_of_file(const fs::path& path);
+inline bool names_shared_library(std::string_view name) {
+  return name.ends_with(".so") || name.find(".so.") != std::string_view::npos;
+}
 
 } // namespace flagcost

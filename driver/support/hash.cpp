@@ -1,7 +1,5 @@
 #include "support/hash.hpp"
 
-#include "support/error.hpp"
-
 #include <fcntl.h>
 #include <fmt/ranges.h>
 #include <openssl/evp.h>

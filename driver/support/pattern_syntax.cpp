@@ -1,6 +1,5 @@
 #include "support/pattern_syntax.hpp"
 
-#include "support/error.hpp"
 #include "support/text.hpp"
 
 #include <bitset>

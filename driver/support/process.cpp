@@ -1,11 +1,7 @@
 #include "support/process.hpp"
 
-#include "support/error.hpp"
 #include "support/installation.hpp"
 #include "support/interrupt.hpp"
-
-#include <algorithm>
-#include <utility> // Boost 1.74's Asio uses std::exchange without it
 
 #include <boost/version.hpp>
 #if BOOST_VERSION >= 108600
@@ -27,7 +23,6 @@
 #include <sys/socket.h>
 #include <sys/wait.h>
 
-#include <array>
 #include <csignal>
 #include <cstring>
 #include <mutex>
@@ -94,6 +89,11 @@ int start_launcher(const Command& command, const Descriptor& socket) {
   // end.
   child.detach();
   return child.id();
+}
+
+std::string signal_name(int number) {
+  const char* name = sigabbrev_np(number);
+  return name ? fmt::format("SIG{}", name) : fmt::format("signal {}", number);
 }
 
 template <typename Message>
@@ -171,10 +171,6 @@ bool succeeded(const Outcome& outcome) {
 }
 
 std::string describe(const Outcome& outcome) {
-  const auto signal_name = [](int number) {
-    const char* name = sigabbrev_np(number);
-    return name ? fmt::format("SIG{}", name) : fmt::format("signal {}", number);
-  };
   constexpr int shell_signal_base = 128;
   switch (outcome.ending) {
   case Ending::exited:

@@ -1,9 +1,7 @@
 #include "support/quantity.hpp"
 
-#include "support/error.hpp"
 #include "support/text.hpp"
 
-#include <algorithm>
 #include <array>
 #include <cmath>
 

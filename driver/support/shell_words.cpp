@@ -1,8 +1,5 @@
 #include "support/shell_words.hpp"
 
-#include "support/error.hpp"
-
-#include <algorithm>
 #include <cctype>
 
 namespace flagcost {
@@ -50,9 +47,7 @@ std::string quote_word(std::string_view word) {
 }
 
 std::string quote_words(const Strings& words) {
-  Strings quoted(words.size());
-  std::ranges::transform(words, quoted.begin(), quote_word);
-  return join(quoted, " ");
+  return join(transformed(words, quote_word), " ");
 }
 
 } // namespace flagcost

@@ -2,13 +2,12 @@
 
 #include "support/environment.hpp"
 
-#include <fmt/core.h>
 #include <sys/ioctl.h>
 #include <unistd.h>
 #include <utf8proc.h>
 
-#include <algorithm>
 #include <array>
+#include <cstring>
 
 namespace flagcost {
 namespace {
@@ -60,6 +59,12 @@ TerminalStyle style_for(int descriptor) {
   return style;
 }
 
+void print(std::string_view text) {
+  if (std::fwrite(text.data(), 1, text.size(), stdout) != text.size() || std::fflush(stdout) != 0) {
+    fail("cannot write to standard output: {}", std::strerror(errno));
+  }
+}
+
 std::string printable(std::string_view text, bool (*must_escape)(char32_t code_point)) {
   std::string result;
   while (!text.empty()) {
@@ -98,12 +103,13 @@ std::string pad_left(std::string_view text, std::size_t width) {
   return std::string(width - std::min(width, display_width(text)), ' ').append(text);
 }
 
+std::string ended_line(std::string line) {
+  return line.erase(line.find_last_not_of(' ') + 1) + '\n';
+}
+
 Strings wrap(std::string_view text, std::size_t width) {
   Strings result;
-  for (const auto& word : split(text, ' ')) {
-    if (word.empty()) {
-      continue;
-    }
+  for (const auto& word : without(split(text, ' '), {""})) {
     if (result.empty() || display_width(result.back()) + 1 + display_width(word) > width) {
       result.push_back(word);
     } else {
@@ -118,6 +124,19 @@ std::string hanging(std::string_view label, std::string_view text, std::size_t w
   const std::size_t indent = display_width(label);
   const Strings wrapped = wrap(printable(text), std::max(width, indent + narrowest) - indent);
   return std::string(label) + join(wrapped, '\n' + std::string(indent, ' ')) + '\n';
+}
+
+std::string listing_entry(const std::string& name, const Strings& paragraphs,
+                          const TerminalStyle& style) {
+  constexpr std::size_t name_width = 24;
+  std::string label = pad_right("  " + printable(name) + " ", name_width);
+  std::string text;
+  for (const auto& paragraph : paragraphs) {
+    if (!paragraph.empty()) {
+      text += hanging(std::exchange(label, std::string(name_width, ' ')), paragraph, style.width);
+    }
+  }
+  return text.empty() ? label + '\n' : text;
 }
 
 } // namespace flagcost

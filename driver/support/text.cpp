@@ -1,8 +1,8 @@
 #include "support/text.hpp"
 
+#include <boost/algorithm/string.hpp>
 #include <fmt/ranges.h>
 
-#include <algorithm>
 #include <cctype>
 #include <charconv>
 #include <cmath>
@@ -44,16 +44,23 @@ bool contains(const Strings& list, std::string_view item) {
   return std::ranges::find(list, item) != list.end();
 }
 
-void append(Strings& list, const Strings& more) {
-  list.insert(list.end(), more.begin(), more.end());
-}
-
 void append_new(Strings& list, const Strings& more) {
   for (const auto& item : more) {
     if (!contains(list, item)) {
       list.push_back(item);
     }
   }
+}
+
+Strings distinct(const Strings& list) {
+  Strings result;
+  append_new(result, list);
+  return without(result, {""});
+}
+
+Strings without(Strings list, const Strings& unwanted) {
+  std::erase_if(list, [&](const std::string& item) { return contains(unwanted, item); });
+  return list;
 }
 
 std::string_view trim(std::string_view text) {
@@ -67,14 +74,8 @@ std::string_view trim(std::string_view text) {
 
 Strings split(std::string_view text, char separator) {
   Strings parts;
-  for (;;) {
-    const auto end = text.find(separator);
-    parts.emplace_back(text.substr(0, end));
-    if (end == std::string_view::npos) {
-      return parts;
-    }
-    text.remove_prefix(end + 1);
-  }
+  boost::split(parts, text, [separator](char c) { return c == separator; });
+  return parts;
 }
 
 Strings lines(std::string_view text) {
@@ -93,21 +94,11 @@ std::string join(const Strings& parts, std::string_view separator) {
 }
 
 std::string replace_all(std::string_view text, std::string_view from, std::string_view to) {
-  std::string result;
-  for (auto at = text.find(from); !from.empty() && at != std::string_view::npos;
-       at = text.find(from)) {
-    result.append(text.substr(0, at)).append(to);
-    text.remove_prefix(at + from.size());
-  }
-  return result.append(text);
+  return boost::replace_all_copy(std::string(text), from, to);
 }
 
 std::string lower_case(std::string_view text) {
-  std::string lower(text);
-  for (char& letter : lower) {
-    letter = letter >= 'A' && letter <= 'Z' ? static_cast<char>(letter - 'A' + 'a') : letter;
-  }
-  return lower;
+  return boost::to_lower_copy(std::string(text), std::locale::classic());
 }
 
 std::string counted(std::size_t count, std::string_view noun) {
@@ -149,13 +140,6 @@ std::optional<std::string> nearest(std::string_view word, const Strings& candida
     }
   }
   return best;
-}
-
-std::string suggestion(std::string_view word, const Strings& candidates) {
-  if (const auto best = nearest(word, candidates)) {
-    return fmt::format("did you mean '{}'?", *best);
-  }
-  return "choose from: " + join(candidates, ", ");
 }
 
 } // namespace flagcost

@@ -1,20 +1,21 @@
 #pragma once
 
-#include <cstddef>
+#include "support/error.hpp"
+#include "support/lists.hpp"
+
 #include <optional>
-#include <string>
 #include <string_view>
-#include <vector>
 
 namespace flagcost {
 
-using Strings = std::vector<std::string>;
-
 bool contains(std::string_view text, std::string_view part);
 bool contains(const Strings& list, std::string_view item);
-void append(Strings& list, const Strings& more);
 // Appends the items that the list does not have yet.
 void append_new(Strings& list, const Strings& more);
+// Returns each text once, in the order given, and leaves out the empty one.
+Strings distinct(const Strings& list);
+// Returns the list without the items that are in `unwanted`.
+Strings without(Strings list, const Strings& unwanted);
 
 std::string_view trim(std::string_view text);
 Strings split(std::string_view text, char separator);
@@ -37,8 +38,16 @@ double last_digit_step(std::string_view number);
 
 // The candidate that a misspelt word most likely meant, if any is close.
 std::optional<std::string> nearest(std::string_view word, const Strings& candidates);
-// The end of a message about an unknown word: "did you mean 'x'?", or the list of candidates when
-// none is close.
-std::string suggestion(std::string_view word, const Strings& candidates);
+// Throws Error unless the word is a known one. The message is the `problem`, followed by "did you
+// mean 'x'?", or by the known words if none is close.
+template <typename... Args>
+void require_known(std::string_view word, const Strings& known, fmt::format_string<Args...> problem,
+                   Args&&... args) {
+  if (!contains(known, word)) {
+    const auto meant = nearest(word, known);
+    fail("{}; {}", fmt::format(problem, std::forward<Args>(args)...),
+         meant ? "did you mean '" + *meant + "'?" : "choose from: " + join(known, ", "));
+  }
+}
 
 } // namespace flagcost

@@ -1,7 +1,6 @@
-#include "verify/checks.hpp"
-
 #include "audit/audit.hpp"
 #include "support/hash.hpp"
+#include "verify/checks.hpp"
 
 namespace flagcost::verify {
 namespace {
@@ -25,11 +24,9 @@ Strings libraries_of(const fs::path& program, const audit::FileAudit& facts) {
 Coverage coverage_of(const audit::Finding& finding) {
   Coverage coverage{finding.mitigation, finding.verdict, finding.protected_sites,
                     finding.total_sites, finding.note};
-  for (const auto& site : finding.unprotected) {
-    if (coverage.unprotected.size() < stored_sites) {
-      coverage.unprotected.push_back(
-          {site.function, site.address, site.file, site.line, site.reason});
-    }
+  for (const auto& site : std::views::take(finding.unprotected, stored_sites)) {
+    coverage.unprotected.push_back(
+        {site.function, site.address, site.file, site.line, site.reason});
   }
   return coverage;
 }

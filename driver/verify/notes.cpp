@@ -16,24 +16,10 @@ Strings present_in(const std::vector<Coverage>& coverages) {
   return found;
 }
 
-void note_stibp_without_smt(const Variant& variant, const Facts& machine, Strings& notes) {
+bool has_stibp_without_smt(const Variant& variant, const Facts& machine) {
   const auto spectre = machine.find(std::string(vulnerability_prefix) + "spectre_v2");
-  if (contains(variant.settings, "stibp") && spectre != machine.end() &&
-      contains(spectre->second, "STIBP: disabled")) {
-    notes.emplace_back("the kernel says 'STIBP: disabled', as it does without SMT, so the cost is "
-                       "that of the other half of this setting: IBPB when processes switch");
-  }
-}
-
-void note_libraries_only(const Strings& programs, Strings& notes) {
-  const auto is_library = [](const std::string& name) {
-    return name.ends_with(".so") || contains(name, ".so.");
-  };
-  if (!programs.empty() && std::ranges::all_of(programs, is_library)) {
-    notes.push_back(fmt::format("the run used only {} from this build, so the audit covers nothing "
-                                "else, and the cost shows only if the timed work is done there",
-                                join(programs, ", ")));
-  }
+  return contains(variant.settings, "stibp") && spectre != machine.end() &&
+         contains(spectre->second, "STIBP: disabled");
 }
 
 void note_files_without_flags(const Evidence& evidence, Strings& notes) {
@@ -50,9 +36,8 @@ void note_files_without_flags(const Evidence& evidence, Strings& notes) {
 }
 
 void note_what_baseline_has(const Variant& variant, const BuildRecord& baseline, Strings& notes) {
-  std::vector<Coverage> promised = baseline.coverage;
-  std::erase_if(promised, [&](const Coverage& coverage) {
-    return !contains(variant.mitigations, coverage.mitigation);
+  const auto promised = filtered(baseline.coverage, [&](const Coverage& coverage) {
+    return contains(variant.mitigations, coverage.mitigation);
   });
   if (const Strings found = present_in(promised); !found.empty()) {
     notes.push_back(fmt::format("{} already has {}, so the slowdown is not the whole cost of that",
@@ -63,9 +48,8 @@ void note_what_baseline_has(const Variant& variant, const BuildRecord& baseline,
 // Says what the audit finds in a prebuilt baseline, or how a prebuilt variant differs from it.
 std::string describe_survey(const Variant& variant, const BuildRecord& record,
                             const BuildRecord* baseline) {
-  const auto difference = [](Strings all, const Strings& but) {
-    std::erase_if(all, [&](const std::string& item) { return contains(but, item); });
-    return all.empty() ? "nothing" : join(all, ", ");
+  const auto difference = [](const Strings& all, const Strings& but) {
+    return without(all, but).empty() ? "nothing" : join(without(all, but), ", ");
   };
   const Strings own = present_in(record.survey);
   if (!baseline) {
@@ -84,9 +68,15 @@ Strings notes_on_build(const Evidence& evidence, const BuildRecord& record,
   if (!evidence.workload.build.test.empty()) {
     notes.emplace_back("the test step passed");
   }
-  note_stibp_without_smt(evidence.variant, machine, notes);
-  if (evidence.workload.is_run()) {
-    note_libraries_only(record.programs, notes);
+  if (has_stibp_without_smt(evidence.variant, machine)) {
+    notes.emplace_back("the kernel says 'STIBP: disabled', as it does without SMT, so the cost is "
+                       "that of the other half of this setting: IBPB when processes switch");
+  }
+  if (evidence.workload.is_run() && !record.programs.empty() &&
+      std::ranges::all_of(record.programs, names_shared_library)) {
+    notes.push_back(fmt::format("the run used only {} from this build, so the audit covers nothing "
+                                "else, and the cost shows only if the timed work is done there",
+                                join(record.programs, ", ")));
   }
   if (!evidence.variant.is_prebuilt()) {
     note_files_without_flags(evidence, notes);

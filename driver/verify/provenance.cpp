@@ -1,7 +1,6 @@
-#include "verify/checks.hpp"
-
-#include "binary/archive.hpp"
+#include "binary/binary.hpp"
 #include "support/hash.hpp"
+#include "verify/checks.hpp"
 
 #include <set>
 
@@ -10,11 +9,9 @@ namespace {
 
 // Whether a build system compiled this file only to test the compiler. It may then use another one.
 bool is_compiler_check(const fs::path& source) {
-  return source.stem() == "conftest" || contains(source.string(), "/CMakeFiles/3.") ||
-         contains(source.string(), "/CMakeFiles/4.") ||
-         contains(source.string(), "/CMakeScratch/") || contains(source.string(), "/CMakeTmp/") ||
-         contains(source.string(), "/Modules/CMake") ||
-         contains(source.string(), "/meson-private/");
+  static const Pattern folder(
+      R"(/(CMakeFiles/[34]\.|CMakeScratch/|CMakeTmp/|Modules/CMake|meson-private/))");
+  return source.stem() == "conftest" || folder.find(source.native(), 0);
 }
 
 // Outputs are known by their names alone, because builds move and copy what they make.
@@ -38,15 +35,13 @@ bool compiled_anything(const build::Build& build) {
 
 std::vector<fs::path> programs_without_flags(const Evidence& evidence) {
   const auto made = names_of_outputs(evidence.build);
-  std::vector<fs::path> found = evidence.used.opened;
-  std::erase_if(found, [&](const fs::path& program) {
-    return std::ranges::any_of(evidence.programs, [&](const fs::path& original) {
+  return filtered(evidence.used.opened, [&](const fs::path& program) {
+    return std::ranges::none_of(evidence.programs, [&](const fs::path& original) {
       return made.contains(original.filename()) &&
              (original == program || (fs::file_size(original) == fs::file_size(program) &&
                                       sha256_of_file(original) == sha256_of_file(program)));
     });
   });
-  return found;
 }
 
 Strings objects_without_flags(const build::Build& build) {

@@ -1,7 +1,6 @@
-#include "verify/checks.hpp"
-
 #include "support/environment.hpp"
 #include "support/hash.hpp"
+#include "verify/checks.hpp"
 
 namespace flagcost::verify {
 namespace {

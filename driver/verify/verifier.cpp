@@ -11,10 +11,9 @@ constexpr std::string_view shim_remedy =
 bool looks_like(const BuildRecord& record, const BuildRecord& baseline) {
   return record.code_bytes == baseline.code_bytes &&
          std::ranges::all_of(record.coverage, [&](const Coverage& coverage) {
-           const auto same =
-               std::ranges::find(baseline.coverage, coverage.mitigation, &Coverage::mitigation);
-           return same != baseline.coverage.end() &&
-                  same->protected_sites == coverage.protected_sites;
+           const auto* same =
+               find_by(baseline.coverage, coverage.mitigation, &Coverage::mitigation);
+           return same && same->protected_sites == coverage.protected_sites;
          });
 }
 
@@ -32,8 +31,8 @@ std::optional<std::string> why_not_applied(const Evidence& evidence, const Build
       programs_without_flags(evidence).size() == evidence.used.opened.size()) {
     return fmt::format("{} was not built with the flags; {}", record.programs.front(), shim_remedy);
   }
-  const auto absent = std::ranges::find(record.coverage, AuditVerdict::absent, &Coverage::verdict);
-  if (absent == record.coverage.end()) {
+  const auto* absent = find_by(record.coverage, AuditVerdict::absent, &Coverage::verdict);
+  if (!absent) {
     return std::nullopt;
   }
   const std::string programs = join(record.programs, ", ");
@@ -131,11 +130,7 @@ BuildRecord Verifier::examine(const Evidence& evidence) {
 BuildRecord join_layouts(const std::vector<BuildRecord>& layouts) {
   BuildRecord record = layouts.front();
   record.identical = std::ranges::all_of(layouts, &BuildRecord::identical);
-  Strings hashes;
-  for (const auto& layout : layouts) {
-    append_new(hashes, {layout.programs_sha256});
-  }
-  if (hashes.size() < layouts.size()) {
+  if (distinct(transformed(layouts, &BuildRecord::programs_sha256)).size() < layouts.size()) {
     record.notes.emplace_back("its layouts are not all different, so the interval leaves out the "
                               "effect of layout; have the build link through the compiler");
   }

@@ -1,4 +1,4 @@
-#include "binary/archive.hpp"
+#include "binary/binary.hpp"
 #include "helpers/helpers.hpp"
 
 namespace flagcost::test {

@@ -52,7 +52,7 @@ TEST_CASE("the line tables alone give the innermost line of each location") {
   }
   const auto found = binary::find_source_lines(program, addresses);
   CHECK(found.size() > addresses.size() / 2);
-  binary::LineTable table(folder / "out", {folder.path()});
+  binary::LineTable table(program, {folder.path()});
   std::size_t inlined = 0;
   for (const auto& [address, line] : found) {
     const binary::SourceLocation& location = table.find(address);

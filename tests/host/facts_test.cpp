@@ -1,6 +1,5 @@
 #include "helpers/helpers.hpp"
-#include "host/facts.hpp"
-#include "host/speculation.hpp"
+#include "host/host.hpp"
 
 namespace flagcost::test {
 

@@ -1,6 +1,6 @@
 #include "helpers/helpers.hpp"
 #include "helpers/results.hpp"
-#include "measure/schedule.hpp"
+#include "measure/runner.hpp"
 #include "stats/rounds.hpp"
 
 #include <cmath>

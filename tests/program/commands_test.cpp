@@ -1,4 +1,4 @@
-#include "host/facts.hpp"
+#include "host/host.hpp"
 #include "program/sandbox.hpp"
 #include "support/shell_words.hpp"
 

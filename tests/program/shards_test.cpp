@@ -1,4 +1,4 @@
-#include "host/facts.hpp"
+#include "host/host.hpp"
 #include "program/sandbox.hpp"
 
 namespace flagcost::test {

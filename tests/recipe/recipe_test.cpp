@@ -1,6 +1,6 @@
 #include "audit/audit.hpp"
 #include "helpers/helpers.hpp"
-#include "recipe/flag_set.hpp"
+#include "recipe/catalogue.hpp"
 #include "support/error.hpp"
 #include "support/shell_words.hpp"
 

@@ -1,10 +1,7 @@
-#include "report/combine.hpp"
+#include "report/background.hpp"
 #include "report/formats/formats.hpp"
-#include "report/from_results.hpp"
-#include "report/gate.hpp"
 #include "report/made_up.hpp"
-#include "report/notes.hpp"
-#include "report/selection.hpp"
+#include "report/report.hpp"
 #include "report/warnings.hpp"
 
 #include <random>

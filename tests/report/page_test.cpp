@@ -1,6 +1,6 @@
 #include "report/formats/formats.hpp"
-#include "report/from_results.hpp"
 #include "report/made_up.hpp"
+#include "report/report.hpp"
 
 #include <nlohmann/json.hpp>
 #include <pugixml.hpp>

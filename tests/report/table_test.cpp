@@ -1,7 +1,6 @@
 #include "report/formats/formats.hpp"
-#include "report/from_results.hpp"
-#include "report/gate.hpp"
 #include "report/made_up.hpp"
+#include "report/report.hpp"
 #include "report/wording.hpp"
 
 namespace flagcost::report {

@@ -53,6 +53,12 @@ TEST_CASE("a number that is cut, ambiguous, repeated or absent is refused") {
   CHECK_THROWS_AS(read_one(pattern, "fps", lines(line)), Error);
 }
 
+TEST_CASE("a very long line is read, and a message quotes only its start") {
+  const std::string digits(1'000'000, '7');
+  CHECK(read_one(R"(took (\d+))", "ms", {digits + " took 12 ms"}).value == 12);
+  CHECK_THROWS_WITH(read_one(R"((\d) ms)", "ms", {digits + " ms"}), Catch::Matches(".{100,2300}"));
+}
+
 TEST_CASE("whatever part of a number a pattern takes, it is read right or refused") {
   std::mt19937 random(3);
   int accepted = 0;

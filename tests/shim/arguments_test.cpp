@@ -1,7 +1,7 @@
 #include "helpers/helpers.hpp"
-#include "shim/compiler_name.hpp"
-#include "shim/response_file.hpp"
+#include "shim/command_line.hpp"
 #include "shim/rewrite.hpp"
+#include "shim/shim_folder.hpp"
 #include "support/shell_words.hpp"
 
 #include <random>
@@ -40,7 +40,7 @@ TEST_CASE("the option table is consistent") {
     CHECK(option.name.starts_with('-'));
     CHECK(names.insert(option.name).second);
     CHECK(find_option(option.name).name == option.name);
-    CHECK(option.role != Role::input);
+    CHECK(option.purpose != Purpose::input);
     if (option.name.ends_with('=') || option.name.ends_with(',')) {
       CHECK(option.form == Form::joined);
     }
@@ -62,7 +62,7 @@ TEST_CASE("hardening options and usual options can be shared") {
   for (const auto& argument : line.arguments()) {
     INFO(argument.words.front());
     CHECK_FALSE(argument.obstacle);
-    CHECK(argument.role != Role::input);
+    CHECK(argument.purpose != Purpose::input);
   }
 }
 
@@ -166,7 +166,7 @@ TEST_CASE("any command keeps its words and languages when padded") {
     for (const auto& argument : line.arguments()) {
       if (argument.value.starts_with("/shim/")) {
         REQUIRE(argument.language == "none");
-      } else if (argument.role != Role::language) {
+      } else if (argument.purpose != Purpose::language) {
         found.push_back(join(argument.words, " ") + " as " + argument.language);
       }
     }

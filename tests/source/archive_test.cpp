@@ -1,4 +1,4 @@
-#include "source/archive.hpp"
+#include "source/fetch.hpp"
 #include "source/user_folder.hpp"
 #include "support/error.hpp"
 #include "support/hash.hpp"

@@ -1,6 +1,6 @@
 #include "helpers/helpers.hpp"
-#include "source/debian.hpp"
-#include "source/obtain.hpp"
+#include "source/fetch.hpp"
+#include "source/source_cache.hpp"
 
 namespace flagcost::source {
 

@@ -1,7 +1,7 @@
 #pragma once
 
 #include "helpers/helpers.hpp"
-#include "source/obtain.hpp"
+#include "source/source_cache.hpp"
 
 namespace flagcost::source {
 

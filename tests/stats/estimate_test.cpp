@@ -1,4 +1,4 @@
-#include "stats/verdict.hpp"
+#include "stats/estimate.hpp"
 
 #include "helpers/catch.hpp"
 

@@ -35,7 +35,9 @@ TEST_CASE("a misspelt name gets the nearest one, and an unrelated one gets the l
   CHECK(nearest("retploine", names) == "retpoline");
   CHECK(nearest("lvi_all", names) == "lvi-all");
   CHECK(nearest("FLAG", names) == "flags");
-  CHECK(suggestion("zebra", {"a", "b"}) == "choose from: a, b");
+  CHECK_THROWS_WITH(require_known("zebra", {"a", "b"}, "no {}", 1), "no 1; choose from: a, b");
+  CHECK_THROWS_WITH(require_known("zebar", {"zebra"}, "no"), "no; did you mean 'zebra'?");
+  CHECK_NOTHROW(require_known("a", {"a", "b"}, "no"));
 }
 
 TEST_CASE("times and percentages are read as people type them, or refused") {
@@ -88,6 +90,15 @@ TEST_CASE("bytes count as UTF-8 exactly as far as iconv reads them") {
 TEST_CASE("hashes are SHA-256, and fields do not run together") {
   CHECK(sha256("abc") == "ba7816bf8f01cfea414140de5dae2223b00361a396177a9cb410ff61f20015ad");
   CHECK(sha256_of_fields({"ab", "c"}) != sha256_of_fields({"a", "bc"}));
+}
+
+TEST_CASE("lists lose their repeats and unwanted items, and keep their order") {
+  CHECK(distinct({"b", "", "a", "b"}) == Strings{"b", "a"});
+  CHECK(without({"b", "c", "a", "b"}, {"b", "x"}) == Strings{"c", "a"});
+  CHECK(split("", ',') == Strings{""});
+  CHECK(split(",a,", ',') == Strings{"", "a", ""});
+  CHECK(replace_all("aaa", "aa", "aaa") == "aaaa");
+  CHECK(replace_all("ab", "", "x") == "ab");
 }
 
 } // namespace flagcost::test

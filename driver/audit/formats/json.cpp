@@ -1,4 +1,4 @@
-#include "audit/formats/formats.hpp"
+#include "audit/command.hpp"
 
 #include <nlohmann/json.hpp>
 

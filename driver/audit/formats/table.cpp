@@ -1,6 +1,4 @@
-#include "audit/formats/formats.hpp"
-
-#include <algorithm>
+#include "audit/command.hpp"
 
 namespace flagcost::audit {
 namespace {
@@ -31,12 +29,6 @@ std::string outside_of(const Finding& finding) {
         fmt::format("{} {}/{}", name_of(part.owner), part.protected_sites, part.total_sites));
   }
   return join(parts, ", ");
-}
-
-// Ends the line, without the padding of its last cell.
-std::string ended(std::string line) {
-  line.erase(line.find_last_not_of(' ') + 1);
-  return line + "\n";
 }
 
 // Cuts printable text to this width, with dots at the end.
@@ -74,12 +66,8 @@ std::string site_line(const Site& site, std::size_t width) {
 
 // Lists the unprotected sites, one per line, under the reason that they share.
 std::string site_list(const Finding& finding, std::size_t width) {
-  Strings reasons;
-  for (const Site& site : finding.unprotected) {
-    append_new(reasons, {site.reason});
-  }
   std::string text;
-  for (const std::string& reason : reasons) {
+  for (const std::string& reason : distinct(transformed(finding.unprotected, &Site::reason))) {
     text += hanging("  ", reason, width);
     for (const Site& site : finding.unprotected) {
       text += site.reason == reason ? site_line(site, width) : "";
@@ -111,7 +99,7 @@ public:
   }
 
 private:
-  void heading(const std::string& line) { _text += "\n" + _style.paint(line, Colour::bold) + "\n"; }
+  void heading(const std::string& line) { _text += "\n" + _style.heading(line); }
 
   void write_one(const FileAudit& file) {
     _text +=
@@ -124,7 +112,8 @@ private:
             (_report.scope == Scope::all ? "" : "   outside the scope"));
     for (const Finding& finding : file.findings) {
       const std::string_view verdict = name_of(finding.verdict);
-      _text += ended(pad_right(finding.mitigation, name_width) +
+      _text +=
+          ended_line(pad_right(finding.mitigation, name_width) +
                      _style.paint(verdict, colour_of(finding.verdict)) +
                      pad_left(ratio_of(finding), verdict_width + ratio_width - verdict.size()) +
                      "   " + outside_of(finding));
@@ -148,7 +137,7 @@ private:
     }
   }
 
-  struct Column {
+  struct TextColumn {
     Strings cells;
     std::vector<Colour> colours;
     std::size_t width = 0;
@@ -161,7 +150,7 @@ private:
   };
 
   // A long path is replaced by a number, which a line above the table explains.
-  Column column_of(const FileAudit& file, std::size_t number) {
+  TextColumn column_of(const FileAudit& file, std::size_t number) {
     constexpr std::size_t longest_title = 24;
     std::string title = printable(file.path);
     if (display_width(title) > longest_title) {
@@ -169,7 +158,7 @@ private:
       const std::string name = printable(fs::path(file.path).filename().string());
       title = fmt::format("[{}] {}", number, shortened(name, longest_title - 5));
     }
-    Column column;
+    TextColumn column;
     column.add(title, Colour::bold);
 
     for (const Finding& finding : file.findings) {
@@ -187,17 +176,15 @@ private:
     _text += fmt::format("{}, scope {}\n", counted(_report.files.size(), "file"),
                          name_of(_report.scope));
     Strings labels{"mitigation"};
-    for (const Finding& finding : _report.files.front().findings) {
-      labels.push_back(finding.mitigation);
-    }
+    append(labels, transformed(_report.files.front().findings, &Finding::mitigation));
     append(labels, {"code bytes", "  outside the scope", "  undecoded"});
-    std::vector<Column> columns;
+    std::vector<TextColumn> columns;
     columns.reserve(_report.files.size());
     for (const FileAudit& file : _report.files) {
       columns.push_back(column_of(file, columns.size() + 1));
     }
     // As many columns as fit make one block.
-    for (std::span<const Column> rest = columns; !rest.empty();) {
+    for (std::span<const TextColumn> rest = columns; !rest.empty();) {
       std::size_t count = 1;
       for (std::size_t width = name_width + rest[0].width;
            count < rest.size() && width + rest[count].width <= _style.width; ++count) {
@@ -208,15 +195,15 @@ private:
     }
   }
 
-  void write_block(const Strings& labels, std::span<const Column> columns) {
+  void write_block(const Strings& labels, std::span<const TextColumn> columns) {
     _text += "\n";
     for (std::size_t row = 0; row < labels.size(); ++row) {
       std::string line = pad_right(labels[row], name_width);
-      for (const Column& column : columns) {
+      for (const TextColumn& column : columns) {
         line += _style.paint(column.cells[row], column.colours[row]);
         line.append(column.width - display_width(column.cells[row]), ' ');
       }
-      _text += ended(line);
+      _text += ended_line(line);
     }
   }
 
@@ -251,7 +238,7 @@ private:
       append(audited, {file.soname, fs::path(file.path).filename().string()});
       append_new(needed, file.needed);
     }
-    std::erase_if(needed, [&](const std::string& name) { return contains(audited, name); });
+    needed = without(needed, audited);
     if (!needed.empty()) {
       _text += "\n" + hanging("Shared libraries: ",
                               join(needed, ", ") + ". These were not audited, and the program's "

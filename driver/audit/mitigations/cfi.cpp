@@ -1,4 +1,4 @@
-#include "audit/mitigations/common.hpp"
+#include "audit/scan.hpp"
 
 namespace flagcost::audit::cfi {
 
@@ -30,10 +30,6 @@ void scan(const Body& body, SiteCounter& sites) {
   }
 }
 
-void conclude(const FileScan& /*file*/, SiteCounter& sites) {
-  doubt_if_only_hints(sites, "nothing is checked, but its indirect jumps may not be calls");
-}
-
 extern const Mitigation mitigation{
     .name = "cfi",
     .description = "Indirect calls check the type of their target",
@@ -41,7 +37,8 @@ extern const Mitigation mitigation{
     .protected_by = "A CFI check",
     .not_proven = "That a function's checks cover all its calls. clang exempts the standard "
                   "library's classes, so C++ is often `partial`.",
-    .scan = scan,
-    .conclude = conclude};
+    .doubt_if_only_hints = "nothing is checked, but its indirect jumps may not be calls",
+    .hardens_indirect_calls = true,
+    .scan = scan};
 
 } // namespace flagcost::audit::cfi

@@ -1,4 +1,4 @@
-#include "audit/mitigations/common.hpp"
+#include "audit/scan.hpp"
 
 namespace flagcost::audit::fortify {
 
@@ -37,14 +37,10 @@ void scan(const Body& body, SiteCounter& sites) {
   }
 }
 
-void conclude(const FileScan& file, SiteCounter& sites) {
-  if (lacks_callee_names(file, sites)) {
-    return;
-  }
+void conclude(const FileScan& /*file*/, SiteCounter& sites) {
   if (sites.in_scope().protected_sites > 0) {
     sites.note = "the code shows neither the level nor which other calls could have been checked";
   }
-  doubt_if_only_hints(sites, "no call is checked, but none certainly would be");
 }
 
 extern const Mitigation mitigation{
@@ -54,6 +50,8 @@ extern const Mitigation mitigation{
              "and string copies into the frame",
     .protected_by = "The checked function",
     .not_proven = "The level; other calls; an unfortified object that makes none of these calls",
+    .needs = Needs::callee_names,
+    .doubt_if_only_hints = "no call is checked, but none certainly would be",
     .scan = scan,
     .conclude = conclude};
 

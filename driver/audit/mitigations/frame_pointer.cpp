@@ -1,4 +1,4 @@
-#include "audit/mitigations/common.hpp"
+#include "audit/scan.hpp"
 
 namespace flagcost::audit::frame_pointer {
 

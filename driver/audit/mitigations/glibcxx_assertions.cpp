@@ -1,4 +1,4 @@
-#include "audit/mitigations/common.hpp"
+#include "audit/scan.hpp"
 
 namespace flagcost::audit::glibcxx_assertions {
 
@@ -13,9 +13,6 @@ void scan(const Body& body, SiteCounter& sites) {
 }
 
 void conclude(const FileScan& file, SiteCounter& sites) {
-  if (lacks_callee_names(file, sites)) {
-    return;
-  }
   const auto is_libstdcxx = [](const std::string& name) { return name.starts_with("libstdc++"); };
   if (sites.in_scope().protected_sites > 0) {
     sites.note = "assertions are present; an object built without them would leave no trace";
@@ -30,6 +27,7 @@ extern const Mitigation mitigation{
     .sites = "Calls of the assertion handler",
     .protected_by = "The call itself",
     .not_proven = "That every object has them. C++ without any is `unverifiable`.",
+    .needs = Needs::callee_names,
     .scan = scan,
     .conclude = conclude};
 

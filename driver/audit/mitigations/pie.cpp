@@ -1,9 +1,9 @@
-#include "audit/mitigations/common.hpp"
+#include "audit/scan.hpp"
 
 namespace flagcost::audit::pie {
 
 void conclude(const FileScan& file, SiteCounter& sites) {
-  if (!left_to_linker(file, sites) && file.binary.kind == binary::BinaryKind::executable) {
+  if (file.binary.kind == binary::BinaryKind::executable) {
     sites.property(!file.binary.fixed_addresses,
                    "is loaded at a fixed address; compile with -fPIE and link with -pie");
   }
@@ -13,6 +13,7 @@ extern const Mitigation mitigation{.name = "pie",
                                    .description = "The executable can be loaded at any address",
                                    .sites = "The executable",
                                    .protected_by = "The ELF type `ET_DYN`",
+                                   .needs = Needs::linked_file,
                                    .conclude = conclude};
 
 } // namespace flagcost::audit::pie

@@ -1,11 +1,8 @@
-#include "audit/mitigations/common.hpp"
+#include "audit/scan.hpp"
 
 namespace flagcost::audit::relro {
 
 void conclude(const FileScan& file, SiteCounter& sites) {
-  if (left_to_linker(file, sites)) {
-    return;
-  }
   sites.property(file.binary.relro, "relocated data stays writable; link with -Wl,-z,relro");
   if (file.binary.relro && !file.binary.bind_now && !file.binary.is_static()) {
     sites.note = "without bind-now, the PLT's slots stay writable";
@@ -18,6 +15,7 @@ extern const Mitigation mitigation{.name = "relro",
                                    .protected_by = "`PT_GNU_RELRO`",
                                    .not_proven =
                                        "The PLT's slots: full RELRO is `relro` and `bind-now`.",
+                                   .needs = Needs::linked_file,
                                    .conclude = conclude};
 
 } // namespace flagcost::audit::relro

@@ -1,4 +1,4 @@
-#include "audit/mitigations/common.hpp"
+#include "audit/scan.hpp"
 
 namespace flagcost::audit::safe_stack {
 
@@ -15,7 +15,7 @@ bool uses_unsafe_stack(const Body& body) {
 void scan(const Body& body, SiteCounter& sites) {
   if (uses_unsafe_stack(body)) {
     sites.protect(body.function);
-  } else if (const auto call = exposing_call(body)) {
+  } else if (const auto call = body.exposing_call()) {
     sites.miss({body.function, *call},
                "passes on an address in the ordinary stack; compile, and not "
                "only link, with clang's -fsanitize=safe-stack");
@@ -24,17 +24,13 @@ void scan(const Body& body, SiteCounter& sites) {
   }
 }
 
-void conclude(const FileScan& /*file*/, SiteCounter& sites) {
-  doubt_if_only_hints(sites, "no function uses the unsafe stack, but none certainly needs it");
-}
-
-extern const Mitigation mitigation{.name = "safe-stack",
-                                   .description =
-                                       "Variables whose address is taken live on a separate stack",
-                                   .sites = "Functions that use the unsafe stack, and those that "
-                                            "pass on an address in the ordinary one",
-                                   .protected_by = "Use of the unsafe stack",
-                                   .scan = scan,
-                                   .conclude = conclude};
+extern const Mitigation mitigation{
+    .name = "safe-stack",
+    .description = "Variables whose address is taken live on a separate stack",
+    .sites = "Functions that use the unsafe stack, and those that "
+             "pass on an address in the ordinary one",
+    .protected_by = "Use of the unsafe stack",
+    .doubt_if_only_hints = "no function uses the unsafe stack, but none certainly needs it",
+    .scan = scan};
 
 } // namespace flagcost::audit::safe_stack

@@ -1,4 +1,4 @@
-#include "audit/mitigations/common.hpp"
+#include "audit/scan.hpp"
 
 namespace flagcost::audit::stack_protector {
 
@@ -10,17 +10,13 @@ void scan(const Body& body, SiteCounter& sites) {
   }
   if (body.has_canary) {
     sites.protect(body.function);
-  } else if (const auto call = exposing_call(body)) {
+  } else if (const auto call = body.exposing_call()) {
     sites.miss({body.function, *call},
                "passes on the address of a local variable but has no canary; "
                "compile with -fstack-protector-strong as the last such flag");
   } else if (body.stack.addresses_frame) {
     ++sites.counts_for(body.function).hints;
   }
-}
-
-void conclude(const FileScan& /*file*/, SiteCounter& sites) {
-  doubt_if_only_hints(sites, "no function has a canary, but none certainly needs one");
 }
 
 extern const Mitigation mitigation{
@@ -31,7 +27,7 @@ extern const Mitigation mitigation{
     .not_proven =
         "The level. The yardstick is `-fstack-protector-strong`, so plain `-fstack-protector` is "
         "often `partial`. An array that never leaves its function is not seen to need a canary.",
-    .scan = scan,
-    .conclude = conclude};
+    .doubt_if_only_hints = "no function has a canary, but none certainly needs one",
+    .scan = scan};
 
 } // namespace flagcost::audit::stack_protector

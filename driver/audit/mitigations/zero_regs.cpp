@@ -1,4 +1,4 @@
-#include "audit/mitigations/common.hpp"
+#include "audit/scan.hpp"
 
 namespace flagcost::audit::zero_regs {
 
@@ -18,17 +18,13 @@ void scan(const Body& body, SiteCounter& sites) {
   }
 }
 
-void conclude(const FileScan& /*file*/, SiteCounter& sites) {
-  doubt_if_only_hints(sites, "only functions that compilers exempt use scratch registers");
-}
-
 extern const Mitigation mitigation{
     .name = "zero-regs",
     .description = "Functions clear scratch registers before they return",
     .sites = "Returns of functions that write a scratch register",
     .protected_by = "Clearing such a register before it",
     .not_proven = "Which registers; `main` and clang's functions with tail calls are exempt",
-    .scan = scan,
-    .conclude = conclude};
+    .doubt_if_only_hints = "only functions that compilers exempt use scratch registers",
+    .scan = scan};
 
 } // namespace flagcost::audit::zero_regs

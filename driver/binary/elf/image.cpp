@@ -1,14 +1,13 @@
 #include "binary/elf/image.hpp"
 
+#include <fmt/ranges.h>
+
 namespace flagcost::binary {
 namespace {
 
 [[noreturn]] void refuse_machine(std::string_view problem) {
-  Strings names;
-  for (const Architecture* architecture : architectures()) {
-    names.emplace_back(architecture->name);
-  }
-  fail("{}; only {} can be audited", problem, join(names, " and "));
+  const auto names = transformed(architectures(), &Architecture::name);
+  fail("{}; only {} can be audited", problem, fmt::join(names, " and "));
 }
 
 ElfImage::File open_image(std::string_view content) {

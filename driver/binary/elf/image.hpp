@@ -1,7 +1,6 @@
 #pragma once
 
 #include "binary/architecture.hpp"
-#include "support/error.hpp"
 
 #include <llvm/Object/ELF.h>
 

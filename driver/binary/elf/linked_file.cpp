@@ -1,7 +1,5 @@
 #include "binary/elf/image.hpp"
 
-#include <algorithm>
-
 namespace flagcost::binary {
 namespace {
 

@@ -85,10 +85,8 @@ private:
 
   std::vector<std::string_view> relocated_sections(const Object& object) {
     const ElfImage& image = *object.image;
-    std::vector<std::string_view> contents;
-    for (const auto& section : image.sections()) {
-      contents.push_back(image.bytes(section));
-    }
+    auto contents =
+        transformed(image.sections(), [&](const auto& one) { return image.bytes(one); });
     std::vector<std::string*> copies(contents.size());
     for (const auto& table : image.sections()) {
       if (table.sh_type == elf::SHT_REL || table.sh_type == elf::SHT_CREL) {

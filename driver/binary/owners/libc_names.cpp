@@ -1,4 +1,4 @@
-#include "binary/owners/runtime_names.hpp"
+#include "binary/owners/owners.hpp"
 
 #include <set>
 

@@ -1,8 +1,5 @@
 #include "binary/owners/owners.hpp"
 
-#include "binary/owners/runtime_names.hpp"
-
-#include <algorithm>
 #include <set>
 
 namespace flagcost::binary {

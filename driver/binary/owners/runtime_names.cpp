@@ -1,6 +1,5 @@
-#include "binary/owners/runtime_names.hpp"
+#include "binary/owners/owners.hpp"
 
-#include <algorithm>
 #include <charconv>
 #include <initializer_list>
 

@@ -1,10 +1,7 @@
 #include "binary/owners/owners.hpp"
-#include "binary/owners/runtime_names.hpp"
 
-#include <algorithm>
 #include <numeric>
 #include <set>
-#include <utility>
 
 namespace flagcost::binary {
 namespace {
@@ -40,7 +37,7 @@ public:
 private:
   static constexpr std::size_t none = SIZE_MAX;
 
-  struct Facts {
+  struct LinkFacts {
     std::size_t position = none;   // its index in the tail
     std::size_t first_user = none; // the position of the first confirmed function that uses it
     std::size_t stretch = none;    // its index in _stretches
@@ -48,7 +45,7 @@ private:
     bool presumed = false;
   };
 
-  Facts& facts(const Function& function) {
+  LinkFacts& facts(const Function& function) {
     return _facts[static_cast<std::size_t>(&function - _binary.functions.data())];
   }
 
@@ -109,7 +106,7 @@ private:
         const Function& user = *pending.back();
         pending.pop_back();
         for (Function* used : references(user, _runtime_data)) {
-          if (Facts& known = facts(*used); known.position != none) {
+          if (LinkFacts& known = facts(*used); known.position != none) {
             known.first_user = std::min(known.first_user, facts(user).position);
             add(used);
           }
@@ -177,7 +174,7 @@ private:
   void find_doubtful_stretches() {
     std::vector<int> change(_tail.size());
     for (const Function* function : _tail) {
-      if (const Facts& known = facts(*function); known.first_user < known.position) {
+      if (const LinkFacts& known = facts(*function); known.first_user < known.position) {
         ++change[known.first_user];
         --change[known.position];
       }
@@ -313,7 +310,7 @@ private:
   CodeReader& _reader;
   std::span<Function* const> _tail;
   const StartupCode& _startup;
-  std::vector<Facts> _facts;
+  std::vector<LinkFacts> _facts;
   std::vector<std::vector<Function*>> _stretches;
   std::vector<Function*> _unread; // the program's functions whose references are still to follow
   std::set<Address> _runtime_data;

@@ -1,7 +1,5 @@
 #include "libexec/constructs/finder.hpp"
 
-#include "libexec/constructs/pointers.hpp"
-
 #include <clang/AST/Attr.h>
 #include <clang/AST/Mangle.h>
 #include <clang/AST/RecursiveASTVisitor.h>

@@ -1,4 +1,4 @@
-#include "libexec/constructs/pointers.hpp"
+#include "libexec/constructs/finder.hpp"
 
 namespace flagcost::constructs {
 namespace {

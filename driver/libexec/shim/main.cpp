@@ -1,16 +1,12 @@
 // The compiler shim. A build calls it under the name of a compiler. It adds the variant's flags,
 // runs the real compiler or reuses what another build compiled, and logs the command.
 
-#include "shim/build_once.hpp"
-#include "shim/compiler_name.hpp"
 #include "shim/real_compiler.hpp"
-#include "shim/response_file.hpp"
 #include "shim/rewrite.hpp"
-#include "support/error.hpp"
+#include "shim/sharing.hpp"
 
 #include <sys/auxv.h>
 
-#include <algorithm>
 #include <cstdio>
 #include <cstdlib>
 

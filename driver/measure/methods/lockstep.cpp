@@ -1,4 +1,4 @@
-#include "host/facts.hpp"
+#include "host/host.hpp"
 #include "measure/runner.hpp"
 
 #include <cmath>
@@ -136,11 +136,9 @@ double pilot_effect(const Runner& runner, const std::string& variant) {
   const auto pairs = runner.rounds(Phase::pilot).pairs_of(variant, runner.baseline_of(variant));
   double largest = 0;
   for (std::size_t metric = 0; metric < runner.workload().metrics.size(); ++metric) {
-    std::vector<double> values;
-    for (const auto& ratio : stats::log_ratios(pairs, runner.workload(), metric)) {
-      values.push_back(ratio.value);
-    }
-    largest = std::max(largest, std::abs(stats::median(values)));
+    const auto ratios = stats::log_ratios(pairs, runner.workload(), metric);
+    largest =
+        std::max(largest, std::abs(stats::median(transformed(ratios, &stats::LogRatio::value))));
   }
   return std::expm1(largest);
 }

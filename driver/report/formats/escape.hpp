@@ -2,8 +2,6 @@
 
 #include "support/terminal.hpp"
 
-#include <algorithm>
-
 // The parts of escaping that several formats share. Each format adds its own special characters.
 namespace flagcost::report {
 

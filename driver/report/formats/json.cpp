@@ -1,7 +1,6 @@
 #include "report/ablation.hpp"
 #include "report/background.hpp"
 #include "report/formats/formats.hpp"
-#include "report/notes.hpp"
 
 #include <nlohmann/json.hpp>
 
@@ -102,12 +101,11 @@ Json json_of(const Variant& variant, const Column& column) {
 }
 
 Json json_of(const Ablation& ablation) {
-  Json parts = Json::array();
-  for (const auto& part : ablation.parts) {
-    parts.push_back({{"name", part.name},
-                     {"alone", json_of(part.alone)},
-                     {"added_last", json_of(part.added_last)}});
-  }
+  const Json parts = transformed(ablation.parts, [](const Ablation::Part& part) {
+    return Json{{"name", part.name},
+                {"alone", json_of(part.alone)},
+                {"added_last", json_of(part.added_last)}};
+  });
   return {{"set", ablation.set},
           {"parts", parts},
           {"product", json_of(ablation.product)},

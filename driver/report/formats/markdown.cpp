@@ -2,7 +2,6 @@
 #include "report/background.hpp"
 #include "report/formats/escape.hpp"
 #include "report/formats/formats.hpp"
-#include "report/notes.hpp"
 #include "report/summary.hpp"
 #include "report/wording.hpp"
 #include "support/pattern.hpp"

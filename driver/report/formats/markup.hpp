@@ -2,8 +2,6 @@
 
 #include "report/formats/escape.hpp"
 
-#include <fmt/core.h>
-
 #include <iterator>
 #include <type_traits>
 

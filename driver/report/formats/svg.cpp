@@ -19,10 +19,8 @@ int width_of_text(std::string_view text) {
 
 // Says what someone who sees only the chart must know about a bar.
 std::string remark_for(const ColumnSummary& summary) {
-  Strings parts{summary.against, summary.gaps,
-                (summary.is_audited ? "audit: " : "") + summary.audit};
-  std::erase(parts, "");
-  return join(parts, "; ");
+  const std::string audit = (summary.is_audited ? "audit: " : "") + summary.audit;
+  return join(distinct({summary.against, summary.gaps, audit}), "; ");
 }
 
 class SummaryChart {

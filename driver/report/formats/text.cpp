@@ -1,7 +1,6 @@
 #include "report/ablation.hpp"
 #include "report/background.hpp"
 #include "report/formats/formats.hpp"
-#include "report/notes.hpp"
 #include "report/wording.hpp"
 #include "support/quantity.hpp"
 
@@ -96,7 +95,7 @@ private:
         text += ' ';
       }
     }
-    return trimmed_line(text);
+    return ended_line(text);
   }
 
   std::string print_line(const GridLine& line, std::size_t first, std::size_t end) const {
@@ -123,11 +122,7 @@ private:
       text.append(_widths[column++] - 1 - display_width(cell.text), ' ');
       text += _style.paint(cell.text, cell.colour) + cell.mark;
     }
-    return above + trimmed_line(text);
-  }
-
-  static std::string trimmed_line(std::string text) {
-    return text.erase(text.find_last_not_of(' ') + 1) + '\n';
+    return above + ended_line(text);
   }
 
   const std::vector<GridLine>& _lines;

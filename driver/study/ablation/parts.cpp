@@ -37,8 +37,7 @@ std::vector<recipe::VariantRecipe> ablation_variants(recipe::Catalogue& catalogu
     return {sum_of(subset->parts, subset->name, {Role::subset, subset->parts})};
   }
 
-  Strings names;
-  std::ranges::transform(parts, std::back_inserter(names), &recipe::VariantRecipe::name);
+  const Strings names = names_of(parts);
   whole.ablation = {Role::set, names};
   std::vector<recipe::VariantRecipe> variants{whole};
   for (const auto& part : parts) {
@@ -48,9 +47,8 @@ std::vector<recipe::VariantRecipe> ablation_variants(recipe::Catalogue& catalogu
   }
   // With two parts, the set without one of them is the other one alone.
   for (const auto& name : names.size() > 2 ? names : Strings()) {
-    Strings others = names;
-    std::erase(others, name);
-    variants.push_back(sum_of(others, prefixed("without", name), {Role::without, {name}}));
+    variants.push_back(
+        sum_of(without(names, {name}), prefixed("without", name), {Role::without, {name}}));
   }
   return variants;
 }

@@ -1,8 +1,5 @@
+#include "report/report.hpp"
 #include "study/ablation/ablation.hpp"
-
-#include "report/from_results.hpp"
-#include "report/gate.hpp"
-#include "store/result_file.hpp"
 
 #include <cmath>
 
@@ -22,15 +19,10 @@ Costs each_row(const report::Table& table, const AblationRole& role,
   const auto& variants = table.study.variants;
   const auto column = static_cast<std::size_t>(
       std::ranges::find(variants, role, &Variant::ablation) - variants.begin());
-  Costs costs;
-  for (const auto& section : table.sections) {
-    for (const auto& row : section.rows) {
-      const report::Cell& cell = row.cells.at(column);
-      costs.push_back(cell.is_compared() && cell.slowdown->interval ? take(*cell.slowdown)
-                                                                    : INFINITY);
-    }
-  }
-  return costs;
+  return transformed(table.rows(), [&](const auto& section_and_row) {
+    const report::Cell& cell = section_and_row.second.cells.at(column);
+    return cell.is_compared() && cell.slowdown->interval ? take(*cell.slowdown) : INFINITY;
+  });
 }
 
 // A gain counts as no cost. It is likely to be noise or layout, and must not pay for another part.

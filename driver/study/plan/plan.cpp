@@ -2,8 +2,6 @@
 
 #include "audit/audit.hpp"
 #include "study/ablation/ablation.hpp"
-#include "study/plan/variants.hpp"
-#include "study/plan/workloads.hpp"
 #include "support/hash.hpp"
 #include "support/installation.hpp"
 
@@ -13,20 +11,6 @@ namespace {
 using recipe::Catalogue;
 using recipe::Reference;
 
-template <typename Definition>
-std::vector<Reference> names_in(const std::vector<Definition>& definitions, const std::string& file,
-                                std::string_view kind) {
-  if (definitions.empty()) {
-    fail("{0} defines no {1}; start one with a line like [{1}.my-name]", file, kind);
-  }
-  std::vector<Reference> names;
-  names.reserve(definitions.size());
-  for (const auto& definition : definitions) {
-    names.push_back({definition.name, file});
-  }
-  return names;
-}
-
 // Turns command-line arguments into names. A file gives the names of all its definitions of this
 // kind.
 template <typename Definition>
@@ -35,11 +19,14 @@ std::vector<Reference> expand(Catalogue& catalogue, const Strings& arguments,
                               std::string_view kind, const std::string& option) {
   std::vector<Reference> names;
   for (const auto& argument : arguments) {
-    if (recipe::names_recipe_file(argument)) {
-      std::ranges::copy(names_in(catalogue.add_file(argument).*list, argument, kind),
-                        std::back_inserter(names));
-    } else {
-      names.push_back({argument, option});
+    const bool is_file = recipe::names_recipe_file(argument);
+    const Strings found =
+        is_file ? names_of(catalogue.add_file(argument).*list) : Strings{argument};
+    if (found.empty()) {
+      fail("{0} defines no {1}; start one with a line like [{1}.my-name]", argument, kind);
+    }
+    for (const auto& name : found) {
+      names.push_back({name, is_file ? argument : option});
     }
   }
   return names;

@@ -23,4 +23,23 @@ Plan make_plan(const Request& request, unsigned jobs,
 // Keeps every `count`th workload of the plan, starting with the `number`th.
 Plan shard_of(Plan plan, unsigned number, unsigned count);
 
+// The next two return a plan that has variants, and no workloads yet.
+
+// Spells each variant for its compiler, and tries its flags. The first variant is the baseline. A
+// variant with another compiler is compared with a copy of the baseline that has that compiler too.
+Plan plan_variants(const recipe::Catalogue& catalogue, const recipe::StudyRecipe& study,
+                   const std::vector<recipe::VariantRecipe>& recipes, const std::string& compiler,
+                   unsigned jobs, const build::ToolchainFinder& find_toolchain);
+
+// Takes arguments of the form NAME=DIR, of which the first is the baseline. One that has the name
+// of a variant in the catalogue promises that variant's mitigations.
+Plan plan_prebuilt_variants(const recipe::Catalogue& catalogue, const Strings& arguments);
+
+// Returns the study's workloads as the request's options change them, with one workload for each
+// combination of parameters. Throws Error for a mistake in the options, or if the table would be
+// too large with this many columns.
+std::vector<Workload> plan_workloads(const recipe::Catalogue& catalogue,
+                                     const recipe::StudyRecipe& study, const Request& request,
+                                     std::size_t columns);
+
 } // namespace flagcost::study

@@ -1,6 +1,5 @@
-#include "study/plan/variants.hpp"
-
-#include "host/speculation.hpp"
+#include "host/host.hpp"
+#include "study/plan/plan.hpp"
 #include "support/hash.hpp"
 #include "support/parallel.hpp"
 
@@ -121,9 +120,8 @@ void try_variants(Plan& plan, unsigned jobs) {
 }
 
 Strings mitigations_promised_by(const std::string& name, const recipe::Catalogue& catalogue) {
-  const auto& known = catalogue.all().variants;
-  const auto recipe = std::ranges::find(known, name, &recipe::VariantRecipe::name);
-  if (recipe == known.end()) {
+  const auto* recipe = find_by(catalogue.all().variants, name, &recipe::VariantRecipe::name);
+  if (!recipe) {
     return {};
   }
   const recipe::FlagSet by_gcc = recipe::resolve(catalogue, *recipe, {"gcc"});

@@ -1,8 +1,4 @@
-#include "study/plan/workloads.hpp"
-
-#include "model/study.hpp"
-#include "recipe/parameters.hpp"
-#include "recipe/read_workload.hpp"
+#include "study/plan/plan.hpp"
 
 #include <set>
 
@@ -12,11 +8,7 @@ namespace {
 std::vector<Metric> metrics_of(const Project& project) {
   std::vector<Metric> metrics;
   for (const auto& text : project.metrics) {
-    try {
-      metrics.push_back(recipe::metric_from_option(text));
-    } catch (const Error& error) {
-      fail("--metric: {}", error.what());
-    }
+    metrics.push_back(with_place("--metric", [&] { return recipe::metric_from_option(text); }));
     if (std::ranges::count(metrics, metrics.back().name, &Metric::name) > 1) {
       fail("--metric: there are two metrics '{}'; rename one", metrics.back().name);
     }
@@ -29,11 +21,8 @@ Workload workload_of(const Project& project) {
                     .build = {.script = project.build, .test = project.test},
                     .run = {.in_build_folder = project.package.empty()}};
   if (!project.package.empty()) {
-    try {
-      workload = recipe::debian_workload(project.package, fs::current_path());
-    } catch (const Error& error) {
-      fail("--deb: {}", error.what());
-    }
+    workload = with_place(
+        "--deb", [&] { return recipe::debian_workload(project.package, fs::current_path()); });
     workload.run.folder = fs::current_path();
   } else if (!project.folder.empty()) {
     if (!fs::is_directory(project.folder)) {
@@ -59,17 +48,13 @@ Workload workload_of(const Project& project) {
 }
 
 void replace_sources(std::vector<Workload>& workloads, const Strings& sources) {
-  Strings names;
-  std::ranges::transform(workloads, std::back_inserter(names), &Workload::name);
   for (const auto& source : sources) {
     const auto equals = source.find('=');
     if (equals == std::string::npos || equals + 1 == source.size()) {
       fail("--source: write it as WORKLOAD=PATH, not '{}'", source);
     }
     const std::string name = source.substr(0, equals);
-    if (!contains(names, name)) {
-      fail("--source: this study has no workload '{}'; {}", name, suggestion(name, names));
-    }
+    require_known(name, names_of(workloads), "--source: this study has no workload '{}'", name);
     for (auto& workload : workloads) {
       if (workload.name == name) {
         workload.source = {.path = source.substr(equals + 1)};
@@ -81,18 +66,17 @@ void replace_sources(std::vector<Workload>& workloads, const Strings& sources) {
 void select_metrics(std::vector<Workload>& workloads, const Strings& extra) {
   Strings offered;
   for (auto& workload : workloads) {
+    append(offered, names_of(filtered(workload.metrics, &Metric::on_request)));
     std::erase_if(workload.metrics, [&](const Metric& metric) {
-      if (metric.on_request) {
-        offered.push_back(metric.name);
-      }
       return metric.on_request && !contains(extra, metric.name);
     });
   }
   for (const auto& name : extra) {
-    if (!contains(offered, name)) {
-      fail("--with: no workload here gives '{}' on request; {}", name,
-           offered.empty() ? "`flagcost list` shows those that do" : suggestion(name, offered));
+    if (offered.empty()) {
+      fail("--with: no workload here gives '{}' on request; `flagcost list` shows those that do",
+           name);
     }
+    require_known(name, offered, "--with: no workload here gives '{}' on request", name);
   }
 }
 
@@ -125,7 +109,7 @@ std::vector<Workload> plan_workloads(const recipe::Catalogue& catalogue,
   for (const auto& name : study.workloads) {
     chosen.push_back(catalogue.workload_from_expression(name));
   }
-  chosen.insert(chosen.end(), study.packages.begin(), study.packages.end());
+  append(chosen, study.packages);
   replace_sources(chosen, request.sources);
   select_metrics(chosen, request.extra_metrics);
 

@@ -1,5 +1,4 @@
-#include "study/stages/build_stage.hpp"
-
+#include "study/stages/stages.hpp"
 #include "support/parallel.hpp"
 #include "support/quantity.hpp"
 

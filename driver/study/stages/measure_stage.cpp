@@ -1,10 +1,7 @@
-#include "study/stages/measure_stage.hpp"
-
-#include "measure/schedule.hpp"
+#include "measure/runner.hpp"
 #include "run/process_executor.hpp"
+#include "study/stages/stages.hpp"
 #include "verify/verifier.hpp"
-
-#include <ranges>
 
 namespace flagcost::study {
 namespace {
@@ -14,9 +11,8 @@ std::map<std::string, run::VariantBuilds> runnable_builds(const Study& study,
   std::map<std::string, run::VariantBuilds> runnable;
   for (const auto& [variant, layouts] : builds) {
     if (!layouts.front().failure) {
-      runnable[variant].settings = study.variant(variant).settings;
-      std::ranges::transform(layouts, std::back_inserter(runnable[variant].trees),
-                             &build::Build::tree);
+      runnable[variant] = {transformed(layouts, &build::Build::tree),
+                           study.variant(variant).settings};
     }
   }
   return runnable;
@@ -154,10 +150,9 @@ private:
                               .source_sha256 = _built.sources.by_variant.at(variant.name).sha256,
                               .programs = build::programs_in(build.tree)};
     if (!_workload.is_run()) {
-      std::ranges::copy_if(evidence.programs, std::back_inserter(evidence.used.opened),
-                           [&](const fs::path& program) {
-                             return is_within(program, build.tree / _workload.build.installed_in);
-                           });
+      evidence.used.opened = filtered(evidence.programs, [&](const fs::path& program) {
+        return is_within(program, build.tree / _workload.build.installed_in);
+      });
     } else if (const auto used = _runner.warm_up(variant.name, layout, evidence.programs)) {
       evidence.used = *used;
     } else {

@@ -1,5 +1,4 @@
-#include "study/stages/source_stage.hpp"
-
+#include "study/stages/stages.hpp"
 #include "support/hash.hpp"
 
 namespace flagcost::study {

@@ -1,7 +1,6 @@
 #pragma once
 
-#include "audit/mitigations/common.hpp"
-#include "binary/arch/x86/idioms.hpp"
+#include "audit/scan.hpp"
 #include "binary/arch/x86/reader.hpp"
 
 // What the checks for x86 share. They run only on x86 files, so they may ask about instructions.

@@ -24,10 +24,8 @@ bool is_in_jump_table(const FileScan& file, std::size_t index) {
 
 void conclude(const FileScan& file, SiteCounter& sites) {
   const Binary& binary = file.binary;
-  std::vector<Address> targets{binary.entry};
-  for (const Place& place : sites.deferred) {
-    targets.push_back(place.address);
-  }
+  std::vector<Address> targets = transformed(sites.deferred, &Place::address);
+  targets.push_back(binary.entry);
   for (const binary::Symbol& symbol : binary.symbols) {
     if (symbol.exported) {
       targets.push_back(symbol.address);

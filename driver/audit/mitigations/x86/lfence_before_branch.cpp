@@ -63,6 +63,8 @@ extern const Mitigation mitigation{
                     "function, where gas omits it",
     .not_proven = "A branch through memory never counts as protected.",
     .only_on = &architecture,
+    .hardens_indirect_calls = true,
+    .changes_only_branches = true,
     .scan = with_instructions<scan>,
     .conclude = conclude};
 

@@ -20,6 +20,8 @@ extern const Mitigation mitigation{.name = "lfence-thunk",
                                    .sites = "Indirect branches, thunk calls",
                                    .protected_by = "A thunk that is `lfence; jmp *%reg`",
                                    .only_on = &architecture,
+                                   .hardens_indirect_calls = true,
+                                   .changes_only_branches = true,
                                    .scan = with_instructions<scan>,
                                    .conclude = explain_unseen_thunks};
 

@@ -12,6 +12,7 @@ extern const Mitigation mitigation{.name = "lvi-cfi",
                                    .sites = "Returns, indirect branches",
                                    .protected_by = "Their fenced forms",
                                    .only_on = &architecture,
+                                   .hardens_indirect_calls = true,
                                    .scan = with_instructions<scan>,
                                    .conclude = explain_unseen_thunks};
 

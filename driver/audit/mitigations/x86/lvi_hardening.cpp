@@ -64,6 +64,7 @@ extern const Mitigation mitigation{
     .protected_by = "The fenced forms, and an `lfence` between such a load and its use",
     .not_proven = "Longer paths from a load to its use",
     .only_on = &architecture,
+    .hardens_indirect_calls = true,
     .scan = with_instructions<scan>,
     .conclude = conclude};
 

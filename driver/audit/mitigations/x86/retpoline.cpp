@@ -40,6 +40,8 @@ extern const Mitigation mitigation{
     .protected_by = "A thunk that traps speculation: out of line, inline or external",
     .not_proven = "The PLT, unless the scope is `all`",
     .only_on = &architecture,
+    .hardens_indirect_calls = true,
+    .changes_only_branches = true,
     .scan = with_instructions<scan>,
     .conclude = explain_unseen_thunks};
 

@@ -15,9 +15,6 @@ void scan(const Body& body, SiteCounter& sites) {
 // The sites are the stubs that code in the scope uses. Start-up code alone keeps a stub or two in
 // every file, even under -fno-plt.
 void conclude(const FileScan& file, SiteCounter& sites) {
-  if (left_to_linker(file, sites)) {
-    return;
-  }
   std::set<Address> stubs;
   for (const Place& place : sites.deferred) {
     stubs.insert(place.address);
@@ -57,6 +54,9 @@ extern const Mitigation mitigation{
     .protected_by = "lld's retpoline stubs; `-fno-plt` gives `no-sites`",
     .not_proven = "Stubs that only start-up code uses",
     .only_on = &architecture,
+    .needs = Needs::linked_file,
+    .hardens_indirect_calls = true,
+    .changes_only_branches = true,
     .scan = with_instructions<scan>,
     .conclude = conclude};
 

@@ -2,8 +2,6 @@
 
 #include <llvm/BinaryFormat/ELF.h>
 
-#include <cstring>
-
 namespace flagcost::binary::x86 {
 namespace {
 

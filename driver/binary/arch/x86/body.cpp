@@ -1,7 +1,4 @@
-#include "binary/arch/x86/idioms.hpp"
 #include "binary/arch/x86/reader.hpp"
-
-#include <algorithm>
 
 namespace flagcost::binary::x86 {
 

@@ -3,7 +3,6 @@
 #include "binary/arch/x86/instruction.hpp"
 
 #include <cstring>
-#include <vector>
 
 namespace flagcost::binary::x86 {
 

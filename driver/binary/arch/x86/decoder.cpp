@@ -1,7 +1,5 @@
 #include "binary/arch/x86/decoder.hpp"
 
-#include "support/error.hpp"
-
 #include <llvm/ADT/StringExtras.h>
 #include <llvm/Config/llvm-config.h>
 #include <llvm/MC/MCAsmInfo.h>
@@ -13,9 +11,6 @@
 #include <llvm/MC/MCSubtargetInfo.h>
 #include <llvm/MC/MCTargetOptions.h>
 #include <llvm/MC/TargetRegistry.h>
-
-#include <algorithm>
-#include <array>
 
 // NOLINTBEGIN(readability-identifier-naming): LLVM's names, without the header for all its targets
 extern "C" void LLVMInitializeX86TargetInfo();

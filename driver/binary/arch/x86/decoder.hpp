@@ -2,8 +2,6 @@
 
 #include "binary/arch/x86/decode_cache.hpp"
 
-#include <memory>
-
 namespace flagcost::binary::x86 {
 
 // Turns bytes into instructions. Each thread needs its own.

@@ -1,4 +1,4 @@
-#include "binary/arch/x86/idioms.hpp"
+#include "binary/arch/x86/instruction.hpp"
 
 namespace flagcost::binary::x86 {
 namespace {

@@ -1,7 +1,5 @@
 #include "binary/arch/x86/reader.hpp"
 
-#include <algorithm>
-
 namespace flagcost::binary::x86 {
 
 Code Reader::decode(const Function& function) {

@@ -1,8 +1,4 @@
-#include "binary/arch/x86/idioms.hpp"
 #include "binary/arch/x86/reader.hpp"
-
-#include <algorithm>
-#include <array>
 
 namespace flagcost::binary::x86 {
 namespace {

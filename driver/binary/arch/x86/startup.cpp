@@ -1,7 +1,5 @@
 #include "binary/arch/x86/reader.hpp"
 
-#include <algorithm>
-
 // Recognises the start-up code by its instructions, since stripped files do not name it.
 namespace flagcost::binary::x86 {
 namespace {

@@ -1,4 +1,3 @@
-#include "binary/arch/x86/idioms.hpp"
 #include "binary/arch/x86/reader.hpp"
 
 namespace flagcost::binary::x86 {
@@ -47,11 +46,11 @@ void skip_return_fence(Walk& walk) {
   }
 }
 
-enum class Ending : std::uint8_t { ret, ret_or_thunk };
+enum class ThunkExit : std::uint8_t { ret, ret_or_thunk };
 
 // Matches a call that a trap follows, to code that replaces or drops the return address and
 // returns. A retpoline may return through a return thunk.
-Thunk trapping_thunk(Walk call, Ending ending) {
+Thunk trapping_thunk(Walk call, ThunkExit exit) {
   Walk walk = call;
   walk.go_to(call->target);
   const bool drops = stack_growth(*walk) == -8;
@@ -62,9 +61,10 @@ Thunk trapping_thunk(Walk call, Ending ending) {
   skip_return_fence(walk);
   call.step();
   const Thunk thunk{drops ? ThunkKind::return_thunk : ThunkKind::retpoline, walk->end()};
-  if (walk->op == Op::jump && !drops && ending == Ending::ret_or_thunk) {
+  if (walk->op == Op::jump && !drops && exit == ThunkExit::ret_or_thunk) {
     walk.go_to(walk->target);
-    if (walk->op != Op::ret && trapping_thunk(walk, Ending::ret).kind != ThunkKind::return_thunk) {
+    if (walk->op != Op::ret &&
+        trapping_thunk(walk, ThunkExit::ret).kind != ThunkKind::return_thunk) {
       return {};
     }
   } else if (walk->op != Op::ret) {
@@ -79,7 +79,7 @@ Thunk Reader::thunk_at(Address address) {
   Walk walk(*this, address);
   walk.skip(Op::endbr);
   if (walk->op == Op::call) {
-    return trapping_thunk(walk, Ending::ret_or_thunk);
+    return trapping_thunk(walk, ThunkExit::ret_or_thunk);
   }
   const bool fenced = walk.skip(Op::lfence);
   walk.skip(Op::lfence); // gas adds its own to a thunk that has one

@@ -33,9 +33,7 @@ void add_cost_line(Markup& html, const Table& table, const Section& section, std
 std::string sites_in_brief(const Coverage& coverage) {
   constexpr std::size_t most_named = 3;
   Strings functions;
-  for (const auto& site : coverage.unprotected) {
-    append_new(functions, {site.function});
-  }
+  append_new(functions, transformed(coverage.unprotected, &UnprotectedSite::function));
   const std::uint64_t listed = coverage.unprotected.size();
   const std::uint64_t all = std::max(
       listed, coverage.total_sites - std::min(coverage.protected_sites, coverage.total_sites));

@@ -3,9 +3,6 @@
 #include "report/formats/assets.hpp"
 #include "report/formats/formats.hpp"
 #include "report/formats/html/sections.hpp"
-#include "report/notes.hpp"
-
-#include <functional>
 
 // The HTML page, which is one file that needs no other.
 namespace flagcost::report {

@@ -1,8 +1,5 @@
 #include "report/formats/pts/document.hpp"
 
-#include "support/error.hpp"
-#include "support/terminal.hpp"
-
 namespace flagcost::report::pts {
 namespace {
 

@@ -1,4 +1,4 @@
-#include "report/formats/pts/elements.hpp"
+#include "report/formats/pts/document.hpp"
 
 #include <fmt/format.h>
 
@@ -34,9 +34,7 @@ void restore(Entry& entry, const Json& own, double precision) {
   cell.method = from_name<MethodId>(own.at("method").get<std::string>());
   cell.log_cost = term_from(own.at("log_cost"));
   if (own.contains("log_ratio")) {
-    std::vector<LogTerm> terms;
-    std::ranges::transform(own.at("log_ratio"), std::back_inserter(terms), term_from);
-    cell.compare(std::move(terms), precision);
+    cell.compare(transformed(own.at("log_ratio"), term_from), precision);
     entry.baseline_value = own.at("baseline_value").get<double>();
     cell.basis = from_name<Basis>(own.at("basis").get<std::string>());
   }
@@ -148,8 +146,7 @@ void write_entry(Markup& xml, const Table& table, const Row& row, std::size_t co
   if (cell.is_compared()) {
     own["basis"] = name_of(cell.basis);
     own["baseline_value"] = row.cells[table.baseline_of(column)].value;
-    own["log_ratio"] = Json::array();
-    std::ranges::transform(cell.log_ratio, std::back_inserter(own["log_ratio"]), json_of_term);
+    own["log_ratio"] = transformed(cell.log_ratio, json_of_term);
   }
   xml.add("      <Entry>\n        <Identifier>{}</Identifier>\n        <Value>{}</Value>\n"
           "        <RawString>{}</RawString>\n        <JSON>{}</JSON>\n      </Entry>\n",

@@ -1,5 +1,5 @@
 #include "report/formats/formats.hpp"
-#include "report/formats/pts/elements.hpp"
+#include "report/formats/pts/document.hpp"
 #include "support/installation.hpp"
 
 #include <set>

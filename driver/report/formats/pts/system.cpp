@@ -1,5 +1,5 @@
-#include "host/facts.hpp"
-#include "report/formats/pts/elements.hpp"
+#include "host/host.hpp"
+#include "report/formats/pts/document.hpp"
 #include "support/shell_words.hpp"
 
 namespace flagcost::report::pts {
@@ -56,10 +56,8 @@ Facts facts_of(const Document& document, const pugi::xml_node& system, const Jso
     }
   }
   if (json.contains("security")) { // such a file omits the parameters only if there are none
-    Strings others = split(facts["kernel parameters"], ' ');
     const Strings ours = mitigation_parameters(facts["kernel parameters"]);
-    std::erase_if(others,
-                  [&](const std::string& word) { return word.empty() || contains(ours, word); });
+    const Strings others = without(without(split(facts["kernel parameters"], ' '), ours), {""});
     facts["kernel parameters"] = ours.empty() ? "none" : join(ours, " ");
     facts["other kernel parameters"] = others.empty() ? "none" : join(others, " ");
   }

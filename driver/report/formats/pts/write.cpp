@@ -1,6 +1,6 @@
+#include "report/background.hpp"
 #include "report/formats/formats.hpp"
-#include "report/formats/pts/elements.hpp"
-#include "report/notes.hpp"
+#include "report/formats/pts/document.hpp"
 #include "report/wording.hpp"
 
 namespace flagcost::report {

@@ -1,9 +1,11 @@
 #pragma once
 
+// Samples the two builds, charges the time of each sample to the function and the instruction that
+// caused it, and ranks the functions.
+
 #include "explain/rebuild.hpp"
 #include "explain/sampler.hpp"
 
-// Charges the time of each sample to the function and the instruction that caused it.
 namespace flagcost::explain {
 
 // Names an entry of the ranking, such as a function or the kernel.
@@ -34,5 +36,24 @@ struct FunctionTimes {
 // Where it is not known which of several jumps was taken, they share the time in proportion to the
 // samples in the code that leads to each.
 std::map<std::string, FunctionTimes> times_by_function(const Profile& profile);
+
+// Both profiles have one run for each round.
+struct Profiles {
+  Profile baseline;
+  Profile variant;
+  bool counts_cycles = false;
+  std::uint64_t lost_samples = 0;
+};
+
+// Runs the two builds in turn under the sampler, for this long and for at least five rounds.
+// Throws Error if a run fails.
+Profiles take_profiles(const Workload& workload, BuildPair& builds, const MeasureSettings& settings,
+                       double seconds, const fs::path& cache, Progress& progress);
+
+// Whether the variant took longer than its baseline by more than the noise.
+bool is_slower(const Profiles& profiles);
+
+// Ranks functions, libraries and the kernel by their share of the added time, and sums that up.
+void rank_functions(Explanation& explanation, const Profiles& profiles);
 
 } // namespace flagcost::explain

@@ -1,0 +1,36 @@
+#pragma once
+
+// What this machine is, what makes it noisy, and which mitigations its kernel can switch on for a
+// single process. Those are called settings.
+
+#include "model/facts.hpp"
+#include "support/process.hpp"
+
+namespace flagcost {
+
+// Describes the processor, the kernel and the system from proc/, sys/ and etc/ below `root`.
+Facts host_facts(const fs::path& root = "/");
+
+// The words of a kernel's command line that bear on mitigations.
+Strings mitigation_parameters(const std::string& command_line);
+
+// The CPUs that this process may run on.
+std::vector<int> usable_cpus();
+std::int64_t available_memory_kib();
+std::string host_name();
+
+// Lists what makes measurements noisy on this machine, each with its remedy. It reads proc/ and
+// sys/ below `root`.
+Strings noise_sources(const fs::path& root = "/");
+
+// The names of all settings, "ssbd" and "stibp".
+Strings setting_names();
+
+// The calls that switch these settings on, for Command::prctl_calls.
+std::vector<PrctlCall> speculation_controls(const Strings& settings);
+
+// Tries each setting on a child process and reads that process's status. Returns why the settings
+// cannot be measured on this machine, or nothing if each is off by default and can be switched on.
+std::optional<std::string> why_settings_unsupported(const Strings& settings);
+
+} // namespace flagcost

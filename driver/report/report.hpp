@@ -1,0 +1,43 @@
+#pragma once
+
+// Makes a table from results, filters it, and decides the exit status that follows from it.
+
+#include "report/table.hpp"
+
+namespace flagcost::report {
+
+// Makes the table of one study's results. `baseline`, if given, replaces the study's own, and
+// `file` is the name that the report gives for the results. Throws Error if there is no such
+// variant.
+Table make_table(const Results& results, const std::string& baseline = "",
+                 const std::string& file = "");
+
+// Makes one table from those of several files, or from the Systems of one composite.xml. Labels
+// become columns, grouped by machine. Throws Error if `baseline` is given and names no column.
+Table combine(const std::vector<Table>& tables, const std::string& baseline);
+
+// Reads result files and composite.xml files into one table, and changes none of them. `baseline`,
+// if given, names a variant, a label or a column. Throws Error.
+Table load_table(const Strings& files, const std::string& baseline);
+
+// Which part of a table is shown, and in which order. An empty list or pattern keeps all.
+struct Selection {
+  Strings workloads;
+  Strings columns;  // the baselines of these columns are kept too
+  std::string rows; // a pattern for "workload: metric"
+  bool by_impact = false;
+};
+
+// Filters and sorts the table, and updates its geometric means. Throws Error for a filter that
+// matches nothing.
+void select(Table& table, const Selection& selection);
+
+// Returns one line for each cell whose interval does not lie within the budget, which is the
+// allowed overhead as a fraction.
+Strings over_budget(const Table& table, double budget);
+
+// Whether any cell lacks a value. Unless a budget is set (`gated`), that excuses a row which a file
+// does not have, and an unsupported variant which the user did not ask for by name.
+bool has_failed_cell(const Table& table, bool gated);
+
+} // namespace flagcost::report
