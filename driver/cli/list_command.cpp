@@ -17,7 +17,11 @@ std::string rows_of(const Workload& workload) {
 }
 
 std::string list_catalogue(const recipe::Catalogue& catalogue, const TerminalStyle& style) {
-  std::string text = style.heading("Studies");
+  std::string text = style.heading("Mitigations");
+  for (const auto& name : audit::mitigation_names()) {
+    text += listing_entry(name, {std::string(audit::mitigation_named(name).description)}, style);
+  }
+  text += '\n' + style.heading("Studies");
   for (const auto& study : catalogue.all().studies) {
     text += listing_entry(study.name,
                           {study.description, "variants: " + join(names_of(study.variants), ", "),
@@ -32,10 +36,6 @@ std::string list_catalogue(const recipe::Catalogue& catalogue, const TerminalSty
   for (const auto& variant : catalogue.all().variants) {
     text += listing_entry(variant.name, {variant.description}, style);
   }
-  text += '\n' + style.heading("Mitigations");
-  for (const auto& name : audit::mitigation_names()) {
-    text += listing_entry(name, {std::string(audit::mitigation_named(name).description)}, style);
-  }
   return text +
          "\n`flagcost doctor` shows each variant's flags, and whether your compiler has them.\n";
 }
@@ -44,7 +44,7 @@ std::string list_catalogue(const recipe::Catalogue& catalogue, const TerminalSty
 
 Action define_list(CLI::App& command) {
   const auto files = std::make_shared<Strings>();
-  command.description("Show the built-in studies, workloads, variants and mitigations");
+  command.description("Show the built-in mitigations, studies, workloads and variants");
   command.footer("Example:\n  flagcost list --recipes mine.toml");
   add_repeated(command, "--recipes", *files, "FILE", "Also check and show this file's definitions");
   return [files](const Strings&) {

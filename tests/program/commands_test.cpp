@@ -58,8 +58,9 @@ TEST_CASE("list shows built-in and own definitions") {
   const Sandbox box;
   box.write_study();
   const std::string listing = box.sh("flagcost list --recipes study.toml").exits(0).out;
-  for (const auto* name : {"default", "lvi", "spectre", "distro", "coremark-like", "x264-like",
-                           "leveldb", "retpoline-lfence", "mine", "app", "slow"}) {
+  for (const auto* name :
+       {"default", "lvi", "spectre", "distro", "coremark-like", "x264-like", "leveldb",
+        "retpoline-lfence", "lfence-after-load", "nx-stack", "mine", "app", "slow"}) {
     CHECK_THAT(listing, Contains(fmt::format("\n  {} ", name)));
   }
 }
