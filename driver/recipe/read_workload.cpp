@@ -268,10 +268,11 @@ Workload read_workload(const std::string& name, const TomlTable& table) {
               .server = read_server(table),
               .script = table.text("run"),
               .in_build_folder = table.choice("run_in", {"scratch", "build"}) == "build",
-              .recipe_folder = table.file().parent_path()},
-      .parameters = read_parameters(table.table("parameters")),
-      .metrics = read_metrics(table),
-      .check = read_check(table)};
+              .recipe_folder = table.file().parent_path()}};
+  // These stay out of the braces: gcc 12 destroys `run` twice if a later initialiser throws.
+  workload.parameters = read_parameters(table.table("parameters"));
+  workload.metrics = read_metrics(table);
+  workload.check = read_check(table);
   workload.check.script = table.text("verify");
   read_build(table, workload);
   read_cpus(table, workload);

@@ -163,8 +163,8 @@ TEST_CASE("builds run no more compilers than there are slots") {
   const TemporaryFolder folder;
   const std::string events = quote_word((folder / "events").string());
   const shim::Settings settings{
-      .c_compiler =
-          write_script(folder / "slow", "echo + >>" + events + "; sleep 0.2; echo - >>" + events),
+      .c_compiler = write_script(folder / "slow", "echo '#define __GNUC__ 12'; echo + >>" + events +
+                                                      "; sleep 0.2; echo - >>" + events),
       .slots_folder = folder / "slots",
       .jobs = 2};
   const Build first(settings);

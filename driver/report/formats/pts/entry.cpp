@@ -14,9 +14,9 @@ Json json_of_term(const LogTerm& term) {
 }
 
 LogTerm term_from(const Json& json) {
-  LogTerm term{{json.at(0).get<double>(), json.at(1).get<std::vector<double>>(),
-                json.at(2).get<double>(), json.at(3).get<double>(), json.at(4).get<bool>()},
-               json.at(5).get<bool>()};
+  LogTerm term{.spans_workloads = json.at(5).get<bool>()};
+  term.estimate = {json.at(0).get<double>(), json.at(1).get<std::vector<double>>(),
+                   json.at(2).get<double>(), json.at(3).get<double>(), json.at(4).get<bool>()};
   if (term.estimate.freedom != 0 && term.estimate.freedom < 1) {
     fail("an estimate has {} degrees of freedom", term.estimate.freedom);
   }
