@@ -2,11 +2,6 @@
 
 namespace flagcost::binary {
 
-// Each architecture is defined in its folder below arch/.
-namespace x86 {
-extern const Architecture architecture;
-}
-
 std::span<const Architecture* const> architectures() {
   static constexpr std::array list{&x86::architecture};
   return list;

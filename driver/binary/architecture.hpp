@@ -75,6 +75,10 @@ struct Architecture {
   std::unique_ptr<CodeReader> (*make_reader)(const Binary& binary) = nullptr;
 };
 
+// Each architecture is defined in its folder below arch/.
+namespace x86 {
+extern const Architecture architecture;
+}
 std::span<const Architecture* const> architectures();
 
 } // namespace flagcost::binary

@@ -1,6 +1,7 @@
 #pragma once
 
 #include "report/report.hpp"
+#include "support/terminal.hpp"
 
 #include <CLI/CLI.hpp>
 

@@ -20,8 +20,8 @@ inline std::string name_in_tree(const fs::path& file, const fs::path& tree) {
 
 // An executable or shared library of a build that the run loads.
 struct LoadedProgram {
-  LoadedProgram(const fs::path& file, const fs::path& build_tree, const fs::path& source_folder)
-      : path(file), tree(build_tree), code(file),
+  LoadedProgram(const fs::path& file, fs::path build_tree, const fs::path& source_folder)
+      : path(file), tree(std::move(build_tree)), code(file),
         lines(code.binary(), {tree, tree / source_folder}) {}
 
   fs::path path;

@@ -37,9 +37,9 @@ Slowdown geomean_of(const RowsByWorkload& workloads, std::size_t column, double 
 void Table::update_geomeans() {
   std::vector<bool> has_slowdowns(columns.size());
   for (const auto& [section, row] : rows()) {
-    std::transform(has_slowdowns.begin(), has_slowdowns.end(),
-                   transformed(row.cells, &Cell::is_compared).begin(), has_slowdowns.begin(),
-                   std::logical_or());
+    for (std::size_t column = 0; column < columns.size(); ++column) {
+      has_slowdowns[column] = has_slowdowns[column] || row.cells[column].is_compared();
+    }
   }
   RowsByWorkload shared;
   geomean_rows = 0;

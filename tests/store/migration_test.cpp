@@ -52,7 +52,8 @@ TEST_CASE("a file of format 1 opens whole") {
   collect_text(Json::parse(to_document(results.study)), read);
   Strings lost;
   std::ranges::set_difference(stored, read, std::back_inserter(lost));
-  CHECK(lost == Strings());
+  INFO(join(lost, ", "));
+  CHECK(lost.empty());
 
   // A patch that only adds turns a stored document into the one that was read.
   const auto check_kept = [](const Json& was, const std::string& is) {

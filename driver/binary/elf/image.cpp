@@ -1,6 +1,7 @@
 #include "binary/elf/image.hpp"
 
 #include <fmt/ranges.h>
+#include <llvm/ADT/StringExtras.h>
 
 namespace flagcost::binary {
 namespace {

@@ -63,7 +63,7 @@ Objection check_recipe(const Workload& workload) {
 // The kernel switches a process's settings each time that the process gets its turn, and the
 // process pays for that. So the variants that have settings are removed from the group.
 Objection remove_variants_with_settings(const Study& study, Strings& group, Progress& progress) {
-  const std::string why = "its settings would be switched at every turn";
+  std::string why = "its settings would be switched at every turn";
   const auto has_settings = [&](const std::string& variant) {
     return !study.variant(variant).settings.empty();
   };

@@ -7,8 +7,6 @@
 
 namespace flagcost::binary::x86 {
 
-extern const Architecture architecture;
-
 // The bits of Image::features.
 constexpr std::uint32_t ibt_feature = 1;
 constexpr std::uint32_t shadow_stack_feature = 2;
