@@ -12,7 +12,7 @@ namespace flagcost::audit {
 
 using binary::Owner;
 struct FileScan;
-class SiteCounter;
+struct SiteCounter;
 
 // What a file must be for a check to work. In any other file the verdict is `unverifiable`.
 enum class Needs : std::uint8_t {
@@ -34,10 +34,10 @@ struct Mitigation {
   Needs needs = Needs::nothing;
   // If set, a file with hints but no sites is `unverifiable` for this reason, and not `no-sites`.
   std::string_view doubt_if_only_hints;
+  std::string_view note_if_proven; // the note of a check without `conclude`, if the flag is seen
 
   // For `explain`: whether a call becomes cheaper under it when the call is made direct, and
-  // whether
-  // it leaves all code but branches as it is.
+  // whether it leaves all code but branches as it is.
   bool hardens_indirect_calls = false;
   bool changes_only_branches = false;
 

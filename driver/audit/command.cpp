@@ -2,8 +2,6 @@
 
 #include <unistd.h>
 
-#include <cstdio>
-#include <limits>
 #include <set>
 
 namespace flagcost::audit {
@@ -64,7 +62,7 @@ int run_command(const Request& request) {
                 .requirements = transformed(request.requirements, parse_requirement)};
   Options options{.scope = request.scope};
   if (request.all_sites) {
-    options.max_sites = std::numeric_limits<std::size_t>::max();
+    options.max_sites = SIZE_MAX;
   } else if (request.format == Format::table) {
     options.max_sites = sites_in_table;
   }

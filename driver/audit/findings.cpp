@@ -55,52 +55,39 @@ Finding judge(const FileScan& file, const SiteCounter& sites) {
   return finding;
 }
 
-// Turns misses into sites, which have the names and lines that users know.
-class SiteNamer {
-public:
-  SiteNamer(const Binary& binary, std::vector<Address> addresses)
-      : _binary(binary), _lines(find_source_lines(binary, std::move(addresses))) {}
+// Demangling is slow, and a function can have many sites.
+using NameCache = std::unordered_map<const Function*, std::string>;
 
-  Site site_of(const Miss& miss) {
-    const Place& place = miss.place;
-    Site site{.function = std::string(place.label), .reason = std::string(miss.reason)};
-    const binary::CodeSection* section = _binary.section_at(place.address);
-    if (!section) {
-      return site;
-    }
-    // In an object, addresses count from the start of the section, as objdump shows them.
-    const Address base = _binary.is_linked() ? 0 : section->address;
-    site.address = place.address - base;
-    site.owner = section->is_plt() || !place.function ? Owner::plt : place.function->owner;
-    if (place.label.empty() && place.function) {
-      site.function =
-          name_of_function(*place.function, base, _binary.images[section->image].member);
-    } else if (section->is_plt()) {
-      site.function = binary::demangled(place.label) + "@plt";
-    }
-    if (const auto line = _lines.find(place.address); line != _lines.end()) {
-      site.file = line->second.file.string();
-      site.line = line->second.line;
-    }
+// Gives a miss the name and line that users know.
+Site site_of(const Miss& miss, const Binary& binary,
+             const std::map<Address, binary::SourceLine>& lines, NameCache& names) {
+  const auto& [function, address, label] = miss.place;
+  Site site{.function = std::string(label), .reason = std::string(miss.reason)};
+  const binary::CodeSection* section = binary.section_at(address);
+  if (!section) {
     return site;
   }
-
-private:
-  const std::string& name_of_function(const Function& function, Address base,
-                                      const std::string& member) {
-    std::string& name = _names[&function];
+  // In an object, addresses count from the start of the section, as objdump shows them.
+  const Address base = binary.is_linked() ? 0 : section->address;
+  site.address = address - base;
+  site.owner = section->is_plt() || !function ? Owner::plt : function->owner;
+  if (label.empty() && function) {
+    std::string& name = names[function];
     if (name.empty()) {
-      name = function.name.empty() ? fmt::format("sub_{:x}", function.address - base)
-                                   : binary::demangled(function.name.substr(0, 4096));
-      name = member.empty() ? name : member + ": " + name;
+      name = function->name.empty() ? fmt::format("sub_{:x}", function->address - base)
+                                    : binary::demangled(function->name.substr(0, 4096));
     }
-    return name;
+    const std::string& member = binary.images[section->image].member;
+    site.function = member.empty() ? name : member + ": " + name;
+  } else if (section->is_plt()) {
+    site.function = binary::demangled(label) + "@plt";
   }
-
-  const Binary& _binary;
-  std::map<Address, binary::SourceLine> _lines;
-  std::unordered_map<const Function*, std::string> _names;
-};
+  if (const auto line = lines.find(address); line != lines.end()) {
+    site.file = line->second.file.string();
+    site.line = line->second.line;
+  }
+  return site;
+}
 
 AuditVerdict joint_verdict(const std::vector<Finding>& findings) {
   const auto any = [&](AuditVerdict verdict) {
@@ -127,7 +114,8 @@ std::vector<Finding> findings_of(const FileScan& file, const Strings& mitigation
       addresses.push_back(miss.place.address);
     }
   }
-  SiteNamer namer(file.binary, std::move(addresses));
+  const auto lines = find_source_lines(file.binary, std::move(addresses));
+  NameCache names;
   std::vector<Finding> findings;
   for (const std::string& name : mitigations) {
     const SiteCounter* sites = file.sites_of(name);
@@ -138,7 +126,8 @@ std::vector<Finding> findings_of(const FileScan& file, const Strings& mitigation
       continue;
     }
     Finding& finding = findings.emplace_back(judge(file, *sites));
-    finding.unprotected = transformed(sites->misses, std::bind_front(&SiteNamer::site_of, &namer));
+    finding.unprotected = transformed(
+        sites->misses, [&](const Miss& miss) { return site_of(miss, file.binary, lines, names); });
   }
   return findings;
 }

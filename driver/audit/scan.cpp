@@ -57,16 +57,18 @@ void add_batch(FileScan& file, const Batch& batch, Scope scope) {
 void conclude(const FileScan& file, SiteCounter& sites) {
   const Mitigation& mitigation = *sites.mitigation;
   const Binary& binary = file.binary;
+  const Counts counts = sites.in_scope();
   if (mitigation.needs == Needs::linked_file && !binary.is_linked()) {
     sites.cannot_verify("the linker decides this; audit the linked program");
   } else if (mitigation.needs == Needs::callee_names && binary.is_static() && binary.stripped) {
     sites.cannot_verify(
         "a stripped static file does not name the functions it calls; audit it unstripped");
-  } else if (const Counts counts = sites.in_scope();
-             counts.total() == 0 && counts.hints > 0 && !mitigation.doubt_if_only_hints.empty()) {
+  } else if (counts.total() == 0 && counts.hints > 0 && !mitigation.doubt_if_only_hints.empty()) {
     sites.cannot_verify(mitigation.doubt_if_only_hints);
   } else if (mitigation.conclude) {
     mitigation.conclude(file, sites);
+  } else if (counts.proofs > 0) {
+    sites.note = mitigation.note_if_proven;
   }
 }
 
@@ -83,7 +85,7 @@ FileScan scan_file(const Binary& binary, const Options& options) {
     const bool wanted =
         options.mitigations.empty() || contains(options.mitigations, mitigation.name);
     if (!mitigation.only_on || mitigation.only_on == binary.architecture) {
-      file.counters.emplace_back(mitigation, options.scope, wanted ? options.max_sites : 0);
+      file.counters.push_back({&mitigation, options.scope, wanted ? options.max_sites : 0});
     }
   }
   std::vector<Batch> batches = make_batches(file);

@@ -48,10 +48,15 @@ struct Miss {
 };
 
 // Counts the sites of one mitigation by owner, and keeps the first unprotected ones in the scope.
-class SiteCounter {
-public:
-  SiteCounter(const Mitigation& mitigation, Scope scope, std::size_t max_misses)
-      : mitigation(&mitigation), scope(scope), _max_misses(max_misses) {}
+struct SiteCounter {
+  const Mitigation* mitigation = nullptr;
+  Scope scope = Scope::program;
+  std::size_t max_misses = 0;
+  PerOwner<Counts> by_owner;
+  std::vector<Miss> misses;
+  std::vector<Place> deferred; // places that `scan` leaves for `conclude` to judge
+  std::string note;
+  bool unverifiable = false;
 
   void protect(const Function* function, Proof proof = Proof::deliberate, std::uint64_t sites = 1);
   // The reason must outlive the counter.
@@ -61,7 +66,7 @@ public:
       misses.push_back({place, reason});
     }
   }
-  bool keeps_misses() const { return misses.size() < _max_misses; }
+  bool keeps_misses() const { return misses.size() < max_misses; }
   // A property of the whole file, or of an archive's member, is one site.
   void property(bool holds, std::string_view reason, std::string_view member = {});
   // Makes the verdict `unverifiable`, whatever the counts.
@@ -69,24 +74,13 @@ public:
 
   // A null function counts as the program's.
   Counts& counts_for(const Function* function) {
-    return _counts[static_cast<std::size_t>(function ? function->owner : Owner::program)];
+    return by_owner[static_cast<std::size_t>(function ? function->owner : Owner::program)];
   }
-  const Counts& of(Owner owner) const { return _counts[static_cast<std::size_t>(owner)]; }
+  const Counts& of(Owner owner) const { return by_owner[static_cast<std::size_t>(owner)]; }
   Counts in_scope() const;
 
   // Adds what another counter found in later functions.
   void append(const SiteCounter& later);
-
-  const Mitigation* mitigation;
-  Scope scope;
-  std::vector<Miss> misses;
-  std::vector<Place> deferred; // places that `scan` leaves for `conclude` to judge
-  std::string note;
-  bool unverifiable = false;
-
-private:
-  std::size_t _max_misses;
-  PerOwner<Counts> _counts;
 };
 
 // What the checks have found in one file.

@@ -32,19 +32,19 @@ void SiteCounter::cannot_verify(std::string_view reason) {
 
 Counts SiteCounter::in_scope() const {
   Counts sum;
-  for (std::size_t i = 0; i < _counts.size(); ++i) {
+  for (std::size_t i = 0; i < by_owner.size(); ++i) {
     if (covers(scope, static_cast<Owner>(i))) {
-      sum += _counts[i];
+      sum += by_owner[i];
     }
   }
   return sum;
 }
 
 void SiteCounter::append(const SiteCounter& later) {
-  for (std::size_t i = 0; i < _counts.size(); ++i) {
-    _counts[i] += later._counts[i];
+  for (std::size_t i = 0; i < by_owner.size(); ++i) {
+    by_owner[i] += later.by_owner[i];
   }
-  const std::size_t kept = std::min(later.misses.size(), _max_misses - misses.size());
+  const std::size_t kept = std::min(later.misses.size(), max_misses - misses.size());
   std::ranges::copy(std::span(later.misses).first(kept), std::back_inserter(misses));
   std::ranges::copy(later.deferred, std::back_inserter(deferred));
 }

@@ -79,6 +79,6 @@ struct Architecture {
 namespace x86 {
 extern const Architecture architecture;
 }
-std::span<const Architecture* const> architectures();
+inline constexpr std::array architectures{&x86::architecture};
 
 } // namespace flagcost::binary

@@ -68,8 +68,7 @@ Strings CodeMap::names() const {
   std::set<std::pair<Address, std::string>> seen; // a symbol may be in two tables
   for (const Symbol& symbol : _binary.symbols) {
     const std::string_view suffix =
-        std::string_view(symbol.name)
-            .substr(std::min(symbol.name.find('.', 1), symbol.name.size()));
+        symbol.name.substr(std::min(symbol.name.find('.', 1), symbol.name.size()));
     // Link-time optimisation renames local functions.
     const bool is_whole =
         suffix.empty() || suffix.starts_with(".lto_priv.") || suffix.starts_with(".llvm.");

@@ -29,14 +29,7 @@ std::string demangled(std::string_view name) {
       back_references(name) > most_references) {
     return std::string(name);
   }
-  std::string mangled(name);
-  llvm::ItaniumPartialDemangler demangler;
-  if (demangler.partialDemangle(mangled.c_str())) {
-    return mangled;
-  }
-  const std::unique_ptr<char, decltype(&std::free)> text(demangler.finishDemangle(nullptr, nullptr),
-                                                         &std::free);
-  return text ? text.get() : mangled;
+  return llvm::demangle(name);
 }
 
 } // namespace flagcost::binary

@@ -43,7 +43,7 @@ bool comes_before(const Symbol& a, const Symbol& b) {
 
 Binary read_binary(std::string_view name, std::string_view content) {
   // An empty archive names no architecture, and any will do for it.
-  Binary binary{.architecture = architectures().front(), .content = content};
+  Binary binary{.architecture = architectures.front(), .content = content};
   try {
     read_content(binary);
   } catch (const Error& error) {

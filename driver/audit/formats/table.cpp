@@ -46,8 +46,7 @@ std::string shortened(std::string text, std::size_t width) {
 }
 
 std::string site_line(const Site& site, std::size_t width) {
-  const bool in_code = site.address != 0 || !site.function.empty();
-  if (!in_code) {
+  if (site.address == 0 && site.function.empty()) {
     return {};
   }
   const std::string address = fmt::format("    {:>#10x}  ", site.address);
@@ -81,202 +80,157 @@ std::string site_list(const Finding& finding, std::size_t width) {
   return text;
 }
 
-class TableWriter {
-public:
-  TableWriter(const Report& report, const TerminalStyle& style, bool all_sites)
-      : _report(report), _style(style), _all_sites(all_sites) {}
-
-  std::string write() {
-    if (_report.files.size() == 1) {
-      write_one(_report.files.front());
-    } else {
-      write_side_by_side();
-    }
-    write_sites();
-    write_libraries();
-    write_gate();
-    return std::move(_text);
+std::string in_detail(const FileAudit& file, Scope scope, const TerminalStyle& style) {
+  std::string text =
+      fmt::format("{}: {}{}, {}, scope {}\n", style.paint(printable(file.path), Colour::bold),
+                  file.stripped ? "stripped " : "", name_of(file.kind),
+                  counted(file.functions, "function"), name_of(scope));
+  constexpr std::size_t ratio_width = 17;
+  text += "\n" +
+          style.heading(pad_right("mitigation", name_width) + pad_right("verdict", verdict_width) +
+                        pad_left("protected/sites", ratio_width) +
+                        (scope == Scope::all ? "" : "   outside the scope"));
+  for (const Finding& finding : file.findings) {
+    const std::string_view verdict = name_of(finding.verdict);
+    text += ended_line(pad_right(finding.mitigation, name_width) +
+                       style.paint(verdict, colour_of(finding.verdict)) +
+                       pad_left(ratio_of(finding), verdict_width + ratio_width - verdict.size()) +
+                       "   " + outside_of(finding));
   }
-
-private:
-  void heading(const std::string& line) { _text += "\n" + _style.heading(line); }
-
-  void write_one(const FileAudit& file) {
-    _text +=
-        fmt::format("{}: {}{}, {}, scope {}\n", _style.paint(printable(file.path), Colour::bold),
-                    file.stripped ? "stripped " : "", name_of(file.kind),
-                    counted(file.functions, "function"), name_of(_report.scope));
-    constexpr std::size_t ratio_width = 17;
-    heading(pad_right("mitigation", name_width) + pad_right("verdict", verdict_width) +
-            pad_left("protected/sites", ratio_width) +
-            (_report.scope == Scope::all ? "" : "   outside the scope"));
-    for (const Finding& finding : file.findings) {
-      const std::string_view verdict = name_of(finding.verdict);
-      _text +=
-          ended_line(pad_right(finding.mitigation, name_width) +
-                     _style.paint(verdict, colour_of(finding.verdict)) +
-                     pad_left(ratio_of(finding), verdict_width + ratio_width - verdict.size()) +
-                     "   " + outside_of(finding));
-    }
-    _text += "\n";
-    for (const Finding& finding : file.findings) {
-      if (!finding.note.empty()) {
-        _text += hanging(pad_right(finding.mitigation, name_width), finding.note, _style.width);
-      }
-    }
-    const ByteAccount& bytes = file.bytes;
-    _text +=
-        "\n" + hanging("Code: ",
-                       fmt::format("{} = {} program + {} PLT + {} start-up + {} runtime + {} "
-                                   "padding + {} undecoded",
-                                   counted(file.code_bytes, "byte"), bytes.program, bytes.plt,
-                                   bytes.startup, bytes.runtime, bytes.padding, bytes.undecoded),
-                       _style.width);
-    for (const std::string& note : file.notes) {
-      _text += hanging("Note: ", note, _style.width);
+  text += "\n";
+  for (const Finding& finding : file.findings) {
+    if (!finding.note.empty()) {
+      text += hanging(pad_right(finding.mitigation, name_width), finding.note, style.width);
     }
   }
+  const ByteAccount& bytes = file.bytes;
+  text += "\n" + hanging("Code: ",
+                         fmt::format("{} = {} program + {} PLT + {} start-up + {} runtime + {} "
+                                     "padding + {} undecoded",
+                                     counted(file.code_bytes, "byte"), bytes.program, bytes.plt,
+                                     bytes.startup, bytes.runtime, bytes.padding, bytes.undecoded),
+                         style.width);
+  for (const std::string& note : file.notes) {
+    text += hanging("Note: ", note, style.width);
+  }
+  return text;
+}
 
-  struct TextColumn {
-    Strings cells;
-    std::vector<Colour> colours;
-    std::size_t width = 0;
+struct Cell {
+  std::string text;
+  Colour colour = Colour::none;
+};
 
-    void add(std::string cell, Colour colour = Colour::none) {
-      width = std::max(width, display_width(cell) + 2);
-      cells.push_back(std::move(cell));
-      colours.push_back(colour);
-    }
-  };
+std::vector<Cell> column_of(const FileAudit& file, const std::string& title, Scope scope) {
+  std::vector<Cell> column{{title, Colour::bold}};
+  for (const Finding& finding : file.findings) {
+    column.push_back({summary_of(finding), colour_of(finding.verdict)});
+  }
+  const std::uint64_t outside =
+      scope == Scope::all ? 0 : file.bytes.plt + file.bytes.startup + file.bytes.runtime;
+  for (const std::uint64_t bytes : {file.code_bytes, outside, file.bytes.undecoded}) {
+    column.push_back({std::to_string(bytes)});
+  }
+  return column;
+}
 
-  // A long path is replaced by a number, which a line above the table explains.
-  TextColumn column_of(const FileAudit& file, std::size_t number) {
+std::string side_by_side(const Report& report, const TerminalStyle& style) {
+  std::string text =
+      fmt::format("{}, scope {}\n", counted(report.files.size(), "file"), name_of(report.scope));
+  Strings labels{"mitigation"};
+  append(labels, transformed(report.files.front().findings, &Finding::mitigation));
+  append(labels, {"code bytes", "  outside the scope", "  undecoded"});
+  std::vector<Strings> blocks; // the lines of as many columns as fit
+  std::size_t used = 0;
+  for (std::size_t i = 0; i < report.files.size(); ++i) {
+    const FileAudit& file = report.files[i];
+    // A long path is replaced by a number, which a line above the table explains.
     constexpr std::size_t longest_title = 24;
     std::string title = printable(file.path);
     if (display_width(title) > longest_title) {
-      _text += fmt::format("[{}] {}\n", number, title);
+      text += fmt::format("[{}] {}\n", i + 1, title);
       const std::string name = printable(fs::path(file.path).filename().string());
-      title = fmt::format("[{}] {}", number, shortened(name, longest_title - 5));
+      title = fmt::format("[{}] {}", i + 1, shortened(name, longest_title - 5));
     }
-    TextColumn column;
-    column.add(title, Colour::bold);
-
-    for (const Finding& finding : file.findings) {
-      column.add(summary_of(finding), colour_of(finding.verdict));
+    const std::vector<Cell> column = column_of(file, title, report.scope);
+    const auto widths =
+        transformed(column, [](const Cell& cell) { return display_width(cell.text); });
+    const std::size_t width = std::ranges::max(widths) + 2;
+    if (blocks.empty() || used + width > style.width) {
+      blocks.push_back(
+          transformed(labels, [](auto& label) { return pad_right(label, name_width); }));
+      used = name_width;
     }
-    const std::uint64_t outside =
-        _report.scope == Scope::all ? 0 : file.bytes.plt + file.bytes.startup + file.bytes.runtime;
-    for (const std::uint64_t bytes : {file.code_bytes, outside, file.bytes.undecoded}) {
-      column.add(std::to_string(bytes));
-    }
-    return column;
-  }
-
-  void write_side_by_side() {
-    _text += fmt::format("{}, scope {}\n", counted(_report.files.size(), "file"),
-                         name_of(_report.scope));
-    Strings labels{"mitigation"};
-    append(labels, transformed(_report.files.front().findings, &Finding::mitigation));
-    append(labels, {"code bytes", "  outside the scope", "  undecoded"});
-    std::vector<TextColumn> columns;
-    columns.reserve(_report.files.size());
-    for (const FileAudit& file : _report.files) {
-      columns.push_back(column_of(file, columns.size() + 1));
-    }
-    // As many columns as fit make one block.
-    for (std::span<const TextColumn> rest = columns; !rest.empty();) {
-      std::size_t count = 1;
-      for (std::size_t width = name_width + rest[0].width;
-           count < rest.size() && width + rest[count].width <= _style.width; ++count) {
-        width += rest[count].width;
-      }
-      write_block(labels, rest.first(count));
-      rest = rest.subspan(count);
-    }
-  }
-
-  void write_block(const Strings& labels, std::span<const TextColumn> columns) {
-    _text += "\n";
+    used += width;
     for (std::size_t row = 0; row < labels.size(); ++row) {
-      std::string line = pad_right(labels[row], name_width);
-      for (const TextColumn& column : columns) {
-        line += _style.paint(column.cells[row], column.colours[row]);
-        line.append(column.width - display_width(column.cells[row]), ' ');
-      }
-      _text += ended_line(line);
+      blocks.back()[row] += style.paint(column[row].text, column[row].colour);
+      blocks.back()[row].append(width - widths[row], ' ');
     }
   }
-
-  bool lists_sites_of(const Finding& finding) const {
-    const auto& requirements = _report.requirements;
-    if (requirements.empty()) {
-      return _all_sites || (finding.verdict == AuditVerdict::partial && _report.files.size() == 1);
-    }
-    return std::ranges::any_of(requirements, [&](const Requirement& requirement) {
-      return requirement.mitigation == finding.mitigation &&
-             (_all_sites || finding.verdict == AuditVerdict::partial ||
-              !meets(finding, requirement));
-    });
+  for (const Strings& block : blocks) {
+    text += "\n" + join(transformed(block, ended_line), "");
   }
+  return text;
+}
 
-  void write_sites() {
-    for (const FileAudit& file : _report.files) {
-      for (const Finding& finding : file.findings) {
-        if (!finding.unprotected.empty() && lists_sites_of(finding)) {
-          heading("Without " + finding.mitigation +
-                  (_report.files.size() > 1 ? " in " + printable(file.path) : ""));
-          _text += site_list(finding, _style.width);
-        }
-      }
-    }
+bool lists_sites_of(const Finding& finding, const Report& report, bool all_sites) {
+  if (report.requirements.empty()) {
+    return all_sites || (finding.verdict == AuditVerdict::partial && report.files.size() == 1);
   }
+  return std::ranges::any_of(report.requirements, [&](const Requirement& requirement) {
+    return requirement.mitigation == finding.mitigation &&
+           (all_sites || finding.verdict == AuditVerdict::partial || !meets(finding, requirement));
+  });
+}
 
-  void write_libraries() {
-    Strings audited;
-    Strings needed;
-    for (const FileAudit& file : _report.files) {
-      append(audited, {file.soname, fs::path(file.path).filename().string()});
-      append_new(needed, file.needed);
-    }
-    needed = without(needed, audited);
-    if (!needed.empty()) {
-      _text += "\n" + hanging("Shared libraries: ",
-                              join(needed, ", ") + ". These were not audited, and the program's "
-                                                   "flags leave them unhardened.",
-                              _style.width);
-    }
+std::string unaudited_libraries(const std::vector<FileAudit>& files, std::size_t width) {
+  Strings audited;
+  Strings needed;
+  for (const FileAudit& file : files) {
+    append(audited, {file.soname, fs::path(file.path).filename().string()});
+    append_new(needed, file.needed);
   }
+  needed = without(needed, audited);
+  const std::string note =
+      join(needed, ", ") +
+      ". These were not audited, and the program's flags leave them unhardened.";
+  return needed.empty() ? "" : "\n" + hanging("Shared libraries: ", note, width);
+}
 
-  void write_gate() {
-    const auto results = apply_gate(_report.requirements, _report.files);
-    _text += results.empty() ? "" : "\n";
-    for (const GateResult& result : results) {
-      const Requirement& requirement = *result.requirement;
-      const Finding& finding = *result.finding;
-      const std::string share =
-          requirement.percent < 100 ? fmt::format(":{}", requirement.percent) : "";
-      const bool explain = finding.verdict == AuditVerdict::unverifiable;
-      _text +=
-          result.passed ? _style.paint("pass", Colour::green) : _style.paint("FAIL", Colour::red);
-      _text +=
-          hanging("      ",
-                  fmt::format("{}{} in {}: {}{}", requirement.mitigation, share, result.file->path,
-                              summary_of(finding), explain ? " (" + finding.note + ")" : ""),
-                  _style.width)
-              .substr(4);
-    }
-  }
-
-  const Report& _report;
-  const TerminalStyle& _style;
-  bool _all_sites;
-  std::string _text;
-};
+std::string gate_line(const GateResult& result, const TerminalStyle& style) {
+  const auto& [requirement, file, finding, passed] = result;
+  const std::string share =
+      requirement->percent < 100 ? fmt::format(":{}", requirement->percent) : "";
+  const bool explain = finding->verdict == AuditVerdict::unverifiable;
+  const std::string text =
+      fmt::format("{}{} in {}: {}{}", requirement->mitigation, share, file->path,
+                  summary_of(*finding), explain ? " (" + finding->note + ")" : "");
+  const std::string mark =
+      passed ? style.paint("pass", Colour::green) : style.paint("FAIL", Colour::red);
+  return mark + hanging("      ", text, style.width).substr(4);
+}
 
 } // namespace
 
 std::string to_table(const Report& report, const TerminalStyle& style, bool all_sites) {
-  return TableWriter(report, style, all_sites).write();
+  const bool is_single = report.files.size() == 1;
+  std::string text = is_single ? in_detail(report.files.front(), report.scope, style)
+                               : side_by_side(report, style);
+  for (const FileAudit& file : report.files) {
+    const std::string where = is_single ? "" : " in " + printable(file.path);
+    for (const Finding& finding : file.findings) {
+      if (!finding.unprotected.empty() && lists_sites_of(finding, report, all_sites)) {
+        text += "\n" + style.heading("Without " + finding.mitigation + where);
+        text += site_list(finding, style.width);
+      }
+    }
+  }
+  text += unaudited_libraries(report.files, style.width);
+  text += report.requirements.empty() ? "" : "\n";
+  for (const GateResult& result : apply_gate(report.requirements, report.files)) {
+    text += gate_line(result, style);
+  }
+  return text;
 }
 
 } // namespace flagcost::audit

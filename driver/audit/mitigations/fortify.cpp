@@ -37,12 +37,6 @@ void scan(const Body& body, SiteCounter& sites) {
   }
 }
 
-void conclude(const FileScan& /*file*/, SiteCounter& sites) {
-  if (sites.in_scope().protected_sites > 0) {
-    sites.note = "the code shows neither the level nor which other calls could have been checked";
-  }
-}
-
 extern const Mitigation mitigation{
     .name = "fortify",
     .description = "Calls of the C library check the sizes of buffers",
@@ -52,7 +46,8 @@ extern const Mitigation mitigation{
     .not_proven = "The level; other calls; an unfortified object that makes none of these calls",
     .needs = Needs::callee_names,
     .doubt_if_only_hints = "no call is checked, but none certainly would be",
-    .scan = scan,
-    .conclude = conclude};
+    .note_if_proven =
+        "the code shows neither the level nor which other calls could have been checked",
+    .scan = scan};
 
 } // namespace flagcost::audit::fortify

@@ -7,7 +7,7 @@ namespace flagcost::binary {
 namespace {
 
 [[noreturn]] void refuse_machine(std::string_view problem) {
-  const auto names = transformed(architectures(), &Architecture::name);
+  const auto names = transformed(architectures, &Architecture::name);
   fail("{}; only {} can be audited", problem, fmt::join(names, " and "));
 }
 
@@ -28,8 +28,8 @@ ElfImage::File open_image(std::string_view content) {
 }
 
 const Architecture* architecture_of(std::uint16_t machine) {
-  const auto found = std::ranges::find(architectures(), machine, &Architecture::elf_machine);
-  if (found == architectures().end()) {
+  const auto* found = find_by(architectures, machine, &Architecture::elf_machine);
+  if (!found) {
     refuse_machine(fmt::format("is for another architecture ({})",
                                elf::convertEMachineToArchName(machine).str()));
   }

@@ -5,69 +5,79 @@
 namespace flagcost::binary {
 namespace {
 
+// GNU ld moves cold code to the front, but keeps unwind records in order. lld and gold group the
+// records by their common entry; then the addresses within .text are the better guide.
+std::vector<Function*> link_order_of(Binary& binary) {
+  std::vector<Function*> link_order;
+  const bool grouped =
+      std::ranges::is_sorted(binary.unwind_records, {}, &UnwindRecord::common_entry) &&
+      std::ranges::any_of(binary.unwind_records, &UnwindRecord::has_personality);
+  for (const UnwindRecord& record : binary.unwind_records) {
+    Function* function = binary.function_at(record.address);
+    if (!function || function->address != record.address || function->owner == Owner::plt) {
+      continue;
+    }
+    const std::string_view section = binary.section_at(record.address)->name;
+    if (!grouped || section == ".text" || section.starts_with("__libc_")) {
+      link_order.push_back(function);
+    }
+  }
+  if (grouped) {
+    std::ranges::sort(link_order);
+  }
+  return link_order;
+}
+
+// Gives each cold part the owner of its parent. Local names can repeat, so all functions with the
+// parent's name must agree.
+void mark_cold_parts(Binary& binary) {
+  std::map<std::string_view, std::vector<Function*>> parts; // by their parent's name
+  for (Function& function : binary.functions) {
+    if (const std::size_t suffix = function.name.find(".cold"); suffix != std::string_view::npos) {
+      parts[function.name.substr(0, suffix)].push_back(&function);
+    }
+  }
+  std::map<std::string_view, std::set<Owner>> owners;
+  for (const Symbol& symbol : binary.symbols) {
+    if (!parts.contains(symbol.name)) {
+      continue;
+    }
+    if (const Function* parent = binary.function_at(symbol.address)) {
+      owners[symbol.name].insert(parent->owner);
+    }
+  }
+  for (const auto& [parent, found] : owners) {
+    for (Function* part : parts[parent]) {
+      part->owner = found.size() == 1 ? *found.begin() : part->owner;
+    }
+  }
+}
+
 // Relies on the order of the linker's input, in which the runtime libraries mostly follow the
 // program's objects.
-class OwnerFinder {
-public:
-  OwnerFinder(Binary& binary, CodeReader& reader)
-      : _binary(binary), _reader(reader), _startup(reader.find_startup_code()) {
-    find_link_order();
-  }
-
-  void run() {
-    for (Function& function : _binary.functions) {
-      function.is_main |= function.address == _startup.main;
-      if (function.owner == Owner::program) {
-        function.owner = owner_by_itself(function);
-      }
-    }
-    if (_binary.kind == BinaryKind::executable) {
-      mark_sanitizer_runtime();
-      mark_cxx_library();
-      mark_c_library();
-      mark_cold_parts();
-    }
-  }
-
-private:
-  // GNU ld moves cold code to the front, but keeps unwind records in order. lld and gold group the
-  // records by their common entry; then the addresses within .text are the better guide.
-  void find_link_order() {
-    const bool grouped =
-        std::ranges::is_sorted(_binary.unwind_records, {}, &UnwindRecord::common_entry) &&
-        std::ranges::any_of(_binary.unwind_records, &UnwindRecord::has_personality);
-    for (const UnwindRecord& record : _binary.unwind_records) {
-      Function* function = _binary.function_at(record.address);
-      if (!function || function->address != record.address || function->owner == Owner::plt) {
-        continue;
-      }
-      const std::string_view section = _binary.section_at(record.address)->name;
-      if (!grouped || section == ".text" || section.starts_with("__libc_")) {
-        _link_order.push_back(function);
-      }
-    }
-    if (grouped) {
-      std::ranges::sort(_link_order);
-    }
-  }
+struct OwnerFinder {
+  Binary& binary;
+  CodeReader& reader;
+  StartupCode startup = reader.find_startup_code();
+  std::vector<Function*> link_order = link_order_of(binary);
 
   std::span<const Symbol> aliases(const Function& function) const {
-    return _binary.symbols_at(function.address);
+    return binary.symbols_at(function.address);
   }
 
   bool is_startup(const Function& function) {
-    const std::string_view section = _binary.section_at(function.address)->name;
+    const std::string_view section = binary.section_at(function.address)->name;
     // With fixed addresses, an empty _dl_relocate_static_pie follows _start.
-    const bool follows_entry = _binary.fixed_addresses && _startup.entry.end != 0 &&
-                               function.address - _startup.entry.end < 16;
-    return section == ".init" || section == ".fini" || _startup.entry.holds(function.address) ||
-           _startup.constructors.holds(function.address) || names_startup_function(function.name) ||
-           (follows_entry && _reader.only_returns(function));
+    const bool follows_entry = binary.fixed_addresses && startup.entry.end != 0 &&
+                               function.address - startup.entry.end < 16;
+    return section == ".init" || section == ".fini" || startup.entry.holds(function.address) ||
+           startup.constructors.holds(function.address) || names_startup_function(function.name) ||
+           (follows_entry && reader.only_returns(function));
   }
 
   // Every program gets its own copy of atexit, at_quick_exit and pthread_atfork.
   bool registers_handler(const Function& function) {
-    const std::string_view callee = _reader.import_wrapped_by(function);
+    const std::string_view callee = reader.import_wrapped_by(function);
     return callee == "__cxa_atexit" || callee == "__cxa_at_quick_exit" ||
            callee == "__register_atfork";
   }
@@ -85,7 +95,7 @@ private:
   }
 
   void mark_runtime(std::size_t first, std::size_t end) {
-    const auto range = std::span(_link_order).subspan(first, end - first);
+    const auto range = std::span(link_order).subspan(first, end - first);
     if (std::ranges::any_of(range, &Function::is_main)) {
       return; // the link order is not the one that was assumed
     }
@@ -96,10 +106,10 @@ private:
 
   // The runtimes of sanitizers are linked whole, ahead of the program.
   void mark_sanitizer_runtime() {
-    std::size_t first = _link_order.size();
+    std::size_t first = link_order.size();
     std::size_t end = 0;
-    for (std::size_t i = 0; i < _link_order.size(); ++i) {
-      if (std::ranges::any_of(aliases(*_link_order[i]), names_sanitizer_runtime, &Symbol::name)) {
+    for (std::size_t i = 0; i < link_order.size(); ++i) {
+      if (std::ranges::any_of(aliases(*link_order[i]), names_sanitizer_runtime, &Symbol::name)) {
         first = std::min(first, i);
         end = i + 1;
       }
@@ -107,31 +117,24 @@ private:
     mark_runtime(std::min(first, end), end);
   }
 
-  template <typename Predicate>
-  std::size_t position_of(const Predicate& matches) const {
-    return static_cast<std::size_t>(std::ranges::find_if(_link_order, matches) -
-                                    _link_order.begin());
-  }
-
   void mark_c_library() {
-    const std::size_t start =
-        position_of([&](auto* one) { return one->address == _startup.libc_start; });
-    if (start == _link_order.size()) {
+    const auto found = std::ranges::find(link_order, startup.libc_start, &Function::address);
+    if (found == link_order.end()) {
       return;
     }
+    const auto start = static_cast<std::size_t>(found - link_order.begin());
     const std::size_t own = first_helper_of(start, start + 1);
     const std::size_t first = first_helper_of(last_named_like_library(own, -1), own + 1);
     mark_runtime(first, start);
-    mark_static_libc(_binary, _reader, std::span(_link_order).subspan(own), _startup);
+    mark_static_libc(binary, reader, std::span(link_order).subspan(own), startup);
   }
 
   void mark_cxx_library() {
-    const std::size_t size = _link_order.size();
-    if (position_of([](auto* one) { return one->name == "__gxx_personality_v0"; }) == size) {
+    if (binary.stripped || !find_by(link_order, "__gxx_personality_v0", &Function::name)) {
       return;
     }
-    for (std::size_t i = 0; i < size && !_binary.stripped; ++i) {
-      if (std::ranges::any_of(aliases(*_link_order[i]), names_cxx_runtime)) {
+    for (std::size_t i = 0; i < link_order.size(); ++i) {
+      if (std::ranges::any_of(aliases(*link_order[i]), names_cxx_runtime)) {
         const std::size_t end = last_named_like_library(i, 1) + 1;
         mark_runtime(first_helper_of(i, i + 1), end);
         i = end - 1;
@@ -145,7 +148,7 @@ private:
   std::size_t first_helper_of(std::size_t first, std::size_t end) {
     std::set<Address> reached;
     for (; first > 0; --first) {
-      const Function& previous = *_link_order[first - 1];
+      const Function& previous = *link_order[first - 1];
       const auto names = aliases(previous);
       const auto is_inner = [](const Symbol& symbol) {
         return symbol.local ||
@@ -156,7 +159,7 @@ private:
         break;
       }
       for (; end > first; --end) {
-        for (const AddressUse& use : _reader.addresses_used_by(*_link_order[end - 1])) {
+        for (const AddressUse& use : reader.addresses_used_by(*link_order[end - 1])) {
           reached.insert(use.address);
         }
       }
@@ -173,13 +176,13 @@ private:
   // count only where they lie between two functions that are certainly the runtime's.
   std::size_t last_named_like_library(std::size_t last, int direction) const {
     const auto step = static_cast<std::size_t>(direction);
-    for (std::size_t i = last + step; i < _link_order.size() && !_binary.stripped; i += step) {
-      const auto names = aliases(*_link_order[i]);
-      if (_link_order[i]->is_main || _link_order[i]->address == _startup.libc_start) {
+    for (std::size_t i = last + step; i < link_order.size() && !binary.stripped; i += step) {
+      const auto names = aliases(*link_order[i]);
+      if (link_order[i]->is_main || link_order[i]->address == startup.libc_start) {
         break;
       }
       if (std::ranges::any_of(names, names_cxx_runtime) ||
-          (_binary.is_static() ? names_c_runtime(names) : names_unwinder(names))) {
+          (binary.is_static() ? names_c_runtime(names) : names_unwinder(names))) {
         last = i;
       } else if (std::ranges::none_of(names, names_library_function, &Symbol::name) &&
                  !std::ranges::all_of(names, &Symbol::local)) {
@@ -193,45 +196,24 @@ private:
     return !names.empty() && (names.front().name.starts_with("_Unwind_") ||
                               names.front().name == "__gcc_personality_v0");
   }
-
-  // Gives each cold part the owner of its parent. Local names can repeat, so all functions with the
-  // parent's name must agree.
-  void mark_cold_parts() {
-    const auto parent_name = [](const Function& part) {
-      return part.name.substr(0, part.name.find(".cold"));
-    };
-    std::map<std::string_view, std::set<Owner>> parents;
-    for (const Function& function : _binary.functions) {
-      if (contains(function.name, ".cold")) {
-        parents.try_emplace(parent_name(function));
-      }
-    }
-    for (const Symbol& symbol : _binary.symbols) {
-      const auto parent = parents.find(symbol.name);
-      if (const Function* function =
-              parent == parents.end() ? nullptr : _binary.function_at(symbol.address)) {
-        parent->second.insert(function->owner);
-      }
-    }
-    for (Function& function : _binary.functions) {
-      if (contains(function.name, ".cold")) {
-        if (const auto& owners = parents[parent_name(function)]; owners.size() == 1) {
-          function.owner = *owners.begin();
-        }
-      }
-    }
-  }
-
-  Binary& _binary;
-  CodeReader& _reader;
-  StartupCode _startup;
-  std::vector<Function*> _link_order;
 };
 
 } // namespace
 
 void assign_owners(Binary& binary, CodeReader& reader) {
-  OwnerFinder(binary, reader).run();
+  OwnerFinder finder{binary, reader};
+  for (Function& function : binary.functions) {
+    function.is_main |= function.address == finder.startup.main;
+    if (function.owner == Owner::program) {
+      function.owner = finder.owner_by_itself(function);
+    }
+  }
+  if (binary.kind == BinaryKind::executable) {
+    finder.mark_sanitizer_runtime();
+    finder.mark_cxx_library();
+    finder.mark_c_library();
+    mark_cold_parts(binary);
+  }
 }
 
 } // namespace flagcost::binary

@@ -1,7 +1,6 @@
 #include "binary/owners/owners.hpp"
 
 #include <charconv>
-#include <initializer_list>
 
 namespace flagcost::binary {
 namespace {
@@ -36,10 +35,6 @@ const NameList library_prefixes = {
     "_ZThn16_NS",
     "_ZGTtNSt",
     "_ZGTtNKSt",
-    "_Zdl",
-    "_Zda",
-    "_Znw",
-    "_Zna",
 };
 
 // Prefixes of names that only libc, libm and libgcc define.
@@ -134,7 +129,7 @@ bool names_library_function(std::string_view name) {
   if (has_prefix(name, {"__x86_", "__llvm_", "__clang_", "__cxx_global_", "__cfi_", "__wrap_"})) {
     return false; // the compiler emits these into the program's objects
   }
-  return has_prefix(name, library_prefixes);
+  return has_prefix(name, library_prefixes) || names_replacement(name);
 }
 
 bool names_replacement(std::string_view name) {

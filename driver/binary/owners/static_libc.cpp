@@ -149,7 +149,7 @@ private:
         table.push_back(function);
       }
       if (table.size() >= shortest_table) {
-        found.insert(found.end(), table.begin(), table.end());
+        append(found, table);
       }
     }
     return found;

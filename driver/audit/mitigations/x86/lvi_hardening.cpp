@@ -50,12 +50,6 @@ void scan(const Body& body, SiteCounter& sites) {
   }
 }
 
-void conclude(const FileScan& /*file*/, SiteCounter& sites) {
-  if (sites.in_scope().proofs > 0) {
-    sites.note = "paths from a load to its use that cross a branch are not followed";
-  }
-}
-
 extern const Mitigation mitigation{
     .name = "lvi-hardening",
     .description = "Fences cut the paths by which an injected value could leak",
@@ -64,8 +58,8 @@ extern const Mitigation mitigation{
     .protected_by = "The fenced forms, and an `lfence` between such a load and its use",
     .not_proven = "Longer paths from a load to its use",
     .only_on = &architecture,
+    .note_if_proven = "paths from a load to its use that cross a branch are not followed",
     .hardens_indirect_calls = true,
-    .scan = with_instructions<scan>,
-    .conclude = conclude};
+    .scan = with_instructions<scan>};
 
 } // namespace flagcost::audit::x86::lvi_hardening

@@ -4,7 +4,7 @@ namespace flagcost::audit::x86::return_thunk {
 
 void scan(const Body& body, SiteCounter& sites) {
   for (const Transfer& exit : body.returns) {
-    if (exit.route == Route::retpoline) {
+    if (exit.route == Route::return_thunk) {
       sites.protect(body.function);
     } else if (!exit.in_thunk && !count_doubtful_thunk(body, exit, sites)) {
       sites.miss(place_of(body, exit.index),

@@ -6,7 +6,7 @@ const Body& Reader::read(const Function& function) {
   _body = {{&_binary, &function}, std::move(_body.code)};
   const Code code = decode(function);
   const Thunk thunk = thunk_at(function.address);
-  _body.is_thunk = thunk.kind != ThunkKind::none && function.owner != Owner::plt &&
+  _body.is_thunk = thunk.route != Route::plain && function.owner != Owner::plt &&
                    function.end() - thunk.end < 16;
   _thunk_end = _body.is_thunk ? thunk.end : 0;
   for (std::size_t i = 0; i < code.size(); ++i) {
@@ -38,18 +38,22 @@ const Reader::Callee& Reader::callee_at(Address address) {
     return callee;
   }
   const Function* function = _binary.function_at(address);
-  if (!function || function->owner == Owner::plt) {
-    callee.in_plt = function != nullptr;
-    callee.imported = true;
+  callee.in_plt = function && function->owner == Owner::plt;
+  if (!function || callee.in_plt) {
     callee.name = function ? plt_stub_at(address).import : _binary.import_at(address);
+    callee.is_return = callee.name == "__x86_return_thunk";
+    if (callee.is_return || names_branch_thunk(callee.name)) {
+      callee.route = _binary.is_linked() ? Route::imported_thunk : Route::unseen_thunk;
+    }
   } else if (function->address == address) {
     callee.name = function->name;
   }
-  if (function) {
-    // In the middle of a function, what looks like a bare or fenced thunk is an ordinary jump.
-    const ThunkKind kind = thunk_at(address).kind;
-    const bool unmistakable = kind == ThunkKind::retpoline || kind == ThunkKind::return_thunk;
-    callee.thunk = unmistakable || function->address == address ? kind : ThunkKind::none;
+  // In the middle of a function, what looks like a bare or fenced thunk is an ordinary jump.
+  const Route route = function ? thunk_at(address).route : Route::plain;
+  const bool unmistakable = route == Route::retpoline || route == Route::return_thunk;
+  if (unmistakable || (route != Route::plain && function->address == address)) {
+    callee.route = route;
+    callee.is_return = route == Route::return_thunk;
   }
   return callee;
 }
@@ -81,7 +85,7 @@ bool Reader::read_inline_thunk(std::size_t index) {
     return false;
   }
   const Thunk thunk = thunk_at(code[index].address);
-  if (thunk.kind == ThunkKind::none) {
+  if (thunk.route == Route::plain) {
     return false;
   }
   _thunk_end = thunk.end;
@@ -93,8 +97,9 @@ bool Reader::read_inline_thunk(std::size_t index) {
       });
   const bool is_plt_header = in_plt && index == 0;
   if (!is_called && !is_plt_header) {
-    add_thunk_use(index, {.thunk = thunk.kind});
-    _body.has_tail_calls |= thunk.kind == ThunkKind::retpoline;
+    (thunk.route == Route::return_thunk ? _body.returns : _body.branches)
+        .push_back({index, thunk.route});
+    _body.has_tail_calls |= thunk.route == Route::retpoline;
   }
   return true;
 }
@@ -114,38 +119,13 @@ void Reader::read_direct_branch(std::size_t index) {
   if (callee.in_plt && !inside) {
     _body.plt_stubs.push_back(branch.target);
   }
-  const std::size_t returns = _body.returns.size();
   // A call of a function that consists of a return thunk is an ordinary call.
-  if (branch.op != Op::call || callee.thunk != ThunkKind::return_thunk) {
-    add_thunk_use(index, callee);
+  if (callee.route != Route::plain &&
+      (branch.op != Op::call || callee.route != Route::return_thunk)) {
+    (callee.is_return ? _body.returns : _body.branches).push_back({index, callee.route});
   }
   _body.has_calls |= branch.op == Op::call;
-  _body.has_tail_calls |= branch.op != Op::call && _body.returns.size() == returns;
-}
-
-void Reader::add_thunk_use(std::size_t index, const Callee& callee) {
-  const Route elsewhere = _binary.is_linked() ? Route::imported_thunk : Route::unseen_thunk;
-  switch (callee.thunk) {
-  case ThunkKind::retpoline:
-    _body.branches.push_back({index, Route::retpoline});
-    break;
-  case ThunkKind::lfence:
-    _body.branches.push_back({index, Route::lfence_thunk});
-    break;
-  case ThunkKind::bare:
-    _body.branches.push_back({index, Route::bare_thunk});
-    break;
-  case ThunkKind::return_thunk:
-    _body.returns.push_back({index, Route::retpoline});
-    break;
-  case ThunkKind::none:
-    if (callee.imported && names_branch_thunk(callee.name)) {
-      _body.branches.push_back({index, elsewhere});
-    } else if (callee.imported && callee.name == "__x86_return_thunk") {
-      _body.returns.push_back({index, elsewhere});
-    }
-    break;
-  }
+  _body.has_tail_calls |= branch.op != Op::call && !callee.is_return;
 }
 
 } // namespace flagcost::binary::x86

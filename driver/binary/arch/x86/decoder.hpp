@@ -8,8 +8,6 @@ namespace flagcost::binary::x86 {
 class Decoder {
 public:
   Decoder();
-  Decoder(const Decoder&) = delete;
-  Decoder& operator=(const Decoder&) = delete;
   ~Decoder();
 
   // Returns the first instruction with its prefixes, or one undecoded byte.

@@ -25,7 +25,7 @@ std::size_t Reader::function_size(std::string_view bytes, Address address) {
     const Instruction one = _decoder.decode(bytes.substr(offset), address + offset);
     offset += one.size;
     const bool calls_into_thunk = one.op == Op::call && one.target - one.end() < 32 &&
-                                  thunk_at(one.address).kind != ThunkKind::none;
+                                  thunk_at(one.address).route != Route::plain;
     const bool is_local = one.op == Op::conditional_jump || (one.op == Op::jump && one.size == 2);
     if (calls_into_thunk || (is_local && one.target - address < bytes.size())) {
       reached = std::max(reached, one.target);

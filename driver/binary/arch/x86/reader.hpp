@@ -11,19 +11,6 @@ namespace flagcost::binary::x86 {
 constexpr std::uint32_t ibt_feature = 1;
 constexpr std::uint32_t shadow_stack_feature = 2;
 
-enum class ThunkKind : std::uint8_t {
-  none,
-  retpoline,    // call; a trap for speculation; mov %reg,(%rsp); ret
-  return_thunk, // call; a trap for speculation; lea 8(%rsp),%rsp; ret
-  lfence,       // lfence; jmp *%reg
-  bare          // jmp *%reg, through a register that carries no argument
-};
-
-struct Thunk {
-  ThunkKind kind = ThunkKind::none;
-  Address end = 0; // the address after its last instruction
-};
-
 struct PltStub {
   std::string_view import; // empty if this is no stub
   bool is_retpoline = false;
@@ -31,15 +18,21 @@ struct PltStub {
 
 // How an indirect branch or a return gets to its target.
 enum class Route : std::uint8_t {
-  plain,     // ret, or a branch through a register
-  memory,    // a branch through memory
-  popped,    // a return in the form pop; lfence; jmp
-  retpoline, // a retpoline, or for a return a return thunk
-  lfence_thunk,
-  bare_thunk,     // a thunk that only jumps
+  plain,          // no thunk: ret, or a branch through a register
+  memory,         // a branch through memory
+  popped,         // a return in the form pop; lfence; jmp
+  retpoline,      // call; a trap for speculation; mov %reg,(%rsp); ret
+  return_thunk,   // call; a trap for speculation; lea 8(%rsp),%rsp; ret
+  lfence_thunk,   // lfence; jmp *%reg
+  bare_thunk,     // jmp *%reg, through a register that carries no argument
   disguised,      // a ret to a computed address, with no trap for speculation
   imported_thunk, // a thunk behind the PLT
   unseen_thunk    // a thunk that an object leaves undefined
+};
+
+struct Thunk {
+  Route route = Route::plain; // `plain` if this is no thunk
+  Address end = 0;            // the address after its last instruction
 };
 
 // An indirect branch or a return, or the branch to a thunk that performs one.
@@ -86,10 +79,10 @@ public:
 
 private:
   struct Callee {
-    ThunkKind thunk = ThunkKind::none;
+    Route route = Route::plain;
     std::string_view name;
     bool in_plt = false;
-    bool imported = false;
+    bool is_return = false; // it is a thunk that returns for its caller
   };
 
   // Decodes the function into `_body.code`.
@@ -98,7 +91,6 @@ private:
   void read_transfer(std::size_t index);
   void read_direct_branch(std::size_t index);
   bool read_inline_thunk(std::size_t index);
-  void add_thunk_use(std::size_t index, const Callee& callee);
 
   const Binary& _binary;
   Decoder _decoder;

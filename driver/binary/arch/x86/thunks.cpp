@@ -39,13 +39,6 @@ bool traps_speculation(Walk walk) {
          (walk->op == Op::jump && walk->target == start && walk->address != start);
 }
 
-// Leaves the walk at the instruction that returns, after any fence that gas gave it.
-void skip_return_fence(Walk& walk) {
-  for (int i = 0; i < 5 && (walk->op == Op::lfence || rewrites_return_address(*walk)); ++i) {
-    walk.step();
-  }
-}
-
 enum class ThunkExit : std::uint8_t { ret, ret_or_thunk };
 
 // Matches a call that a trap follows, to code that replaces or drops the return address and
@@ -58,13 +51,15 @@ Thunk trapping_thunk(Walk call, ThunkExit exit) {
     return {};
   }
   walk.step();
-  skip_return_fence(walk);
+  // Skip any fence that gas gave the return.
+  for (int i = 0; i < 5 && (walk->op == Op::lfence || rewrites_return_address(*walk)); ++i) {
+    walk.step();
+  }
   call.step();
-  const Thunk thunk{drops ? ThunkKind::return_thunk : ThunkKind::retpoline, walk->end()};
+  const Thunk thunk{drops ? Route::return_thunk : Route::retpoline, walk->end()};
   if (walk->op == Op::jump && !drops && exit == ThunkExit::ret_or_thunk) {
     walk.go_to(walk->target);
-    if (walk->op != Op::ret &&
-        trapping_thunk(walk, ThunkExit::ret).kind != ThunkKind::return_thunk) {
+    if (walk->op != Op::ret && trapping_thunk(walk, ThunkExit::ret).route != Route::return_thunk) {
       return {};
     }
   } else if (walk->op != Op::ret) {
@@ -87,10 +82,10 @@ Thunk Reader::thunk_at(Address address) {
     return {};
   }
   if (fenced) {
-    return {ThunkKind::lfence, walk->end()};
+    return {Route::lfence_thunk, walk->end()};
   }
   // An ordinary function that passes control to its argument looks the same.
-  return has(argument_registers, walk->source) ? Thunk{} : Thunk{ThunkKind::bare, walk->end()};
+  return has(argument_registers, walk->source) ? Thunk{} : Thunk{Route::bare_thunk, walk->end()};
 }
 
 PltStub Reader::plt_stub_at(Address address) {
@@ -103,7 +98,7 @@ PltStub Reader::plt_stub_at(Address address) {
   if (walk->op == Op::mov) {
     walk.step();
     const Address thunk = walk->op == Op::jump ? walk->target : walk->address;
-    stub.is_retpoline = thunk_at(thunk).kind == ThunkKind::retpoline;
+    stub.is_retpoline = thunk_at(thunk).route == Route::retpoline;
   }
   return stub;
 }
