@@ -57,41 +57,37 @@ std::string_view interaction_in(const Slowdown& excess) {
 
 std::optional<Ablation> ablation_of(const Table& table) {
   const auto& variants = table.study.variants;
-  const auto set = std::ranges::find(variants, Role::set,
-                                     [](const Variant& variant) { return variant.ablation.role; });
-  if (set == variants.end() || variants.front().ablation.role != Role::none ||
-      table.geomean_rows == 0) {
+  const Variant* set =
+      find_by(variants, Role::set, [](const Variant& one) { return one.ablation.role; });
+  if (!set || variants.front().ablation.role != Role::none || table.geomean_rows == 0) {
     return std::nullopt;
   }
-  const auto mean_of = [&](const auto& variant) {
-    return variant == variants.end()
-               ? std::nullopt
-               : table.geomeans[static_cast<std::size_t>(variant - variants.begin())];
+  const auto mean_of = [&](const Variant* one) {
+    return one ? table.geomeans[static_cast<std::size_t>(one - variants.data())] : std::nullopt;
   };
   const auto with_role = [&](Role role, const std::string& part) {
-    return std::ranges::find_if(variants, [&](const Variant& variant) {
-      return variant.ablation == AblationRole{role, {part}};
-    });
+    return find_by(variants, AblationRole{role, {part}}, &Variant::ablation);
   };
   const double precision = table.study.settings.precision;
   Ablation ablation{.set = set->name, .whole = mean_of(set), .product = table.geomeans.front()};
   const Strings& parts = set->ablation.parts;
   for (const auto& name : parts) {
-    const auto alone = with_role(Role::alone, name);
+    const auto* alone = with_role(Role::alone, name);
     // With only two parts, the set without one part is the other part alone.
-    const auto without = parts.size() == 2 ? with_role(Role::alone, parts[name == parts[0] ? 1 : 0])
-                                           : with_role(Role::without, name);
+    const auto* without = parts.size() == 2
+                              ? with_role(Role::alone, parts[name == parts[0] ? 1 : 0])
+                              : with_role(Role::without, name);
     ablation.parts.push_back({name, mean_of(alone),
                               times_power(ablation.whole, mean_of(without), -1, precision),
-                              alone == variants.end() ? "" : alone->description});
+                              alone ? alone->description : ""});
     ablation.product = times_power(ablation.product, mean_of(alone), 1, precision);
   }
   ablation.excess = times_power(ablation.whole, ablation.product, -1, precision);
-  for (auto variant = variants.begin(); variant != variants.end(); ++variant) {
-    if (variant->ablation.role == Role::subset) { // a later subset replaces an earlier one
-      ablation.subset = variant->name;
-      ablation.subset_parts = variant->ablation.parts;
-      ablation.subset_cost = mean_of(variant);
+  for (const auto& variant : variants) {
+    if (variant.ablation.role == Role::subset) { // a later subset replaces an earlier one
+      ablation.subset = variant.name;
+      ablation.subset_parts = variant.ablation.parts;
+      ablation.subset_cost = mean_of(&variant);
     }
   }
   return ablation;

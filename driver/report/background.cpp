@@ -119,23 +119,21 @@ LabelledLines describe_system(const Table& table) {
 LabelledLines describe_variants(const Table& table) {
   LabelledLines lines;
   std::map<std::string, Strings> imported; // column names, by the environment that they ran in
-  for (const ColumnGroup& group : table.groups()) {
-    for (std::size_t column = group.first; column < group.end; ++column) {
-      const Variant& variant = table.study.variants[column];
-      if (table.is_imported(column)) {
-        imported[variant.description].push_back(variant.name);
-        continue;
-      }
-      std::pair line{table.columns[column].variant, describe_flags(variant)};
-      if (const std::size_t baseline = table.baseline_of(column); baseline != group.first) {
-        line.second += baseline == column ? "; by " + variant.tools.compiler
-                                          : "; against " + table.columns[baseline].title;
-      }
-      if (std::ranges::count(lines, line) == 0) {
-        const bool is_taken =
-            std::ranges::count(lines, line.first, &LabelledLines::value_type::first) > 0;
-        lines.emplace_back(is_taken ? variant.name : line.first, line.second);
-      }
+  for (std::size_t column = 0; column < table.columns.size(); ++column) {
+    const Variant& variant = table.study.variants[column];
+    if (table.is_imported(column)) {
+      imported[variant.description].push_back(variant.name);
+      continue;
+    }
+    std::pair line{table.columns[column].variant, describe_flags(variant)};
+    if (const std::size_t baseline = table.baseline_of(column); !table.starts_group(baseline)) {
+      line.second += baseline == column ? "; by " + variant.tools.compiler
+                                        : "; against " + table.columns[baseline].title;
+    }
+    if (std::ranges::count(lines, line) == 0) {
+      const bool is_taken =
+          std::ranges::count(lines, line.first, &LabelledLines::value_type::first) > 0;
+      lines.emplace_back(is_taken ? variant.name : line.first, line.second);
     }
   }
   imported.erase("");

@@ -115,10 +115,7 @@ void set_titles(ColumnPlans& all) {
 }
 
 bool has_any_value(const ColumnPlan& plan) {
-  const FileColumn& input = plan.inputs.front();
-  return std::ranges::any_of(input.table->sections, [&](const Section& section) {
-    return section.has_values(input.column);
-  });
+  return plan.inputs.front().table->has_values(plan.inputs.front().column);
 }
 
 // Moves the baseline to the front of one machine's columns. Returns whether `wanted` named it.

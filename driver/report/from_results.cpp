@@ -33,9 +33,7 @@ struct SectionMaker {
 
   Section make(const std::vector<Variant>& variants) const {
     Section section{.workload = workload};
-    for (const auto& metric : workload.metrics) {
-      section.rows.push_back({.metric = metric});
-    }
+    section.rows = transformed(workload.metrics, [](const Metric& metric) { return Row{metric}; });
     for (const auto& variant : variants) {
       section.builds.push_back(summary_of(variant));
       add_cells(section.rows, variant);

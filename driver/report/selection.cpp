@@ -50,13 +50,11 @@ void drop_unused_result_sets(Table& table) {
 }
 
 void keep_columns(Table& table, const Strings& wanted) {
-  std::vector<Strings> names;
-  names.reserve(table.columns.size());
-  for (std::size_t column = 0; column < table.columns.size(); ++column) {
+  const auto names = table.per_column([&](std::size_t column) {
     const Column& own = table.columns[column];
-    names.push_back({own.title, own.variant, own.machine, table.study.variants[column].name,
-                     table.result_set_of(column).label});
-  }
+    return Strings{own.title, own.variant, own.machine, table.study.variants[column].name,
+                   table.result_set_of(column).label};
+  });
   std::vector<bool> kept = matches(names, wanted, "-v");
   for (std::size_t column = kept.size(); column-- > 0;) { // a baseline stands before its variants
     kept[table.baseline_of(column)] = kept[table.baseline_of(column)] || kept[column];

@@ -30,8 +30,7 @@ void summarise_rows(ColumnSummary& summary, const Table& table, std::size_t colu
 
 // A build without values has no part in the line's numbers, so it counts only if no build has any.
 void summarise_audit(ColumnSummary& summary, const Table& table, std::size_t column) {
-  const bool any_values = std::ranges::any_of(
-      table.sections, [&](const Section& section) { return section.has_values(column); });
+  const bool any_values = table.has_values(column);
   summary.audit = table.is_imported(column) ? not_audited : "";
   const Coverage* weakest = nullptr;
   for (const auto& section : table.sections) {
@@ -50,25 +49,21 @@ void summarise_audit(ColumnSummary& summary, const Table& table, std::size_t col
 } // namespace
 
 std::vector<ColumnSummary> summarise(const Table& table) {
-  std::vector<ColumnSummary> summaries;
-  for (const ColumnGroup& group : table.groups()) {
-    for (std::size_t column = group.first; column < group.end; ++column) {
-      ColumnSummary summary{table.columns[column].title, table.is_baseline(column)};
-      summary.overall_text = summary.is_baseline ? "baseline" : "no mean";
-      if (const auto& mean = table.geomeans[column]; mean && !summary.is_baseline) {
-        summary.overall = mean;
-        summary.overall_text = format_ratio(*mean) + verdict_mark(*mean);
-        summary.interval = format_interval(*mean);
-      }
-      if (!summary.is_baseline && table.baseline_of(column) != group.first) {
-        summary.against = "against " + table.columns[table.baseline_of(column)].title;
-      }
-      summarise_rows(summary, table, column);
-      summarise_audit(summary, table, column);
-      summaries.push_back(std::move(summary));
+  return table.per_column([&](std::size_t column) {
+    ColumnSummary summary{table.columns[column].title, table.is_baseline(column)};
+    summary.overall_text = summary.is_baseline ? "baseline" : "no mean";
+    if (const auto& mean = table.geomeans[column]; mean && !summary.is_baseline) {
+      summary.overall = mean;
+      summary.overall_text = format_ratio(*mean) + verdict_mark(*mean);
+      summary.interval = format_interval(*mean);
     }
-  }
-  return summaries;
+    if (!summary.is_baseline && !table.starts_group(table.baseline_of(column))) {
+      summary.against = "against " + table.columns[table.baseline_of(column)].title;
+    }
+    summarise_rows(summary, table, column);
+    summarise_audit(summary, table, column);
+    return summary;
+  });
 }
 
 } // namespace flagcost::report

@@ -33,10 +33,14 @@ std::size_t Table::baseline_of(std::size_t column) const {
                                   study.variants.data());
 }
 
+bool Table::has_values(std::size_t column) const {
+  return std::ranges::any_of(sections, [&](const Section& one) { return one.has_values(column); });
+}
+
 std::vector<ColumnGroup> Table::groups() const {
   std::vector<ColumnGroup> all;
   for (std::size_t column = 0; column < columns.size(); ++column) {
-    if (all.empty() || all.back().machine != columns[column].machine) {
+    if (starts_group(column)) {
       all.push_back({columns[column].machine, column});
     }
     all.back().end = column + 1;

@@ -42,8 +42,8 @@ struct Cell {
   std::optional<Slowdown> slowdown;      // is empty if the baseline, in another file, has no value
   Basis basis = Basis::paired;
   std::vector<LogTerm> log_ratio; // is empty for a baseline or an identical build
-  LogTerm
-      log_cost; // the value's logarithm, signed so that higher is worse, to compare across files
+  // The value's logarithm, signed so that higher is worse, to compare across files.
+  LogTerm log_cost;
 
   bool has_value() const { return status == Status::ok; }
   bool is_compared() const { return has_value() && slowdown; }
@@ -130,7 +130,15 @@ struct Table {
     return result_sets[columns[column].result_sets.front()];
   }
   bool is_imported(std::size_t column) const { return result_set_of(column).imported; }
+  bool has_values(std::size_t column) const;
+  bool starts_group(std::size_t column) const {
+    return column == 0 || columns[column - 1].machine != columns[column].machine;
+  }
   std::vector<ColumnGroup> groups() const;
+  // Calls `function` with the index of each column, and returns the results.
+  auto per_column(const auto& function) const {
+    return transformed(std::views::iota(std::size_t{0}, columns.size()), function);
+  }
   // Lists the rows of all sections in order, each with its section.
   std::vector<std::pair<const Section&, const Row&>> rows() const;
   std::size_t count_rows() const { return rows().size(); }

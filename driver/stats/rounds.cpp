@@ -19,7 +19,6 @@ Rounds::Rounds(const std::vector<RunRecord>& runs, const std::string& workload, 
       _by_number[run.round].push_back(&run);
     }
   }
-  drop_broken_rounds();
 }
 
 std::map<std::string, Rounds> Rounds::by_workload(const std::vector<RunRecord>& runs) {
@@ -29,16 +28,7 @@ std::map<std::string, Rounds> Rounds::by_workload(const std::vector<RunRecord>& 
       all[run.workload]._by_number[run.round].push_back(&run);
     }
   }
-  for (auto& [workload, rounds] : all) {
-    rounds.drop_broken_rounds();
-  }
   return all;
-}
-
-void Rounds::drop_broken_rounds() {
-  std::erase_if(_by_number, [](const auto& round) {
-    return round.second.size() != round.second.front()->round_size;
-  });
 }
 
 std::vector<const RunRecord*> Rounds::runs_of(const std::string& variant) const {
@@ -50,7 +40,8 @@ std::vector<Rounds::Pair> Rounds::pairs_of(const std::string& variant,
   std::vector<Pair> pairs;
   for (const auto& [number, round] : _by_number) {
     const Pair pair{successful_run(round, baseline), successful_run(round, variant)};
-    if (pair.baseline && pair.variant) {
+    const bool is_whole = round.size() == round.front()->round_size;
+    if (is_whole && pair.baseline && pair.variant) {
       pairs.push_back(pair);
     }
   }

@@ -26,8 +26,6 @@ public:
   std::vector<Pair> pairs_of(const std::string& variant, const std::string& baseline) const;
 
 private:
-  void drop_broken_rounds();
-
   std::map<unsigned, std::vector<const RunRecord*>> _by_number;
 };
 

@@ -44,10 +44,6 @@ STORED(Explanation, workload, variant, baseline, sampled, summary, baseline_seco
 
 namespace {
 
-std::string document_text(const nlohmann::json& json) {
-  return json.dump(-1, ' ', false, nlohmann::json::error_handler_t::replace);
-}
-
 template <typename Record>
 Record read_document(const std::string& document, int format = result_format) {
   try {
@@ -112,17 +108,14 @@ void add_differences(const nlohmann::json& was, const nlohmann::json& is, const 
 
 } // namespace
 
-std::string to_document(const Study& study) {
-  return document_text(study);
+template <typename Record>
+std::string to_document(const Record& record) {
+  return nlohmann::json(record).dump(-1, ' ', false, nlohmann::json::error_handler_t::replace);
 }
 
-std::string to_document(const BuildRecord& build) {
-  return document_text(build);
-}
-
-std::string to_document(const Explanation& explanation) {
-  return document_text(explanation);
-}
+template std::string to_document(const Study&);
+template std::string to_document(const BuildRecord&);
+template std::string to_document(const Explanation&);
 
 Study read_study(const std::string& document, int format) {
   return read_document<Study>(document, format);

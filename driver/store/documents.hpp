@@ -9,9 +9,9 @@ namespace flagcost {
 // The format that this program writes. docs/results.md describes it.
 constexpr int result_format = 2;
 
-std::string to_document(const Study& study);
-std::string to_document(const BuildRecord& build);
-std::string to_document(const Explanation& explanation);
+// `Record` is Study, BuildRecord or Explanation.
+template <typename Record>
+std::string to_document(const Record& record);
 
 // `format` is that of the file that the document comes from.
 Study read_study(const std::string& document, int format);

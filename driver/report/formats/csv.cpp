@@ -34,11 +34,10 @@ std::string csv_if_known(auto number) {
 
 // Calls `add` for every cell, with the fields of `key_names` that say which cell it is.
 void for_each_cell(const Table& table, const auto& add) {
-  Strings columns;
-  for (std::size_t column = 0; column < table.columns.size(); ++column) {
-    columns.push_back(csv_field(table.columns[column].machine) + ',' +
-                      csv_field(table.study.variants[column].name));
-  }
+  const Strings columns = table.per_column([&](std::size_t column) {
+    return csv_field(table.columns[column].machine) + ',' +
+           csv_field(table.study.variants[column].name);
+  });
   for (const auto& section : table.sections) {
     const std::string workload = csv_field(section.workload.name);
     for (std::size_t column = 0; section.rows.empty() && column < columns.size(); ++column) {

@@ -25,21 +25,7 @@ std::string remark_for(const ColumnSummary& summary) {
 
 class SummaryChart {
 public:
-  explicit SummaryChart(const Table& table)
-      : _table(table), _summaries(summarise(table)), _axis(_summaries) {
-    int titles = 0;
-    int intervals = 0;
-    int remarks = 0;
-    for (const auto& summary : _summaries) {
-      titles = std::max(titles, width_of_text(summary.title));
-      intervals = std::max(
-          intervals, width_of_text(summary.overall ? summary.interval : summary.overall_text));
-      remarks = std::max(remarks, width_of_text(remark_for(summary)));
-    }
-    _plot_x = margin + titles + gap;
-    _remark_x = interval_x() + intervals + gap;
-    _width = _remark_x + remarks + margin;
-  }
+  explicit SummaryChart(const Table& table) : _table(table) {}
 
   std::string draw() {
     add_paragraph("title", summary_title(_table), 12, 26);
@@ -75,8 +61,9 @@ private:
   static constexpr int plot_width = 380;
   static constexpr int line_height = 30;
 
-  int ratio_x() const { return _plot_x + plot_width + gap; }
-  int interval_x() const { return ratio_x() + 88; }
+  int widest(const auto& text_of) const {
+    return std::ranges::max(transformed(transformed(_summaries, text_of), width_of_text));
+  }
 
   void add_text(std::string_view kind, int x, int y, std::string_view text) {
     if (!text.empty()) {
@@ -107,9 +94,8 @@ private:
     }
     _body.add("</svg>\n");
     const char* kind_without_mean = summary.is_baseline ? "aside" : "warning";
-    add_text(summary.overall ? "ratio" : kind_without_mean, ratio_x(), text_y,
-             summary.overall_text);
-    add_text("aside", interval_x(), text_y, summary.interval);
+    add_text(summary.overall ? "ratio" : kind_without_mean, _ratio_x, text_y, summary.overall_text);
+    add_text("aside", _interval_x, text_y, summary.interval);
     const bool all_is_well = summary.unproven.empty() && summary.gaps.empty();
     add_text(all_is_well ? "aside" : "warning", _remark_x, text_y, remark_for(summary));
     _y += line_height;
@@ -128,11 +114,16 @@ private:
   }
 
   const Table& _table;
-  std::vector<ColumnSummary> _summaries;
-  RatioAxis _axis;
-  int _plot_x = 0;
-  int _remark_x = 0;
-  int _width = 0;
+  std::vector<ColumnSummary> _summaries = summarise(_table);
+  RatioAxis _axis{_summaries};
+  int _plot_x = margin + widest(&ColumnSummary::title) + gap;
+  int _ratio_x = _plot_x + plot_width + gap;
+  int _interval_x = _ratio_x + 88;
+  int _interval_width = widest([](const ColumnSummary& summary) {
+    return summary.overall ? summary.interval : summary.overall_text;
+  });
+  int _remark_x = _interval_x + _interval_width + gap;
+  int _width = _remark_x + widest(remark_for) + margin;
   int _y = 12;
   Markup _body;
 };

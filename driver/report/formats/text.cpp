@@ -149,11 +149,7 @@ struct LineMaker {
   std::vector<GridLine> lines;
 
   GridLine& add_line(GridCell label, const auto& cell_for) {
-    GridLine& line = lines.emplace_back(GridLine{std::move(label)});
-    for (std::size_t column = 0; column < table.columns.size(); ++column) {
-      line.cells.push_back(cell_for(column));
-    }
-    return line;
+    return lines.emplace_back(GridLine{std::move(label), table.per_column(cell_for)});
   }
 
   void add_detail(const std::string& label, const auto& cell_for) {
@@ -240,23 +236,21 @@ struct LineMaker {
 
 std::string print_sections(const Table& table, const TerminalStyle& style) {
   LineMaker maker{table};
-  std::vector<const Section*> unmeasured;
+  LineMaker unmeasured{table};
   for (const auto& section : table.sections) {
     if (section.rows.empty()) {
-      unmeasured.push_back(&section);
+      unmeasured.add_outcomes(section);
     } else {
       maker.add_section(section);
     }
   }
   if (!maker.lines.empty()) {
     maker.add_geomean();
-    maker.lines.resize(maker.lines.size() + (unmeasured.empty() ? 0 : 1));
+    maker.lines.resize(maker.lines.size() + (unmeasured.lines.empty() ? 0 : 1));
   }
-  if (!unmeasured.empty()) {
+  if (!unmeasured.lines.empty()) {
     maker.add_heading("built and audited only");
-  }
-  for (const Section* section : unmeasured) {
-    maker.add_outcomes(*section);
+    append(maker.lines, unmeasured.lines);
   }
   return Grid(maker.lines, table.groups(), style).print();
 }

@@ -5,27 +5,20 @@
 namespace flagcost::report {
 namespace {
 
-// An amount of zero is not known.
-void add_cost_cell(Markup& html, double amount, const std::string& text,
-                   const std::optional<double>& growth) {
-  html.add(R"(<td>{}</td><td class="aside">{}</td>)", amount > 0 ? text : "–",
-           amount > 0 && growth ? format_growth(*growth) : "");
-}
-
+// A size or time of zero is not known.
 void add_cost_line(Markup& html, const Table& table, const Section& section, std::size_t column) {
   const BuildSummary& build = section.builds[column];
   const BuildSummary& baseline = section.builds[table.baseline_of(column)];
-  const bool compared = &build != &baseline;
-  const double code_kib = static_cast<double>(build.record.code_bytes) / 1024;
-  const auto peak_kib = static_cast<double>(build.peak_kib);
-  const double seconds = build.record.build_seconds;
+  const auto add_size = [&](double kib, double baseline_kib) {
+    const bool compared = &build != &baseline && kib > 0 && baseline_kib > 0;
+    html.add(R"(<td>{}</td><td class="aside">{}</td>)", kib > 0 ? format_size(kib) : "–",
+             compared ? format_growth(kib / baseline_kib) : "");
+  };
   html.add(R"(<tr><th scope="row">{}</th>)", table.columns[column].title);
-  add_cost_cell(html, code_kib, format_size(code_kib),
-                compared ? table.code_growth(section, column) : std::nullopt);
-  add_cost_cell(html, peak_kib, format_size(peak_kib),
-                compared && baseline.peak_kib > 0
-                    ? std::optional(peak_kib / static_cast<double>(baseline.peak_kib))
-                    : std::nullopt);
+  add_size(static_cast<double>(build.record.code_bytes) / 1024,
+           static_cast<double>(baseline.record.code_bytes) / 1024);
+  add_size(static_cast<double>(build.peak_kib), static_cast<double>(baseline.peak_kib));
+  const double seconds = build.record.build_seconds;
   html.add("<td>{}</td></tr>\n", seconds > 0 ? fmt::format("{:.2f} s", seconds) : "–");
 }
 

@@ -1,4 +1,3 @@
-
 #include "report/formats/html/sections.hpp"
 #include "report/formats/ratio_axis.hpp"
 

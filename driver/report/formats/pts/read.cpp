@@ -27,10 +27,9 @@ struct PendingRow {
   std::map<std::size_t, Entry> entries; // by column
 };
 
+// One of the texts must not be empty.
 std::string first_given(const Strings& texts) {
-  const auto found =
-      std::ranges::find_if(texts, [](const std::string& text) { return !text.empty(); });
-  return found == texts.end() ? "" : *found;
+  return without(texts, {""}).front();
 }
 
 class Reader {
@@ -57,15 +56,17 @@ public:
            _skipped.empty() ? "it may be from a run that was interrupted"
                             : "there is nothing to compare");
     }
-    set_baselines();
     for (auto& result : _results) {
       add_row(result);
     }
+    // A System that names none of the others as its baseline is compared with the first.
+    for (auto& variant : _table.study.variants) {
+      if (!_columns.contains(variant.baseline)) {
+        variant.baseline = _table.study.variants.front().name;
+      }
+    }
     add_notes(_skipped);
     add_notes(_notes);
-    for (auto& set : _table.result_sets) {
-      set.file = _file.string();
-    }
     return std::move(_table);
   }
 
@@ -97,6 +98,7 @@ private:
     if (_columns.emplace(identifier, _columns.size()).second) {
       const bool described = std::string_view(node.name()) == "System";
       read_system(_document, described ? node : pugi::xml_node(), identifier, _table);
+      _table.result_sets.back().file = _file.string();
       check_size(node);
     }
     return _columns[identifier];
@@ -173,15 +175,6 @@ private:
     });
   }
 
-  // A System that names none of the others as its baseline is compared with the first.
-  void set_baselines() {
-    for (auto& variant : _table.study.variants) {
-      _knows_baseline.push_back(_columns.contains(variant.baseline));
-      variant.baseline =
-          _knows_baseline.back() ? variant.baseline : _table.study.variants.front().name;
-    }
-  }
-
   Section& section_of(const RowKey& key) {
     const auto [found, is_new] = _sections.emplace(key.title, _table.sections.size());
     if (is_new) {
@@ -232,8 +225,8 @@ private:
       }
     }
     for (const auto& [column, entry] : result.entries) {
-      if (!_knows_baseline[column] ||
-          row.cells[_table.baseline_of(column)].value != entry.baseline_value) {
+      const auto baseline = _columns.find(_table.study.variants[column].baseline);
+      if (baseline == _columns.end() || row.cells[baseline->second].value != entry.baseline_value) {
         row.cells[column].slowdown.reset();
       }
     }
@@ -251,7 +244,6 @@ private:
   Table _table{.finished = true};
   bool _is_export = false; // flagcost wrote the file, so its rows are matched by their names
   std::map<std::string, std::size_t> _columns; // by the System's identifier
-  std::vector<bool> _knows_baseline;           // whether each System named its own baseline
   std::vector<PendingRow> _results;
   std::map<RowKey, std::size_t> _rows;          // the last of `_results` with each key
   std::map<std::string, std::size_t> _sections; // by the results' title
