@@ -10,8 +10,8 @@ fs::path default_cache() {
   return (xdg.is_absolute() ? xdg : fs::path(environment_variable("HOME")) / ".cache") / "flagcost";
 }
 
-Cache::Cache(const fs::path& folder, const source::Exclude& not_source, Progress& progress)
-    : _progress(progress) {
+Cache::Cache(const fs::path& folder, source::Exclude not_source, Progress& progress)
+    : _not_source(std::move(not_source)), _progress(progress) {
   std::error_code error;
   fs::create_directories(folder, error);
   if (error) {
@@ -19,9 +19,6 @@ Cache::Cache(const fs::path& folder, const source::Exclude& not_source, Progress
          error.message());
   }
   _folder = fs::canonical(folder);
-  _not_source = [not_source, cache = _folder](const fs::path& entry) {
-    return entry == cache || not_source(entry);
-  };
   _users_lock = FileLock::acquire(users_lock(_folder), FileLock::Mode::shared,
                                   [&] { _progress.say("waiting for the cache to be pruned"); });
   start_building();
@@ -35,13 +32,14 @@ void Cache::lock_machine(FileLock::Mode mode) {
 }
 
 source::Snapshot Cache::add_source(const Source& source) const {
-  return source::obtain(source, _folder, _not_source,
-                        [&] { _progress.say("fetching " + source::describe_remote(source)); });
+  return source::obtain(source, _folder, _not_source, [&](std::string_view what) {
+    _progress.say(fmt::format("fetching {}", what));
+  });
 }
 
 source::Snapshot Cache::add_prebuilt(const fs::path& folder) const {
   const auto is_left_out = [&](const fs::path& entry) {
-    return entry.filename() == ".git" || _not_source(entry);
+    return entry.filename() == ".git" || entry == _folder || _not_source(entry);
   };
   return source::SourceCache(_folder).add(fs::canonical(folder), is_left_out, "");
 }

@@ -18,7 +18,7 @@ class Cache {
 public:
   // Makes the folder, and waits until building is allowed. `not_source` recognises what may lie
   // among a user's sources without being one of them. Throws Error.
-  Cache(const fs::path& folder, const source::Exclude& not_source, Progress& progress);
+  Cache(const fs::path& folder, source::Exclude not_source, Progress& progress);
 
   // Both wait until the other processes allow it.
   void start_measuring() { lock_machine(FileLock::Mode::exclusive); }

@@ -62,7 +62,7 @@ private:
   std::string step(Strings arguments, const Strings& more) const {
     append(arguments, more);
     const FileLock slot = take_slot(_configuration);
-    if (run_compiler(_compiler.path, arguments, {_scratch / "out", _scratch / "err"}) != 0) {
+    if (run_compiler(_compiler.path, arguments, _scratch / "out", _scratch / "err") != 0) {
       throw NotShareable(Obstacle::step_failed);
     }
     return hide_build_folder(read_file(_scratch / "err"), _configuration);

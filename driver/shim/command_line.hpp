@@ -59,7 +59,8 @@ private:
 std::string join_response(const Strings& words);
 
 // Replaces each @FILE by its words, at any depth. An @FILE that cannot be read is left for the
-// compiler to report. Throws Error if a file includes itself.
-Strings expand_responses(const Strings& words);
+// compiler to report. Throws Error if a file includes itself, or one of the `open_files` that led
+// to it.
+Strings expand_responses(const Strings& words, const Strings& open_files = {});
 
 } // namespace flagcost::shim

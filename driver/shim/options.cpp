@@ -1,21 +1,16 @@
 #include "shim/options.hpp"
 
-#include "support/text.hpp"
+#include <algorithm>
+#include <ranges>
+#include <string>
 
 namespace flagcost::shim {
 namespace {
 
 using enum Form;
 
-// Options that the shim treats alike.
-struct OptionGroup {
-  std::string_view names; // separated by spaces
-  Form form = flag;
-  Purpose purpose = Purpose::other;
-  std::optional<Obstacle> obstacle;
-};
-
-constexpr auto option_groups = std::to_array<OptionGroup>({
+// Options that the shim treats alike share an entry, with spaces between their names.
+constexpr auto option_groups = std::to_array<Option>({
     // Questions
     {"--version --target-help -help -### -dumpversion -dumpfullversion -dumpmachine -dumpspecs",
      flag, Purpose::query},
@@ -130,8 +125,8 @@ const std::vector<Option>& option_table() {
   static const std::vector<Option> table = [] {
     std::vector<Option> options;
     for (const auto& group : option_groups) {
-      for (const auto& name : split(group.names, ' ')) {
-        options.push_back({name, group.form, group.purpose, group.obstacle});
+      for (const auto name : std::views::split(group.name, ' ')) {
+        options.push_back({{name.begin(), name.end()}, group.form, group.purpose, group.obstacle});
       }
     }
     return options;

@@ -5,7 +5,7 @@
 #include <array>
 #include <cstdint>
 #include <optional>
-#include <string>
+#include <string_view>
 #include <vector>
 
 namespace flagcost::shim {
@@ -79,7 +79,7 @@ enum class Purpose : std::uint8_t {
 };
 
 struct Option {
-  std::string name;
+  std::string_view name;
   Form form = Form::flag;
   Purpose purpose = Purpose::other;
   std::optional<Obstacle> obstacle; // why a command with this option cannot be shared

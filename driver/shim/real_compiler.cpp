@@ -51,12 +51,33 @@ std::vector<char*> argument_vector(const fs::path& program, const Strings& argum
   return pointers;
 }
 
-int spawn_and_wait(const fs::path& compiler, const Strings& arguments,
-                   const Redirection& redirection) {
+} // namespace
+
+FileLock take_slot(const Configuration& configuration) {
+  // A process cannot sleep on several locks at once. So the first in the queue polls the slots,
+  // while the others sleep on the queue's lock.
+  const FileLock first = FileLock::acquire_blocking(configuration.slots_folder / "queue");
+  for (;;) {
+    for (unsigned slot = 0; slot < configuration.jobs; ++slot) {
+      if (auto lock = FileLock::try_acquire(configuration.slots_folder / std::to_string(slot),
+                                            FileLock::Mode::exclusive)) {
+        return std::move(*lock);
+      }
+    }
+    std::this_thread::sleep_for(std::chrono::milliseconds(8));
+  }
+}
+
+int run_compiler(const fs::path& compiler, const Strings& arguments, const fs::path& out,
+                 const fs::path& err) {
+  if (join(arguments, " ").size() > longest_command) {
+    const TemporaryFolder folder;
+    write_file(folder / "arguments", join_response(arguments));
+    return run_compiler(compiler, {"@" + (folder / "arguments").string()}, out, err);
+  }
   posix_spawn_file_actions_t actions;
   posix_spawn_file_actions_init(&actions);
-  for (const auto& [stream, file] :
-       {std::pair{STDOUT_FILENO, &redirection.out}, {STDERR_FILENO, &redirection.err}}) {
+  for (const auto& [stream, file] : {std::pair{STDOUT_FILENO, &out}, {STDERR_FILENO, &err}}) {
     if (!file->empty()) {
       posix_spawn_file_actions_addopen(&actions, stream, file->c_str(),
                                        O_WRONLY | O_CREAT | O_TRUNC, 0666);
@@ -77,33 +98,6 @@ int spawn_and_wait(const fs::path& compiler, const Strings& arguments,
   }
   running_compiler = 0;
   return status;
-}
-
-} // namespace
-
-FileLock take_slot(const Configuration& configuration) {
-  // A process cannot sleep on several locks at once. So the first in the queue polls the slots,
-  // while the others sleep on the queue's lock.
-  const FileLock first = FileLock::acquire_blocking(configuration.slots_folder / "queue");
-  for (;;) {
-    for (unsigned slot = 0; slot < configuration.jobs; ++slot) {
-      if (auto lock = FileLock::try_acquire(configuration.slots_folder / std::to_string(slot),
-                                            FileLock::Mode::exclusive)) {
-        return std::move(*lock);
-      }
-    }
-    std::this_thread::sleep_for(std::chrono::milliseconds(8));
-  }
-}
-
-int run_compiler(const fs::path& compiler, const Strings& arguments,
-                 const Redirection& redirection) {
-  if (join(arguments, " ").size() <= longest_command) {
-    return spawn_and_wait(compiler, arguments, redirection);
-  }
-  const TemporaryFolder folder;
-  write_file(folder / "arguments", join_response(arguments));
-  return spawn_and_wait(compiler, {"@" + (folder / "arguments").string()}, redirection);
 }
 
 void exec_program(const fs::path& program, const Strings& arguments) {

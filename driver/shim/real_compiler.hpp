@@ -11,16 +11,10 @@ namespace flagcost::shim {
 // While a shim holds a slot it must not wait for another shim, which may need that slot.
 FileLock take_slot(const Configuration& configuration);
 
-// Files that take the compiler's output. With an empty path it writes to the shim's own stream.
-struct Redirection {
-  fs::path out;
-  fs::path err;
-};
-
 // Returns the wait status, which is 0 for success. A signal that asks the shim to end goes to the
-// compiler first.
-int run_compiler(const fs::path& compiler, const Strings& arguments,
-                 const Redirection& redirection = {});
+// compiler first. `out` and `err` are files that take its output in place of the shim's streams.
+int run_compiler(const fs::path& compiler, const Strings& arguments, const fs::path& out = {},
+                 const fs::path& err = {});
 
 // Replaces this process by the program. A name without a slash is looked up in PATH.
 [[noreturn]] void exec_program(const fs::path& program, const Strings& arguments);

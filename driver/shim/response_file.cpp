@@ -2,9 +2,9 @@
 #include "support/shell_words.hpp"
 
 namespace flagcost::shim {
-namespace {
 
-void expand_into(Strings& result, const Strings& words, Strings& open_files) {
+Strings expand_responses(const Strings& words, const Strings& open_files) {
+  Strings result;
   for (const auto& word : words) {
     std::error_code ignored;
     const bool names_file = word.starts_with('@') && fs::is_regular_file(word.substr(1), ignored);
@@ -16,13 +16,12 @@ void expand_into(Strings& result, const Strings& words, Strings& open_files) {
     if (contains(open_files, word)) {
       fail("the response file {} includes itself", word.substr(1));
     }
-    open_files.push_back(word);
-    expand_into(result, split_words(*text, Quoting::response_file), open_files);
-    open_files.pop_back();
+    Strings now_open = open_files;
+    now_open.push_back(word);
+    append(result, expand_responses(split_words(*text, Quoting::response_file), now_open));
   }
+  return result;
 }
-
-} // namespace
 
 std::string join_response(const Strings& words) {
   std::string text;
@@ -30,13 +29,6 @@ std::string join_response(const Strings& words) {
     text += '"' + replace_all(replace_all(word, "\\", "\\\\"), "\"", "\\\"") + "\"\n";
   }
   return text;
-}
-
-Strings expand_responses(const Strings& words) {
-  Strings result;
-  Strings open_files;
-  expand_into(result, words, open_files);
-  return result;
 }
 
 } // namespace flagcost::shim

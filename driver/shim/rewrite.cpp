@@ -37,64 +37,51 @@ bool changes_input_format(const Argument& argument) {
          });
 }
 
-// Collects arguments, and keeps the project's -x away from the objects put between them.
-class ArgumentList {
-public:
-  void add(const Argument& argument, const Strings& words) {
-    if (argument.purpose == Purpose::language) {
-      _language = argument.value;
-    } else if (argument.purpose == Purpose::input) {
-      switch_language(argument.language);
-    }
-    append(_words, words);
-  }
+Argument object_argument(const std::string& path) {
+  return {.words = {path}, .purpose = Purpose::input, .language = "none"};
+}
 
-  void add_object(const std::string& path) {
-    switch_language("none");
-    _words.push_back(path);
-  }
-
-  const Strings& words() const { return _words; }
-
-private:
-  void switch_language(const std::string& language) {
-    if (std::exchange(_language, language) != language) {
-      append(_words, {"-x", language});
-    }
-  }
-
-  Strings _words;
-  std::string _language = "none";
-};
-
-Strings project_arguments(const CommandLine& line, const Configuration& configuration) {
-  const bool owns_fortify = std::ranges::any_of(configuration.compile_flags, [](const auto& flag) {
-    return contains(flag, "_FORTIFY_SOURCE");
-  });
-  const bool adds_objects = takes_objects(line);
+// The project's arguments, with the padding among them and the link objects after them.
+std::vector<Argument> with_objects(const CommandLine& line, const Configuration& configuration) {
   const Strings& padding = configuration.padding_objects;
-  bool pads = adds_objects && !padding.empty();
+  bool pads = !padding.empty();
   std::size_t gaps = 0;
-  ArgumentList list;
+  std::vector<Argument> arguments;
   if (pads) {
-    list.add_object(padding.front());
+    arguments.push_back(object_argument(padding.front()));
   }
   for (const auto& argument : line.arguments()) {
-    list.add(argument, owns_fortify ? without_fortify(argument) : argument.words);
+    arguments.push_back(argument);
     pads = pads && !changes_input_format(argument);
     // Padding goes after an input and never before one, because what looks like an input may be
     // the value of a linker option, as in `-Wl,-soname libz.so`.
     if (pads && (argument.is_source() || argument.input == InputKind::object ||
                  argument.purpose == Purpose::library)) {
-      list.add_object(padding[1 + gaps++ % (padding.size() - 1)]);
+      arguments.push_back(object_argument(padding[1 + gaps++ % (padding.size() - 1)]));
     }
   }
-  if (adds_objects) {
-    for (const auto& object : configuration.link_objects) {
-      list.add_object(object);
+  append(arguments, transformed(configuration.link_objects, object_argument));
+  return arguments;
+}
+
+Strings project_arguments(const CommandLine& line, const Configuration& configuration) {
+  const bool owns_fortify = std::ranges::any_of(configuration.compile_flags, [](const auto& flag) {
+    return contains(flag, "_FORTIFY_SOURCE");
+  });
+  Strings words;
+  std::string language = "none";
+  for (const auto& argument :
+       takes_objects(line) ? with_objects(line, configuration) : line.arguments()) {
+    if (argument.purpose == Purpose::language) {
+      language = argument.value;
+    } else if (argument.purpose == Purpose::input && argument.language != language) {
+      // This keeps the project's -x away from the added objects.
+      language = argument.language;
+      append(words, {"-x", language});
     }
+    append(words, owns_fortify ? without_fortify(argument) : argument.words);
   }
-  return list.words();
+  return words;
 }
 
 Strings variant_flags(const CommandLine& line, const Configuration& configuration) {

@@ -31,14 +31,8 @@ Strings compile_link_sources(const fs::path& folder, const Settings& settings) {
   return objects;
 }
 
-fs::path absolute_folder(const fs::path& folder) {
-  const fs::path normal = fs::absolute(folder).lexically_normal();
-  return normal.has_filename() ? normal : normal.parent_path();
-}
-
 Strings spellings_of(const fs::path& folder) {
-  Strings spellings = {folder};
-  append_new(spellings, {fs::weakly_canonical(folder)});
+  Strings spellings = distinct({folder, fs::weakly_canonical(folder)});
   if (spellings.front().size() < spellings.back().size()) {
     std::ranges::reverse(spellings);
   }
@@ -71,34 +65,29 @@ recipe::Dialect dialect_of(const fs::path& compiler) {
 }
 
 Environment install(const fs::path& folder, const Settings& settings) {
-  const fs::path home = absolute_folder(folder);
-  if (contains(home.native(), ":")) {
+  if (contains(folder.native(), ":")) {
     fail("cannot build in {}: PATH cannot hold a folder with ':' in its name; choose another",
-         home.string());
+         folder.string());
   }
-  fs::create_directories(home);
-  const Configuration configuration{
-      .c = identify(settings.c_compiler),
-      .cxx = identify(settings.cxx_compiler),
-      .compile_flags = settings.compile_flags,
-      .link_flags = settings.link_flags,
-      .link_objects = compile_link_sources(home, settings),
-      .padding_objects = settings.layout_seed == 0
-                             ? Strings{}
-                             : write_padding(home / "padding", settings.layout_seed),
-      .build_folders = spellings_of(absolute_folder(settings.build_folder)),
-      .share_folder = absolute_folder(settings.share_folder),
-      .slots_folder = absolute_folder(settings.slots_folder),
-      .jobs = std::max(1U, settings.jobs)};
-  save_configuration(home, configuration);
+  fs::create_directories(folder);
+  Configuration configuration{settings};
+  configuration.c = identify(settings.c_compiler);
+  configuration.cxx = identify(settings.cxx_compiler);
+  configuration.link_objects = compile_link_sources(folder, settings);
+  if (settings.layout_seed != 0) {
+    configuration.padding_objects = write_padding(folder / "padding", settings.layout_seed);
+  }
+  configuration.build_folders = spellings_of(settings.build_folder);
+  configuration.jobs = std::max(1U, settings.jobs);
+  save_configuration(folder, configuration);
 
   const std::string inherited = environment_variable("PATH");
   const std::string search_path = inherited.empty() ? "/usr/bin:/bin" : inherited;
-  make_stand_ins(stand_in_folder(home),
+  make_stand_ins(stand_in_folder(folder),
                  stand_in_names(search_path + ":" + settings.c_compiler.parent_path().string()));
   // Some builds choose their options by the compiler's name.
   const bool is_clang = configuration.c.is_clang();
-  return {{"PATH", stand_in_folder(home).string() + ":" + search_path},
+  return {{"PATH", stand_in_folder(folder).string() + ":" + search_path},
           {"CC", is_clang ? "clang" : "gcc"},
           {"CXX", is_clang ? "clang++" : "g++"},
           {"CCACHE_DISABLE", "1"},

@@ -7,8 +7,9 @@
 
 namespace flagcost::shim {
 
+// The compilers and folders are absolute paths, with no slash at the end.
 struct Settings {
-  fs::path c_compiler;   // the real compiler, as an absolute path
+  fs::path c_compiler;   // the real compiler
   fs::path cxx_compiler; // empty if there is none, which is an error once a build calls it
   Strings compile_flags; // go last on every command that compiles, assembles or preprocesses
   Strings link_flags;    // go last on every command that links, after the compile flags
@@ -25,7 +26,8 @@ struct Settings {
 // Error if it is neither gcc nor clang.
 recipe::Dialect dialect_of(const fs::path& compiler);
 
-// Fills `folder` with the stand-ins and their settings. Returns what a build's environment needs.
+// Fills `folder`, an absolute path, with the stand-ins and their settings. Returns what a build's
+// environment needs.
 Environment install(const fs::path& folder, const Settings& settings);
 
 // One call of a compiler by a build.

@@ -11,13 +11,6 @@ std::string folder_mark(std::size_t spelling) {
   return std::string(1, '\0') + "build folder " + std::to_string(spelling) + '\0';
 }
 
-// A line of preprocessed text that says which file the next lines come from.
-struct LineMarker {
-  std::string_view before; // `# 12 "`
-  std::string file;
-  std::string_view after; // `" 1 3`
-};
-
 std::string unescape_file_name(std::string_view text) {
   std::string name;
   for (std::size_t i = 0; i < text.size(); ++i) {
@@ -38,18 +31,13 @@ std::string unescape_file_name(std::string_view text) {
   return name;
 }
 
-std::optional<LineMarker> parse_line_marker(std::string_view line) {
+// A line marker, such as `# 12 "a.c" 1 3`, says which file the next lines come from.
+bool is_line_marker(std::string_view line) {
   if (!line.starts_with("# ")) {
-    return std::nullopt;
+    return false;
   }
   const auto open = line.find_first_not_of("0123456789 ", 2);
-  const auto close = line.rfind('"');
-  if (open == std::string_view::npos || line[open] != '"' || close == open) {
-    return std::nullopt;
-  }
-  return LineMarker{line.substr(0, open + 1),
-                    unescape_file_name(line.substr(open + 1, close - open - 1)),
-                    line.substr(close)};
+  return open != std::string_view::npos && line[open] == '"' && line.rfind('"') != open;
 }
 
 // Hides the build folder in the line markers, and adds the files that they name to `files`.
@@ -61,11 +49,14 @@ std::string hide_in_markers(std::string_view text, const Configuration& configur
   while (!text.empty()) {
     const std::string_view line = text.substr(0, std::min(text.find('\n'), text.size() - 1) + 1);
     text.remove_prefix(line.size());
-    if (const auto marker = parse_line_marker(line)) {
-      files.insert(marker->file);
-      result.append(marker->before)
-          .append(hide_build_folder(marker->file, configuration))
-          .append(marker->after);
+    if (is_line_marker(line)) {
+      const auto start = line.find('"') + 1;
+      const auto end = line.rfind('"');
+      const std::string file = unescape_file_name(line.substr(start, end - start));
+      files.insert(file);
+      result.append(line.substr(0, start))
+          .append(hide_build_folder(file, configuration))
+          .append(line.substr(end));
     } else {
       result.append(line);
     }

@@ -24,6 +24,7 @@ std::string to_cbor(const nlohmann::json& value) {
 } // namespace
 
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Compiler, path, clang_version)
+// The Settings that only `install` needs are not saved.
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Configuration, c, cxx, compile_flags, link_flags, link_objects,
                                    padding_objects, build_folders, share_folder, slots_folder, jobs)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Invocation, kind, reuse, directory, arguments, sources, outputs)

@@ -18,18 +18,13 @@ struct Compiler {
   bool is_clang() const { return clang_version > 0; }
 };
 
-// The Settings as the shim needs them, with absolute paths.
-struct Configuration {
+// The Settings, and what `install` has made of them.
+struct Configuration : Settings {
   Compiler c;
   Compiler cxx;
-  Strings compile_flags;
-  Strings link_flags;
   Strings link_objects;    // compiled from the link sources
   Strings padding_objects; // from write_padding; empty if the code is not padded
   Strings build_folders;   // the build folder as given and with links resolved, the longer first
-  fs::path share_folder;
-  fs::path slots_folder;
-  unsigned jobs = 1;
 };
 
 // The folder that goes first on PATH. It holds the stand-ins: links to the shim that have the names

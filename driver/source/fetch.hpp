@@ -40,10 +40,9 @@ Strings missing_packages(const Strings& packages);
 bool is_full_commit(std::string_view revision);
 
 // A private clone, in a folder that does not exist yet. Its methods throw Error.
-class Clone {
-public:
-  Clone(std::string address, fs::path folder)
-      : _address(std::move(address)), _folder(std::move(folder)) {}
+struct Clone {
+  std::string address;
+  fs::path folder;
 
   // Fetches the revision, and returns the full name of the commit that it means now.
   std::string fetch(const std::string& revision) const;
@@ -53,10 +52,6 @@ public:
 private:
   std::string git(const Strings& words) const;
   std::string commit_of(const std::string& revision) const;
-  void start_afresh() const;
-
-  std::string _address;
-  fs::path _folder;
 };
 
 } // namespace flagcost::source

@@ -12,7 +12,7 @@ std::string Clone::git(const Strings& words) const {
   Command command{.arguments = {"git", "-c", "core.autocrlf=false", "-c", "core.eol=lf", "-c",
                                 "core.attributesFile=/dev/null", "-c", "core.hooksPath=/dev/null",
                                 "-c", "gc.auto=0"},
-                  .folder = _folder,
+                  .folder = folder,
                   .environment = {{"GIT_TERMINAL_PROMPT", "0"}},
                   .timeout_seconds = download_seconds};
   // In a git hook these name the user's own repository, which we would then check out into.
@@ -22,50 +22,45 @@ std::string Clone::git(const Strings& words) const {
     command.environment[name] = std::nullopt;
   }
   append(command.arguments, words);
-  return run_tool(command, "git", "fetch " + _address);
+  return run_tool(command, "git", "fetch " + address);
 }
 
 std::string Clone::commit_of(const std::string& revision) const {
   return std::string(trim(git({"rev-parse", "--verify", revision + "^{commit}"})));
 }
 
-void Clone::start_afresh() const {
-  remove_tree(_folder);
-  fs::create_directories(_folder);
-}
-
 std::string Clone::fetch(const std::string& revision) const {
+  fs::create_directories(folder);
   try {
-    start_afresh();
     git({"init", "--quiet", "--template="});
-    git({"remote", "add", "origin", _address});
+    git({"remote", "add", "origin", address});
     git({"fetch", "--quiet", "--depth=1", "--no-tags", "origin", revision});
     return commit_of("FETCH_HEAD");
   } catch (const Error&) {
     // A shortened commit, and some servers, need the whole history.
-    start_afresh();
+    remove_tree(folder);
+    fs::create_directories(folder);
   }
-  git({"clone", "--quiet", "--bare", "--template=", "--", _address, ".git"});
+  git({"clone", "--quiet", "--bare", "--template=", "--", address, ".git"});
   git({"config", "core.bare", "false"});
   try {
     return commit_of(revision);
   } catch (const Error&) {
-    fail("{} has no revision '{}'; `git ls-remote` lists its tags and branches", _address,
-         revision);
+    fail("{} has no revision '{}'; `git ls-remote` lists its tags and branches", address, revision);
   }
 }
 
 fs::path Clone::check_out(const std::string& commit) const {
   git({"checkout", "--quiet", "--detach", commit});
-  if (fs::exists(_folder / ".gitmodules")) {
+  if (fs::exists(folder / ".gitmodules")) {
     git({"submodule", "--quiet", "update", "--init", "--recursive", "--checkout"});
   }
   // git writes files in the order of their names, so make would take some for out of date.
   const auto now = fs::file_time_type::clock::now();
-  for (const auto& file : files_below(_folder)) {
+  for (const auto& file : files_below(folder)) {
     fs::last_write_time(file, now);
   }
-  return _folder;
+  return folder;
 }
 
 } // namespace flagcost::source

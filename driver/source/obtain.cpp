@@ -6,8 +6,6 @@
 namespace flagcost::source {
 namespace {
 
-using Announce = std::function<void()>;
-
 void check_sha256(const std::string& name, const std::string& found, const std::string& expected) {
   if (!expected.empty() && found != expected) {
     fail("{} has the SHA-256 {}, and the recipe expects {}; if you trust it as it is now, change "
@@ -55,10 +53,10 @@ Snapshot snapshot_of_archive(const SourceCache& sources, const std::string& name
 Snapshot snapshot_from_git(const SourceCache& sources, const Source& source,
                            const Announce& announce) {
   const TemporaryFolder work = sources.work_folder();
-  const Clone clone(source.git, work / "clone");
+  const Clone clone{source.git, work / "clone"};
   std::string commit;
   const auto fetch = [&] {
-    announce();
+    announce(fmt::format("{} from {}", source.revision, source.git));
     commit = clone.fetch(source.revision);
   };
   const bool fixed = is_full_commit(source.revision);
@@ -128,26 +126,19 @@ Snapshot snapshot_from_path(const Source& source, const fs::path& cache, const E
 
 } // namespace
 
-std::string describe_remote(const Source& source) {
-  if (!source.git.empty()) {
-    return fmt::format("{} from {}", source.revision, source.git);
-  }
-  return source.url.empty() ? "the source package " + source.debian : source.url;
-}
-
 Snapshot obtain(const Source& source, const fs::path& cache, const Exclude& exclude,
                 const Announce& announce) {
   const SourceCache sources(cache);
   try {
     if (!source.debian.empty()) {
       return sources.once("debian-" + source.debian, [&](const fs::path& work) {
-        announce();
+        announce("the source package " + source.debian);
         return snapshot_of_package(sources, download_debian_source(source.debian, work));
       });
     }
     if (!source.url.empty()) {
       return snapshot_of_archive(sources, source.url, source.sha256, [&](const fs::path& file) {
-        announce();
+        announce(source.url);
         download_archive(source.url, file);
       });
     }

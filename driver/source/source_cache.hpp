@@ -40,13 +40,13 @@ private:
   fs::path _locks;
 };
 
-// Says what will be downloaded, for a progress message.
-std::string describe_remote(const Source& source);
+// Is told what will be downloaded, before the network is used.
+using Announce = std::function<void(std::string_view)>;
 
 // Puts the source into the cache, unless it is there already. `exclude` applies to a source that is
-// a folder. `announce` is called before the network is used. Throws Error with the cause.
+// a folder. Throws Error with the cause.
 Snapshot obtain(
     const Source& source, const fs::path& cache, const Exclude& exclude,
-    const std::function<void()>& announce = [] {});
+    const Announce& announce = [](std::string_view) {});
 
 } // namespace flagcost::source

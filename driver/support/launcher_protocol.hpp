@@ -25,11 +25,6 @@ struct Request {
   std::array<PrctlCall, 8> prctl_calls{}; // unused entries have the option 0
 };
 
-// The launcher's first message names the command's process group.
-struct Started {
-  std::int32_t group = 0;
-};
-
 enum class Ending : std::uint8_t {
   exited,
   signalled,
@@ -39,7 +34,8 @@ enum class Ending : std::uint8_t {
   not_started
 };
 
-// The launcher's last message, which it sends when no descendant is left.
+// The launcher first answers with the command's process group as a pid_t, which is negative if
+// there is none. It sends this when no descendant is left.
 struct Outcome {
   Ending ending = Ending::not_started;
   std::int32_t code = 0;      // the exit status, signal or errno, depending on `ending`

@@ -113,9 +113,7 @@ Process::Process(const Command& command) {
   const launcher::Request request = request_for(command);
   send(_socket.get(), &request, sizeof request, MSG_NOSIGNAL);
   _launcher = start_launcher(command, Descriptor(ends[1]));
-  if (launcher::Started started; receive(_socket, started)) {
-    _group = started.group;
-  }
+  receive(_socket, _group);
 }
 
 Process::~Process() {

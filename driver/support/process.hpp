@@ -59,8 +59,8 @@ private:
   void signal_group(int number) const;
 
   Descriptor _socket;
-  int _launcher = 0;
-  int _group = 0;
+  pid_t _launcher = 0;
+  pid_t _group = 0;
   std::optional<Outcome> _outcome;
 };
 

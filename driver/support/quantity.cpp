@@ -8,11 +8,7 @@
 namespace flagcost {
 
 std::optional<double> seconds_per(std::string_view unit) {
-  struct TimeUnit {
-    std::string_view spellings;
-    double seconds;
-  };
-  constexpr std::array<TimeUnit, 6> units{{
+  constexpr std::array<std::pair<std::string_view, double>, 6> units{{
       {"ns nsec nsecs nanos nanoseconds", 1e-9},
       {"us µs μs usec usecs micros microseconds", 1e-6},
       {"ms msec msecs millis milliseconds", 1e-3},

@@ -3,7 +3,6 @@
 #include <boost/algorithm/string.hpp>
 #include <fmt/ranges.h>
 
-#include <cctype>
 #include <charconv>
 #include <cmath>
 
@@ -11,12 +10,8 @@ namespace flagcost {
 namespace {
 
 // The number of edits that turn one word into the other. Swapping two neighbours counts as one
-// edit, and a change of case as none.
+// edit.
 std::size_t edit_distance(std::string_view a, std::string_view b) {
-  const auto same = [&](std::size_t i, std::size_t j) {
-    return std::tolower(static_cast<unsigned char>(a[i - 1])) ==
-           std::tolower(static_cast<unsigned char>(b[j - 1]));
-  };
   std::vector cost(a.size() + 1, std::vector<std::size_t>(b.size() + 1));
   for (std::size_t i = 0; i <= a.size(); ++i) {
     for (std::size_t j = 0; j <= b.size(); ++j) {
@@ -24,9 +19,9 @@ std::size_t edit_distance(std::string_view a, std::string_view b) {
         cost[i][j] = i + j;
         continue;
       }
-      cost[i][j] = std::min(
-          {cost[i - 1][j] + 1, cost[i][j - 1] + 1, cost[i - 1][j - 1] + (same(i, j) ? 0 : 1)});
-      if (i > 1 && j > 1 && same(i, j - 1) && same(i - 1, j)) {
+      const std::size_t replacing = cost[i - 1][j - 1] + (a[i - 1] == b[j - 1] ? 0 : 1);
+      cost[i][j] = std::min({cost[i - 1][j] + 1, cost[i][j - 1] + 1, replacing});
+      if (i > 1 && j > 1 && a[i - 1] == b[j - 2] && a[i - 2] == b[j - 1]) {
         cost[i][j] = std::min(cost[i][j], cost[i - 2][j - 2] + 1);
       }
     }
@@ -131,7 +126,8 @@ std::optional<std::string> nearest(std::string_view word, const Strings& candida
   std::optional<std::string> best;
   std::size_t best_distance = std::string::npos;
   for (const auto& candidate : candidates) {
-    const std::size_t distance = edit_distance(word.substr(0, longest_word), candidate);
+    const std::size_t distance =
+        edit_distance(lower_case(word.substr(0, longest_word)), lower_case(candidate));
     const bool close = distance <= std::max<std::size_t>(1, (word.size() + 1) / 3) ||
                        (word.size() >= 3 && candidate.starts_with(word));
     if (close && distance < best_distance) {

@@ -91,8 +91,8 @@ TEST_CASE("commands are classified") {
 }
 
 TEST_CASE("flags and objects are placed by the kind of command") {
-  const Configuration flags{
-      .compile_flags = {"-O3"}, .link_flags = {"-pie", "-Wl,-z,now"}, .link_objects = {"t.o"}};
+  Configuration flags{{.compile_flags = {"-O3"}, .link_flags = {"-pie", "-Wl,-z,now"}}};
+  flags.link_objects = {"t.o"};
   CHECK(rewritten("-c a.c -O0", flags) == "-c a.c -O0 -O3");
   CHECK(rewritten("-E a.c", flags) == "-E a.c -O3");
   CHECK(rewritten("a.o", flags) == "a.o t.o -O3 -pie -Wl,-z,now");
@@ -101,7 +101,7 @@ TEST_CASE("flags and objects are placed by the kind of command") {
   CHECK(rewritten("-r a.o", flags) == "-r a.o -O3 -Wl,-z,now");
   CHECK(rewritten("-c -- -a.c", flags) == "-c ./-a.c -O3");
   CHECK(rewritten("-c a.c -Wp,-D_FORTIFY_SOURCE=2,-DB -D _FORTIFY_SOURCE",
-                  {.compile_flags = {"-D_FORTIFY_SOURCE=3"}}) ==
+                  Configuration{{.compile_flags = {"-D_FORTIFY_SOURCE=3"}}}) ==
         "-c a.c -Wp,-DB -D_FORTIFY_SOURCE=3");
 }
 

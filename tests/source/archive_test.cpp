@@ -166,8 +166,9 @@ TEST_CASE("threads that want one archive at the same time download it once") {
   std::atomic<int> downloads = 0;
   std::vector<std::future<Snapshot>> results(4);
   for (auto& result : results) {
-    result = std::async(std::launch::async,
-                        [&] { return obtain(source, user / "cache", {}, [&] { ++downloads; }); });
+    result = std::async(std::launch::async, [&] {
+      return obtain(source, user / "cache", {}, [&](auto) { ++downloads; });
+    });
   }
   for (auto& result : results) {
     CHECK(hash_tree(result.get().folder) == hash_tree(user / "prój 1"));

@@ -28,7 +28,7 @@ Source UserFolder::read(const std::string& keys, const fs::path& file) const {
 }
 
 Snapshot UserFolder::snapshot(const std::string& keys, const fs::path& file) {
-  return obtain(read(keys, file), *this / "cache", {}, [this] { ++_downloads; });
+  return obtain(read(keys, file), *this / "cache", {}, [this](auto) { ++_downloads; });
 }
 
 std::string UserFolder::serve() {

@@ -137,8 +137,7 @@ Outcome supervise(const Request& request, char** arguments) {
       waitid(P_PID, static_cast<id_t>(command), &info, WSTOPPED | WEXITED | WNOWAIT);
     }
   }
-  const Started started{command > 0 ? command : 0};
-  send(parent_socket, &started, sizeof started, MSG_NOSIGNAL);
+  send(parent_socket, &command, sizeof command, MSG_NOSIGNAL);
   if (command < 0) {
     return outcome;
   }
