@@ -1,7 +1,6 @@
 #include "audit/audit.hpp"
 #include "cli/commands.hpp"
 #include "study/plan/plan.hpp"
-#include "support/terminal.hpp"
 
 #include <unistd.h>
 

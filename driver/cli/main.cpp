@@ -1,6 +1,5 @@
 #include "cli/commands.hpp"
 #include "support/interrupt.hpp"
-#include "support/terminal.hpp"
 
 int main(int argc, char** argv) {
   using namespace flagcost;

@@ -27,28 +27,28 @@ Dispatcher::Dispatcher(Queue& queue, JobFolder& folder, const Study& study, fs::
       _open.push_back({type, shard});
     }
   }
-  _total = _open.size();
-  std::erase_if(_open, [&](const Job& job) { return fs::exists(folder.result_of(job)); });
+  close_finished_jobs();
+}
+
+void Dispatcher::close_finished_jobs() {
+  std::erase_if(_open, [&](const Job& job) { return fs::exists(_folder.result_of(job)); });
 }
 
 // A job that was submitted several times has several tasks. One that has not ended is preferred,
 // and otherwise the one from the latest batch.
 std::map<Job, Task> Dispatcher::latest_tasks() const {
   const auto& batches = _folder.state.batches;
-  std::map<Job, std::pair<double, Task>> ranked;
+  const auto rank = [](const Task& task) {
+    return std::pair(!task.has_ended(), parse_number(task.comment));
+  };
+  std::map<Job, Task> tasks;
   for (const auto& task : _queue.tasks_named(_folder.state.name)) {
     const double number = parse_number(task.comment).value_or(-1);
     const auto batch = static_cast<std::size_t>(std::max(number, 0.0));
     if (number >= 0 && batch < batches.size() && task.index < batches[batch].size()) {
-      auto& best = ranked.try_emplace(batches[batch][task.index], number, task).first->second;
-      best = std::pair(!task.has_ended(), number) > std::pair(!best.second.has_ended(), best.first)
-                 ? std::pair(number, task)
-                 : best;
+      Task& best = tasks.try_emplace(batches[batch][task.index], task).first->second;
+      best = std::ranges::max(best, task, {}, rank);
     }
-  }
-  std::map<Job, Task> tasks;
-  for (const auto& [job, best] : ranked) {
-    tasks[job] = best.second;
   }
   return tasks;
 }
@@ -118,7 +118,7 @@ bool Dispatcher::poll() {
   }
   // The queue is read before the files, so that a job that ends in between is not taken for lost.
   const std::map<Job, Task> tasks = latest_tasks();
-  std::erase_if(_open, [&](const Job& job) { return fs::exists(_folder.result_of(job)); });
+  close_finished_jobs();
   std::vector<Job> due;
   std::size_t running = 0;
   Strings reasons;
@@ -138,8 +138,9 @@ bool Dispatcher::poll() {
     submit(due);
   }
   std::erase(reasons, "None");
+  const std::size_t total = _folder.state.constraints.size() * _study.workloads.size();
   _progress.status(fmt::format("{} of {} done, {} running, {} waiting{}",
-                               _total - _open.size() - _given_up.size(), counted(_total, "job"),
+                               total - _open.size() - _given_up.size(), counted(total, "job"),
                                running, _open.size() - running,
                                reasons.empty() ? "" : " (" + join(reasons, ", ") + ")"));
   return !_open.empty();
@@ -150,11 +151,11 @@ void Dispatcher::watch() {
   const Stopwatch clock;
   double last_answer = 0;
   bool warned = false;
-  for (bool more = !_open.empty(); more;) {
+  while (!_open.empty()) {
     // Slurm's manual asks for few requests, so they get rarer the longer the study takes.
     sleep_interruptibly(std::clamp(clock.seconds() / 20, 1.0, 60.0));
     try {
-      more = poll();
+      poll();
       last_answer = clock.seconds();
       warned = false;
     } catch (const Error& error) {
@@ -165,8 +166,7 @@ void Dispatcher::watch() {
       if (clock.seconds() - last_answer > most_seconds) {
         throw;
       }
-      more = !std::ranges::all_of(
-          _open, [&](const Job& job) { return fs::exists(_folder.result_of(job)); });
+      close_finished_jobs();
     }
   }
 }

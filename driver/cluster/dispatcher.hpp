@@ -24,6 +24,7 @@ public:
   const std::map<Job, std::string>& given_up() const { return _given_up; }
 
 private:
+  void close_finished_jobs();
   std::map<Job, Task> latest_tasks() const;
   bool awaits_its_file(const Job& job, const Task& task);
   bool gets_another_try(const Job& job, const Task* task);
@@ -36,7 +37,6 @@ private:
   Strings _options;
   Progress& _progress;
   std::vector<Job> _open; // the jobs that have no result yet
-  std::size_t _total = 0;
   std::map<Job, int> _tries;
   std::map<Job, Stopwatch> _since_completed;
   std::map<Job, std::string> _given_up;

@@ -20,15 +20,8 @@ constexpr std::array<Comparison, 2> comparisons{{{"same code", 1.0}, {"2% more w
 // The factor is (2.17 + 0.84) / 2.17, from the normal quantiles of the interval and of 80%.
 constexpr double half_widths_to_resolve = 1.4;
 
-std::string describe_resolution(const report::Table& table, MethodId method) {
-  const auto& cells = table.sections.front().rows.front().cells;
-  double variance = 0;
-  for (std::size_t i = 0; i < comparisons.size(); ++i) {
-    const report::Slowdown& slowdown = *cells[i + 1].slowdown;
-    variance +=
-        std::pow(std::log(slowdown.interval->second / slowdown.ratio), 2) / comparisons.size();
-  }
-  const double seconds = table.study.settings.max_seconds;
+// `variance` is the mean square of the half-widths that were reached in this time.
+std::string describe_resolution(MethodId method, double variance, double seconds) {
   Strings parts;
   for (const double factor : {1.0, 6.0}) {
     // Three programs shared the time here. One variant and its baseline would get 1.5 times the
@@ -58,6 +51,7 @@ std::string calibrate(const std::string& compiler, study::RunOptions options,
     options.result_file = folder / "calibration.db";
     options.settings.method = method;
     const report::Table table = report::make_table(study::run_study(plan, options, progress));
+    double variance = 0;
     for (std::size_t i = 0; i < comparisons.size(); ++i) {
       const report::Cell& cell = table.sections.front().rows.front().cells.at(i + 1);
       if (cell.status != Status::ok || !cell.slowdown->interval) {
@@ -66,13 +60,15 @@ std::string calibrate(const std::string& compiler, study::RunOptions options,
       const auto [low, high] = *cell.slowdown->interval;
       const bool holds = low <= comparisons.at(i).truth && comparisons.at(i).truth <= high;
       all_hold = all_hold && holds;
+      variance += std::pow(std::log(high / cell.slowdown->ratio), 2) / comparisons.size();
       text += fmt::format("  {:<10} {:<13} {:+.2f}% ({:+.2f}% to {:+.2f}%), {} rounds: {}\n",
                           name_of(cell.method), comparisons.at(i).label,
                           (cell.slowdown->ratio - 1) * 100, (low - 1) * 100, (high - 1) * 100,
                           cell.samples.size(),
                           holds ? "holds the true value" : "MISSES the true value");
     }
-    text += hanging("  ", describe_resolution(table, method), style.width);
+    text += hanging("  ", describe_resolution(method, variance, options.settings.max_seconds),
+                    style.width);
   }
   if (!all_hold) {
     text += hanging("  ",

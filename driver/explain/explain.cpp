@@ -80,8 +80,8 @@ Explanation explain(const Results& results, const ExplainRequest& request, Progr
     annotate_branches(explanation, builds.variant, index);
   } else {
     cache.start_measuring();
-    const Profiles profiles = take_profiles(workload, builds, results.study.settings,
-                                            request.seconds, cache.folder(), progress);
+    const Profiles profiles =
+        take_profiles(results.study, workload, builds, request.seconds, cache.folder(), progress);
     cache.start_building();
     progress.status("reading the source");
     rank_functions(explanation, profiles);

@@ -47,7 +47,7 @@ struct Profiles {
 
 // Runs the two builds in turn under the sampler, for this long and for at least five rounds.
 // Throws Error if a run fails.
-Profiles take_profiles(const Workload& workload, BuildPair& builds, const MeasureSettings& settings,
+Profiles take_profiles(const Study& study, const Workload& workload, BuildPair& builds,
                        double seconds, const fs::path& cache, Progress& progress);
 
 // Whether the variant took longer than its baseline by more than the noise.

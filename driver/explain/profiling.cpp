@@ -18,7 +18,7 @@ Recording record_run(run::Executor& executor, const std::string& workload,
   if (attempt.failure) {
     fail("{} failed under {}: {}", workload, variant, attempt.failure->reason);
   }
-  recording.limit_to(attempt.cpu_seconds);
+  recording.limit_to(attempt.outcome.cpu_seconds);
   return recording;
 }
 
@@ -34,17 +34,15 @@ BranchWait branch_wait_under(const Variant& variant) {
 
 } // namespace
 
-Profiles take_profiles(const Workload& workload, BuildPair& builds, const MeasureSettings& settings,
+Profiles take_profiles(const Study& study, const Workload& workload, BuildPair& builds,
                        double seconds, const fs::path& cache, Progress& progress) {
   constexpr std::size_t fewest_rounds = 5;
   Profiles profiles;
   std::array turns{std::pair(&builds.baseline, &profiles.baseline),
                    std::pair(&builds.variant, &profiles.variant)};
-  std::map<std::string, run::VariantBuilds> runnable;
-  for (const auto& [compared, profile] : turns) {
-    runnable[compared->variant.name] = {{compared->build.tree}, compared->variant.settings};
-  }
-  run::ProcessExecutor executor(workload, runnable, settings, usable_cpus(), cache, progress);
+  const run::BuildTrees trees{{builds.baseline.variant.name, {builds.baseline.build.tree}},
+                              {builds.variant.variant.name, {builds.variant.build.tree}}};
+  run::ProcessExecutor executor(study, workload, trees, usable_cpus(), cache, progress);
   if (const auto reason = executor.make_input(builds.baseline.variant.name)) {
     fail("{}: {}", workload.name, *reason);
   }

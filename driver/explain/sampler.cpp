@@ -52,7 +52,7 @@ Descriptor open_sampling(SamplingMode mode, int cpu) {
   attributes.task = 1;
   attributes.sample_id_all = 1;
   attributes.use_clockid = 1;
-  attributes.clockid = CLOCK_MONOTONIC;
+  attributes.clockid = CLOCK_MONOTONIC; // is the steady clock
   return open_event(attributes, cpu);
 }
 
@@ -61,12 +61,6 @@ Descriptor open_sampling(SamplingMode mode, int cpu) {
        "less, and in a container allow the system call perf_event_open",
        std::strerror(error),
        trim(try_read_file("/proc/sys/kernel/perf_event_paranoid").value_or("unknown")));
-}
-
-std::uint64_t monotonic_nanoseconds() {
-  timespec time{};
-  clock_gettime(CLOCK_MONOTONIC, &time);
-  return static_cast<std::uint64_t>(time.tv_sec * 1'000'000'000 + time.tv_nsec);
 }
 
 template <typename Number>
@@ -82,11 +76,12 @@ Number field_at(std::string_view record, std::size_t offset) {
 void add_record(std::string_view record, Recording& recording) {
   const auto header = field_at<perf_event_header>(record, 0);
   const auto word = [&](std::size_t index) { return field_at<std::uint64_t>(record, 8 * index); };
-  Event event{.time = word(record.size() / 8 - 1), .process = field_at<std::uint32_t>(record, 8)};
+  Event event{.time = std::chrono::nanoseconds(word(record.size() / 8 - 1)),
+              .process = field_at<std::uint32_t>(record, 8)};
   if (header.type == PERF_RECORD_SAMPLE) {
     const bool in_user = (header.misc & PERF_RECORD_MISC_CPUMODE_MASK) == PERF_RECORD_MISC_USER;
     event = {.kind = in_user ? Event::Kind::sample : Event::Kind::kernel_sample,
-             .time = word(3),
+             .time = std::chrono::nanoseconds(word(3)),
              .process = field_at<std::uint32_t>(record, 16),
              .address = word(1)};
     for (std::size_t index = 0; index < event.stack.size(); ++index) {
@@ -195,9 +190,9 @@ void Sampler::read_buffers() {
 
 Recording Sampler::record(const std::function<void()>& timed) {
   const double before = cpu_seconds();
-  const std::uint64_t start = monotonic_nanoseconds();
+  const auto start = std::chrono::steady_clock::now().time_since_epoch();
   timed();
-  const std::uint64_t end = monotonic_nanoseconds();
+  const auto end = std::chrono::steady_clock::now().time_since_epoch();
   const double seconds = cpu_seconds() - before;
   _reader = {};
   read_buffers();

@@ -3,6 +3,7 @@
 #include "support/files.hpp"
 
 #include <array>
+#include <chrono>
 #include <functional>
 #include <thread>
 
@@ -12,7 +13,7 @@ namespace flagcost::explain {
 struct Event {
   enum class Kind : std::uint8_t { sample, kernel_sample, mapping, fork, exec };
   Kind kind = Kind::sample;
-  std::uint64_t time = 0;
+  std::chrono::nanoseconds time{}; // by the steady clock
   std::uint32_t process = 0;
   std::uint32_t parent = 0;              // the process that forked
   std::uint64_t address = 0;             // where a sample landed, or where a mapping starts

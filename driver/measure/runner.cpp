@@ -1,5 +1,7 @@
 #include "measure/runner.hpp"
 
+#include "verify/expected_output.hpp"
+
 #include <random>
 
 namespace flagcost::measure {
@@ -32,13 +34,14 @@ void Runner::give_up(const std::string& variant, const Failure& failure) {
 
 std::optional<Failure> Runner::check_output(const RunRecord& run, const run::Output& output) {
   const Variant& variant = _study.variant(run.variant);
-  std::optional<Failure> failure = _expected.check(variant, output);
+  const run::Output& expected = _first_outputs.try_emplace(variant.baseline, output).first->second;
+  std::optional<Failure> failure = verify::compare_output(variant, output, expected);
   if (failure && !variant.is_baseline() && run.phase != Phase::pilot) {
     // The variant may not be to blame: output that includes the time changes for the baseline too.
     const run::Attempt again = _executor.run_alone({variant.baseline, run.layout});
-    if (const auto varies = again.failure
-                                ? std::nullopt
-                                : _expected.check(_study.variant(variant.baseline), again.output)) {
+    const auto varies =
+        verify::compare_output(_study.variant(variant.baseline), again.reading.output, expected);
+    if (varies && !again.failure) {
       give_up(variant.baseline, *varies);
     }
   }
@@ -46,22 +49,23 @@ std::optional<Failure> Runner::check_output(const RunRecord& run, const run::Out
 }
 
 bool Runner::record(RunRecord run, const run::Attempt& attempt) {
-  const auto failure = attempt.failure ? attempt.failure : check_output(run, attempt.output);
-  run.wall_seconds = attempt.wall_seconds;
-  run.cpu_seconds = attempt.cpu_seconds;
-  run.peak_kib = attempt.peak_kib;
+  const auto failure =
+      attempt.failure ? attempt.failure : check_output(run, attempt.reading.output);
+  run.wall_seconds = attempt.outcome.wall_seconds;
+  run.cpu_seconds = attempt.outcome.cpu_seconds;
+  run.peak_kib = attempt.outcome.peak_kib;
   if (failure) {
     run.status = failure->status;
   } else {
-    run.samples = attempt.samples;
-    _latest_cpu_seconds[run.variant] = attempt.cpu_seconds;
+    run.samples = attempt.reading.samples;
+    _latest_cpu_seconds[run.variant] = attempt.outcome.cpu_seconds;
   }
   // The failure is reported before its run, so that a kill between the two cannot hide it.
   if (failure && run.phase != Phase::pilot) {
     give_up(run.variant, *failure);
   }
   _runs.push_back(run);
-  _listener.on_run(run, !failure && attempt.left_processes);
+  _listener.on_run(run, !failure && attempt.outcome.survivors > 0);
   return !failure;
 }
 

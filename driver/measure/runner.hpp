@@ -2,7 +2,6 @@
 
 #include "measure/method.hpp"
 #include "stats/rounds.hpp"
-#include "verify/expected_output.hpp"
 
 #include <set>
 
@@ -55,7 +54,7 @@ private:
   Listener _listener;
   std::vector<RunRecord> _runs;
   unsigned _next_round = 0;
-  verify::ExpectedOutput _expected;
+  std::map<std::string, run::Output> _first_outputs; // by baseline
   std::map<std::string, double> _latest_cpu_seconds; // by variant
   std::set<std::string> _failed;
 };

@@ -18,11 +18,10 @@ struct SearchFolders {
 
 // Collects the folders of all builds together, so that PATH and LD_LIBRARY_PATH have the same
 // length for every variant, and a search along them has the same cost.
-SearchFolders search_folders(const std::map<std::string, VariantBuilds>& variants,
-                             const fs::path& installed_in) {
+SearchFolders search_folders(const BuildTrees& builds, const fs::path& installed_in) {
   SearchFolders found;
-  for (const auto& [variant, builds] : variants) {
-    const fs::path root = (builds.trees.front() / installed_in).lexically_normal();
+  for (const auto& [variant, trees] : builds) {
+    const fs::path root = (trees.front() / installed_in).lexically_normal();
     std::error_code absent;
     for (const auto& entry : fs::recursive_directory_iterator(root, absent)) {
       const std::string name = entry.path().filename().string();
@@ -77,16 +76,16 @@ Context common_context(const Workload& workload, const fs::path& input,
 }
 
 std::map<std::string, std::vector<Context>>
-contexts_of(const std::map<std::string, VariantBuilds>& variants, const Context& common) {
+contexts_of(const Study& study, const BuildTrees& builds, const Context& common) {
   const fs::path& installed_in = common.workload->build.installed_in;
   const SearchFolders folders =
-      installed_in.empty() ? SearchFolders() : search_folders(variants, installed_in);
+      installed_in.empty() ? SearchFolders() : search_folders(builds, installed_in);
   std::map<std::string, std::vector<Context>> contexts;
-  for (const auto& [variant, builds] : variants) {
-    for (const auto& tree : builds.trees) {
+  for (const auto& [variant, trees] : builds) {
+    for (const auto& tree : trees) {
       Context& context = contexts[variant].emplace_back(common);
       context.tree = tree;
-      context.settings = builds.settings;
+      context.settings = study.variant(variant).settings;
       put_first(context.environment, "PATH", tree / installed_in, folders.programs);
       put_first(context.environment, "LD_LIBRARY_PATH", tree / installed_in, folders.libraries);
     }

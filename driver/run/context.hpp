@@ -5,11 +5,8 @@
 
 namespace flagcost::run {
 
-// A variant's builds, which are ready to run.
-struct VariantBuilds {
-  std::vector<fs::path> trees; // one for each layout
-  Strings settings;            // of the running process, such as "ssbd"
-};
+// The trees of a workload's builds by variant, with one for each layout.
+using BuildTrees = std::map<std::string, std::vector<fs::path>>;
 
 // Where and how the scripts of one build are started.
 struct Context {
@@ -18,7 +15,7 @@ struct Context {
   Environment environment;
   std::vector<int> cpus;
   double timeout_seconds = 0;
-  Strings settings;
+  Strings settings; // of the running process, such as "ssbd"
 };
 
 // Returns the part that is the same for all builds of a workload. `cpus` are the cores that may be
@@ -28,6 +25,6 @@ Context common_context(const Workload& workload, const fs::path& input,
 
 // Completes the common context for each variant and layout.
 std::map<std::string, std::vector<Context>>
-contexts_of(const std::map<std::string, VariantBuilds>& variants, const Context& common);
+contexts_of(const Study& study, const BuildTrees& builds, const Context& common);
 
 } // namespace flagcost::run

@@ -21,12 +21,8 @@ struct UsedFiles {
 // What came of one run.
 struct Attempt {
   std::optional<Failure> failure;
-  double wall_seconds = 0;
-  double cpu_seconds = 0;
-  std::int64_t peak_kib = 0;
-  bool left_processes = false; // some outlived the run's command, and were ended
-  std::vector<Sample> samples;
-  Output output;
+  Outcome outcome; // with a server, it includes the server's CPU time and has its peak memory
+  Reading reading;
   UsedFiles used; // is filled in only if files were watched
 };
 

@@ -13,24 +13,10 @@ std::string excerpt_of(std::string_view line) {
   return fmt::format("{:.{}}", trim(line), longest);
 }
 
-bool digit_at(std::string_view text, std::size_t at) {
-  return at < text.size() && text[at] >= '0' && text[at] <= '9';
-}
-
 // Returns the length of the number at the start of the text, digit groups and exponent included.
 std::size_t number_length(std::string_view text) {
-  std::size_t end = 0;
-  while (digit_at(text, end) ||
-         (digit_at(text, end + 1) && (text[end] == '.' || (text[end] == ',' && end > 0)))) {
-    ++end;
-  }
-  if (end > 0 && end + 1 < text.size() && (text[end] == 'e' || text[end] == 'E')) {
-    std::size_t exponent = end + (text[end + 1] == '+' || text[end + 1] == '-' ? 2 : 1);
-    while (digit_at(text, exponent)) {
-      end = ++exponent;
-    }
-  }
-  return end;
+  static const Pattern number(R"(^\.?\d([.,]?\d)*([eE][+-]?\d+)?)");
+  return number.find(text, 0).value_or("").size();
 }
 
 // Whether the number goes on outside the part of the line that the pattern took.
@@ -121,8 +107,6 @@ bool has_groups(std::string_view before, std::string_view number, std::string_vi
 }
 
 } // namespace
-
-MetricReader::MetricReader(const Metric& metric) : _metric(metric), _pattern(metric.pattern) {}
 
 double MetricReader::factor_for(std::string_view unit, std::string_view line) const {
   const auto factor = conversion(unit, _metric.unit);

@@ -67,8 +67,8 @@ std::string OutputReader::checked_text(const Strings& out, const Strings& all) c
   return text;
 }
 
-OutputReader::Reading OutputReader::read(const fs::path& stdout_file, const fs::path& stderr_file,
-                                         const fs::path& folder, double seconds) const {
+Reading OutputReader::read(const fs::path& stdout_file, const fs::path& stderr_file,
+                           const fs::path& folder, double seconds) const {
   Strings out;
   Strings all;
   if (_has_patterns || !_check.pattern.empty()) {

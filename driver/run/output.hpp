@@ -8,7 +8,7 @@ namespace flagcost::run {
 // Takes one metric's number from a run's output.
 class MetricReader {
 public:
-  explicit MetricReader(const Metric& metric);
+  explicit MetricReader(const Metric& metric) : _metric(metric), _pattern(metric.pattern) {}
 
   bool matches(std::string_view line) const { return _pattern.find(line, 1).has_value(); }
 
@@ -33,15 +33,15 @@ struct Output {
   std::string excerpt; // the beginning of the output, for messages
 };
 
+struct Reading {
+  std::vector<Sample> samples;
+  Output output;
+};
+
 // Reads a workload's metrics and checked output from the files that a run left.
 class OutputReader {
 public:
   explicit OutputReader(const Workload& workload);
-
-  struct Reading {
-    std::vector<Sample> samples;
-    Output output;
-  };
 
   // `seconds` is the run's time. Throws Error if a metric or something to check is not there.
   Reading read(const fs::path& stdout_file, const fs::path& stderr_file, const fs::path& folder,

@@ -13,13 +13,12 @@ std::vector<TimedOutcome> time_by_wall_clock(const std::vector<ReadyRun>& runs) 
   });
 }
 
-ProcessExecutor::ProcessExecutor(const Workload& workload,
-                                 const std::map<std::string, VariantBuilds>& variants,
-                                 const MeasureSettings& settings, const std::vector<int>& cpus,
+ProcessExecutor::ProcessExecutor(const Study& study, const Workload& workload,
+                                 const BuildTrees& builds, const std::vector<int>& cpus,
                                  const fs::path& cache, Progress& progress)
-    : _input(cache / "tmp"), _input_seconds(settings.long_step_seconds()),
-      _common(common_context(workload, _input.path(), cpus, settings.timeout_seconds)),
-      _contexts(contexts_of(variants, _common)), _reader(workload) {
+    : _input(cache / "tmp"), _input_seconds(study.settings.long_step_seconds()),
+      _common(common_context(workload, _input.path(), cpus, study.settings.timeout_seconds)),
+      _contexts(contexts_of(study, builds, _common)), _reader(workload) {
   if (workload.run.cpus > cpus.size()) {
     progress.warn(fmt::format("{} asks for {} cores and gets {}", workload.name, workload.run.cpus,
                               cpus.size()));

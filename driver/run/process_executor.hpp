@@ -10,9 +10,8 @@ namespace flagcost::run {
 class ProcessExecutor : public Executor {
 public:
   // `cpus` are the cores that may be used, with the preferred one last.
-  ProcessExecutor(const Workload& workload, const std::map<std::string, VariantBuilds>& variants,
-                  const MeasureSettings& settings, const std::vector<int>& cpus,
-                  const fs::path& cache, Progress& progress);
+  ProcessExecutor(const Study& study, const Workload& workload, const BuildTrees& builds,
+                  const std::vector<int>& cpus, const fs::path& cache, Progress& progress);
 
   // Runs the workload's input step, which may use this variant's build. Returns why it failed.
   std::optional<std::string> make_input(const std::string& baseline) const;

@@ -167,18 +167,14 @@ void Trial::read(const TimedOutcome& timed) {
   if (_loader_trace) {
     _attempt.used.loaded = _loader_trace->loaded();
   }
-  _attempt.wall_seconds = timed.outcome.wall_seconds;
-  _attempt.cpu_seconds = timed.outcome.cpu_seconds;
-  _attempt.peak_kib = timed.outcome.peak_kib;
-  _attempt.left_processes = timed.outcome.survivors > 0;
+  _attempt.outcome = timed.outcome;
   check_outcome(Step::run, timed.outcome);
   if (has_failed()) {
     return;
   }
   try {
-    auto reading = _reader.read(stdout_of(Step::run), stderr_of(Step::run), _folder, timed.seconds);
-    _attempt.samples = std::move(reading.samples);
-    _attempt.output = std::move(reading.output);
+    _attempt.reading =
+        _reader.read(stdout_of(Step::run), stderr_of(Step::run), _folder, timed.seconds);
   } catch (const Error& error) {
     _attempt.failure = {Status::run_failed, error.what()};
   }
@@ -193,8 +189,8 @@ void Trial::stop_server() {
   if (crashed || (ended_itself && !succeeded(outcome))) {
     check_outcome(Step::server, outcome);
   }
-  _attempt.cpu_seconds += outcome.cpu_seconds;
-  _attempt.peak_kib = outcome.peak_kib;
+  _attempt.outcome.cpu_seconds += outcome.cpu_seconds;
+  _attempt.outcome.peak_kib = outcome.peak_kib;
 }
 
 Attempt Trial::finish() {
@@ -205,7 +201,7 @@ Attempt Trial::finish() {
     if (has_failed() && outcome.ending == Ending::exited) {
       _attempt.failure->status = Status::wrong_output;
     }
-    Output& output = _attempt.output;
+    Output& output = _attempt.reading.output;
     output.sha256 = sha256_of_fields({output.sha256, sha256_of_file(command.stdout_file)});
     output.excerpt += read_file(command.stdout_file, Output::excerpt_size);
   }

@@ -56,15 +56,14 @@ void warn_of_surprises(const Plan& plan, Progress& progress) {
 
 // Obtains the sources, and fills in what the plan leaves open: the options, the machine, the time
 // and each workload's provenance.
-std::vector<WorkloadSources> start(Plan& plan, const RunOptions& options, const build::Cache& cache,
-                                   Progress& progress) {
+std::vector<StagedWorkload> start(Plan& plan, const RunOptions& options, const build::Cache& cache,
+                                  Progress& progress) {
   warn_of_surprises(plan, progress);
   Study& study = plan.study;
-  std::vector<WorkloadSources> sources;
+  std::vector<StagedWorkload> staged;
   const std::string node = environment_variable("SLURMD_NODENAME");
   for (auto& workload : study.workloads) {
-    sources.push_back(obtain_sources(workload, study.variants, cache, progress));
-    workload.provenance = sources.back().provenance;
+    staged.push_back(obtain_sources(workload, study.variants, cache, progress));
     if (study.shard.is_split()) {
       workload.provenance.node = node.empty() ? host_name() : node;
     }
@@ -79,7 +78,7 @@ std::vector<WorkloadSources> start(Plan& plan, const RunOptions& options, const 
   study.cache = fs::absolute(options.cache).string();
   study.settings = options.settings;
   study.machine = host_facts();
-  return sources;
+  return staged;
 }
 
 } // namespace
@@ -92,12 +91,11 @@ Study fetch_sources(Plan plan, const RunOptions& options, Progress& progress) {
 Results run_study(Plan plan, const RunOptions& options, Progress& progress) {
   const std::vector<int> cpus = cpus_to_use(options.cpu);
   build::Cache cache(options.cache, holds_results, progress);
-  const std::vector<WorkloadSources> sources = start(plan, options, cache, progress);
+  std::vector<StagedWorkload> staged = start(plan, options, cache, progress);
   ResultFile file = options.resume ? resume_file(options.result_file, plan.study)
                                    : ResultFile::create(options.result_file, plan.study);
   file.set_finished(false);
-  const std::vector<WorkloadBuilds> builds = build_all(
-      plan, sources, build::Builder(cache.folder(), options.jobs), options.jobs, progress);
+  build_all(plan, staged, build::Builder(cache.folder(), options.jobs), options.jobs, progress);
 
   cache.start_measuring();
   const std::vector<Workload>& workloads = plan.study.workloads;
@@ -105,7 +103,7 @@ Results run_study(Plan plan, const RunOptions& options, Progress& progress) {
   for (std::size_t i = 0; i < workloads.size(); ++i) {
     progress.say(fmt::format("{} {} ({} of {})", workloads[i].is_run() ? "measuring" : "auditing",
                              workloads[i].name, i + 1, workloads.size()));
-    measure_workload(plan, {workloads[i], sources[i], builds[i]}, cpus, cache.folder(),
+    measure_workload(plan, staged[i], cpus, cache.folder(),
                      seconds_each * static_cast<double>(workloads.size() - i - 1), file, progress);
   }
   file.set_finished(true);

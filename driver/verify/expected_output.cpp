@@ -21,8 +21,8 @@ std::string describe_difference(const run::Output& found, const run::Output& exp
 
 } // namespace
 
-std::optional<Failure> ExpectedOutput::check(const Variant& variant, const run::Output& output) {
-  const run::Output& expected = _by_baseline.try_emplace(variant.baseline, output).first->second;
+std::optional<Failure> compare_output(const Variant& variant, const run::Output& output,
+                                      const run::Output& expected) {
   if (output.sha256 == expected.sha256) {
     return std::nullopt;
   }

@@ -4,15 +4,8 @@
 
 namespace flagcost::verify {
 
-// Remembers the first output of each baseline, which all later runs of it and of its variants must
-// repeat.
-class ExpectedOutput {
-public:
-  // Returns a failure if the output is another.
-  std::optional<Failure> check(const Variant& variant, const run::Output& output);
-
-private:
-  std::map<std::string, run::Output> _by_baseline;
-};
+// Returns a failure unless a variant's output is the one that its baseline gave first.
+std::optional<Failure> compare_output(const Variant& variant, const run::Output& output,
+                                      const run::Output& expected);
 
 } // namespace flagcost::verify

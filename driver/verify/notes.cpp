@@ -22,29 +22,6 @@ bool has_stibp_without_smt(const Variant& variant, const Facts& machine) {
          contains(spectre->second, "STIBP: disabled");
 }
 
-void note_files_without_flags(const Evidence& evidence, Strings& notes) {
-  if (const Strings objects = objects_without_flags(evidence.build);
-      !objects.empty() && compiled_anything(evidence.build)) {
-    notes.push_back(fmt::format("{} did not get the flags, such as {}",
-                                counted(objects.size(), "object file"), objects.front()));
-  }
-  for (const auto& program : programs_without_flags(evidence)) {
-    notes.push_back(fmt::format(
-        "{} was not linked under that name through the compiler, so it may lack the flags",
-        evidence.short_name(program)));
-  }
-}
-
-void note_what_baseline_has(const Variant& variant, const BuildRecord& baseline, Strings& notes) {
-  const auto promised = filtered(baseline.coverage, [&](const Coverage& coverage) {
-    return contains(variant.mitigations, coverage.mitigation);
-  });
-  if (const Strings found = present_in(promised); !found.empty()) {
-    notes.push_back(fmt::format("{} already has {}, so the slowdown is not the whole cost of that",
-                                variant.baseline, join(found, ", ")));
-  }
-}
-
 // Says what the audit finds in a prebuilt baseline, or how a prebuilt variant differs from it.
 std::string describe_survey(const Variant& variant, const BuildRecord& record,
                             const BuildRecord* baseline) {
@@ -79,10 +56,26 @@ Strings notes_on_build(const Evidence& evidence, const BuildRecord& record,
                                 join(record.programs, ", ")));
   }
   if (!evidence.variant.is_prebuilt()) {
-    note_files_without_flags(evidence, notes);
+    if (const Strings objects = objects_without_flags(evidence.build);
+        !objects.empty() && compiled_anything(evidence.build)) {
+      notes.push_back(fmt::format("{} did not get the flags, such as {}",
+                                  counted(objects.size(), "object file"), objects.front()));
+    }
+    for (const auto& program : programs_without_flags(evidence)) {
+      notes.push_back(fmt::format(
+          "{} was not linked under that name through the compiler, so it may lack the flags",
+          evidence.short_name(program)));
+    }
   }
   if (baseline && !record.programs.empty()) {
-    note_what_baseline_has(evidence.variant, *baseline, notes);
+    const auto promised = filtered(baseline->coverage, [&](const Coverage& coverage) {
+      return contains(evidence.variant.mitigations, coverage.mitigation);
+    });
+    if (const Strings found = present_in(promised); !found.empty()) {
+      notes.push_back(
+          fmt::format("{} already has {}, so the slowdown is not the whole cost of that",
+                      evidence.variant.baseline, join(found, ", ")));
+    }
   }
   if (!record.survey.empty()) {
     notes.push_back(describe_survey(evidence.variant, record, baseline));

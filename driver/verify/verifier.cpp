@@ -57,11 +57,6 @@ std::optional<std::string> why_unchanged_code_is_doubtful(const Evidence& eviden
                      counted(objects.size(), "object file"), objects.front(), shim_remedy);
 }
 
-void set_status(BuildRecord& record, const std::optional<std::string>& not_applied) {
-  record.status = not_applied ? Status::not_applied : Status::ok;
-  record.reason = not_applied.value_or("");
-}
-
 } // namespace
 
 BuildRecord Verifier::examine_baseline(const Evidence& evidence) {
@@ -74,27 +69,25 @@ BuildRecord Verifier::examine_baseline(const Evidence& evidence) {
     }
   }
   BuildRecord record = audit_build(evidence, mitigations);
-  _baselines[{baseline.name, evidence.layout}] = {record, evidence.source_sha256};
+  _baselines[{baseline.name, evidence.layout}] = record;
   std::erase_if(record.coverage, [&](const Coverage& coverage) {
     return !contains(baseline.mitigations, coverage.mitigation);
   });
   record.notes = notes_on_build(evidence, record, nullptr, _study.machine);
-  const bool has_something_to_prove = baseline.is_prebuilt() || !baseline.mitigations.empty();
-  set_status(record,
-             has_something_to_prove ? why_not_applied(evidence, record, false) : std::nullopt);
+  if (baseline.is_prebuilt() || !baseline.mitigations.empty()) { // others have nothing to prove
+    record.reason = why_not_applied(evidence, record, false).value_or("");
+  }
   return record;
 }
 
 BuildRecord Verifier::examine_variant(const Evidence& evidence) const {
   const Variant& variant = evidence.variant;
   const Variant& baseline_variant = _study.variant(variant.baseline);
-  const Baseline& baseline = _baselines.at({variant.baseline, evidence.layout});
+  const BuildRecord& baseline = _baselines.at({variant.baseline, evidence.layout});
   BuildRecord record = audit_build(evidence, variant.mitigations);
-  record.notes = notes_on_build(evidence, record, &baseline.record, _study.machine);
-  // The sources are compared too, because a prebuilt variant may bring data files of its own.
-  record.identical = record.programs_sha256 == baseline.record.programs_sha256 &&
-                     variant.settings == baseline_variant.settings &&
-                     evidence.source_sha256 == baseline.source_sha256;
+  record.notes = notes_on_build(evidence, record, &baseline, _study.machine);
+  record.identical = record.programs_sha256 == baseline.programs_sha256 &&
+                     variant.settings == baseline_variant.settings && evidence.has_baselines_source;
 
   // Settings apply to any program, so a variant that adds nothing else has nothing to prove.
   const bool adds_only_settings = !variant.is_prebuilt() && variant.mitigations.empty() &&
@@ -102,14 +95,14 @@ BuildRecord Verifier::examine_variant(const Evidence& evidence) const {
                                   variant.settings != baseline_variant.settings;
   std::optional<std::string> not_applied;
   if (!adds_only_settings) {
-    not_applied = why_not_applied(evidence, record, looks_like(record, baseline.record));
+    not_applied = why_not_applied(evidence, record, looks_like(record, baseline));
   }
-  if (!not_applied && record.code_sha256 == baseline.record.code_sha256 &&
+  if (!not_applied && record.code_sha256 == baseline.code_sha256 &&
       variant.flags.compile != baseline_variant.flags.compile &&
       std::ranges::count(record.coverage, AuditVerdict::full, &Coverage::verdict) == 0) {
     not_applied = why_unchanged_code_is_doubtful(evidence);
   }
-  set_status(record, not_applied);
+  record.reason = not_applied.value_or("");
   return record;
 }
 
@@ -119,8 +112,9 @@ BuildRecord Verifier::examine(const Evidence& evidence) {
     record =
         evidence.variant.is_baseline() ? examine_baseline(evidence) : examine_variant(evidence);
   } catch (const Error& error) {
-    set_status(record, fmt::format("the build cannot be audited: {}", error.what()));
+    record.reason = fmt::format("the build cannot be audited: {}", error.what());
   }
+  record.status = record.reason.empty() ? Status::ok : Status::not_applied;
   record.workload = evidence.workload.name;
   record.variant = evidence.variant.name;
   record.build_seconds = evidence.build.cpu_seconds;

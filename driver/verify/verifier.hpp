@@ -11,9 +11,9 @@ struct Evidence {
   const Variant& variant;
   unsigned layout = 0;
   const build::Build& build;
-  std::string source_sha256;      // for a prebuilt variant, this covers the whole build
-  std::vector<fs::path> programs; // all executables and shared libraries in the build's tree
-  run::UsedFiles used;            // `opened` holds those of `programs` that the run used
+  bool has_baselines_source = true; // a prebuilt variant may bring data files of its own
+  std::vector<fs::path> programs;   // all executables and shared libraries in the build's tree
+  run::UsedFiles used;              // `opened` holds those of `programs` that the run used
 
   std::string short_name(const fs::path& file) const {
     return file.lexically_relative(build.tree).string();
@@ -31,16 +31,12 @@ public:
   BuildRecord examine(const Evidence& evidence);
 
 private:
-  struct Baseline {
-    BuildRecord record; // is audited for every mitigation that one of its variants promises
-    std::string source_sha256;
-  };
-
   BuildRecord examine_baseline(const Evidence& evidence);
   BuildRecord examine_variant(const Evidence& evidence) const;
 
   const Study& _study;
-  std::map<std::pair<std::string, unsigned>, Baseline> _baselines; // by name and layout
+  // By name and layout. Each is audited for every mitigation that one of its variants promises.
+  std::map<std::pair<std::string, unsigned>, BuildRecord> _baselines;
 };
 
 // Makes one record of those of a variant's layouts, which are all `ok`.

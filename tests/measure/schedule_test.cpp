@@ -27,12 +27,13 @@ public:
       const Behaviour& behaviour = behaviours[request.variant];
       order.push_back(request.variant);
       const double seconds = behaviour.cost * std::exp(behaviour.noise * _normal(_random));
-      attempts.push_back({.wall_seconds = seconds,
-                          .cpu_seconds = seconds * behaviour.busy_share,
-                          .samples = {{seconds}}});
+      attempts.push_back(
+          {.outcome = {.wall_seconds = seconds, .cpu_seconds = seconds * behaviour.busy_share},
+           .reading = {.samples = {{seconds}}}});
       if (std::ranges::count(order, request.variant) == behaviour.fails_on_run ||
           (behaviour.fails_in_company && requests.size() > 1)) {
-        attempts.back() = {.failure = Failure{Status::run_failed, "crashed"}, .wall_seconds = 1e-6};
+        attempts.back() = {.failure = Failure{Status::run_failed, "crashed"},
+                           .outcome = {.wall_seconds = 1e-6}};
       }
     }
     return attempts;

@@ -94,11 +94,12 @@ TEST_CASE("the output check leaves out metric lines and covers files") {
   const Output expected = output_of("t=1\n42\n", "x");
   CHECK(output_of("t=2\n42\n", "x").sha256 == expected.sha256);
   CHECK(output_of("t=1\n42\n", "y").sha256 != expected.sha256);
-  verify::ExpectedOutput checker;
-  CHECK_FALSE(checker.check({.name = "base", .baseline = "base"}, expected));
-  CHECK_THAT(
-      checker.check({.name = "v", .baseline = "base"}, output_of("t=1\n41\n", "x")).value().reason,
-      Catch::EndsWith("'41' instead of '42'"));
+  CHECK_FALSE(verify::compare_output({.name = "base", .baseline = "base"}, expected, expected));
+  CHECK_THAT(verify::compare_output({.name = "v", .baseline = "base"}, output_of("t=1\n41\n", "x"),
+                                    expected)
+                 .value()
+                 .reason,
+             Catch::EndsWith("'41' instead of '42'"));
   reader.remove_checked_files(folder.path());
   CHECK_THROWS_WITH(reader.read(folder / "out", folder / "err", folder.path(), 1),
                     Catch::Contains("wrote no file '*.bin'"));

@@ -76,18 +76,8 @@ Objection remove_variants_with_settings(const Study& study, Strings& group, Prog
   return std::nullopt;
 }
 
-// Describes the warm-up run of a variant that spent the least time off the CPU.
-struct LeastWaiting {
-  double seconds = 0;
-  double wall_seconds = 0;
-  std::size_t runs_made = 0;
-};
-
-LeastWaiting least_waiting(const Runner& runner, const std::string& variant) {
-  const auto made = runner.rounds(Phase::warm_up).runs_of(variant);
-  const auto waited = [](const RunRecord* run) { return run->wall_seconds - run->cpu_seconds; };
-  const RunRecord* best = std::ranges::min(made, {}, waited);
-  return {waited(best), best->wall_seconds, made.size()};
+double seconds_waited(const RunRecord* run) {
+  return run->wall_seconds - run->cpu_seconds;
 }
 
 // CPU time can replace wall time only if a run waits little, and about as long as its baseline. A
@@ -100,16 +90,17 @@ bool keeps_core_busy(Runner& runner, const std::string& variant) {
   constexpr std::size_t most_runs = 5;
   const std::string& baseline = runner.baseline_of(variant);
   for (;;) {
-    const LeastWaiting own = least_waiting(runner, variant);
-    const LeastWaiting base = least_waiting(runner, baseline);
-    if (own.seconds <= most_waiting * own.wall_seconds + start_up_seconds &&
-        std::abs(own.seconds - base.seconds) <=
-            most_difference * own.wall_seconds + jitter_seconds) {
+    const auto own_runs = runner.rounds(Phase::warm_up).runs_of(variant);
+    const auto base_runs = runner.rounds(Phase::warm_up).runs_of(baseline);
+    const RunRecord* own = std::ranges::min(own_runs, {}, seconds_waited);
+    const double longer_by =
+        seconds_waited(own) - seconds_waited(std::ranges::min(base_runs, {}, seconds_waited));
+    if (seconds_waited(own) <= most_waiting * own->wall_seconds + start_up_seconds &&
+        std::abs(longer_by) <= most_difference * own->wall_seconds + jitter_seconds) {
       return true;
     }
-    const bool own_is_longer = own.seconds > base.seconds;
-    if ((own_is_longer ? own : base).runs_made >= most_runs ||
-        !runner.warm_up(own_is_longer ? variant : baseline, 0)) {
+    if ((longer_by > 0 ? own_runs : base_runs).size() >= most_runs ||
+        !runner.warm_up(longer_by > 0 ? variant : baseline, 0)) {
       return false;
     }
   }

@@ -18,15 +18,14 @@ Flags flags_of(const recipe::FlagSet& common, const recipe::FlagSet& own) {
   return flags;
 }
 
-class VariantPlanner {
-public:
-  VariantPlanner(const recipe::Catalogue& catalogue, const recipe::StudyRecipe& study,
-                 std::string compiler, const build::ToolchainFinder& find_toolchain)
-      : _catalogue(catalogue), _study(study), _compiler(std::move(compiler)),
-        _find_toolchain(find_toolchain) {
-    // A wrong --cc throws here, because it is a mistake and not an unsupported variant.
-    _toolchains[""] = find_toolchain(_compiler);
-  }
+struct VariantPlanner {
+  const recipe::Catalogue& catalogue;
+  const recipe::StudyRecipe& study;
+  const std::string& study_compiler;
+  const build::ToolchainFinder& find_toolchain;
+  // By the name that variants ask for. The study's own compiler has the empty name.
+  std::map<std::string, std::shared_ptr<const build::Toolchain>> toolchains;
+  Plan plan;
 
   void add(const recipe::VariantRecipe& recipe, const recipe::VariantRecipe& first) {
     if (std::ranges::count(plan.study.variants, recipe.name, &Variant::name) > 0) {
@@ -52,15 +51,12 @@ public:
     plan.study.variants.push_back(std::move(variant));
   }
 
-  Plan plan;
-
-private:
   // Returns a copy of the first variant, with the compiler of `recipe` and a name that says so.
   recipe::VariantRecipe with_compiler_of(const recipe::VariantRecipe& recipe,
                                          const recipe::VariantRecipe& first) const {
-    const std::string own = recipe::compiler_of(_catalogue, recipe);
+    const std::string own = recipe::compiler_of(catalogue, recipe);
     recipe::VariantRecipe copy = first;
-    copy.compiler = own.empty() ? _compiler : own;
+    copy.compiler = own.empty() ? study_compiler : own;
     copy.name = split(first.name, '@').front();
     if (!own.empty() || copy.name == first.name) {
       copy.name += "@" + copy.compiler;
@@ -73,18 +69,18 @@ private:
                     .description = recipe.description,
                     .recipe = recipe.text,
                     .ablation = recipe.ablation};
-    const std::string compiler = recipe::compiler_of(_catalogue, recipe);
-    auto& toolchain = _toolchains[compiler];
+    const std::string compiler = recipe::compiler_of(catalogue, recipe);
+    auto& toolchain = toolchains[compiler];
     try {
-      toolchain = toolchain ? toolchain : _find_toolchain(compiler);
+      toolchain = toolchain ? toolchain : find_toolchain(compiler);
     } catch (const Error& error) {
       plan.unsupported[variant.name] = error.what();
       return variant;
     }
     const recipe::Dialect& dialect = toolchain->identity().dialect;
-    const recipe::FlagSet own = recipe::resolve(_catalogue, recipe, dialect);
+    const recipe::FlagSet own = recipe::resolve(catalogue, recipe, dialect);
     variant.tools = toolchain->identity().tools;
-    variant.flags = flags_of(recipe::resolve(_study, dialect), own);
+    variant.flags = flags_of(recipe::resolve(study, dialect), own);
     variant.mitigations = own.mitigations;
     variant.settings = own.settings;
     plan.toolchains[variant.name] = toolchain;
@@ -93,13 +89,6 @@ private:
     }
     return variant;
   }
-
-  const recipe::Catalogue& _catalogue;
-  const recipe::StudyRecipe& _study;
-  std::string _compiler;
-  const build::ToolchainFinder& _find_toolchain;
-  // By the name that variants ask for. The study's own compiler has the empty name.
-  std::map<std::string, std::shared_ptr<const build::Toolchain>> _toolchains;
 };
 
 void try_variants(Plan& plan, unsigned jobs) {
@@ -134,7 +123,9 @@ Strings mitigations_promised_by(const std::string& name, const recipe::Catalogue
 Plan plan_variants(const recipe::Catalogue& catalogue, const recipe::StudyRecipe& study,
                    const std::vector<recipe::VariantRecipe>& recipes, const std::string& compiler,
                    unsigned jobs, const build::ToolchainFinder& find_toolchain) {
-  VariantPlanner planner(catalogue, study, compiler, find_toolchain);
+  VariantPlanner planner{catalogue, study, compiler, find_toolchain};
+  // A wrong --cc throws here, because it is a mistake and not an unsupported variant.
+  planner.toolchains[""] = find_toolchain(compiler);
   for (const auto& recipe : recipes) {
     planner.add(recipe, recipes.front());
   }

@@ -11,27 +11,25 @@ struct PendingBuild {
   build::Build* result = nullptr;
 };
 
-// Makes room for each build in `builds`. The list goes variant by variant, so that it is known
+// Makes room for each build in its workload. The list goes variant by variant, so that it is known
 // early how long each workload takes to build.
-std::vector<PendingBuild> list_builds(const Plan& plan, const std::vector<WorkloadSources>& sources,
-                                      std::vector<WorkloadBuilds>& builds) {
+std::vector<PendingBuild> list_builds(const Plan& plan, std::vector<StagedWorkload>& workloads) {
   const MeasureSettings& settings = plan.study.settings;
   std::vector<PendingBuild> pending;
   for (const auto& variant : plan.study.variants) {
-    for (std::size_t index = 0; index < sources.size(); ++index) {
-      if (sources[index].failure || plan.unsupported.contains(variant.name)) {
+    for (auto& staged : workloads) {
+      if (staged.why_no_source || plan.unsupported.contains(variant.name)) {
         continue;
       }
-      const Workload& workload = plan.study.workloads[index];
-      auto& layouts = builds[index][variant.name];
+      auto& layouts = staged.builds[variant.name];
       layouts.resize(settings.layouts);
       for (unsigned layout = 0; layout < settings.layouts; ++layout) {
         const unsigned seed = settings.padding_seed(layout);
         pending.push_back(
-            {{&workload, &sources[index].by_variant.at(variant.name),
+            {{&staged.workload, &staged.sources.at(variant.name),
               variant.is_prebuilt() ? nullptr : plan.toolchains.at(variant.name).get(),
               variant.flags, seed, settings.long_step_seconds()},
-             fmt::format("{} under {}{}", workload.name, variant.name,
+             fmt::format("{} under {}{}", staged.workload.name, variant.name,
                          seed > 0 ? fmt::format(", layout {}", seed) : ""),
              &layouts[layout]});
       }
@@ -106,14 +104,12 @@ private:
 
 } // namespace
 
-std::vector<WorkloadBuilds> build_all(const Plan& plan, const std::vector<WorkloadSources>& sources,
-                                      const build::Builder& builder, unsigned jobs,
-                                      Progress& progress) {
+void build_all(const Plan& plan, std::vector<StagedWorkload>& workloads,
+               const build::Builder& builder, unsigned jobs, Progress& progress) {
   // The shim limits all builds together to `jobs` compilers. Running several builds at once keeps
   // the cores busy while one of them configures or links.
   constexpr unsigned most_at_once = 8;
-  std::vector<WorkloadBuilds> builds(sources.size());
-  const std::vector<PendingBuild> pending = list_builds(plan, sources, builds);
+  const std::vector<PendingBuild> pending = list_builds(plan, workloads);
   BuildCounter counter(pending);
   parallel_for(pending.size(), std::min(jobs, most_at_once), [&](std::size_t index) {
     const PendingBuild& one = pending[index];
@@ -122,7 +118,6 @@ std::vector<WorkloadBuilds> build_all(const Plan& plan, const std::vector<Worklo
     counter.count(one, progress);
   });
   progress.say(counter.summary());
-  return builds;
 }
 
 } // namespace flagcost::study

@@ -6,23 +6,11 @@
 namespace flagcost::study {
 namespace {
 
-std::map<std::string, run::VariantBuilds> runnable_builds(const Study& study,
-                                                          const WorkloadBuilds& builds) {
-  std::map<std::string, run::VariantBuilds> runnable;
-  for (const auto& [variant, layouts] : builds) {
-    if (!layouts.front().failure) {
-      runnable[variant] = {transformed(layouts, &build::Build::tree),
-                           study.variant(variant).settings};
-    }
-  }
-  return runnable;
-}
-
 class MeasureStage {
 public:
-  MeasureStage(const Plan& plan, const BuiltWorkload& built, run::ProcessExecutor& executor,
+  MeasureStage(const Plan& plan, const StagedWorkload& staged, run::ProcessExecutor& executor,
                ResultFile& file)
-      : _plan(plan), _built(built), _workload(built.workload), _executor(executor), _file(file),
+      : _plan(plan), _staged(staged), _workload(staged.workload), _executor(executor), _file(file),
         _verifier(file.results().study),
         _runner(file.results().study, _workload, file.results().runs, executor,
                 {std::bind_front(&MeasureStage::store_run, this),
@@ -112,15 +100,15 @@ private:
     if (_plan.unsupported.contains(variant)) {
       return Failure{Status::unsupported, _plan.unsupported.at(variant)};
     }
-    if (_built.sources.failure) {
-      return Failure{Status::no_source, *_built.sources.failure};
+    if (_staged.why_no_source) {
+      return Failure{Status::no_source, *_staged.why_no_source};
     }
     // A build that has crashed or computed a wrong result gets no second chance on --resume.
     if (const BuildRecord earlier = stored(variant);
         earlier.status == Status::wrong_output || earlier.status == Status::run_failed) {
       return Failure{earlier.status, earlier.reason};
     }
-    for (const auto& build : _built.builds.at(variant)) {
+    for (const auto& build : _staged.builds.at(variant)) {
       if (build.failure) {
         return Failure{Status::build_failed, *build.failure};
       }
@@ -142,12 +130,13 @@ private:
   // Watches a warm-up run to see which programs it uses. Returns nothing if that run fails. A
   // workload that is only audited uses all the programs that it installs.
   std::optional<verify::Evidence> gather_evidence(const Variant& variant, unsigned layout) {
-    const build::Build& build = _built.builds.at(variant.name).at(layout);
+    const build::Build& build = _staged.builds.at(variant.name).at(layout);
     verify::Evidence evidence{.workload = _workload,
                               .variant = variant,
                               .layout = layout,
                               .build = build,
-                              .source_sha256 = _built.sources.by_variant.at(variant.name).sha256,
+                              .has_baselines_source = _staged.sources.at(variant.name).sha256 ==
+                                                      _staged.sources.at(variant.baseline).sha256,
                               .programs = build::programs_in(build.tree)};
     if (!_workload.is_run()) {
       evidence.used.opened = filtered(evidence.programs, [&](const fs::path& program) {
@@ -181,7 +170,7 @@ private:
       return false;
     }
     std::vector<BuildRecord> layouts;
-    for (unsigned layout = 0; layout < _built.builds.at(variant.name).size(); ++layout) {
+    for (unsigned layout = 0; layout < _staged.builds.at(variant.name).size(); ++layout) {
       const auto evidence = gather_evidence(variant, layout);
       if (!evidence) {
         return false;
@@ -202,7 +191,7 @@ private:
   }
 
   const Plan& _plan;
-  const BuiltWorkload& _built;
+  const StagedWorkload& _staged;
   const Workload& _workload;
   run::ProcessExecutor& _executor;
   ResultFile& _file;
@@ -212,12 +201,17 @@ private:
 
 } // namespace
 
-void measure_workload(const Plan& plan, const BuiltWorkload& built, const std::vector<int>& cpus,
+void measure_workload(const Plan& plan, const StagedWorkload& staged, const std::vector<int>& cpus,
                       const fs::path& cache, double seconds_after, ResultFile& file,
                       Progress& progress) {
-  run::ProcessExecutor executor(built.workload, runnable_builds(plan.study, built.builds),
-                                plan.study.settings, cpus, cache, progress);
-  MeasureStage(plan, built, executor, file).run(seconds_after, progress);
+  run::BuildTrees trees;
+  for (const auto& [variant, layouts] : staged.builds) {
+    if (!layouts.front().failure) {
+      trees[variant] = transformed(layouts, &build::Build::tree);
+    }
+  }
+  run::ProcessExecutor executor(plan.study, staged.workload, trees, cpus, cache, progress);
+  MeasureStage(plan, staged, executor, file).run(seconds_after, progress);
 }
 
 } // namespace flagcost::study

@@ -3,30 +3,31 @@
 
 namespace flagcost::study {
 
-WorkloadSources obtain_sources(const Workload& workload, const std::vector<Variant>& variants,
-                               const build::Cache& cache, Progress& progress) {
-  WorkloadSources sources;
+StagedWorkload obtain_sources(Workload& workload, const std::vector<Variant>& variants,
+                              const build::Cache& cache, Progress& progress) {
+  StagedWorkload staged{workload};
   if (variants.front().is_prebuilt()) {
     Strings hashes;
     for (const auto& variant : variants) {
-      sources.by_variant[variant.name] = cache.add_prebuilt(variant.prebuilt);
-      hashes.push_back(sources.by_variant[variant.name].sha256);
+      staged.sources[variant.name] = cache.add_prebuilt(variant.prebuilt);
+      hashes.push_back(staged.sources[variant.name].sha256);
     }
-    sources.provenance = {"built elsewhere", sha256_of_fields(hashes)};
-    return sources;
+    workload.provenance = {"built elsewhere", sha256_of_fields(hashes)};
+    return staged;
   }
   try {
     const source::Snapshot snapshot = cache.add_source(workload.source);
     for (const auto& variant : variants) {
-      sources.by_variant[variant.name] = snapshot;
+      staged.sources[variant.name] = snapshot;
     }
-    sources.provenance = {snapshot.description, snapshot.sha256};
+    workload.provenance = {snapshot.description, snapshot.sha256};
   } catch (const Error& error) {
-    sources.failure = fmt::format("{}. Give a folder, archive or .dsc file with --source {}=PATH",
-                                  trim(error.what()), split(workload.name, ':').front());
-    progress.warn(fmt::format("no source for {}: {}", workload.name, *sources.failure));
+    staged.why_no_source =
+        fmt::format("{}. Give a folder, archive or .dsc file with --source {}=PATH",
+                    trim(error.what()), split(workload.name, ':').front());
+    progress.warn(fmt::format("no source for {}: {}", workload.name, *staged.why_no_source));
   }
-  return sources;
+  return staged;
 }
 
 } // namespace flagcost::study

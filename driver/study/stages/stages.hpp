@@ -9,36 +9,27 @@
 
 namespace flagcost::study {
 
-// The trees from which a workload is built. Only prebuilt variants have trees of their own.
-struct WorkloadSources {
-  std::map<std::string, source::Snapshot> by_variant;
-  Provenance provenance;
-  std::optional<std::string> failure;
-};
-
-// A source that cannot be had is a failure of this workload, and not of the study.
-WorkloadSources obtain_sources(const Workload& workload, const std::vector<Variant>& variants,
-                               const build::Cache& cache, Progress& progress);
-
-// A workload's builds by variant, with one for each layout.
-using WorkloadBuilds = std::map<std::string, std::vector<build::Build>>;
-
-// Builds every workload that has its source under every supported variant. `sources` and the result
-// have one entry for each workload of the plan.
-std::vector<WorkloadBuilds> build_all(const Plan& plan, const std::vector<WorkloadSources>& sources,
-                                      const build::Builder& builder, unsigned jobs,
-                                      Progress& progress);
-
-struct BuiltWorkload {
+// A workload, with what the first two stages have made of it. Both maps are by variant.
+struct StagedWorkload {
   const Workload& workload;
-  const WorkloadSources& sources;
-  const WorkloadBuilds& builds;
+  std::map<std::string, source::Snapshot> sources; // they differ only if prebuilt
+  std::optional<std::string> why_no_source;
+  std::map<std::string, std::vector<build::Build>> builds; // one for each layout
 };
+
+// Also sets the workload's provenance. A source that cannot be had is a failure of this workload,
+// and not of the study.
+StagedWorkload obtain_sources(Workload& workload, const std::vector<Variant>& variants,
+                              const build::Cache& cache, Progress& progress);
+
+// Builds every workload that has its source under every supported variant.
+void build_all(const Plan& plan, std::vector<StagedWorkload>& workloads,
+               const build::Builder& builder, unsigned jobs, Progress& progress);
 
 // Warms up, verifies and measures one workload's builds, and stores each outcome as it comes.
 // `cpus` are the cores that may be used, with the preferred one last. `seconds_after` is the most
 // that later workloads may take.
-void measure_workload(const Plan& plan, const BuiltWorkload& built, const std::vector<int>& cpus,
+void measure_workload(const Plan& plan, const StagedWorkload& staged, const std::vector<int>& cpus,
                       const fs::path& cache, double seconds_after, ResultFile& file,
                       Progress& progress);
 
