@@ -5,6 +5,7 @@
 #include <cmath>
 #include <map>
 #include <numeric>
+#include <unordered_map>
 
 namespace flagcost::stats {
 namespace {
@@ -57,8 +58,14 @@ double drift_factor(std::span<const double> errors) {
   return (1 + correlation) / (1 - correlation);
 }
 
+// The quantile is slow to compute, and most cells of a table need the same one.
 double critical_value(double freedom) {
-  return boost::math::quantile(boost::math::students_t(freedom), upper_quantile);
+  thread_local std::unordered_map<double, double> known;
+  const auto [entry, is_new] = known.try_emplace(freedom);
+  if (is_new) {
+    entry->second = boost::math::quantile(boost::math::students_t(freedom), upper_quantile);
+  }
+  return entry->second;
 }
 
 } // namespace

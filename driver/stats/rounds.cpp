@@ -39,7 +39,8 @@ std::vector<Rounds::Pair> Rounds::pairs_of(const std::string& variant,
                                            const std::string& baseline) const {
   std::vector<Pair> pairs;
   for (const auto& [number, round] : _by_number) {
-    const Pair pair{successful_run(round, baseline), successful_run(round, variant)};
+    const RunRecord* own = successful_run(round, variant);
+    const Pair pair{baseline == variant ? own : successful_run(round, baseline), own};
     const bool is_whole = round.size() == round.front()->round_size;
     if (is_whole && pair.baseline && pair.variant) {
       pairs.push_back(pair);

@@ -17,7 +17,10 @@ struct Character {
   std::string_view bytes;
 };
 
-Character first_character(std::string_view text) {
+inline Character first_character(std::string_view text) {
+  if (static_cast<unsigned char>(text.front()) < 0x80) { // this spares most text the call
+    return {text.front(), text.substr(0, 1)};
+  }
   utf8proc_int32_t code_point = -1;
   const auto size = utf8proc_iterate(reinterpret_cast<const utf8proc_uint8_t*>(text.data()),
                                      std::ssize(text), &code_point);
