@@ -26,12 +26,11 @@ FileAudit audit_binary(const std::string& path, Binary binary, const Options& op
   std::ranges::for_each(options.mitigations, mitigation_named); // refuses an unknown one
   find_functions(binary);
   const FileScan file = scan_file(binary, options);
-  const Strings& wanted = options.mitigations.empty() ? mitigation_names() : options.mitigations;
   FileAudit audit{.path = path,
                   .soname = binary.soname,
                   .interpreter = binary.interpreter,
                   .needed = binary.needed,
-                  .findings = findings_of(file, wanted),
+                  .findings = findings_of(file, options.mitigations),
                   .kind = binary.kind,
                   .stripped = binary.stripped,
                   .functions = binary.functions.size(),

@@ -32,7 +32,8 @@ struct Mitigation {
   const binary::Architecture* only_on = nullptr; // null if it applies to every architecture
 
   Needs needs = Needs::nothing;
-  // If set, a file with hints but no sites is `unverifiable` for this reason, and not `no-sites`.
+  // A file may have no certain site, but code that might need the mitigation (`Counts::hints`). If
+  // this reason is set, such a file is `unverifiable` and not `no-sites`.
   std::string_view doubt_if_only_hints;
   std::string_view note_if_proven; // the note of a check without `conclude`, if the flag is seen
 
@@ -117,7 +118,7 @@ struct FileAudit {
 
 struct Options {
   Scope scope = Scope::program;
-  Strings mitigations; // all of them if this is empty
+  Strings mitigations = mitigation_names();
   std::size_t max_sites = 1000;
 };
 

@@ -7,9 +7,6 @@
 namespace flagcost::audit {
 namespace {
 
-// The table lists this many sites for each mitigation, unless all are asked for.
-constexpr std::size_t sites_in_table = 10;
-
 // A link counts only if it leads to a file that is not listed yet.
 std::vector<fs::path> files_and_links_below(const fs::path& folder) {
   std::vector<fs::path> files = files_below(folder);
@@ -57,38 +54,16 @@ std::vector<fs::path> expand_paths(const std::vector<fs::path>& paths) {
   return files;
 }
 
-int run_command(const Request& request) {
-  Report report{.scope = request.scope,
-                .requirements = transformed(request.requirements, parse_requirement)};
-  Options options{.scope = request.scope};
-  if (request.all_sites) {
-    options.max_sites = SIZE_MAX;
-  } else if (request.format == Format::table) {
-    options.max_sites = sites_in_table;
-  }
-  for (const fs::path& path : expand_paths({request.paths.begin(), request.paths.end()})) {
+Report audit_paths(const std::vector<fs::path>& paths, const Options& options) {
+  Report report{.scope = options.scope};
+  for (const fs::path& path : expand_paths(paths)) {
     try {
       report.files.push_back(audit_file(path, options));
     } catch (const Error& error) {
       report.errors.emplace_back(error.what());
     }
   }
-  // One bad file in a folder does not hide the others, but it does keep a gate from passing.
-  const bool nothing_audited = report.files.empty();
-  for (std::size_t i = 0; i + (nothing_audited ? 1 : 0) < report.errors.size(); ++i) {
-    fmt::print(stderr, "flagcost: {}\n", report.errors[i]);
-  }
-  if (nothing_audited) {
-    throw Error(report.errors.back());
-  }
-  print(request.format == Format::json
-            ? to_json(report)
-            : to_table(report, style_for(STDOUT_FILENO), request.all_sites));
-  if (!report.errors.empty()) {
-    return 2;
-  }
-  const auto results = apply_gate(report.requirements, report.files);
-  return std::ranges::all_of(results, &GateResult::passed) ? 0 : 1;
+  return report;
 }
 
 } // namespace flagcost::audit

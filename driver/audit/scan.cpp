@@ -82,8 +82,7 @@ FileScan scan_file(const Binary& binary, const Options& options) {
   FileScan file{binary, binary.architecture->make_reader(binary)};
   for (const Mitigation& mitigation : mitigations()) {
     // Some checks draw on others, so all of them count, but only the wanted ones keep their sites.
-    const bool wanted =
-        options.mitigations.empty() || contains(options.mitigations, mitigation.name);
+    const bool wanted = contains(options.mitigations, mitigation.name);
     if (!mitigation.only_on || mitigation.only_on == binary.architecture) {
       file.counters.push_back({&mitigation, options.scope, wanted ? options.max_sites : 0});
     }

@@ -6,7 +6,7 @@
 namespace flagcost::binary {
 
 // An instruction that uses a named function or an imported variable.
-struct Reference {
+struct SymbolUse {
   Address address = 0;
   std::string_view name;
   bool is_branch = false;
@@ -47,7 +47,7 @@ struct StackUse {
 struct Body {
   const Binary* binary = nullptr;
   const Function* function = nullptr;
-  std::vector<Reference> references; // sorted by address
+  std::vector<SymbolUse> references; // sorted by address
   std::vector<PointerBranch> pointer_branches;
   std::vector<Return> own_returns;      // all but those that end a thunk
   std::vector<Address> taken_addresses; // the addresses of code that it uses as values
@@ -71,7 +71,7 @@ struct Body {
   std::optional<Address> exposing_call() const;
   // The name that the instruction at this address refers to, if any.
   std::string_view name_used_at(Address address) const {
-    const auto found = std::ranges::lower_bound(references, address, {}, &Reference::address);
+    const auto found = std::ranges::lower_bound(references, address, {}, &SymbolUse::address);
     return found != references.end() && found->address == address ? found->name : "";
   }
 };

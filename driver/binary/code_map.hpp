@@ -20,7 +20,7 @@ public:
     Address end = 0;
     Address target = 0;    // the callee, thunk or stub; 0 for a branch through a register or memory
     std::string_view name; // the function that it leads to, also by way of a stub
-    Address run_up = 0;    // the start of the straight code that can only lead to this branch
+    Address block_start = 0; // the start of the straight code that can only lead to this branch
 
     bool is_indirect() const { return kind == Kind::indirect_call || kind == Kind::indirect_jump; }
   };
@@ -34,7 +34,7 @@ public:
     std::vector<Branch> branches; // sorted by address
     // Its first few instructions, as long as they run once per call. Each has its address, and the
     // number of words that lie on top of the return address there.
-    std::vector<std::pair<Address, std::size_t>> opening;
+    std::vector<std::pair<Address, std::size_t>> prologue;
   };
 
   // Throws Error.

@@ -1,6 +1,7 @@
 #include "build/cache.hpp"
 
 #include "host/host.hpp"
+#include "source/obtain.hpp"
 #include "support/environment.hpp"
 
 namespace flagcost::build {

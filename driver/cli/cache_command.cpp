@@ -4,7 +4,7 @@
 
 namespace flagcost::cli {
 
-Action define_cache(CLI::App& command) {
+CommandHandler define_cache(CLI::App& command) {
   struct Options {
     fs::path cache = build::default_cache();
     bool prune = false;
@@ -13,8 +13,8 @@ Action define_cache(CLI::App& command) {
   const auto options = std::make_shared<Options>();
   command.description("Show or prune the cached sources and builds");
   command.footer("Examples:\n  flagcost cache\n  flagcost cache --prune --older-than 30d");
-  auto* prune =
-      command.add_flag("--prune", options->prune, "Removes them; they are made again when needed");
+  auto* prune = command.add_flag("--prune", options->prune,
+                                 "Removes sources and builds; they are made again when needed");
   add_parsed(command, "--older-than", options->unused_seconds, parse_duration, "TIME",
              "Only those that were not used for this long")
       ->needs(prune);

@@ -59,7 +59,7 @@ int dispatch(const Strings& arguments) {
   app.footer("Example:\n  flagcost run -w leveldb -v baseline -v retpoline\n  flagcost run --help");
   app.require_subcommand(1);
   app.option_defaults()->take_last();
-  std::map<std::string, Action> actions;
+  std::map<std::string, CommandHandler> actions;
   for (const auto& [name, define] : {std::pair{"run", &define_run},
                                      {"report", &define_report},
                                      {"audit", &define_audit},

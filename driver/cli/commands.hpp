@@ -14,18 +14,18 @@ constexpr int exit_cell_failed = 3;
 constexpr int exit_interrupted = 130;
 
 // What a command does once its options are parsed. Returns the exit status.
-using Action = std::function<int(const Strings& arguments)>;
+using CommandHandler = std::function<int(const Strings& arguments)>;
 
 // Each of these describes its command and options on `command`.
-Action define_run(CLI::App& command);
-Action define_report(CLI::App& command);
-Action define_audit(CLI::App& command);
-Action define_explain(CLI::App& command);
-Action define_merge(CLI::App& command);
-Action define_init(CLI::App& command);
-Action define_cache(CLI::App& command);
-Action define_list(CLI::App& command);
-Action define_doctor(CLI::App& command);
+CommandHandler define_run(CLI::App& command);
+CommandHandler define_report(CLI::App& command);
+CommandHandler define_audit(CLI::App& command);
+CommandHandler define_explain(CLI::App& command);
+CommandHandler define_merge(CLI::App& command);
+CommandHandler define_init(CLI::App& command);
+CommandHandler define_cache(CLI::App& command);
+CommandHandler define_list(CLI::App& command);
+CommandHandler define_doctor(CLI::App& command);
 
 // Parses the arguments and does what they say. Throws Error.
 int dispatch(const Strings& arguments);

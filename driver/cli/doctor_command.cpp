@@ -7,7 +7,7 @@
 
 namespace flagcost::cli {
 
-Action define_doctor(CLI::App& command) {
+CommandHandler define_doctor(CLI::App& command) {
   struct Options {
     std::string compiler = "gcc";
     bool calibrate = false;

@@ -8,7 +8,7 @@
 
 namespace flagcost::cli {
 
-Action define_explain(CLI::App& command) {
+CommandHandler define_explain(CLI::App& command) {
   struct Options {
     fs::path file;
     explain::ExplainRequest request;

@@ -5,8 +5,8 @@
 
 namespace flagcost::cli {
 
-Action define_init(CLI::App& command) {
-  const auto request = std::make_shared<init::Request>();
+CommandHandler define_init(CLI::App& command) {
+  const auto request = std::make_shared<init::InitRequest>();
   command.description("Write a first recipe for a Make, CMake, Meson or Autotools project");
   command.footer("Example:\n  flagcost init && flagcost run flagcost.toml");
   command.add_option("DIR", request->folder, "The project (default: the current folder)");

@@ -41,7 +41,7 @@ std::string list_catalogue(const recipe::Catalogue& catalogue, const TerminalSty
 
 } // namespace
 
-Action define_list(CLI::App& command) {
+CommandHandler define_list(CLI::App& command) {
   const auto files = std::make_shared<Strings>();
   command.description("Show the built-in mitigations, studies, workloads and variants");
   command.footer("Example:\n  flagcost list --recipes mine.toml");

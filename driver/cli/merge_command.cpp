@@ -6,7 +6,7 @@
 
 namespace flagcost::cli {
 
-Action define_merge(CLI::App& command) {
+CommandHandler define_merge(CLI::App& command) {
   struct Options {
     Strings files;
     fs::path output;

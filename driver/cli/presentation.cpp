@@ -38,7 +38,7 @@ void Presentation::check() const {
 
 int Presentation::present(report::Table table) const {
   report::select(table, selection);
-  const report::Format& chosen = report::formats.at(format);
+  const report::Writer& chosen = report::formats.at(format);
   print(samples ? chosen.write_samples(table) : chosen.write(table));
   Progress messages;
   if (chosen.warns_on_stderr) {

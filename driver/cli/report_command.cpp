@@ -2,7 +2,7 @@
 
 namespace flagcost::cli {
 
-Action define_report(CLI::App& command) {
+CommandHandler define_report(CLI::App& command) {
   struct Options {
     Strings files;
     std::string baseline;

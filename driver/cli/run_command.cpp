@@ -28,7 +28,7 @@ fs::path new_dated_name() {
 // If --resume comes with no study, workload or variant, returns the command that the file was
 // started with, followed by the options that are given now.
 std::optional<Strings> completed_from_file(const RunArguments& arguments, const Strings& given) {
-  const study::Request& request = arguments.request;
+  const study::StudyRequest& request = arguments.request;
   if (!arguments.options.resume || arguments.is_slurm_job || !request.study.empty() ||
       !request.workloads.empty() || !request.variants.empty() || request.project) {
     return std::nullopt;
@@ -152,7 +152,7 @@ int run_and_present(RunArguments& arguments, const Strings& given) {
 
 } // namespace
 
-Action define_run(CLI::App& command) {
+CommandHandler define_run(CLI::App& command) {
   const auto arguments = std::make_shared<RunArguments>();
   arguments->options.settings.seed = std::random_device()();
   command.description(

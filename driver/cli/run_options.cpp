@@ -15,7 +15,7 @@ double parse_precision(const std::string& text) {
 }
 
 void add_selection_options(CLI::App& command, RunArguments& arguments) {
-  study::Request& request = arguments.request;
+  study::StudyRequest& request = arguments.request;
   command.option_defaults()->group("What to compare");
   command.add_option("STUDY", request.study, "A built-in study or a TOML file (default: default)")
       ->multi_option_policy(CLI::MultiOptionPolicy::Throw);
@@ -77,14 +77,14 @@ void add_measuring_options(CLI::App& command, study::RunOptions& options) {
   add_parsed(command, "--precision", settings.precision, parse_precision, "PERCENT",
              "Stop when every interval is this tight (default: 1%)");
   add_parsed(command, "--max-time", settings.max_seconds, parse_duration, "TIME",
-             "Or after this much measuring per workload (default: 30s)");
+             "Stop anyway after this much measuring per workload (default: 30s)");
   add_count(command, "--runs", settings.runs, 1, 1'000'000, "Exactly this many rounds instead");
   add_parsed(command, "--timeout", settings.timeout_seconds, parse_duration, "TIME",
              "The limit for one run (default: 60s)");
   add_parsed(command, "--method", settings.method, from_name<MethodId>, "METHOD",
              fmt::format("One of {} (default: auto)", join(all_names<MethodId>(), ", ")));
   add_count(command, "--layouts", settings.layouts, 1, 100,
-            "Relink this many times with other padding");
+            "Link each variant this many times, with different padding");
   add_value(command, "--seed", settings.seed, "N", "Fixes the order of runs (default: random)");
   add_value(command, "--cpu", options.cpu, "N", "The core to measure on (default: the last)");
 }
@@ -121,7 +121,7 @@ void add_cluster_options(CLI::App& command, RunArguments& arguments) {
                               "One exclusive Slurm job per workload and node type");
   add_value(command, "--partition", slurm.partition, "NAME", "Slurm's partition")->needs(on);
   add_repeated(command, "--constraint", slurm.constraints, "FEATURES",
-               "A node type; several give a report by machine")
+               "A node type; repeat it to compare machines")
       ->needs(on);
   add_value(command, "--time-limit", slurm.time_limit, "TIME",
             "For each job, as sbatch --time takes it")

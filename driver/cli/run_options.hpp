@@ -6,7 +6,7 @@
 namespace flagcost::cli {
 
 struct RunArguments {
-  study::Request request;
+  study::StudyRequest request;
   study::Project project;
   study::RunOptions options;
   Presentation presentation;

@@ -13,7 +13,7 @@ std::optional<std::string> only_implementation(const Construct& call, const Comp
   if (start == std::string::npos) {
     return std::nullopt;
   }
-  Strings implementations; // is no set, as classes in anonymous namespaces may share a name
+  Strings implementations; // keeps repeats: classes in anonymous namespaces may share a name
   for (const LoadedProgram& program : build.programs) {
     if (program.code.binary().stripped) {
       return std::nullopt;

@@ -97,7 +97,8 @@ CodeAddresses branches_into_thunk(const SampledProcess& process, CodeAddress thu
       return jumps;
     }
   }
-  // The last resort is a function that ran lately. Its returns say nothing, as nearly all have one.
+  // Otherwise take a recently sampled function that jumps to this thunk. Returns are ignored, since
+  // nearly every function has one.
   for (const CodeAddress& earlier : process.recent) {
     if (CodeAddresses jumps = jumps_from(earlier, false); !jumps.empty()) {
       return jumps;
@@ -110,10 +111,10 @@ CodeAddresses branches_into_thunk(const SampledProcess& process, CodeAddress thu
 // there. A sample is taken only when the instructions that waited for a branch have finished.
 CodeAddresses branches_waited_for(SampledProcess& process, CodeAddress instruction,
                                   const Event& sample, BranchWait wait) {
-  const auto& opening = instruction.routine()->opening;
+  const auto& prologue = instruction.routine()->prologue;
   const auto place = std::ranges::find_if(
-      opening, [&](const auto& one) { return one.first == instruction.address; });
-  if (place == opening.end() || place->second >= sample.stack.size()) {
+      prologue, [&](const auto& one) { return one.first == instruction.address; });
+  if (place == prologue.end() || place->second >= sample.stack.size()) {
     return {};
   }
   const auto [program, call] = process.call_returning_to(sample.stack.at(place->second));
@@ -123,7 +124,7 @@ CodeAddresses branches_waited_for(SampledProcess& process, CodeAddress instructi
   const CodeAddress entry{instruction.program, instruction.routine()->address};
   process.callee[{program, call->address}] = entry;
   if (CodeAddress{program, call->target} == entry ||
-      (wait == BranchWait::first_instruction && place != opening.begin())) {
+      (wait == BranchWait::first_instruction && place != prologue.begin())) {
     return {};
   }
   if (call->kind != Branch::Kind::direct_call) {
@@ -162,7 +163,7 @@ RankingKey charge(Profile& profile, SampledProcess& process, const Event& sample
 }
 
 double time_leading_to(CodeAddress jump, const std::map<CodeAddress, double>& sampled) {
-  return std::accumulate(sampled.lower_bound({jump.program, jump.branch()->run_up}),
+  return std::accumulate(sampled.lower_bound({jump.program, jump.branch()->block_start}),
                          sampled.upper_bound(jump), 0.0,
                          [](double sum, const auto& one) { return sum + one.second; });
 }

@@ -17,7 +17,7 @@ source::Snapshot source_as_measured(const Workload& workload, const fs::path& re
     source::Snapshot found =
         cache.add_source(replacement.empty() ? workload.source : Source{.path = replacement});
     if (found.sha256 != measured.source_sha256) {
-      fail("{} has changed since", found.description);
+      fail("{} has changed since then", found.description);
     }
     return found;
   } catch (const Error& error) {
@@ -70,7 +70,7 @@ build::Build build_with_lines(const build::Builder& builder, const build::BuildR
     return with_lines;
   }
   if (build::Build without_lines = make(plain); has_measured_code(without_lines, record)) {
-    notes.push_back(fmt::format("Built with -g1, {} has other code than was measured, so the "
+    notes.push_back(fmt::format("The flag -g1 changes the code of {}, so the "
                                 "measured build is used, without source lines.",
                                 record.variant));
     return without_lines;

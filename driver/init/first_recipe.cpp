@@ -32,9 +32,9 @@ const std::array<BuildSystem, 4> build_systems{{
     {"Make", {"GNUmakefile", "Makefile", "makefile"}, "make -j \"$JOBS\"", "make test"},
 }};
 
-BuildSystem detect(const Request& request) {
+BuildSystem detect(const InitRequest& request) {
   if (!request.build.empty()) {
-    return {"given", {}, request.build.c_str(), "make test"};
+    return {"as given by --build", {}, request.build.c_str(), "make test"};
   }
   for (const auto& system : build_systems) {
     if (std::ranges::any_of(system.marks, [&](const std::string& mark) {
@@ -49,8 +49,8 @@ BuildSystem detect(const Request& request) {
 }
 
 // Returns a command for each program that the build makes. The likeliest benchmark comes first.
-Strings programs_built(const Request& request, const std::string& name, const std::string& script,
-                       Progress& progress) {
+Strings programs_built(const InitRequest& request, const std::string& name,
+                       const std::string& script, Progress& progress) {
   const build::Cache cache(request.cache, holds_results, progress);
   const Workload workload{.name = name, .source = {.path = request.folder}, .build = {script}};
   const source::Snapshot source = cache.add_source(workload.source);
@@ -127,7 +127,7 @@ run_in = "build"
 
 } // namespace
 
-fs::path write_first_recipe(const Request& request, Progress& progress) {
+fs::path write_first_recipe(const InitRequest& request, Progress& progress) {
   constexpr std::size_t most_named = 6;
   if (!fs::is_directory(request.folder)) {
     fail("{} is not a folder", request.folder.string());

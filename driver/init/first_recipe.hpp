@@ -5,7 +5,7 @@
 
 namespace flagcost::init {
 
-struct Request {
+struct InitRequest {
   fs::path folder = ".";
   fs::path file;     // by default, flagcost.toml in the folder
   std::string build; // by default, the usual commands of the build system that is found
@@ -15,6 +15,6 @@ struct Request {
 };
 
 // Writes a commented recipe for a project, and returns its path. Throws Error.
-fs::path write_first_recipe(const Request& request, Progress& progress);
+fs::path write_first_recipe(const InitRequest& request, Progress& progress);
 
 } // namespace flagcost::init

@@ -59,14 +59,4 @@ private:
   std::set<std::string> _failed;
 };
 
-struct TimeContext {
-  double seconds_used = 0;  // the part of this workload's time that choosing its methods took
-  double seconds_after = 0; // the most that later workloads may take, for estimates of time left
-};
-
-// Measures warmed-up variants in rounds beside their baselines. A variant leaves the rounds once
-// all its rows are precise, and all stop at the time limit.
-void measure_variants(Runner& runner, const MethodsByVariant& variants, TimeContext time,
-                      Progress& progress);
-
 } // namespace flagcost::measure

@@ -1,3 +1,4 @@
+#include "measure/schedule.hpp"
 #include "measure/runner.hpp"
 #include "support/quantity.hpp"
 
@@ -15,7 +16,7 @@ struct Group {
 };
 
 // How far the measuring of one variant has come.
-struct Standing {
+struct Convergence {
   std::size_t rounds = 0;
   double widest = 0; // the half-width of the interval of its least precise row
   bool settled = false;
@@ -23,7 +24,7 @@ struct Standing {
 
 class Schedule {
 public:
-  Schedule(Runner& runner, TimeContext time, Progress& progress)
+  Schedule(Runner& runner, TimeAccount time, Progress& progress)
       : _runner(runner), _settings(runner.study().settings), _time(time), _progress(progress) {
     // A resumed study goes on with the time that it has left.
     for (const auto& run : runner.runs()) {
@@ -51,43 +52,43 @@ public:
 private:
   double spent() const { return _time.seconds_used + _clock.seconds(); }
 
-  Standing standing_of(const stats::Rounds& rounds, const std::string& variant) const {
+  Convergence convergence_of(const stats::Rounds& rounds, const std::string& variant) const {
     const auto pairs = rounds.pairs_of(variant, _runner.baseline_of(variant));
-    Standing standing{.rounds = pairs.size(), .settled = !pairs.empty()};
+    Convergence convergence{.rounds = pairs.size(), .settled = !pairs.empty()};
     for (std::size_t row = 0; !pairs.empty() && row < _runner.workload().metrics.size(); ++row) {
       const auto interval = stats::interval(
           stats::estimate_log_ratio(stats::log_ratios(pairs, _runner.workload(), row)));
-      standing.widest = std::max(standing.widest, interval.half_width.value_or(0));
-      standing.settled =
-          standing.settled &&
+      convergence.widest = std::max(convergence.widest, interval.half_width.value_or(0));
+      convergence.settled =
+          convergence.settled &&
           stats::is_settled(interval, pairs.size(), _settings.layouts, _settings.precision);
     }
-    return standing;
+    return convergence;
   }
 
-  bool is_done(const Standing& standing) const {
+  bool is_done(const Convergence& convergence) const {
     constexpr unsigned fewest_for_an_interval = 3;
     if (_settings.runs > 0) {
-      return standing.rounds >= _settings.runs;
+      return convergence.rounds >= _settings.runs;
     }
-    return standing.settled ||
+    return convergence.settled ||
            (spent() >= _settings.max_seconds &&
-            standing.rounds >= std::max(fewest_for_an_interval, _settings.layouts));
+            convergence.rounds >= std::max(fewest_for_an_interval, _settings.layouts));
   }
 
   void step(Group& group) {
     const stats::Rounds rounds = _runner.rounds(Phase::measure);
     std::erase_if(group.open, [&](const std::string& variant) {
       if (_runner.has_failed(variant)) {
-        _standings.erase(variant);
+        _convergence.erase(variant);
         return true;
       }
-      return is_done(_standings[variant] = standing_of(rounds, variant));
+      return is_done(_convergence[variant] = convergence_of(rounds, variant));
     });
     if (!group.open.empty()) {
       Strings members{group.baseline};
       append_new(members, group.open);
-      const auto layout = _standings[group.open.front()].rounds % _settings.layouts;
+      const auto layout = _convergence[group.open.front()].rounds % _settings.layouts;
       _runner.round(members, method_with(group.method), Phase::measure,
                     static_cast<unsigned>(layout));
     }
@@ -95,19 +96,19 @@ private:
 
   // Returns how many times its rounds so far a variant needs. An interval narrows with the square
   // root of the number of rounds.
-  double time_factor(const Standing& standing) const {
-    const auto rounds = static_cast<double>(std::max<std::size_t>(standing.rounds, 1));
+  double time_factor(const Convergence& convergence) const {
+    const auto rounds = static_cast<double>(std::max<std::size_t>(convergence.rounds, 1));
     return _settings.runs > 0 ? _settings.runs / rounds
-                              : std::pow(standing.widest / std::log1p(_settings.precision), 2);
+                              : std::pow(convergence.widest / std::log1p(_settings.precision), 2);
   }
 
   void show_progress(const std::vector<Group>& groups) {
-    Standing worst;
+    Convergence worst;
     std::size_t open = 0;
     for (const auto& group : groups) {
       for (const auto& variant : group.open) {
-        const Standing& standing = _standings[variant];
-        worst = standing.widest >= worst.widest ? standing : worst;
+        const Convergence& convergence = _convergence[variant];
+        worst = convergence.widest >= worst.widest ? convergence : worst;
         ++open;
       }
     }
@@ -118,20 +119,20 @@ private:
     if (_settings.runs == 0) {
       whole = std::max(spent(), std::min(whole, _settings.max_seconds));
     }
-    _progress.status(fmt::format("measuring {}: round {}, {} open, widest ±{:.1f}%, about {} left",
-                                 _runner.workload().name, worst.rounds + 1,
-                                 counted(open, "variant"), std::expm1(worst.widest) * 100,
-                                 format_duration(whole - spent() + _time.seconds_after)));
+    _progress.status(fmt::format(
+        "measuring {}: round {}, {} still running, widest interval ±{:.1f}%, about {} left",
+        _runner.workload().name, worst.rounds + 1, counted(open, "variant"),
+        std::expm1(worst.widest) * 100, format_duration(whole - spent() + _time.seconds_after)));
   }
 
   void warn_of_noise() {
     Strings imprecise;
-    Standing worst;
-    for (const auto& [variant, standing] : _standings) {
+    Convergence worst;
+    for (const auto& [variant, convergence] : _convergence) {
       if (_settings.runs == 0 && _settings.precision > 0 &&
-          standing.widest > std::log1p(_settings.precision)) {
+          convergence.widest > std::log1p(_settings.precision)) {
         imprecise.push_back(variant);
-        worst = standing.widest > worst.widest ? standing : worst;
+        worst = convergence.widest > worst.widest ? convergence : worst;
       }
     }
     if (imprecise.empty()) {
@@ -151,10 +152,10 @@ private:
 
   Runner& _runner;
   const MeasureSettings& _settings;
-  TimeContext _time;
+  TimeAccount _time;
   Progress& _progress;
   Stopwatch _clock;
-  std::map<std::string, Standing> _standings;
+  std::map<std::string, Convergence> _convergence;
 };
 
 std::vector<Group> groups_of(const Runner& runner, const MethodsByVariant& variants) {
@@ -187,7 +188,7 @@ std::vector<Group> groups_of(const Runner& runner, const MethodsByVariant& varia
 
 } // namespace
 
-void measure_variants(Runner& runner, const MethodsByVariant& variants, TimeContext time,
+void measure_variants(Runner& runner, const MethodsByVariant& variants, TimeAccount time,
                       Progress& progress) {
   Schedule(runner, time, progress).run(groups_of(runner, variants));
 }

@@ -42,11 +42,6 @@ FlagSet resolve(const StudyRecipe& study, const Dialect& dialect);
 // The compiler that a variant, or one that it includes, asks for. It is empty if none does.
 std::string compiler_of(const Catalogue& catalogue, const VariantRecipe& variant);
 
-// Splits a variant into the parts that an ablation measures, in the order written: the variants
-// that it includes, down to those that include no more, and then its own flags one by one.
-std::vector<VariantRecipe> parts_of(const Catalogue& catalogue, const VariantRecipe& set,
-                                    const Dialect& dialect);
-
 // Throws Error for the first name in a study or variant that the catalogue does not define.
 void check_references(const Catalogue& catalogue);
 

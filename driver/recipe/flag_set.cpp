@@ -142,44 +142,6 @@ Result fold_includes(const Catalogue& catalogue, const VariantRecipe& variant,
   return fold(variant);
 }
 
-// Groups the flags that mean something only together, such as -z now, or -UX followed by -DX=1.
-std::vector<Strings> groups_of(const Strings& flags) {
-  const Strings need_more{"-D",      "-U",     "-z",      "-Xassembler", "-Xlinker",
-                          "-Xclang", "-mllvm", "--param", "-include",    "-Wl,-z"};
-  std::vector<Strings> groups;
-  for (const auto& flag : flags) {
-    const std::string last = groups.empty() ? "" : groups.back().back();
-    const bool redefines = last.starts_with("-U") && flag.starts_with("-D" + last.substr(2));
-    if (!redefines && !contains(need_more, last)) {
-      groups.emplace_back();
-    }
-    groups.back().push_back(flag);
-  }
-  return groups;
-}
-
-// Makes a variant of each flag that a variant has besides those that it includes.
-std::vector<VariantRecipe> own_parts(const Catalogue& catalogue, VariantRecipe variant,
-                                     const Dialect& dialect) {
-  variant.includes.clear();
-  const FlagSet own = resolve(catalogue, variant, dialect);
-  std::vector<VariantRecipe> parts;
-  Strings implied;
-  for (const auto& [flags, field] :
-       {std::pair{own.flags, &FlagSet::flags}, {own.link_flags, &FlagSet::link_flags}}) {
-    for (const auto& group : groups_of(flags)) {
-      VariantRecipe& part = parts.emplace_back(VariantRecipe{.name = join(group, "_")});
-      part.spellings[""].*field = group;
-      append_new(implied, resolve(catalogue, part, dialect).mitigations);
-    }
-  }
-  // The flags stay one part if, taken one by one, they would not give all that the variant does.
-  const bool inseparable = !own.link_sources.empty() || !own.settings.empty() || own.unsupported ||
-                           !without(own.mitigations, implied).empty();
-  variant.name += "-own";
-  return inseparable ? std::vector{variant} : parts;
-}
-
 } // namespace
 
 FlagSet resolve(const Catalogue& catalogue, const VariantRecipe& variant, const Dialect& dialect) {
@@ -207,25 +169,6 @@ std::string compiler_of(const Catalogue& catalogue, const VariantRecipe& variant
                join(named, " and "));
         }
         return join(named, "");
-      });
-}
-
-std::vector<VariantRecipe> parts_of(const Catalogue& catalogue, const VariantRecipe& set,
-                                    const Dialect& dialect) {
-  using Parts = std::vector<VariantRecipe>;
-  return fold_includes<Parts>(
-      catalogue, set, [&](const VariantRecipe& whole, std::vector<Parts> included) {
-        if (whole.includes.empty() && &whole != &set) {
-          return Parts{whole};
-        }
-        included.push_back(own_parts(catalogue, whole, dialect));
-        Parts all;
-        for (const auto& parts : included) {
-          std::ranges::copy_if(parts, std::back_inserter(all), [&](const VariantRecipe& part) {
-            return std::ranges::count(all, part.name, &VariantRecipe::name) == 0;
-          });
-        }
-        return all;
       });
 }
 

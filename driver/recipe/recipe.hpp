@@ -73,7 +73,7 @@ Definitions read_recipe_file(const fs::path& path, const Strings& mitigations);
 // Throws Error unless the name can be used in a command line and in a table.
 void check_name(std::string_view name);
 
-// The next three make workloads and metrics from what users write, and throw Error.
+// Workloads and metrics from what users write. These functions throw Error.
 
 class TomlTable;
 

@@ -47,7 +47,7 @@ toml::table parse_toml_file(const fs::path& path) {
     const std::string_view cause = error.description();
     std::string_view remedy = "recipes are TOML, as in key = \"value\"";
     if (contains(cause, "utf-8")) {
-      remedy = "save the file as UTF-8";
+      remedy = "save it as UTF-8, and not as UTF-16 or Latin-1";
     } else if (contains(cause, "escape")) {
       remedy = "put text with backslashes in 'single quotes'";
     }

@@ -96,11 +96,11 @@ std::optional<Ablation> ablation_of(const Table& table) {
 std::string describe(const Ablation& ablation) {
   Strings sentences{"'Added last' is the whole set against the set without that part."};
   if (ablation.excess) {
-    sentences.push_back(fmt::format(
-        "Together the parts cost {}, and their costs alone multiply to {}. The first over the "
-        "second is {}: {}.",
-        format_slowdown(*ablation.whole), format_slowdown(*ablation.product),
-        format_slowdown(*ablation.excess), interaction_in(*ablation.excess)));
+    sentences.push_back(
+        fmt::format("Together the parts cost {}, and their costs alone multiply to {}. The whole "
+                    "divided by that product is {}: {}.",
+                    format_slowdown(*ablation.whole), format_slowdown(*ablation.product),
+                    format_slowdown(*ablation.excess), interaction_in(*ablation.excess)));
   }
   if (ablation.subset_cost) {
     sentences.push_back(fmt::format("The column {} has {}; built and measured, it costs {}.",

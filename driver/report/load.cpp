@@ -29,7 +29,7 @@ Table load_table(const Strings& files, const std::string& baseline) {
     const bool regular = fs::is_regular_file(file);
     if (regular && files.size() > 1) {
       if (const auto [first, is_new] = seen.emplace(sha256_of_file(file), name); !is_new) {
-        fail("{} is the same as {}, and would pass for a repeat; leave one out", name,
+        fail("{} is the same as {}, and would count as a repeated measurement; leave one out", name,
              first->second);
       }
     }

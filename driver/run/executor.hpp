@@ -38,7 +38,7 @@ struct TimedOutcome {
 };
 
 // Runs the commands to their end and returns their outcomes in the same order. How it interleaves
-// and times them is what tells one measuring method from another.
+// and times them is what tells one measuring method from another. The list may be empty.
 using Timer = std::function<std::vector<TimedOutcome>(const std::vector<ReadyRun>&)>;
 
 // The timer that runs one command after the other, and takes the wall time of each.

@@ -22,8 +22,7 @@ std::size_t number_length(std::string_view text) {
 // Whether the number goes on outside the part of the line that the pattern took.
 bool is_cut(std::string_view line, std::size_t start, std::size_t size) {
   const std::string_view before = line.substr(0, start);
-  // A number that reaches the start and begins before these few characters also passes through
-  // them.
+  // Looking back a few characters is enough, since a longer number covers them too.
   constexpr std::size_t nearby = 8;
   for (std::size_t at = start - std::min(start, nearby); at < start; ++at) {
     const bool leader_dot = line[at] == '.' && at > 0 && line[at - 1] == '.';

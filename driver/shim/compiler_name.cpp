@@ -1,4 +1,5 @@
-#include "shim/shim_folder.hpp"
+#include "shim/compiler_name.hpp"
+#include "support/files.hpp"
 
 namespace flagcost::shim {
 namespace {

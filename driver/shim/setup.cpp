@@ -1,5 +1,6 @@
 #include "shim/setup.hpp"
 
+#include "shim/compiler_name.hpp"
 #include "shim/shim_folder.hpp"
 #include "support/environment.hpp"
 #include "support/installation.hpp"

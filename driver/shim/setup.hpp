@@ -1,6 +1,7 @@
 #pragma once
 
-// flagcost's side of the compiler shim: installing it for a build, and reading what it logged.
+// flagcost's side of the compiler shim: it identifies the compiler, prepares the shim and its
+// padding for a build, and reads what the shim logged.
 
 #include "recipe/recipe.hpp"
 #include "support/process.hpp"

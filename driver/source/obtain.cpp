@@ -1,3 +1,4 @@
+#include "source/obtain.hpp"
 #include "source/fetch.hpp"
 #include "source/source_cache.hpp"
 #include "support/hash.hpp"

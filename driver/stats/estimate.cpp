@@ -103,8 +103,8 @@ Estimate estimate_log_ratio(std::span<const LogRatio> rounds) {
     resolution += round.resolution / static_cast<double>(rounds.size());
   }
   Estimate estimate = mean_of_groups(transformed(std::views::values(by_layout), trimmed_mean));
-  // Noise that is wider than the printed step averages the rounding out. If values tie, it does
-  // not.
+  // If runs scatter less than the last printed digit, rounding does not average out, so the error
+  // gets a floor.
   const double spread = std::sqrt(sum_of_squares(estimate.errors) * (estimate.freedom + 1));
   if (spread < resolution) {
     // This is the standard deviation of the difference of two uniform rounding errors.

@@ -58,8 +58,7 @@ Interval sum_of_independent(std::span<const Estimate> estimates);
 
 double median(std::vector<double> values);
 
-// Turns the interval of a log ratio into a verdict, and decides when measuring may stop.
-
+// What the interval of a log ratio says about a variant.
 enum class Verdict : std::uint8_t { slower, faster, same, identical, unresolved };
 
 constexpr auto enum_names(Verdict /*type*/) {

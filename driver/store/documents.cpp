@@ -50,6 +50,8 @@ Record read_document(const std::string& document, int format = result_format) {
     nlohmann::json json = nlohmann::json::parse(document);
     if constexpr (std::is_same_v<Record, Study>) {
       migrate_study(json, format);
+    } else if (!json.contains("workload") || !json.contains("variant")) {
+      fail("a record names no workload or no variant");
     }
     return json.get<Record>();
   } catch (const nlohmann::json::exception& error) {
@@ -76,12 +78,15 @@ nlohmann::json identity_of(const Study& study) {
     }
     json["variants"][name] = variant;
   }
-  for (auto& workload : std::exchange(json["workloads"], nlohmann::json::object())) {
-    for (const auto* key : {"source", "build", "run"}) {
+  for (std::size_t index = 0;
+       auto& workload : std::exchange(json["workloads"], nlohmann::json::object())) {
+    const auto name = workload["name"].get<std::string>();
+    workload["output_checked"] = study.workloads[index++].check.checks_anything();
+    for (const auto* key : {"source", "build", "run", "check"}) {
       workload.erase(key);
     }
     workload["provenance"].erase("node");
-    json["workloads"][workload["name"].get<std::string>()] = workload;
+    json["workloads"][name] = workload;
   }
   return json;
 }

@@ -18,10 +18,10 @@ void require_one_study(const MergeInput& first, const MergeInput& part) {
                   "are not shards of one split"},
         {!std::ranges::equal(one.variants, other.variants, is_alike),
          "have other variants or flags"},
-        {one.label != other.label, "have other labels"},
+        {one.label != other.label, "have different labels"},
         {one.settings.precision != other.settings.precision ||
              one.settings.layouts != other.settings.layouts,
-         "have another --precision or --layouts"}}) {
+         "have a different --precision or --layouts"}}) {
     if (differs) {
       fail("{} and {} {}, so they cannot be merged; `flagcost report` compares such files",
            first.file, part.file, what);

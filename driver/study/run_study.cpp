@@ -1,7 +1,7 @@
 #include "study/run_study.hpp"
 
 #include "source/fetch.hpp"
-#include "study/stages/stages.hpp"
+#include "study/steps/steps.hpp"
 #include "support/environment.hpp"
 #include "support/installation.hpp"
 
@@ -56,14 +56,14 @@ void warn_of_surprises(const Plan& plan, Progress& progress) {
 
 // Obtains the sources, and fills in what the plan leaves open: the options, the machine, the time
 // and each workload's provenance.
-std::vector<StagedWorkload> start(Plan& plan, const RunOptions& options, const build::Cache& cache,
-                                  Progress& progress) {
+std::vector<PreparedWorkload> start(Plan& plan, const RunOptions& options,
+                                    const build::Cache& cache, Progress& progress) {
   warn_of_surprises(plan, progress);
   Study& study = plan.study;
-  std::vector<StagedWorkload> staged;
+  std::vector<PreparedWorkload> prepared;
   const std::string node = environment_variable("SLURMD_NODENAME");
   for (auto& workload : study.workloads) {
-    staged.push_back(obtain_sources(workload, study.variants, cache, progress));
+    prepared.push_back(obtain_sources(workload, study.variants, cache, progress));
     if (study.shard.is_split()) {
       workload.provenance.node = node.empty() ? host_name() : node;
     }
@@ -78,7 +78,7 @@ std::vector<StagedWorkload> start(Plan& plan, const RunOptions& options, const b
   study.cache = fs::absolute(options.cache).string();
   study.settings = options.settings;
   study.machine = host_facts();
-  return staged;
+  return prepared;
 }
 
 } // namespace
@@ -91,11 +91,11 @@ Study fetch_sources(Plan plan, const RunOptions& options, Progress& progress) {
 Results run_study(Plan plan, const RunOptions& options, Progress& progress) {
   const std::vector<int> cpus = cpus_to_use(options.cpu);
   build::Cache cache(options.cache, holds_results, progress);
-  std::vector<StagedWorkload> staged = start(plan, options, cache, progress);
+  std::vector<PreparedWorkload> prepared = start(plan, options, cache, progress);
   ResultFile file = options.resume ? resume_file(options.result_file, plan.study)
                                    : ResultFile::create(options.result_file, plan.study);
   file.set_finished(false);
-  build_all(plan, staged, build::Builder(cache.folder(), options.jobs), options.jobs, progress);
+  build_all(plan, prepared, build::Builder(cache.folder(), options.jobs), options.jobs, progress);
 
   cache.start_measuring();
   const std::vector<Workload>& workloads = plan.study.workloads;
@@ -103,7 +103,7 @@ Results run_study(Plan plan, const RunOptions& options, Progress& progress) {
   for (std::size_t i = 0; i < workloads.size(); ++i) {
     progress.say(fmt::format("{} {} ({} of {})", workloads[i].is_run() ? "measuring" : "auditing",
                              workloads[i].name, i + 1, workloads.size()));
-    measure_workload(plan, staged[i], cpus, cache.folder(),
+    measure_workload(plan, prepared[i], cpus, cache.folder(),
                      seconds_each * static_cast<double>(workloads.size() - i - 1), file, progress);
   }
   file.set_finished(true);

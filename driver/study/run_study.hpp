@@ -18,11 +18,11 @@ struct RunOptions {
   std::optional<int> cpu; // the core to measure on; by default the last
 };
 
-// Does only the first stage: brings the sources into the cache. Returns the study that would be
+// Does only the first step: brings the sources into the cache. Returns the study that would be
 // run.
 Study fetch_sources(Plan plan, const RunOptions& options, Progress& progress);
 
-// Takes a plan through all stages, and stores what each of them returns in the result file.
+// Takes a plan through all steps, and stores the outcome in the result file.
 Results run_study(Plan plan, const RunOptions& options, Progress& progress);
 
 // Opens a result file so that `study` can go on in it. Throws Error, with the differences, if new

@@ -17,7 +17,7 @@ struct PrctlCall {
 
 // The parent sends this once. If it then closes the socket or dies, the launcher ends the command
 // and its descendants.
-struct Request {
+struct LaunchRequest {
   double timeout_seconds = 0;    // 0 means no limit
   std::int64_t output_limit = 0; // in bytes of standard output or of error; 0 means no limit
   bool start_paused = false;

@@ -84,7 +84,8 @@ private:
   unsigned number(std::string_view digits, int base) const {
     unsigned value = 0;
     const auto [end, error] = std::from_chars(digits.begin(), digits.end(), value, base);
-    require(error == std::errc() && end == digits.end(), "a number is missing or malformed");
+    require(error == std::errc() && end == digits.end(),
+            R"(a count such as {2} or an escape such as \x41 lacks its digits)");
     return value;
   }
 

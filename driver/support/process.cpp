@@ -45,10 +45,10 @@ bp::environment child_environment(const Environment& changes) {
   return environment;
 }
 
-launcher::Request request_for(const Command& command) {
-  launcher::Request request{.timeout_seconds = command.timeout_seconds,
-                            .output_limit = command.output_limit,
-                            .start_paused = command.start_paused};
+launcher::LaunchRequest request_for(const Command& command) {
+  launcher::LaunchRequest request{.timeout_seconds = command.timeout_seconds,
+                                  .output_limit = command.output_limit,
+                                  .start_paused = command.start_paused};
   for (const int cpu : command.cpus) {
     CPU_SET(static_cast<std::size_t>(cpu), &request.cpus);
   }
@@ -110,7 +110,7 @@ Process::Process(const Command& command) {
     fail("cannot start {}: {}", command.arguments.at(0), std::strerror(errno));
   }
   _socket = Descriptor(ends[0]);
-  const launcher::Request request = request_for(command);
+  const launcher::LaunchRequest request = request_for(command);
   send(_socket.get(), &request, sizeof request, MSG_NOSIGNAL);
   _launcher = start_launcher(command, Descriptor(ends[1]));
   receive(_socket, _group);

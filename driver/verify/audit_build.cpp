@@ -41,12 +41,9 @@ bool provides(const std::vector<fs::path>& files, const std::string& library) {
 }
 
 BuildRecord audit_build(const Evidence& evidence, const Strings& mitigations) {
-  // An empty list would ask the audit for every mitigation, so the cheapest one is named instead.
-  audit::Options options{.mitigations = mitigations.empty() ? Strings{"pie"} : mitigations,
-                         .max_sites = stored_sites};
-  if (evidence.variant.is_prebuilt()) {
-    options.mitigations = audit::mitigation_names();
-  }
+  const bool is_surveyed = evidence.variant.is_prebuilt();
+  const audit::Options options{.mitigations = is_surveyed ? audit::mitigation_names() : mitigations,
+                               .max_sites = stored_sites};
   BuildRecord record;
   std::map<std::string, std::vector<audit::Finding>> findings; // by mitigation
   Strings hashes;
@@ -70,7 +67,7 @@ BuildRecord audit_build(const Evidence& evidence, const Strings& mitigations) {
       record.coverage.push_back(coverage_of(audit::combine(findings[mitigation])));
     }
   }
-  if (evidence.variant.is_prebuilt()) {
+  if (is_surveyed) {
     for (const auto& [mitigation, parts] : findings) {
       record.survey.push_back(coverage_of(audit::combine(parts)));
       record.survey.back().unprotected.clear();

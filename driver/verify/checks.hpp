@@ -2,7 +2,7 @@
 
 #include "verify/verifier.hpp"
 
-// The single questions that the verifier asks about a build.
+// The individual checks that the verifier makes.
 namespace flagcost::verify {
 
 // Audits the programs that the run used, and returns a record with the coverage of `mitigations`

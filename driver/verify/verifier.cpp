@@ -57,6 +57,11 @@ std::optional<std::string> why_unchanged_code_is_doubtful(const Evidence& eviden
                      counted(objects.size(), "object file"), objects.front(), shim_remedy);
 }
 
+void set_status(BuildRecord& record, const std::optional<std::string>& not_applied) {
+  record.status = not_applied ? Status::not_applied : Status::ok;
+  record.reason = not_applied.value_or("");
+}
+
 } // namespace
 
 BuildRecord Verifier::examine_baseline(const Evidence& evidence) {
@@ -74,9 +79,9 @@ BuildRecord Verifier::examine_baseline(const Evidence& evidence) {
     return !contains(baseline.mitigations, coverage.mitigation);
   });
   record.notes = notes_on_build(evidence, record, nullptr, _study.machine);
-  if (baseline.is_prebuilt() || !baseline.mitigations.empty()) { // others have nothing to prove
-    record.reason = why_not_applied(evidence, record, false).value_or("");
-  }
+  // A plain baseline promises no mitigation, so there is nothing to check.
+  const bool is_plain = !baseline.is_prebuilt() && baseline.mitigations.empty();
+  set_status(record, is_plain ? std::nullopt : why_not_applied(evidence, record, false));
   return record;
 }
 
@@ -102,7 +107,7 @@ BuildRecord Verifier::examine_variant(const Evidence& evidence) const {
       std::ranges::count(record.coverage, AuditVerdict::full, &Coverage::verdict) == 0) {
     not_applied = why_unchanged_code_is_doubtful(evidence);
   }
-  record.reason = not_applied.value_or("");
+  set_status(record, not_applied);
   return record;
 }
 
@@ -112,9 +117,8 @@ BuildRecord Verifier::examine(const Evidence& evidence) {
     record =
         evidence.variant.is_baseline() ? examine_baseline(evidence) : examine_variant(evidence);
   } catch (const Error& error) {
-    record.reason = fmt::format("the build cannot be audited: {}", error.what());
+    set_status(record, fmt::format("the build cannot be audited: {}", error.what()));
   }
-  record.status = record.reason.empty() ? Status::ok : Status::not_applied;
   record.workload = evidence.workload.name;
   record.variant = evidence.variant.name;
   record.build_seconds = evidence.build.cpu_seconds;

@@ -1,4 +1,4 @@
-#include "audit/workshop.hpp"
+#include "audit/audit_folder.hpp"
 #include "support/error.hpp"
 
 #include <random>
@@ -6,8 +6,8 @@
 namespace flagcost::test {
 
 TEST_CASE("a file that cannot be audited is refused with the reason") {
-  const Workshop shop;
-  shop.run(
+  const AuditFolder box;
+  box.run(
       "gcc -O2 -g probe.c -o good && head -c 3000 good > cut && head -c 20 good > stub && "
       ": > empty && mkfifo pipe && objcopy --only-keep-debug good debug && "
       "echo 'int f(void) { return 1; }' > f.c && gcc -m32 -c f.c -o narrow && "
@@ -28,16 +28,16 @@ TEST_CASE("a file that cannot be audited is refused with the reason") {
       {"mixed.a", "member, f.c,"},
       {"thin.a", "thin archive"}};
   for (const auto& [name, message] : cases) {
-    CHECK_THROWS_WITH(shop.audit(name), Catch::Contains(name) && Catch::Contains(message));
+    CHECK_THROWS_WITH(box.audit(name), Catch::Contains(name) && Catch::Contains(message));
   }
 }
 
 TEST_CASE("a truncated file never gets a verdict") {
-  const Workshop shop;
-  shop.run(
+  const AuditFolder box;
+  box.run(
       "gcc -O2 probe.c -o program && gcc -O2 -c probe.c thunks.S && ar rc all.a probe.o thunks.o");
   for (const char* name : {"program", "probe.o", "all.a"}) {
-    const std::string content = read_file(shop / name);
+    const std::string content = read_file(box / name);
     // The first eight bytes of an archive are a complete, empty archive.
     for (std::size_t size = 10; size < content.size(); size += 2) {
       try {
@@ -51,11 +51,11 @@ TEST_CASE("a truncated file never gets a verdict") {
 }
 
 TEST_CASE("a damaged line table costs the source lines and nothing else") {
-  const Workshop shop;
-  const auto intact = shop.build("gcc -O2 -g probe.c");
-  shop.run("objcopy --dump-section .debug_line=lines out");
-  std::string content = read_file(shop / "out");
-  const std::size_t table = content.find(read_file(shop / "lines"));
+  const AuditFolder box;
+  const auto intact = box.build("gcc -O2 -g probe.c");
+  box.run("objcopy --dump-section .debug_line=lines out");
+  std::string content = read_file(box / "out");
+  const std::size_t table = content.find(read_file(box / "lines"));
   for (std::size_t offset = 0; offset < 80; ++offset) {
     for (const char byte : {'\x00', '\x3f', '\xff'}) {
       const char original = std::exchange(content.at(table + offset), byte);
@@ -66,12 +66,12 @@ TEST_CASE("a damaged line table costs the source lines and nothing else") {
 }
 
 TEST_CASE("random damage gives a result or an Error") {
-  const Workshop shop;
-  shop.run("gcc -O2 -g1 -mindirect-branch=thunk -Wl,-z,noseparate-code probe.c -o program && "
-           "g++ -O2 -g1 -c shapes.cc && ar rc shapes.a shapes.o");
+  const AuditFolder box;
+  box.run("gcc -O2 -g1 -mindirect-branch=thunk -Wl,-z,noseparate-code probe.c -o program && "
+          "g++ -O2 -g1 -c shapes.cc && ar rc shapes.a shapes.o");
   std::mt19937_64 random(1);
   for (const char* name : {"program", "shapes.o", "shapes.a"}) {
-    const std::string original = read_file(shop / name);
+    const std::string original = read_file(box / name);
     int refused = 0;
     constexpr int rounds = 700;
     for (int round = 0; round < rounds; ++round) {

@@ -1,13 +1,13 @@
-#include "audit/workshop.hpp"
+#include "audit/audit_folder.hpp"
 #include "support/environment.hpp"
 
 namespace flagcost::test {
 namespace {
 
-void check_stripped_agrees(const Workshop& shop, const audit::FileAudit& file,
+void check_stripped_agrees(const AuditFolder& box, const audit::FileAudit& file,
                            const Strings& names) {
-  shop.run("strip out -o stripped");
-  const auto stripped = shop.audit("stripped");
+  box.run("strip out -o stripped");
+  const auto stripped = box.audit("stripped");
   CHECK(stripped.stripped);
   for (const std::string& name : names) {
     INFO(name);
@@ -16,15 +16,15 @@ void check_stripped_agrees(const Workshop& shop, const audit::FileAudit& file,
 }
 
 void check_builds(const std::vector<Build>& builds) {
-  const Workshop shop;
+  const AuditFolder box;
   for (const Build& build : builds) {
     INFO(build.command);
-    const auto file = shop.build(build.command);
+    const auto file = box.build(build.command);
     for (const std::string& name : split(build.promises, ' ')) {
       INFO(name << " is missing in: " << culprits(file, name));
       CHECK(verdict(file, name) == "full");
     }
-    check_stripped_agrees(shop, file, split(build.promises, ' '));
+    check_stripped_agrees(box, file, split(build.promises, ' '));
   }
 }
 
@@ -70,12 +70,9 @@ TEST_CASE("correct gcc builds are full, stripped or not") {
   });
 }
 
-TEST_CASE("correct clang builds are full, stripped or not") {
-  const std::string version = GENERATE("14", "19");
-  if (version == "14" && find_programs("clang-14").empty()) {
-    skip("clang-14 is not installed");
-    return;
-  }
+namespace {
+
+void check_clang_builds(const std::string& version) {
   const std::string clang = "clang-" + version + " -O2 probe.c ";
   const std::string cfi = " -flto -fvisibility=hidden -fsanitize=cfi -fuse-ld=lld-" + version;
   check_builds({
@@ -96,7 +93,18 @@ TEST_CASE("correct clang builds are full, stripped or not") {
   });
 }
 
-TEST_CASE("correct builds with the flags that only clang 19 has are full") {
+} // namespace
+
+TEST_CASE("correct clang 14 builds are full, stripped or not") {
+  if (find_programs("clang-14").empty()) {
+    skip("clang-14 is not installed");
+    return;
+  }
+  check_clang_builds("14");
+}
+
+TEST_CASE("correct clang 19 builds are full, stripped or not") {
+  check_clang_builds("19");
   check_builds({
       {"clang-19 -O2 probe.c -mharden-sls=all -fzero-call-used-regs=used-gpr", "sls zero-regs"},
       {"clang-19 -O2 probe.c -mfunction-return=thunk-extern thunks.S", "return-thunk"},
@@ -110,8 +118,8 @@ TEST_CASE("a plain build shows no mitigation, stripped or not") {
       "clang-19 -O2 probe.c -fuse-ld=lld -ffunction-sections", "clang++-19 -O2 shapes.cc",
       "gcc -O2 probe.c -DLFENCE thunks.S");
   INFO(command);
-  const Workshop shop;
-  const auto file = shop.build(command);
+  const AuditFolder box;
+  const auto file = box.build(command);
   for (const audit::Mitigation& mitigation : audit::mitigations()) {
     const std::string name(mitigation.name);
     INFO(name);
@@ -124,23 +132,23 @@ TEST_CASE("a plain build shows no mitigation, stripped or not") {
   for (const char* name : {"lfence-after-load", "lfence-before-ret", "retpoline", "sls", "ibt"}) {
     CHECK(verdict(file, name) == "absent");
   }
-  check_stripped_agrees(shop, file, audit::mitigation_names());
+  check_stripped_agrees(box, file, audit::mitigation_names());
 }
 
 TEST_CASE("a parameter whose address is taken needs no canary") {
-  const Workshop shop;
-  shop.write("parameter.c", "void use(int*); int parameter(int x) { use(&x); return x; }");
+  const AuditFolder box;
+  box.write("parameter.c", "void use(int*); int parameter(int x) { use(&x); return x; }");
   const std::string level = GENERATE("-O0", "-O2");
-  CHECK(verdict(shop.build("gcc -fstack-protector-strong probe.c parameter.c " + level),
+  CHECK(verdict(box.build("gcc -fstack-protector-strong probe.c parameter.c " + level),
                 "stack-protector") == "full");
 }
 
 TEST_CASE("a program's own fences are not taken for a flag") {
-  const Workshop shop;
-  shop.write("timer.c", R"(
+  const AuditFolder box;
+  box.write("timer.c", R"(
     void fence(void) { __builtin_ia32_lfence(); }
     long timed(volatile long* p) { long a = *p; __builtin_ia32_lfence(); return a + p[1]; })");
-  const auto file = shop.build("gcc -O2 probe.c timer.c");
+  const auto file = box.build("gcc -O2 probe.c timer.c");
   for (const char* name : {"lfence-after-load", "lfence-before-ret", "seses", "lvi-hardening"}) {
     CHECK(verdict(file, name) == "absent");
   }
@@ -148,20 +156,20 @@ TEST_CASE("a program's own fences are not taken for a flag") {
 }
 
 TEST_CASE("one mitigation is not taken for its neighbour") {
-  const Workshop shop;
-  CHECK(verdict(shop.build("clang-19 -O2 probe.c -mlvi-cfi"), "lvi-hardening") == "absent");
-  CHECK(verdict(shop.audit("out"), "lfence-after-load") == "absent");
-  CHECK(verdict(shop.audit("out"), "retpoline") == "absent");
-  CHECK(verdict(shop.build("gcc -O2 probe.c -mindirect-branch=thunk"), "lfence-thunk") == "absent");
-  CHECK(verdict(shop.audit("out"), "return-thunk") == "absent");
-  CHECK(verdict(shop.build("gcc -O2 probe.c -Wa,-mlfence-after-load=yes"), "seses") == "absent");
-  CHECK(verdict(shop.audit("out"), "lfence-before-ret") == "absent");
-  shop.build("gcc -O2 probe.c -Wa,-mlfence-before-indirect-branch=all");
-  CHECK(verdict(shop.audit("out"), "lfence-after-load") == "absent");
-  shop.build("gcc -O2 probe.c -Wa,-mlfence-before-ret=shl");
-  CHECK(verdict(shop.audit("out"), "lfence-after-load") == "absent");
-  CHECK(verdict(shop.audit("out"), "lfence-before-branch") == "absent");
-  CHECK(verdict(shop.build("gcc -O2 probe.c -ftrivial-auto-var-init=zero"), "zero-init") ==
+  const AuditFolder box;
+  CHECK(verdict(box.build("clang-19 -O2 probe.c -mlvi-cfi"), "lvi-hardening") == "absent");
+  CHECK(verdict(box.audit("out"), "lfence-after-load") == "absent");
+  CHECK(verdict(box.audit("out"), "retpoline") == "absent");
+  CHECK(verdict(box.build("gcc -O2 probe.c -mindirect-branch=thunk"), "lfence-thunk") == "absent");
+  CHECK(verdict(box.audit("out"), "return-thunk") == "absent");
+  CHECK(verdict(box.build("gcc -O2 probe.c -Wa,-mlfence-after-load=yes"), "seses") == "absent");
+  CHECK(verdict(box.audit("out"), "lfence-before-ret") == "absent");
+  box.build("gcc -O2 probe.c -Wa,-mlfence-before-indirect-branch=all");
+  CHECK(verdict(box.audit("out"), "lfence-after-load") == "absent");
+  box.build("gcc -O2 probe.c -Wa,-mlfence-before-ret=shl");
+  CHECK(verdict(box.audit("out"), "lfence-after-load") == "absent");
+  CHECK(verdict(box.audit("out"), "lfence-before-branch") == "absent");
+  CHECK(verdict(box.build("gcc -O2 probe.c -ftrivial-auto-var-init=zero"), "zero-init") ==
         "unverifiable");
 }
 

@@ -1,4 +1,4 @@
-#include "audit/workshop.hpp"
+#include "audit/audit_folder.hpp"
 #include "binary/architecture.hpp"
 
 #include <set>

@@ -1,5 +1,5 @@
+#include "audit/audit_folder.hpp"
 #include "audit/command.hpp"
-#include "audit/workshop.hpp"
 
 #include <nlohmann/json.hpp>
 
@@ -20,8 +20,8 @@ audit::FileAudit file_with_hostile_names(const std::string& path) {
                         .outside = {{audit::Owner::plt, 0, 4}}}}};
 }
 
-Captured audit_command(const Workshop& shop, const std::string& arguments) {
-  return shell(shop / ".", "'" + (build_root() / "bin/flagcost").string() + "' audit " + arguments);
+Captured audit_command(const AuditFolder& box, const std::string& arguments) {
+  return shell(box / ".", "'" + (build_root() / "bin/flagcost").string() + "' audit " + arguments);
 }
 
 } // namespace
@@ -82,24 +82,24 @@ TEST_CASE("the JSON has the documented fields, whatever bytes a name holds") {
 }
 
 TEST_CASE("the command's exit status follows its gate and its input") {
-  const Workshop shop;
-  shop.run("mkdir -p bin/deep none && gcc -O2 probe.c -o plain && cp probe.c bin && "
-           "gcc -O2 -mindirect-branch=thunk probe.c -o bin/deep/hard");
+  const AuditFolder box;
+  box.run("mkdir -p bin/deep none && gcc -O2 probe.c -o plain && cp probe.c bin && "
+          "gcc -O2 -mindirect-branch=thunk probe.c -o bin/deep/hard");
   const auto status = [&](const std::string& arguments) {
-    return describe(audit_command(shop, arguments).outcome);
+    return describe(audit_command(box, arguments).outcome);
   };
-  CHECK(audit_command(shop, "plain").ok());
-  CHECK(audit_command(shop, "bin --require retpoline").ok());
+  CHECK(audit_command(box, "plain").ok());
+  CHECK(audit_command(box, "bin --require retpoline").ok());
   CHECK(status("bin --require retpoline --scope all") == "exited with status 1");
   CHECK(status("bin plain --require retpoline --format json") == "exited with status 1");
-  CHECK_THAT(audit_command(shop, "plain --require retpoline").out,
+  CHECK_THAT(audit_command(box, "plain --require retpoline").out,
              Catch::Contains("FAIL  retpoline in plain: absent") && Catch::Contains("tail_call"));
   for (const char* arguments : {"probe.c", "none", "missing", "plain --require nothing"}) {
     CHECK(status(arguments) == "exited with status 2");
-    CHECK(audit_command(shop, arguments).out.empty());
+    CHECK(audit_command(box, arguments).out.empty());
   }
-  shop.run("head -c 500 plain > bin/cut");
-  const Captured mixed = audit_command(shop, "bin --require retpoline");
+  box.run("head -c 500 plain > bin/cut");
+  const Captured mixed = audit_command(box, "bin --require retpoline");
   CHECK(describe(mixed.outcome) == "exited with status 2");
   CHECK_THAT(mixed.err, Catch::Contains("bin/cut is truncated"));
   CHECK_THAT(mixed.out, Catch::Contains("bin/deep/hard"));

@@ -1,5 +1,5 @@
 // Builds that succeed although a mitigation is wholly or partly missing.
-#include "audit/workshop.hpp"
+#include "audit/audit_folder.hpp"
 #include "support/environment.hpp"
 
 namespace flagcost::test {
@@ -14,85 +14,96 @@ const std::string other_file = "int other(int (*f)(void), int* p) { return f() +
 } // namespace
 
 TEST_CASE("gcc's link-time optimisation drops an assembler flag that one object lacks") {
-  const Workshop shop;
-  shop.write("other.c", other_file);
-  shop.run("gcc -O2 -flto -c probe.c" + fence_loads + " && gcc -O2 -flto -c other.c");
-  CHECK(verdict(shop.build("gcc -O2 -flto probe.o other.o"), "lfence-after-load") == "absent");
-  CHECK(verdict(shop.build("gcc -O2 -flto probe.o other.o" + fence_loads), "lfence-after-load") ==
+  const AuditFolder box;
+  box.write("other.c", other_file);
+  box.run("gcc -O2 -flto -c probe.c" + fence_loads + " && gcc -O2 -flto -c other.c");
+  CHECK(verdict(box.build("gcc -O2 -flto probe.o other.o"), "lfence-after-load") == "absent");
+  CHECK(verdict(box.build("gcc -O2 -flto probe.o other.o" + fence_loads), "lfence-after-load") ==
         "full");
 }
 
 TEST_CASE("gcc's link-time optimisation drops -fcf-protection if the first object lacks it") {
-  const Workshop shop;
-  shop.write("other.c", other_file);
-  shop.run("gcc -O2 -flto -c probe.c -fcf-protection && gcc -O2 -flto -c other.c");
-  CHECK(verdict(shop.build("gcc -O2 -flto other.o probe.o"), "ibt") == "absent");
+  const AuditFolder box;
+  box.write("other.c", other_file);
+  box.run("gcc -O2 -flto -c probe.c -fcf-protection && gcc -O2 -flto -c other.c");
+  CHECK(verdict(box.build("gcc -O2 -flto other.o probe.o"), "ibt") == "absent");
 }
 
 TEST_CASE("clang's link-time optimisation ignores assembler flags and a late -mretpoline") {
-  const Workshop shop;
+  const AuditFolder box;
   const std::string clang = "clang-19 -O2 -flto -fuse-ld=lld-19 ";
-  CHECK(verdict(shop.build(clang + "-fno-integrated-as probe.c" + fence_loads),
+  CHECK(verdict(box.build(clang + "-fno-integrated-as probe.c" + fence_loads),
                 "lfence-after-load") == "absent");
-  shop.run(clang + "-c probe.c");
-  CHECK(verdict(shop.build(clang + "probe.o -mretpoline"), "retpoline") == "absent");
+  box.run(clang + "-c probe.c");
+  CHECK(verdict(box.build(clang + "probe.o -mretpoline"), "retpoline") == "absent");
 }
 
 TEST_CASE("a flag given to the wrong step has no effect") {
-  const Workshop shop;
-  shop.run("clang-19 -O2 -c probe.c -Wl,-z,now");
-  CHECK(verdict(shop.build("gcc probe.o" + fence_loads), "lfence-after-load") == "absent");
-  CHECK(verdict(shop.audit("out"), "bind-now") == "absent");
-  CHECK(verdict(shop.build("clang-19 probe.o -fsanitize=safe-stack"), "safe-stack") == "absent");
+  const AuditFolder box;
+  box.run("clang-19 -O2 -c probe.c -Wl,-z,now");
+  CHECK(verdict(box.build("gcc probe.o" + fence_loads), "lfence-after-load") == "absent");
+  CHECK(verdict(box.audit("out"), "bind-now") == "absent");
+  CHECK(verdict(box.build("clang-19 probe.o -fsanitize=safe-stack"), "safe-stack") == "absent");
 }
 
-TEST_CASE("clang leaves the dispatch of target_clones without a retpoline") {
-  const std::string clang = GENERATE("clang-14", "clang-19");
-  if (find_programs(clang).empty()) {
-    skip(clang + " is not installed");
-    return;
-  }
-  const Workshop shop;
-  shop.write("clones.c", R"(
+namespace {
+
+void check_target_clones(const std::string& clang) {
+  const AuditFolder box;
+  box.write("clones.c", R"(
     __attribute__((target_clones("avx2", "default"))) int cloned(int (*f)(void)) { return f() + 1; }
     int caller(int (*f)(void)) { return cloned(f); })");
-  CHECK(verdict(shop.build(clang + " -O2 -mretpoline probe.c clones.c"), "retpoline") == "partial");
-  CHECK_THAT(culprits(shop.audit("out"), "retpoline"), Contains("cloned"));
-  CHECK(verdict(shop.build("gcc -O2 -mindirect-branch=thunk probe.c clones.c"), "retpoline") ==
+  CHECK(verdict(box.build(clang + " -O2 -mretpoline probe.c clones.c"), "retpoline") == "partial");
+  CHECK_THAT(culprits(box.audit("out"), "retpoline"), Contains("cloned"));
+  CHECK(verdict(box.build("gcc -O2 -mindirect-branch=thunk probe.c clones.c"), "retpoline") ==
         "full");
 }
 
+} // namespace
+
+TEST_CASE("clang 14 leaves the dispatch of target_clones without a retpoline") {
+  if (find_programs("clang-14").empty()) {
+    skip("clang-14 is not installed");
+    return;
+  }
+  check_target_clones("clang-14");
+}
+
+TEST_CASE("clang 19 leaves the dispatch of target_clones without a retpoline") {
+  check_target_clones("clang-19");
+}
+
 TEST_CASE("gas does not fence a call through memory") {
-  const Workshop shop;
+  const AuditFolder box;
   const std::string loads = GENERATE(std::string(), fence_loads);
-  const auto file = shop.build("gcc -O2 -g probe.c" + fence_branches + loads);
+  const auto file = box.build("gcc -O2 -g probe.c" + fence_branches + loads);
   CHECK(summary(file, "lfence-before-branch") == "partial 3/4");
   const audit::Site site = finding(file, "lfence-before-branch").unprotected.at(0);
   CHECK(site.function == "through_memory");
   CHECK(site.file == "probe.c");
-  CHECK_THAT(lines(read_file(shop / "probe.c")).at(site.line - 1), Contains("table->second"));
+  CHECK_THAT(lines(read_file(box / "probe.c")).at(site.line - 1), Contains("table->second"));
   CHECK_THAT(site.reason, Contains("-mindirect-branch-register"));
 }
 
 TEST_CASE("clang through gas keeps its calls through memory, and =memory only warns") {
-  const Workshop shop;
+  const AuditFolder box;
   const auto file =
-      shop.build("clang-19 -O2 probe.c -fno-integrated-as" + fence_branches + fence_loads);
+      box.build("clang-19 -O2 probe.c -fno-integrated-as" + fence_branches + fence_loads);
   CHECK(verdict(file, "lfence-after-load") == "full");
   CHECK(verdict(file, "lfence-before-branch") == "partial");
-  CHECK(verdict(shop.build("gcc -O2 probe.c -Wa,-mlfence-before-indirect-branch=memory"),
+  CHECK(verdict(box.build("gcc -O2 probe.c -Wa,-mlfence-before-indirect-branch=memory"),
                 "lfence-before-branch") == "absent");
 }
 
 TEST_CASE("compiler flags do not reach assembly") {
-  const Workshop shop;
-  shop.write("inline.c", R"(
+  const AuditFolder box;
+  box.write("inline.c", R"(
     void in_line(void (*f)(void)) { __asm__ volatile("call *%0" : : "r"(f) : "memory"); })");
-  shop.write("by_hand.asm",
-             "global by_hand\nsection .text\nby_hand: mov rax, [rdi]\ncall rax\nret\n");
-  shop.run("nasm -f elf64 by_hand.asm");
+  box.write("by_hand.asm",
+            "global by_hand\nsection .text\nby_hand: mov rax, [rdi]\ncall rax\nret\n");
+  box.run("nasm -f elf64 by_hand.asm");
   const auto file =
-      shop.build("gcc -O2 -mindirect-branch=thunk probe.c inline.c by_hand.o" + fence_loads);
+      box.build("gcc -O2 -mindirect-branch=thunk probe.c inline.c by_hand.o" + fence_loads);
   CHECK(verdict(file, "retpoline") == "partial");
   CHECK(culprits(file, "retpoline") == "by_hand in_line");
   CHECK(culprits(file, "lfence-after-load") == "by_hand");
@@ -100,110 +111,110 @@ TEST_CASE("compiler flags do not reach assembly") {
   const bool executable =
       contains(must_run(".", "readelf -lW " + file.path + " | grep GNU_STACK"), "RWE");
   CHECK(verdict(file, "nx-stack") == (executable ? "absent" : "full"));
-  CHECK(verdict(shop.audit("by_hand.o"), "nx-stack") == "absent");
-  shop.run("strip out");
-  CHECK(summary(shop.audit("out"), "retpoline") == summary(file, "retpoline"));
+  CHECK(verdict(box.audit("by_hand.o"), "nx-stack") == "absent");
+  box.run("strip out");
+  CHECK(summary(box.audit("out"), "retpoline") == summary(file, "retpoline"));
 }
 
 TEST_CASE("the PLT needs its own protection, which GNU ld does not give") {
-  const Workshop shop;
+  const AuditFolder box;
   const std::string gcc = "gcc -O2 -mindirect-branch=thunk probe.c ";
-  const auto file = shop.build(gcc + "-Wl,-z,retpolineplt");
+  const auto file = box.build(gcc + "-Wl,-z,retpolineplt");
   CHECK(verdict(file, "retpoline") == "full");
   CHECK(verdict(file, "retpoline-plt") == "absent");
   CHECK(culprits(file, "retpoline-plt") == "printf@plt strcpy@plt");
-  CHECK(verdict(shop.audit("out", audit::Scope::all), "retpoline") == "partial");
-  CHECK(verdict(shop.build(gcc + "-fno-plt"), "retpoline-plt") == "no-sites");
-  shop.build(gcc + "-fuse-ld=lld -Wl,-z,retpolineplt");
-  for (const auto& site : finding(shop.audit("out", audit::Scope::all), "retpoline").unprotected) {
+  CHECK(verdict(box.audit("out", audit::Scope::all), "retpoline") == "partial");
+  CHECK(verdict(box.build(gcc + "-fno-plt"), "retpoline-plt") == "no-sites");
+  box.build(gcc + "-fuse-ld=lld -Wl,-z,retpolineplt");
+  for (const auto& site : finding(box.audit("out", audit::Scope::all), "retpoline").unprotected) {
     CHECK(site.owner == audit::Owner::startup);
   }
 }
 
 TEST_CASE("the call for thread-local storage gets no retpoline") {
-  const Workshop shop;
-  shop.write("tls.c", "__thread int counter; int count(void) { return ++counter; }");
+  const AuditFolder box;
+  box.write("tls.c", "__thread int counter; int count(void) { return ++counter; }");
   const std::string compiler = GENERATE("gcc -mindirect-branch=thunk", "clang-19 -mretpoline");
-  const auto file = shop.build(compiler + " -O2 -shared -fPIC -fno-plt tls.c");
+  const auto file = box.build(compiler + " -O2 -shared -fPIC -fno-plt tls.c");
   CHECK(summary(file, "retpoline") == "absent 0/1");
   CHECK_THAT(reason(file, "retpoline"), Contains("thread-local"));
 }
 
 TEST_CASE("a thunk behind the PLT protects nothing") {
-  const Workshop shop;
+  const AuditFolder box;
   const std::string thunks = GENERATE("-DEXPORTED thunks.S", "");
   const auto file =
-      shop.build("gcc -O2 -shared -fPIC -mindirect-branch=thunk-extern probe.c " + thunks);
+      box.build("gcc -O2 -shared -fPIC -mindirect-branch=thunk-extern probe.c " + thunks);
   CHECK(verdict(file, "retpoline") == "absent");
   CHECK_THAT(reason(file, "retpoline"), Contains("hidden visibility"));
 }
 
 TEST_CASE("a thunk is judged by its body and not its name") {
-  const Workshop shop;
+  const AuditFolder box;
   const std::string gcc =
       "gcc -O2 -mindirect-branch=thunk-extern -mfunction-return=thunk-extern probe.c ";
-  const auto file = shop.build(gcc + "-DBARE thunks.S");
+  const auto file = box.build(gcc + "-DBARE thunks.S");
   for (const char* name : {"retpoline", "lfence-thunk", "return-thunk"}) {
     CHECK(verdict(file, name) == "absent");
   }
   CHECK_THAT(reason(file, "retpoline"), Contains("bare"));
-  CHECK(verdict(shop.build(gcc + "-DLFENCE thunks.S"), "retpoline") == "absent");
-  shop.run("sed '/jmp 1b/d' thunks.S > leaky.S");
-  CHECK(verdict(shop.build(gcc + "leaky.S"), "retpoline") == "absent");
-  shop.run("sed '/mov %/a jmp __x86_return_thunk' thunks.S > nested.S");
-  CHECK(summary(shop.build(gcc + "nested.S"), "retpoline") == "full 3/3");
+  CHECK(verdict(box.build(gcc + "-DLFENCE thunks.S"), "retpoline") == "absent");
+  box.run("sed '/jmp 1b/d' thunks.S > leaky.S");
+  CHECK(verdict(box.build(gcc + "leaky.S"), "retpoline") == "absent");
+  box.run("sed '/mov %/a jmp __x86_return_thunk' thunks.S > nested.S");
+  CHECK(summary(box.build(gcc + "nested.S"), "retpoline") == "full 3/3");
 }
 
 TEST_CASE("CET's marks and landing pads can each be there without the other") {
-  const Workshop shop;
-  shop.write("unmarked.s", ".section .note.GNU-stack,\"\",@progbits\n");
-  const auto unmarked = shop.build("gcc -O2 probe.c -fcf-protection unmarked.s");
+  const AuditFolder box;
+  box.write("unmarked.s", ".section .note.GNU-stack,\"\",@progbits\n");
+  const auto unmarked = box.build("gcc -O2 probe.c -fcf-protection unmarked.s");
   CHECK(verdict(unmarked, "ibt") == "full");
   CHECK(verdict(unmarked, "cet-note") == "absent");
-  const auto forced = shop.build("gcc -O2 probe.c -Wl,-z,ibt,-z,shstk");
+  const auto forced = box.build("gcc -O2 probe.c -Wl,-z,ibt,-z,shstk");
   CHECK(verdict(forced, "ibt") == "absent");
   CHECK(verdict(forced, "cet-note") == "partial");
   CHECK_THAT(reason(forced, "cet-note"), Contains("no endbr64"));
-  const auto conflicting = shop.build("clang-19 -O2 -c probe.c -mretpoline -fcf-protection");
+  const auto conflicting = box.build("clang-19 -O2 -c probe.c -mretpoline -fcf-protection");
   CHECK(verdict(conflicting, "cet-note") == "partial");
   CHECK_THAT(reason(conflicting, "cet-note"), Contains("change return addresses"));
 }
 
 TEST_CASE("fortification needs optimisation") {
   const std::string compiler = GENERATE("gcc", "clang-19");
-  CHECK(verdict(Workshop().build(compiler + " -O0 -D_FORTIFY_SOURCE=2 probe.c"), "fortify") ==
+  CHECK(verdict(AuditFolder().build(compiler + " -O0 -D_FORTIFY_SOURCE=2 probe.c"), "fortify") ==
         "absent");
 }
 
 TEST_CASE("a lower fortification level shows in the count and is not passed off as proven") {
-  const Workshop shop;
-  shop.write("heap.c", R"(
+  const AuditFolder box;
+  box.write("heap.c", R"(
     #include <stdlib.h>
     #include <string.h>
     char* copy(const char* from, int n, int m) { return memcpy(malloc(n), from, m); })");
   const std::string gcc = "gcc -O2 probe.c heap.c ";
-  const auto third = finding(shop.build(gcc + "-D_FORTIFY_SOURCE=3"), "fortify");
+  const auto third = finding(box.build(gcc + "-D_FORTIFY_SOURCE=3"), "fortify");
   const auto second = finding(
-      shop.build(gcc + "-Wp,-D_FORTIFY_SOURCE=2 -U_FORTIFY_SOURCE -D_FORTIFY_SOURCE=3"), "fortify");
+      box.build(gcc + "-Wp,-D_FORTIFY_SOURCE=2 -U_FORTIFY_SOURCE -D_FORTIFY_SOURCE=3"), "fortify");
   CHECK(second.protected_sites + 1 == third.protected_sites);
   CHECK_THAT(second.note, Contains("level"));
 }
 
 TEST_CASE("a later flag undoes an earlier one") {
-  const Workshop shop;
+  const AuditFolder box;
   const auto file =
-      shop.build("gcc -O2 probe.c -mindirect-branch=thunk -mindirect-branch=keep "
-                 "-D_FORTIFY_SOURCE=2 -U_FORTIFY_SOURCE -Wl,-z,now,-z,lazy,-z,norelro" +
-                 fence_loads + ",-mlfence-after-load=no");
+      box.build("gcc -O2 probe.c -mindirect-branch=thunk -mindirect-branch=keep "
+                "-D_FORTIFY_SOURCE=2 -U_FORTIFY_SOURCE -Wl,-z,now,-z,lazy,-z,norelro" +
+                fence_loads + ",-mlfence-after-load=no");
   for (const char* name : {"retpoline", "fortify", "bind-now", "relro", "lfence-after-load"}) {
     CHECK(verdict(file, name) == "absent");
   }
-  CHECK(verdict(shop.build("clang-19 -O2 probe.c -mretpoline -mno-retpoline"), "retpoline") ==
+  CHECK(verdict(box.build("clang-19 -O2 probe.c -mretpoline -mno-retpoline"), "retpoline") ==
         "absent");
-  shop.write("numbers.c",
-             "void use(int*); int numbers(void) { int all[9]; use(all); return all[1]; }");
+  box.write("numbers.c",
+            "void use(int*); int numbers(void) { int all[9]; use(all); return all[1]; }");
   const auto weakened =
-      shop.build("gcc -O2 probe.c numbers.c -fstack-protector-all -fstack-protector");
+      box.build("gcc -O2 probe.c numbers.c -fstack-protector-all -fstack-protector");
   CHECK(verdict(weakened, "stack-protector") == "partial");
   CHECK(culprits(weakened, "stack-protector") == "numbers");
 }
@@ -214,24 +225,24 @@ TEST_CASE("clang 14 ignores -mharden-sls, and lld's padding does not make up for
     return;
   }
   const auto file =
-      Workshop().build("clang-14 -O2 probe.c -mharden-sls=all -ffunction-sections -fuse-ld=lld");
+      AuditFolder().build("clang-14 -O2 probe.c -mharden-sls=all -ffunction-sections -fuse-ld=lld");
   CHECK(verdict(file, "sls") == "absent");
 }
 
 TEST_CASE("CFI skips virtual calls under default visibility") {
-  const auto file = Workshop().build(
+  const auto file = AuditFolder().build(
       "clang++-19 -O2 shapes.cc -flto -fvisibility=default -fsanitize=cfi -fuse-ld=lld-19");
   CHECK(verdict(file, "cfi") == "absent");
   CHECK_THAT(culprits(file, "cfi"), Contains("area_of(std::vector<Shape*"));
 }
 
 TEST_CASE("attributes exempt single functions") {
-  const Workshop shop;
-  shop.write("exempt.c", R"(
+  const AuditFolder box;
+  box.write("exempt.c", R"(
     __attribute__((indirect_branch("keep"), function_return("keep"), no_stack_protector))
     int exempt(void (*fill)(char*)) { char buffer[32]; fill(buffer); return buffer[0]; })");
-  const auto file = shop.build("gcc -O2 probe.c exempt.c -mindirect-branch=thunk "
-                               "-mfunction-return=thunk -fstack-protector-strong");
+  const auto file = box.build("gcc -O2 probe.c exempt.c -mindirect-branch=thunk "
+                              "-mfunction-return=thunk -fstack-protector-strong");
   for (const char* name : {"retpoline", "return-thunk", "stack-protector"}) {
     CHECK(verdict(file, name) == "partial");
     CHECK(culprits(file, name) == "exempt");
@@ -248,13 +259,13 @@ TEST_CASE("one object built without the flags makes the verdict partial") {
       Build{"clang-19 -mlvi-hardening", "lvi-hardening lvi-cfi"},
       Build{"clang-19 -mseses", "seses"},
       Build{"clang-19 -flto -fvisibility=hidden -fsanitize=cfi -fuse-ld=lld-19", "cfi"});
-  const Workshop shop;
-  shop.write("plain.c", R"(
+  const AuditFolder box;
+  box.write("plain.c", R"(
     #include <stdio.h>
     static int plain(void (*fill)(char*)) { char text[9000]; fill(text); return printf("%d", *text) > 0 ? *text : 2; }
     void* table[] = {plain};)");
-  shop.run("gcc -O2 -c plain.c");
-  const auto file = shop.build(build.command + " -O2 probe.c plain.o");
+  box.run("gcc -O2 -c plain.c");
+  const auto file = box.build(build.command + " -O2 probe.c plain.o");
   for (const std::string& name : split(build.promises, ' ')) {
     INFO(name);
     CHECK(verdict(file, name) == "partial");

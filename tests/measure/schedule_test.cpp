@@ -1,6 +1,7 @@
 #include "helpers/helpers.hpp"
 #include "helpers/results.hpp"
 #include "measure/runner.hpp"
+#include "measure/schedule.hpp"
 #include "stats/rounds.hpp"
 
 #include <cmath>

@@ -115,7 +115,7 @@ TEST_CASE("an installation that was moved runs a bundled workload") {
 TEST_CASE("LevelDB comes from the distribution's source package and gives all its rows") {
   const Sandbox box;
   const Reply reply = box.run("-w leveldb -v baseline -v lvi-ret --with deleterandom,fillsync");
-  if (reply.cell("baseline").at("status") == "no-source") {
+  if (contains(reply.cell("baseline").value("reason", ""), "apt ")) { // apt has no such source
     skip(reply.cell("baseline").at("reason"));
     return;
   }

@@ -198,6 +198,7 @@ TEST_CASE("a flag that leaves calls alone gets no advice on them") {
   measure_planted(box, "function-pointer", "-v return-thunk -o r.db");
   const Json found = explained(box, "r.db", "return-thunk");
   if (was_sampled(found)) {
+    CHECK(found.at("functions").size() > 1);
     CHECK_THAT(found.dump(), !Contains("directly"));
   }
 }

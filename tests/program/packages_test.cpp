@@ -83,7 +83,7 @@ TEST_CASE("a study tells which packages break under a flag, and which ignore it"
 
 TEST_CASE("an upstream recipe builds, runs and checks its output") {
   const Reply reply = Sandbox().run("lvi-full -w lz4 -v baseline -v lvi-ret");
-  if (reply.cell("baseline").at("status") == "no-source") {
+  if (contains(reply.cell("baseline").value("reason", ""), "apt ")) { // apt has no such source
     skip(reply.cell("baseline").at("reason"));
     return;
   }

@@ -1,5 +1,6 @@
 #include "helpers/helpers.hpp"
 #include "shim/command_line.hpp"
+#include "shim/compiler_name.hpp"
 #include "shim/rewrite.hpp"
 #include "shim/shim_folder.hpp"
 #include "support/shell_words.hpp"

@@ -1,4 +1,5 @@
 #include "source/fetch.hpp"
+#include "source/obtain.hpp"
 #include "source/user_folder.hpp"
 #include "support/error.hpp"
 #include "support/hash.hpp"

@@ -1,5 +1,6 @@
 #include "helpers/helpers.hpp"
 #include "source/fetch.hpp"
+#include "source/obtain.hpp"
 #include "source/source_cache.hpp"
 
 namespace flagcost::source {

@@ -89,6 +89,12 @@ TEST_CASE("a damaged file is read or refused, and never crashes the reader") {
   CHECK(refused > 100);
 }
 
+TEST_CASE("a record that does not say whose it is counts as damage") {
+  CHECK_THROWS_AS(read_build("{}"), Error);
+  CHECK_THROWS_AS(read_explanation(R"({"workload": "w"})"), Error);
+  CHECK(read_build(R"({"workload": "w", "variant": "v"})").status == Status::missing);
+}
+
 TEST_CASE("a resumed study may measure longer, but nothing else may differ") {
   Study stored = small_study({"base", "v"});
   stored.machine["kernel parameters"] = "none";
@@ -100,6 +106,10 @@ TEST_CASE("a resumed study may measure longer, but nothing else may differ") {
   CHECK(study_differences(stored, current) ==
         Strings{R"(machine/kernel parameters was "none" and is now "mitigations=off")",
                 "variants/u is new", "variants/v is gone"});
+  current = stored;
+  current.workloads.front().check.whole_stdout = false;
+  CHECK(study_differences(stored, current) ==
+        Strings{"workloads/w/output_checked was true and is now false"});
 }
 
 } // namespace flagcost::test

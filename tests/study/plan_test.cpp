@@ -48,7 +48,7 @@ public:
     fs::create_symlink("gcc", _folder / "gcc-12");
   }
 
-  Plan plan(Request request) const {
+  Plan plan(StudyRequest request) const {
     request.study = (_folder / "mine.toml").string();
     return make_plan(request, 2, [&](const std::string& name) {
       if (!fs::exists(_folder / name)) {
@@ -115,7 +115,7 @@ TEST_CASE("a variant that cannot be built stays in the plan, with the reason") {
 
 TEST_CASE("an ablation plans the set, each part alone and the set without each part") {
   const Planner planner;
-  Request request{.ablate = "set=-fa -fb -fc"};
+  StudyRequest request{.ablate = "set=-fa -fb -fc"};
   const Plan plan = planner.plan(request);
   CHECK(outline(plan) == Strings{"plain<plain: -O2", "set<plain: -O2 -fa -fb -fc",
                                  "only-fa<plain: -O2 -fa", "only-fb<plain: -O2 -fb",

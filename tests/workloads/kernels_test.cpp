@@ -2,6 +2,7 @@
 #include "workloads/workload_code.hpp"
 
 #include "helpers/catch.hpp"
+#include "helpers/helpers.hpp"
 
 #include <algorithm>
 #include <array>
@@ -111,6 +112,14 @@ void deblock_line(int p1, uint8_t& p0, uint8_t& q0, int q1, int strength) {
 }
 
 } // namespace
+
+// The other cases try only the kernels that this processor can run.
+TEST_CASE("this processor can run all the kernels") {
+  if (!cpu_available(CPU_AVX2)) {
+    flagcost::test::skip("the processor has no AVX2, so those kernels are not tested");
+  }
+  CHECK(cpu_available(CPU_SSE2));
+}
 
 TEST_CASE("each instruction set brings its own kernels") {
   for (const auto& [lower, higher] : {std::pair{CPU_C, CPU_SSE2}, {CPU_SSE2, CPU_AVX2}}) {

@@ -116,13 +116,13 @@ std::string in_detail(const FileAudit& file, Scope scope, const TerminalStyle& s
   return text;
 }
 
-struct Cell {
+struct ColouredText {
   std::string text;
   Colour colour = Colour::none;
 };
 
-std::vector<Cell> column_of(const FileAudit& file, const std::string& title, Scope scope) {
-  std::vector<Cell> column{{title, Colour::bold}};
+std::vector<ColouredText> column_of(const FileAudit& file, const std::string& title, Scope scope) {
+  std::vector<ColouredText> column{{title, Colour::bold}};
   for (const Finding& finding : file.findings) {
     column.push_back({summary_of(finding), colour_of(finding.verdict)});
   }
@@ -152,9 +152,9 @@ std::string side_by_side(const Report& report, const TerminalStyle& style) {
       const std::string name = printable(fs::path(file.path).filename().string());
       title = fmt::format("[{}] {}", i + 1, shortened(name, longest_title - 5));
     }
-    const std::vector<Cell> column = column_of(file, title, report.scope);
+    const std::vector<ColouredText> column = column_of(file, title, report.scope);
     const auto widths =
-        transformed(column, [](const Cell& cell) { return display_width(cell.text); });
+        transformed(column, [](const ColouredText& cell) { return display_width(cell.text); });
     const std::size_t width = std::ranges::max(widths) + 2;
     if (blocks.empty() || used + width > style.width) {
       blocks.push_back(

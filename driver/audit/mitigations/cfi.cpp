@@ -4,7 +4,7 @@ namespace flagcost::audit::cfi {
 
 bool has_cfi_check(const Body& body) {
   return body.has_cfi_trap ||
-         std::ranges::any_of(body.references, [](const binary::Reference& use) {
+         std::ranges::any_of(body.references, [](const binary::SymbolUse& use) {
            return use.name.starts_with("__ubsan_handle_cfi_check_fail") ||
                   use.name.starts_with("__cfi_slowpath");
          });
@@ -37,7 +37,8 @@ extern const Mitigation mitigation{
     .protected_by = "A CFI check",
     .not_proven = "That a function's checks cover all its calls. clang exempts the standard "
                   "library's classes, so C++ is often `partial`.",
-    .doubt_if_only_hints = "nothing is checked, but its indirect jumps may not be calls",
+    .doubt_if_only_hints =
+        "no check was found, and the only indirect branches are jumps, which may not need one",
     .hardens_indirect_calls = true,
     .scan = scan};
 

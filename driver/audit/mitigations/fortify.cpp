@@ -5,7 +5,7 @@ namespace flagcost::audit::fortify {
 // A plain call usually proves nothing: it stays when the compiler does not know the buffer's size,
 // or knows that it is enough. But level 2 replaces every printf and fprintf, and a string copy of
 // unknown length into a local array.
-bool is_always_fortified(const Body& body, const binary::Reference& call) {
+bool is_always_fortified(const Body& body, const binary::SymbolUse& call) {
   // For clang, glibc can redirect variadic functions only by macros, which it omits in C++.
   const bool variadic = !body.binary->has_clang_code || !body.binary->has_cxx_code;
   if (call.name == "printf" || call.name == "fprintf") {
@@ -24,7 +24,7 @@ void scan(const Body& body, SiteCounter& sites) {
   if (body.function->owner == Owner::plt) {
     return;
   }
-  for (const binary::Reference& use : body.references) {
+  for (const binary::SymbolUse& use : body.references) {
     if (use.name.starts_with("__") && (use.name.ends_with("_chk") || use.name == "__fdelt_warn")) {
       sites.protect(body.function);
     } else if (use.is_branch && is_always_fortified(body, use)) {
@@ -45,7 +45,7 @@ extern const Mitigation mitigation{
     .protected_by = "The checked function",
     .not_proven = "The level; other calls; an unfortified object that makes none of these calls",
     .needs = Needs::callee_names,
-    .doubt_if_only_hints = "no call is checked, but none certainly would be",
+    .doubt_if_only_hints = "no call is checked, and the code does not show whether any could be",
     .note_if_proven =
         "the code shows neither the level nor which other calls could have been checked",
     .scan = scan};

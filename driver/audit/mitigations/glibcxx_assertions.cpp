@@ -3,7 +3,7 @@
 namespace flagcost::audit::glibcxx_assertions {
 
 void scan(const Body& body, SiteCounter& sites) {
-  for (const binary::Reference& use : body.references) {
+  for (const binary::SymbolUse& use : body.references) {
     const bool fails_assertion = use.name.starts_with("_ZSt21__glibcxx_assert_fail") ||
                                  use.name.starts_with("_ZSt20__replacement_assert");
     if (fails_assertion && body.function->owner != Owner::plt) {

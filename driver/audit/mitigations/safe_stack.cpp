@@ -7,7 +7,7 @@ bool uses_unsafe_stack(const Body& body) {
   // In an executable, the linker has replaced the name by the variable's offset.
   const auto& variables = body.binary->thread_variables;
   const auto variable = variables.find(pointer);
-  return std::ranges::count(body.references, pointer, &binary::Reference::name) > 0 ||
+  return std::ranges::count(body.references, pointer, &binary::SymbolUse::name) > 0 ||
          (variable != variables.end() &&
           std::ranges::count(body.thread_offsets, variable->second) > 0);
 }
@@ -30,7 +30,8 @@ extern const Mitigation mitigation{
     .sites = "Functions that use the unsafe stack, and those that "
              "pass on an address in the ordinary one",
     .protected_by = "Use of the unsafe stack",
-    .doubt_if_only_hints = "no function uses the unsafe stack, but none certainly needs it",
+    .doubt_if_only_hints =
+        "no function uses the unsafe stack, and the code does not show whether any needs it",
     .scan = scan};
 
 } // namespace flagcost::audit::safe_stack

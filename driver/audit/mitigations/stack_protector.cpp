@@ -27,7 +27,8 @@ extern const Mitigation mitigation{
     .not_proven =
         "The level. The yardstick is `-fstack-protector-strong`, so plain `-fstack-protector` is "
         "often `partial`. An array that never leaves its function is not seen to need a canary.",
-    .doubt_if_only_hints = "no function has a canary, but none certainly needs one",
+    .doubt_if_only_hints =
+        "no function has a canary, and the code does not show whether any needs one",
     .scan = scan};
 
 } // namespace flagcost::audit::stack_protector

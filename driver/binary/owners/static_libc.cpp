@@ -181,7 +181,8 @@ private:
     }
     std::vector<int> passing;
     std::exclusive_scan(change.begin(), change.end(), std::back_inserter(passing), 0);
-    // Libc's first members come before the count has risen well clear of the limit.
+    // Few references lead past libc's first members, so they count as inside libc until the number
+    // of references reaches twice the limit.
     const auto is_clear = [](int references) { return references >= 2 * references_within_libc; };
     if (const auto dense = std::ranges::find_if(passing, is_clear); dense != passing.end()) {
       std::fill(passing.begin(), dense, references_within_libc);
@@ -286,7 +287,8 @@ private:
     }
   }
 
-  // That a pointer is the program's is only a guess, so it can give back nothing but a stretch.
+  // Who owns a pointer is a guess, so a pointer may give back only functions that are already in
+  // doubt.
   void follow_pointer(Address target) {
     Function* function = _binary.function_at(target);
     if (function && function->address == target && facts(*function).stretch != none) {

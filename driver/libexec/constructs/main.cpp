@@ -16,7 +16,7 @@ namespace {
 
 // Notes the first error, as ClangTool's own status misses some, and the attributes that Clang
 // ignores.
-class Listener : public clang::DiagnosticConsumer {
+class DiagnosticCollector : public clang::DiagnosticConsumer {
 public:
   void HandleDiagnostic(clang::DiagnosticsEngine::Level level,
                         const clang::Diagnostic& diagnostic) override {
@@ -59,20 +59,20 @@ int print_constructs(const std::string& file, std::vector<std::string> options) 
                   "-Wunknown-attributes", "-Xclang", "-detailed-preprocessing-record"});
   const clang::tooling::FixedCompilationDatabase commands(".", options);
   clang::tooling::ClangTool tool(commands, {file});
-  Listener listener;
-  tool.setDiagnosticConsumer(&listener);
+  DiagnosticCollector diagnostics;
+  tool.setDiagnosticConsumer(&diagnostics);
   std::vector<std::unique_ptr<clang::ASTUnit>> units;
   tool.buildASTs(units);
-  if (!listener.first_error.empty() || units.size() != 1) {
+  if (!diagnostics.first_error.empty() || units.size() != 1) {
     llvm::errs() << "error: "
-                 << (listener.first_error.empty() ? "Clang cannot parse this kind of file"
-                                                  : listener.first_error.c_str())
+                 << (diagnostics.first_error.empty() ? "Clang cannot parse this kind of file"
+                                                     : diagnostics.first_error.c_str())
                  << '\n';
     return 1;
   }
   clang::ASTUnit& unit = *units.front();
   const nlohmann::json parsed =
-      find_constructs(unit.getASTContext(), listener.unknown_attributes, skipped_words(unit));
+      find_constructs(unit.getASTContext(), diagnostics.unknown_attributes, skipped_words(unit));
   llvm::outs() << parsed.dump(-1, ' ', false, nlohmann::json::error_handler_t::replace);
   return 0;
 }

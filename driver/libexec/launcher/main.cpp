@@ -44,7 +44,7 @@ bool output_exceeds(std::int64_t limit) {
 }
 
 // Applies the request's CPUs and prctl calls to this process. On failure errno says why.
-bool apply_settings(const Request& request) {
+bool apply_cpus_and_prctl(const LaunchRequest& request) {
   if (CPU_COUNT(&request.cpus) > 0 &&
       sched_setaffinity(0, sizeof request.cpus, &request.cpus) != 0) {
     return false;
@@ -55,7 +55,7 @@ bool apply_settings(const Request& request) {
   });
 }
 
-[[noreturn]] void become_command(const Request& request, char** command, int error_pipe) {
+[[noreturn]] void become_command(const LaunchRequest& request, char** command, int error_pipe) {
   setpgid(0, 0);
   // Should the launcher itself be killed, this kills the command, and the kernel then sends SIGHUP
   // and SIGCONT to the orphaned group: no stopped process stays behind.
@@ -67,7 +67,7 @@ bool apply_settings(const Request& request) {
     std::signal(number, SIG_DFL);
   }
   dup2(open("/dev/null", O_RDONLY | O_CLOEXEC), STDIN_FILENO);
-  if (apply_settings(request)) {
+  if (apply_cpus_and_prctl(request)) {
     if (request.start_paused) {
       raise(SIGSTOP);
     }
@@ -84,7 +84,7 @@ bool has_ended(pid_t command) {
          info.si_pid == command;
 }
 
-Ending watch(pid_t command, const Request& request, int signals, double start) {
+Ending watch(pid_t command, const LaunchRequest& request, int signals, double start) {
   std::array<pollfd, 2> watched{{{signals, POLLIN, 0}, {parent_socket, POLLIN, 0}}};
   while (!has_ended(command)) {
     if (request.timeout_seconds > 0 && now() - start > request.timeout_seconds) {
@@ -119,7 +119,7 @@ int listen_for_signals() {
   return signalfd(-1, &set, SFD_CLOEXEC);
 }
 
-Outcome supervise(const Request& request, char** arguments) {
+Outcome supervise(const LaunchRequest& request, char** arguments) {
   Outcome outcome;
   const int signals = listen_for_signals();
   std::array<int, 2> errors{};
@@ -170,7 +170,7 @@ Outcome supervise(const Request& request, char** arguments) {
 
 int main(int argc, char** argv) {
   using namespace flagcost::launcher;
-  Request request;
+  LaunchRequest request;
   if (argc < 2 || recv(parent_socket, &request, sizeof request, MSG_WAITALL) != sizeof request) {
     std::fputs("flagcost-launcher is started by flagcost, not by hand\n", stderr);
     return 2;

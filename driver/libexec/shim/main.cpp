@@ -1,6 +1,7 @@
 // The compiler shim. A build calls it under the name of a compiler. It adds the variant's flags,
 // runs the real compiler or reuses what another build compiled, and logs the command.
 
+#include "shim/compiler_name.hpp"
 #include "shim/real_compiler.hpp"
 #include "shim/rewrite.hpp"
 #include "shim/sharing.hpp"

@@ -23,12 +23,13 @@ std::vector<run::TimedOutcome> take_turns(const std::vector<run::ReadyRun>& runs
   for (const auto& run : runs) {
     Command command = run.command;
     command.start_paused = true;
-    command.timeout_seconds *= whole_length / run.relative_length; // it limits the run's own turns
+    // The run gets only its share of the core, so its time limit grows to match.
+    command.timeout_seconds *= whole_length / run.relative_length;
     queue.push_back(processes.size());
     processes.emplace_back(command);
   }
 
-  // The last process that is left is still paused, so that it pays for its turns like the others.
+  // The last process is paused too, so that it pays the same cost of switching as the others.
   std::vector<run::TimedOutcome> outcomes(runs.size());
   for (; !queue.empty(); queue.pop_front()) {
     const std::size_t next = queue.front();

@@ -22,14 +22,14 @@ std::string to_pts(const Table& table);
 // with the file, the line and the cause.
 Table read_pts(const fs::path& file);
 
-struct Format {
+struct Writer {
   std::string (*write)(const Table&) = nullptr;
   bool warns_on_stderr = false; // a warning has no place in the output, or would be missed
   std::string (*write_samples)(const Table&) = nullptr; // what --samples prints, if it applies
 };
 
 // Every output format, under the name that --format takes.
-inline const std::map<std::string, Format> formats{
+inline const std::map<std::string, Writer> formats{
     {"table", {[](const Table& table) { return to_text(table, style_for(STDOUT_FILENO)); }}},
     {"markdown", {to_markdown}},
     {"csv", {.write = to_csv, .warns_on_stderr = true, .write_samples = samples_to_csv}},

@@ -8,8 +8,7 @@
 namespace flagcost::report {
 
 // Builds HTML, SVG or XML. Tags can only come from a format string that is known at compile time,
-// and every argument is escaped, so no caller can forget to. Unlike an XML library's tree, it takes
-// no more memory than the text.
+// and every argument is escaped, so no caller can forget to.
 class Markup {
   template <typename Value>
   using Escaped = std::conditional_t<std::is_arithmetic_v<Value>, Value, std::string>;

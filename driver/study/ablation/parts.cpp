@@ -3,9 +3,71 @@
 namespace flagcost::study {
 namespace {
 
-recipe::VariantRecipe sum_of(const Strings& parts, const std::string& name, AblationRole role) {
-  recipe::VariantRecipe variant{
-      .name = name, .text = join(parts, " + "), .ablation = std::move(role)};
+using recipe::Catalogue;
+using recipe::Dialect;
+using recipe::FlagSet;
+using recipe::VariantRecipe;
+
+// Groups the flags that mean something only together, such as -z now, or -UX followed by -DX=1.
+std::vector<Strings> groups_of(const Strings& flags) {
+  const Strings need_more{"-D",      "-U",     "-z",      "-Xassembler", "-Xlinker",
+                          "-Xclang", "-mllvm", "--param", "-include",    "-Wl,-z"};
+  std::vector<Strings> groups;
+  for (const auto& flag : flags) {
+    const std::string last = groups.empty() ? "" : groups.back().back();
+    const bool redefines = last.starts_with("-U") && flag.starts_with("-D" + last.substr(2));
+    if (!redefines && !contains(need_more, last)) {
+      groups.emplace_back();
+    }
+    groups.back().push_back(flag);
+  }
+  return groups;
+}
+
+// Makes a variant of each flag that a variant has besides those that it includes.
+std::vector<VariantRecipe> own_parts(const Catalogue& catalogue, VariantRecipe variant,
+                                     const Dialect& dialect) {
+  variant.includes.clear();
+  const FlagSet own = resolve(catalogue, variant, dialect);
+  std::vector<VariantRecipe> parts;
+  Strings implied;
+  for (const auto& [flags, field] :
+       {std::pair{own.flags, &FlagSet::flags}, {own.link_flags, &FlagSet::link_flags}}) {
+    for (const auto& group : groups_of(flags)) {
+      VariantRecipe& part = parts.emplace_back(VariantRecipe{.name = join(group, "_")});
+      part.spellings[""].*field = group;
+      append_new(implied, resolve(catalogue, part, dialect).mitigations);
+    }
+  }
+  // The flags stay one part if, taken one by one, they would not give all that the variant does.
+  const bool inseparable = !own.link_sources.empty() || !own.settings.empty() || own.unsupported ||
+                           !without(own.mitigations, implied).empty();
+  variant.name += "-own";
+  return inseparable ? std::vector{variant} : parts;
+}
+
+// Splits a set into its parts, in the order written: the variants that it includes, down to those
+// that include no more, and then its own flags one by one. Its includes must have no cycle.
+std::vector<VariantRecipe> parts_of(const Catalogue& catalogue, const VariantRecipe& set,
+                                    const Dialect& dialect) {
+  std::vector<VariantRecipe> parts;
+  const auto add_new = [&](const std::vector<VariantRecipe>& more) {
+    for (const auto& part : more) {
+      if (!find_by(parts, part.name, &VariantRecipe::name)) {
+        parts.push_back(part);
+      }
+    }
+  };
+  for (const auto& name : set.includes) {
+    const VariantRecipe& part = catalogue.variant(name);
+    add_new(part.includes.empty() ? std::vector{part} : parts_of(catalogue, part, dialect));
+  }
+  add_new(own_parts(catalogue, set, dialect));
+  return parts;
+}
+
+VariantRecipe sum_of(const Strings& parts, const std::string& name, AblationRole role) {
+  VariantRecipe variant{.name = name, .text = join(parts, " + "), .ablation = std::move(role)};
   for (const auto& part : parts) {
     variant.includes.push_back({part, "--ablate"});
   }
@@ -18,18 +80,18 @@ std::string prefixed(const std::string& prefix, const std::string& part) {
 
 } // namespace
 
-std::vector<recipe::VariantRecipe> ablation_variants(recipe::Catalogue& catalogue,
-                                                     const std::string& set,
-                                                     const recipe::Dialect& dialect,
-                                                     const std::optional<Subset>& subset) {
-  recipe::VariantRecipe whole = catalogue.variant_from_expression({set, "--ablate"});
-  const auto parts = recipe::parts_of(catalogue, whole, dialect);
+std::vector<VariantRecipe> ablation_variants(Catalogue& catalogue, const std::string& set,
+                                             const Dialect& dialect,
+                                             const std::optional<Subset>& subset) {
+  VariantRecipe whole = catalogue.variant_from_expression({set, "--ablate"});
+  const std::string own = recipe::compiler_of(catalogue, whole); // also refuses a cycle
+  const auto parts = parts_of(catalogue, whole, dialect);
   if (parts.size() < 2) {
     fail("--ablate: {} has no parts to take apart; name a set such as openssf, a sum a+b, or "
          "NAME=FLAGS",
          whole.name);
   }
-  if (const std::string own = recipe::compiler_of(catalogue, whole); !own.empty()) {
+  if (!own.empty()) {
     fail("--ablate: {} names its own compiler; leave that out, and use --cc {}", whole.name, own);
   }
   catalogue.add(parts);
@@ -39,7 +101,7 @@ std::vector<recipe::VariantRecipe> ablation_variants(recipe::Catalogue& catalogu
 
   const Strings names = names_of(parts);
   whole.ablation = {Role::set, names};
-  std::vector<recipe::VariantRecipe> variants{whole};
+  std::vector<VariantRecipe> variants{whole};
   for (const auto& part : parts) {
     variants.push_back(
         sum_of({part.name}, prefixed("only", part.name), {Role::alone, {part.name}}));

@@ -6,7 +6,7 @@
 namespace flagcost::study {
 namespace {
 
-using Costs = std::vector<double>; // the logarithm of a slowdown for each row
+using RowCosts = std::vector<double>; // the logarithm of a slowdown for each row
 
 Role role_of(const Variant& variant) {
   return variant.ablation.role;
@@ -14,8 +14,8 @@ Role role_of(const Variant& variant) {
 
 // Takes one number from the slowdown in each row of a variant. A row without an interval gets an
 // infinite cost, which rules the variant out.
-Costs each_row(const report::Table& table, const AblationRole& role,
-               double (*take)(const report::Slowdown&)) {
+RowCosts each_row(const report::Table& table, const AblationRole& role,
+                  double (*take)(const report::Slowdown&)) {
   const auto& variants = table.study.variants;
   const auto column = static_cast<std::size_t>(
       std::ranges::find(variants, role, &Variant::ablation) - variants.begin());
@@ -26,7 +26,7 @@ Costs each_row(const report::Table& table, const AblationRole& role,
 }
 
 // A gain counts as no cost. It is likely to be noise or layout, and must not pay for another part.
-Costs costs_alone(const report::Table& table, const std::string& part) {
+RowCosts costs_alone(const report::Table& table, const std::string& part) {
   return each_row(table, {Role::alone, {part}}, [](const report::Slowdown& slowdown) {
     return report::differs(slowdown) ? std::max(0.0, std::log(slowdown.ratio)) : 0;
   });
@@ -62,7 +62,7 @@ void add_variant(Results& results, const Results& more) {
 Strings propose_subset(const report::Table& table, double budget, const Strings& left_out) {
   const AblationRole& set = std::ranges::find(table.study.variants, Role::set, role_of)->ablation;
   // The subset's own interval must fit too, and will be about as wide as the set's.
-  Costs spent = each_row(table, set, [](const report::Slowdown& slowdown) {
+  RowCosts spent = each_row(table, set, [](const report::Slowdown& slowdown) {
     return std::log(slowdown.interval->second / slowdown.ratio);
   });
   for (double& margin : spent) {
@@ -70,7 +70,7 @@ Strings propose_subset(const report::Table& table, double budget, const Strings&
   }
   Strings kept;
   for (const auto& part : set.parts) {
-    Costs with_it = costs_alone(table, part);
+    RowCosts with_it = costs_alone(table, part);
     std::ranges::transform(with_it, spent, with_it.begin(), std::plus());
     if (!contains(left_out, part) && std::ranges::max(with_it) <= std::log1p(budget)) {
       kept.push_back(part);
@@ -82,7 +82,7 @@ Strings propose_subset(const report::Table& table, double budget, const Strings&
 
 } // namespace
 
-void search_subset(Results& results, Request request, const RunOptions& options, double budget,
+void search_subset(Results& results, StudyRequest request, const RunOptions& options, double budget,
                    Progress& progress) {
   constexpr int most_tries = 3;
   const report::Table table = report::make_table(results);

@@ -8,13 +8,12 @@
 namespace flagcost::study {
 namespace {
 
-using recipe::Catalogue;
 using recipe::Reference;
 
 // Turns command-line arguments into names. A file gives the names of all its definitions of this
 // kind.
 template <typename Definition>
-std::vector<Reference> expand(Catalogue& catalogue, const Strings& arguments,
+std::vector<Reference> expand(recipe::Catalogue& catalogue, const Strings& arguments,
                               std::vector<Definition> recipe::Definitions::* list,
                               std::string_view kind, const std::string& option) {
   std::vector<Reference> names;
@@ -32,7 +31,7 @@ std::vector<Reference> expand(Catalogue& catalogue, const Strings& arguments,
   return names;
 }
 
-recipe::StudyRecipe choose_study(Catalogue& catalogue, const Request& request) {
+recipe::StudyRecipe choose_study(recipe::Catalogue& catalogue, const StudyRequest& request) {
   if (request.project && (!request.study.empty() || !request.workloads.empty())) {
     fail("--src, --deb and --run describe the workload, so they go with neither a study nor -w; "
          "name variants with -v");
@@ -62,9 +61,9 @@ void add_once(std::vector<recipe::VariantRecipe>& variants, const recipe::Varian
   variants.push_back(variant);
 }
 
-std::vector<recipe::VariantRecipe> choose_variants(Catalogue& catalogue,
+std::vector<recipe::VariantRecipe> choose_variants(recipe::Catalogue& catalogue,
                                                    std::vector<Reference> names,
-                                                   const Request& request,
+                                                   const StudyRequest& request,
                                                    const build::ToolchainFinder& find_toolchain) {
   // An ablation keeps only the baseline of the study's variants, but all that the user named.
   if (!request.ablate.empty() && (request.variants.empty() || request.subset)) {
@@ -88,13 +87,13 @@ std::vector<recipe::VariantRecipe> choose_variants(Catalogue& catalogue,
 
 } // namespace
 
-Catalogue built_in_catalogue() {
+recipe::Catalogue built_in_catalogue() {
   return {data_folder() / "recipes", audit::mitigation_names()};
 }
 
-Plan make_plan(const Request& request, unsigned jobs,
+Plan make_plan(const StudyRequest& request, unsigned jobs,
                const build::ToolchainFinder& find_toolchain) {
-  Catalogue catalogue = built_in_catalogue();
+  recipe::Catalogue catalogue = built_in_catalogue();
   for (const auto& file : request.recipe_files) {
     catalogue.add_file(file);
   }

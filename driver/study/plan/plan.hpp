@@ -17,7 +17,7 @@ struct Plan {
 recipe::Catalogue built_in_catalogue();
 
 // Tries up to `jobs` variants at once. Throws Error for a mistake in the request.
-Plan make_plan(const Request& request, unsigned jobs,
+Plan make_plan(const StudyRequest& request, unsigned jobs,
                const build::ToolchainFinder& find_toolchain = build::find_installed_toolchain);
 
 // Keeps every `count`th workload of the plan, starting with the `number`th.
@@ -39,7 +39,7 @@ Plan plan_prebuilt_variants(const recipe::Catalogue& catalogue, const Strings& a
 // combination of parameters. Throws Error for a mistake in the options, or if the table would be
 // too large with this many columns.
 std::vector<Workload> plan_workloads(const recipe::Catalogue& catalogue,
-                                     const recipe::StudyRecipe& study, const Request& request,
+                                     const recipe::StudyRecipe& study, const StudyRequest& request,
                                      std::size_t columns);
 
 } // namespace flagcost::study

@@ -24,7 +24,7 @@ struct Subset {
 };
 
 // What the user asked for. A name may also be a file, and a variant may be an expression.
-struct Request {
+struct StudyRequest {
   std::string study;
   Strings workloads;
   Strings variants;

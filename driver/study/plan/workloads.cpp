@@ -81,7 +81,7 @@ void select_metrics(std::vector<Workload>& workloads, const Strings& extra) {
 }
 
 // Drops the steps that the request does not ask for.
-void select_steps(Workload& workload, const Request& request) {
+void select_steps(Workload& workload, const StudyRequest& request) {
   if (!request.check_output) {
     workload.check = {.whole_stdout = false};
   }
@@ -100,7 +100,7 @@ void select_steps(Workload& workload, const Request& request) {
 } // namespace
 
 std::vector<Workload> plan_workloads(const recipe::Catalogue& catalogue,
-                                     const recipe::StudyRecipe& study, const Request& request,
+                                     const recipe::StudyRecipe& study, const StudyRequest& request,
                                      std::size_t columns) {
   std::vector<Workload> chosen;
   if (request.project) {

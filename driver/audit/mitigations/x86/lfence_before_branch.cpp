@@ -16,7 +16,8 @@ void scan(const Body& body, SiteCounter& sites) {
     } else if (branch.route != Route::plain) {
       continue;
     } else if (fence_precedes(body.code, branch.index)) {
-      // Unused thunks prove nothing, but a function that only jumps to its argument does.
+      // A thunk that was linked in does not show that the flag was used. An ordinary function that
+      // only jumps to its argument does.
       const bool ordinary = !body.function->size_is_inferred &&
                             !names_branch_thunk(body.function->name) &&
                             has(argument_registers, body.code[branch.index].source);

@@ -38,18 +38,18 @@ std::vector<CodeMap::Branch> branches_in(const Body& body) {
   return branches;
 }
 
-std::vector<std::pair<Address, std::size_t>> opening_of(Code code) {
+std::vector<std::pair<Address, std::size_t>> prologue_of(Code code) {
   constexpr std::size_t longest = 8; // a processor retires at most this many at once
-  std::vector<std::pair<Address, std::size_t>> opening;
+  std::vector<std::pair<Address, std::size_t>> prologue;
   std::int64_t depth = 0;
   for (const Instruction& one : code.first(std::min(code.size(), longest))) {
     const bool is_joined = std::ranges::any_of(code, [&](const Instruction& other) {
       return other.is_direct_branch() && other.op != Op::call && other.target == one.address;
     });
-    if (depth < 0 || (is_joined && !opening.empty())) {
+    if (depth < 0 || (is_joined && !prologue.empty())) {
       break;
     }
-    opening.emplace_back(one.address, depth / 8);
+    prologue.emplace_back(one.address, depth / 8);
     const std::int64_t growth = one.op == Op::push ? 8 : stack_growth(one);
     if (is_joined || (one.is_transfer() && one.op != Op::conditional_jump) ||
         (growth == 0 && has(one.writes, Reg::rsp))) {
@@ -57,7 +57,7 @@ std::vector<std::pair<Address, std::size_t>> opening_of(Code code) {
     }
     depth += growth;
   }
-  return opening;
+  return prologue;
 }
 
 } // namespace
@@ -66,7 +66,7 @@ void Reader::describe(const Function& function, CodeMap::Routine& routine) {
   const Body& body = read(function);
   routine.is_thunk = body.is_thunk;
   routine.branches = branches_in(body);
-  routine.opening = opening_of(body.code);
+  routine.prologue = prologue_of(body.code);
 }
 
 } // namespace flagcost::binary::x86

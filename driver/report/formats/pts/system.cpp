@@ -6,27 +6,27 @@ namespace flagcost::report::pts {
 namespace {
 
 // The parts of a <System> that hold facts.
-enum class Holder : std::uint8_t { hardware, software, json };
+enum class SystemPart : std::uint8_t { hardware, software, json };
 
 struct FactKey {
   const char* fact;
-  Holder holder;
+  SystemPart part;
   const char* key;
 };
 
 constexpr std::array<FactKey, 12> fact_keys{
-    {{"cpu", Holder::hardware, "Processor"},
-     {"motherboard", Holder::hardware, "Motherboard"},
-     {"memory", Holder::hardware, "Memory"},
-     {"disk", Holder::hardware, "Disk"},
-     {"system", Holder::software, "OS"},
-     {"kernel", Holder::software, "Kernel"},
-     {"compiler", Holder::software, "Compiler"},
-     {"file system", Holder::software, "File-System"},
-     {"virtualisation", Holder::software, "System Layer"},
-     {"microcode", Holder::json, "cpu-microcode"},
-     {"governor", Holder::json, "cpu-scaling-governor"},
-     {"kernel parameters", Holder::json, "kernel-parameters"}}};
+    {{"cpu", SystemPart::hardware, "Processor"},
+     {"motherboard", SystemPart::hardware, "Motherboard"},
+     {"memory", SystemPart::hardware, "Memory"},
+     {"disk", SystemPart::hardware, "Disk"},
+     {"system", SystemPart::software, "OS"},
+     {"kernel", SystemPart::software, "Kernel"},
+     {"compiler", SystemPart::software, "Compiler"},
+     {"file system", SystemPart::software, "File-System"},
+     {"virtualisation", SystemPart::software, "System Layer"},
+     {"microcode", SystemPart::json, "cpu-microcode"},
+     {"governor", SystemPart::json, "cpu-scaling-governor"},
+     {"kernel parameters", SystemPart::json, "kernel-parameters"}}};
 
 // Parses "Key: value, Key: value", where a value may hold the separator too.
 Facts fields_of(const std::string& text, const std::string& separator) {
@@ -49,8 +49,8 @@ Facts facts_of(const Document& document, const pugi::xml_node& system, const Jso
   Facts fields = fields_of(document.text(system, "Hardware"), ", ");
   fields.merge(fields_of(document.text(system, "Software"), ", "));
   Facts facts;
-  for (const auto& [fact, holder, key] : fact_keys) {
-    if (std::string value = holder == Holder::json ? text_in(json, key) : fields[key];
+  for (const auto& [fact, part, key] : fact_keys) {
+    if (std::string value = part == SystemPart::json ? text_in(json, key) : fields[key];
         !value.empty()) {
       facts[fact] = std::move(value);
     }
@@ -101,12 +101,12 @@ void write_system(Markup& xml, const Table& table, std::size_t column) {
              {{"facts", facts},
               {"baseline", identifier_of(variant.baseline)},
               {"precision", table.study.settings.precision}}}};
-  std::map<Holder, Strings> lists;
-  for (const auto& [fact, holder, key] : fact_keys) {
-    if (facts.contains(fact) && holder == Holder::json) {
+  std::map<SystemPart, Strings> lists;
+  for (const auto& [fact, part, key] : fact_keys) {
+    if (facts.contains(fact) && part == SystemPart::json) {
       json[key] = facts[fact];
     } else if (facts.contains(fact)) { // a comma would start the next field
-      lists[holder].push_back(fmt::format("{}: {}", key, replace_all(facts[fact], ",", "")));
+      lists[part].push_back(fmt::format("{}: {}", key, replace_all(facts[fact], ",", "")));
     }
   }
   Strings security;
@@ -124,8 +124,8 @@ void write_system(Markup& xml, const Table& table, std::size_t column) {
   xml.add("  <System>\n    <Identifier>{}</Identifier>\n    <Hardware>{}</Hardware>\n"
           "    <Software>{}</Software>\n    <User></User>\n    <TimeStamp>{}</TimeStamp>\n"
           "    <Notes></Notes>\n    <JSON>{}</JSON>\n  </System>\n",
-          identifier_of(variant.name), join(lists[Holder::hardware], ", "),
-          join(lists[Holder::software], ", "), time_stamp(set.started), json_text(json));
+          identifier_of(variant.name), join(lists[SystemPart::hardware], ", "),
+          join(lists[SystemPart::software], ", "), time_stamp(set.started), json_text(json));
 }
 
 } // namespace flagcost::report::pts

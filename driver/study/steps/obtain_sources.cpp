@@ -1,33 +1,33 @@
-#include "study/stages/stages.hpp"
+#include "study/steps/steps.hpp"
 #include "support/hash.hpp"
 
 namespace flagcost::study {
 
-StagedWorkload obtain_sources(Workload& workload, const std::vector<Variant>& variants,
-                              const build::Cache& cache, Progress& progress) {
-  StagedWorkload staged{workload};
+PreparedWorkload obtain_sources(Workload& workload, const std::vector<Variant>& variants,
+                                const build::Cache& cache, Progress& progress) {
+  PreparedWorkload prepared{workload};
   if (variants.front().is_prebuilt()) {
     Strings hashes;
     for (const auto& variant : variants) {
-      staged.sources[variant.name] = cache.add_prebuilt(variant.prebuilt);
-      hashes.push_back(staged.sources[variant.name].sha256);
+      prepared.sources[variant.name] = cache.add_prebuilt(variant.prebuilt);
+      hashes.push_back(prepared.sources[variant.name].sha256);
     }
     workload.provenance = {"built elsewhere", sha256_of_fields(hashes)};
-    return staged;
+    return prepared;
   }
   try {
     const source::Snapshot snapshot = cache.add_source(workload.source);
     for (const auto& variant : variants) {
-      staged.sources[variant.name] = snapshot;
+      prepared.sources[variant.name] = snapshot;
     }
     workload.provenance = {snapshot.description, snapshot.sha256};
   } catch (const Error& error) {
-    staged.why_no_source =
+    prepared.why_no_source =
         fmt::format("{}. Give a folder, archive or .dsc file with --source {}=PATH",
                     trim(error.what()), split(workload.name, ':').front());
-    progress.warn(fmt::format("no source for {}: {}", workload.name, *staged.why_no_source));
+    progress.warn(fmt::format("no source for {}: {}", workload.name, *prepared.why_no_source));
   }
-  return staged;
+  return prepared;
 }
 
 } // namespace flagcost::study

@@ -1,4 +1,4 @@
-#include "study/stages/stages.hpp"
+#include "study/steps/steps.hpp"
 #include "support/parallel.hpp"
 #include "support/quantity.hpp"
 
@@ -13,23 +13,23 @@ struct PendingBuild {
 
 // Makes room for each build in its workload. The list goes variant by variant, so that it is known
 // early how long each workload takes to build.
-std::vector<PendingBuild> list_builds(const Plan& plan, std::vector<StagedWorkload>& workloads) {
+std::vector<PendingBuild> list_builds(const Plan& plan, std::vector<PreparedWorkload>& workloads) {
   const MeasureSettings& settings = plan.study.settings;
   std::vector<PendingBuild> pending;
   for (const auto& variant : plan.study.variants) {
-    for (auto& staged : workloads) {
-      if (staged.why_no_source || plan.unsupported.contains(variant.name)) {
+    for (auto& prepared : workloads) {
+      if (prepared.why_no_source || plan.unsupported.contains(variant.name)) {
         continue;
       }
-      auto& layouts = staged.builds[variant.name];
+      auto& layouts = prepared.builds[variant.name];
       layouts.resize(settings.layouts);
       for (unsigned layout = 0; layout < settings.layouts; ++layout) {
         const unsigned seed = settings.padding_seed(layout);
         pending.push_back(
-            {{&staged.workload, &staged.sources.at(variant.name),
+            {{&prepared.workload, &prepared.sources.at(variant.name),
               variant.is_prebuilt() ? nullptr : plan.toolchains.at(variant.name).get(),
               variant.flags, seed, settings.long_step_seconds()},
-             fmt::format("{} under {}{}", staged.workload.name, variant.name,
+             fmt::format("{} under {}{}", prepared.workload.name, variant.name,
                          seed > 0 ? fmt::format(", layout {}", seed) : ""),
              &layouts[layout]});
       }
@@ -50,7 +50,7 @@ public:
 
   void count(const PendingBuild& one, Progress& progress) {
     const std::lock_guard lock(_mutex);
-    Costs& costs = _workloads[one.request.workload];
+    BuildTimes& costs = _workloads[one.request.workload];
     --costs.waiting;
     ++_done;
     if (one.result->cached) {
@@ -71,7 +71,7 @@ public:
   }
 
 private:
-  struct Costs {
+  struct BuildTimes {
     std::size_t waiting = 0;
     std::size_t made = 0;
     double cpu_seconds = 0;
@@ -99,12 +99,12 @@ private:
   std::size_t _total;
   std::size_t _done = 0;
   std::size_t _cached = 0;
-  std::map<const Workload*, Costs> _workloads;
+  std::map<const Workload*, BuildTimes> _workloads;
 };
 
 } // namespace
 
-void build_all(const Plan& plan, std::vector<StagedWorkload>& workloads,
+void build_all(const Plan& plan, std::vector<PreparedWorkload>& workloads,
                const build::Builder& builder, unsigned jobs, Progress& progress) {
   // The shim limits all builds together to `jobs` compilers. Running several builds at once keeps
   // the cores busy while one of them configures or links.

@@ -11,9 +11,9 @@ struct Build {
 };
 
 // A folder with a copy of tests/audit/programs, in which a test builds files and audits them.
-class Workshop {
+class AuditFolder {
 public:
-  Workshop();
+  AuditFolder();
 
   fs::path operator/(const fs::path& name) const { return _folder / name; }
   void write(const std::string& name, std::string_view content) const;

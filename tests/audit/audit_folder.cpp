@@ -1,4 +1,4 @@
-#include "audit/workshop.hpp"
+#include "audit/audit_folder.hpp"
 
 #include <fmt/core.h>
 
@@ -6,23 +6,23 @@
 
 namespace flagcost::test {
 
-Workshop::Workshop() {
+AuditFolder::AuditFolder() {
   fs::copy(source_root() / "tests/audit/programs", _folder.path());
 }
 
-void Workshop::write(const std::string& name, std::string_view content) const {
+void AuditFolder::write(const std::string& name, std::string_view content) const {
   write_file(_folder / name, content);
 }
 
-void Workshop::run(const std::string& script) const {
+void AuditFolder::run(const std::string& script) const {
   must_run(_folder.path(), script);
 }
 
-audit::FileAudit Workshop::audit(const std::string& name, audit::Scope scope) const {
+audit::FileAudit AuditFolder::audit(const std::string& name, audit::Scope scope) const {
   return audit::audit_file(_folder / name, {.scope = scope});
 }
 
-audit::FileAudit Workshop::build(const std::string& command) const {
+audit::FileAudit AuditFolder::build(const std::string& command) const {
   run(command + " -w -o out");
   return audit("out");
 }

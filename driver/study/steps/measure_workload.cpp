@@ -1,20 +1,21 @@
 #include "measure/runner.hpp"
+#include "measure/schedule.hpp"
 #include "run/process_executor.hpp"
-#include "study/stages/stages.hpp"
+#include "study/steps/steps.hpp"
 #include "verify/verifier.hpp"
 
 namespace flagcost::study {
 namespace {
 
-class MeasureStage {
+class Measurement {
 public:
-  MeasureStage(const Plan& plan, const StagedWorkload& staged, run::ProcessExecutor& executor,
-               ResultFile& file)
-      : _plan(plan), _staged(staged), _workload(staged.workload), _executor(executor), _file(file),
-        _verifier(file.results().study),
+  Measurement(const Plan& plan, const PreparedWorkload& prepared, run::ProcessExecutor& executor,
+              ResultFile& file)
+      : _plan(plan), _prepared(prepared), _workload(prepared.workload), _executor(executor),
+        _file(file), _verifier(file.results().study),
         _runner(file.results().study, _workload, file.results().runs, executor,
-                {std::bind_front(&MeasureStage::store_run, this),
-                 std::bind_front(&MeasureStage::store_failure, this)}) {}
+                {std::bind_front(&Measurement::store_run, this),
+                 std::bind_front(&Measurement::store_failure, this)}) {}
 
   void run(double seconds_after, Progress& progress) {
     // In reverse, so that a variant's own failure is stored before its baseline's takes it out.
@@ -85,7 +86,8 @@ private:
     append_new(record.notes, own_notes);
     if (record.status == Status::ok && !earlier.programs_sha256.empty() &&
         earlier.programs_sha256 != record.programs_sha256) {
-      append_new(record.notes, {"the program was rebuilt with other bytes when the study resumed"});
+      append_new(record.notes,
+                 {"the program that was rebuilt on resuming differs from the earlier one"});
     }
     _file.set_build(record);
   }
@@ -100,15 +102,15 @@ private:
     if (_plan.unsupported.contains(variant)) {
       return Failure{Status::unsupported, _plan.unsupported.at(variant)};
     }
-    if (_staged.why_no_source) {
-      return Failure{Status::no_source, *_staged.why_no_source};
+    if (_prepared.why_no_source) {
+      return Failure{Status::no_source, *_prepared.why_no_source};
     }
     // A build that has crashed or computed a wrong result gets no second chance on --resume.
     if (const BuildRecord earlier = stored(variant);
         earlier.status == Status::wrong_output || earlier.status == Status::run_failed) {
       return Failure{earlier.status, earlier.reason};
     }
-    for (const auto& build : _staged.builds.at(variant)) {
+    for (const auto& build : _prepared.builds.at(variant)) {
       if (build.failure) {
         return Failure{Status::build_failed, *build.failure};
       }
@@ -130,13 +132,13 @@ private:
   // Watches a warm-up run to see which programs it uses. Returns nothing if that run fails. A
   // workload that is only audited uses all the programs that it installs.
   std::optional<verify::Evidence> gather_evidence(const Variant& variant, unsigned layout) {
-    const build::Build& build = _staged.builds.at(variant.name).at(layout);
+    const build::Build& build = _prepared.builds.at(variant.name).at(layout);
     verify::Evidence evidence{.workload = _workload,
                               .variant = variant,
                               .layout = layout,
                               .build = build,
-                              .has_baselines_source = _staged.sources.at(variant.name).sha256 ==
-                                                      _staged.sources.at(variant.baseline).sha256,
+                              .has_baselines_source = _prepared.sources.at(variant.name).sha256 ==
+                                                      _prepared.sources.at(variant.baseline).sha256,
                               .programs = build::programs_in(build.tree)};
     if (!_workload.is_run()) {
       evidence.used.opened = filtered(evidence.programs, [&](const fs::path& program) {
@@ -170,7 +172,7 @@ private:
       return false;
     }
     std::vector<BuildRecord> layouts;
-    for (unsigned layout = 0; layout < _staged.builds.at(variant.name).size(); ++layout) {
+    for (unsigned layout = 0; layout < _prepared.builds.at(variant.name).size(); ++layout) {
       const auto evidence = gather_evidence(variant, layout);
       if (!evidence) {
         return false;
@@ -191,7 +193,7 @@ private:
   }
 
   const Plan& _plan;
-  const StagedWorkload& _staged;
+  const PreparedWorkload& _prepared;
   const Workload& _workload;
   run::ProcessExecutor& _executor;
   ResultFile& _file;
@@ -201,17 +203,17 @@ private:
 
 } // namespace
 
-void measure_workload(const Plan& plan, const StagedWorkload& staged, const std::vector<int>& cpus,
-                      const fs::path& cache, double seconds_after, ResultFile& file,
-                      Progress& progress) {
+void measure_workload(const Plan& plan, const PreparedWorkload& prepared,
+                      const std::vector<int>& cpus, const fs::path& cache, double seconds_after,
+                      ResultFile& file, Progress& progress) {
   run::BuildTrees trees;
-  for (const auto& [variant, layouts] : staged.builds) {
+  for (const auto& [variant, layouts] : prepared.builds) {
     if (!layouts.front().failure) {
       trees[variant] = transformed(layouts, &build::Build::tree);
     }
   }
-  run::ProcessExecutor executor(plan.study, staged.workload, trees, cpus, cache, progress);
-  MeasureStage(plan, staged, executor, file).run(seconds_after, progress);
+  run::ProcessExecutor executor(plan.study, prepared.workload, trees, cpus, cache, progress);
+  Measurement(plan, prepared, executor, file).run(seconds_after, progress);
 }
 
 } // namespace flagcost::study

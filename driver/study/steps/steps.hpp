@@ -1,6 +1,7 @@
 #pragma once
 
-// The three stages of a study, in their order.
+// The three steps of a study, in their order. They call the stages in the lower folders, and only
+// they store what those return.
 
 #include "build/builder.hpp"
 #include "build/cache.hpp"
@@ -9,8 +10,8 @@
 
 namespace flagcost::study {
 
-// A workload, with what the first two stages have made of it. Both maps are by variant.
-struct StagedWorkload {
+// A workload, with what the first two steps have made of it. Both maps are by variant.
+struct PreparedWorkload {
   const Workload& workload;
   std::map<std::string, source::Snapshot> sources; // they differ only if prebuilt
   std::optional<std::string> why_no_source;
@@ -19,18 +20,18 @@ struct StagedWorkload {
 
 // Also sets the workload's provenance. A source that cannot be had is a failure of this workload,
 // and not of the study.
-StagedWorkload obtain_sources(Workload& workload, const std::vector<Variant>& variants,
-                              const build::Cache& cache, Progress& progress);
+PreparedWorkload obtain_sources(Workload& workload, const std::vector<Variant>& variants,
+                                const build::Cache& cache, Progress& progress);
 
 // Builds every workload that has its source under every supported variant.
-void build_all(const Plan& plan, std::vector<StagedWorkload>& workloads,
+void build_all(const Plan& plan, std::vector<PreparedWorkload>& workloads,
                const build::Builder& builder, unsigned jobs, Progress& progress);
 
 // Warms up, verifies and measures one workload's builds, and stores each outcome as it comes.
 // `cpus` are the cores that may be used, with the preferred one last. `seconds_after` is the most
 // that later workloads may take.
-void measure_workload(const Plan& plan, const StagedWorkload& staged, const std::vector<int>& cpus,
-                      const fs::path& cache, double seconds_after, ResultFile& file,
-                      Progress& progress);
+void measure_workload(const Plan& plan, const PreparedWorkload& prepared,
+                      const std::vector<int>& cpus, const fs::path& cache, double seconds_after,
+                      ResultFile& file, Progress& progress);
 
 } // namespace flagcost::study
