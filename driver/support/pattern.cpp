@@ -50,7 +50,7 @@ struct Pattern::Compiled {
 
   std::optional<std::string_view> find_with_re2(std::string_view line, std::size_t group) const {
     std::vector<re2::StringPiece> found(group + 1);
-    if (!re2->Match(line, 0, line.size(), RE2::UNANCHORED, found.data(),
+    if (!re2->Match({line.data(), line.size()}, 0, line.size(), RE2::UNANCHORED, found.data(),
                     static_cast<int>(found.size())) ||
         !found[group].data()) {
       return std::nullopt;
