@@ -126,8 +126,9 @@ TEST_CASE("a document may lack fields, and may have unknown ones") {
   CHECK(study.settings.runs == 4);
   CHECK(study.settings.layouts == 1);
   CHECK(study.variants.at(0).name == "a");
-  CHECK(read_build(R"({"variant": "a"})").status == Status::missing);
-  CHECK_THROWS_WITH(read_build(R"({"status": "splendid"})"), Catch::Contains("splendid"));
+  CHECK(read_build(R"({"workload": "w", "variant": "a"})").status == Status::missing);
+  CHECK_THROWS_WITH(read_build(R"({"workload": "w", "variant": "a", "status": "splendid"})"),
+                    Catch::Contains("splendid"));
 }
 
 } // namespace flagcost::test

@@ -92,7 +92,6 @@ TEST_CASE("a damaged file is read or refused, and never crashes the reader") {
 TEST_CASE("a record that does not say whose it is counts as damage") {
   CHECK_THROWS_AS(read_build("{}"), Error);
   CHECK_THROWS_AS(read_explanation(R"({"workload": "w"})"), Error);
-  CHECK(read_build(R"({"workload": "w", "variant": "v"})").status == Status::missing);
 }
 
 TEST_CASE("a resumed study may measure longer, but nothing else may differ") {
