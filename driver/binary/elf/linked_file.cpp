@@ -87,6 +87,9 @@ private:
     if (std::ranges::adjacent_find(_binary.sections, overlap) != _binary.sections.end()) {
       fail("is corrupt: its code sections overlap");
     }
+    if (!_binary.sections.empty()) {
+      _all_code = {_binary.sections.front().address, _binary.sections.back().end()};
+    }
     if (!_binary.interpreter.empty() && _binary.entry != 0 && !_binary.section_at(_binary.entry)) {
       fail("is corrupt: its entry point lies in no code section");
     }
@@ -201,7 +204,8 @@ private:
   }
 
   void add_pointer(Address place, Address target) {
-    if (_binary.section_at(target)) {
+    // Nearly all words of data lie outside the code, which the first test finds without a search.
+    if (_all_code.holds(target) && _binary.section_at(target)) {
       _binary.pointers.push_back({place, target});
     }
   }
@@ -228,6 +232,7 @@ private:
   std::vector<const ElfImage::File::Elf_Phdr*> _code_segments;
   std::vector<ElfImage::NamedSymbol> _dynamic_symbols;
   std::map<Address, std::string_view> _resolvers;
+  Range _all_code;
   bool _marked_pie = false;
 };
 
