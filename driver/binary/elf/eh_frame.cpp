@@ -3,7 +3,7 @@
 #include <llvm/DebugInfo/DWARF/DWARFDataExtractor.h>
 
 // This reads only the head of each record. LLVM's DWARFDebugFrame also stores all the rules, which
-// for gcc's cc1plus adds 148 MB to the audit's 90 MB, and a sixth to its CPU time.
+// for gcc's cc1plus adds 148 MB to the audit's memory, and a sixth to its CPU time.
 namespace flagcost::binary {
 namespace {
 
