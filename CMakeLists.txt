@@ -51,11 +51,15 @@ set(FLAGCOST_HELPER_DIR libexec/flagcost)
 set(FLAGCOST_DATA_DIR share/flagcost)
 set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/bin)
 file(MAKE_DIRECTORY ${PROJECT_BINARY_DIR}/${FLAGCOST_DATA_DIR})
-foreach(data recipes workloads)
+foreach(data include recipes workloads)
   file(CREATE_LINK ${PROJECT_SOURCE_DIR}/${data} ${PROJECT_BINARY_DIR}/${FLAGCOST_DATA_DIR}/${data}
        SYMBOLIC)
   install(DIRECTORY ${data} DESTINATION ${FLAGCOST_DATA_DIR})
 endforeach()
+
+# Builds under flagcost find the header in the data folder, which holds no other. This copy is for
+# builds without flagcost.
+install(FILES include/flagcost.h DESTINATION include)
 
 add_subdirectory(driver)
 add_subdirectory(packaging)

@@ -25,7 +25,7 @@ set(CPACK_DEBIAN_PACKAGE_SHLIBDEPS ON)
 # Beside the shared libraries: what the default study builds with, and the headers that Clang needs
 # to parse for `explain`.
 set(CPACK_DEBIAN_PACKAGE_DEPENDS
-  "g++, make, cmake, ninja-build, dpkg-dev, libgmock-dev, libgtest-dev, libclang-common-${LLVM_VERSION_MAJOR}-dev")
+  "g++, make, cmake, ninja-build, dpkg-dev, libclang-common-${LLVM_VERSION_MAJOR}-dev")
 set(CPACK_DEBIAN_PACKAGE_RECOMMENDS "lld, curl, git, build-essential, fakeroot")
 set(CPACK_DEBIAN_PACKAGE_SUGGESTS "clang, slurm-client")
 include(CPack)

@@ -58,3 +58,25 @@ END
 # shellcheck disable=SC2034 # for the scripts that source this one
 calibration=(--src "$root/workloads/calibration" --build 'cc -O2 calibration.c -o calibration'
   --run ./calibration)
+
+# Benchmarks of repeatability add their studies to this folder, and report on all that it holds. So
+# calls with the same KEEP=DIR spread the studies over time.
+kept=${KEEP:-$work/kept}
+mkdir -p "$kept"
+
+# Definitions for jq. `cells` turns a list of JSON reports into one entry for each row and variant,
+# with what the studies found for it and the median, which stands for the value common to them.
+# shellcheck disable=SC2016,SC2034 # for the scripts that source this one
+statistics='
+  def two: . * 100 | round / 100;
+  def mean: add / length;
+  def median: sort | (.[length / 2 | floor] + .[(length - 1) / 2 | floor]) / 2;
+  def deviation: map(log) | mean as $mean | (map(. - $mean | . * .) | add) / (length - 1) | sqrt * 100;
+  def share(f): "\(map(select(f)) | length) of \(length), \((map(select(f)) | length) / length * 100 | round)%";
+  def reach: (.ci[1] / .slowdown - 1) * 100;
+  def cells: [.[].rows[] | "\(.workload) \(.metric)" as $row | .cells | to_entries[]
+              | select(.value.verdict != "identical") | .value + {name: "\($row) \(.key)"}]
+    | group_by(.name) | map({name: .[0].name, found: ., common: (map(.slowdown) | median),
+                             deviation: (map(.slowdown) | deviation)});
+  def coverage: [.[] | .common as $common | .found[] | .ci[0] <= $common and $common <= .ci[1]] | share(.);
+'

@@ -32,7 +32,8 @@ std::string development_packages() {
 }
 
 std::string system_state() {
-  Strings fields{sha256_of_file(helper_program("flagcost-shim")), development_packages(),
+  Strings fields{sha256_of_file(helper_program("flagcost-shim")),
+                 sha256_of_file(data_folder() / "include/flagcost.h"), development_packages(),
                  host_facts().at("cpu")}; // the CPU matters to -march=native
   for (const auto* name : {"CPATH", "C_INCLUDE_PATH", "CPLUS_INCLUDE_PATH", "LIBRARY_PATH",
                            "COMPILER_PATH", "GCC_EXEC_PREFIX", "PKG_CONFIG_PATH", "LD_RUN_PATH",
@@ -132,6 +133,15 @@ const Strings& ignored_variables() {
   return names;
 }
 
+Environment header_environment() {
+  Environment environment;
+  for (const auto* name : {"C_INCLUDE_PATH", "CPLUS_INCLUDE_PATH"}) {
+    environment[name] = join(
+        without({(data_folder() / "include").string(), environment_variable(name)}, {""}), ":");
+  }
+  return environment;
+}
+
 std::vector<fs::path> programs_in(const fs::path& tree) {
   return filtered(files_below(tree),
                   [](const fs::path& file) { return kind_of_file(file) == FileKind::program; });
@@ -151,6 +161,9 @@ std::string Builder::key_of(const BuildRequest& request) const {
                  sha256_of_fields(request.flags.compile),
                  sha256_of_fields(request.flags.link),
                  std::to_string(request.layout_seed)};
+  if (contains(request.workload->build.script, "RECIPE_FOLDER")) {
+    fields.push_back(request.workload->run.recipe_folder.string());
+  }
   for (const auto& source : request.flags.link_sources) {
     fields.push_back(sha256_of_file(source.path));
   }
@@ -180,6 +193,8 @@ Environment Builder::prepare_environment(const BuildRequest& request,
   for (const auto& [name, value] : parameters_of(request)) {
     environment[name] = value;
   }
+  environment.merge(header_environment());
+  environment["RECIPE_FOLDER"] = request.workload->run.recipe_folder.string();
   environment["MAKEFLAGS"] = std::nullopt;
   environment["BUILD"] = tree.string();
   environment["JOBS"] = std::to_string(_jobs);

@@ -25,6 +25,9 @@ struct Build {
 // Builds do not inherit these variables, because they would add flags that no table shows.
 const Strings& ignored_variables();
 
+// The variables that put flagcost.h on a compiler's include path.
+Environment header_environment();
+
 // Lists the executables and shared libraries in a build's tree.
 std::vector<fs::path> programs_in(const fs::path& tree);
 

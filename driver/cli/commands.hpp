@@ -74,6 +74,7 @@ struct Presentation {
   bool samples = false;
   report::Selection selection;
   std::optional<double> budget;
+  std::optional<CoreState> core; // the state that the slowdowns are to describe, if one was named
 
   void add_options(CLI::App& command);
   // Throws Error for options that do not go together, before any work is done.

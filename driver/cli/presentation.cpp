@@ -26,6 +26,14 @@ void Presentation::add_options(CLI::App& command) {
           "--sort", [this](const std::string& order) { selection.by_impact = order == "impact"; },
           "`impact` puts the largest changes first (default: study)")
       ->check(CLI::IsMember({"study", "impact"}));
+  command
+      .add_option_function<std::string>(
+          "--core",
+          [this](const std::string& name) {
+            core = name == "any" ? CoreState::mixed : from_name<CoreState>(name);
+          },
+          "The state of the core that slowdowns describe (default: quiet)")
+      ->check(CLI::IsMember({"quiet", "shared", "any"}));
   add_parsed(command, "--budget", budget, parse_percentage, "PERCENT",
              "Exit with 1 unless every interval lies within this overhead");
 }

@@ -28,7 +28,8 @@ CommandHandler define_report(CLI::App& command) {
   options->presentation.add_options(command);
   return [options](const Strings& given) {
     options->presentation.check();
-    report::Table table = report::load_table(options->files, options->baseline);
+    report::Table table =
+        report::load_table(options->files, options->baseline, options->presentation.core);
     // A single result file is reproduced by its own `run` command alone.
     if (table.result_sets.size() > 1 || table.result_sets.front().imported) {
       table.command_line = given;

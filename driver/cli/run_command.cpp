@@ -85,7 +85,8 @@ int run_here(const RunArguments& arguments, const study::Plan& plan, Progress& p
   }
   progress.say(fmt::format("results are in {0}; `flagcost report {0}` prints them again",
                            quote_word(options.result_file.string())));
-  return arguments.presentation.present(report::make_table(results, "", options.result_file));
+  return arguments.presentation.present(
+      report::make_table(results, "", options.result_file, options.settings.core));
 }
 
 int run_on_cluster(const RunArguments& arguments, const study::Plan& plan, Progress& progress) {
@@ -97,7 +98,8 @@ int run_on_cluster(const RunArguments& arguments, const study::Plan& plan, Progr
   }
   progress.say(fmt::format("results are in {0}; `flagcost report {0}` prints them again",
                            quote_words(files)));
-  return arguments.presentation.present(report::load_table(files, ""));
+  return arguments.presentation.present(
+      report::load_table(files, "", arguments.options.settings.core));
 }
 
 int run_and_present(RunArguments& arguments, const Strings& given) {
@@ -109,6 +111,7 @@ int run_and_present(RunArguments& arguments, const Strings& given) {
   }
   check_options(arguments);
   options.command_line = given;
+  options.settings.core = arguments.presentation.core.value_or(CoreState::quiet);
   if (options.result_file.empty()) {
     options.result_file = new_dated_name();
   }

@@ -1,22 +1,27 @@
 #include "audit/audit.hpp"
 #include "explain/profile.hpp"
+#include "measure/loops.hpp"
 #include "run/process_executor.hpp"
 
 namespace flagcost::explain {
 namespace {
 
-Recording record_run(run::Executor& executor, const std::string& workload,
+Recording record_run(run::Executor& executor, const Workload& workload,
                      const std::string& variant) {
   Sampler sampler;
   Recording recording;
+  // A measured run of loops is so short that its set-up would fill the profile.
+  constexpr std::uint64_t more_passes = 10;
+  const run::Timer timer = workload.is_sliced() ? measure::unbroken_timer(workload, more_passes)
+                                                : run::time_by_wall_clock;
   const auto time_with_sampler = [&](const std::vector<run::ReadyRun>& runs) {
     std::vector<run::TimedOutcome> outcomes;
-    recording = sampler.record([&] { outcomes = run::time_by_wall_clock(runs); });
+    recording = sampler.record([&] { outcomes = timer(runs); });
     return outcomes;
   };
   const run::Attempt attempt = executor.run({{variant}}, time_with_sampler).front();
   if (attempt.failure) {
-    fail("{} failed under {}: {}", workload, variant, attempt.failure->reason);
+    fail("{} failed under {}: {}", workload.name, variant, attempt.failure->reason);
   }
   recording.limit_to(attempt.outcome.cpu_seconds);
   return recording;
@@ -50,7 +55,7 @@ Profiles take_profiles(const Study& study, const Workload& workload, BuildPair& 
   for (std::size_t round = 0; round <= fewest_rounds || clock.seconds() < seconds; ++round) {
     progress.status(fmt::format("sampling {}: round {}", workload.name, round + 1));
     for (const auto& [compared, profile] : turns) {
-      const Recording recording = record_run(executor, workload.name, compared->variant.name);
+      const Recording recording = record_run(executor, workload, compared->variant.name);
       profiles.counts_cycles = recording.counts_cycles;
       profiles.lost_samples += recording.lost_samples;
       if (round > 0) { // the first round only warms up

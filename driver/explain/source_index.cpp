@@ -1,5 +1,6 @@
 #include "explain/source_index.hpp"
 
+#include "build/builder.hpp"
 #include "shim/command_line.hpp"
 #include "support/installation.hpp"
 #include "support/parallel.hpp"
@@ -21,6 +22,7 @@ Command parser_command(const fs::path& file, const shim::Invocation& compilation
   const fs::path& folder = compilation.directory;
   Command command{.arguments = {helper_program("flagcost-constructs"), file},
                   .folder = fs::is_directory(folder) ? folder : file.parent_path(),
+                  .environment = build::header_environment(),
                   .timeout_seconds = 600};
   if (contains(fs::path(compilation.arguments.front()).filename().string(), "++")) {
     command.arguments.emplace_back("--driver-mode=g++");

@@ -86,18 +86,6 @@ Facts host_facts(const fs::path& root) {
   return facts;
 }
 
-std::vector<int> usable_cpus() {
-  cpu_set_t set{};
-  sched_getaffinity(0, sizeof set, &set);
-  std::vector<int> cpus;
-  for (std::size_t cpu = 0; cpu < CPU_SETSIZE; ++cpu) {
-    if (CPU_ISSET(cpu, &set)) {
-      cpus.push_back(static_cast<int>(cpu));
-    }
-  }
-  return cpus;
-}
-
 std::int64_t available_memory_kib() {
   return std::strtoll(field_of(fact_from("/proc/meminfo"), "MemAvailable").c_str(), nullptr, 10);
 }

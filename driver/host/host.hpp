@@ -14,8 +14,21 @@ Facts host_facts(const fs::path& root = "/");
 // The words of a kernel's command line that bear on mitigations.
 Strings mitigation_parameters(const std::string& command_line);
 
-// The CPUs that this process may run on.
+// The CPUs that this process may run on. The last one is the best to measure on.
 std::vector<int> usable_cpus();
+std::vector<int> efficiency_cores_first(std::vector<int> cpus, const fs::path& root = "/");
+
+// Adds the facts "core", "core type" and "core sibling" for the CPU that is measured on.
+Facts with_core(Facts machine, int cpu, const fs::path& root = "/");
+
+// The additions per cycle below which this machine's core cannot be quiet. Without this limit, the
+// best state of a core that is always shared would pass for a quiet one.
+double least_quiet_width(const Facts& machine);
+
+// The time since booting in which a hypervisor ran something else on this CPU, in whole steps.
+double stolen_seconds(int cpu, const fs::path& root = "/");
+constexpr double stolen_seconds_step = 0.01;
+
 std::int64_t available_memory_kib();
 std::string host_name();
 

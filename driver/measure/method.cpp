@@ -1,16 +1,18 @@
 #include "measure/method.hpp"
 
+#include "measure/pausing.hpp"
 #include "measure/runner.hpp"
 
 namespace flagcost::measure {
 
+const Method& slices();
 const Method& lockstep();
 const Method& alternation();
 
 namespace {
 
 // The methods in the order in which they are preferred. The last one accepts every variant.
-constexpr std::array all_methods{lockstep, alternation};
+constexpr std::array all_methods{slices, lockstep, alternation};
 
 } // namespace
 
@@ -25,6 +27,9 @@ const Method& method_with(MethodId id) {
 
 MethodsByVariant choose_methods(Runner& runner, MethodsByVariant variants, Progress& progress) {
   const MethodId asked = runner.study().settings.method;
+  if (asked != MethodId::alternate) {
+    find_pausable(runner, transformed(std::views::keys(variants), std::identity()));
+  }
   for (const auto method : all_methods) {
     if (asked != MethodId::automatic && asked != method().id() && method != all_methods.back()) {
       continue;

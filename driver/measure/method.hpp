@@ -7,6 +7,9 @@ namespace flagcost::measure {
 
 class Runner;
 
+// A reason why a way of measuring would give wrong numbers.
+using Objection = std::optional<std::string>;
+
 // A way to turn builds into paired samples. Each method is one file in methods/, and one entry in
 // the list in method.cpp. docs/method.md explains them.
 class Method {
@@ -22,7 +25,7 @@ public:
   virtual Strings accept(Runner& runner, const Strings& variants, Progress& progress) const = 0;
 
   // Runs each request once, and reports each attempt as soon as it has ended.
-  virtual void run_round(run::Executor& executor, std::vector<run::RunRequest> requests,
+  virtual void run_round(Runner& runner, std::vector<run::RunRequest> requests,
                          const OnAttempt& on_attempt) const = 0;
 
   // Returns how much of the time limit a stored run has used.

@@ -1,15 +1,17 @@
 #include "measure/runner.hpp"
 
+#include "host/host.hpp"
+#include "measure/pausing.hpp"
+#include "stats/slices.hpp"
 #include "verify/expected_output.hpp"
-
-#include <random>
 
 namespace flagcost::measure {
 
 Runner::Runner(const Study& study, const Workload& workload,
                const std::vector<RunRecord>& earlier_runs, run::Executor& executor,
                Listener listener)
-    : _study(study), _workload(workload), _executor(executor), _listener(std::move(listener)) {
+    : _study(study), _workload(workload), _executor(executor), _listener(std::move(listener)),
+      _gauge(least_quiet_width(study.machine)) {
   for (const auto& run : earlier_runs) {
     if (run.workload == workload.name) {
       _runs.push_back(run);
@@ -38,7 +40,7 @@ std::optional<Failure> Runner::check_output(const RunRecord& run, const run::Out
   std::optional<Failure> failure = verify::compare_output(variant, output, expected);
   if (failure && !variant.is_baseline() && run.phase != Phase::pilot) {
     // The variant may not be to blame: output that includes the time changes for the baseline too.
-    const run::Attempt again = _executor.run_alone({variant.baseline, run.layout});
+    const run::Attempt again = run_alone({variant.baseline, run.layout});
     const auto varies =
         verify::compare_output(_study.variant(variant.baseline), again.reading.output, expected);
     if (varies && !again.failure) {
@@ -54,6 +56,7 @@ bool Runner::record(RunRecord run, const run::Attempt& attempt) {
   run.wall_seconds = attempt.outcome.wall_seconds;
   run.cpu_seconds = attempt.outcome.cpu_seconds;
   run.peak_kib = attempt.outcome.peak_kib;
+  run.gauge = attempt.observed.gauge;
   if (failure) {
     run.status = failure->status;
   } else {
@@ -69,16 +72,53 @@ bool Runner::record(RunRecord run, const run::Attempt& attempt) {
   return !failure;
 }
 
+// Gives each attempt of a round its samples.
+void Runner::read_slices(std::map<std::string, run::Attempt>& round) {
+  for (auto& [variant, attempt] : round) {
+    for (std::size_t metric = 0; auto& slices : attempt.observed.slices) {
+      stats::set_aside_interrupted(slices, _fewest_cycles[{variant, metric++}]);
+    }
+  }
+  for (auto& [variant, attempt] : round) {
+    // A run without its baseline does not count, but its record still needs values.
+    const auto baseline = round.find(baseline_of(variant));
+    const bool is_paired = baseline != round.end() && !baseline->second.failure;
+    const auto& others = (is_paired ? baseline->second : attempt).observed.slices;
+    attempt.reading.samples.clear();
+    for (std::size_t metric = 0; !attempt.failure && metric < others.size(); ++metric) {
+      const std::vector<Slice>& own = attempt.observed.slices.at(metric);
+      if (own.size() != others[metric].size()) {
+        attempt.failure = {Status::wrong_output,
+                           fmt::format("it ran the loop '{}' more or less often than its baseline",
+                                       _workload.metrics[metric].name)};
+      }
+      attempt.reading.samples.push_back(
+          stats::sample_of_slices(own, others[metric], _workload.metrics[metric]));
+    }
+  }
+}
+
+run::Attempt Runner::run_alone(const run::RunRequest& request) {
+  if (!_workload.is_sliced()) {
+    return _executor.run({request}, run::time_by_wall_clock).front();
+  }
+  std::map<std::string, run::Attempt> round{
+      {request.variant, _executor.run({request}, slice_timer(_workload, _gauge, {})).front()}};
+  read_slices(round);
+  return round.begin()->second;
+}
+
 std::optional<run::UsedFiles> Runner::warm_up(const std::string& variant, unsigned layout,
                                               std::vector<fs::path> watched) {
   const run::Attempt attempt =
-      _executor.run_alone({.variant = variant, .layout = layout, .watched = std::move(watched)});
+      run_alone({.variant = variant, .layout = layout, .watched = std::move(watched)});
   const bool good = record({.workload = _workload.name,
                             .variant = variant,
                             .phase = Phase::warm_up,
                             .round = _next_round++,
                             .layout = layout},
                            attempt);
+  _warm_ups[variant].push_back(attempt);
   return good ? std::optional(attempt.used) : std::nullopt;
 }
 
@@ -89,13 +129,43 @@ double Runner::relative_length(const std::string& variant) const {
   return both_ran ? own->second / base->second : 1;
 }
 
+std::mt19937_64 Runner::random_for_round() const {
+  const std::uint64_t seed = _study.settings.seed;
+  std::seed_seq seeds{seed, seed >> 32U, std::uint64_t{_next_round}};
+  return std::mt19937_64(seeds);
+}
+
+double Runner::seconds_for(const std::vector<run::RunRequest>& requests) const {
+  double seconds = 0;
+  for (const auto& request : requests) {
+    seconds += _latest_cpu_seconds.at(request.variant);
+  }
+  return seconds;
+}
+
+run::Timer Runner::timer_for(const std::vector<run::RunRequest>& requests, std::uint64_t slices,
+                             double patience) {
+  const CoreState awaited = _study.settings.core;
+  patience = awaited == CoreState::mixed ? 0 : patience;
+  if (_workload.is_sliced()) {
+    return slice_timer(_workload, _gauge, {slices, awaited, patience, random_for_round()()});
+  }
+  const bool may_pause = std::ranges::all_of(requests, [&](const run::RunRequest& request) {
+    const auto verdict = objections_to_pausing.find(request.variant);
+    return verdict != objections_to_pausing.end() && !verdict->second;
+  });
+  if (!may_pause) {
+    return signal_timer(_gauge, {});
+  }
+  return signal_timer(_gauge, {true, awaited, patience, seconds_for(requests),
+                               reads_wall_clock(_workload) ? 1 : 0});
+}
+
 bool Runner::round(const Strings& variants, const Method& method, Phase phase, unsigned layout) {
   auto requests = transformed(variants, [&](const std::string& variant) {
     return run::RunRequest{variant, layout, relative_length(variant)};
   });
-  const std::uint64_t seed = _study.settings.seed;
-  std::seed_seq seeds{seed, seed >> 32U, std::uint64_t{_next_round}};
-  std::shuffle(requests.begin(), requests.end(), std::mt19937_64(seeds));
+  std::ranges::shuffle(requests, random_for_round());
 
   RunRecord run{.workload = _workload.name,
                 .phase = phase,
@@ -104,11 +174,23 @@ bool Runner::round(const Strings& variants, const Method& method, Phase phase, u
                 .round_size = static_cast<unsigned>(requests.size()),
                 .layout = layout};
   bool all_good = true;
-  method.run_round(_executor, requests,
-                   [&](const std::string& variant, const run::Attempt& attempt) {
-                     run.variant = variant;
-                     all_good = record(run, attempt) && all_good;
-                   });
+  // Slices are compared with the baseline's, so they can be recorded only after the whole round.
+  std::map<std::string, run::Attempt> sliced;
+  const auto record_as = [&](const std::string& variant, const run::Attempt& attempt) {
+    run.variant = variant;
+    all_good = record(run, attempt) && all_good;
+  };
+  method.run_round(*this, requests, [&](const std::string& variant, const run::Attempt& attempt) {
+    if (_workload.is_sliced()) {
+      sliced[variant] = attempt;
+    } else {
+      record_as(variant, attempt);
+    }
+  });
+  read_slices(sliced);
+  for (const auto& [variant, attempt] : sliced) {
+    record_as(variant, attempt);
+  }
   return all_good;
 }
 

@@ -1,8 +1,10 @@
 #pragma once
 
 #include "measure/method.hpp"
+#include "measure/turns.hpp"
 #include "stats/rounds.hpp"
 
+#include <random>
 #include <set>
 
 namespace flagcost::measure {
@@ -30,6 +32,23 @@ public:
   // were good. A failure in a pilot round is held against the method, and not against the variant.
   bool round(const Strings& variants, const Method& method, Phase phase, unsigned layout);
 
+  // Returns the timer for these requests, which run together. `slices` is the length of a turn if
+  // the workload is sliced. Turns wait for the state of the core that the study asks for, up to
+  // about `patience` seconds in all.
+  run::Timer timer_for(const std::vector<run::RunRequest>& requests, std::uint64_t slices,
+                       double patience);
+  // Returns the CPU time that the latest runs of these requests took together.
+  double seconds_for(const std::vector<run::RunRequest>& requests) const;
+  run::Executor& executor() { return _executor; }
+  Gauge& gauge() { return _gauge; }
+
+  // Holds the verdict of find_pausable. A variant without one is never paused.
+  std::map<std::string, Objection> objections_to_pausing;
+  // Returns what came of the variant's warm-up runs since this object was made.
+  const std::vector<run::Attempt>& warm_ups_of(const std::string& variant) {
+    return _warm_ups[variant];
+  }
+
   void give_up(const std::string& variant, const Failure& failure);
   bool has_failed(const std::string& variant) const { return _failed.contains(variant); }
 
@@ -45,17 +64,24 @@ public:
   double relative_length(const std::string& variant) const;
 
 private:
+  run::Attempt run_alone(const run::RunRequest& request);
+  std::mt19937_64 random_for_round() const;
   std::optional<Failure> check_output(const RunRecord& run, const run::Output& output);
   bool record(RunRecord run, const run::Attempt& attempt);
+  void read_slices(std::map<std::string, run::Attempt>& round);
 
   const Study& _study;
   const Workload& _workload;
   run::Executor& _executor;
   Listener _listener;
+  Gauge _gauge;
   std::vector<RunRecord> _runs;
   unsigned _next_round = 0;
-  std::map<std::string, run::Output> _first_outputs; // by baseline
-  std::map<std::string, double> _latest_cpu_seconds; // by variant
+  std::map<std::string, run::Output> _first_outputs;          // by baseline
+  std::map<std::string, double> _latest_cpu_seconds;          // by variant
+  std::map<std::string, std::vector<run::Attempt>> _warm_ups; // by variant
+  std::map<std::pair<std::string, std::size_t>, std::vector<double>>
+      _fewest_cycles; // by variant and metric
   std::set<std::string> _failed;
 };
 

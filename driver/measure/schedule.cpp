@@ -2,6 +2,8 @@
 #include "measure/runner.hpp"
 #include "support/quantity.hpp"
 
+#include "measure/advice.hpp"
+#include "stats/by_state.hpp"
 #include <cmath>
 
 namespace flagcost::measure {
@@ -20,6 +22,8 @@ struct Convergence {
   std::size_t rounds = 0;
   double widest = 0; // the half-width of the interval of its least precise row
   bool settled = false;
+  bool depends_on_state = false; // a row has a large effect, which a sibling would change
+  bool lacks_state = false; // a row has too little data for the state of the core that is asked for
 };
 
 class Schedule {
@@ -51,17 +55,24 @@ public:
 
 private:
   double spent() const { return _time.seconds_used + _clock.seconds(); }
+  double usual_limit() const { return std::min(_settings.max_seconds, _time.seconds_allotted); }
 
   Convergence convergence_of(const stats::Rounds& rounds, const std::string& variant) const {
     const auto pairs = rounds.pairs_of(variant, _runner.baseline_of(variant));
     Convergence convergence{.rounds = pairs.size(), .settled = !pairs.empty()};
     for (std::size_t row = 0; !pairs.empty() && row < _runner.workload().metrics.size(); ++row) {
-      const auto interval = stats::interval(
-          stats::estimate_log_ratio(stats::log_ratios(pairs, _runner.workload(), row)));
+      const auto by_state = stats::ratio_by_state(pairs, _runner.workload(), row);
+      const CoreState state = by_state.nearest_to(_settings.core);
+      stats::StateEstimate shown = by_state.estimates.at(state);
+      shown.logarithm.bias_allowance = 0; // more rounds would not shrink it
+      const auto interval = stats::interval(shown.logarithm);
       convergence.widest = std::max(convergence.widest, interval.half_width.value_or(0));
+      convergence.depends_on_state |= std::abs(interval.centre) > 0.05;
+      convergence.lacks_state |=
+          state != _settings.core && by_state.is_gauged && _runner.workload().run.cpus == 1;
       convergence.settled =
           convergence.settled &&
-          stats::is_settled(interval, pairs.size(), _settings.layouts, _settings.precision);
+          stats::is_settled(interval, shown.rounds.size(), _settings.layouts, _settings.precision);
     }
     return convergence;
   }
@@ -71,8 +82,13 @@ private:
     if (_settings.runs > 0) {
       return convergence.rounds >= _settings.runs;
     }
-    return convergence.settled ||
-           (spent() >= _settings.max_seconds &&
+    // Slices wait for a state that is missing, unless the effects are small, and so much the same
+    // in any state.
+    const bool awaits_state =
+        _runner.workload().is_sliced() && convergence.lacks_state && convergence.depends_on_state;
+    const double limit = awaits_state ? _settings.max_seconds : usual_limit();
+    return (convergence.settled && !awaits_state) ||
+           (spent() >= limit &&
             convergence.rounds >= std::max(fewest_for_an_interval, _settings.layouts));
   }
 
@@ -117,7 +133,7 @@ private:
     }
     double whole = spent() * std::max(1.0, time_factor(worst));
     if (_settings.runs == 0) {
-      whole = std::max(spent(), std::min(whole, _settings.max_seconds));
+      whole = std::max(spent(), std::min(whole, usual_limit()));
     }
     _progress.status(fmt::format(
         "measuring {}: round {}, {} still running, widest interval ±{:.1f}%, about {} left",
@@ -138,16 +154,12 @@ private:
     if (imprecise.empty()) {
       return;
     }
-    const std::string remedy =
-        _settings.layouts > 1
-            ? "more --layouts, if they differ among themselves, or more --max-time"
-            : fmt::format("about --max-time {:.0f}m (--resume keeps these samples)",
-                          std::ceil(spent() * time_factor(worst) / 60));
     _progress.warn(fmt::format(
-        "{}: too noisy for ±{:g}% in {}; {} reached ±{:.1f}% at worst. It would take {}, or a "
-        "quieter machine: see `flagcost doctor`",
-        _runner.workload().name, _settings.precision * 100, format_duration(spent()),
-        join(imprecise, ", "), std::expm1(worst.widest) * 100, remedy));
+        "{}: too noisy for ±{:g}% in {}; {} reached ±{:.1f}% at worst. {}", _runner.workload().name,
+        _settings.precision * 100, format_duration(spent()), join(imprecise, ", "),
+        std::expm1(worst.widest) * 100,
+        remedy_for({spent(), worst.widest, worst.lacks_state, _runner.workload().is_sliced()},
+                   _settings)));
   }
 
   Runner& _runner;

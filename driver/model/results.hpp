@@ -78,6 +78,13 @@ constexpr auto enum_names(Phase /*type*/) {
 struct Sample {
   double value = 0;
   double step = 0; // what the last printed digit of the value is worth
+  // A sliced run also has a value for each state of the core, or 0 if it had too few such slices.
+  double quiet = 0;
+  double shared = 0;
+
+  double value_in(CoreState state) const {
+    return state == CoreState::mixed ? value : state == CoreState::quiet ? quiet : shared;
+  }
 };
 
 struct RunRecord {
@@ -93,6 +100,7 @@ struct RunRecord {
   double cpu_seconds = 0;
   std::int64_t peak_kib = 0;
   std::vector<Sample> samples; // one for each metric of the workload, unless the run failed
+  std::optional<GaugeRecord> gauge;
 };
 
 struct Results {

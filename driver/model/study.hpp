@@ -1,5 +1,6 @@
 #pragma once
 
+#include "model/core_state.hpp"
 #include "model/variant.hpp"
 #include "model/workload.hpp"
 
@@ -11,10 +12,10 @@ constexpr std::size_t most_columns = 1000;
 constexpr std::size_t most_cells = 1'000'000;
 
 // The measuring methods. `automatic` is no method: it means that none has been chosen.
-enum class MethodId : std::uint8_t { automatic, alternate, lockstep };
+enum class MethodId : std::uint8_t { automatic, alternate, lockstep, slices };
 
 constexpr auto enum_names(MethodId /*type*/) {
-  return std::array{"auto", "alternate", "lockstep"};
+  return std::array{"auto", "alternate", "lockstep", "slices"};
 }
 
 struct MeasureSettings {
@@ -23,6 +24,7 @@ struct MeasureSettings {
   unsigned runs = 0;       // if above 0, exactly this many rounds are run instead
   double timeout_seconds = 60;
   MethodId method = MethodId::automatic;
+  CoreState core = CoreState::quiet; // the state that the headline numbers are to describe
   unsigned layouts = 1;
   std::uint64_t seed = 0;
 

@@ -26,14 +26,25 @@ constexpr auto enum_names(Better /*type*/) {
   return std::array{"lower", "higher"};
 }
 
+// How a loop of flagcost.h is measured. A trial run settles the counts that are still 0.
+struct Slicing {
+  double per_pass = 0;      // how many of the unit's operations a pass does; 0 if there is no loop
+  std::uint64_t passes = 0; // in one run
+  std::uint64_t passes_per_slice = 0;
+};
+
 // One number that each run gives. It is one row of the table.
 struct Metric {
   std::string name;
   std::string unit;
   Better better = Better::lower;
-  std::string pattern;     // finds the number in the output; if empty, the metric is the run's time
+  std::string pattern;     // finds the number in the output; if empty, flagcost takes the time
   bool cpu_clock = false;  // the program measures the number in CPU time, not in wall time
   bool on_request = false; // it is measured only if --with names it
+  Slicing slicing;
+
+  // Whether it is the time of the loop of flagcost.h that has its name.
+  bool is_sliced() const { return slicing.per_pass > 0; }
 
   // The factor that turns the logarithm of a value into a cost, for which higher is worse.
   double cost_sign() const { return better == Better::higher ? -1 : 1; }
@@ -103,6 +114,8 @@ struct Workload {
   Provenance provenance;
 
   bool is_run() const { return !run.script.empty(); }
+  // Either all metrics are sliced, or none is.
+  bool is_sliced() const { return !metrics.empty() && metrics.front().is_sliced(); }
 };
 
 } // namespace flagcost

@@ -1,5 +1,6 @@
 #include "host/host.hpp"
 #include "recipe/toml_table.hpp"
+#include "support/quantity.hpp"
 #include "support/terminal.hpp"
 
 namespace flagcost::recipe {
@@ -75,14 +76,19 @@ VariantRecipe read_variant(const std::string& name, const TomlTable& table,
 }
 
 StudyRecipe read_study(const std::string& name, const TomlTable& table) {
-  StudyRecipe study{
-      .name = name,
-      .description = table.text("description"),
-      .spellings = read_spellings(table, {"description", "workloads", "variants", "audit_packages"},
-                                  {"flags", "link_flags"}, {}),
-      .workloads = table.references("workloads"),
-      .variants = table.references("variants"),
-      .text = table.as_toml()};
+  StudyRecipe study{.name = name,
+                    .description = table.text("description"),
+                    .spellings = read_spellings(
+                        table,
+                        {"description", "workloads", "variants", "audit_packages", "total_time"},
+                        {"flags", "link_flags"}, {}),
+                    .workloads = table.references("workloads"),
+                    .variants = table.references("variants"),
+                    .text = table.as_toml()};
+  if (table.has("total_time")) {
+    const std::string time = table.text("total_time");
+    study.total_seconds = table.located("total_time", [&] { return parse_duration(time); });
+  }
   for (const auto& package : table.texts("audit_packages")) {
     study.packages.push_back(
         table.located("audit_packages", [&] { return debian_workload(package, table.path("")); }));

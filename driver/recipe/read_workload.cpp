@@ -1,6 +1,7 @@
 #include "recipe/toml_table.hpp"
 #include "support/installation.hpp"
 #include "support/pattern.hpp"
+#include "support/quantity.hpp"
 #include "support/terminal.hpp"
 
 namespace flagcost::recipe {
@@ -156,14 +157,43 @@ void check_pattern(const std::string& pattern) {
   }
 }
 
+// The unit says which way is better: a time for something, or something in a time.
+void read_slicing(const TomlTable& table, Metric& metric) {
+  constexpr unsigned most_passes = 1'000'000'000;
+  for (const auto* key : {"pattern", "better", "clock"}) {
+    if (table.has(key)) {
+      table.refuse(key, "flagcost times a metric with 'per_pass' itself; remove '{}'", key);
+    }
+  }
+  table.require("per_pass", "1");
+  table.require("unit", R"("ns/op" (or "op/s"))");
+  metric.unit = table.text("unit");
+  const Strings parts = split(metric.unit, '/');
+  if (parts.size() != 2 || seconds_per(parts[0]).has_value() == seconds_per(parts[1]).has_value()) {
+    table.refuse("unit",
+                 "the unit of a loop needs a time on one side of a slash, like ns/op or MB/s");
+  }
+  metric.better = seconds_per(parts[0]) ? Better::lower : Better::higher;
+  metric.slicing = {.per_pass = table.positive_number("per_pass"),
+                    .passes = table.count("passes", 0)};
+  if (table.has("passes") && (metric.slicing.passes == 0 || metric.slicing.passes > most_passes)) {
+    table.refuse("passes", "'passes' must be from 1 to {}; leave it out to let flagcost choose",
+                 most_passes);
+  }
+}
+
 Metric read_metric(const TomlTable& table) {
-  table.allow_only({"name", "pattern", "unit", "better", "clock", "on_request"});
+  table.allow_only(
+      {"name", "pattern", "unit", "better", "clock", "on_request", "per_pass", "passes"});
   table.require("name", "\"compress\"");
   Metric metric = time_metric();
   metric.name = table.text("name");
   table.located("name", [&] { check_name(metric.name); });
   metric.on_request = table.boolean("on_request", false);
-  if (table.has("pattern") || table.has("unit") || table.has("better") || table.has("clock")) {
+  if (table.has("per_pass") || table.has("passes")) {
+    read_slicing(table, metric);
+  } else if (table.has("pattern") || table.has("unit") || table.has("better") ||
+             table.has("clock")) {
     table.require("pattern", R"('speed: (\S+)')");
     table.require("unit", "\"MB/s\"");
     table.require("better", R"("higher" (or "lower"))");
@@ -186,6 +216,11 @@ std::vector<Metric> read_metrics(const TomlTable& workload) {
   }
   if (std::ranges::all_of(metrics, &Metric::on_request)) {
     metrics.insert(metrics.begin(), time_metric());
+  }
+  if (std::ranges::any_of(metrics, &Metric::is_sliced) &&
+      !std::ranges::all_of(metrics, &Metric::is_sliced)) {
+    workload.refuse("metrics", "a run is cut into slices or it is not; give 'per_pass' to all "
+                               "metrics, and make one of them not 'on_request'");
   }
   return metrics;
 }

@@ -53,6 +53,7 @@ struct StudyRecipe {
   std::vector<Reference> workloads;
   std::vector<Reference> variants;
   std::vector<Workload> packages; // these are only built and audited
+  double total_seconds = 0;       // for measuring all its workloads; 0 sets no such limit
   std::string text;
 };
 

@@ -105,6 +105,14 @@ unsigned TomlTable::count(std::string_view key, unsigned fallback) const {
   return (*_table)[key].value_or(fallback);
 }
 
+double TomlTable::positive_number(std::string_view key) const {
+  const double number = _table->at(key).value_or(0.0);
+  if (!(number >= 1e-12 && number <= 1e12)) {
+    wrong_type(_table->at(key), key, "a number from 1e-12 to 1e12, without quotes");
+  }
+  return number;
+}
+
 std::vector<Reference> TomlTable::references(std::string_view key) const {
   std::vector<Reference> result;
   const auto add = [&](const toml::node& node) {

@@ -51,6 +51,8 @@ LabelledLines describe_machine(const Facts& machine) {
   };
   return {
       {"CPU", phrase({{"cpu", ""}, {"cpus online", "online: "}, {"microcode", "microcode "}})},
+      {"Core",
+       phrase({{"core", "number "}, {"core type", "type: "}, {"core sibling", "sibling: "}})},
       {"Hardware",
        phrase(
            {{"motherboard", ""}, {"memory", "memory "}, {"disk", "disk "}, {"file system", ""}})},

@@ -74,12 +74,20 @@ struct FileCells {
   }
 };
 
+// Returns the state of the core that a number describes if it comes from two others.
+std::optional<CoreState> common_state(std::optional<CoreState> one,
+                                      std::optional<CoreState> other) {
+  return !one || !other ? std::nullopt : one == other ? one : CoreState::mixed;
+}
+
 // Makes one cell, without a slowdown, from those of a label's files. It fails if any of them did.
 Cell pool(const std::vector<const Cell*>& cells, const Metric& metric) {
   const auto failed = std::ranges::find_if_not(cells, &Cell::has_value);
   Cell pooled = failed == cells.end() ? *cells.front() : **failed;
   pooled.slowdown.reset();
   pooled.log_ratio.clear();
+  pooled.by_core.clear();
+  pooled.core = pooled.core_of_value;
   if (failed != cells.end() || cells.size() == 1) {
     return pooled;
   }
@@ -88,6 +96,7 @@ Cell pool(const std::vector<const Cell*>& cells, const Metric& metric) {
   for (const Cell* cell : cells) {
     costs.push_back(cell->log_cost.estimate);
     append(pooled.samples, cell->samples);
+    pooled.core = pooled.core_of_value = common_state(pooled.core, cell->core_of_value);
     pooled.method = cell->method == pooled.method ? pooled.method : MethodId::automatic;
   }
   pooled.log_cost = {stats::mean_of_groups(costs), true};
@@ -96,24 +105,47 @@ Cell pool(const std::vector<const Cell*>& cells, const Metric& metric) {
   return pooled;
 }
 
-// Gives `pooled` the mean of the slowdowns that the cells have within their own files, with the
-// error between the files.
-void compare_within_files(Cell& pooled, const std::vector<const Cell*>& cells, double precision) {
-  if (cells.size() == 1 ||
-      std::ranges::all_of(cells, [](const Cell* cell) { return cell->log_ratio.empty(); })) {
-    pooled.compare(cells.front()->log_ratio, precision);
-    return;
-  }
+// Returns the mean of the slowdowns of several files, with the error between them.
+std::vector<LogTerm> mean_of_files(const std::vector<std::vector<LogTerm>>& ratios) {
   std::vector<stats::Estimate> files;
-  for (const Cell* cell : cells) {
+  for (const auto& terms : ratios) {
     stats::Estimate& file = files.emplace_back();
-    for (const LogTerm& term : cell->log_ratio) {
+    for (const LogTerm& term : terms) {
       file.centre += term.estimate.centre;
       file.least_error = std::hypot(file.least_error, stats::standard_error(term.estimate));
     }
   }
+  return {{stats::mean_of_groups(files), true}};
+}
+
+// Gives `pooled` the slowdowns that the cells have within their own files.
+void compare_within_files(Cell& pooled, const std::vector<const Cell*>& cells, double precision) {
+  pooled.core = cells.front()->core;
+  if (cells.size() == 1 ||
+      std::ranges::all_of(cells, [](const Cell* cell) { return cell->log_ratio.empty(); })) {
+    pooled.compare(cells.front()->log_ratio, precision);
+    pooled.by_core = cells.front()->by_core;
+    return;
+  }
   pooled.basis = Basis::repeated;
-  pooled.compare({{stats::mean_of_groups(files), true}}, precision);
+  pooled.compare(mean_of_files(transformed(cells, &Cell::log_ratio)), precision);
+  for (const Cell* cell : cells) {
+    pooled.core = common_state(pooled.core, cell->core);
+  }
+  for (const CoreState state : pure_states) {
+    std::vector<std::vector<LogTerm>> ratios;
+    std::size_t rounds = 0;
+    for (const Cell* cell : cells) {
+      if (const auto found = cell->by_core.find(state); found != cell->by_core.end()) {
+        ratios.push_back(found->second.log_ratio);
+        rounds += found->second.rounds;
+      }
+    }
+    if (!ratios.empty()) {
+      pooled.by_core.try_emplace(state, ratios.size() > 1 ? mean_of_files(ratios) : ratios.front(),
+                                 rounds, precision);
+    }
+  }
 }
 
 // Compares two pooled cells that have values but share no rounds.
@@ -129,6 +161,10 @@ void compare_across_files(Cell& cell, const Cell& baseline, double precision) {
     repeated.centre = centre;
   }
   cell.compare({std::move(own), std::move(base)}, precision);
+  cell.core = common_state(cell.core_of_value, baseline.core_of_value);
+  if (cell.core && cell.core != CoreState::mixed) {
+    cell.by_core.try_emplace(*cell.core, cell.log_ratio, cell.samples.size(), precision);
+  }
 }
 
 std::string why_absent(const ColumnPlan& plan) {

@@ -1,28 +1,23 @@
 #include "report/report.hpp"
 #include "report/warnings.hpp"
-#include "stats/rounds.hpp"
+#include "stats/by_state.hpp"
 
 #include <cmath>
 
 namespace flagcost::report {
 namespace {
 
-void set_value(Cell& cell, const std::vector<const RunRecord*>& runs, std::size_t metric,
-               double sign) {
-  std::vector<stats::LogRatio> costs;
-  for (const auto* run : runs) {
-    const auto [value, step] = run->samples.at(metric);
-    cell.samples.push_back(value);
-    costs.push_back({sign * std::log(value), run->layout, step / value});
-  }
-  const stats::Estimate estimate = stats::trimmed_mean(cell.samples);
-  cell.value = estimate.centre;
-  cell.method = runs.front()->method;
-  if (estimate.freedom > 0) {
-    cell.standard_error = stats::standard_error(estimate);
-  }
-  cell.log_cost.estimate = stats::estimate_log_ratio(costs);
-  cell.log_cost.estimate.centre = sign * std::log(cell.value);
+GaugeSummary summarise_gauge(const std::vector<GaugeRecord>& records) {
+  const auto mean = [&](double GaugeRecord::* field) {
+    return stats::plain_mean(transformed(records, field)).centre;
+  };
+  std::vector<double> clocks = transformed(records, &GaugeRecord::gigahertz);
+  std::ranges::sort(clocks);
+  const std::size_t outliers = clocks.size() / 10;
+  return {mean(&GaugeRecord::quiet_share),
+          mean(&GaugeRecord::load),
+          std::ranges::max(transformed(records, &GaugeRecord::best_width)),
+          {clocks[outliers], clocks[clocks.size() - 1 - outliers]}};
 }
 
 // Makes the builds and cells of one workload.
@@ -30,6 +25,7 @@ struct SectionMaker {
   const Results& results;
   const Workload& workload;
   const stats::Rounds& rounds;
+  CoreState wanted_core;
 
   Section make(const std::vector<Variant>& variants) const {
     Section section{.workload = workload};
@@ -89,8 +85,15 @@ struct SectionMaker {
     if (const Coverage* weakest = weakest_coverage(summary.record)) {
       summary.audit = weakest->verdict;
     }
+    std::vector<GaugeRecord> readings;
     for (const auto* run : rounds.runs_of(measured_as(variant.name))) {
       summary.peak_kib = std::max(summary.peak_kib, run->peak_kib);
+      if (run->gauge) {
+        readings.push_back(*run->gauge);
+      }
+    }
+    if (!readings.empty()) {
+      summary.gauge = summarise_gauge(readings);
     }
     return summary;
   }
@@ -110,6 +113,67 @@ struct SectionMaker {
     return std::nullopt;
   }
 
+  // Sets the slowdowns. A state counts only if every path has it.
+  void set_slowdowns(Cell& cell, const Paths& paths, std::size_t metric) const {
+    const double precision = results.study.settings.precision;
+    const auto found = transformed(paths, [&](const auto& path) {
+      return stats::ratio_by_state(path.first, workload, metric);
+    });
+    const auto add_state = [&](CoreState state) {
+      std::vector<LogTerm> terms;
+      std::size_t count = SIZE_MAX;
+      for (std::size_t path = 0; path < paths.size(); ++path) {
+        const auto entry = found[path].estimates.find(state);
+        if (entry == found[path].estimates.end()) {
+          return;
+        }
+        terms.push_back({stats::scaled(entry->second.logarithm, paths[path].second)});
+        count = std::min(count, entry->second.rounds.size());
+      }
+      cell.by_core.try_emplace(state, std::move(terms), count, precision);
+    };
+    std::ranges::for_each(std::array{CoreState::quiet, CoreState::shared, CoreState::mixed},
+                          add_state);
+    CoreState state = found.front().nearest_to(wanted_core);
+    state = cell.by_core.contains(state) ? state : CoreState::mixed;
+    cell.compare(cell.by_core.at(state).log_ratio, precision);
+    cell.by_core.erase(CoreState::mixed);
+    if (std::ranges::all_of(found, &stats::ByState::is_gauged)) {
+      cell.core = state;
+    }
+  }
+
+  // The value is of the same state as the slowdown, if the runs were sliced. That of whole runs is
+  // as it was measured, and only what is compared across files is corrected to a state.
+  void set_value(Cell& cell, const std::vector<const RunRecord*>& runs, std::size_t metric) const {
+    const stats::ByState found = stats::cost_by_state(runs, workload, metric);
+    const CoreState state = found.nearest_to(cell.core.value_or(wanted_core));
+    std::vector<double> values;
+    for (const auto* run : runs) {
+      const Sample& sample = run->samples.at(metric);
+      if (const double value = workload.is_sliced() ? sample.value_in(state) : sample.value;
+          value > 0) {
+        values.push_back(value);
+        cell.samples.push_back(value);
+      } else if (results.study.settings.runs > 0) { // each round was asked for, so it is listed
+        cell.samples.push_back(sample.value);
+      }
+    }
+    const stats::Estimate estimate = stats::trimmed_mean(values);
+    cell.value = estimate.centre;
+    cell.method = runs.front()->method;
+    if (estimate.freedom > 0) {
+      cell.standard_error = stats::standard_error(estimate);
+    }
+    cell.log_cost.estimate = found.estimates.at(state).logarithm;
+    if (state == CoreState::mixed || workload.is_sliced()) {
+      cell.log_cost.estimate.centre = workload.metrics[metric].cost_sign() * std::log(cell.value);
+    }
+    if (found.is_gauged) {
+      cell.core_of_value = state;
+    }
+  }
+
   void add_cells(std::vector<Row>& rows, const Variant& variant) const {
     if (const auto failure = failure_of(variant)) {
       for (auto& row : rows) {
@@ -122,13 +186,14 @@ struct SectionMaker {
     const Paths paths = paths_between(measured, measured_as(variant.baseline));
     for (std::size_t metric = 0; metric < rows.size(); ++metric) {
       Cell& cell = rows[metric].cells.emplace_back(Cell{.status = Status::ok});
-      set_value(cell, runs, metric, rows[metric].metric.cost_sign());
-      std::vector<LogTerm> terms;
-      for (const auto& [pairs, sign] : paths) {
-        terms.push_back({stats::scaled(
-            stats::estimate_log_ratio(stats::log_ratios(pairs, workload, metric)), sign)});
+      if (paths.empty()) {
+        cell.compare({}, 0);
+        set_value(cell, runs, metric);
+        cell.core = cell.core_of_value;
+      } else {
+        set_slowdowns(cell, paths, metric);
+        set_value(cell, runs, metric);
       }
-      cell.compare(std::move(terms), results.study.settings.precision);
       if (paths.empty() && measured != variant.name) {
         cell.samples.clear();
         cell.method = MethodId::automatic;
@@ -150,12 +215,15 @@ void rebase(std::vector<Variant>& variants, const std::string& name) {
 
 } // namespace
 
-Table make_table(const Results& results, const std::string& baseline, const std::string& file) {
+Table make_table(const Results& results, const std::string& baseline, const std::string& file,
+                 std::optional<CoreState> core) {
   Table table{
       .study = results.study, .finished = results.finished, .explanations = results.explanations};
   if (!baseline.empty()) {
     rebase(table.study.variants, baseline);
   }
+  CoreState& wanted_core = table.study.settings.core;
+  wanted_core = core.value_or(wanted_core);
   const Study& study = results.study;
   table.result_sets = {{.name = study.label.empty() ? study.name : study.label,
                         .label = study.label,
@@ -169,8 +237,8 @@ Table make_table(const Results& results, const std::string& baseline, const std:
   }
   auto rounds = stats::Rounds::by_workload(results.runs);
   for (const auto& workload : study.workloads) {
-    table.sections.push_back(
-        SectionMaker(results, workload, rounds[workload.name]).make(table.study.variants));
+    table.sections.push_back(SectionMaker(results, workload, rounds[workload.name], wanted_core)
+                                 .make(table.study.variants));
   }
   table.warnings = warnings_about(study);
   table.update_geomeans();

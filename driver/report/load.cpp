@@ -19,7 +19,7 @@ std::string variant_meant(const std::string& baseline, const Study& study) {
 
 } // namespace
 
-Table load_table(const Strings& files, const std::string& baseline) {
+Table load_table(const Strings& files, const std::string& baseline, std::optional<CoreState> core) {
   std::vector<Table> tables;
   std::map<std::string, std::string> seen;
   for (const auto& name : files) {
@@ -39,9 +39,10 @@ Table load_table(const Strings& files, const std::string& baseline) {
     }
     const Results results = read_results(file);
     if (files.size() == 1) {
-      return make_table(results, baseline == results.study.label ? "" : baseline, name);
+      return make_table(results, baseline == results.study.label ? "" : baseline, name, core);
     }
-    tables.push_back(make_table(results, variant_meant(baseline, results.study), name));
+    core = core.value_or(results.study.settings.core); // all files show the same state
+    tables.push_back(make_table(results, variant_meant(baseline, results.study), name, core));
   }
   return combine(tables, baseline);
 }

@@ -1,6 +1,7 @@
 #include "report/background.hpp"
 #include "report/ordered_map.hpp"
 
+#include "report/core.hpp"
 #include <cmath>
 
 namespace flagcost::report {
@@ -127,6 +128,7 @@ Strings notes_on(const Table& table) {
   }
   note_if(!libraries.empty(),
           "Not rebuilt, so the same in every column: " + join(libraries, ", ") + ".");
+  append(notes, notes_on_core(table));
   append(notes, table.input_notes);
   note_if(std::ranges::any_of(table.result_sets, &ResultSet::imported),
           "Imported results are not audited: nothing shows that the flags reached the programs, or "

@@ -7,10 +7,10 @@
 namespace flagcost::report {
 
 // Makes the table of one study's results. `baseline`, if given, replaces the study's own, and
-// `file` is the name that the report gives for the results. Throws Error if there is no such
-// variant.
+// `file` is the name that the report gives for the results. `core`, if given, replaces the state of
+// the core that the study asked for. Throws Error if there is no such variant.
 Table make_table(const Results& results, const std::string& baseline = "",
-                 const std::string& file = "");
+                 const std::string& file = "", std::optional<CoreState> core = {});
 
 // Makes one table from those of several files, or from the Systems of one composite.xml. Labels
 // become columns, grouped by machine. Throws Error if `baseline` is given and names no column.
@@ -18,7 +18,8 @@ Table combine(const std::vector<Table>& tables, const std::string& baseline);
 
 // Reads result files and composite.xml files into one table, and changes none of them. `baseline`,
 // if given, names a variant, a label or a column. Throws Error.
-Table load_table(const Strings& files, const std::string& baseline);
+Table load_table(const Strings& files, const std::string& baseline,
+                 std::optional<CoreState> core = {});
 
 // Which part of a table is shown, and in which order. An empty list or pattern keeps all.
 struct Selection {

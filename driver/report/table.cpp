@@ -4,11 +4,15 @@
 
 namespace flagcost::report {
 
+StateSlowdown::StateSlowdown(std::vector<LogTerm> terms, std::size_t round_count, double precision)
+    : log_ratio(std::move(terms)), rounds(round_count),
+      slowdown(slowdown_of(stats::sum_of_independent(transformed(log_ratio, &LogTerm::estimate)),
+                           precision)) {}
+
 void Cell::compare(std::vector<LogTerm> terms, double precision) {
   log_ratio = std::move(terms);
-  const auto estimates = transformed(log_ratio, &LogTerm::estimate);
-  slowdown = estimates.empty() ? Slowdown{1, {{1, 1}}, stats::Verdict::identical}
-                               : slowdown_of(stats::sum_of_independent(estimates), precision);
+  slowdown = log_ratio.empty() ? Slowdown{1, {{1, 1}}, stats::Verdict::identical}
+                               : StateSlowdown(log_ratio, 0, precision).slowdown;
 }
 
 bool Section::has_values(std::size_t column) const {

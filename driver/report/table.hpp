@@ -30,6 +30,15 @@ struct LogTerm {
   bool spans_workloads = false; // its errors are those of whole boots, which all workloads share
 };
 
+// A cell's slowdown in one state of the core.
+struct StateSlowdown {
+  std::vector<LogTerm> log_ratio;
+  std::size_t rounds = 0;
+  Slowdown slowdown;
+
+  StateSlowdown(std::vector<LogTerm> terms, std::size_t round_count, double precision);
+};
+
 struct Cell {
   Status status = Status::missing;
   std::string reason;  // why there is no value, or no slowdown
@@ -44,6 +53,10 @@ struct Cell {
   std::vector<LogTerm> log_ratio; // is empty for a baseline or an identical build
   // The value's logarithm, signed so that higher is worse, to compare across files.
   LogTerm log_cost;
+  // The state of the core that the slowdown describes, or the value if there is none to compare.
+  std::optional<CoreState> core; // is empty if the gauge was not read
+  std::optional<CoreState> core_of_value;
+  std::map<CoreState, StateSlowdown> by_core; // has the pure states for which there is enough data
 
   bool has_value() const { return status == Status::ok; }
   bool is_compared() const { return has_value() && slowdown; }
@@ -57,12 +70,21 @@ struct Row {
   std::string identity;    // if set, this matches the row across files instead of the metric's name
 };
 
+// What the gauge read during the runs of one build.
+struct GaugeSummary {
+  double quiet_share = 0; // of the time, including that in which runs were held back
+  double load = 0;        // the share of the time in which they ran with a busy sibling
+  double best_width = 0;
+  std::pair<double, double> gigahertz; // of the slowest and the fastest runs, without outliers
+};
+
 // One workload's build in one column. Sizes and times are 0 if they are not known.
 struct BuildSummary {
   BuildRecord record;
   std::optional<AuditVerdict> audit; // the weakest verdict among the promised mitigations
   std::int64_t peak_kib = 0;
   bool absent = false; // the column's file does not have this workload
+  std::optional<GaugeSummary> gauge;
 
   // A workload without rows reports how its build went in this cell, which has no value.
   Cell as_cell() const { return {record.status, record.reason, absent}; }

@@ -118,7 +118,8 @@ Strings unexplained_facts(const LabelledFacts& one, const LabelledFacts& other) 
   Strings names;
   Strings explained;
   for (const auto& [name, value] : one.facts) {
-    if (fact_or(other.facts, name, value) != value) {
+    // Which core was used does not matter, as long as its type is the same.
+    if (name != "core" && fact_or(other.facts, name, value) != value) {
       (labels_explain(one, other, name) ? explained : names).push_back(name);
     }
   }

@@ -1,5 +1,6 @@
 #include "report/wording.hpp"
 
+#include "report/core.hpp"
 #include <cmath>
 
 namespace flagcost::report {
@@ -168,10 +169,10 @@ std::string cell_legend(const Table& table) {
 }
 
 std::string chart_legend(const Table& table) {
-  return fmt::format(
-      "{} Ranges and whiskers are 95% intervals, and the scale is logarithmic. Above "
+  return std::string(trim(fmt::format(
+      "{} {} Ranges and whiskers are 95% intervals, and the scale is logarithmic. Above "
       "1 is worse; = means the same within {:g}%, and ? unresolved.",
-      geomean_note(table), table.study.settings.precision * 100);
+      core_line(table), geomean_note(table), table.study.settings.precision * 100)));
 }
 
 } // namespace flagcost::report

@@ -18,12 +18,20 @@ struct UsedFiles {
   std::vector<fs::path> loaded; // all that the dynamic loader loaded, if the workload is installed
 };
 
+// What a timer saw of a run, beside its time.
+struct Observations {
+  std::optional<GaugeRecord> gauge;
+  std::optional<double> stolen_seconds;   // from the run's core, if a hypervisor ever steals any
+  std::vector<std::vector<Slice>> slices; // by metric, if the workload is sliced
+};
+
 // What came of one run.
 struct Attempt {
   std::optional<Failure> failure;
   Outcome outcome; // with a server, it includes the server's CPU time and has its peak memory
   Reading reading;
   UsedFiles used; // is filled in only if files were watched
+  Observations observed;
 };
 
 // A run whose set-up is done, so that only its timed command is left to start.
@@ -35,6 +43,8 @@ struct ReadyRun {
 struct TimedOutcome {
   Outcome outcome;
   double seconds = 0; // the value for a metric that is the run's time
+  Observations observed;
+  std::optional<Failure> failure; // a fault that the outcome does not show
 };
 
 // Runs the commands to their end and returns their outcomes in the same order. How it interleaves
@@ -52,10 +62,6 @@ public:
   // Sets all the runs up, has `timer` run them, and reads what each left. A run that fails is an
   // attempt with a failure. A full disk is not held against a build, so it throws DiskFull.
   virtual std::vector<Attempt> run(const std::vector<RunRequest>& requests, const Timer& timer) = 0;
-
-  Attempt run_alone(const RunRequest& request) {
-    return run({request}, time_by_wall_clock).front();
-  }
 };
 
 } // namespace flagcost::run

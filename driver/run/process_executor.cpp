@@ -1,5 +1,6 @@
 #include "run/process_executor.hpp"
 
+#include "host/host.hpp"
 #include "run/trial.hpp"
 
 #include <deque>
@@ -8,8 +9,15 @@ namespace flagcost::run {
 
 std::vector<TimedOutcome> time_by_wall_clock(const std::vector<ReadyRun>& runs) {
   return transformed(runs, [](const ReadyRun& run) {
+    const int cpu = run.command.cpus.back();
+    const double stolen_before = stolen_seconds(cpu);
     const Outcome outcome = Process(run.command).wait();
-    return TimedOutcome{outcome, outcome.wall_seconds};
+    const double stolen = stolen_seconds(cpu);
+    TimedOutcome timed{outcome, outcome.wall_seconds};
+    if (stolen > 0) {
+      timed.observed.stolen_seconds = stolen - stolen_before;
+    }
+    return timed;
   });
 }
 

@@ -168,7 +168,12 @@ void Trial::read(const TimedOutcome& timed) {
     _attempt.used.loaded = _loader_trace->loaded();
   }
   _attempt.outcome = timed.outcome;
-  check_outcome(Step::run, timed.outcome);
+  _attempt.observed = timed.observed;
+  // A timer that finds a fault ends the run, and that ending is not the cause.
+  if (timed.outcome.ending != Ending::cancelled || !timed.failure) {
+    check_outcome(Step::run, timed.outcome);
+  }
+  _attempt.failure = has_failed() ? _attempt.failure : timed.failure;
   if (has_failed()) {
     return;
   }

@@ -58,6 +58,11 @@ double drift_factor(std::span<const double> errors) {
   return (1 + correlation) / (1 - correlation);
 }
 
+double random_error(const Estimate& estimate) {
+  const double factor = estimate.in_time_order ? drift_factor(estimate.errors) : 1;
+  return std::max(std::sqrt(sum_of_squares(estimate.errors) * factor), estimate.least_error);
+}
+
 // The quantile is slow to compute, and most cells of a table need the same one.
 double critical_value(double freedom) {
   thread_local std::unordered_map<double, double> known;
@@ -92,6 +97,7 @@ Estimate mean_of_groups(std::span<const Estimate> groups) {
   // the error has a floor.
   estimate.least_error = std::sqrt(noise) / static_cast<double>(centres.size());
   estimate.in_time_order = false;
+  estimate.bias_allowance = mean_of(transformed(groups, &Estimate::bias_allowance));
   return estimate;
 }
 
@@ -122,6 +128,8 @@ Estimate mean_of_dependent(std::span<const Estimate> estimates) {
   for (const auto& estimate : estimates) {
     mean.centre += estimate.centre / count;
     mean.least_error += estimate.least_error / count;
+    mean.bias_allowance += estimate.bias_allowance / count;
+    mean.freedom = std::min(mean.freedom, estimate.freedom);
     for (std::size_t unit = 0; unit < mean.errors.size(); ++unit) {
       mean.errors[unit] += estimate.errors.at(unit) / count;
     }
@@ -132,6 +140,7 @@ Estimate mean_of_dependent(std::span<const Estimate> estimates) {
 Estimate scaled(Estimate estimate, double factor) {
   estimate.centre *= factor;
   estimate.least_error *= std::abs(factor);
+  estimate.bias_allowance *= std::abs(factor);
   for (double& error : estimate.errors) {
     error *= factor;
   }
@@ -139,8 +148,7 @@ Estimate scaled(Estimate estimate, double factor) {
 }
 
 double standard_error(const Estimate& estimate) {
-  const double factor = estimate.in_time_order ? drift_factor(estimate.errors) : 1;
-  return std::max(std::sqrt(sum_of_squares(estimate.errors) * factor), estimate.least_error);
+  return std::hypot(random_error(estimate), estimate.bias_allowance);
 }
 
 Interval interval(const Estimate& estimate) {
@@ -154,16 +162,15 @@ Interval sum_of_independent(std::span<const Estimate> estimates) {
   bool has_interval = true;
   for (const auto& estimate : estimates) {
     result.centre += estimate.centre;
-    const double part = std::pow(standard_error(estimate), 2);
-    variance += part;
+    const double part = std::pow(random_error(estimate), 2);
+    variance += part + std::pow(estimate.bias_allowance, 2);
     has_interval = has_interval && estimate.freedom > 0;
     inverse_freedom += has_interval ? part * part / estimate.freedom : 0;
   }
   if (has_interval) {
     result.half_width =
-        inverse_freedom == 0
-            ? 0
-            : critical_value(variance * variance / inverse_freedom) * std::sqrt(variance);
+        critical_value(inverse_freedom == 0 ? HUGE_VAL : variance * variance / inverse_freedom) *
+        std::sqrt(variance);
   }
   return result;
 }

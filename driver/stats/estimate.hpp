@@ -25,6 +25,7 @@ struct Estimate {
   double freedom = 0;     // degrees of freedom; if 0, the data allow no interval
   double least_error = 0; // the standard error that is left however well the units agree
   bool in_time_order = true;
+  double bias_allowance = 0; // a further standard error, which all units share and so cannot show
 };
 
 struct Interval {

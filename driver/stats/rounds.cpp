@@ -49,16 +49,14 @@ std::vector<Rounds::Pair> Rounds::pairs_of(const std::string& variant,
   return pairs;
 }
 
-std::vector<LogRatio> log_ratios(const std::vector<Rounds::Pair>& pairs, const Workload& workload,
-                                 std::size_t metric) {
-  const double sign = workload.metrics.at(metric).cost_sign();
-  return transformed(pairs, [&](const Rounds::Pair& pair) {
-    const Sample& base = pair.baseline->samples.at(metric);
-    const Sample& other = pair.variant->samples.at(metric);
-    return LogRatio{.value = sign * std::log(other.value / base.value),
-                    .layout = pair.variant->layout,
-                    .resolution = std::max(base.step / base.value, other.step / other.value)};
-  });
+LogRatio log_ratio_of(const Rounds::Pair& pair, const Workload& workload, std::size_t metric,
+                      CoreState state) {
+  const Sample base = pair.baseline ? pair.baseline->samples.at(metric) : Sample{1, 0, 1, 1};
+  const Sample& other = pair.variant->samples.at(metric);
+  return {.value = workload.metrics.at(metric).cost_sign() *
+                   std::log(other.value_in(state) / base.value_in(state)),
+          .layout = pair.variant->layout,
+          .resolution = std::max(base.step / base.value, other.step / other.value)};
 }
 
 } // namespace flagcost::stats

@@ -29,8 +29,9 @@ private:
   std::map<unsigned, std::vector<const RunRecord*>> _by_number;
 };
 
-// Returns the log of each pair's ratio. Above zero is worse, whichever way the metric points.
-std::vector<LogRatio> log_ratios(const std::vector<Rounds::Pair>& pairs, const Workload& workload,
-                                 std::size_t metric);
+// Returns the log of a pair's ratio in one state of the core, which its runs must have a value for.
+// Above zero is worse, whichever way the metric points. A missing baseline counts as 1.
+LogRatio log_ratio_of(const Rounds::Pair& pair, const Workload& workload, std::size_t metric,
+                      CoreState state);
 
 } // namespace flagcost::stats

@@ -19,13 +19,14 @@ STORED(BuildSteps, script, test, copy_to, installed_in, packages)
 STORED(Server, start, ready)
 STORED(RunSteps, input, setup, server, script, in_build_folder, folder, recipe_folder, cpus)
 STORED(Parameter, name, values)
-STORED(Metric, name, unit, better, pattern, cpu_clock, on_request)
+STORED(Slicing, per_pass, passes, passes_per_slice)
+STORED(Metric, name, unit, better, pattern, cpu_clock, on_request, slicing)
 STORED(OutputCheck, whole_stdout, pattern, files, script)
 STORED(Provenance, source, source_sha256, node, node_facts)
 STORED(Workload, name, description, recipe, source, build, run, parameters, metrics, check,
        provenance)
 
-STORED(MeasureSettings, precision, max_seconds, runs, timeout_seconds, method, layouts, seed)
+STORED(MeasureSettings, precision, max_seconds, runs, timeout_seconds, method, core, layouts, seed)
 STORED(Shard, number, count, workloads, plan_sha256)
 STORED(Study, name, label, recipe, started, program_version, command_line, cache, settings, machine,
        variants, workloads, shard)
@@ -67,7 +68,7 @@ nlohmann::json identity_of(const Study& study) {
   for (const auto* key : {"started", "command_line", "cache"}) {
     json.erase(key);
   }
-  for (const auto* key : {"precision", "max_seconds", "runs", "timeout_seconds"}) {
+  for (const auto* key : {"precision", "max_seconds", "runs", "timeout_seconds", "core"}) {
     json["settings"].erase(key);
   }
   for (auto& variant : std::exchange(json["variants"], nlohmann::json::object())) {

@@ -29,6 +29,16 @@ constexpr const char* schema = R"(
                              PRIMARY KEY (workload, variant));
 )";
 
+// A file of an earlier format gets these tables when it is next written to.
+constexpr int first_format_with_gauge = 3;
+constexpr const char* gauge_schema = R"(
+  CREATE TABLE IF NOT EXISTS gauge (run INTEGER PRIMARY KEY REFERENCES runs, quiet_share REAL,
+                                    load REAL, best_width REAL, gigahertz REAL,
+                                    work_seconds REAL);
+  CREATE TABLE IF NOT EXISTS sliced_samples (run INTEGER REFERENCES runs, metric TEXT, quiet REAL,
+                                             shared REAL);
+)";
+
 using SQLite::Database;
 using SQLite::Statement;
 
@@ -50,6 +60,7 @@ void execute(Statement& statement, const Values&... values) {
 }
 
 void insert_study(Database& database, const Study& study, bool finished) {
+  database.exec(gauge_schema);
   database.exec(fmt::format("PRAGMA user_version = {}", result_format));
   Statement insert(database, "INSERT OR REPLACE INTO study VALUES (1, ?, ?)");
   execute(insert, to_document(study), finished);
@@ -67,6 +78,8 @@ void insert_documents(Database& database, std::string_view table, const Records&
 void insert_runs(Database& database, const Study& study, std::span<const RunRecord> runs) {
   Statement insert_run(database, "INSERT INTO runs VALUES (NULL, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)");
   Statement insert_sample(database, "INSERT INTO samples VALUES (?, ?, ?, ?)");
+  Statement insert_gauge(database, "INSERT INTO gauge VALUES (?, ?, ?, ?, ?, ?)");
+  Statement insert_sliced(database, "INSERT INTO sliced_samples VALUES (?, ?, ?, ?)");
   auto workload = study.workloads.end();
   for (const auto& run : runs) {
     if (workload == study.workloads.end() || workload->name != run.workload) {
@@ -80,12 +93,54 @@ void insert_runs(Database& database, const Study& study, std::span<const RunReco
             std::string(name_of(run.status)), run.wall_seconds, run.cpu_seconds, run.peak_kib);
     const std::int64_t id = database.getLastInsertRowid();
     for (std::size_t metric = 0; const auto& sample : run.samples) {
-      execute(insert_sample, id, workload->metrics.at(metric++).name, sample.value, sample.step);
+      const std::string& name = workload->metrics.at(metric++).name;
+      execute(insert_sample, id, name, sample.value, sample.step);
+      if (sample.quiet > 0 || sample.shared > 0) {
+        execute(insert_sliced, id, name, sample.quiet, sample.shared);
+      }
+    }
+    if (const auto& gauge = run.gauge) {
+      execute(insert_gauge, id, gauge->quiet_share, gauge->load, gauge->best_width,
+              gauge->gigahertz, gauge->work_seconds);
     }
   }
 }
 
-void read_runs(Database& database, Results& results) {
+// Returns the run with an id. `ids` are sorted, and in the order of the runs.
+RunRecord& run_with(std::int64_t id, const std::vector<std::int64_t>& ids, Results& results) {
+  const auto found = std::ranges::lower_bound(ids, id);
+  if (found == ids.end() || *found != id) {
+    fail("a sample has no run");
+  }
+  return results.runs[static_cast<std::size_t>(found - ids.begin())];
+}
+
+void read_gauge_tables(Database& database, const std::vector<std::int64_t>& ids, Results& results) {
+  const auto number = [](const SQLite::Column& column, double most = 1e300) {
+    if (const double value = column.getDouble(); value >= 0 && value <= most) {
+      return value;
+    }
+    fail("a value of '{}' is out of range", column.getName());
+  };
+  for (Statement row(database, "SELECT * FROM gauge"); row.executeStep();) {
+    run_with(row.getColumn(0), ids, results).gauge = {
+        number(row.getColumn(1), 1), number(row.getColumn(2), 1), number(row.getColumn(3)),
+        number(row.getColumn(4)), number(row.getColumn(5))};
+  }
+  for (Statement row(database, "SELECT * FROM sliced_samples"); row.executeStep();) {
+    RunRecord& run = run_with(row.getColumn(0), ids, results);
+    const auto& metrics = find_by(results.study.workloads, run.workload, &Workload::name)->metrics;
+    const auto metric = static_cast<std::size_t>(
+        std::ranges::find(metrics, row.getColumn(1).getString(), &Metric::name) - metrics.begin());
+    if (metric >= run.samples.size()) {
+      fail("a run of {} has slices of an unknown metric", run.workload);
+    }
+    run.samples[metric].quiet = number(row.getColumn(2));
+    run.samples[metric].shared = number(row.getColumn(3));
+  }
+}
+
+void read_runs(Database& database, int format, Results& results) {
   std::vector<std::int64_t> ids;
   const std::size_t count = database.execAndGet("SELECT count(*) FROM runs").getUInt();
   ids.reserve(count);
@@ -106,13 +161,11 @@ void read_runs(Database& database, Results& results) {
   }
   for (Statement row(database, "SELECT run, value, step FROM samples ORDER BY rowid");
        row.executeStep();) {
-    const std::int64_t id = row.getColumn(0);
     const Sample sample{row.getColumn(1), row.getColumn(2)};
-    const auto run = std::ranges::lower_bound(ids, id);
-    if (run == ids.end() || *run != id || !std::isfinite(sample.value) || sample.value <= 0) {
-      fail("a sample has no run or no value above zero");
+    if (!std::isfinite(sample.value) || sample.value <= 0) {
+      fail("a sample has no value above zero");
     }
-    results.runs[static_cast<std::size_t>(run - ids.begin())].samples.push_back(sample);
+    run_with(row.getColumn(0), ids, results).samples.push_back(sample);
   }
   std::map<std::string, std::size_t> rows;
   for (const auto& workload : results.study.workloads) {
@@ -124,6 +177,9 @@ void read_runs(Database& database, Results& results) {
         (run.status == Status::ok && run.samples.size() != expected->second)) {
       fail("a run of {} does not have that workload's samples", run.workload);
     }
+  }
+  if (format >= first_format_with_gauge) {
+    read_gauge_tables(database, ids, results);
   }
 }
 
@@ -151,7 +207,7 @@ Results read_tables(Database& database, int format) {
   for (Statement row(database, "SELECT document FROM builds"); row.executeStep();) {
     results.set_build(read_build(row.getColumn(0).getString()));
   }
-  read_runs(database, results);
+  read_runs(database, format, results);
   for (Statement row(database, "SELECT document FROM explanations"); row.executeStep();) {
     results.explanations.push_back(read_explanation(row.getColumn(0).getString()));
   }

@@ -32,6 +32,7 @@ void require_one_study(const MergeInput& first, const MergeInput& part) {
 // Returns the facts of the machine, with the versions of its tools as one more fact.
 Facts facts_with_tools(const Study& study) {
   Facts facts = study.machine;
+  facts.erase("core"); // its number does not matter, but its type does
   Strings tools;
   append_new(tools, study.tools());
   facts["tools"] = join(tools, "; ");

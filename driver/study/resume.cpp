@@ -1,9 +1,27 @@
+#include "recipe/recipe.hpp"
 #include "store/documents.hpp"
 #include "study/run_study.hpp"
 
 namespace flagcost::study {
 
-ResultFile resume_file(const fs::path& path, Study study) {
+namespace {
+
+// The loops of flagcost.h and their counts are not in the plan, because a trial run found them.
+void take_over_loops(const Workload& stored, Workload& planned) {
+  if (stored.is_sliced() && !planned.is_sliced() &&
+      names_of(planned.metrics) == Strings{recipe::time_metric().name}) {
+    planned.metrics = stored.metrics;
+  }
+  for (auto& metric : planned.metrics) {
+    if (const Metric* earlier = find_by(stored.metrics, metric.name, &Metric::name)) {
+      metric.slicing = earlier->slicing;
+    }
+  }
+}
+
+} // namespace
+
+ResultFile resume_file(const fs::path& path, Study study, bool core_was_chosen) {
   ResultFile file = ResultFile::reopen(path);
   Study stored = file.results().study;
   study.started = stored.started;
@@ -17,6 +35,7 @@ ResultFile resume_file(const fs::path& path, Study study) {
     if (!found) {
       continue;
     }
+    take_over_loops(*found, workload);
     Provenance& was = found->provenance;
     Provenance& is = workload.provenance;
     if (is.node.empty()) { // a merged file is resumed as a whole study, and keeps its nodes' names
@@ -26,6 +45,14 @@ ResultFile resume_file(const fs::path& path, Study study) {
       was.source = is.source;
       was.source_sha256 = is.source_sha256;
     }
+  }
+  // A study that was started without a record of its core goes on without one. A job may be given
+  // another core than before, which will do if it is of the same type.
+  std::erase_if(study.machine, [&](const auto& fact) {
+    return fact.first.starts_with("core") && !stored.machine.contains(fact.first);
+  });
+  if (stored.machine.contains("core") && !core_was_chosen) {
+    study.machine["core"] = stored.machine.at("core");
   }
   Strings differences = study_differences(stored, study);
   if (differences.empty() && stored.variants.front().name != study.variants.front().name) {

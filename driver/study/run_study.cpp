@@ -5,21 +5,24 @@
 #include "support/environment.hpp"
 #include "support/installation.hpp"
 
+#include <cmath>
 #include <fmt/chrono.h>
 
 namespace flagcost::study {
 namespace {
 
 // Returns the cores that this process may use, with the preferred one last.
-std::vector<int> cpus_to_use(const std::optional<int>& preferred) {
+std::vector<int> cpus_to_use(const RunOptions& options) {
   std::vector<int> cpus = usable_cpus();
-  if (preferred) {
-    if (std::erase(cpus, *preferred) == 0) {
-      fail("--cpu: this process may not run on CPU {}; its last one is {}", *preferred,
-           cpus.back());
-    }
-    cpus.push_back(*preferred);
+  if (options.cpu && std::ranges::count(cpus, *options.cpu) == 0) {
+    fail("--cpu: this process may not run on CPU {}; its last one is {}", *options.cpu,
+         std::ranges::max(cpus));
   }
+  std::string preferred = options.cpu ? std::to_string(*options.cpu) : "";
+  if (options.resume && !options.cpu) {
+    preferred = read_results(options.result_file).study.machine["core"];
+  }
+  std::ranges::stable_partition(cpus, [&](int cpu) { return std::to_string(cpu) != preferred; });
   return cpus;
 }
 
@@ -89,22 +92,33 @@ Study fetch_sources(Plan plan, const RunOptions& options, Progress& progress) {
 }
 
 Results run_study(Plan plan, const RunOptions& options, Progress& progress) {
-  const std::vector<int> cpus = cpus_to_use(options.cpu);
+  const std::vector<int> cpus = cpus_to_use(options);
   build::Cache cache(options.cache, holds_results, progress);
   std::vector<PreparedWorkload> prepared = start(plan, options, cache, progress);
-  ResultFile file = options.resume ? resume_file(options.result_file, plan.study)
-                                   : ResultFile::create(options.result_file, plan.study);
+  plan.study.machine = with_core(plan.study.machine, cpus.back());
+  ResultFile file = options.resume
+                        ? resume_file(options.result_file, plan.study, options.cpu.has_value())
+                        : ResultFile::create(options.result_file, plan.study);
   file.set_finished(false);
   build_all(plan, prepared, build::Builder(cache.folder(), options.jobs), options.jobs, progress);
 
   cache.start_measuring();
   const std::vector<Workload>& workloads = plan.study.workloads;
   const double seconds_each = options.settings.runs > 0 ? 0 : options.settings.max_seconds;
+  const double total =
+      plan.total_seconds > 0 && !options.has_max_time ? plan.total_seconds : HUGE_VAL;
+  const Stopwatch clock;
   for (std::size_t i = 0; i < workloads.size(); ++i) {
     progress.say(fmt::format("{} {} ({} of {})", workloads[i].is_run() ? "measuring" : "auditing",
                              workloads[i].name, i + 1, workloads.size()));
-    measure_workload(plan, prepared[i], cpus, cache.folder(),
-                     seconds_each * static_cast<double>(workloads.size() - i - 1), file, progress);
+    // A workload gets an equal share of the time that is left, and never less than at the start.
+    const auto left = static_cast<double>(workloads.size() - i);
+    const double share =
+        std::max((total - clock.seconds()) / left, total / static_cast<double>(workloads.size()));
+    measure_workload(
+        plan, prepared[i], cpus, cache.folder(),
+        {.seconds_after = std::min(seconds_each, share) * (left - 1), .seconds_allotted = share},
+        file, progress);
   }
   file.set_finished(true);
   return file.results();

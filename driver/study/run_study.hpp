@@ -9,6 +9,7 @@ namespace flagcost::study {
 
 struct RunOptions {
   MeasureSettings settings;
+  bool has_max_time = false; // the user gave a time limit, which replaces the study's own
   std::string label;
   Strings command_line;
   fs::path result_file;
@@ -26,7 +27,8 @@ Study fetch_sources(Plan plan, const RunOptions& options, Progress& progress);
 Results run_study(Plan plan, const RunOptions& options, Progress& progress);
 
 // Opens a result file so that `study` can go on in it. Throws Error, with the differences, if new
-// samples would not be comparable with the stored ones.
-ResultFile resume_file(const fs::path& path, Study study);
+// samples would not be comparable with the stored ones. A core that the user has chosen must be the
+// one that the file names.
+ResultFile resume_file(const fs::path& path, Study study, bool core_was_chosen);
 
 } // namespace flagcost::study

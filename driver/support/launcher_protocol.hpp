@@ -43,6 +43,7 @@ struct Outcome {
   double wall_seconds = 0;
   double cpu_seconds = 0;
   std::int64_t peak_kib = 0;
+  std::int64_t sleeps = 0; // how often its tasks gave up the core of their own accord
 };
 
 } // namespace flagcost::launcher

@@ -121,11 +121,12 @@ Process::~Process() {
   waitpid(_launcher, nullptr, 0);
 }
 
-std::optional<Outcome> Process::wait_for(std::chrono::microseconds time) {
+std::optional<Outcome> Process::wait_for(std::chrono::microseconds time, const Descriptor& other) {
   if (!_outcome) {
     const timespec limit{time.count() / 1'000'000, time.count() % 1'000'000 * 1000};
-    pollfd watched{_socket.get(), POLLIN, 0};
-    const bool ready = ppoll(&watched, 1, &limit, nullptr) > 0;
+    std::array<pollfd, 2> watched{{{_socket.get(), POLLIN, 0}, {other.get(), POLLIN, 0}}};
+    const bool ready =
+        ppoll(watched.data(), watched.size(), &limit, nullptr) > 0 && watched[0].revents != 0;
     throw_if_interrupted();
     if (ready) {
       Outcome outcome;

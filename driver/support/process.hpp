@@ -45,8 +45,10 @@ public:
   Process& operator=(const Process&) = delete;
   ~Process();
 
-  // Returns the outcome if the command ends within this time. Throws Interrupted.
-  std::optional<Outcome> wait_for(std::chrono::microseconds time);
+  // Returns the outcome if the command ends within this time. It returns early, with nothing, if
+  // there is something to read from `other`. Throws Interrupted.
+  std::optional<Outcome> wait_for(std::chrono::microseconds time,
+                                  const Descriptor& other = Descriptor());
   Outcome wait();
 
   // Sends SIGTERM, and then SIGKILL if the command has not ended within `patience`.

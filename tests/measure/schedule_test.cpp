@@ -17,6 +17,7 @@ struct Behaviour {
   double busy_share = 1;
   int fails_on_run = 0;
   bool fails_in_company = false;
+  bool is_robbed = false; // the time in which it is not busy is stolen
 };
 
 class FakeExecutor : public run::Executor {
@@ -31,6 +32,9 @@ public:
       attempts.push_back(
           {.outcome = {.wall_seconds = seconds, .cpu_seconds = seconds * behaviour.busy_share},
            .reading = {.samples = {{seconds}}}});
+      if (behaviour.is_robbed) {
+        attempts.back().observed.stolen_seconds = seconds * (1 - behaviour.busy_share);
+      }
       if (std::ranges::count(order, request.variant) == behaviour.fails_on_run ||
           (behaviour.fails_in_company && requests.size() > 1)) {
         attempts.back() = {.failure = Failure{Status::run_failed, "crashed"},
@@ -152,6 +156,12 @@ TEST_CASE("lockstep is refused, even if asked for, where it would be wrong") {
   const FakeStudy study({{"v", behaviour}}, {.runs = 2, .method = MethodId::lockstep});
   CHECK(study.build("v").status == Status::ok);
   CHECK(study.build("v").method == MethodId::alternate);
+}
+
+TEST_CASE("time that a hypervisor steals is no waiting") {
+  const FakeStudy study({{"v", {.busy_share = 0.7, .is_robbed = true}}},
+                        {.runs = 2, .method = MethodId::lockstep});
+  CHECK(study.build("v").method == MethodId::lockstep);
 }
 
 TEST_CASE("a late failure takes out its variant, and a baseline's takes out all") {

@@ -17,7 +17,7 @@ TEST_CASE("auto takes lockstep for small effects only, and --method overrides it
   CHECK_THAT(box.run("study.toml --method quick").exits(2).err, Contains("--method"));
 }
 
-TEST_CASE("lockstep is never used for a wall-clock metric or a run that sleeps") {
+TEST_CASE("lockstep is never used for a clock that cannot be paused or a run that sleeps") {
   const std::string method = GENERATE("auto", "lockstep");
   const Sandbox box;
   box.write_study();
@@ -27,6 +27,46 @@ TEST_CASE("lockstep is never used for a wall-clock metric or a run that sleeps")
   CHECK(contains(wall.err, "reads the wall clock") == (method == "lockstep"));
   const Reply sleeping = box.project(options, "cc app.c -o app", "./app; sleep 0.05").exits(0);
   CHECK(sleeping.cell("near").at("method") == "alternate");
+}
+
+TEST_CASE("a program that reads the wall clock takes turns, and its pauses do not count") {
+  const Sandbox box;
+  // It prints the time of its work by the wall clock, as a multiple of its CPU time.
+  box.write("app/timed.c", R"(#include <stdio.h>
+#include <time.h>
+static double now(clockid_t clock) {
+  struct timespec time;
+  clock_gettime(clock, &time);
+  return time.tv_sec + time.tv_nsec * 1e-9;
+}
+volatile int tag = TAG;
+int main(void) {
+  const double wall = now(CLOCK_MONOTONIC), cpu = now(CLOCK_THREAD_CPUTIME_ID);
+  for (volatile long i = 0; i < 100000000; ++i) {}
+  printf("time: %f\n", (now(CLOCK_MONOTONIC) - wall) / (now(CLOCK_THREAD_CPUTIME_ID) - cpu));
+})");
+  const auto cell_with = [&](const std::string& link) {
+    return box
+        .run("--src app --build 'cc -O2 timed.c " + link +
+             "' --run ./a.out --method lockstep --runs 3 "
+             "--metric 'time:s:lower:time: (\\S+)' -v a=-DTAG=1 -v b=-DTAG=2 -v c=-DTAG=3 -v "
+             "d=-DTAG=4 "
+             "-v e=-DTAG=5 -v f=-DTAG=6")
+        .exits(0)
+        .cell("b");
+  };
+  // Other tests may take the core for so long that the runs seem to wait.
+  Json paused;
+  REQUIRE(eventually([&] { return (paused = cell_with("")).at("method") == "lockstep"; }));
+  CHECK(paused.at("value") < 4); // the six runs would make it 6
+  CHECK(cell_with("-static").at("method") == "alternate");
+}
+
+TEST_CASE("no child stays paused in a run that starts many") {
+  const Sandbox box;
+  box.run("--src app --build 'cc app.c -o app' --run 'yes | head -1; ./app | cat' -v baseline "
+          "--runs 200 --timeout 20s")
+      .exits(0);
 }
 
 TEST_CASE("measuring stops once the interval is tight enough") {

@@ -20,12 +20,14 @@ void write_sample_file(const fs::path& path) {
   file.set_build(
       {.workload = "w", .variant = "base", .status = Status::ok, .notes = {"bad \xff byte"}});
   for (unsigned run = 0; run < 5; ++run) { // the third round is cut short
-    file.add_run({.workload = "w",
-                  .variant = run % 2 == 0 ? "base" : awkward_name,
-                  .round = run / 2,
-                  .round_size = 2,
-                  .peak_kib = 7,
-                  .samples = {{0.1 + run, 0.01}}});
+    file.add_run(
+        {.workload = "w",
+         .variant = run % 2 == 0 ? "base" : awkward_name,
+         .round = run / 2,
+         .round_size = 2,
+         .peak_kib = 7,
+         .samples = {{0.1 + run, 0.01, 0.05 * run, 0}},
+         .gauge = run == 3 ? std::optional(GaugeRecord{0.25, 0.5, 3.9, 3.4}) : std::nullopt});
   }
 }
 
@@ -40,6 +42,9 @@ TEST_CASE("what is stored reads back exactly, and a cut round does not count") {
   CHECK(results.runs[3].variant == awkward_name);
   CHECK(results.runs[3].samples.at(0).value == 0.1 + 3);
   CHECK(results.runs[3].peak_kib == 7);
+  CHECK(results.runs[3].samples.at(0).quiet == 0.05 * 3);
+  CHECK(results.runs[3].gauge.value().load == 0.5);
+  CHECK_FALSE(results.runs[4].gauge);
   CHECK(results.build("w", "base").status == Status::ok);
   CHECK(results.build("w", awkward_name).status == Status::missing);
   CHECK(stats::Rounds(results.runs, "w").runs_of("base").size() == 2);

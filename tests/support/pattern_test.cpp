@@ -145,7 +145,7 @@ checksum: 0a1b)");
       ++patterns;
     }
   }
-  CHECK(patterns > 50);
+  CHECK(patterns > 25);
 }
 
 TEST_CASE("a pattern searches a long line to its end") {

@@ -8,13 +8,16 @@ list(REMOVE_ITEM sources ${mains})
 add_library(workload_code STATIC ${sources})
 add_library(workload_mains OBJECT ${mains})
 foreach(target workload_code workload_mains)
-  target_include_directories(${target} PRIVATE ${root})
+  target_include_directories(${target} PRIVATE ${root} ${PROJECT_SOURCE_DIR}/include)
   target_compile_definitions(${target} PRIVATE _POSIX_C_SOURCE=200809L)
   # The files reuse static names, so they cannot be compiled as one unit.
   set_target_properties(${target} PROPERTIES C_STANDARD 11 C_EXTENSIONS OFF UNITY_BUILD OFF)
 endforeach()
 file(GLOB linux_sources CONFIGURE_DEPENDS ${root}/syscalls/*.c)
 set_source_files_properties(${linux_sources} PROPERTIES COMPILE_DEFINITIONS _GNU_SOURCE)
+
+add_library(leveldb_client OBJECT ${root}/leveldb-client/main.cpp)
+target_include_directories(leveldb_client SYSTEM PRIVATE ${PROJECT_SOURCE_DIR}/include)
 
 # The headers are linted as C above. SYSTEM keeps the rules for C++ off them in the tests.
 target_include_directories(workload_code SYSTEM INTERFACE ${root})

@@ -97,8 +97,11 @@ TEST_CASE("an encoded clip is small, uses every tool and decodes to a faithful p
   std::set<Prediction> predictions;
   std::set<int> motion_phases;
   for (size_t i = 0; i < CLIP_FRAMES; ++i) {
-    encode_frame(encoder.get(), i == 0 ? FRAME_INTRA : FRAME_PREDICTED, &clip->frames[i],
-                 &reconstructed[i], &packets[i]);
+    FrameJob job{i == 0 ? FRAME_INTRA : FRAME_PREDICTED, &clip->frames[i], &reconstructed[i],
+                 &packets[i]};
+    while (job.steps_done < FRAME_STEPS) {
+      encode_step(encoder.get(), &job);
+    }
     REQUIRE(decode_frame(decoder.get(), &packets[i], &decoded[i]));
     CHECK(std::ranges::equal(decoded[i].pixels, reconstructed[i].pixels));
     const auto error = static_cast<double>(squared_error(&decoded[i], &clip->frames[i]));

@@ -140,7 +140,7 @@ TEST_CASE("coremark-like prints its row, rejects bad arguments and catches wrong
            "the state machine miscounts the tokens"},
           {"coremark-like/matrix.h", "matrix_fold",
            "uint32_t FAULTY(size_t n, const int32_t* values) {"
-           "  static int calls; return REAL(n, values) + (++calls == 1000); }",
+           "  static int calls; return REAL(n, values) + (++calls > 1000); }",
            "the same iteration gave two different results"},
       });
 }
@@ -165,7 +165,7 @@ TEST_CASE("x264-like prints its rows, rejects bad arguments and catches wrong re
            "sad differs from its first result in C"},
           {"x264-like/arithmetic.h", "finish_writing",
            "size_t FAULTY(BitWriter* writer) {"
-           "  static int calls; return REAL(writer) + (++calls == 11); }",
+           "  static int calls; return REAL(writer) + (++calls == 9); }",
            "the same frame gave two different bitstreams"},
       });
 }

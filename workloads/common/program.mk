@@ -11,4 +11,5 @@ $(NAME): $(OBJECTS)
 
 obj/%.o: src/%.c $(HEADERS)
 	@mkdir -p $(@D)
-	$(CC) -std=c11 -D_POSIX_C_SOURCE=200809L -Wall -Wextra -Isrc $(CPPFLAGS) $(CFLAGS) -c -o $@ $<
+	$(CC) -std=c11 -D_POSIX_C_SOURCE=200809L -Wall -Wextra -Isrc -isystem src/../include \
+	  $(CPPFLAGS) $(CFLAGS) -c -o $@ $<

@@ -81,11 +81,13 @@ static int compare_positions(Record* left, Record* right, void* unused) {
 }
 
 // Looks for each key and for as many absent ones, turning the list round after each search.
-static uint32_t search_list(Data* data) {
+// The salt decides their order.
+static uint32_t search_list(Data* data, uint16_t salt) {
   uint32_t distances = 0;
   for (int i = 0; i < LIST_LENGTH; ++i) {
+    const uint16_t key = data->records[(i * (salt | 1) + salt / LIST_LENGTH) % LIST_LENGTH].key;
     for (int absent = 0; absent <= 1; ++absent) {
-      const int distance = list_find(data->head, (uint16_t)(data->records[i].key + absent));
+      const int distance = list_find(data->head, (uint16_t)(key + absent));
       distances = distances * 3 + (uint32_t)distance;
       data->head = list_reverse(data->head);
     }
@@ -95,13 +97,13 @@ static uint32_t search_list(Data* data) {
 
 uint16_t run_iteration(Data* data, uint16_t salt) {
   Scoring scoring = {data, salt};
-  uint16_t crc = crc_word(salt, search_list(data));
+  uint16_t crc = crc_word(salt, search_list(data, salt));
   data->head = list_sort(data->head, compare_scores, &scoring);
   for (const Node* node = data->head; node; node = node->next) {
     crc = crc_byte(crc ^ node->record->score, (uint8_t)node->record->position);
     node->record->scored = false;
   }
-  crc = crc_word(crc, search_list(data));
+  crc = crc_word(crc, search_list(data, crc));
   data->head = list_sort(data->head, compare_positions, NULL);
   return crc;
 }

@@ -8,7 +8,9 @@
 #include "coremark-like/check.h"
 #include "coremark-like/iteration.h"
 
-enum { ITERATIONS = 3000, SALTS = 16 };
+#include <flagcost.h>
+
+enum { ITERATIONS = 3000 };
 
 static const Program program = {
     .usage = "coremark-like --seed N [--scale F]\nThis program gives no CoreMark score.",
@@ -19,27 +21,20 @@ int main(int argc, char** argv) {
   Data data;
   generate_data(&data, arguments.seed);
 
-  // The warm-up also yields the result that each timed iteration must repeat.
-  Random random = {hash_mix(arguments.seed)};
-  uint16_t salts[SALTS];
-  uint16_t expected[SALTS];
-  for (int i = 0; i < SALTS; ++i) {
-    salts[i] = (uint16_t)random_next(&random);
-    expected[i] = run_iteration(&data, salts[i]);
-  }
+  const uint16_t first_result = run_iteration(&data, 0);
 
-  const int64_t iterations = scaled(&arguments, ITERATIONS);
-  uint64_t checksum = hash_bytes(0, expected, sizeof expected);
-  int64_t mismatches = 0;
+  // Each iteration has another salt, so that the branch predictor cannot learn its way.
+  Random random = {hash_mix(arguments.seed)};
+  const uint64_t wanted = (uint64_t)scaled(&arguments, ITERATIONS);
+  uint64_t iterations = 0;
+  uint64_t checksum = 0;
   const int64_t start = cpu_nanoseconds();
-  for (int64_t i = 0; i < iterations; ++i) {
-    const uint16_t crc = run_iteration(&data, salts[i % SALTS]);
-    mismatches += crc != expected[i % SALTS];
-    checksum = hash_number(checksum, crc);
+  for (; flagcost_slice_or("iterations", wanted); ++iterations) {
+    checksum = hash_number(checksum, run_iteration(&data, (uint16_t)random_next(&random)));
   }
   const int64_t elapsed = cpu_nanoseconds() - start;
 
-  require(mismatches == 0, "the same iteration gave two different results");
+  require(run_iteration(&data, 0) == first_result, "the same iteration gave two different results");
   check_work(&data, arguments.seed);
   const Row row = {"iterations", "iterations/s", 1e9 * (double)iterations / (double)elapsed};
   report(&row, 1, checksum);

@@ -7,14 +7,12 @@
 #include <sys/syscall.h>
 #include <unistd.h>
 
-Timing time_syscall(uint64_t seed, int64_t count) {
+uint64_t run_syscall(uint64_t seed, Loop* loop) {
   const long self = getpid();
-  int64_t right = 0;
-  const int64_t start = wall_nanoseconds();
-  for (int64_t i = 0; i < count; ++i) {
+  uint64_t right = 0;
+  while (next_pass(loop)) {
     right += syscall(SYS_getpid) == self; // By number, so that no C library answers from a cache.
   }
-  const int64_t elapsed = wall_nanoseconds() - start;
-  require(right == count, "getpid gave another process's id");
-  return (Timing){elapsed, hash_number(seed, (uint64_t)right)};
+  require(right == loop->passes, "getpid gave another process's id");
+  return hash_number(seed, right);
 }

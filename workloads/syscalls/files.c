@@ -38,15 +38,13 @@ static int create_nameless(const Place* place) {
   return file;
 }
 
-Timing time_file(uint64_t seed, int64_t count) {
+uint64_t run_file(uint64_t seed, Loop* loop) {
   const Place place = open_place();
-  const int64_t start = wall_nanoseconds();
-  for (int64_t i = 0; i < count; ++i) {
+  while (next_pass(loop)) {
     require_call(close(create_nameless(&place)) == 0, "close");
   }
-  const int64_t elapsed = wall_nanoseconds() - start;
   close(place.folder);
-  return (Timing){elapsed, hash_number(seed, (uint64_t)count)};
+  return hash_number(seed, loop->passes);
 }
 
 // Reads after each call, so a small socket buffer cannot block the only process.
@@ -60,7 +58,7 @@ static void send_block(int file, int block, const int ends[2], char* received, s
   }
 }
 
-Timing time_sendfile(uint64_t seed, int64_t count) {
+uint64_t run_sendfile(uint64_t seed, Loop* loop) {
   static uint64_t content[BLOCKS][BLOCK_WORDS];
   static uint64_t received[BLOCK_WORDS];
   Random random = {seed};
@@ -76,20 +74,18 @@ Timing time_sendfile(uint64_t seed, int64_t count) {
   // Comparing whole blocks would be a good part of the time, so that is done for the last alone.
   uint64_t digest = 0;
   int block = 0;
-  const int64_t start = wall_nanoseconds();
-  for (int64_t i = 0; i < count; ++i) {
+  while (next_pass(loop)) {
     block = random_between(&random, 0, BLOCKS - 1);
     send_block(file, block, ends, (char*)received, sizeof received);
     const int word = random_between(&random, 0, BLOCK_WORDS - 1);
     require(received[word] == content[block][word], "sendfile sent other bytes than the file's");
     digest = hash_number(digest, received[word]);
   }
-  const int64_t elapsed = wall_nanoseconds() - start;
   require(memcmp(received, content[block], sizeof received) == 0,
           "sendfile sent other bytes than the file's");
   close(ends[0]);
   close(ends[1]);
   close(file);
   close(place.folder);
-  return (Timing){elapsed, digest};
+  return digest;
 }

@@ -8,27 +8,28 @@
 
 typedef struct Operation {
   const char* name;
-  Timing (*time)(uint64_t seed, int64_t count);
-  int count;
+  uint64_t (*run)(uint64_t seed, Loop* loop);
+  int passes;
+  int per_pass;
 } Operation;
 
-// The counts give each row about the same time.
+// The passes give each row about the same time.
 static const Operation operations[] = {
-    {"syscall", time_syscall, 200000},
-    {"context-switch", time_context_switch, 8000},
-    {"pipe", time_pipe, 8000},
-    {"unix-socket", time_unix_socket, 5000},
-    {"tcp", time_tcp, 3000},
-    {"futex", time_futex, 10000},
-    {"messages", time_messages, 10000},
-    {"process", time_process, 200},
-    {"thread", time_thread, 2000},
-    {"file", time_file, 2000},
-    {"mmap", time_mmap, 1000},
-    {"sendfile", time_sendfile, 10000},
+    {"syscall", run_syscall, 200000, 1},
+    {"context-switch", run_context_switch, 8000, 2},
+    {"pipe", run_pipe, 8000, 1},
+    {"unix-socket", run_unix_socket, 5000, 1},
+    {"tcp", run_tcp, 3000, 1},
+    {"futex", run_futex, 10000, 2},
+    {"messages", run_messages, 100, SENDERS* RECEIVERS},
+    {"process", run_process, 200, 1},
+    {"thread", run_thread, 2000, 1},
+    {"file", run_file, 2000, 1},
+    {"mmap", run_mmap, 1000, 1},
+    {"sendfile", run_sendfile, 10000, 1},
 };
 
-enum { ROWS = sizeof operations / sizeof *operations, WARM_UP_SHARE = 20 };
+enum { ROWS = sizeof operations / sizeof *operations };
 
 static const Program program = {.usage = "syscalls --seed N [--scale F]"};
 
@@ -40,11 +41,10 @@ int main(int argc, char** argv) {
   Row rows[ROWS];
   for (int i = 0; i < ROWS; ++i) {
     const Operation* operation = &operations[i];
-    const int64_t count = scaled(&arguments, operation->count);
-    operation->time(random_next(&random), 1 + count / WARM_UP_SHARE);
-    const Timing timing = operation->time(random_next(&random), count);
-    checksum = hash_number(checksum, timing.digest);
-    rows[i] = (Row){operation->name, "ns/op", (double)timing.nanoseconds / (double)count};
+    Loop loop = {operation->name, (uint64_t)scaled(&arguments, operation->passes), 0, 0};
+    checksum = hash_number(checksum, operation->run(random_next(&random), &loop));
+    const double count = (double)loop.passes * operation->per_pass;
+    rows[i] = (Row){operation->name, "ns/op", (double)loop.nanoseconds / count};
   }
   report(rows, ROWS, checksum);
   return 0;

@@ -16,13 +16,12 @@ static int64_t page_faults(void) {
   return usage.ru_minflt;
 }
 
-Timing time_mmap(uint64_t seed, int64_t count) {
+uint64_t run_mmap(uint64_t seed, Loop* loop) {
   const size_t page_words = (size_t)sysconf(_SC_PAGESIZE) / sizeof(uint64_t);
   const size_t size = PAGES * page_words * sizeof(uint64_t);
   uint64_t token = seed;
   const int64_t faults_before = page_faults();
-  const int64_t start = wall_nanoseconds();
-  for (int64_t i = 0; i < count; ++i) {
+  while (next_pass(loop)) {
     void* mapping = mmap(NULL, size, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
     require_call(mapping != MAP_FAILED, "mmap");
     // One fault could otherwise bring in several pages. A kernel without huge pages refuses this.
@@ -36,7 +35,7 @@ Timing time_mmap(uint64_t seed, int64_t count) {
     }
     require_call(munmap(mapping, size) == 0, "munmap");
   }
-  const int64_t elapsed = wall_nanoseconds() - start;
-  require(page_faults() - faults_before >= count * PAGES, "not every page took a fault");
-  return (Timing){elapsed, token};
+  require(page_faults() - faults_before >= (int64_t)loop->passes * PAGES,
+          "not every page took a fault");
+  return token;
 }

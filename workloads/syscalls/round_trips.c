@@ -21,16 +21,14 @@ static void close_end(End end) {
   }
 }
 
-// The first question is untimed, and the last gets no answer: it lets the peer end, after the
-// timing.
-static void answer(End end, int64_t count) {
+// A question of 0 gets no answer: it lets the peer end, after the timing.
+static void answer(End end) {
   uint64_t token = 0;
-  for (int64_t i = 0; i <= count; ++i) {
-    read_exactly(end.in, &token, sizeof token);
+  for (read_exactly(end.in, &token, sizeof token); token != 0;
+       read_exactly(end.in, &token, sizeof token)) {
     token = hash_mix(token + 1);
     write_exactly(end.out, &token, sizeof token);
   }
-  read_exactly(end.in, &token, sizeof token);
 }
 
 static uint64_t ask(End end, uint64_t token) {
@@ -41,37 +39,36 @@ static uint64_t ask(End end, uint64_t token) {
   return reply;
 }
 
-static Timing time_round_trips(End ours, End theirs, uint64_t seed, int64_t count) {
+static uint64_t run_round_trips(End ours, End theirs, uint64_t seed, Loop* loop) {
   const pid_t peer = fork_peer();
   if (peer == 0) {
     close_end(ours);
-    answer(theirs, count);
+    answer(theirs);
     _exit(0);
   }
   close_end(theirs);
-  uint64_t token = ask(ours, seed);
-  const int64_t start = wall_nanoseconds();
-  for (int64_t i = 0; i < count; ++i) {
+  uint64_t token = ask(ours, seed | 1U); // Untimed: the peer has yet to start.
+  while (next_pass(loop)) {
     token = ask(ours, token);
   }
-  const int64_t elapsed = wall_nanoseconds() - start;
-  write_exactly(ours.out, &token, sizeof token);
+  const uint64_t last_question = 0;
+  write_exactly(ours.out, &last_question, sizeof last_question);
   await_peer(peer);
   close_end(ours);
-  return (Timing){elapsed, token};
+  return token;
 }
 
-Timing time_pipe(uint64_t seed, int64_t count) {
+uint64_t run_pipe(uint64_t seed, Loop* loop) {
   int there[2] = {0};
   int back[2] = {0};
   require_call(pipe(there) == 0 && pipe(back) == 0, "pipe");
-  return time_round_trips((End){back[0], there[1]}, (End){there[0], back[1]}, seed, count);
+  return run_round_trips((End){back[0], there[1]}, (End){there[0], back[1]}, seed, loop);
 }
 
-Timing time_unix_socket(uint64_t seed, int64_t count) {
+uint64_t run_unix_socket(uint64_t seed, Loop* loop) {
   int ends[2] = {0};
   require_call(socketpair(AF_UNIX, SOCK_STREAM, 0, ends) == 0, "socketpair");
-  return time_round_trips((End){ends[0], ends[0]}, (End){ends[1], ends[1]}, seed, count);
+  return run_round_trips((End){ends[0], ends[0]}, (End){ends[1], ends[1]}, seed, loop);
 }
 
 static End without_delay(int socket) {
@@ -80,7 +77,7 @@ static End without_delay(int socket) {
   return (End){socket, socket};
 }
 
-Timing time_tcp(uint64_t seed, int64_t count) {
+uint64_t run_tcp(uint64_t seed, Loop* loop) {
   struct sockaddr_in loopback = {.sin_family = AF_INET, .sin_addr = {htonl(INADDR_LOOPBACK)}};
   struct sockaddr* address = (struct sockaddr*)&loopback;
   socklen_t size = sizeof loopback;
@@ -97,5 +94,5 @@ Timing time_tcp(uint64_t seed, int64_t count) {
   // Closing then resets the connection, which would otherwise hold its port for another minute.
   const struct linger reset = {.l_onoff = 1};
   require_call(setsockopt(server, SOL_SOCKET, SO_LINGER, &reset, sizeof reset) == 0, "setsockopt");
-  return time_round_trips(without_delay(client), without_delay(server), seed, count);
+  return run_round_trips(without_delay(client), without_delay(server), seed, loop);
 }

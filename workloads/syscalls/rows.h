@@ -1,28 +1,27 @@
-// The rows. Each makes `count` operations, and fails the run if the kernel gives a wrong answer.
+// The rows. Each makes the passes of a loop, and fails the run if the kernel gives a wrong answer.
 #pragma once
 
-#include <stdint.h>
+#include "syscalls/loop.h"
 
-typedef struct Timing {
-  int64_t nanoseconds; // By the wall clock, without setting up and clearing away.
-  uint64_t digest;     // Of the data that went through the kernel.
-} Timing;
+// Each returns a digest of the data that went through the kernel.
+uint64_t run_syscall(uint64_t seed, Loop* loop);
 
-Timing time_syscall(uint64_t seed, int64_t count);
+// A pass is two switches.
+uint64_t run_context_switch(uint64_t seed, Loop* loop);
+uint64_t run_futex(uint64_t seed, Loop* loop);
 
-Timing time_context_switch(uint64_t seed, int64_t count);
-Timing time_futex(uint64_t seed, int64_t count);
+uint64_t run_pipe(uint64_t seed, Loop* loop);
+uint64_t run_unix_socket(uint64_t seed, Loop* loop);
+uint64_t run_tcp(uint64_t seed, Loop* loop);
 
-Timing time_pipe(uint64_t seed, int64_t count);
-Timing time_unix_socket(uint64_t seed, int64_t count);
-Timing time_tcp(uint64_t seed, int64_t count);
+// A pass is one message from each sender to each receiver.
+enum { SENDERS = 10, RECEIVERS = 10 };
+uint64_t run_messages(uint64_t seed, Loop* loop);
 
-Timing time_messages(uint64_t seed, int64_t count);
+uint64_t run_process(uint64_t seed, Loop* loop);
+uint64_t run_thread(uint64_t seed, Loop* loop);
 
-Timing time_process(uint64_t seed, int64_t count);
-Timing time_thread(uint64_t seed, int64_t count);
+uint64_t run_file(uint64_t seed, Loop* loop);
+uint64_t run_sendfile(uint64_t seed, Loop* loop);
 
-Timing time_file(uint64_t seed, int64_t count);
-Timing time_sendfile(uint64_t seed, int64_t count);
-
-Timing time_mmap(uint64_t seed, int64_t count);
+uint64_t run_mmap(uint64_t seed, Loop* loop);

@@ -10,11 +10,10 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
-Timing time_process(uint64_t seed, int64_t count) {
+uint64_t run_process(uint64_t seed, Loop* loop) {
   signal(SIGCHLD, SIG_DFL); // These children are no peers: their status is their answer.
   uint64_t token = seed;
-  const int64_t start = wall_nanoseconds();
-  for (int64_t i = 0; i < count; ++i) {
+  while (next_pass(loop)) {
     token = hash_mix(token + 1);
     const int answer = (int)(token & 0x7f);
     const pid_t child = fork();
@@ -26,7 +25,7 @@ Timing time_process(uint64_t seed, int64_t count) {
     require_call(waitpid(child, &status, 0) == child, "waitpid");
     require(WIFEXITED(status) && WEXITSTATUS(status) == answer, "a child gave the wrong status");
   }
-  return (Timing){wall_nanoseconds() - start, token};
+  return token;
 }
 
 static void* advance_token(void* shared) {
@@ -35,15 +34,14 @@ static void* advance_token(void* shared) {
   return NULL;
 }
 
-Timing time_thread(uint64_t seed, int64_t count) {
+uint64_t run_thread(uint64_t seed, Loop* loop) {
   uint64_t token = seed;
-  const int64_t start = wall_nanoseconds();
-  for (int64_t i = 0; i < count; ++i) {
+  while (next_pass(loop)) {
     const uint64_t expected = hash_mix(token + 1);
     pthread_t thread = 0;
     errno = pthread_create(&thread, NULL, advance_token, &token);
     require_call(errno == 0, "pthread_create");
     require(pthread_join(thread, NULL) == 0 && token == expected, "a thread did not do its work");
   }
-  return (Timing){wall_nanoseconds() - start, token};
+  return token;
 }

@@ -20,7 +20,7 @@ enum { LEADER, FOLLOWER };
 typedef struct Game {
   atomic_uint turn;
   int futex_flags;
-  int64_t rounds;
+  bool is_over;
   uint64_t token;
 } Game;
 
@@ -37,16 +37,12 @@ static void give_turn(Game* game, unsigned player) {
   require_call(syscall(SYS_futex, &game->turn, FUTEX_WAKE | game->futex_flags, 1) >= 0, "futex");
 }
 
-// Also answers an untimed round before the others, and waits for a last turn after them, so that
-// neither its start nor its end is timed.
 static void* follow(void* shared) {
   Game* game = shared;
-  for (int64_t i = 0; i <= game->rounds; ++i) {
-    await_turn(game, FOLLOWER);
+  for (await_turn(game, FOLLOWER); !game->is_over; await_turn(game, FOLLOWER)) {
     game->token = hash_mix(game->token + 1);
     give_turn(game, LEADER);
   }
-  await_turn(game, FOLLOWER);
   return NULL;
 }
 
@@ -57,38 +53,38 @@ static void play_round(Game* game) {
   require(game->token == expected, "a turn was missed");
 }
 
-static Timing lead(Game* game) {
+// Neither the follower's start nor its end is timed.
+static uint64_t lead(Game* game, Loop* loop) {
   play_round(game);
-  const int64_t start = wall_nanoseconds();
-  for (int64_t i = 0; i < game->rounds; ++i) {
+  while (next_pass(loop)) {
     play_round(game);
   }
-  const Timing timing = {(wall_nanoseconds() - start) / 2, game->token}; // Two turns a round.
+  game->is_over = true;
   give_turn(game, FOLLOWER);
-  return timing;
+  return game->token;
 }
 
-Timing time_context_switch(uint64_t seed, int64_t count) {
+uint64_t run_context_switch(uint64_t seed, Loop* loop) {
   Game* game = mmap(NULL, sizeof *game, PROT_READ | PROT_WRITE, MAP_SHARED | MAP_ANONYMOUS, -1, 0);
   require_call(game != MAP_FAILED, "mmap");
-  *game = (Game){.turn = LEADER, .rounds = count, .token = seed};
+  *game = (Game){.turn = LEADER, .token = seed};
   const pid_t peer = fork_peer();
   if (peer == 0) {
     follow(game);
     _exit(0);
   }
-  const Timing timing = lead(game);
+  const uint64_t token = lead(game, loop);
   await_peer(peer);
   munmap(game, sizeof *game);
-  return timing;
+  return token;
 }
 
-Timing time_futex(uint64_t seed, int64_t count) {
-  Game game = {.turn = LEADER, .futex_flags = FUTEX_PRIVATE_FLAG, .rounds = count, .token = seed};
+uint64_t run_futex(uint64_t seed, Loop* loop) {
+  Game game = {.turn = LEADER, .futex_flags = FUTEX_PRIVATE_FLAG, .token = seed};
   pthread_t thread = 0;
   errno = pthread_create(&thread, NULL, follow, &game);
   require_call(errno == 0, "pthread_create");
-  const Timing timing = lead(&game);
+  const uint64_t token = lead(&game, loop);
   pthread_join(thread, NULL);
-  return timing;
+  return token;
 }

@@ -4,11 +4,13 @@
 #include "common/hash.h"
 #include "x264-like/decoder.h"
 
+#include <flagcost.h>
 #include <string.h>
 
 enum {
   FRAMES = 6 * CLIP_FRAMES,
-  WARM_UP_FRAMES = 2,
+
+  DECODED_FRAMES = 2, // One of each type. Decoding them all would take longer than the encoding.
   WORST_MEAN_SQUARED_ERROR = 41, // A PSNR of 32 dB.
 };
 
@@ -16,12 +18,29 @@ typedef struct Encoding {
   Codec codec;
   Picture reconstructions[CLIP_FRAMES];
   Packet packets[CLIP_FRAMES];
+  FrameJob job;
+  int64_t frames_done;
+  uint64_t hashes[CLIP_FRAMES]; // Of the packets.
 } Encoding;
 
-static void encode_clip(Encoding* encoding, const Clip* clip, int frames) {
-  for (int i = 0; i < frames; ++i) {
-    encode_frame(&encoding->codec, i == 0 ? FRAME_INTRA : FRAME_PREDICTED, &clip->frames[i],
-                 &encoding->reconstructions[i], &encoding->packets[i]);
+// Goes round the clip for as long as it is called.
+static void take_step(Encoding* encoding, const Clip* clip) {
+  const int64_t frame = encoding->frames_done % CLIP_FRAMES;
+  Packet* packet = &encoding->packets[frame];
+  if (encoding->job.steps_done == 0) {
+    encoding->job = (FrameJob){.type = frame == 0 ? FRAME_INTRA : FRAME_PREDICTED,
+                               .source = &clip->frames[frame],
+                               .reconstruction = &encoding->reconstructions[frame],
+                               .packet = packet};
+  }
+  encode_step(&encoding->codec, &encoding->job);
+  if (encoding->job.steps_done == FRAME_STEPS) {
+    const uint64_t hash = hash_bytes(0, packet->bytes, packet->size);
+    require(encoding->frames_done < CLIP_FRAMES || hash == encoding->hashes[frame],
+            "the same frame gave two different bitstreams");
+    encoding->hashes[frame] = hash;
+    encoding->job.steps_done = 0;
+    ++encoding->frames_done;
   }
 }
 
@@ -41,33 +60,23 @@ static void check_by_decoding(const Encoding* encoding, const Clip* clip, int fr
   }
 }
 
-static int frames_in_pass(int64_t frames_left) {
-  return frames_left < CLIP_FRAMES ? (int)frames_left : CLIP_FRAMES;
-}
-
 Row measure_encode(const Arguments* arguments, Cpu cpu, const Clip* clip, uint64_t* checksum) {
   static Encoding encoding;
   memset(&encoding, 0, sizeof encoding); // Takes the page faults before the clock starts.
   init_codec(&encoding.codec, cpu);
-  encode_clip(&encoding, clip, WARM_UP_FRAMES);
 
-  const int64_t frames = scaled(arguments, FRAMES);
-  uint64_t first_pass[CLIP_FRAMES] = {0};
-  int64_t elapsed = 0;
-  for (int64_t done = 0; done < frames; done += CLIP_FRAMES) {
-    const int count = frames_in_pass(frames - done);
-    const int64_t start = cpu_nanoseconds();
-    encode_clip(&encoding, clip, count);
-    elapsed += cpu_nanoseconds() - start;
-    for (int i = 0; i < count; ++i) {
-      const uint64_t hash = hash_bytes(0, encoding.packets[i].bytes, encoding.packets[i].size);
-      if (done == 0) {
-        first_pass[i] = hash;
-      }
-      require(hash == first_pass[i], "the same frame gave two different bitstreams");
-      *checksum = hash_number(*checksum, hash);
-    }
+  const uint64_t wanted = (uint64_t)scaled(arguments, FRAMES) * FRAME_STEPS;
+  uint64_t steps = 0;
+  const int64_t start = cpu_nanoseconds();
+  for (; flagcost_slice_or("encode", wanted); ++steps) {
+    take_step(&encoding, clip);
   }
-  check_by_decoding(&encoding, clip, frames_in_pass(frames));
-  return (Row){"encode", "frames/s", 1e9 * (double)frames / (double)elapsed};
+  const int64_t elapsed = cpu_nanoseconds() - start;
+
+  while (encoding.job.steps_done > 0) {
+    take_step(&encoding, clip);
+  }
+  *checksum = hash_bytes(hash_number(*checksum, steps), encoding.hashes, sizeof encoding.hashes);
+  check_by_decoding(&encoding, clip, encoding.frames_done < DECODED_FRAMES ? 1 : DECODED_FRAMES);
+  return (Row){"encode", "frames/s", 1e9 * (double)steps / FRAME_STEPS / (double)elapsed};
 }

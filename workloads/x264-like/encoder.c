@@ -1,7 +1,6 @@
 #include "x264-like/encoder.h"
 
 #include "x264-like/search.h"
-#include "x264-like/syntax.h"
 
 #include <limits.h>
 
@@ -58,28 +57,37 @@ static void transform_residual(const Codec* codec, const uint8_t* source, const 
   }
 }
 
-void encode_frame(Codec* codec, FrameType type, const Picture* source, Picture* reconstruction,
-                  Packet* packet) {
-  BitWriter writer = start_writing(packet->bytes, sizeof packet->bytes);
-  Syntax syntax = {0};
-  for (int number = 0; number < MACROBLOCKS; ++number) {
-    const ptrdiff_t at = macroblock_index(number);
-    Macroblock macroblock;
-    const int intra_cost = choose_intra(codec, source, reconstruction, number, &macroblock);
-    if (type == FRAME_PREDICTED) {
-      const Search search = {.kernels = &codec->kernels,
-                             .reference = &codec->reference,
-                             .source = source,
-                             .at = at,
-                             .size = BLOCK_16X16,
-                             .expected = syntax.last_motion};
-      consider_motion(search, intra_cost, &macroblock);
-    }
-    predict_macroblock(codec, reconstruction, number, &macroblock);
-    transform_residual(codec, source->pixels + at, reconstruction->pixels + at, &macroblock);
-    write_macroblock(&writer, &syntax, &macroblock);
-    add_residual(codec, reconstruction, number, &macroblock);
+static void encode_macroblock(Codec* codec, FrameJob* job, int number) {
+  const ptrdiff_t at = macroblock_index(number);
+  Picture* reconstruction = job->reconstruction;
+  Macroblock macroblock;
+  const int intra_cost = choose_intra(codec, job->source, reconstruction, number, &macroblock);
+  if (job->type == FRAME_PREDICTED) {
+    const Search search = {.kernels = &codec->kernels,
+                           .reference = &codec->reference,
+                           .source = job->source,
+                           .at = at,
+                           .size = BLOCK_16X16,
+                           .expected = job->syntax.last_motion};
+    consider_motion(search, intra_cost, &macroblock);
   }
-  packet->size = finish_writing(&writer);
-  finish_frame(codec, reconstruction);
+  predict_macroblock(codec, reconstruction, number, &macroblock);
+  transform_residual(codec, job->source->pixels + at, reconstruction->pixels + at, &macroblock);
+  write_macroblock(&job->writer, &job->syntax, &macroblock);
+  add_residual(codec, reconstruction, number, &macroblock);
+}
+
+void encode_step(Codec* codec, FrameJob* job) {
+  const int row = job->steps_done++;
+  if (row == 0) {
+    job->writer = start_writing(job->packet->bytes, sizeof job->packet->bytes);
+  }
+  if (job->steps_done == FRAME_STEPS) {
+    job->packet->size = finish_writing(&job->writer);
+    finish_frame(codec, job->reconstruction);
+    return;
+  }
+  for (int column = 0; column < MACROBLOCKS_ACROSS; ++column) {
+    encode_macroblock(codec, job, row * MACROBLOCKS_ACROSS + column);
+  }
 }

@@ -1,6 +1,7 @@
 #pragma once
 
 #include "x264-like/reconstruct.h"
+#include "x264-like/syntax.h"
 
 // A predicted frame may refer to the frame encoded before it.
 typedef enum FrameType { FRAME_INTRA, FRAME_PREDICTED } FrameType;
@@ -11,6 +12,19 @@ typedef struct Packet {
   uint8_t bytes[WIDTH * HEIGHT];
 } Packet;
 
-// `reconstruction` receives the picture that a decoder will see.
-void encode_frame(Codec* codec, FrameType type, const Picture* source, Picture* reconstruction,
-                  Packet* packet);
+// A frame on its way through the encoder. The caller sets the first four fields, and zeroes the
+// rest.
+typedef struct FrameJob {
+  FrameType type;
+  const Picture* source;
+  Picture* reconstruction; // Receives the picture that a decoder will see.
+  Packet* packet;
+  int steps_done;
+  BitWriter writer;
+  Syntax syntax;
+} FrameJob;
+
+// Each row of macroblocks is a step. The last one filters the picture and makes it the reference.
+enum { FRAME_STEPS = MACROBLOCKS / MACROBLOCKS_ACROSS + 1 };
+
+void encode_step(Codec* codec, FrameJob* job);

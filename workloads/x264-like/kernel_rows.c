@@ -6,13 +6,17 @@
 #include "x264-like/arithmetic.h"
 #include "x264-like/macroblock.h"
 
+#include <flagcost.h>
 #include <stdio.h>
 #include <string.h>
 
-// A round covers the top rows of two frames, so that its data stay in the L1 cache.
+// A round covers the top rows of two frames, so that its data stay in the L1 cache. Each round
+// starts on another row of pixels, and takes the decisions in another order.
 enum {
   BLOCKS = 2 * MACROBLOCKS_ACROSS,
+  FIRST_ROWS = 8,
   DECISIONS = 8192,
+  DECISIONS_PER_ROUND = 1024,
   DECISION_CONTEXTS = 16,
 };
 
@@ -21,16 +25,18 @@ typedef struct Bench {
   Quantiser quantiser;
   const uint8_t* current;
   const uint8_t* previous;
+  unsigned first_decision;
+  unsigned decision_step;
   ptrdiff_t blocks[BLOCKS];     // Offsets from the first visible pixel.
   uint8_t decisions[DECISIONS]; // Twice the number of the context, plus the bit.
 } Bench;
 
 typedef struct Output {
   uint8_t pixels[(2 * MACROBLOCK + 2) * PADDED_WIDTH];
-  uint8_t stream[DECISIONS / 4];
+  uint8_t stream[DECISIONS_PER_ROUND / 4];
 } Output;
 
-// Returns a digest of the results that are not in the output. Every round does the same.
+// Returns a digest of the results that are not in the output.
 typedef uint64_t (*Round)(const Bench* bench, Output* output);
 
 typedef struct KernelRow {
@@ -118,23 +124,34 @@ static uint64_t deblock_round(const Bench* bench, Output* output) {
 static uint64_t arith_coder_round(const Bench* bench, Output* output) {
   Context contexts[DECISION_CONTEXTS] = {0};
   BitWriter writer = start_writing(output->stream, sizeof output->stream);
-  for (int i = 0; i < DECISIONS; ++i) {
-    write_bit(&writer, &contexts[bench->decisions[i] >> 1], bench->decisions[i] & 1);
+  unsigned at = bench->first_decision;
+  for (int i = 0; i < DECISIONS_PER_ROUND; ++i, at += bench->decision_step) {
+    const uint8_t decision = bench->decisions[at % DECISIONS];
+    write_bit(&writer, &contexts[decision >> 1], decision & 1);
   }
   const uint64_t low = writer.low;
   return low << 32 | finish_writing(&writer);
 }
 
 static const KernelRow kernel_rows[KERNEL_ROWS] = {
-    {"sad", sad_round, BLOCKS, 32000},        {"satd", satd_round, BLOCKS, 9000},
-    {"subpel", subpel_round, BLOCKS, 3500},   {"dct-quant", dct_quant_round, BLOCKS, 2000},
-    {"deblock", deblock_round, BLOCKS, 2400}, {"arith-coder", arith_coder_round, DECISIONS, 170},
+    {"sad", sad_round, BLOCKS, 32000},
+    {"satd", satd_round, BLOCKS, 9000},
+    {"subpel", subpel_round, BLOCKS, 3500},
+    {"dct-quant", dct_quant_round, BLOCKS, 2000},
+    {"deblock", deblock_round, BLOCKS, 2400},
+    {"arith-coder", arith_coder_round, DECISIONS_PER_ROUND, 1360},
 };
 
-static void init_bench(Bench* bench, const Clip* clip, uint64_t seed) {
+static void choose_input(Bench* bench, const Clip* clip, uint64_t choice) {
+  const ptrdiff_t start = pixel_index(0, (int)(choice >> 61U) % FIRST_ROWS);
+  bench->previous = clip->frames[0].pixels + start;
+  bench->current = clip->frames[1].pixels + start;
+  bench->first_decision = (unsigned)(choice >> 48U);
+  bench->decision_step = (unsigned)(choice >> 35U) | 1U;
+}
+
+static void init_bench(Bench* bench, uint64_t seed) {
   bench->quantiser = make_quantiser();
-  bench->previous = clip->frames[0].pixels + pixel_index(0, 0);
-  bench->current = clip->frames[1].pixels + pixel_index(0, 0);
   for (int i = 0; i < BLOCKS; ++i) {
     bench->blocks[i] = macroblock_index(i) - macroblock_index(0);
   }
@@ -147,36 +164,44 @@ static void init_bench(Bench* bench, const Clip* clip, uint64_t seed) {
   }
 }
 
-static Row measure_kernel(const KernelRow* row, Bench* bench, const Arguments* arguments, Cpu cpu,
-                          uint64_t* checksum) {
+static void check_against_c(const KernelRow* row, Bench* bench, Cpu cpu) {
   Output expected = {0};
   bench->kernels = kernels_for(CPU_C);
   const uint64_t digest = row->round(bench, &expected);
-
   Output output = {0};
   bench->kernels = kernels_for(cpu);
-  int64_t mismatches = row->round(bench, &output) != digest; // The warm-up.
-  const int64_t rounds = scaled(arguments, row->rounds);
-  const int64_t start = cpu_nanoseconds();
-  for (int64_t i = 0; i < rounds; ++i) {
-    // No optimiser can know what this calls, so none can compute a round once and reuse it.
-    const volatile Round round = row->round;
-    mismatches += round(bench, &output) != digest;
-  }
-  const int64_t elapsed = cpu_nanoseconds() - start;
-
   char failure[80];
   snprintf(failure, sizeof failure, "%s differs from its first result in C", row->name);
-  require(mismatches == 0 && memcmp(&output, &expected, sizeof output) == 0, failure);
-  *checksum = hash_bytes(hash_number(*checksum, digest * (uint64_t)rounds), &output, sizeof output);
+  require(row->round(bench, &output) == digest && memcmp(&output, &expected, sizeof output) == 0,
+          failure);
+}
+
+static Row measure_kernel(const KernelRow* row, Bench* bench, const Arguments* arguments,
+                          const Clip* clip, uint64_t* checksum) {
+  Output output = {0};
+  const uint64_t wanted = (uint64_t)scaled(arguments, row->rounds);
+  uint64_t rounds = 0;
+  uint64_t choice = arguments->seed;
+  uint64_t digest = 0;
+  const int64_t start = cpu_nanoseconds();
+  for (; flagcost_slice_or(row->name, wanted); ++rounds) {
+    choice =
+        choice * 6364136223846793005U + 1; // Cheaper than random_next, and its top bits will do.
+    choose_input(bench, clip, choice);
+    digest = 3 * digest + row->round(bench, &output);
+  }
+  const int64_t elapsed = cpu_nanoseconds() - start;
+  *checksum = hash_bytes(hash_number(*checksum, digest), &output, sizeof output);
   return (Row){row->name, "ns/op", (double)elapsed / ((double)rounds * row->operations)};
 }
 
 void measure_kernels(Row* rows, const Arguments* arguments, Cpu cpu, const Clip* clip,
                      uint64_t* checksum) {
   Bench bench;
-  init_bench(&bench, clip, arguments->seed);
+  init_bench(&bench, arguments->seed);
   for (int i = 0; i < KERNEL_ROWS; ++i) {
-    rows[i] = measure_kernel(&kernel_rows[i], &bench, arguments, cpu, checksum);
+    choose_input(&bench, clip, 0);
+    check_against_c(&kernel_rows[i], &bench, cpu);
+    rows[i] = measure_kernel(&kernel_rows[i], &bench, arguments, clip, checksum);
   }
 }

@@ -154,6 +154,7 @@ Outcome supervise(const LaunchRequest& request, char** arguments) {
   getrusage(RUSAGE_CHILDREN, &usage);
   outcome.cpu_seconds = seconds(usage.ru_utime) + seconds(usage.ru_stime);
   outcome.peak_kib = usage.ru_maxrss;
+  outcome.sleeps = usage.ru_nvcsw;
   outcome.code = WIFSIGNALED(status) ? WTERMSIG(status) : WEXITSTATUS(status);
   if (read(errors[0], &outcome.code, sizeof outcome.code) > 0) {
     outcome.ending = Ending::not_started;

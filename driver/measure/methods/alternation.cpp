@@ -1,4 +1,4 @@
-#include "measure/method.hpp"
+#include "measure/runner.hpp"
 
 namespace flagcost::measure {
 namespace {
@@ -13,10 +13,19 @@ public:
     return variants;
   }
 
-  void run_round(run::Executor& executor, std::vector<run::RunRequest> requests,
+  void run_round(Runner& runner, std::vector<run::RunRequest> requests,
                  const OnAttempt& on_attempt) const override {
+    // Each run may wait for as long as the longest one works. So the quickest, which a sibling
+    // slows most, seldom has to go on beside one. Whoever asks for this method by name gets no
+    // waiting.
+    double patience = 0;
     for (const auto& request : requests) {
-      on_attempt(request.variant, executor.run_alone(request));
+      patience = std::max(patience, runner.seconds_for({request}));
+    }
+    patience = runner.study().settings.method == id() ? 0 : patience;
+    for (const auto& request : requests) {
+      const run::Timer timer = runner.timer_for({request}, FLAGCOST_MOST_SLICES, patience);
+      on_attempt(request.variant, runner.executor().run({request}, timer).front());
     }
   }
 

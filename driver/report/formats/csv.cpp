@@ -3,6 +3,7 @@
 #include "report/wording.hpp"
 #include "support/pattern.hpp"
 
+#include "report/core.hpp"
 #include <cmath>
 
 namespace flagcost::report {
@@ -73,22 +74,32 @@ std::string slowdown_fields(const Cell& cell) {
                      verdict == stats::Verdict::identical ? "" : name_of(cell.basis));
 }
 
+std::string core_fields(const Cell& cell) {
+  std::string fields = fmt::format(",{}", cell.core ? name_of(*cell.core) : "");
+  for (const CoreState state : pure_states) {
+    const auto found = cell.by_core.find(state);
+    fields += ',' + (found == cell.by_core.end() ? "" : csv_number(found->second.slowdown.ratio));
+  }
+  return fields;
+}
+
 } // namespace
 
 std::string to_csv(const Table& table) {
+  const bool is_gauged = quiet_share(table).has_value();
   std::string text =
       fmt::format("{},baseline,status,value,se,n,method,slowdown,ci_low,ci_high,"
-                  "verdict,basis,audit,code_bytes,peak_kib,build_cpu_seconds,reason\n",
-                  key_names);
+                  "verdict,basis,audit,code_bytes,peak_kib,build_cpu_seconds,reason{}\n",
+                  key_names, is_gauged ? ",core,slowdown_quiet,slowdown_shared" : "");
   for_each_cell(table, [&](const std::string& key, const Cell& cell, const BuildSummary& build,
                            std::size_t column) {
     const std::string_view no_audit = table.is_imported(column) ? not_audited : "";
     text += fmt::format(
-        "{},{},{},{},{},{},{},{},{},{}\n", key, csv_field(table.study.variants[column].baseline),
+        "{},{},{},{},{},{},{},{},{},{}{}\n", key, csv_field(table.study.variants[column].baseline),
         name_of(cell.status), value_fields(cell), slowdown_fields(cell),
         build.audit ? name_of(*build.audit) : no_audit, csv_if_known(build.record.code_bytes),
         csv_if_known(build.peak_kib), csv_if_known(build.record.build_seconds),
-        cell.is_compared() ? "" : csv_field(cell.reason));
+        cell.is_compared() ? "" : csv_field(cell.reason), is_gauged ? core_fields(cell) : "");
   });
   return text;
 }

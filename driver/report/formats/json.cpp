@@ -2,6 +2,7 @@
 #include "report/background.hpp"
 #include "report/formats/formats.hpp"
 
+#include "report/core.hpp"
 #include <nlohmann/json.hpp>
 
 namespace flagcost::report {
@@ -23,6 +24,20 @@ Json json_of(const std::optional<Slowdown>& slowdown) {
           {"verdict", name_of(slowdown->verdict)}};
 }
 
+Json json_of(const std::optional<CoreState>& state) {
+  return state ? Json(name_of(*state)) : Json();
+}
+
+Json json_of(const std::optional<GaugeSummary>& gauge) {
+  if (!gauge) {
+    return nullptr;
+  }
+  return {{"quiet_share", gauge->quiet_share},
+          {"load", gauge->load},
+          {"best_width", gauge->best_width},
+          {"gigahertz", gauge->gigahertz}};
+}
+
 Json json_of(const Cell& cell, const BuildSummary& build, bool imported) {
   Json json{{"status", name_of(cell.status)}};
   if (cell.has_value()) {
@@ -37,6 +52,12 @@ Json json_of(const Cell& cell, const BuildSummary& build, bool imported) {
     json["basis"] = cell.log_ratio.empty() ? Json() : Json(name_of(cell.basis));
   } else {
     json["reason"] = cell.reason;
+  }
+  json["core"] = json_of(cell.core);
+  json["by_core"] = Json::object();
+  for (const auto& [state, found] : cell.by_core) {
+    Json& entry = json["by_core"][std::string(name_of(state))] = json_of(found.slowdown);
+    entry["n"] = found.rounds;
   }
   json["audit"] = build.audit ? Json(name_of(*build.audit)) : Json();
   json["audited"] = !imported && !build.record.programs.empty();
@@ -77,6 +98,7 @@ Json json_of(const BuildSummary& build, const std::optional<double>& code_growth
           {"code_bytes", record.code_bytes},
           {"code_growth", or_null(code_growth)},
           {"peak_kib", build.peak_kib},
+          {"gauge", json_of(build.gauge)},
           {"build_cpu_seconds", record.build_seconds},
           {"unhardened_libraries", record.unhardened_libraries},
           {"mitigations", json_of(record.coverage)},
@@ -172,6 +194,8 @@ std::string to_json(const Table& table) {
             {"precision", study.settings.precision},
             {"layouts", study.settings.layouts},
             {"seed", study.settings.seed},
+            {"core", json_of(shown_state(table))},
+            {"quiet_share", or_null(quiet_share(table))},
             {"machine", study.machine},
             {"baseline", study.variants.front().name},
             {"variants", Json::array()},

@@ -6,6 +6,7 @@
 #include "report/wording.hpp"
 #include "support/pattern.hpp"
 
+#include "report/core.hpp"
 #include <llvm/ADT/StringExtras.h>
 
 // Markdown in GitHub's dialect.
@@ -90,7 +91,7 @@ std::string markdown_summary(const Table& table) {
     }
   }
   return fmt::format("### {}\n\n{}\n{}\n\n", markdown_text(summary_title(table)), text,
-                     markdown_text(geomean_note(table)));
+                     markdown_text(core_line(table) + " " + geomean_note(table)));
 }
 
 std::string markdown_ablation(const Ablation& ablation) {
@@ -102,19 +103,22 @@ std::string markdown_ablation(const Ablation& ablation) {
   return text + '\n' + markdown_text(describe(ablation)) + "\n\n";
 }
 
-std::string markdown_cell(const Cell& cell, bool is_baseline) {
+std::string markdown_cell(const Cell& cell, bool is_baseline, std::optional<CoreState> shown) {
   std::string above =
       cell.is_compared() ? markdown_slowdown(cell.slowdown) : "_" + why_not_compared(cell) + "_";
   if (!cell.has_value()) {
     return above;
   }
+  const std::string remark = core_remark(cell, shown);
   return (is_baseline ? "" : above + "<br>") + format_value(cell.value, cell.standard_error) +
-         (cell.samples.empty() ? "" : fmt::format(" (N={})", cell.samples.size()));
+         (cell.samples.empty() ? "" : fmt::format(" (N={})", cell.samples.size())) +
+         (remark.empty() ? "" : "<br>" + remark);
 }
 
 std::string markdown_rows(const Table& table, const ColumnGroup& group) {
   std::string text =
       fmt::format("### {}\n\n", group.machine.empty() ? "Rows" : markdown_text(group.machine));
+  const auto shown = shown_state(table);
   // A line whose cells are all empty is left out.
   const auto add_line = [&](const std::string& label, const auto& cell_for) {
     Strings cells{label};
@@ -131,7 +135,7 @@ std::string markdown_rows(const Table& table, const ColumnGroup& group) {
       add_line(markdown_text(row_name(section, row)) + "<br>" +
                    markdown_text(unit_and_direction(row.metric)),
                [&](std::size_t column) {
-                 return markdown_cell(row.cells[column], table.is_baseline(column));
+                 return markdown_cell(row.cells[column], table.is_baseline(column), shown);
                });
     }
     const bool measured = !section.rows.empty();

@@ -4,6 +4,7 @@
 #include "report/wording.hpp"
 #include "support/quantity.hpp"
 
+#include "report/core.hpp"
 #include <numeric>
 
 // The table for a terminal.
@@ -147,6 +148,7 @@ GridCell slowdown_cell(const std::optional<Slowdown>& slowdown) {
 struct LineMaker {
   const Table& table;
   std::vector<GridLine> lines;
+  std::optional<CoreState> shown = shown_state(table);
 
   GridLine& add_line(GridCell label, const auto& cell_for) {
     return lines.emplace_back(GridLine{std::move(label), table.per_column(cell_for)});
@@ -159,6 +161,16 @@ struct LineMaker {
   void add_heading(const std::string& name) {
     add_line({printable(name), Colour::bold}, [&](std::size_t column) {
       return GridCell{printable(table.columns[column].title), Colour::bold};
+    });
+  }
+
+  void add_core_details(const Row& row, CoreState state) {
+    add_detail("core was", [&](std::size_t column) {
+      return GridCell{unlike_state(row.cells[column], state), Colour::yellow};
+    });
+    add_detail(fmt::format("{} core", name_of(state_beside(state))), [&](std::size_t column) {
+      const auto beside = slowdown_beside(row.cells[column], state);
+      return GridCell{beside ? format_slowdown(*beside) : "", Colour::dim};
     });
   }
 
@@ -177,6 +189,9 @@ struct LineMaker {
       return cell.slowdown ? slowdown_cell(cell.slowdown)
                            : GridCell{why_not_compared(cell), Colour::yellow};
     });
+    if (shown) {
+      add_core_details(row, *shown);
+    }
     if (with_counts) {
       add_detail("N", [&](std::size_t column) {
         const std::size_t count = row.cells[column].samples.size();
@@ -305,6 +320,9 @@ std::string to_text(const Table& table, const TerminalStyle& style) {
   text += print_labelled(describe_variants(table), style);
   for (const auto& warning : table.warnings) {
     text += style.paint(trim(hanging("Warning: ", warning, style.width)), Colour::yellow) + "\n\n";
+  }
+  if (const std::string line = core_line(table); !line.empty()) {
+    text += hanging("", line, style.width) + '\n';
   }
   text += print_sections(table, style);
   if (const auto ablation = ablation_of(table)) {

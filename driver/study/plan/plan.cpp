@@ -102,6 +102,7 @@ Plan make_plan(const StudyRequest& request, unsigned jobs,
     study.workloads =
         expand(catalogue, request.workloads, &recipe::Definitions::workloads, "workload", "-w");
     study.packages.clear();
+    study.total_seconds = 0;
   }
   if (!request.variants.empty()) {
     study.variants =
@@ -124,6 +125,7 @@ Plan make_plan(const StudyRequest& request, unsigned jobs,
                : plan_variants(catalogue, study, variants, request.compiler, jobs, find_toolchain);
   plan.study.name = study.name;
   plan.study.recipe = study.text;
+  plan.total_seconds = study.total_seconds;
   plan.study.workloads = std::move(workloads);
   for (auto& variant : plan.study.variants) {
     variant.requested =

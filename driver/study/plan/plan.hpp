@@ -12,6 +12,7 @@ struct Plan {
   // Both are by variant. A prebuilt variant has no toolchain, and an unsupported one may have none.
   std::map<std::string, std::shared_ptr<const build::Toolchain>> toolchains;
   std::map<std::string, std::string> unsupported; // the reasons
+  double total_seconds = 0; // for measuring all workloads; 0 sets no such limit
 };
 
 recipe::Catalogue built_in_catalogue();

@@ -1,5 +1,7 @@
+#include "measure/loops.hpp"
 #include "measure/runner.hpp"
 #include "measure/schedule.hpp"
+#include "recipe/recipe.hpp"
 #include "run/process_executor.hpp"
 #include "study/steps/steps.hpp"
 #include "verify/verifier.hpp"
@@ -11,13 +13,16 @@ class Measurement {
 public:
   Measurement(const Plan& plan, const PreparedWorkload& prepared, run::ProcessExecutor& executor,
               ResultFile& file)
-      : _plan(plan), _prepared(prepared), _workload(prepared.workload), _executor(executor),
-        _file(file), _verifier(file.results().study),
+      : _plan(plan), _prepared(prepared),
+        _workload(
+            *find_by(file.results().study.workloads, prepared.workload.name, &Workload::name)),
+        _executor(executor), _file(file), _verifier(file.results().study),
         _runner(file.results().study, _workload, file.results().runs, executor,
                 {std::bind_front(&Measurement::store_run, this),
                  std::bind_front(&Measurement::store_failure, this)}) {}
 
-  void run(double seconds_after, Progress& progress) {
+  void run(measure::TimeAccount time, Progress& progress) {
+    const Stopwatch checking;
     // In reverse, so that a variant's own failure is stored before its baseline's takes it out.
     for (const auto& variant : std::views::reverse(_plan.study.variants)) {
       if (const auto failure = failure_before_running(variant.name)) {
@@ -26,6 +31,7 @@ public:
     }
     make_input();
     const std::string input_sha256 = source::hash_tree(_executor.input_folder());
+    find_loops();
     measure::MethodsByVariant admitted;
     for (const auto& variant : _plan.study.variants) {
       if (!_runner.has_failed(variant.name) && admit(variant)) {
@@ -41,6 +47,7 @@ public:
       return;
     }
 
+    time.seconds_allotted -= checking.seconds();
     const Stopwatch choosing;
     const measure::MethodsByVariant methods = measure::choose_methods(_runner, admitted, progress);
     for (const auto& [variant, method] : methods) {
@@ -48,7 +55,8 @@ public:
       record.method = method;
       _file.set_build(record);
     }
-    measure::measure_variants(_runner, methods, {choosing.seconds(), seconds_after}, progress);
+    time.seconds_used = choosing.seconds();
+    measure::measure_variants(_runner, methods, time, progress);
   }
 
 private:
@@ -118,15 +126,45 @@ private:
     return std::nullopt;
   }
 
-  void make_input() {
+  const Variant* first_left() const {
     const auto first = std::ranges::find_if(_plan.study.variants, [&](const Variant& variant) {
       return !_runner.has_failed(variant.name);
     });
-    if (first != _plan.study.variants.end()) {
+    return first == _plan.study.variants.end() ? nullptr : &*first;
+  }
+
+  void make_input() {
+    if (const Variant* first = first_left()) {
       if (const auto reason = _executor.make_input(first->name)) {
         give_up_all({Status::build_failed, *reason});
       }
     }
+  }
+
+  // Loops of flagcost.h take the place of the run's time, but not of metrics that a recipe names.
+  // Once a workload has runs, its rows stay as they are.
+  void find_loops() {
+    const Variant* first = first_left();
+    if (!first || !_workload.is_run() || !_runner.runs().empty()) {
+      return;
+    }
+    const bool has_only_time = names_of(_workload.metrics) == Strings{recipe::time_metric().name} &&
+                               _workload.metrics.front().pattern.empty();
+    const fs::path& tree = _prepared.builds.at(first->name).front().tree;
+    if (!_workload.is_sliced() &&
+        !(has_only_time && std::ranges::any_of(build::programs_in(tree), measure::has_loops))) {
+      return;
+    }
+    const auto found = measure::survey_loops(_workload, _executor, first->name);
+    if (const auto* failure = std::get_if<Failure>(&found)) {
+      _runner.give_up(first->name, *failure);
+      find_loops(); // another compiler may have a baseline of its own
+      return;
+    }
+    _workload.metrics = std::get<std::vector<Metric>>(found);
+    Study study = _file.results().study;
+    find_by(study.workloads, _workload.name, &Workload::name)->metrics = _workload.metrics;
+    _file.set_study(study);
   }
 
   // Watches a warm-up run to see which programs it uses. Returns nothing if that run fails. A
@@ -194,7 +232,7 @@ private:
 
   const Plan& _plan;
   const PreparedWorkload& _prepared;
-  const Workload& _workload;
+  Workload _workload; // as it is stored, which includes the loops that were found in it
   run::ProcessExecutor& _executor;
   ResultFile& _file;
   verify::Verifier _verifier;
@@ -204,8 +242,8 @@ private:
 } // namespace
 
 void measure_workload(const Plan& plan, const PreparedWorkload& prepared,
-                      const std::vector<int>& cpus, const fs::path& cache, double seconds_after,
-                      ResultFile& file, Progress& progress) {
+                      const std::vector<int>& cpus, const fs::path& cache,
+                      measure::TimeAccount time, ResultFile& file, Progress& progress) {
   run::BuildTrees trees;
   for (const auto& [variant, layouts] : prepared.builds) {
     if (!layouts.front().failure) {
@@ -213,7 +251,7 @@ void measure_workload(const Plan& plan, const PreparedWorkload& prepared,
     }
   }
   run::ProcessExecutor executor(plan.study, prepared.workload, trees, cpus, cache, progress);
-  Measurement(plan, prepared, executor, file).run(seconds_after, progress);
+  Measurement(plan, prepared, executor, file).run(time, progress);
 }
 
 } // namespace flagcost::study

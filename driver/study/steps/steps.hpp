@@ -5,6 +5,7 @@
 
 #include "build/builder.hpp"
 #include "build/cache.hpp"
+#include "measure/schedule.hpp"
 #include "store/result_file.hpp"
 #include "study/plan/plan.hpp"
 
@@ -31,7 +32,7 @@ void build_all(const Plan& plan, std::vector<PreparedWorkload>& workloads,
 // `cpus` are the cores that may be used, with the preferred one last. `seconds_after` is the most
 // that later workloads may take.
 void measure_workload(const Plan& plan, const PreparedWorkload& prepared,
-                      const std::vector<int>& cpus, const fs::path& cache, double seconds_after,
-                      ResultFile& file, Progress& progress);
+                      const std::vector<int>& cpus, const fs::path& cache,
+                      measure::TimeAccount time, ResultFile& file, Progress& progress);
 
 } // namespace flagcost::study

@@ -1,3 +1,4 @@
+#include "report/core.hpp"
 #include "report/formats/html/sections.hpp"
 
 namespace flagcost::report {
@@ -28,7 +29,8 @@ void open_slowdown_cell(Markup& html, const Slowdown& slowdown, bool unproven) {
            verdict_mark(slowdown));
 }
 
-void add_heat_cell(Markup& html, const Cell& cell, const BuildSummary& build, bool is_baseline) {
+void add_heat_cell(Markup& html, const Cell& cell, const BuildSummary& build, bool is_baseline,
+                   std::optional<CoreState> shown) {
   if (!cell.has_value()) {
     // The reason may be cut short here, because the notes give it in full.
     html.add(R"(<td class="failed" title="{}">{}</td>)", fmt::format("{:.200}", cell.reason),
@@ -45,6 +47,9 @@ void add_heat_cell(Markup& html, const Cell& cell, const BuildSummary& build, bo
   } else {
     open_slowdown_cell(html, *cell.slowdown, build.audit && is_unproven(*build.audit));
     html.add("<small>{}</small>", value);
+    if (const std::string remark = core_remark(cell, shown); !remark.empty()) {
+      html.add("<small>{}</small>", remark);
+    }
   }
   html.add("</td>");
 }
@@ -104,11 +109,13 @@ void add_heat_map(Markup& html, const Table& table) {
   add_heat_head(html, table);
   html.add("<tbody>\n");
   std::size_t number = 0;
+  const auto shown = shown_state(table);
   for (const auto& [section, row] : table.rows()) {
     html.add(R"(<tr><th scope="row"><a href="#row-{}">{}</a><small>{}</small></th>)", ++number,
              row_name(section, row), unit_and_direction(row.metric));
     for (std::size_t column = 0; column < row.cells.size(); ++column) {
-      add_heat_cell(html, row.cells[column], section.builds[column], table.is_baseline(column));
+      add_heat_cell(html, row.cells[column], section.builds[column], table.is_baseline(column),
+                    shown);
     }
     html.add("</tr>\n");
   }

@@ -1,0 +1,127 @@
+#include "measure/loops.hpp"
+
+#include "measure/gauge.hpp"
+#include "measure/sliced_program.hpp"
+#include "stats/estimate.hpp"
+#include "support/terminal.hpp"
+
+#include <cmath>
+#include <numeric>
+
+namespace flagcost::measure {
+namespace {
+
+// A slice is longer than the gauge's reading, and even that of a build which takes fifteen
+// times as long mostly fits into a quiet spell.
+constexpr double slice_seconds = 10e-6;
+
+// Lets the present loop make some passes, and returns the usual time of one. It makes no more than
+// the recipe gives it.
+double time_of_pass(SlicedProgram& program, std::uint64_t most_passes) {
+  const Gauge gauge(0);
+  double seconds = 1;
+  for (flagcost_turn turn{.slices = 1, .passes = 1}; turn.slices * turn.passes <= most_passes;) {
+    const flagcost_report* report = program.take_turn(turn);
+    if (!report) {
+      break;
+    }
+    most_passes -= turn.slices * turn.passes;
+    const double slice = stats::median(transformed(std::span(report->ticks, turn.slices),
+                                                   std::bind_front(&Gauge::seconds_of, &gauge)));
+    seconds = slice / static_cast<double>(turn.passes);
+    if (slice > 0.1 || (turn.slices > 1 && slice > slice_seconds / 4)) {
+      break;
+    }
+    turn = {.slices = 9, .passes = turn.slices > 1 ? turn.passes * 4 : 1};
+  }
+  return seconds;
+}
+
+// Runs are kept short, because an interval needs many starts.
+Slicing with_counts(Slicing slicing, double pass_seconds) {
+  constexpr double usual_slices = 42;
+  constexpr double fewest_slices = 6;
+  constexpr double most_seconds = 0.05;
+  const double fitting = std::max(slice_seconds / std::max(pass_seconds, 1e-10), 1.0);
+  slicing.passes_per_slice = std::uint64_t{1} << std::lround(std::log2(fitting));
+  if (slicing.passes == 0) {
+    const double slices = std::clamp(most_seconds / pass_seconds, fewest_slices, usual_slices);
+    slicing.passes = static_cast<std::uint64_t>(slices) * slicing.passes_per_slice;
+  }
+  slicing.passes_per_slice = std::gcd(slicing.passes_per_slice, slicing.passes);
+  return slicing;
+}
+
+void survey_loop(SlicedProgram& program, bool takes_new_loops, std::vector<Metric>& metrics) {
+  constexpr std::size_t most_loops = 100;
+  constexpr std::uint64_t most_passes = 10'000'000;
+  const std::string name = *program.loop();
+  Metric* metric = find_by(metrics, name, &Metric::name);
+  if (!metric && takes_new_loops) {
+    if (name.empty() || printable(name) != name) {
+      fail("give it a name of printable characters");
+    }
+    if (metrics.size() == most_loops) {
+      fail("it is one of over {} names; use fewer", most_loops);
+    }
+    metric =
+        &metrics.emplace_back(Metric{.name = name, .unit = "ns/pass", .slicing = {.per_pass = 1}});
+  }
+  if (metric && metric->slicing.passes_per_slice == 0) {
+    const std::uint64_t passes = metric->slicing.passes;
+    metric->slicing =
+        with_counts(metric->slicing, time_of_pass(program, passes > 0 ? passes : most_passes));
+  } else {
+    program.take_turn({.slices = 1, .passes = 1});
+  }
+}
+
+// Returns a timer that runs each command alone, and calls `serve` for each loop that it reaches.
+run::Timer loop_timer(const std::function<void(SlicedProgram&)>& serve) {
+  return [serve](const std::vector<run::ReadyRun>& runs) {
+    return transformed(runs, [&](const run::ReadyRun& ready) {
+      SlicedProgram program(ready.command);
+      for (program.start(); program.loop(); program.end_loop()) {
+        serve(program);
+      }
+      return program.outcome();
+    });
+  };
+}
+
+} // namespace
+
+bool has_loops(const fs::path& program) {
+  return contains(try_read_file(program).value_or(""), FLAGCOST_CHANNEL);
+}
+
+std::variant<std::vector<Metric>, Failure>
+survey_loops(const Workload& workload, run::Executor& executor, const std::string& baseline) {
+  std::vector<Metric> metrics = filtered(workload.metrics, &Metric::is_sliced);
+  const auto survey = [&](SlicedProgram& program) {
+    const std::string name = *program.loop();
+    try {
+      survey_loop(program, !workload.is_sliced(), metrics);
+    } catch (const Error& error) {
+      program.abandon(fmt::format("the loop '{}' cannot be a row: {}", name, error.what()));
+    }
+  };
+  if (const auto failure = executor.run({{baseline}}, loop_timer(survey)).front().failure) {
+    return *failure;
+  }
+  for (const auto& metric : metrics) {
+    if (metric.slicing.passes_per_slice == 0) {
+      return missing_loop(metric.name);
+    }
+  }
+  return metrics.empty() ? workload.metrics : metrics;
+}
+
+run::Timer unbroken_timer(const Workload& workload, std::uint64_t factor) {
+  return loop_timer([&workload, factor](SlicedProgram& program) {
+    const Metric* metric = find_by(workload.metrics, *program.loop(), &Metric::name);
+    program.take_turn({.slices = 1, .passes = metric ? metric->slicing.passes * factor : 1});
+  });
+}
+
+} // namespace flagcost::measure

@@ -1,0 +1,27 @@
+#pragma once
+
+#include "support/clock_protocol.hpp"
+#include "support/process.hpp"
+
+namespace flagcost::measure {
+
+// The wall clock of one command, which stands still while the command is paused.
+class PausedClock {
+public:
+  // Changes the command's environment so that its programs read this clock.
+  PausedClock(Command& command, std::int64_t speed);
+  PausedClock(const PausedClock&) = delete;
+  PausedClock& operator=(const PausedClock&) = delete;
+  ~PausedClock();
+
+  void add_pause(double seconds) {
+    _page->paused_nanoseconds += static_cast<std::int64_t>(seconds * 1e9);
+  }
+  bool was_read_with_threads() const { return _page->read_with_threads; }
+
+private:
+  TemporaryFolder _folder;
+  paused_clock::Page* _page;
+};
+
+} // namespace flagcost::measure

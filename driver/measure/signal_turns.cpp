@@ -1,0 +1,137 @@
+#include "measure/paused_clock.hpp"
+#include "measure/turns.hpp"
+
+#include <deque>
+
+namespace flagcost::measure {
+namespace {
+
+// This thread shares the runs' core, and sleeps during each turn. When it wakes, the kernel takes
+// the core from the run. So a signal is needed only to keep a run from going on after that.
+class Relay {
+public:
+  Relay(Gauge& gauge, const TimedTurns& turns)
+      : _gauge(gauge), _turns(turns), _patience(turns.patience / 2) {}
+
+  std::vector<run::TimedOutcome> run(const std::vector<run::ReadyRun>& runs) {
+    double whole_length = 0;
+    for (const auto& ready : runs) {
+      whole_length += ready.relative_length;
+    }
+    std::deque<Player*> queue;
+    for (const auto& ready : runs) {
+      queue.push_back(&add_player(ready, whole_length / ready.relative_length));
+    }
+    // A run that is not to be disturbed is interrupted less often.
+    const double turn_seconds = _turns.may_pause ? 250e-6 : 1e-3;
+    const CoreVisit visit(runs.front().command.cpus.back());
+    _reading = _gauge.read();
+    for (; !queue.empty(); queue.pop_front()) {
+      Player& next = *queue.front();
+      hold_back(next);
+      take_turn(next, turn_seconds * (runs.size() > 1 ? next.relative_length : 1));
+      if (!next.outcome) {
+        // The last run is paused too, so that it pays the same for switching as the others.
+        if (runs.size() > 1) {
+          pause(next);
+        }
+        queue.push_back(&next);
+      }
+    }
+    return transformed(_players, std::bind_front(&Relay::outcome_of, this));
+  }
+
+private:
+  struct Player {
+    double relative_length = 1;
+    bool is_paused = false;
+    std::optional<double> turn_end; // by `_clock`
+    StateTally tally;
+    std::optional<Outcome> outcome;
+    std::optional<PausedClock> clock;
+    std::optional<Process> process;
+  };
+
+  // The run gets only one part of the core's time, so its time limit grows to match.
+  Player& add_player(const run::ReadyRun& ready, double parts) {
+    Player& player = _players.emplace_back();
+    Command command = ready.command;
+    command.start_paused = player.is_paused = _turns.may_pause;
+    if (command.timeout_seconds > 0) {
+      command.timeout_seconds = command.timeout_seconds * parts + _turns.patience;
+    }
+    if (_turns.clock_speed > 0) {
+      player.clock.emplace(command, _turns.clock_speed);
+    }
+    player.relative_length = ready.relative_length;
+    player.process.emplace(command);
+    return player;
+  }
+
+  static void pause(Player& player) {
+    if (!std::exchange(player.is_paused, true)) {
+      player.process->pause();
+    }
+  }
+
+  void hold_back(Player& player) {
+    if (_patience > 0.001 && _reading.state != _turns.awaited) {
+      pause(player);
+      const double seconds = _gauge.wait_for(_turns.awaited, _patience);
+      _patience -= seconds;
+      player.tally.add_wait(seconds, _turns.awaited);
+      _reading = _gauge.read();
+    }
+  }
+
+  void take_turn(Player& player, double seconds) {
+    const double start = _clock.seconds();
+    if (player.clock && player.turn_end && _turns.may_pause) {
+      player.clock->add_pause(start - *player.turn_end);
+    }
+    // It is woken in every turn, because a child that is forked just then can miss the signal.
+    if (_turns.may_pause) {
+      player.is_paused = false;
+      player.process->resume();
+    }
+    player.outcome =
+        player.process->wait_for(std::chrono::microseconds(static_cast<long>(seconds * 1e6)));
+    player.turn_end = _clock.seconds();
+    const CoreReading before = std::exchange(_reading, _gauge.read());
+    player.tally.add_work(*player.turn_end - start, before, _reading);
+    // Half of the patience is earned by work, so that some is left for the end of a run.
+    const double worked = std::min(*player.turn_end - start, _turns.work_seconds - _worked);
+    _worked += worked;
+    _patience += worked > 0 ? _turns.patience / 2 * worked / _turns.work_seconds : 0;
+  }
+
+  run::TimedOutcome outcome_of(const Player& player) const {
+    run::TimedOutcome timed{.outcome = *player.outcome,
+                            .seconds = _turns.may_pause ? player.outcome->cpu_seconds
+                                                        : player.outcome->wall_seconds,
+                            .observed = {.gauge = player.tally.record(_gauge)}};
+    // A thread that waits until a time of the lagging clock would wake too soon.
+    if (_turns.clock_speed > 1 && player.clock->was_read_with_threads()) {
+      timed.failure = {Status::run_failed, "it has threads"};
+    }
+    return timed;
+  }
+
+  Gauge& _gauge;
+  TimedTurns _turns;
+  Stopwatch _clock;
+  CoreReading _reading; // the latest
+  double _patience;     // the seconds for which turns may still wait
+  double _worked = 0;
+  std::deque<Player> _players;
+};
+
+} // namespace
+
+run::Timer signal_timer(Gauge& gauge, TimedTurns turns) {
+  return [&gauge, turns](const std::vector<run::ReadyRun>& runs) {
+    return runs.empty() ? std::vector<run::TimedOutcome>() : Relay(gauge, turns).run(runs);
+  };
+}
+
+} // namespace flagcost::measure

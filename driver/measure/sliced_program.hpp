@@ -1,0 +1,48 @@
+#pragma once
+
+#include "run/executor.hpp"
+
+#include <flagcost.h>
+
+namespace flagcost::measure {
+
+// A running command whose loops of flagcost.h make their passes only when they are told to. It
+// starts paused. Between the calls below it sleeps, so several can share a core.
+class SlicedProgram {
+public:
+  explicit SlicedProgram(Command command);
+
+  // Lets it run up to its first loop.
+  void start();
+  // The name of the loop in which it waits, or nothing if it has ended.
+  const std::optional<std::string>& loop() const { return _loop; }
+  // Has it make some slices, and returns its report. Returns null if it ends instead.
+  const flagcost_report* take_turn(flagcost_turn turn);
+  // Ends the present loop, and lets it run up to the next.
+  void end_loop();
+
+  // Ends the command, with this as the reason.
+  void abandon(std::string reason);
+  // It must have ended. The wall time leaves out the time in which it slept.
+  run::TimedOutcome outcome() const;
+
+private:
+  // Each lets it go on, with a turn or else from its start, and waits until it sleeps again.
+  bool await_report(const flagcost_turn* turn);
+  void await_loop(const flagcost_turn* turn);
+
+  TemporaryFolder _channel;
+  Descriptor _reports;
+  Descriptor _turns;
+  double _timeout_seconds;
+  double _awake_seconds = 0;
+  std::optional<std::string> _loop;
+  flagcost_report _report{};
+  run::TimedOutcome _outcome;
+  std::optional<Process> _process; // comes last, so that it ends before its channel is removed
+};
+
+// The failure of a run that never reached the loop of one of its rows.
+Failure missing_loop(const std::string& name);
+
+} // namespace flagcost::measure

@@ -1,0 +1,156 @@
+#include "report/core.hpp"
+
+#include "report/wording.hpp"
+
+#include <cmath>
+
+namespace flagcost::report {
+namespace {
+
+std::vector<GaugeSummary> gauge_summaries(const Table& table) {
+  std::vector<GaugeSummary> all;
+  for (const auto& section : table.sections) {
+    for (const auto& build : section.builds) {
+      if (build.gauge) {
+        all.push_back(*build.gauge);
+      }
+    }
+  }
+  return all;
+}
+
+bool has_state(const Cell& cell) {
+  return cell.core && !cell.log_ratio.empty();
+}
+
+// Returns the workloads that have a slowdown for which `matches` is true.
+Strings workloads_where(const Table& table, const auto& matches) {
+  Strings names;
+  for (const auto& [section, row] : table.rows()) {
+    if (std::ranges::any_of(row.cells, [&, &workload = section.workload](const Cell& cell) {
+          return has_state(cell) && matches(workload, cell);
+        })) {
+      append_new(names, {section.workload.name});
+    }
+  }
+  return names;
+}
+
+std::optional<std::string> note_on_clock(const Table& table) {
+  constexpr double notable_range = 1.05;
+  for (const auto& [quiet, load, width, gigahertz] : gauge_summaries(table)) {
+    if (gigahertz.second > gigahertz.first * notable_range) {
+      return fmt::format("The core's clock moved between {:.2f} and {:.2f} GHz. Slowdowns are "
+                         "corrected for that, but values are those of the clock at the time.",
+                         gigahertz.first, gigahertz.second);
+    }
+  }
+  return std::nullopt;
+}
+
+} // namespace
+
+std::optional<CoreState> shown_state(const Table& table) {
+  std::map<CoreState, std::size_t> counts;
+  for (const auto& [section, row] : table.rows()) {
+    for (const Cell& cell : row.cells) {
+      if (has_state(cell)) {
+        ++counts[*cell.core];
+      }
+    }
+  }
+  if (counts.empty()) {
+    return std::nullopt;
+  }
+  return counts.contains(table.study.settings.core)
+             ? table.study.settings.core
+             : std::ranges::max_element(counts, {}, [](auto& one) { return one.second; })->first;
+}
+
+std::optional<double> quiet_share(const Table& table) {
+  const auto shares = transformed(gauge_summaries(table), &GaugeSummary::quiet_share);
+  return shares.empty() ? std::nullopt : std::optional(stats::plain_mean(shares).centre);
+}
+
+std::string core_line(const Table& table) {
+  const auto shown = shown_state(table);
+  if (!shown) {
+    return "";
+  }
+  const double quiet = quiet_share(table).value_or(0) * 100;
+  if (shown == CoreState::mixed) {
+    return fmt::format("Slowdowns are for the core as it was: quiet for {:.0f}% of the time, and "
+                       "otherwise shared.",
+                       quiet);
+  }
+  if (shown == CoreState::quiet && fact_or(table.study.machine, "core sibling", "") == "none") {
+    return "Slowdowns are for a quiet core. This one has no sibling that could share it.";
+  }
+  return shown == CoreState::quiet ? fmt::format("Slowdowns are for a quiet core (its sibling "
+                                                 "idle), which it was for {:.0f}% of the time.",
+                                                 quiet)
+                                   : fmt::format("Slowdowns are for a shared core (its sibling "
+                                                 "busy), which it was for {:.0f}% of the time.",
+                                                 100 - quiet);
+}
+
+CoreState state_beside(CoreState shown) {
+  return shown == CoreState::shared ? CoreState::quiet : CoreState::shared;
+}
+
+std::optional<Slowdown> slowdown_beside(const Cell& cell, CoreState shown) {
+  const auto found = cell.by_core.find(state_beside(shown));
+  return found == cell.by_core.end() || found->first == cell.core
+             ? std::nullopt
+             : std::optional(found->second.slowdown);
+}
+
+std::string unlike_state(const Cell& cell, CoreState shown) {
+  return has_state(cell) && cell.core != shown ? std::string(name_of(*cell.core)) : "";
+}
+
+std::string core_remark(const Cell& cell, std::optional<CoreState> shown) {
+  if (!shown) {
+    return "";
+  }
+  if (const std::string own = unlike_state(cell, *shown); !own.empty()) {
+    return fmt::format("measured on a {} core", own);
+  }
+  const auto beside = slowdown_beside(cell, *shown);
+  return beside
+             ? fmt::format("{} core: {}", name_of(state_beside(*shown)), format_slowdown(*beside))
+             : "";
+}
+
+Strings notes_on_core(const Table& table) {
+  const CoreState wanted = table.study.settings.core;
+  Strings notes;
+  const auto note_where = [&](const auto& matches, const std::string& note) {
+    if (const Strings names = workloads_where(table, matches); !names.empty()) {
+      notes.push_back(fmt::format(
+          "{}: {}", names.size() > 8 ? counted(names.size(), "workload") : join(names, ", "),
+          note));
+    }
+  };
+  if (wanted != CoreState::mixed) {
+    note_where(
+        [&](const Workload& workload, const Cell& cell) {
+          return workload.run.cpus == 1 && cell.core != wanted;
+        },
+        fmt::format("the core was too seldom {0} for every slowdown to be that of a {0} core. A "
+                    "busy sibling makes most large slowdowns smaller; try {1}.",
+                    name_of(wanted),
+                    wanted == CoreState::quiet ? "again later, or another core with --cpu"
+                                               : "a busier machine"));
+    note_where(
+        [](const Workload& workload, const Cell& /*cell*/) { return workload.run.cpus != 1; },
+        "the gauge reads one core and the runs use several, so their states are mixed. The "
+        "intervals speak only of the time in which they were measured.");
+  }
+  if (const auto note = note_on_clock(table); note && shown_state(table) != CoreState::mixed) {
+    notes.push_back(*note);
+  }
+  return notes;
+}
+
+} // namespace flagcost::report

@@ -1,0 +1,30 @@
+#pragma once
+
+#include "report/table.hpp"
+
+// Says which state of the core the numbers of a table describe.
+namespace flagcost::report {
+
+// The state that the table is said to show: the one that was asked for if any slowdown has it, or
+// else the commonest. Returns nothing if the gauge was not read.
+std::optional<CoreState> shown_state(const Table& table);
+
+// The share of the measuring time in which the core was quiet, if the gauge was read.
+std::optional<double> quiet_share(const Table& table);
+
+// Says in one line which state the table shows and how often the core was in it. It may be empty.
+std::string core_line(const Table& table);
+
+// Returns the state that stands beside a slowdown in `shown`: shared, or quiet beside shared.
+CoreState state_beside(CoreState shown);
+// Returns the cell's slowdown in that state, unless the cell shows that one already or has none.
+std::optional<Slowdown> slowdown_beside(const Cell& cell, CoreState shown);
+// Names the cell's own state if it is not the table's, or else gives no text.
+std::string unlike_state(const Cell& cell, CoreState shown);
+// Writes both for a format with room: "shared core: 8.61× ±2.0%", or "measured on a shared core".
+std::string core_remark(const Cell& cell, std::optional<CoreState> shown);
+
+// Says what was really measured where that is not what was asked for, or the clock moved.
+Strings notes_on_core(const Table& table);
+
+} // namespace flagcost::report

@@ -1,0 +1,30 @@
+#include "stats/gauge_scale.hpp"
+
+#include <algorithm>
+
+namespace flagcost::stats {
+
+CoreState GaugeScale::judge(double width) {
+  constexpr std::size_t readings_per_outlier = 200;
+  constexpr std::size_t readings_between_updates = 256;
+  constexpr double shared_margin = 1.12;
+  const double bin = std::min(width * bins_per_addition, static_cast<double>(_counts.size() - 1));
+  ++_counts.at(static_cast<std::size_t>(bin));
+  if (++_readings % readings_between_updates == 0 || _readings < readings_between_updates) {
+    std::size_t best = _counts.size() - 1;
+    for (std::size_t above = _counts[best]; above <= _readings / readings_per_outlier;) {
+      above += _counts[--best];
+    }
+    _best_width = static_cast<double>(best) / bins_per_addition;
+  }
+  const double quiet_width = std::max(_best_width, _least_quiet_width * quiet_margin);
+  if (width * shared_margin < quiet_width) {
+    return CoreState::shared;
+  }
+  // A reading far above the best is as faulty as one a little below it is unclear.
+  return width * quiet_margin >= quiet_width && width <= quiet_width * quiet_margin
+             ? CoreState::quiet
+             : CoreState::mixed;
+}
+
+} // namespace flagcost::stats

@@ -1,0 +1,19 @@
+#pragma once
+
+#include <atomic>
+#include <cstdint>
+
+// What flagcost shares with the clock library that it preloads into a run. It lies in a file that
+// both map.
+namespace flagcost::paused_clock {
+
+constexpr const char* file_variable = "FLAGCOST_CLOCK";
+
+struct Page {
+  std::atomic<std::int64_t> paused_nanoseconds; // the library takes these off every wall clock
+  std::int64_t speed;                           // how many times too fast the clocks go; mostly 1
+  std::int64_t start_nanoseconds;               // by CLOCK_MONOTONIC
+  std::atomic<bool> read_with_threads;          // a process that has started threads read a clock
+};
+
+} // namespace flagcost::paused_clock

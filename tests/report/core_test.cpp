@@ -1,0 +1,103 @@
+#include "report/core.hpp"
+
+#include "report/background.hpp"
+#include "report/formats/formats.hpp"
+#include "report/made_up.hpp"
+#include "report/report.hpp"
+
+#include <nlohmann/json.hpp>
+
+namespace flagcost::report {
+namespace {
+
+// A sliced study in which the variant costs 4 on a quiet core and 2 on a shared one.
+Results sliced_results(double quiet_share) {
+  Results results = results_with({"base", "fenced"});
+  add_workload(results, "w", 1, {1, 3});
+  results.study.workloads[0].metrics[0].slicing.per_pass = 1;
+  for (auto& run : results.runs) {
+    const bool is_base = run.variant == "base";
+    Sample& sample = run.samples[0];
+    sample.quiet = run.round < 12 * quiet_share ? sample.value * (is_base ? 0.75 : 1) : 0;
+    sample.shared = sample.value * (is_base ? 1.5 : 1);
+    run.gauge = {quiet_share, 1 - quiet_share, 3.9, 3};
+  }
+  return results;
+}
+
+const Cell& fenced_cell(const Table& table) {
+  return table.sections.at(0).rows.at(0).cells.at(1);
+}
+
+} // namespace
+
+TEST_CASE("the headline is the quiet core's, and the shared core's stands beside it") {
+  const Table table = make_table(sliced_results(0.5));
+  const auto cell = nlohmann::json::parse(to_json(table))["rows"][0]["cells"]["fenced"];
+  CHECK(cell["core"] == "quiet");
+  CHECK(cell["slowdown"].get<double>() == near(4));
+  CHECK(cell["by_core"]["quiet"]["ci"] == cell["ci"]);
+  CHECK(cell["by_core"]["quiet"]["n"] == 6);
+  CHECK(cell["by_core"]["shared"]["slowdown"].get<double>() == near(2));
+  CHECK(table.geomeans[1]->ratio == near(4));
+  for (const auto* format : {"table", "markdown", "html"}) {
+    CHECK_THAT(formats.at(format).write(table), Contains("quiet core") && Contains("50%") &&
+                                                    Contains("shared core") && Contains("2.00×"));
+  }
+  CHECK_THAT(to_csv(table),
+             Contains(",core,slowdown_quiet,slowdown_shared\n") && Contains(",quiet,"));
+}
+
+TEST_CASE("another state can be asked for") {
+  const Results results = sliced_results(0.5);
+  CHECK(fenced_cell(make_table(results, "", "", CoreState::shared)).slowdown->ratio == near(2));
+  const Table any = make_table(results, "", "", CoreState::mixed);
+  CHECK(fenced_cell(any).slowdown->ratio == near(3));
+  CHECK(fenced_cell(any).core == CoreState::mixed);
+}
+
+TEST_CASE("a table says what was measured if the core was never quiet") {
+  const Table table = make_table(sliced_results(0));
+  CHECK(fenced_cell(table).core == CoreState::shared);
+  CHECK(fenced_cell(table).slowdown->ratio == near(2));
+  CHECK_FALSE(fenced_cell(table).by_core.contains(CoreState::quiet));
+  CHECK_THAT(core_line(table), Contains("for a shared core") && Contains("100%"));
+  CHECK_THAT(join(notes_on(table), " "), Contains("w: the core was too seldom quiet"));
+}
+
+TEST_CASE("a table says so if the core has no sibling, its clock moves, or the runs use several") {
+  Results results = sliced_results(1);
+  results.study.machine["core sibling"] = "none";
+  CHECK_THAT(core_line(make_table(results)), Contains("no sibling"));
+  CHECK(notes_on_core(make_table(results)).empty());
+  for (auto& run : results.runs) {
+    run.gauge->gigahertz = run.round < 6 ? 2 : 3;
+  }
+  CHECK_THAT(join(notes_on_core(make_table(results)), " "), Contains("between 2.00 and 3.00 GHz"));
+  results.study.workloads[0].run.cpus = 2;
+  CHECK(fenced_cell(make_table(results)).core == CoreState::mixed);
+  CHECK_THAT(join(notes_on_core(make_table(results)), " "), Contains("the runs use several"));
+}
+
+TEST_CASE("repeated files are pooled state by state, and unlike states are not passed off as one") {
+  const Table quiet = make_table(sliced_results(0.5), "", "a.db");
+  const Table alike = combine({quiet, make_table(sliced_results(1), "", "b.db")}, "");
+  CHECK(fenced_cell(alike).core == CoreState::quiet);
+  Results never_quiet = sliced_results(0);
+  Results sometimes = sliced_results(0.5);
+  never_quiet.study.label = sometimes.study.label = "boot";
+  const Table unlike =
+      combine({make_table(sometimes, "", "a.db"), make_table(never_quiet, "", "b.db")}, "");
+  CHECK(fenced_cell(unlike).core == CoreState::mixed);
+  CHECK(fenced_cell(unlike).by_core.at(CoreState::quiet).slowdown.ratio == near(4));
+  CHECK(fenced_cell(unlike).by_core.at(CoreState::shared).slowdown.ratio == near(2));
+}
+
+TEST_CASE("results without a gauge claim no state") {
+  Results results = results_with({"base", "fenced"});
+  add_workload(results, "w", 1, {1, 3});
+  CHECK_FALSE(fenced_cell(make_table(results)).core);
+  CHECK(core_line(make_table(results)).empty());
+}
+
+} // namespace flagcost::report
