@@ -8,6 +8,7 @@
 #include "support/installation.hpp"
 #include "support/pattern.hpp"
 
+#include "source/tree.hpp"
 #include <set>
 
 namespace flagcost::build {
@@ -29,6 +30,20 @@ std::string development_packages() {
     }
   }
   return found;
+}
+
+// Hashes the files and folders that a build script names as $RECIPE_FOLDER/PATH.
+Strings hashes_of_recipe_files(const Workload& workload) {
+  static const Pattern mention(R"(RECIPE_FOLDER["}]*/?([^\s"';]*))");
+  Strings hashes;
+  for (std::string_view rest = workload.build.script; const auto name = mention.find(rest, 1);) {
+    const fs::path path = workload.run.recipe_folder / *name;
+    hashes.push_back(fs::is_regular_file(path)                  ? sha256_of_file(path)
+                     : !name->empty() && fs::is_directory(path) ? source::hash_tree(path)
+                                                                : path.string());
+    rest.remove_prefix(rest.find("RECIPE_FOLDER") + 1);
+  }
+  return hashes;
 }
 
 std::string system_state() {
@@ -161,9 +176,7 @@ std::string Builder::key_of(const BuildRequest& request) const {
                  sha256_of_fields(request.flags.compile),
                  sha256_of_fields(request.flags.link),
                  std::to_string(request.layout_seed)};
-  if (contains(request.workload->build.script, "RECIPE_FOLDER")) {
-    fields.push_back(request.workload->run.recipe_folder.string());
-  }
+  append(fields, hashes_of_recipe_files(*request.workload));
   for (const auto& source : request.flags.link_sources) {
     fields.push_back(sha256_of_file(source.path));
   }

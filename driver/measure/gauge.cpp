@@ -63,6 +63,13 @@ Gauge::Gauge(double least_quiet_width) : _scale(least_quiet_width) {
   _tick_seconds = tick_seconds;
 }
 
+void Gauge::calibrate() {
+  constexpr std::size_t enough = 1024;
+  while (_scale.readings() < enough) {
+    interpret(flagcost_read_gauge());
+  }
+}
+
 CoreReading Gauge::read() {
   flagcost_read_gauge(); // brings the loops back into the caches
   return interpret(flagcost_read_gauge());
@@ -76,13 +83,16 @@ CoreReading Gauge::interpret(const flagcost_reading& reading) {
   return {_scale.judge(width), cycles / seconds_of(chain) / 1e9};
 }
 
-double Gauge::wait_for(CoreState state, double most_seconds) {
-  constexpr int steady = 4; // a sibling also pauses for a few microseconds
+double Gauge::wait_for(CoreState state, double most_seconds, double steady_seconds) {
   const Stopwatch clock;
-  for (int in_a_row = 0; in_a_row < steady && clock.seconds() < most_seconds;) {
-    in_a_row = interpret(flagcost_read_gauge()).state == state ? in_a_row + 1 : 0;
+  double spell_start = 0;
+  // A single reading that differs may be an interrupt.
+  for (int others = 0; spell_start < most_seconds &&
+                       (others > 0 || clock.seconds() < spell_start + steady_seconds);) {
+    others = interpret(flagcost_read_gauge()).state == state ? 0 : others + 1;
+    spell_start = others > 1 ? clock.seconds() : spell_start;
   }
-  return clock.seconds();
+  return spell_start;
 }
 
 void StateTally::add_work(double seconds, const CoreReading& before, const CoreReading& after) {

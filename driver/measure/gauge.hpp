@@ -34,12 +34,15 @@ class Gauge {
 public:
   explicit Gauge(double least_quiet_width);
 
+  // Makes enough readings on this core for a faulty one not to set the scale.
+  void calibrate();
   CoreReading read();
   // Interprets a reading that a measured program made.
   CoreReading interpret(const flagcost_reading& reading);
 
-  // Reads until the core is steadily in this state, or the time is over. Returns the time taken.
-  double wait_for(CoreState state, double most_seconds);
+  // Reads until the core has been in this state for `steady_seconds`, or the time is over. Returns
+  // the time that it waited before that spell began.
+  double wait_for(CoreState state, double most_seconds, double steady_seconds);
 
   double seconds_of(std::uint64_t ticks) const {
     return static_cast<double>(ticks) * _tick_seconds;

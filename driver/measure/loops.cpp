@@ -6,7 +6,6 @@
 #include "support/terminal.hpp"
 
 #include <cmath>
-#include <numeric>
 
 namespace flagcost::measure {
 namespace {
@@ -37,22 +36,35 @@ double time_of_pass(SlicedProgram& program, std::uint64_t most_passes) {
   return seconds;
 }
 
-// Runs are kept short, because an interval needs many starts.
-Slicing with_counts(Slicing slicing, double pass_seconds) {
-  constexpr double usual_slices = 42;
-  constexpr double fewest_slices = 6;
+// Runs are kept short, because an interval needs many starts. But they make a few hundred passes if
+// those are quick enough, so that rare ones are among them.
+Slicing with_counts(Slicing slicing, double pass_seconds, MethodId method) {
+  constexpr double usual_seconds = 0.004;
   constexpr double most_seconds = 0.05;
-  const double fitting = std::max(slice_seconds / std::max(pass_seconds, 1e-10), 1.0);
-  slicing.passes_per_slice = std::uint64_t{1} << std::lround(std::log2(fitting));
-  if (slicing.passes == 0) {
-    const double slices = std::clamp(most_seconds / pass_seconds, fewest_slices, usual_slices);
-    slicing.passes = static_cast<std::uint64_t>(slices) * slicing.passes_per_slice;
+  constexpr double usual_passes = 300;
+  constexpr double fewest_slices = 12;
+  constexpr double shortest_slice_seconds = 1e-6;
+  const bool is_whole = method == MethodId::alternate;
+  pass_seconds = std::max(pass_seconds, 1e-10);
+  auto passes = static_cast<double>(slicing.passes);
+  if (passes == 0) {
+    passes = std::max({usual_seconds / pass_seconds,
+                       std::min(most_seconds / pass_seconds, usual_passes), fewest_slices});
   }
-  slicing.passes_per_slice = std::gcd(slicing.passes_per_slice, slicing.passes);
+  // Whole runs are longer, and the gauge breaks into them far less often.
+  passes *= is_whole ? 8 : 1;
+  const double fitting =
+      std::min(slice_seconds * (is_whole ? 8 : 1) / pass_seconds, passes / fewest_slices);
+  if (fitting * pass_seconds < shortest_slice_seconds) {
+    fail("its passes are over too soon to be timed; raise 'passes', or leave it out");
+  }
+  slicing.passes = static_cast<std::uint64_t>(passes);
+  slicing.passes_per_slice = static_cast<std::uint64_t>(std::max(std::round(fitting), 1.0));
   return slicing;
 }
 
-void survey_loop(SlicedProgram& program, bool takes_new_loops, std::vector<Metric>& metrics) {
+void survey_loop(SlicedProgram& program, bool takes_new_loops, MethodId method,
+                 std::vector<Metric>& metrics) {
   constexpr std::size_t most_loops = 100;
   constexpr std::uint64_t most_passes = 10'000'000;
   const std::string name = *program.loop();
@@ -69,8 +81,8 @@ void survey_loop(SlicedProgram& program, bool takes_new_loops, std::vector<Metri
   }
   if (metric && metric->slicing.passes_per_slice == 0) {
     const std::uint64_t passes = metric->slicing.passes;
-    metric->slicing =
-        with_counts(metric->slicing, time_of_pass(program, passes > 0 ? passes : most_passes));
+    metric->slicing = with_counts(metric->slicing,
+                                  time_of_pass(program, passes > 0 ? passes : most_passes), method);
   } else {
     program.take_turn({.slices = 1, .passes = 1});
   }
@@ -81,7 +93,7 @@ run::Timer loop_timer(const std::function<void(SlicedProgram&)>& serve) {
   return [serve](const std::vector<run::ReadyRun>& runs) {
     return transformed(runs, [&](const run::ReadyRun& ready) {
       SlicedProgram program(ready.command);
-      for (program.start(); program.loop(); program.end_loop()) {
+      for (program.go_on(); program.loop(); program.go_on()) {
         serve(program);
       }
       return program.outcome();
@@ -95,13 +107,15 @@ bool has_loops(const fs::path& program) {
   return contains(try_read_file(program).value_or(""), FLAGCOST_CHANNEL);
 }
 
-std::variant<std::vector<Metric>, Failure>
-survey_loops(const Workload& workload, run::Executor& executor, const std::string& baseline) {
+std::variant<std::vector<Metric>, Failure> survey_loops(const Workload& workload,
+                                                        run::Executor& executor,
+                                                        const std::string& baseline,
+                                                        MethodId method) {
   std::vector<Metric> metrics = filtered(workload.metrics, &Metric::is_sliced);
   const auto survey = [&](SlicedProgram& program) {
     const std::string name = *program.loop();
     try {
-      survey_loop(program, !workload.is_sliced(), metrics);
+      survey_loop(program, !workload.is_sliced(), method, metrics);
     } catch (const Error& error) {
       program.abandon(fmt::format("the loop '{}' cannot be a row: {}", name, error.what()));
     }

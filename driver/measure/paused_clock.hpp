@@ -17,7 +17,7 @@ public:
   void add_pause(double seconds) {
     _page->paused_nanoseconds += static_cast<std::int64_t>(seconds * 1e9);
   }
-  bool was_read_with_threads() const { return _page->read_with_threads; }
+  bool is_unsound() const { return _page->is_unsound; }
 
 private:
   TemporaryFolder _folder;

@@ -73,7 +73,8 @@ Objection check_clock(Runner& runner, const std::string& variant) {
           .front();
   const run::Reading& usual = runner.warm_ups_of(variant).back().reading;
   if (hurried.failure || hurried.reading.output.sha256 != usual.output.sha256) {
-    return "it reads the wall clock, and has threads or does not work with another clock";
+    return "it reads the wall clock, and has threads or process groups, or does not work with "
+           "another clock";
   }
   for (std::size_t index = 0; const Metric& metric : runner.workload().metrics) {
     const double change = metric.cost_sign() * std::log(hurried.reading.samples.at(index).value /

@@ -143,18 +143,22 @@ double Runner::seconds_for(const std::vector<run::RunRequest>& requests) const {
   return seconds;
 }
 
-run::Timer Runner::timer_for(const std::vector<run::RunRequest>& requests, std::uint64_t slices,
+Pausing Runner::pausing_for(const std::vector<run::RunRequest>& round) const {
+  const bool may_pause = std::ranges::all_of(round, [&](const run::RunRequest& request) {
+    const auto verdict = objections_to_pausing.find(request.variant);
+    return verdict != objections_to_pausing.end() && !verdict->second;
+  });
+  return may_pause ? Pausing::allowed : Pausing::forbidden;
+}
+
+run::Timer Runner::timer_for(const std::vector<run::RunRequest>& requests, Pausing pausing,
                              double patience) {
   const CoreState awaited = _study.settings.core;
   patience = awaited == CoreState::mixed ? 0 : patience;
   if (_workload.is_sliced()) {
-    return slice_timer(_workload, _gauge, {slices, awaited, patience, random_for_round()()});
+    return slice_timer(_workload, _gauge, {awaited, patience, random_for_round()()});
   }
-  const bool may_pause = std::ranges::all_of(requests, [&](const run::RunRequest& request) {
-    const auto verdict = objections_to_pausing.find(request.variant);
-    return verdict != objections_to_pausing.end() && !verdict->second;
-  });
-  if (!may_pause) {
+  if (pausing == Pausing::forbidden) {
     return signal_timer(_gauge, {});
   }
   return signal_timer(_gauge, {true, awaited, patience, seconds_for(requests),

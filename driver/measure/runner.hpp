@@ -15,6 +15,8 @@ struct Listener {
   std::function<void(const std::string& variant, const Failure& failure)> on_failure;
 };
 
+enum class Pausing : std::uint8_t { allowed, forbidden };
+
 // Makes the runs of one workload, and checks the output of each against its baseline's. A variant
 // that fails is not run again, and a baseline that fails takes its variants with it.
 class Runner {
@@ -32,11 +34,12 @@ public:
   // were good. A failure in a pilot round is held against the method, and not against the variant.
   bool round(const Strings& variants, const Method& method, Phase phase, unsigned layout);
 
-  // Returns the timer for these requests, which run together. `slices` is the length of a turn if
-  // the workload is sliced. Turns wait for the state of the core that the study asks for, up to
-  // about `patience` seconds in all.
-  run::Timer timer_for(const std::vector<run::RunRequest>& requests, std::uint64_t slices,
+  // Returns the timer for these requests, which run together.  Turns wait for the state of the core
+  // that the study asks for, up to about `patience` seconds in all.
+  run::Timer timer_for(const std::vector<run::RunRequest>& requests, Pausing pausing,
                        double patience);
+  // The runs of a round must be timed alike, so one that may not be paused decides for all.
+  Pausing pausing_for(const std::vector<run::RunRequest>& round) const;
   // Returns the CPU time that the latest runs of these requests took together.
   double seconds_for(const std::vector<run::RunRequest>& requests) const;
   run::Executor& executor() { return _executor; }

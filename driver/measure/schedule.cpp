@@ -69,10 +69,10 @@ private:
       convergence.widest = std::max(convergence.widest, interval.half_width.value_or(0));
       convergence.depends_on_state |= std::abs(interval.centre) > 0.05;
       convergence.lacks_state |=
-          state != _settings.core && by_state.is_gauged && _runner.workload().run.cpus == 1;
+          state != _settings.core && by_state.is_sortable && _settings.core != CoreState::mixed;
       convergence.settled =
           convergence.settled &&
-          stats::is_settled(interval, shown.rounds.size(), _settings.layouts, _settings.precision);
+          stats::is_settled(interval, shown.places.size(), _settings.layouts, _settings.precision);
     }
     return convergence;
   }
@@ -84,8 +84,7 @@ private:
     }
     // Slices wait for a state that is missing, unless the effects are small, and so much the same
     // in any state.
-    const bool awaits_state =
-        _runner.workload().is_sliced() && convergence.lacks_state && convergence.depends_on_state;
+    const bool awaits_state = convergence.lacks_state && convergence.depends_on_state;
     const double limit = awaits_state ? _settings.max_seconds : usual_limit();
     return (convergence.settled && !awaits_state) ||
            (spent() >= limit &&

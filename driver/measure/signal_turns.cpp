@@ -25,6 +25,7 @@ public:
     // A run that is not to be disturbed is interrupted less often.
     const double turn_seconds = _turns.may_pause ? 250e-6 : 1e-3;
     const CoreVisit visit(runs.front().command.cpus.back());
+    _gauge.calibrate();
     _reading = _gauge.read();
     for (; !queue.empty(); queue.pop_front()) {
       Player& next = *queue.front();
@@ -77,7 +78,7 @@ private:
   void hold_back(Player& player) {
     if (_patience > 0.001 && _reading.state != _turns.awaited) {
       pause(player);
-      const double seconds = _gauge.wait_for(_turns.awaited, _patience);
+      const double seconds = _gauge.wait_for(_turns.awaited, _patience, 100e-6);
       _patience -= seconds;
       player.tally.add_wait(seconds, _turns.awaited);
       _reading = _gauge.read();
@@ -110,9 +111,10 @@ private:
                             .seconds = _turns.may_pause ? player.outcome->cpu_seconds
                                                         : player.outcome->wall_seconds,
                             .observed = {.gauge = player.tally.record(_gauge)}};
-    // A thread that waits until a time of the lagging clock would wake too soon.
-    if (_turns.clock_speed > 1 && player.clock->was_read_with_threads()) {
-      timed.failure = {Status::run_failed, "it has threads"};
+    // A thread that waits until a time of the lagging clock would wake too soon, and a process
+    // in another group would work on in a pause.
+    if (_turns.clock_speed > 1 && player.clock->is_unsound()) {
+      timed.failure = {Status::run_failed, "its clock cannot be paused"};
     }
     return timed;
   }

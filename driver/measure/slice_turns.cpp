@@ -8,6 +8,26 @@
 namespace flagcost::measure {
 namespace {
 
+// Some slices that a program makes without a break.
+struct Burst {
+  std::uint64_t slices = 0;
+  bool is_timed = false;
+};
+
+// The first sixth of the slices warms the program up. The burst after that has a random length, so
+// that the breaks fall on other slices in each block.
+std::vector<Burst> plan_bursts(const Slicing& slicing, std::mt19937_64 random) {
+  const std::uint64_t all = slicing.passes / slicing.passes_per_slice;
+  const std::uint64_t warm_up = all / 6;
+  std::vector<Burst> bursts;
+  for (std::uint64_t done = 0; done < all; done += bursts.back().slices) {
+    const bool is_timed = done >= warm_up;
+    const std::uint64_t most = FLAGCOST_MOST_SLICES - (done == warm_up ? random() % 16 : 0);
+    bursts.push_back({std::min(most, (is_timed ? all : warm_up) - done), is_timed});
+  }
+  return bursts;
+}
+
 // One start of each program, up to their ends.
 class Block {
 public:
@@ -16,17 +36,30 @@ public:
         _is_gauged(workload.run.cpus == 1) {}
 
   std::vector<run::TimedOutcome> run(const std::vector<run::ReadyRun>& runs) {
+    std::vector<Player*> playing;
     for (const auto& ready : runs) {
-      _players.emplace_back(ready.command).slices.resize(_metrics.size());
+      playing.push_back(&_players.emplace_back(ready.command));
+
+      playing.back()->slices.resize(_metrics.size());
     }
     const CoreVisit visit(runs.front().command.cpus.back());
-    for (auto& player : _players) {
-      player.program.start();
-    }
-    for (const auto& player : _players) {
-      while (player.program.loop()) {
-        run_loop(std::string(*player.program.loop()));
+    _gauge.calibrate();
+    for (std::size_t step = 0; !playing.empty(); ++step) {
+      const std::uint64_t seed = _random();
+      // One step in eight does not wait, which gives the other state its data too.
+      const bool waits = _is_gauged && _random() % 8 != 0;
+      // Each loop gets its part of the patience, and what the loops before it have left.
+      if (step < _metrics.size()) {
+        _patience += _turns.patience / static_cast<double>(_metrics.size());
       }
+      std::ranges::shuffle(playing, _random);
+      for (Player* player : playing) {
+        if (waits) {
+          wait_for_state();
+        }
+        take_turn(*player, seed);
+      }
+      std::erase_if(playing, [](const Player* player) { return !player->program.loop(); });
     }
     return transformed(_players, std::bind_front(&Block::outcome_of, this));
   }
@@ -36,87 +69,81 @@ private:
     explicit Player(const Command& command) : program(command) {}
     SlicedProgram program;
 
+    std::size_t metric = 0;
+    std::vector<Burst> bursts; // those that are left of its loop, the next one last
+
     std::vector<std::vector<Slice>> slices; // by metric
   };
-  using Players = std::vector<Player*>;
 
-  // All programs have reached the loop before any is timed, and none goes on before all are
-  // through.
-  void run_loop(const std::string& name) {
-    Players players;
-    for (auto& player : _players) {
-      if (player.program.loop() == name) {
-        players.push_back(&player);
-      }
-    }
-    const auto metric = std::ranges::find(_metrics, name, &Metric::name);
-    if (metric != _metrics.end()) {
-      time_loop(players, static_cast<std::size_t>(metric - _metrics.begin()));
-    }
-    for (Player* player : players) {
-      if (metric == _metrics.end()) { // it is no row, so it runs as briefly as outside flagcost
-        player->program.take_turn({.slices = 1, .passes = 10});
-      }
-      player->program.end_loop();
+  // A sibling that has only paused is still in the caches. One that has been away for a while will
+  // mostly stay away for the whole turn.
+  void wait_for_state() {
+    constexpr double steady_seconds = 500e-6;
+    if (_patience > 0) {
+      const double seconds = _gauge.wait_for(_turns.awaited, _patience, steady_seconds);
+      _patience -= seconds;
+      _tally.add_wait(seconds, _turns.awaited);
     }
   }
 
-  // The first sixth of the slices warms the program up. The turn after that has a random length, so
-  // that the slices which refill the caches are other ones in each block.
-  void time_loop(Players& players, std::size_t metric) {
-    const Slicing& slicing = _metrics[metric].slicing;
-    const std::uint64_t all = slicing.passes / slicing.passes_per_slice;
-    const std::uint64_t warm_up = all / 6;
-    // Each loop gets its part of the patience, and what the loops before it have left.
-    _patience += _is_gauged ? _turns.patience / static_cast<double>(_metrics.size()) : 0;
-    for (std::uint64_t done = 0; done < all;) {
-      const bool is_timed = done >= warm_up;
-      std::uint64_t count = _turns.slices;
-      if (done == warm_up) {
-        count -= _random() % (count / 2);
-      }
-      count = std::min(count, (is_timed ? all : warm_up) - done);
-      // One step in five never waits, which gives the other state its data too.
-      const bool waits = is_timed && _patience > 0 && _random() % 5 != 0;
-      std::ranges::shuffle(players, _random);
-      for (Player* player : players) {
-        if (waits) {
-          const double seconds = _gauge.wait_for(_turns.awaited, _patience);
-          _patience -= seconds;
-          _tally.add_wait(seconds, _turns.awaited);
+  // A turn is the set-up of a loop and its first few milliseconds. With shorter turns, the programs
+  // would push each other's data out of the caches, which slows the baseline most.
+  void take_turn(Player& player, std::uint64_t seed) {
+    constexpr int bursts_per_turn = 10;
+    if (player.bursts.empty()) {
+      reach_loop(player, seed);
+    }
+    for (int count = 0; count < bursts_per_turn && !player.bursts.empty(); ++count) {
+      make_burst(player, player.bursts.back());
+      player.bursts.pop_back();
+    }
+  }
+
+  void reach_loop(Player& player, std::uint64_t seed) {
+    for (player.program.go_on(); player.program.loop(); player.program.go_on()) {
+      const auto metric = std::ranges::find(_metrics, *player.program.loop(), &Metric::name);
+      if (metric != _metrics.end()) {
+        player.metric = static_cast<std::size_t>(metric - _metrics.begin());
+        player.bursts = plan_bursts(metric->slicing, std::mt19937_64(seed));
+        std::ranges::reverse(player.bursts);
+        if (const auto odd = metric->slicing.passes % metric->slicing.passes_per_slice; odd > 0) {
+          player.program.take_turn({.slices = 1, .passes = odd});
         }
-        take_turn(*player, metric, count, is_timed);
+
+        return;
       }
-      done += count;
+      // It is no row, so it runs as briefly as outside flagcost.
+      player.program.take_turn({.slices = 1, .passes = 10});
     }
   }
 
-  void take_turn(Player& player, std::size_t metric, std::uint64_t count, bool is_timed) {
-    const std::uint64_t passes = _metrics[metric].slicing.passes_per_slice;
-    const flagcost_report* report = player.program.take_turn({count, passes});
+  void make_burst(Player& player, const Burst& burst) {
+
+    const std::uint64_t passes = _metrics[player.metric].slicing.passes_per_slice;
+    const flagcost_report* report = player.program.take_turn({burst.slices, passes});
     if (!report) {
       return;
     }
-    constexpr std::uint64_t refill_slices = 4;
-    // The other programs have had the caches and predictors since this one's last turn.
-    const std::uint64_t refill = std::min(refill_slices, count - 1);
+    // The kernel and flagcost have had the predictors since the last burst. The last slice always
+    // counts, so that every loop has a value.
+    double refill_seconds = 25e-6;
     CoreReading before = _gauge.interpret(report->readings[0]);
     std::array states{before.state, before.state, before.state};
-    for (std::uint64_t slice = 0; slice < count; ++slice) {
+    for (std::uint64_t slice = 0; slice < burst.slices; ++slice) {
       const double seconds = _gauge.seconds_of(std::max<std::uint64_t>(report->ticks[slice], 1));
       const CoreReading after = _gauge.interpret(report->readings[slice + 1]);
       _tally.add_work(seconds, before, after);
-
       states = {states[1], states[2], after.state};
-
       const double pass_seconds = seconds / static_cast<double>(passes);
       // An interrupt can only make the clock look slower.
-      player.slices[metric].push_back(
+      player.slices[player.metric].push_back(
           {.seconds = pass_seconds,
            .cycles = pass_seconds * std::max(before.gigahertz, after.gigahertz) * 1e9,
-           .counts = is_timed && slice >= refill,
+           .counts = burst.is_timed && (refill_seconds <= 0 ||
+                                        (slice + 1 == burst.slices && player.bursts.size() == 1)),
            .state = _is_gauged ? stats::state_of_slice(states, seconds) : CoreState::mixed});
       before = after;
+      refill_seconds -= seconds;
     }
   }
 

@@ -53,14 +53,12 @@ bool SlicedProgram::await_report(const flagcost_turn* turn) {
   return !ended;
 }
 
-void SlicedProgram::await_loop(const flagcost_turn* turn) {
-  if (await_report(turn)) {
+void SlicedProgram::go_on() {
+  const flagcost_turn end{};
+  const bool is_running = std::exchange(_has_started, true);
+  if ((_loop || !is_running) && await_report(is_running ? &end : nullptr)) {
     _loop.emplace(_report.name, strnlen(_report.name, sizeof _report.name));
   }
-}
-
-void SlicedProgram::start() {
-  await_loop(nullptr);
 }
 
 const flagcost_report* SlicedProgram::take_turn(flagcost_turn turn) {
@@ -75,13 +73,6 @@ const flagcost_report* SlicedProgram::take_turn(flagcost_turn turn) {
                       "time, until flagcost_slice returns 0",
                       name));
   return nullptr;
-}
-
-void SlicedProgram::end_loop() {
-  const flagcost_turn end{};
-  if (_loop) {
-    await_loop(&end);
-  }
 }
 
 void SlicedProgram::abandon(std::string reason) {

@@ -12,14 +12,12 @@ class SlicedProgram {
 public:
   explicit SlicedProgram(Command command);
 
-  // Lets it run up to its first loop.
-  void start();
+  // Starts it, or ends the loop in which it waits, and lets it run up to its next loop.
+  void go_on();
   // The name of the loop in which it waits, or nothing if it has ended.
   const std::optional<std::string>& loop() const { return _loop; }
   // Has it make some slices, and returns its report. Returns null if it ends instead.
   const flagcost_report* take_turn(flagcost_turn turn);
-  // Ends the present loop, and lets it run up to the next.
-  void end_loop();
 
   // Ends the command, with this as the reason.
   void abandon(std::string reason);
@@ -27,15 +25,15 @@ public:
   run::TimedOutcome outcome() const;
 
 private:
-  // Each lets it go on, with a turn or else from its start, and waits until it sleeps again.
+  // Lets it go on, with a turn or else from its start, and waits until it sleeps again.
   bool await_report(const flagcost_turn* turn);
-  void await_loop(const flagcost_turn* turn);
 
   TemporaryFolder _channel;
   Descriptor _reports;
   Descriptor _turns;
   double _timeout_seconds;
   double _awake_seconds = 0;
+  bool _has_started = false;
   std::optional<std::string> _loop;
   flagcost_report _report{};
   run::TimedOutcome _outcome;

@@ -9,9 +9,9 @@
 namespace flagcost::measure {
 
 struct SliceTurns {
-  std::uint64_t slices = FLAGCOST_MOST_SLICES; // in each turn
-  CoreState awaited = CoreState::mixed;        // turns wait a while for this state
-  double patience = 0;                         // the seconds for which they may wait in all
+
+  CoreState awaited = CoreState::mixed; // turns wait a while for this state
+  double patience = 0;                  // the seconds for which they may wait in all
   std::uint64_t seed = 0;
 };
 

@@ -21,7 +21,8 @@ std::string short_cpu_name(const std::string& cpu) {
   return words.empty() ? cpu : join(words, " ");
 }
 
-// Names the machine by its processor, in full if another one has the same short name.
+// Names the machine by its processor, in full if another one has the same short name. The
+// efficiency cores of a hybrid processor are a machine of their own.
 std::string machine_of(const ResultSet& set, const std::vector<ResultSet>& all) {
   const std::string cpu = fact_or(set.facts, "cpu", "unknown");
   const std::string name = short_cpu_name(cpu);
@@ -29,7 +30,8 @@ std::string machine_of(const ResultSet& set, const std::vector<ResultSet>& all) 
     const std::string other_cpu = fact_or(other.facts, "cpu", "unknown");
     return other_cpu != cpu && short_cpu_name(other_cpu) == name;
   });
-  return ambiguous ? cpu : name;
+  const bool is_efficiency_core = fact_or(set.facts, "core type", "") == "efficiency";
+  return (ambiguous ? cpu : name) + (is_efficiency_core ? " (efficiency core)" : "");
 }
 
 // A file without a label goes by its name, with its folder if that is needed to tell it apart.

@@ -87,7 +87,7 @@ Cell pool(const std::vector<const Cell*>& cells, const Metric& metric) {
   pooled.slowdown.reset();
   pooled.log_ratio.clear();
   pooled.by_core.clear();
-  pooled.core = pooled.core_of_value;
+
   if (failed != cells.end() || cells.size() == 1) {
     return pooled;
   }
@@ -96,8 +96,16 @@ Cell pool(const std::vector<const Cell*>& cells, const Metric& metric) {
   for (const Cell* cell : cells) {
     costs.push_back(cell->log_cost.estimate);
     append(pooled.samples, cell->samples);
-    pooled.core = pooled.core_of_value = common_state(pooled.core, cell->core_of_value);
+    pooled.core = common_state(pooled.core, cell->core);
+    std::erase_if(pooled.log_cost_in,
+                  [&](const auto& one) { return !cell->log_cost_in.contains(one.first); });
     pooled.method = cell->method == pooled.method ? pooled.method : MethodId::automatic;
+  }
+  for (auto& entry : pooled.log_cost_in) {
+    const auto cost_of = [&](const Cell* cell) {
+      return cell->log_cost_in.at(entry.first).estimate;
+    };
+    entry.second = {stats::mean_of_groups(transformed(cells, cost_of)), true};
   }
   pooled.log_cost = {stats::mean_of_groups(costs), true};
   pooled.value = std::exp(metric.cost_sign() * pooled.log_cost.estimate.centre);
@@ -148,11 +156,9 @@ void compare_within_files(Cell& pooled, const std::vector<const Cell*>& cells, d
   }
 }
 
-// Compares two pooled cells that have values but share no rounds.
-void compare_across_files(Cell& cell, const Cell& baseline, double precision) {
-  LogTerm own = cell.log_cost;
-  LogTerm base{stats::scaled(baseline.log_cost.estimate, -1), baseline.log_cost.spans_workloads};
-  cell.basis = own.spans_workloads || base.spans_workloads ? Basis::repeated : Basis::unpaired;
+// Returns the terms of the ratio of two costs that share no rounds.
+std::vector<LogTerm> ratio_of_costs(LogTerm own, const LogTerm& baseline) {
+  LogTerm base{stats::scaled(baseline.estimate, -1), baseline.spans_workloads};
   if (own.spans_workloads != base.spans_workloads) {
     // The side with a single boot is assumed to vary as much as the repeated one does.
     stats::Estimate& repeated = (own.spans_workloads ? own : base).estimate;
@@ -160,11 +166,27 @@ void compare_across_files(Cell& cell, const Cell& baseline, double precision) {
     repeated = stats::scaled(repeated, std::sqrt(1 + static_cast<double>(repeated.errors.size())));
     repeated.centre = centre;
   }
-  cell.compare({std::move(own), std::move(base)}, precision);
-  cell.core = common_state(cell.core_of_value, baseline.core_of_value);
-  if (cell.core && cell.core != CoreState::mixed) {
-    cell.by_core.try_emplace(*cell.core, cell.log_ratio, cell.samples.size(), precision);
+  return {std::move(own), std::move(base)};
+}
+
+// Compares two pooled cells that have values but share no rounds, in a state of the core that both
+// have. If there is none, their values are compared as they stand.
+void compare_across_files(Cell& cell, const Cell& baseline, const MeasureSettings& settings) {
+  cell.basis = cell.log_cost.spans_workloads || baseline.log_cost.spans_workloads ? Basis::repeated
+                                                                                  : Basis::unpaired;
+  for (const auto& [state, cost] : cell.log_cost_in) {
+    if (baseline.log_cost_in.contains(state)) {
+      cell.by_core.try_emplace(state, ratio_of_costs(cost, baseline.log_cost_in.at(state)),
+                               cell.samples.size(), settings.precision);
+    }
   }
+  if (cell.by_core.empty() || settings.core == CoreState::mixed) {
+    cell.compare(ratio_of_costs(cell.log_cost, baseline.log_cost), settings.precision);
+    cell.core = cell.core || baseline.core ? std::optional(CoreState::mixed) : std::nullopt;
+    return;
+  }
+  cell.core = cell.by_core.contains(settings.core) ? settings.core : cell.by_core.begin()->first;
+  cell.compare(cell.by_core.at(*cell.core).log_ratio, settings.precision);
 }
 
 std::string why_absent(const ColumnPlan& plan) {
@@ -210,7 +232,7 @@ Row combine_row(const MatchedRow& matched, const std::vector<ColumnPlan>& plans,
     } else if (found[column].are_paired_with(found[baseline])) {
       compare_within_files(cell, found[column].cells, precision);
     } else {
-      compare_across_files(cell, row.cells[baseline], precision);
+      compare_across_files(cell, row.cells[baseline], table.study.settings);
     }
   }
   return row;

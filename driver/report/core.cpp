@@ -23,6 +23,33 @@ bool has_state(const Cell& cell) {
   return cell.core && !cell.log_ratio.empty();
 }
 
+std::map<CoreState, std::size_t> count_states(const Table& table) {
+  std::map<CoreState, std::size_t> counts;
+  for (const auto& [section, row] : table.rows()) {
+    for (const Cell& cell : row.cells) {
+      if (has_state(cell)) {
+        ++counts[*cell.core];
+      }
+    }
+  }
+  return counts;
+}
+
+std::string describe_state(CoreState state, double quiet_percent, const Facts& machine) {
+  if (state == CoreState::mixed) {
+    return fmt::format("the core as it was: quiet for {:.0f}% of the time, and otherwise shared.",
+                       quiet_percent);
+  }
+  if (state == CoreState::shared) {
+    return fmt::format("a shared core (its sibling busy), which it was for {:.0f}% of the time.",
+                       100 - quiet_percent);
+  }
+  return fact_or(machine, "core sibling", "") == "none"
+             ? "a quiet core. This one has no sibling that could share it."
+             : fmt::format("a quiet core (its sibling idle), which it was for {:.0f}% of the time.",
+                           quiet_percent);
+}
+
 // Returns the workloads that have a slowdown for which `matches` is true.
 Strings workloads_where(const Table& table, const auto& matches) {
   Strings names;
@@ -51,20 +78,16 @@ std::optional<std::string> note_on_clock(const Table& table) {
 } // namespace
 
 std::optional<CoreState> shown_state(const Table& table) {
-  std::map<CoreState, std::size_t> counts;
-  for (const auto& [section, row] : table.rows()) {
-    for (const Cell& cell : row.cells) {
-      if (has_state(cell)) {
-        ++counts[*cell.core];
-      }
-    }
-  }
+  const auto counts = count_states(table);
   if (counts.empty()) {
     return std::nullopt;
   }
-  return counts.contains(table.study.settings.core)
-             ? table.study.settings.core
-             : std::ranges::max_element(counts, {}, [](auto& one) { return one.second; })->first;
+  return std::ranges::max_element(counts, {},
+                                  [&](const auto& one) {
+                                    return std::pair(one.second,
+                                                     one.first == table.study.settings.core);
+                                  })
+      ->first;
 }
 
 std::optional<double> quiet_share(const Table& table) {
@@ -77,21 +100,11 @@ std::string core_line(const Table& table) {
   if (!shown) {
     return "";
   }
-  const double quiet = quiet_share(table).value_or(0) * 100;
-  if (shown == CoreState::mixed) {
-    return fmt::format("Slowdowns are for the core as it was: quiet for {:.0f}% of the time, and "
-                       "otherwise shared.",
-                       quiet);
-  }
-  if (shown == CoreState::quiet && fact_or(table.study.machine, "core sibling", "") == "none") {
-    return "Slowdowns are for a quiet core. This one has no sibling that could share it.";
-  }
-  return shown == CoreState::quiet ? fmt::format("Slowdowns are for a quiet core (its sibling "
-                                                 "idle), which it was for {:.0f}% of the time.",
-                                                 quiet)
-                                   : fmt::format("Slowdowns are for a shared core (its sibling "
-                                                 "busy), which it was for {:.0f}% of the time.",
-                                                 100 - quiet);
+  return "Slowdowns are for " +
+         describe_state(*shown, quiet_share(table).value_or(0) * 100, table.study.machine) +
+         (count_states(table).size() > 1
+              ? " Those that are marked are not, and the means include them."
+              : "");
 }
 
 CoreState state_beside(CoreState shown) {
@@ -133,15 +146,30 @@ Strings notes_on_core(const Table& table) {
     }
   };
   if (wanted != CoreState::mixed) {
+    const auto lacks_state = [&](const Workload& workload, const Cell& cell) {
+      return workload.run.cpus == 1 && cell.core != wanted;
+    };
+    const auto has_no_state = [](const Cell& cell) { return cell.by_core.empty(); };
     note_where(
         [&](const Workload& workload, const Cell& cell) {
-          return workload.run.cpus == 1 && cell.core != wanted;
+          return lacks_state(workload, cell) && !has_no_state(cell);
         },
         fmt::format("the core was too seldom {0} for every slowdown to be that of a {0} core. A "
                     "busy sibling makes most large slowdowns smaller; try {1}.",
                     name_of(wanted),
                     wanted == CoreState::quiet ? "again later, or another core with --cpu"
                                                : "a busier machine"));
+    note_where(
+        [&](const Workload& workload, const Cell& cell) {
+          return lacks_state(workload, cell) && has_no_state(cell) && cell.basis != Basis::unpaired;
+        },
+        "some slowdowns are for a mixture of a quiet and a shared core, as it was at the "
+        "time. Their slices are over 3 ms long, or their runs too short or idle to correct.");
+    note_where(
+        [&](const Workload& workload, const Cell& cell) {
+          return lacks_state(workload, cell) && has_no_state(cell) && cell.basis == Basis::unpaired;
+        },
+        "the files have no state of the core in common, so a difference may be the sibling's.");
     note_where(
         [](const Workload& workload, const Cell& /*cell*/) { return workload.run.cpus != 1; },
         "the gauge reads one core and the runs use several, so their states are mixed. The "

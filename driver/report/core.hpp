@@ -5,8 +5,7 @@
 // Says which state of the core the numbers of a table describe.
 namespace flagcost::report {
 
-// The state that the table is said to show: the one that was asked for if any slowdown has it, or
-// else the commonest. Returns nothing if the gauge was not read.
+// The state that most of the slowdowns describe. Returns nothing if the gauge was not read.
 std::optional<CoreState> shown_state(const Table& table);
 
 // The share of the measuring time in which the core was quiet, if the gauge was read.

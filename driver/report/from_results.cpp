@@ -128,7 +128,7 @@ struct SectionMaker {
           return;
         }
         terms.push_back({stats::scaled(entry->second.logarithm, paths[path].second)});
-        count = std::min(count, entry->second.rounds.size());
+        count = std::min(count, entry->second.places.size());
       }
       cell.by_core.try_emplace(state, std::move(terms), count, precision);
     };
@@ -148,16 +148,18 @@ struct SectionMaker {
   void set_value(Cell& cell, const std::vector<const RunRecord*>& runs, std::size_t metric) const {
     const stats::ByState found = stats::cost_by_state(runs, workload, metric);
     const CoreState state = found.nearest_to(cell.core.value_or(wanted_core));
-    std::vector<double> values;
-    for (const auto* run : runs) {
-      const Sample& sample = run->samples.at(metric);
-      if (const double value = workload.is_sliced() ? sample.value_in(state) : sample.value;
-          value > 0) {
-        values.push_back(value);
-        cell.samples.push_back(value);
-      } else if (results.study.settings.runs > 0) { // each round was asked for, so it is listed
-        cell.samples.push_back(sample.value);
-      }
+    const double sign = workload.metrics[metric].cost_sign();
+    const CoreState sorted_into = workload.is_sliced() ? state : CoreState::mixed;
+    const stats::StateEstimate& costs = found.estimates.at(sorted_into);
+    const auto values = transformed(costs.places, [&](std::size_t place) {
+      return runs[place]->samples.at(metric).value_in(sorted_into);
+    });
+    cell.samples = values;
+    if (results.study.settings.runs > 0) { // each round was asked for, so it is listed
+      cell.samples = transformed(runs, [&](const RunRecord* run) {
+        const Sample& sample = run->samples.at(metric);
+        return sample.value_in(sorted_into) > 0 ? sample.value_in(sorted_into) : sample.value;
+      });
     }
     const stats::Estimate estimate = stats::trimmed_mean(values);
     cell.value = estimate.centre;
@@ -165,12 +167,14 @@ struct SectionMaker {
     if (estimate.freedom > 0) {
       cell.standard_error = stats::standard_error(estimate);
     }
-    cell.log_cost.estimate = found.estimates.at(state).logarithm;
-    if (state == CoreState::mixed || workload.is_sliced()) {
-      cell.log_cost.estimate.centre = workload.metrics[metric].cost_sign() * std::log(cell.value);
+    cell.log_cost.estimate = costs.logarithm;
+    cell.log_cost.estimate.centre = sign * std::log(cell.value);
+    for (const auto& [pure, cost] : found.estimates) {
+      cell.log_cost_in[pure] = {cost.logarithm};
     }
-    if (found.is_gauged) {
-      cell.core_of_value = state;
+    cell.log_cost_in.erase(CoreState::mixed);
+    if (found.is_gauged && !cell.core) {
+      cell.core = state;
     }
   }
 
@@ -188,12 +192,10 @@ struct SectionMaker {
       Cell& cell = rows[metric].cells.emplace_back(Cell{.status = Status::ok});
       if (paths.empty()) {
         cell.compare({}, 0);
-        set_value(cell, runs, metric);
-        cell.core = cell.core_of_value;
       } else {
         set_slowdowns(cell, paths, metric);
-        set_value(cell, runs, metric);
       }
+      set_value(cell, runs, metric);
       if (paths.empty() && measured != variant.name) {
         cell.samples.clear();
         cell.method = MethodId::automatic;

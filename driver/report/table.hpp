@@ -53,9 +53,10 @@ struct Cell {
   std::vector<LogTerm> log_ratio; // is empty for a baseline or an identical build
   // The value's logarithm, signed so that higher is worse, to compare across files.
   LogTerm log_cost;
+  std::map<CoreState, LogTerm> log_cost_in; // the same for each pure state that has enough data
   // The state of the core that the slowdown describes, or the value if there is none to compare.
   std::optional<CoreState> core; // is empty if the gauge was not read
-  std::optional<CoreState> core_of_value;
+
   std::map<CoreState, StateSlowdown> by_core; // has the pure states for which there is enough data
 
   bool has_value() const { return status == Status::ok; }

@@ -36,11 +36,15 @@ public:
     ByState found{.is_gauged = std::ranges::all_of(_pairs, [](const Rounds::Pair& pair) {
                     return pair.variant->gauge && (!pair.baseline || pair.baseline->gauge);
                   })};
-    found.estimates[CoreState::mixed] = {estimate_log_ratio(_all), _all};
+    found.estimates[CoreState::mixed] = as_measured();
     // The gauge reads one core, so it cannot speak for work on several.
     if (!found.is_gauged || _workload.run.cpus != 1) {
       return found;
     }
+    found.is_sortable = std::ranges::any_of(_pairs, [&](const Rounds::Pair& pair) {
+      const Sample& sample = pair.variant->samples.at(_metric);
+      return sample.quiet > 0 || sample.shared > 0;
+    });
     for (const CoreState state : pure_states) {
       if (auto estimate = _workload.is_sliced() ? sorted_into(state) : corrected_to(state)) {
         found.estimates[state] = *std::move(estimate);
@@ -50,6 +54,11 @@ public:
   }
 
 private:
+  StateEstimate as_measured() const {
+    return {estimate_log_ratio(_all),
+            transformed(std::views::iota(std::size_t{0}, _all.size()), std::identity())};
+  }
+
   // A later run may show that what the gauge took for a quiet core was only the best until then.
   bool knew_quiet(const RunRecord& run) const {
     return run.gauge->best_width * GaugeScale::quiet_margin >= _best_width;
@@ -74,19 +83,20 @@ private:
                       (state != CoreState::quiet || knew_quiet(*run)));
     };
     StateEstimate found;
-    std::vector<std::size_t> places;
+    std::vector<std::size_t>& places = found.places;
+    std::vector<LogRatio> rounds;
     for (std::size_t place = 0; place < _pairs.size(); ++place) {
       if (has_state(_pairs[place].baseline) && has_state(_pairs[place].variant)) {
-        found.rounds.push_back(log_ratio_of(_pairs[place], _workload, _metric, state));
+        rounds.push_back(log_ratio_of(_pairs[place], _workload, _metric, state));
         places.push_back(place);
       }
     }
     const std::size_t fewest =
         std::min(_all.size(), std::clamp<std::size_t>(_all.size() / 2, 3, 5));
-    if (places.size() < fewest || count_layouts(found.rounds) < count_layouts(_all)) {
+    if (places.size() < fewest || count_layouts(rounds) < count_layouts(_all)) {
       return std::nullopt;
     }
-    Estimate& estimate = found.logarithm = estimate_log_ratio(found.rounds);
+    Estimate& estimate = found.logarithm = estimate_log_ratio(rounds);
     estimate.bias_allowance = allowance(state, estimate.centre);
     if (estimate.in_time_order) { // the rows of a workload are averaged round by round
       const auto errors = std::exchange(estimate.errors, std::vector<double>(_all.size()));
@@ -139,16 +149,16 @@ private:
     if (std::abs(plain_mean(loads).centre - target_load) >= (corrects ? 0.5 : 0.15)) {
       return std::nullopt;
     }
-    StateEstimate found{estimate_log_ratio(_all), _all};
+    StateEstimate found = as_measured();
     if (corrects) {
+      std::vector<LogRatio> rounds = _all;
       const double centre = found.logarithm.centre;
       const Correction correction =
           correction_for(transformed(_all, &LogRatio::value), influences(target_load, centre));
       for (std::size_t index = 0; index < _all.size(); ++index) {
-        found.rounds[index].value += correction.shifts[index];
+        rounds[index].value += correction.shifts[index];
       }
-      found.logarithm =
-          with_less_freedom(estimate_log_ratio(found.rounds), correction.used_freedom);
+      found.logarithm = with_less_freedom(estimate_log_ratio(rounds), correction.used_freedom);
       found.logarithm.bias_allowance =
           std::hypot(std::sqrt(correction.variance), allowance(state, centre));
     }
@@ -178,7 +188,7 @@ CoreState ByState::nearest_to(CoreState wanted) const {
     return wanted;
   }
   const auto other = estimates.begin(); // `mixed` comes last
-  return other->second.rounds.size() * 10 >= estimates.at(CoreState::mixed).rounds.size() * 9
+  return other->second.places.size() * 10 >= estimates.at(CoreState::mixed).places.size() * 9
              ? other->first
              : CoreState::mixed;
 }

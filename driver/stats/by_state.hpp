@@ -1,22 +1,23 @@
 #pragma once
 
 // Estimates one row for each state of the core. Sliced runs are sorted by state, and whole runs are
-// corrected to it. docs/core.md gives the reasoning.
+// corrected to it. docs/method.md gives the reasoning.
 
 #include "stats/rounds.hpp"
 
 namespace flagcost::stats {
 
 struct StateEstimate {
-  Estimate logarithm;           // above zero is worse, whichever way the metric points
-  std::vector<LogRatio> rounds; // those that it rests on, after any correction
+  Estimate logarithm;              // above zero is worse, whichever way the metric points
+  std::vector<std::size_t> places; // of the rounds that it rests on, among those that were given
 };
 
 // A pure state is left out if the rounds say too little about it. `mixed` is always there: it has
 // all rounds as they were measured.
 struct ByState {
   std::map<CoreState, StateEstimate> estimates;
-  bool is_gauged = false; // if not, nothing is known about the state
+  bool is_gauged = false;   // if not, nothing is known about the state
+  bool is_sortable = false; // some slices have a state, so more rounds may bring the other
 
   // Returns the state to show: the wanted one if it is there, else the other one if nearly all
   // rounds have it, else `mixed`.

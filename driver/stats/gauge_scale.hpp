@@ -18,6 +18,7 @@ public:
   // Adds a reading to what is known, and returns its state.
   CoreState judge(double width);
   double best_width() const { return _best_width; }
+  std::size_t readings() const { return _readings; }
 
 private:
   static constexpr double bins_per_addition = 100;

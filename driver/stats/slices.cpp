@@ -8,6 +8,23 @@
 namespace flagcost::stats {
 namespace {
 
+// A sibling comes and goes within milliseconds, so the ends of a longer slice say little of it.
+constexpr double longest_slice_seconds = 0.003;
+
+// Without such slices, the others would stand for only the light part of the work.
+bool has_much_in_long_slices(std::span<const Slice> slices, const Slicing& slicing) {
+  constexpr double most_share = 0.05;
+  double all = 0;
+  double in_long_ones = 0;
+  for (const Slice& slice : slices) {
+    const double seconds =
+        slice.counts ? slice.seconds * static_cast<double>(slicing.passes_per_slice) : 0;
+    all += seconds;
+    in_long_ones += seconds > longest_slice_seconds ? seconds : 0;
+  }
+  return in_long_ones > most_share * all;
+}
+
 // Returns the mean time of a pass in this state, or 0 if too few pairs of slices were in it.
 double pass_seconds(std::span<const Slice> own, std::span<const Slice> baseline, CoreState state) {
   const std::size_t fewest_pairs = state == CoreState::mixed ? 1 : 3;
@@ -37,10 +54,9 @@ double pass_seconds(std::span<const Slice> own, std::span<const Slice> baseline,
 } // namespace
 
 CoreState state_of_slice(std::span<const CoreState, 3> readings, double seconds) {
-  // A sibling comes and goes within milliseconds, so the ends of a longer slice say little of it.
-  constexpr double longest_seconds = 0.003;
+
   const bool agree = std::ranges::count(readings, readings.front()) == std::ssize(readings);
-  return agree && seconds <= longest_seconds ? readings.front() : CoreState::mixed;
+  return agree && seconds <= longest_slice_seconds ? readings.front() : CoreState::mixed;
 }
 
 void set_aside_interrupted(std::span<Slice> slices, std::vector<double>& fewest_cycles) {
@@ -81,6 +97,10 @@ Sample sample_of_slices(std::span<const Slice> own, std::span<const Slice> basel
     const double time = pass_seconds(own, baseline, state) / metric.slicing.per_pass / unit_seconds;
     return is_time || time == 0 ? time : 1 / time;
   };
+  if (has_much_in_long_slices(own, metric.slicing) ||
+      has_much_in_long_slices(baseline, metric.slicing)) {
+    return {.value = value_in(CoreState::mixed)};
+  }
   return {.value = value_in(CoreState::mixed),
           .quiet = value_in(CoreState::quiet),
           .shared = value_in(CoreState::shared)};

@@ -45,10 +45,10 @@ int main(void) {
   for (volatile long i = 0; i < 100000000; ++i) {}
   printf("time: %f\n", (now(CLOCK_MONOTONIC) - wall) / (now(CLOCK_THREAD_CPUTIME_ID) - cpu));
 })");
-  const auto cell_with = [&](const std::string& link) {
+  const auto cell_with = [&](const std::string& link, const std::string& run = "./a.out") {
     return box
-        .run("--src app --build 'cc -O2 timed.c " + link +
-             "' --run ./a.out --method lockstep --runs 3 "
+        .run("--src app --build 'cc -O2 timed.c " + link + "' --run '" + run +
+             "' --method lockstep --runs 3 "
              "--metric 'time:s:lower:time: (\\S+)' -v a=-DTAG=1 -v b=-DTAG=2 -v c=-DTAG=3 -v "
              "d=-DTAG=4 "
              "-v e=-DTAG=5 -v f=-DTAG=6")
@@ -60,6 +60,7 @@ int main(void) {
   REQUIRE(eventually([&] { return (paused = cell_with("")).at("method") == "lockstep"; }));
   CHECK(paused.at("value") < 4); // the six runs would make it 6
   CHECK(cell_with("-static").at("method") == "alternate");
+  CHECK(cell_with("", "timeout 60 ./a.out; true").at("method") == "alternate");
 }
 
 TEST_CASE("no child stays paused in a run that starts many") {

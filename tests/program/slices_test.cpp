@@ -120,6 +120,24 @@ TEST_CASE("a study is resumed with its loops, and only on its own core") {
   CHECK(resumed.json().at("machine").at("core") == std::to_string(cpus.front()));
 }
 
+TEST_CASE(
+    "a recipe sets a loop's passes exactly, and a build follows the files beside the recipe") {
+  const Sandbox box;
+  box.write("w.toml", R"([workload.w]
+source = "app"
+build = 'cc -O2 "$RECIPE_FOLDER/outside.c"'
+run = '"$BUILD/a.out" >>"$SANDBOX/counts"'
+metrics = [{ name = "a", unit = "op/s", per_pass = 1, passes = 100003 }]
+)");
+  for (const std::string word : {"old", "new"}) {
+    box.write("outside.c", "#include <flagcost.h>\nint main(void) { volatile int n = 0;\n"
+                           "while (flagcost_slice(\"a\")) ++n;\nprintf(\"" +
+                               word + " %d\\n\", n); }");
+    box.run("-w w.toml -v baseline").exits(0);
+    CHECK(lines(read_file(box / "counts")).back() == word + " 100003");
+  }
+}
+
 TEST_CASE("the bundled workloads are sliced") {
   const Sandbox box;
   const Json report =

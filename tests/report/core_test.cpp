@@ -93,6 +93,23 @@ TEST_CASE("repeated files are pooled state by state, and unlike states are not p
   CHECK(fenced_cell(unlike).by_core.at(CoreState::shared).slowdown.ratio == near(2));
 }
 
+TEST_CASE("files are compared in a state that both have, and two kinds of core are not pooled") {
+  Results one = sliced_results(0.5);
+  Results other = sliced_results(0);
+  one.study.label = "one";
+  other.study.label = "other";
+  const Table table = combine({make_table(one, "", "a.db"), make_table(other, "", "b.db")}, "");
+  const Cell& across = table.sections.at(0).rows.at(0).cells.at(2);
+  CHECK(across.core == CoreState::shared);
+  CHECK(across.slowdown->ratio == near(1));
+
+  other.study.label = "one";
+  one.study.machine = {{"cpu", "Hybrid"}, {"core type", "performance"}};
+  other.study.machine = {{"cpu", "Hybrid"}, {"core type", "efficiency"}};
+  CHECK(combine({make_table(one, "", "a.db"), make_table(other, "", "b.db")}, "").columns.size() ==
+        4);
+}
+
 TEST_CASE("results without a gauge claim no state") {
   Results results = results_with({"base", "fenced"});
   add_workload(results, "w", 1, {1, 3});

@@ -217,7 +217,7 @@ TEST_CASE("runs from before the quiet core was first seen do not count as quiet"
                     .gauge = GaugeRecord{.best_width = is_early ? 3.8 : 5.0}});
   }
   const StateEstimate quiet = by_state_of(runs, loop_metric).estimates.at(CoreState::quiet);
-  CHECK(quiet.rounds.size() == 8);
+  CHECK(quiet.places.size() == 8);
   CHECK(std::exp(quiet.logarithm.centre) == Approx(3));
 }
 
@@ -230,6 +230,14 @@ TEST_CASE("a slice that is long in every run stays, and one that was interrupted
   set_aside_interrupted(slices, fewest_cycles);
   CHECK(slices[3].state == CoreState::quiet);
   CHECK(slices[7].state == CoreState::mixed);
+}
+
+TEST_CASE("a loop whose heavy passes are too long for the gauge gets no state") {
+  std::vector<Slice> slices(20, {2e-5, 6e4, true, CoreState::quiet});
+  const Metric metric{.unit = "ns/op", .slicing = {.per_pass = 1, .passes_per_slice = 1}};
+  CHECK(sample_of_slices(slices, slices, metric).quiet == Approx(20'000));
+  slices[5] = {5e-3, 1.5e7, true, CoreState::mixed};
+  CHECK(sample_of_slices(slices, slices, metric).quiet == 0);
 }
 
 TEST_CASE("slices are compared in cycles, so a clock that moves changes no slowdown") {

@@ -17,7 +17,7 @@ namespace {
 namespace fs = std::filesystem;
 
 constexpr std::uint64_t stored_entries = 100'000;
-constexpr std::uint64_t buffered_entries = 4000;
+constexpr std::uint64_t buffered_entries = 2000;
 
 void require(bool condition, const std::string& failure) {
   if (!condition) {
@@ -112,6 +112,9 @@ void run_reads(leveldb::DB& database) {
   while (flagcost_slice("readrandom") != 0) {
     get(random.below(stored_entries));
   }
+  for (std::uint64_t number = 0; number < stored_entries / 100; number += 8) {
+    get(number);
+  }
   while (flagcost_slice("readhot") != 0) {
     get(random.below(stored_entries / 100));
   }
@@ -131,15 +134,16 @@ void run_writes(leveldb::DB& database, const std::set<std::string>& requested) {
     const Entry entry(number);
     require(database.Put(options, entry.key(), entry.value()));
   };
-  // The buffer of a database in use is partly full. These entries lie among the stored ones, and
-  // among the new ones of fillrandom.
-  write_in_one_batch(database, 0, buffered_entries, 2 * stored_entries / buffered_entries);
+
   for (std::uint64_t number = 2 * stored_entries; flagcost_slice("fillseq") != 0; ++number) {
     put(number);
   }
+  // The buffer of a database in use is partly full, also among the keys that come next.
+  write_in_one_batch(database, stored_entries, buffered_entries, stored_entries / buffered_entries);
   while (flagcost_slice("fillrandom") != 0) {
     put(stored_entries + random.below(stored_entries));
   }
+  write_in_one_batch(database, 0, buffered_entries, stored_entries / buffered_entries);
   while (flagcost_slice("overwrite") != 0) {
     put(random.below(stored_entries));
   }

@@ -19,6 +19,7 @@ namespace {
 constexpr std::int64_t billion = 1'000'000'000;
 
 Page* page = nullptr;
+bool is_in_other_group = false;
 int (*real_clock_gettime)(clockid_t, timespec*) = nullptr;
 
 // Another library's constructor may read the clock before this one has run.
@@ -33,6 +34,9 @@ int (*real_clock_gettime)(clockid_t, timespec*) = nullptr;
     void* mapping = mmap(nullptr, sizeof(Page), PROT_READ | PROT_WRITE, MAP_SHARED, file, 0);
     page = mapping == MAP_FAILED ? nullptr : static_cast<Page*>(mapping);
     close(file);
+  }
+  if (int group = 0; page && !page->group.compare_exchange_strong(group, getpgrp())) {
+    is_in_other_group = group != getpgrp();
   }
 }
 
@@ -49,8 +53,8 @@ int read_clock(clockid_t clock, timespec* time) {
                 clock != CLOCK_MONOTONIC_RAW && clock != CLOCK_BOOTTIME)) {
     return real_clock_gettime(clock, time);
   }
-  if (__libc_single_threaded == 0) {
-    page->read_with_threads = true;
+  if (__libc_single_threaded == 0 || is_in_other_group) {
+    page->is_unsound = true;
   }
   // A pause between reading the clock and reading the pauses would make the clock jump.
   std::int64_t now = 0;

@@ -24,7 +24,7 @@ public:
     }
     patience = runner.study().settings.method == id() ? 0 : patience;
     for (const auto& request : requests) {
-      const run::Timer timer = runner.timer_for({request}, FLAGCOST_MOST_SLICES, patience);
+      const run::Timer timer = runner.timer_for({request}, runner.pausing_for(requests), patience);
       on_attempt(request.variant, runner.executor().run({request}, timer).front());
     }
   }

@@ -85,7 +85,7 @@ public:
     const double work = runner.seconds_for(requests);
     const double spare = runner.study().settings.max_seconds / enough_rounds - work;
     const run::Timer timer =
-        runner.timer_for(requests, FLAGCOST_MOST_SLICES, std::clamp(spare, 0.0, work));
+        runner.timer_for(requests, Pausing::allowed, std::clamp(spare, 0.0, work));
     for (std::size_t index = 0; const auto& attempt : runner.executor().run(requests, timer)) {
       on_attempt(requests[index++].variant, attempt);
     }

@@ -3,8 +3,8 @@
 namespace flagcost::measure {
 namespace {
 
-// Keeps all variants of a round alive on one core, where they take turns at a few slices of their
-// loops. A round is one start of each program.
+// Keeps all variants of a round alive on one core, where they take turns at their loops. A round is
+// one start of each program.
 class Slices : public Method {
 public:
   MethodId id() const override { return MethodId::slices; }
@@ -24,11 +24,11 @@ public:
 
   void run_round(Runner& runner, std::vector<run::RunRequest> requests,
                  const OnAttempt& on_attempt) const override {
-    constexpr std::uint64_t slices_per_turn = 24;
+
     // With --runs, a round that misses the core's state is not made up for, so it waits longer.
     const double patience =
-        runner.seconds_for(requests) + (runner.study().settings.runs > 0 ? 0.5 : 0);
-    const run::Timer timer = runner.timer_for(requests, slices_per_turn, patience);
+        2 * runner.seconds_for(requests) + (runner.study().settings.runs > 0 ? 0.5 : 0);
+    const run::Timer timer = runner.timer_for(requests, Pausing::allowed, patience);
     for (std::size_t index = 0; const auto& attempt : runner.executor().run(requests, timer)) {
       on_attempt(requests[index++].variant, attempt);
     }

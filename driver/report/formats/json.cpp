@@ -173,11 +173,13 @@ void add_section(Json& json, const Section& section, const Table& table) {
       cells[variants[column].name] =
           json_of(row.cells[column], section.builds[column], table.is_imported(column));
     }
-    json["rows"].push_back({{"workload", section.workload.name},
-                            {"metric", row.metric.name},
-                            {"unit", row.metric.unit},
-                            {"better", name_of(row.metric.better)},
-                            {"cells", std::move(cells)}});
+    json["rows"].push_back(
+        {{"workload", section.workload.name},
+         {"metric", row.metric.name},
+         {"unit", row.metric.unit},
+         {"better", name_of(row.metric.better)},
+         {"passes", row.metric.is_sliced() ? Json(row.metric.slicing.passes) : Json()},
+         {"cells", std::move(cells)}});
   }
 }
 

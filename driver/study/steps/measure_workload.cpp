@@ -155,7 +155,8 @@ private:
         !(has_only_time && std::ranges::any_of(build::programs_in(tree), measure::has_loops))) {
       return;
     }
-    const auto found = measure::survey_loops(_workload, _executor, first->name);
+    const auto found =
+        measure::survey_loops(_workload, _executor, first->name, _runner.study().settings.method);
     if (const auto* failure = std::get_if<Failure>(&found)) {
       _runner.give_up(first->name, *failure);
       find_loops(); // another compiler may have a baseline of its own
