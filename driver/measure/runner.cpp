@@ -156,7 +156,12 @@ run::Timer Runner::timer_for(const std::vector<run::RunRequest>& requests, Pausi
   const CoreState awaited = _study.settings.core;
   patience = awaited == CoreState::mixed ? 0 : patience;
   if (_workload.is_sliced()) {
-    return slice_timer(_workload, _gauge, {awaited, patience, random_for_round()()});
+    // The state that is asked for gets the first rounds to itself, since a study may have few.
+    constexpr std::ptrdiff_t first_rounds = 5;
+    const bool serves_other =
+        patience > 0 && std::ranges::count(_runs, Phase::measure, &RunRecord::phase) >=
+                            first_rounds * std::ssize(requests);
+    return slice_timer(_workload, _gauge, {awaited, patience, random_for_round()(), serves_other});
   }
   if (pausing == Pausing::forbidden) {
     return signal_timer(_gauge, {});

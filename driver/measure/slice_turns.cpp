@@ -8,6 +8,11 @@
 namespace flagcost::measure {
 namespace {
 
+// A sibling that has only paused is still in the caches. One that has been away for this long will
+// mostly stay away for a whole turn.
+constexpr double steady_seconds = 500e-6;
+constexpr double brief_wait_seconds = 0.003;
+
 // Some slices that a program makes without a break.
 struct Burst {
   std::uint64_t slices = 0;
@@ -39,23 +44,22 @@ public:
     std::vector<Player*> playing;
     for (const auto& ready : runs) {
       playing.push_back(&_players.emplace_back(ready.command));
-
       playing.back()->slices.resize(_metrics.size());
     }
     const CoreVisit visit(runs.front().command.cpus.back());
     _gauge.calibrate();
     for (std::size_t step = 0; !playing.empty(); ++step) {
       const std::uint64_t seed = _random();
-      // One step in eight does not wait, which gives the other state its data too.
-      const bool waits = _is_gauged && _random() % 8 != 0;
+      const bool is_for_other = _is_gauged && turns_to_other_state();
       // Each loop gets its part of the patience, and what the loops before it have left.
       if (step < _metrics.size()) {
         _patience += _turns.patience / static_cast<double>(_metrics.size());
       }
       std::ranges::shuffle(playing, _random);
       for (Player* player : playing) {
-        if (waits) {
-          wait_for_state();
+        if (_is_gauged) {
+          wait_for(is_for_other ? other_than(_turns.awaited) : _turns.awaited,
+                   is_for_other ? brief_wait_seconds : _patience);
         }
         take_turn(*player, seed);
       }
@@ -68,21 +72,23 @@ private:
   struct Player {
     explicit Player(const Command& command) : program(command) {}
     SlicedProgram program;
-
     std::size_t metric = 0;
     std::vector<Burst> bursts; // those that are left of its loop, the next one last
 
     std::vector<std::vector<Slice>> slices; // by metric
   };
 
-  // A sibling that has only paused is still in the caches. One that has been away for a while will
-  // mostly stay away for the whole turn.
-  void wait_for_state() {
-    constexpr double steady_seconds = 500e-6;
+  // Half of the steps that find the core in the other state stay with it, which gives it data too.
+  bool turns_to_other_state() {
+    return _turns.serves_other_state && _random() % 2 == 0 &&
+           _gauge.wait_for(other_than(_turns.awaited), 1e-6, steady_seconds) == 0;
+  }
+
+  void wait_for(CoreState state, double most_seconds) {
     if (_patience > 0) {
-      const double seconds = _gauge.wait_for(_turns.awaited, _patience, steady_seconds);
+      const double seconds = _gauge.wait_for(state, most_seconds, steady_seconds);
       _patience -= seconds;
-      _tally.add_wait(seconds, _turns.awaited);
+      _tally.add_wait(seconds, state);
     }
   }
 
@@ -109,7 +115,6 @@ private:
         if (const auto odd = metric->slicing.passes % metric->slicing.passes_per_slice; odd > 0) {
           player.program.take_turn({.slices = 1, .passes = odd});
         }
-
         return;
       }
       // It is no row, so it runs as briefly as outside flagcost.
@@ -118,7 +123,6 @@ private:
   }
 
   void make_burst(Player& player, const Burst& burst) {
-
     const std::uint64_t passes = _metrics[player.metric].slicing.passes_per_slice;
     const flagcost_report* report = player.program.take_turn({burst.slices, passes});
     if (!report) {

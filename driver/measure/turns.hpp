@@ -9,10 +9,10 @@
 namespace flagcost::measure {
 
 struct SliceTurns {
-
   CoreState awaited = CoreState::mixed; // turns wait a while for this state
   double patience = 0;                  // the seconds for which they may wait in all
   std::uint64_t seed = 0;
+  bool serves_other_state = false; // some turns are for the state that is not awaited
 };
 
 // For a sliced workload. Its programs hand the core over by themselves.

@@ -16,6 +16,10 @@ constexpr auto enum_names(CoreState /*type*/) {
 
 inline constexpr std::array pure_states{CoreState::quiet, CoreState::shared};
 
+constexpr CoreState other_than(CoreState state) {
+  return state == CoreState::shared ? CoreState::quiet : CoreState::shared;
+}
+
 // Some passes of a loop of flagcost.h, timed between two readings of the gauge.
 struct Slice {
   double seconds = 0; // for each pass

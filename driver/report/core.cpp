@@ -107,12 +107,8 @@ std::string core_line(const Table& table) {
               : "");
 }
 
-CoreState state_beside(CoreState shown) {
-  return shown == CoreState::shared ? CoreState::quiet : CoreState::shared;
-}
-
 std::optional<Slowdown> slowdown_beside(const Cell& cell, CoreState shown) {
-  const auto found = cell.by_core.find(state_beside(shown));
+  const auto found = cell.by_core.find(other_than(shown));
   return found == cell.by_core.end() || found->first == cell.core
              ? std::nullopt
              : std::optional(found->second.slowdown);
@@ -130,9 +126,8 @@ std::string core_remark(const Cell& cell, std::optional<CoreState> shown) {
     return fmt::format("measured on a {} core", own);
   }
   const auto beside = slowdown_beside(cell, *shown);
-  return beside
-             ? fmt::format("{} core: {}", name_of(state_beside(*shown)), format_slowdown(*beside))
-             : "";
+  return beside ? fmt::format("{} core: {}", name_of(other_than(*shown)), format_slowdown(*beside))
+                : "";
 }
 
 Strings notes_on_core(const Table& table) {

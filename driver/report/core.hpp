@@ -14,9 +14,8 @@ std::optional<double> quiet_share(const Table& table);
 // Says in one line which state the table shows and how often the core was in it. It may be empty.
 std::string core_line(const Table& table);
 
-// Returns the state that stands beside a slowdown in `shown`: shared, or quiet beside shared.
-CoreState state_beside(CoreState shown);
-// Returns the cell's slowdown in that state, unless the cell shows that one already or has none.
+// Returns the cell's slowdown in the other state than `shown`, unless the cell shows that one
+// already or has none.
 std::optional<Slowdown> slowdown_beside(const Cell& cell, CoreState shown);
 // Names the cell's own state if it is not the table's, or else gives no text.
 std::string unlike_state(const Cell& cell, CoreState shown);

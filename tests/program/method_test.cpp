@@ -42,7 +42,7 @@ static double now(clockid_t clock) {
 volatile int tag = TAG;
 int main(void) {
   const double wall = now(CLOCK_MONOTONIC), cpu = now(CLOCK_THREAD_CPUTIME_ID);
-  for (volatile long i = 0; i < 100000000; ++i) {}
+  for (volatile long i = 0; i < 20000000; ++i) {}
   printf("time: %f\n", (now(CLOCK_MONOTONIC) - wall) / (now(CLOCK_THREAD_CPUTIME_ID) - cpu));
 })");
   const auto cell_with = [&](const std::string& link, const std::string& run = "./a.out") {

@@ -45,7 +45,7 @@ echo >>"$SANDBOX/count"
 if [ $(wc -l <"$SANDBOX/count") = 9 ]; then cat /dev/zero >"$SANDBOX/{}/ballast" 2>/dev/null || true; fi)",
                               place));
   box.write("script", fmt::format(R"(mkdir results; mount -t tmpfs -o size=8m none {0}
-flagcost run study.toml --cache cache --runs 6 -o results/r.db 2>first; echo $? >status
+flagcost run study.toml --cache cache --method alternate --runs 6 -o results/r.db 2>first; echo $? >status
 rm {0}/ballast
 flagcost report results/r.db --format json >before
 flagcost run --resume -o results/r.db --format json)",

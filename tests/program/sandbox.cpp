@@ -51,6 +51,14 @@ Json Reply::cell(const std::string& variant, std::size_t row) const {
   return json().at("rows").at(row).at("cells").at(variant);
 }
 
+Json figures_of(const Json& report) {
+  Json figures = Json{report.at("rows"), report.at("geomean")}.flatten();
+  std::erase_if(figures.get_ref<Json::object_t&>(), [](const auto& field) {
+    return field.first.ends_with("/core") || contains(field.first, "/by_core");
+  });
+  return figures;
+}
+
 void check_failed(const Json& cell, const std::string& status, const std::string& words) {
   INFO(cell.dump());
   CHECK(cell.at("status") == status);

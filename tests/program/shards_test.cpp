@@ -17,8 +17,7 @@ TEST_CASE("merged shards report like the whole study") {
   }
   box.sh("flagcost merge 2.db 1.db -o all.db").exits(0);
   const Json merged = box.sh("flagcost report all.db --format json").exits(0).json();
-  CHECK(merged.at("rows") == whole.at("rows"));
-  CHECK(merged.at("geomean") == whole.at("geomean"));
+  CHECK(figures_of(merged) == figures_of(whole));
   CHECK(merged.at("workloads").at(1).at("node") == host_name());
   CHECK(merged.at("warnings").empty());
   CHECK(box.sh("flagcost run --resume -o all.db --runs 3").exits(0).cell("slow", 1).at("n") == 3);

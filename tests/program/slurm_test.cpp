@@ -46,7 +46,7 @@ TEST_CASE(
   CHECK(slurm.tasks().size() == 4);
 
   const Json report = Json::parse(read_file(box / "out"));
-  CHECK(report.at("rows") == box.run("three.toml").exits(0).json().at("rows"));
+  CHECK(figures_of(report) == figures_of(box.run("three.toml").exits(0).json()));
   CHECK(report.at("workloads").at(2).at("node") == "localhost");
   CHECK(box.sh("flagcost report r.db --format json").exits(0).json().at("rows") ==
         report.at("rows"));

@@ -168,7 +168,7 @@ struct LineMaker {
     add_detail("core was", [&](std::size_t column) {
       return GridCell{unlike_state(row.cells[column], state), Colour::yellow};
     });
-    add_detail(fmt::format("{} core", name_of(state_beside(state))), [&](std::size_t column) {
+    add_detail(fmt::format("{} core", name_of(other_than(state))), [&](std::size_t column) {
       const auto beside = slowdown_beside(row.cells[column], state);
       return GridCell{beside ? format_slowdown(*beside) : "", Colour::dim};
     });
