@@ -44,17 +44,17 @@ Slicing with_counts(Slicing slicing, double pass_seconds, MethodId method) {
   constexpr double usual_passes = 300;
   constexpr double fewest_slices = 12;
   constexpr double shortest_slice_seconds = 1e-6;
-  const bool is_whole = method == MethodId::alternate;
+  // Whole runs are longer if the recipe allows it, and the gauge breaks into them far less often.
+  const double stretch = method == MethodId::alternate ? 8 : 1;
   pass_seconds = std::max(pass_seconds, 1e-10);
   auto passes = static_cast<double>(slicing.passes);
   if (passes == 0) {
-    passes = std::max({usual_seconds / pass_seconds,
-                       std::min(most_seconds / pass_seconds, usual_passes), fewest_slices});
+    passes =
+        stretch * std::max({usual_seconds / pass_seconds,
+                            std::min(most_seconds / pass_seconds, usual_passes), fewest_slices});
   }
-  // Whole runs are longer, and the gauge breaks into them far less often.
-  passes *= is_whole ? 8 : 1;
-  const double fitting =
-      std::min(slice_seconds * (is_whole ? 8 : 1) / pass_seconds, passes / fewest_slices);
+
+  const double fitting = std::min(slice_seconds * stretch / pass_seconds, passes / fewest_slices);
   if (fitting * pass_seconds < shortest_slice_seconds) {
     fail("its passes are over too soon to be timed; raise 'passes', or leave it out");
   }
