@@ -38,9 +38,12 @@ Strings hashes_of_recipe_files(const Workload& workload) {
   Strings hashes;
   for (std::string_view rest = workload.build.script; const auto name = mention.find(rest, 1);) {
     const fs::path path = workload.run.recipe_folder / *name;
-    hashes.push_back(fs::is_regular_file(path)                  ? sha256_of_file(path)
-                     : !name->empty() && fs::is_directory(path) ? source::hash_tree(path)
+    if (fs::is_regular_file(path)) {
+      hashes.push_back(sha256_of_file(path));
+    } else {
+      hashes.push_back(!name->empty() && fs::is_directory(path) ? source::hash_tree(path)
                                                                 : path.string());
+    }
     rest.remove_prefix(rest.find("RECIPE_FOLDER") + 1);
   }
   return hashes;

@@ -71,7 +71,8 @@ Facts with_core(Facts machine, int cpu, const fs::path& root) {
   const bool is_known = machine["virtualisation"] == "none" && !threads.empty();
   machine["core"] = std::to_string(cpu);
   machine["core type"] = types.contains(cpu) ? types.at(cpu) : "uniform";
-  machine["core sibling"] = !is_known ? "unknown" : threads == machine["core"] ? "none" : "present";
+  const char* sibling = threads == machine["core"] ? "none" : "present";
+  machine["core sibling"] = is_known ? sibling : "unknown";
   return machine;
 }
 

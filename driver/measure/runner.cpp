@@ -74,10 +74,14 @@ bool Runner::record(RunRecord run, const run::Attempt& attempt) {
 
 // Gives each attempt of a round its samples.
 void Runner::read_slices(std::map<std::string, run::Attempt>& round) {
-  for (auto& [variant, attempt] : round) {
-    for (std::size_t metric = 0; auto& slices : attempt.observed.slices) {
-      stats::set_aside_interrupted(slices, _fewest_cycles[{variant, metric++}]);
+  for (std::size_t metric = 0; metric < _workload.metrics.size(); ++metric) {
+    std::map<std::string, std::span<Slice>> slices;
+    for (auto& [variant, attempt] : round) {
+      if (metric < attempt.observed.slices.size()) {
+        slices[variant] = attempt.observed.slices[metric];
+      }
     }
+    _loop_histories[metric].review(slices);
   }
   for (auto& [variant, attempt] : round) {
     // A run without its baseline does not count, but its record still needs values.

@@ -2,6 +2,7 @@
 
 #include "measure/method.hpp"
 #include "measure/turns.hpp"
+#include "stats/loop_history.hpp"
 #include "stats/rounds.hpp"
 
 #include <random>
@@ -83,8 +84,7 @@ private:
   std::map<std::string, run::Output> _first_outputs;          // by baseline
   std::map<std::string, double> _latest_cpu_seconds;          // by variant
   std::map<std::string, std::vector<run::Attempt>> _warm_ups; // by variant
-  std::map<std::pair<std::string, std::size_t>, std::vector<double>>
-      _fewest_cycles; // by variant and metric
+  std::map<std::size_t, stats::LoopHistory> _loop_histories;  // by metric
   std::set<std::string> _failed;
 };
 

@@ -26,6 +26,7 @@ struct Slice {
   double cycles = 0;  // the same, by the core's clock at that moment
   bool counts = true; // is false if the slice only served to warm up caches and predictors
   CoreState state = CoreState::mixed;
+  double work_cycles = cycles; // what its work takes, as far as the variant's other runs tell
 };
 
 // What the gauge read during one run.

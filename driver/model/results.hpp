@@ -83,7 +83,7 @@ struct Sample {
   double shared = 0;
 
   double value_in(CoreState state) const {
-    return state == CoreState::mixed ? value : state == CoreState::quiet ? quiet : shared;
+    return std::array{quiet, shared, value}.at(static_cast<std::size_t>(state));
   }
 };
 

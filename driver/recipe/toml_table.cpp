@@ -4,6 +4,8 @@
 
 #include <fmt/ostream.h>
 
+#include <cmath>
+
 namespace flagcost::recipe {
 namespace {
 
@@ -107,7 +109,7 @@ unsigned TomlTable::count(std::string_view key, unsigned fallback) const {
 
 double TomlTable::positive_number(std::string_view key) const {
   const double number = _table->at(key).value_or(0.0);
-  if (!(number >= 1e-12 && number <= 1e12)) {
+  if (std::isnan(number) || number < 1e-12 || number > 1e12) {
     wrong_type(_table->at(key), key, "a number from 1e-12 to 1e12, without quotes");
   }
   return number;

@@ -77,7 +77,10 @@ struct FileCells {
 // Returns the state of the core that a number describes if it comes from two others.
 std::optional<CoreState> common_state(std::optional<CoreState> one,
                                       std::optional<CoreState> other) {
-  return !one || !other ? std::nullopt : one == other ? one : CoreState::mixed;
+  if (!one || !other) {
+    return std::nullopt;
+  }
+  return one == other ? one : CoreState::mixed;
 }
 
 // Makes one cell, without a slowdown, from those of a label's files. It fails if any of them did.
@@ -170,7 +173,8 @@ std::vector<LogTerm> ratio_of_costs(LogTerm own, const LogTerm& baseline) {
 }
 
 // Compares two pooled cells that have values but share no rounds, in a state of the core that both
-// have. If there is none, their values are compared as they stand.
+// have. If there is none, their values are compared as they stand, with a wide interval if one
+// is of a quiet core and the other of a shared one.
 void compare_across_files(Cell& cell, const Cell& baseline, const MeasureSettings& settings) {
   cell.basis = cell.log_cost.spans_workloads || baseline.log_cost.spans_workloads ? Basis::repeated
                                                                                   : Basis::unpaired;
@@ -181,7 +185,11 @@ void compare_across_files(Cell& cell, const Cell& baseline, const MeasureSetting
     }
   }
   if (cell.by_core.empty() || settings.core == CoreState::mixed) {
-    cell.compare(ratio_of_costs(cell.log_cost, baseline.log_cost), settings.precision);
+    auto terms = ratio_of_costs(cell.log_cost, baseline.log_cost);
+    if (cell.by_core.empty() && !cell.log_cost_in.empty() && !baseline.log_cost_in.empty()) {
+      terms.front().estimate.bias_allowance = 0.35; // a sibling alone can double a time
+    }
+    cell.compare(terms, settings.precision);
     cell.core = cell.core || baseline.core ? std::optional(CoreState::mixed) : std::nullopt;
     return;
   }

@@ -159,7 +159,8 @@ Strings notes_on_core(const Table& table) {
           return lacks_state(workload, cell) && has_no_state(cell) && cell.basis != Basis::unpaired;
         },
         "some slowdowns are for a mixture of a quiet and a shared core, as it was at the "
-        "time. Their slices are over 3 ms long, or their runs too short or idle to correct.");
+        "time. Too few of their rounds were in one state, or their slices are over 3 ms long, or "
+        "their runs too short or idle to correct.");
     note_where(
         [&](const Workload& workload, const Cell& cell) {
           return lacks_state(workload, cell) && has_no_state(cell) && cell.basis == Basis::unpaired;

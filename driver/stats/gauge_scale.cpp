@@ -10,7 +10,8 @@ CoreState GaugeScale::judge(double width) {
   constexpr double shared_margin = 1.12;
   const double bin = std::min(width * bins_per_addition, static_cast<double>(_counts.size() - 1));
   ++_counts.at(static_cast<std::size_t>(bin));
-  if (++_readings % readings_between_updates == 0 || _readings < readings_between_updates) {
+  ++_readings;
+  if (_readings % readings_between_updates == 0 || _readings < readings_between_updates) {
     std::size_t best = _counts.size() - 1;
     for (std::size_t above = _counts[best]; above <= _readings / readings_per_outlier;) {
       above += _counts[--best];

@@ -25,67 +25,82 @@ bool has_much_in_long_slices(std::span<const Slice> slices, const Slicing& slici
   return in_long_ones > most_share * all;
 }
 
-// Returns the mean time of a pass in this state, or 0 if too few pairs of slices were in it.
-double pass_seconds(std::span<const Slice> own, std::span<const Slice> baseline, CoreState state) {
-  const std::size_t fewest_pairs = state == CoreState::mixed ? 1 : 3;
-  const auto counts = [&](const Slice& slice) {
-    return slice.counts && (state == CoreState::mixed || slice.state == state);
-  };
+// The means of a pass, over the slices of a run and those of its baseline that have the same
+// numbers.
+struct PairMeans {
+  double own_cycles = 0;
+  double baseline_cycles = 0;
   double baseline_seconds = 0;
-  double baseline_slices = 0;
-  double paired_own = 0;
-  double paired_baseline = 0;
-  std::size_t pairs = 0;
-  for (std::size_t number = 0; number < std::min(own.size(), baseline.size()); ++number) {
-    if (counts(baseline[number])) {
-      baseline_seconds += baseline[number].seconds;
-      ++baseline_slices;
-      if (counts(own[number])) {
-        paired_own += own[number].cycles;
-        paired_baseline += baseline[number].cycles;
-        ++pairs;
-      }
-    }
+};
+
+// Groups the numbers of the slices that count by their length, in steps of a factor of six, which
+// is more than a sibling can change it.
+std::map<long, std::vector<std::size_t>> classes_by_length(std::span<const Slice> own,
+                                                           std::span<const Slice> baseline) {
+  const auto numbers =
+      filtered(std::views::iota(std::size_t{0}, std::min(own.size(), baseline.size())),
+               [&](std::size_t number) { return own[number].counts && baseline[number].counts; });
+  const auto lengths = transformed(numbers, [&](std::size_t number) {
+    return own[number].work_cycles + baseline[number].work_cycles;
+  });
+  const double usual = lengths.empty() ? 1 : median(lengths);
+  std::map<long, std::vector<std::size_t>> classes;
+  for (std::size_t index = 0; index < numbers.size(); ++index) {
+    classes[std::lround(std::log(lengths[index] / usual) / std::log(6))].push_back(numbers[index]);
   }
-  return pairs < fewest_pairs ? 0
-                              : baseline_seconds / baseline_slices * paired_own / paired_baseline;
+  return classes;
+}
+
+// A long slice is less often in one state than a short one. So the pairs that are stand for all the
+// slices of their length, and there is no result if lengths that matter have none.
+std::optional<PairMeans> means_in(CoreState state, std::span<const Slice> own,
+                                  std::span<const Slice> baseline) {
+  constexpr double most_missing_share = 0.02;
+  const std::size_t fewest_pairs = state == CoreState::mixed ? 1 : 3;
+  PairMeans sums;
+  std::size_t all_pairs = 0;
+  double slices = 0;
+  double work = 0;
+  double missing_work = 0;
+  for (const auto& [length, numbers] : classes_by_length(own, baseline)) {
+    const auto pairs = filtered(numbers, [&](std::size_t number) {
+      return state == CoreState::mixed ||
+             (own[number].state == state && baseline[number].state == state);
+    });
+    for (const std::size_t number : numbers) {
+      const double cycles = own[number].work_cycles + baseline[number].work_cycles;
+      work += cycles;
+      missing_work += pairs.empty() ? cycles : 0;
+    }
+    for (const std::size_t number : pairs) {
+      const double weight = static_cast<double>(numbers.size()) / static_cast<double>(pairs.size());
+      sums.own_cycles += weight * own[number].cycles;
+      sums.baseline_cycles += weight * baseline[number].cycles;
+      sums.baseline_seconds += weight * baseline[number].seconds;
+      slices += weight;
+    }
+    all_pairs += pairs.size();
+  }
+  if (all_pairs < fewest_pairs || missing_work > most_missing_share * work) {
+    return std::nullopt;
+  }
+  return PairMeans{sums.own_cycles / slices, sums.baseline_cycles / slices,
+                   sums.baseline_seconds / slices};
+}
+
+// Returns the mean time of a pass in this state, or 0 if too few slices were in it.
+double pass_seconds(std::span<const Slice> own, std::span<const Slice> baseline, CoreState state) {
+  const auto alone = means_in(state, baseline, baseline);
+  const auto paired = means_in(state, own, baseline);
+  return alone && paired ? alone->baseline_seconds * paired->own_cycles / paired->baseline_cycles
+                         : 0;
 }
 
 } // namespace
 
 CoreState state_of_slice(std::span<const CoreState, 3> readings, double seconds) {
-
   const bool agree = std::ranges::count(readings, readings.front()) == std::ssize(readings);
   return agree && seconds <= longest_slice_seconds ? readings.front() : CoreState::mixed;
-}
-
-void set_aside_interrupted(std::span<Slice> slices, std::vector<double>& fewest_cycles) {
-  constexpr double median_deviations = 5;
-  constexpr double least_excess = 0.02;
-  fewest_cycles.resize(slices.size(), HUGE_VAL);
-  std::vector<double> excesses;
-  for (std::size_t number = 0; number < slices.size(); ++number) {
-    fewest_cycles[number] = std::min(fewest_cycles[number], slices[number].cycles);
-    excesses.push_back(std::log(slices[number].cycles / fewest_cycles[number]));
-  }
-  for (const CoreState state : pure_states) {
-    const auto members =
-        filtered(std::views::iota(std::size_t{0}, slices.size()), [&](std::size_t number) {
-          return slices[number].counts && slices[number].state == state;
-        });
-    if (members.empty()) {
-      continue;
-    }
-    const double usual =
-        median(transformed(members, [&](std::size_t number) { return excesses[number]; }));
-    const double deviation = median(transformed(
-        members, [&](std::size_t number) { return std::abs(excesses[number] - usual); }));
-    for (const std::size_t number : members) {
-      if (excesses[number] > usual + median_deviations * deviation + least_excess) {
-        slices[number].state = CoreState::mixed;
-      }
-    }
-  }
 }
 
 Sample sample_of_slices(std::span<const Slice> own, std::span<const Slice> baseline,

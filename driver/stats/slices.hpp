@@ -11,13 +11,6 @@ namespace flagcost::stats {
 // taken its share of the caches.
 CoreState state_of_slice(std::span<const CoreState, 3> readings, double seconds);
 
-// Takes the slices that were interrupted out of their states. `fewest_cycles` holds the least that
-// each slice has taken in this variant's runs so far, and is updated.
-//
-// A slice that is long because of its work is as long in every run. So it stays, however rare it
-// is.
-void set_aside_interrupted(std::span<Slice> slices, std::vector<double>& fewest_cycles);
-
 // Returns a run's value for one loop, overall and in each state of the core. `baseline` holds the
 // slices of the baseline's run in the same round; for that run itself the two are the same.
 //

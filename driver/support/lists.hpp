@@ -17,7 +17,7 @@ template <typename List, typename Function>
 auto transformed(List&& list, Function function) {
   std::vector<std::decay_t<std::invoke_result_t<Function&, std::ranges::range_reference_t<List>>>>
       results;
-  std::ranges::transform(list, std::back_inserter(results), function);
+  std::ranges::transform(list, std::back_inserter(results), std::ref(function));
   return results;
 }
 

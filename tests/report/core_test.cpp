@@ -46,6 +46,8 @@ TEST_CASE("the headline is the quiet core's, and the shared core's stands beside
   }
   CHECK_THAT(to_csv(table),
              Contains(",core,slowdown_quiet,slowdown_shared\n") && Contains(",quiet,"));
+  CHECK_THAT(samples_to_csv(table), Contains(",value,core\n") && Contains(",quiet\n"));
+  CHECK_THAT(to_pts(table), Contains("for a quiet core"));
 }
 
 TEST_CASE("another state can be asked for") {
@@ -108,6 +110,20 @@ TEST_CASE("files are compared in a state that both have, and two kinds of core a
   other.study.machine = {{"cpu", "Hybrid"}, {"core type", "efficiency"}};
   CHECK(combine({make_table(one, "", "a.db"), make_table(other, "", "b.db")}, "").columns.size() ==
         4);
+}
+
+TEST_CASE("a quiet core's file against a shared one's gives no verdict on what a sibling can do") {
+  Results quiet = sliced_results(1);
+  for (auto& run : quiet.runs) {
+    run.samples[0].shared = 0;
+  }
+  Results shared = sliced_results(0);
+  quiet.study.label = "quiet";
+  shared.study.label = "shared";
+  const Table table = combine({make_table(quiet, "", "a.db"), make_table(shared, "", "b.db")}, "");
+  const Cell& across = table.sections.at(0).rows.at(0).cells.at(2);
+  CHECK(across.slowdown->ratio == near(2));
+  CHECK(across.slowdown->verdict == stats::Verdict::unresolved);
 }
 
 TEST_CASE("results without a gauge claim no state") {

@@ -2,6 +2,7 @@
 #include "helpers/catch.hpp"
 #include "stats/by_state.hpp"
 #include "stats/gauge_scale.hpp"
+#include "stats/loop_history.hpp"
 #include "stats/slices.hpp"
 
 #include <cmath>
@@ -83,12 +84,10 @@ std::array<std::vector<Slice>, 2> sliced_round(SimulatedCore& core,
 std::vector<RunRecord> sliced_study(SimulatedCore& core, const std::array<Program, 2>& programs,
                                     const Metric& metric) {
   std::vector<RunRecord> runs;
-  std::array<std::vector<double>, 2> fewest_cycles;
+  LoopHistory history;
   for (unsigned round = 0; round < 40; ++round) {
     auto slices = sliced_round(core, programs);
-    for (std::size_t who = 0; who < 2; ++who) {
-      set_aside_interrupted(slices.at(who), fewest_cycles.at(who));
-    }
+    history.review({{"base", slices[0]}, {"other", slices[1]}});
     for (std::size_t who = 0; who < 2; ++who) {
       runs.push_back({.workload = "w",
                       .variant = who == 0 ? "base" : "other",
@@ -208,7 +207,8 @@ TEST_CASE("runs from before the quiet core was first seen do not count as quiet"
   std::vector<RunRecord> runs;
   for (unsigned run = 0; run < 40; ++run) {
     const bool is_early = run < 24;
-    const double value = run % 2 == 0 ? 1 : is_early ? 2 : 3;
+    const double slowdown = is_early ? 2 : 3;
+    const double value = run % 2 == 0 ? 1 : slowdown;
     runs.push_back({.workload = "w",
                     .variant = run % 2 == 0 ? "base" : "other",
                     .round = run / 2,
@@ -224,12 +224,42 @@ TEST_CASE("runs from before the quiet core was first seen do not count as quiet"
 TEST_CASE("a slice that is long in every run stays, and one that was interrupted goes") {
   std::vector<Slice> slices(20, {1, 100, true, CoreState::quiet});
   slices[3].cycles = 5000;
-  std::vector<double> fewest_cycles;
-  set_aside_interrupted(slices, fewest_cycles);
+  LoopHistory history;
+  for (int run = 0; run < 3; ++run) {
+    history.review({{"base", slices}});
+  }
   slices[7].cycles = 5000;
-  set_aside_interrupted(slices, fewest_cycles);
+  history.review({{"base", slices}});
   CHECK(slices[3].state == CoreState::quiet);
   CHECK(slices[7].state == CoreState::mixed);
+}
+
+TEST_CASE(
+    "rare heavy passes count in full, wherever they fall and however seldom they keep a state") {
+  const bool fall_anywhere = GENERATE(false, true);
+  CAPTURE(fall_anywhere);
+  std::mt19937_64 random(15);
+  LoopHistory history;
+  std::vector<double> ratios;
+  for (int round = 0; round < 40; ++round) {
+    // One slice in twenty has extra work, which costs 1 in the baseline and 20 in the variant.
+    std::array<std::vector<Slice>, 2> slices;
+    for (const std::size_t who : {0U, 1U}) {
+      const std::uint64_t place = fall_anywhere ? random() % 20 : 0;
+      for (std::uint64_t number = 0; number < 400; ++number) {
+        const double cost = number % 20 == place ? std::array{2, 21}.at(who) : 1;
+        const bool keeps_state = std::bernoulli_distribution(std::pow(0.94, cost))(random);
+        slices.at(who).push_back(
+            {cost * 1e-5, cost * 3e4, true, keeps_state ? CoreState::quiet : CoreState::mixed});
+      }
+    }
+    history.review({{"base", slices[0]}, {"other", slices[1]}});
+    if (const double own = sample_of_slices(slices[1], slices[0], loop_metric).quiet; own > 0) {
+      ratios.push_back(own / sample_of_slices(slices[0], slices[0], loop_metric).quiet);
+    }
+  }
+  CHECK(ratios.size() > 30);
+  CHECK(trimmed_mean(ratios).centre == Approx(40.0 / 21).epsilon(0.01));
 }
 
 TEST_CASE("a loop whose heavy passes are too long for the gauge gets no state") {

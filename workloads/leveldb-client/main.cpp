@@ -147,12 +147,12 @@ void run_writes(leveldb::DB& database, const std::set<std::string>& requested) {
   while (flagcost_slice("overwrite") != 0) {
     put(random.below(stored_entries));
   }
-  while (requested.count("deleterandom") > 0 && flagcost_slice("deleterandom") != 0) {
+  while (requested.contains("deleterandom") && flagcost_slice("deleterandom") != 0) {
     require(database.Delete({}, Entry(random.below(stored_entries)).key()));
   }
   leveldb::WriteOptions synced;
   synced.sync = true;
-  while (requested.count("fillsync") > 0 && flagcost_slice("fillsync") != 0) {
+  while (requested.contains("fillsync") && flagcost_slice("fillsync") != 0) {
     put(stored_entries + random.below(stored_entries), synced);
   }
 }

@@ -78,5 +78,5 @@ Row measure_encode(const Arguments* arguments, Cpu cpu, const Clip* clip, uint64
   }
   *checksum = hash_bytes(hash_number(*checksum, steps), encoding.hashes, sizeof encoding.hashes);
   check_by_decoding(&encoding, clip, encoding.frames_done < DECODED_FRAMES ? 1 : DECODED_FRAMES);
-  return (Row){"encode", "frames/s", 1e9 * (double)steps / FRAME_STEPS / (double)elapsed};
+  return (Row){"encode", "frames/s", 1e9 * (double)steps / (double)FRAME_STEPS / (double)elapsed};
 }

@@ -1,9 +1,9 @@
+#include "report/core.hpp"
 #include "report/formats/escape.hpp"
 #include "report/formats/formats.hpp"
 #include "report/wording.hpp"
 #include "support/pattern.hpp"
 
-#include "report/core.hpp"
 #include <cmath>
 
 namespace flagcost::report {
@@ -74,8 +74,12 @@ std::string slowdown_fields(const Cell& cell) {
                      verdict == stats::Verdict::identical ? "" : name_of(cell.basis));
 }
 
+std::string core_field(const Cell& cell) {
+  return fmt::format(",{}", cell.core ? name_of(*cell.core) : "");
+}
+
 std::string core_fields(const Cell& cell) {
-  std::string fields = fmt::format(",{}", cell.core ? name_of(*cell.core) : "");
+  std::string fields = core_field(cell);
   for (const CoreState state : pure_states) {
     const auto found = cell.by_core.find(state);
     fields += ',' + (found == cell.by_core.end() ? "" : csv_number(found->second.slowdown.ratio));
@@ -105,10 +109,12 @@ std::string to_csv(const Table& table) {
 }
 
 std::string samples_to_csv(const Table& table) {
-  std::string text = fmt::format("{},sample,value\n", key_names);
+  const bool is_gauged = quiet_share(table).has_value();
+  std::string text = fmt::format("{},sample,value{}\n", key_names, is_gauged ? ",core" : "");
   for_each_cell(table, [&](const std::string& key, const Cell& cell, const auto&... /*build*/) {
     for (std::size_t i = 0; cell.has_value() && i < cell.samples.size(); ++i) {
-      text += fmt::format("{},{},{}\n", key, i + 1, csv_number(cell.samples[i]));
+      text += fmt::format("{},{},{}{}\n", key, i + 1, csv_number(cell.samples[i]),
+                          is_gauged ? core_field(cell) : "");
     }
   });
   return text;

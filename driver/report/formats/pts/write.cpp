@@ -1,4 +1,5 @@
 #include "report/background.hpp"
+#include "report/core.hpp"
 #include "report/formats/formats.hpp"
 #include "report/formats/pts/document.hpp"
 #include "report/wording.hpp"
@@ -8,6 +9,9 @@ namespace flagcost::report {
 std::string to_pts(const Table& table) {
   Strings notes = table.warnings;
   append(notes, notes_on(table));
+  if (const std::string state = core_line(table); !state.empty()) {
+    notes.push_back(state);
+  }
   Markup xml;
   xml.add("<?xml version=\"1.0\" encoding=\"UTF-8\"?>\n<PhoronixTestSuite>\n  <Generated>\n"
           "    <Title>{}</Title>\n    <LastModified>{}</LastModified>\n"
