@@ -13,15 +13,21 @@ target_link_libraries(test_helpers PUBLIC flagcost_support Catch2::Catch2WithMai
 
 include(Catch)
 
-# One test program per folder; each of its cases is a CTest test.
+# One test program per folder; each of its cases is a CTest test. Tests of the whole program that
+# need a core to themselves are tagged [alone], and no other test runs beside them.
 function(flagcost_tests folder)
   file(GLOB sources CONFIGURE_DEPENDS ${folder}/*.cpp)
   add_executable(test_${folder} ${sources})
   set_target_properties(test_${folder} PROPERTIES
     RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/tests)
   target_link_libraries(test_${folder} PRIVATE test_helpers ${ARGN})
-  catch_discover_tests(test_${folder} TEST_PREFIX "${folder}: " PROPERTIES TIMEOUT 600
-                       SKIP_REGULAR_EXPRESSION "  skipped: ")
+  set(common TEST_PREFIX "${folder}: " PROPERTIES TIMEOUT 600 SKIP_REGULAR_EXPRESSION "  skipped: ")
+  set(others "~[.]")
+  if(folder STREQUAL program)
+    catch_discover_tests(test_${folder} TEST_SPEC "[alone]" ${common} RUN_SERIAL ON)
+    string(APPEND others "~[alone]")
+  endif()
+  catch_discover_tests(test_${folder} TEST_SPEC "${others}" ${common})
 endfunction()
 
 flagcost_tests(binary flagcost_binary)

@@ -111,7 +111,7 @@ TEST_CASE("explain rebuilds from the file alone, and its findings reach the page
              Contains("has changed"));
 }
 
-TEST_CASE("time in a library and behind the PLT is shown as that") {
+TEST_CASE("time in a library and behind the PLT is shown as that", "[alone]") {
   const Sandbox box;
   box.write("app/app.c", R"(#include <stdlib.h>
 int main(void) {

@@ -29,7 +29,8 @@ TEST_CASE("lockstep is never used for a clock that cannot be paused or a run tha
   CHECK(sleeping.cell("near").at("method") == "alternate");
 }
 
-TEST_CASE("a program that reads the wall clock takes turns, and its pauses do not count") {
+TEST_CASE("a program that reads the wall clock takes turns, and its pauses do not count",
+          "[alone]") {
   const Sandbox box;
   // It prints the time of its work by the wall clock, as a multiple of its CPU time.
   box.write("app/timed.c", R"(#include <stdio.h>
@@ -55,7 +56,7 @@ int main(void) {
         .exits(0)
         .cell("b");
   };
-  // Other tests may take the core for so long that the runs seem to wait.
+  // Other processes may take the core for so long that the runs seem to wait.
   Json paused;
   REQUIRE(eventually([&] { return (paused = cell_with("")).at("method") == "lockstep"; }));
   CHECK(paused.at("value") < 4); // the six runs would make it 6
