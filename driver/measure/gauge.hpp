@@ -48,6 +48,7 @@ public:
     return static_cast<double>(ticks) * _tick_seconds;
   }
   double best_width() const { return _scale.best_width(); }
+  double interrupted_share() const { return _scale.interrupted_share(); }
 
 private:
   stats::GaugeScale _scale;

@@ -81,7 +81,7 @@ void Runner::read_slices(std::map<std::string, run::Attempt>& round) {
         slices[variant] = attempt.observed.slices[metric];
       }
     }
-    _loop_histories[metric].review(slices);
+    _loop_histories[metric].review(slices, _gauge.interrupted_share());
   }
   for (auto& [variant, attempt] : round) {
     // A run without its baseline does not count, but its record still needs values.

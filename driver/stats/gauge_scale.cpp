@@ -28,4 +28,16 @@ CoreState GaugeScale::judge(double width) {
              : CoreState::mixed;
 }
 
+// No sibling makes a reading three times as long. Those over fifty times as long are too rare to
+// show in most runs.
+double GaugeScale::interrupted_share() const {
+  double lost_readings = 0;
+  for (std::size_t bin = 0; bin < _counts.size(); ++bin) {
+    const double length = _best_width * bins_per_addition / (static_cast<double>(bin) + 0.5);
+    lost_readings +=
+        length > 3 && length < 50 ? static_cast<double>(_counts.at(bin)) * (length - 1) : 0;
+  }
+  return lost_readings / std::max(static_cast<double>(_readings) + lost_readings, 1.0);
+}
+
 } // namespace flagcost::stats

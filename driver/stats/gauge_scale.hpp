@@ -19,6 +19,8 @@ public:
   CoreState judge(double width);
   double best_width() const { return _best_width; }
   std::size_t readings() const { return _readings; }
+  // The share of the readings' time that short interruptions took, such as the timer's.
+  double interrupted_share() const;
 
 private:
   static constexpr double bins_per_addition = 100;

@@ -49,19 +49,22 @@ std::vector<Slice*> LoopHistory::OfVariant::add(std::span<Slice> slices) {
   return interrupted;
 }
 
-bool LoopHistory::OfVariant::is_irregular() const {
-  constexpr double most_lost_share = 0.03; // timer interrupts take about 1%
-  return 2 * std::ranges::count_if(lost_shares,
-                                   [](double share) { return share > most_lost_share; }) >
+bool LoopHistory::OfVariant::mostly_loses_more_than(double share) const {
+  return 2 * std::ranges::count_if(lost_shares, std::bind_front(std::less(), share)) >
          std::ssize(lost_shares);
 }
 
-void LoopHistory::review(const std::map<std::string, std::span<Slice>>& round) {
+void LoopHistory::review(const std::map<std::string, std::span<Slice>>& round,
+                         double share_lost_by_gauge) {
   std::vector<Slice*> interrupted;
   for (const auto& [variant, slices] : round) {
     append(interrupted, _variants[variant].add(slices));
   }
-  if (std::ranges::any_of(std::views::values(_variants), &OfVariant::is_irregular)) {
+  // A program loses more to an interrupt than the gauge does, because it must refill its caches.
+  const double most_lost_share = 0.02 + 2 * share_lost_by_gauge;
+  if (std::ranges::any_of(std::views::values(_variants), [&](const OfVariant& variant) {
+        return variant.mostly_loses_more_than(most_lost_share);
+      })) {
     for (Slice& slice : std::views::join(std::views::values(round))) {
       slice.work_cycles = slice.cycles;
     }

@@ -15,9 +15,10 @@ class LoopHistory {
 public:
   // Takes the interrupted slices of a round out of their states, and sets each `work_cycles`.
   //
-  // If most runs of a variant would lose much time that way, its heavy passes fall in other places
-  // in each run. Those cannot be told from interruptions, so all slices then stay.
-  void review(const std::map<std::string, std::span<Slice>>& round);
+  // If most runs of a variant would lose much more time that way than the share which the gauge
+  // loses, its heavy passes fall in other places in each run. Those cannot be told from
+  // interruptions, so all slices then stay.
+  void review(const std::map<std::string, std::span<Slice>>& round, double share_lost_by_gauge);
 
 private:
   struct OfVariant {
@@ -26,7 +27,7 @@ private:
 
     // Adds a run, and returns the slices that look interrupted.
     std::vector<Slice*> add(std::span<Slice> slices);
-    bool is_irregular() const;
+    bool mostly_loses_more_than(double share) const;
   };
 
   std::map<std::string, OfVariant> _variants;

@@ -87,7 +87,7 @@ std::vector<RunRecord> sliced_study(SimulatedCore& core, const std::array<Progra
   LoopHistory history;
   for (unsigned round = 0; round < 40; ++round) {
     auto slices = sliced_round(core, programs);
-    history.review({{"base", slices[0]}, {"other", slices[1]}});
+    history.review({{"base", slices[0]}, {"other", slices[1]}}, 0.005);
     for (std::size_t who = 0; who < 2; ++who) {
       runs.push_back({.workload = "w",
                       .variant = who == 0 ? "base" : "other",
@@ -226,10 +226,10 @@ TEST_CASE("a slice that is long in every run stays, and one that was interrupted
   slices[3].cycles = 5000;
   LoopHistory history;
   for (int run = 0; run < 3; ++run) {
-    history.review({{"base", slices}});
+    history.review({{"base", slices}}, 0);
   }
   slices[7].cycles = 5000;
-  history.review({{"base", slices}});
+  history.review({{"base", slices}}, 0);
   CHECK(slices[3].state == CoreState::quiet);
   CHECK(slices[7].state == CoreState::mixed);
 }
@@ -253,13 +253,30 @@ TEST_CASE(
             {cost * 1e-5, cost * 3e4, true, keeps_state ? CoreState::quiet : CoreState::mixed});
       }
     }
-    history.review({{"base", slices[0]}, {"other", slices[1]}});
+    history.review({{"base", slices[0]}, {"other", slices[1]}}, 0.005);
     if (const double own = sample_of_slices(slices[1], slices[0], loop_metric).quiet; own > 0) {
       ratios.push_back(own / sample_of_slices(slices[0], slices[0], loop_metric).quiet);
     }
   }
   CHECK(ratios.size() > 30);
   CHECK(trimmed_mean(ratios).centre == Approx(40.0 / 21).epsilon(0.01));
+}
+
+TEST_CASE("frequent interruptions are not taken for heavy passes if the gauge meets them too") {
+  const bool gauge_meets_them = GENERATE(false, true);
+  GaugeScale scale(3.6);
+  for (int reading = 0; reading < 10'000; ++reading) {
+    scale.judge(gauge_meets_them && reading % 200 == 0 ? 0.445 : 4); // nine times as long
+  }
+  CHECK(scale.interrupted_share() == Approx(gauge_meets_them ? 0.04 / 1.04 : 0).epsilon(0.01));
+  LoopHistory history;
+  std::vector<Slice> slices;
+  for (std::size_t run = 0; run < 10; ++run) {
+    slices.assign(50, {1, 100, true, CoreState::quiet});
+    slices[run].cycles = 350;
+    history.review({{"base", slices}}, scale.interrupted_share());
+  }
+  CHECK(slices[9].state == (gauge_meets_them ? CoreState::mixed : CoreState::quiet));
 }
 
 TEST_CASE("a loop whose heavy passes are too long for the gauge gets no state") {
