@@ -6,6 +6,8 @@
 namespace flagcost::measure {
 namespace {
 
+constexpr double shortest_turn_seconds = 250e-6;
+
 // This thread shares the runs' core, and sleeps during each turn. When it wakes, the kernel takes
 // the core from the run. So a signal is needed only to keep a run from going on after that.
 class Relay {
@@ -22,15 +24,15 @@ public:
     for (const auto& ready : runs) {
       queue.push_back(&add_player(ready, whole_length / ready.relative_length));
     }
-    // A run that is not to be disturbed is interrupted less often.
-    const double turn_seconds = _turns.may_pause ? 250e-6 : 1e-3;
+
     const CoreVisit visit(runs.front().command.cpus.back());
     _gauge.calibrate();
     _reading = _gauge.read();
     for (; !queue.empty(); queue.pop_front()) {
       Player& next = *queue.front();
       hold_back(next);
-      take_turn(next, turn_seconds * (runs.size() > 1 ? next.relative_length : 1));
+      take_turn(next, runs.size() > 1 ? shortest_turn_seconds * next.relative_length
+                                      : lone_turn_seconds());
       if (!next.outcome) {
         // The last run is paused too, so that it pays the same for switching as the others.
         if (runs.size() > 1) {
@@ -69,6 +71,12 @@ private:
     return player;
   }
 
+  // Each interruption costs a run time, and not every variant the same. A state that has lasted
+  // will mostly go on, so the turns grow with its age.
+  double lone_turn_seconds() const {
+    return std::clamp(_state_age / 2, _turns.may_pause ? shortest_turn_seconds : 1e-3, 2e-3);
+  }
+
   static void pause(Player& player) {
     if (!std::exchange(player.is_paused, true)) {
       player.process->pause();
@@ -81,6 +89,7 @@ private:
       const double seconds = _gauge.wait_for(_turns.awaited, _patience, 100e-6);
       _patience -= seconds;
       player.tally.add_wait(seconds, _turns.awaited);
+      _state_age = 0;
       _reading = _gauge.read();
     }
   }
@@ -100,6 +109,7 @@ private:
     player.turn_end = _clock.seconds();
     const CoreReading before = std::exchange(_reading, _gauge.read());
     player.tally.add_work(*player.turn_end - start, before, _reading);
+    _state_age = before.state == _reading.state ? _state_age + *player.turn_end - start : 0;
     // Half of the patience is earned by work, so that some is left for the end of a run.
     const double worked = std::min(*player.turn_end - start, _turns.work_seconds - _worked);
     _worked += worked;
@@ -122,8 +132,9 @@ private:
   Gauge& _gauge;
   TimedTurns _turns;
   Stopwatch _clock;
-  CoreReading _reading; // the latest
-  double _patience;     // the seconds for which turns may still wait
+  CoreReading _reading;  // the latest
+  double _state_age = 0; // the seconds of work for which the readings have agreed
+  double _patience;      // the seconds for which turns may still wait
   double _worked = 0;
   std::deque<Player> _players;
 };
