@@ -41,6 +41,18 @@ Json of_kind(const Json& sites, const std::string& words) {
   return *found;
 }
 
+// It need not be in the costliest function: some cores show a jump's wait in the caller.
+Json costliest_site(const Json& found) {
+  Json costliest;
+  for (const Json& function : found.at("functions")) {
+    for (const Json& site : function.at("sites")) {
+      costliest =
+          costliest.is_null() || site.at("share") > costliest.at("share") ? site : costliest;
+    }
+  }
+  return costliest;
+}
+
 void check_planted_lines(const std::string& compiler) {
   const Sandbox box;
   plant(box);
@@ -65,7 +77,7 @@ void check_planted_lines(const std::string& compiler) {
       return;
     }
     INFO(hot << ": " << found.dump(2));
-    const Json& site = found.at("functions").at(0).at("sites").at(0);
+    const Json site = costliest_site(found);
     CHECK(site.at("file") == "planted.cc");
     CHECK_THAT(site.at("text"), Catch::EndsWith("// " + hot));
     CHECK(site.at("kind") == kind);

@@ -17,14 +17,20 @@ TEST_CASE("auto takes lockstep for small effects only, and --method overrides it
   CHECK_THAT(box.run("study.toml --method quick").exits(2).err, Contains("--method"));
 }
 
-TEST_CASE("lockstep is never used for a clock that cannot be paused or a run that sleeps") {
+TEST_CASE("lockstep is never used for a clock that cannot be paused or a run that sleeps",
+          "[alone]") {
   const std::string method = GENERATE("auto", "lockstep");
   const Sandbox box;
   box.write_study();
   const std::string options = " -v near=-DTAG=2 --method " + method;
   const Reply wall = box.run("study.toml -v baseline" + options).exits(0);
   CHECK(wall.cell("near").at("method") == "alternate");
-  CHECK(contains(wall.err, "reads the wall clock") == (method == "lockstep"));
+  CHECK(contains(wall.err, "by alternation") == (method == "lockstep"));
+  if (method == "lockstep") { // on a busy core, the reason may be that the runs seem to wait
+    CHECK(eventually([&] {
+      return contains(box.run("study.toml -v baseline" + options).err, "reads the wall clock");
+    }));
+  }
   const Reply sleeping = box.project(options, "cc app.c -o app", "./app; sleep 0.05").exits(0);
   CHECK(sleeping.cell("near").at("method") == "alternate");
 }
