@@ -73,7 +73,7 @@ private:
   // Studies differ by about this much more than their rounds do. A shared core is less well defined
   // than a quiet one, because the sibling's own work matters.
   double allowance(CoreState state, double centre) const {
-    const double quiet = _workload.is_sliced() ? 0.006 : 0.01;
+    const double quiet = _workload.is_sliced() ? 0.006 : 0.015;
     return (state == CoreState::quiet ? quiet : 0.03) * exposed_part(centre);
   }
 
