@@ -130,14 +130,15 @@ private:
     if (worst.rounds < 3) {
       return;
     }
-    double whole = spent() * std::max(1.0, time_factor(worst));
+    const double so_far = spent();
+    double whole = so_far * std::max(1.0, time_factor(worst));
     if (_settings.runs == 0) {
-      whole = std::max(spent(), std::min(whole, usual_limit()));
+      whole = std::max(so_far, std::min(whole, usual_limit()));
     }
     _progress.status(fmt::format(
         "measuring {}: round {}, {} still running, widest interval ±{:.1f}%, about {} left",
         _runner.workload().name, worst.rounds + 1, counted(open, "variant"),
-        std::expm1(worst.widest) * 100, format_duration(whole - spent() + _time.seconds_after)));
+        std::expm1(worst.widest) * 100, format_duration(whole - so_far + _time.seconds_after)));
   }
 
   void warn_of_noise() {
