@@ -23,7 +23,10 @@ struct Convergence {
   double widest = 0; // the half-width of the interval of its least precise row
   bool settled = false;
   bool depends_on_state = false; // a row has a large effect, which a sibling would change
-  bool lacks_state = false; // a row has too little data for the state of the core that is asked for
+  double useful_share =
+      1; // the least share of a sliced row's rounds in the state that is asked for
+
+  bool lacks_state() const { return useful_share == 0; }
 };
 
 class Schedule {
@@ -55,7 +58,12 @@ public:
 
 private:
   double spent() const { return _time.seconds_used + _clock.seconds(); }
-  double usual_limit() const { return std::min(_settings.max_seconds, _time.seconds_allotted); }
+
+  // Small effects are much the same in any state of the core, so they do not wait for one.
+  double time_limit(const Convergence& convergence) const {
+    return _time.limit(_settings.max_seconds,
+                       convergence.depends_on_state ? convergence.useful_share : 1);
+  }
 
   Convergence convergence_of(const stats::Rounds& rounds, const std::string& variant) const {
     const auto pairs = rounds.pairs_of(variant, _runner.baseline_of(variant));
@@ -68,8 +76,12 @@ private:
       const auto interval = stats::interval(shown.logarithm);
       convergence.widest = std::max(convergence.widest, interval.half_width.value_or(0));
       convergence.depends_on_state |= std::abs(interval.centre) > 0.05;
-      convergence.lacks_state |=
-          state != _settings.core && by_state.is_sortable && _settings.core != CoreState::mixed;
+      if (by_state.is_sortable && _settings.core != CoreState::mixed) {
+        const double useful =
+            state == _settings.core ? static_cast<double>(shown.places.size()) : 0;
+        convergence.useful_share =
+            std::min(convergence.useful_share, useful / static_cast<double>(pairs.size()));
+      }
       convergence.settled =
           convergence.settled &&
           stats::is_settled(interval, shown.places.size(), _settings.layouts, _settings.precision);
@@ -82,12 +94,9 @@ private:
     if (_settings.runs > 0) {
       return convergence.rounds >= _settings.runs;
     }
-    // Slices wait for a state that is missing, unless the effects are small, and so much the same
-    // in any state.
-    const bool awaits_state = convergence.lacks_state && convergence.depends_on_state;
-    const double limit = awaits_state ? _settings.max_seconds : usual_limit();
+    const bool awaits_state = convergence.lacks_state() && convergence.depends_on_state;
     return (convergence.settled && !awaits_state) ||
-           (spent() >= limit &&
+           (spent() >= time_limit(convergence) &&
             convergence.rounds >= std::max(fewest_for_an_interval, _settings.layouts));
   }
 
@@ -133,7 +142,7 @@ private:
     const double so_far = spent();
     double whole = so_far * std::max(1.0, time_factor(worst));
     if (_settings.runs == 0) {
-      whole = std::max(so_far, std::min(whole, usual_limit()));
+      whole = std::max(so_far, std::min(whole, time_limit(worst)));
     }
     _progress.status(fmt::format(
         "measuring {}: round {}, {} still running, widest interval ±{:.1f}%, about {} left",
@@ -158,7 +167,7 @@ private:
         "{}: too noisy for ±{:g}% in {}; {} reached ±{:.1f}% at worst. {}", _runner.workload().name,
         _settings.precision * 100, format_duration(spent()), join(imprecise, ", "),
         std::expm1(worst.widest) * 100,
-        remedy_for({spent(), worst.widest, worst.lacks_state, _runner.workload().is_sliced()},
+        remedy_for({spent(), worst.widest, worst.lacks_state(), _runner.workload().is_sliced()},
                    _settings)));
   }
 

@@ -1,6 +1,7 @@
 #pragma once
 
 #include "measure/runner.hpp"
+#include <algorithm>
 #include <cmath>
 
 namespace flagcost::measure {
@@ -8,9 +9,13 @@ namespace flagcost::measure {
 struct TimeAccount {
   double seconds_used = 0;  // the part of this workload's time that choosing its methods took
   double seconds_after = 0; // the most that later workloads may take, for estimates of time left
-  // This workload's share of the time of the whole study. It may go on beyond that, up to the limit
-  // for a workload, only while it has seen too little of the state of the core that is asked for.
-  double seconds_allotted = HUGE_VAL;
+  double seconds_allotted = HUGE_VAL; // this workload's share of the time of the whole study
+
+  // Returns the time at which to stop. Only `useful_share` of the rounds found the core in the
+  // state that is asked for, and the others are made up for, within the limit for a workload.
+  double limit(double max_seconds, double useful_share) const {
+    return useful_share > 0 ? std::min(max_seconds, seconds_allotted / useful_share) : max_seconds;
+  }
 };
 
 // Measures warmed-up variants in rounds beside their baselines. A variant leaves the rounds once

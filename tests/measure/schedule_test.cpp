@@ -119,6 +119,15 @@ TEST_CASE("the time limit stops a variant that never gets precise") {
   CHECK(study.rounds("wild") == 3);
 }
 
+TEST_CASE("rounds in the wrong state of the core are made up for, within the time limit") {
+  const TimeAccount time{.seconds_allotted = 12};
+  CHECK(time.limit(30, 1) == 12);
+  CHECK(time.limit(30, 0.5) == 24);
+  CHECK(time.limit(30, 0.25) == 30);
+  CHECK(TimeAccount{.seconds_allotted = -1}.limit(30, 0) == 30);
+  CHECK(TimeAccount().limit(30, 1) == 30);
+}
+
 TEST_CASE("the order within rounds is random, and fixed by the seed") {
   const auto order_for = [](std::uint64_t seed) {
     return FakeStudy({{"a", {}}, {"b", {}}},
