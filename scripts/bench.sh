@@ -76,7 +76,7 @@ statistics='
   def reach: (.ci[1] / .slowdown - 1) * 100;
   def cells: [.[].rows[] | "\(.workload) \(.metric)" as $row | .cells | to_entries[]
               | select(.value.verdict != "identical") | .value + {name: "\($row) \(.key)"}]
-    | group_by(.name) | map({name: .[0].name, found: ., common: (map(.slowdown) | median),
+    | group_by(.name) | map(select(length > 1) | {name: .[0].name, found: ., common: (map(.slowdown) | median),
                              deviation: (map(.slowdown) | deviation)});
   def coverage: [.[] | .common as $common | .found[] | .ci[0] <= $common and $common <= .ci[1]] | share(.);
 '
