@@ -146,7 +146,8 @@ private:
     const auto loads =
         transformed(_pairs, [&](const auto& pair) { return load_of(reference_of(pair)); });
     const bool corrects = can_correct();
-    if (std::abs(plain_mean(loads).centre - target_load) >= (corrects ? 0.5 : 0.15)) {
+    const double distance = std::abs(plain_mean(loads).centre - target_load);
+    if (distance >= (corrects ? 0.5 : 0.15)) {
       return std::nullopt;
     }
     StateEstimate found = as_measured();
@@ -159,8 +160,11 @@ private:
         rounds[index].value += correction.shifts[index];
       }
       found.logarithm = with_less_freedom(estimate_log_ratio(rounds), correction.used_freedom);
+      // The line may bend where there are no rounds: a sibling that comes and goes leaves the
+      // caches cold for the quiet time too.
+      const double bend = distance * exposed_part(centre) / 3;
       found.logarithm.bias_allowance =
-          std::hypot(std::sqrt(correction.variance), allowance(state, centre));
+          std::hypot(std::sqrt(correction.variance), bend, allowance(state, centre));
     }
     return found;
   }

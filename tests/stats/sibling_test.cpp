@@ -193,6 +193,33 @@ TEST_CASE("whole runs are corrected to a quiet core, with intervals that hold") 
   CHECK(quiet.rms_error() < mixed.rms_error() / (rounds > 4 ? 2 : 1.2));
 }
 
+TEST_CASE("corrected intervals hold for a baseline that suffers most from the first of its load") {
+  const unsigned rounds = GENERATE(3U, 10U);
+  CAPTURE(rounds);
+  std::mt19937_64 random(16);
+  Score quiet{CoreState::quiet, 14.5};
+  for (int study = 0; study < 200; ++study) {
+    std::vector<RunRecord> runs;
+    for (unsigned run = 0; run < 2 * rounds; ++run) {
+      const bool is_baseline = run % 2 == 0;
+      const double load = std::uniform_real_distribution(0.1, is_baseline ? 0.4 : 0.7)(random);
+      // These curves are those of SQLite, plain and fenced, on Zen 5.
+      const double seconds =
+          is_baseline ? std::exp(-0.47 * std::expm1(-3 * load)) : 14.5 * std::exp(0.25 * load);
+      runs.push_back({.workload = "w",
+                      .variant = is_baseline ? "base" : "other",
+                      .round = run / 2,
+                      .round_size = 2,
+                      .cpu_seconds = seconds,
+                      .samples = {{seconds * std::lognormal_distribution(0.0, 0.01)(random)}},
+                      .gauge = GaugeRecord{.load = load, .best_width = 5, .gigahertz = 3}});
+    }
+    quiet.add(by_state_of(runs, {"time", "s"}));
+  }
+  CHECK(quiet.studies == 200);
+  CHECK(quiet.coverage() >= 0.93);
+}
+
 TEST_CASE("a core that is never quiet is not taken for a quiet one") {
   std::mt19937_64 random(14);
   SimulatedCore core(random, 0.01, 0, 1e-12);
