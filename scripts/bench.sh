@@ -78,5 +78,6 @@ statistics='
               | select(.value.verdict != "identical") | .value + {name: "\($row) \(.key)"}]
     | group_by(.name) | map(select(length > 1) | {name: .[0].name, found: ., common: (map(.slowdown) | median),
                              deviation: (map(.slowdown) | deviation)});
+  def only_quiet: .[].rows[].cells |= with_entries(select(.value.core == "quiet"));
   def coverage: [.[] | .common as $common | .found[] | .ci[0] <= $common and $common <= .ci[1]] | share(.);
 '

@@ -171,6 +171,12 @@ Strings notes_on_core(const Table& table) {
         "the gauge reads one core and the runs use several, so their states are mixed. The "
         "intervals speak only of the time in which they were measured.");
   }
+  constexpr double least_idle_share = 0.9;
+  if (shown_state(table) == CoreState::quiet && quiet_share(table).value_or(1) < least_idle_share) {
+    notes.emplace_back("The machine was busy, and the gauge cannot see what other cores do to the "
+                       "memory. A row that waits for memory can differ between studies by more "
+                       "than its interval.");
+  }
   if (const auto note = note_on_clock(table); note && shown_state(table) != CoreState::mixed) {
     notes.push_back(*note);
   }

@@ -67,6 +67,11 @@ TEST_CASE("a table says what was measured if the core was never quiet") {
   CHECK_THAT(join(notes_on(table), " "), Contains("w: the core was too seldom quiet"));
 }
 
+TEST_CASE("a quiet core on a busy machine comes with a caution about memory") {
+  CHECK_THAT(join(notes_on(make_table(sliced_results(0.5))), " "), Contains("waits for memory"));
+  CHECK_THAT(join(notes_on(make_table(sliced_results(1))), " "), !Contains("waits for memory"));
+}
+
 TEST_CASE("a table says so if the core has no sibling, its clock moves, or the runs use several") {
   Results results = sliced_results(1);
   results.study.machine["core sibling"] = "none";
