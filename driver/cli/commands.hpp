@@ -57,6 +57,9 @@ void add_format_option(CLI::App& command, std::string& format, const Strings& fo
 void add_cache_option(CLI::App& command, fs::path& cache);
 void add_jobs_option(CLI::App& command, unsigned& jobs);
 
+// Returns the expression as it is, or throws Error if it is malformed.
+std::string checked_pattern(const std::string& expression);
+
 void refuse_to_overwrite(const fs::path& file, std::string_view remedy);
 
 // The man page and the completions are made from the options themselves, so they cannot drift.

@@ -5,15 +5,11 @@
 #include "support/quantity.hpp"
 
 namespace flagcost::cli {
-namespace {
 
-// Returns the expression as it is, or throws Error if it is malformed.
 std::string checked_pattern(const std::string& expression) {
   const Pattern compiles(expression);
   return expression;
 }
-
-} // namespace
 
 void Presentation::add_options(CLI::App& command) {
   add_format_option(command, format,

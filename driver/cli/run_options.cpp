@@ -45,11 +45,12 @@ void add_project_options(CLI::App& command, RunArguments& arguments) {
   study::Project& project = arguments.project;
   command.option_defaults()->group("Without a recipe");
   // An unset shell variable must not turn the user's project into the default study.
+  const auto refuse_empty = [](const std::string& text) {
+    return text.empty() ? "the value is empty" : "";
+  };
   const auto add = [&](const std::string& name, auto& value, const std::string& type,
                        const std::string& help) {
-    return add_value(command, name, value, type, help)->check([](const std::string& text) {
-      return text.empty() ? "the value is empty" : "";
-    });
+    return add_value(command, name, value, type, help)->check(refuse_empty);
   };
   auto* folder = add("--src", project.folder, "DIR", "Your own project's folder");
   auto* build = add("--build", project.build, "CMD", "Builds it, in a copy")->needs(folder);
@@ -62,6 +63,11 @@ void add_project_options(CLI::App& command, RunArguments& arguments) {
   add_repeated(command, "--metric", project.metrics, "METRIC",
                "NAME:UNIT:lower|higher:PATTERN, a number in its output; or time (default)")
       ->needs(run);
+  add_parsed(command, "--check", project.check, checked_pattern, "PATTERN",
+             "Compares only what this matches in its output")
+      ->check(refuse_empty)
+      ->needs(run)
+      ->excludes("--no-check");
   add_count(command, "--cpus", project.cpus, 0, 4096,
             "The cores that it gets; 0 is all (default: 1)")
       ->needs(run);

@@ -1,8 +1,6 @@
 #include "run/output.hpp"
+#include "run/units.hpp"
 #include "support/quantity.hpp"
-
-#include <cctype>
-#include <cmath>
 
 namespace flagcost::run {
 namespace {
@@ -20,7 +18,8 @@ std::size_t number_length(std::string_view text) {
 }
 
 // Whether the number goes on outside the part of the line that the pattern took.
-bool is_cut(std::string_view line, std::size_t start, std::size_t size) {
+bool is_cut(std::string_view line, std::string_view number) {
+  const auto start = static_cast<std::size_t>(number.data() - line.data());
   const std::string_view before = line.substr(0, start);
   // Looking back a few characters is enough, since a longer number covers them too.
   constexpr std::size_t nearby = 8;
@@ -32,58 +31,33 @@ bool is_cut(std::string_view line, std::size_t start, std::size_t size) {
   }
   const std::size_t sign = line[start] == '+' ? 1 : 0;
   return before == "-" || before.ends_with(" -") || before.ends_with("=-") ||
-         sign + number_length(line.substr(start + sign)) > size;
+         sign + number_length(line.substr(start + sign)) > number.size();
 }
 
-// A unit as a multiple of a base unit. Times have the base "time", and sizes have the base "B".
-struct Scale {
-  double size = 1;
-  std::string base;
-};
-
-Scale scale_of_part(std::string_view unit) {
-  if (const auto seconds = seconds_per(unit)) {
-    return {*seconds, "time"};
+// Returns the part of the line in which the number has to be whole. That is its field if the commas
+// around it separate fields, and the line if they could be part of one number, as in 1,234 or 1,5.
+// `spelt_out` is what the pattern matched, if the pattern names a comma.
+std::string_view field_of(std::string_view line, std::string_view number,
+                          std::string_view spelt_out) {
+  static const Pattern one_number(
+      R"(^\.*(\d{1,3}(,\d{2,3})+(\.\d+)?|(\d{1,3}(\.\d{3})+|\d+),\d+)\.*,?$)");
+  constexpr std::string_view numeric = "0123456789.,";
+  const auto around = [&](const auto& find_start, const auto& find_end) {
+    const std::string_view before(line.begin(), number.begin());
+    const std::string_view after(number.end(), line.end());
+    return std::string_view(before.begin() + (find_start(before) + 1),
+                            after.begin() + std::min(find_end(after), after.size()));
+  };
+  const std::string_view digits =
+      around([&](std::string_view text) { return text.find_last_not_of(numeric); },
+             [&](std::string_view text) { return text.find_first_not_of(numeric); });
+  const bool is_spelt_out = !spelt_out.empty() && spelt_out.begin() <= digits.begin() &&
+                            spelt_out.end() >= digits.end();
+  if (one_number.find(digits, 0) && !is_spelt_out) {
+    return line;
   }
-  constexpr std::string_view prefixes = "KMGT";
-  if (unit.ends_with("bit")) {
-    const Scale bytes = scale_of_part(std::string(unit.substr(0, unit.size() - 3)) + "B");
-    return {bytes.size / 8, bytes.base};
-  }
-  if (unit.size() > 1 && unit.ends_with('B')) {
-    const auto power = prefixes.find(unit[0] == 'k' ? 'K' : unit[0]);
-    if (power != std::string_view::npos && (unit.size() == 2 || unit.substr(1) == "iB")) {
-      return {std::pow(unit.size() == 2 ? 1000.0 : 1024.0, static_cast<double>(power + 1)), "B"};
-    }
-  }
-  return {1, std::string(unit)};
-}
-
-// Returns the factor from one unit to another, if there is one. It is needed because programs
-// switch units as values grow: "944 us" in one build is "1.09 ms" in the next.
-std::optional<double> conversion(std::string_view printed, std::string_view wanted) {
-  const Strings from = split(printed, '/');
-  const Strings to = split(wanted, '/');
-  double factor = 1;
-  for (std::size_t part = 0; part < std::min({from.size(), to.size(), std::size_t{2}}); ++part) {
-    const Scale is = scale_of_part(from[part]);
-    const Scale should = scale_of_part(to[part]);
-    if (is.base == should.base) {
-      factor *= part == 0 ? is.size / should.size : should.size / is.size;
-    } else if (part == 0) {
-      return std::nullopt;
-    }
-  }
-  return factor;
-}
-
-// Returns the word that follows a number, or nothing if what follows starts with no letter.
-std::string_view unit_in(std::string_view after_number) {
-  std::string_view rest = trim(after_number);
-  rest.remove_prefix(rest.starts_with('(') || rest.starts_with('[') ? 1 : 0);
-  const std::string_view word = rest.substr(0, rest.find_first_of(" \t,;:.)]\"|"));
-  const auto first = static_cast<unsigned char>(word.empty() ? ' ' : word.front());
-  return std::isalpha(first) != 0 || first > 0x7f ? word : "";
+  return around([](std::string_view text) { return text.rfind(','); },
+                [](std::string_view text) { return text.find(','); });
 }
 
 // Whether a number is only one part of a duration such as 1:02.5 or 1m2.5s.
@@ -108,26 +82,23 @@ bool has_groups(std::string_view before, std::string_view number, std::string_vi
 } // namespace
 
 double MetricReader::factor_for(std::string_view unit, std::string_view line) const {
-  const auto factor = conversion(unit, _metric.unit);
-  if (!factor && contains(Strings{"k", "K", "M", "G"}, unit.substr(0, unit.find('/'))) &&
+  const auto converted = unit.empty() ? std::nullopt : conversion(unit, _metric.unit);
+  if (!converted && is_bare_prefix(unit.substr(0, unit.find('/'))) &&
       !_metric.unit.starts_with(unit.front())) {
     fail("'{}' is scaled by '{}' in the line '{}'; have the program print the plain number",
          _metric.name, unit, excerpt_of(line));
   }
-  // A unit that cannot be converted must stay the same, or a ratio would compare unlike things.
-  const std::string per =
-      scale_of_part(contains(unit, "/") ? unit.substr(unit.find('/') + 1) : "").base;
-  const std::string converted = per.empty() || per == "time" || per == "B"
-                                    ? _metric.unit
-                                    : split(_metric.unit, '/').front() + "/" + per;
-  const std::string resulting_unit = factor ? converted : std::string(unit);
+  // What is not converted must stay the same, or a ratio would compare unlike things. That includes
+  // units elsewhere in the line, as in "time [ms]: 9", since any of them may be the number's.
+  const std::string resulting_unit(
+      converted ? converted->unit : trim(std::string(unit) + units_in(line, _metric.unit)));
   if (_unit_so_far && *_unit_so_far != resulting_unit) {
-    fail("'{}' is followed by '{}' in one run and by '{}' in another, and both cannot be turned "
-         "into {}; have the program keep to one unit",
-         _metric.name, *_unit_so_far, unit, _metric.unit);
+    fail("'{}' comes with '{}' in one run and with '{}' in another, and both cannot be turned into "
+         "{}; have the program keep to one unit, or print it right after the number",
+         _metric.name, *_unit_so_far, resulting_unit, _metric.unit);
   }
   _unit_so_far = resulting_unit;
-  return factor.value_or(1);
+  return converted ? converted->factor : 1;
 }
 
 Sample MetricReader::read_number(std::string_view line, std::string_view number) const {
@@ -135,7 +106,7 @@ Sample MetricReader::read_number(std::string_view line, std::string_view number)
   const std::string_view after = line.substr(start + number.size());
   const auto value = parse_number(number);
   const std::string_view match = *_pattern.find(line, 0);
-  if (!value || is_cut(line, start, number.size()) ||
+  if (!value || is_cut(field_of(line, number, contains(_metric.pattern, ",") ? match : ""), number) ||
       has_groups(line.substr(0, start), number, after, match.end() == number.end()) ||
       (seconds_per(_metric.unit) && is_part_of_duration(line.substr(0, start), after))) {
     fail("the pattern of '{}' takes '{}' from the line '{}', which is not a complete number with a "
@@ -146,14 +117,15 @@ Sample MetricReader::read_number(std::string_view line, std::string_view number)
     fail("'{}' is {}, and a slowdown needs values above zero; give the run more work", _metric.name,
          number);
   }
-  const double factor = factor_for(unit_in(after), line);
+  const double factor = factor_for(unit_after(after, _metric.unit), line);
   return {*value * factor, last_digit_step(number) * factor};
 }
 
-Sample MetricReader::read(const Strings& output) const {
+Sample MetricReader::read(std::string_view output) const {
   std::optional<Sample> sample;
-  for (const auto& line : output) {
-    if (const auto number = _pattern.find(line, 1)) {
+  while (!output.empty()) {
+    const std::string_view line = take_line(output);
+    if (const auto number = number_in(line)) {
       if (sample) {
         fail("several lines match the pattern of '{}', such as '{}'; make it match only one",
              _metric.name, excerpt_of(line));

@@ -1,5 +1,6 @@
 #include "run/output.hpp"
 
+#include "run/units.hpp"
 #include "support/hash.hpp"
 
 #include <fnmatch.h>
@@ -9,24 +10,28 @@ namespace {
 
 constexpr std::size_t longest_searched_output = std::size_t{64} << 20U;
 
-Strings lines_of_file(const fs::path& file) {
+std::string read_searched(const fs::path& file) {
   if (fs::file_size(file) > longest_searched_output) {
     fail("the output is too long to search (over 64 MiB); send the data to a file");
   }
-  return lines(read_file(file));
+  return read_file(file);
 }
 
-// Removes each word that has a digit, and the word after it, which may be its unit.
-std::string without_numbers(const std::string& line) {
-  Strings kept;
+// Removes each word that has a digit, and the word after it, which may be its unit. A prefix that
+// stands apart, as in "1.2 k ops", counts with the number.
+std::string without_numbers(std::string_view line) {
+  std::string kept;
   bool after_number = false;
-  for (const auto& word : without(split(replace_all(line, "\t", " "), ' '), {""})) {
-    const bool is_number = word.find_first_of("0123456789") != std::string::npos;
+  while (!(line = trim(line)).empty()) {
+    const std::string_view word = line.substr(0, line.find_first_of(" \t"));
+    line.remove_prefix(word.size());
+    const bool is_number = word.find_first_of("0123456789") != std::string::npos ||
+                           (after_number && is_bare_prefix(word));
     if (!std::exchange(after_number, is_number) && !is_number) {
-      kept.push_back(word);
+      kept.append(kept.empty() ? "" : " ").append(word);
     }
   }
-  return join(kept, " ");
+  return kept;
 }
 
 std::vector<fs::path> files_matching(const fs::path& folder, const std::string& glob) {
@@ -46,11 +51,11 @@ OutputReader::OutputReader(const Workload& workload)
   }
 }
 
-std::string OutputReader::checked_text(const Strings& out, const Strings& all) const {
+std::string OutputReader::checked_text(std::string_view out, std::string_view all) const {
   std::string text;
   if (!_check.pattern.empty()) {
-    for (const auto& line : all) {
-      if (const auto match = _check_pattern.find(line, 0)) {
+    while (!all.empty()) {
+      if (const auto match = _check_pattern.find(take_line(all), 0)) {
         text.append(*match) += '\n';
       }
     }
@@ -58,29 +63,29 @@ std::string OutputReader::checked_text(const Strings& out, const Strings& all) c
       fail("no line of the output matches '{}', the pattern to check", _check.pattern);
     }
   }
-  for (const auto& line : out) {
-    const auto gives_metric = [&](const auto& metric) { return metric && metric->matches(line); };
-    if (_check.whole_stdout && _has_patterns) {
-      text += (std::ranges::any_of(_metrics, gives_metric) ? without_numbers(line) : line) + '\n';
-    }
+  while (_check.whole_stdout && _has_patterns && !out.empty()) {
+    const std::string_view line = take_line(out);
+    const auto gives_metric = [&](const auto& metric) { return metric && metric->number_in(line); };
+    text.append(std::ranges::any_of(_metrics, gives_metric) ? without_numbers(line) : line) += '\n';
   }
   return text;
 }
 
 Reading OutputReader::read(const fs::path& stdout_file, const fs::path& stderr_file,
                            const fs::path& folder, double seconds) const {
-  Strings out;
-  Strings all;
+  std::string all; // the standard output, and then the standard error
+  std::size_t out_size = 0;
   if (_has_patterns || !_check.pattern.empty()) {
-    all = out = lines_of_file(stdout_file);
-    append(all, lines_of_file(stderr_file));
+    all = read_searched(stdout_file);
+    out_size = all.size();
+    all.append(all.empty() || all.ends_with('\n') ? "" : "\n") += read_searched(stderr_file);
   }
   Reading reading;
   for (const auto& metric : _metrics) {
     reading.samples.push_back(metric ? metric->read(all) : Sample{.value = seconds});
   }
 
-  std::string text = checked_text(out, all);
+  std::string text = checked_text(std::string_view(all).substr(0, out_size), all);
   for (const auto& glob : _check.files) {
     const auto files = files_matching(folder, glob);
     if (files.empty()) {

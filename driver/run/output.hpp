@@ -10,11 +10,14 @@ class MetricReader {
 public:
   explicit MetricReader(const Metric& metric) : _metric(metric), _pattern(metric.pattern) {}
 
-  bool matches(std::string_view line) const { return _pattern.find(line, 1).has_value(); }
+  // Returns what the pattern's group takes from the line, if it matches.
+  std::optional<std::string_view> number_in(std::string_view line) const {
+    return line.empty() ? std::nullopt : _pattern.find(line, 1);
+  }
 
   // Returns the value in the metric's unit. Throws Error unless exactly one line gives a number,
   // and that number cannot be misread.
-  Sample read(const Strings& output) const;
+  Sample read(std::string_view output) const;
 
 private:
   double factor_for(std::string_view unit, std::string_view line) const;
@@ -52,7 +55,7 @@ public:
   void remove_checked_files(const fs::path& folder) const;
 
 private:
-  std::string checked_text(const Strings& out, const Strings& all) const;
+  std::string checked_text(std::string_view out, std::string_view all) const;
 
   OutputCheck _check;
   Pattern _check_pattern;

@@ -73,13 +73,18 @@ Strings split(std::string_view text, char separator) {
   return parts;
 }
 
+std::string_view take_line(std::string_view& text) {
+  const std::string_view line(
+      text.begin(), std::ranges::find_if(text, [](char c) { return c == '\r' || c == '\n'; }));
+  text.remove_prefix(line.size());
+  text.remove_prefix(std::min<std::size_t>(text.starts_with("\r\n") ? 2 : 1, text.size()));
+  return line;
+}
+
 Strings lines(std::string_view text) {
   Strings result;
   while (!text.empty()) {
-    const auto end = std::min(text.find_first_of("\r\n"), text.size());
-    result.emplace_back(text.substr(0, end));
-    text.remove_prefix(end);
-    text.remove_prefix(std::min<std::size_t>(text.starts_with("\r\n") ? 2 : 1, text.size()));
+    result.emplace_back(take_line(text));
   }
   return result;
 }

@@ -21,6 +21,9 @@ std::string_view trim(std::string_view text);
 Strings split(std::string_view text, char separator);
 // Splits at LF, CRLF or a lone CR. A final line break starts no further line.
 Strings lines(std::string_view text);
+// Removes the first such line from the text, with its line break, and returns it. A loop over this
+// needs no memory, however many lines there are.
+std::string_view take_line(std::string_view& text);
 std::string join(const Strings& parts, std::string_view separator);
 std::string replace_all(std::string_view text, std::string_view from, std::string_view to);
 

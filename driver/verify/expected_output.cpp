@@ -31,7 +31,8 @@ std::optional<Failure> compare_output(const Variant& variant, const run::Output&
       Status::wrong_output,
       variant.is_baseline()
           ? fmt::format("the output varies between runs of the baseline itself ({}), so no variant "
-                        "can be checked; make it repeatable, narrow the check, or pass --no-check",
+                        "can be checked; make it repeatable, narrow the check with --check "
+                        "PATTERN or the recipe's 'check', or pass --no-check",
                         difference)
           : fmt::format("the output differs from that of {}: {}", variant.baseline, difference)};
 }

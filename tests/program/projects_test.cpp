@@ -77,6 +77,41 @@ int main(void) { puts(SLOW ? "took 1.09 ms" : "took 944 us"); })");
   CHECK(reply.json().at("rows").at(0).at("unit") == "us");
 }
 
+TEST_CASE("--check compares only what it matches, wherever that is in a line") {
+  const Sandbox box;
+  const std::string run = R"(printf "process $$ %03000d " 0; ./app)";
+  const std::string build = "cc -O2 app.c -o app";
+  check_failed(box.project("-v same=-DTAG=1", build, run).exits(3).cell("baseline"), "wrong-output",
+               "--check PATTERN");
+  const Reply narrowed =
+      box.project("-v same=-DTAG=1 -v other=-DRESULT=41 --check ' 0+ result.*' -o r.db", build, run);
+  CHECK(narrowed.exits(3).cell("same").at("status") == "ok");
+  check_failed(narrowed.cell("other"), "wrong-output", "result: 41");
+  CHECK_THAT(box.sh("flagcost run --resume -o r.db --check result").exits(2).err,
+             Contains("cannot resume"));
+  CHECK_THAT(box.project("--check '('").exits(2).err, Contains("--check"));
+  box.project("--check ''").exits(2);
+  box.project("--check result --no-check").exits(2);
+}
+
+TEST_CASE("many short lines and words need memory only in proportion") {
+  const Sandbox box;
+  const auto peak_kib = [&](const std::string& noise) {
+    box.write("app/noise", noise);
+    box.sh("/usr/bin/time -f %M -o peak flagcost run --src app --build 'cc app.c -o app' --runs 1 "
+           R"(--run './app cost | tr -d "\n"; cat noise' --metric 'c:ms:lower:cost: (\d+)' -v baseline)")
+        .exits(0);
+    return std::stol(read_file(box / "peak"));
+  };
+  constexpr long noise_kib = 8192;
+  std::string noise;
+  while (std::ssize(noise) < noise_kib * 512) {
+    noise += " 1";
+  }
+  noise.append(noise.size(), '\n');
+  CHECK(peak_kib(noise) - peak_kib("") < 10 * noise_kib);
+}
+
 TEST_CASE("a test step shows a flag that breaks the project") {
   const Sandbox box;
   const Reply reply =

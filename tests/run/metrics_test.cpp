@@ -9,7 +9,7 @@ namespace flagcost::run {
 namespace {
 
 Sample read_one(const std::string& pattern, const std::string& unit, const Strings& output) {
-  return MetricReader({.name = "m", .unit = unit, .pattern = pattern}).read(output);
+  return MetricReader({.name = "m", .unit = unit, .pattern = pattern}).read(join(output, "\n"));
 }
 
 } // namespace
@@ -28,8 +28,70 @@ TEST_CASE("units in brackets and bits are converted, and a changed denominator i
   CHECK(read_one(R"(at (\d+))", "MB/s", {"at 80 Mbit/s"}).value == Approx(10));
   CHECK_THROWS_AS(read_one(R"(took (\d+))", "s", {"took 1s 900ms"}), Error);
   const MetricReader reader({.name = "m", .unit = "ms/op", .pattern = R"(took (\d+))"});
-  CHECK(reader.read({"took 5 ms/op"}).value == 5);
-  CHECK_THROWS_AS(reader.read({"took 5000 ms/kop"}), Error);
+  CHECK(reader.read("took 5 ms/op").value == 5);
+  CHECK(reader.read("took 5000 ms/kop").value == Approx(5));
+  CHECK_THROWS_AS(reader.read("took 5 ms/frame"), Error);
+}
+
+TEST_CASE("a unit counts behind an error bar, and with any prefix") {
+  const auto [printed, unit, value] = GENERATE(table<std::string, std::string, double>({
+      {"1.8 ± 0.1 s", "ms", 1800},
+      {"1.8±0.1s", "ms", 1800},
+      {"1.8 +/- 0.1 s", "ms", 1800},
+      {"1.8 +- 5e-3 seconds time elapsed", "ms", 1800},
+      {"1.8 (± 2%) s", "ms", 1800},
+      {"(1.8 ± 0.1) s", "ms", 1800},
+      {"1.8 s ± 100 ms", "ms", 1800},
+      {"1.8 ± 0.1  us/op", "ns/op", 1800},
+      {"750 ps", "ns", 0.75},
+      {"1.1 Mops/s", "ops/s", 1.1e6},
+      {"950 ops/s", "kops/s", 0.95},
+      {"950 kop/sec", "Mops/s", 0.95},
+      {"1.2k req/s", "req/s", 1200},
+      {"1.2 M req/s", "req/s", 1.2e6},
+      {"2 GFLOPS", "MFLOPS", 2000},
+      {"2 Gbps", "Mbps", 2000},
+      {"3 kkeys/s", "keys/s", 3000},
+      {"3 Mitems/s", "Gitems/s", 0.003},
+      {"1 Gibit/s", "MiB/s", 128},
+      {"2 Mbytes/s", "kB/s", 2000},
+      {"250 mJ", "J", 0.25},
+      {"250 µJ", "mJ", 0.25},
+  }));
+  INFO(printed << " in " << unit);
+  CHECK(read_one(R"(: \(?([\d.]+))", unit, {"x: " + printed}).value == Approx(value));
+}
+
+TEST_CASE("a unit that cannot be converted, or that stands elsewhere, must not change") {
+  const auto [unit, first, second] = GENERATE(table<std::string, std::string, std::string>({
+      {"ms", "time [ms] = 900", "time [s] = 1.8"},
+      {"ms", "x = 900,890,ms", "x = 1.8,1.7,s"},
+      {"ms", "x = 900.0 910.0 ms", "x = 1.8 1.9 s"},
+      {"ops/s", "Mops/s = 1.1", "kops/s = 950"},
+      {"kb/s", "x = 950 kb/s", "x = 1.1 mb/s"},
+      {"MB", "x = 5 MB/s", "x = 300 MB/min"},
+  }));
+  INFO(first << " and " << second);
+  const MetricReader reader({.name = "m", .unit = unit, .pattern = R"(= ([\d.]+),?(?:\d+,)?)"});
+  CHECK(reader.read(first).value == reader.read(first).value);
+  CHECK_THROWS_WITH(reader.read(second), Catch::Contains("keep to one unit"));
+}
+
+TEST_CASE("a field of a CSV line is a whole number, and a part of a field is not") {
+  std::mt19937 random(5);
+  for (int i = 0; i < 300; ++i) {
+    Strings fields(2 + random() % 4);
+    for (auto& field : fields) {
+      field = fmt::format("{:.{}f}", 10 + static_cast<double>(random() % 99000) / 100, random() % 3);
+    }
+    const std::size_t wanted = random() % fields.size();
+    const std::string line = (i % 2 == 0 ? "copy," : "") + join(fields, ",");
+    const std::string skip = fmt::format("^(?:[^,]*,){{{}}}", wanted + (i % 2 == 0 ? 1 : 0));
+    INFO(skip << " on " << line);
+    CHECK(read_one(skip + "([^,]+).*", "ns", {line}).value == std::stod(fields[wanted]));
+    CHECK_THROWS_AS(read_one(skip + "([^,]).*", "ns", {line}), Error);
+    CHECK_THROWS_AS(read_one(skip + "[^,]([^,]+).*", "ns", {line}), Error);
+  }
 }
 
 TEST_CASE("a number that is cut, ambiguous, repeated or absent is refused") {
@@ -37,6 +99,13 @@ TEST_CASE("a number that is cut, ambiguous, repeated or absent is refused") {
       {R"(.*([\d.]+) fps)", "at 150 fps"},
       {R"((\d+) fps)", "at 1.5 fps"},
       {R"((\d+) fps)", "at 1,234 fps"},
+      {R"(at (\d+),)", "at 1,234, fps"},
+      {R"(at=(\d+))", "at=1,234,b=5"},
+      {R"(.*(\d{3}) fps)", "at 1,234 fps"},
+      {R"(at (\d+))", "at 1,5 fps"},
+      {R"(at\.+(\d+))", "at....1,234..."},
+      {R"(at ([\d.]+))", "at 1.234,5 fps"},
+      {R"(at ([\d.]+))", "at 1.2k"},
       {R"(at (\d+))", "at 2 100 fps"},
       {R"(at (\d+))", "at 2'100 fps"},
       {R"((\d+) fps)", "at -12 fps"},

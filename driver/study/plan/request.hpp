@@ -14,6 +14,7 @@ struct Project {
   std::string package;
   std::string run;
   Strings metrics;
+  std::string check; // if set, only what this pattern matches in the output is compared
   unsigned cpus = 1;
 };
 

@@ -39,11 +39,12 @@ Workload workload_of(const Project& project) {
   workload.run.cpus = project.cpus;
   workload.run.recipe_folder = fs::current_path();
   workload.metrics = metrics_of(project);
-  workload.check = {};
+  workload.check = {.whole_stdout = project.check.empty(), .pattern = project.check};
   workload.recipe += fmt::format("run: {}\ncpus: {}", project.run, project.cpus);
   for (const auto& metric : project.metrics) {
     workload.recipe += "\nmetric: " + metric;
   }
+  workload.recipe += project.check.empty() ? "" : "\ncheck: " + project.check;
   return workload;
 }
 
