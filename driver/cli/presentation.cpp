@@ -1,5 +1,6 @@
 #include "cli/commands.hpp"
 #include "report/formats/formats.hpp"
+#include "report/wording.hpp"
 #include "support/pattern.hpp"
 #include "support/progress.hpp"
 #include "support/quantity.hpp"
@@ -42,6 +43,9 @@ void Presentation::check() const {
 
 int Presentation::present(report::Table table) const {
   report::select(table, selection);
+  if (budget) {
+    table.gate = report::apply_budget(table, *budget);
+  }
   const report::Writer& chosen = report::formats.at(format);
   print(samples ? chosen.write_samples(table) : chosen.write(table));
   Progress messages;
@@ -50,14 +54,14 @@ int Presentation::present(report::Table table) const {
       messages.warn(warning);
     }
   }
-  const Strings problems = budget ? report::over_budget(table, *budget) : Strings();
-  for (const auto& problem : problems) {
-    messages.say(fmt::format("budget of {:g}%: {}", *budget * 100, problem));
+  const report::Gate gate = table.gate.value_or(report::Gate());
+  for (const auto& failure : gate.failures) {
+    messages.say(fmt::format("budget of {:g}%: {}", gate.budget * 100, report::describe(failure)));
   }
-  if (report::has_failed_cell(table, budget.has_value())) {
+  if (report::has_failed_cell(table)) {
     return exit_cell_failed;
   }
-  return problems.empty() ? exit_done : exit_gate_failed;
+  return gate.passed() ? exit_done : exit_gate_failed;
 }
 
 } // namespace flagcost::cli

@@ -66,6 +66,7 @@ struct BuildRecord {
   std::vector<Coverage> coverage; // for the mitigations that the variant promises
   std::vector<Coverage> survey;   // for every mitigation, if the variant is prebuilt
   Strings notes;
+  bool failed_on_resume = false; // it keeps its earlier numbers, and a note says what went wrong
 };
 
 // Only the runs of the phase `measure` enter the statistics.

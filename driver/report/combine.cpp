@@ -219,7 +219,8 @@ BuildSummary combine_builds(const MatchedWorkload& matched, const ColumnPlan& pl
 Row combine_row(const MatchedRow& matched, const std::vector<ColumnPlan>& plans,
                 const Table& table) {
   const double precision = table.study.settings.precision;
-  Row row{.metric = matched.metric};
+  Row row{.metric = matched.metric,
+          .in_means = std::ranges::all_of(std::views::values(matched.in_file), &Row::in_means)};
   std::vector<FileCells> found;
   for (const auto& plan : plans) {
     const auto& cells = found.emplace_back(matched, plan).cells;

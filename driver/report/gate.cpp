@@ -21,45 +21,82 @@ std::optional<std::string> budget_problem(const Cell& cell, double budget) {
                      format_growth(slowdown.ratio), format_growth(low), format_growth(high));
 }
 
-// In an ablation, only the build that it proposes has to fit: the last subset, or else the whole
-// set.
-std::vector<std::size_t> gated_columns(const Table& table) {
-  std::vector<std::size_t> all;
-  std::vector<std::size_t> proposed;
+std::optional<std::size_t> proposed_column(const Table& table) {
+  std::optional<std::size_t> proposed;
   for (std::size_t column = 0; column < table.columns.size(); ++column) {
-    all.push_back(column);
     if (const Role role = table.study.variants[column].ablation.role;
         role == Role::set || role == Role::subset) {
-      proposed = {column};
+      proposed = column;
     }
   }
-  return proposed.empty() ? all : proposed;
+  return proposed;
+}
+
+void add_failures(Gate& gate, const Table& table, const Section& section, std::size_t column) {
+  const Variant& variant = table.study.variants[column];
+  const auto add = [&](const std::string& metric, const std::optional<std::string>& reason) {
+    if (reason) {
+      gate.failures.push_back({section.workload.name, metric, variant.name, *reason});
+    }
+  };
+  const bool must_fit =
+      variant.ablation.role == Role::none || proposed_column(table).value_or(column) == column;
+  for (const auto& row : section.rows) {
+    if (must_fit || !row.cells[column].has_value()) {
+      add(row.metric.name, budget_problem(row.cells[column], gate.budget));
+    }
+  }
+  const BuildSummary& build = section.builds[column];
+  if (section.rows.empty() && build.record.status != Status::ok) {
+    add("", budget_problem(build.as_cell(), gate.budget));
+  }
+  if (build.record.failed_on_resume) {
+    add("", "it failed when the study was resumed");
+  }
 }
 
 } // namespace
 
-Strings over_budget(const Table& table, double budget) {
-  Strings found;
-  const std::vector<std::size_t> columns = gated_columns(table);
+Gate apply_budget(const Table& table, double budget) {
+  Gate gate{budget};
   if (!table.sections.empty() &&
       (table.count_rows() == 0 ||
        std::ranges::all_of(table.study.variants, &Variant::is_baseline))) {
-    found.emplace_back("nothing was measured against a baseline, so nothing is shown to fit");
+    gate.failures.push_back(
+        {.reason = "nothing was measured against a baseline, so nothing is shown to fit"});
   }
-  for (const auto& [section, row] : table.rows()) {
-    for (const std::size_t column : columns) {
-      if (const auto problem = budget_problem(row.cells[column], budget)) {
-        found.push_back(fmt::format("{} {} under {}: {}", section.workload.name, row.metric.name,
-                                    table.study.variants[column].name, *problem));
+  for (std::size_t column = 0; column < table.columns.size(); ++column) {
+    for (const auto& section : table.sections) {
+      add_failures(gate, table, section, column);
+    }
+    for (const std::size_t set : table.columns[column].result_sets) {
+      for (const auto& [title, description] : table.result_sets[set].failed_tests) {
+        gate.failures.push_back(
+            {title, description, table.study.variants[column].name, "the test failed"});
       }
     }
   }
-  return found;
+  return gate;
 }
 
-bool has_failed_cell(const Table& table, bool gated) {
+bool proposal_fits(const Table& table, double budget) {
+  const auto proposed = proposed_column(table);
+  return proposed && std::ranges::none_of(table.rows(), [&](const auto& row) {
+           return budget_problem(row.second.cells[*proposed], budget).has_value();
+         });
+}
+
+bool has_failed_cell(const Table& table) {
+  const bool gated = table.gate.has_value();
+  if (gated && std::ranges::any_of(table.result_sets,
+                                   [](const auto& set) { return !set.failed_tests.empty(); })) {
+    return true;
+  }
   for (const auto& section : table.sections) {
     for (std::size_t column = 0; column < table.columns.size(); ++column) {
+      if (section.builds[column].record.failed_on_resume) {
+        return true;
+      }
       for (const Cell& cell : section.failed_cells(column)) {
         const bool unasked =
             cell.status == Status::unsupported && !table.study.variants[column].requested;

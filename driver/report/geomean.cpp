@@ -38,7 +38,7 @@ void Table::update_geomeans() {
   std::vector<bool> has_slowdowns(columns.size());
   for (const auto& [section, row] : rows()) {
     for (std::size_t column = 0; column < columns.size(); ++column) {
-      has_slowdowns[column] = has_slowdowns[column] || row.cells[column].is_compared();
+      has_slowdowns[column] = has_slowdowns[column] || (row.in_means && row.cells[column].is_compared());
     }
   }
   RowsByWorkload shared;
@@ -46,7 +46,7 @@ void Table::update_geomeans() {
   for (auto& section : sections) {
     std::vector<const Row*> complete;
     for (const auto& row : section.rows) {
-      if (transformed(row.cells, &Cell::is_compared) == has_slowdowns &&
+      if (row.in_means && transformed(row.cells, &Cell::is_compared) == has_slowdowns &&
           std::ranges::any_of(row.cells, &Cell::is_compared)) {
         complete.push_back(&row);
       }

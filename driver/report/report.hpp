@@ -33,12 +33,16 @@ struct Selection {
 // matches nothing.
 void select(Table& table, const Selection& selection);
 
-// Returns one line for each cell whose interval does not lie within the budget, which is the
-// allowed overhead as a fraction.
-Strings over_budget(const Table& table, double budget);
+// The gate passes if nothing failed and every interval lies within the budget. Of an ablation's own
+// columns, only the build that it proposes has to fit.
+Gate apply_budget(const Table& table, double budget);
 
-// Whether any cell lacks a value. Unless a budget is set (`gated`), that excuses a row which a file
-// does not have, and an unsupported variant which the user did not ask for by name.
-bool has_failed_cell(const Table& table, bool gated);
+// Whether the build that an ablation proposes fits: the last subset, or else the whole set.
+bool proposal_fits(const Table& table, double budget);
+
+// Whether any cell lacks a value, or a build failed on resuming. A table without a gate excuses a
+// row which a file does not have, an imported test without a row, and an unsupported variant which
+// the user did not ask for by name.
+bool has_failed_cell(const Table& table);
 
 } // namespace flagcost::report

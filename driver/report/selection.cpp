@@ -89,6 +89,14 @@ void keep_rows(Table& table, const std::string& expression) {
   }
 }
 
+void drop_tests_of_hidden_workloads(Table& table) {
+  const Strings shown =
+      transformed(table.sections, [](const Section& section) { return section.workload.name; });
+  for (auto& set : table.result_sets) {
+    std::erase_if(set.failed_tests, [&](const auto& test) { return !contains(shown, test.title); });
+  }
+}
+
 // Returns the largest change in a row, whether that is a loss or a gain.
 double impact_of(const Row& row) {
   double largest = 0;
@@ -110,6 +118,9 @@ void select(Table& table, const Selection& selection) {
   }
   if (!selection.rows.empty()) {
     keep_rows(table, selection.rows);
+  }
+  if (!selection.workloads.empty() || !selection.rows.empty()) {
+    drop_tests_of_hidden_workloads(table);
   }
   if (table.count_rows() < all_rows) {
     table.input_notes.push_back(fmt::format(

@@ -69,6 +69,7 @@ struct Row {
   Metric metric;           // its unit may be empty
   std::vector<Cell> cells; // one per column
   std::string identity;    // if set, this matches the row across files instead of the metric's name
+  bool in_means = true;    // is false for an imported reading of a sensor, or a mean of other rows
 };
 
 // What the gauge read during the runs of one build.
@@ -103,6 +104,12 @@ struct Section {
   std::vector<Cell> failed_cells(std::size_t column) const;
 };
 
+// An imported test that failed, and that has no row because it gives no number.
+struct FailedTest {
+  std::string title;
+  std::string description;
+};
+
 // Results that were measured together on one machine: a result file, or a System of a
 // composite.xml.
 struct ResultSet {
@@ -115,6 +122,7 @@ struct ResultSet {
   Strings command_line;
   Facts facts;
   bool imported = false; // it comes from a composite.xml, so it was not audited
+  std::vector<FailedTest> failed_tests;
 };
 
 // The columns of one machine stand next to each other.
@@ -132,6 +140,22 @@ struct ColumnGroup {
   std::size_t end = 0;
 };
 
+// The verdict of --budget.
+struct Gate {
+  // A name is empty if the failure is not that of one workload, metric or variant.
+  struct Failure {
+    std::string workload;
+    std::string metric;
+    std::string variant;
+    std::string reason;
+  };
+
+  double budget = 0; // the allowed overhead, as a fraction
+  std::vector<Failure> failures;
+
+  bool passed() const { return failures.empty(); }
+};
+
 struct Table {
   // `study.variants` has one entry per column, with a unique name and the name of the column that
   // it is compared with. The first column is a baseline, and there may be further ones.
@@ -143,6 +167,7 @@ struct Table {
   std::vector<std::optional<Slowdown>> geomeans; // one per column
   std::size_t geomean_rows = 0;
   std::vector<Explanation> explanations;
+  std::optional<Gate> gate; // formats show it first
   Strings warnings;     // reasons to doubt the comparison, which formats show before the numbers
   Strings input_notes;  // what came up while the files were read and filtered
   Strings command_line; // the arguments of the `flagcost report` that made the table, if one did

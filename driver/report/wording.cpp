@@ -134,6 +134,32 @@ std::string summary_title(const Table& table) {
                                    : "Overall slowdown, each variant against its own baseline";
 }
 
+std::string gate_verdict(const Gate& gate) {
+  return gate.passed()
+             ? fmt::format("Gate passed: the overhead is within the budget of {:g}%.",
+                           gate.budget * 100)
+             : fmt::format("Gate failed: the overhead is not shown to be within the budget of {:g}%.",
+                           gate.budget * 100);
+}
+
+std::string describe(const Gate::Failure& failure) {
+  const auto& [workload, metric, variant, reason] = failure;
+  return variant.empty()
+             ? reason
+             : fmt::format("{} under {}: {}", trim(workload + " " + metric), variant, reason);
+}
+
+Strings gate_details(const Gate& gate) {
+  constexpr std::size_t most_shown = 10;
+  Strings details = transformed(gate.failures | std::views::take(most_shown),
+                                [](const Gate::Failure& failure) { return describe(failure); });
+  if (gate.failures.size() > most_shown) {
+    details.push_back(fmt::format("and {} more, which --format json lists",
+                                  gate.failures.size() - most_shown));
+  }
+  return details;
+}
+
 std::string geomean_note(const Table& table) {
   constexpr std::size_t most_named = 8;
   if (table.geomean_rows == 0) {
@@ -149,7 +175,10 @@ std::string geomean_note(const Table& table) {
   if (covered.size() < table.sections.size() && covered.size() <= most_named) {
     which = " (only " + join(covered, ", ") + ")";
   } else if (table.geomean_rows < table.count_rows()) {
-    which = fmt::format(" of {} (those that all columns have)", table.count_rows());
+    const bool has_others =
+        std::ranges::any_of(table.rows(), [](const auto& row) { return !row.second.in_means; });
+    which = fmt::format(" of {} (those that all columns have{})", table.count_rows(),
+                        has_others ? ", without monitors and summaries" : "");
   }
   return fmt::format("The geometric mean covers {}{}, with workloads weighted equally.",
                      counted(table.geomean_rows, "row"), which);

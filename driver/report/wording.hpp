@@ -45,6 +45,13 @@ std::string title_of(const Table& table);
 // Writes "Overall slowdown against baseline".
 std::string summary_title(const Table& table);
 
+// Writes "Gate passed: ..." or "Gate failed: ...", as one sentence with the budget.
+std::string gate_verdict(const Gate& gate);
+// Writes "leveldb readrandom under retpoline: over budget: ...".
+std::string describe(const Gate::Failure& failure);
+// Describes the first few failures, and counts the others.
+Strings gate_details(const Gate& gate);
+
 // Says what the geometric mean covers, or why there is none.
 std::string geomean_note(const Table& table);
 // Says what the numbers and marks in a cell mean.

@@ -105,7 +105,11 @@ TEST_CASE("a budget gates the exit status, and a failed cell wins over it") {
   CHECK_THAT(box.run("study.toml --runs 6 -o r.db --budget 3%").exits(1).err,
              Contains("over budget"));
   box.sh("flagcost report r.db --budget 60%").exits(0);
-  box.sh("flagcost report r.db --budget 49%").exits(1);
+  const Json gate = box.sh("flagcost report r.db --budget 49% --format json").exits(1).json()["gate"];
+  CHECK(gate.at("budget") == 0.49);
+  CHECK(gate.at("passed") == false);
+  CHECK(gate.at("failures").at(0).at("variant") == "slow");
+  CHECK(gate.at("failures").at(0).at("metric") == "cost");
   box.run("study.toml --runs 1 --budget 60%").exits(1);
   box.run("study.toml -v slow --budget 60%").exits(1);
   box.run("study.toml --budget 3% -v baseline -v slow -v bad=-DSTATUS=1").exits(3);

@@ -63,8 +63,11 @@ TEST_CASE("a row that a file lacks stays visible, and fails only a gate") {
   CHECK_FALSE(table.sections[2].rows[0].cells[1].slowdown);
   CHECK(table.geomean_rows == 2);
   CHECK_THAT(to_text(table, {}), Contains("missing") && Contains("no baseline"));
-  CHECK_FALSE(has_failed_cell(table, false));
-  CHECK(has_failed_cell(table, true));
+  CHECK_FALSE(has_failed_cell(table));
+  Table gated = table;
+  gated.gate = apply_budget(table, 100);
+  CHECK(has_failed_cell(gated));
+  CHECK_FALSE(gated.gate->passed());
 }
 
 TEST_CASE("intervals from repeated labels hold the truth when boots differ") {

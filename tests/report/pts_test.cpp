@@ -203,4 +203,44 @@ TEST_CASE("a damaged export is read or refused, and nothing else") {
   CHECK(refused < 500);
 }
 
+TEST_CASE("an imported test that failed does not pass the gate, even after an export") {
+  const auto [display, value, fails] = GENERATE(table<std::string, std::string, bool>({
+      {"PASS_FAIL", "PASS", false},
+      {"PASS_FAIL", "FAIL", true},
+      {"PASS_FAIL", "", true},
+      {"MULTI_PASS_FAIL", "PASS,PASS", false},
+      {"MULTI_PASS_FAIL", "PASS, FAIL,PASS", true},
+      {"BAR_GRAPH", "", true},
+  }));
+  INFO(display << " " << value);
+  const Table read = load_text(composite(
+      result("Speed", two_systems) +
+      result("Works", entry("new", "PASS") + entry("old", value), "", display)));
+  for (Table table : {read, load_text(to_pts(read))}) {
+    CHECK_FALSE(has_failed_cell(table));
+    CHECK(contains(to_text(table, {}), "old: these tests failed: Works") == fails);
+    table.gate = apply_budget(table, 10);
+    CHECK(table.gate->passed() != fails);
+    CHECK(has_failed_cell(table) == fails);
+    select(table, {.workloads = {"Speed"}});
+    CHECK(apply_budget(table, 10).passed());
+  }
+}
+
+TEST_CASE("monitors and the suite's own means are shown, but are not in the geometric mean") {
+  const std::string name = "<Identifier>pts/t-1.2.3</Identifier>";
+  const std::string test = result("T", entry("new", "10") + entry("old", "20"));
+  const std::string equal = entry("new", "10") + entry("old", "10");
+  const std::string monitor = replace_all(result("Faults", equal), name, "<Parent>1f</Parent>");
+  const std::string mean = replace_all(result("Mean", equal), name, "");
+  for (const std::string& results : {test + monitor + mean, replace_all(test, name, "") + monitor}) {
+    const Table read = load_text(composite(results));
+    for (const Table& table : {read, load_text(to_pts(read))}) {
+      CHECK(table.count_rows() > 1);
+      CHECK(table.geomeans[1]->ratio == Approx(2));
+    }
+    CHECK_THAT(to_pts(read), Contains("<Result>\n    <Identifier>local/"));
+  }
+}
+
 } // namespace flagcost::report

@@ -28,7 +28,7 @@ TEST_CASE("the geometric mean weighs workloads equally, over the rows that all c
   CHECK(table.geomeans[1]->ratio == near(2));
   CHECK(table.geomeans[2]->ratio == near(4));
   CHECK_FALSE(table.geomeans[3]);
-  CHECK(has_failed_cell(table, false));
+  CHECK(has_failed_cell(table));
 }
 
 TEST_CASE("variants that never shared a round are compared through the baseline") {
@@ -59,9 +59,47 @@ TEST_CASE("the budget tells too much from too uncertain") {
   Results results = results_with({"base", "v"});
   add_workload(results, "w", 1, {1, 1.03});
   const Table table = make_table(results);
-  CHECK(over_budget(table, 0.05).empty());
-  CHECK_THAT(over_budget(table, 0.03).at(0), Catch::Contains("too uncertain"));
-  CHECK_THAT(over_budget(table, 0.01).at(0), Catch::Contains("over budget"));
+  CHECK(apply_budget(table, 0.05).passed());
+  CHECK_THAT(apply_budget(table, 0.03).failures.at(0).reason, Contains("too uncertain"));
+  CHECK_THAT(apply_budget(table, 0.01).failures.at(0).reason, Contains("over budget"));
+}
+
+TEST_CASE("beside an ablation's proposal, the user's own variants must fit too") {
+  Results results = results_with({"base", "mine", "set", "part", "subset"});
+  results.study.variants[2].ablation.role = Role::set;
+  results.study.variants[3].ablation.role = Role::alone;
+  results.study.variants[4].ablation.role = Role::subset;
+  add_workload(results, "w", 1, {1, 2, 1.5, 1.4, 1.01});
+  const auto failed = [&] {
+    return transformed(apply_budget(make_table(results), 0.03).failures, &Gate::Failure::variant);
+  };
+  CHECK(failed() == Strings{"mine"});
+  CHECK(proposal_fits(make_table(results), 0.03));
+  CHECK_FALSE(proposal_fits(make_table(results), 0.005));
+  results.builds.at({"w", "part"}).status = Status::run_failed;
+  CHECK(failed() == Strings{"mine", "part"});
+}
+
+TEST_CASE("every format gives the gate's verdict before any result") {
+  Results results = results_with({"base", "<v>"});
+  add_workload(results, "load", 12, {1, 1.2});
+  Table table = make_table(results);
+  const auto [budget, verdict] = GENERATE(Catch::Generators::table<double, std::string>(
+      {{0.03, "failed"}, {0.3, "passed"}}));
+  CHECK_FALSE(contains(to_json(table), "gate"));
+  table.gate = apply_budget(table, budget);
+  for (const std::string name : {"table", "markdown", "html", "svg", "pts"}) {
+    INFO(name);
+    const std::string text = formats.at(name).write(table);
+    CHECK(text.find("Gate " + verdict) < text.find(name == "pts" ? "<Result>" : "1.20×"));
+    CHECK(contains(text, "and 2 more") == !table.gate->passed());
+    CHECK(contains(text, "<v>") == (name == "table"));
+  }
+  CHECK_THAT(to_json(table), Catch::StartsWith("{\n  \"format\": 1,\n  \"gate\": {"));
+  for (const std::string& csv : {to_csv(table), samples_to_csv(table)}) {
+    CHECK(lines(csv).front().ends_with(",gate"));
+    CHECK(lines(csv).back().ends_with("," + verdict));
+  }
 }
 
 TEST_CASE("six columns stand side by side in 100, and more go on below") {

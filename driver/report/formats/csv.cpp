@@ -45,7 +45,7 @@ void for_each_cell(const Table& table, const auto& add) {
       const BuildSummary& build = section.builds[column];
       add(workload + ",,,," + columns[column], build.as_cell(), build, column);
     }
-    for (const auto& [metric, cells, identity] : section.rows) {
+    for (const auto& [metric, cells, identity, in_means] : section.rows) {
       const std::string row = fmt::format("{},{},{},{},", workload, csv_field(metric.name),
                                           csv_field(metric.unit), name_of(metric.better));
       for (std::size_t column = 0; column < cells.size(); ++column) {
@@ -87,34 +87,43 @@ std::string core_fields(const Cell& cell) {
   return fields;
 }
 
+// A CSV file has no place above its lines, so each of them ends with the verdict.
+std::string_view gate_field(const Table& table) {
+  if (!table.gate) {
+    return "";
+  }
+  return table.gate->passed() ? ",passed" : ",failed";
+}
+
 } // namespace
 
 std::string to_csv(const Table& table) {
   const bool is_gauged = quiet_share(table).has_value();
   std::string text =
       fmt::format("{},baseline,status,value,se,n,method,slowdown,ci_low,ci_high,"
-                  "verdict,basis,audit,code_bytes,peak_kib,build_cpu_seconds,reason{}\n",
-                  key_names, is_gauged ? ",core,slowdown_quiet,slowdown_shared" : "");
+                  "verdict,basis,audit,code_bytes,peak_kib,build_cpu_seconds,reason{}{}\n",
+                  key_names, is_gauged ? ",core,slowdown_quiet,slowdown_shared" : "",
+                  table.gate ? ",gate" : "");
   for_each_cell(table, [&](const std::string& key, const Cell& cell, const BuildSummary& build,
                            std::size_t column) {
     const std::string_view no_audit = table.is_imported(column) ? not_audited : "";
     text += fmt::format(
-        "{},{},{},{},{},{},{},{},{},{}{}\n", key, csv_field(table.study.variants[column].baseline),
+        "{},{},{},{},{},{},{},{},{},{}{}{}\n", key, csv_field(table.study.variants[column].baseline),
         name_of(cell.status), value_fields(cell), slowdown_fields(cell),
         build.audit ? name_of(*build.audit) : no_audit, csv_if_known(build.record.code_bytes),
         csv_if_known(build.peak_kib), csv_if_known(build.record.build_seconds),
-        cell.is_compared() ? "" : csv_field(cell.reason), is_gauged ? core_fields(cell) : "");
+        cell.is_compared() ? "" : csv_field(cell.reason), is_gauged ? core_fields(cell) : "", gate_field(table));
   });
   return text;
 }
 
 std::string samples_to_csv(const Table& table) {
   const bool is_gauged = quiet_share(table).has_value();
-  std::string text = fmt::format("{},sample,value{}\n", key_names, is_gauged ? ",core" : "");
+  std::string text = fmt::format("{},sample,value{}{}\n", key_names, is_gauged ? ",core" : "", table.gate ? ",gate" : "");
   for_each_cell(table, [&](const std::string& key, const Cell& cell, const auto&... /*build*/) {
     for (std::size_t i = 0; cell.has_value() && i < cell.samples.size(); ++i) {
-      text += fmt::format("{},{},{}{}\n", key, i + 1, csv_number(cell.samples[i]),
-                          is_gauged ? core_field(cell) : "");
+      text += fmt::format("{},{},{}{}{}\n", key, i + 1, csv_number(cell.samples[i]),
+                          is_gauged ? core_field(cell) : "", gate_field(table));
     }
   });
   return text;

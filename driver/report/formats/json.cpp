@@ -135,6 +135,17 @@ Json json_of(const Ablation& ablation) {
           {"subset", ablation.subset.empty() ? Json() : Json(ablation.subset)}};
 }
 
+Json json_of(const Gate& gate) {
+  const auto name = [](const std::string& text) { return text.empty() ? Json() : Json(text); };
+  const Json failures = transformed(gate.failures, [&](const Gate::Failure& failure) {
+    return Json{{"workload", name(failure.workload)},
+                {"metric", name(failure.metric)},
+                {"variant", name(failure.variant)},
+                {"reason", failure.reason}};
+  });
+  return {{"budget", gate.budget}, {"passed", gate.passed()}, {"failures", failures}};
+}
+
 void add_result_sets(Json& json, const Table& table) {
   for (const auto& set : table.result_sets) {
     json["origins"].push_back({{"name", set.name},
@@ -188,6 +199,7 @@ void add_section(Json& json, const Section& section, const Table& table) {
 std::string to_json(const Table& table) {
   const Study& study = table.study;
   Json json{{"format", 1},
+            {"gate", table.gate ? json_of(*table.gate) : Json()},
             {"study", study.name},
             {"label", study.label},
             {"started", study.started},
@@ -206,6 +218,9 @@ std::string to_json(const Table& table) {
             {"geomean", Json::object()},
             {"warnings", table.warnings},
             {"notes", notes_on(table)}};
+  if (!table.gate) {
+    json.erase("gate");
+  }
   for (std::size_t column = 0; column < study.variants.size(); ++column) {
     json["variants"].push_back(json_of(study.variants[column], table.columns[column]));
     if (const auto& geomean = table.geomeans[column]) {

@@ -69,6 +69,18 @@ std::string markdown_slowdown(const std::optional<Slowdown>& slowdown) {
   return markdown_ratio(*slowdown) + (bare ? "" : " " + margin) + verdict_mark(*slowdown);
 }
 
+std::string markdown_bullets(const Strings& items) {
+  std::string text;
+  for (const auto& item : items) {
+    text += fmt::format("- {}\n", markdown_text(item));
+  }
+  return text.empty() ? text : text + '\n';
+}
+
+std::string markdown_gate(const Gate& gate) {
+  return fmt::format("**{}**\n\n{}", gate_verdict(gate), markdown_bullets(gate_details(gate)));
+}
+
 std::string markdown_summary(const Table& table) {
   const auto with = [](const std::string& text, const std::string& aside) {
     return aside.empty() ? text : fmt::format("{} ({})", text, markdown_text(aside));
@@ -181,7 +193,8 @@ std::string markdown_background(const Table& table) {
 } // namespace
 
 std::string to_markdown(const Table& table) {
-  std::string text = fmt::format("## {}\n\n", markdown_text(title_of(table)));
+  std::string text = table.gate ? markdown_gate(*table.gate) : "";
+  text += fmt::format("## {}\n\n", markdown_text(title_of(table)));
   for (const auto& warning : table.warnings) {
     text += fmt::format("> **Warning:** {}\n\n", markdown_text(warning));
   }
@@ -193,10 +206,7 @@ std::string to_markdown(const Table& table) {
     text += markdown_rows(table, group);
   }
   text += cell_legend(table) + " Bold intervals exclude 1.\n\n";
-  for (const auto& note : notes_on(table)) {
-    text += fmt::format("- {}\n", markdown_text(note));
-  }
-  return text + '\n' + markdown_background(table);
+  return text + markdown_bullets(notes_on(table)) + markdown_background(table);
 }
 
 } // namespace flagcost::report

@@ -28,6 +28,13 @@ public:
   explicit SummaryChart(const Table& table) : _table(table) {}
 
   std::string draw() {
+    if (_table.gate) {
+      add_paragraph("group", gate_verdict(*_table.gate), 9, 24);
+      for (const auto& detail : gate_details(*_table.gate)) {
+        add_paragraph("warning", detail, 7, 18);
+      }
+      _y += 8;
+    }
     add_paragraph("title", summary_title(_table), 12, 26);
     add_paragraph("aside", title_of(_table), 7, 18);
     for (const auto& warning : _table.warnings) {

@@ -311,10 +311,21 @@ std::string print_labelled(const LabelledLines& lines, const TerminalStyle& styl
   return result.empty() ? result : result + '\n';
 }
 
+std::string print_gate(const Gate& gate, const TerminalStyle& style) {
+  std::string text = style.paint(trim(hanging("", gate_verdict(gate), style.width)),
+                                 gate.passed() ? Colour::green : Colour::red) +
+                     '\n';
+  for (const auto& detail : gate_details(gate)) {
+    text += hanging("- ", detail, style.width);
+  }
+  return text + '\n';
+}
+
 } // namespace
 
 std::string to_text(const Table& table, const TerminalStyle& style) {
-  std::string text = style.paint(printable(title_of(table)), Colour::bold) + "\n\n";
+  std::string text = table.gate ? print_gate(*table.gate, style) : "";
+  text += style.paint(printable(title_of(table)), Colour::bold) + "\n\n";
   text += print_labelled(describe_system(table), style);
   text += print_differences(table, style);
   text += print_labelled(describe_variants(table), style);

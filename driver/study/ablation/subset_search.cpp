@@ -86,7 +86,7 @@ void search_subset(Results& results, StudyRequest request, const RunOptions& opt
                    Progress& progress) {
   constexpr int most_tries = 3;
   const report::Table table = report::make_table(results);
-  if (table.count_rows() == 0 || report::over_budget(table, budget).empty()) {
+  if (table.count_rows() == 0 || report::proposal_fits(table, budget)) {
     return;
   }
   Strings left_out;
@@ -106,7 +106,7 @@ void search_subset(Results& results, StudyRequest request, const RunOptions& opt
     apart.resume = false;
     add_variant(results, run_study(make_plan(request, options.jobs), apart, progress));
     write_results(options.result_file, results);
-    if (report::over_budget(report::make_table(results), budget).empty()) {
+    if (report::proposal_fits(report::make_table(results), budget)) {
       progress.say(fmt::format("{} fits the budget: {}", name, join(parts, ", ")));
       return;
     }

@@ -122,6 +122,15 @@ void add_masthead(Markup& html, const Table& table, const std::vector<PageSectio
   html.add("</nav>\n</header>\n");
 }
 
+void add_gate(Markup& html, const Gate& gate) {
+  html.add(R"(<div id="gate" class="{}"><b>{}</b><ul>)", gate.passed() ? "card" : "warning",
+           gate_verdict(gate));
+  for (const auto& detail : gate_details(gate)) {
+    html.add("<li>{}</li>", detail);
+  }
+  html.add("</ul></div>\n");
+}
+
 void add_warnings(Markup& html, const Table& table) {
   Strings warnings = table.warnings;
   if (!table.finished) {
@@ -146,6 +155,9 @@ std::string to_html(const Table& table) {
            columns * table.count_rows() > most_cells_drawn_at_once ? "long" : "short", columns);
   add_masthead(html, table, sections);
   html.add("<main>\n");
+  if (table.gate) {
+    add_gate(html, *table.gate);
+  }
   add_warnings(html, table);
   for (const auto& section : sections) {
     html.add("<section id=\"{}\">\n<h2>{}</h2>\n", section.id, section.heading);

@@ -25,6 +25,7 @@ struct RowKey {
 struct PendingRow {
   RowKey key;
   std::map<std::size_t, Entry> entries; // by column
+  bool in_means = true;
 };
 
 // One of the texts must not be empty.
@@ -44,6 +45,7 @@ public:
                     .started = _document.text(generated, "LastModified"),
                     .program_version = std::string(program_version())};
     _is_export = _document.text(generated, "TestClient").starts_with("flagcost ");
+    _names_tests = !root.select_node("Result[normalize-space(Identifier)]").node().empty();
     for (const auto& system : root.children("System")) {
       guarded(system, [&] { column_of(system); });
     }
@@ -114,7 +116,7 @@ private:
 
   RowKey key_of(const pugi::xml_node& result) const {
     const auto text = [&](const char* name) { return _document.text(result, name); };
-    std::string test = text("Identifier");
+    std::string test = _is_export ? "" : text("Identifier");
     if (const auto dot = test.rfind('.');
         dot != std::string::npos && test.find('.', test.rfind('-')) < dot) {
       test.erase(dot);
@@ -128,6 +130,24 @@ private:
             text("Proportion") == "HIB" ? Better::higher : Better::lower};
   }
 
+  // The suite gives no Identifier to what it adds to its tests: the readings of sensors and
+  // counters, which also have a Parent, and its own means. Some other programs never write one.
+  bool is_test(const pugi::xml_node& result) const {
+    return !_document.text(result, "Identifier").empty() ||
+           (!_names_tests && _document.text(result, "Parent").empty());
+  }
+
+  // A test without a number says PASS or FAIL, perhaps in a list, or has no Value if it broke down.
+  void note_failures(const pugi::xml_node& result, const RowKey& key) {
+    for (const auto& entry : result.select_nodes("Data/Entry")) {
+      const std::string value = _document.text(entry.node(), "Value");
+      if (value.empty() || contains("," + replace_all(value, " ", "") + ",", ",FAIL,")) {
+        const std::size_t column = column_of(entry.node());
+        _table.result_sets[column].failed_tests.push_back({key.title, key.description});
+      }
+    }
+  }
+
   void read_result(const pugi::xml_node& node) {
     const RowKey key = key_of(node);
     const std::string format = _document.text(node, "DisplayFormat");
@@ -135,6 +155,9 @@ private:
     if (!directed || (!format.empty() && format != "BAR_GRAPH")) {
       const std::string kind = directed ? format : "no direction";
       _skipped["results that give no slowdown (" + kind + ") are left out"].insert(key.title);
+      if (is_test(node)) {
+        note_failures(node, key);
+      }
       return;
     }
     std::map<std::size_t, Entry> entries;
@@ -152,7 +175,7 @@ private:
       return;
     }
     _rows[key] = _results.size();
-    _results.push_back({key, std::move(entries)});
+    _results.push_back({key, std::move(entries), is_test(node)});
     check_size(node);
   }
 
@@ -210,7 +233,8 @@ private:
   void add_row(PendingRow& result) {
     const RowKey& key = result.key;
     Row row{.metric = {name_of_row(key), key.unit, key.better},
-            .cells = std::vector(_table.columns.size(), Cell{.absent = true})};
+            .cells = std::vector(_table.columns.size(), Cell{.absent = true}),
+            .in_means = result.in_means};
     if (!_is_export) {
       row.identity = fmt::format("{} [{}]", key.description,
                                  trim(join({key.arguments, key.test, key.version}, " ")));
@@ -243,6 +267,7 @@ private:
   Document _document;
   Table _table{.finished = true};
   bool _is_export = false; // flagcost wrote the file, so its rows are matched by their names
+  bool _names_tests = false; // some result has an Identifier
   std::map<std::string, std::size_t> _columns; // by the System's identifier
   std::vector<PendingRow> _results;
   std::map<RowKey, std::size_t> _rows;          // the last of `_results` with each key

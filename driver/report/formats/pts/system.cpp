@@ -79,6 +79,10 @@ void read_system(const Document& document, const pugi::xml_node& system,
                 .facts = own.contains("facts") ? own.at("facts").get<Facts>()
                                                : facts_of(document, system, json),
                 .imported = true};
+  for (const auto& [title, description] :
+       own.value("failed_tests", std::vector<std::pair<std::string, std::string>>())) {
+    set.failed_tests.push_back({title, description});
+  }
   table.study.settings.precision = own.value("precision", table.study.settings.precision);
   table.study.variants.push_back({.name = identifier,
                                   .description = text_in(json, "environment-variables"),
@@ -101,6 +105,9 @@ void write_system(Markup& xml, const Table& table, std::size_t column) {
              {{"facts", facts},
               {"baseline", identifier_of(variant.baseline)},
               {"precision", table.study.settings.precision}}}};
+  for (const auto& [title, description] : set.failed_tests) {
+    json["flagcost"]["failed_tests"].push_back(Json::array({title, description}));
+  }
   std::map<SystemPart, Strings> lists;
   for (const auto& [fact, part, key] : fact_keys) {
     if (facts.contains(fact) && part == SystemPart::json) {

@@ -7,7 +7,8 @@
 namespace flagcost::report {
 
 std::string to_pts(const Table& table) {
-  Strings notes = table.warnings;
+  Strings notes = table.gate ? gate_details(*table.gate) : Strings();
+  append(notes, table.warnings);
   append(notes, notes_on(table));
   if (const std::string state = core_line(table); !state.empty()) {
     notes.push_back(state);
@@ -18,18 +19,19 @@ std::string to_pts(const Table& table) {
           "    <TestClient>flagcost {}</TestClient>\n    <Description>{}</Description>\n"
           "    <Notes>{}</Notes>\n  </Generated>\n",
           table.study.name, pts::time_stamp(table.study.started), table.study.program_version,
-          title_of(table), join(notes, "\n"));
+          (table.gate ? gate_verdict(*table.gate) + " " : "") + title_of(table), join(notes, "\n"));
   for (std::size_t column = 0; column < table.columns.size(); ++column) {
     pts::write_system(xml, table, column);
   }
   for (const auto& [section, row] : table.rows()) {
-    xml.add("  <Result>\n    <Identifier></Identifier>\n    <Title>{0}</Title>\n"
+    // The suite takes only results with an Identifier into its geometric mean.
+    xml.add("  <Result>\n    <Identifier>{5}</Identifier>\n    <Title>{0}</Title>\n"
             "    <AppVersion>{1}</AppVersion>\n    <Arguments>{0} {2}</Arguments>\n"
             "    <Description>{2}</Description>\n    <Scale>{3}</Scale>\n"
             "    <Proportion>{4}</Proportion>\n    <DisplayFormat>BAR_GRAPH</DisplayFormat>\n"
             "    <Data>\n",
             section.workload.name, section.workload.provenance.source_sha256, row.metric.name,
-            row.metric.unit, row.metric.better == Better::higher ? "HIB" : "LIB");
+            row.metric.unit, row.metric.better == Better::higher ? "HIB" : "LIB", row.in_means ? "local/flagcost-1.0.0" : "");
     for (std::size_t column = 0; column < row.cells.size(); ++column) {
       if (!row.cells[column].absent) {
         pts::write_entry(xml, table, row, column);
