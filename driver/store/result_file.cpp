@@ -5,8 +5,10 @@
 #include <SQLiteCpp/SQLiteCpp.h>
 #include <SQLiteCpp/VariadicBind.h>
 #include <fcntl.h>
+#include <sqlite3.h>
 
 #include <cmath>
+#include <cstring>
 #include <span>
 
 namespace flagcost {
@@ -49,6 +51,20 @@ Database open_database(const fs::path& path, int access) {
     return {fs::absolute(path).string(), access | SQLite::OPEN_NOMUTEX, busy_timeout_ms};
   } catch (const SQLite::Exception& error) {
     fail("cannot open {}: {}", path.string(), error.what());
+  }
+}
+
+// Does the changes in one transaction. Throws Error with the cause alone.
+void transact(Database& database, const std::function<void()>& changes) {
+  try {
+    SQLite::Transaction transaction(database);
+    changes();
+    transaction.commit();
+  } catch (const SQLite::Exception& error) {
+    // SQLite says only "disk I/O error" for a quota or a limit on the size of files.
+    const int cause = sqlite3_system_errno(database.getHandle());
+    fail("{}", error.getErrorCode() == SQLITE_IOERR && cause != 0 ? std::strerror(cause)
+                                                                  : error.what());
   }
 }
 
@@ -231,7 +247,11 @@ Results read_from(Database& database, const fs::path& path) {
 }
 
 void require_result_file(const fs::path& path) {
-  read_file(path, 1); // throws with the system's reason if the file cannot be read
+  // This throws with the system's reason if the file cannot be read.
+  if (read_file(path, 1).empty()) {
+    fail("{} is empty, and so not a flagcost result file; remove it, and run the study anew",
+         path.string());
+  }
   if (!is_result_file(path)) {
     fail("{} is not a flagcost result file; `flagcost run -o FILE` writes one", path.string());
   }
@@ -273,13 +293,13 @@ void write_results(const fs::path& path, const Results& results) {
     const TemporaryFolder folder(fs::absolute(path).parent_path());
     open_file(folder / "new", O_WRONLY | O_CREAT | O_EXCL);
     Database database = open_database(folder / "new", SQLite::OPEN_READWRITE);
-    SQLite::Transaction transaction(database);
-    database.exec(schema);
-    insert_study(database, results.study, results.finished);
-    insert_documents(database, "builds", std::views::values(results.builds));
-    insert_runs(database, results.study, results.runs);
-    insert_documents(database, "explanations", results.explanations);
-    transaction.commit();
+    transact(database, [&] {
+      database.exec(schema);
+      insert_study(database, results.study, results.finished);
+      insert_documents(database, "builds", std::views::values(results.builds));
+      insert_runs(database, results.study, results.runs);
+      insert_documents(database, "explanations", results.explanations);
+    });
     fs::rename(folder / "new", path);
   } catch (const std::runtime_error& error) { // an Error, SQLite's or the file system's
     fail("cannot write {}: {}", path.string(), error.what());
@@ -295,12 +315,15 @@ ResultFile::ResultFile(const fs::path& path)
 }
 
 ResultFile ResultFile::create(const fs::path& path, const Study& study) {
-  open_file(path, O_WRONLY | O_CREAT | O_EXCL);
+  open_file(path, O_WRONLY | O_CREAT | O_EXCL); // claims the name
+  try {
+    write_results(path, {.study = study});
+  } catch (const Error& error) {
+    fs::remove(path);
+    fail("{}. Nothing was measured yet; fix the cause, and give the same command again",
+         error.what());
+  }
   ResultFile file(path);
-  file.commit([&] {
-    file._database->exec(schema);
-    insert_study(*file._database, study, false);
-  });
   file._results.study = study;
   return file;
 }
@@ -314,17 +337,37 @@ ResultFile ResultFile::reopen(const fs::path& path) {
 }
 
 void ResultFile::commit(const std::function<void()>& changes) {
+  const Stopwatch clock;
   try {
-    SQLite::Transaction transaction(*_database);
-    if (_has_earlier_format) {
-      insert_study(*_database, _results.study, _results.finished);
-    }
-    changes();
-    transaction.commit();
-    _has_earlier_format = false;
-  } catch (const SQLite::Exception& error) {
-    fail("cannot write {}: {}. What was stored is safe; fix the cause, then use --resume",
-         _path.string(), error.what());
+    transact(*_database, [&] {
+      if (_has_earlier_format) {
+        insert_study(*_database, _results.study, _results.finished);
+      }
+      insert_documents(*_database, "builds", _unsaved_builds);
+      insert_runs(*_database, _results.study, _unsaved_runs);
+      changes();
+    });
+  } catch (const Error& error) {
+    fail("cannot write {}: {}. What it held before is safe{}", _path.string(), error.what(),
+         _results.finished ? "" : "; fix the cause, then use --resume");
+  }
+  _has_earlier_format = false;
+  _unsaved_builds.clear();
+  _unsaved_runs.clear();
+  _commit_seconds += clock.seconds();
+  _since_commit = {};
+}
+
+void ResultFile::save() {
+  if (!_unsaved_builds.empty() || !_unsaved_runs.empty()) {
+    commit([] {});
+  }
+}
+
+// Commits may take a fiftieth of the time, but no more than a second of work is ever kept back.
+void ResultFile::save_if_due() {
+  if (_commit_seconds * 50 <= _open.seconds() || _since_commit.seconds() >= 1) {
+    save();
   }
 }
 
@@ -334,13 +377,15 @@ void ResultFile::set_study(const Study& study) {
 }
 
 void ResultFile::set_build(const BuildRecord& build) {
-  commit([&] { insert_documents(*_database, "builds", std::span(&build, 1)); });
   _results.set_build(build);
+  _unsaved_builds.push_back(build);
+  save_if_due();
 }
 
 void ResultFile::add_run(const RunRecord& run) {
-  commit([&] { insert_runs(*_database, _results.study, {&run, 1}); });
   _results.runs.push_back(run);
+  _unsaved_runs.push_back(run);
+  save_if_due();
 }
 
 void ResultFile::set_explanation(const Explanation& explanation) {
@@ -348,9 +393,7 @@ void ResultFile::set_explanation(const Explanation& explanation) {
 }
 
 void ResultFile::set_finished(bool finished) {
-  // Waiting for the disk after every run would take longer than a short run, and a killed process
-  // loses nothing without it. Only the last commit waits, which also flushes all earlier ones.
-  _database->exec(finished ? "PRAGMA synchronous = FULL" : "PRAGMA synchronous = OFF");
+  
   commit([&] { _database->exec(fmt::format("UPDATE study SET finished = {:d}", finished)); });
   _results.finished = finished;
 }

@@ -2,6 +2,7 @@
 
 #include "model/results.hpp"
 #include "support/file_lock.hpp"
+#include "support/progress.hpp"
 
 #include <memory>
 
@@ -24,8 +25,12 @@ Results read_results(const fs::path& path);
 // Makes or replaces a whole file in one step.
 void write_results(const fs::path& path, const Results& results);
 
-// A result file that is being written. Each change is committed before its call returns. The first
-// change to a file of an earlier format also brings the file to the current one.
+// A result file that is being written. The first change to a file of an earlier format also brings
+// the file to the current one.
+//
+// Every commit waits for the disk, so that a power cut cannot damage the file. That can take longer
+// than a short run, so builds and runs may be kept back for the next commit. Other changes are
+// committed before their call returns.
 class ResultFile {
 public:
   // Refuses to overwrite a file.
@@ -40,10 +45,13 @@ public:
   void add_run(const RunRecord& run);
   void set_explanation(const Explanation& explanation);
   void set_finished(bool finished);
+  // Commits what was kept back.
+  void save();
 
 private:
   explicit ResultFile(const fs::path& path);
   void commit(const std::function<void()>& changes);
+  void save_if_due();
 
   fs::path _path;
   // Closing any descriptor of the file drops SQLite's locks too, so the lock must outlive the
@@ -52,6 +60,11 @@ private:
   std::shared_ptr<SQLite::Database> _database;
   Results _results;
   bool _has_earlier_format = false;
+  std::vector<BuildRecord> _unsaved_builds;
+  std::vector<RunRecord> _unsaved_runs;
+  Stopwatch _open;
+  Stopwatch _since_commit;
+  double _commit_seconds = 0; // of all commits together
 };
 
 } // namespace flagcost

@@ -84,6 +84,28 @@ std::vector<PreparedWorkload> start(Plan& plan, const RunOptions& options,
   return prepared;
 }
 
+void measure_all(const Plan& plan, const std::vector<PreparedWorkload>& prepared,
+                 const std::vector<int>& cpus, const fs::path& cache, const RunOptions& options,
+                 ResultFile& file, Progress& progress) {
+  const std::vector<Workload>& workloads = plan.study.workloads;
+  const double seconds_each = options.settings.runs > 0 ? 0 : options.settings.max_seconds;
+  const double total =
+      plan.total_seconds > 0 && !options.has_max_time ? plan.total_seconds : HUGE_VAL;
+  const Stopwatch clock;
+  for (std::size_t i = 0; i < workloads.size(); ++i) {
+    progress.say(fmt::format("{} {} ({} of {})", workloads[i].is_run() ? "measuring" : "auditing",
+                             workloads[i].name, i + 1, workloads.size()));
+    // A workload gets an equal share of the time that is left, and never less than at the start.
+    const auto left = static_cast<double>(workloads.size() - i);
+    const double share =
+        std::max((total - clock.seconds()) / left, total / static_cast<double>(workloads.size()));
+    measure_workload(
+        plan, prepared[i], cpus, cache,
+        {.seconds_after = std::min(seconds_each, share) * (left - 1), .seconds_allotted = share},
+        file, progress);
+  }
+}
+
 } // namespace
 
 Study fetch_sources(Plan plan, const RunOptions& options, Progress& progress) {
@@ -103,22 +125,11 @@ Results run_study(Plan plan, const RunOptions& options, Progress& progress) {
   build_all(plan, prepared, build::Builder(cache.folder(), options.jobs), options.jobs, progress);
 
   cache.start_measuring();
-  const std::vector<Workload>& workloads = plan.study.workloads;
-  const double seconds_each = options.settings.runs > 0 ? 0 : options.settings.max_seconds;
-  const double total =
-      plan.total_seconds > 0 && !options.has_max_time ? plan.total_seconds : HUGE_VAL;
-  const Stopwatch clock;
-  for (std::size_t i = 0; i < workloads.size(); ++i) {
-    progress.say(fmt::format("{} {} ({} of {})", workloads[i].is_run() ? "measuring" : "auditing",
-                             workloads[i].name, i + 1, workloads.size()));
-    // A workload gets an equal share of the time that is left, and never less than at the start.
-    const auto left = static_cast<double>(workloads.size() - i);
-    const double share =
-        std::max((total - clock.seconds()) / left, total / static_cast<double>(workloads.size()));
-    measure_workload(
-        plan, prepared[i], cpus, cache.folder(),
-        {.seconds_after = std::min(seconds_each, share) * (left - 1), .seconds_allotted = share},
-        file, progress);
+  try {
+    measure_all(plan, prepared, cpus, cache.folder(), options, file, progress);
+  } catch (...) {
+    file.save();
+    throw;
   }
   file.set_finished(true);
   return file.results();

@@ -4,7 +4,7 @@
 #include "support/interrupt.hpp"
 
 #include <fcntl.h>
-#include <sys/file.h>
+
 #include <unistd.h>
 
 #include <cerrno>
@@ -13,25 +13,29 @@
 
 namespace flagcost {
 
-std::optional<FileLock> FileLock::open_and_lock(const fs::path& path, int operation) {
+std::optional<FileLock> FileLock::open_and_lock(const fs::path& path, Mode mode, int command) {
   std::error_code ignored;
   fs::create_directories(path.parent_path(), ignored); // if this fails, so does open_file
   Descriptor file = open_file(path, O_RDWR | O_CREAT);
-  if (TEMP_FAILURE_RETRY(flock(file.get(), operation)) == 0) {
+  // On NFS, flock locks every byte of the file, and so would shut out SQLite's own locks, which lie
+  // far into it. This lock belongs to the open file as that of flock does, but covers one byte.
+  const struct flock first_byte{
+      .l_type = static_cast<short>(mode == Mode::shared ? F_RDLCK : F_WRLCK), .l_len = 1};
+  if (TEMP_FAILURE_RETRY(fcntl(file.get(), command, &first_byte)) == 0) {
     return FileLock(std::move(file));
   }
-  if (errno != EWOULDBLOCK) {
+  if (errno != EAGAIN) {
     fail("cannot lock {}: {}", path.string(), std::strerror(errno));
   }
   return std::nullopt;
 }
 
 std::optional<FileLock> FileLock::try_acquire(const fs::path& path, Mode mode) {
-  return open_and_lock(path, (mode == Mode::shared ? LOCK_SH : LOCK_EX) | LOCK_NB);
+  return open_and_lock(path, mode, F_OFD_SETLK);
 }
 
 FileLock FileLock::acquire_blocking(const fs::path& path) {
-  return open_and_lock(path, LOCK_EX).value();
+  return open_and_lock(path, Mode::exclusive, F_OFD_SETLKW).value();
 }
 
 FileLock FileLock::acquire(const fs::path& path, Mode mode, const std::function<void()>& on_wait) {

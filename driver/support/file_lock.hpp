@@ -23,7 +23,7 @@ public:
 private:
   explicit FileLock(Descriptor file) : _file(std::move(file)) {}
 
-  static std::optional<FileLock> open_and_lock(const fs::path& path, int operation);
+  static std::optional<FileLock> open_and_lock(const fs::path& path, Mode mode, int command);
 
   Descriptor _file;
 };

@@ -68,13 +68,53 @@ fi)",
 
   const Reply partial = box.sh("flagcost report r.db --format json");
   CHECK(partial.json().at("finished") == false);
-  CHECK(partial.cell("slow").at("n") < 8);
+  CHECK(partial.cell("slow").value("n", 0) < 8);
 
   box.write("go", "");
   const Reply whole = box.sh("flagcost run --resume -o r.db --format json").exits(0);
   CHECK(whole.json().at("finished") == true);
   CHECK(whole.cell("slow").at("n") == 8);
   CHECK(whole.cell("slow").at("method") == "lockstep");
+}
+
+TEST_CASE("a failure on resuming is reported, and takes no earlier numbers") {
+  const std::string fault = GENERATE("exit 1", "grep -q 100 out", "sleep 400");
+  INFO(fault);
+  const Sandbox box;
+  box.write_study(
+      fmt::format("\"$BUILD/app\" cost | tee out\nif [ -e \"$SANDBOX/down\" ]; then {}; fi", fault));
+  box.run("study.toml -o r.db").exits(0);
+
+  box.write("down", "");
+  const Reply failed = box.run("study.toml -o r.db --resume --runs 4 --timeout 1s").exits(3);
+  CHECK(failed.cell("slow").at("slowdown").get<double>() == Approx(1.5));
+  CHECK_THAT(failed.err, Contains("a --resume ended in"));
+  CHECK(box.sh("flagcost report r.db --budget 60% --format json").exits(3).json()["gate"]["passed"] ==
+        false);
+
+  fs::remove(box / "down");
+  const Reply mended = box.run("study.toml -o r.db --resume --runs 4").exits(0);
+  CHECK(mended.cell("slow").at("n") == 4);
+  CHECK_THAT(mended.json().at("notes").dump(), Contains("a --resume ended in"));
+}
+
+TEST_CASE("a wrong result on resuming does take the earlier numbers") {
+  const Sandbox box;
+  box.write_study(R"("$BUILD/app" cost | tee out
+if [ -e "$SANDBOX/down" ] && grep -q 150 out; then echo surprise; fi)");
+  box.run("study.toml -o r.db").exits(0);
+  box.write("down", "");
+  check_failed(box.run("study.toml -o r.db --resume").exits(3).cell("slow"), "wrong-output", "");
+}
+
+TEST_CASE("if the first write fails, the cause is named and the same command works later") {
+  const Sandbox box;
+  box.write_study();
+  box.run("study.toml").exits(0); // fills the cache
+  const std::string command = "flagcost run study.toml --runs 2 -o r.db";
+  CHECK_THAT(box.sh("trap '' XFSZ; ulimit -f 40; " + command).exits(2).err,
+             Contains("File too large") && Contains("same command") && !Contains("--resume"));
+  box.sh(command).exits(0);
 }
 
 TEST_CASE("resuming refuses after a change of study, source or machine") {

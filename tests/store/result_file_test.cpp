@@ -7,7 +7,10 @@
 
 #include <SQLiteCpp/SQLiteCpp.h>
 
+#include <fcntl.h>
 #include <random>
+#include <sys/file.h>
+#include <thread>
 
 namespace flagcost::test {
 namespace {
@@ -29,6 +32,7 @@ void write_sample_file(const fs::path& path) {
          .samples = {{0.1 + run, 0.01, 0.05 * run, 0}},
          .gauge = run == 3 ? std::optional(GaugeRecord{0.25, 0.5, 3.9, 3.4}) : std::nullopt});
   }
+  file.save();
 }
 
 } // namespace
@@ -56,6 +60,25 @@ TEST_CASE("a file is neither overwritten nor written by two") {
   CHECK_THROWS_AS(ResultFile::create(folder / "r.db", small_study({"a"})), Error);
   const ResultFile writer = ResultFile::reopen(folder / "r.db");
   CHECK(writer.results().runs.size() == 5);
+  CHECK_THROWS_WITH(ResultFile::reopen(folder / "r.db"), Catch::Contains("another flagcost"));
+}
+
+TEST_CASE("a run is in the file once a second has passed since the last commit") {
+  const TemporaryFolder folder;
+  ResultFile file = ResultFile::create(folder / "r.db", small_study({"base"}));
+  const RunRecord run{.workload = "w", .variant = "base", .samples = {{1}}};
+  for (int count = 0; count < 99; ++count) {
+    file.add_run(run);
+  }
+  std::this_thread::sleep_for(std::chrono::seconds(1));
+  file.add_run(run);
+  CHECK(read_results(folder / "r.db").runs.size() == 100);
+}
+
+TEST_CASE("a writer holds no flock, which on NFS would shut SQLite out") {
+  const TemporaryFolder folder;
+  const ResultFile writer = ResultFile::create(folder / "r.db", small_study({"base"}));
+  CHECK(flock(open_file(folder / "r.db", O_RDWR).get(), LOCK_EX | LOCK_NB) == 0);
   CHECK_THROWS_WITH(ResultFile::reopen(folder / "r.db"), Catch::Contains("another flagcost"));
 }
 

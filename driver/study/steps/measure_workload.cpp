@@ -12,8 +12,8 @@ namespace {
 class Measurement {
 public:
   Measurement(const Plan& plan, const PreparedWorkload& prepared, run::ProcessExecutor& executor,
-              ResultFile& file)
-      : _plan(plan), _prepared(prepared),
+              ResultFile& file, Progress& progress)
+      : _progress(progress), _plan(plan), _prepared(prepared),
         _workload(
             *find_by(file.results().study.workloads, prepared.workload.name, &Workload::name)),
         _executor(executor), _file(file), _verifier(file.results().study),
@@ -21,7 +21,7 @@ public:
                 {std::bind_front(&Measurement::store_run, this),
                  std::bind_front(&Measurement::store_failure, this)}) {}
 
-  void run(measure::TimeAccount time, Progress& progress) {
+  void run(measure::TimeAccount time) {
     const Stopwatch checking;
     // In reverse, so that a variant's own failure is stored before its baseline's takes it out.
     for (const auto& variant : std::views::reverse(_plan.study.variants)) {
@@ -49,14 +49,14 @@ public:
 
     time.seconds_allotted -= checking.seconds();
     const Stopwatch choosing;
-    const measure::MethodsByVariant methods = measure::choose_methods(_runner, admitted, progress);
+    const measure::MethodsByVariant methods = measure::choose_methods(_runner, admitted, _progress);
     for (const auto& [variant, method] : methods) {
       BuildRecord record = stored(variant);
       record.method = method;
       _file.set_build(record);
     }
     time.seconds_used = choosing.seconds();
-    measure::measure_variants(_runner, methods, time, progress);
+    measure::measure_variants(_runner, methods, time, _progress);
   }
 
 private:
@@ -79,10 +79,33 @@ private:
     }
   }
 
+  // Returns the variants that had their numbers before the study was resumed.
+  Strings measured_variants() const {
+    const stats::Rounds rounds = _runner.rounds(Phase::measure);
+    return filtered(names_of(_plan.study.variants), [&](const std::string& variant) {
+      const BuildRecord record = stored(variant);
+      return record.status == Status::ok && (record.identical || !rounds.runs_of(variant).empty());
+    });
+  }
+
+  // Earlier numbers outlast a failure, whose cause may pass. They do not outlast a sign that they
+  // are of the wrong program.
   void store_failure(const std::string& variant, const Failure& failure) {
     BuildRecord record = stored(variant);
-    record.status = failure.status;
-    record.reason = failure.reason;
+    if (contains(_measured_before, variant) && failure.status != Status::wrong_output &&
+        failure.status != Status::not_applied) {
+      record.failed_on_resume = true;
+      if (failure.status != Status::missing) { // otherwise its baseline has the note
+        const std::string note =
+            fmt::format("a --resume ended in {}, which left the earlier numbers as they were: {}",
+                        name_of(failure.status), failure.reason);
+        append_new(record.notes, {note});
+        _progress.warn(fmt::format("{} under {}: {}", _workload.name, variant, note));
+      }
+    } else {
+      record.status = failure.status;
+      record.reason = failure.reason;
+    }
     _file.set_build(record);
   }
 
@@ -231,6 +254,7 @@ private:
     return !record.identical;
   }
 
+  Progress& _progress;
   const Plan& _plan;
   const PreparedWorkload& _prepared;
   Workload _workload; // as it is stored, which includes the loops that were found in it
@@ -238,6 +262,7 @@ private:
   ResultFile& _file;
   verify::Verifier _verifier;
   measure::Runner _runner;
+  Strings _measured_before = measured_variants();
 };
 
 } // namespace
@@ -252,7 +277,7 @@ void measure_workload(const Plan& plan, const PreparedWorkload& prepared,
     }
   }
   run::ProcessExecutor executor(plan.study, prepared.workload, trees, cpus, cache, progress);
-  Measurement(plan, prepared, executor, file).run(time, progress);
+  Measurement(plan, prepared, executor, file, progress).run(time);
 }
 
 } // namespace flagcost::study
