@@ -5,6 +5,7 @@
 for name in $(env | sed -n 's/^\(DEB_[A-Z_]*\)=.*/\1/p'); do
   unset "$name"
 done
+export XDG_CONFIG_HOME="$BUILD/no-settings" # in place of ~/.config/dpkg
 # Symbols change no code, and let the audit name functions.
 export DEB_BUILD_OPTIONS="parallel=$JOBS nostrip noautodbgsym"
 if [ "$TESTS" = no ]; then
@@ -32,7 +33,12 @@ if [ "$(id -u)" != 0 ] && ! command -v fakeroot >/dev/null &&
   echo "error: it needs: sudo apt-get install fakeroot"
   exit 1
 fi
-dpkg-buildpackage --build=any --no-sign
+# Unless it is told, dpkg-source applies the patches again if the first one still fits.
+set --
+if [ "$FLAGCOST_PATCHED" = yes ] && [ -f debian/patches/series ]; then
+  set -- --source-option=--no-preparation
+fi
+dpkg-buildpackage --build=any --no-sign "$@"
 
 cd .. || exit
 for package in ./*.deb; do

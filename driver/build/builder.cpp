@@ -214,6 +214,7 @@ Environment Builder::prepare_environment(const BuildRequest& request,
   environment["MAKEFLAGS"] = std::nullopt;
   environment["BUILD"] = tree.string();
   environment["JOBS"] = std::to_string(_jobs);
+  environment["FLAGCOST_PATCHED"] = request.source->is_debian_package() ? "yes" : "no";
   environment["TESTS"] = request.workload->build.test.empty() ? "no" : "yes";
   return environment;
 }

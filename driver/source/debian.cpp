@@ -1,4 +1,5 @@
 #include "source/fetch.hpp"
+#include "source/source_cache.hpp"
 #include "support/environment.hpp"
 #include "support/shell_words.hpp"
 
@@ -36,6 +37,27 @@ fs::path private_apt(const fs::path& folder) {
   return folder / "apt.conf";
 }
 
+struct SourceVersion {
+  std::string package;
+  std::string version;
+};
+
+// Reads the output of `apt-cache madison`, which lists source packages archive by archive.
+std::vector<SourceVersion> newest_first(std::string_view madison) {
+  std::vector<SourceVersion> versions;
+  for (const auto& line : lines(madison)) {
+    if (const Strings fields = split(line, '|');
+        fields.size() == 3 && fields[2].ends_with("Sources")) {
+      versions.push_back({std::string(trim(fields[0])), std::string(trim(fields[1]))});
+    }
+  }
+  std::ranges::stable_sort(versions, [](const SourceVersion& one, const SourceVersion& other) {
+    return capture({.arguments = {"dpkg", "--compare-versions", one.version, "gt", other.version}})
+        .ok();
+  });
+  return versions;
+}
+
 } // namespace
 
 std::string with_source_entries(std::string_view sources) {
@@ -67,7 +89,8 @@ fs::path download_debian_source(const std::string& package, const fs::path& fold
                       "-oDir::Etc::SourceList=/dev/null",
                       "-oDir::Etc::SourceParts=" + (state / "parts").string(),
                       "-oDir::State::Lists=" + (state / "lists").string(),
-                      "-oDir::Cache=" + state.string()};
+                      "-oDir::Cache=" + state.string(),
+                      "-oAcquire::Source-Symlinks=false"}; // copy from a file: mirror too
     append(arguments, words);
     return capture({.arguments = arguments, .folder = folder, .timeout_seconds = download_seconds});
   };
@@ -77,13 +100,9 @@ fs::path download_debian_source(const std::string& package, const fs::path& fold
   std::string problem =
       fmt::format("apt knows no source package '{}' {}", package, error_excerpt(update.err));
 
-  // apt lists the newest version first. The files of a version may be gone, so each is tried.
-  for (const auto& line : lines(apt("apt-cache", {"madison", package}).out)) {
-    const Strings fields = split(line, '|');
-    if (fields.size() != 3 || !fields[2].ends_with("Sources")) {
-      continue;
-    }
-    const std::string wanted = fmt::format("{}={}", trim(fields[0]), trim(fields[1]));
+  // The files of a version may be gone, so each is tried.
+  for (const auto& [name, version] : newest_first(apt("apt-cache", {"madison", package}).out)) {
+    const std::string wanted = fmt::format("{}={}", name, version);
     const Captured download =
         apt("apt-get", {"source", "--download-only", "--only-source", wanted});
     for (const auto& file : files_below(folder)) {
@@ -97,6 +116,16 @@ fs::path download_debian_source(const std::string& package, const fs::path& fold
     problem = fmt::format("apt could not fetch {}: {}", wanted, error_excerpt(download.err));
   }
   fail("{}", trim(problem));
+}
+
+std::string describe_package(const fs::path& dsc_file) {
+  // The file's name lacks the version's epoch.
+  const Strings all = lines(read_file(dsc_file));
+  const auto field = [&](std::string_view name) {
+    const auto line = std::ranges::find_if(all, [&](auto& one) { return one.starts_with(name); });
+    return line == all.end() ? "" : trim(std::string_view(*line).substr(name.size()));
+  };
+  return fmt::format("{}{} {}", Snapshot::package_prefix, field("Source:"), field("Version:"));
 }
 
 void unpack_package(const fs::path& dsc_file, const fs::path& folder) {

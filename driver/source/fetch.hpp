@@ -29,6 +29,9 @@ fs::path download_debian_source(const std::string& package, const fs::path& fold
 // Throws Error.
 void unpack_package(const fs::path& dsc_file, const fs::path& folder);
 
+// Writes "source package lz4 1:1.9-2".
+std::string describe_package(const fs::path& dsc_file);
+
 // Turns the `deb` entries of an apt sources file, in either format, into `deb-src` entries.
 std::string with_source_entries(std::string_view sources);
 

@@ -34,7 +34,7 @@ Snapshot snapshot_of_package(const SourceCache& sources, const fs::path& dsc_fil
   const TemporaryFolder work = sources.work_folder();
   unpack_package(dsc_file, work / "tree");
   return add_unpacked(sources, work / "tree",
-                      "source package " + replace_all(dsc_file.stem().string(), "_", " "), ".pc");
+                      describe_package(dsc_file), ".pc");
 }
 
 // Returns the tree in the archive with this hash. If the cache lacks it, `deliver` is called to

@@ -11,6 +11,10 @@ struct Snapshot {
   fs::path folder;
   std::string sha256;      // the hash of the tree
   std::string description; // for people to read: the package and version, commit or name
+
+  static constexpr std::string_view package_prefix = "source package ";
+  // Such a tree has its patches applied, but lacks the folder .pc that would say so.
+  bool is_debian_package() const { return description.starts_with(package_prefix); }
 };
 
 // The source trees in a cache, each under its hash. Several processes may share it: a tree appears

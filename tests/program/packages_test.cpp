@@ -81,6 +81,45 @@ TEST_CASE("a study tells which packages break under a flag, and which ignore it"
   }
 }
 
+TEST_CASE("a package comes in its newest version, patched once, without the user's own flags") {
+  const Sandbox box;
+  write_package(box, "tally", "cc");
+  // The patch adds 1 to the cost each time that it is applied.
+  box.write("tally/lib.c", R"(#ifndef COST
+#define COST 100
+#endif
+int cost(int (*f)(int)) {
+  int n = f(COST) + 1;
+  return n;
+}
+)");
+  box.write("debian/patches/one", "--- a/lib.c\n+++ b/lib.c\n@@ -5,0 +6 @@\n+  n++;\n");
+  box.write("debian/patches/series", "one\n");
+  box.write("debian/source/format", "3.0 (quilt)\n");
+  box.write("settings/dpkg/buildflags.conf", "APPEND CFLAGS -DCOST=7\n");
+  box.write("apt.conf", fmt::format("Dir::Etc \"{}\";\n", (box / "etc").string()));
+  box.write("script", R"(cp -r debian tally
+tar czf tally_1.orig.tar.gz --exclude debian tally
+mkdir etc
+for version in 1-9 1:1-2 1-10; do
+  mirror=mirror-$((count += 1))
+  sed -i "1s/(.*)/($version)/" tally/debian/changelog
+  dpkg-source -b tally
+  mkdir $mirror
+  cp tally_1.orig.tar.gz $mirror
+  mv tally_1-* $mirror
+  (cd $mirror && dpkg-scansources . >Sources)
+  echo "deb [trusted=yes] file:$PWD/$mirror ./" >>etc/sources.list
+done)");
+  box.sh("sh -e script").exits(0);
+  const Reply reply =
+      box.sh("APT_CONFIG=$PWD/apt.conf XDG_CONFIG_HOME=$PWD/settings flagcost run --deb tally "
+             "--run tally --runs 1 --format json" +
+             by_cost);
+  CHECK(reply.exits(0).json().at("workloads").at(0).at("source") == "source package tally 1:1-2");
+  CHECK(reply.cell("baseline").at("value") == 101);
+}
+
 TEST_CASE("an upstream recipe builds, runs and checks its output") {
   const Reply reply = Sandbox().run("lvi-full -w lz4 -v baseline -v lvi-ret");
   if (contains(reply.cell("baseline").value("reason", ""), "apt ")) { // apt has no such source
