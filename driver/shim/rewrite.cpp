@@ -84,6 +84,18 @@ Strings project_arguments(const CommandLine& line, const Configuration& configur
   return words;
 }
 
+// Whether the project compiles this code for a shared library. The last such flag wins.
+bool compiles_for_library(const CommandLine& line) {
+  bool is_pic = false;
+  for (const auto& argument : line.arguments()) {
+    const std::string flag = lower_case(argument.words.front());
+    if (contains(Strings{"-fpic", "-fpie", "-fno-pic", "-fno-pie"}, flag)) {
+      is_pic = flag == "-fpic";
+    }
+  }
+  return is_pic;
+}
+
 Strings variant_flags(const CommandLine& line, const Configuration& configuration) {
   Strings flags;
   for (const auto& folder : configuration.build_folders) {
@@ -92,6 +104,10 @@ Strings variant_flags(const CommandLine& line, const Configuration& configuratio
                  {"-ffile-prefix-map=" + folder + "=.", "-fdebug-prefix-map=" + folder + "=."});
   }
   append(flags, configuration.compile_flags);
+  if (compiles_for_library(line)) {
+    // These are about executables, but coming last they would undo -fPIC.
+    flags = without(flags, {"-fPIE", "-fpie", "-fno-PIE", "-fno-pie"});
+  }
   if (line.action() != Action::link) {
     return flags;
   }

@@ -1,3 +1,4 @@
+#include "support/pattern.hpp"
 #include "support/process.hpp"
 
 namespace flagcost {
@@ -8,14 +9,27 @@ std::string error_excerpt(std::string_view output) {
   if (all.empty()) {
     return "";
   }
+  const auto excerpt_at = [&](Strings::const_iterator line) {
+    const bool continues = line->ends_with(':') && line + 1 != all.end();
+    return (std::string(trim(*line)) + (continues ? " " + std::string(trim(line[1])) : ""))
+        .substr(0, longest);
+  };
+  // GNU ld does not call its errors that, and the compiler then says only that the link failed.
+  const auto is_linker_error = [](const std::string& line) {
+    static const Pattern linker(R"(^(\S*[/-])?ld(\.\w+)?: )");
+    static const Pattern aside("warning: |NOTE: |in function");
+    return linker.find(line, 0) && !aside.find(line, 0);
+  };
+  if (const auto found = std::ranges::find_if(all, is_linker_error);
+      found != all.end() && !contains(output, "undefined reference")) {
+    return excerpt_at(found);
+  }
   for (const std::string_view sign :
        {"undefined reference", "cannot find", "ld: warning", "error:", "Error:", "CMake Error",
         "not found", "E: ", "No such file", "***"}) {
     const auto found = std::ranges::find_if(all, [&](auto& line) { return contains(line, sign); });
     if (found != all.end()) {
-      const bool continues = found->ends_with(':') && found + 1 != all.end();
-      return (std::string(trim(*found)) + (continues ? " " + std::string(trim(found[1])) : ""))
-          .substr(0, longest);
+      return excerpt_at(found);
     }
   }
   return std::string(trim(all.back()).substr(0, longest));

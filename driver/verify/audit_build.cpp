@@ -7,7 +7,8 @@ namespace {
 
 constexpr std::size_t stored_sites = 50;
 
-// Returns the shared libraries that a program loads, directly or through other libraries.
+// Returns the shared libraries that a program loads, directly or through other libraries, and the
+// runtime that is linked into it.
 Strings libraries_of(const fs::path& program, const audit::FileAudit& facts) {
   Strings names = facts.needed;
   if (!facts.interpreter.empty()) {
@@ -17,6 +18,12 @@ Strings libraries_of(const fs::path& program, const audit::FileAudit& facts) {
         append_new(names, {std::string(trim(line.substr(0, arrow)))});
       }
     }
+  }
+  // The audit leaves linked-in runtimes out. Every program has a few small helpers of theirs.
+  constexpr std::uint64_t most_helper_bytes = 16'384;
+  if (facts.bytes.runtime > most_helper_bytes) {
+    names.emplace_back(facts.needed.empty() ? "libc (linked statically)"
+                                            : "the compiler's runtime (linked statically)");
   }
   return names;
 }

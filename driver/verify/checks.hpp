@@ -15,6 +15,12 @@ bool provides(const std::vector<fs::path>& files, const std::string& library);
 // Whether the shim saw any compilation besides a build system's tests of the compiler.
 bool compiled_anything(const build::Build& build);
 
+// Whether the flags differ from the baseline's, but only in what the linker gets.
+bool adds_only_linker_flags(const Flags& flags, const Flags& baseline);
+
+// Names a used program that has code from another language's compiler, and that compiler.
+std::optional<std::string> describe_foreign_code(const Evidence& evidence);
+
 // Lists the used programs that no command of the shim wrote, under their own name or another.
 std::vector<fs::path> programs_without_flags(const Evidence& evidence);
 

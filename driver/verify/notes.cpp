@@ -16,10 +16,19 @@ Strings present_in(const std::vector<Coverage>& coverages) {
   return found;
 }
 
-bool has_stibp_without_smt(const Variant& variant, const Facts& machine) {
+// The setting switches on STIBP, and IBPB when processes switch. But the kernel leaves STIBP to
+// the process only if it calls that conditional. Returns what the kernel does otherwise.
+std::optional<std::string> why_stibp_is_fixed(const Variant& variant, const Facts& machine) {
   const auto spectre = machine.find(std::string(vulnerability_prefix) + "spectre_v2");
-  return contains(variant.settings, "stibp") && spectre != machine.end() &&
-         contains(spectre->second, "STIBP: disabled");
+  if (!contains(variant.settings, "stibp") || spectre == machine.end() ||
+      contains(spectre->second, "STIBP: conditional")) {
+    return std::nullopt;
+  }
+  if (contains(spectre->second, "STIBP: disabled")) {
+    return "says 'STIBP: disabled', as it does without SMT";
+  }
+  return contains(spectre->second, "STIBP: ") ? "has STIBP on for every process"
+                                              : "does not use STIBP, as is its way with eIBRS";
 }
 
 // Says what the audit finds in a prebuilt baseline, or how a prebuilt variant differs from it.
@@ -45,9 +54,10 @@ Strings notes_on_build(const Evidence& evidence, const BuildRecord& record,
   if (!evidence.workload.build.test.empty()) {
     notes.emplace_back("the test step passed");
   }
-  if (has_stibp_without_smt(evidence.variant, machine)) {
-    notes.emplace_back("the kernel says 'STIBP: disabled', as it does without SMT, so the cost is "
-                       "that of the other half of this setting: IBPB when processes switch");
+  if (const auto reason = why_stibp_is_fixed(evidence.variant, machine)) {
+    notes.push_back(fmt::format("the kernel {}, so the cost is that of the other half of this "
+                                "setting: IBPB when processes switch",
+                                *reason));
   }
   if (evidence.workload.is_run() && !record.programs.empty() &&
       std::ranges::all_of(record.programs, names_shared_library)) {
@@ -56,6 +66,9 @@ Strings notes_on_build(const Evidence& evidence, const BuildRecord& record,
                                 join(record.programs, ", ")));
   }
   if (!evidence.variant.is_prebuilt()) {
+    if (const auto foreign = describe_foreign_code(evidence)) {
+      notes.push_back(*foreign);
+    }
     if (const Strings objects = objects_without_flags(evidence.build);
         !objects.empty() && compiled_anything(evidence.build)) {
       notes.push_back(fmt::format("{} did not get the flags, such as {}",

@@ -1,4 +1,5 @@
 #include "binary/binary.hpp"
+#include "shim/command_line.hpp"
 #include "support/hash.hpp"
 #include "verify/checks.hpp"
 
@@ -11,7 +12,7 @@ namespace {
 bool is_compiler_check(const fs::path& source) {
   static const Pattern folder(
       R"(/(CMakeFiles/[34]\.|CMakeScratch/|CMakeTmp/|Modules/CMake|meson-private/))");
-  return source.stem() == "conftest" || folder.find(source.native(), 0);
+  return contains(Strings{"conftest", "conftstm"}, source.stem().string()) || folder.find(source.native(), 0);
 }
 
 // Outputs are known by their names alone, because builds move and copy what they make.
@@ -31,6 +32,30 @@ bool compiled_anything(const build::Build& build) {
   return std::ranges::any_of(build.log, [](const shim::Invocation& invocation) {
     return !std::ranges::all_of(invocation.sources, is_compiler_check);
   });
+}
+
+bool adds_only_linker_flags(const Flags& flags, const Flags& baseline) {
+  const shim::CommandLine added(without(flags.compile, baseline.compile));
+  return flags != baseline && std::ranges::all_of(added.arguments(), [](const auto& argument) {
+           return argument.purpose == shim::Purpose::linker ||
+                  argument.purpose == shim::Purpose::executable_kind;
+         });
+}
+
+std::optional<std::string> describe_foreign_code(const Evidence& evidence) {
+  // These outlast stripping: the path in Rust's panic messages, and the start of Go's build record.
+  constexpr std::array<std::pair<std::string_view, std::string_view>, 2> marks{
+      {{"rustc", "library/core/src/"}, {"Go", "\xff Go buildinf:"}}};
+  for (const auto& program : evidence.used.opened) {
+    const binary::Binary file = binary::read_binary(program);
+    for (const auto& [compiler, mark] : marks) {
+      if (contains(file.content, mark)) {
+        return fmt::format("{} has code from {}, which a C compiler's flags do not reach",
+                           evidence.short_name(program), compiler);
+      }
+    }
+  }
+  return std::nullopt;
 }
 
 std::vector<fs::path> programs_without_flags(const Evidence& evidence) {
@@ -59,7 +84,7 @@ Strings objects_without_flags(const build::Build& build) {
   Strings found;
   for (const auto& file : files) {
     const std::string name = file.lexically_relative(build.tree).string();
-    if (file.extension() == ".o" && is_within(file, build.tree) &&
+    if (file.extension() == ".o" && !is_compiler_check(file) && is_within(file, build.tree) &&
         !made.contains(file.filename())) {
       found.push_back(name);
     } else if (file.extension() == ".a") {

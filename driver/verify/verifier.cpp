@@ -3,9 +3,13 @@
 namespace flagcost::verify {
 namespace {
 
-constexpr std::string_view shim_remedy =
-    "have the build call the compiler as $CC, cc or gcc and not by an absolute path, and start "
-    "from a tree without build products";
+std::string remedy_for(const Evidence& evidence) {
+  if (const auto foreign = describe_foreign_code(evidence)) {
+    return *foreign + "; build it with that compiler's own options, and compare with --prebuilt";
+  }
+  return "have the build call the compiler as $CC, cc or gcc and not by an absolute path, and "
+         "start from a tree without build products";
+}
 
 // Whether the audit finds the same code size and protection, even if paths or dates differ.
 bool looks_like(const BuildRecord& record, const BuildRecord& baseline) {
@@ -19,17 +23,19 @@ bool looks_like(const BuildRecord& record, const BuildRecord& baseline) {
 
 // Returns a reason, with the remedy, if the code that ran is not code with the variant's flags.
 std::optional<std::string> why_not_applied(const Evidence& evidence, const BuildRecord& record,
-                                           bool looks_like_baseline) {
+                                           bool looks_like_baseline, bool needs_only_link) {
   const bool built_here = !evidence.variant.is_prebuilt();
-  if (built_here && !compiled_anything(evidence.build)) {
-    return fmt::format("no compilation got the flags; {}", shim_remedy);
+  const auto was_linked = [&] {
+    return programs_without_flags(evidence).size() < evidence.used.opened.size();
+  };
+  if (built_here && !compiled_anything(evidence.build) && !(needs_only_link && was_linked())) {
+    return fmt::format("no compilation got the flags; {}", remedy_for(evidence));
   }
   if (auto reason = why_build_unused(evidence, record.unhardened_libraries)) {
     return reason;
   }
-  if (built_here && looks_like_baseline &&
-      programs_without_flags(evidence).size() == evidence.used.opened.size()) {
-    return fmt::format("{} was not built with the flags; {}", record.programs.front(), shim_remedy);
+  if (built_here && looks_like_baseline && !was_linked()) {
+    return fmt::format("{} was not built with the flags; {}", record.programs.front(), remedy_for(evidence));
   }
   const auto* absent = find_by(record.coverage, AuditVerdict::absent, &Coverage::verdict);
   if (!absent) {
@@ -54,7 +60,7 @@ std::optional<std::string> why_unchanged_code_is_doubtful(const Evidence& eviden
     return std::nullopt;
   }
   return fmt::format("the flags changed no code, and {} did not get them, such as {}; {}",
-                     counted(objects.size(), "object file"), objects.front(), shim_remedy);
+                     counted(objects.size(), "object file"), objects.front(), remedy_for(evidence));
 }
 
 void set_status(BuildRecord& record, const std::optional<std::string>& not_applied) {
@@ -81,7 +87,7 @@ BuildRecord Verifier::examine_baseline(const Evidence& evidence) {
   record.notes = notes_on_build(evidence, record, nullptr, _study.machine);
   // A plain baseline promises no mitigation, so there is nothing to check.
   const bool is_plain = !baseline.is_prebuilt() && baseline.mitigations.empty();
-  set_status(record, is_plain ? std::nullopt : why_not_applied(evidence, record, false));
+  set_status(record, is_plain ? std::nullopt : why_not_applied(evidence, record, false, adds_only_linker_flags(baseline.flags, {})));
   return record;
 }
 
@@ -98,11 +104,12 @@ BuildRecord Verifier::examine_variant(const Evidence& evidence) const {
   const bool adds_only_settings = !variant.is_prebuilt() && variant.mitigations.empty() &&
                                   variant.flags == baseline_variant.flags &&
                                   variant.settings != baseline_variant.settings;
+  const bool needs_only_link = adds_only_linker_flags(variant.flags, baseline_variant.flags);
   std::optional<std::string> not_applied;
   if (!adds_only_settings) {
-    not_applied = why_not_applied(evidence, record, looks_like(record, baseline));
+    not_applied = why_not_applied(evidence, record, looks_like(record, baseline), needs_only_link);
   }
-  if (!not_applied && record.code_sha256 == baseline.code_sha256 &&
+  if (!not_applied && !needs_only_link && record.code_sha256 == baseline.code_sha256 &&
       variant.flags.compile != baseline_variant.flags.compile &&
       std::ranges::count(record.coverage, AuditVerdict::full, &Coverage::verdict) == 0) {
     not_applied = why_unchanged_code_is_doubtful(evidence);

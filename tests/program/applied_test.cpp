@@ -34,6 +34,48 @@ TEST_CASE("flags that change nothing are not-applied if some objects dodged them
   check_failed(reply.exits(3).cell("zero-init"), "not-applied", "app.o");
 }
 
+TEST_CASE("what configure leaves behind raises no alarm") {
+  const Sandbox box;
+  const Reply reply = box.project(
+      "-v same=-DUNUSED", "cc -c app.c -o conftest.o && mv conftest.o conftstm.o && cc app.c -o app");
+  CHECK(reply.exits(0).cell("same").at("verdict") == "identical");
+  CHECK_THAT(reply.json().at("notes").dump(), !Contains("conftstm"));
+}
+
+TEST_CASE("a link that fails gives the linker's own reason") {
+  const Sandbox box;
+  box.write("app/lib.c", "__thread int own; int* at(void) { return &own; }");
+  const Reply reply =
+      box.project("-v fixed=-fno-pic", "cc -fPIC -shared lib.c -o lib.so && cc app.c -o app");
+  check_failed(reply.exits(3).cell("fixed"), "build-failed", "recompile with -fPIC");
+}
+
+TEST_CASE("a statically linked runtime is named as not rebuilt") {
+  const auto [build, words] = GENERATE(table<std::string, std::string>({
+      {"cc -static app.c -o app", "libc (linked statically)"},
+      {"cc -static-pie -s app.c -o app", "libc (linked statically)"},
+      {"cc -c app.c && c++ -static-libstdc++ app.o more.cpp -o app", "runtime (linked statically)"},
+      {"cc app.c -o app", "column: libc.so.6."},
+  }));
+  INFO(build);
+  const Sandbox box;
+  box.write("app/more.cpp", "#include <iostream>\nvoid say() { std::cout << 1; }");
+  CHECK_THAT(box.project("", build).exits(0).json().at("notes").dump(), Contains(words));
+}
+
+TEST_CASE("code from another language is named, and takes linker flags only") {
+  const auto [compiler, mark] = GENERATE(table<std::string, std::string>(
+      {{"rustc", "library/core/src/fmt/mod.rs"}, {"Go", R"(\xff Go buildinf:)"}}));
+  const Sandbox box;
+  box.write("app/mark.c", fmt::format("const char mark[] = \"{}\";", mark));
+  const Reply reply = box.project("-v now=-Wl,-z,now -v full-relro -v retpoline",
+                                  "/usr/bin/gcc -c app.c mark.c && cc app.o mark.o -o app");
+  CHECK(reply.exits(3).cell("now").at("status") == "ok");
+  CHECK(reply.cell("full-relro").at("audit") == "full");
+  check_failed(reply.cell("retpoline"), "not-applied", "app has code from " + compiler);
+  CHECK_THAT(reply.json().at("notes").dump(), !Contains("$CC"));
+}
+
 TEST_CASE("flags that a later flag undoes are not-applied") {
   const Sandbox box;
   const Reply reply = box.project("-v 'undone=-mindirect-branch=thunk -mindirect-branch=keep' "

@@ -106,6 +106,15 @@ TEST_CASE("flags and objects are placed by the kind of command") {
         "-c a.c -Wp,-DB -D_FORTIFY_SOURCE=3");
 }
 
+TEST_CASE("flags about executables do not undo a project's -fPIC") {
+  const std::string flag = GENERATE("-fPIE", "-fpie", "-fno-pie");
+  const Configuration flags{{.compile_flags = {flag, "-O3"}}};
+  CHECK(rewritten("-c a.c", flags) == "-c a.c " + flag + " -O3");
+  CHECK(rewritten("-c a.c -fPIC", flags) == "-c a.c -fPIC -O3");
+  CHECK(rewritten("-shared -fpic a.c", flags) == "-shared -fpic a.c -O3");
+  CHECK(rewritten("-c a.c -fPIC -fno-pic", flags) == "-c a.c -fPIC -fno-pic " + flag + " -O3");
+}
+
 TEST_CASE("compiler names are told from other tools") {
   CHECK(parse_compiler_name("x86_64-linux-gnu-g++-12")->is_cxx);
   CHECK(parse_compiler_name("clang++-19")->is_cxx);
