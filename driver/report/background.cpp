@@ -175,17 +175,4 @@ std::vector<FactDifference> differences_of(const Table& table) {
   return differences;
 }
 
-Strings commands_for(const Table& table) {
-  Strings commands;
-  for (const auto& set : table.result_sets) {
-    if (!set.command_line.empty()) {
-      append_new(commands, {"flagcost " + quote_words(set.command_line)});
-    }
-  }
-  if (!table.command_line.empty()) {
-    commands.push_back("flagcost " + quote_words(table.command_line));
-  }
-  return commands;
-}
-
 } // namespace flagcost::report

@@ -1,7 +1,7 @@
 #pragma once
 
-// Describes how the numbers came about: the machines, the tools, the flags, the commands and the
-// limits of the measurement.
+// Describes how the numbers came about: the machines, the tools, the flags and the limits of the
+// measurement.
 
 #include "report/table.hpp"
 
@@ -26,9 +26,6 @@ struct FactDifference {
 
 // The differences within a machine come first, because they are what the slowdowns compare.
 std::vector<FactDifference> differences_of(const Table& table);
-
-// Returns the shell commands that measure everything again and make this report. There may be none.
-Strings commands_for(const Table& table);
 
 // Returns what a reader must know beside the numbers, one paragraph each: why cells failed, where
 // the audit found gaps, and the limits of the measurement. Each is said once, with where it

@@ -39,7 +39,7 @@ void summarise_audit(ColumnSummary& summary, const Table& table, std::size_t col
         (!weakest || is_weaker(*own, *weakest))) {
       weakest = own;
       summary.is_audited = true;
-      summary.audit = format_coverage(*own);
+      summary.audit = format_audit(section.builds[column].record);
       summary.unproven =
           is_unproven(own->verdict) ? own->mitigation + " in " + section.workload.name : "";
     }

@@ -78,6 +78,20 @@ std::string format_growth(double ratio) {
   return fmt::format("{:+.1f}%", (ratio - 1) * 100);
 }
 
+std::string format_overhead(const Slowdown& slowdown) {
+  if (slowdown.verdict == stats::Verdict::identical) {
+    return "";
+  }
+  const auto rounded = [](double ratio, double (*round)(double)) {
+    return format_growth(round(ratio * 1000) / 1000);
+  };
+  const auto& interval = slowdown.interval;
+  return fmt::format("{} ({})", format_growth(slowdown.ratio),
+                     interval ? rounded(interval->first + 1e-12, std::floor) + " to " +
+                                    rounded(interval->second - 1e-12, std::ceil)
+                              : "no interval");
+}
+
 std::string format_method(MethodId method) {
   return method == MethodId::automatic ? "" : std::string(name_of(method));
 }
@@ -94,7 +108,15 @@ std::string format_coverage(const Coverage& coverage) {
 }
 
 std::string format_audit(const BuildRecord& build) {
-  return build.coverage.empty() ? "" : format_coverage(*weakest_coverage(build));
+  const auto count = [&](AuditVerdict verdict) {
+    return std::ranges::count(build.coverage, verdict, &Coverage::verdict);
+  };
+  const Coverage* weakest = weakest_coverage(build);
+  if (weakest && weakest->verdict == AuditVerdict::unverifiable && count(AuditVerdict::full) > 0) {
+    return fmt::format("{} full, {} unverifiable", count(AuditVerdict::full),
+                       count(AuditVerdict::unverifiable));
+  }
+  return weakest ? format_coverage(*weakest) : "";
 }
 
 std::string format_outcome(const BuildRecord& build) {

@@ -20,6 +20,8 @@ std::string format_interval(const Slowdown& slowdown);
 std::string verdict_mark(const Slowdown& slowdown);
 // Writes the ratio 1.035 as "+3.5%".
 std::string format_growth(double ratio);
+// Writes "+3.5% (+3.1% to +4.0%)", with the interval rounded outwards, or nothing if identical.
+std::string format_overhead(const Slowdown& slowdown);
 // Names the method, or gives no text if it is not known.
 std::string format_method(MethodId method);
 // Says why a cell has no slowdown: its status, or "no baseline" if it has a value.
@@ -29,7 +31,8 @@ std::string why_not_compared(const Cell& cell);
 constexpr const char* not_audited = "not audited";
 // Writes "full", or "partial 97%". The share is rounded down so that a gap never reads as 100%.
 std::string format_coverage(const Coverage& coverage);
-// Writes the build's weakest coverage, or no text if its variant promises nothing.
+// Writes the build's weakest coverage, or "5 full, 1 unverifiable" if that would hide what is
+// known. There is no text if its variant promises nothing.
 std::string format_audit(const BuildRecord& build);
 // Describes a build that was not measured: its failure, "identical", its audit, or "built".
 std::string format_outcome(const BuildRecord& build);

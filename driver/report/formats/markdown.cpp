@@ -1,12 +1,14 @@
 #include "report/ablation.hpp"
 #include "report/background.hpp"
+#include "report/core.hpp"
 #include "report/formats/escape.hpp"
 #include "report/formats/formats.hpp"
+#include "report/reproduce.hpp"
 #include "report/summary.hpp"
 #include "report/wording.hpp"
 #include "support/pattern.hpp"
+#include "support/quantity.hpp"
 
-#include "report/core.hpp"
 #include <llvm/ADT/StringExtras.h>
 
 // Markdown in GitHub's dialect.
@@ -38,7 +40,7 @@ std::string markdown_text(std::string_view text) {
   static const Pattern starts_list_or_rule(R"(^([-+]|\d+[.)]( |$)))");
   // These characters end a word, so they are never inside a code span, where dialects disagree.
   std::string line =
-      escape(trim(visible_line(text)), " |`<>", {" ", "\\|", "\\`", "&lt;", "&gt;"}, markdown_word);
+      escape(trim(visible_line(without_local_paths(text))), " |`<>", {" ", "\\|", "\\`", "&lt;", "&gt;"}, markdown_word);
   return starts_list_or_rule.find(line, 0) ? line.insert(line.find_first_not_of("0123456789"), "\\")
                                            : line;
 }
@@ -86,7 +88,7 @@ std::string markdown_summary(const Table& table) {
     return aside.empty() ? text : fmt::format("{} ({})", text, markdown_text(aside));
   };
   const std::vector<ColumnSummary> summaries = summarise(table);
-  std::string text = "| Variant | Overall | 95% interval | Worst row | Audit |\n"
+  std::string text = "| Variant | Overall | Overhead (95% interval) | Worst row | Audit |\n"
                      "|:--|--:|--:|:--|:--|\n";
   for (const auto& [machine, first, end] : table.groups()) {
     if (!machine.empty()) {
@@ -97,13 +99,79 @@ std::string markdown_summary(const Table& table) {
                                       ? markdown_ratio(*line.overall) + verdict_mark(*line.overall)
                                       : line.overall_text;
       text += table_line({with(markdown_text(line.title), line.against), with(overall, line.gaps),
-                          line.interval,
-                          line.worst ? with(markdown_slowdown(line.worst), line.worst_row) : "",
+                          line.overall ? format_overhead(*line.overall) : "",
+ line.worst ? with(markdown_slowdown(line.worst), line.worst_row) : "",
                           with(markdown_text(line.audit), line.unproven)});
     }
   }
   return fmt::format("### {}\n\n{}\n{}\n\n", markdown_text(summary_title(table)), text,
                      markdown_text(core_line(table) + " " + geomean_note(table)));
+}
+
+// A table of one row needs no mean and no worst row, and has a line for each variant instead.
+std::string markdown_only_row(const Table& table) {
+  const Section& section = table.sections.front();
+  const Row& row = section.rows.front();
+  const auto shown = shown_state(table);
+  std::string text = table_line({"Variant", "Overhead (95% interval)",
+                                 markdown_text(row.metric.name + " (" +
+                                               unit_and_direction(row.metric) + ")"),
+                                 "Runs", "Audit"}) +
+                     "|:--|--:|--:|--:|:--|\n";
+  for (std::size_t column = 0; column < table.columns.size(); ++column) {
+    const Cell& cell = row.cells[column];
+    Strings overhead{cell.is_compared() ? "identical" : "_" + why_not_compared(cell) + "_"};
+    if (cell.is_compared() && cell.slowdown->verdict != stats::Verdict::identical) {
+      overhead = {fmt::format("{0}{1}{0}{2}", differs(*cell.slowdown) ? "**" : "",
+                              format_overhead(*cell.slowdown), verdict_mark(*cell.slowdown)),
+                  core_remark(cell, shown)};
+    }
+    text += table_line(
+        {markdown_text(table.columns[column].title),
+         table.is_baseline(column) && cell.has_value() ? "" : join(distinct(overhead), "<br>"),
+         cell.has_value() ? format_value(cell.value, cell.standard_error) : "",
+         cell.samples.empty() ? "" : std::to_string(cell.samples.size()),
+         table.is_imported(column) ? not_audited : format_audit(section.builds[column].record)});
+  }
+  return fmt::format(
+      "{}\n{} A value's ± is its standard error. Bold intervals exclude zero, = means the same "
+      "within {:g}%, and ? unresolved.\n\n",
+      text, markdown_text(core_line(table)), table.study.settings.precision * 100);
+}
+
+std::string markdown_explanation(const Explanation& explanation) {
+  constexpr std::size_t most_functions = 8;
+  std::string text = fmt::format(
+      "### Where the time went: {}\n\n{}\n\n| Share | Where | Source |\n|--:|:--|:--|\n",
+      markdown_text(explanation.workload + " under " + explanation.variant),
+      markdown_text(explanation.summary));
+  const auto share = [&](double part) { return explanation.sampled ? format_share(part) : ""; };
+  Strings notes;
+  for (const auto& function : std::views::take(explanation.functions, most_functions)) {
+    text += table_line({share(function.share), "<b>" + markdown_text(function.name) + "</b>", ""});
+    for (const auto& site : function.sites) {
+      const std::string place = fmt::format("{}:{}", site.file, site.line);
+      text += table_line({share(site.share),
+                          markdown_text(fmt::format("↳ {} at {}", name_of(site.kind), place)),
+                          markdown_text(site.text)});
+      append_new(notes, {site.advice.empty() ? "" : place + ": " + site.advice});
+    }
+  }
+  append(notes, explanation.notes);
+  return text + '\n' + markdown_bullets(distinct(notes));
+}
+
+// Names the source if there is only one, since that is what a reader looks for first.
+std::string markdown_heading(const Table& table) {
+  if (table.sections.size() != 1) {
+    return fmt::format("## {}\n\n", markdown_text(title_of(table)));
+  }
+  const Workload& workload = table.sections.front().workload;
+  const std::string& source = workload.provenance.source;
+  const std::string subject =
+      contains(source, workload.name) ? source : join(distinct({workload.name, source}), ", ");
+  return fmt::format("## What the flags cost: {}\n\n{}\n\n", markdown_text(subject),
+                     markdown_text(title_of(table)));
 }
 
 std::string markdown_ablation(const Ablation& ablation) {
@@ -194,19 +262,29 @@ std::string markdown_background(const Table& table) {
 
 std::string to_markdown(const Table& table) {
   std::string text = table.gate ? markdown_gate(*table.gate) : "";
-  text += fmt::format("## {}\n\n", markdown_text(title_of(table)));
+  text += markdown_heading(table);
   for (const auto& warning : table.warnings) {
     text += fmt::format("> **Warning:** {}\n\n", markdown_text(warning));
   }
-  text += table.count_rows() > 0 ? markdown_summary(table) : "";
+  const bool has_one_row = table.sections.size() == 1 && table.count_rows() == 1 &&
+                           std::ranges::count_if(table.study.variants, &Variant::is_baseline) == 1;
+  if (table.count_rows() > 0) {
+    text += has_one_row ? markdown_only_row(table) : markdown_summary(table);
+  }
   if (const auto ablation = ablation_of(table)) {
     text += markdown_ablation(*ablation);
   }
-  for (const ColumnGroup& group : table.groups()) {
-    text += markdown_rows(table, group);
+  if (!has_one_row) {
+    for (const ColumnGroup& group : table.groups()) {
+      text += markdown_rows(table, group);
+    }
+    text += cell_legend(table) + " Bold intervals exclude 1.\n\n";
   }
-  text += cell_legend(table) + " Bold intervals exclude 1.\n\n";
-  return text + markdown_bullets(notes_on(table)) + markdown_background(table);
+  text += markdown_bullets(notes_on(table));
+  for (const auto& explanation : table.explanations) {
+    text += markdown_explanation(explanation);
+  }
+  return text + markdown_background(table);
 }
 
 } // namespace flagcost::report

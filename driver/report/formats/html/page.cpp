@@ -3,6 +3,7 @@
 #include "report/formats/assets.hpp"
 #include "report/formats/formats.hpp"
 #include "report/formats/html/sections.hpp"
+#include "report/reproduce.hpp"
 
 // The HTML page, which is one file that needs no other.
 namespace flagcost::report {

@@ -1,0 +1,16 @@
+#pragma once
+
+#include "report/table.hpp"
+
+// Makes a report fit for readers on other machines.
+namespace flagcost::report {
+
+// Returns the shell commands that measure everything again and make this report. There may be none.
+// They have no option or path that works only where the study ran, and a comment names the files
+// that they need in its place.
+Strings commands_for(const Table& table);
+
+// Shortens each absolute path outside the system's own folders to "…/" and its last name.
+std::string without_local_paths(std::string_view text);
+
+} // namespace flagcost::report

@@ -1,0 +1,75 @@
+// What a reader on another machine gets from a report.
+#include "report/formats/formats.hpp"
+#include "report/made_up.hpp"
+#include "report/report.hpp"
+#include "report/reproduce.hpp"
+#include "support/shell_words.hpp"
+
+namespace flagcost::report {
+namespace {
+
+Results one_row_of_lua() {
+  Results results = results_with({"base", "v"});
+  add_workload(results, "lua5.4", 1, {1, 1.25});
+  results.study.workloads[0].provenance.source = "source package lua5.4 5.4.4-3";
+  return results;
+}
+
+} // namespace
+
+TEST_CASE("Markdown names the package, and gives one row's overhead once, in percent") {
+  Results results = one_row_of_lua();
+  results.explanations = {{.workload = "lua5.4",
+                           .variant = "v",
+                           .sampled = true,
+                           .functions = {{.name = "run",
+                                          .share = 0.8,
+                                          .sites = {{.file = "lvm.c",
+                                                     .line = 7,
+                                                     .kind = ConstructKind::computed_goto,
+                                                     .text = "goto *next[a | b];",
+                                                     .share = 0.7}}}}}};
+  const std::string text = to_markdown(make_table(results));
+  CHECK(text.starts_with("## What the flags cost: source package lua5.4 5.4.4-3\n"));
+  CHECK_THAT(text, Contains("| v | **+25.0% (+24.") && !Contains("1.25×") && !Contains("Worst"));
+  CHECK_THAT(text, Contains(R"(| 70.0% | ↳ computed-goto at lvm.c:7 | goto \*next\[a \| b\]; |)"));
+  add_workload(results, "other", 1, {1, 1.25});
+  CHECK_THAT(to_markdown(make_table(results)), Contains("| v | **1.25×** | +25.0% (+24."));
+}
+
+TEST_CASE("one unverifiable mitigation does not hide that the others are full") {
+  Results results = one_row_of_lua();
+  results.builds.at({"lua5.4", "v"}).coverage = {{"pie", AuditVerdict::full},
+                                                 {"relro", AuditVerdict::full},
+                                                 {"fortify", AuditVerdict::unverifiable}};
+  for (const std::string name : {"table", "markdown", "html", "svg"}) {
+    CHECK_THAT(formats.at(name).write(make_table(results)), Contains("2 full, 1 unverifiable"));
+  }
+}
+
+TEST_CASE("local paths are cut, and other text with slashes is not") {
+  CHECK(without_local_paths("see /home/ann/.cache/b/build.log; or '/tmp/x/y' -I/srv/inc/a") ==
+        "see …/build.log; or '…/y' -I…/a");
+  const std::string others = "/usr/bin/ld: a/b/c.o, MB/s/core, https://example.org/a/b, /dev/null";
+  CHECK(without_local_paths(others) == others);
+}
+
+TEST_CASE("the command to reproduce a study works away from its author's machine") {
+  const auto [stored, posted] = GENERATE(table<std::string, std::string>({
+      {"run --deb lz4 -o /home/ann/r.db --cache=/tmp/c -j2 --cpu 3 --resume -o r.db --runs 9",
+       "flagcost run --deb lz4 --runs 9"},
+      {"run --src /home/ann/app --build make --run './app /home/ann/app/in/a /home/ann/b.txt'",
+       "# In a folder with: app, b.txt\n"
+       "flagcost run --src ./app --build make --run './app ./in/a $RECIPE_FOLDER/b.txt'"},
+      {"run --prebuilt 'old=/home/ann/my builds/v1/' --run 'app </dev/null'",
+       "# In a folder with: v1\nflagcost run --prebuilt old=./v1 --run 'app </dev/null'"},
+  }));
+  Results results = one_row_of_lua();
+  results.study.workloads[0].source.path = "/home/ann/app";
+  results.study.workloads[0].run.in_build_folder = true;
+  results.study.command_line = split_words(stored);
+  CHECK(join(commands_for(make_table(results)), "\n") == posted);
+  CHECK_THAT(to_markdown(make_table(results)), !Contains("ann"));
+}
+
+} // namespace flagcost::report
