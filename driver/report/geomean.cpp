@@ -38,7 +38,8 @@ void Table::update_geomeans() {
   std::vector<bool> has_slowdowns(columns.size());
   for (const auto& [section, row] : rows()) {
     for (std::size_t column = 0; column < columns.size(); ++column) {
-      has_slowdowns[column] = has_slowdowns[column] || (row.in_means && row.cells[column].is_compared());
+      has_slowdowns[column] =
+          has_slowdowns[column] || (row.in_means && row.cells[column].is_compared());
     }
   }
   RowsByWorkload shared;

@@ -130,7 +130,8 @@ Strings notes_on(const Table& table) {
           "Not rebuilt, so the same in every column: " + join(libraries, ", ") + ".");
   for (const auto& set : table.result_sets) {
     const Strings titles = distinct(transformed(set.failed_tests, &FailedTest::title));
-    note_if(!titles.empty(), fmt::format("{}: these tests failed: {}.", set.name, join(titles, ", ")));
+    note_if(!titles.empty(),
+            fmt::format("{}: these tests failed: {}.", set.name, join(titles, ", ")));
   }
   append(notes, notes_on_core(table));
   append(notes, table.input_notes);

@@ -20,8 +20,7 @@ std::string last_name(const fs::path& path) {
 // names, and follows a space, a quote, a separator or an option such as -I.
 std::string replace_local_paths(std::string_view text,
                                 const std::function<std::string(const fs::path&)>& replace) {
-  static const Pattern path(
-      R"((?:^|[\s'"=,;:(<>@]|(?:^|\s)-\w)((?:/[^\s/'"`,;:()<>|&]+){2,}))");
+  static const Pattern path(R"((?:^|[\s'"=,;:(<>@]|(?:^|\s)-\w)((?:/[^\s/'"`,;:()<>|&]+){2,}))");
   std::string result;
   while (const auto found = contains(text, "/") ? path.find(text, 1) : std::nullopt) {
     result.append(text.begin(), found->begin());
@@ -63,8 +62,8 @@ private:
     }
     // The whole word, or its part after NAME=, may be a path with any characters.
     const std::size_t start = word.starts_with('/') ? 0 : word.find('=') + 1;
-    const bool is_result = _words.empty() || _words.front() == "report" || option == "-o" ||
-                           option == "--output";
+    const bool is_result =
+        _words.empty() || _words.front() == "report" || option == "-o" || option == "--output";
     if (const fs::path path = word.substr(start); is_local(path)) {
       _words.push_back(word.substr(0, start) + "./" + (is_result ? last_name(path) : need(path)));
     } else {

@@ -160,8 +160,9 @@ std::string gate_verdict(const Gate& gate) {
   return gate.passed()
              ? fmt::format("Gate passed: the overhead is within the budget of {:g}%.",
                            gate.budget * 100)
-             : fmt::format("Gate failed: the overhead is not shown to be within the budget of {:g}%.",
-                           gate.budget * 100);
+             : fmt::format(
+                   "Gate failed: the overhead is not shown to be within the budget of {:g}%.",
+                   gate.budget * 100);
 }
 
 std::string describe(const Gate::Failure& failure) {
@@ -176,8 +177,8 @@ Strings gate_details(const Gate& gate) {
   Strings details = transformed(gate.failures | std::views::take(most_shown),
                                 [](const Gate::Failure& failure) { return describe(failure); });
   if (gate.failures.size() > most_shown) {
-    details.push_back(fmt::format("and {} more, which --format json lists",
-                                  gate.failures.size() - most_shown));
+    details.push_back(
+        fmt::format("and {} more, which --format json lists", gate.failures.size() - most_shown));
   }
   return details;
 }

@@ -51,8 +51,8 @@ std::string_view field_of(std::string_view line, std::string_view number,
   const std::string_view digits =
       around([&](std::string_view text) { return text.find_last_not_of(numeric); },
              [&](std::string_view text) { return text.find_first_not_of(numeric); });
-  const bool is_spelt_out = !spelt_out.empty() && spelt_out.begin() <= digits.begin() &&
-                            spelt_out.end() >= digits.end();
+  const bool is_spelt_out =
+      !spelt_out.empty() && spelt_out.begin() <= digits.begin() && spelt_out.end() >= digits.end();
   if (one_number.find(digits, 0) && !is_spelt_out) {
     return line;
   }
@@ -106,7 +106,8 @@ Sample MetricReader::read_number(std::string_view line, std::string_view number)
   const std::string_view after = line.substr(start + number.size());
   const auto value = parse_number(number);
   const std::string_view match = *_pattern.find(line, 0);
-  if (!value || is_cut(field_of(line, number, contains(_metric.pattern, ",") ? match : ""), number) ||
+  if (!value ||
+      is_cut(field_of(line, number, contains(_metric.pattern, ",") ? match : ""), number) ||
       has_groups(line.substr(0, start), number, after, match.end() == number.end()) ||
       (seconds_per(_metric.unit) && is_part_of_duration(line.substr(0, start), after))) {
     fail("the pattern of '{}' takes '{}' from the line '{}', which is not a complete number with a "

@@ -33,8 +33,7 @@ Snapshot add_unpacked(const SourceCache& sources, const fs::path& tree,
 Snapshot snapshot_of_package(const SourceCache& sources, const fs::path& dsc_file) {
   const TemporaryFolder work = sources.work_folder();
   unpack_package(dsc_file, work / "tree");
-  return add_unpacked(sources, work / "tree",
-                      describe_package(dsc_file), ".pc");
+  return add_unpacked(sources, work / "tree", describe_package(dsc_file), ".pc");
 }
 
 // Returns the tree in the archive with this hash. If the cache lacks it, `deliver` is called to

@@ -34,7 +34,8 @@ STORED(Study, name, label, recipe, started, program_version, command_line, cache
 STORED(UnprotectedSite, function, address, file, line, reason)
 STORED(Coverage, mitigation, verdict, protected_sites, total_sites, note, unprotected)
 STORED(BuildRecord, workload, variant, status, reason, identical, method, build_seconds, code_bytes,
-       programs_sha256, code_sha256, programs, unhardened_libraries, coverage, survey, notes, failed_on_resume)
+       programs_sha256, code_sha256, programs, unhardened_libraries, coverage, survey, notes,
+       failed_on_resume)
 
 STORED(AnnotatedLine, file, line, column, kind, detail, text, share, advice)
 STORED(FunctionCost, name, kind, share, share_error, baseline_seconds, variant_seconds, sites)

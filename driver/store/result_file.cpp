@@ -63,8 +63,8 @@ void transact(Database& database, const std::function<void()>& changes) {
   } catch (const SQLite::Exception& error) {
     // SQLite says only "disk I/O error" for a quota or a limit on the size of files.
     const int cause = sqlite3_system_errno(database.getHandle());
-    fail("{}", error.getErrorCode() == SQLITE_IOERR && cause != 0 ? std::strerror(cause)
-                                                                  : error.what());
+    fail("{}",
+         error.getErrorCode() == SQLITE_IOERR && cause != 0 ? std::strerror(cause) : error.what());
   }
 }
 
@@ -393,7 +393,7 @@ void ResultFile::set_explanation(const Explanation& explanation) {
 }
 
 void ResultFile::set_finished(bool finished) {
-  
+
   commit([&] { _database->exec(fmt::format("UPDATE study SET finished = {:d}", finished)); });
   _results.finished = finished;
 }

@@ -12,7 +12,8 @@ namespace {
 bool is_compiler_check(const fs::path& source) {
   static const Pattern folder(
       R"(/(CMakeFiles/[34]\.|CMakeScratch/|CMakeTmp/|Modules/CMake|meson-private/))");
-  return contains(Strings{"conftest", "conftstm"}, source.stem().string()) || folder.find(source.native(), 0);
+  return contains(Strings{"conftest", "conftstm"}, source.stem().string()) ||
+         folder.find(source.native(), 0);
 }
 
 // Outputs are known by their names alone, because builds move and copy what they make.

@@ -35,7 +35,8 @@ std::optional<std::string> why_not_applied(const Evidence& evidence, const Build
     return reason;
   }
   if (built_here && looks_like_baseline && !was_linked()) {
-    return fmt::format("{} was not built with the flags; {}", record.programs.front(), remedy_for(evidence));
+    return fmt::format("{} was not built with the flags; {}", record.programs.front(),
+                       remedy_for(evidence));
   }
   const auto* absent = find_by(record.coverage, AuditVerdict::absent, &Coverage::verdict);
   if (!absent) {
@@ -87,7 +88,9 @@ BuildRecord Verifier::examine_baseline(const Evidence& evidence) {
   record.notes = notes_on_build(evidence, record, nullptr, _study.machine);
   // A plain baseline promises no mitigation, so there is nothing to check.
   const bool is_plain = !baseline.is_prebuilt() && baseline.mitigations.empty();
-  set_status(record, is_plain ? std::nullopt : why_not_applied(evidence, record, false, adds_only_linker_flags(baseline.flags, {})));
+  set_status(record, is_plain ? std::nullopt
+                              : why_not_applied(evidence, record, false,
+                                                adds_only_linker_flags(baseline.flags, {})));
   return record;
 }
 

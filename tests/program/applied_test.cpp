@@ -36,8 +36,9 @@ TEST_CASE("flags that change nothing are not-applied if some objects dodged them
 
 TEST_CASE("what configure leaves behind raises no alarm") {
   const Sandbox box;
-  const Reply reply = box.project(
-      "-v same=-DUNUSED", "cc -c app.c -o conftest.o && mv conftest.o conftstm.o && cc app.c -o app");
+  const Reply reply =
+      box.project("-v same=-DUNUSED",
+                  "cc -c app.c -o conftest.o && mv conftest.o conftstm.o && cc app.c -o app");
   CHECK(reply.exits(0).cell("same").at("verdict") == "identical");
   CHECK_THAT(reply.json().at("notes").dump(), !Contains("conftstm"));
 }

@@ -81,16 +81,17 @@ TEST_CASE("a failure on resuming is reported, and takes no earlier numbers") {
   const std::string fault = GENERATE("exit 1", "grep -q 100 out", "sleep 400");
   INFO(fault);
   const Sandbox box;
-  box.write_study(
-      fmt::format("\"$BUILD/app\" cost | tee out\nif [ -e \"$SANDBOX/down\" ]; then {}; fi", fault));
+  box.write_study(fmt::format(
+      "\"$BUILD/app\" cost | tee out\nif [ -e \"$SANDBOX/down\" ]; then {}; fi", fault));
   box.run("study.toml -o r.db").exits(0);
 
   box.write("down", "");
   const Reply failed = box.run("study.toml -o r.db --resume --runs 4 --timeout 1s").exits(3);
   CHECK(failed.cell("slow").at("slowdown").get<double>() == Approx(1.5));
   CHECK_THAT(failed.err, Contains("a --resume ended in"));
-  CHECK(box.sh("flagcost report r.db --budget 60% --format json").exits(3).json()["gate"]["passed"] ==
-        false);
+  CHECK(
+      box.sh("flagcost report r.db --budget 60% --format json").exits(3).json()["gate"]["passed"] ==
+      false);
 
   fs::remove(box / "down");
   const Reply mended = box.run("study.toml -o r.db --resume --runs 4").exits(0);

@@ -83,8 +83,8 @@ TEST_CASE("--check compares only what it matches, wherever that is in a line") {
   const std::string build = "cc -O2 app.c -o app";
   check_failed(box.project("-v same=-DTAG=1", build, run).exits(3).cell("baseline"), "wrong-output",
                "--check PATTERN");
-  const Reply narrowed =
-      box.project("-v same=-DTAG=1 -v other=-DRESULT=41 --check ' 0+ result.*' -o r.db", build, run);
+  const Reply narrowed = box.project(
+      "-v same=-DTAG=1 -v other=-DRESULT=41 --check ' 0+ result.*' -o r.db", build, run);
   CHECK(narrowed.exits(3).cell("same").at("status") == "ok");
   check_failed(narrowed.cell("other"), "wrong-output", "result: 41");
   CHECK_THAT(box.sh("flagcost run --resume -o r.db --check result").exits(2).err,

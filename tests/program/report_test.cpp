@@ -105,7 +105,8 @@ TEST_CASE("a budget gates the exit status, and a failed cell wins over it") {
   CHECK_THAT(box.run("study.toml --runs 6 -o r.db --budget 3%").exits(1).err,
              Contains("over budget"));
   box.sh("flagcost report r.db --budget 60%").exits(0);
-  const Json gate = box.sh("flagcost report r.db --budget 49% --format json").exits(1).json()["gate"];
+  const Json gate =
+      box.sh("flagcost report r.db --budget 49% --format json").exits(1).json()["gate"];
   CHECK(gate.at("budget") == 0.49);
   CHECK(gate.at("passed") == false);
   CHECK(gate.at("failures").at(0).at("variant") == "slow");

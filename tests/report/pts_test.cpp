@@ -213,9 +213,9 @@ TEST_CASE("an imported test that failed does not pass the gate, even after an ex
       {"BAR_GRAPH", "", true},
   }));
   INFO(display << " " << value);
-  const Table read = load_text(composite(
-      result("Speed", two_systems) +
-      result("Works", entry("new", "PASS") + entry("old", value), "", display)));
+  const Table read = load_text(
+      composite(result("Speed", two_systems) +
+                result("Works", entry("new", "PASS") + entry("old", value), "", display)));
   for (Table table : {read, load_text(to_pts(read))}) {
     CHECK_FALSE(has_failed_cell(table));
     CHECK(contains(to_text(table, {}), "old: these tests failed: Works") == fails);
@@ -233,7 +233,8 @@ TEST_CASE("monitors and the suite's own means are shown, but are not in the geom
   const std::string equal = entry("new", "10") + entry("old", "10");
   const std::string monitor = replace_all(result("Faults", equal), name, "<Parent>1f</Parent>");
   const std::string mean = replace_all(result("Mean", equal), name, "");
-  for (const std::string& results : {test + monitor + mean, replace_all(test, name, "") + monitor}) {
+  for (const std::string& results :
+       {test + monitor + mean, replace_all(test, name, "") + monitor}) {
     const Table read = load_text(composite(results));
     for (const Table& table : {read, load_text(to_pts(read))}) {
       CHECK(table.count_rows() > 1);

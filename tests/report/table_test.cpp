@@ -84,8 +84,8 @@ TEST_CASE("every format gives the gate's verdict before any result") {
   Results results = results_with({"base", "<v>"});
   add_workload(results, "load", 12, {1, 1.2});
   Table table = make_table(results);
-  const auto [budget, verdict] = GENERATE(Catch::Generators::table<double, std::string>(
-      {{0.03, "failed"}, {0.3, "passed"}}));
+  const auto [budget, verdict] =
+      GENERATE(Catch::Generators::table<double, std::string>({{0.03, "failed"}, {0.3, "passed"}}));
   CHECK_FALSE(contains(to_json(table), "gate"));
   table.gate = apply_budget(table, budget);
   for (const std::string name : {"table", "markdown", "html", "svg", "pts"}) {

@@ -35,28 +35,17 @@ TEST_CASE("units in brackets and bits are converted, and a changed denominator i
 
 TEST_CASE("a unit counts behind an error bar, and with any prefix") {
   const auto [printed, unit, value] = GENERATE(table<std::string, std::string, double>({
-      {"1.8 ± 0.1 s", "ms", 1800},
-      {"1.8±0.1s", "ms", 1800},
-      {"1.8 +/- 0.1 s", "ms", 1800},
-      {"1.8 +- 5e-3 seconds time elapsed", "ms", 1800},
-      {"1.8 (± 2%) s", "ms", 1800},
-      {"(1.8 ± 0.1) s", "ms", 1800},
-      {"1.8 s ± 100 ms", "ms", 1800},
-      {"1.8 ± 0.1  us/op", "ns/op", 1800},
-      {"750 ps", "ns", 0.75},
-      {"1.1 Mops/s", "ops/s", 1.1e6},
-      {"950 ops/s", "kops/s", 0.95},
-      {"950 kop/sec", "Mops/s", 0.95},
-      {"1.2k req/s", "req/s", 1200},
-      {"1.2 M req/s", "req/s", 1.2e6},
-      {"2 GFLOPS", "MFLOPS", 2000},
-      {"2 Gbps", "Mbps", 2000},
-      {"3 kkeys/s", "keys/s", 3000},
-      {"3 Mitems/s", "Gitems/s", 0.003},
-      {"1 Gibit/s", "MiB/s", 128},
-      {"2 Mbytes/s", "kB/s", 2000},
-      {"250 mJ", "J", 0.25},
-      {"250 µJ", "mJ", 0.25},
+      {"1.8 ± 0.1 s", "ms", 1800},    {"1.8±0.1s", "ms", 1800},
+      {"1.8 +/- 0.1 s", "ms", 1800},  {"1.8 +- 5e-3 seconds time elapsed", "ms", 1800},
+      {"1.8 (± 2%) s", "ms", 1800},   {"(1.8 ± 0.1) s", "ms", 1800},
+      {"1.8 s ± 100 ms", "ms", 1800}, {"1.8 ± 0.1  us/op", "ns/op", 1800},
+      {"750 ps", "ns", 0.75},         {"1.1 Mops/s", "ops/s", 1.1e6},
+      {"950 ops/s", "kops/s", 0.95},  {"950 kop/sec", "Mops/s", 0.95},
+      {"1.2k req/s", "req/s", 1200},  {"1.2 M req/s", "req/s", 1.2e6},
+      {"2 GFLOPS", "MFLOPS", 2000},   {"2 Gbps", "Mbps", 2000},
+      {"3 kkeys/s", "keys/s", 3000},  {"3 Mitems/s", "Gitems/s", 0.003},
+      {"1 Gibit/s", "MiB/s", 128},    {"2 Mbytes/s", "kB/s", 2000},
+      {"250 mJ", "J", 0.25},          {"250 µJ", "mJ", 0.25},
   }));
   INFO(printed << " in " << unit);
   CHECK(read_one(R"(: \(?([\d.]+))", unit, {"x: " + printed}).value == Approx(value));
@@ -82,7 +71,8 @@ TEST_CASE("a field of a CSV line is a whole number, and a part of a field is not
   for (int i = 0; i < 300; ++i) {
     Strings fields(2 + random() % 4);
     for (auto& field : fields) {
-      field = fmt::format("{:.{}f}", 10 + static_cast<double>(random() % 99000) / 100, random() % 3);
+      field =
+          fmt::format("{:.{}f}", 10 + static_cast<double>(random() % 99000) / 100, random() % 3);
     }
     const std::size_t wanted = random() % fields.size();
     const std::string line = (i % 2 == 0 ? "copy," : "") + join(fields, ",");
@@ -96,26 +86,16 @@ TEST_CASE("a field of a CSV line is a whole number, and a part of a field is not
 
 TEST_CASE("a number that is cut, ambiguous, repeated or absent is refused") {
   const auto [pattern, line] = GENERATE(table<std::string, std::string>({
-      {R"(.*([\d.]+) fps)", "at 150 fps"},
-      {R"((\d+) fps)", "at 1.5 fps"},
-      {R"((\d+) fps)", "at 1,234 fps"},
-      {R"(at (\d+),)", "at 1,234, fps"},
-      {R"(at=(\d+))", "at=1,234,b=5"},
-      {R"(.*(\d{3}) fps)", "at 1,234 fps"},
-      {R"(at (\d+))", "at 1,5 fps"},
-      {R"(at\.+(\d+))", "at....1,234..."},
-      {R"(at ([\d.]+))", "at 1.234,5 fps"},
-      {R"(at ([\d.]+))", "at 1.2k"},
-      {R"(at (\d+))", "at 2 100 fps"},
-      {R"(at (\d+))", "at 2'100 fps"},
-      {R"((\d+) fps)", "at -12 fps"},
-      {R"((\d+) fps)", "at 1e+06 fps"},
-      {R"(at (\d+))", "at 1.5 fps"},
-      {R"(at ([\d.]+))", "at 1.5e3 fps"},
-      {R"(at (\S+))", "at 1,234 fps"},
-      {R"(at (\S+))", "at nan fps"},
-      {R"(at (\S+))", "at 0.0 fps"},
-      {R"(at (\S+))", "at 1 fps\nat 2 fps"},
+      {R"(.*([\d.]+) fps)", "at 150 fps"},  {R"((\d+) fps)", "at 1.5 fps"},
+      {R"((\d+) fps)", "at 1,234 fps"},     {R"(at (\d+),)", "at 1,234, fps"},
+      {R"(at=(\d+))", "at=1,234,b=5"},      {R"(.*(\d{3}) fps)", "at 1,234 fps"},
+      {R"(at (\d+))", "at 1,5 fps"},        {R"(at\.+(\d+))", "at....1,234..."},
+      {R"(at ([\d.]+))", "at 1.234,5 fps"}, {R"(at ([\d.]+))", "at 1.2k"},
+      {R"(at (\d+))", "at 2 100 fps"},      {R"(at (\d+))", "at 2'100 fps"},
+      {R"((\d+) fps)", "at -12 fps"},       {R"((\d+) fps)", "at 1e+06 fps"},
+      {R"(at (\d+))", "at 1.5 fps"},        {R"(at ([\d.]+))", "at 1.5e3 fps"},
+      {R"(at (\S+))", "at 1,234 fps"},      {R"(at (\S+))", "at nan fps"},
+      {R"(at (\S+))", "at 0.0 fps"},        {R"(at (\S+))", "at 1 fps\nat 2 fps"},
       {R"(at (\S+))", "nothing"},
   }));
   INFO(pattern << " on " << line);

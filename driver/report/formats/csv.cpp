@@ -108,18 +108,20 @@ std::string to_csv(const Table& table) {
                            std::size_t column) {
     const std::string_view no_audit = table.is_imported(column) ? not_audited : "";
     text += fmt::format(
-        "{},{},{},{},{},{},{},{},{},{}{}{}\n", key, csv_field(table.study.variants[column].baseline),
-        name_of(cell.status), value_fields(cell), slowdown_fields(cell),
-        build.audit ? name_of(*build.audit) : no_audit, csv_if_known(build.record.code_bytes),
-        csv_if_known(build.peak_kib), csv_if_known(build.record.build_seconds),
-        cell.is_compared() ? "" : csv_field(cell.reason), is_gauged ? core_fields(cell) : "", gate_field(table));
+        "{},{},{},{},{},{},{},{},{},{}{}{}\n", key,
+        csv_field(table.study.variants[column].baseline), name_of(cell.status), value_fields(cell),
+        slowdown_fields(cell), build.audit ? name_of(*build.audit) : no_audit,
+        csv_if_known(build.record.code_bytes), csv_if_known(build.peak_kib),
+        csv_if_known(build.record.build_seconds), cell.is_compared() ? "" : csv_field(cell.reason),
+        is_gauged ? core_fields(cell) : "", gate_field(table));
   });
   return text;
 }
 
 std::string samples_to_csv(const Table& table) {
   const bool is_gauged = quiet_share(table).has_value();
-  std::string text = fmt::format("{},sample,value{}{}\n", key_names, is_gauged ? ",core" : "", table.gate ? ",gate" : "");
+  std::string text = fmt::format("{},sample,value{}{}\n", key_names, is_gauged ? ",core" : "",
+                                 table.gate ? ",gate" : "");
   for_each_cell(table, [&](const std::string& key, const Cell& cell, const auto&... /*build*/) {
     for (std::size_t i = 0; cell.has_value() && i < cell.samples.size(); ++i) {
       text += fmt::format("{},{},{}{}{}\n", key, i + 1, csv_number(cell.samples[i]),

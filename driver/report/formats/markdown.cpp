@@ -39,8 +39,8 @@ std::string markdown_word(std::string_view word) {
 std::string markdown_text(std::string_view text) {
   static const Pattern starts_list_or_rule(R"(^([-+]|\d+[.)]( |$)))");
   // These characters end a word, so they are never inside a code span, where dialects disagree.
-  std::string line =
-      escape(trim(visible_line(without_local_paths(text))), " |`<>", {" ", "\\|", "\\`", "&lt;", "&gt;"}, markdown_word);
+  std::string line = escape(trim(visible_line(without_local_paths(text))), " |`<>",
+                            {" ", "\\|", "\\`", "&lt;", "&gt;"}, markdown_word);
   return starts_list_or_rule.find(line, 0) ? line.insert(line.find_first_not_of("0123456789"), "\\")
                                            : line;
 }
@@ -100,7 +100,7 @@ std::string markdown_summary(const Table& table) {
                                       : line.overall_text;
       text += table_line({with(markdown_text(line.title), line.against), with(overall, line.gaps),
                           line.overall ? format_overhead(*line.overall) : "",
- line.worst ? with(markdown_slowdown(line.worst), line.worst_row) : "",
+                          line.worst ? with(markdown_slowdown(line.worst), line.worst_row) : "",
                           with(markdown_text(line.audit), line.unproven)});
     }
   }
@@ -113,11 +113,11 @@ std::string markdown_only_row(const Table& table) {
   const Section& section = table.sections.front();
   const Row& row = section.rows.front();
   const auto shown = shown_state(table);
-  std::string text = table_line({"Variant", "Overhead (95% interval)",
-                                 markdown_text(row.metric.name + " (" +
-                                               unit_and_direction(row.metric) + ")"),
-                                 "Runs", "Audit"}) +
-                     "|:--|--:|--:|--:|:--|\n";
+  std::string text =
+      table_line({"Variant", "Overhead (95% interval)",
+                  markdown_text(row.metric.name + " (" + unit_and_direction(row.metric) + ")"),
+                  "Runs", "Audit"}) +
+      "|:--|--:|--:|--:|:--|\n";
   for (std::size_t column = 0; column < table.columns.size(); ++column) {
     const Cell& cell = row.cells[column];
     Strings overhead{cell.is_compared() ? "identical" : "_" + why_not_compared(cell) + "_"};

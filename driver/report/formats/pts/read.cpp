@@ -266,7 +266,7 @@ private:
   fs::path _file;
   Document _document;
   Table _table{.finished = true};
-  bool _is_export = false; // flagcost wrote the file, so its rows are matched by their names
+  bool _is_export = false;   // flagcost wrote the file, so its rows are matched by their names
   bool _names_tests = false; // some result has an Identifier
   std::map<std::string, std::size_t> _columns; // by the System's identifier
   std::vector<PendingRow> _results;

@@ -31,7 +31,8 @@ std::string to_pts(const Table& table) {
             "    <Proportion>{4}</Proportion>\n    <DisplayFormat>BAR_GRAPH</DisplayFormat>\n"
             "    <Data>\n",
             section.workload.name, section.workload.provenance.source_sha256, row.metric.name,
-            row.metric.unit, row.metric.better == Better::higher ? "HIB" : "LIB", row.in_means ? "local/flagcost-1.0.0" : "");
+            row.metric.unit, row.metric.better == Better::higher ? "HIB" : "LIB",
+            row.in_means ? "local/flagcost-1.0.0" : "");
     for (std::size_t column = 0; column < row.cells.size(); ++column) {
       if (!row.cells[column].absent) {
         pts::write_entry(xml, table, row, column);
