@@ -2,10 +2,12 @@
 
 #include "host/host.hpp"
 #include "support/hash.hpp"
+#include "support/interrupt.hpp"
 #include "support/progress.hpp"
 #include "support/quantity.hpp"
 
 #include <csignal>
+#include <thread>
 
 namespace flagcost::run {
 namespace {
@@ -30,6 +32,18 @@ Strings timed_script(const std::string& script) {
           "-o",        "pipefail",
           "-Ec",       fmt::format("trap '{0}' ERR; {1}\n{0}", exit_on_failure, script),
           "sh"};
+}
+
+// Slurm, like a shutdown, sends SIGTERM to one process after the other. A run that gets it first has
+// not failed, so this waits a moment for flagcost's own. Throws Interrupted.
+void await_own_termination(const Outcome& outcome) {
+  constexpr int shell_signal_base = 128;
+  if (outcome.ending == Ending::cancelled ||
+      outcome.code == SIGTERM + (outcome.ending == Ending::exited ? shell_signal_base : 0)) {
+    for (const Stopwatch clock; clock.seconds() < 2; std::this_thread::sleep_for(10ms)) {
+      throw_if_interrupted();
+    }
+  }
 }
 
 } // namespace
@@ -105,6 +119,7 @@ void Trial::check_outcome(Step step, const Outcome& outcome) {
   } else if (outcome.ending == Ending::too_much_output) {
     _attempt.failure = {Status::run_failed, reason + ", 1 GiB; have it write less, or to a file"};
   } else if (!succeeded(outcome)) {
+    await_own_termination(outcome);
     _attempt.failure = {Status::run_failed, with_error_excerpt(reason, step)};
     if (_folder == _scratch / "run" && outcome.ending == Ending::exited &&
         outcome.code == not_found) {

@@ -56,15 +56,18 @@ Database open_database(const fs::path& path, int access) {
 
 // Does the changes in one transaction. Throws Error with the cause alone.
 void transact(Database& database, const std::function<void()>& changes) {
+  std::optional<SQLite::Transaction> transaction; // its rollback must not replace the cause
   try {
-    SQLite::Transaction transaction(database);
+    transaction.emplace(database);
     changes();
-    transaction.commit();
+    transaction->commit();
   } catch (const SQLite::Exception& error) {
     // SQLite says only "disk I/O error" for a quota or a limit on the size of files.
-    const int cause = sqlite3_system_errno(database.getHandle());
-    fail("{}",
-         error.getErrorCode() == SQLITE_IOERR && cause != 0 ? std::strerror(cause) : error.what());
+    int cause = 0;
+    sqlite3_file_control(database.getHandle(), "main", SQLITE_FCNTL_LAST_ERRNO, &cause);
+    cause = cause != 0 ? cause : sqlite3_system_errno(database.getHandle());
+    fail("{}", error.getErrorCode() == SQLITE_IOERR && cause != 0 ? std::strerror(cause)
+                                                                  : error.what());
   }
 }
 

@@ -1,4 +1,4 @@
-#include "support/pattern.hpp"
+
 #include "support/process.hpp"
 
 namespace flagcost {
@@ -16,9 +16,9 @@ std::string error_excerpt(std::string_view output) {
   };
   // GNU ld does not call its errors that, and the compiler then says only that the link failed.
   const auto is_linker_error = [](const std::string& line) {
-    static const Pattern linker(R"(^(\S*[/-])?ld(\.\w+)?: )");
-    static const Pattern aside("warning: |NOTE: |in function");
-    return linker.find(line, 0) && !aside.find(line, 0);
+    const std::string tool = fs::path(line.substr(0, line.find(": "))).stem().string();
+    return (tool == "ld" || tool.ends_with("-ld")) && !contains(line, "warning: ") &&
+           !contains(line, "NOTE: ") && !contains(line, "in function");
   };
   if (const auto found = std::ranges::find_if(all, is_linker_error);
       found != all.end() && !contains(output, "undefined reference")) {

@@ -3,6 +3,7 @@
 #include <SQLiteCpp/SQLiteCpp.h>
 
 #include <csignal>
+#include <thread>
 
 namespace flagcost::test {
 namespace {
@@ -42,6 +43,18 @@ TEST_CASE("Ctrl-C gives 130 and leaves no process") {
   CHECK_THAT(read_file(box / "err"), Contains("--resume"));
   check_failed(box.sh("flagcost report r.db --format json").exits(3).cell("baseline"), "missing",
                "");
+}
+
+TEST_CASE("a run that gets SIGTERM just before flagcost does has not failed") {
+  const Sandbox box;
+  box.write_study(R"(echo $$ >>"$SANDBOX/pids"; exec sleep 400)");
+  const Background flagcost(box, "study.toml -o r.db");
+  REQUIRE(eventually([&] { return pids_written(box) == 1; }));
+  box.sh("kill $(cat pids)").exits(0);
+  std::this_thread::sleep_for(std::chrono::milliseconds(200));
+  flagcost.send(SIGTERM);
+  CHECK(flagcost.exit_status() == 130);
+  check_failed(box.sh("flagcost report r.db --format json").cell("baseline"), "missing", "");
 }
 
 TEST_CASE("kill -9 in lockstep leaves no process, and --resume completes the study") {

@@ -77,7 +77,7 @@ int main(void) { puts(SLOW ? "took 1.09 ms" : "took 944 us"); })");
   CHECK(reply.json().at("rows").at(0).at("unit") == "us");
 }
 
-TEST_CASE("--check compares only what it matches, wherever that is in a line") {
+TEST_CASE("a check compares only what its pattern matches, wherever that is in a line") {
   const Sandbox box;
   const std::string run = R"(printf "process $$ %03000d " 0; ./app)";
   const std::string build = "cc -O2 app.c -o app";
@@ -99,14 +99,14 @@ TEST_CASE("many short lines and words need memory only in proportion") {
   const auto peak_kib = [&](const std::string& noise) {
     box.write("app/noise", noise);
     box.sh("/usr/bin/time -f %M -o peak flagcost run --src app --build 'cc app.c -o app' --runs 1 "
-           R"(--run './app cost | tr -d "\n"; cat noise' --metric 'c:ms:lower:cost: (\d+)' -v baseline)")
+           R"(--run './app cost | tail -n 1 | tr "\n" " "; cat noise' --metric 'c:ms:lower:cost: (\S+)' -v baseline)")
         .exits(0);
     return std::stol(read_file(box / "peak"));
   };
   constexpr long noise_kib = 8192;
   std::string noise;
   while (std::ssize(noise) < noise_kib * 512) {
-    noise += " 1";
+    noise += " 1.";
   }
   noise.append(noise.size(), '\n');
   CHECK(peak_kib(noise) - peak_kib("") < 10 * noise_kib);

@@ -90,7 +90,8 @@ TEST_CASE("labels of several files become columns, in every format") {
                                     format)
                                  .exits(0)
                                  .out;
-    CHECK_THAT(text, Contains(format == "pts" ? "<Value>80<" : "1.2") && !Contains("1.87") &&
+    const std::string slowdown = format == "markdown" ? "+25.0%" : "1.2";
+    CHECK_THAT(text, Contains(format == "pts" ? "<Value>80<" : slowdown) && !Contains("1.87") &&
                          !Contains("1.88"));
   }
   CHECK(lines(box.sh("flagcost report default.db --format csv --samples").exits(0).out).size() ==

@@ -34,7 +34,9 @@ TEST_CASE(
   CHECK_THAT(box.sh("scontrol show job $(cat waiting)").out,
              Contains("OverSubscribe=NO") && Contains("TimeLimit=00:10:00") && Contains("Nice=5"));
   box.sh("scancel $(squeue -h -t running -o %i)").exits(0);
-  REQUIRE(eventually([&] { return lines(read_file(box / "waiting")).size() == 2; }));
+  const bool is_retried = eventually([&] { return lines(read_file(box / "waiting")).size() == 2; });
+  INFO(read_file(box / "err") << read_file(box / "out"));
+  REQUIRE(is_retried);
 
   slurm.stop_controller();
   CHECK(eventually([&] { return contains(read_file(box / "err"), "waits up to"); }));

@@ -14,7 +14,8 @@ TEST_CASE("a note says if the kernel does not leave STIBP to the process") {
   INFO(status);
   const Workload workload;
   const Variant variant{.settings = {"stibp"}};
-  const build::Build build;
+  const TemporaryFolder tree;
+  const build::Build build{.tree = tree.path()};
   const std::string notes =
       join(notes_on_build({workload, variant, 0, build}, {}, nullptr,
                           {{std::string(vulnerability_prefix) + "spectre_v2", status}}),

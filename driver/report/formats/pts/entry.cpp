@@ -20,6 +20,12 @@ LogTerm term_from(const Json& json) {
   if (term.estimate.freedom != 0 && term.estimate.freedom < 1) {
     fail("an estimate has {} degrees of freedom", term.estimate.freedom);
   }
+  // These are logarithms, and larger ones would overflow.
+  constexpr double largest = 100;
+  if (!(std::abs(term.estimate.centre) < largest &&
+        stats::standard_error(term.estimate) < largest)) {
+    fail("an estimate is out of range");
+  }
   return term;
 }
 
