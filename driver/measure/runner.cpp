@@ -112,8 +112,8 @@ run::Attempt Runner::run_alone(const run::RunRequest& request) {
   return round.begin()->second;
 }
 
-std::optional<run::UsedFiles> Runner::warm_up(const std::string& variant, unsigned layout,
-                                              std::vector<fs::path> watched) {
+std::optional<run::Usage> Runner::warm_up(const std::string& variant, unsigned layout,
+                                          std::vector<fs::path> watched) {
   const run::Attempt attempt =
       run_alone({.variant = variant, .layout = layout, .watched = std::move(watched)});
   const bool good = record({.workload = _workload.name,

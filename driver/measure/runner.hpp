@@ -28,8 +28,8 @@ public:
 
   // Makes one run that is not counted. A variant's baseline must have had one before. Returns which
   // of the watched files it used, unless it failed.
-  std::optional<run::UsedFiles> warm_up(const std::string& variant, unsigned layout,
-                                        std::vector<fs::path> watched = {});
+  std::optional<run::Usage> warm_up(const std::string& variant, unsigned layout,
+                                    std::vector<fs::path> watched = {});
 
   // Runs each variant once, in an order drawn from the study's seed, and returns whether all runs
   // were good. A failure in a pilot round is held against the method, and not against the variant.

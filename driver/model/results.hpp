@@ -67,6 +67,7 @@ struct BuildRecord {
   std::vector<Coverage> survey;   // for every mitigation, if the variant is prebuilt
   Strings notes;
   bool failed_on_resume = false; // it keeps its earlier numbers, and a note says what went wrong
+  unsigned cores = 0;            // how many its runs had, or 0 if that is not known
 };
 
 // Only the runs of the phase `measure` enter the statistics.

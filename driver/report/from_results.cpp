@@ -80,6 +80,39 @@ struct SectionMaker {
     return runs;
   }
 
+  // The wall time of a run that was paused is of no use, so the row of its time stands for it.
+  // Without such a row, only runs on several cores are known not to have been paused.
+  std::optional<Slowdown>
+  parting_cpu_slowdown(const std::vector<stats::Rounds::Pair>& pairs) const {
+    constexpr double least_difference = 0.03;
+    const auto& metrics = workload.metrics;
+    const auto time = std::ranges::find(metrics, "", &Metric::pattern);
+    if (pairs.empty() || workload.is_sliced() ||
+        (time == metrics.end() && workload.run.cpus == 1)) {
+      return std::nullopt;
+    }
+    const auto wall_seconds = [&](const RunRecord& run) {
+      const auto row = static_cast<std::size_t>(time - metrics.begin());
+      return time == metrics.end() ? run.wall_seconds : run.samples.at(row).value;
+    };
+    std::vector<stats::LogRatio> cpu;
+    std::vector<stats::LogRatio> excess;
+    for (const auto& [base, own] : pairs) {
+      cpu.push_back({std::log(own->cpu_seconds / base->cpu_seconds), own->layout});
+      excess.push_back(
+          {cpu.back().value - std::log(wall_seconds(*own) / wall_seconds(*base)), own->layout});
+      if (!std::isfinite(excess.back().value)) {
+        return std::nullopt;
+      }
+    }
+    const auto [centre, half_width] = stats::interval(stats::estimate_log_ratio(excess));
+    if (std::abs(centre) < std::max(least_difference, half_width.value_or(HUGE_VAL))) {
+      return std::nullopt;
+    }
+    return slowdown_of(stats::interval(stats::estimate_log_ratio(cpu)),
+                       results.study.settings.precision);
+  }
+
   BuildSummary summary_of(const Variant& variant) const {
     BuildSummary summary{.record = build(variant.name)};
     if (const Coverage* weakest = weakest_coverage(summary.record)) {
@@ -94,6 +127,10 @@ struct SectionMaker {
     }
     if (!readings.empty()) {
       summary.gauge = summarise_gauge(readings);
+    }
+    if (!failure_of(variant)) {
+      summary.cpu_slowdown = parting_cpu_slowdown(
+          rounds.pairs_of(measured_as(variant.name), measured_as(variant.baseline)));
     }
     return summary;
   }

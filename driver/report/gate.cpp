@@ -4,11 +4,7 @@
 namespace flagcost::report {
 namespace {
 
-std::optional<std::string> budget_problem(const Cell& cell, double budget) {
-  if (!cell.is_compared()) {
-    return "no result (" + why_not_compared(cell) + ")";
-  }
-  const Slowdown& slowdown = *cell.slowdown;
+std::optional<std::string> budget_problem(const Slowdown& slowdown, double budget) {
   if (!slowdown.interval) {
     return "too uncertain to tell, as one round gives no interval";
   }
@@ -19,6 +15,11 @@ std::optional<std::string> budget_problem(const Cell& cell, double budget) {
   return fmt::format("{}: {} ({} to {})",
                      low > 1 + budget ? "over budget" : "too uncertain to tell; measure longer",
                      format_growth(slowdown.ratio), format_growth(low), format_growth(high));
+}
+
+std::optional<std::string> budget_problem(const Cell& cell, double budget) {
+  return cell.is_compared() ? budget_problem(*cell.slowdown, budget)
+                            : "no result (" + why_not_compared(cell) + ")";
 }
 
 std::optional<std::size_t> proposed_column(const Table& table) {
@@ -49,6 +50,10 @@ void add_failures(Gate& gate, const Table& table, const Section& section, std::s
   const BuildSummary& build = section.builds[column];
   if (section.rows.empty() && build.record.status != Status::ok) {
     add("", budget_problem(build.as_cell(), gate.budget));
+  }
+  // On several cores, an idle one can hide a cost from the wall time.
+  if (must_fit && build.cpu_slowdown && section.workload.run.cpus != 1) {
+    add("CPU time", budget_problem(*build.cpu_slowdown, gate.budget));
   }
   if (build.record.failed_on_resume) {
     add("", "it failed when the study was resumed");

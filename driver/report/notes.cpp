@@ -1,5 +1,6 @@
 #include "report/background.hpp"
 #include "report/ordered_map.hpp"
+#include "report/wording.hpp"
 
 #include "report/core.hpp"
 #include <cmath>
@@ -33,6 +34,9 @@ Strings notes_on_build(const Table& table, const Section& section, std::size_t c
         coverage.verdict == AuditVerdict::unverifiable) {
       notes.push_back(describe_gap(coverage));
     }
+  }
+  if (const auto& cpu = section.builds[column].cpu_slowdown) {
+    notes.push_back("CPU time parts from wall time, and changes by " + format_overhead(*cpu));
   }
   append(notes, build.notes);
   if (!section.workload.check.checks_anything() && !section.rows.empty()) {

@@ -87,6 +87,9 @@ struct BuildSummary {
   std::int64_t peak_kib = 0;
   bool absent = false; // the column's file does not have this workload
   std::optional<GaugeSummary> gauge;
+  // The ratio of the runs' CPU time to their baseline's in the same file. It is there only if it
+  // parts from the ratio of their wall time.
+  std::optional<Slowdown> cpu_slowdown;
 
   // A workload without rows reports how its build went in this cell, which has no value.
   Cell as_cell() const { return {record.status, record.reason, absent}; }

@@ -12,10 +12,12 @@ struct RunRequest {
   std::vector<fs::path> watched; // the files of which the caller asks whether the run uses them
 };
 
-// The files that a run and its server used. The set-up and the output check do not count.
-struct UsedFiles {
+// The files and cores that a run and its server used. The set-up and the output check do not count.
+struct Usage {
   std::vector<fs::path> opened; // those of the watched files that were opened
   std::vector<fs::path> loaded; // all that the dynamic loader loaded, if the workload is installed
+  unsigned busy_threads = 0;    // how many wanted a core at once, or 0 if that is not known
+  unsigned cores = 0;           // how many the run had
 };
 
 // What a timer saw of a run, beside its time.
@@ -30,7 +32,7 @@ struct Attempt {
   std::optional<Failure> failure;
   Outcome outcome; // with a server, it includes the server's CPU time and has its peak memory
   Reading reading;
-  UsedFiles used; // is filled in only if files were watched
+  Usage used; // is filled in only if files were watched
   Observations observed;
 };
 

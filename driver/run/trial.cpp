@@ -34,8 +34,8 @@ Strings timed_script(const std::string& script) {
           "sh"};
 }
 
-// Slurm, like a shutdown, sends SIGTERM to one process after the other. A run that gets it first has
-// not failed, so this waits a moment for flagcost's own. Throws Interrupted.
+// Slurm, like a shutdown, sends SIGTERM to one process after the other. A run that gets it first
+// has not failed, so this waits a moment for flagcost's own. Throws Interrupted.
 void await_own_termination(const Outcome& outcome) {
   constexpr int shell_signal_base = 128;
   if (outcome.ending == Ending::cancelled ||
@@ -172,12 +172,19 @@ std::optional<Command> Trial::prepare(const std::vector<fs::path>& watched) {
   if (!has_failed() && !_workload.run.server.start.empty()) {
     start_server();
   }
+  if (!watched.empty()) {
+    _thread_watch.emplace();
+  }
   return has_failed() ? std::nullopt : std::optional(command_for(Step::run, _workload.run.script));
 }
 
 void Trial::read(const TimedOutcome& timed) {
   if (_open_watch) {
     _attempt.used.opened = _open_watch->opened();
+  }
+  if (_thread_watch) {
+    _attempt.used.busy_threads = _thread_watch->busy_threads();
+    _attempt.used.cores = static_cast<unsigned>(_context.cpus.size());
   }
   if (_loader_trace) {
     _attempt.used.loaded = _loader_trace->loaded();

@@ -3,6 +3,7 @@
 #include "run/context.hpp"
 #include "run/executor.hpp"
 #include "run/file_watch.hpp"
+#include "run/thread_watch.hpp"
 
 namespace flagcost::run {
 
@@ -43,6 +44,7 @@ private:
   TemporaryFolder _scratch;
   fs::path _folder; // where the scripts start
   std::optional<OpenWatch> _open_watch;
+  std::optional<ThreadWatch> _thread_watch;
   std::optional<LoaderTrace> _loader_trace;
   Attempt _attempt;
   std::optional<Process> _server; // comes last, so that it ends before its folders are removed

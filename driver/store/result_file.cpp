@@ -66,8 +66,8 @@ void transact(Database& database, const std::function<void()>& changes) {
     int cause = 0;
     sqlite3_file_control(database.getHandle(), "main", SQLITE_FCNTL_LAST_ERRNO, &cause);
     cause = cause != 0 ? cause : sqlite3_system_errno(database.getHandle());
-    fail("{}", error.getErrorCode() == SQLITE_IOERR && cause != 0 ? std::strerror(cause)
-                                                                  : error.what());
+    fail("{}",
+         error.getErrorCode() == SQLITE_IOERR && cause != 0 ? std::strerror(cause) : error.what());
   }
 }
 

@@ -59,6 +59,16 @@ Strings notes_on_build(const Evidence& evidence, const BuildRecord& record,
                                 "setting: IBPB when processes switch",
                                 *reason));
   }
+  // A server and its client are meant to share their cores.
+  if (const run::Usage& used = evidence.used;
+      used.busy_threads > used.cores && evidence.workload.run.server.start.empty()) {
+    notes.push_back(fmt::format(
+        "the runs had {} and more threads or processes than that at work, which had to take turns; "
+        "to let them work side by side, raise --cpus or the recipe's 'cpus'",
+        counted(used.cores, "core")));
+  } else if (used.cores > 1) {
+    notes.push_back(fmt::format("the runs had {} cores", used.cores));
+  }
   if (evidence.workload.is_run() && !record.programs.empty() &&
       std::ranges::all_of(record.programs, names_shared_library)) {
     notes.push_back(fmt::format("the run used only {} from this build, so the audit covers nothing "

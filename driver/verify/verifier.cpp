@@ -132,6 +132,7 @@ BuildRecord Verifier::examine(const Evidence& evidence) {
   record.workload = evidence.workload.name;
   record.variant = evidence.variant.name;
   record.build_seconds = evidence.build.cpu_seconds;
+  record.cores = evidence.used.cores;
   return record;
 }
 

@@ -13,7 +13,7 @@ struct Evidence {
   const build::Build& build;
   bool has_baselines_source = true; // a prebuilt variant may bring data files of its own
   std::vector<fs::path> programs;   // all executables and shared libraries in the build's tree
-  run::UsedFiles used;              // `opened` holds those of `programs` that the run used
+  run::Usage used;                  // `opened` holds those of `programs` that the run used
 
   std::string short_name(const fs::path& file) const {
     return file.lexically_relative(build.tree).string();

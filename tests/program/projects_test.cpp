@@ -112,6 +112,27 @@ TEST_CASE("many short lines and words need memory only in proportion") {
   CHECK(peak_kib(noise) - peak_kib("") < 10 * noise_kib);
 }
 
+TEST_CASE("a note tells of threads or processes that had to share a core") {
+  const auto [run, is_confined] = GENERATE(table<std::string, bool>(
+      {{"./app thread", true}, {"./app & ./app; wait", true}, {"./app; ./app", false}}));
+  INFO(run);
+  const Sandbox box;
+  box.write("app/app.c", R"(#include <pthread.h>
+#include <time.h>
+static void* work(void* unused) {
+  while (clock() < CLOCKS_PER_SEC / 5) {}
+  return unused;
+}
+int main(int count, char** words) {
+  pthread_t other;
+  if (count > 1) pthread_create(&other, 0, work, words);
+  work(0);
+})");
+  const Json report = box.project("--runs 1", "cc -pthread app.c -o app", run).exits(0).json();
+  CHECK(contains(report.at("notes").dump(), "had 1 core and more threads") == is_confined);
+  CHECK(report.at("workloads").at(0).at("builds").at("baseline").at("cores") == 1);
+}
+
 TEST_CASE("a test step shows a flag that breaks the project") {
   const Sandbox box;
   const Reply reply =

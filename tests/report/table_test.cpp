@@ -80,6 +80,27 @@ TEST_CASE("beside an ablation's proposal, the user's own variants must fit too")
   CHECK(failed() == Strings{"mine", "part"});
 }
 
+TEST_CASE("CPU time is given where it parts from wall time, and gated on several cores") {
+  const auto [cpus, cpu_cost, is_given, passes] =
+      GENERATE(table<unsigned, double, bool, bool>({{2, 1.18, true, false},
+                                                    {2, 1.01, false, true},
+                                                    {2, 0.8, true, true},
+                                                    {1, 1.18, true, true}}));
+  INFO(cpus << " cores, " << cpu_cost);
+  Results results = results_with({"base", "v"});
+  add_workload(results, "w", 1, {1, 1});
+  results.study.workloads[0].run.cpus = cpus;
+  for (auto& run : results.runs) {
+    run.cpu_seconds = run.samples[0].value * (run.variant == "v" ? cpu_cost : 1);
+  }
+  const Table made = make_table(results);
+  const auto& cpu = made.sections[0].builds[1].cpu_slowdown;
+  CHECK(cpu.value_or(Slowdown{}).ratio == near(is_given ? cpu_cost : 1));
+  CHECK(contains(to_text(made, {}), "  CPU time") == is_given);
+  CHECK(contains(to_markdown(made), "CPU time parts") == is_given);
+  CHECK(apply_budget(made, 0.03).passed() == passes);
+}
+
 TEST_CASE("every format gives the gate's verdict before any result") {
   Results results = results_with({"base", "<v>"});
   add_workload(results, "load", 12, {1, 1.2});

@@ -98,6 +98,8 @@ Json json_of(const BuildSummary& build, const std::optional<double>& code_growth
           {"code_bytes", record.code_bytes},
           {"code_growth", or_null(code_growth)},
           {"peak_kib", build.peak_kib},
+          {"cores", record.cores > 0 ? Json(record.cores) : Json()},
+          {"cpu_time", json_of(build.cpu_slowdown)},
           {"gauge", json_of(build.gauge)},
           {"build_cpu_seconds", record.build_seconds},
           {"unhardened_libraries", record.unhardened_libraries},

@@ -209,6 +209,10 @@ struct LineMaker {
     for (const auto& row : section.rows) {
       add_row(row, !same_counts || &row == &section.rows.back());
     }
+    add_detail("CPU time", [&](std::size_t column) {
+      const auto& cpu = section.builds[column].cpu_slowdown;
+      return cpu && table.result_sets.size() == 1 ? slowdown_cell(cpu) : GridCell{};
+    });
     add_detail("method", [&](std::size_t column) {
       return GridCell{format_method(section.rows.front().cells[column].method), Colour::dim};
     });
