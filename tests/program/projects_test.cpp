@@ -87,8 +87,9 @@ TEST_CASE("a check compares only what its pattern matches, wherever that is in a
       "-v same=-DTAG=1 -v other=-DRESULT=41 --check ' 0+ result.*' -o r.db", build, run);
   CHECK(narrowed.exits(3).cell("same").at("status") == "ok");
   check_failed(narrowed.cell("other"), "wrong-output", "result: 41");
-  CHECK_THAT(box.sh("flagcost run --resume -o r.db --check result").exits(2).err,
-             Contains("cannot resume"));
+  const std::string resumed = "-v same=-DTAG=1 -v other=-DRESULT=41 -o r.db --resume";
+  CHECK_THAT(box.project(resumed + " --check result", build, run).exits(2).err,
+             Contains("cannot resume") && Contains("pattern"));
   CHECK_THAT(box.project("--check '('").exits(2).err, Contains("--check"));
   box.project("--check ''").exits(2);
   box.project("--check result --no-check").exits(2);

@@ -134,9 +134,10 @@ std::string markdown_only_row(const Table& table) {
          table.is_imported(column) ? not_audited : format_audit(section.builds[column].record)});
   }
   return fmt::format(
-      "{}\n{} A value's ± is its standard error. Bold intervals exclude zero, = means the same "
+      "{}\n{}A value's ± is its standard error. Bold intervals exclude zero, = means the same "
       "within {:g}%, and ? unresolved.\n\n",
-      text, markdown_text(core_line(table)), table.study.settings.precision * 100);
+      text, shown ? markdown_text(core_line(table)) + " " : "",
+      table.study.settings.precision * 100);
 }
 
 std::string markdown_explanation(const Explanation& explanation) {
