@@ -35,6 +35,9 @@ public:
     // Its first few instructions, as long as they run once per call. Each has its address, and the
     // number of words that lie on top of the return address there.
     std::vector<std::pair<Address, std::size_t>> prologue;
+    // The first few instructions of each block that only an indirect jump can lead to, such as a
+    // case of an interpreter. Each has the number of instructions before it in its block.
+    std::map<Address, std::size_t> landings;
   };
 
   // Throws Error.

@@ -2,6 +2,8 @@
 
 #include "audit/audit.hpp"
 
+#include <numeric>
+
 namespace flagcost::explain {
 namespace {
 
@@ -26,6 +28,48 @@ AnnotatedLine line_of(const Construct& construct, const ComparedBuild& build) {
           construct.detail, index < text.size() ? text[index].substr(0, longest_text) : ""};
 }
 
+// The computed gotos of a function are one mechanism, of which compilers make many copies. So they
+// become one site, at the costliest of them.
+void join_gotos(std::map<Construct, double>& shares) {
+  const auto gotos =
+      filtered(heaviest(shares, shares.size(), std::identity()),
+               [](const auto& one) { return one.first.kind == ConstructKind::computed_goto; });
+  for (const auto& [construct, share] : std::views::drop(gotos, 1)) {
+    shares[gotos.front().first] += share;
+    shares.erase(construct);
+  }
+}
+
+// Returns the costliest construct among a function's indirect jumps that lead into it.
+std::optional<Construct> dispatch_of(const FunctionTimes& times,
+                                     const std::map<Construct, double>& shares,
+                                     const SourceIndex& index) {
+  std::map<Construct, double> jumps;
+  for (const auto& [instruction, seconds] : times.instructions) {
+    const Branch* branch = instruction.branch();
+    if (branch && branch->kind == Branch::Kind::indirect_jump) {
+      const Construct jump = *locate(instruction, index);
+      if (jump.kind == ConstructKind::computed_goto ||
+          jump.kind == ConstructKind::switch_statement) {
+        jumps[jump] = shares.at(jump);
+      }
+    }
+  }
+  return jumps.empty() ? std::nullopt
+                       : std::optional(heaviest(jumps, 1, std::identity()).front().first);
+}
+
+// Keeps the sites that pull the same way as their function, and scales them to fit within it.
+// Anything more is noise, or was saved elsewhere in the function.
+void fit_within(std::map<Construct, double>& shares, double function_share) {
+  std::erase_if(shares, [&](const auto& one) { return one.second * function_share <= 0; });
+  const double sum = std::accumulate(shares.begin(), shares.end(), 0.0,
+                                     [](double so_far, auto& one) { return so_far + one.second; });
+  for (auto& [construct, share] : shares) {
+    share *= std::min(function_share / sum, 1.0);
+  }
+}
+
 // Sums the added time of one function's instructions by construct, as shares of all added time.
 std::map<Construct, double> shares_by_construct(const FunctionTimes& before,
                                                 const FunctionTimes& after, double all_added,
@@ -38,6 +82,11 @@ std::map<Construct, double> shares_by_construct(const FunctionTimes& before,
       }
     }
   }
+  // The wait for a jump shows where it leads.
+  if (const auto dispatch = dispatch_of(after, shares, index)) {
+    shares[*dispatch] += (after.at_jump_targets - before.at_jump_targets) / all_added;
+  }
+  join_gotos(shares);
   return shares;
 }
 
@@ -63,14 +112,15 @@ void annotate_costs(Explanation& explanation, const Profiles& profiles, BuildPai
   }
   index.parse_files_of(instructions);
 
+  double on_lines = 0;
   for (FunctionCost& function : costly) {
     if (after[function.name].unplaced / std::abs(added) >= worth_advice) {
       explanation.notes.push_back(function.name +
                                   " has several jumps, and no sample shows which of them it takes, "
                                   "so their time has no line; raise --max-time.");
     }
-    const auto shares =
-        shares_by_construct(before[function.name], after[function.name], added, index);
+    auto shares = shares_by_construct(before[function.name], after[function.name], added, index);
+    fit_within(shares, function.share);
     for (const auto& [construct, share] :
          heaviest(shares, most_lines_per_function, [](double one) { return std::abs(one); })) {
       if (std::abs(share) >= worth_listing) {
@@ -82,6 +132,14 @@ void annotate_costs(Explanation& explanation, const Profiles& profiles, BuildPai
       }
     }
     std::ranges::stable_sort(function.sites, std::greater(), &AnnotatedLine::share);
+    on_lines += function.share - function.unattributed();
+  }
+  if (slower && on_lines < 0.5) {
+    explanation.notes.push_back(fmt::format(
+        "No line explains most of the cost: the sites hold {:.0f}% of it. That is usual for flags "
+        "that change ordinary code, such as fences after loads or zeroed variables. To see which "
+        "flag of a set costs, run the study with --ablate {}.",
+        std::max(on_lines, 0.0) * 100, explanation.variant));
   }
 }
 

@@ -153,6 +153,12 @@ RankingKey charge(Profile& profile, SampledProcess& process, const Event& sample
   } else {
     process.remember(*instruction);
     profile.sampled[*instruction] += sample.seconds;
+    const Routine& routine = *instruction->routine();
+    if (const auto landing = routine.landings.find(instruction->address);
+        landing != routine.landings.end() &&
+        (landing->second == 0 || wait == BranchWait::first_few_instructions)) {
+      profile.at_jump_targets[routine.name] += sample.seconds;
+    }
     causes = branches_waited_for(process, *instruction, sample, wait);
     if (causes.empty()) {
       causes = {*instruction};
@@ -204,6 +210,9 @@ std::map<std::string, FunctionTimes> times_by_function(const Profile& profile) {
     for (std::size_t i = 0; total > 0 && i < causes.size(); ++i) {
       times.instructions[causes[i]] += seconds * weights[i] / total;
     }
+  }
+  for (const auto& [function, sum] : profile.at_jump_targets) {
+    all[function].at_jump_targets = sum / static_cast<double>(profile.runs.size());
   }
   return all;
 }

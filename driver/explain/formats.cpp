@@ -72,6 +72,9 @@ std::string to_text(const Explanation& explanation, const TerminalStyle& style) 
       text += diagnostic(
           line, explanation.sampled ? fmt::format(" [{}]", format_share(line.share)) : "", style);
     }
+    if (explanation.sampled && !function.sites.empty()) {
+      text += fmt::format("on no line [{}]\n", format_share(function.unattributed()));
+    }
     text += function.sites.empty() ? "" : "\n";
   }
   text += explanation.unprotected.empty() ? "" : style.heading("Unprotected sites");
@@ -96,6 +99,7 @@ std::string to_json(const Explanation& explanation) {
                          {"kind", name_of(function.kind)},
                          {"share", if_sampled(function.share)},
                          {"share_se", if_sampled(function.share_error)},
+                         {"unattributed", if_sampled(function.unattributed())},
                          {"baseline_seconds", if_sampled(function.baseline_seconds)},
                          {"variant_seconds", if_sampled(function.variant_seconds)},
                          {"sites", json_of(function.sites, explanation.sampled)}});

@@ -17,11 +17,12 @@ struct Profile {
   // The time charged to the build's own instructions, summed over the runs. A key has several if
   // they are jumps of one function, and it is not known which of them was taken.
   std::map<CodeAddresses, double> charged;
-  std::map<CodeAddress, double> sampled; // where the samples themselves landed
+  std::map<CodeAddress, double> sampled;         // where the samples themselves landed
+  std::map<std::string, double> at_jump_targets; // by function, where its indirect jumps lead
 };
 
 // The wait for an indirect branch shows in samples at its target. This says how much of a
-// function's start is charged to the branch that led there.
+// function's or a block's start is charged to the branch that led there.
 enum class BranchWait : std::uint8_t { first_instruction, first_few_instructions };
 
 // Adds one run to a profile. Time in a thunk or a PLT stub is charged to the branch that used it.
@@ -30,7 +31,8 @@ void add_run(Profile& profile, const Recording& recording, ComparedBuild& build,
 // The time that is charged to one function, in seconds per run.
 struct FunctionTimes {
   std::map<CodeAddress, double> instructions;
-  double unplaced = 0; // belongs to one of several jumps, and no sample shows which
+  double unplaced = 0;        // belongs to one of several jumps, and no sample shows which
+  double at_jump_targets = 0; // is part of `instructions`, and includes the wait for the jumps
 };
 
 // Where it is not known which of several jumps was taken, they share the time in proportion to the

@@ -58,6 +58,15 @@ struct FunctionCost {
   double baseline_seconds = 0; // CPU time per run
   double variant_seconds = 0;
   std::vector<AnnotatedLine> sites;
+
+  // The part of `share` that no site accounts for.
+  double unattributed() const {
+    double rest = share;
+    for (const auto& site : sites) {
+      rest -= site.share;
+    }
+    return rest;
+  }
 };
 
 struct Explanation {

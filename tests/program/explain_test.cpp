@@ -85,7 +85,14 @@ void check_planted_lines(const std::string& compiler) {
                           : contains(site.at("advice").dump(), advice)));
     double whole = 0;
     for (const auto& function : found.at("functions")) {
-      whole += function.at("share").get<double>();
+      const double share = function.at("share");
+      whole += share;
+      double parts = function.at("unattributed");
+      for (const auto& one : function.at("sites")) {
+        parts += one.at("share").get<double>();
+        CHECK(std::abs(one.at("share").get<double>()) <= std::abs(share) + 1e-9);
+      }
+      CHECK(parts == Approx(share).margin(1e-9));
       CHECK_THAT(function.at("name"), !Contains("indirect_thunk") && !Contains("llvm_retpoline"));
     }
     CHECK(whole == Approx(1));
@@ -100,6 +107,44 @@ TEST_CASE("the planted line ranks first under gcc") {
 
 TEST_CASE("the planted line ranks first under clang") {
   check_planted_lines("clang-19");
+}
+
+TEST_CASE("an interpreter's dispatch gets the wait that shows in its cases", "[alone]") {
+  const Sandbox box;
+  std::string cases;
+  std::string labels;
+  for (int code = 0; code < 16; ++code) {
+    cases += fmt::format("op{0}: cells[{0}] += cells[at & 15] ^ {0}; NEXT;\n", code);
+    labels += fmt::format("&&op{}, ", code);
+  }
+  box.write("app/app.c", fmt::format(R"(volatile long cells[16];
+#define NEXT if (++at == 20000000) return 0; goto *table[at & 15]
+int main(void) {{
+static void* volatile table[] = {{{}}};
+long at = 0;
+{}}})",
+                                     labels, cases));
+  box.project("-v retpoline -o r.db").exits(0);
+  const Json found = explained(box, "r.db");
+  if (!was_sampled(found)) {
+    return;
+  }
+  INFO(found.dump(2));
+  CHECK(costliest_site(found).at("kind") == "computed-goto");
+  CHECK(costliest_site(found).at("share") > 0.6);
+  CHECK_THAT(found.at("notes").dump(), !Contains("--ablate"));
+}
+
+TEST_CASE("a cost that lies on no line is said to", "[alone]") {
+  const Sandbox box;
+  box.write("app/app.c", R"(__attribute__((noipa)) void use(char* bytes) { bytes[0] = 1; }
+int main(void) {
+  for (int i = 0; i < 200000; ++i) { char bytes[65536]; use(bytes); }
+})");
+  box.project("-v zero-init -o r.db").exits(0);
+  if (const Json found = explained(box, "r.db", "zero-init"); was_sampled(found)) {
+    CHECK_THAT(found.at("notes").dump(), Contains("No line explains") && Contains("--ablate"));
+  }
 }
 
 TEST_CASE("explain rebuilds from the file alone, and its findings reach the page") {

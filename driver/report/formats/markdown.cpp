@@ -157,6 +157,9 @@ std::string markdown_explanation(const Explanation& explanation) {
                           markdown_text(site.text)});
       append_new(notes, {site.advice.empty() ? "" : place + ": " + site.advice});
     }
+    if (explanation.sampled && !function.sites.empty()) {
+      text += table_line({share(function.unattributed()), "↳ on no line", ""});
+    }
   }
   append(notes, explanation.notes);
   return text + '\n' + markdown_bullets(distinct(notes));

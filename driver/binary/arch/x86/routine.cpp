@@ -1,7 +1,11 @@
 #include "binary/arch/x86/reader.hpp"
 
+#include <set>
+
 namespace flagcost::binary::x86 {
 namespace {
+
+constexpr std::size_t retired_at_once = 8; // the most instructions, on any processor
 
 std::vector<CodeMap::Branch> branches_in(const Body& body) {
   using Kind = CodeMap::Branch::Kind;
@@ -39,10 +43,10 @@ std::vector<CodeMap::Branch> branches_in(const Body& body) {
 }
 
 std::vector<std::pair<Address, std::size_t>> prologue_of(Code code) {
-  constexpr std::size_t longest = 8; // a processor retires at most this many at once
+
   std::vector<std::pair<Address, std::size_t>> prologue;
   std::int64_t depth = 0;
-  for (const Instruction& one : code.first(std::min(code.size(), longest))) {
+  for (const Instruction& one : code.first(std::min(code.size(), retired_at_once))) {
     const bool is_joined = std::ranges::any_of(code, [&](const Instruction& other) {
       return other.is_direct_branch() && other.op != Op::call && other.target == one.address;
     });
@@ -60,6 +64,25 @@ std::vector<std::pair<Address, std::size_t>> prologue_of(Code code) {
   return prologue;
 }
 
+std::map<Address, std::size_t> landings_in(Code code) {
+  std::set<Address> joined;
+  for (const Instruction& one : code) {
+    if (one.is_direct_branch()) {
+      joined.insert(one.target);
+    }
+  }
+  std::map<Address, std::size_t> landings;
+  std::size_t place = retired_at_once; // in the current block, or this if that is no landing
+  for (const Instruction& one : code) {
+    place = joined.contains(one.address) || one.is_call() ? retired_at_once : place;
+    if (place < retired_at_once && (place > 0 || one.op != Op::nop)) {
+      landings[one.address] = place++;
+    }
+    place = one.ends_flow() ? 0 : place;
+  }
+  return landings;
+}
+
 } // namespace
 
 void Reader::describe(const Function& function, CodeMap::Routine& routine) {
@@ -67,6 +90,7 @@ void Reader::describe(const Function& function, CodeMap::Routine& routine) {
   routine.is_thunk = body.is_thunk;
   routine.branches = branches_in(body);
   routine.prologue = prologue_of(body.code);
+  routine.landings = landings_in(body.code);
 }
 
 } // namespace flagcost::binary::x86

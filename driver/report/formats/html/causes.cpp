@@ -28,6 +28,9 @@ void add_explanation(Markup& html, const Explanation& explanation) {
     for (const auto& site : function.sites) {
       add_annotated_line(html, site);
     }
+    if (explanation.sampled && !function.sites.empty()) {
+      html.add("<li><b>{}</b> on no line</li>", format_share(function.unattributed()));
+    }
     html.add("</ul></td></tr>\n");
   }
   html.add("</table><ul>");
