@@ -72,6 +72,7 @@ struct Limits {
   bool mixed_methods = false;
   bool small_difference = false;
   bool understated = false;
+  bool lacks_cpu_time = false;
 };
 
 void find_limits(Limits& limits, const Table& table, std::size_t column) {
@@ -91,6 +92,7 @@ void find_limits(Limits& limits, const Table& table, std::size_t column) {
     const bool paired = cell.basis == Basis::paired;
     const bool lockstep = cell.method == MethodId::lockstep;
     limits.unpaired |= cell.basis == Basis::unpaired;
+    limits.lacks_cpu_time |= !paired && section.workload.run.cpus != 1;
     limits.repeated |= cell.basis == Basis::repeated;
     limits.mixed_methods |= !paired && cell.log_ratio.size() > 1 &&
                             lockstep != (row.cells[baseline].method == MethodId::lockstep);
@@ -149,6 +151,8 @@ Strings notes_on(const Table& table) {
   note_if(limits.repeated,
           "Where a label was repeated, the intervals come from the spread between its files, and "
           "so include boot-to-boot variation. With fewer than four files they are very wide.");
+  note_if(limits.lacks_cpu_time,
+          "CPU time is not compared across files, and on several cores wall time can hide a cost.");
   note_if(limits.mixed_methods,
           "Some unpaired cells set lockstep against alternation, which differ a little; measure "
           "all files with --method alternate.");

@@ -2,7 +2,6 @@
 
 #include "support/pattern.hpp"
 #include "support/shell_words.hpp"
-#include "support/terminal.hpp"
 
 namespace flagcost::report {
 namespace {
@@ -12,109 +11,110 @@ bool is_local(const fs::path& path) {
   return path.is_absolute() && path.has_relative_path() && !system_folder.find(path.native(), 0);
 }
 
-std::string last_name(const fs::path& path) {
-  return (path / "").lexically_normal().parent_path().filename().string();
+// Cuts a text at absolute paths. `length_at` gets the text from the start of each, and says how
+// much of it to cut out, if any. Returns the pieces that are left and cut out, in turn.
+Strings cut_at_paths(std::string_view text,
+                     const std::function<std::size_t(std::string_view)>& length_at) {
+  // A path follows a separator, and then perhaps a quote, an option such as -I, or a URL's slashes.
+  static const Pattern lead(R"((?:^|[\s=,;:(<>@|])['"]?(?:-[\w-]*|//)?$)");
+  Strings pieces;
+  std::size_t done = 0;
+  for (std::size_t at = text.find('/'); at != std::string_view::npos;
+       at = text.find('/', std::max(at + 1, done))) {
+    const std::size_t length = length_at(text.substr(at));
+    if (length > 0 && lead.find(text.substr(0, at), 0)) {
+      pieces.emplace_back(text.substr(done, at - done));
+      pieces.emplace_back(text.substr(at, length));
+      done = at + length;
+    }
+  }
+  pieces.emplace_back(text.substr(done));
+  return pieces;
 }
 
-// Replaces each local path in free text by what `replace` makes of it. A path has at least two
-// names, and follows a space, a quote, a separator or an option such as -I.
-std::string replace_local_paths(std::string_view text,
-                                const std::function<std::string(const fs::path&)>& replace) {
-  static const Pattern path(R"((?:^|[\s'"=,;:(<>@]|(?:^|\s)-\w)((?:/[^\s/'"`,;:()<>|&]+){2,}))");
-  std::string result;
-  while (const auto found = contains(text, "/") ? path.find(text, 1) : std::nullopt) {
-    result.append(text.begin(), found->begin());
-    result += is_local(*found) ? replace(*found) : std::string(*found);
-    text = {found->end(), text.end()};
+// The folders that the study is known to have used, with the one that it was started in first.
+Strings own_folders(const Table& table) {
+  std::vector<fs::path> folders;
+  for (const auto& section : table.sections) {
+    folders.push_back(section.workload.run.recipe_folder);
+    folders.push_back(section.workload.source.path.parent_path());
   }
-  return result.append(text);
+  for (const auto& variant : table.study.variants) {
+    folders.push_back(fs::path(variant.prebuilt).parent_path());
+  }
+  return distinct(
+      transformed(filtered(folders, is_local), [](const fs::path& one) { return one.string(); }));
 }
 
-// Rewrites one stored command for a stranger.
-class PortableCommand {
-public:
-  // A single result file needs no name. Several keep theirs, for the command that compares them.
-  PortableCommand(const Table& table, const Strings& words) : _table(table) {
-    Strings dropped{"--cache", "--cpu", "-j", "--jobs"};
-    if (table.command_line.empty()) {
-      append(dropped, {"-o", "--output"});
-    }
-    for (std::size_t at = 0; at < words.size(); ++at) {
-      const std::string& word = words[at];
-      const bool is_long = word.starts_with("--");
-      const std::string option = word.substr(0, is_long ? word.find('=') : 2);
-      if (contains(dropped, option)) {
-        at += word == option ? 1 : 0; // the next word is its value
-      } else if (word != "--resume" && word != "--detach") {
-        add(word, at > 0 && !is_long ? words[at - 1] : option);
-      }
-    }
-  }
-
-  std::string text() const { return "flagcost " + quote_words(_words); }
-  const Strings& needed_files() const { return _needed; }
-
-private:
-  void add(const std::string& word, const std::string& option) {
-    if (contains(Strings{"--build", "--run", "--test-command"}, option)) {
-      _words.push_back(replace_local_paths(word, [&](auto& path) { return in_script(path); }));
-      return;
-    }
-    // The whole word, or its part after NAME=, may be a path with any characters.
-    const std::size_t start = word.starts_with('/') ? 0 : word.find('=') + 1;
-    const bool is_result =
-        _words.empty() || _words.front() == "report" || option == "-o" || option == "--output";
-    if (const fs::path path = word.substr(start); is_local(path)) {
-      _words.push_back(word.substr(0, start) + "./" + (is_result ? last_name(path) : need(path)));
-    } else {
-      _words.push_back(replace_local_paths(word, [&](auto& one) { return need(one); }));
+// Quotes a word for the shell, with "$PWD" in place of each of these folders, a home or /tmp.
+std::string portable_word(const std::string& word, const Strings& folders) {
+  const auto length_at = [&](std::string_view text) -> std::size_t {
+    static const Pattern common(R"(^(/home/[\w.-]+|/root|/tmp|/var/tmp))");
+    static const Pattern goes_on(R"(^[\w.-])");
+    Strings all = folders;
+    all.emplace_back(common.find(text, 0).value_or(""));
+    const auto found = std::ranges::find_if(all, [&](const std::string& folder) {
+      return text.starts_with(folder) && !goes_on.find(text.substr(folder.size()), 0);
+    });
+    return found == all.end() ? 0 : found->size();
+  };
+  std::string quoted;
+  for (bool is_folder = false; const auto& piece : cut_at_paths(word, length_at)) {
+    if (std::exchange(is_folder, !is_folder)) {
+      quoted += "\"$PWD\"";
+    } else if (!piece.empty() || word.empty()) {
+      quoted += quote_word(piece);
     }
   }
+  return quoted;
+}
 
-  // Scripts run in a copy of the source, and find the user's own folder in $RECIPE_FOLDER.
-  std::string in_script(const fs::path& path) {
-    for (const auto& section : _table.sections) {
-      const Workload& workload = section.workload;
-      if (workload.run.in_build_folder && !workload.source.path.empty() &&
-          is_within(path, workload.source.path.lexically_normal())) {
-        return "./" + path.lexically_relative(workload.source.path.lexically_normal()).string();
-      }
+// A single result file needs no name. Several keep theirs, for the command that compares them.
+Strings without_local_options(const Strings& words, bool keeps_file) {
+  Strings dropped{"--cache", "--cpu", "-j", "--jobs"};
+  append(dropped, keeps_file ? Strings() : Strings{"-o", "--output"});
+  Strings kept;
+  for (std::size_t at = 0; at < words.size(); ++at) {
+    const std::string& word = words[at];
+    const std::string option = word.substr(0, word.starts_with("--") ? word.find('=') : 2);
+    if (contains(dropped, option)) {
+      at += word == option ? 1 : 0; // the next word is its value
+    } else if (word != "--resume" && word != "--detach") {
+      kept.push_back(word);
     }
-    return "$RECIPE_FOLDER/" + need(path);
   }
-
-  std::string need(const fs::path& path) {
-    append_new(_needed, {last_name(path)});
-    return last_name(path);
-  }
-
-  const Table& _table;
-  Strings _words;
-  Strings _needed;
-};
+  return kept;
+}
 
 } // namespace
 
 Strings commands_for(const Table& table) {
   auto stored = transformed(table.result_sets, &ResultSet::command_line);
   stored.push_back(table.command_line);
+  const Strings folders = own_folders(table);
   Strings commands;
-  Strings needed;
   for (const Strings& words : stored) {
-    if (!words.empty()) {
-      const PortableCommand command(table, words);
-      append_new(commands, {command.text()});
-      append_new(needed, command.needed_files());
+    const Strings portable =
+        transformed(without_local_options(words, !table.command_line.empty()),
+                    [&](const std::string& word) { return portable_word(word, folders); });
+    if (!portable.empty()) {
+      append_new(commands, {"flagcost " + join(portable, " ")});
     }
-  }
-  if (!needed.empty()) {
-    commands.insert(commands.begin(), "# In a folder with: " + printable(join(needed, ", ")));
   }
   return commands;
 }
 
 std::string without_local_paths(std::string_view text) {
-  return replace_local_paths(text, [](const fs::path& path) { return "…/" + last_name(path); });
+  const auto length_at = [](std::string_view rest) {
+    static const Pattern folders(R"(^(?:/[^\s/'"`,;:()<>|&]+)+/)");
+    const std::string_view found = folders.find(rest, 0).value_or("");
+    return is_local(found) ? found.size() : 0;
+  };
+  std::string result;
+  for (bool is_folder = false; const auto& piece : cut_at_paths(text, length_at)) {
+    result += std::exchange(is_folder, !is_folder) ? "…/" : piece;
+  }
+  return result;
 }
 
 } // namespace flagcost::report

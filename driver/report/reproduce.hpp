@@ -6,8 +6,7 @@
 namespace flagcost::report {
 
 // Returns the shell commands that measure everything again and make this report. There may be none.
-// They have no option or path that works only where the study ran, and a comment names the files
-// that they need in its place.
+// They have no option that works only where the study ran, and take the author's files from $PWD.
 Strings commands_for(const Table& table);
 
 // Shortens each absolute path outside the system's own folders to "…/" and its last name.

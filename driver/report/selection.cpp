@@ -89,11 +89,14 @@ void keep_rows(Table& table, const std::string& expression) {
   }
 }
 
-void drop_tests_of_hidden_workloads(Table& table) {
-  const Strings shown =
-      transformed(table.sections, [](const Section& section) { return section.workload.name; });
+// A failed test has no row, but is chosen as if it had one.
+void keep_failed_tests(Table& table, const Selection& selection) {
+  const Pattern rows(selection.rows);
   for (auto& set : table.result_sets) {
-    std::erase_if(set.failed_tests, [&](const auto& test) { return !contains(shown, test.title); });
+    std::erase_if(set.failed_tests, [&](const FailedTest& test) {
+      return !(selection.workloads.empty() || contains(selection.workloads, test.title)) ||
+             !rows.find(test.title + ": " + test.description, 0);
+    });
   }
 }
 
@@ -119,9 +122,7 @@ void select(Table& table, const Selection& selection) {
   if (!selection.rows.empty()) {
     keep_rows(table, selection.rows);
   }
-  if (!selection.workloads.empty() || !selection.rows.empty()) {
-    drop_tests_of_hidden_workloads(table);
-  }
+  keep_failed_tests(table, selection);
   if (table.count_rows() < all_rows) {
     table.input_notes.push_back(fmt::format(
         "A filter hides {} of {}.", all_rows - table.count_rows(), counted(all_rows, "row")));

@@ -34,11 +34,21 @@ bool is_cut(std::string_view line, std::string_view number) {
          sign + number_length(line.substr(start + sign)) > number.size();
 }
 
+// Whether the pattern matches all of these digits and needs the commas between them.
+bool spells_out(const Pattern& pattern, std::string_view line, std::string_view digits) {
+  digits.remove_suffix(digits.ends_with(',') ? 1 : 0);
+  const std::string_view match = *pattern.find(line, 0);
+  std::string changed(line);
+  changed.replace(static_cast<std::size_t>(digits.begin() - line.begin()), digits.size(),
+                  replace_all(digits, ",", ";"));
+  return match.begin() <= digits.begin() && match.end() >= digits.end() &&
+         pattern.find(changed, 1) != pattern.find(line, 1);
+}
+
 // Returns the part of the line in which the number has to be whole. That is its field if the commas
 // around it separate fields, and the line if they could be part of one number, as in 1,234 or 1,5.
-// `spelt_out` is what the pattern matched, if the pattern names a comma.
-std::string_view field_of(std::string_view line, std::string_view number,
-                          std::string_view spelt_out) {
+
+std::string_view field_of(std::string_view line, std::string_view number, const Pattern& pattern) {
   static const Pattern one_number(
       R"(^\.*(\d{1,3}(,\d{2,3})+(\.\d+)?|(\d{1,3}(\.\d{3})+|\d+),\d+)\.*,?$)");
   constexpr std::string_view numeric = "0123456789.,";
@@ -51,9 +61,7 @@ std::string_view field_of(std::string_view line, std::string_view number,
   const std::string_view digits =
       around([&](std::string_view text) { return text.find_last_not_of(numeric); },
              [&](std::string_view text) { return text.find_first_not_of(numeric); });
-  const bool is_spelt_out =
-      !spelt_out.empty() && spelt_out.begin() <= digits.begin() && spelt_out.end() >= digits.end();
-  if (one_number.find(digits, 0) && !is_spelt_out) {
+  if (one_number.find(digits, 0) && !spells_out(pattern, line, digits)) {
     return line;
   }
   return around([](std::string_view text) { return text.rfind(','); },
@@ -81,7 +89,9 @@ bool has_groups(std::string_view before, std::string_view number, std::string_vi
 
 } // namespace
 
-double MetricReader::factor_for(std::string_view unit, std::string_view line) const {
+double MetricReader::factor_for(std::string_view line, std::string_view number) const {
+  const std::string_view after(number.end(), line.end());
+  const std::string unit = unit_after(after, _metric.unit);
   const auto converted = unit.empty() ? std::nullopt : conversion(unit, _metric.unit);
   if (!converted && is_bare_prefix(unit.substr(0, unit.find('/'))) &&
       !_metric.unit.starts_with(unit.front())) {
@@ -89,9 +99,10 @@ double MetricReader::factor_for(std::string_view unit, std::string_view line) co
          _metric.name, unit, excerpt_of(line));
   }
   // What is not converted must stay the same, or a ratio would compare unlike things. That includes
-  // units elsewhere in the line, as in "time [ms]: 9", since any of them may be the number's.
+  // units near the number, as in "time [ms]: 9", since any of them may be its own.
   const std::string resulting_unit(
-      converted ? converted->unit : trim(std::string(unit) + units_in(line, _metric.unit)));
+      converted ? converted->unit
+                : trim(unit + units_near({line.begin(), number.begin()}, after, _metric.unit)));
   if (_unit_so_far && *_unit_so_far != resulting_unit) {
     fail("'{}' comes with '{}' in one run and with '{}' in another, and both cannot be turned into "
          "{}; have the program keep to one unit, or print it right after the number",
@@ -106,8 +117,7 @@ Sample MetricReader::read_number(std::string_view line, std::string_view number)
   const std::string_view after = line.substr(start + number.size());
   const auto value = parse_number(number);
   const std::string_view match = *_pattern.find(line, 0);
-  if (!value ||
-      is_cut(field_of(line, number, contains(_metric.pattern, ",") ? match : ""), number) ||
+  if (!value || is_cut(field_of(line, number, _pattern), number) ||
       has_groups(line.substr(0, start), number, after, match.end() == number.end()) ||
       (seconds_per(_metric.unit) && is_part_of_duration(line.substr(0, start), after))) {
     fail("the pattern of '{}' takes '{}' from the line '{}', which is not a complete number with a "
@@ -118,7 +128,7 @@ Sample MetricReader::read_number(std::string_view line, std::string_view number)
     fail("'{}' is {}, and a slowdown needs values above zero; give the run more work", _metric.name,
          number);
   }
-  const double factor = factor_for(unit_after(after, _metric.unit), line);
+  const double factor = factor_for(line, number);
   return {*value * factor, last_digit_step(number) * factor};
 }
 

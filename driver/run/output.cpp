@@ -55,7 +55,7 @@ std::string OutputReader::checked_text(std::string_view out, std::string_view al
   std::string text;
   if (!_check.pattern.empty()) {
     while (!all.empty()) {
-      if (const auto match = _check_pattern.find(take_line(all), 0)) {
+      if (const auto match = _check_pattern.find(take_line(all), 0); match && !match->empty()) {
         text.append(*match) += '\n';
       }
     }

@@ -20,7 +20,7 @@ public:
   Sample read(std::string_view output) const;
 
 private:
-  double factor_for(std::string_view unit, std::string_view line) const;
+  double factor_for(std::string_view line, std::string_view number) const;
   Sample read_number(std::string_view line, std::string_view number) const;
 
   Metric _metric;

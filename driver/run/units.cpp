@@ -104,20 +104,18 @@ std::string unit_after(std::string_view text, std::string_view wanted) {
   return is_bare_prefix(unit) && conversion(joined, wanted) ? joined : unit;
 }
 
-std::string units_in(std::string_view line, std::string_view wanted) {
-  // Each word costs a conversion, and a line of a metric has far fewer than this.
-  constexpr int most_words = 1000;
+std::string units_near(std::string_view before, std::string_view after, std::string_view wanted) {
+  constexpr std::size_t longest_label = 200;
   static const Pattern word(R"([a-zA-Z\x80-\xff][a-zA-Z\x80-\xff/]*)");
+  // The label starts after the previous number and its unit.
+  static const Pattern label(R"((?:^|\d\s*[a-zA-Z\x80-\xff/]*)(\D*)$)");
+  before.remove_prefix(before.size() - std::min(before.size(), longest_label));
+  const std::string near = fmt::format("{} {}", *label.find(before, 1),
+                                       word.find(after, 0).value_or("").substr(0, longest_unit));
   std::string units;
-  for (int count = 0; count < most_words; ++count) {
-    const auto found = word.find(line, 0);
-    if (!found) {
-      break;
-    }
-    if (found->size() <= longest_unit && conversion(*found, wanted)) {
-      units.append(" ").append(*found);
-    }
-    line = {found->end(), line.end()};
+  for (std::string_view rest = near; const auto found = word.find(rest, 0);) {
+    units += conversion(*found, wanted) ? fmt::format(" {}", *found) : "";
+    rest = {found->end(), rest.end()};
   }
   return units;
 }

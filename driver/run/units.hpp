@@ -24,7 +24,8 @@ bool is_bare_prefix(std::string_view word);
 // The unit may stand behind an error bar, as in "900 ± 5 ms".
 std::string unit_after(std::string_view text, std::string_view wanted);
 
-// Returns the words of a line that could be converted to the wanted unit, each after a space.
-std::string units_in(std::string_view line, std::string_view wanted);
+// Returns the words that could be converted to the wanted unit, each after a space, among those of
+// a number's label and the first word that comes anywhere after it.
+std::string units_near(std::string_view before, std::string_view after, std::string_view wanted);
 
 } // namespace flagcost::run

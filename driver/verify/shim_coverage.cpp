@@ -36,11 +36,11 @@ bool compiled_anything(const build::Build& build) {
 }
 
 bool adds_only_linker_flags(const Flags& flags, const Flags& baseline) {
-  const shim::CommandLine added(without(flags.compile, baseline.compile));
-  return flags != baseline && std::ranges::all_of(added.arguments(), [](const auto& argument) {
-           return argument.purpose == shim::Purpose::linker ||
-                  argument.purpose == shim::Purpose::executable_kind;
-         });
+  const auto for_compiler = [](const Flags& all) {
+    return shim::CommandLine(all.compile)
+        .words_without({shim::Purpose::linker, shim::Purpose::executable_kind});
+  };
+  return flags != baseline && for_compiler(flags) == for_compiler(baseline);
 }
 
 std::optional<std::string> describe_foreign_code(const Evidence& evidence) {

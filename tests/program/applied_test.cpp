@@ -34,6 +34,13 @@ TEST_CASE("flags that change nothing are not-applied if some objects dodged them
   check_failed(reply.exits(3).cell("zero-init"), "not-applied", "app.o");
 }
 
+TEST_CASE("a variant that only lacks a flag of its baseline needs the compiler too") {
+  const Sandbox box;
+  const Reply reply = box.run("--src app --build '/usr/bin/gcc -c app.c && cc app.o -o app' "
+                              "--run ./app -v own=-fno-plt -v baseline");
+  check_failed(reply.exits(3).cell("baseline"), "not-applied", "no compilation");
+}
+
 TEST_CASE("what configure leaves behind raises no alarm") {
   const Sandbox box;
   const Reply reply =

@@ -89,9 +89,10 @@ TEST_CASE("a check compares only what its pattern matches, wherever that is in a
   check_failed(narrowed.cell("other"), "wrong-output", "result: 41");
   const std::string resumed = "-v same=-DTAG=1 -v other=-DRESULT=41 -o r.db --resume";
   CHECK_THAT(box.project(resumed + " --check result", build, run).exits(2).err,
-             Contains("cannot resume") && Contains("pattern"));
+             Contains("recipe changed"));
   CHECK_THAT(box.project("--check '('").exits(2).err, Contains("--check"));
   box.project("--check ''").exits(2);
+  check_failed(box.project("--check '[0-9]*'").exits(3).cell("baseline"), "run-failed", "no line");
   box.project("--check result --no-check").exits(2);
 }
 

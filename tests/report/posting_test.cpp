@@ -48,8 +48,9 @@ TEST_CASE("one unverifiable mitigation does not hide that the others are full") 
 }
 
 TEST_CASE("local paths are cut, and other text with slashes is not") {
-  CHECK(without_local_paths("see /home/ann/.cache/b/build.log; or '/tmp/x/y' -I/srv/inc/a") ==
-        "see …/build.log; or '…/y' -I…/a");
+  CHECK(without_local_paths("see /home/ann/.cache/b/build.log; or '/tmp/x/y' i=-I/srv/inc/a") ==
+        "see …/build.log; or '…/y' i=-I…/a");
+  CHECK(without_local_paths("file:///srv/a ${X:-/srv/b}") == "file://…/a ${X:-…/b}");
   const std::string others = "/usr/bin/ld: a/b/c.o, MB/s/core, https://example.org/a/b, /dev/null";
   CHECK(without_local_paths(others) == others);
 }
@@ -58,18 +59,19 @@ TEST_CASE("the command to reproduce a study works away from its author's machine
   const auto [stored, posted] = GENERATE(table<std::string, std::string>({
       {"run --deb lz4 -o /home/ann/r.db --cache=/tmp/c -j2 --cpu 3 --resume -o r.db --runs 9",
        "flagcost run --deb lz4 --runs 9"},
-      {"run --src /home/ann/app --build make --run './app /home/ann/app/in/a /home/ann/b.txt'",
-       "# In a folder with: app, b.txt\n"
-       "flagcost run --src ./app --build make --run './app ./in/a $RECIPE_FOLDER/b.txt'"},
-      {"run --prebuilt 'old=/home/ann/my builds/v1/' --run 'app </dev/null'",
-       "# In a folder with: v1\nflagcost run --prebuilt old=./v1 --run 'app </dev/null'"},
+      {"run --src /srv/ann/work --run './app /srv/ann/work/a/in /home/ann/b/in /srv/ann/works'",
+       R"(flagcost run --src "$PWD" --run './app '"$PWD"'/a/in '"$PWD"'/b/in '"$PWD"/works)"},
+      {"run --prebuilt 'old=/home/ann/my builds/v1' -v 'i=-isystem/tmp/ann'",
+       R"(flagcost run --prebuilt old="$PWD"'/my builds/v1' -v i=-isystem"$PWD"/ann)"},
+      {R"(run --run 'sed /a/d "$BUILD"/root/x </dev/null' --check 'GET /api/v1')",
+       R"(flagcost run --run 'sed /a/d "$BUILD"/root/x </dev/null' --check 'GET /api/v1')"},
   }));
   Results results = one_row_of_lua();
-  results.study.workloads[0].source.path = "/home/ann/app";
-  results.study.workloads[0].run.in_build_folder = true;
+  results.study.workloads[0].source.path = "/srv/ann/work";
+  results.study.workloads[0].run.recipe_folder = "/srv/ann/work";
   results.study.command_line = split_words(stored);
   CHECK(join(commands_for(make_table(results)), "\n") == posted);
-  CHECK_THAT(to_markdown(make_table(results)), !Contains("ann"));
+  CHECK_THAT(to_markdown(make_table(results)), !Contains("/ann/"));
 }
 
 } // namespace flagcost::report

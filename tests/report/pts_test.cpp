@@ -222,6 +222,8 @@ TEST_CASE("an imported test that failed does not pass the gate, even after an ex
     table.gate = apply_budget(table, 10);
     CHECK(table.gate->passed() != fails);
     CHECK(has_failed_cell(table) == fails);
+    select(table, {.rows = "."});
+    CHECK(apply_budget(table, 10).passed() != fails);
     select(table, {.workloads = {"Speed"}});
     CHECK(apply_budget(table, 10).passed());
   }
@@ -234,7 +236,7 @@ TEST_CASE("monitors and the suite's own means are shown, but are not in the geom
   const std::string monitor = replace_all(result("Faults", equal), name, "<Parent>1f</Parent>");
   const std::string mean = replace_all(result("Mean", equal), name, "");
   for (const std::string& results :
-       {test + monitor + mean, replace_all(test, name, "") + monitor}) {
+       {join({test, monitor, mean}, ""), join({replace_all(test, name, ""), monitor}, "")}) {
     const Table read = load_text(composite(results));
     for (const Table& table : {read, load_text(to_pts(read))}) {
       CHECK(table.count_rows() > 1);

@@ -54,7 +54,7 @@ TEST_CASE("a unit counts behind an error bar, and with any prefix") {
 TEST_CASE("a unit that cannot be converted, or that stands elsewhere, must not change") {
   const auto [unit, first, second] = GENERATE(table<std::string, std::string, std::string>({
       {"ms", "time [ms] = 900", "time [s] = 1.8"},
-      {"ms", "x = 900,890,ms", "x = 1.8,1.7,s"},
+      {"ms", "x = 900.5,890.5,ms", "x = 1.8,1.7,s"},
       {"ms", "x = 900.0 910.0 ms", "x = 1.8 1.9 s"},
       {"ops/s", "Mops/s = 1.1", "kops/s = 950"},
       {"kb/s", "x = 950 kb/s", "x = 1.1 mb/s"},
@@ -64,6 +64,12 @@ TEST_CASE("a unit that cannot be converted, or that stands elsewhere, must not c
   const MetricReader reader({.name = "m", .unit = unit, .pattern = R"(= ([\d.]+),?(?:\d+,)?)"});
   CHECK(reader.read(first).value == reader.read(first).value);
   CHECK_THROWS_WITH(reader.read(second), Catch::Contains("keep to one unit"));
+}
+
+TEST_CASE("the unit of another number in the line may change") {
+  const MetricReader reader({.name = "m", .unit = "ns", .pattern = R"(wait_ns=(\d+))"});
+  CHECK(reader.read("after 2 s wait_ns=900 elapsed 999 ms").value == 900);
+  CHECK(reader.read("after 9 ms wait_ns=800 elapsed 1.1 s").value == 800);
 }
 
 TEST_CASE("a field of a CSV line is a whole number, and a part of a field is not") {
@@ -86,16 +92,29 @@ TEST_CASE("a field of a CSV line is a whole number, and a part of a field is not
 
 TEST_CASE("a number that is cut, ambiguous, repeated or absent is refused") {
   const auto [pattern, line] = GENERATE(table<std::string, std::string>({
-      {R"(.*([\d.]+) fps)", "at 150 fps"},  {R"((\d+) fps)", "at 1.5 fps"},
-      {R"((\d+) fps)", "at 1,234 fps"},     {R"(at (\d+),)", "at 1,234, fps"},
-      {R"(at=(\d+))", "at=1,234,b=5"},      {R"(.*(\d{3}) fps)", "at 1,234 fps"},
-      {R"(at (\d+))", "at 1,5 fps"},        {R"(at\.+(\d+))", "at....1,234..."},
-      {R"(at ([\d.]+))", "at 1.234,5 fps"}, {R"(at ([\d.]+))", "at 1.2k"},
-      {R"(at (\d+))", "at 2 100 fps"},      {R"(at (\d+))", "at 2'100 fps"},
-      {R"((\d+) fps)", "at -12 fps"},       {R"((\d+) fps)", "at 1e+06 fps"},
-      {R"(at (\d+))", "at 1.5 fps"},        {R"(at ([\d.]+))", "at 1.5e3 fps"},
-      {R"(at (\S+))", "at 1,234 fps"},      {R"(at (\S+))", "at nan fps"},
-      {R"(at (\S+))", "at 0.0 fps"},        {R"(at (\S+))", "at 1 fps\nat 2 fps"},
+      {R"(.*([\d.]+) fps)", "at 150 fps"},
+      {R"((\d+) fps)", "at 1.5 fps"},
+      {R"((\d+) fps)", "at 1,234 fps"},
+      {R"(at (\d+),)", "at 1,234, fps"},
+      {R"(at=(\d+))", "at=1,234,b=5"},
+      {R"(.*(\d{3}) fps)", "at 1,234 fps"},
+      {R"(at (\d+))", "at 1,5 fps"},
+      {R"(at .*?(\d+) fps, ok)", "at 1,234 fps, ok"},
+      {R"(at (\d{1,9}).* fps)", "at 1,234 fps"},
+      {R"(at .*(\d+) fps, ok)", "at 1,5 fps, ok"},
+      {R"(at\.+(\d+))", "at....1,234..."},
+      {R"(at ([\d.]+))", "at 1.234,5 fps"},
+      {R"(at ([\d.]+))", "at 1.2k"},
+      {R"(at (\d+))", "at 2 100 fps"},
+      {R"(at (\d+))", "at 2'100 fps"},
+      {R"((\d+) fps)", "at -12 fps"},
+      {R"((\d+) fps)", "at 1e+06 fps"},
+      {R"(at (\d+))", "at 1.5 fps"},
+      {R"(at ([\d.]+))", "at 1.5e3 fps"},
+      {R"(at (\S+))", "at 1,234 fps"},
+      {R"(at (\S+))", "at nan fps"},
+      {R"(at (\S+))", "at 0.0 fps"},
+      {R"(at (\S+))", "at 1 fps\nat 2 fps"},
       {R"(at (\S+))", "nothing"},
   }));
   INFO(pattern << " on " << line);

@@ -97,7 +97,7 @@ private:
       record.failed_on_resume = true;
       if (failure.status != Status::missing) { // otherwise its baseline has the note
         const std::string note =
-            fmt::format("a --resume ended in {}, which left the earlier numbers as they were: {}",
+            fmt::format("a --resume ended in {}, which took no numbers away: {}",
                         name_of(failure.status), failure.reason);
         append_new(record.notes, {note});
         _progress.warn(fmt::format("{} under {}: {}", _workload.name, variant, note));

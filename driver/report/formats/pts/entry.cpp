@@ -22,8 +22,8 @@ LogTerm term_from(const Json& json) {
   }
   // These are logarithms, and larger ones would overflow.
   constexpr double largest = 100;
-  if (!(std::abs(term.estimate.centre) < largest &&
-        stats::standard_error(term.estimate) < largest)) {
+  const double size = std::abs(term.estimate.centre) + stats::standard_error(term.estimate);
+  if (std::isnan(size) || size > largest) {
     fail("an estimate is out of range");
   }
   return term;
