@@ -1,2 +1,2 @@
 flagcost_library()
-add_dependencies(flagcost_build flagcost-shim)
+add_dependencies(flagcost_build flagcost-shim flagcost-tracer)

@@ -1,7 +1,10 @@
 #pragma once
 
+#include "build/manifest.hpp"
 #include "build/toolchain.hpp"
 #include "source/source_cache.hpp"
+
+#include <mutex>
 
 namespace flagcost::build {
 
@@ -20,13 +23,20 @@ struct Build {
   bool cached = false;
   double cpu_seconds = 0;
   std::vector<shim::Invocation> log;
+  OutsideFiles outside;
+  std::string changed;      // the file or variable for whose change it was made again, if any
+  std::int64_t made_at = 0; // tells it from a later build in the same folder
+
+  // Whether another flagcost has built in its place since.
+  bool is_replaced() const;
 };
 
-// Builds do not inherit these variables, because they would add flags that no table shows.
-const Strings& ignored_variables();
-
-// The variables that put flagcost.h on a compiler's include path.
-Environment header_environment();
+struct BuilderSettings {
+  fs::path cache;
+  unsigned build_set = 0; // as the open cache gives it
+  unsigned jobs = 1;
+  bool watches_files = true; // if not, nothing tells when a build is out of date, so none is reused
+};
 
 // Lists the executables and shared libraries in a build's tree.
 std::vector<fs::path> programs_in(const fs::path& tree);
@@ -34,7 +44,7 @@ std::vector<fs::path> programs_in(const fs::path& tree);
 // Builds into the cache, or reuses what is there. Several threads and processes may share a cache.
 class Builder {
 public:
-  Builder(const fs::path& cache, unsigned jobs);
+  explicit Builder(BuilderSettings settings);
 
   Build build(const BuildRequest& request) const;
   bool is_cached(const BuildRequest& request) const;
@@ -43,11 +53,14 @@ private:
   std::string key_of(const BuildRequest& request) const;
   Environment prepare_environment(const BuildRequest& request, const fs::path& folder) const;
   Build build_afresh(const BuildRequest& request, const fs::path& folder) const;
+  bool is_first_request(const std::string& key) const;
 
-  fs::path _cache;
-  unsigned _jobs;
+  BuilderSettings _settings;
+  fs::path _builds;           // with its links resolved, as in the paths that a watch gives
   std::string _system_sha256; // covers what every build depends on besides its request
   TemporaryFolder _work;      // holds the compilations that this builder's builds share
+  mutable std::mutex _mutex;
+  mutable std::set<std::string> _requested; // the keys
 };
 
 } // namespace flagcost::build

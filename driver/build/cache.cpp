@@ -22,7 +22,24 @@ Cache::Cache(const fs::path& folder, source::Exclude not_source, Progress& progr
   _folder = fs::canonical(folder);
   _users_lock = FileLock::acquire(users_lock(_folder), FileLock::Mode::shared,
                                   [&] { _progress.say("waiting for the cache to be pruned"); });
+  take_build_set();
   start_building();
+}
+
+// The users of a set hold a shared lock on a file that names their machine.
+void Cache::take_build_set() {
+  const FileLock choosing =
+      FileLock::acquire(_folder / "locks" / "sets", FileLock::Mode::exclusive);
+  for (;; ++_build_set) {
+    const fs::path file = _folder / "locks" / fmt::format("set-{}", _build_set);
+    if (FileLock::try_acquire(file, FileLock::Mode::exclusive)) {
+      write_file(file, host_name());
+    }
+    if (read_file(file) == host_name()) {
+      _build_set_lock = FileLock::acquire(file, FileLock::Mode::shared);
+      return;
+    }
+  }
 }
 
 void Cache::lock_machine(FileLock::Mode mode) {

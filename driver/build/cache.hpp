@@ -14,6 +14,9 @@ inline fs::path users_lock(const fs::path& cache) {
 
 // An open cache folder. Its locks also keep building from disturbing measuring: among the flagcost
 // processes of one machine that share the cache, either many build or one measures.
+//
+// Nothing orders the work of several machines, so each uses a set of builds that no other machine
+// is using at the time.
 class Cache {
 public:
   // Makes the folder, and waits until building is allowed. `not_source` recognises what may lie
@@ -25,6 +28,7 @@ public:
   void start_building() { lock_machine(FileLock::Mode::shared); }
 
   const fs::path& folder() const { return _folder; }
+  unsigned build_set() const { return _build_set; }
 
   // Both bring a tree into the cache. They throw Error.
   source::Snapshot add_source(const Source& source) const;
@@ -32,13 +36,22 @@ public:
 
 private:
   void lock_machine(FileLock::Mode mode);
+  void take_build_set();
 
   fs::path _folder;
   source::Exclude _not_source;
   Progress& _progress;
   std::optional<FileLock> _users_lock;
   std::optional<FileLock> _machine_lock;
+  unsigned _build_set = 0;
+  std::optional<FileLock> _build_set_lock;
 };
+
+// While this file is there and the folder that it names exists, jobs wait for the cache's sources,
+// and pruning keeps them.
+inline fs::path claim_on_sources(const fs::path& cache, const std::string& name) {
+  return cache / "claims" / name;
+}
 
 // Returns a table of what a cache holds.
 std::string describe_cache(const fs::path& cache);
@@ -47,16 +60,5 @@ std::string describe_cache(const fs::path& cache);
 // behind. Returns a line that says how much was freed. Throws Error while a flagcost uses the
 // cache.
 std::string prune_cache(const fs::path& cache, double unused_seconds);
-
-// A manifest records the files of a finished build. The build is reused only while they are
-// unchanged.
-
-// Lists the size and time of every file in `tree`, and of the `inputs` from outside it, and
-// the hash of every program.
-void write_manifest(const fs::path& manifest, const fs::path& tree,
-                    const std::vector<fs::path>& inputs);
-
-// Removes what runs have added to the tree. Returns false if a listed file is gone or has changed.
-bool restore_from_manifest(const fs::path& manifest, const fs::path& tree);
 
 } // namespace flagcost::build

@@ -54,6 +54,18 @@ std::vector<CacheEntry> entries_of(const fs::path& cache) {
   return items;
 }
 
+// Returns the folders of the jobs that have a claim on the cache's sources.
+Strings waiting_jobs(const fs::path& cache) {
+  Strings folders;
+  std::error_code absent;
+  for (const auto& entry : fs::directory_iterator(claim_on_sources(cache, ""), absent)) {
+    if (const auto folder = try_read_file(entry.path()); folder && fs::exists(*folder, absent)) {
+      folders.push_back(printable(*folder));
+    }
+  }
+  return folders;
+}
+
 } // namespace
 
 std::string describe_cache(const fs::path& cache) {
@@ -82,20 +94,29 @@ std::string describe_cache(const fs::path& cache) {
 std::string prune_cache(const fs::path& cache, double unused_seconds) {
   std::size_t removed = 0;
   double kib = 0;
+  Strings waiting;
   if (const fs::path users = users_lock(cache); fs::exists(users)) {
     const auto alone = FileLock::try_acquire(users, FileLock::Mode::exclusive);
     if (!alone) {
       fail("another flagcost is using {}; prune it when that has ended", cache.string());
     }
+    waiting = waiting_jobs(cache);
     for (const auto& item : entries_of(cache)) {
-      if (item.kind == "temporary" || item.unused_seconds >= unused_seconds) {
+      const bool is_claimed = item.kind == "sources" && !waiting.empty();
+      if (item.kind == "temporary" || (item.unused_seconds >= unused_seconds && !is_claimed)) {
         remove_tree(item.path);
         ++removed;
         kib += item.kib;
       }
     }
   }
-  return fmt::format("Removed {}, {}.\n", counted(removed, "folder"), format_size(kib));
+  const std::string summary =
+      fmt::format("Removed {}, {}.\n", counted(removed, "folder"), format_size(kib));
+  return waiting.empty()
+             ? summary
+             : summary + fmt::format("Kept the sources for the Slurm jobs in {}, until --resume "
+                                     "has collected them or that folder is deleted.\n",
+                                     join(waiting, ", "));
 }
 
 } // namespace flagcost::build

@@ -94,6 +94,8 @@ void add_measuring_options(CLI::App& command, study::RunOptions& options) {
             "Link each variant this many times, with different padding");
   add_value(command, "--seed", settings.seed, "N", "Fixes the order of runs (default: random)");
   add_value(command, "--cpu", options.cpu, "N", "The core to measure on (default: the last)");
+  command.add_flag("--no-watch{false}", settings.watches_files,
+                   "Does not trace which files builds and runs use, and reuses no build");
 }
 
 void add_file_options(CLI::App& command, RunArguments& arguments) {

@@ -6,7 +6,7 @@ namespace flagcost::cluster {
 
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_WITH_DEFAULT(Job, type, shard)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_WITH_DEFAULT(JobFolder::State, name, command_line, start_folder,
-                                                constraints, study, format, batches)
+                                                constraints, study, format, batches, is_collected)
 
 fs::path JobFolder::path_for(const fs::path& result_file) {
   return fs::absolute(result_file).string() + ".jobs";
@@ -39,6 +39,15 @@ void JobFolder::save() const {
 
 fs::path JobFolder::result_of(const Job& job) const {
   return _path / fmt::format("{}-{}.db", job.type, job.shard);
+}
+
+void JobFolder::reopen(const Job& job) {
+  // The queue still lists its earlier tasks, which must not be taken for tries that left no result.
+  for (auto& batch : state.batches) {
+    std::ranges::replace(batch, job, Job{.shard = 0});
+  }
+  save();
+  fs::rename(result_of(job), earlier_result(result_of(job)));
 }
 
 } // namespace flagcost::cluster

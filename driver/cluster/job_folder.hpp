@@ -25,6 +25,7 @@ public:
     std::string study;                     // a document, as in a result file
     int format = 1;                        // the result format of that document
     std::vector<std::vector<Job>> batches; // indexed by an array's comment, then by task
+    bool is_collected = false; // the result files have been written since the last submission
   };
 
   static fs::path path_for(const fs::path& result_file);
@@ -38,6 +39,11 @@ public:
   void save() const;
   const fs::path& path() const { return _path; }
   fs::path result_of(const Job& job) const;
+
+  // Makes a finished job due again. It will go on from the results that it has.
+  void reopen(const Job& job);
+  // Returns where the results of a reopened job wait, given where its next ones belong.
+  static fs::path earlier_result(fs::path result) { return result.replace_extension("earlier"); }
 
   State state;
 

@@ -1,8 +1,8 @@
 #include "cluster/on_slurm.hpp"
 
+#include "cluster/collect.hpp"
 #include "cluster/dispatcher.hpp"
 #include "store/documents.hpp"
-#include "study/merge.hpp"
 #include "support/installation.hpp"
 #include "support/interrupt.hpp"
 #include "support/shell_words.hpp"
@@ -32,7 +32,7 @@ exec {} {} --slurm-job --shard "$1/{}" --seed {} --cache {} -o {}"/$type-$1.db"
   return script;
 }
 
-void require_same_study(const JobFolder& folder, Study study, const Strings& constraints) {
+void require_same_study(const JobFolder& folder, Study& study, const Strings& constraints) {
   const Study stored = read_study(folder.state.study, folder.state.format);
   study.machine = stored.machine; // the study may be resumed from another login node
   study.settings.seed = stored.settings.seed;
@@ -40,14 +40,47 @@ void require_same_study(const JobFolder& folder, Study study, const Strings& con
   if (constraints != folder.state.constraints) {
     differences.emplace_back("the constraints changed");
   }
-  if (stored.settings.precision != study.settings.precision) {
-    differences.emplace_back("the precision changed");
-  }
   if (!differences.empty()) {
     fail("cannot resume {}, because new jobs would not be comparable with its own: {}. Undo that, "
          "or start a new file",
          folder.path().string(), join(differences, "; "));
   }
+}
+
+// Whether a local --resume would try one of the file's cells again.
+bool has_cell_to_retry(const fs::path& file) {
+  constexpr std::array settled{Status::ok, Status::run_failed, Status::wrong_output};
+  const Results results = read_results(file);
+  return std::ranges::any_of(results.builds, [&](const auto& entry) {
+    return std::ranges::count(settled, entry.second.status) == 0 || entry.second.failed_on_resume;
+  });
+}
+
+// Other limits may call for more runs of any workload. Failed cells are tried again only once the
+// user has seen them, so that the --resume after --detach only collects.
+void reopen_finished_jobs(JobFolder& folder, const Study& study, const Strings& command_line) {
+  const auto limits_of = [](const MeasureSettings& settings) {
+    return std::tuple(settings.precision, settings.max_seconds, settings.runs, settings.core);
+  };
+  JobFolder::State& state = folder.state;
+  const bool has_other_limits =
+      limits_of(read_study(state.study, state.format).settings) != limits_of(study.settings);
+  for (std::size_t type = 0; type < state.constraints.size(); ++type) {
+    for (Job job{type, 1}; job.shard <= study.workloads.size(); ++job.shard) {
+      if (const fs::path file = folder.result_of(job);
+          fs::exists(file) &&
+          (has_other_limits || (state.is_collected && has_cell_to_retry(file)))) {
+        folder.reopen(job);
+      }
+    }
+  }
+  if (has_other_limits) { // a later --resume goes on with these
+    state.study = to_document(study);
+    state.format = result_format;
+    state.command_line = without(command_line, {"--resume"});
+  }
+  state.is_collected = false;
+  folder.save();
 }
 
 Strings sbatch_options_of(const SlurmOptions& slurm) {
@@ -65,43 +98,6 @@ Strings sbatch_options_of(const SlurmOptions& slurm) {
   return options;
 }
 
-Results merged_results(const JobFolder& folder, const Dispatcher& dispatcher, std::size_t type,
-                       const Study& study, Shard shard) {
-  std::vector<study::MergeInput> parts;
-  std::map<unsigned, std::string> lacking;
-  for (unsigned number = 1; number <= study.workloads.size(); ++number) {
-    const Job job{type, number};
-    if (dispatcher.given_up().contains(job)) {
-      lacking[number] = dispatcher.given_up().at(job);
-      continue;
-    }
-    const std::string file = folder.result_of(job).string();
-    const Study& own =
-        parts.emplace_back(study::MergeInput{file, read_results(file)}).results.study;
-    const std::string& planned = study.workloads[number - 1].provenance.source_sha256;
-    if (own.shard.plan_sha256 != shard.plan_sha256 || own.workloads.size() != 1 ||
-        (!planned.empty() && !own.workloads.front().provenance.source_sha256.empty() &&
-         own.workloads.front().provenance.source_sha256 != planned)) {
-      fail("{} ran on a recipe or source that changed while it waited; undo the change, delete "
-           "that file, and use --resume",
-           file);
-    }
-  }
-  // Jobs without results borrow the machine of one that has some. The login node's would be wrong.
-  Study frame = parts.empty() ? study : parts.front().results.study;
-  frame.machine = parts.empty() ? Facts() : frame.machine;
-  for (const auto& [number, reason] : lacking) {
-    shard.number = number;
-    frame.shard = shard;
-    frame.workloads = {study.workloads[number - 1]};
-    parts.push_back({"", study::without_results(frame, reason)});
-  }
-  Results results = study::merge(std::move(parts));
-  results.study.command_line = folder.state.command_line;
-  results.study.cache = study.cache;
-  return results;
-}
-
 fs::path file_for(const fs::path& result_file, const Strings& constraints, std::size_t type) {
   if (constraints.size() == 1) {
     return result_file;
@@ -113,13 +109,15 @@ fs::path file_for(const fs::path& result_file, const Strings& constraints, std::
                                            name, result_file.extension().string()));
 }
 
-void leave_or_cancel(Queue& queue, const JobFolder& folder, Progress& progress) {
+void leave_or_cancel(Queue& queue, const JobFolder& folder, const fs::path& claim,
+                     Progress& progress) {
   if (take_interrupt() == SIGHUP) {
     progress.say("the terminal is gone; the jobs go on");
     return;
   }
   try {
     queue.cancel(folder.state.name);
+    fs::remove(claim);
     progress.say("cancelled this study's jobs");
   } catch (const Error& error) {
     progress.warn(fmt::format("{}; cancel the jobs with: scancel --name={}", error.what(),
@@ -154,7 +152,7 @@ Strings run_on_slurm(const study::Plan& plan, const study::RunOptions& options,
     }
     queue.largest_array(); // fails before any download if Slurm is not there
   }
-  const Study study = study::fetch_sources(plan, options, progress);
+  Study study = study::fetch_sources(plan, options, progress);
   JobFolder folder(options.result_file,
                    {.name = fmt::format("flagcost-{:08x}", std::random_device()()),
                     .command_line = options.command_line,
@@ -163,6 +161,11 @@ Strings run_on_slurm(const study::Plan& plan, const study::RunOptions& options,
                     .study = to_document(study),
                     .format = result_format});
   require_same_study(folder, study, constraints);
+  if (options.resume) {
+    reopen_finished_jobs(folder, study, options.command_line);
+  }
+  const fs::path claim = build::claim_on_sources(study.cache, folder.state.name);
+  write_file(claim, folder.path().string());
   Dispatcher dispatcher(queue, folder, study, write_script(folder, options, study), sbatch_options,
                         progress);
   try {
@@ -171,19 +174,22 @@ Strings run_on_slurm(const study::Plan& plan, const study::RunOptions& options,
     }
     dispatcher.watch();
   } catch (const Interrupted&) {
-    leave_or_cancel(queue, folder, progress);
+    leave_or_cancel(queue, folder, claim, progress);
     throw;
   }
   const Shard shard =
       study::shard_of(plan, 1, static_cast<unsigned>(study.workloads.size())).study.shard;
   for (std::size_t type = 0; type < constraints.size(); ++type) {
-    Results results = merged_results(folder, dispatcher, type, study, shard);
+    Results results = collect_results(folder, dispatcher.given_up(), type, study, shard);
     if (constraints.size() > 1) {
       results.study.label =
           fmt::format("{}: {}", constraints[type], study.label.empty() ? study.name : study.label);
     }
-    write_results(files[type], results);
+    store_collected(files[type], results, folder);
   }
+  folder.state.is_collected = true;
+  folder.save();
+  fs::remove(claim);
   return files;
 }
 
@@ -194,7 +200,11 @@ void run_as_job(const study::Plan& shard, study::RunOptions options, Progress& p
   fs::create_directories(options.cache / "sources");
   fs::create_directory_symlink(options.cache / "sources", local / "cache/sources");
   options.cache = local / "cache";
-  options.resume = false;
+  const fs::path earlier = JobFolder::earlier_result(destination);
+  options.resume = fs::exists(earlier);
+  if (options.resume) {
+    fs::copy_file(earlier, options.result_file);
+  }
   study::run_study(shard, options, progress);
   write_file(destination, read_file(options.result_file));
 }

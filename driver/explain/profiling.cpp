@@ -51,6 +51,11 @@ Profiles take_profiles(const Study& study, const Workload& workload, BuildPair& 
   if (const auto reason = executor.make_input(builds.baseline.variant.name)) {
     fail("{}: {}", workload.name, *reason);
   }
+  if (study.settings.watches_files) { // that shows which files must be put back after each run
+    for (const auto& [variant, tree] : trees) {
+      executor.run({{.variant = variant, .watch = run::Watch::files}}, run::time_by_wall_clock);
+    }
+  }
   const Stopwatch clock;
   for (std::size_t round = 0; round <= fewest_rounds || clock.seconds() < seconds; ++round) {
     progress.status(fmt::format("sampling {}: round {}", workload.name, round + 1));

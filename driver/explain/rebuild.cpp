@@ -134,7 +134,8 @@ BuildPair rebuild(const Results& results, const Workload& workload, const Varian
   const source::Snapshot common_source = variant.is_prebuilt()
                                              ? source::Snapshot()
                                              : source_as_measured(workload, request.source, cache);
-  const build::Builder builder(cache.folder(), request.jobs);
+  const build::Builder builder(
+      {cache.folder(), cache.build_set(), request.jobs, settings.watches_files});
   BuildPair pair{{results.study.variant(variant.baseline)}, {variant}};
   parallel_for(2, request.jobs, [&](std::size_t index) {
     ComparedBuild& compared = index == 0 ? pair.baseline : pair.variant;

@@ -2,6 +2,7 @@
 
 #include "build/builder.hpp"
 #include "store/result_file.hpp"
+#include "support/file_watch.hpp"
 #include "support/shell_words.hpp"
 #include "support/terminal.hpp"
 
@@ -56,8 +57,9 @@ Strings programs_built(const InitRequest& request, const std::string& name,
   const source::Snapshot source = cache.add_source(workload.source);
   const auto toolchain = build::find_installed_toolchain("gcc");
   progress.say("building a copy once, to see which programs it makes");
-  const build::Build build =
-      build::Builder(cache.folder(), request.jobs).build({&workload, &source, toolchain.get()});
+  const build::Build build = build::Builder({cache.folder(), cache.build_set(), request.jobs,
+                                             !why_files_cannot_be_watched()})
+                                 .build({&workload, &source, toolchain.get()});
   if (build.failure) {
     fail("{}. Fix that, or give the commands with --build and --run", *build.failure);
   }

@@ -124,6 +124,9 @@ void find_pausable(Runner& runner, const Strings& variants) {
 
 Objection keep_those_that_take_turns(Runner& runner, const Method& method, Strings& group,
                                      Progress& progress) {
+  if (runner.objection_to_overlap) {
+    return runner.objection_to_overlap;
+  }
   const auto& objections = runner.objections_to_pausing;
   const auto is_left_out = [&](const std::string& variant) {
     return objections.at(variant).has_value();

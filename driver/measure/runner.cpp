@@ -113,9 +113,8 @@ run::Attempt Runner::run_alone(const run::RunRequest& request) {
 }
 
 std::optional<run::Usage> Runner::warm_up(const std::string& variant, unsigned layout,
-                                          std::vector<fs::path> watched) {
-  const run::Attempt attempt =
-      run_alone({.variant = variant, .layout = layout, .watched = std::move(watched)});
+                                          run::Watch watch) {
+  const run::Attempt attempt = run_alone({.variant = variant, .layout = layout, .watch = watch});
   const bool good = record({.workload = _workload.name,
                             .variant = variant,
                             .phase = Phase::warm_up,

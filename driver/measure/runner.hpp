@@ -26,10 +26,10 @@ public:
   Runner(const Study& study, const Workload& workload, const std::vector<RunRecord>& earlier_runs,
          run::Executor& executor, Listener listener);
 
-  // Makes one run that is not counted. A variant's baseline must have had one before. Returns which
-  // of the watched files it used, unless it failed.
+  // Makes one run that is not counted. A variant's baseline must have had one before. Returns what
+  // was seen of it, unless it failed.
   std::optional<run::Usage> warm_up(const std::string& variant, unsigned layout,
-                                    std::vector<fs::path> watched = {});
+                                    run::Watch watch = run::Watch::nothing);
 
   // Runs each variant once, in an order drawn from the study's seed, and returns whether all runs
   // were good. A failure in a pilot round is held against the method, and not against the variant.
@@ -48,6 +48,7 @@ public:
 
   // Holds the verdict of find_pausable. A variant without one is never paused.
   std::map<std::string, Objection> objections_to_pausing;
+  Objection objection_to_overlap; // why no two runs may be under way at once
   // Returns what came of the variant's warm-up runs since this object was made.
   const std::vector<run::Attempt>& warm_ups_of(const std::string& variant) {
     return _warm_ups[variant];

@@ -27,6 +27,7 @@ struct MeasureSettings {
   CoreState core = CoreState::quiet; // the state that the headline numbers are to describe
   unsigned layouts = 1;
   std::uint64_t seed = 0;
+  bool watches_files = true; // of builds and of first runs
 
   // The time limit for a test suite, and for generating input.
   double long_step_seconds() const { return 30 * timeout_seconds; }

@@ -1,23 +1,28 @@
 #pragma once
 
 #include "run/output.hpp"
+#include "run/traces.hpp"
 #include "support/process.hpp"
 
 namespace flagcost::run {
 
+// What is watched during a run. A run in which anything is watched must not be counted.
+enum class Watch : std::uint8_t { nothing, threads, files };
+
 struct RunRequest {
   std::string variant;
   unsigned layout = 0;
-  double relative_length = 1;    // how long it is expected to take, if its baseline takes 1
-  std::vector<fs::path> watched; // the files of which the caller asks whether the run uses them
+  double relative_length = 1; // how long it is expected to take, if its baseline takes 1
+  Watch watch = Watch::nothing;
 };
 
 // The files and cores that a run and its server used. The set-up and the output check do not count.
 struct Usage {
-  std::vector<fs::path> opened; // those of the watched files that were opened
-  std::vector<fs::path> loaded; // all that the dynamic loader loaded, if the workload is installed
-  unsigned busy_threads = 0;    // how many wanted a core at once, or 0 if that is not known
-  unsigned cores = 0;           // how many the run had
+  std::vector<fs::path> opened; // the files that were opened for reading, or run
+  std::vector<fs::path> loaded; // those that were run or mapped as code
+  Traces traces;
+  unsigned busy_threads = 0; // how many wanted a core at once, or 0 if that is not known
+  unsigned cores = 0;        // how many the run had
 };
 
 // What a timer saw of a run, beside its time.
@@ -32,7 +37,7 @@ struct Attempt {
   std::optional<Failure> failure;
   Outcome outcome; // with a server, it includes the server's CPU time and has its peak memory
   Reading reading;
-  Usage used; // is filled in only if files were watched
+  Usage used; // is filled in as far as it was watched
   Observations observed;
 };
 
@@ -61,8 +66,9 @@ class Executor {
 public:
   virtual ~Executor() = default;
 
-  // Sets all the runs up, has `timer` run them, and reads what each left. A run that fails is an
-  // attempt with a failure. A full disk is not held against a build, so it throws DiskFull.
+  // Sets all the runs up, has `timer` run them, reads what each left, and puts back the files that
+  // they changed, as far as a watched run has shown those. A run that fails is an attempt with a
+  // failure. A full disk is not held against a build, so it throws DiskFull.
   virtual std::vector<Attempt> run(const std::vector<RunRequest>& requests, const Timer& timer) = 0;
 };
 

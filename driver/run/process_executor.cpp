@@ -3,9 +3,25 @@
 #include "host/host.hpp"
 #include "run/trial.hpp"
 
+#include <ctime>
 #include <deque>
 
 namespace flagcost::run {
+namespace {
+
+// Returns a time that `change_time` gives no file yet, and reaches for all that change from now on.
+// The kernel stamps files by a clock that moves in steps.
+std::int64_t next_change_time() {
+  const auto now = [] {
+    timespec time{};
+    clock_gettime(CLOCK_REALTIME_COARSE, &time);
+    return time.tv_sec * 1'000'000'000 + time.tv_nsec;
+  };
+  std::this_thread::sleep_for(std::chrono::milliseconds(20));
+  return now();
+}
+
+} // namespace
 
 std::vector<TimedOutcome> time_by_wall_clock(const std::vector<ReadyRun>& runs) {
   return transformed(runs, [](const ReadyRun& run) {
@@ -31,15 +47,25 @@ ProcessExecutor::ProcessExecutor(const Study& study, const Workload& workload,
     progress.warn(fmt::format("{} asks for {} cores and gets {}", workload.name, workload.run.cpus,
                               cpus.size()));
   }
+  for (const auto& [variant, trees] : builds) {
+    for (const auto& tree :
+         filtered(trees, [](const fs::path& one) { return fs::is_directory(one); })) {
+      StartingState& state = _states.try_emplace(tree, tree, cache / "tmp").first->second;
+      if (workload.run.in_build_folder || !study.settings.watches_files) {
+        state.expect_changes_in_tree();
+      }
+    }
+  }
 }
 
-std::optional<std::string> ProcessExecutor::make_input(const std::string& baseline) const {
+std::optional<std::string> ProcessExecutor::make_input(const std::string& baseline) {
   const Workload& workload = *_common.workload;
   if (workload.run.input.empty()) {
     return std::nullopt;
   }
   Environment environment = _common.environment;
-  environment["BASELINE"] = _contexts.at(baseline).front().tree.string();
+  const fs::path& tree = _contexts.at(baseline).front().tree;
+  environment["BASELINE"] = tree.string();
   const Captured made = capture({.arguments = shell_script(workload.run.input),
                                  .folder = _input.path(),
                                  .environment = environment,
@@ -51,18 +77,95 @@ std::optional<std::string> ProcessExecutor::make_input(const std::string& baseli
                                workload.name));
   }
   if (made.ok()) {
-    return std::nullopt;
+    return _states.at(tree).restore(); // the baseline must not start with more than the others
   }
   return fmt::format("the input step {}: {}", describe(made.outcome), error_excerpt(made.err));
 }
 
+const Context& ProcessExecutor::context_for(const RunRequest& request) const {
+  return _contexts.at(request.variant).at(request.layout);
+}
+
+// Variants with the same flags have one build.
+bool ProcessExecutor::is_shared_by_variants(const fs::path& tree) const {
+  return std::ranges::count_if(_contexts, [&](const auto& entry) {
+           return find_by(entry.second, tree, &Context::tree) != nullptr;
+         }) > 1;
+}
+
+Attempt ProcessExecutor::run_watched(const RunRequest& request, const Timer& timer) {
+  const fs::path& tree = context_for(request).tree;
+  StartingState& state = _states.at(tree);
+  const FileWatch watch(tree, state.backup_folder());
+  std::optional<Trial> trial(std::in_place, context_for(request), _reader, &watch);
+  const std::array own_folders{fs::canonical(trial->scratch_folder()), fs::canonical(_input.path()),
+                               tree};
+  const std::int64_t set_up_at =
+      _common.workload->run.setup.empty() ? INT64_MAX : next_change_time();
+
+  Usage used;
+  const auto learn = [&] {
+    trial.reset(); // that ends its server
+    FileUses outside;
+    for (const auto& [path, use] : watch.uses()) {
+      if (use.has(Access::read) && (use.existed() || use.has_write())) {
+        used.opened.push_back(path);
+      }
+      if (use.has(Access::load)) {
+        used.loaded.push_back(path);
+      }
+      if (use.has_write() && is_within(path, tree)) {
+        state.expect_changes_in_tree();
+        used.traces.exclusive = {path};
+      }
+      if (std::ranges::none_of(own_folders, std::bind_front(is_within, path))) {
+        outside[path] = use;
+      }
+    }
+    const auto in_tree = std::exchange(used.traces, traces_of(outside, set_up_at)).exclusive;
+    if (is_shared_by_variants(tree)) {
+      append(used.traces.exclusive, in_tree);
+    }
+    state.add_leftovers(used.traces.leftovers);
+  };
+  Attempt attempt;
+  try {
+    if (const auto command = trial->prepare(false)) {
+      trial->read(timer({{*command}}).front());
+    }
+    attempt = trial->finish();
+  } catch (...) { // an interrupted run has leftovers too
+    learn();
+    throw;
+  }
+  learn();
+  attempt.used = used;
+  return attempt;
+}
+
 std::vector<Attempt> ProcessExecutor::run(const std::vector<RunRequest>& requests,
                                           const Timer& timer) {
+  std::vector<Attempt> attempts;
+  if (requests.size() == 1 && requests.front().watch == Watch::files) {
+    attempts = {run_watched(requests.front(), timer)};
+  } else {
+    attempts = run_together(requests, timer);
+  }
+  for (std::size_t index = 0; index < requests.size(); ++index) {
+    if (const auto reason = _states.at(context_for(requests[index]).tree).restore()) {
+      attempts[index].failure = {Status::run_failed, *reason};
+    }
+  }
+  return attempts;
+}
+
+std::vector<Attempt> ProcessExecutor::run_together(const std::vector<RunRequest>& requests,
+                                                   const Timer& timer) const {
   std::deque<Trial> trials;
   std::vector<ReadyRun> ready;
   for (const auto& request : requests) {
-    Trial& trial = trials.emplace_back(_contexts.at(request.variant).at(request.layout), _reader);
-    if (const auto command = trial.prepare(request.watched)) {
+    Trial& trial = trials.emplace_back(context_for(request), _reader, nullptr);
+    if (const auto command = trial.prepare(request.watch == Watch::threads)) {
       ready.push_back({*command, request.relative_length});
     }
   }

@@ -2,6 +2,8 @@
 
 #include "run/context.hpp"
 #include "run/executor.hpp"
+#include "run/starting_state.hpp"
+#include "support/file_watch.hpp"
 #include "support/progress.hpp"
 
 namespace flagcost::run {
@@ -14,17 +16,24 @@ public:
                   const std::vector<int>& cpus, const fs::path& cache, Progress& progress);
 
   // Runs the workload's input step, which may use this variant's build. Returns why it failed.
-  std::optional<std::string> make_input(const std::string& baseline) const;
+  std::optional<std::string> make_input(const std::string& baseline);
   const fs::path& input_folder() const { return _input.path(); }
 
   std::vector<Attempt> run(const std::vector<RunRequest>& requests, const Timer& timer) override;
 
 private:
+  const Context& context_for(const RunRequest& request) const;
+  std::vector<Attempt> run_together(const std::vector<RunRequest>& requests,
+                                    const Timer& timer) const;
+  Attempt run_watched(const RunRequest& request, const Timer& timer);
+  bool is_shared_by_variants(const fs::path& tree) const;
+
   TemporaryFolder _input;
   double _input_seconds;
   Context _common;
   std::map<std::string, std::vector<Context>> _contexts;
   OutputReader _reader;
+  std::map<fs::path, StartingState> _states; // by tree
 };
 
 } // namespace flagcost::run

@@ -48,9 +48,9 @@ void await_own_termination(const Outcome& outcome) {
 
 } // namespace
 
-Trial::Trial(Context context, const OutputReader& reader)
+Trial::Trial(Context context, const OutputReader& reader, const FileWatch* watch)
     : _context(std::move(context)), _workload(*_context.workload), _reader(reader),
-      _folder(_scratch / "run") {
+      _folder(_scratch / "run"), _file_watch(watch) {
   fs::create_directory(_folder);
   // No variable's length may depend on the variant. That would move the stack, and change the time.
   _context.environment["BUILD"] = _context.tree.string();
@@ -77,14 +77,12 @@ Command Trial::command_for(Step step, const std::string& script) const {
                   .timeout_seconds = step == Step::server ? 0 : _context.timeout_seconds,
                   .output_limit = longest_output,
                   .cpus = _context.cpus};
-  if (_loader_trace && (step == Step::run || step == Step::server)) {
-    command.environment.merge(_loader_trace->environment());
-  }
   // If there is a server, it does the work. Its client is the same for all variants.
   if (step == (_workload.run.server.start.empty() ? Step::run : Step::server)) {
     command.prctl_calls = speculation_controls(_context.settings);
   }
-  return command;
+  const bool is_watched = _file_watch && (step == Step::run || step == Step::server);
+  return is_watched ? _file_watch->watched(command) : command;
 }
 
 // The disk is checked after a success too, because few programs notice that their output was cut.
@@ -159,35 +157,23 @@ void Trial::start_server() {
                       "the server ended before it was ready; keep it in the foreground"};
 }
 
-std::optional<Command> Trial::prepare(const std::vector<fs::path>& watched) {
+std::optional<Command> Trial::prepare(bool counts_threads) {
   if (!_workload.run.setup.empty()) {
     check_outcome(Step::set_up, Process(command_for(Step::set_up, _workload.run.setup)).wait());
-  }
-  if (!watched.empty()) {
-    _open_watch.emplace(watched);
-    if (!_workload.build.installed_in.empty()) {
-      _loader_trace.emplace();
-    }
   }
   if (!has_failed() && !_workload.run.server.start.empty()) {
     start_server();
   }
-  if (!watched.empty()) {
+  if (counts_threads) {
     _thread_watch.emplace();
   }
   return has_failed() ? std::nullopt : std::optional(command_for(Step::run, _workload.run.script));
 }
 
 void Trial::read(const TimedOutcome& timed) {
-  if (_open_watch) {
-    _attempt.used.opened = _open_watch->opened();
-  }
   if (_thread_watch) {
     _attempt.used.busy_threads = _thread_watch->busy_threads();
     _attempt.used.cores = static_cast<unsigned>(_context.cpus.size());
-  }
-  if (_loader_trace) {
-    _attempt.used.loaded = _loader_trace->loaded();
   }
   _attempt.outcome = timed.outcome;
   _attempt.observed = timed.observed;

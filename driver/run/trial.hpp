@@ -2,8 +2,8 @@
 
 #include "run/context.hpp"
 #include "run/executor.hpp"
-#include "run/file_watch.hpp"
 #include "run/thread_watch.hpp"
+#include "support/file_watch.hpp"
 
 namespace flagcost::run {
 
@@ -11,16 +11,18 @@ namespace flagcost::run {
 // command that it returns, pass the outcome to read(), and call finish().
 class Trial {
 public:
-  Trial(Context context, const OutputReader& reader);
+  // If files are to be watched, `watch` does so for the run and its server.
+  Trial(Context context, const OutputReader& reader, const FileWatch* watch);
 
   // Runs the set-up and starts the server. Returns the command to time, unless one of them failed.
-  std::optional<Command> prepare(const std::vector<fs::path>& watched);
+  std::optional<Command> prepare(bool counts_threads);
   // Takes the metrics and the checked output from what the timed command left.
   void read(const TimedOutcome& timed);
   // Runs the workload's own check, and stops the server.
   Attempt finish();
 
   bool has_failed() const { return _attempt.failure.has_value(); }
+  const fs::path& scratch_folder() const { return _scratch.path(); }
 
 private:
   enum class Step : std::uint8_t { set_up, server, ready_check, run, verification };
@@ -43,9 +45,9 @@ private:
   const OutputReader& _reader;
   TemporaryFolder _scratch;
   fs::path _folder; // where the scripts start
-  std::optional<OpenWatch> _open_watch;
+  const FileWatch* _file_watch;
   std::optional<ThreadWatch> _thread_watch;
-  std::optional<LoaderTrace> _loader_trace;
+
   Attempt _attempt;
   std::optional<Process> _server; // comes last, so that it ends before its folders are removed
 };

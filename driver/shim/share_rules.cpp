@@ -22,6 +22,10 @@ std::optional<Obstacle> obstacle_in_argument(const Argument& argument) {
   if (argument.purpose == Purpose::dependency_file && is_special_file(argument.value)) {
     return Obstacle::special_output;
   }
+  // Only the build that runs the assembler would be seen to read a file that an option names.
+  if (argument.purpose == Purpose::assembler && contains(join(argument.words, " "), "@")) {
+    return Obstacle::assembler_include;
+  }
   return argument.obstacle;
 }
 

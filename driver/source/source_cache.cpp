@@ -11,8 +11,9 @@ bool SourceCache::holds(const std::string& hash) const {
   return hash_tree(_folder / hash) == hash;
 }
 
+// The locks lie among the sources, because Slurm jobs share only that folder.
 FileLock SourceCache::lock(const std::string& name) const {
-  return FileLock::acquire(_locks / name, FileLock::Mode::exclusive);
+  return FileLock::acquire(_folder / "locks" / name, FileLock::Mode::exclusive);
 }
 
 Snapshot SourceCache::add(const fs::path& tree, const Exclude& exclude,

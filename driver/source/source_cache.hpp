@@ -21,8 +21,7 @@ struct Snapshot {
 // in one step, and is replaced only if it is damaged.
 class SourceCache {
 public:
-  explicit SourceCache(const fs::path& cache)
-      : _folder(cache / "sources"), _locks(cache / "locks") {}
+  explicit SourceCache(const fs::path& cache) : _folder(cache / "sources") {}
 
   // Copies the tree into the cache, unless it is there already.
   Snapshot add(const fs::path& tree, const Exclude& exclude, const std::string& description) const;
@@ -41,7 +40,6 @@ private:
   FileLock lock(const std::string& name) const;
 
   fs::path _folder;
-  fs::path _locks;
 };
 
 } // namespace flagcost::source

@@ -26,7 +26,8 @@ STORED(Provenance, source, source_sha256, node, node_facts)
 STORED(Workload, name, description, recipe, source, build, run, parameters, metrics, check,
        provenance)
 
-STORED(MeasureSettings, precision, max_seconds, runs, timeout_seconds, method, core, layouts, seed)
+STORED(MeasureSettings, precision, max_seconds, runs, timeout_seconds, method, core, layouts, seed,
+       watches_files)
 STORED(Shard, number, count, workloads, plan_sha256)
 STORED(Study, name, label, recipe, started, program_version, command_line, cache, settings, machine,
        variants, workloads, shard)
@@ -69,7 +70,8 @@ nlohmann::json identity_of(const Study& study) {
   for (const auto* key : {"started", "command_line", "cache"}) {
     json.erase(key);
   }
-  for (const auto* key : {"precision", "max_seconds", "runs", "timeout_seconds", "core"}) {
+  for (const auto* key :
+       {"precision", "max_seconds", "runs", "timeout_seconds", "core", "watches_files"}) {
     json["settings"].erase(key);
   }
   for (auto& variant : std::exchange(json["variants"], nlohmann::json::object())) {

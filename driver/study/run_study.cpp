@@ -3,6 +3,7 @@
 #include "source/fetch.hpp"
 #include "study/steps/steps.hpp"
 #include "support/environment.hpp"
+#include "support/file_watch.hpp"
 #include "support/installation.hpp"
 
 #include <cmath>
@@ -114,6 +115,13 @@ Study fetch_sources(Plan plan, const RunOptions& options, Progress& progress) {
 }
 
 Results run_study(Plan plan, const RunOptions& options, Progress& progress) {
+  if (const auto reason =
+          options.settings.watches_files ? why_files_cannot_be_watched() : std::nullopt) {
+    fail("cannot watch which files builds and runs use ({}). Allow ptrace, which a debugger, a "
+         "container or kernel.yama.ptrace_scope above 1 may prevent; or add --no-watch to go on "
+         "without that proof",
+         *reason);
+  }
   const std::vector<int> cpus = cpus_to_use(options);
   build::Cache cache(options.cache, holds_results, progress);
   std::vector<PreparedWorkload> prepared = start(plan, options, cache, progress);
@@ -122,7 +130,10 @@ Results run_study(Plan plan, const RunOptions& options, Progress& progress) {
                         ? resume_file(options.result_file, plan.study, options.cpu.has_value())
                         : ResultFile::create(options.result_file, plan.study);
   file.set_finished(false);
-  build_all(plan, prepared, build::Builder(cache.folder(), options.jobs), options.jobs, progress);
+  build_all(plan, prepared,
+            build::Builder(
+                {cache.folder(), cache.build_set(), options.jobs, options.settings.watches_files}),
+            options.jobs, progress);
 
   cache.start_measuring();
   try {

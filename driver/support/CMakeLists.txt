@@ -6,6 +6,7 @@ target_compile_definitions(flagcost_support PRIVATE
   FLAGCOST_DATA_DIR="${FLAGCOST_DATA_DIR}")
 # The shim starts once for every compiler call and must load quickly. These files are compiled apart
 # from the rest, so that it links neither them nor the libraries that they need.
-set_source_files_properties(pattern.cpp pattern_syntax.cpp process.cpp progress.cpp terminal.cpp
+set_source_files_properties(file_watch.cpp pattern.cpp pattern_syntax.cpp process.cpp progress.cpp
+                            terminal.cpp
                             PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
 add_dependencies(flagcost_support flagcost-launcher)

@@ -46,6 +46,11 @@ std::optional<std::string> try_read_file(const fs::path& path,
 // The regular files below a folder, sorted. Links are not followed.
 std::vector<fs::path> files_below(const fs::path& folder);
 
+// Everything below a folder, each folder before what it holds. Links are not followed.
+inline std::vector<fs::path> entries_below(const fs::path& folder) {
+  return {fs::recursive_directory_iterator(folder), {}};
+}
+
 // Removes a file or a folder with all that it holds, including read-only folders. Never throws.
 void remove_tree(const fs::path& path) noexcept;
 

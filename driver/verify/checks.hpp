@@ -33,6 +33,10 @@ Strings objects_without_flags(const build::Build& build);
 std::optional<std::string> why_build_unused(const Evidence& evidence,
                                             const Strings& other_libraries);
 
+// Returns a reason, with the remedy, if the run or the linker got a file that may be another
+// build's.
+std::optional<std::string> why_builds_are_mixed(const Evidence& evidence);
+
 // Returns what a reader must know to understand the numbers of an audited build. `baseline` is the
 // audit of its baseline, or null if it is one.
 Strings notes_on_build(const Evidence& evidence, const BuildRecord& record,

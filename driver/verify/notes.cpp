@@ -46,6 +46,40 @@ std::string describe_survey(const Variant& variant, const BuildRecord& record,
                      difference(own, base), difference(base, own));
 }
 
+// Names the first of some files, as in "/tmp/a and 2 more files".
+std::string name_first(const std::vector<fs::path>& files) {
+  return files.front().string() +
+         (files.size() > 1 ? " and " + counted(files.size() - 1, "more file") : "");
+}
+
+Strings notes_on_run(const Evidence& evidence) {
+  Strings notes;
+  const run::Usage& used = evidence.used;
+  if (evidence.workload.is_run() && !evidence.is_watched) {
+    notes.emplace_back("with --no-watch, nothing shows that the runs used this build's programs "
+                       "and left no files for each other");
+  }
+  if (!used.traces.leftovers.empty()) {
+    notes.push_back(fmt::format("each run made {}, which was removed before the next",
+                                name_first(used.traces.leftovers)));
+  }
+  if (!used.traces.logs.empty()) {
+    notes.push_back(fmt::format("the run's script adds to {} and reads it, so its work must not "
+                                "depend on what earlier runs have added",
+                                name_first(used.traces.logs)));
+  }
+  // A server and its client are meant to share their cores.
+  if (used.busy_threads > used.cores && evidence.workload.run.server.start.empty()) {
+    notes.push_back(fmt::format(
+        "the runs had {} and more threads or processes than that at work, which had to take turns; "
+        "to let them work side by side, raise --cpus or the recipe's 'cpus'",
+        counted(used.cores, "core")));
+  } else if (used.cores > 1) {
+    notes.push_back(fmt::format("the runs had {} cores", used.cores));
+  }
+  return notes;
+}
+
 } // namespace
 
 Strings notes_on_build(const Evidence& evidence, const BuildRecord& record,
@@ -59,16 +93,7 @@ Strings notes_on_build(const Evidence& evidence, const BuildRecord& record,
                                 "setting: IBPB when processes switch",
                                 *reason));
   }
-  // A server and its client are meant to share their cores.
-  if (const run::Usage& used = evidence.used;
-      used.busy_threads > used.cores && evidence.workload.run.server.start.empty()) {
-    notes.push_back(fmt::format(
-        "the runs had {} and more threads or processes than that at work, which had to take turns; "
-        "to let them work side by side, raise --cpus or the recipe's 'cpus'",
-        counted(used.cores, "core")));
-  } else if (used.cores > 1) {
-    notes.push_back(fmt::format("the runs had {} cores", used.cores));
-  }
+  append(notes, notes_on_run(evidence));
   if (evidence.workload.is_run() && !record.programs.empty() &&
       std::ranges::all_of(record.programs, names_shared_library)) {
     notes.push_back(fmt::format("the run used only {} from this build, so the audit covers nothing "

@@ -18,7 +18,7 @@ std::optional<fs::path> shadowed_program(const Evidence& evidence) {
     const auto built = std::ranges::find_if(evidence.programs, is_named);
     if (built != evidence.programs.end() && std::ranges::none_of(evidence.used.opened, is_named) &&
         !find_programs(called.string()).empty()) {
-      return built->lexically_relative(evidence.build.tree);
+      return evidence.short_name(*built);
     }
   }
   return std::nullopt;
@@ -33,6 +33,9 @@ std::optional<fs::path> substituted_file(const Evidence& evidence) {
     const auto version = name.find(".so.");
     return version == std::string::npos ? name : name.substr(0, name.find('.', version + 4));
   };
+  if (evidence.workload.build.installed_in.empty()) {
+    return std::nullopt;
+  }
   const fs::path root = evidence.build.tree / evidence.workload.build.installed_in;
   for (const auto& file : evidence.used.loaded) {
     for (const auto& own : evidence.programs) {

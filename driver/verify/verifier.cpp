@@ -124,8 +124,13 @@ BuildRecord Verifier::examine_variant(const Evidence& evidence) const {
 BuildRecord Verifier::examine(const Evidence& evidence) {
   BuildRecord record;
   try {
-    record =
-        evidence.variant.is_baseline() ? examine_baseline(evidence) : examine_variant(evidence);
+    // Such a build is not audited, as the verdict would be on a file that may be another's.
+    if (const auto reason = why_builds_are_mixed(evidence)) {
+      set_status(record, reason);
+    } else {
+      record =
+          evidence.variant.is_baseline() ? examine_baseline(evidence) : examine_variant(evidence);
+    }
   } catch (const Error& error) {
     set_status(record, fmt::format("the build cannot be audited: {}", error.what()));
   }

@@ -5,6 +5,13 @@
 
 namespace flagcost::verify {
 
+// A build of the same workload in another folder.
+struct OtherBuild {
+  std::string variant;
+  bool is_baseline = false;
+  const build::Build* build = nullptr;
+};
+
 // One build of a workload, and what a run of it was seen to use.
 struct Evidence {
   const Workload& workload;
@@ -12,11 +19,14 @@ struct Evidence {
   unsigned layout = 0;
   const build::Build& build;
   bool has_baselines_source = true; // a prebuilt variant may bring data files of its own
-  std::vector<fs::path> programs;   // all executables and shared libraries in the build's tree
+  std::vector<fs::path> programs;   // all executables and shared libraries that the build made
   run::Usage used;                  // `opened` holds those of `programs` that the run used
+  bool is_watched = false;          // if not, the run is taken to use all of `programs`
+  std::vector<fs::path> read_files; // all that the run read
+  std::vector<OtherBuild> others;
 
   std::string short_name(const fs::path& file) const {
-    return file.lexically_relative(build.tree).string();
+    return is_within(file, build.tree) ? file.lexically_relative(build.tree) : file.filename();
   }
 };
 

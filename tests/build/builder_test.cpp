@@ -20,7 +20,7 @@ struct CountingProject {
 
   Build build() const {
     const test::FakeToolchain toolchain({.fingerprint = fingerprint});
-    return Builder(folder / "cache", 1)
+    return Builder({.cache = folder / "cache"})
         .build({&workload, &snapshot, &toolchain, flags, layout_seed, 60});
   }
 

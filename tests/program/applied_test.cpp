@@ -136,8 +136,8 @@ TEST_CASE("an identical build is not measured") {
   CHECK(cell.at("verdict") == "identical");
   CHECK(cell.at("slowdown") == 1);
   CHECK(cell.at("samples").empty());
-  const Strings runs = lines(read_file(box / "runs"));
-  CHECK(runs.size() - static_cast<std::size_t>(std::ranges::count(runs, runs.front())) == 1);
+  const Strings runs = lines(read_file(box / "runs")); // it has a watched run and a warm-up
+  CHECK(runs.size() - static_cast<std::size_t>(std::ranges::count(runs, runs.front())) == 2);
 }
 
 TEST_CASE("partial coverage is measured and marked") {

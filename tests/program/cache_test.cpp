@@ -1,4 +1,5 @@
 #include "program/sandbox.hpp"
+#include "support/shell_words.hpp"
 
 namespace flagcost::test {
 
@@ -27,22 +28,70 @@ TEST_CASE("builds are reused until the source, the flags or the binary change") 
   CHECK(0.5 == slowdown_after("0 from the cache, 2 made"));
 }
 
-TEST_CASE("a change to a header outside the tree rebuilds") {
-  const std::string folder = GENERATE("linked", R"("$SANDBOX/include")");
-  INFO(folder);
+TEST_CASE("a change to anything that a build has read rebuilds") {
+  struct Input {
+    std::string build;
+    std::string change; // gives the program the cost $1
+    std::string before = {};
+    std::string flags = "-O2";
+  };
+  const std::string define = R"(echo "#define COST $1" >)";
+  const Input input = GENERATE_COPY(values<Input>({
+      {R"(cc -I"$SANDBOX/out" -include cost.h app.c -o app)", define + "out/cost.h"},
+      {"cc -include linked/cost.h app.c -o app", define + "out/cost.h; ln -sfn ../out app/linked"},
+      {"cc -include cost.def app.c -o app", define + "out/cost.def", R"(CPATH="$SANDBOX/out")"},
+      // A new header hides the one that the first build found.
+      {R"(cc -I"$SANDBOX/out/200" -I"$SANDBOX/out/100" -include cost.h app.c -o app)",
+       "mkdir out/$1;" + define + "out/$1/cost.h"},
+      {R"(cc -include "$SANDBOX/out/now/cost.h" app.c -o app)",
+       "mkdir out/$1; ln -sfn $1 out/now;" + define + "out/$1/cost.h"},
+      {R"(cc '-DCOST=({ extern int cost; cost; })' app.c -L"$SANDBOX/out" -lcost -o app)",
+       R"(echo "int cost = $1;" | cc -xc -c - -o out/cost.o; ar rcs out/libcost.a out/cost.o)"},
+      {R"(sh "$SANDBOX/out/build.sh")", R"(echo "cc -DCOST=$1 app.c -o app" >out/build.sh)"},
+      {R"(cat "$SANDBOX"/out/*.in >all.h; cc -include all.h app.c -o app)", define + "out/$1.in"},
+      {"make", R"(echo $1 >value; printf 'app:\n\tcc -DCOST=$(price) app.c -o app' >app/Makefile)",
+       "price=$(cat value)"},
+      {"make", R"(echo $1 >value; printf 'app:\n\tcc -DCOST=$(JOB_ID) app.c -o app' >app/Makefile)",
+       "JOB_ID=$(cat value)"},
+      {"cc app.c -o app", "echo -DCOST=$1 >out/flags", "", "@$SANDBOX/out/flags"},
+      {"cc app.c -o app", R"(printf '*cpp:\n+ -DCOST=%s\n' $1 >out/specs)", "",
+       "-specs=$SANDBOX/out/specs"},
+  }));
+  INFO(input.build << " with " << input.flags);
+  const Sandbox box;
+  box.write("out/change.sh", input.change);
+  const auto run = [&] {
+    return box
+        .sh(fmt::format(
+            R"({} flagcost run --cache cache --runs 1 --format json --src app --build {} )"
+            R"(--run './app cost' --metric 'cost:ms:lower:cost: (\S+)' -v "v={}")",
+            input.before, quote_word(input.build), input.flags))
+        .exits(0);
+  };
+  box.sh("sh -e out/change.sh 100").exits(0);
+  CHECK(run().cell("v").at("value") == 100);
+  CHECK_THAT(run().err, Contains("1 from the cache"));
+  box.sh("sh -e out/change.sh 200").exits(0);
+  CHECK(run().cell("v").at("value") == 200);
+}
+
+TEST_CASE("a wrapper's variable rebuilds, and those of another terminal do not") {
   const Sandbox box;
   box.write_study();
-  box.write("study.toml",
-            replace_all(read_file(box / "study.toml"), R"("cc app.c -o app")",
-                        fmt::format("'cc -I{} -include cost.h app.c -o app'", folder)));
-  box.write("include/cost.h", "#define COST 10\n");
-  if (folder == "linked") {
-    fs::create_symlink("../include", box / "app/linked");
-  }
-  CHECK(box.run("study.toml -v baseline").exits(0).cell("baseline").at("value") == 10);
-  CHECK_THAT(box.run("study.toml -v baseline").exits(0).err, Contains("1 from the cache"));
-  box.write("include/cost.h", "#define COST 200\n");
-  CHECK(box.run("study.toml -v baseline").exits(0).cell("baseline").at("value") == 200);
+  box.write("wrapper", "#!/bin/sh\nexec gcc $MORE \"$@\"\n");
+  fs::permissions(box / "wrapper", fs::perms::owner_all);
+  const auto run_with = [&](const std::string& variables) {
+    return box
+        .sh(variables + R"( flagcost run study.toml -v baseline --cc "$SANDBOX/wrapper" )"
+                        "--cache cache --runs 1 --format json")
+        .exits(0);
+  };
+  CHECK(run_with("MORE=-DCOST=1 SSH_TTY=/dev/pts/1 TERM=vt100").cell("baseline").at("value") == 1);
+  CHECK_THAT(run_with("MORE=-DCOST=1 TMUX_PANE=%3 XDG_SESSION_ID=7 TERM=xterm LANG=de_DE.UTF-8 "
+                      "OLDPWD=/ SHLVL=4 WINDOWID=9 SSH_AUTH_SOCK=/nowhere")
+                 .err,
+             Contains("1 from the cache"));
+  CHECK(run_with("MORE=-DCOST=2").cell("baseline").at("value") == 2);
 }
 
 TEST_CASE("two processes share one cache and build each variant once") {
@@ -51,6 +100,20 @@ TEST_CASE("two processes share one cache and build each variant once") {
   --build 'echo >>"$SANDBOX/builds"; cc app.c -o app' -v baseline -v retpoline)");
   box.sh("sh run.sh a.db & sh run.sh b.db && wait $!").exits(0);
   CHECK(lines(read_file(box / "builds")).size() == 2);
+}
+
+TEST_CASE("machines that use one cache at the same time never share a build") {
+  const Sandbox box;
+  if (const Reply probe = box.sh("unshare -ru hostname other"); probe.status != 0) {
+    skip("the machine's name cannot be changed: " + probe.err);
+    return;
+  }
+  // Each run waits until the other machine runs too.
+  box.write("run.sh", R"(hostname "$1"
+exec flagcost run --cache cache --runs 1 -o "$1.db" --src app --build 'cc app.c -o app' -v baseline \
+  --run './app; pwd >"$SANDBOX/$(hostname).tree"; until [ -s "$SANDBOX/a.tree" -a -s "$SANDBOX/b.tree" ]; do sleep 0.1; done' --no-watch)");
+  box.sh("unshare -ru sh run.sh a & unshare -ru sh run.sh b && wait $!").exits(0);
+  CHECK(read_file(box / "a.tree") != read_file(box / "b.tree"));
 }
 
 TEST_CASE("each build keeps its log and a compile_commands.json with the flags last") {

@@ -42,7 +42,7 @@ TEST_CASE("a full disk is named, and is blamed on no variant") {
   }
   box.write_study(fmt::format(R"("$BUILD/app" cost
 echo >>"$SANDBOX/count"
-if [ $(wc -l <"$SANDBOX/count") = 9 ]; then cat /dev/zero >"$SANDBOX/{}/ballast" 2>/dev/null || true; fi)",
+if [ $(wc -l <"$SANDBOX/count") = 11 ]; then cat /dev/zero >"$SANDBOX/{}/ballast" 2>/dev/null || true; fi)",
                               place));
   box.write("script", fmt::format(R"(mkdir results; mount -t tmpfs -o size=8m none {0}
 flagcost run study.toml --cache cache --method alternate --runs 6 -o results/r.db 2>first; echo $? >status

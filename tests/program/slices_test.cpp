@@ -3,6 +3,9 @@
 #include "host/host.hpp"
 #include "support/shell_words.hpp"
 
+#include <csignal>
+#include <thread>
+
 namespace flagcost::test {
 namespace {
 
@@ -60,6 +63,37 @@ TEST_CASE("the manual's example runs alone as C and C++, and in slices under fla
   CHECK(cell.at("audit") == "full");
   CHECK(cell.at("slowdown") > 1.5);
   CHECK(cell.at("core").is_string());
+}
+
+TEST_CASE("signals that interrupt flagcost or the program change no turn's result") {
+  const Sandbox box;
+  const std::string method = GENERATE("slices", "lockstep");
+  INFO(method);
+  // Without SA_RESTART, the timer ends each of the program's waits with EINTR.
+  write_loops(box, R"(struct sigaction action = {.sa_handler = (void (*)(int))getpid};
+                      sigaction(SIGALRM, &action, 0);
+                      ualarm(500, 500);)" +
+                       std::string(method == "slices" ? R"(while (flagcost_slice("work")))"
+                                                      : "for (int i = 0; i < 10000; ++i)") +
+                       " work();");
+  const Background flagcost(box,
+                            "--src app --build 'cc -O2 -include signal.h loop.c' --run ./a.out "
+                            "-v baseline -v double=-DCOST=200 --runs 7 --format json --method " +
+                                method);
+  REQUIRE(
+      eventually([&] { return contains(try_read_file(box / "err").value_or(""), "measuring"); }));
+  const int pid = std::stoi(read_file(box / "pid"));
+  while (kill(pid, 0) == 0) {
+    for (const int signal : {SIGSTOP, SIGCONT, SIGWINCH, SIGCHLD}) {
+      kill(pid, signal);
+      std::this_thread::sleep_for(std::chrono::milliseconds(1));
+    }
+  }
+  CHECK(flagcost.exit_status() == 0);
+  const Json cell = Reply{.out = read_file(box / "out")}.cell("double");
+  CHECK(cell.at("method") == method);
+  CHECK(cell.at("n") == 7);
+  CHECK(cell.at("slowdown").get<double>() == Approx(2).epsilon(0.25));
 }
 
 TEST_CASE("each loop is a row, and every method gives its slowdown") {

@@ -1,4 +1,5 @@
 #include "program/scratch_slurm.hpp"
+#include "store/result_file.hpp"
 
 #include <algorithm>
 #include <csignal>
@@ -93,6 +94,39 @@ TEST_CASE("a detached study on two types of node gives a machine × variant repo
   CHECK(reply.cell("blue: slow").at("slowdown").get<double>() == Approx(1.5));
   CHECK(reply.json().at("variants").at(3).at("baseline") == "blue: baseline");
   CHECK(slurm.tasks().size() == 2);
+}
+
+TEST_CASE("a resume through Slurm tries failed cells again, measures longer and loses nothing") {
+  const Sandbox box;
+  const ScratchSlurm slurm(box);
+  if (!slurm.is_up()) {
+    return;
+  }
+  box.write_three_workloads(R"([ "$size" != 2 ] || [ -e "$SANDBOX/go" ] || sleep 60)");
+  box.run("three.toml --slurm --timeout 2s --detach -o r.db").exits(0);
+  CHECK_THAT(box.sh("flagcost cache --cache cache --prune").exits(0).out,
+             Contains("Kept the sources") && Contains("r.db.jobs"));
+  const std::string resume = "flagcost run --resume -o r.db --format json";
+  CHECK(box.sh(resume).exits(3).cell("baseline", 1).at("status") == "timeout");
+  CHECK(slurm.tasks().size() == 3);
+  const Results collected = read_results(box / "r.db");
+  ResultFile::reopen(box / "r.db")
+      .set_explanation({.workload = collected.study.workloads.front().name, .variant = "slow"});
+
+  box.write("go", "");
+  const Reply retried = box.sh(resume).exits(0);
+  CHECK(retried.cell("slow", 1).at("n") == 2);
+  CHECK_THAT(retried.err, Contains("submitted 1 job") && !Contains("ended as"));
+
+  box.sh(resume + " --runs 3 --slurm --detach").exits(0);
+  const Reply longer = box.sh(resume).exits(0);
+  CHECK_THAT(longer.err, !Contains("submitted"));
+  CHECK(longer.cell("slow", 0).at("n") == 3);
+  CHECK(longer.cell("slow", 1).at("n") == 3);
+  const Results resumed = read_results(box / "r.db");
+  CHECK(resumed.explanations.size() == 1);
+  CHECK(resumed.runs.front().wall_seconds == collected.runs.front().wall_seconds);
+  CHECK_THAT(box.sh("flagcost cache --cache cache --prune").exits(0).out, !Contains("Kept"));
 }
 
 TEST_CASE("a job that always fails, a refusal and a controller that is down each get a message") {

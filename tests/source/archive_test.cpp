@@ -79,6 +79,7 @@ TEST_CASE("a damaged archive is refused and leaves nothing behind") {
   UserFolder user;
   user.sh(pack);
   CHECK_THROWS_WITH(user.snapshot("path = 'p'"), Contains("cannot unpack p: "));
+  remove_tree(user / "cache/sources/locks");
   CHECK(fs::is_empty(user / "cache/sources"));
 }
 
@@ -144,6 +145,7 @@ TEST_CASE("a download is verified, and then needs no network") {
                     Contains(url + " has the SHA-256 " + hash));
   CHECK_THROWS_WITH(user.snapshot(pinned("url", server + "/gone.tgz", hash)),
                     Contains("cannot download") && Contains("404"));
+  remove_tree(user / "cache/sources/locks");
   CHECK(fs::is_empty(user / "cache/sources"));
 
   const Snapshot first = user.snapshot(pinned("url", url, hash));

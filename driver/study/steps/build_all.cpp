@@ -60,9 +60,10 @@ public:
     ++costs.made;
     costs.cpu_seconds += one.result->cpu_seconds;
     const char* const made = one.request.toolchain ? "built" : "copied";
-    progress.say(fmt::format("[{}/{}] {} {}{}", _done, _total,
-                             one.result->failure ? "FAILED to build" : made, one.name,
-                             time_left()));
+    const std::string& changed = one.result->changed;
+    progress.say(fmt::format(
+        "[{}/{}] {} {}{}{}", _done, _total, one.result->failure ? "FAILED to build" : made,
+        one.name, changed.empty() ? "" : ", as " + changed + " has changed", time_left()));
   }
 
   std::string summary() const {

@@ -1,10 +1,8 @@
 #include "measure/loops.hpp"
-#include "measure/runner.hpp"
 #include "measure/schedule.hpp"
 #include "recipe/recipe.hpp"
 #include "run/process_executor.hpp"
-#include "study/steps/steps.hpp"
-#include "verify/verifier.hpp"
+#include "study/steps/observer.hpp"
 
 namespace flagcost::study {
 namespace {
@@ -145,6 +143,10 @@ private:
       if (build.failure) {
         return Failure{Status::build_failed, *build.failure};
       }
+      if (build.is_replaced()) {
+        return Failure{Status::missing, "another flagcost has replaced its build, as a file that "
+                                        "it read has changed; add --resume"};
+      }
     }
     return std::nullopt;
   }
@@ -178,64 +180,36 @@ private:
         !(has_only_time && std::ranges::any_of(build::programs_in(tree), measure::has_loops))) {
       return;
     }
-    const auto found =
-        measure::survey_loops(_workload, _executor, first->name, _runner.study().settings.method);
-    if (const auto* failure = std::get_if<Failure>(&found)) {
-      _runner.give_up(first->name, *failure);
+    if (!_observer.watch_first_run(first->name, 0) || !survey_loops(first->name)) {
       find_loops(); // another compiler may have a baseline of its own
-      return;
+    }
+  }
+
+  bool survey_loops(const std::string& variant) {
+    const auto found =
+        measure::survey_loops(_workload, _executor, variant, _runner.study().settings.method);
+    if (const auto* failure = std::get_if<Failure>(&found)) {
+      _runner.give_up(variant, *failure);
+      return false;
     }
     _workload.metrics = std::get<std::vector<Metric>>(found);
     Study study = _file.results().study;
     find_by(study.workloads, _workload.name, &Workload::name)->metrics = _workload.metrics;
     _file.set_study(study);
-  }
-
-  // Watches a warm-up run to see which programs it uses. Returns nothing if that run fails. A
-  // workload that is only audited uses all the programs that it installs.
-  std::optional<verify::Evidence> gather_evidence(const Variant& variant, unsigned layout) {
-    const build::Build& build = _prepared.builds.at(variant.name).at(layout);
-    verify::Evidence evidence{.workload = _workload,
-                              .variant = variant,
-                              .layout = layout,
-                              .build = build,
-                              .has_baselines_source = _prepared.sources.at(variant.name).sha256 ==
-                                                      _prepared.sources.at(variant.baseline).sha256,
-                              .programs = build::programs_in(build.tree)};
-    if (!_workload.is_run()) {
-      evidence.used.opened = filtered(evidence.programs, [&](const fs::path& program) {
-        return is_within(program, build.tree / _workload.build.installed_in);
-      });
-    } else if (const auto used = _runner.warm_up(variant.name, layout, evidence.programs)) {
-      evidence.used = *used;
-    } else {
-      return std::nullopt;
-    }
-    return evidence;
-  }
-
-  // A run in the build folder sees what earlier runs left there, which may spare it its work.
-  void note_slow_first_run(const std::string& baseline) {
-    constexpr double least_seconds = 0.05;
-    const auto runs = _runner.rounds(Phase::warm_up).runs_of(baseline);
-    if (_workload.run.in_build_folder && runs.size() > 1 &&
-        runs[0]->cpu_seconds > 4 * runs[1]->cpu_seconds + least_seconds) {
-      store_note(baseline,
-                 "the first run took over four times as long as the second; if it leaves files "
-                 "that spare later runs their work, remove those in the command");
-    }
+    return true;
   }
 
   // Returns whether the variant is to be measured: it runs, computes the right output, has its
   // flags and differs from its baseline.
   bool admit(const Variant& variant) {
     // A baseline gets one more warm-up run, to learn whether its output is repeatable.
-    if (variant.is_baseline() && _workload.is_run() && !_runner.warm_up(variant.name, 0)) {
+    if (variant.is_baseline() && _workload.is_run() &&
+        !(_observer.watch_first_run(variant.name, 0) && _runner.warm_up(variant.name, 0))) {
       return false;
     }
     std::vector<BuildRecord> layouts;
     for (unsigned layout = 0; layout < _prepared.builds.at(variant.name).size(); ++layout) {
-      const auto evidence = gather_evidence(variant, layout);
+      const auto evidence = _observer.gather_evidence(variant, layout);
       if (!evidence) {
         return false;
       }
@@ -248,9 +222,6 @@ private:
     }
     const BuildRecord record = verify::join_layouts(layouts);
     store_verified(record);
-    if (variant.is_baseline()) {
-      note_slow_first_run(variant.name);
-    }
     return !record.identical;
   }
 
@@ -262,6 +233,7 @@ private:
   ResultFile& _file;
   verify::Verifier _verifier;
   measure::Runner _runner;
+  Observer _observer{_prepared, _runner};
   Strings _measured_before = measured_variants();
 };
 

@@ -1,0 +1,3 @@
+flagcost_helper(flagcost-tracer main.cpp file_calls.cpp recorder.cpp)
+target_link_libraries(flagcost-tracer PRIVATE flagcost_support PkgConfig::seccomp)
+target_link_options(flagcost-tracer PRIVATE -Wl,--as-needed)

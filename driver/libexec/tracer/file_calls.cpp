@@ -1,0 +1,224 @@
+#include "libexec/tracer/file_calls.hpp"
+
+#include "support/error.hpp"
+
+#include <fcntl.h>
+#include <seccomp.h>
+#include <sys/mman.h>
+#include <sys/ptrace.h>
+#include <sys/uio.h>
+
+#include <array>
+#include <climits>
+#include <cstring>
+#include <memory>
+
+namespace flagcost::tracer {
+namespace {
+
+constexpr int no_argument = -1;
+
+// Which arguments of a call name a file.
+struct Operand {
+  int descriptor = no_argument; // of the folder that a relative path starts in, or of the file
+  int path = no_argument;
+};
+
+enum class Effect : std::uint8_t {
+  look,
+  list,
+  read,
+  load,
+  change,
+  make,
+  replace,
+  link,          // reads the first file, and makes the second
+  rename,        // reads and removes the first file, and replaces the second
+  open,          // the argument after the path holds the flags
+  open_by_struct // that argument points to the flags
+};
+
+struct SystemCall {
+  const char* name = nullptr;
+  Effect effect = Effect::look;
+  Operand first;
+  Operand second;
+  scmp_arg_cmp condition{}; // if it has one, other calls of this name do not stop
+};
+
+constexpr Operand path_in(int argument) {
+  return {.path = argument};
+}
+
+constexpr scmp_arg_cmp has_bits(unsigned argument, scmp_datum_t mask, scmp_datum_t bits) {
+  return {argument, SCMP_CMP_MASKED_EQ, mask, bits};
+}
+
+// The names that end in 64 or 2 are mostly those of 32-bit programs. A call with AT_EMPTY_PATH asks
+// about a file that is open already.
+constexpr auto system_calls = std::to_array<SystemCall>({
+    {"open", Effect::open, path_in(0)},
+    {"openat", Effect::open, {0, 1}},
+    {"openat2", Effect::open_by_struct, {0, 1}},
+    {"execve", Effect::read, path_in(0)},
+    {"execveat", Effect::read, {0, 1}},
+    {"mmap", Effect::load, {4}, {}, has_bits(2, PROT_EXEC, PROT_EXEC)},
+    {"mmap2", Effect::load, {4}, {}, has_bits(2, PROT_EXEC, PROT_EXEC)},
+    {"getdents", Effect::list, {0}},
+    {"getdents64", Effect::list, {0}},
+    {"access", Effect::look, path_in(0)},
+    {"faccessat", Effect::look, {0, 1}},
+    {"faccessat2", Effect::look, {0, 1}},
+    {"chdir", Effect::look, path_in(0)},
+    {"stat", Effect::look, path_in(0)},
+    {"stat64", Effect::look, path_in(0)},
+    {"lstat", Effect::look, path_in(0)},
+    {"lstat64", Effect::look, path_in(0)},
+    {"newfstatat", Effect::look, {0, 1}, {}, has_bits(3, AT_EMPTY_PATH, 0)},
+    {"fstatat64", Effect::look, {0, 1}, {}, has_bits(3, AT_EMPTY_PATH, 0)},
+    {"statx", Effect::look, {0, 1}},
+    {"truncate", Effect::change, path_in(0)},
+    {"truncate64", Effect::change, path_in(0)},
+    {"mkdir", Effect::make, path_in(0)},
+    {"mkdirat", Effect::make, {0, 1}},
+    {"symlink", Effect::make, path_in(1)},
+    {"symlinkat", Effect::make, {1, 2}},
+    {"link", Effect::link, path_in(0), path_in(1)},
+    {"linkat", Effect::link, {0, 1}, {2, 3}},
+    {"creat", Effect::replace, path_in(0)},
+    {"unlink", Effect::replace, path_in(0)},
+    {"unlinkat", Effect::replace, {0, 1}},
+    {"rmdir", Effect::replace, path_in(0)},
+    {"rename", Effect::rename, path_in(0), path_in(1)},
+    {"renameat", Effect::rename, {0, 1}, {2, 3}},
+    {"renameat2", Effect::rename, {0, 1}, {2, 3}},
+});
+
+void require_success(int result) {
+  if (result < 0) {
+    fail("seccomp is refused: {}", std::strerror(-result));
+  }
+}
+
+// Fills as much of the buffer as the thread has memory for.
+template <typename Buffer>
+Buffer read_memory(pid_t thread, std::uint64_t address) {
+  Buffer buffer{};
+  const iovec to{&buffer, sizeof buffer};
+  // NOLINTNEXTLINE(performance-no-int-to-ptr)
+  const iovec from{reinterpret_cast<void*>(address), sizeof buffer};
+  if (process_vm_readv(thread, &to, 1, &from, 1, 0) < 0 && errno != EFAULT && errno != ESRCH) {
+    fail("the memory of process {} cannot be read: {}", thread, std::strerror(errno));
+  }
+  return buffer;
+}
+
+fs::path path_of(pid_t thread, const Operand& operand, const std::uint64_t* arguments) {
+  fs::path path;
+  if (operand.path != no_argument) {
+    const auto text = read_memory<std::array<char, PATH_MAX>>(thread, arguments[operand.path]);
+    path = std::string(text.data(), strnlen(text.data(), text.size()));
+    if (path.empty() || path.is_absolute()) {
+      return path;
+    }
+  }
+  const int descriptor = operand.descriptor == no_argument
+                             ? AT_FDCWD
+                             : static_cast<int>(arguments[operand.descriptor]);
+  const fs::path start =
+      target_of(thread, descriptor == AT_FDCWD ? "cwd" : fmt::format("fd/{}", descriptor));
+  if (!start.is_absolute()) {
+    return {};
+  }
+  return path.empty() ? start : start / path;
+}
+
+std::vector<Access> accesses_of_open(std::uint64_t flags) {
+  const auto has = [&](std::uint64_t bits) { return (flags & bits) == bits; };
+  if (has(O_PATH) || has(O_DIRECTORY)) {
+    return {Access::look};
+  }
+  if (has(O_CREAT | O_EXCL)) {
+    return {Access::make};
+  }
+  if (has(O_TRUNC)) {
+    return {Access::replace};
+  }
+  if (has(O_WRONLY)) {
+    return {has(O_APPEND) ? Access::append : Access::change};
+  }
+  if (has(O_RDWR) || has(O_CREAT)) {
+    return {Access::read, Access::change};
+  }
+  return {Access::read};
+}
+
+} // namespace
+
+void stop_at_file_calls() {
+  const std::unique_ptr<void, void (*)(void*)> filter(seccomp_init(SCMP_ACT_ALLOW),
+                                                      seccomp_release);
+  require_success(seccomp_arch_add(filter.get(), SCMP_ARCH_X86));
+  require_success(seccomp_arch_add(filter.get(), SCMP_ARCH_X32));
+  // Without this, older kernels switch their own mitigations on for a process that has a filter.
+  require_success(seccomp_attr_set(filter.get(), SCMP_FLTATR_CTL_SSB, 1));
+  for (std::uint32_t index = 0; const SystemCall& call : system_calls) {
+    require_success(seccomp_rule_add_array(
+        filter.get(), SCMP_ACT_TRACE(index++), seccomp_syscall_resolve_name(call.name),
+        call.condition.op == SCMP_CMP_MASKED_EQ ? 1 : 0, &call.condition));
+  }
+  require_success(seccomp_load(filter.get()));
+}
+
+std::vector<FileCall> pending_calls(pid_t thread) {
+  __ptrace_syscall_info info{};
+  if (ptrace(PTRACE_GET_SYSCALL_INFO, thread, sizeof info, &info) < 0) {
+    if (errno == ESRCH) { // it was killed meanwhile
+      return {};
+    }
+    fail("the kernel does not show system calls, as Linux does from 5.3 on: {}",
+         std::strerror(errno));
+  }
+  const SystemCall& call = system_calls.at(info.seccomp.ret_data);
+  const std::uint64_t* arguments = info.seccomp.args;
+  const fs::path first = path_of(thread, call.first, arguments);
+  switch (call.effect) {
+  case Effect::look:
+    return {{{Access::look}, first}};
+  case Effect::list:
+    return {{{Access::list}, first}};
+  case Effect::read:
+    return {{{Access::read}, first}};
+  case Effect::load:
+    return {{{Access::load}, first}};
+  case Effect::change:
+    return {{{Access::change}, first}};
+  case Effect::make:
+    return {{{Access::make}, first, false}};
+  case Effect::replace:
+    return {{{Access::replace}, first, false}};
+  case Effect::link:
+    return {{{Access::read}, first},
+            {{Access::make}, path_of(thread, call.second, arguments), false}};
+  case Effect::rename:
+    return {{{Access::read, Access::replace}, first, false},
+            {{Access::replace}, path_of(thread, call.second, arguments), false}};
+  case Effect::open:
+    return {{accesses_of_open(arguments[call.first.path + 1]), first}};
+  case Effect::open_by_struct:
+    break;
+  }
+  const auto flags = read_memory<std::uint64_t>(thread, arguments[call.first.path + 1]);
+  return {{accesses_of_open(flags), first}};
+}
+
+fs::path target_of(pid_t thread, const std::string& link) {
+  std::error_code error;
+  fs::path target = fs::read_symlink(fmt::format("/proc/{}/{}", thread, link), error);
+  if (error == std::errc::permission_denied) {
+    fail("process {} does not let its files be seen", thread);
+  }
+  return target;
+}
+
+} // namespace flagcost::tracer

@@ -1,0 +1,26 @@
+#pragma once
+
+#include "support/trace_log.hpp"
+
+#include <sys/types.h>
+
+// The system calls that name files, and what each of them does to its files.
+namespace flagcost::tracer {
+
+// From now on, this process and its descendants stop for their tracer at each such call.
+void stop_at_file_calls();
+
+// One file that a call names.
+struct FileCall {
+  std::vector<Access> accesses;
+  fs::path path;            // absolute, or empty if the call will fail for a bad argument
+  bool follows_link = true; // whether the call goes on to a link's target
+};
+
+// Reads the call at which a thread has stopped. Throws Error if its memory may not be read.
+std::vector<FileCall> pending_calls(pid_t thread);
+
+// Returns the target of a link in /proc/THREAD, such as "exe", or nothing if that has gone.
+fs::path target_of(pid_t thread, const std::string& link);
+
+} // namespace flagcost::tracer

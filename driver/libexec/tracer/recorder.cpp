@@ -1,0 +1,94 @@
+#include "libexec/tracer/recorder.hpp"
+
+namespace flagcost::tracer {
+namespace {
+
+// These hold views of the kernel, which differ between processes and from one moment to the next.
+bool is_kernel_view(std::string_view path) {
+  return path.starts_with("/proc/") || path.starts_with("/sys/") ||
+         (path.starts_with("/dev/") && !path.starts_with("/dev/shm/"));
+}
+
+fs::path resolved(const FileCall& call) {
+  const fs::path path = call.path.has_filename() ? call.path : call.path.parent_path();
+  std::error_code unresolvable;
+  const fs::path real =
+      call.follows_link ? fs::weakly_canonical(path, unresolvable)
+                        : fs::weakly_canonical(path.parent_path(), unresolvable) / path.filename();
+  return (unresolvable ? path : real).lexically_normal();
+}
+
+void copy_with_times(const fs::path& from, const fs::path& to) {
+  const fs::file_status status = fs::symlink_status(from);
+  if (fs::is_directory(status)) {
+    fs::create_directories(to);
+    for (const auto& entry : fs::directory_iterator(from)) {
+      copy_with_times(entry.path(), to / entry.path().filename());
+    }
+  } else if (!fs::exists(fs::symlink_status(to)) && !fs::is_other(status)) {
+    fs::create_directories(to.parent_path());
+    fs::copy(from, to, fs::copy_options::copy_symlinks);
+    if (fs::is_regular_file(status)) {
+      fs::last_write_time(to, fs::last_write_time(from));
+    }
+  }
+}
+
+} // namespace
+
+Recorder::Recorder(fs::path log, const fs::path& own_folder, fs::path backup_folder)
+    : _log(std::move(log)), _own_folder(own_folder.empty() ? "" : fs::canonical(own_folder)),
+      _backup_folder(std::move(backup_folder)) {}
+
+// An access is logged once, but a write again if it is the first since a new kind of reading.
+bool Recorder::is_news(const fs::path& spelling, Access access) {
+  auto& logged = _logged[spelling.native()];
+  if (logged.test(static_cast<std::size_t>(access))) {
+    return false;
+  }
+  for (auto write = static_cast<std::size_t>(Access::append);
+       !is_writing(access) && write < logged.size(); ++write) {
+    logged.reset(write);
+  }
+  logged.set(static_cast<std::size_t>(access));
+  return true;
+}
+
+void Recorder::back_up(const fs::path& path) const {
+  try {
+    copy_with_times(path, _backup_folder / path.lexically_relative(_own_folder));
+  } catch (const fs::filesystem_error& error) {
+    if (error.code() != std::errc::no_such_file_or_directory) { // another thread removed it
+      throw;
+    }
+  }
+}
+
+void Recorder::record(pid_t thread, const FileCall& call) {
+  if (call.path.empty() || is_kernel_view(call.path.native())) {
+    return;
+  }
+  for (Access access : call.accesses) {
+    if (access == Access::make && change_time(call.path) != 0) {
+      access = Access::look; // the call will fail
+    }
+    if (!is_news(call.path, access)) {
+      continue;
+    }
+    const fs::path path = resolved(call);
+    if (std::error_code unknown; fs::is_other(path, unknown) || is_kernel_view(path.native())) {
+      return;
+    }
+    FileEvent event{access, call.path, path, change_time(path)};
+    if (!_own_folder.empty()) {
+      event.by_own_program = is_within(target_of(thread, "exe"), _own_folder);
+      if (is_writing(access) && event.changed_at != 0 && is_within(path, _own_folder) &&
+          (access == Access::replace || !fs::is_directory(path))) {
+        back_up(path);
+      }
+    }
+    append_to_file(_log, to_log_entry(event));
+  }
+}
+
+} // namespace flagcost::tracer

@@ -1,0 +1,30 @@
+#pragma once
+
+#include "libexec/tracer/file_calls.hpp"
+
+#include <bitset>
+#include <unordered_map>
+
+namespace flagcost::tracer {
+
+// Writes the log of support/trace_log.hpp. Each entry is written before its call goes on, so the
+// log is whole even if the tracer is killed.
+class Recorder {
+public:
+  // The folders are those of support/file_watch.hpp, and may be empty.
+  Recorder(fs::path log, const fs::path& own_folder, fs::path backup_folder);
+
+  // Throws Error or a filesystem_error.
+  void record(pid_t thread, const FileCall& call);
+
+private:
+  bool is_news(const fs::path& spelling, Access access);
+  void back_up(const fs::path& path) const;
+
+  fs::path _log;
+  fs::path _own_folder;
+  fs::path _backup_folder;
+  std::unordered_map<std::string, std::bitset<8>> _logged; // the accesses, by spelling
+};
+
+} // namespace flagcost::tracer

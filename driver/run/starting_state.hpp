@@ -1,0 +1,39 @@
+#pragma once
+
+#include "support/files.hpp"
+
+#include <map>
+#include <set>
+
+namespace flagcost::run {
+
+// The files that every run of one build is to start from. It puts them back after a run, and when
+// it is destroyed.
+class StartingState {
+public:
+  // Takes the tree as it is now. Its copies of files go into a new folder below `parent`.
+  StartingState(const fs::path& tree, const fs::path& parent);
+  ~StartingState();
+
+  // Where a watched run must put a copy of each file in the tree before it changes that file.
+  const fs::path& backup_folder() const { return _backups.path(); }
+
+  // A large tree takes a while to check, so it is left alone until this is called.
+  void expect_changes_in_tree() { _tree_changes = true; }
+  // Names files outside the tree that runs make, and that no run may find.
+  void add_leftovers(const std::vector<fs::path>& paths);
+
+  // Returns the reason if the state cannot be put back.
+  std::optional<std::string> restore() const;
+
+private:
+  void restore_tree() const;
+
+  fs::path _tree;
+  std::set<fs::path> _entries; // of the tree
+  TemporaryFolder _backups;
+  bool _tree_changes = false;
+  std::set<fs::path> _leftovers;
+};
+
+} // namespace flagcost::run

@@ -1,0 +1,110 @@
+#include "study/steps/observer.hpp"
+
+namespace flagcost::study {
+namespace {
+
+std::vector<fs::path> programs_made_by(const build::Build& build) {
+  std::vector<fs::path> programs = build::programs_in(build.tree);
+  for (const auto& [file, sha256] : build.outside.written) {
+    if (kind_of_file(file) == FileKind::program) {
+      programs.push_back(file);
+    }
+  }
+  return programs;
+}
+
+} // namespace
+
+bool Observer::is_watching() const {
+  return _runner.workload().is_run() && _runner.study().settings.watches_files;
+}
+
+bool Observer::watch_first_run(const std::string& variant, unsigned layout) {
+  if (!is_watching() || _first_runs.contains({variant, layout})) {
+    return !_runner.has_failed(variant);
+  }
+  const run::Attempt& first = _first_runs[{variant, layout}] =
+      _runner.executor()
+          .run({{.variant = variant, .layout = layout, .watch = run::Watch::files}},
+               run::time_by_wall_clock)
+          .front();
+  const run::Traces& traces = first.used.traces;
+  // After any other failure, a run that is not watched shows whether the watch was to blame.
+  if (first.failure && first.failure->status == Status::timeout) {
+    _runner.give_up(variant, *first.failure);
+  } else if (!first.failure && !traces.carried.empty()) {
+    _runner.give_up(variant,
+                    {Status::run_failed,
+                     fmt::format("each run reads and changes {}, so no two would start alike; make "
+                                 "it anew in 'setup', or have the run keep it in $SCRATCH",
+                                 traces.carried.front().string())});
+  }
+  if (!traces.exclusive.empty()) {
+    _runner.objection_to_overlap =
+        fmt::format("its runs would share {}", traces.exclusive.front().string());
+  }
+  return !_runner.has_failed(variant);
+}
+
+std::vector<verify::OtherBuild> Observer::builds_besides(const build::Build& build) const {
+  std::vector<verify::OtherBuild> others;
+  for (const auto& [variant, layouts] : _prepared.builds) {
+    for (const auto& other : layouts) {
+      if (!other.tree.empty() && other.tree != build.tree) {
+        others.push_back({variant, _runner.baseline_of(variant) == variant, &other});
+      }
+    }
+  }
+  return others;
+}
+
+bool Observer::add_runs_to(verify::Evidence& evidence) {
+  const std::string& variant = evidence.variant.name;
+  if (!watch_first_run(variant, evidence.layout)) {
+    return false;
+  }
+  const auto warm = _runner.warm_up(variant, evidence.layout, run::Watch::threads);
+  if (!warm) {
+    return false;
+  }
+  if (is_watching()) {
+    const run::Attempt& first = _first_runs.at({variant, evidence.layout});
+    if (first.failure) {
+      _runner.give_up(variant, {first.failure->status,
+                                first.failure->reason +
+                                    "; only the first run failed, whose files are watched: if it "
+                                    "needs ptrace or sudo, add --no-watch"});
+      return false;
+    }
+    evidence.is_watched = true;
+    evidence.used = first.used;
+    evidence.read_files = first.used.opened;
+  }
+  evidence.used.busy_threads = warm->busy_threads;
+  evidence.used.cores = warm->cores;
+  return true;
+}
+
+std::optional<verify::Evidence> Observer::gather_evidence(const Variant& variant, unsigned layout) {
+  const Workload& workload = _runner.workload();
+  const build::Build& build = _prepared.builds.at(variant.name).at(layout);
+  verify::Evidence evidence{.workload = workload,
+                            .variant = variant,
+                            .layout = layout,
+                            .build = build,
+                            .has_baselines_source = _prepared.sources.at(variant.name).sha256 ==
+                                                    _prepared.sources.at(variant.baseline).sha256,
+                            .programs = programs_made_by(build),
+                            .others = builds_besides(build)};
+  if (workload.is_run() && !add_runs_to(evidence)) {
+    return std::nullopt;
+  }
+  // Without a watched run, all the programs that the build installs count as used.
+  evidence.used.opened = filtered(evidence.programs, [&](const fs::path& program) {
+    return evidence.is_watched ? std::ranges::binary_search(evidence.read_files, program)
+                               : is_within(program, build.tree / workload.build.installed_in);
+  });
+  return evidence;
+}
+
+} // namespace flagcost::study

@@ -1,0 +1,32 @@
+#pragma once
+
+#include "support/process.hpp"
+#include "support/trace_log.hpp"
+
+namespace flagcost {
+
+// Learns which files some commands use, with all that they start. Each system call that names a
+// file is stopped for a moment, so such a command must not be timed.
+class FileWatch {
+public:
+  FileWatch() = default;
+  // Before a command first changes a file in `own_folder`, the file is copied to the same place
+  // below `backup_folder`.
+  FileWatch(fs::path own_folder, fs::path backup_folder)
+      : _own_folder(std::move(own_folder)), _backup_folder(std::move(backup_folder)) {}
+
+  // Returns the command as it must be started. It fails if any use of a file cannot be logged.
+  Command watched(Command command) const;
+
+  FileUses uses() const;
+
+private:
+  fs::path _own_folder;
+  fs::path _backup_folder;
+  TemporaryFolder _folder;
+};
+
+// Returns the reason if this machine does not let commands be watched.
+std::optional<std::string> why_files_cannot_be_watched();
+
+} // namespace flagcost

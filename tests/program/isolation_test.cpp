@@ -1,0 +1,154 @@
+#include "program/sandbox.hpp"
+
+namespace flagcost::test {
+namespace {
+
+constexpr std::string_view cost_of_slow =
+    R"(--metric 'cost:ms:lower:cost: (\S+)' -v slow=-DCOST=300)";
+
+Reply run_costs(const Sandbox& box, const std::string& build, const std::string& run,
+                const std::string& more = "") {
+  return box.project(fmt::format("{} {}", cost_of_slow, more), build, run);
+}
+
+// A program that costs 1 if its file says that the work is done. `done` decides that from `path`.
+void write_remembering_program(const Sandbox& box, const std::string& done) {
+  box.write("app/app.c", R"(#include <stdio.h>
+#include <sys/stat.h>
+#include <unistd.h>
+#ifndef COST
+#define COST 100
+#endif
+int main(int argc, char **argv) {
+  const char *path = argv[1];
+  FILE *file;
+  int cost = ()" + done + R"() ? 1 : COST;
+  if ((file = fopen(path, "w"))) fputs("done", file);
+  printf("cost: %d\n", cost);
+})");
+}
+
+constexpr std::string_view finds_answer = R"((file = fopen(path, "r")) && getc(file) == 'd')";
+
+// A library that holds the cost, and a program that prints it.
+void write_library(const Sandbox& box) {
+  box.write("app/cost.c",
+            "#ifndef COST\n#define COST 100\n#endif\nint cost(void) { return COST; }");
+  box.write(
+      "app/app.c",
+      "#include <stdio.h>\nint cost(void);\nint main(void) { printf(\"cost: %d\\n\", cost()); }");
+  fs::create_directory(box / "prefix");
+}
+
+} // namespace
+
+TEST_CASE("an answer that a run leaves is gone before the next run") {
+  const std::string file = GENERATE("answer", R"("$SANDBOX/answer")");
+  const std::string done =
+      GENERATE(std::string(finds_answer), "access(path, F_OK) == 0", "mkdir(path, 0700) != 0");
+  INFO(file << ", " << done);
+  const Sandbox box;
+  write_remembering_program(box, done);
+  const Reply reply = run_costs(box, "cc -static app.c -o app", "./app " + file).exits(0);
+  CHECK(reply.cell("baseline").at("value") == 100);
+  CHECK(reply.cell("slow").at("value") == 300);
+  CHECK(contains(reply.out, "was removed before the next") == (file != "answer"));
+  CHECK_FALSE(fs::exists(box / "answer"));
+}
+
+TEST_CASE("a file of the build that a run changes or removes is put back") {
+  const Sandbox box;
+  write_remembering_program(box, std::string(finds_answer));
+  const auto run = [&] {
+    return run_costs(box, "cc app.c -o app; echo open >answer; touch ticket",
+                     "rm ticket; ./app answer")
+        .exits(0);
+  };
+  CHECK(run().cell("slow").at("value") == 300);
+  const Reply again = run();
+  CHECK(again.cell("slow").at("value") == 300);
+  CHECK_THAT(again.err, Contains("2 from the cache"));
+}
+
+TEST_CASE(
+    "a run that reads and changes a user's file gets no number, unless its set-up renews it") {
+  const Sandbox box;
+  write_remembering_program(box, std::string(finds_answer));
+  box.write("answer", "open");
+  box.write_study(R"("$BUILD/app" "$SANDBOX/answer")");
+  check_failed(box.run("study.toml").exits(3).cell("baseline"), "run-failed",
+               "each run reads and changes " + (box / "answer").string());
+  CHECK(fs::exists(box / "answer"));
+
+  box.write("study.toml", replace_all(read_file(box / "study.toml"), "source =",
+                                      "setup = 'echo open >\"$SANDBOX/answer\"'\nsource ="));
+  const Reply reply = box.run("study.toml --method lockstep").exits(0);
+  CHECK(reply.cell("slow").at("value") == 150);
+  CHECK(reply.cell("slow").at("method") == "alternate");
+  CHECK_THAT(reply.err, Contains("its runs would share"));
+}
+
+TEST_CASE("what all builds install to one place outside their trees gives no number") {
+  const auto [build, run, words] = GENERATE(table<std::string, std::string, std::string>({
+      {"cc -shared -fPIC cost.c -o $P/libcost.so; cc app.c -L$P -lcost -Wl,-rpath,$P -o app",
+       "./app", "libcost.so"},
+      {"cc -c cost.c; ar rcs $P/libcost.a cost.o; cc app.c -L$P -lcost -o app", "./app",
+       "the build linked"},
+      {"cc app.c cost.c -o app; install app $P", R"("$SANDBOX/prefix/app")", "wrote too"},
+      {"cc app.c cost.c -o app; ./app >$P/table",
+       R"(./app >/dev/null; cat "$SANDBOX/prefix/table")", "wrote too"},
+      {R"(cc app.c cost.c -o app; ln -sf "$BUILD/app" $P)", R"("$SANDBOX/prefix/app")",
+       "app of the build under slow"},
+  }));
+  INFO(build);
+  const Sandbox box;
+  write_library(box);
+  const Reply reply = run_costs(box, "P=$SANDBOX/prefix; " + build, run, "-j1").exits(3);
+  check_failed(reply.cell("baseline"), "not-applied", words);
+  CHECK_FALSE(reply.cell("slow").contains("slowdown"));
+}
+
+TEST_CASE("a library that each build installs to a place of its own is audited and measured") {
+  const Sandbox box;
+  write_library(box);
+  const Reply reply =
+      run_costs(box,
+                R"(P=$SANDBOX/prefix$BUILD; mkdir -p $P; cc -shared -fPIC cost.c -o $P/libcost.so
+cc app.c -L$P -lcost -Wl,-rpath,$P -o app)",
+                "./app")
+          .exits(0);
+  CHECK(reply.cell("slow").at("slowdown").get<double>() == Approx(3));
+}
+
+TEST_CASE("where files cannot be watched, there is no number without --no-watch") {
+  const Sandbox box;
+  box.write_study();
+  box.write("deny.c", R"(#include <errno.h>
+#include <seccomp.h>
+#include <unistd.h>
+int main(int argc, char **argv) {
+  scmp_filter_ctx filter = seccomp_init(SCMP_ACT_ALLOW);
+  seccomp_rule_add(filter, SCMP_ACT_ERRNO(EPERM), SCMP_SYS(ptrace), 0);
+  return seccomp_load(filter) || execvp(argv[1], argv + 1);
+})");
+  box.sh("cc deny.c -lseccomp -o deny").exits(0);
+  const std::string command = "./deny flagcost run study.toml --cache cache --runs 2 --format json";
+  CHECK_THAT(box.sh(command).exits(2).err, Contains("ptrace is refused") && Contains("--no-watch"));
+  for (int study = 0; study < 2; ++study) {
+    const Reply reply = box.sh(command + " --no-watch").exits(0);
+    CHECK(reply.cell("slow").at("value") == 150);
+    CHECK_THAT(reply.out, Contains("with --no-watch, nothing shows"));
+    CHECK_THAT(reply.err, Contains("0 from the cache"));
+  }
+}
+
+TEST_CASE("a program that fails only under a tracer is told of --no-watch") {
+  const Sandbox box;
+  const std::string run = R"(grep -q 'TracerPid:.0$' /proc/self/status; ./app cost)";
+  check_failed(run_costs(box, "cc app.c -o app", run).exits(3).cell("baseline"), "run-failed",
+               "--no-watch");
+  CHECK(run_costs(box, "cc app.c -o app", run, "--no-watch").exits(0).cell("slow").at("value") ==
+        300);
+}
+
+} // namespace flagcost::test
