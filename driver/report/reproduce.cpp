@@ -104,6 +104,16 @@ Strings commands_for(const Table& table) {
   return commands;
 }
 
+std::string needed_files(const Table& table) {
+  Strings inputs;
+  for (const auto& section : table.sections) {
+    for (const auto& build : section.builds) {
+      append_new(inputs, build.record.inputs);
+    }
+  }
+  return inputs.empty() ? "" : "The runs read " + join(inputs, ", ") + ".";
+}
+
 std::string without_local_paths(std::string_view text) {
   const auto length_at = [](std::string_view rest) {
     static const Pattern folders(R"(^(?:/[^\s/'"`,;:()<>|&]+)+/)");

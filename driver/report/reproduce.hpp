@@ -9,6 +9,10 @@ namespace flagcost::report {
 // They have no option that works only where the study ran, and take the author's files from $PWD.
 Strings commands_for(const Table& table);
 
+// A sentence that names the author's files which those commands need. It is empty if there are
+// none.
+std::string needed_files(const Table& table);
+
 // Shortens each absolute path outside the system's own folders to "…/" and its last name.
 std::string without_local_paths(std::string_view text);
 

@@ -36,7 +36,7 @@ STORED(UnprotectedSite, function, address, file, line, reason)
 STORED(Coverage, mitigation, verdict, protected_sites, total_sites, note, unprotected)
 STORED(BuildRecord, workload, variant, status, reason, identical, method, build_seconds, code_bytes,
        programs_sha256, code_sha256, programs, unhardened_libraries, coverage, survey, notes,
-       failed_on_resume, cores)
+       failed_on_resume, cores, inputs)
 
 STORED(AnnotatedLine, file, line, column, kind, detail, text, share, advice)
 STORED(FunctionCost, name, kind, share, share_error, baseline_seconds, variant_seconds, sites)

@@ -33,6 +33,9 @@ Strings objects_without_flags(const build::Build& build);
 std::optional<std::string> why_build_unused(const Evidence& evidence,
                                             const Strings& other_libraries);
 
+// Describes the user's files that the run names and reads. Whoever repeats the study needs them.
+Strings describe_inputs(const Evidence& evidence);
+
 // Returns a reason, with the remedy, if the run or the linker got a file that may be another
 // build's.
 std::optional<std::string> why_builds_are_mixed(const Evidence& evidence);

@@ -50,6 +50,22 @@ std::optional<fs::path> substituted_file(const Evidence& evidence) {
 
 } // namespace
 
+Strings describe_inputs(const Evidence& evidence) {
+  const RunSteps& run = evidence.workload.run;
+  Strings inputs;
+  for (const fs::path& file : evidence.read_files) {
+    const std::string name = file.filename();
+    if (std::error_code gone; is_within(file, run.recipe_folder) && contains(run.script, name) &&
+                              !is_within(file, evidence.build.tree) &&
+                              std::ranges::count(evidence.used.loaded, file) == 0 &&
+                              fs::is_regular_file(file, gone)) {
+      inputs.push_back(fmt::format("{} ({}, SHA-256 {:.12})", name,
+                                   counted(fs::file_size(file), "byte"), sha256_of_file(file)));
+    }
+  }
+  return inputs;
+}
+
 std::optional<std::string> why_build_unused(const Evidence& evidence,
                                             const Strings& other_libraries) {
   if (!evidence.workload.is_run()) {

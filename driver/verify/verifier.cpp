@@ -86,6 +86,7 @@ BuildRecord Verifier::examine_baseline(const Evidence& evidence) {
     return !contains(baseline.mitigations, coverage.mitigation);
   });
   record.notes = notes_on_build(evidence, record, nullptr, _study.machine);
+  record.inputs = describe_inputs(evidence);
   // A plain baseline promises no mitigation, so there is nothing to check.
   const bool is_plain = !baseline.is_prebuilt() && baseline.mitigations.empty();
   set_status(record, is_plain ? std::nullopt

@@ -1,4 +1,5 @@
 #include "program/sandbox.hpp"
+#include "support/hash.hpp"
 
 namespace flagcost::test {
 namespace {
@@ -54,6 +55,20 @@ TEST_CASE("an answer that a run leaves is gone before the next run") {
   CHECK(reply.cell("slow").at("value") == 300);
   CHECK(contains(reply.out, "was removed before the next") == (file != "answer"));
   CHECK_FALSE(fs::exists(box / "answer"));
+}
+
+TEST_CASE("a report names the author's files that the runs read, and keeps their content out") {
+  const Sandbox box;
+  write_remembering_program(box, "0");
+  box.write("my data", "private\n");
+  const std::string run = R"(cat "$SANDBOX/my data" /etc/passwd >/dev/null; ./app answer)";
+  run_costs(box, "cc app.c -o app", run, "-o r.db").exits(0);
+  for (const std::string format : {"markdown", "html"}) {
+    CHECK_THAT(box.sh("flagcost report r.db --format " + format).out,
+               Contains("The runs read my data (8 bytes, SHA-256 " +
+                        sha256("private\n").substr(0, 12) + ").") &&
+                   !Contains("private"));
+  }
 }
 
 TEST_CASE("a file of the build that a run changes or removes is put back") {

@@ -102,6 +102,7 @@ Json json_of(const BuildSummary& build, const std::optional<double>& code_growth
           {"cpu_time", json_of(build.cpu_slowdown)},
           {"gauge", json_of(build.gauge)},
           {"build_cpu_seconds", record.build_seconds},
+          {"inputs", record.inputs},
           {"unhardened_libraries", record.unhardened_libraries},
           {"mitigations", json_of(record.coverage)},
           {"survey", json_of(record.survey)}};

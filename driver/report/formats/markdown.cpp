@@ -258,6 +258,8 @@ std::string markdown_background(const Table& table) {
   }
   if (const Strings commands = commands_for(table); !commands.empty()) {
     text += "#### To reproduce\n\n" + shell_block(join(commands, "\n")) + '\n';
+    const std::string needed = needed_files(table);
+    text += needed.empty() ? "" : markdown_text(needed) + "\n\n";
   }
   return text + "</details>\n";
 }

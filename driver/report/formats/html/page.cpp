@@ -66,8 +66,11 @@ std::vector<PageSection> page_sections(const Table& table) {
     html.add("</ul>\n");
   };
   const Strings commands = commands_for(table);
-  const auto add_commands = [commands](Markup& html, const Table&) {
+  const auto add_commands = [commands](Markup& html, const Table& shown) {
     html.add("<pre class=\"card\">{}</pre>\n", join(commands, "\n"));
+    if (const std::string needed = needed_files(shown); !needed.empty()) {
+      html.add("<p>{}</p>\n", needed);
+    }
   };
   const auto any = [&](const auto& holds) { return std::ranges::any_of(table.sections, holds); };
   const bool measured = table.count_rows() > 0;
