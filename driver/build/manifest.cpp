@@ -68,7 +68,8 @@ std::string Manifest::state_of(Role role, const fs::path& path) {
     return hash_of_names(path);
   }
   if (!fs::is_regular_file(status)) {
-    return fmt::format("type {}", static_cast<int>(status.type()));
+    return fmt::format("type {} {}", static_cast<int>(status.type()),
+                       role == Role::in_tree ? "" : fs::canonical(path, absent).string());
   }
   if (role == Role::in_tree) {
     return size_and_time(path) +
@@ -78,7 +79,8 @@ std::string Manifest::state_of(Role role, const fs::path& path) {
     return hash_of_input(path);
   }
   return fmt::format("{:o} {}", static_cast<unsigned>(status.permissions()),
-                     role == Role::looked_at ? size_and_time(path) : hash_of_input(path));
+                     role == Role::looked_at ? size_and_time(path) + fs::canonical(path).string()
+                                             : hash_of_input(path));
 }
 
 void Manifest::add_outside(const fs::path& path, const FileUse& use) {
@@ -127,8 +129,10 @@ Manifest Manifest::of_build(const fs::path& tree, const std::vector<fs::path>& w
     if (is_outside) {
       manifest.add_outside(path, use);
     }
-    if ((is_outside || is_within(path, tree)) && use.has(Access::read) &&
-        may_name_variables(path)) {
+    const bool is_own_tool =
+        is_within(path, tree) && use.has(Access::read) && kind_of_file(path) == FileKind::program;
+    if (is_own_tool || ((is_outside || is_within(path, tree)) && use.has(Access::read) &&
+                        may_name_variables(path))) {
       manifest.add_variables_named_in(try_read_file(path, longest_script).value_or(""), variables);
     }
   }

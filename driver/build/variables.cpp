@@ -55,9 +55,9 @@ Variables variables_with(const Environment& changes) {
 
 bool tells_of_surroundings(std::string_view name) {
   static const Pattern by_word(
-      "(^|_)(ASKPASS|(COLOR|[A-Z]|WEZ)?TERM(CAP|INAL|INATOR|INFO)?|COLORFGBG|COLORS|COLUMNS|"
-      "DISPLAY|"
-      "ID|LINES|PANE|PID|PS[0-4]|SESSION|SOCK|SOCKET|TTY|UUID|WINDOW(ID|PATH)?|XAUTHORITY)(_|$)");
+      "^(COLUMNS|LINES)$|(^|_)(ASKPASS|(COLOR|[A-Z]|WEZ)?TERM(CAP|INAL|INATOR|INFO)?|COLORFGBG|"
+      "COLORS|DISPLAY|ID|PANE|PID|PS[0-4]|SESSION|SOCK|SOCKET|TTY|UUID|WINDOW(ID|PATH)?|XAUTHORITY)"
+      "(_|$)");
   static const Pattern by_maker("^(ALACRITTY|ATUIN|CI_|DBUS_|DESKTOP_|GHOSTTY|GITHUB_|GNOME_|"
                                 "INSIDE_EMACS|JOURNAL_STREAM|KDE_|"
                                 "KITTY_|KONSOLE_|MOTD_|RECIPE_FOLDER|RUNNER_|SLURM|SSH_|STARSHIP_|"

@@ -2,6 +2,7 @@
 
 #include "host/host.hpp"
 #include "run/trial.hpp"
+#include "support/hash.hpp"
 
 #include <ctime>
 #include <deque>
@@ -19,6 +20,15 @@ std::int64_t next_change_time() {
   };
   std::this_thread::sleep_for(std::chrono::milliseconds(20));
   return now();
+}
+
+// A file that has gone has an empty hash.
+std::map<fs::path, std::string> hashes_of(const std::vector<fs::path>& files) {
+  std::map<fs::path, std::string> hashes;
+  for (const fs::path& file : files) {
+    hashes[file] = fs::is_regular_file(file) ? sha256_of_file(file) : "";
+  }
+  return hashes;
 }
 
 } // namespace
@@ -93,19 +103,30 @@ bool ProcessExecutor::is_shared_by_variants(const fs::path& tree) const {
          }) > 1;
 }
 
-Attempt ProcessExecutor::run_watched(const RunRequest& request, const Timer& timer) {
+Attempt ProcessExecutor::run_watched(const RunRequest& request, const Timer& timer,
+                                     const Traces* first) {
   const fs::path& tree = context_for(request).tree;
   StartingState& state = _states.at(tree);
   const FileWatch watch(tree, state.backup_folder());
-  std::optional<Trial> trial(std::in_place, context_for(request), _reader, &watch);
+  const FileWatch other_steps(tree, state.backup_folder());
+  const bool has_set_up = !_common.workload->run.setup.empty();
+  const auto earlier = hashes_of(first && has_set_up ? first->written : std::vector<fs::path>());
+  std::set<fs::path> renewed;
+  std::optional<Trial> trial(std::in_place, context_for(request), _reader,
+                             Trial::Watches{&watch, &other_steps});
   const std::array own_folders{fs::canonical(trial->scratch_folder()), fs::canonical(_input.path()),
                                tree};
-  const std::int64_t set_up_at =
-      _common.workload->run.setup.empty() ? INT64_MAX : next_change_time();
+  const std::int64_t set_up_at = has_set_up ? next_change_time() : INT64_MAX;
 
   Usage used;
   const auto learn = [&] {
     trial.reset(); // that ends its server
+    for (const auto& [path, use] : other_steps.uses()) {
+      if (use.has_write() && is_within(path, tree)) {
+        state.expect_changes_in_tree();
+        used.traces.exclusive = {path};
+      }
+    }
     FileUses outside;
     for (const auto& [path, use] : watch.uses()) {
       if (use.has(Access::read) && (use.existed() || use.has_write())) {
@@ -126,11 +147,19 @@ Attempt ProcessExecutor::run_watched(const RunRequest& request, const Timer& tim
     if (is_shared_by_variants(tree)) {
       append(used.traces.exclusive, in_tree);
     }
+    if (first) {
+      append(used.traces.carried, carried_over(*first, outside, used.traces, renewed));
+    }
     state.add_leftovers(used.traces.leftovers);
   };
   Attempt attempt;
   try {
     if (const auto command = trial->prepare(false)) {
+      for (const auto& [path, hash] : earlier) {
+        if (hashes_of({path}).at(path) != hash) {
+          renewed.insert(path);
+        }
+      }
       trial->read(timer({{*command}}).front());
     }
     attempt = trial->finish();
@@ -143,11 +172,22 @@ Attempt ProcessExecutor::run_watched(const RunRequest& request, const Timer& tim
   return attempt;
 }
 
+Attempt ProcessExecutor::run_watched_twice_if_needed(const RunRequest& request,
+                                                     const Timer& timer) {
+  Attempt attempt = run_watched(request, timer, nullptr);
+  Traces& traces = attempt.used.traces;
+  if (!attempt.failure && traces.carried.empty() && !traces.written.empty() &&
+      !_states.at(context_for(request).tree).restore()) {
+    traces.carried = run_watched(request, timer, &traces).used.traces.carried;
+  }
+  return attempt;
+}
+
 std::vector<Attempt> ProcessExecutor::run(const std::vector<RunRequest>& requests,
                                           const Timer& timer) {
   std::vector<Attempt> attempts;
   if (requests.size() == 1 && requests.front().watch == Watch::files) {
-    attempts = {run_watched(requests.front(), timer)};
+    attempts = {run_watched_twice_if_needed(requests.front(), timer)};
   } else {
     attempts = run_together(requests, timer);
   }
@@ -164,7 +204,7 @@ std::vector<Attempt> ProcessExecutor::run_together(const std::vector<RunRequest>
   std::deque<Trial> trials;
   std::vector<ReadyRun> ready;
   for (const auto& request : requests) {
-    Trial& trial = trials.emplace_back(context_for(request), _reader, nullptr);
+    Trial& trial = trials.emplace_back(context_for(request), _reader, Trial::Watches{});
     if (const auto command = trial.prepare(request.watch == Watch::threads)) {
       ready.push_back({*command, request.relative_length});
     }

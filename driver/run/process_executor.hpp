@@ -25,7 +25,9 @@ private:
   const Context& context_for(const RunRequest& request) const;
   std::vector<Attempt> run_together(const std::vector<RunRequest>& requests,
                                     const Timer& timer) const;
-  Attempt run_watched(const RunRequest& request, const Timer& timer);
+  // `first` is null, or holds the traces of the run before.
+  Attempt run_watched(const RunRequest& request, const Timer& timer, const Traces* first);
+  Attempt run_watched_twice_if_needed(const RunRequest& request, const Timer& timer);
   bool is_shared_by_variants(const fs::path& tree) const;
 
   TemporaryFolder _input;

@@ -1,5 +1,7 @@
 #include "run/traces.hpp"
 
+#include "support/text.hpp"
+
 #include <algorithm>
 
 namespace flagcost::run {
@@ -61,26 +63,52 @@ void add_new_file(const FileUses& uses, const fs::path& path, const FileUse& use
 
 Traces traces_of(const FileUses& uses, std::int64_t set_up_at) {
   Traces traces;
+  bool has_consumed_files = false;
   for (const auto& [path, use] : uses) {
     const bool is_set_up = use.changed_at >= set_up_at;
-    const bool is_changed = use.has_write() && change_time(path) != use.changed_at;
+    const bool is_changed =
+        use.has(Access::share) || (use.has_write() && change_time(path) != use.changed_at);
     const bool is_log = use.accesses.front() == Access::append && !writes_after_asking(use) &&
                         !use.is_read_by_own_program;
     if (!use.existed()) {
       add_new_file(uses, path, use, traces);
-    } else if (is_changed && use.reads_earlier_content() && !is_set_up) {
-      (is_log ? traces.logs : traces.carried).push_back(path);
+    } else if (is_changed && use.reads_earlier_content()) {
+      has_consumed_files |= !is_log;
+      if (!is_set_up) {
+        (is_log ? traces.logs : traces.carried).push_back(path);
+      }
     }
     std::error_code gone;
+    if (is_changed && !is_log && fs::is_regular_file(path, gone)) {
+      traces.written.push_back(path);
+    }
     if ((is_set_up || is_changed || (use.has_write() && !use.existed())) && !is_log &&
         use.has(Access::read) && !fs::is_directory(path, gone)) {
       traces.exclusive.push_back(path);
     }
   }
+  // A new file may now hold the only copy of the user's data, as after gzip or mv, or what is
+  // needed
+  // to repair it, as a database's journal does.
+  if (has_consumed_files) {
+    traces.leftovers.clear();
+  }
   std::ranges::sort(traces.leftovers);
   traces.leftovers.erase(std::ranges::unique(traces.leftovers).begin(), traces.leftovers.end());
   std::ranges::copy(traces.leftovers, std::back_inserter(traces.exclusive));
   return traces;
+}
+
+std::vector<fs::path> carried_over(const Traces& first, const FileUses& uses, const Traces& second,
+                                   const std::set<fs::path>& renewed) {
+  std::vector<fs::path> carried = filtered(first.written, [&](const fs::path& path) {
+    return !renewed.contains(path) && has_use(uses, path, [](const FileUse& use) {
+      return use.reads_earlier_content() || (use.existed() && !use.has_write());
+    });
+  });
+  // Later runs are not watched, so a leftover must have the same name each time.
+  std::ranges::set_difference(second.leftovers, first.leftovers, std::back_inserter(carried));
+  return carried;
 }
 
 } // namespace flagcost::run

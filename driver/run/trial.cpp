@@ -48,9 +48,9 @@ void await_own_termination(const Outcome& outcome) {
 
 } // namespace
 
-Trial::Trial(Context context, const OutputReader& reader, const FileWatch* watch)
+Trial::Trial(Context context, const OutputReader& reader, Watches watches)
     : _context(std::move(context)), _workload(*_context.workload), _reader(reader),
-      _folder(_scratch / "run"), _file_watch(watch) {
+      _folder(_scratch / "run"), _watches(watches) {
   fs::create_directory(_folder);
   // No variable's length may depend on the variant. That would move the stack, and change the time.
   _context.environment["BUILD"] = _context.tree.string();
@@ -81,8 +81,12 @@ Command Trial::command_for(Step step, const std::string& script) const {
   if (step == (_workload.run.server.start.empty() ? Step::run : Step::server)) {
     command.prctl_calls = speculation_controls(_context.settings);
   }
-  const bool is_watched = _file_watch && (step == Step::run || step == Step::server);
-  return is_watched ? _file_watch->watched(command) : command;
+  if (step == Step::run || step == Step::server) {
+    return _watches.run ? _watches.run->watched(command) : command;
+  }
+  // Other steps are not watched without need, since a watched command cannot use sudo.
+  const bool reaches_tree = _workload.run.in_build_folder || contains(script, "BUILD");
+  return _watches.other && reaches_tree ? _watches.other->watched(command) : command;
 }
 
 // The disk is checked after a success too, because few programs notice that their output was cut.

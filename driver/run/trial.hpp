@@ -11,8 +11,13 @@ namespace flagcost::run {
 // command that it returns, pass the outcome to read(), and call finish().
 class Trial {
 public:
-  // If files are to be watched, `watch` does so for the run and its server.
-  Trial(Context context, const OutputReader& reader, const FileWatch* watch);
+  // They are null unless files are to be watched.
+  struct Watches {
+    const FileWatch* run = nullptr;   // for the run and its server
+    const FileWatch* other = nullptr; // for the other steps, if they can reach the build's tree
+  };
+
+  Trial(Context context, const OutputReader& reader, Watches watches);
 
   // Runs the set-up and starts the server. Returns the command to time, unless one of them failed.
   std::optional<Command> prepare(bool counts_threads);
@@ -45,7 +50,7 @@ private:
   const OutputReader& _reader;
   TemporaryFolder _scratch;
   fs::path _folder; // where the scripts start
-  const FileWatch* _file_watch;
+  Watches _watches;
   std::optional<ThreadWatch> _thread_watch;
 
   Attempt _attempt;

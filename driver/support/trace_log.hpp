@@ -16,6 +16,7 @@ enum class Access : std::uint8_t {
   load,    // runs it, or maps it as code
   append,  // opens it for adding to its end
   change,  // opens it for writing, and keeps its content
+  share,   // maps it so that writes to memory change it, which need not change its times
   make,    // makes a folder, link or file that was not there
   replace, // empties or removes it, or gives its name to another file
 };

@@ -92,7 +92,7 @@ TEST_CASE(
   box.write("answer", "open");
   box.write_study(R"("$BUILD/app" "$SANDBOX/answer")");
   check_failed(box.run("study.toml").exits(3).cell("baseline"), "run-failed",
-               "each run reads and changes " + (box / "answer").string());
+               "each run depends on and changes " + (box / "answer").string());
   CHECK(fs::exists(box / "answer"));
 
   box.write("study.toml", replace_all(read_file(box / "study.toml"), "source =",
@@ -101,6 +101,73 @@ TEST_CASE(
   CHECK(reply.cell("slow").at("value") == 150);
   CHECK(reply.cell("slow").at("method") == "alternate");
   CHECK_THAT(reply.err, Contains("its runs would share"));
+}
+
+TEST_CASE("a run that moves the user's data into a new file does not lose it") {
+  const auto [run, recover] = GENERATE(table<std::string, std::string>({
+      {"gzip in/data", "zcat in/data.gz"},
+      {"test -e out || mv in out", "cat out/data"},
+      {"test -e journal || cp in/data journal; echo half >in/data; sleep 20", "cat journal"},
+  }));
+  INFO(run);
+  const Sandbox box;
+  box.write("in/data", "precious");
+  run_costs(box, "cc app.c -o app", R"(./app cost; cd "$SANDBOX"; )" + run, "--timeout 2s")
+      .exits(3);
+  CHECK(box.sh(recover).out == "precious");
+}
+
+TEST_CASE("an answer that only a second run would find gives no number") {
+  const auto [before, set_up, is_known, file] =
+      GENERATE(table<std::string, std::string, std::string, std::string>({
+          {"touch answer", "true", "[ -s answer ]", "answer"},
+          {"true", R"(touch "$SANDBOX/out/answer")", "grep -q cost answer", "answer"},
+          {"true", "true", R"sh([ -n "$(ls)" ])sh", "answer.$$"},
+      }));
+  INFO(is_known);
+  const Sandbox box;
+  box.sh("mkdir out; cd out; " + before).exits(0);
+  box.write_study(fmt::format(
+      R"(cd "$SANDBOX/out"; if {} ; then echo cost: 1; else "$BUILD/app" cost | tee {}; fi)",
+      is_known, file));
+  box.write("study.toml", replace_all(read_file(box / "study.toml"),
+                                      "source =", "setup = '" + set_up + "'\nsource ="));
+  check_failed(box.run("study.toml").exits(3).cell("baseline"), "run-failed",
+               "depends on and changes");
+}
+
+TEST_CASE("an answer behind a link that leads nowhere is removed too") {
+  const Sandbox box;
+  write_remembering_program(box, std::string(finds_answer));
+  fs::create_symlink("real", box / "link");
+  const Reply reply = run_costs(box, "cc app.c -o app", R"(./app "$SANDBOX/link")").exits(0);
+  CHECK(reply.cell("slow").at("value") == 300);
+  CHECK(fs::is_symlink(box / "link"));
+}
+
+TEST_CASE("an answer in shared memory gives no number") {
+  const Sandbox box;
+  const TemporaryFolder memory("/dev/shm"); // here a write through a mapping changes no time
+  write_file(memory / "answer", "-");
+  box.write("app/app.c", R"(#include <fcntl.h>
+#include <stdio.h>
+#include <sys/mman.h>
+int main(int argc, char **argv) {
+  volatile char *known = mmap(0, 1, PROT_READ | PROT_WRITE, MAP_SHARED, open(argv[1], O_RDWR), 0);
+  printf("cost: %d\n", *known == 'y' ? 1 : 100);
+  *known = 'y';
+})");
+  const Reply reply = run_costs(box, "cc app.c -o app", "./app " + (memory / "answer").string());
+  check_failed(reply.cell("baseline"), "run-failed", "depends on and changes");
+}
+
+TEST_CASE("what the set-up writes in the tree is undone") {
+  const Sandbox box;
+  box.write_study(R"("$BUILD/app" cost >/dev/null; echo cost: $(wc -c <"$BUILD/count"))");
+  box.write("app/count", "1234");
+  box.write("study.toml", replace_all(read_file(box / "study.toml"),
+                                      "source =", "setup = 'echo >>\"$BUILD/count\"'\nsource ="));
+  CHECK(box.run("study.toml").exits(0).cell("slow").at("value") == 5);
 }
 
 TEST_CASE("what all builds install to one place outside their trees gives no number") {

@@ -28,7 +28,7 @@ enum class Effect : std::uint8_t {
   look,
   list,
   read,
-  load,
+  map, // the arguments say whether as code, or to write to the file
   change,
   make,
   replace,
@@ -62,13 +62,15 @@ constexpr auto system_calls = std::to_array<SystemCall>({
     {"openat2", Effect::open_by_struct, {0, 1}},
     {"execve", Effect::read, path_in(0)},
     {"execveat", Effect::read, {0, 1}},
-    {"mmap", Effect::load, {4}, {}, has_bits(2, PROT_EXEC, PROT_EXEC)},
-    {"mmap2", Effect::load, {4}, {}, has_bits(2, PROT_EXEC, PROT_EXEC)},
+    {"mmap", Effect::map, {4}, {}, has_bits(3, MAP_ANONYMOUS, 0)},
+    {"mmap2", Effect::map, {4}, {}, has_bits(3, MAP_ANONYMOUS, 0)},
     {"getdents", Effect::list, {0}},
     {"getdents64", Effect::list, {0}},
     {"access", Effect::look, path_in(0)},
     {"faccessat", Effect::look, {0, 1}},
     {"faccessat2", Effect::look, {0, 1}},
+    {"readlink", Effect::look, path_in(0)},
+    {"readlinkat", Effect::look, {0, 1}},
     {"chdir", Effect::look, path_in(0)},
     {"stat", Effect::look, path_in(0)},
     {"stat64", Effect::look, path_in(0)},
@@ -153,6 +155,17 @@ std::vector<Access> accesses_of_open(std::uint64_t flags) {
   return {Access::read};
 }
 
+std::vector<Access> accesses_of_map(std::uint64_t protection, std::uint64_t flags) {
+  std::vector<Access> accesses;
+  if ((protection & PROT_EXEC) != 0) {
+    accesses.push_back(Access::load);
+  }
+  if ((protection & PROT_WRITE) != 0 && (flags & MAP_SHARED) != 0) {
+    accesses.push_back(Access::share);
+  }
+  return accesses;
+}
+
 } // namespace
 
 void stop_at_file_calls() {
@@ -189,8 +202,8 @@ std::vector<FileCall> pending_calls(pid_t thread) {
     return {{{Access::list}, first}};
   case Effect::read:
     return {{{Access::read}, first}};
-  case Effect::load:
-    return {{{Access::load}, first}};
+  case Effect::map:
+    return {{accesses_of_map(arguments[2], arguments[3]), first}};
   case Effect::change:
     return {{{Access::change}, first}};
   case Effect::make:

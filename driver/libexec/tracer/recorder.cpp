@@ -10,8 +10,13 @@ bool is_kernel_view(std::string_view path) {
 }
 
 fs::path resolved(const FileCall& call) {
-  const fs::path path = call.path.has_filename() ? call.path : call.path.parent_path();
+  fs::path path = call.path.has_filename() ? call.path : call.path.parent_path();
   std::error_code unresolvable;
+  // A write through a link that leads nowhere makes the file that the link names.
+  for (int links = 0; links < 40 && call.follows_link && fs::is_symlink(path, unresolvable);
+       ++links) {
+    path = path.parent_path() / fs::read_symlink(path, unresolvable);
+  }
   const fs::path real =
       call.follows_link ? fs::weakly_canonical(path, unresolvable)
                         : fs::weakly_canonical(path.parent_path(), unresolvable) / path.filename();

@@ -24,7 +24,7 @@ private:
   fs::path _log;
   fs::path _own_folder;
   fs::path _backup_folder;
-  std::unordered_map<std::string, std::bitset<8>> _logged; // the accesses, by spelling
+  std::unordered_map<std::string, std::bitset<16>> _logged; // the accesses, by spelling
 };
 
 } // namespace flagcost::tracer

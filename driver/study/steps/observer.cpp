@@ -33,11 +33,12 @@ bool Observer::watch_first_run(const std::string& variant, unsigned layout) {
   if (first.failure && first.failure->status == Status::timeout) {
     _runner.give_up(variant, *first.failure);
   } else if (!first.failure && !traces.carried.empty()) {
-    _runner.give_up(variant,
-                    {Status::run_failed,
-                     fmt::format("each run reads and changes {}, so no two would start alike; make "
-                                 "it anew in 'setup', or have the run keep it in $SCRATCH",
-                                 traces.carried.front().string())});
+    _runner.give_up(
+        variant,
+        {Status::run_failed,
+         fmt::format("each run depends on and changes {}, so no two would start alike; make "
+                     "it anew in 'setup', or have the run keep it in $SCRATCH",
+                     traces.carried.front().string())});
   }
   if (!traces.exclusive.empty()) {
     _runner.objection_to_overlap =
