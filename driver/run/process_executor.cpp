@@ -22,6 +22,29 @@ std::int64_t next_change_time() {
   return now();
 }
 
+std::vector<fs::path> files_written_in(const fs::path& tree, const FileUses& uses) {
+  std::vector<fs::path> written;
+  for (const auto& [path, use] : uses) {
+    if (use.has_write() && is_within(path, tree)) {
+      written.push_back(path);
+    }
+  }
+  return written;
+}
+
+Usage usage_of(const FileUses& uses) {
+  Usage used;
+  for (const auto& [path, use] : uses) {
+    if (use.has(Access::read) && (use.existed() || use.has_write())) {
+      used.opened.push_back(path);
+    }
+    if (use.has(Access::load)) {
+      used.loaded.push_back(path);
+    }
+  }
+  return used;
+}
+
 // A file that has gone has an empty hash.
 std::map<fs::path, std::string> hashes_of(const std::vector<fs::path>& files) {
   std::map<fs::path, std::string> hashes;
@@ -121,34 +144,22 @@ Attempt ProcessExecutor::run_watched(const RunRequest& request, const Timer& tim
   Usage used;
   const auto learn = [&] {
     trial.reset(); // that ends its server
-    for (const auto& [path, use] : other_steps.uses()) {
-      if (use.has_write() && is_within(path, tree)) {
-        state.expect_changes_in_tree();
-        used.traces.exclusive = {path};
-      }
+    std::vector<fs::path> in_tree = files_written_in(tree, other_steps.uses());
+    FileUses uses = watch.uses();
+    append(in_tree, files_written_in(tree, uses));
+    if (!in_tree.empty()) {
+      state.expect_changes_in_tree();
     }
-    FileUses outside;
-    for (const auto& [path, use] : watch.uses()) {
-      if (use.has(Access::read) && (use.existed() || use.has_write())) {
-        used.opened.push_back(path);
-      }
-      if (use.has(Access::load)) {
-        used.loaded.push_back(path);
-      }
-      if (use.has_write() && is_within(path, tree)) {
-        state.expect_changes_in_tree();
-        used.traces.exclusive = {path};
-      }
-      if (std::ranges::none_of(own_folders, std::bind_front(is_within, path))) {
-        outside[path] = use;
-      }
-    }
-    const auto in_tree = std::exchange(used.traces, traces_of(outside, set_up_at)).exclusive;
+    used = usage_of(uses);
+    std::erase_if(uses, [&](const auto& entry) {
+      return std::ranges::any_of(own_folders, std::bind_front(is_within, entry.first));
+    });
+    used.traces = traces_of(uses, set_up_at);
     if (is_shared_by_variants(tree)) {
       append(used.traces.exclusive, in_tree);
     }
     if (first) {
-      append(used.traces.carried, carried_over(*first, outside, used.traces, renewed));
+      append(used.traces.carried, carried_over(*first, uses, used.traces, renewed));
     }
     state.add_leftovers(used.traces.leftovers);
   };

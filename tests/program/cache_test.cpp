@@ -32,7 +32,7 @@ TEST_CASE("a change to anything that a build has read rebuilds") {
   struct Input {
     std::string build;
     std::string change; // gives the program the cost $1
-    std::string before = {};
+    std::string before;
     std::string flags = "-O2";
   };
   const std::string define = R"(echo "#define COST $1" >)";
