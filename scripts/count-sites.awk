@@ -27,6 +27,7 @@ function is_load(name, operands,    last) {
 /^ *[0-9a-f]+:\t/ {
   text = $2
   sub(/ *#.*/, "", text)
+  repeats = text ~ /^rep[nz]* +(cmps|scas)/
   while (sub(/^(lock|rep[nz]*|notrack|bnd|data16|addr32|[c-gs]s|rex[.WRXB]*) +/, "", text)) {}
   split(text, words, " ")
   name = words[1]
@@ -36,6 +37,7 @@ function is_load(name, operands,    last) {
   if (name == "lfence" && after_load) fenced_loads += earlier == "notq (%rsp)" ? 2 : 1
   after_load = is_load(name, operands)
   loads += after_load
+  if (repeats) after_load = 0 # the fence comes too late for it
 
   popped = name == "jmp" && previous == "lfence" && earlier == "pop " substr(operands, 2)
   if (name == "ret" || popped) {

@@ -1,6 +1,7 @@
 #include "audit/audit.hpp"
 
 #include "audit/scan.hpp"
+#include "binary/debug/units.hpp"
 #include "support/hash.hpp"
 #include "support/terminal.hpp"
 
@@ -9,10 +10,15 @@ namespace {
 
 Strings notes_on(const Binary& binary, const ByteAccount& bytes) {
   Strings notes;
-  if (binary.is_static() && bytes.runtime == 0) {
+  if (binary.is_kernel) {
+    notes.emplace_back(
+        "This is kernel code. At boot the kernel rewrites its thunks, landing pads and "
+        "paravirtual calls to suit the processor and its command line, and may turn them off; see "
+        "/sys/devices/system/cpu/vulnerabilities on the running system.");
+  } else if (binary.is_static() && bytes.runtime == 0) {
     notes.emplace_back("No C runtime was recognised in this static file, so all of its code counts "
                        "as the program's.");
-  } else if (binary.stripped && binary.is_linked()) {
+  } else if (!binary.has_names && binary.is_linked()) {
     notes.emplace_back("Without symbols, code linked in from libgcc and from static libraries "
                        "other than libc counts as the program's.");
     if (binary.is_static()) {
@@ -25,6 +31,7 @@ Strings notes_on(const Binary& binary, const ByteAccount& bytes) {
 FileAudit audit_binary(const std::string& path, Binary binary, const Options& options) {
   std::ranges::for_each(options.mitigations, mitigation_named); // refuses an unknown one
   find_functions(binary);
+  find_units(binary);
   const FileScan file = scan_file(binary, options);
   FileAudit audit{.path = path,
                   .soname = binary.soname,
@@ -35,7 +42,11 @@ FileAudit audit_binary(const std::string& path, Binary binary, const Options& op
                   .stripped = binary.stripped,
                   .functions = binary.functions.size(),
                   .bytes = file.bytes,
-                  .notes = notes_on(binary, file.bytes)};
+                  .notes = notes_on(binary, file.bytes),
+                  .architecture = binary.architecture->name,
+                  .runs_here = binary.architecture == binary::architectures.front(),
+                  .build_id = binary.build_id,
+                  .debug_file = binary.debug_file};
   for (const binary::CodeSection& section : binary.sections) {
     audit.code_bytes += section.bytes.size();
   }
@@ -48,7 +59,9 @@ FileAudit audit_binary(const std::string& path, Binary binary, const Options& op
 } // namespace
 
 FileAudit audit_file(const fs::path& path, const Options& options) {
-  return audit_binary(path.string(), binary::read_binary(path), options);
+  Binary binary = binary::read_binary(path);
+  options.debug_files.complete(path, binary);
+  return audit_binary(path.string(), std::move(binary), options);
 }
 
 FileAudit audit_content(const std::string& path, std::string_view content, const Options& options) {

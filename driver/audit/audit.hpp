@@ -1,6 +1,6 @@
 #pragma once
 
-#include "binary/binary.hpp"
+#include "binary/debug/debug_files.hpp"
 #include "model/audit_verdict.hpp"
 
 // What the audit offers the rest of the program. No LLVM header is reached from here.
@@ -17,7 +17,8 @@ struct SiteCounter;
 // What a file must be for a check to work. In any other file the verdict is `unverifiable`.
 enum class Needs : std::uint8_t {
   nothing,
-  linked_file,  // the linker decides the matter
+  user_space,   // the kernel has nothing of the kind
+  linked_file,  // the linker decides the matter, for user space
   callee_names, // a stripped static file has none
 };
 
@@ -78,6 +79,13 @@ struct Outside {
   std::uint64_t total_sites = 0;
 };
 
+// The counts in the functions of one language, within the scope.
+struct ByLanguage {
+  binary::Language language = binary::Language::unknown;
+  std::uint64_t protected_sites = 0;
+  std::uint64_t total_sites = 0;
+};
+
 // The result for one mitigation in one file, within the scope.
 struct Finding {
   std::string mitigation;
@@ -90,6 +98,9 @@ struct Finding {
   std::uint64_t incidental_sites = 0;
   std::uint64_t undecided_sites = 0; // part of the total, but this file cannot settle them
   std::vector<Outside> outside;
+  std::vector<ByLanguage> languages;
+  Strings evidence; // the parts of the file that the verdict rests on
+  bool is_for_architecture = true;
 };
 
 // Every executable byte is in exactly one of these.
@@ -114,12 +125,17 @@ struct FileAudit {
   std::uint64_t functions = 0;
   ByteAccount bytes;
   Strings notes; // limits that concern all findings of this file
+  std::string_view architecture;
+  bool runs_here = true; // it is for the architecture on which flagcost measures
+  std::string build_id;
+  fs::path debug_file;
 };
 
 struct Options {
   Scope scope = Scope::program;
   Strings mitigations = mitigation_names();
   std::size_t max_sites = 1000;
+  binary::DebugFiles debug_files;
 };
 
 // Audits an executable, shared library, object or archive. Throws Error for anything else.

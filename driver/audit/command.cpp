@@ -42,8 +42,8 @@ std::vector<fs::path> expand_paths(const std::vector<fs::path>& paths) {
     const std::size_t before = files.size();
     for (const fs::path& file : files_and_links_below(path)) {
       // A file that cannot be read may be a binary, so it stays and is reported.
-      const auto start = try_read_file(file, 8);
-      if (!start || binary::has_binary_magic(*start)) {
+      const auto start = try_read_file(file, binary::magic_size);
+      if (!start || binary::has_binary_magic(file, *start)) {
         files.push_back(file);
       }
     }
@@ -57,11 +57,19 @@ std::vector<fs::path> expand_paths(const std::vector<fs::path>& paths) {
 Report audit_paths(const std::vector<fs::path>& paths, const Options& options) {
   Report report{.scope = options.scope};
   for (const fs::path& path : expand_paths(paths)) {
+    if (std::ranges::count(paths, path) == 0 && binary::is_debug_file(path)) {
+      report.debug_files.push_back(path);
+      continue;
+    }
     try {
       report.files.push_back(audit_file(path, options));
     } catch (const Error& error) {
       report.errors.emplace_back(error.what());
     }
+  }
+  if (report.files.empty() && report.errors.empty()) {
+    report.errors.emplace_back(
+        "only debug files were found; audit the programs, and give this folder as --debug-dir");
   }
   return report;
 }

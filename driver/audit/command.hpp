@@ -35,7 +35,8 @@ struct Report {
   Scope scope = Scope::program;
   std::vector<FileAudit> files;
   std::vector<Requirement> requirements;
-  Strings errors; // one for each file that could not be audited
+  Strings errors;      // one for each file that could not be audited
+  Strings debug_files; // those in the folders, which hold no code to audit
 };
 
 // Bytes that are not UTF-8 become U+FFFD.

@@ -1,5 +1,5 @@
 #include "audit/scan.hpp"
-#include "binary/line_table.hpp"
+#include "binary/debug/line_table.hpp"
 
 #include <unordered_map>
 
@@ -22,37 +22,6 @@ AuditVerdict verdict_of(const Counts& counts) {
 
 void add_to_note(Finding& finding, const std::string& text) {
   finding.note += (finding.note.empty() ? "" : "; ") + text;
-}
-
-Finding judge(const FileScan& file, const SiteCounter& sites) {
-  const Counts counts = sites.in_scope();
-  Finding finding{.mitigation = std::string(sites.mitigation->name),
-                  .verdict = sites.unverifiable ? AuditVerdict::unverifiable : verdict_of(counts),
-                  .protected_sites = counts.protected_sites,
-                  .total_sites = counts.total(),
-                  .note = sites.note,
-                  .undecided_sites = counts.undecided_sites};
-  if (finding.verdict == AuditVerdict::absent && counts.protected_sites > 0) {
-    finding.incidental_sites = std::exchange(finding.protected_sites, 0);
-    add_to_note(finding,
-                fmt::format("not counted: {} protected by chance, with no sign of the flag",
-                            counted(finding.incidental_sites, "site")));
-  } else if (finding.verdict == AuditVerdict::unverifiable && finding.note.empty()) {
-    finding.note = "its few sites would look the same without the flag";
-  }
-  const bool passes =
-      finding.verdict == AuditVerdict::full || finding.verdict == AuditVerdict::no_sites;
-  if (passes && sites.mitigation->scan && file.undecoded_in_scope > 0) {
-    finding.verdict = AuditVerdict::unverifiable;
-    add_to_note(finding, fmt::format("{} of code could not be decoded and may hide sites",
-                                     counted(file.undecoded_in_scope, "byte")));
-  }
-  for (const Owner owner : {Owner::plt, Owner::startup, Owner::runtime}) {
-    if (!covers(sites.scope, owner) && sites.of(owner).total() > 0) {
-      finding.outside.push_back({owner, sites.of(owner).protected_sites, sites.of(owner).total()});
-    }
-  }
-  return finding;
 }
 
 // Demangling is slow, and a function can have many sites.
@@ -89,6 +58,66 @@ Site site_of(const Miss& miss, const Binary& binary,
   return site;
 }
 
+Strings evidence_for(const Binary& binary, const SiteCounter& sites) {
+  Strings evidence{sites.mitigation->scan ? "code" : "headers"};
+  if (sites.mitigation->scan && binary.has_names) {
+    evidence.emplace_back("symbols");
+  }
+  if (sites.in_scope().settled_by_records > 0) {
+    evidence.emplace_back("compiler records");
+  }
+  return evidence;
+}
+
+std::vector<ByLanguage> languages_of(const SiteCounter& sites, AuditVerdict verdict) {
+  using enum binary::Language;
+  std::vector<ByLanguage> languages;
+  for (const binary::Language language : {c, cxx, rust}) {
+    if (const Counts counts = sites.in_scope(language); counts.total() > 0) {
+      languages.push_back(
+          {language, verdict == AuditVerdict::absent ? 0 : counts.protected_sites, counts.total()});
+    }
+  }
+  return languages;
+}
+
+Finding judge(const FileScan& file, const SiteCounter& sites) {
+  const Counts counts = sites.in_scope();
+  Finding finding{.mitigation = std::string(sites.mitigation->name),
+                  .verdict = sites.unverifiable ? AuditVerdict::unverifiable : verdict_of(counts),
+                  .protected_sites = counts.protected_sites,
+                  .total_sites = counts.total(),
+                  .note = sites.note,
+                  .undecided_sites = counts.undecided_sites};
+  if (finding.verdict == AuditVerdict::absent && counts.protected_sites > 0) {
+    finding.incidental_sites = std::exchange(finding.protected_sites, 0);
+    add_to_note(finding,
+                fmt::format("not counted: {} protected by chance, with no sign of the flag",
+                            counted(finding.incidental_sites, "site")));
+  } else if (finding.verdict == AuditVerdict::unverifiable && finding.note.empty()) {
+    finding.note = "its few sites would look the same without the flag";
+  }
+  const bool passes =
+      finding.verdict == AuditVerdict::full || finding.verdict == AuditVerdict::no_sites;
+  if (passes && sites.mitigation->scan && file.undecoded_in_scope > 0) {
+    finding.verdict = AuditVerdict::unverifiable;
+    NameCache names;
+    const Site first = site_of({file.first_undecoded}, file.binary, {}, names);
+    add_to_note(
+        finding,
+        fmt::format("{} of code could not be decoded and may hide sites, first at {:#x} in {}",
+                    counted(file.undecoded_in_scope, "byte"), first.address, first.function));
+  }
+  finding.languages = languages_of(sites, finding.verdict);
+  finding.evidence = evidence_for(file.binary, sites);
+  for (const Owner owner : {Owner::plt, Owner::startup, Owner::runtime}) {
+    if (!covers(sites.scope, owner) && sites.of(owner).total() > 0) {
+      finding.outside.push_back({owner, sites.of(owner).protected_sites, sites.of(owner).total()});
+    }
+  }
+  return finding;
+}
+
 AuditVerdict joint_verdict(const std::vector<Finding>& findings) {
   const auto any = [&](AuditVerdict verdict) {
     return find_by(findings, verdict, &Finding::verdict) != nullptr;
@@ -122,7 +151,8 @@ std::vector<Finding> findings_of(const FileScan& file, const Strings& mitigation
     if (!sites) {
       findings.push_back(
           {.mitigation = name,
-           .note = fmt::format("it has no check for {}", file.binary.architecture->name)});
+           .note = fmt::format("it has no check for {}", file.binary.architecture->name),
+           .is_for_architecture = false});
       continue;
     }
     Finding& finding = findings.emplace_back(judge(file, *sites));

@@ -14,9 +14,14 @@
   ENTRY(x86::sls)                                                                                  \
   ENTRY(x86::ibt)                                                                                  \
   ENTRY(x86::cet_note)                                                                             \
+  ENTRY(aarch64::pac_ret)                                                                          \
+  ENTRY(aarch64::bti)                                                                              \
+  ENTRY(aarch64::bti_note)                                                                         \
+  ENTRY(aarch64::sls)                                                                              \
   ENTRY(stack_protector)                                                                           \
   ENTRY(stack_clash)                                                                               \
   ENTRY(fortify)                                                                                   \
+  ENTRY(fortify_1)                                                                                 \
   ENTRY(glibcxx_assertions)                                                                        \
   ENTRY(zero_init)                                                                                 \
   ENTRY(zero_regs)                                                                                 \
@@ -25,6 +30,9 @@
   ENTRY(bind_now)                                                                                  \
   ENTRY(pie)                                                                                       \
   ENTRY(nx_stack)                                                                                  \
+  ENTRY(no_rwx)                                                                                    \
+  ENTRY(no_textrel)                                                                                \
+  ENTRY(safe_rpath)                                                                                \
   ENTRY(slh)                                                                                       \
   ENTRY(x86::seses)                                                                                \
   ENTRY(x86::lvi_cfi)                                                                              \

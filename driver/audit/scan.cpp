@@ -11,6 +11,7 @@ struct Batch {
   std::vector<SiteCounter> counters;
   PerOwner<std::uint64_t> decoded_bytes{};
   PerOwner<std::uint64_t> undecoded_bytes{};
+  Place first_undecoded; // in the scope
 };
 
 std::vector<Batch> make_batches(const FileScan& file) {
@@ -27,12 +28,16 @@ std::vector<Batch> make_batches(const FileScan& file) {
   return batches;
 }
 
-void scan_batch(binary::CodeReader& reader, Batch& batch) {
+void scan_batch(binary::CodeReader& reader, Batch& batch, Scope scope) {
   for (const Function& function : batch.functions) {
     const Body& body = reader.read(function);
     const auto owner = static_cast<std::size_t>(function.owner);
     batch.decoded_bytes[owner] += function.size - body.undecoded_bytes;
     batch.undecoded_bytes[owner] += body.undecoded_bytes;
+    if (body.undecoded_bytes > 0 && !batch.first_undecoded.function &&
+        covers(scope, function.owner)) {
+      batch.first_undecoded = {&function, body.first_undecoded};
+    }
     for (SiteCounter& sites : batch.counters) {
       if (sites.mitigation->scan) {
         sites.mitigation->scan(body, sites);
@@ -44,6 +49,9 @@ void scan_batch(binary::CodeReader& reader, Batch& batch) {
 void add_batch(FileScan& file, const Batch& batch, Scope scope) {
   for (std::size_t i = 0; i < file.counters.size(); ++i) {
     file.counters[i].append(batch.counters[i]);
+  }
+  if (!file.first_undecoded.function) {
+    file.first_undecoded = batch.first_undecoded;
   }
   ByteAccount& bytes = file.bytes;
   const PerOwner<std::uint64_t*> owned{&bytes.program, &bytes.plt, &bytes.startup, &bytes.runtime};
@@ -58,11 +66,14 @@ void conclude(const FileScan& file, SiteCounter& sites) {
   const Mitigation& mitigation = *sites.mitigation;
   const Binary& binary = file.binary;
   const Counts counts = sites.in_scope();
-  if (mitigation.needs == Needs::linked_file && !binary.is_linked()) {
+  if (binary.is_kernel &&
+      (mitigation.needs == Needs::user_space || mitigation.needs == Needs::linked_file)) {
+    sites.cannot_verify("the kernel decides this when it boots or loads a module");
+  } else if (mitigation.needs == Needs::linked_file && !binary.is_linked()) {
     sites.cannot_verify("the linker decides this; audit the linked program");
-  } else if (mitigation.needs == Needs::callee_names && binary.is_static() && binary.stripped) {
-    sites.cannot_verify(
-        "a stripped static file does not name the functions it calls; audit it unstripped");
+  } else if (mitigation.needs == Needs::callee_names && binary.is_static() && !binary.has_names) {
+    sites.cannot_verify("a stripped static file does not name the functions it calls; audit it "
+                        "unstripped, or give its debug file");
   } else if (counts.total() == 0 && counts.hints > 0 && !mitigation.doubt_if_only_hints.empty()) {
     sites.cannot_verify(mitigation.doubt_if_only_hints);
   } else if (mitigation.conclude) {
@@ -92,7 +103,7 @@ FileScan scan_file(const Binary& binary, const Options& options) {
   const unsigned threads = std::min(std::thread::hardware_concurrency(), most_threads);
   parallel_for_with_state(batches.size(), threads, [&] {
     return [&, reader = binary.architecture->make_reader(binary)](std::size_t index) {
-      scan_batch(*reader, batches[index]);
+      scan_batch(*reader, batches[index], options.scope);
     };
   });
   for (const Batch& batch : batches) {

@@ -13,6 +13,9 @@ using binary::Function;
 template <typename Value>
 using PerOwner = std::array<Value, enum_names(Owner{}).size()>;
 
+template <typename Value>
+using PerLanguage = std::array<Value, enum_names(binary::Language{}).size()>;
+
 constexpr bool covers(Scope scope, Owner owner) {
   return scope == Scope::all || owner == Owner::program;
 }
@@ -27,9 +30,10 @@ constexpr Proof deliberate_if(bool condition) {
 struct Counts {
   std::uint64_t protected_sites = 0;
   std::uint64_t unprotected_sites = 0;
-  std::uint64_t undecided_sites = 0; // this file cannot settle them
-  std::uint64_t proofs = 0;          // signs that the flag was at work
-  std::uint64_t hints = 0;           // code that is no site, but might need the mitigation
+  std::uint64_t undecided_sites = 0;    // this file cannot settle them
+  std::uint64_t proofs = 0;             // signs that the flag was at work
+  std::uint64_t hints = 0;              // code that is no site, but might need the mitigation
+  std::uint64_t settled_by_records = 0; // doubts that debug information or a command line settled
 
   std::uint64_t total() const { return protected_sites + unprotected_sites + undecided_sites; }
   Counts& operator+=(const Counts& other);
@@ -52,7 +56,7 @@ struct SiteCounter {
   const Mitigation* mitigation = nullptr;
   Scope scope = Scope::program;
   std::size_t max_misses = 0;
-  PerOwner<Counts> by_owner;
+  PerOwner<PerLanguage<Counts>> counts;
   std::vector<Miss> misses;
   std::vector<Place> deferred; // places that `scan` leaves for `conclude` to judge
   std::string note;
@@ -74,10 +78,13 @@ struct SiteCounter {
 
   // A null function counts as the program's.
   Counts& counts_for(const Function* function) {
-    return by_owner[static_cast<std::size_t>(function ? function->owner : Owner::program)];
+    return counts[static_cast<std::size_t>(function ? function->owner : Owner::program)]
+                 [static_cast<std::size_t>(function ? function->language
+                                                    : binary::Language::unknown)];
   }
-  const Counts& of(Owner owner) const { return by_owner[static_cast<std::size_t>(owner)]; }
+  Counts of(Owner owner) const;
   Counts in_scope() const;
+  Counts in_scope(binary::Language language) const;
 
   // Adds what another counter found in later functions.
   void append(const SiteCounter& later);
@@ -90,6 +97,7 @@ struct FileScan {
   std::vector<SiteCounter> counters;          // one for each mitigation that applies to the file
   ByteAccount bytes;
   std::uint64_t undecoded_in_scope = 0;
+  Place first_undecoded;
 
   // Null if the mitigation does not apply to the file's architecture.
   const SiteCounter* sites_of(std::string_view mitigation) const;

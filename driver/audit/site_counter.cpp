@@ -8,13 +8,14 @@ Counts& Counts::operator+=(const Counts& other) {
   undecided_sites += other.undecided_sites;
   proofs += other.proofs;
   hints += other.hints;
+  settled_by_records += other.settled_by_records;
   return *this;
 }
 
 void SiteCounter::protect(const Function* function, Proof proof, std::uint64_t sites) {
-  Counts& counts = counts_for(function);
-  counts.protected_sites += sites;
-  counts.proofs += proof == Proof::deliberate ? sites : 0;
+  Counts& own = counts_for(function);
+  own.protected_sites += sites;
+  own.proofs += proof == Proof::deliberate ? sites : 0;
 }
 
 void SiteCounter::property(bool holds, std::string_view reason, std::string_view member) {
@@ -30,19 +31,37 @@ void SiteCounter::cannot_verify(std::string_view reason) {
   note = reason;
 }
 
-Counts SiteCounter::in_scope() const {
+Counts SiteCounter::of(Owner owner) const {
   Counts sum;
-  for (std::size_t i = 0; i < by_owner.size(); ++i) {
-    if (covers(scope, static_cast<Owner>(i))) {
-      sum += by_owner[i];
+  for (const Counts& part : counts[static_cast<std::size_t>(owner)]) {
+    sum += part;
+  }
+  return sum;
+}
+
+Counts SiteCounter::in_scope(binary::Language language) const {
+  Counts sum;
+  for (std::size_t owner = 0; owner < counts.size(); ++owner) {
+    if (covers(scope, static_cast<Owner>(owner))) {
+      sum += counts[owner][static_cast<std::size_t>(language)];
     }
   }
   return sum;
 }
 
+Counts SiteCounter::in_scope() const {
+  Counts sum;
+  for (std::size_t language = 0; language < counts.front().size(); ++language) {
+    sum += in_scope(static_cast<binary::Language>(language));
+  }
+  return sum;
+}
+
 void SiteCounter::append(const SiteCounter& later) {
-  for (std::size_t i = 0; i < by_owner.size(); ++i) {
-    by_owner[i] += later.by_owner[i];
+  for (std::size_t owner = 0; owner < counts.size(); ++owner) {
+    for (std::size_t language = 0; language < counts[owner].size(); ++language) {
+      counts[owner][language] += later.counts[owner][language];
+    }
   }
   const std::size_t kept = std::min(later.misses.size(), max_misses - misses.size());
   std::ranges::copy(std::span(later.misses).first(kept), std::back_inserter(misses));

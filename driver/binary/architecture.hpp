@@ -6,13 +6,6 @@
 // The seam between the code that knows an instruction set, below arch/, and everything else.
 namespace flagcost::binary {
 
-struct Range {
-  Address start = 0;
-  Address end = 0;
-
-  bool holds(Address address) const { return address >= start && address < end; }
-};
-
 // The start-up code of the C library and of gcc. What is not recognised stays empty.
 struct StartupCode {
   Range entry;            // _start
@@ -38,20 +31,30 @@ public:
   virtual std::size_t padding_size(std::string_view bytes, Address address) = 0;
   // The size of the function that these bytes start with, judged by its branches alone.
   virtual std::size_t function_size(std::string_view bytes, Address address) = 0;
+  // Whether these bytes hold a branch or a return.
+  virtual bool has_transfer(std::string_view bytes, Address address) = 0;
 
   // These serve to tell who owns which code, also in a stripped file.
   virtual StartupCode find_startup_code() = 0;
   virtual std::vector<AddressUse> addresses_used_by(const Function& function) = 0;
   virtual bool only_returns(const Function& function) = 0;
-  // For a function that only adds __dso_handle to its arguments and jumps to an import, as atexit
-  // does, this is the import's name.
-  virtual std::string_view import_wrapped_by(const Function& function) = 0;
+  // Whether it is one of the few helpers that libc and libgcc put even into a dynamic program.
+  virtual bool is_runtime_helper(const Function& function) = 0;
 
   // These need Binary::functions to be complete. A body is valid until the reader's next use.
   virtual const Body& read(const Function& function) = 0;
-  // Fills all but the routine's name, address and `is_plt`.
-  virtual void describe(const Function& function, CodeMap::Routine& routine) = 0;
+  // Follows values through the function that was read last. Body::flow calls it.
+  virtual Flow follow_values() = 0;
+  // Fills all but the routine's name, address and `is_plt`. Only `explain` needs it, so only an
+  // architecture on which flagcost measures does.
+  virtual void describe(const Function& /*function*/, CodeMap::Routine& /*routine*/) {}
 };
+
+// Every program gets its own copy of atexit, at_quick_exit and pthread_atfork. Each only adds
+// __dso_handle to its arguments, and jumps to one of these.
+inline bool names_handler_registry(std::string_view name) {
+  return name == "__cxa_atexit" || name == "__cxa_at_quick_exit" || name == "__register_atfork";
+}
 
 enum class RelocationKind : std::uint8_t {
   other,
@@ -79,6 +82,10 @@ struct Architecture {
 namespace x86 {
 extern const Architecture architecture;
 }
-inline constexpr std::array architectures{&x86::architecture};
+namespace aarch64 {
+extern const Architecture architecture;
+}
+// The first is the one on which flagcost measures.
+inline constexpr std::array architectures{&x86::architecture, &aarch64::architecture};
 
 } // namespace flagcost::binary

@@ -64,6 +64,9 @@ std::vector<ElfImage> objects_in_archive(std::string_view content) {
       if (objects.emplace_back(bytes, name).file().getHeader().e_type != elf::ET_REL) {
         fail("is not an object");
       }
+      if (objects.back().lacks_its_code()) {
+        fail("holds debug information without the code");
+      }
     } catch (const Error& error) {
       fail("has a member, {}, that {}", name, error.what());
     }

@@ -1,6 +1,6 @@
 #include "binary/binary.hpp"
 
-#include "binary/body.hpp"
+#include "binary/architecture.hpp"
 
 namespace flagcost::binary {
 namespace {
@@ -16,6 +16,10 @@ auto* element_at(List& list, Address address) {
 
 const CodeSection* Binary::section_at(Address address) const {
   return element_at(sections, address);
+}
+
+const DataSection* Binary::data_section_at(Address address) const {
+  return element_at(data, address);
 }
 
 const Function* Binary::function_at(Address address) const {
@@ -43,22 +47,41 @@ std::string_view Binary::code_at(Address address) const {
   return section ? section->bytes.substr(address - section->address) : std::string_view();
 }
 
-std::optional<Address> Body::exposing_call() const {
-  // Compilers call these by themselves, on temporaries that are no variable of the source.
-  constexpr auto generated =
-      std::to_array<std::string_view>({"memcpy", "memmove", "memset", "sincos", "sincosf",
-                                       "sincosl", "__divmodti4", "__udivmodti4"});
-  if (function->is_cold_part || !has_returns) {
-    return std::nullopt;
+std::string_view Binary::data_at(Address address) const {
+  const DataSection* section = data_section_at(address);
+  return section && !section->bytes.empty() ? section->bytes.substr(address - section->address)
+                                            : std::string_view();
+}
+
+std::string_view Binary::text_at(Address address) const {
+  constexpr std::size_t longest_text = 4096;
+  const std::string_view bytes = data_at(address).substr(0, longest_text);
+  return bytes.substr(0, bytes.find('\0'));
+}
+
+bool Binary::is_marked_as_data(Address address) const {
+  const auto after = data_marks.upper_bound(address);
+  return after != data_marks.begin() && std::prev(after)->second &&
+         section_at(std::prev(after)->first) == section_at(address);
+}
+
+bool Binary::has_data_marks_in(Range range) const {
+  return is_marked_as_data(range.start) ||
+         std::any_of(data_marks.lower_bound(range.start), data_marks.lower_bound(range.end),
+                     [](const auto& mark) { return mark.second; });
+}
+
+bool Body::has_canary() const {
+  return reads_thread_canary || std::ranges::any_of(references, [](const SymbolUse& use) {
+           return use.name.starts_with("__stack_chk_");
+         });
+}
+
+const Flow& Body::flow() const {
+  if (!followed) {
+    followed = reader->follow_values();
   }
-  for (const Escape& escape : stack.escapes) {
-    // gcc gives no canary for taking the address of a parameter.
-    if (!escape.may_be_parameter &&
-        std::ranges::find(generated, name_used_at(escape.call)) == generated.end()) {
-      return escape.call;
-    }
-  }
-  return std::nullopt;
+  return *followed;
 }
 
 } // namespace flagcost::binary

@@ -1,9 +1,11 @@
 #pragma once
 
-#include "binary/binary.hpp"
+#include "binary/flow/flow.hpp"
 
 // What a function's instructions do, in terms that hold on every architecture.
 namespace flagcost::binary {
+
+class CodeReader;
 
 // An instruction that uses a named function or an imported variable.
 struct SymbolUse {
@@ -24,29 +26,23 @@ struct Return {
   bool clears_scratch_registers = false;
 };
 
-// A call that is given the address of something in the caller's frame.
-struct Escape {
-  Address call = 0;
-  bool as_first_argument = false;
-  bool may_be_parameter = false; // the slot is filled from a register, as a parameter's would be
-};
-
 // What a function does with its stack frame. Uses may be missed, but are never invented.
 struct StackUse {
   bool has_frame = false; // it pushes or moves the stack pointer
   bool has_frame_pointer = false;
   // It realigns the stack, or grows it again in its body, for alloca or to push arguments.
   bool has_uneven_frame = false;
-  bool addresses_frame = false;         // it indexes its frame or computes an address in it
+  bool addresses_frame = false;         // it may index its frame or compute an address in it
   bool probes = false;                  // it touches each new page as the stack grows
-  std::optional<Address> large_step;    // where it grows the stack by a constant of over a page
+  std::optional<Address> large_step;    // where it grows the stack by a constant beyond its guard
+  std::optional<Address> guard_step;    // where it grows the stack by exactly the guard
   std::optional<Address> variable_step; // where it makes room for alloca or a variable-length array
-  std::vector<Escape> escapes;          // sorted by address
 };
 
 struct Body {
   const Binary* binary = nullptr;
   const Function* function = nullptr;
+  CodeReader* reader = nullptr;
   std::vector<SymbolUse> references; // sorted by address
   std::vector<PointerBranch> pointer_branches;
   std::vector<Return> own_returns;      // all but those that end a thunk
@@ -55,20 +51,28 @@ struct Body {
   std::vector<std::uint64_t> thread_offsets;
   StackUse stack;
   std::uint64_t undecoded_bytes = 0;
+  Address first_undecoded = 0;
 
   bool is_thunk = false; // it only performs a branch or a return for other code
   bool has_calls = false;
   bool has_tail_calls = false;
   bool has_returns = false;
   bool is_short_caller = false; // it has at most four instructions, and the last is a call
-  bool has_canary = false;
+  bool reads_thread_canary = false;
   bool has_cfi_trap = false; // the trap that a failed check of -fsanitize=cfi jumps to
   bool uses_scratch_registers = false;
   bool has_condition_or_pointer_load = false;
   bool passes_speculation_state = false; // as speculative load hardening does, to other functions
 
-  // The first call that is given the address of a local variable, if the function returns.
-  std::optional<Address> exposing_call() const;
+  mutable std::optional<Flow> followed;
+
+  // This costs more than all other facts, so it is worked out on first use.
+  const Flow& flow() const;
+  bool has_canary() const;
+  void add_undecoded(Address address, std::uint64_t bytes) {
+    first_undecoded = undecoded_bytes == 0 ? address : first_undecoded;
+    undecoded_bytes += bytes;
+  }
   // The name that the instruction at this address refers to, if any.
   std::string_view name_used_at(Address address) const {
     const auto found = std::ranges::lower_bound(references, address, {}, &SymbolUse::address);

@@ -9,26 +9,34 @@ Function& add_function(Binary& binary, Address address, std::uint64_t size) {
   return binary.functions.emplace_back(Function{.address = address,
                                                 .size = size,
                                                 .name = name,
+                                                .language = language_of(name),
                                                 .is_cold_part = contains(name, ".cold"),
                                                 .is_main = name == "main"});
 }
 
+// Code must end in a branch or a return. A few nameless bytes after a function that have neither
+// were put there to fill the gap.
+bool is_filler(const Binary& binary, CodeReader& reader, std::string_view bytes, Address address) {
+  constexpr std::size_t widest_alignment = 64;
+  return bytes.size() < widest_alignment && binary.symbols_at(address).empty() &&
+         !binary.functions.empty() &&
+         binary.section_at(binary.functions.back().address) == binary.section_at(address) &&
+         !reader.has_transfer(bytes, address);
+}
+
 void divide_by_flow(Binary& binary, CodeReader& reader, Address start, Address end) {
-  const std::string_view bytes = binary.code_at(start).substr(0, end - start);
-  // Linkers fill with zeros too, which could decode as instructions.
-  const std::size_t last = bytes.find_last_not_of('\0');
-  for (std::size_t offset = 0; last != std::string_view::npos && offset <= last;) {
-    const std::string_view rest = bytes.substr(offset);
-    if (rest.starts_with(std::string_view("\0\0", 2))) {
-      offset += rest.find_first_not_of('\0');
-    } else if (const std::size_t padding = reader.padding_size(rest, start + offset); padding > 0) {
-      offset += padding;
-    } else {
-      Function& function =
-          add_function(binary, start + offset, reader.function_size(rest, start + offset));
-      function.size_is_inferred = true;
-      offset += function.size;
+  std::string_view bytes = start < end ? binary.code_at(start).substr(0, end - start) : "";
+  while (!bytes.empty()) {
+    std::size_t size = reader.padding_size(bytes, start);
+    if (size == 0 && is_filler(binary, reader, bytes, start)) {
+      return;
     }
+    if (size == 0) {
+      size = reader.function_size(bytes, start);
+      add_function(binary, start, size).size_is_inferred = true;
+    }
+    bytes.remove_prefix(size);
+    start += size;
   }
 }
 
@@ -65,6 +73,32 @@ void divide_by_unwind_records(Binary& binary, CodeReader& reader,
   divide_by_symbols(binary, reader, start, end);
 }
 
+// The kernel's rules exempt the code that runs only at boot, and the pieces that it patches in
+// then.
+void mark_boot_code(Binary& binary) {
+  for (Function& function : binary.functions) {
+    const std::string_view section = binary.section_at(function.address)->name;
+    if (section.starts_with(".altinstr_") || section == ".static_call.text" ||
+        (binary.is_linked() && section == ".init.text")) {
+      function.owner = Owner::startup;
+    }
+  }
+}
+
+// A canary whose guard is a global variable is known by the function that reports its failure. In a
+// stripped static file, that is known by its message.
+void name_canary_handler(Binary& binary, CodeReader& reader) {
+  constexpr std::uint64_t longest_handler = 32;
+  for (Function& function : binary.functions) {
+    if (binary.is_static() && !binary.has_names && function.size <= longest_handler &&
+        std::ranges::any_of(reader.addresses_used_by(function), [&](const AddressUse& use) {
+          return binary.text_at(use.address) == "stack smashing detected";
+        })) {
+      function.name = "__stack_chk_fail";
+    }
+  }
+}
+
 } // namespace
 
 // Unwind records come first, so that a stripped file has the same functions. Symbols divide the
@@ -75,12 +109,18 @@ void find_functions(Binary& binary) {
   std::ranges::sort(records, {}, [](const auto& one) { return std::pair(one.address, one.size); });
   for (const CodeSection& section : binary.sections) {
     if (section.is_plt()) {
-      binary.functions.push_back({section.address, section.bytes.size(), section.name, Owner::plt});
+      binary.functions.push_back({.address = section.address,
+                                  .size = section.bytes.size(),
+                                  .name = section.name,
+                                  .owner = Owner::plt});
     } else {
       divide_by_unwind_records(binary, *reader, records, section.address, section.end());
     }
   }
-  if (binary.is_linked()) {
+  if (binary.is_kernel) {
+    mark_boot_code(binary);
+  } else if (binary.is_linked()) {
+    name_canary_handler(binary, *reader);
     assign_owners(binary, *reader);
   }
 }

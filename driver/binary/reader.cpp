@@ -19,12 +19,15 @@ void read_content(Binary& binary) {
     return;
   }
   const ElfImage image(binary.content);
+  if (image.lacks_its_code()) {
+    fail("holds debug information without the code; audit the program itself");
+  }
   const unsigned type = image.file().getHeader().e_type;
   if (type == elf::ET_REL) {
     binary.kind = BinaryKind::object;
     link_objects({image}, binary);
   } else if (type == elf::ET_EXEC || type == elf::ET_DYN) {
-    read_linked_file(image, binary);
+    read_linked_file(image, image, binary);
   } else {
     fail("is an ELF file, but not an executable, shared library or object");
   }
@@ -39,17 +42,49 @@ bool comes_before(const Symbol& a, const Symbol& b) {
          std::tuple(b.name.find_first_not_of('_'), b.name.size(), b.name);
 }
 
+void finish(Binary& binary) {
+  std::ranges::sort(binary.data, {}, &DataSection::address);
+  read_kernel_tables(binary);
+  std::ranges::sort(binary.symbols, comes_before);
+  for (const DataSection& section : binary.data) {
+    // The kernel's link merges such tables into its data for the boot.
+    if (lists_places_in_code(section.name) ||
+        (binary.is_kernel && binary.is_linked() && section.name == ".init.data")) {
+      std::erase_if(binary.pointers, [&](const Pointer& pointer) {
+        return Range{section.address, section.end()}.holds(pointer.place);
+      });
+    }
+  }
+}
+
 } // namespace
+
+bool read_debug_file(const ElfImage& debug, Binary& binary) {
+  if (debug.bytes_of(".debug_info").empty() &&
+      (binary.has_names || debug.bytes_of(".symtab").empty())) {
+    return false;
+  }
+  Binary whole{.content = binary.content, .mappings = binary.mappings};
+  read_linked_file(ElfImage(binary.content), debug, whole);
+  finish(whole);
+  binary = std::move(whole);
+  return true;
+}
 
 Binary read_binary(std::string_view name, std::string_view content) {
   // An empty archive names no architecture, and any will do for it.
   Binary binary{.architecture = architectures.front(), .content = content};
   try {
+    if (is_compressed_kernel_code(name, content)) {
+      const auto plain = std::make_shared<const std::string>(decompressed_kernel_code(content));
+      binary.content = *plain;
+      binary.mappings.push_back(plain);
+    }
     read_content(binary);
   } catch (const Error& error) {
     fail("{} {}", printable(name), printable(error.what()));
   }
-  std::ranges::sort(binary.symbols, comes_before);
+  finish(binary);
   return binary;
 }
 
@@ -63,12 +98,13 @@ Binary read_binary(const fs::path& path) {
     fail("cannot read {}: {}", printable(path.string()), file.getError().message());
   }
   Binary binary = read_binary(path.string(), (*file)->getBuffer());
-  binary.mapping = std::move(*file);
+  binary.mappings.emplace_back(std::move(*file));
   return binary;
 }
 
-bool has_binary_magic(std::string_view start) {
-  return start.starts_with(elf::ElfMagic) || start.starts_with(llvm::object::ArchiveMagic) ||
+bool has_binary_magic(const fs::path& name, std::string_view start) {
+  return is_compressed_kernel_code(name, start) || start.starts_with(elf::ElfMagic) ||
+         start.starts_with(llvm::object::ArchiveMagic) ||
          start.starts_with(llvm::object::ThinArchiveMagic) || start.starts_with("BC\xc0\xde") ||
          start.starts_with("\xde\xc0\x17\x0b");
 }

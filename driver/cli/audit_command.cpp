@@ -8,6 +8,7 @@ namespace {
 struct AuditArguments {
   Strings paths;
   Strings requirements;
+  Strings debug_folders;
   std::string scope = "program";
   std::string format = "table";
   bool all_sites = false;
@@ -16,7 +17,14 @@ struct AuditArguments {
 int audit_and_print(const AuditArguments& arguments) {
   constexpr std::size_t sites_in_table = 10; // for each mitigation
   const auto requirements = transformed(arguments.requirements, audit::parse_requirement);
-  audit::Options options{.scope = from_name<audit::Scope>(arguments.scope)};
+  // A folder that is audited may hold the debug files of its programs too.
+  Strings folders = filtered(arguments.paths, [](const std::string& path) {
+    std::error_code absent;
+    return fs::is_directory(path, absent);
+  });
+  append(folders, arguments.debug_folders);
+  audit::Options options{.scope = from_name<audit::Scope>(arguments.scope),
+                         .debug_files = binary::DebugFiles({folders.begin(), folders.end()})};
   if (arguments.all_sites) {
     options.max_sites = SIZE_MAX;
   } else if (arguments.format == "table") {
@@ -30,7 +38,7 @@ int audit_and_print(const AuditArguments& arguments) {
   for (const auto& error : report.errors) {
     fmt::print(stderr, "flagcost: {}\n", printable(error));
   }
-  if (!report.files.empty()) {
+  if (!report.files.empty() || arguments.format == "json") {
     print(arguments.format == "json"
               ? audit::to_json(report)
               : audit::to_table(report, style_for(STDOUT_FILENO), arguments.all_sites));
@@ -59,6 +67,9 @@ CommandHandler define_audit(CLI::App& command) {
           "--scope", options->scope,
           "`all` adds PLT stubs, start-up objects and the static C runtime (default: program)")
       ->check(CLI::IsMember(all_names<audit::Scope>()));
+  add_repeated(command, "--debug-dir", options->debug_folders, "DIR",
+               "Also looks below this folder for separate debug files")
+      ->check(CLI::ExistingDirectory);
   add_format_option(command, options->format, {"table", "json"});
   command.add_flag("--all-sites", options->all_sites, "List every unprotected site");
   return [options](const Strings&) { return audit_and_print(*options); };

@@ -1,7 +1,7 @@
 #pragma once
 
 #include "binary/code_map.hpp"
-#include "binary/line_table.hpp"
+#include "binary/debug/line_table.hpp"
 #include "build/builder.hpp"
 #include "build/cache.hpp"
 #include "explain/explain.hpp"

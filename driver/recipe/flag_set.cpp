@@ -100,7 +100,7 @@ FlagSet spell(const Spellings& spellings, const Dialect& dialect,
               const Implications& implications) {
   FlagSet set;
   const std::string versioned = fmt::format("{}-{}", dialect.family, dialect.major_version);
-  for (const auto& key : {std::string(), dialect.family, versioned}) {
+  for (const auto& key : {std::string(), dialect.family, versioned, dialect.architecture}) {
     if (spellings.contains(key)) {
       append_set(set, spellings.at(key));
     }

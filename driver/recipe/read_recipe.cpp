@@ -6,11 +6,13 @@
 namespace flagcost::recipe {
 namespace {
 
-// Whether the key is "gcc" or "clang", with or without a major version as in "clang-14".
+// Whether the key is "gcc" or "clang", with or without a major version as in "clang-14", or
+// names the architecture that a compiler is for.
 bool names_compiler(const std::string& key) {
   const Strings parts = split(key, '-');
-  return (parts[0] == "gcc" || parts[0] == "clang") &&
-         (parts.size() == 1 || (parts.size() == 2 && parse_number(parts[1])));
+  return key == "x86-64" || key == "aarch64" ||
+         ((parts[0] == "gcc" || parts[0] == "clang") &&
+          (parts.size() == 1 || (parts.size() == 2 && parse_number(parts[1]))));
 }
 
 Strings read_known(const TomlTable& table, std::string_view key, std::string_view kind,

@@ -30,10 +30,12 @@ struct FlagSet {
 struct Dialect {
   std::string family; // "gcc" or "clang"
   unsigned major_version = 0;
+  std::string architecture = "x86-64"; // or "aarch64"
 };
 
 // How a recipe spells its flags for each compiler. The keys are "" for every compiler, a family
-// such as "gcc", or a version such as "clang-14". All that match a compiler apply, in that order.
+// such as "gcc", a version such as "clang-14", or an architecture. All that match a compiler apply,
+// in that order.
 using Spellings = std::map<std::string, FlagSet>;
 
 struct VariantRecipe {

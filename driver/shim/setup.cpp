@@ -58,7 +58,8 @@ recipe::Dialect dialect_of(const fs::path& compiler) {
        {std::pair{"clang", "#define __clang_major__ "}, {"gcc", "#define __GNUC__ "}}) {
     if (const auto at = macros.out.find(macro); at != std::string::npos) {
       const char* number = macros.out.c_str() + at + std::string_view(macro).size();
-      return {family, static_cast<unsigned>(std::strtoul(number, nullptr, 10))};
+      return {family, static_cast<unsigned>(std::strtoul(number, nullptr, 10)),
+              contains(macros.out, "#define __aarch64__ ") ? "aarch64" : "x86-64"};
     }
   }
   fail("{} is neither gcc nor clang; name a C compiler such as gcc or clang-19. {}",

@@ -11,7 +11,7 @@ constexpr std::size_t stored_sites = 50;
 // runtime that is linked into it.
 Strings libraries_of(const fs::path& program, const audit::FileAudit& facts) {
   Strings names = facts.needed;
-  if (!facts.interpreter.empty()) {
+  if (facts.runs_here && !facts.interpreter.empty()) {
     for (const auto& line :
          lines(capture({.arguments = {facts.interpreter, "--list", program.string()}}).out)) {
       if (const auto arrow = line.find(" => "); arrow != std::string::npos) {
@@ -61,7 +61,9 @@ BuildRecord audit_build(const Evidence& evidence, const Strings& mitigations) {
     record.code_bytes += file.code_bytes;
     append_new(record.unhardened_libraries, libraries_of(program, file));
     for (const auto& finding : file.findings) {
-      findings[finding.mitigation].push_back(finding);
+      if (finding.is_for_architecture || contains(mitigations, finding.mitigation)) {
+        findings[finding.mitigation].push_back(finding);
+      }
     }
   }
   record.programs_sha256 = sha256_of_fields(hashes);

@@ -11,8 +11,8 @@ TEST_CASE("a file that cannot be audited is refused with the reason") {
       "gcc -O2 -g probe.c -o good && head -c 3000 good > cut && head -c 20 good > stub && "
       ": > empty && mkfifo pipe && objcopy --only-keep-debug good debug && "
       "echo 'int f(void) { return 1; }' > f.c && gcc -m32 -c f.c -o narrow && "
-      "clang-19 --target=aarch64-linux-gnu -c f.c -o arm && clang-19 -flto -c f.c -o bitcode && "
-      "gcc -flto -c f.c -o slim && ar rc mixed.a f.c && ar rcT thin.a arm");
+      "clang-19 --target=riscv64-linux-gnu -c f.c -o other && clang-19 -flto -c f.c -o bitcode && "
+      "gcc -flto -c f.c -o slim && ar rc mixed.a f.c && ar rcT thin.a other");
   const std::vector<std::pair<std::string, std::string>> cases{
       {"cut", "truncated"},
       {"stub", "truncated"},
@@ -21,8 +21,8 @@ TEST_CASE("a file that cannot be audited is refused with the reason") {
       {"pipe", "not a regular file"},
       {"missing", "No such file"},
       {"debug", "debug information without"},
-      {"narrow", "only x86-64"},
-      {"arm", "AArch64"},
+      {"narrow", "only x86-64 and aarch64"},
+      {"other", "riscv"},
       {"bitcode", "no machine code"},
       {"slim", "no machine code"},
       {"mixed.a", "member, f.c,"},
@@ -68,9 +68,10 @@ TEST_CASE("a damaged line table costs the source lines and nothing else") {
 TEST_CASE("random damage gives a result or an Error") {
   const AuditFolder box;
   box.run("gcc -O2 -g1 -mindirect-branch=thunk -Wl,-z,noseparate-code probe.c -o program && "
-          "g++ -O2 -g1 -c shapes.cc && ar rc shapes.a shapes.o");
+          "g++ -O2 -g1 -c shapes.cc && ar rc shapes.a shapes.o && "
+          "aarch64-linux-gnu-gcc -O2 -mbranch-protection=standard -c probe.c -o arm.o");
   std::mt19937_64 random(1);
-  for (const char* name : {"program", "shapes.o", "shapes.a"}) {
+  for (const char* name : {"program", "shapes.o", "shapes.a", "arm.o"}) {
     const std::string original = read_file(box / name);
     int refused = 0;
     constexpr int rounds = 700;

@@ -132,7 +132,9 @@ TEST_CASE("padding between objects changes nothing but the padding") {
 
 TEST_CASE("bytes that cannot be decoded are counted and keep a verdict from being full") {
   const AuditFolder box;
-  box.write("data.s", ".text\n.globl f\nf: ret\nint3\n.size f,.-f\n.fill 14,1,0x90\n.byte 6,6,6\n");
+  box.write(
+      "data.s",
+      ".text\n.globl f\nf: ret\nint3\n.size f,.-f\n.fill 14,1,0x90\ng: .globl g\n.byte 6,6,6\n");
   const auto file = box.build("gcc -c data.s");
   CHECK(file.code_bytes == 19);
   CHECK(file.bytes.program == 2);
@@ -140,24 +142,40 @@ TEST_CASE("bytes that cannot be decoded are counted and keep a verdict from bein
   CHECK(file.bytes.undecoded == 3);
   CHECK(summary(file, "sls") == "unverifiable 1/1");
   CHECK(verdict(file, "retpoline") == "unverifiable");
+  CHECK_THAT(finding(file, "sls").note, Catch::Contains("first at 0x10 in g"));
+}
+
+TEST_CASE("a junk byte between functions is padding") {
+  const AuditFolder box;
+  const std::string junk = GENERATE("0", "6", "0x0f", "0x48", "0x8b");
+  box.write("junk.s", ".text\n.globl f\nf: ret\nint3\n.size f,.-f\n.byte " + junk + "\n");
+  const auto file = box.build("gcc -O2 -mharden-sls=all junk.s probe.c");
+  CHECK(file.bytes.undecoded == 0);
+  CHECK(verdict(file, "sls") == "full");
 }
 
 TEST_CASE("the loads that count are those that gas fences") {
   const AuditFolder box;
   box.write("loads.s", R"(
-    pop %rax; popf; lodsb; xlat; rep movsb; rep cmpsb; xchg %rax,(%rdi); lock xadd %eax,(%rdi)
+    pop %rax; popf; lodsb; xlat; rep movsb; cmpsb; xchg %rax,(%rdi); lock xadd %eax,(%rdi)
     lock cmpxchg16b (%rdi); fldt (%rdi); ldmxcsr (%rdi); mov %fs:8,%rax; btl $1,(%rdi)
     vpgatherdd %ymm2,(%rdi,%ymm1,4),%ymm0; movabs 0x1122334455667788,%al; vaddps (%rdi),%zmm0,%zmm0
 
     push (%rdi); leave; lock cmpxchg %eax,(%rdi); bt %eax,(%rdi); shld $1,%eax,(%rdi)
+    ldtilecfg (%rdi); rstorssp (%rdi)
 
     mov %rax,(%rdi); stosb; lea (%rdi),%rax; nopl (%rax); prefetcht0 (%rdi); clflush (%rdi)
     stmxcsr (%rdi); fnstcw (%rdi); movnti %eax,(%rdi); vmaskmovps %ymm0,%ymm1,(%rdi); mfence
+    movdiri %eax,(%rdi); sttilecfg (%rdi); wrssq %rax,(%rdi); wrussd %eax,(%rdi)
   )");
   const auto file = box.build("gcc -c loads.s -Wa,-mlfence-after-load=yes");
   CHECK(summary(file, "lfence-after-load") == "full 16/16");
   CHECK_THAT(finding(file, "lfence-after-load").note,
-             Catch::Contains("5 loads that gas never fences"));
+             Catch::Contains("7 loads that gas never fences"));
+  box.write("strings.s", "rep cmpsb; repne scasb; pop %rax\n");
+  const auto repeated = box.build("gcc -c strings.s -Wa,-mlfence-after-load=yes");
+  CHECK(summary(repeated, "lfence-after-load") == "partial 1/3");
+  CHECK_THAT(reason(repeated, "lfence-after-load"), Catch::Contains("rep cmps"));
 }
 
 TEST_CASE("the counts equal those from objdump's text") {

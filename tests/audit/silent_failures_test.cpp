@@ -216,7 +216,7 @@ TEST_CASE("a later flag undoes an earlier one") {
   const auto weakened =
       box.build("gcc -O2 probe.c numbers.c -fstack-protector-all -fstack-protector");
   CHECK(verdict(weakened, "stack-protector") == "partial");
-  CHECK(culprits(weakened, "stack-protector") == "numbers");
+  CHECK(culprits(weakened, "stack-protector") == "main numbers");
 }
 
 TEST_CASE("clang 14 ignores -mharden-sls, and lld's padding does not make up for it") {

@@ -29,11 +29,17 @@ Json json_of(const Finding& finding) {
             {"incidental", finding.incidental_sites},
             {"undecided", finding.undecided_sites},
             {"note", finding.note},
+            {"evidence", finding.evidence},
+            {"languages", Json::object()},
             {"outside", Json::object()},
             {"unprotected", Json::array()}};
   for (const Outside& part : finding.outside) {
     json["outside"][std::string(name_of(part.owner))] = {{"protected", part.protected_sites},
                                                          {"total", part.total_sites}};
+  }
+  for (const ByLanguage& part : finding.languages) {
+    json["languages"][std::string(name_of(part.language))] = {{"protected", part.protected_sites},
+                                                              {"total", part.total_sites}};
   }
   for (const Site& site : finding.unprotected) {
     json["unprotected"].push_back(json_of(site));
@@ -44,6 +50,9 @@ Json json_of(const Finding& finding) {
 Json json_of(const FileAudit& file) {
   Json json{{"path", file.path},
             {"kind", name_of(file.kind)},
+            {"arch", file.architecture},
+            {"build_id", file.build_id.empty() ? Json() : Json(file.build_id)},
+            {"debug_file", file.debug_file.empty() ? Json() : Json(file.debug_file.string())},
             {"stripped", file.stripped},
             {"functions", file.functions},
             {"bytes",
@@ -58,7 +67,9 @@ Json json_of(const FileAudit& file) {
             {"notes", file.notes},
             {"mitigations", Json::object()}};
   for (const Finding& finding : file.findings) {
-    json["mitigations"][finding.mitigation] = json_of(finding);
+    if (finding.is_for_architecture) {
+      json["mitigations"][finding.mitigation] = json_of(finding);
+    }
   }
   return json;
 }
@@ -70,7 +81,12 @@ std::string to_json(const Report& report) {
             {"scope", name_of(report.scope)},
             {"files", Json::array()},
             {"requirements", Json::array()},
-            {"errors", report.errors}};
+            {"errors", report.errors},
+            {"skipped", Json::array()}};
+  for (const std::string& path : report.debug_files) {
+    json["skipped"].push_back(
+        {{"path", path}, {"reason", "it is a debug file, which holds no code"}});
+  }
   for (const FileAudit& file : report.files) {
     json["files"].push_back(json_of(file));
   }

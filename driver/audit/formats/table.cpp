@@ -19,6 +19,9 @@ std::string ratio_of(const Finding& finding) {
 }
 
 std::string summary_of(const Finding& finding) {
+  if (!finding.is_for_architecture) {
+    return "-";
+  }
   return std::string(trim(fmt::format("{} {}", name_of(finding.verdict), ratio_of(finding))));
 }
 
@@ -29,6 +32,24 @@ std::string outside_of(const Finding& finding) {
         fmt::format("{} {}/{}", name_of(part.owner), part.protected_sites, part.total_sites));
   }
   return join(parts, ", ");
+}
+
+// Rust's code gets none of the C compiler's flags, so its share is shown apart.
+std::string remarks_on(const Finding& finding) {
+  Strings remarks{finding.note};
+  if (finding.verdict == AuditVerdict::partial &&
+      find_by(finding.languages, binary::Language::rust, &ByLanguage::language)) {
+    remarks.push_back(join(transformed(finding.languages,
+                                       [](const ByLanguage& part) {
+                                         return fmt::format("{} {}/{}", name_of(part.language),
+                                                            part.protected_sites, part.total_sites);
+                                       }),
+                           ", "));
+  }
+  if (contains(finding.evidence, "compiler records")) {
+    remarks.emplace_back("the compiler's records settled what the code could not");
+  }
+  return join(distinct(remarks), "; ");
 }
 
 // Cuts printable text to this width, with dots at the end.
@@ -81,16 +102,17 @@ std::string site_list(const Finding& finding, std::size_t width) {
 }
 
 std::string in_detail(const FileAudit& file, Scope scope, const TerminalStyle& style) {
-  std::string text =
-      fmt::format("{}: {}{}, {}, scope {}\n", style.paint(printable(file.path), Colour::bold),
-                  file.stripped ? "stripped " : "", name_of(file.kind),
-                  counted(file.functions, "function"), name_of(scope));
+  std::string text = fmt::format(
+      "{}: {}{}{}, {}, scope {}\n", style.paint(printable(file.path), Colour::bold),
+      file.stripped ? "stripped " : "", file.runs_here ? "" : fmt::format("{} ", file.architecture),
+      name_of(file.kind), counted(file.functions, "function"), name_of(scope));
   constexpr std::size_t ratio_width = 17;
   text += "\n" +
           style.heading(pad_right("mitigation", name_width) + pad_right("verdict", verdict_width) +
                         pad_left("protected/sites", ratio_width) +
                         (scope == Scope::all ? "" : "   outside the scope"));
-  for (const Finding& finding : file.findings) {
+  const auto findings = filtered(file.findings, std::mem_fn(&Finding::is_for_architecture));
+  for (const Finding& finding : findings) {
     const std::string_view verdict = name_of(finding.verdict);
     text += ended_line(pad_right(finding.mitigation, name_width) +
                        style.paint(verdict, colour_of(finding.verdict)) +
@@ -98,9 +120,9 @@ std::string in_detail(const FileAudit& file, Scope scope, const TerminalStyle& s
                        "   " + outside_of(finding));
   }
   text += "\n";
-  for (const Finding& finding : file.findings) {
-    if (!finding.note.empty()) {
-      text += hanging(pad_right(finding.mitigation, name_width), finding.note, style.width);
+  for (const Finding& finding : findings) {
+    if (const std::string remarks = remarks_on(finding); !remarks.empty()) {
+      text += hanging(pad_right(finding.mitigation, name_width), remarks, style.width);
     }
   }
   const ByteAccount& bytes = file.bytes;
@@ -110,6 +132,9 @@ std::string in_detail(const FileAudit& file, Scope scope, const TerminalStyle& s
                                      counted(file.code_bytes, "byte"), bytes.program, bytes.plt,
                                      bytes.startup, bytes.runtime, bytes.padding, bytes.undecoded),
                          style.width);
+  if (!file.debug_file.empty()) {
+    text += hanging("Debug file: ", file.debug_file.string(), style.width);
+  }
   for (const std::string& note : file.notes) {
     text += hanging("Note: ", note, style.width);
   }
@@ -167,7 +192,15 @@ std::string side_by_side(const Report& report, const TerminalStyle& style) {
       blocks.back()[row].append(width - widths[row], ' ');
     }
   }
-  for (const Strings& block : blocks) {
+  // A row is left out if it is for the architecture of none of the files.
+  for (Strings& block : blocks) {
+    for (std::size_t row = report.files.front().findings.size(); row > 0; --row) {
+      if (std::ranges::none_of(report.files, [&](const FileAudit& file) {
+            return file.findings[row - 1].is_for_architecture;
+          })) {
+        block.erase(block.begin() + static_cast<std::ptrdiff_t>(row));
+      }
+    }
     text += "\n" + join(transformed(block, ended_line), "");
   }
   return text;
@@ -204,7 +237,8 @@ std::string gate_line(const GateResult& result, const TerminalStyle& style) {
   const bool explain = finding->verdict == AuditVerdict::unverifiable;
   const std::string text =
       fmt::format("{}{} in {}: {}{}", requirement->mitigation, share, file->path,
-                  summary_of(*finding), explain ? " (" + finding->note + ")" : "");
+                  finding->is_for_architecture ? summary_of(*finding) : "unverifiable",
+                  explain ? " (" + finding->note + ")" : "");
   const std::string mark =
       passed ? style.paint("pass", Colour::green) : style.paint("FAIL", Colour::red);
   return mark + hanging("      ", text, style.width).substr(4);

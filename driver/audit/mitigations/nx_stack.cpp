@@ -17,6 +17,7 @@ extern const Mitigation mitigation{.name = "nx-stack",
                                    .sites = "Each file or member",
                                    .protected_by =
                                        "`PT_GNU_STACK`, or an object's `.note.GNU-stack`",
+                                   .needs = Needs::user_space,
                                    .conclude = conclude};
 
 } // namespace flagcost::audit::nx_stack

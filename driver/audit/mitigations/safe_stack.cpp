@@ -1,4 +1,4 @@
-#include "audit/scan.hpp"
+#include "audit/mitigations/exposed_frame.hpp"
 
 namespace flagcost::audit::safe_stack {
 
@@ -15,11 +15,11 @@ bool uses_unsafe_stack(const Body& body) {
 void scan(const Body& body, SiteCounter& sites) {
   if (uses_unsafe_stack(body)) {
     sites.protect(body.function);
-  } else if (const auto call = body.exposing_call()) {
-    sites.miss({body.function, *call},
+  } else if (const ExposedFrame frame = find_exposed_frame(body); frame.passed) {
+    sites.miss({body.function, *frame.passed},
                "passes on an address in the ordinary stack; compile, and not "
                "only link, with clang's -fsanitize=safe-stack");
-  } else if (body.stack.addresses_frame) {
+  } else if (frame.certain || frame.likely) {
     ++sites.counts_for(body.function).hints;
   }
 }

@@ -49,9 +49,6 @@ ElfImage::ElfImage(std::string_view content, std::string member)
   std::uint64_t total = 0;
   for (const Section& section : _sections) {
     total += bytes(section).size();
-    if (is_code(section) && section.sh_type == elf::SHT_NOBITS) {
-      fail("holds debug information without the code; audit the program itself");
-    }
   }
   if (total > content.size()) {
     fail("is corrupt: its sections overlap");
@@ -115,14 +112,56 @@ Image& ElfImage::add_to(Binary& binary) const {
       read_features(section, image);
     } else if (title == ".note.GNU-stack") {
       image.executable_stack = (section.sh_flags & elf::SHF_EXECINSTR) != 0;
-    } else if (title == ".comment") {
-      binary.has_clang_code |= contains(bytes(section), "clang version");
-    } else if (title.starts_with(".debug_")) {
-      image.debug_sections[title.substr(1)] = {bytes(section),
-                                               (section.sh_flags & elf::SHF_COMPRESSED) != 0};
     }
   }
+  image.debug_sections = debug_sections();
+  image.command_lines = bytes_of(".GCC.command.line");
+  add_compilers(binary);
   return image;
+}
+
+void ElfImage::add_compilers(Binary& binary) const {
+  binary.has_gcc_code |= contains(bytes_of(".comment"), "GCC: ");
+  binary.has_clang_code |= contains(bytes_of(".comment"), "clang version");
+}
+
+std::string_view ElfImage::bytes_of(std::string_view name) const {
+  const auto* found = find_by(_sections, name, [&](const Section& one) { return this->name(one); });
+  return found ? bytes(*found) : std::string_view();
+}
+
+std::map<std::string_view, DebugSection> ElfImage::debug_sections() const {
+  std::map<std::string_view, DebugSection> found;
+  for (const Section& section : _sections) {
+    if (name(section).starts_with(".debug_")) {
+      found[name(section).substr(1)] = {bytes(section),
+                                        (section.sh_flags & elf::SHF_COMPRESSED) != 0};
+    }
+  }
+  return found;
+}
+
+std::string ElfImage::build_id() const {
+  std::string id;
+  for (const Section& section : _sections) {
+    if (section.sh_type != elf::SHT_NOTE) {
+      continue;
+    }
+    llvm::Error damage = llvm::Error::success();
+    for (const auto& note : _file.notes(section, damage)) {
+      if (note.getType() == elf::NT_GNU_BUILD_ID && note.getName() == "GNU") {
+        id = llvm::toHex(note.getDescAsStringRef(4), true);
+      }
+    }
+    llvm::consumeError(std::move(damage)); // other tools' notes do not always keep to the format
+  }
+  return id;
+}
+
+bool ElfImage::lacks_its_code() const {
+  return std::ranges::any_of(_sections, [](const Section& section) {
+    return is_code(section) && section.sh_type == elf::SHT_NOBITS;
+  });
 }
 
 // A note holds a list of properties: each a type, a size, and data that is padded to eight bytes.
@@ -147,13 +186,25 @@ bool ElfImage::is_code(const Section& section) {
 
 void ElfImage::add_symbol(Binary& binary, const NamedSymbol& symbol, Address address,
                           bool visible) const {
-  binary.has_cxx_code |= symbol.name.starts_with("_Z");
+  // A name of C may start with _Z too, but hardly with a capital or a digit after that.
+  binary.has_cxx_code = binary.has_cxx_code ||
+                        (language_of(symbol.name) == Language::cxx &&
+                         (symbol.name.size() > 2 &&
+                          (!llvm::isLower(symbol.name[2]) || symbol.name.starts_with("_Znw"))));
+  if (symbol.section != 0 && symbol.name == "__stack_chk_guard") {
+    binary.imports[address] = symbol.name;
+  } else if (symbol.name.starts_with("$d") || symbol.name.starts_with("$x")) {
+    if (symbol.entry->getType() == elf::STT_NOTYPE && is_code(section(symbol.section))) {
+      binary.data_marks[address] = symbol.name.starts_with("$d");
+    }
+  }
   const unsigned type = symbol.entry->getType();
   const bool local = symbol.entry->getBinding() == elf::STB_LOCAL;
   const bool function = type == elf::STT_FUNC || type == elf::STT_GNU_IFUNC;
-  // Assembly often leaves its entry points untyped; its local labels are not functions.
+  // Assembly often leaves its entry points untyped; its local labels are not functions. Nor
+  // is the padding that the kernel names __pfx_.
   if ((!function && (type != elf::STT_NOTYPE || local)) || symbol.name.empty() ||
-      !is_code(section(symbol.section))) {
+      symbol.name.starts_with("__pfx_") || !is_code(section(symbol.section))) {
     return;
   }
   const unsigned visibility = symbol.entry->getVisibility();

@@ -52,9 +52,16 @@ public:
   // The symbols in the table of this type, SHT_SYMTAB or SHT_DYNSYM, if there is one.
   std::vector<NamedSymbol> symbols(unsigned type) const;
   static bool is_code(const Section& section);
+  // The bytes of the section with this name. They are empty if there is none.
+  std::string_view bytes_of(std::string_view name) const;
+  std::map<std::string_view, DebugSection> debug_sections() const;
+  std::string build_id() const;
+  // Whether it is a separate debug file.
+  bool lacks_its_code() const;
 
   // Adds an entry to Binary::images, and records the image's architecture and compiler.
   Image& add_to(Binary& binary) const;
+  void add_compilers(Binary& binary) const;
   // Adds the symbol if it names code. Only a `visible` one can count as exported.
   void add_symbol(Binary& binary, const NamedSymbol& symbol, Address address, bool visible) const;
 
@@ -69,9 +76,19 @@ private:
 };
 
 // Each of these adds what it reads to the binary.
-void read_linked_file(const ElfImage& image, Binary& binary);
+// `debug` is the image itself, or its debug file.
+void read_linked_file(const ElfImage& image, const ElfImage& debug, Binary& binary);
 void link_objects(const std::vector<ElfImage>& objects, Binary& binary);
 void read_unwind_records(std::string_view eh_frame, Address address, Binary& binary);
+void read_kernel_tables(Binary& binary);
+// Reads the binary again, with this debug file. Returns false if that has nothing to add.
+bool read_debug_file(const ElfImage& debug, Binary& binary);
+
+// Whether the section lists places in the code for tracing or patching. No branch goes through it.
+bool lists_places_in_code(std::string_view section);
+
+bool is_compressed_kernel_code(const fs::path& name, std::string_view start);
+std::string decompressed_kernel_code(std::string_view content);
 
 // The members of an archive, which must all be objects.
 std::vector<ElfImage> objects_in_archive(std::string_view content);

@@ -13,10 +13,15 @@ Address word_in(std::string_view section, std::uint64_t offset) {
 // Reads an executable or a shared library.
 class LinkedReader {
 public:
-  LinkedReader(const ElfImage& image, Binary& binary) : _image(image), _binary(binary) {}
+  LinkedReader(const ElfImage& image, const ElfImage& debug, Binary& binary)
+      : _image(image), _debug(debug), _binary(binary) {}
 
   void read() {
     _image.add_to(_binary).executable_stack = true;
+    _binary.images.back().debug_sections = _debug.debug_sections();
+    _debug.add_compilers(_binary);
+    _binary.build_id = _image.build_id();
+    _binary.debug_link = _image.bytes_of(".gnu_debuglink");
     _binary.entry = _image.file().getHeader().e_entry;
     _binary.fixed_addresses = _image.file().getHeader().e_type == elf::ET_EXEC;
     read_segments();
@@ -50,7 +55,10 @@ private:
         const std::string_view path = content.substr(segment.p_offset, segment.p_filesz);
         _binary.interpreter = path.substr(0, path.find('\0'));
       } else if (segment.p_type == elf::PT_GNU_RELRO) {
-        _binary.relro = true;
+        // The loader protects whole pages, and not the last one if the segment ends inside it.
+        constexpr std::uint64_t page_size = 4096;
+        const Address start = segment.p_vaddr;
+        _binary.relro = {start & -page_size, (start + segment.p_memsz) & -page_size};
       } else if (segment.p_type == elf::PT_GNU_STACK) {
         _binary.images.back().executable_stack = (segment.p_flags & elf::PF_X) != 0;
       } else if (segment.p_type == elf::PT_TLS) {
@@ -58,6 +66,7 @@ private:
             llvm::alignTo(segment.p_memsz, std::max<std::uint64_t>(segment.p_align, 1));
       } else if (segment.p_type == elf::PT_LOAD && (segment.p_flags & elf::PF_X) != 0) {
         _code_segments.push_back(&segment);
+        _binary.has_writable_code |= (segment.p_flags & elf::PF_W) != 0;
       }
     }
   }
@@ -116,19 +125,31 @@ private:
         _binary.needed.push_back(string_at(value));
       } else if (tag == elf::DT_SONAME) {
         _binary.soname = string_at(value);
+      } else if (tag == elf::DT_RPATH || tag == elf::DT_RUNPATH) {
+        const std::string folders = string_at(value);
+        append(_binary.library_paths, folders.empty() ? Strings() : split(folders, ':'));
       } else if (tag == elf::DT_INIT || tag == elf::DT_FINI) {
         add_pointer(place - sizeof value, value);
       }
-      _marked_pie |= tag == elf::DT_FLAGS_1 && (value & elf::DF_1_PIE) != 0;
-      _binary.bind_now |= tag == elf::DT_BIND_NOW ||
-                          (tag == elf::DT_FLAGS && (value & elf::DF_BIND_NOW) != 0) ||
-                          (tag == elf::DT_FLAGS_1 && (value & elf::DF_1_NOW) != 0);
+      read_flags(tag, value);
     }
   }
 
+  void read_flags(std::int64_t tag, std::uint64_t value) {
+    const auto has = [&](std::int64_t flags, std::uint64_t bit) {
+      return tag == flags && (value & bit) != 0;
+    };
+    _marked_pie |= has(elf::DT_FLAGS_1, elf::DF_1_PIE);
+    _binary.bind_now |= tag == elf::DT_BIND_NOW || has(elf::DT_FLAGS, elf::DF_BIND_NOW) ||
+                        has(elf::DT_FLAGS_1, elf::DF_1_NOW);
+    _binary.has_text_relocations |= tag == elf::DT_TEXTREL || has(elf::DT_FLAGS, elf::DF_TEXTREL);
+  }
+
   void read_symbols() {
+    _binary.stripped = _image.bytes_of(".symtab").empty();
+    const ElfImage& named = _binary.stripped ? _debug : _image;
     const auto add = [&](const ElfImage::NamedSymbol& symbol, bool dynamic) {
-      _image.add_symbol(_binary, symbol, symbol.entry->st_value, dynamic);
+      (dynamic ? _image : named).add_symbol(_binary, symbol, symbol.entry->st_value, dynamic);
       if (symbol.entry->getType() == elf::STT_GNU_IFUNC) {
         _resolvers.emplace(symbol.entry->st_value, symbol.name);
       } else if (symbol.entry->getType() == elf::STT_TLS && symbol.section != 0 &&
@@ -136,8 +157,8 @@ private:
         _binary.thread_variables[symbol.name] = symbol.entry->st_value;
       }
     };
-    for (const auto& symbol : _image.symbols(elf::SHT_SYMTAB)) {
-      _binary.stripped = false;
+    for (const auto& symbol : named.symbols(elf::SHT_SYMTAB)) {
+      _binary.has_names = true;
       add(symbol, false);
     }
     _dynamic_symbols = _image.symbols(elf::SHT_DYNSYM);
@@ -152,6 +173,10 @@ private:
     }
     const std::string_view name = _image.name(section);
     const std::string_view bytes = _image.bytes(section);
+    if ((section.sh_flags & elf::SHF_TLS) == 0 && section.sh_size > 0) {
+      _binary.data.push_back({name, section.sh_addr, section.sh_size, bytes,
+                              (section.sh_flags & elf::SHF_WRITE) != 0});
+    }
     if (name == ".eh_frame") {
       read_unwind_records(bytes, section.sh_addr, _binary);
     } else if (section.sh_type == elf::SHT_RELA) {
@@ -179,6 +204,12 @@ private:
     const RelocationKind kind = _binary.architecture->relocation_kind(relocation.getType(false));
     const std::uint32_t index = relocation.getSymbol(false);
     const auto addend = static_cast<Address>(std::int64_t{relocation.r_addend});
+    if (kind == RelocationKind::resolver || kind == RelocationKind::import_slot) {
+      _binary.has_slots = true;
+      _binary.has_writable_slots =
+          _binary.has_writable_slots ||
+          (_binary.stays_writable(relocation.r_offset) && is_in_got(relocation.r_offset));
+    }
     if (kind == RelocationKind::relative || kind == RelocationKind::resolver) {
       add_pointer(relocation.r_offset, addend);
       const auto resolver = _resolvers.find(addend);
@@ -191,6 +222,13 @@ private:
       }
       _binary.imports[relocation.r_offset] = _dynamic_symbols[index].name;
     }
+  }
+
+  bool is_in_got(Address place) const {
+    return std::ranges::any_of(_image.sections(), [&](const auto& section) {
+      return place - section.sh_addr < section.sh_size &&
+             (section.sh_flags & elf::SHF_ALLOC) != 0 && contains(_image.name(section), "got");
+    });
   }
 
   Address word_at(Address place) const {
@@ -228,6 +266,7 @@ private:
   }
 
   const ElfImage& _image;
+  const ElfImage& _debug;
   Binary& _binary;
   std::vector<const ElfImage::File::Elf_Phdr*> _code_segments;
   std::vector<ElfImage::NamedSymbol> _dynamic_symbols;
@@ -238,8 +277,8 @@ private:
 
 } // namespace
 
-void read_linked_file(const ElfImage& image, Binary& binary) {
-  LinkedReader(image, binary).read();
+void read_linked_file(const ElfImage& image, const ElfImage& debug, Binary& binary) {
+  LinkedReader(image, debug, binary).read();
 }
 
 } // namespace flagcost::binary

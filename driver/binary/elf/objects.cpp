@@ -15,13 +15,14 @@ public:
     Object& object = _objects.emplace_back(Object{&image, image.symbols(elf::SHT_SYMTAB)});
     for (const auto& section : image.sections()) {
       const bool loaded = (section.sh_flags & elf::SHF_ALLOC) != 0;
-      object.addresses.push_back(loaded ? allocate(image.bytes(section).size()) : 0);
+      object.addresses.push_back(loaded ? allocate(size_of(section)) : 0);
     }
     for (const auto& symbol : object.symbols) {
       if (symbol.name == "__gnu_lto_slim") {
         fail("holds gcc's link-time bytecode and no machine code; audit the linked program");
       }
       _binary.stripped = false;
+      _binary.has_names = true;
       image.add_symbol(_binary, symbol, object.address_of(symbol), true);
       if (symbol.section != 0 && symbol.entry->getBinding() != elf::STB_LOCAL &&
           ElfImage::is_code(image.section(symbol.section))) {
@@ -43,11 +44,17 @@ public:
         _binary.sections.push_back({name, object.addresses[index], contents[index], number});
       } else if (name == ".eh_frame") {
         read_unwind_records(contents[index], object.addresses[index], _binary);
-      } else if (name == ".debug_line" && (section.sh_flags & elf::SHF_COMPRESSED) == 0) {
-        debug_sections["debug_line"].bytes = contents[index];
-      } else if (name == ".debug_line") {
-        debug_sections.clear(); // compressed bytes cannot be relocated
+      } else if (object.addresses[index] != 0) {
+        _binary.data.push_back({name, object.addresses[index], size_of(section), contents[index],
+                                (section.sh_flags & elf::SHF_WRITE) != 0});
+      } else if (name.starts_with(".debug_")) {
+        debug_sections[name.substr(1)].bytes = contents[index];
       }
+    }
+    // Compressed bytes cannot be relocated.
+    if (std::ranges::any_of(debug_sections,
+                            [](const auto& entry) { return entry.second.compressed; })) {
+      debug_sections.clear();
     }
   }
 
@@ -63,6 +70,13 @@ private:
     }
   };
 
+  // A section of zeros takes no room in the file, so its size could be anything.
+  static std::uint64_t size_of(const ElfImage::Section& section) {
+    constexpr std::uint64_t most_zeros = 1 << 16;
+    return section.sh_type == elf::SHT_NOBITS ? std::min<std::uint64_t>(section.sh_size, most_zeros)
+                                              : section.sh_size;
+  }
+
   Address allocate(std::uint64_t size) {
     return std::exchange(_next, llvm::alignTo(_next + size + 1, 16));
   }
@@ -77,7 +91,8 @@ private:
     }
     const auto [global, is_new] = _globals.emplace(symbol.name, 0);
     if (is_new) {
-      global->second = allocate(0);
+      constexpr std::uint64_t room_for_fields = 1024; // so that none is taken for the next symbol
+      global->second = allocate(room_for_fields);
       _binary.imports[global->second] = symbol.name;
     }
     return global->second;
@@ -108,7 +123,7 @@ private:
 
   static bool is_needed(const ElfImage& image, const ElfImage::Section& section) {
     return (section.sh_flags & elf::SHF_COMPRESSED) == 0 &&
-           ((section.sh_flags & elf::SHF_ALLOC) != 0 || image.name(section) == ".debug_line");
+           ((section.sh_flags & elf::SHF_ALLOC) != 0 || image.name(section).starts_with(".debug_"));
   }
 
   void apply(const Object& object, std::size_t section, const ElfImage::File::Elf_Rela& relocation,

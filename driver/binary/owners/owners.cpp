@@ -75,13 +75,6 @@ struct OwnerFinder {
            (follows_entry && reader.only_returns(function));
   }
 
-  // Every program gets its own copy of atexit, at_quick_exit and pthread_atfork.
-  bool registers_handler(const Function& function) {
-    const std::string_view callee = reader.import_wrapped_by(function);
-    return callee == "__cxa_atexit" || callee == "__cxa_at_quick_exit" ||
-           callee == "__register_atfork";
-  }
-
   // The owner that the function's own names and code show, without regard to its neighbours.
   Owner owner_by_itself(const Function& function) {
     if (is_startup(function)) {
@@ -91,7 +84,7 @@ struct OwnerFinder {
     const auto names = aliases(function);
     const bool helper = std::ranges::any_of(names, names_runtime_helper) &&
                         std::ranges::none_of(names, &Symbol::exported);
-    return helper || registers_handler(function) ? Owner::runtime : Owner::program;
+    return helper || reader.is_runtime_helper(function) ? Owner::runtime : Owner::program;
   }
 
   void mark_runtime(std::size_t first, std::size_t end) {
@@ -127,10 +120,55 @@ struct OwnerFinder {
     const std::size_t first = first_helper_of(last_named_like_library(own, -1), own + 1);
     mark_runtime(first, start);
     mark_static_libc(binary, reader, std::span(link_order).subspan(own), startup);
+    if (!binary.has_names) {
+      mark_callees_of_libc(first);
+    }
+  }
+
+  // Two kinds of the runtime's code lie before libc, which starts at `first`. Cold functions such
+  // as abort lie ahead of the start-up code. And mold keeps libgcc before libc, which calls a dozen
+  // of its functions; of a program's own allocator it would call fewer.
+  void mark_callees_of_libc(std::size_t first) {
+    constexpr std::size_t fewest_in_libgcc = 10;
+    constexpr std::size_t widest_gap = 32;
+    std::set<Address> called;
+    const auto add_callees = [&](const Function& function) {
+      for (const AddressUse& use : reader.addresses_used_by(function)) {
+        if (use.kind == AddressUse::Kind::branch &&
+            !Range{function.address, function.end()}.holds(use.address)) {
+          called.insert(use.address);
+        }
+      }
+    };
+    std::ranges::for_each(
+        filtered(binary.functions, [](const Function& one) { return one.owner == Owner::runtime; }),
+        add_callees);
+    const auto is_called = [&](const Function* function) {
+      return called.contains(function->address);
+    };
+    const auto before = std::span(link_order).first(first);
+    std::size_t start = first;
+    if (filtered(before, [&](const Function* one) {
+          return is_called(one) && one->address > startup.constructors.end;
+        }).size() >= fewest_in_libgcc) {
+      for (std::size_t index = first;
+           index > 0 && start - index < widest_gap && !before[index - 1]->is_main; --index) {
+        for (; is_called(before[index - 1]) && start >= index; --start) {
+          add_callees(*before[start - 1]);
+        }
+      }
+    }
+    mark_runtime(start, first);
+    for (Function& function : binary.functions) {
+      if (function.address < startup.entry.start && function.owner == Owner::program &&
+          !function.is_main && is_called(&function)) {
+        function.owner = Owner::runtime;
+      }
+    }
   }
 
   void mark_cxx_library() {
-    if (binary.stripped || !find_by(link_order, "__gxx_personality_v0", &Function::name)) {
+    if (!binary.has_names || !find_by(link_order, "__gxx_personality_v0", &Function::name)) {
       return;
     }
     for (std::size_t i = 0; i < link_order.size(); ++i) {
@@ -176,7 +214,7 @@ struct OwnerFinder {
   // count only where they lie between two functions that are certainly the runtime's.
   std::size_t last_named_like_library(std::size_t last, int direction) const {
     const auto step = static_cast<std::size_t>(direction);
-    for (std::size_t i = last + step; i < link_order.size() && !binary.stripped; i += step) {
+    for (std::size_t i = last + step; i < link_order.size() && binary.has_names; i += step) {
       const auto names = aliases(*link_order[i]);
       if (link_order[i]->is_main || link_order[i]->address == startup.libc_start) {
         break;

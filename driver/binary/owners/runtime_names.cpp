@@ -105,17 +105,18 @@ bool names_template(std::string_view name) {
 } // namespace
 
 bool names_startup_function(std::string_view name) {
-  return is_one_of(name,
-                   {"deregister_tm_clones", "register_tm_clones", "__do_global_dtors_aux",
-                    "frame_dummy", "__libc_csu_init", "__libc_csu_fini", "__do_init", "__do_fini",
-                    "_dl_relocate_static_pie", "set_fast_math", "__gmon_start__", "_start_c"});
+  return is_one_of(name, {"deregister_tm_clones", "register_tm_clones", "__do_global_dtors_aux",
+                          "frame_dummy", "__libc_csu_init", "__libc_csu_fini", "__do_init",
+                          "__do_fini", "_dl_relocate_static_pie", "set_fast_math", "__gmon_start__",
+                          "_start_c", "call_weak_fn"});
 }
 
 bool names_runtime_helper(const Symbol& symbol) {
   return (symbol.name.starts_with("__") &&
-          (names_arithmetic(symbol.name) ||
+          (names_arithmetic(symbol.name) || symbol.name.starts_with("__aarch64_") ||
            is_one_of(symbol.name, {"__cpu_indicator_init", "__sfp_handle_exceptions",
                                    "__stack_chk_fail_local"}))) ||
+
          (symbol.file == "cpuinfo.o" && has_prefix(symbol.name, {"get_", "set_cpu_", "has_cpu_"}));
 }
 

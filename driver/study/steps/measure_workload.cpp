@@ -1,17 +1,23 @@
 #include "measure/loops.hpp"
 #include "measure/schedule.hpp"
 #include "recipe/recipe.hpp"
+#include "run/emulation.hpp"
 #include "run/process_executor.hpp"
 #include "study/steps/observer.hpp"
+#include "support/environment.hpp"
+#include "support/hash.hpp"
 
 namespace flagcost::study {
 namespace {
 
+// Builds for another architecture are not timed.
+enum class Running : std::uint8_t { native, emulated, impossible };
+
 class Measurement {
 public:
   Measurement(const Plan& plan, const PreparedWorkload& prepared, run::ProcessExecutor& executor,
-              ResultFile& file, Progress& progress)
-      : _progress(progress), _plan(plan), _prepared(prepared),
+              Running running, ResultFile& file, Progress& progress)
+      : _running(running), _progress(progress), _plan(plan), _prepared(prepared),
         _workload(
             *find_by(file.results().study.workloads, prepared.workload.name, &Workload::name)),
         _executor(executor), _file(file), _verifier(file.results().study),
@@ -21,6 +27,9 @@ public:
 
   void run(measure::TimeAccount time) {
     const Stopwatch checking;
+    if (_running != Running::native) {
+      drop_rows();
+    }
     // In reverse, so that a variant's own failure is stored before its baseline's takes it out.
     for (const auto& variant : std::views::reverse(_plan.study.variants)) {
       if (const auto failure = failure_before_running(variant.name)) {
@@ -41,7 +50,7 @@ public:
                    "the runs change $INPUT, so no two would do the same work; copy it in 'setup'"});
     }
     std::erase_if(admitted, [&](const auto& entry) { return _runner.has_failed(entry.first); });
-    if (!_workload.is_run()) {
+    if (!_workload.is_run() || _running != Running::native) {
       return;
     }
 
@@ -62,6 +71,18 @@ private:
     return _file.results().build(_workload.name, variant);
   }
 
+  void drop_rows() {
+    Study study = _file.results().study;
+    Workload& stored = *find_by(study.workloads, _workload.name, &Workload::name);
+    stored.metrics.clear();
+    _workload.metrics = _prepared.workload.metrics; // a resumed study has stored none
+    if (_running == Running::impossible) {
+      stored.check = {};
+      _workload.run = {};
+    }
+    _file.set_study(study);
+  }
+
   void store_note(const std::string& variant, const std::string& note) {
     if (BuildRecord record = stored(variant); !contains(record.notes, note)) {
       record.notes.push_back(note);
@@ -70,6 +91,9 @@ private:
   }
 
   void store_run(const RunRecord& run, bool left_processes) {
+    if (_running != Running::native) {
+      return;
+    }
     _file.add_run(run);
     if (left_processes) {
       store_note(run.variant, "the run left processes behind, which were ended; work that they had "
@@ -111,6 +135,13 @@ private:
   void store_verified(BuildRecord record) {
     const BuildRecord earlier = stored(record.variant);
     record.method = earlier.method;
+    if (_running != Running::native && _prepared.workload.is_run()) {
+      record.notes.emplace_back(
+          _running == Running::emulated
+              ? "built for AArch64, so it ran under an emulator, which gives no time"
+              : "built for AArch64, so it was not run; install qemu-user to have its output "
+                "checked");
+    }
     const Strings own_notes = std::exchange(record.notes, earlier.notes);
     append_new(record.notes, own_notes);
     if (record.status == Status::ok && !earlier.programs_sha256.empty() &&
@@ -159,7 +190,7 @@ private:
   }
 
   void make_input() {
-    if (const Variant* first = first_left()) {
+    if (const Variant* first = first_left(); first && _running != Running::impossible) {
       if (const auto reason = _executor.make_input(first->name)) {
         give_up_all({Status::build_failed, *reason});
       }
@@ -170,7 +201,7 @@ private:
   // Once a workload has runs, its rows stay as they are.
   void find_loops() {
     const Variant* first = first_left();
-    if (!first || !_workload.is_run() || !_runner.runs().empty()) {
+    if (!first || !_workload.is_run() || _running != Running::native || !_runner.runs().empty()) {
       return;
     }
     const bool has_only_time = names_of(_workload.metrics) == Strings{recipe::time_metric().name} &&
@@ -225,6 +256,7 @@ private:
     return !record.identical;
   }
 
+  Running _running;
   Progress& _progress;
   const Plan& _plan;
   const PreparedWorkload& _prepared;
@@ -237,6 +269,31 @@ private:
   Strings _measured_before = measured_variants();
 };
 
+// Replaces the trees that need an emulator by copies below `folder`, unless the run starts one
+// itself.
+Running prepare_emulation(run::BuildTrees& trees, const Workload& workload,
+                          const fs::path& folder) {
+  Running running = Running::native;
+  const bool names_emulator = contains(workload.run.script + workload.run.server.start, "qemu-");
+  for (auto& [variant, layouts] : trees) {
+    for (fs::path& tree : layouts) {
+      if (!run::needs_emulator(build::programs_in(tree))) {
+        continue;
+      }
+      if (!names_emulator && find_programs(std::string(run::emulator)).empty()) {
+        return Running::impossible;
+      }
+      running = Running::emulated;
+      const fs::path copy = folder / sha256(tree.native());
+      if (!names_emulator && !fs::exists(copy)) {
+        run::copy_for_emulator(tree, copy);
+      }
+      tree = names_emulator ? tree : copy;
+    }
+  }
+  return running;
+}
+
 } // namespace
 
 void measure_workload(const Plan& plan, const PreparedWorkload& prepared,
@@ -248,8 +305,10 @@ void measure_workload(const Plan& plan, const PreparedWorkload& prepared,
       trees[variant] = transformed(layouts, &build::Build::tree);
     }
   }
+  const TemporaryFolder copies(cache / "tmp");
+  const Running running = prepare_emulation(trees, prepared.workload, copies.path());
   run::ProcessExecutor executor(plan.study, prepared.workload, trees, cpus, cache, progress);
-  Measurement(plan, prepared, executor, file, progress).run(time);
+  Measurement(plan, prepared, executor, running, file, progress).run(time);
 }
 
 } // namespace flagcost::study

@@ -37,6 +37,7 @@ extern const Mitigation mitigation{
         "The mark, unless the code has no landing pads, or has thunks that change return "
         "addresses. Debian 12's start-up files lack the marks, so programs linked there do too.",
     .only_on = &architecture,
+    .needs = Needs::user_space,
     .conclude = conclude};
 
 } // namespace flagcost::audit::x86::cet_note

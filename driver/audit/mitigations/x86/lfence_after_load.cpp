@@ -32,10 +32,15 @@ void scan(const Body& body, SiteCounter& sites) {
   sites.counts_for(body.function).hints += body.unfenceable_loads;
   // Counting is faster than listing, and enough once no more misses are kept.
   if (!sites.keeps_misses()) {
-    sites.counts_for(body.function).unprotected_sites += body.loads - body.fenced_loads;
+    sites.counts_for(body.function).unprotected_sites +=
+        body.loads - body.fenced_loads + body.repeated_loads;
     return;
   }
   for (std::size_t i = 0; i < body.code.size(); ++i) {
+    if (body.code[i].load == Load::repeated) {
+      sites.miss(place_of(body, i), "rep cmps or rep scas acts on each load before a fence can "
+                                    "follow, and gas only warns; write a loop, or avoid -Os");
+    }
     if (body.code[i].load != Load::fenceable || fence_follows(body.code, i) ||
         guards_return(body.code, i)) {
       continue;
@@ -58,15 +63,15 @@ void conclude(const FileScan& /*file*/, SiteCounter& sites) {
   }
 }
 
-extern const Mitigation mitigation{.name = "lfence-after-load",
-                                   .description =
-                                       "A fence after every load, against load value injection",
-                                   .sites = "Loads that gas would fence",
-                                   .protected_by = "`lfence` next",
-                                   .not_proven = "gas never fences `leave`, `push`, `cmpxchg`, "
-                                                 "`bt` or `shld` on memory; a note counts these.",
-                                   .only_on = &architecture,
-                                   .scan = with_instructions<scan>,
-                                   .conclude = conclude};
+extern const Mitigation mitigation{
+    .name = "lfence-after-load",
+    .description = "A fence after every load, against load value injection",
+    .sites = "Loads that gas would fence; `rep cmps` and `rep scas`, which no fence protects",
+    .protected_by = "`lfence` next",
+    .not_proven = "gas never fences `leave`, `push`, `cmpxchg`, "
+                  "`bt` or `shld` on memory; a note counts these.",
+    .only_on = &architecture,
+    .scan = with_instructions<scan>,
+    .conclude = conclude};
 
 } // namespace flagcost::audit::x86::lfence_after_load

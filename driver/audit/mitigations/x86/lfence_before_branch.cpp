@@ -41,7 +41,7 @@ void scan(const Body& body, SiteCounter& sites) {
 // In a function without loads the target comes from the caller, so the rest of the code decides.
 void conclude(const FileScan& file, SiteCounter& sites) {
   for (const Place& place : sites.deferred) {
-    const Counts& loads = file.sites_of("lfence-after-load")->of(place.function->owner);
+    const Counts loads = file.sites_of("lfence-after-load")->of(place.function->owner);
     if (loads.proofs == 0) {
       sites.miss(place, unfenced_branch);
     } else if (loads.unprotected_sites == 0) {

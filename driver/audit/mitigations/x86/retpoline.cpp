@@ -25,11 +25,20 @@ void scan(const Body& body, SiteCounter& sites) {
       sites.miss(place_of(body, branch.index), missing_retpoline(body, branch));
     }
   }
+  sites.counts_for(body.function).hints += body.patched_branches;
   for (const Transfer& exit : body.returns) {
     if (exit.route == Route::popped) {
       sites.miss(place_of(body, exit.index),
                  "-mlvi-cfi turns returns into indirect jumps; it excludes retpolines");
     }
+  }
+}
+
+void conclude(const FileScan& file, SiteCounter& sites) {
+  explain_unseen_thunks(file, sites);
+  if (const std::uint64_t patched = sites.in_scope().hints; patched > 0) {
+    sites.note =
+        "not counted: " + counted(patched, "indirect call") + " that the kernel replaces at boot";
   }
 }
 
@@ -43,6 +52,6 @@ extern const Mitigation mitigation{
     .hardens_indirect_calls = true,
     .changes_only_branches = true,
     .scan = with_instructions<scan>,
-    .conclude = explain_unseen_thunks};
+    .conclude = conclude};
 
 } // namespace flagcost::audit::x86::retpoline

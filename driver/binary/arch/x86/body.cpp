@@ -3,12 +3,16 @@
 namespace flagcost::binary::x86 {
 
 const Body& Reader::read(const Function& function) {
-  _body = {{&_binary, &function}, std::move(_body.code)};
+  _body = {{&_binary, &function, this}, std::move(_body.code)};
   const Code code = decode(function);
   const Thunk thunk = thunk_at(function.address);
   _body.is_thunk = thunk.route != Route::plain && function.owner != Owner::plt &&
                    function.end() - thunk.end < 16;
   _thunk_end = _body.is_thunk ? thunk.end : 0;
+  if (_binary.is_kernel && callee_at(function.address).route != Route::plain) {
+    _body.is_thunk = true;
+    _thunk_end = function.end();
+  }
   for (std::size_t i = 0; i < code.size(); ++i) {
     const Instruction& instruction = code[i];
     if (instruction.base == Reg::rip) {
@@ -25,7 +29,10 @@ const Body& Reader::read(const Function& function) {
       _body.fenced_loads += fence_follows(code, i) ? 1U : 0U;
     }
     _body.unfenceable_loads += instruction.load == Load::unfenceable ? 1U : 0U;
-    _body.undecoded_bytes += instruction.op == Op::undecoded ? 1U : 0U;
+    _body.repeated_loads += instruction.load == Load::repeated ? 1U : 0U;
+    if (instruction.op == Op::undecoded) {
+      _body.add_undecoded(instruction.address, 1);
+    }
   }
   add_neutral_facts(_body);
   return _body;
@@ -48,6 +55,13 @@ const Reader::Callee& Reader::callee_at(Address address) {
   } else if (function->address == address) {
     callee.name = function->name;
   }
+  // The kernel chooses the thunks for itself and its modules when it boots.
+  if (_binary.is_kernel &&
+      (callee.name == "__x86_return_thunk" || names_branch_thunk(callee.name))) {
+    callee.is_return = callee.name == "__x86_return_thunk";
+    callee.route = callee.is_return ? Route::return_thunk : Route::retpoline;
+    return callee;
+  }
   // In the middle of a function, what looks like a bare or fenced thunk is an ordinary jump.
   const Route route = function ? thunk_at(address).route : Route::plain;
   const bool unmistakable = route == Route::retpoline || route == Route::return_thunk;
@@ -68,6 +82,10 @@ void Reader::read_transfer(std::size_t index) {
     }
   } else if (is_popped_return(_body.code, index)) {
     _body.returns.push_back({index, Route::popped});
+  } else if (instruction.is_indirect_branch() &&
+             std::ranges::binary_search(_binary.patched_at_boot, instruction.address)) {
+    ++_body.patched_branches;
+    _body.has_calls = true;
   } else if (instruction.is_indirect_branch()) {
     _body.branches.push_back(
         {index, instruction.has_memory ? Route::memory : Route::plain, in_thunk});

@@ -62,6 +62,27 @@ constexpr auto operations = std::to_array<std::pair<std::string_view, Op>>({
     {"SHL64", Op::shl},
 });
 
+// What they do to values. A move adds zero, and an exclusive or can give a constant.
+constexpr auto effects = [] {
+  using enum Step::Kind;
+  return std::to_array<std::pair<std::string_view, Step::Kind>>(
+      {{"MOVSX64rr32", scale}, {"MOVSX64rm32", scale}, {"MOVSX", other},     {"MOVZX", other},
+       {"MOV", add},           {"VMOV", add},          {"ADD64", sum},       {"ADD32", sum},
+       {"SUB64", difference},  {"SUB32", difference},  {"INC", scale},       {"DEC", scale},
+       {"SHL64ri", scale},     {"SHL32ri", scale},     {"IMUL64rri", scale}, {"IMUL32rri", scale},
+       {"AND64ri", mask},      {"CMOV", choose},       {"CMP64", compare},   {"CMP32", compare},
+       {"CMP16", compare},     {"CMP8", compare},      {"TEST", compare},    {"XOR", constant},
+       {"PXOR", constant},     {"VXOR", constant},     {"VPXOR", constant}});
+}();
+
+template <typename Value, std::size_t size>
+Value first_match(const std::array<std::pair<std::string_view, Value>, size>& table,
+                  std::string_view name) {
+  const auto* found =
+      std::ranges::find_if(table, [&](const auto& entry) { return name.starts_with(entry.first); });
+  return found == table.end() ? Value::other : found->second;
+}
+
 // Loads that have no ordinary memory operand, or that LLVM does not mark.
 constexpr auto implicit_loads = std::to_array<std::string_view>(
     {"POP16", "POP64", "POPF", "MOVSB", "MOVSW", "MOVSL", "MOVSQ", "LODS", "CMPSB", "CMPSW",
@@ -69,13 +90,14 @@ constexpr auto implicit_loads = std::to_array<std::string_view>(
 
 // Hints and stores that LLVM marks as loads.
 constexpr auto false_loads = std::to_array<std::string_view>(
-    {"PREFETCH", "CLFLUSH", "CLWB", "CLDEMOTE", "NOOP", "UD1", "STMXCSR", "VSTMXCSR", "FXSAVE",
-     "XSAVE", "FNST", "FSTENV", "FSAVE", "FBSTP", "MOVNTI", "MMX_MOVNT", "VSCATTER", "VPSCATTER",
-     "BND"});
+    {"PREFETCH", "CLFLUSH",   "CLWB", "CLDEMOTE", "NOOP",      "UD1",   "STMXCSR", "VSTMXCSR",
+     "FXSAVE",   "XSAVE",     "FNST", "FSTENV",   "FSAVE",     "FBSTP", "MOVNTI",  "MMX_MOVNT",
+     "VSCATTER", "VPSCATTER", "BND",  "MOVDIRI",  "STTILECFG", "WRSS",  "WRUSS"});
 
 // Loads that gas passes over.
-constexpr auto unfenceable_loads = std::to_array<std::string_view>(
-    {"PUSH", "LEAVE", "CMPXCHG8r", "CMPXCHG16r", "CMPXCHG32", "CMPXCHG64", "SHLD", "SHRD"});
+constexpr auto unfenceable_loads =
+    std::to_array<std::string_view>({"PUSH", "LEAVE", "CMPXCHG8r", "CMPXCHG16r", "CMPXCHG32",
+                                     "CMPXCHG64", "SHLD", "SHRD", "LDTILECFG", "RSTORSSP"});
 
 bool starts_with_any(std::string_view name, std::span<const std::string_view> starts) {
   return std::ranges::any_of(starts, [&](auto start) { return name.starts_with(start); });
@@ -88,11 +110,28 @@ struct Opcode {
   bool lock = false;
   bool stores = false;
   bool has_destination = false;
+  std::uint8_t width = 8;
+  bool compares_strings = false;
+  Step::Kind effect = Step::Kind::other;
   Op op = Op::other;
   Load load = Load::none;
   std::uint8_t memory = 0xff; // the first of five operands that name memory, if it has them
   RegSet writes = 0;
 };
+
+std::uint8_t width_of(std::string_view name) {
+  constexpr auto widths = std::to_array<std::pair<std::string_view, std::uint8_t>>({{"MOV8", 1},
+                                                                                    {"MOV16", 2},
+                                                                                    {"MOV32", 4},
+                                                                                    {"MOVSS", 4},
+                                                                                    {"MOVAP", 16},
+                                                                                    {"MOVUP", 16},
+                                                                                    {"MOVDQ", 16},
+                                                                                    {"_FP80", 16}});
+  const auto* found =
+      std::ranges::find_if(widths, [&](const auto& entry) { return contains(name, entry.first); });
+  return found == widths.end() ? 8 : found->second;
+}
 
 Load load_of(std::string_view name, const Opcode& opcode, bool may_load) {
   if (opcode.op <= Op::ret || starts_with_any(name, false_loads)) {
@@ -120,6 +159,7 @@ struct LlvmTarget {
   std::unique_ptr<llvm::MCInstrInfo> instructions;
   std::vector<Reg> families; // the general register that each of LLVM's registers is part of
   unsigned fs = 0;
+  unsigned gs = 0;
 
   LlvmTarget() {
     LLVMInitializeX86TargetInfo();
@@ -148,9 +188,13 @@ struct LlvmTarget {
     for (unsigned number = 1; number < families.size(); ++number) {
       const std::string_view name = registers->getName(number);
       fs = name == "FS" ? number : fs;
-      if (const auto* found = std::ranges::find(names, name); found != names.end()) {
+      gs = name == "GS" ? number : gs;
+      const auto* found = std::ranges::find(names, name);
+      const bool is_argument = name.size() == 4 && name >= "ZMM0" && name <= "ZMM7";
+      if (found != names.end() || is_argument) {
         for (const auto part : registers->subregs_inclusive(number)) {
-          families[part] = static_cast<Reg>(found - names.begin());
+          families[part] = static_cast<Reg>(
+              is_argument ? static_cast<int>(Reg::xmm0) + name[3] - '0' : found - names.begin());
         }
       }
     }
@@ -163,9 +207,11 @@ struct LlvmTarget {
                   .prefix = name.ends_with("_PREFIX"),
                   .lock = name == "LOCK_PREFIX",
                   .has_destination = description.getNumDefs() > 0};
-    const auto* operation = std::ranges::find_if(
-        operations, [&](const auto& entry) { return name.starts_with(entry.first); });
-    opcode.op = operation == operations.end() ? Op::other : operation->second;
+    opcode.op = first_match(operations, name);
+    opcode.effect = first_match(effects, name);
+    opcode.width = width_of(name);
+    opcode.compares_strings =
+        name.size() == 5 && (name.starts_with("SCAS") || name.starts_with("CMPS"));
     const auto operands = description.operands();
     const auto is_memory = [](const auto& operand) {
       return operand.OperandType == llvm::MCOI::OPERAND_MEMORY;
@@ -213,6 +259,10 @@ public:
       if (!opcode.prefix) {
         result.size = static_cast<std::uint8_t>(offset + size);
         translate(opcode, result);
+        if (opcode.compares_strings &&
+            bytes.substr(0, result.size).find_first_of("\xf2\xf3") != std::string_view::npos) {
+          result.load = Load::repeated;
+        }
         break;
       }
     }
@@ -233,7 +283,8 @@ private:
     result.index = family(first + 2);
     result.displacement =
         displacement.isImm() ? static_cast<std::int32_t>(displacement.getImm()) : 0;
-    result.thread_local_memory = segment.isReg() && segment.getReg() == _llvm.fs;
+    result.thread_local_memory =
+        segment.isReg() && (segment.getReg() == _llvm.fs || segment.getReg() == _llvm.gs);
     if (result.base == Reg::rip) {
       result.target = result.end() + static_cast<Address>(std::int64_t{result.displacement});
     }
@@ -242,6 +293,8 @@ private:
   void translate(const Opcode& opcode, Instruction& result) const {
     result.op = opcode.op;
     result.load = opcode.load;
+    result.effect = opcode.effect;
+    result.width = opcode.width;
     result.stores = opcode.stores;
     result.writes = opcode.writes;
     const unsigned count = _raw.getNumOperands();
@@ -257,7 +310,7 @@ private:
         result.destination = family(i);
         result.writes |= set_of(result.destination);
       } else if (operand.isReg()) {
-        result.source = family(i);
+        result.first_source = std::exchange(result.source, family(i));
       }
     }
     if (result.is_direct_branch()) {

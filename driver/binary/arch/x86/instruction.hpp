@@ -1,10 +1,11 @@
 #pragma once
 
-#include "binary/binary.hpp"
+#include "binary/flow/step.hpp"
 
 namespace flagcost::binary::x86 {
 
-// The general registers of any width, in the order of their encoding.
+// The general registers of any width, in the order of their encoding. The eight vector registers
+// that can hold arguments come last.
 enum class Reg : std::uint8_t {
   rax,
   rcx,
@@ -24,7 +25,8 @@ enum class Reg : std::uint8_t {
   r15,
   rip,
   other,
-  none
+  none,
+  xmm0
 };
 
 using RegSet = std::uint32_t;
@@ -38,6 +40,11 @@ constexpr bool has(RegSet set, Reg reg) {
   return (set & set_of(reg)) != 0;
 }
 
+constexpr bool is_vector(Reg reg) {
+  return reg == Reg::other || reg >= Reg::xmm0;
+}
+
+constexpr RegSet vector_arguments = RegSet{0xff} << static_cast<unsigned>(Reg::xmm0);
 constexpr RegSet argument_registers =
     set_of(Reg::rdi, Reg::rsi, Reg::rdx, Reg::rcx, Reg::r8, Reg::r9);
 constexpr RegSet caller_saved_registers = argument_registers | set_of(Reg::rax, Reg::r10, Reg::r11);
@@ -75,6 +82,7 @@ enum class Op : std::uint8_t {
 enum class Load : std::uint8_t {
   none,
   fenceable,  // gas puts a fence after it
+  repeated,   // rep cmps or rep scas: it branches on what it loads before any fence can follow
   unfenceable // it reads memory, but gas does not treat it as a load
 };
 
@@ -86,10 +94,13 @@ struct Instruction {
   std::int32_t displacement = 0;
   RegSet writes = 0;
   std::uint8_t size = 1;
+  std::uint8_t width = 8; // the bytes that a move stores
   Op op = Op::undecoded;
   Load load = Load::none;
+  Step::Kind effect = Step::Kind::other; // before its operands are considered
   Reg destination = Reg::none;
-  Reg source = Reg::none; // the last register that it reads, outside its memory operand
+  Reg source = Reg::none;       // the last register that it reads, outside its memory operand
+  Reg first_source = Reg::none; // the one before that
   Reg base = Reg::none;
   Reg index = Reg::none;
   bool has_memory = false;
@@ -137,7 +148,7 @@ inline bool may_start_thunk(Code code, std::size_t index) {
          (next == Op::pause || next == Op::lfence || next == Op::int3);
 }
 
-// Whether the instruction loads from %fs:offset.
+// Whether the instruction loads from %fs:offset, or in the kernel from %gs:offset.
 bool reads_thread_word(const Instruction& instruction, std::int32_t offset);
 // Whether it loads from an address in a general register, and not from the frame or a fixed place.
 bool loads_through_pointer(const Instruction& instruction);

@@ -41,7 +41,7 @@ bool clears_scratch_registers(Code code, std::size_t index) {
     if (clears && has(scratch_registers, instruction.destination)) {
       return true;
     }
-    const bool vector = instruction.destination == Reg::other && !instruction.has_memory;
+    const bool vector = is_vector(instruction.destination) && !instruction.has_memory;
     if (!clears && !vector && instruction.op != Op::lfence && instruction.op != Op::pop &&
         !rewrites_return_address(instruction)) {
       return false;
@@ -85,7 +85,7 @@ void add_neutral_facts(Body& body) {
   for (std::size_t i = 0; i < code.size(); ++i) {
     const Instruction& one = code[i];
     uses_thread_pointer |= one.thread_local_memory;
-    body.has_canary |= reads_thread_word(one, canary_offset);
+    body.reads_thread_canary |= reads_thread_word(one, canary_offset);
     body.has_cfi_trap |= one.op == Op::ud1 && one.displacement == cfi_check_kind;
     body.passes_speculation_state |= merges_speculation_state(code, i);
     add_taken_address(one, body);

@@ -13,16 +13,43 @@ Code Reader::decode(const Function& function) {
 }
 
 std::size_t Reader::padding_size(std::string_view bytes, Address address) {
+  // Linkers fill with zeros too, which could decode as instructions.
+  if (const std::size_t zeros = std::min(bytes.find_first_not_of('\0'), bytes.size());
+      zeros >= std::min<std::size_t>(bytes.size(), 2)) {
+    return zeros;
+  }
   const Instruction first = _decoder.decode(bytes, address);
   return first.op == Op::nop || first.op == Op::int3 ? first.size : 0;
 }
 
+bool Reader::has_transfer(std::string_view bytes, Address address) {
+  for (Instruction one{.size = 0}; !bytes.empty(); bytes.remove_prefix(one.size)) {
+    one = _decoder.decode(bytes, address);
+    if (one.is_transfer()) {
+      return true;
+    }
+  }
+  return false;
+}
+
+// Nearly all functions of the kernel start with a call of __fentry__, after any landing pad.
+bool Reader::starts_traced_function(const Instruction& instruction) {
+  const Instruction call =
+      instruction.op == Op::endbr ? instruction_at(instruction.end()) : instruction;
+  return call.op == Op::call &&
+         std::ranges::count(_binary.symbols_at(call.target), "__fentry__", &Symbol::name) > 0;
+}
+
 // A function ends where the flow first ends and no branch leads further. An int3 there is its own.
 std::size_t Reader::function_size(std::string_view bytes, Address address) {
+  constexpr std::size_t landing_pad_size = 4;
   Address reached = address;
   std::size_t offset = 0;
   while (offset < bytes.size()) {
     const Instruction one = _decoder.decode(bytes.substr(offset), address + offset);
+    if (_binary.is_kernel && offset > landing_pad_size && starts_traced_function(one)) {
+      break;
+    }
     offset += one.size;
     const bool calls_into_thunk = one.op == Op::call && one.target - one.end() < 32 &&
                                   thunk_at(one.address).route != Route::plain;

@@ -55,6 +55,8 @@ struct Body : binary::Body {
   std::uint64_t fenced_loads = 0;  // those of `loads` that have their fence
   std::uint64_t return_guards = 0; // the loads that are part of a fenced return
   std::uint64_t unfenceable_loads = 0;
+  std::uint64_t repeated_loads = 0;
+  std::uint64_t patched_branches = 0; // indirect ones that the kernel makes direct at boot
 };
 
 class Reader final : public CodeReader {
@@ -63,11 +65,13 @@ public:
 
   std::size_t padding_size(std::string_view bytes, Address address) override;
   std::size_t function_size(std::string_view bytes, Address address) override;
+  bool has_transfer(std::string_view bytes, Address address) override;
   StartupCode find_startup_code() override;
   std::vector<AddressUse> addresses_used_by(const Function& function) override;
   bool only_returns(const Function& function) override;
-  std::string_view import_wrapped_by(const Function& function) override;
+  bool is_runtime_helper(const Function& function) override;
   const Body& read(const Function& function) override;
+  Flow follow_values() override;
   void describe(const Function& function, CodeMap::Routine& routine) override;
 
   Instruction instruction_at(Address address) {
@@ -87,6 +91,7 @@ private:
 
   // Decodes the function into `_body.code`.
   Code decode(const Function& function);
+  bool starts_traced_function(const Instruction& instruction);
   const Callee& callee_at(Address address);
   void read_transfer(std::size_t index);
   void read_direct_branch(std::size_t index);
@@ -96,6 +101,7 @@ private:
   Decoder _decoder;
   std::unordered_map<Address, Callee> _callees;
   Body _body;
+  std::vector<Step> _steps;
   Address _thunk_end = 0; // the end of the latest thunk within the function that is being read
 };
 

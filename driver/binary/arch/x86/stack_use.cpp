@@ -59,64 +59,40 @@ public:
     for (std::size_t i = 0; i < _code.size(); ++i) {
       const Instruction& instruction = _code[i];
       if (instruction.is_transfer()) {
-        follow_transfer(i);
+        _past_prologue |= _use.has_frame_pointer;
       } else if (instruction.op == Op::push) {
-        grow(8);
+        grow();
         _saved_frame_pointer |= instruction.source == Reg::rbp;
       } else if (instruction.destination == Reg::rsp) {
         follow_stack_pointer(i);
-      } else if (_addresses != 0 || touches_stack(instruction)) {
+      } else if (touches_stack(instruction)) {
         _use.probes = _use.probes || is_probe(_code, i);
         follow_addresses(instruction);
       }
     }
-    mark_parameters();
     return std::move(_use);
   }
 
 private:
-  void grow(std::int64_t bytes) {
+  void grow() {
     _use.has_frame = true;
     _use.has_uneven_frame |= _use.has_frame_pointer && _past_prologue;
-    _frame_size += _called ? 0 : bytes;
-    _pushed += _filled.empty() ? 0 : bytes;
-    _saved_frame_pointer = false;
-  }
 
-  void follow_transfer(std::size_t index) {
-    _past_prologue |= _use.has_frame_pointer;
-    if (_code[index].is_call()) {
-      if ((_addresses & argument_registers) != 0) {
-        _use.escapes.push_back({_code[index].address, has(_addresses, Reg::rdi), true});
-        for (std::size_t reg = 0; reg < _offsets.size(); ++reg) {
-          if (has(_addresses & argument_registers, static_cast<Reg>(reg))) {
-            _passed.emplace_back(_use.escapes.size() - 1, _offsets[reg]);
-          }
-        }
-      }
-      _called |= _use.has_frame;
-      _addresses &= ~caller_saved_registers;
-      _pushed = 0;
-    } else if (_code[index].ends_flow()) {
-      _addresses = 0;
-      _pushed = 0;
-    }
+    _saved_frame_pointer = false;
   }
 
   void follow_stack_pointer(std::size_t index) {
     const Instruction& instruction = _code[index];
     const std::int64_t growth = stack_growth(instruction);
     if (growth > 0) {
-      grow(growth);
+      grow();
       _past_prologue |= _use.has_frame_pointer && growth < page_size;
-    }
-    // Room that is given back between a call and more work held that call's arguments.
-    const Op next = at(_code, index + 1).op;
-    if (growth < 0 && at(_code, index - 1).is_call() && next != Op::pop && next != Op::ret) {
-      _frame_size += growth;
     }
     if (growth > page_size && !_use.large_step) {
       _use.large_step = instruction.address;
+    }
+    if (growth == page_size) {
+      _use.guard_step = instruction.address;
     }
     if (!_use.variable_step && is_variable_step(_code, index)) {
       _use.variable_step = instruction.address;
@@ -126,10 +102,8 @@ private:
     _use.has_uneven_frame |= realigns || restores;
   }
 
-  // Arguments that were passed on the stack lie above the frame and are not part of it.
-  bool points_into_frame(const Instruction& instruction) const {
-    return (instruction.base == Reg::rsp && instruction.displacement < _frame_size) ||
-           (instruction.base == Reg::rbp && _use.has_frame_pointer && instruction.displacement < 0);
+  bool is_frame(Reg reg) const {
+    return reg == Reg::rsp || (reg == Reg::rbp && _use.has_frame_pointer);
   }
 
   void follow_addresses(const Instruction& instruction) {
@@ -139,47 +113,13 @@ private:
       _use.has_frame_pointer = true;
       return;
     }
-    const bool in_frame = points_into_frame(instruction);
-    const bool makes_address = (instruction.op == Op::lea && in_frame) ||
-                               (copies && has(_addresses | set_of(Reg::rsp), instruction.source));
-    _use.addresses_frame |= makes_address || (in_frame && instruction.index != Reg::none);
-    // Arguments for the stack are written through a copy of the stack pointer.
-    _addresses &= ~(instruction.writes | (instruction.stores ? set_of(instruction.base) : 0));
-    if (makes_address && instruction.destination < Reg::rip) {
-      _addresses |= set_of(instruction.destination);
-      const bool inherits = copies && instruction.source != Reg::rsp;
-      _offsets[static_cast<std::size_t>(instruction.destination)] =
-          inherits ? _offsets[static_cast<std::size_t>(instruction.source)]
-                   : offset_of(instruction);
-    }
-    if (in_frame && instruction.stores && !instruction.has_immediate &&
-        instruction.index == Reg::none) {
-      _filled.push_back(offset_of(instruction));
-    }
-  }
-
-  // Arguments that were pushed for a call to come shift all offsets from the stack pointer.
-  std::int64_t offset_of(const Instruction& instruction) const {
-    return instruction.displacement - (instruction.base == Reg::rbp ? 0 : _pushed);
-  }
-
-  void mark_parameters() {
-    std::ranges::sort(_filled);
-    for (const auto& [escape, offset] : _passed) {
-      const auto slot = std::ranges::upper_bound(_filled, offset - 8); // a field may lie inside it
-      _use.escapes[escape].may_be_parameter &= slot != _filled.end() && *slot <= offset;
-    }
+    _use.addresses_frame |= is_frame(instruction.source) ||
+                            (is_frame(instruction.base) &&
+                             (instruction.op == Op::lea || instruction.index != Reg::none));
   }
 
   Code _code;
   StackUse _use;
-  RegSet _addresses = 0; // the registers that point into the frame
-  std::array<std::int64_t, static_cast<std::size_t>(Reg::rip)> _offsets{}; // where they point
-  std::vector<std::pair<std::size_t, std::int64_t>> _passed; // the offsets that each escape passes
-  std::vector<std::int64_t> _filled; // the offsets that registers are stored at
-  std::int64_t _pushed = 0;          // the bytes of arguments that were pushed for the next call
-  std::int64_t _frame_size = 0;
-  bool _called = false;
   bool _past_prologue = false;
   bool _saved_frame_pointer = false;
 };

@@ -100,7 +100,7 @@ bool Reader::only_returns(const Function& function) {
   return at(without_landing_pad(decode(function)), 0).op == Op::ret;
 }
 
-std::string_view Reader::import_wrapped_by(const Function& function) {
+bool Reader::is_runtime_helper(const Function& function) {
   constexpr std::uint64_t longest_wrapper = 20;
   const Code code =
       function.size > longest_wrapper ? Code() : without_landing_pad(decode(function));
@@ -110,7 +110,7 @@ std::string_view Reader::import_wrapped_by(const Function& function) {
   };
   const bool wraps = (code.size() == 2 || code.size() == 3) && code.back().op == Op::jump &&
                      std::ranges::all_of(code.first(code.size() - 1), adds_argument);
-  return wraps ? plt_stub_at(code.back().target).import : "";
+  return wraps && names_handler_registry(plt_stub_at(code.back().target).import);
 }
 
 } // namespace flagcost::binary::x86

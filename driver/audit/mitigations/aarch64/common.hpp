@@ -1,0 +1,24 @@
+#pragma once
+
+#include "audit/scan.hpp"
+#include "binary/arch/aarch64/reader.hpp"
+
+// What the checks for AArch64 share. They run only on its files, so they may ask about
+// instructions.
+namespace flagcost::audit::aarch64 {
+
+using namespace binary::aarch64;
+using binary::Step;
+using binary::aarch64::Body;
+
+// Makes a `scan` step out of a function that needs the instructions.
+template <void (*scan)(const Body&, SiteCounter&)>
+void with_instructions(const binary::Body& body, SiteCounter& sites) {
+  scan(static_cast<const Body&>(body), sites);
+}
+
+inline bool is_marked_for_bti(const binary::Image& image) {
+  return (image.features & bti_feature) != 0;
+}
+
+} // namespace flagcost::audit::aarch64

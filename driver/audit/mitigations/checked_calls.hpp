@@ -1,0 +1,14 @@
+#pragma once
+
+#include "audit/scan.hpp"
+
+// What the checks for both levels of _FORTIFY_SOURCE share.
+namespace flagcost::audit {
+
+// Level 1 checks the sizes of buffers. Level 2 also checks every format string.
+enum class FortifyLevel : std::uint8_t { buffers, formats };
+
+// A `scan` step. It counts the checked calls, and the plain ones that this level would check.
+void count_checked_calls(const Body& body, SiteCounter& sites, FortifyLevel level);
+
+} // namespace flagcost::audit

@@ -1,0 +1,326 @@
+#include "binary/flow/flow.hpp"
+
+#include "binary/flow/value.hpp"
+
+#include <bit>
+#include <queue>
+
+namespace flagcost::binary {
+namespace {
+
+using State = std::array<Value, no_register + 1>; // the last value is always vague
+
+// Runs the steps on what is known of the registers, until no block's state changes any more. It
+// keeps nothing of what lies in memory.
+class Follower {
+public:
+  Follower(std::span<const Step> steps, const CallingConvention& convention)
+      : _steps(steps), _convention(convention), _places(steps.size()),
+        _is_tested(steps.size() + no_register) {}
+
+  Flow run() {
+    _flow.passes_copies = _convention.passes_copies;
+    find_joins();
+    State entry{};
+    for_each_register(_convention.arguments,
+                      [&](Register number) { entry[number] = {number, Value::Kind::open, true}; });
+    entry[_convention.stack_pointer] = {0, Value::Kind::frame};
+    _in_body = entry;
+    // What no branch leads to is a case of a switch, or handles an exception.
+    for (std::uint32_t index = 0; index < _steps.size(); ++index) {
+      if (!_places[index].is_reached) {
+        run_from(index, index == 0 ? entry : _in_body);
+        settle();
+      }
+    }
+    return findings();
+  }
+
+private:
+  static constexpr std::uint32_t none = UINT32_MAX;
+
+  struct Place {
+    std::uint32_t target = none; // the step that this one jumps to
+    std::uint32_t state = none;  // an index into _states, for a join that was reached
+    std::uint32_t call = none;   // an index into _calls
+    bool is_join = false;
+    bool is_reached = false;
+    bool is_pending = false;
+  };
+
+  // A load or store at a fixed place in the frame.
+  struct Slot {
+    std::int32_t offset = 0;
+    std::uint8_t size = 0;
+    bool is_load = false;
+    bool holds_argument = false;
+
+    auto operator<=>(const Slot&) const = default;
+  };
+
+  template <typename Action>
+  static void for_each_register(Registers set, const Action& action) {
+    for (; set != 0; set &= set - 1) {
+      action(static_cast<Register>(std::countr_zero(set)));
+    }
+  }
+
+  void find_joins() {
+    std::size_t joins = 0;
+    for (std::size_t index = 0; index < _steps.size(); ++index) {
+      const Step& step = _steps[index];
+      if (step.kind != Step::Kind::branch && step.kind != Step::Kind::jump) {
+        continue;
+      }
+      const auto target = std::ranges::lower_bound(_steps, step.target(), {}, &Step::address);
+      if (target != _steps.end() && target->address == step.target()) {
+        _places[index].target = static_cast<std::uint32_t>(target - _steps.begin());
+        joins += std::exchange(_places[_places[index].target].is_join, true) ? 0U : 1U;
+      }
+    }
+    _states.reserve(joins);
+  }
+
+  void arrive(std::uint32_t index, const State& state) {
+    Place& place = _places[index];
+    bool has_changed = place.state == none;
+    if (has_changed) {
+      place.state = static_cast<std::uint32_t>(_states.size());
+      _states.push_back(state);
+    }
+    // With another stack pointer, the path comes from a call that never returns.
+    State& known = _states[place.state];
+    if (!has_changed &&
+        known[_convention.stack_pointer].number == state[_convention.stack_pointer].number) {
+      for (std::size_t number = 0; number < no_register; ++number) {
+        if (known[number] != state[number]) {
+          const Value both = either(known[number], state[number]);
+          has_changed |= std::exchange(known[number], both) != both;
+        }
+      }
+    }
+    if (has_changed && !std::exchange(place.is_pending, true)) {
+      _pending.push(index);
+    }
+  }
+
+  void settle() {
+    while (!_pending.empty() || !_after_calls.empty()) {
+      if (_pending.empty()) {
+        arrive(_after_calls.back().first, _after_calls.back().second);
+        _after_calls.pop_back();
+        continue;
+      }
+      const std::uint32_t index = _pending.top();
+      _pending.pop();
+      _places[index].is_pending = false;
+      run_from(index, _states[_places[index].state]);
+    }
+  }
+
+  void run_from(std::uint32_t index, State state) {
+    for (;;) {
+      const Step& step = _steps[index];
+      _places[index].is_reached = true;
+      apply(index, state);
+      if (_places[index].target != none) {
+        arrive(_places[index].target, state);
+      }
+      if (step.kind >= Step::Kind::jump || ++index == _steps.size()) {
+        return;
+      }
+      if (_places[index].is_join) {
+        // A call may never return, so the branches that lead here get their say first.
+        if (step.kind == Step::Kind::call && _places[index].state == none) {
+          _after_calls.emplace_back(index, state);
+        } else {
+          arrive(index, state);
+        }
+        return;
+      }
+    }
+  }
+
+  void apply(std::uint32_t index, State& state) {
+    const Step& step = _steps[index];
+    const Value from_outside{static_cast<std::int32_t>(index + no_register), Value::Kind::open};
+    Value result;
+    if (step.kind >= Step::Kind::call) {
+      transfer(index, state);
+      state[_convention.result] =
+          step.kind == Step::Kind::call ? from_outside : state[_convention.result];
+      return;
+    }
+    if (step.kind == Step::Kind::load || step.kind == Step::Kind::store) {
+      result = reach_memory(step, state).value_or(from_outside);
+      result.from_argument |= _convention.passes_copies && step.size >= 16;
+    } else if (step.kind == Step::Kind::compare) {
+      compare(step, state);
+    } else {
+      result = result_of(step, state[step.source], state[step.index]);
+    }
+    const Value stack_pointer = state[_convention.stack_pointer];
+    for_each_register(step.clobbers, [&](Register number) { state[number] = {}; });
+    state[step.destination] = result;
+    state[no_register] = {};
+    if (!state[_convention.stack_pointer].points_into_frame()) {
+      state[_convention.stack_pointer] = stack_pointer;
+    }
+  }
+
+  void compare(const Step& step, State& state) {
+    for (const auto& [one, other] :
+         {std::pair(step.source, step.index), {step.index, step.source}}) {
+      if (state[one].kind == Value::Kind::open) {
+        _is_tested[static_cast<std::size_t>(state[one].number)] = true;
+      } else if (one == _convention.stack_pointer && state[other].kind == Value::Kind::frame) {
+        state[one] = state[other]; // this ends a loop that probes each page of a large frame
+      }
+    }
+  }
+
+  // Returns the value that a load gives, if it is from the frame.
+  std::optional<Value> reach_memory(const Step& step, State& state) {
+    const Value stored = step.kind == Step::Kind::store ? state[step.source] : Value();
+    expose(step, stored, Exposure::Kind::stored);
+    const bool is_swapped = state[step.index].points_into_frame();
+    const Register base = is_swapped ? step.index : step.base;
+    const Register index = is_swapped ? step.base : step.index;
+    if (!state[base].points_into_frame()) {
+      return std::nullopt;
+    }
+    const std::int32_t offset = plus(state[base].number, step.number);
+    const bool is_fixed = index == no_register || state[index].kind == Value::Kind::constant;
+    if (!is_fixed ||
+        (state[base].kind != Value::Kind::frame && base != _convention.stack_pointer)) {
+      expose(step, {offset, Value::Kind::in_frame}, Exposure::Kind::indexed);
+    } else if (step.size > 0) {
+      _slots.push_back({offset, step.size, step.kind == Step::Kind::load, stored.from_argument});
+    }
+    if (base != _convention.stack_pointer && base != _convention.frame_pointer) {
+      for_each_register(_convention.arguments, [&, used = state[base]](Register one) {
+        state[one].was_base |= state[one].kind == used.kind && state[one].number == used.number;
+      });
+    }
+    return Value{.from_argument = offset >= 0};
+  }
+
+  // Arguments that came on the stack lie above the frame.
+  void expose(const Step& step, const Value& value, Exposure::Kind kind) {
+    if (value.points_into_frame() && value.number < 0) {
+      _flow.exposures.push_back({step.address, value.number, kind, value.was_base});
+    }
+  }
+
+  void transfer(std::uint32_t index, State& state) {
+    const Step& step = _steps[index];
+    Place& place = _places[index];
+    const bool is_call = step.kind == Step::Kind::call;
+    if (is_call || (step.number != 0 && place.target == none)) {
+      if (place.call == none) {
+        place.call = static_cast<std::uint32_t>(_calls.size());
+        _calls.emplace_back();
+      }
+      std::ranges::transform(_convention.first_arguments, _calls[place.call].begin(),
+                             [&](Register number) { return state[number]; });
+    }
+    if (is_call) {
+      for_each_register(_convention.arguments,
+                        [&](Register one) { expose(step, state[one], Exposure::Kind::passed); });
+      for_each_register(_convention.caller_saved, [&](Register one) { state[one] = {}; });
+    }
+    const Register stack_pointer = _convention.stack_pointer;
+    if ((is_call || (step.kind == Step::Kind::jump && step.number == 0)) &&
+        state[stack_pointer].number < _in_body[stack_pointer].number && !_has_body_state) {
+      _in_body = {};
+      _in_body[stack_pointer] = state[stack_pointer];
+      for (std::size_t number = 0; number < no_register; ++number) {
+        if (state[number].kind == Value::Kind::frame &&
+            (!is_call || number == _convention.frame_pointer)) {
+          _in_body[number] = state[number];
+        }
+      }
+      _has_body_state = true;
+    }
+  }
+
+  Argument argument_of(const Value& value) const {
+    using enum Argument::Kind;
+    constexpr std::array kinds{unknown, unbounded, constant, constants, frame, in_frame};
+    if (value.kind == Value::Kind::open && _is_tested[static_cast<std::size_t>(value.number)]) {
+      return {tested};
+    }
+    return {kinds.at(static_cast<std::size_t>(value.kind)),
+            static_cast<Address>(std::int64_t{value.number}),
+            value.kind == Value::Kind::open && value.from_argument};
+  }
+
+  Flow findings() {
+    for (std::size_t index = 0; index < _steps.size(); ++index) {
+      if (_places[index].call != none) {
+        Call& call = _flow.calls.emplace_back(Call{_steps[index].address});
+        std::ranges::transform(_calls[_places[index].call], call.arguments.begin(),
+                               std::bind_front(&Follower::argument_of, this));
+      }
+    }
+    std::ranges::sort(_slots);
+    _slots.erase(std::ranges::unique(_slots).begin(), _slots.end());
+    std::ranges::sort(_flow.exposures, {}, &Exposure::offset);
+    for (Exposure& exposure : _flow.exposures) {
+      exposure.may_be_parameter = may_be_parameter(exposure.offset);
+    }
+    std::ranges::stable_sort(_flow.exposures, {}, &Exposure::address);
+    return std::move(_flow);
+  }
+
+  std::span<const Slot> slots_in(std::int64_t start, std::int64_t end) const {
+    const auto offset = [](const Slot& slot) { return std::int64_t{slot.offset}; };
+    return {std::ranges::lower_bound(_slots, start, {}, offset),
+            std::ranges::lower_bound(_slots, end, {}, offset)};
+  }
+
+  bool may_be_parameter(std::int64_t offset) const {
+    constexpr std::int64_t widest = 32;
+    const bool is_filled =
+        std::ranges::any_of(slots_in(offset - widest, offset + 1), [&](const Slot& slot) {
+          return slot.holds_argument && slot.offset + std::int64_t{slot.size} > offset;
+        });
+    // If the next word is filled with something else, and the function has no use of its own for
+    // it, then both are fields of one variable.
+    const auto next = slots_in(offset + 8, offset + 16);
+    const auto exposed =
+        std::ranges::lower_bound(_flow.exposures, offset + 1, {}, &Exposure::offset);
+    const bool has_other_field =
+        offset % 8 == 0 && offset + 16 < 0 && !next.empty() &&
+        std::ranges::none_of(
+            next, [](const Slot& slot) { return slot.is_load || slot.holds_argument; }) &&
+        (exposed == _flow.exposures.end() || exposed->offset >= offset + 16);
+    return is_filled && !has_other_field;
+  }
+
+  std::span<const Step> _steps;
+  const CallingConvention& _convention;
+  std::vector<Place> _places; // one for each step
+  std::vector<State> _states;
+  std::priority_queue<std::uint32_t, std::vector<std::uint32_t>, std::greater<>> _pending;
+  std::vector<std::pair<std::uint32_t, State>> _after_calls;
+  State _in_body{}; // at the first call or computed jump that has a frame
+  bool _has_body_state = false;
+  std::vector<bool> _is_tested; // by the number of an open value
+  std::vector<std::array<Value, 4>> _calls;
+  std::vector<Slot> _slots;
+  Flow _flow;
+};
+
+} // namespace
+
+const Call* Flow::call_at(Address address) const {
+  const auto found = std::ranges::lower_bound(calls, address, {}, &Call::address);
+  return found != calls.end() && found->address == address ? &*found : nullptr;
+}
+
+Flow follow(std::span<const Step> steps, const CallingConvention& convention) {
+  return Follower(steps, convention).run();
+}
+
+} // namespace flagcost::binary

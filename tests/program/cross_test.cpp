@@ -1,0 +1,56 @@
+#include "program/sandbox.hpp"
+#include "store/result_file.hpp"
+
+namespace flagcost::test {
+namespace {
+
+constexpr std::string_view cross = "--cc aarch64-linux-gnu-gcc -o r.db -v branch-protection -v "
+                                   "debian-13 -v retpoline -v wrong=-DANSWER=2";
+
+void write_program_and_library(const Sandbox& box) {
+  box.write("app/answer.c",
+            "#ifndef ANSWER\n#define ANSWER 1\n#endif\nint answer(void) { return ANSWER; }");
+  box.write(
+      "app/app.c",
+      "#include <stdio.h>\nint answer(void);\nint main(void) { printf(\"%d\\n\", answer()); }");
+}
+
+const std::string build = "cc -shared -fPIC answer.c -o libanswer.so; cc app.c -L. -lanswer -o app";
+
+} // namespace
+
+TEST_CASE("builds for AArch64 are audited and their output is checked, but they get no time") {
+  const Sandbox box;
+  write_program_and_library(box);
+  const Reply reply =
+      box.project(std::string(cross), build, "LD_LIBRARY_PATH=. env ./app").exits(3);
+  const Json report = Json::parse(reply.out);
+  CHECK(report.at("rows").empty());
+  const Json& builds = report.at("workloads").at(0).at("builds");
+  for (const char* variant : {"branch-protection", "debian-13"}) {
+    CHECK(builds.at(variant).at("status") == "ok");
+    CHECK(builds.at(variant).at("mitigations").at("pac-ret").at("verdict") == "full");
+    CHECK(builds.at(variant).at("mitigations").at("bti").at("verdict") == "full");
+    CHECK(builds.at(variant).at("code_growth") > 0);
+  }
+  CHECK(builds.at("baseline").at("programs") == Json{"app", "libanswer.so"});
+  CHECK(builds.at("retpoline").at("status") == "unsupported");
+  CHECK(builds.at("wrong").at("status") == "wrong-output");
+  CHECK(read_results(box / "r.db").runs.empty());
+  CHECK_THAT(box.sh("flagcost report r.db").out, Contains("ran under an emulator"));
+  CHECK_THAT(box.sh("flagcost explain r.db -v debian-13").exits(2).err, Contains("not timed"));
+}
+
+TEST_CASE("without the emulator, builds for AArch64 are only audited") {
+  const Sandbox box;
+  write_program_and_library(box);
+  box.sh("mkdir tools; ln -s /usr/bin/* tools; rm tools/qemu-*").exits(0);
+  const Reply reply =
+      box.sh(R"sh(program=$(command -v flagcost); PATH=$PWD/tools "$program" run --cache cache --src app )sh"
+             "--build '" +
+             build + "' --run ./app --cc aarch64-linux-gnu-gcc -v baseline -v bti")
+          .exits(0);
+  CHECK_THAT(reply.out, Contains("install qemu-user") && Contains("full"));
+}
+
+} // namespace flagcost::test
