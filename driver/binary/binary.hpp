@@ -180,7 +180,9 @@ struct Binary {
   bool has_clang_code = false;
   bool has_cxx_code = false;
 
-  bool is_kernel = false;               // it is Linux, or one of its modules
+  bool is_kernel = false; // it is Linux, or one of its modules
+  bool unwinds_by_table =
+      false; // the kernel has ORC tables, which take the place of frame pointers
   std::vector<Address> patched_at_boot; // instructions that the kernel may replace; sorted
 
   std::string build_id; // in hexadecimal, or empty

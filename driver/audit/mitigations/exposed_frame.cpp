@@ -28,9 +28,10 @@ bool may_be_copy_of_argument(const Body& body, const Exposure& exposure) {
 bool is_certain(const Body& body, const Exposure& exposure) {
   // gcc gives no canary for taking the address of a parameter. One of an empty class takes a byte,
   // which nothing fills.
-  if (exposure.kind != Exposure::Kind::indexed && !body.binary->has_clang_code &&
+  if (!body.binary->has_clang_code &&
       (exposure.may_be_parameter || may_be_copy_of_argument(body, exposure) ||
-       (body.binary->has_cxx_code && exposure.offset % 2 != 0))) {
+       (body.binary->has_cxx_code && exposure.offset % 2 != 0 &&
+        exposure.kind != Exposure::Kind::indexed))) {
     return false;
   }
   return exposure.kind != Exposure::Kind::passed ||

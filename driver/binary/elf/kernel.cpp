@@ -44,6 +44,7 @@ void read_kernel_tables(Binary& binary) {
     return find_by(binary.data, name, &DataSection::name);
   };
   binary.is_kernel = has(".modinfo") || has("__ksymtab_strings");
+  binary.unwinds_by_table = has(".orc_unwind");
   for (const DataSection& table : binary.data) {
     if (binary.is_kernel && binary.is_linked() &&
         (table.name == "__ksymtab" || table.name == "__ksymtab_gpl")) {

@@ -158,6 +158,11 @@ private:
       compare(step, state);
     } else {
       result = result_of(step, state[step.source], state[step.index]);
+      // A test of the sum of two lengths would bound both.
+      if (step.kind == Step::Kind::sum && state[step.source].kind == Value::Kind::open &&
+          state[step.index].kind == Value::Kind::open) {
+        compare(step, state);
+      }
     }
     const Value stack_pointer = state[_convention.stack_pointer];
     for_each_register(step.clobbers, [&](Register number) { state[number] = {}; });
@@ -193,7 +198,8 @@ private:
     const bool is_fixed = index == no_register || state[index].kind == Value::Kind::constant;
     if (!is_fixed ||
         (state[base].kind != Value::Kind::frame && base != _convention.stack_pointer)) {
-      expose(step, {offset, Value::Kind::in_frame}, Exposure::Kind::indexed);
+      expose(step, {offset, Value::Kind::in_frame},
+             is_fixed ? Exposure::Kind::followed : Exposure::Kind::indexed);
     } else if (step.size > 0) {
       _slots.push_back({offset, step.size, step.kind == Step::Kind::load, stored.from_argument});
     }
@@ -267,7 +273,12 @@ private:
     _slots.erase(std::ranges::unique(_slots).begin(), _slots.end());
     std::ranges::sort(_flow.exposures, {}, &Exposure::offset);
     for (Exposure& exposure : _flow.exposures) {
-      exposure.may_be_parameter = may_be_parameter(exposure.offset);
+      // A loop over the bytes of a parameter may keep a pointer to its end, or start just before
+      // it.
+      const bool is_passed = exposure.kind == Exposure::Kind::passed;
+      exposure.may_be_parameter = may_be_parameter(exposure.offset) ||
+                                  (!is_passed && (is_exposed_parameter(exposure.offset - 8LL) ||
+                                                  may_be_parameter(exposure.offset + 1LL)));
     }
     std::ranges::stable_sort(_flow.exposures, {}, &Exposure::address);
     return std::move(_flow);
@@ -279,21 +290,30 @@ private:
             std::ranges::lower_bound(_slots, end, {}, offset)};
   }
 
+  bool is_exposed_parameter(std::int64_t offset) const {
+    return std::ranges::binary_search(
+               _flow.exposures, offset, {},
+               [](const Exposure& one) { return std::int64_t{one.offset}; }) &&
+           may_be_parameter(offset);
+  }
+
   bool may_be_parameter(std::int64_t offset) const {
     constexpr std::int64_t widest = 32;
     const bool is_filled =
         std::ranges::any_of(slots_in(offset - widest, offset + 1), [&](const Slot& slot) {
           return slot.holds_argument && slot.offset + std::int64_t{slot.size} > offset;
         });
-    // If the next word is filled with something else, and the function has no use of its own for
-    // it, then both are fields of one variable.
+    // If the next word is partly filled with something else, and the function has no use of its own
+    // for it, then both are fields of one variable.
     const auto next = slots_in(offset + 8, offset + 16);
     const auto exposed =
         std::ranges::lower_bound(_flow.exposures, offset + 1, {}, &Exposure::offset);
     const bool has_other_field =
         offset % 8 == 0 && offset + 16 < 0 && !next.empty() &&
-        std::ranges::none_of(
-            next, [](const Slot& slot) { return slot.is_load || slot.holds_argument; }) &&
+        std::ranges::none_of(next,
+                             [](const Slot& slot) {
+                               return slot.is_load || slot.holds_argument || slot.size >= 8;
+                             }) &&
         (exposed == _flow.exposures.end() || exposed->offset >= offset + 16);
     return is_filled && !has_other_field;
   }

@@ -28,7 +28,12 @@ struct Call {
 
 // A use of an address in the frame, other than to reach a fixed slot.
 struct Exposure {
-  enum class Kind : std::uint8_t { passed, stored, indexed };
+  enum class Kind : std::uint8_t {
+    passed,
+    stored,
+    indexed,
+    followed /* as a pointer that varies */
+  };
   Address address = 0; // of the instruction
   std::int32_t offset = 0;
   Kind kind = Kind::passed;

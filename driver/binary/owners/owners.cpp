@@ -122,14 +122,16 @@ struct OwnerFinder {
     mark_static_libc(binary, reader, std::span(link_order).subspan(own), startup);
     if (!binary.has_names) {
       mark_callees_of_libc(first);
+      // What only libgcc uses was taken for the program's.
+      mark_static_libc(binary, reader, std::span(link_order).subspan(own), startup);
     }
   }
 
   // Two kinds of the runtime's code lie before libc, which starts at `first`. Cold functions such
-  // as abort lie ahead of the start-up code. And mold keeps libgcc before libc, which calls a dozen
-  // of its functions; of a program's own allocator it would call fewer.
+  // as abort lie ahead of the start-up code. And mold keeps libgcc before libc. That shows in
+  // the calls by which crtbegin.o registers the unwind records.
   void mark_callees_of_libc(std::size_t first) {
-    constexpr std::size_t fewest_in_libgcc = 10;
+
     constexpr std::size_t widest_gap = 32;
     std::set<Address> called;
     const auto add_callees = [&](const Function& function) {
@@ -140,17 +142,25 @@ struct OwnerFinder {
         }
       }
     };
-    std::ranges::for_each(
-        filtered(binary.functions, [](const Function& one) { return one.owner == Owner::runtime; }),
-        add_callees);
     const auto is_called = [&](const Function* function) {
       return called.contains(function->address);
     };
     const auto before = std::span(link_order).first(first);
+    for (const Function& function : binary.functions) {
+      if (startup.constructors.holds(function.address)) {
+        add_callees(function);
+      }
+    }
+    const bool libgcc_is_before = std::ranges::any_of(before, [&](const Function* one) {
+      return is_called(one) && one->owner == Owner::program;
+    });
+    for (const Function& function : binary.functions) {
+      if (function.owner == Owner::runtime) {
+        add_callees(function);
+      }
+    }
     std::size_t start = first;
-    if (filtered(before, [&](const Function* one) {
-          return is_called(one) && one->address > startup.constructors.end;
-        }).size() >= fewest_in_libgcc) {
+    if (libgcc_is_before) {
       for (std::size_t index = first;
            index > 0 && start - index < widest_gap && !before[index - 1]->is_main; --index) {
         for (; is_called(before[index - 1]) && start >= index; --start) {

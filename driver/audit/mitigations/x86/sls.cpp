@@ -3,14 +3,19 @@
 namespace flagcost::audit::x86::sls {
 
 void count_straight_line(const Body& body, const Transfer& transfer, SiteCounter& sites) {
-  if (!transfer.is_instruction() || body.code[transfer.index].is_call()) {
+  // The kernel may turn a jump to a retpoline into a plain indirect jump.
+  const bool is_kernel = body.binary->is_kernel;
+  const bool may_become_jump =
+      is_kernel && transfer.route == Route::retpoline && body.code[transfer.index].op == Op::jump;
+  if ((!transfer.is_instruction() && !may_become_jump) || body.code[transfer.index].is_call()) {
     return;
   }
   // lld pads with int3, so only one inside the function counts. Where the function's end is not
   // recorded, the two cannot be told apart.
   if (at(body.code, transfer.index + 1).op == Op::int3) {
-    sites.protect(body.function, deliberate_if(!body.function->size_is_inferred && !body.is_thunk &&
-                                               body.function->owner != Owner::plt));
+    sites.protect(body.function,
+                  deliberate_if((is_kernel || !body.function->size_is_inferred) && !body.is_thunk &&
+                                body.function->owner != Owner::plt));
   } else {
     sites.miss(place_of(body, transfer.index),
                "no int3 follows; compile with -mharden-sls=all, which clang 14 ignores");

@@ -250,7 +250,7 @@ private:
   }
 
   void vector_arithmetic() {
-    const bool converts = matches(0x5f20'fc00, 0x1e20'0000);
+    const bool converts = matches(0x5f20'fc00, 0x1e20'0000) || matches(0x5f20'0000, 0x1e00'0000);
     const bool copies = matches(0x9fe0'8400, 0x0e00'0400);
     if (converts ? field(17, 2) == 0b01 || field(16, 3) == 0b111
                  : copies && matches(0x2000'6800, 0x0800)) {

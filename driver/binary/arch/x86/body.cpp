@@ -142,7 +142,7 @@ void Reader::read_direct_branch(std::size_t index) {
       (branch.op != Op::call || callee.route != Route::return_thunk)) {
     (callee.is_return ? _body.returns : _body.branches).push_back({index, callee.route});
   }
-  _body.has_calls |= branch.op == Op::call;
+  _body.has_calls |= branch.op == Op::call && !names_tracing_hook(callee.name);
   _body.has_tail_calls |= branch.op != Op::call && !callee.is_return;
 }
 

@@ -109,6 +109,11 @@ private:
 void add_neutral_facts(Body& body);
 StackUse stack_use_of(Code code);
 
+// These are called before a function's own work, and keep its arguments.
+inline bool names_tracing_hook(std::string_view name) {
+  return name == "__fentry__" || name == "mcount";
+}
+
 // Whether compilers give this name to a thunk for indirect branches.
 bool names_branch_thunk(std::string_view name);
 

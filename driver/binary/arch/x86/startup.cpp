@@ -101,6 +101,10 @@ bool Reader::only_returns(const Function& function) {
 }
 
 bool Reader::is_runtime_helper(const Function& function) {
+  // The kernel rewrites the five bytes of a static call, which an invalid instruction signs.
+  if (_binary.is_kernel) {
+    return function.size <= 8 && instruction_at(function.address + 5).op == Op::ud1;
+  }
   constexpr std::uint64_t longest_wrapper = 20;
   const Code code =
       function.size > longest_wrapper ? Code() : without_landing_pad(decode(function));

@@ -83,6 +83,9 @@ void describe_arithmetic(const Instruction& one, Step& step) {
 Flow Reader::follow_values() {
   _steps.clear();
   for (const Instruction& one : _body.code) {
+    if (one.is_call() && names_tracing_hook(_body.name_used_at(one.address))) {
+      continue;
+    }
     if (one.is_transfer() || one.ends_flow()) {
       // Arithmetic sets the flags too, so a branch may test its result.
       if (one.op == Op::conditional_jump && !_steps.empty() &&
@@ -104,11 +107,11 @@ Flow Reader::follow_values() {
               .source = number_of(one.source)};
     if (one.op == Op::push || one.op == Op::pop) {
       const bool pushes = one.op == Op::push;
-      _steps.push_back(
-          {one.address, pushes ? -8 : 8, 0, Step::Kind::add, stack_pointer, stack_pointer});
       step.kind = pushes ? Step::Kind::store : Step::Kind::other;
       step.base = stack_pointer;
       step.size = 0; // compilers also push any register just to make room
+      _steps.push_back(step);
+      step = {one.address, pushes ? -8 : 8, 0, Step::Kind::add, stack_pointer, stack_pointer};
     } else if (one.op == Op::lea) {
       describe_address(one, step);
     } else if (one.has_memory) {
