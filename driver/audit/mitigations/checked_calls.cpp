@@ -114,6 +114,9 @@ Need need_for_print(const Body& body, const LibraryFunction& function, const bin
     const bool is_bounded = function.amount == 2 && call.arguments[1].kind != unbounded;
     return !is_bounded && call.arguments[0].kind == frame ? Need::doubtful : Need::none;
   }
+  if (format.kind == constants) {
+    return Need::doubtful;
+  }
   if (format.kind != constant) {
     return format.kind == unknown && !body.name_used_at(call.address).starts_with('v')
                ? Need::doubtful
@@ -125,9 +128,11 @@ Need need_for_print(const Body& body, const LibraryFunction& function, const bin
 }
 
 Need need_of(const Body& body, const binary::SymbolUse& use, FortifyLevel level) {
+  if (!use.is_branch || use.name.starts_with("_Z")) {
+    return Need::none;
+  }
   const auto found = library_functions().find(use.name);
-  if (!use.is_branch || found == library_functions().end() ||
-      found->second.checked == Checked::sometimes) {
+  if (found == library_functions().end() || found->second.checked == Checked::sometimes) {
     return Need::none;
   }
   const LibraryFunction& function = found->second;
@@ -144,6 +149,11 @@ Need need_of(const Body& body, const binary::SymbolUse& use, FortifyLevel level)
   if (function.checked == Checked::always || function.checked == Checked::format) {
     return function.checked == Checked::always || level == FortifyLevel::formats ? Need::certain
                                                                                  : Need::none;
+  }
+  // Such calls are everywhere, and following values takes time.
+  if (function.checked == Checked::memory_length && !body.stack.addresses_frame &&
+      binary.has_cxx_code) {
+    return Need::none;
   }
   const binary::Call* call = body.flow().call_at(use.address);
   if (!call) {
@@ -171,9 +181,12 @@ void count_checked_calls(const Body& body, SiteCounter& sites, FortifyLevel leve
   const bool has_header = is_on_record && *unit->has_fortify_header;
   for (const binary::SymbolUse& use : body.references) {
     const Need need = need_of(body, use, level);
+    if (need == Need::none) {
+      continue;
+    }
     // Where the flag was at work, a plain call on a buffer is one that the compiler proved safe.
     const bool concerns_format = contains(use.name, "printf") || contains(use.name, "syslog");
-    if (need == Need::none || (checked > 0 && !concerns_format)) {
+    if (checked > 0 && !concerns_format) {
       continue;
     }
     if (is_on_record && (need == Need::doubtful || (has_header && !concerns_format))) {

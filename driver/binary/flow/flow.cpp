@@ -54,8 +54,6 @@ private:
     std::uint8_t size = 0;
     bool is_load = false;
     bool holds_argument = false;
-
-    auto operator<=>(const Slot&) const = default;
   };
 
   template <typename Action>
@@ -81,6 +79,12 @@ private:
     _states.reserve(joins);
   }
 
+  // Most values end up vague, and then only an address in the frame can change them.
+  static bool is_settled(const Value& known, const Value& arriving) {
+    return known.kind == Value::Kind::vague && !arriving.points_into_frame() &&
+           known.from_argument >= arriving.from_argument;
+  }
+
   void arrive(std::uint32_t index, const State& state) {
     Place& place = _places[index];
     bool has_changed = place.state == none;
@@ -92,8 +96,8 @@ private:
     State& known = _states[place.state];
     if (!has_changed &&
         known[_convention.stack_pointer].number == state[_convention.stack_pointer].number) {
-      for (std::size_t number = 0; number < no_register; ++number) {
-        if (known[number] != state[number]) {
+      for (std::size_t number = 0; number < _register_count; ++number) {
+        if (known[number] != state[number] && !is_settled(known[number], state[number])) {
           const Value both = either(known[number], state[number]);
           has_changed |= std::exchange(known[number], both) != both;
         }
@@ -121,7 +125,6 @@ private:
   void run_from(std::uint32_t index, State state) {
     for (;;) {
       const Step& step = _steps[index];
-      _places[index].is_reached = true;
       apply(index, state);
       if (_places[index].target != none) {
         arrive(_places[index].target, state);
@@ -143,6 +146,7 @@ private:
 
   void apply(std::uint32_t index, State& state) {
     const Step& step = _steps[index];
+    const bool was_reached = std::exchange(_places[index].is_reached, true);
     const Value from_outside{static_cast<std::int32_t>(index + no_register), Value::Kind::open};
     Value result;
     if (step.kind >= Step::Kind::call) {
@@ -152,7 +156,7 @@ private:
       return;
     }
     if (step.kind == Step::Kind::load || step.kind == Step::Kind::store) {
-      result = reach_memory(step, state).value_or(from_outside);
+      result = reach_memory(step, state, was_reached).value_or(from_outside);
       result.from_argument |= _convention.passes_copies && step.size >= 16;
     } else if (step.kind == Step::Kind::compare) {
       compare(step, state);
@@ -185,7 +189,7 @@ private:
   }
 
   // Returns the value that a load gives, if it is from the frame.
-  std::optional<Value> reach_memory(const Step& step, State& state) {
+  std::optional<Value> reach_memory(const Step& step, State& state, bool was_reached) {
     const Value stored = step.kind == Step::Kind::store ? state[step.source] : Value();
     expose(step, stored, Exposure::Kind::stored);
     const bool is_swapped = state[step.index].points_into_frame();
@@ -200,7 +204,7 @@ private:
         (state[base].kind != Value::Kind::frame && base != _convention.stack_pointer)) {
       expose(step, {offset, Value::Kind::in_frame},
              is_fixed ? Exposure::Kind::followed : Exposure::Kind::indexed);
-    } else if (step.size > 0) {
+    } else if (step.size > 0 && (stored.from_argument || !was_reached)) {
       _slots.push_back({offset, step.size, step.kind == Step::Kind::load, stored.from_argument});
     }
     if (base != _convention.stack_pointer && base != _convention.frame_pointer) {
@@ -269,8 +273,11 @@ private:
                                std::bind_front(&Follower::argument_of, this));
       }
     }
-    std::ranges::sort(_slots);
-    _slots.erase(std::ranges::unique(_slots).begin(), _slots.end());
+    // Few slots matter, as few are filled from arguments.
+    if (std::ranges::none_of(_slots, &Slot::holds_argument)) {
+      _slots.clear();
+    }
+    std::ranges::sort(_slots, {}, &Slot::offset);
     std::ranges::sort(_flow.exposures, {}, &Exposure::offset);
     for (Exposure& exposure : _flow.exposures) {
       // A loop over the bytes of a parameter may keep a pointer to its end, or start just before
@@ -320,6 +327,7 @@ private:
 
   std::span<const Step> _steps;
   const CallingConvention& _convention;
+  std::size_t _register_count = static_cast<std::size_t>(std::bit_width(_convention.arguments));
   std::vector<Place> _places; // one for each step
   std::vector<State> _states;
   std::priority_queue<std::uint32_t, std::vector<std::uint32_t>, std::greater<>> _pending;

@@ -2,6 +2,8 @@
 
 #include "binary/flow/step.hpp"
 
+#include <bit>
+
 namespace flagcost::binary {
 
 // What is known of a register's content at one place in a function.
@@ -20,7 +22,11 @@ struct Value {
   bool from_argument = false; // it was computed from an argument of the function
   bool was_base = false;      // an address in the frame through which memory has been reached
 
-  bool operator==(const Value&) const = default;
+  std::uint8_t filler = 0; // with it, values compare as one word
+
+  bool operator==(const Value& other) const {
+    return std::bit_cast<std::uint64_t>(*this) == std::bit_cast<std::uint64_t>(other);
+  }
   bool is_constant() const { return kind == Kind::constant || kind == Kind::constants; }
   bool points_into_frame() const { return kind >= Kind::frame; }
 };

@@ -49,7 +49,7 @@ private:
     return field(lowest, 5) == 31 ? no_register : general_or_stack(lowest);
   }
   Register vector(unsigned lowest) const {
-    return std::min(static_cast<Register>(first_vector + field(lowest, 5)), no_register);
+    return static_cast<Register>(first_vector + field(lowest, 3));
   }
 
   Step& emit(Step::Kind kind, Register destination = no_register, Register source = no_register,

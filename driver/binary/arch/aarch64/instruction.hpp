@@ -7,7 +7,8 @@ namespace flagcost::binary::aarch64 {
 using Word = std::uint32_t;
 constexpr std::size_t word_size = sizeof(Word);
 
-// x0 to x30 have their own numbers. The vector registers that can hold arguments follow.
+// x0 to x30 have their own numbers. Eight more stand for the vector registers, each for
+// one that can hold an argument and for three others.
 constexpr Register frame_pointer = 29;
 constexpr Register link_register = 30;
 constexpr Register stack_pointer = 31;

@@ -170,8 +170,9 @@ const Body& Reader::read(const Function& function) {
     for (; formed != _formed.end() && formed->first == one.address; ++formed) {
       if (const std::string_view name = _binary.import_at(formed->second); !name.empty()) {
         _body.references.push_back({one.address, name});
-      } else if (_body.steps_of(index).back().kind != Step::Kind::load &&
-                 _binary.section_at(formed->second)) {
+      } else if (const Function* target = _binary.function_at(formed->second);
+                 target && _body.steps_of(index).back().kind < Step::Kind::load &&
+                 (target == &function || target->address == formed->second)) {
         _body.taken_addresses.push_back(formed->second);
       }
     }

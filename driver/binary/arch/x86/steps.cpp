@@ -89,7 +89,7 @@ Flow Reader::follow_values() {
     if (one.is_transfer() || one.ends_flow()) {
       // Arithmetic sets the flags too, so a branch may test its result.
       if (one.op == Op::conditional_jump && !_steps.empty() &&
-          _steps.back().destination != stack_pointer) {
+          _steps.back().kind != Step::Kind::compare && _steps.back().destination != stack_pointer) {
         _steps.push_back({.address = one.address,
                           .kind = Step::Kind::compare,
                           .source = _steps.back().destination});
