@@ -43,8 +43,8 @@ public:
 
   // These need Binary::functions to be complete. A body is valid until the reader's next use.
   virtual const Body& read(const Function& function) = 0;
-  // Follows values through the function that was read last. Body::flow calls it.
-  virtual Flow follow_values() = 0;
+  // Follows values through the function that was read last, up to `end`. Body::flow calls it.
+  virtual Flow follow_values(Address end) = 0;
   // Fills all but the routine's name, address and `is_plt`. Only `explain` needs it, so only an
   // architecture on which flagcost measures does.
   virtual void describe(const Function& /*function*/, CodeMap::Routine& /*routine*/) {}

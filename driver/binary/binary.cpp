@@ -79,9 +79,21 @@ bool Body::has_canary() const {
 
 const Flow& Body::flow() const {
   if (!followed) {
-    followed = reader->follow_values();
+    followed = reader->follow_values(function->end());
   }
   return *followed;
+}
+
+const Flow& Body::flow_of_start() const {
+  constexpr std::uint64_t bytes_after = 64;
+  const Address end = stack.frame_address.value_or(function->address) + bytes_after;
+  if (end >= function->end()) {
+    return flow();
+  }
+  if (!followed_start) {
+    followed_start = reader->follow_values(end);
+  }
+  return *followed_start;
 }
 
 } // namespace flagcost::binary

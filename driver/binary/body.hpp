@@ -32,10 +32,12 @@ struct StackUse {
   bool has_frame_pointer = false;
   // It realigns the stack, or grows it again in its body, for alloca or to push arguments.
   bool has_uneven_frame = false;
-  bool addresses_frame = false;         // it may index its frame or compute an address in it
-  bool probes = false;                  // it touches each new page as the stack grows
-  std::optional<Address> large_step;    // where it grows the stack by a constant beyond its guard
-  std::optional<Address> guard_step;    // where it grows the stack by exactly the guard
+
+  bool probes = false; // it touches each new page as the stack grows
+  std::optional<Address>
+      frame_address;                 // where it first may index its frame or take an address in it
+  std::optional<Address> large_step; // where it grows the stack by a constant beyond its guard
+  std::optional<Address> guard_step; // where it grows the stack by exactly the guard
   std::optional<Address> variable_step; // where it makes room for alloca or a variable-length array
 };
 
@@ -65,9 +67,12 @@ struct Body {
   bool passes_speculation_state = false; // as speculative load hardening does, to other functions
 
   mutable std::optional<Flow> followed;
+  mutable std::optional<Flow> followed_start;
 
   // This costs more than all other facts, so it is worked out on first use.
   const Flow& flow() const;
+  // The same up to a little after `frame_address`, which is often enough.
+  const Flow& flow_of_start() const;
   bool has_canary() const;
   void add_undecoded(Address address, std::uint64_t bytes) {
     first_undecoded = undecoded_bytes == 0 ? address : first_undecoded;

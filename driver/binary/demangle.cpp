@@ -23,9 +23,9 @@ constexpr std::size_t rust_hash_size = 16;
 
 // Rust's older names look like those of C++, and end in 17h, a hash and E.
 bool is_older_rust_name(std::string_view name) {
-  const std::size_t hash = name.rfind("17h");
-  return name.starts_with("_ZN") && hash != std::string_view::npos &&
-         name.size() > hash + 3 + rust_hash_size && name[hash + 3 + rust_hash_size] == 'E' &&
+  const std::size_t hash = name.substr(0, name.find(".llvm.")).size() - rust_hash_size - 4;
+  return name.starts_with("_ZN") && hash < name.size() && name.substr(hash).starts_with("17h") &&
+         name[hash + 3 + rust_hash_size] == 'E' &&
          std::ranges::all_of(name.substr(hash + 3, rust_hash_size), llvm::isHexDigit);
 }
 

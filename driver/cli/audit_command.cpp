@@ -57,7 +57,7 @@ CommandHandler define_audit(CLI::App& command) {
   command.description("Count the protected sites in binaries, without running them");
   command.footer(
       "Example:\n  flagcost audit ./app --require retpoline --require lfence-after-load:95");
-  command.add_option("PATH", options->paths, "ELF files, archives, or folders of them")
+  command.add_option("PATH", options->paths, "ELF files, archives, kernels, or folders of them")
       ->required()
       ->take_all();
   add_repeated(command, "--require", options->requirements, "MITIGATION[:PERCENT]",

@@ -1,6 +1,8 @@
 #include "report/wording.hpp"
 
 #include "report/core.hpp"
+#include "support/quantity.hpp"
+
 #include <cmath>
 
 namespace flagcost::report {
@@ -127,6 +129,19 @@ std::string format_outcome(const BuildRecord& build) {
     return "identical";
   }
   return build.coverage.empty() ? "built" : format_audit(build);
+}
+
+std::string format_outcome_and_size(const Table& table, const Section& section,
+                                    std::size_t column) {
+  const BuildRecord& build = section.builds[column].record;
+  const auto growth = table.code_growth(section, column);
+  if (!growth || build.identical) {
+    return format_outcome(build);
+  }
+  return fmt::format("{}, code {}", format_outcome(build),
+                     table.is_baseline(column)
+                         ? format_size(static_cast<double>(build.code_bytes) / 1024)
+                         : format_growth(*growth));
 }
 
 bool is_bad_outcome(const BuildSummary& build) {

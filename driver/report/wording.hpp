@@ -36,6 +36,8 @@ std::string format_coverage(const Coverage& coverage);
 std::string format_audit(const BuildRecord& build);
 // Describes a build that was not measured: its failure, "identical", its audit, or "built".
 std::string format_outcome(const BuildRecord& build);
+// The same, with the size of its code, or for a variant with its growth.
+std::string format_outcome_and_size(const Table& table, const Section& section, std::size_t column);
 // Whether that outcome is a failure or an unproven mitigation, which formats highlight.
 bool is_bad_outcome(const BuildSummary& build);
 

@@ -88,11 +88,11 @@ TEST_CASE("a return is protected if every path from the load of its address chec
 }
 
 TEST_CASE("a landing pad must accept its branch") {
-  for (const std::string pad : {"bti c", "bti jc"}) {
+  for (const std::string pad : {"bti c", "bti jc", "paciasp"}) {
     CHECK(summary(assemble(pad + "; ret"), "bti") == "full 1/1");
   }
-  for (const std::string pad : {"bti", "bti j", "nop", "paciasp"}) {
-    CHECK(summary(assemble(pad + "; ret"), "bti") != "full 1/1");
+  for (const std::string pad : {"bti", "bti j", "nop"}) {
+    CHECK(summary(assemble(pad + "; ret"), "bti") == "absent 0/1");
   }
   CHECK(verdict(AuditFolder().build(gcc + "-O2 probe.c -mbranch-protection=pac-ret"), "bti") ==
         "absent");

@@ -15,7 +15,8 @@ void write_program_and_library(const Sandbox& box) {
       "#include <stdio.h>\nint answer(void);\nint main(void) { printf(\"%d\\n\", answer()); }");
 }
 
-const std::string build = "cc -shared -fPIC answer.c -o libanswer.so; cc app.c -L. -lanswer -o app";
+const std::string build =
+    "cc -shared -fPIC answer.c -o libanswer.so; cc -O2 app.c -L. -lanswer -o app";
 
 } // namespace
 
@@ -37,8 +38,19 @@ TEST_CASE("builds for AArch64 are audited and their output is checked, but they 
   CHECK(builds.at("retpoline").at("status") == "unsupported");
   CHECK(builds.at("wrong").at("status") == "wrong-output");
   CHECK(read_results(box / "r.db").runs.empty());
-  CHECK_THAT(box.sh("flagcost report r.db").out, Contains("ran under an emulator"));
-  CHECK_THAT(box.sh("flagcost explain r.db -v debian-13").exits(2).err, Contains("not timed"));
+  CHECK_THAT(box.sh("flagcost report r.db").out,
+             Contains("ran under an emulator") && Contains("full, code +"));
+  CHECK_THAT(box.sh("flagcost explain r.db -v debian-13").exits(2).err,
+             Contains("only built and audited"));
+}
+
+TEST_CASE("a sliced workload for AArch64 has its output checked too") {
+  const Sandbox box;
+  const Reply reply =
+      box.run("-w coremark-like --cc aarch64-linux-gnu-gcc -v baseline -v bti").exits(0);
+  const Json workload = Json::parse(reply.out).at("workloads").at(0);
+  CHECK(workload.at("output_checked") == true);
+  CHECK(workload.at("builds").at("bti").at("status") == "ok");
 }
 
 TEST_CASE("without the emulator, builds for AArch64 are only audited") {

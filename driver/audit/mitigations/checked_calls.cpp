@@ -151,7 +151,7 @@ Need need_of(const Body& body, const binary::SymbolUse& use, FortifyLevel level)
                                                                                  : Need::none;
   }
   // Such calls are everywhere, and following values takes time.
-  if (function.checked == Checked::memory_length && !body.stack.addresses_frame &&
+  if (function.checked == Checked::memory_length && !body.stack.frame_address &&
       binary.has_cxx_code) {
     return Need::none;
   }

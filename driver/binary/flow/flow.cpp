@@ -14,8 +14,8 @@ using State = std::array<Value, no_register + 1>; // the last value is always va
 // keeps nothing of what lies in memory.
 class Follower {
 public:
-  Follower(std::span<const Step> steps, const CallingConvention& convention)
-      : _steps(steps), _convention(convention), _places(steps.size()),
+  Follower(std::span<const Step> steps, const CallingConvention& convention, Extent extent)
+      : _steps(steps), _convention(convention), _extent(extent), _places(steps.size()),
         _is_tested(steps.size() + no_register) {}
 
   Flow run() {
@@ -28,7 +28,7 @@ public:
     _in_body = entry;
     // What no branch leads to is a case of a switch, or handles an exception.
     for (std::uint32_t index = 0; index < _steps.size(); ++index) {
-      if (!_places[index].is_reached) {
+      if (!_places[index].is_reached && (index == 0 || _extent == Extent::whole)) {
         run_from(index, index == 0 ? entry : _in_body);
         settle();
       }
@@ -316,7 +316,7 @@ private:
     const auto exposed =
         std::ranges::lower_bound(_flow.exposures, offset + 1, {}, &Exposure::offset);
     const bool has_other_field =
-        offset % 8 == 0 && offset + 16 < 0 && !next.empty() &&
+        _extent == Extent::whole && offset % 8 == 0 && offset + 16 < 0 && !next.empty() &&
         std::ranges::none_of(next,
                              [](const Slot& slot) {
                                return slot.is_load || slot.holds_argument || slot.size >= 8;
@@ -327,6 +327,7 @@ private:
 
   std::span<const Step> _steps;
   const CallingConvention& _convention;
+  Extent _extent;
   std::size_t _register_count = static_cast<std::size_t>(std::bit_width(_convention.arguments));
   std::vector<Place> _places; // one for each step
   std::vector<State> _states;
@@ -347,8 +348,8 @@ const Call* Flow::call_at(Address address) const {
   return found != calls.end() && found->address == address ? &*found : nullptr;
 }
 
-Flow follow(std::span<const Step> steps, const CallingConvention& convention) {
-  return Follower(steps, convention).run();
+Flow follow(std::span<const Step> steps, const CallingConvention& convention, Extent extent) {
+  return Follower(steps, convention, extent).run();
 }
 
 } // namespace flagcost::binary

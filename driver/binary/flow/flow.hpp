@@ -51,6 +51,9 @@ struct Flow {
   const Call* call_at(Address address) const;
 };
 
-Flow follow(std::span<const Step> steps, const CallingConvention& convention);
+// Whether the steps are all of a function, or only its start.
+enum class Extent : std::uint8_t { whole, start };
+
+Flow follow(std::span<const Step> steps, const CallingConvention& convention, Extent extent);
 
 } // namespace flagcost::binary

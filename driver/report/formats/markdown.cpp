@@ -225,7 +225,8 @@ std::string markdown_rows(const Table& table, const ColumnGroup& group) {
     const bool measured = !section.rows.empty();
     add_line(markdown_text(section.workload.name) + (measured ? ": _audit_" : ""),
              [&](std::size_t column) {
-               return (measured ? format_audit : format_outcome)(section.builds[column].record);
+               return measured ? format_audit(section.builds[column].record)
+                               : format_outcome_and_size(table, section, column);
              });
   }
   return text + '\n';

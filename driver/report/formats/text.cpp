@@ -247,7 +247,7 @@ struct LineMaker {
   void add_outcomes(const Section& section) {
     add_line({"  " + printable(section.workload.name)}, [&](std::size_t column) {
       const BuildSummary& build = section.builds[column];
-      return GridCell{format_outcome(build.record),
+      return GridCell{format_outcome_and_size(table, section, column),
                       is_bad_outcome(build) ? Colour::yellow : Colour::none};
     });
   }

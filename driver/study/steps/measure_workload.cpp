@@ -75,7 +75,7 @@ private:
     Study study = _file.results().study;
     Workload& stored = *find_by(study.workloads, _workload.name, &Workload::name);
     stored.metrics.clear();
-    _workload.metrics = _prepared.workload.metrics; // a resumed study has stored none
+    _workload.metrics.clear(); // so loops of flagcost.h run as they do outside flagcost
     if (_running == Running::impossible) {
       stored.check = {};
       _workload.run = {};
@@ -138,7 +138,7 @@ private:
     if (_running != Running::native && _prepared.workload.is_run()) {
       record.notes.emplace_back(
           _running == Running::emulated
-              ? "built for AArch64, so it ran under an emulator, which gives no time"
+              ? "built for AArch64, so it ran under an emulator, which shows its output but no time"
               : "built for AArch64, so it was not run; install qemu-user to have its output "
                 "checked");
     }

@@ -65,6 +65,10 @@ void conclude(const FileScan& file, SiteCounter& sites) {
       count_jump_target(binary, {function, target}, sites);
     }
   }
+  // If no site lacks its pad, it does not matter which flag gave them.
+  if (const Counts counts = sites.in_scope(); counts.unprotected_sites == 0) {
+    sites.counts_for(nullptr).proofs += counts.protected_sites;
+  }
   if (sites.in_scope().proofs > 0 && !std::ranges::all_of(binary.images, is_marked_for_bti) &&
       !binary.is_kernel) {
     sites.note = "the file is not marked for BTI, so the loader leaves it off; see bti-note";

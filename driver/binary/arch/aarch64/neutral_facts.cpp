@@ -47,7 +47,7 @@ public:
                  step.source == stack_pointer && _saved_frame_pointer) {
         _use.has_frame_pointer = true;
       } else if (is_frame(step.source) && step.kind != Step::Kind::compare) {
-        _use.addresses_frame = true;
+        _use.frame_address = _use.frame_address.value_or(step.address);
       }
       follow_number(step);
     }
@@ -106,7 +106,9 @@ private:
                    step.address - _last_step <= longest_wait &&
                    (step.number == 0 || step.number == farthest_probe);
     _saved_frame_pointer |= step.source == frame_pointer;
-    _use.addresses_frame |= is_frame(step.base) && step.index != no_register;
+    if (is_frame(step.base) && step.index != no_register) {
+      _use.frame_address = _use.frame_address.value_or(step.address);
+    }
   }
 
   Body& _body;

@@ -181,8 +181,10 @@ const Body& Reader::read(const Function& function) {
   return _body;
 }
 
-Flow Reader::follow_values() {
-  return follow(_body.steps, convention);
+Flow Reader::follow_values(Address end) {
+  const auto last = std::ranges::lower_bound(_body.steps, end, {}, &Step::address);
+  return follow({_body.steps.begin(), last}, convention,
+                last == _body.steps.end() ? Extent::whole : Extent::start);
 }
 
 std::vector<AddressUse> Reader::addresses_used_by(const Function& function) {

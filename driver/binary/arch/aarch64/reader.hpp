@@ -40,7 +40,7 @@ public:
   bool only_returns(const Function& function) override;
   bool is_runtime_helper(const Function& function) override;
   const Body& read(const Function& function) override;
-  Flow follow_values() override;
+  Flow follow_values(Address end) override;
 
   Instruction instruction_at(Address address);
 

@@ -71,7 +71,7 @@ public:
   bool only_returns(const Function& function) override;
   bool is_runtime_helper(const Function& function) override;
   const Body& read(const Function& function) override;
-  Flow follow_values() override;
+  Flow follow_values(Address end) override;
   void describe(const Function& function, CodeMap::Routine& routine) override;
 
   Instruction instruction_at(Address address) {

@@ -113,9 +113,11 @@ private:
       _use.has_frame_pointer = true;
       return;
     }
-    _use.addresses_frame |= is_frame(instruction.source) ||
-                            (is_frame(instruction.base) &&
-                             (instruction.op == Op::lea || instruction.index != Reg::none));
+    if (!_use.frame_address && (is_frame(instruction.source) ||
+                                (is_frame(instruction.base) &&
+                                 (instruction.op == Op::lea || instruction.index != Reg::none)))) {
+      _use.frame_address = instruction.address;
+    }
   }
 
   Code _code;

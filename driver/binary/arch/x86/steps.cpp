@@ -80,9 +80,12 @@ void describe_arithmetic(const Instruction& one, Step& step) {
 
 } // namespace
 
-Flow Reader::follow_values() {
+Flow Reader::follow_values(Address end) {
   _steps.clear();
   for (const Instruction& one : _body.code) {
+    if (one.address >= end) {
+      return follow(_steps, convention, Extent::start);
+    }
     if (one.is_call() && names_tracing_hook(_body.name_used_at(one.address))) {
       continue;
     }
@@ -128,7 +131,7 @@ Flow Reader::follow_values() {
     }
     _steps.push_back(step);
   }
-  return follow(_steps, convention);
+  return follow(_steps, convention, Extent::whole);
 }
 
 } // namespace flagcost::binary::x86

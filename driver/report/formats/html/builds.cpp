@@ -90,9 +90,10 @@ void add_unmeasured(Markup& html, const Table& table) {
       continue;
     }
     html.add(R"(<tr><th scope="row">{}</th>)", section.workload.name);
-    for (const auto& build : section.builds) {
-      html.add(R"(<td><span class="badge {}">{}</span></td>)", is_bad_outcome(build) ? "doubt" : "",
-               format_outcome(build.record));
+    for (std::size_t column = 0; column < section.builds.size(); ++column) {
+      html.add(R"(<td><span class="badge {}">{}</span></td>)",
+               is_bad_outcome(section.builds[column]) ? "doubt" : "",
+               format_outcome_and_size(table, section, column));
     }
     html.add("</tr>\n");
   }
