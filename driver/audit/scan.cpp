@@ -99,11 +99,24 @@ FileScan scan_file(const Binary& binary, const Options& options) {
     }
   }
   std::vector<Batch> batches = make_batches(file);
+  std::vector<std::atomic<std::size_t>> first_full(
+      file.counters.size()); // a batch, for each counter
+  std::ranges::for_each(first_full, [](auto& batch) { batch = SIZE_MAX; });
   constexpr unsigned most_threads = 8;
   const unsigned threads = std::min(std::thread::hardware_concurrency(), most_threads);
   parallel_for_with_state(batches.size(), threads, [&] {
     return [&, reader = binary.architecture->make_reader(binary)](std::size_t index) {
+      // A batch need not keep the misses of which an earlier one has enough.
+      std::vector<SiteCounter>& counters = batches[index].counters;
+      for (std::size_t i = 0; i < counters.size(); ++i) {
+        counters[i].max_misses = first_full[i] < index ? 0 : counters[i].max_misses;
+      }
       scan_batch(*reader, batches[index], options.scope);
+      for (std::size_t i = 0; i < counters.size(); ++i) {
+        if (!counters[i].keeps_misses() && index < first_full[i]) {
+          first_full[i] = index;
+        }
+      }
     };
   });
   for (const Batch& batch : batches) {

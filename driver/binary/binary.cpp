@@ -77,23 +77,14 @@ bool Body::has_canary() const {
          });
 }
 
-const Flow& Body::flow() const {
-  if (!followed) {
-    followed = reader->follow_values(function->end());
+const Flow& Body::flow(std::size_t reach) const {
+  const Address start = stack.frame_address.value_or(function->address);
+  const bool is_whole = reaches.at(reach) >= function->end() - start;
+  std::optional<Flow>& known = is_whole ? followed.back() : followed.at(reach);
+  if (!known) {
+    known = reader->follow_values(is_whole ? function->end() : start + reaches.at(reach));
   }
-  return *followed;
-}
-
-const Flow& Body::flow_of_start() const {
-  constexpr std::uint64_t bytes_after = 64;
-  const Address end = stack.frame_address.value_or(function->address) + bytes_after;
-  if (end >= function->end()) {
-    return flow();
-  }
-  if (!followed_start) {
-    followed_start = reader->follow_values(end);
-  }
-  return *followed_start;
+  return *known;
 }
 
 } // namespace flagcost::binary

@@ -66,13 +66,13 @@ struct Body {
   bool has_condition_or_pointer_load = false;
   bool passes_speculation_state = false; // as speculative load hardening does, to other functions
 
-  mutable std::optional<Flow> followed;
-  mutable std::optional<Flow> followed_start;
+  // How far past `frame_address` values are followed in turn. A little is mostly enough.
+  static constexpr std::array<std::uint64_t, 4> reaches{48, 256, 2048, UINT64_MAX};
+  mutable std::array<std::optional<Flow>, reaches.size()> followed;
 
-  // This costs more than all other facts, so it is worked out on first use.
-  const Flow& flow() const;
-  // The same up to a little after `frame_address`, which is often enough.
-  const Flow& flow_of_start() const;
+  // This costs more than all other facts, so it is worked out on first use. By default it covers
+  // the whole function.
+  const Flow& flow(std::size_t reach = reaches.size() - 1) const;
   bool has_canary() const;
   void add_undecoded(Address address, std::uint64_t bytes) {
     first_undecoded = undecoded_bytes == 0 ? address : first_undecoded;

@@ -49,6 +49,8 @@ TEST_CASE("parameters and the compiler's own copies raise no false alarm") {
     long pair(struct Pair p) { use(&p.b); return p.a; }
     long late(long a, long b, long c, long d, long e, long f, long g, long h, char i) { use(&i); return i; }
     int copies(struct Many* m) { take(*m); return 1; }
+    struct Node { struct Node* next; }* fresh(void);
+    void* chain(int n) { struct Node *head = 0, **tail = &head; while (n--) tail = &(*tail = fresh())->next; return head; }
     void ends(void) { char b[9]; use(b); _exit(0); })";
   INFO(compiler << level);
   const auto file = compile(compiler + level + " -fstack-protector-strong", source);

@@ -1,4 +1,5 @@
 #include "audit/command.hpp"
+#include "support/parallel.hpp"
 
 #include <nlohmann/json.hpp>
 
@@ -7,19 +8,52 @@ namespace {
 
 using Json = nlohmann::ordered_json;
 
-Json json_of(const Site& site) {
-  // There are thousands of these, and an initializer list would build each field twice.
-  Json json = Json::object();
-  json.get_ref<Json::object_t&>().reserve(6);
-  json["function"] = site.function;
-  json["address"] = site.address;
-  json["origin"] = name_of(site.owner);
-  json["reason"] = site.reason;
-  if (!site.file.empty()) {
-    json["file"] = site.file;
-    json["line"] = site.line;
+std::string dumped(const Json& json, int indent) {
+  return json.dump(indent, ' ', false, Json::error_handler_t::replace);
+}
+
+// The sites are nearly all of a report, so they are written apart from the rest, on several
+// threads. Each takes one line.
+std::string list_of(const std::vector<Site>& sites) {
+  std::string text;
+  Json json{{"function", ""}, {"address", 0}, {"origin", ""}, {"reason", ""}};
+  for (const Site& site : sites) {
+    json["function"].get_ref<std::string&>() = site.function;
+    json["address"] = site.address;
+    json["origin"].get_ref<std::string&>() = name_of(site.owner);
+    json["reason"].get_ref<std::string&>() = site.reason;
+    if (site.file.empty()) {
+      json.erase("file");
+      json.erase("line");
+    } else {
+      json["file"] = site.file;
+      json["line"] = site.line;
+    }
+    text += text.empty() ? "\n            " : ",\n            ";
+    text += dumped(json, -1);
   }
-  return json;
+  return text.empty() ? text : text + "\n          ";
+}
+
+// Fills the empty lists of sites. No string can hold their key, as its quotes would be escaped.
+std::string with_sites(std::string_view outline, const Report& report) {
+  std::vector<const Finding*> findings;
+  for (const FileAudit& file : report.files) {
+    for (const Finding& finding : file.findings) {
+      findings.insert(findings.end(), finding.is_for_architecture ? 1 : 0, &finding);
+    }
+  }
+  Strings lists(findings.size());
+  parallel_for(lists.size(), std::thread::hardware_concurrency(),
+               [&](std::size_t index) { lists[index] = list_of(findings[index]->unprotected); });
+  constexpr std::string_view key = R"("unprotected": [)";
+  std::string text;
+  for (const std::string& list : lists) {
+    const std::size_t end = outline.find(key) + key.size();
+    text.append(outline.substr(0, end)).append(list);
+    outline.remove_prefix(end);
+  }
+  return text.append(outline);
 }
 
 Json json_of(const Finding& finding) {
@@ -41,9 +75,7 @@ Json json_of(const Finding& finding) {
     json["languages"][std::string(name_of(part.language))] = {{"protected", part.protected_sites},
                                                               {"total", part.total_sites}};
   }
-  for (const Site& site : finding.unprotected) {
-    json["unprotected"].push_back(json_of(site));
-  }
+
   return json;
 }
 
@@ -96,7 +128,7 @@ std::string to_json(const Report& report) {
                                     {"percent", result.requirement->percent},
                                     {"passed", result.passed}});
   }
-  return json.dump(2, ' ', false, Json::error_handler_t::replace) + "\n";
+  return with_sites(dumped(json, 2) + "\n", report);
 }
 
 } // namespace flagcost::audit

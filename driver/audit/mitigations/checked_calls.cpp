@@ -150,9 +150,10 @@ Need need_of(const Body& body, const binary::SymbolUse& use, FortifyLevel level)
     return function.checked == Checked::always || level == FortifyLevel::formats ? Need::certain
                                                                                  : Need::none;
   }
-  // Such calls are everywhere, and following values takes time.
-  if (function.checked == Checked::memory_length && !body.stack.frame_address &&
-      binary.has_cxx_code) {
+  // In C++ such calls are everywhere and seldom tell anything, and following values takes time.
+  constexpr std::uint64_t longest_followed = 512;
+  if (function.checked == Checked::memory_length && binary.has_cxx_code &&
+      (!body.stack.frame_address || body.function->size > longest_followed)) {
     return Need::none;
   }
   const binary::Call* call = body.flow().call_at(use.address);

@@ -32,6 +32,10 @@ bool is_certain(const Body& body, const Flow& flow, const Exposure& exposure) {
                                        may_be_copy_of_argument(body, flow, exposure))) {
     return false;
   }
+  // clang sees that such a pointer stays within its variable.
+  if (exposure.kind == Exposure::Kind::chosen) {
+    return body.binary->has_only_gcc_code();
+  }
   return exposure.kind != Exposure::Kind::passed ||
          (!exposure.may_be_scratch &&
           !may_be_compilers_call(body, *flow.call_at(exposure.address)));
@@ -57,9 +61,9 @@ ExposedFrame find_exposed_frame(const Body& body) {
     return {};
   }
   ExposedFrame frame{.certain = body.stack.variable_step};
-  if (!frame.certain && body.stack.frame_address) {
-    frame = judge(body, body.flow_of_start());
-    frame = frame.certain ? frame : judge(body, body.flow());
+  for (std::size_t reach = 0;
+       !frame.certain && body.stack.frame_address && reach < Body::reaches.size(); ++reach) {
+    frame = judge(body, body.flow(reach));
   }
   // Only gcc guards a function that never returns.
   if (frame.certain && !body.has_returns &&

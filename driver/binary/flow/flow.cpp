@@ -203,7 +203,8 @@ private:
     if (!is_fixed ||
         (state[base].kind != Value::Kind::frame && base != _convention.stack_pointer)) {
       expose(step, {offset, Value::Kind::in_frame},
-             is_fixed ? Exposure::Kind::followed : Exposure::Kind::indexed);
+             is_fixed && !state[base].is_computed ? Exposure::Kind::chosen
+                                                  : Exposure::Kind::indexed);
     } else if (step.size > 0 && (stored.from_argument || !was_reached)) {
       _slots.push_back({offset, step.size, step.kind == Step::Kind::load, stored.from_argument});
     }

@@ -32,7 +32,7 @@ struct Exposure {
     passed,
     stored,
     indexed,
-    followed /* as a pointer that varies */
+    chosen // memory is reached through a pointer that is this address on some paths
   };
   Address address = 0; // of the instruction
   std::int32_t offset = 0;

@@ -22,8 +22,9 @@ struct Value {
   bool from_argument = false; // it was computed from an argument of the function
   bool was_base = false;      // an address in the frame through which memory has been reached
 
-  std::uint8_t filler = 0; // with it, values compare as one word
+  bool is_computed = false; // an address in the frame to which a variable amount was added
 
+  // It has no padding, so it compares as one word.
   bool operator==(const Value& other) const {
     return std::bit_cast<std::uint64_t>(*this) == std::bit_cast<std::uint64_t>(other);
   }
@@ -35,7 +36,8 @@ struct Value {
 inline Value either(const Value& a, const Value& b) {
   using enum Value::Kind;
   Value both{.from_argument = a.from_argument || b.from_argument,
-             .was_base = a.was_base || b.was_base};
+             .was_base = a.was_base || b.was_base,
+             .is_computed = a.is_computed || b.is_computed};
   if (a.kind == b.kind && a.number == b.number) {
     both.kind = a.kind;
     both.number = a.number;
@@ -65,6 +67,7 @@ inline Value result_of(const Step& step, Value source, Value index) {
     if (source.kind == constant || source.kind == frame) {
       source.number = plus(source.number, step.number);
     }
+    source.is_computed |= source.kind == in_frame && step.number != 0;
     source.was_base = false; // a fresh copy is made for some purpose
     return source;
   case Step::Kind::scale:
@@ -80,9 +83,9 @@ inline Value result_of(const Step& step, Value source, Value index) {
     if (index.kind == constant) {
       const std::int64_t number = index.number;
       return {plus(source.number, step.number + (step.kind == Step::Kind::sum ? number : -number)),
-              source.kind};
+              source.kind, false, false, source.is_computed};
     }
-    return {plus(source.number, step.number), in_frame};
+    return {.number = plus(source.number, step.number), .kind = in_frame, .is_computed = true};
   case Step::Kind::mask: // of an address, it makes a multiple of some alignment
     source.number &= plus(0, step.number);
     return source.points_into_frame() && step.number < 0 ? source : unknown;

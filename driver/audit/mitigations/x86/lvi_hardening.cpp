@@ -1,5 +1,7 @@
 #include "audit/mitigations/x86/common.hpp"
 
+#include <bit>
+
 namespace flagcost::audit::x86::lvi_hardening {
 
 // clang places as few fences as cut every path from a load to a use that could leak it. This counts
@@ -18,10 +20,11 @@ void count_dependent_loads(const Body& body, SiteCounter& sites) {
     if (instruction.op == Op::lfence) {
       fenced = loaded;
     }
-    for (const Reg reg : {instruction.base, instruction.index}) {
-      if (!has(loaded, reg) || (instruction.load == Load::none && !instruction.stores)) {
-        continue;
-      }
+    const RegSet address = instruction.load != Load::none || instruction.stores
+                               ? set_of(instruction.base, instruction.index)
+                               : 0;
+    for (RegSet used = loaded & address; used != 0; used &= used - 1) {
+      const auto reg = static_cast<Reg>(std::countr_zero(used));
       if (has(fenced, reg)) {
         sites.protect(body.function, Proof::incidental);
       } else {

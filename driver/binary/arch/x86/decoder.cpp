@@ -332,6 +332,18 @@ private:
 Decoder::Decoder() : _engine(std::make_unique<Engine>()) {}
 Decoder::~Decoder() = default;
 
+// These bytes are too few for the cache, or new to it.
+std::size_t Decoder::decode_rare(std::string_view bytes, Address address, Instruction& result) {
+  std::array<char, DecodeCache::window> room{};
+  bytes.copy(room.data(), room.size());
+  const std::string_view padded(room.data(), room.size());
+  if (_cache.find(padded, address, result) == 0 || result.size > bytes.size()) {
+    result = decode_afresh(bytes, address);
+    _cache.remember(padded, result, std::bind_front(&Decoder::decode_afresh, this));
+  }
+  return result.size;
+}
+
 Instruction Decoder::decode_afresh(std::string_view bytes, Address address) {
   return _engine->decode(bytes, address);
 }

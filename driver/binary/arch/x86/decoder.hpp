@@ -17,17 +17,19 @@ public:
     return result;
   }
 
-  void decode(std::string_view bytes, Address address, Instruction& result) {
-    if (!_cache.find(bytes, address, result)) {
-      result = decode_afresh(bytes, address);
-      _cache.remember(bytes, result);
-    }
+  // The same, in place. Returns the size.
+  std::size_t decode(std::string_view bytes, Address address, Instruction& result) {
+    const std::size_t size =
+        bytes.size() < DecodeCache::window ? 0 : _cache.find(bytes, address, result);
+    return size > 0 ? size : decode_rare(bytes, address, result);
   }
 
   // The same, without the cache.
   Instruction decode_afresh(std::string_view bytes, Address address);
 
 private:
+  std::size_t decode_rare(std::string_view bytes, Address address, Instruction& result);
+
   class Engine;
   std::unique_ptr<Engine> _engine;
   DecodeCache _cache;

@@ -6,8 +6,8 @@ Code Reader::decode(const Function& function) {
   const std::string_view bytes = _binary.code_at(function.address).substr(0, function.size);
   std::vector<Instruction>& code = _body.code;
   code.clear();
-  for (std::size_t offset = 0; offset < bytes.size(); offset += code.back().size) {
-    _decoder.decode(bytes.substr(offset), function.address + offset, code.emplace_back());
+  for (std::size_t offset = 0; offset < bytes.size();) {
+    offset += _decoder.decode(bytes.substr(offset), function.address + offset, code.emplace_back());
   }
   return code;
 }

@@ -82,6 +82,7 @@ void describe_arithmetic(const Instruction& one, Step& step) {
 
 Flow Reader::follow_values(Address end) {
   _steps.clear();
+  _steps.reserve(2 * _body.code.size());
   for (const Instruction& one : _body.code) {
     if (one.address >= end) {
       return follow(_steps, convention, Extent::start);
@@ -104,7 +105,7 @@ Flow Reader::follow_values(Address end) {
       continue;
     }
     Step step{.address = one.address,
-              .clobbers = one.writes & ~unfollowed,
+              .clobbers = one.writes & ~unfollowed & ~set_of(one.destination),
               .kind = one.effect,
               .destination = number_of(one.destination),
               .source = number_of(one.source)};
