@@ -7,6 +7,12 @@ namespace flagcost::binary {
 
 class CodeReader;
 
+// Compilers know that these return their first argument, and go on with the result.
+inline bool returns_first_argument(std::string_view name) {
+  return name == "memcpy" || name == "memmove" || name == "memset" || name == "strcpy" ||
+         name == "strcat" || name == "strncpy";
+}
+
 // An instruction that uses a named function or an imported variable.
 struct SymbolUse {
   Address address = 0;

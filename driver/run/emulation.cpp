@@ -13,8 +13,8 @@ bool is_for_aarch64(const fs::path& file) {
 
 } // namespace
 
-bool needs_emulator(const std::vector<fs::path>& programs) {
-  return 2 * filtered(programs, is_for_aarch64).size() > programs.size();
+bool needs_emulator(const std::vector<fs::path>& programs, bool is_expected) {
+  return 2 * filtered(programs, is_for_aarch64).size() > (is_expected ? 0 : programs.size());
 }
 
 void copy_for_emulator(const fs::path& tree, const fs::path& copy) {

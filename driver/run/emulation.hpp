@@ -7,8 +7,9 @@ namespace flagcost::run {
 
 constexpr std::string_view emulator = "qemu-aarch64";
 
-// Whether most of a build's programs are for AArch64. The others may be tools of the build.
-bool needs_emulator(const std::vector<fs::path>& programs);
+// Whether a build is for AArch64. If that `is_expected`, one such program shows it. Otherwise most
+// must be, since a native build may hold a few as data.
+bool needs_emulator(const std::vector<fs::path>& programs, bool is_expected);
 
 // Fills `copy` with the tree, in which each executable for AArch64 is a script that starts the
 // original under the emulator. So any command works as it is, with no change to the system.

@@ -8,6 +8,10 @@ namespace {
 
 // The loops of flagcost.h and their counts are not in the plan, because a trial run found them.
 void take_over_loops(const Workload& stored, Workload& planned) {
+  if (stored.metrics.empty()) { // its builds turned out to be for another architecture
+    planned.metrics.clear();
+    planned.check = stored.check;
+  }
   if (stored.is_sliced() && !planned.is_sliced() &&
       names_of(planned.metrics) == Strings{recipe::time_metric().name}) {
     planned.metrics = stored.metrics;

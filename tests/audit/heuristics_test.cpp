@@ -29,11 +29,13 @@ TEST_CASE("a function that the strong protector would guard is found without it"
     int indexed(int i, int j) { volatile int all[40]; all[i] = 1; return all[j]; }
     int stored(void) { int x = 1; kept = &x; use(0); return x; }
     int variable(int n) { char b[n]; use(b); return b[0]; }
+    int copied(char* s, char* t) { char b[512]; memcpy(b, s, 512); return puts(strcat(b, t)); }
+    int scaled(int* s, int i) { int a[16]; for (int k = 0; k < 16; ++k) a[k] = s[k] * 3; return a[i]; }
     int in_loop(int n) { long x = 0; while (n--) { use(0); if (n & 1) use(&x); } return x; })";
   INFO(compiler << level);
   CHECK(summary(compile(compiler + level + " -fstack-protector-strong", source),
-                "stack-protector") == "full 5/5");
-  CHECK(summary(compile(compiler + level, source), "stack-protector") == "absent 0/5");
+                "stack-protector") == "full 7/7");
+  CHECK(summary(compile(compiler + level, source), "stack-protector") == "absent 0/7");
 }
 
 TEST_CASE("parameters and the compiler's own copies raise no false alarm") {
@@ -88,10 +90,10 @@ TEST_CASE("a call that FORTIFY would check is found without it") {
   const std::string compiler = GENERATE("gcc -O2", "aarch64-linux-gnu-gcc -O2", "gcc -Os");
   const std::string call =
       GENERATE("read(0, b, n)", "fgets(b, n, stdin)", R"(sprintf(b, "%d", n))", "strncpy(b, s, n)",
-               "strcat(global, s)", "longjmp(kept, 1)", R"(snprintf(s, n, "%d", n))");
+               "strcpy(b, s)", "longjmp(kept, 1)", R"(snprintf(s, n, "%d", n))");
   INFO(compiler << " " << call);
   const std::string source =
-      "char global[9] = {1}; int f(char* s, int n) { char b[64]; " + call + "; use(b); return 1; }";
+      "int f(char* s, int n) { char b[64]; " + call + "; use(b); return 1; }";
   CHECK(summary(compile(compiler + " -D_FORTIFY_SOURCE=2", source), "fortify") == "full 1/1");
   CHECK(summary(compile(compiler, source), "fortify") == "absent 0/1");
 }
@@ -109,9 +111,11 @@ TEST_CASE("a copy of an untested length is found, and those that were proved saf
     void masked(char* s, unsigned long n) { char b[999]; memcpy(b, s, n & 511); use(b); }
     void loop(char* s, int n) { char b[999]; for (int i = 0; i < n; ++i) b[i] = s[i]; use(b); }
     void whole(void) { char b[64]; read(0, b, sizeof b); use(b); }
+    extern char declared[];
+    void global(char* s) { strcpy(declared, s); }
     void elsewhere(char* to, char* s, long n) { memcpy(to, s, n); snprintf(to, n, "%s", s); })");
   CHECK(culprits(safe, "fortify").empty());
-  CHECK(contains(Strings{"full", "no-sites"}, verdict(safe, "fortify")));
+  CHECK(finding(safe, "fortify").total_sites == finding(safe, "fortify").protected_sites);
 }
 
 TEST_CASE("only glibc's own checked functions count, and level 1 has a verdict of its own") {

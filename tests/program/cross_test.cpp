@@ -37,11 +37,22 @@ TEST_CASE("builds for AArch64 are audited and their output is checked, but they 
   CHECK(builds.at("baseline").at("programs") == Json{"app", "libanswer.so"});
   CHECK(builds.at("retpoline").at("status") == "unsupported");
   CHECK(builds.at("wrong").at("status") == "wrong-output");
+  box.project(std::string(cross) + " --resume", build, "LD_LIBRARY_PATH=. env ./app").exits(3);
   CHECK(read_results(box / "r.db").runs.empty());
   CHECK_THAT(box.sh("flagcost report r.db").out,
              Contains("ran under an emulator") && Contains("full, code +"));
   CHECK_THAT(box.sh("flagcost explain r.db -v debian-13").exits(2).err,
              Contains("only built and audited"));
+}
+
+TEST_CASE("neither native tools in the build nor a command that names the emulator give a time") {
+  const Sandbox box;
+  box.write("app/app.c", "int main(void) { return 0; }");
+  const std::string run = GENERATE("./app", "qemu-aarch64 ./app");
+  const Reply reply = box.project("--cc aarch64-linux-gnu-gcc -v bti",
+                                  "cc -static app.c -o app; cp /bin/true a; cp /bin/true b", run)
+                          .exits(0);
+  CHECK(Json::parse(reply.out).at("rows").empty());
 }
 
 TEST_CASE("a sliced workload for AArch64 has its output checked too") {

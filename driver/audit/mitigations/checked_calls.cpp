@@ -87,9 +87,12 @@ Need need_for_buffer(const Body& body, const LibraryFunction& function, const bi
   }
   const binary::DataSection* section =
       buffer.kind == constant ? body.binary->data_section_at(buffer.value) : nullptr;
-  if (buffer.kind != frame && !(section && section->is_writable)) {
-    return buffer.kind == in_frame && function.checked != Checked::memory_length ? Need::doubtful
-                                                                                 : Need::none;
+  // The size of a global buffer is unknown where it is only declared.
+  if (buffer.kind != frame) {
+    return (buffer.kind == in_frame || (section && section->is_writable)) &&
+                   function.checked != Checked::memory_length
+               ? Need::doubtful
+               : Need::none;
   }
   // The C++ library's headers copy by themselves, with lengths that they load.
   if (function.checked == Checked::memory_length && body.binary->has_cxx_code &&

@@ -16,7 +16,13 @@ bool may_be_compilers_call(const Body& body, const binary::Call& call) {
 }
 
 bool may_be_copy_of_argument(const Body& body, const Flow& flow, const Exposure& exposure) {
-  return flow.passes_copies && std::ranges::any_of(flow.calls, [&](const binary::Call& call) {
+  // The C library's functions for strings and memory take no structure.
+  const std::string_view callee = body.name_used_at(exposure.address);
+  if (!flow.passes_copies || exposure.kind != Exposure::Kind::passed || callee.starts_with("str") ||
+      callee.starts_with("mem")) {
+    return false;
+  }
+  return exposure.may_be_copy || std::ranges::any_of(flow.calls, [&](const binary::Call& call) {
            return call.arguments[0].kind == binary::Argument::Kind::frame &&
                   static_cast<std::int32_t>(call.arguments[0].value) == exposure.offset &&
                   body.name_used_at(call.address) == "memcpy" && may_be_compilers_call(body, call);

@@ -10,7 +10,7 @@ extern const Mitigation mitigation{
     .name = "fortify",
     .description = "Calls of the C library check buffers and format strings (level 2 or 3)",
     .sites = "Calls of glibc's `__*_chk`, and the plain calls that level 2 replaces: the `printf` "
-             "family, `longjmp`, and writes of an untested length to a local or global buffer",
+             "family, `longjmp`, and writes of an untested length to a local buffer",
     .protected_by = "The checked function",
     .not_proven = "Level 3. See the [scores](#how-often-the-heuristic-checks-err).",
     .needs = Needs::callee_names,

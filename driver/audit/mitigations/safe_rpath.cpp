@@ -2,6 +2,9 @@
 
 namespace flagcost::audit::safe_rpath {
 
+constexpr std::string_view open_folder = "libraries are searched in a folder that others can write "
+                                         "to; remove it from -Wl,-rpath, or stay below $ORIGIN/..";
+
 // A folder that is missing can be made by whoever may write to the one above it.
 bool is_open_to_all(fs::path folder) {
   for (; folder.has_relative_path(); folder = folder.parent_path()) {
@@ -18,17 +21,19 @@ bool is_open_to_all(fs::path folder) {
 void conclude(const FileScan& file, SiteCounter& sites) {
   for (const std::string& entry : file.binary.library_paths) {
     const fs::path folder = fs::path(entry).lexically_normal();
-    if (entry.starts_with("$ORIGIN") || entry.starts_with("${ORIGIN}")) {
-      sites.protect(nullptr);
+    const std::string first = split(entry, '/').front();
+    if (first == "$ORIGIN" || first == "${ORIGIN}") {
+      // With enough steps up, the path starts at the root, wherever the file lies.
+      const fs::path rest = fs::path("./" + entry.substr(first.size())).lexically_normal();
+      sites.property(!rest.native().starts_with("../../") ||
+                         !is_open_to_all(("/" / rest).lexically_normal()),
+                     open_folder, entry);
     } else if (!folder.is_absolute()) {
       sites.miss(
           {.label = entry.empty() ? "(empty)" : std::string_view(entry)},
           "libraries are searched relative to the current folder; start the path at $ORIGIN");
     } else {
-      sites.property(!is_open_to_all(folder) && !is_within(folder, "/home"),
-                     "libraries are searched in a folder that others can write to; remove it from "
-                     "-Wl,-rpath, or use $ORIGIN",
-                     entry);
+      sites.property(!is_open_to_all(folder) && !is_within(folder, "/home"), open_folder, entry);
     }
   }
 }

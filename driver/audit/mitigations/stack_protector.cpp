@@ -43,6 +43,10 @@ void conclude(const FileScan& file, SiteCounter& sites) {
     sites.miss({.label = ".GCC.command.line"},
                "records a compilation without -fstack-protector-strong");
   }
+  if (const Counts counts = sites.in_scope(); counts.hints > 0 && counts.proofs > 0) {
+    sites.note = "not counted: " + counted(counts.hints, "function") +
+                 " whose code does not show whether a canary is due";
+  }
 }
 
 extern const Mitigation mitigation{

@@ -150,14 +150,18 @@ private:
     const Value from_outside{static_cast<std::int32_t>(index + no_register), Value::Kind::open};
     Value result;
     if (step.kind >= Step::Kind::call) {
+      result = step.number == 0 || step.source == no_register ? from_outside : state[step.source];
       transfer(index, state);
-      state[_convention.result] =
-          step.kind == Step::Kind::call ? from_outside : state[_convention.result];
+      if (step.kind == Step::Kind::call) {
+        state[_convention.result] = result;
+      }
       return;
     }
     if (step.kind == Step::Kind::load || step.kind == Step::Kind::store) {
       result = reach_memory(step, state, was_reached).value_or(from_outside);
-      result.from_argument |= _convention.passes_copies && step.size >= 16;
+      if (_convention.passes_copies && step.size >= 16) {
+        result = {.kind = Value::Kind::copied, .from_argument = result.from_argument};
+      }
     } else if (step.kind == Step::Kind::compare) {
       compare(step, state);
     } else {
@@ -206,6 +210,9 @@ private:
              is_fixed && !state[base].is_computed ? Exposure::Kind::chosen
                                                   : Exposure::Kind::indexed);
     } else if (step.size > 0 && (stored.from_argument || !was_reached)) {
+      if (stored.kind == Value::Kind::copied) {
+        _copies.push_back(offset);
+      }
       _slots.push_back({offset, step.size, step.kind == Step::Kind::load, stored.from_argument});
     }
     if (base != _convention.stack_pointer && base != _convention.frame_pointer) {
@@ -257,7 +264,7 @@ private:
 
   Argument argument_of(const Value& value) const {
     using enum Argument::Kind;
-    constexpr std::array kinds{unknown, unbounded, constant, constants, frame, in_frame};
+    constexpr std::array kinds{unknown, unbounded, constant, constants, unknown, frame, in_frame};
     if (value.kind == Value::Kind::open && _is_tested[static_cast<std::size_t>(value.number)]) {
       return {tested};
     }
@@ -279,16 +286,19 @@ private:
       _slots.clear();
     }
     std::ranges::sort(_slots, {}, &Slot::offset);
+    std::ranges::sort(_copies);
     std::ranges::sort(_flow.exposures, {}, &Exposure::offset);
     for (Exposure& exposure : _flow.exposures) {
       // A loop over the bytes of a parameter may keep a pointer to its end, or start just before
       // it.
       const bool is_passed = exposure.kind == Exposure::Kind::passed;
+      exposure.may_be_copy = std::ranges::binary_search(_copies, exposure.offset);
       exposure.may_be_parameter = may_be_parameter(exposure.offset) ||
                                   (!is_passed && (is_exposed_parameter(exposure.offset - 8LL) ||
                                                   may_be_parameter(exposure.offset + 1LL)));
     }
-    std::ranges::stable_sort(_flow.exposures, {}, &Exposure::address);
+    std::ranges::sort(_flow.exposures, {},
+                      [](const Exposure& one) { return std::pair(one.address, one.offset); });
     return std::move(_flow);
   }
 
@@ -339,6 +349,7 @@ private:
   std::vector<bool> _is_tested; // by the number of an open value
   std::vector<std::array<Value, 4>> _calls;
   std::vector<Slot> _slots;
+  std::vector<std::int32_t> _copies; // the offsets that parts of structures are copied to
   Flow _flow;
 };
 

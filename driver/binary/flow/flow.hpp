@@ -39,8 +39,10 @@ struct Exposure {
   Kind kind = Kind::passed;
   // The function reaches memory through this address, so it may serve only for that.
   bool may_be_scratch = false;
-  // The slot is filled as that of a parameter would be, or that of the copy of an argument.
+  // The slot is filled from an argument, as that of a parameter would be.
   bool may_be_parameter = false;
+  // It is filled from elsewhere in memory, as the copy of a large argument would be.
+  bool may_be_copy = false;
 };
 
 struct Flow {

@@ -29,7 +29,8 @@ struct Step {
     compare,    // tests source and index
     load,       // destination = what is at base + index + number
     store,      // what is at base + index + number = source
-    // The kinds from here on end a block. `number` is the target, or 0 if that is computed.
+    // The kinds from here on end a block. `number` is the target, or 0 if that is computed. A
+    // call has a `source` if it returns what that register holds.
     call,
     branch, // it may jump or go on
     jump,

@@ -13,6 +13,7 @@ struct Value {
     open,      // it comes from outside, and `number` names where
     constant,  // it is `number`
     constants, // it is one of several
+    copied,    // it is part of a structure that is being copied
     frame,     // it is the stack pointer at the function's entry, plus `number`
     in_frame   // it may be an address in the frame, near `number`
   };

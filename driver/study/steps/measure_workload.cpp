@@ -271,13 +271,15 @@ private:
 
 // Replaces the trees that need an emulator by copies below `folder`, unless the run starts one
 // itself.
-Running prepare_emulation(run::BuildTrees& trees, const Workload& workload,
+Running prepare_emulation(const Plan& plan, run::BuildTrees& trees, const Workload& workload,
                           const fs::path& folder) {
   Running running = Running::native;
   const bool names_emulator = contains(workload.run.script + workload.run.server.start, "qemu-");
   for (auto& [variant, layouts] : trees) {
+    const bool is_cross = plan.toolchains.contains(variant) &&
+                          plan.toolchains.at(variant)->identity().dialect.architecture == "aarch64";
     for (fs::path& tree : layouts) {
-      if (!run::needs_emulator(build::programs_in(tree))) {
+      if (!run::needs_emulator(build::programs_in(tree), names_emulator || is_cross)) {
         continue;
       }
       if (!names_emulator && find_programs(std::string(run::emulator)).empty()) {
@@ -306,7 +308,7 @@ void measure_workload(const Plan& plan, const PreparedWorkload& prepared,
     }
   }
   const TemporaryFolder copies(cache / "tmp");
-  const Running running = prepare_emulation(trees, prepared.workload, copies.path());
+  const Running running = prepare_emulation(plan, trees, prepared.workload, copies.path());
   run::ProcessExecutor executor(plan.study, prepared.workload, trees, cpus, cache, progress);
   Measurement(plan, prepared, executor, running, file, progress).run(time);
 }

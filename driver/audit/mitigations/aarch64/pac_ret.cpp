@@ -70,12 +70,12 @@ std::vector<Path> loads_of_return_addresses(const Body& body) {
 
 void scan(const Body& body, SiteCounter& sites) {
   std::vector<Path> paths = loads_of_return_addresses(body);
-  std::set<Path> joined;
+  std::set<Path> seen;
   std::map<Address, bool> exits; // with whether every path to it checks the address
   while (!paths.empty()) {
     Path path = paths.back();
     paths.pop_back();
-    for (; path.index < body.code.size(); ++path.index) {
+    for (; path.index < body.code.size() && seen.insert(path).second; ++path.index) {
       const Instruction& one = body.code[path.index];
       if (leaves(body, path)) {
         exits.try_emplace(one.address, true).first->second &=
@@ -85,9 +85,7 @@ void scan(const Body& body, SiteCounter& sites) {
         break;
       }
       if (one.is_direct_branch()) {
-        Path taken = path;
-        taken.index = body.index_of(one.target);
-        paths.insert(paths.end(), joined.insert(taken).second ? 1 : 0, taken);
+        paths.emplace_back(path).index = body.index_of(one.target);
       }
       if (one.ends_flow()) {
         break;

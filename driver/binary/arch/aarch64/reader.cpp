@@ -139,6 +139,8 @@ void Reader::read_transfer(std::size_t index) {
   } else if (one.is_direct_branch() && leaves) {
     if (const std::string_view name = name_of_callee(one.target); !name.empty()) {
       _body.references.push_back({one.address, name, true});
+      _body.steps[one.first_step].source =
+          one.is_call() && returns_first_argument(name) ? 0 : no_register;
     }
     (one.is_call() ? _body.has_calls : _body.has_tail_calls) = true;
   } else if (!one.is_direct_branch() &&

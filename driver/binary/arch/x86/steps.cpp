@@ -87,7 +87,8 @@ Flow Reader::follow_values(Address end) {
     if (one.address >= end) {
       return follow(_steps, convention, Extent::start);
     }
-    if (one.is_call() && names_tracing_hook(_body.name_used_at(one.address))) {
+    const std::string_view callee = one.is_call() ? _body.name_used_at(one.address) : "";
+    if (names_tracing_hook(callee)) {
       continue;
     }
     if (one.is_transfer() || one.ends_flow()) {
@@ -99,6 +100,7 @@ Flow Reader::follow_values(Address end) {
                           .source = _steps.back().destination});
       }
       _steps.push_back(transfer_step(one));
+      _steps.back().source = returns_first_argument(callee) ? number_of(Reg::rdi) : no_register;
       continue;
     }
     if (one.op == Op::nop || one.op == Op::int3) {
