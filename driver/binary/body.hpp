@@ -63,7 +63,8 @@ struct Body {
 
   bool is_thunk = false; // it only performs a branch or a return for other code
   bool has_calls = false;
-  bool has_tail_calls = false;
+  bool has_tail_calls = false; // or other jumps that may leave it
+  bool has_direct_tail_calls = false;
   bool has_returns = false;
   bool is_short_caller = false; // it has at most four instructions, and the last is a call
   bool reads_thread_canary = false;

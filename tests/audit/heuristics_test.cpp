@@ -31,11 +31,13 @@ TEST_CASE("a function that the strong protector would guard is found without it"
     int variable(int n) { char b[n]; use(b); return b[0]; }
     int copied(char* s, char* t) { char b[512]; memcpy(b, s, 512); return puts(strcat(b, t)); }
     int scaled(int* s, int i) { int a[16]; for (int k = 0; k < 16; ++k) a[k] = s[k] * 3; return a[i]; }
+    int digits(unsigned n, int i) { char d[9]; int k = 0; do d[k++] = n % 10; while (n /= 10); return d[i]; }
+    void last(int n) { char b[9]; if (n) { use(b); _exit(0); } use(0); }
     int in_loop(int n) { long x = 0; while (n--) { use(0); if (n & 1) use(&x); } return x; })";
   INFO(compiler << level);
   CHECK(summary(compile(compiler + level + " -fstack-protector-strong", source),
-                "stack-protector") == "full 7/7");
-  CHECK(summary(compile(compiler + level, source), "stack-protector") == "absent 0/7");
+                "stack-protector") == "full 9/9");
+  CHECK(summary(compile(compiler + level, source), "stack-protector") == "absent 0/9");
 }
 
 TEST_CASE("parameters and the compiler's own copies raise no false alarm") {
@@ -51,6 +53,7 @@ TEST_CASE("parameters and the compiler's own copies raise no false alarm") {
     long pair(struct Pair p) { use(&p.b); return p.a; }
     long late(long a, long b, long c, long d, long e, long f, long g, long h, char i) { use(&i); return i; }
     int copies(struct Many* m) { take(*m); return 1; }
+    int byte(long x, int i) { return ((char*)&x)[i]; }
     struct Node { struct Node* next; }* fresh(void);
     void* chain(int n) { struct Node *head = 0, **tail = &head; while (n--) tail = &(*tail = fresh())->next; return head; }
     void ends(void) { char b[9]; use(b); _exit(0); })";

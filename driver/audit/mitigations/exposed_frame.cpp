@@ -72,7 +72,7 @@ ExposedFrame find_exposed_frame(const Body& body) {
     frame = judge(body, body.flow(reach));
   }
   // Only gcc guards a function that never returns.
-  if (frame.certain && !body.has_returns &&
+  if (frame.certain && !body.has_returns && !body.has_direct_tail_calls &&
       (!body.binary->has_only_gcc_code() || body.binary->is_static())) {
     frame = {.likely = frame.certain};
   }

@@ -53,7 +53,8 @@ private:
     std::int32_t offset = 0;
     std::uint8_t size = 0;
     bool is_load = false;
-    bool holds_argument = false;
+    bool holds_argument = false; // or something that was computed from one
+    bool holds_plain_argument = false;
   };
 
   template <typename Action>
@@ -213,9 +214,14 @@ private:
       if (stored.kind == Value::Kind::copied) {
         _copies.push_back(offset);
       }
-      _slots.push_back({offset, step.size, step.kind == Step::Kind::load, stored.from_argument});
+      _slots.push_back({offset, step.size, step.kind == Step::Kind::load, stored.from_argument,
+                        stored.from_argument && stored.kind == Value::Kind::open});
     }
-    if (base != _convention.stack_pointer && base != _convention.frame_pointer) {
+    // A constant that is stored through the address shows it to be that of a variable.
+    const bool stores_constant =
+        step.kind == Step::Kind::store && (step.source == no_register || stored.is_constant());
+    if (base != _convention.stack_pointer && base != _convention.frame_pointer &&
+        !stores_constant) {
       for_each_register(_convention.arguments, [&, used = state[base]](Register one) {
         state[one].was_base |= state[one].kind == used.kind && state[one].number == used.number;
       });
@@ -293,9 +299,11 @@ private:
       // it.
       const bool is_passed = exposure.kind == Exposure::Kind::passed;
       exposure.may_be_copy = std::ranges::binary_search(_copies, exposure.offset);
-      exposure.may_be_parameter = may_be_parameter(exposure.offset) ||
+      const auto holds = exposure.kind == Exposure::Kind::indexed ? &Slot::holds_plain_argument
+                                                                  : &Slot::holds_argument;
+      exposure.may_be_parameter = may_be_parameter(exposure.offset, holds) ||
                                   (!is_passed && (is_exposed_parameter(exposure.offset - 8LL) ||
-                                                  may_be_parameter(exposure.offset + 1LL)));
+                                                  may_be_parameter(exposure.offset + 1LL, holds)));
     }
     std::ranges::sort(_flow.exposures, {},
                       [](const Exposure& one) { return std::pair(one.address, one.offset); });
@@ -312,14 +320,14 @@ private:
     return std::ranges::binary_search(
                _flow.exposures, offset, {},
                [](const Exposure& one) { return std::int64_t{one.offset}; }) &&
-           may_be_parameter(offset);
+           may_be_parameter(offset, &Slot::holds_plain_argument);
   }
 
-  bool may_be_parameter(std::int64_t offset) const {
+  bool may_be_parameter(std::int64_t offset, bool Slot::* holds) const {
     constexpr std::int64_t widest = 32;
     const bool is_filled =
         std::ranges::any_of(slots_in(offset - widest, offset + 1), [&](const Slot& slot) {
-          return slot.holds_argument && slot.offset + std::int64_t{slot.size} > offset;
+          return slot.*holds && slot.offset + std::int64_t{slot.size} > offset;
         });
     // If the next word is partly filled with something else, and the function has no use of its own
     // for it, then both are fields of one variable.

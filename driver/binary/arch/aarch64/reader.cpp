@@ -143,6 +143,7 @@ void Reader::read_transfer(std::size_t index) {
           one.is_call() && returns_first_argument(name) ? 0 : no_register;
     }
     (one.is_call() ? _body.has_calls : _body.has_tail_calls) = true;
+    _body.has_direct_tail_calls |= !one.is_call();
   } else if (!one.is_direct_branch() &&
              !std::ranges::binary_search(_body.table_jumps, one.address)) {
     // Under -fno-plt, the target was loaded from the GOT just before.

@@ -144,6 +144,7 @@ void Reader::read_direct_branch(std::size_t index) {
   }
   _body.has_calls |= branch.op == Op::call && !names_tracing_hook(callee.name);
   _body.has_tail_calls |= branch.op != Op::call && !callee.is_return;
+  _body.has_direct_tail_calls |= branch.op != Op::call;
 }
 
 } // namespace flagcost::binary::x86
