@@ -73,29 +73,6 @@ void divide_by_unwind_records(Binary& binary, CodeReader& reader,
   divide_by_symbols(binary, reader, start, end);
 }
 
-// The kernel's rules exempt the code that runs only at boot, and the pieces that it patches in
-// then.
-void mark_boot_code(Binary& binary, CodeReader& reader) {
-  // Its text starts with the first steps of the boot, which come before any function that is
-  // traced.
-  constexpr std::size_t most_head_functions = 64;
-  const auto head =
-      std::span(binary.functions)
-          .first(binary.is_linked() ? std::min(binary.functions.size(), most_head_functions) : 0);
-  const auto traced = std::ranges::find_if(head, [&](const Function& function) {
-    return find_by(reader.read(function).references, "__fentry__", &SymbolUse::name) != nullptr;
-  });
-  const Address head_end = traced == head.end() ? 0 : traced->address;
-  for (Function& function : binary.functions) {
-    const std::string_view section = binary.section_at(function.address)->name;
-    if (section.starts_with(".altinstr_") || section == ".static_call.text" ||
-        function.address < head_end || reader.is_runtime_helper(function) ||
-        (binary.is_linked() && section == ".init.text")) {
-      function.owner = Owner::startup;
-    }
-  }
-}
-
 // A canary whose guard is a global variable is known by the function that reports its failure. In a
 // stripped static file, that is known by its message.
 void name_canary_handler(Binary& binary, CodeReader& reader) {

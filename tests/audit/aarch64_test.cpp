@@ -140,8 +140,9 @@ TEST_CASE("a literal amid the code is no instruction, with or without mapping sy
   const AuditFolder box;
   box.write("f.s", ".globl f\n.type f,%function\nf: ldr x0,1f; ret; dsb sy; isb\n1: .word "
                    "0xd65f03c0, 0x02000000\n.size f,.-f\n");
-  for (const std::string flags : {"", " -s"}) {
-    CHECK(summary(box.build(gcc + "-shared -nostdlib f.s" + flags), "sls") == "full 1/1");
+  for (const char* flags : {"", " -s"}) {
+    CHECK(summary(box.build(fmt::format("{}-shared -nostdlib f.s{}", gcc, flags)), "sls") ==
+          "full 1/1");
   }
 }
 

@@ -65,7 +65,7 @@ TEST_CASE("the manual's example runs alone as C and C++, and in slices under fla
   CHECK(cell.at("core").is_string());
 }
 
-TEST_CASE("signals that interrupt flagcost or the program change no turn's result") {
+TEST_CASE("signals that interrupt flagcost or the program change no turn's result", "[alone]") {
   const Sandbox box;
   const std::string method = GENERATE("slices", "lockstep");
   INFO(method);

@@ -1,5 +1,6 @@
 #include "binary/flow/flow.hpp"
 
+#include "binary/flow/slots.hpp"
 #include "binary/flow/value.hpp"
 
 #include <bit>
@@ -46,15 +47,6 @@ private:
     bool is_join = false;
     bool is_reached = false;
     bool is_pending = false;
-  };
-
-  // A load or store at a fixed place in the frame.
-  struct Slot {
-    std::int32_t offset = 0;
-    std::uint8_t size = 0;
-    bool is_load = false;
-    bool holds_argument = false; // or something that was computed from one
-    bool holds_plain_argument = false;
   };
 
   template <typename Action>
@@ -211,11 +203,10 @@ private:
              is_fixed && !state[base].is_computed ? Exposure::Kind::chosen
                                                   : Exposure::Kind::indexed);
     } else if (step.size > 0 && (stored.from_argument || !was_reached)) {
-      if (stored.kind == Value::Kind::copied) {
-        _copies.push_back(offset);
-      }
+
       _slots.push_back({offset, step.size, step.kind == Step::Kind::load, stored.from_argument,
-                        stored.from_argument && stored.kind == Value::Kind::open});
+                        stored.from_argument && stored.kind == Value::Kind::open,
+                        stored.kind == Value::Kind::copied});
     }
     // A constant that is stored through the address shows it to be that of a variable.
     const bool stores_constant =
@@ -287,61 +278,8 @@ private:
                                std::bind_front(&Follower::argument_of, this));
       }
     }
-    // Few slots matter, as few are filled from arguments.
-    if (std::ranges::none_of(_slots, &Slot::holds_argument)) {
-      _slots.clear();
-    }
-    std::ranges::sort(_slots, {}, &Slot::offset);
-    std::ranges::sort(_copies);
-    std::ranges::sort(_flow.exposures, {}, &Exposure::offset);
-    for (Exposure& exposure : _flow.exposures) {
-      // A loop over the bytes of a parameter may keep a pointer to its end, or start just before
-      // it.
-      const bool is_passed = exposure.kind == Exposure::Kind::passed;
-      exposure.may_be_copy = std::ranges::binary_search(_copies, exposure.offset);
-      const auto holds = exposure.kind == Exposure::Kind::indexed ? &Slot::holds_plain_argument
-                                                                  : &Slot::holds_argument;
-      exposure.may_be_parameter = may_be_parameter(exposure.offset, holds) ||
-                                  (!is_passed && (is_exposed_parameter(exposure.offset - 8LL) ||
-                                                  may_be_parameter(exposure.offset + 1LL, holds)));
-    }
-    std::ranges::sort(_flow.exposures, {},
-                      [](const Exposure& one) { return std::pair(one.address, one.offset); });
+    judge_exposures(_flow.exposures, std::move(_slots), _extent);
     return std::move(_flow);
-  }
-
-  std::span<const Slot> slots_in(std::int64_t start, std::int64_t end) const {
-    const auto offset = [](const Slot& slot) { return std::int64_t{slot.offset}; };
-    return {std::ranges::lower_bound(_slots, start, {}, offset),
-            std::ranges::lower_bound(_slots, end, {}, offset)};
-  }
-
-  bool is_exposed_parameter(std::int64_t offset) const {
-    return std::ranges::binary_search(
-               _flow.exposures, offset, {},
-               [](const Exposure& one) { return std::int64_t{one.offset}; }) &&
-           may_be_parameter(offset, &Slot::holds_plain_argument);
-  }
-
-  bool may_be_parameter(std::int64_t offset, bool Slot::* holds) const {
-    constexpr std::int64_t widest = 32;
-    const bool is_filled =
-        std::ranges::any_of(slots_in(offset - widest, offset + 1), [&](const Slot& slot) {
-          return slot.*holds && slot.offset + std::int64_t{slot.size} > offset;
-        });
-    // If the next word is partly filled with something else, and the function has no use of its own
-    // for it, then both are fields of one variable.
-    const auto next = slots_in(offset + 8, offset + 16);
-    const auto exposed =
-        std::ranges::lower_bound(_flow.exposures, offset + 1, {}, &Exposure::offset);
-    const bool has_other_field =
-        _extent == Extent::whole && offset % 8 == 0 && offset + 16 < 0 && !next.empty() &&
-        std::ranges::none_of(next,
-                             [](const Slot& slot) {
-                               return slot.is_load || slot.holds_argument || slot.size >= 8;
-                             }) &&
-        (exposed == _flow.exposures.end() || exposed->offset >= offset + 16);
-    return is_filled && !has_other_field;
   }
 
   std::span<const Step> _steps;
@@ -357,7 +295,7 @@ private:
   std::vector<bool> _is_tested; // by the number of an open value
   std::vector<std::array<Value, 4>> _calls;
   std::vector<Slot> _slots;
-  std::vector<std::int32_t> _copies; // the offsets that parts of structures are copied to
+
   Flow _flow;
 };
 

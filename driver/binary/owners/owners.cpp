@@ -127,10 +127,10 @@ struct OwnerFinder {
     }
   }
 
-  // Two kinds of the runtime's code lie before libc, which starts at `first`. Cold functions such
+  // Two kinds of the runtime's code lie before libc, which starts at `libc`. Cold functions such
   // as abort lie ahead of the start-up code. And mold keeps libgcc before libc. That shows in
   // the calls by which crtbegin.o registers the unwind records.
-  void mark_callees_of_libc(std::size_t first) {
+  void mark_callees_of_libc(std::size_t libc) {
 
     constexpr std::size_t widest_gap = 32;
     std::set<Address> called;
@@ -145,7 +145,7 @@ struct OwnerFinder {
     const auto is_called = [&](const Function* function) {
       return called.contains(function->address);
     };
-    const auto before = std::span(link_order).first(first);
+    const auto before = std::span(link_order).first(libc);
     for (const Function& function : binary.functions) {
       if (startup.constructors.holds(function.address)) {
         add_callees(function);
@@ -159,16 +159,16 @@ struct OwnerFinder {
         add_callees(function);
       }
     }
-    std::size_t start = first;
+    std::size_t libgcc = libc;
     if (libgcc_is_before) {
-      for (std::size_t index = first;
-           index > 0 && start - index < widest_gap && !before[index - 1]->is_main; --index) {
-        for (; is_called(before[index - 1]) && start >= index; --start) {
-          add_callees(*before[start - 1]);
+      for (std::size_t index = libc;
+           index > 0 && libgcc - index < widest_gap && !before[index - 1]->is_main; --index) {
+        for (; is_called(before[index - 1]) && libgcc >= index; --libgcc) {
+          add_callees(*before[libgcc - 1]);
         }
       }
     }
-    mark_runtime(start, first);
+    mark_runtime(libgcc, libc);
     for (Function& function : binary.functions) {
       if (function.address < startup.entry.start && function.owner == Owner::program &&
           !function.is_main && is_called(&function)) {

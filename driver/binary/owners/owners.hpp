@@ -8,6 +8,10 @@ namespace flagcost::binary {
 // doubt stays the program's, where it can lower a verdict but not raise one.
 void assign_owners(Binary& binary, CodeReader& reader);
 
+// The kernel's rules exempt the code that runs only at boot, and the pieces that it patches in
+// then. This marks them as start-up code.
+void mark_boot_code(Binary& binary, CodeReader& reader);
+
 // Marks a static libc. `tail` holds the functions from libc's first one to the end of the link, in
 // link order. Code without unwind records that lies amid the runtime is searched too. Both can also
 // hold the program's code: the output of link-time optimisation, libraries named after -lc, and

@@ -56,7 +56,7 @@ std::size_t Reader::function_size(std::string_view bytes, Address address) {
   Address reached = address;
   std::size_t offset = 0;
   while (offset + word_size <= bytes.size() &&
-         !(offset > 0 && _binary.is_marked_as_data(address + offset))) {
+         (offset == 0 || !_binary.is_marked_as_data(address + offset))) {
     const Instruction one = instruction_at(address + offset);
     offset += word_size;
     const bool is_local =

@@ -70,7 +70,7 @@ public:
         follow_addresses(instruction);
       }
     }
-    return std::move(_use);
+    return _use;
   }
 
 private:

@@ -78,6 +78,47 @@ void describe_arithmetic(const Instruction& one, Step& step) {
   }
 }
 
+void add_transfer(const Instruction& one, std::string_view callee, std::vector<Step>& steps) {
+  // Arithmetic sets the flags too, so a branch may test its result.
+  if (one.op == Op::conditional_jump && !steps.empty() &&
+      steps.back().kind != Step::Kind::compare && steps.back().destination != stack_pointer) {
+    steps.push_back(
+        {.address = one.address, .kind = Step::Kind::compare, .source = steps.back().destination});
+  }
+  steps.push_back(transfer_step(one));
+  steps.back().source = returns_first_argument(callee) ? number_of(Reg::rdi) : no_register;
+}
+
+void add_operation(const Instruction& one, std::vector<Step>& steps) {
+  Step step{.address = one.address,
+            .clobbers = one.writes & ~unfollowed & ~set_of(one.destination),
+            .kind = one.effect,
+            .destination = number_of(one.destination),
+            .source = number_of(one.source)};
+  if (one.op == Op::push || one.op == Op::pop) {
+    const bool pushes = one.op == Op::push;
+    step.kind = pushes ? Step::Kind::store : Step::Kind::other;
+    step.base = stack_pointer;
+    step.size = 0; // compilers also push any register just to make room
+    steps.push_back(step);
+    step = {one.address, pushes ? -8 : 8, 0, Step::Kind::add, stack_pointer, stack_pointer};
+  } else if (one.op == Op::lea) {
+    describe_address(one, step);
+  } else if (one.has_memory) {
+    if (one.effect == Step::Kind::compare) {
+      steps.push_back(step);
+    }
+    describe_access(one, step);
+  } else if (one.destination == Reg::none && has(one.writes, Reg::rdi)) { // movs or stos
+    step.kind = Step::Kind::load;
+    steps.push_back({.address = one.address, .kind = step.kind, .base = number_of(Reg::rdi)});
+    step.base = has(one.writes, Reg::rsi) ? number_of(Reg::rsi) : no_register;
+  } else {
+    describe_arithmetic(one, step);
+  }
+  steps.push_back(step);
+}
+
 } // namespace
 
 Flow Reader::follow_values(Address end) {
@@ -92,47 +133,10 @@ Flow Reader::follow_values(Address end) {
       continue;
     }
     if (one.is_transfer() || one.ends_flow()) {
-      // Arithmetic sets the flags too, so a branch may test its result.
-      if (one.op == Op::conditional_jump && !_steps.empty() &&
-          _steps.back().kind != Step::Kind::compare && _steps.back().destination != stack_pointer) {
-        _steps.push_back({.address = one.address,
-                          .kind = Step::Kind::compare,
-                          .source = _steps.back().destination});
-      }
-      _steps.push_back(transfer_step(one));
-      _steps.back().source = returns_first_argument(callee) ? number_of(Reg::rdi) : no_register;
-      continue;
+      add_transfer(one, callee, _steps);
+    } else if (one.op != Op::nop && one.op != Op::int3) {
+      add_operation(one, _steps);
     }
-    if (one.op == Op::nop || one.op == Op::int3) {
-      continue;
-    }
-    Step step{.address = one.address,
-              .clobbers = one.writes & ~unfollowed & ~set_of(one.destination),
-              .kind = one.effect,
-              .destination = number_of(one.destination),
-              .source = number_of(one.source)};
-    if (one.op == Op::push || one.op == Op::pop) {
-      const bool pushes = one.op == Op::push;
-      step.kind = pushes ? Step::Kind::store : Step::Kind::other;
-      step.base = stack_pointer;
-      step.size = 0; // compilers also push any register just to make room
-      _steps.push_back(step);
-      step = {one.address, pushes ? -8 : 8, 0, Step::Kind::add, stack_pointer, stack_pointer};
-    } else if (one.op == Op::lea) {
-      describe_address(one, step);
-    } else if (one.has_memory) {
-      if (one.effect == Step::Kind::compare) {
-        _steps.push_back(step);
-      }
-      describe_access(one, step);
-    } else if (one.destination == Reg::none && has(one.writes, Reg::rdi)) { // movs or stos
-      step.kind = Step::Kind::load;
-      _steps.push_back({.address = one.address, .kind = step.kind, .base = number_of(Reg::rdi)});
-      step.base = has(one.writes, Reg::rsi) ? number_of(Reg::rsi) : no_register;
-    } else {
-      describe_arithmetic(one, step);
-    }
-    _steps.push_back(step);
   }
   return follow(_steps, convention, Extent::whole);
 }
