@@ -108,7 +108,9 @@ Finding judge(const FileScan& file, const SiteCounter& sites) {
         fmt::format("{} of code could not be decoded and may hide sites, first at {:#x} in {}",
                     counted(file.undecoded_in_scope, "byte"), first.address, first.function));
   }
-  finding.languages = languages_of(sites, finding.verdict);
+  if (file.binary.has_names) {
+    finding.languages = languages_of(sites, finding.verdict);
+  }
   finding.evidence = evidence_for(file.binary, sites);
   for (const Owner owner : {Owner::plt, Owner::startup, Owner::runtime}) {
     if (!covers(sites.scope, owner) && sites.of(owner).total() > 0) {

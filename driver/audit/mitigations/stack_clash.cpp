@@ -11,9 +11,8 @@ void scan(const Body& body, SiteCounter& sites) {
   } else if (stack.probes) {
     sites.protect(body.function);
   } else if (stack.guard_step && body.binary->has_only_gcc_code()) { // clang would not probe it
-    sites.miss(
-        {body.function, *stack.guard_step},
-        "grows the stack by a whole page without a probe; compile with -fstack-clash-protection");
+    sites.miss({body.function, *stack.guard_step}, "grows the stack by its whole guard without a "
+                                                   "probe; compile with -fstack-clash-protection");
   } else if (stack.variable_step) {
     sites.miss({body.function, *stack.variable_step},
                "grows the stack by a variable amount without probes; compile with "

@@ -127,11 +127,10 @@ struct OwnerFinder {
     }
   }
 
-  // Two kinds of the runtime's code lie before libc, which starts at `libc`. Cold functions such
-  // as abort lie ahead of the start-up code. And mold keeps libgcc before libc. That shows in
-  // the calls by which crtbegin.o registers the unwind records.
+  // Two kinds of the runtime's code lie before libc, whose first function has this index. Cold
+  // functions such as abort lie ahead of the start-up code. And mold keeps libgcc before libc. That
+  // shows in the calls by which crtbegin.o registers the unwind records.
   void mark_callees_of_libc(std::size_t libc) {
-
     constexpr std::size_t widest_gap = 32;
     std::set<Address> called;
     const auto add_callees = [&](const Function& function) {

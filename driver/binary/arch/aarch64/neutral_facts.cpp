@@ -90,7 +90,12 @@ private:
     }
     _use.has_frame |= growth > 0;
     _use.has_uneven_frame |= step.kind == Step::Kind::mask;
-    if (growth > guard_size) {
+    // One instruction takes only twelve bits of a size, so a step may come in parts.
+    const bool goes_on = growth > 0 && step.address == _last_growth + word_size;
+    _grown = std::min(growth, guard_size + 1) + (goes_on ? _grown : 0);
+    _last_growth = growth > 0 ? step.address : 0;
+    _use.guard_step = growth == guard_size ? step.address : _use.guard_step;
+    if (_grown > guard_size) {
       _use.large_step = _use.large_step.value_or(step.address);
     } else if (growth == guard_size || growth == page_size) {
       _last_step = step.address;
@@ -117,6 +122,8 @@ private:
   Registers _constants = 0; // those whose value is in _numbers
   Registers _lowered = 0;   // those from which a variable was subtracted
   Address _last_step = 0;
+  Address _last_growth = 0;
+  std::int64_t _grown = 0; // by the instructions up to that one
   bool _saved_frame_pointer = false;
   bool _uses_thread_pointer = !_body.binary->thread_variables.empty() &&
                               std::ranges::any_of(_body.code, [](const auto& one) {
