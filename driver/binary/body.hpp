@@ -36,6 +36,7 @@ struct Return {
 struct StackUse {
   bool has_frame = false; // it pushes or moves the stack pointer
   bool has_frame_pointer = false;
+  bool has_slots = false; // it keeps more in its frame than the registers that it must save
   // It realigns the stack, or grows it again in its body, for alloca or to push arguments.
   bool has_uneven_frame = false;
 

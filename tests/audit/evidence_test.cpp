@@ -61,6 +61,16 @@ TEST_CASE("a recorded command line settles what the code leaves in doubt") {
   CHECK(rests_on_records(mixture, "stack-protector"));
 }
 
+TEST_CASE("a record shows the flag missing where no address is left in the code") {
+  const AuditFolder box;
+  box.write("pun.c",
+            "int low(void) { union { int all; char bytes[4]; } one = {1}; return one.bytes[0]; }");
+  CHECK(summary(box.build("gcc -fstack-protector-strong -c pun.c"), "stack-protector") ==
+        "full 1/1");
+  CHECK(summary(box.build("gcc -c pun.c"), "stack-protector") == "no-sites 0/0");
+  CHECK(summary(box.build("gcc -g -c pun.c"), "stack-protector") == "absent 0/1");
+}
+
 TEST_CASE("a recorded flag clears a doubt, also after dwz has moved the record") {
   const AuditFolder box;
   box.write("a.c", "void use(void*); int parameter(int x) { use(&x); return x; }");

@@ -92,11 +92,12 @@ TEST_CASE("a canary is known wherever its guard lies") {
 TEST_CASE("a frame just beyond the guard needs a probe") {
   const std::string compiler = each_compiler() + " -O2";
   const int size =
-      (contains(compiler, "aarch64") ? 65'536 : 4096) + GENERATE(24, 900, 5000, 70'000);
+      (contains(compiler, "aarch64") ? 65'536 : 4096) + GENERATE(24, 192, 900, 5000, 70'000);
   INFO(compiler << " " << size);
   const std::string source = fmt::format("int f(void) {{ char b[{}]; use(b); return 1; }}", size);
   CHECK(summary(compile(compiler, source), "stack-clash") == "absent 0/1");
-  CHECK(summary(compile(compiler + " -fstack-clash-protection", source), "stack-clash") ==
+  const std::string flags = contains(compiler, "--target") ? " -mstack-probe-size=65536" : "";
+  CHECK(summary(compile(compiler + flags + " -fstack-clash-protection", source), "stack-clash") ==
         "full 1/1");
 }
 

@@ -1,5 +1,7 @@
 #include "audit/mitigations/exposed_frame.hpp"
 
+#include <set>
+
 namespace flagcost::audit::stack_protector {
 
 std::optional<bool> has_strong_flag(const binary::Unit* unit) {
@@ -19,6 +21,10 @@ void scan(const Body& body, SiteCounter& sites) {
     return;
   }
   const ExposedFrame frame = find_exposed_frame(body);
+  if (body.stack.has_slots && has_strong_flag(body.function->unit) == false) {
+    sites.deferred.push_back(
+        {body.function, frame.certain || frame.likely ? 0 : body.function->address});
+  }
   if (frame.certain) {
     sites.miss({body.function, *frame.certain},
                "has an array or takes the address of a local variable, but has no canary; compile "
@@ -35,7 +41,27 @@ void scan(const Body& body, SiteCounter& sites) {
   }
 }
 
+// A variable may need a canary although the optimiser has left no trace of its address. So a unit
+// that is on record as lacking the flag gets one site if it has none, but keeps something in a
+// frame.
+void count_units_without_site(SiteCounter& sites) {
+  std::set<const binary::Unit*> counted_units;
+  for (const Place& place : sites.deferred) {
+    if (place.address == 0) {
+      counted_units.insert(place.function->unit);
+    }
+  }
+  for (const Place& place : sites.deferred) {
+    if (counted_units.insert(place.function->unit).second) {
+      ++sites.counts_for(place.function).settled_by_records;
+      sites.miss(place, "has variables in its frame, and is on record as compiled without "
+                        "-fstack-protector-strong");
+    }
+  }
+}
+
 void conclude(const FileScan& file, SiteCounter& sites) {
+  count_units_without_site(sites);
   const auto lacks_flag = [](const binary::Unit* unit) { return has_strong_flag(unit) == false; };
   if (sites.in_scope().hints > 0 && sites.in_scope().unprotected_sites == 0 &&
       std::ranges::any_of(file.binary.unplaced_units, lacks_flag)) {

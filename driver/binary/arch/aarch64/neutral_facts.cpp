@@ -106,8 +106,11 @@ private:
   void follow_access(const Step& step) {
     constexpr Address longest_wait = 3 * word_size;
     constexpr std::int64_t farthest_probe = 1024;
-    const Word word = _body.code[_body.index_of(step.address)].word;
-    _use.probes |= (word & 0xffa0'03ff) == 0xf900'03ff &&
+    const bool is_zero = step.source == no_register && step.destination == no_register;
+    _last_growth = step.base == stack_pointer ? 0 : _last_growth;
+    _use.has_slots |=
+        is_frame(step.base) && (step.source <= 18 || step.destination <= 18 || is_zero);
+    _use.probes |= is_zero && step.base == stack_pointer && step.size == 8 &&
                    step.address - _last_step <= longest_wait &&
                    (step.number == 0 || step.number == farthest_probe);
     _saved_frame_pointer |= step.source == frame_pointer;

@@ -113,6 +113,7 @@ private:
       _use.has_frame_pointer = true;
       return;
     }
+    _use.has_slots |= is_frame(instruction.base);
     if (!_use.frame_address && (is_frame(instruction.source) ||
                                 (is_frame(instruction.base) &&
                                  (instruction.op == Op::lea || instruction.index != Reg::none)))) {
