@@ -244,18 +244,27 @@ private:
                         [&](Register one) { expose(step, state[one], Exposure::Kind::passed); });
       for_each_register(_convention.caller_saved, [&](Register one) { state[one] = {}; });
     }
+    if (is_call || (step.kind == Step::Kind::jump && step.number == 0)) {
+      note_body_state(state, is_call);
+    }
+  }
+
+  // The first computed jump in a frame gives the best guess. Of the calls, it is the one that has
+  // pushed the fewest arguments.
+  void note_body_state(const State& state, bool is_call) {
     const Register stack_pointer = _convention.stack_pointer;
-    if ((is_call || (step.kind == Step::Kind::jump && step.number == 0)) &&
-        state[stack_pointer].number < _in_body[stack_pointer].number && !_has_body_state) {
-      _in_body = {};
-      _in_body[stack_pointer] = state[stack_pointer];
-      for (std::size_t number = 0; number < no_register; ++number) {
-        if (state[number].kind == Value::Kind::frame &&
-            (!is_call || number == _convention.frame_pointer)) {
-          _in_body[number] = state[number];
-        }
+    const std::int32_t depth = state[stack_pointer].number;
+    const std::int32_t known_depth = _in_body[stack_pointer].number;
+    if (_has_switch || depth >= 0 || (is_call && known_depth < 0 && depth <= known_depth)) {
+      return;
+    }
+    _has_switch = !is_call;
+    _in_body = {};
+    for (std::size_t number = 0; number < no_register; ++number) {
+      if (number == stack_pointer || (state[number].kind == Value::Kind::frame &&
+                                      (!is_call || number == _convention.frame_pointer))) {
+        _in_body[number] = state[number];
       }
-      _has_body_state = true;
     }
   }
 
@@ -290,8 +299,8 @@ private:
   std::vector<State> _states;
   std::priority_queue<std::uint32_t, std::vector<std::uint32_t>, std::greater<>> _pending;
   std::vector<std::pair<std::uint32_t, State>> _after_calls;
-  State _in_body{}; // at the first call or computed jump that has a frame
-  bool _has_body_state = false;
+  State _in_body{}; // a guess for the blocks that no branch leads to
+  bool _has_switch = false;
   std::vector<bool> _is_tested; // by the number of an open value
   std::vector<std::array<Value, 4>> _calls;
   std::vector<Slot> _slots;
