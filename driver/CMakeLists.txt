@@ -26,6 +26,13 @@ foreach(folder IN LISTS folders)
   set(lower_library flagcost_${folder})
 endforeach()
 
+# The audit's loops run for every instruction of a file, and -O3 saves an eighth of their time. It
+# also makes gcc 12 see an overflow in fmt that is none.
+foreach(library flagcost_binary flagcost_audit)
+  target_compile_options(${library} PRIVATE
+    "$<$<CONFIG:Release>:-O3;-Wno-unknown-warning-option;-Wno-stringop-overflow>")
+endforeach()
+
 add_custom_target(check_includes
   COMMAND ${CMAKE_COMMAND} -DDRIVER=${CMAKE_CURRENT_SOURCE_DIR} "-DFOLDERS=${folders}"
           -P ${CMAKE_CURRENT_SOURCE_DIR}/check_includes.cmake

@@ -81,7 +81,7 @@ struct OwnerFinder {
       return Owner::startup;
     }
     // A library that exports such a helper is the runtime itself, and the subject of the audit.
-    const auto names = aliases(function);
+    const auto names = function.name.empty() ? std::span<const Symbol>() : aliases(function);
     const bool helper = std::ranges::any_of(names, names_runtime_helper) &&
                         std::ranges::none_of(names, &Symbol::exported);
     return helper || reader.is_runtime_helper(function) ? Owner::runtime : Owner::program;

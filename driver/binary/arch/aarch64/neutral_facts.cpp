@@ -141,12 +141,11 @@ void add_neutral_facts(Body& body) {
     body.has_cfi_trap |= one.word == cfi_trap;
     body.passes_speculation_state |= one.word == takes_speculation_state;
   }
-  for (const Step& step : body.steps) {
-    body.uses_scratch_registers |= is_scratch(step.destination);
-    body.has_condition_or_pointer_load |=
-        step.kind == Step::Kind::branch ||
-        (step.kind == Step::Kind::load && step.base < frame_pointer);
-  }
+  body.uses_scratch_registers = std::ranges::any_of(body.steps, is_scratch, &Step::destination);
+  body.has_condition_or_pointer_load = std::ranges::any_of(body.steps, [](const Step& step) {
+    return step.kind == Step::Kind::branch ||
+           (step.kind == Step::Kind::load && step.base < frame_pointer);
+  });
   for (Return& exit : body.own_returns) {
     exit.clears_scratch_registers = clears_scratch_registers(body, body.index_of(exit.address));
   }

@@ -94,9 +94,10 @@ void Reader::decode_function(const Function& function) {
   std::vector<Range> literals;
   for (std::size_t offset = 0; offset + word_size <= bytes.size(); offset += word_size) {
     const Address address = function.address + offset;
-    const bool is_data =
-        (has_marks && _binary.is_marked_as_data(address)) ||
-        std::ranges::any_of(literals, [&](const Range& one) { return one.holds(address); });
+    const bool is_data = (has_marks && _binary.is_marked_as_data(address)) ||
+                         (!literals.empty() && std::ranges::any_of(literals, [&](const Range& one) {
+                           return one.holds(address);
+                         }));
     Instruction& one = _body.code.emplace_back(
         decode(is_data ? 0 : first_word(bytes.substr(offset)), address, _body.steps));
     constexpr std::size_t most_literals = 64;
