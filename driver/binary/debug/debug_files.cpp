@@ -5,6 +5,7 @@
 
 #include <llvm/ADT/StringExtras.h>
 #include <llvm/Support/CRC.h>
+#include <llvm/Support/MemoryBuffer.h>
 
 namespace flagcost::binary {
 namespace {
