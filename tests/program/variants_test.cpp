@@ -81,7 +81,8 @@ Strings unsupported_by(const std::string& compiler) {
 } // namespace
 
 TEST_CASE("gcc applies every built-in variant that it supports") {
-  Strings expected{"cfi", "lvi-cfi", "lvi-hardening", "safe-stack", "seses", "slh"};
+  Strings expected{"branch-protection", "bti",        "cfi",   "lvi-cfi", "lvi-hardening",
+                   "pac-ret",           "safe-stack", "seses", "slh"};
   if (std::stoi(must_run(".", "gcc -dumpversion")) < 13) {
     expected.emplace_back("strict-flex-arrays");
   }
@@ -89,8 +90,8 @@ TEST_CASE("gcc applies every built-in variant that it supports") {
 }
 
 TEST_CASE("clang applies every built-in variant that it supports") {
-  CHECK(unsupported_by("clang-19") ==
-        Strings{"lvi-branch-register", "lvi-complete", "retpoline-inline"});
+  CHECK(unsupported_by("clang-19") == Strings{"branch-protection", "bti", "lvi-branch-register",
+                                              "lvi-complete", "pac-ret", "retpoline-inline"});
 }
 
 TEST_CASE("a sum has the mitigations of all its parts") {
