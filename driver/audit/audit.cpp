@@ -5,6 +5,9 @@
 #include "support/hash.hpp"
 #include "support/terminal.hpp"
 
+#include <mutex>
+#include <thread>
+
 namespace flagcost::audit {
 namespace {
 
@@ -47,6 +50,9 @@ FileAudit audit_binary(const std::string& path, Binary binary, const Options& op
                   .runs_here = binary.architecture == binary::architectures.front(),
                   .build_id = binary.build_id,
                   .debug_file = binary.debug_file};
+  if (options.counts_by_function) {
+    add_counts_by_function(file, audit);
+  }
   for (const binary::CodeSection& section : binary.sections) {
     audit.code_bytes += section.bytes.size();
   }
@@ -58,10 +64,25 @@ FileAudit audit_binary(const std::string& path, Binary binary, const Options& op
 
 } // namespace
 
-FileAudit audit_file(const fs::path& path, const Options& options) {
-  Binary binary = binary::read_binary(path);
-  options.debug_files.complete(path, binary);
-  return audit_binary(path.string(), std::move(binary), options);
+unsigned audit_threads() {
+  constexpr unsigned most_threads = 8;
+  return std::clamp(std::thread::hardware_concurrency(), 1U, most_threads);
+}
+
+FileAudit audit_file(const binary::NamedFile& file, const Options& options) {
+  // A large file keeps all cores busy by itself, so two at once would only double the memory.
+  constexpr std::uintmax_t large_file = std::uintmax_t{8} << 20U;
+  static std::mutex one_large_file;
+  std::unique_lock turn(one_large_file, std::defer_lock);
+  if (std::error_code absent; fs::file_size(file.stored, absent) > large_file) {
+    turn.lock();
+  }
+  Binary binary = binary::read_binary(file);
+  static const binary::DebugFiles usual_places;
+  (options.debug_files ? *options.debug_files : usual_places).complete(file, binary);
+  FileAudit audit = audit_binary(file.path, std::move(binary), options);
+  audit.sha256 = sha256_of_file(file.stored);
+  return audit;
 }
 
 FileAudit audit_content(const std::string& path, std::string_view content, const Options& options) {

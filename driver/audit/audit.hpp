@@ -43,10 +43,17 @@ struct Mitigation {
   bool hardens_indirect_calls = false;
   bool changes_only_branches = false;
 
+  // For `diff`: whether a file is best off without any site, so that each unprotected one is a
+  // loss.
+  bool any_miss_is_a_loss = false;
+
   // The steps of the check, either of which may be missing. `scan` is called for every function,
   // from several threads. Then `conclude` is called once, in the order of the registry.
   void (*scan)(const binary::Body& body, SiteCounter& sites) = nullptr;
   void (*conclude)(const FileScan& file, SiteCounter& sites) = nullptr;
+
+  // Whether machine code can ever show it.
+  bool can_be_seen() const { return !protected_by.empty(); }
 };
 
 // Every mitigation that a variant may promise or --require may name, in the order of reports.
@@ -86,6 +93,21 @@ struct ByLanguage {
   std::uint64_t total_sites = 0;
 };
 
+// The sites of one function that has a name.
+struct FunctionSites {
+  std::uint32_t function = 0; // an index into FileAudit::function_names
+  std::uint32_t proofs = 0;
+  std::uint32_t unprotected_sites = 0;
+};
+
+// Whether a check could look at the file at all.
+enum class Reach : std::uint8_t {
+  checked,
+  needs_names,        // the file is static and stripped
+  other_kind_of_file, // the linker or the kernel decides the matter
+  other_architecture,
+};
+
 // The result for one mitigation in one file, within the scope.
 struct Finding {
   std::string mitigation;
@@ -100,8 +122,30 @@ struct Finding {
   std::vector<Outside> outside;
   std::vector<ByLanguage> languages;
   Strings evidence; // the parts of the file that the verdict rests on
-  bool is_for_architecture = true;
+  Reach reach = Reach::checked;
+  std::uint64_t proofs = 0;             // signs that the flag was at work
+  std::uint64_t doubts = 0;             // code that is no site, but might need the mitigation
+  std::vector<FunctionSites> functions; // only with Options::counts_by_function
+
+  bool is_for_architecture() const { return reach != Reach::other_architecture; }
+  std::uint64_t unprotected_sites() const {
+    return total_sites - protected_sites - incidental_sites - undecided_sites;
+  }
 };
+
+// Such as "partial 7/9".
+std::string summary_of(AuditVerdict verdict, std::uint64_t protected_sites,
+                       std::uint64_t total_sites);
+inline std::string summary_of(const Finding& finding) {
+  return summary_of(finding.verdict, finding.protected_sites, finding.total_sites);
+}
+
+// A function's name without what compilers add to its parts and copies, such as .cold or .isra.0.
+std::string without_clone_suffix(std::string_view function);
+// Whether this is no real name, but one like sub_1a40 for a function of a stripped file.
+bool is_made_up_name(std::string_view function);
+// The first of the sites in each function, under the name without its clone suffix.
+std::vector<Site> one_per_function(const std::vector<Site>& sites);
 
 // Every executable byte is in exactly one of these.
 struct ByteAccount {
@@ -129,17 +173,27 @@ struct FileAudit {
   bool runs_here = true; // it is for the architecture on which flagcost measures
   std::string build_id;
   fs::path debug_file;
+  std::string sha256;
+  Strings function_names; // only with Options::counts_by_function; sorted, without clone suffixes
 };
 
 struct Options {
   Scope scope = Scope::program;
   Strings mitigations = mitigation_names();
   std::size_t max_sites = 1000;
-  binary::DebugFiles debug_files;
+  Strings all_sites_of; // the mitigations to which that limit does not apply
+  bool counts_by_function = false;
+  const binary::DebugFiles* debug_files = nullptr;
 };
 
 // Audits an executable, shared library, object or archive. Throws Error for anything else.
-FileAudit audit_file(const fs::path& path, const Options& options);
+FileAudit audit_file(const binary::NamedFile& file, const Options& options);
+inline FileAudit audit_file(const fs::path& path, const Options& options) {
+  return audit_file(binary::NamedFile{path, path}, options);
+}
+
+// How many files to audit at once. More would take more memory than they save time.
+unsigned audit_threads();
 
 // The same for a file's content. `path` only names it.
 FileAudit audit_content(const std::string& path, std::string_view content, const Options& options);

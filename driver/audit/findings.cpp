@@ -43,11 +43,9 @@ Site site_of(const Miss& miss, const Binary& binary,
   if (label.empty() && function) {
     std::string& name = names[function];
     if (name.empty()) {
-      name = function->name.empty() ? fmt::format("sub_{:x}", function->address - base)
-                                    : binary::demangled(function->name.substr(0, 4096));
+      name = shown_name(*function, binary);
     }
-    const std::string& member = binary.images[section->image].member;
-    site.function = member.empty() ? name : member + ": " + name;
+    site.function = name;
   } else if (section->is_plt()) {
     site.function = binary::demangled(label) + "@plt";
   }
@@ -88,7 +86,10 @@ Finding judge(const FileScan& file, const SiteCounter& sites) {
                   .protected_sites = counts.protected_sites,
                   .total_sites = counts.total(),
                   .note = sites.note,
-                  .undecided_sites = counts.undecided_sites};
+                  .undecided_sites = counts.undecided_sites,
+                  .reach = sites.reach,
+                  .proofs = counts.proofs,
+                  .doubts = counts.hints};
   if (finding.verdict == AuditVerdict::absent && counts.protected_sites > 0) {
     finding.incidental_sites = std::exchange(finding.protected_sites, 0);
     add_to_note(finding,
@@ -154,7 +155,7 @@ std::vector<Finding> findings_of(const FileScan& file, const Strings& mitigation
       findings.push_back(
           {.mitigation = name,
            .note = fmt::format("it has no check for {}", file.binary.architecture->name),
-           .is_for_architecture = false});
+           .reach = Reach::other_architecture});
       continue;
     }
     Finding& finding = findings.emplace_back(judge(file, *sites));
@@ -162,6 +163,12 @@ std::vector<Finding> findings_of(const FileScan& file, const Strings& mitigation
         sites->misses, [&](const Miss& miss) { return site_of(miss, file.binary, lines, names); });
   }
   return findings;
+}
+
+std::string summary_of(AuditVerdict verdict, std::uint64_t protected_sites,
+                       std::uint64_t total_sites) {
+  return total_sites == 0 ? std::string(name_of(verdict))
+                          : fmt::format("{} {}/{}", name_of(verdict), protected_sites, total_sites);
 }
 
 Finding combine(const std::vector<Finding>& findings) {

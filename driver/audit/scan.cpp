@@ -44,6 +44,9 @@ void scan_batch(binary::CodeReader& reader, Batch& batch, Scope scope) {
       }
     }
   }
+  for (SiteCounter& sites : batch.counters) {
+    sites.start_tally(nullptr);
+  }
 }
 
 void add_batch(FileScan& file, const Batch& batch, Scope scope) {
@@ -68,10 +71,13 @@ void conclude(const FileScan& file, SiteCounter& sites) {
   const Counts counts = sites.in_scope();
   if (binary.is_kernel &&
       (mitigation.needs == Needs::user_space || mitigation.needs == Needs::linked_file)) {
+    sites.reach = Reach::other_kind_of_file;
     sites.cannot_verify("the kernel decides this when it boots or loads a module");
   } else if (mitigation.needs == Needs::linked_file && !binary.is_linked()) {
+    sites.reach = Reach::other_kind_of_file;
     sites.cannot_verify("the linker decides this; audit the linked program");
   } else if (mitigation.needs == Needs::callee_names && binary.is_static() && !binary.has_names) {
+    sites.reach = Reach::needs_names;
     sites.cannot_verify("a stripped static file does not name the functions it calls; audit it "
                         "unstripped, or give its debug file");
   } else if (counts.total() == 0 && counts.hints > 0 && !mitigation.doubt_if_only_hints.empty()) {
@@ -95,16 +101,17 @@ FileScan scan_file(const Binary& binary, const Options& options) {
     // Some checks draw on others, so all of them count, but only the wanted ones keep their sites.
     const bool wanted = contains(options.mitigations, mitigation.name);
     if (!mitigation.only_on || mitigation.only_on == binary.architecture) {
-      file.counters.push_back({&mitigation, options.scope, wanted ? options.max_sites : 0});
+      const std::size_t most_sites =
+          contains(options.all_sites_of, mitigation.name) ? SIZE_MAX : options.max_sites;
+      file.counters.push_back({&mitigation, options.scope, wanted ? most_sites : 0,
+                               wanted && options.counts_by_function});
     }
   }
   std::vector<Batch> batches = make_batches(file);
   std::vector<std::atomic<std::size_t>> first_full(
       file.counters.size()); // a batch, for each counter
   std::ranges::for_each(first_full, [](auto& batch) { batch = SIZE_MAX; });
-  constexpr unsigned most_threads = 8;
-  const unsigned threads = std::min(std::thread::hardware_concurrency(), most_threads);
-  parallel_for_with_state(batches.size(), threads, [&] {
+  parallel_for_with_state(batches.size(), audit_threads(), [&] {
     return [&, reader = binary.architecture->make_reader(binary)](std::size_t index) {
       // A batch need not keep the misses of which an earlier one has enough.
       std::vector<SiteCounter>& counters = batches[index].counters;
@@ -124,6 +131,7 @@ FileScan scan_file(const Binary& binary, const Options& options) {
   }
   for (SiteCounter& sites : file.counters) {
     conclude(file, sites);
+    sites.start_tally(nullptr);
   }
   return file;
 }

@@ -51,16 +51,28 @@ struct Miss {
   std::string_view reason;
 };
 
+// What one function added to the counts, in one go.
+struct Tally {
+  const Function* function = nullptr;
+  std::uint32_t proofs = 0;
+  std::uint32_t unprotected_sites = 0;
+};
+
 // Counts the sites of one mitigation by owner, and keeps the first unprotected ones in the scope.
 struct SiteCounter {
   const Mitigation* mitigation = nullptr;
   Scope scope = Scope::program;
   std::size_t max_misses = 0;
+  bool keeps_tallies = false;
   PerOwner<PerLanguage<Counts>> counts;
   std::vector<Miss> misses;
   std::vector<Place> deferred; // places that `scan` leaves for `conclude` to judge
   std::string note;
   bool unverifiable = false;
+  Reach reach = Reach::checked;
+  std::vector<Tally> tallies;
+  const Function* tallied = nullptr; // the function whose tally is open
+  Counts before_tally;
 
   void protect(const Function* function, Proof proof = Proof::deliberate, std::uint64_t sites = 1);
   // The reason must outlive the counter.
@@ -78,10 +90,18 @@ struct SiteCounter {
 
   // A null function counts as the program's.
   Counts& counts_for(const Function* function) {
+    if (keeps_tallies && function != tallied) {
+      start_tally(function);
+    }
+    return counts_of_its_kind(function);
+  }
+  Counts& counts_of_its_kind(const Function* function) {
     return counts[static_cast<std::size_t>(function ? function->owner : Owner::program)]
                  [static_cast<std::size_t>(function ? function->language
                                                     : binary::Language::unknown)];
   }
+  // Closes the open tally. A null function opens no new one.
+  void start_tally(const Function* function);
   Counts of(Owner owner) const;
   Counts in_scope() const;
   Counts in_scope(binary::Language language) const;
@@ -109,5 +129,11 @@ FileScan scan_file(const Binary& binary, const Options& options);
 
 // Turns the counts for these mitigations into verdicts, and gives their sites names and lines.
 std::vector<Finding> findings_of(const FileScan& file, const Strings& mitigations);
+
+// The name that reports show: demangled, and in an archive with its member's.
+std::string shown_name(const Function& function, const Binary& binary);
+
+// Fills FileAudit::function_names, and Finding::functions from the tallies.
+void add_counts_by_function(const FileScan& file, FileAudit& audit);
 
 } // namespace flagcost::audit

@@ -31,6 +31,20 @@ void SiteCounter::cannot_verify(std::string_view reason) {
   note = reason;
 }
 
+void SiteCounter::start_tally(const Function* function) {
+  if (tallied && !tallied->name.empty() && covers(scope, tallied->owner)) {
+    const Counts& now = counts_of_its_kind(tallied);
+    const Tally tally{
+        tallied, static_cast<std::uint32_t>(now.proofs - before_tally.proofs),
+        static_cast<std::uint32_t>(now.unprotected_sites - before_tally.unprotected_sites)};
+    if (tally.proofs + tally.unprotected_sites > 0) {
+      tallies.push_back(tally);
+    }
+  }
+  tallied = function;
+  before_tally = counts_of_its_kind(function);
+}
+
 Counts SiteCounter::of(Owner owner) const {
   Counts sum;
   for (const Counts& part : counts[static_cast<std::size_t>(owner)]) {
@@ -66,6 +80,7 @@ void SiteCounter::append(const SiteCounter& later) {
   const std::size_t kept = std::min(later.misses.size(), max_misses - misses.size());
   std::ranges::copy(std::span(later.misses).first(kept), std::back_inserter(misses));
   std::ranges::copy(later.deferred, std::back_inserter(deferred));
+  std::ranges::copy(later.tallies, std::back_inserter(tallies));
 }
 
 } // namespace flagcost::audit

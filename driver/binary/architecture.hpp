@@ -64,11 +64,20 @@ enum class RelocationKind : std::uint8_t {
   import_slot // a slot of the GOT, for a symbol's address or thread-local offset
 };
 
+// A protection that the loader switches on only for files that are marked for it.
+struct Feature {
+  std::string_view name;
+  std::uint32_t bit = 0;
+  bool is_per_process = true; // one file without the mark switches it off for all
+};
+
 struct Architecture {
   std::string_view name;
   std::uint16_t elf_machine = 0;
   // The type of the GNU property whose bits say which protections an image is built for.
   std::uint32_t feature_property = 0;
+  std::span<const Feature> features;
+  std::string_view multiarch; // the folder below /usr/lib that holds its libraries on Debian
 
   RelocationKind (*relocation_kind)(std::uint32_t type) = nullptr;
   // Applies an object's relocation to the bytes from `place` on, and returns false if they are too

@@ -166,9 +166,10 @@ struct Binary {
   std::string soname;
   std::string interpreter;
   Strings needed;
-  Strings library_paths;        // the entries of RPATH and RUNPATH
-  bool fixed_addresses = false; // code and data may hold addresses that no relocation marks
-  bool has_names = false;       // it has a table of symbols, or its debug file has
+  Strings library_paths;          // the entries of RPATH and RUNPATH
+  std::optional<Strings> runpath; // those of RUNPATH alone, which makes the loader ignore RPATH
+  bool fixed_addresses = false;   // code and data may hold addresses that no relocation marks
+  bool has_names = false;         // it has a table of symbols, or its debug file has
   bool stripped = true;
   bool bind_now = false;
   bool has_slots = false;          // for the addresses of imported or resolved functions
@@ -218,9 +219,18 @@ struct Binary {
   std::string_view text_at(Address address) const;
 };
 
-// Both throw Error with the file's name and what is wrong with it. The first maps the file, so only
-// the pages that are read take memory. The result of the second points into `content`.
-Binary read_binary(const fs::path& path);
+// A file under the path that users know it by. A member of a package is stored elsewhere.
+struct NamedFile {
+  std::string path;
+  std::string stored;
+};
+
+// These throw Error with the file's name and what is wrong with it. The first two map the file, so
+// only the pages that are read take memory. The result of the third points into `content`.
+Binary read_binary(const NamedFile& file);
+inline Binary read_binary(const fs::path& path) {
+  return read_binary(NamedFile{path, path});
+}
 Binary read_binary(std::string_view name, std::string_view content);
 
 // Whether a file that starts like this claims to be ELF, an archive, bitcode, or a compressed

@@ -38,7 +38,8 @@ bool is_compressed_kernel_code(const fs::path& name, std::string_view start) {
 std::string decompressed_kernel_code(std::string_view content) {
   const std::string_view packed = is_boot_image(content) ? payload_of(content) : content;
   const std::unique_ptr<archive, int (*)(archive*)> reader(archive_read_new(), archive_read_free);
-  for (const auto support : {archive_read_support_filter_gzip, archive_read_support_filter_lz4,
+  for (const auto support : {archive_read_support_filter_bzip2, archive_read_support_filter_gzip,
+                             archive_read_support_filter_lz4, archive_read_support_filter_lzma,
                              archive_read_support_filter_xz, archive_read_support_filter_zstd,
                              archive_read_support_format_raw}) {
     support(reader.get());

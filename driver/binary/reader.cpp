@@ -88,17 +88,17 @@ Binary read_binary(std::string_view name, std::string_view content) {
   return binary;
 }
 
-Binary read_binary(const fs::path& path) {
+Binary read_binary(const NamedFile& file) {
   // Opening a pipe or a device could block.
-  if (std::error_code error; !fs::is_regular_file(path, error) && !error) {
-    fail("{} is not a regular file", printable(path.string()));
+  if (std::error_code error; !fs::is_regular_file(file.stored, error) && !error) {
+    fail("{} is not a regular file", printable(file.path));
   }
-  auto file = llvm::MemoryBuffer::getFile(path.string(), false, false);
-  if (!file) {
-    fail("cannot read {}: {}", printable(path.string()), file.getError().message());
+  auto mapping = llvm::MemoryBuffer::getFile(file.stored, false, false);
+  if (!mapping) {
+    fail("cannot read {}: {}", printable(file.path), mapping.getError().message());
   }
-  Binary binary = read_binary(path.string(), (*file)->getBuffer());
-  binary.mappings.emplace_back(std::move(*file));
+  Binary binary = read_binary(file.path, (*mapping)->getBuffer());
+  binary.mappings.emplace_back(std::move(*mapping));
   return binary;
 }
 

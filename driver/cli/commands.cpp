@@ -63,6 +63,7 @@ int dispatch(const Strings& arguments) {
   for (const auto& [name, define] : {std::pair{"run", &define_run},
                                      {"report", &define_report},
                                      {"audit", &define_audit},
+                                     {"diff", &define_diff},
                                      {"explain", &define_explain},
                                      {"merge", &define_merge},
                                      {"init", &define_init},

@@ -20,6 +20,7 @@ using CommandHandler = std::function<int(const Strings& arguments)>;
 CommandHandler define_run(CLI::App& command);
 CommandHandler define_report(CLI::App& command);
 CommandHandler define_audit(CLI::App& command);
+CommandHandler define_diff(CLI::App& command);
 CommandHandler define_explain(CLI::App& command);
 CommandHandler define_merge(CLI::App& command);
 CommandHandler define_init(CLI::App& command);

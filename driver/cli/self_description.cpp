@@ -117,7 +117,7 @@ So do
 and
 .BR "run \-\-resume" ,
 which take their commands from a result file.
-.BR report ", " merge " and " audit
+.BR report ", " merge ", " audit " and " diff
 never run anything.
 .SH COMMANDS
 )",
@@ -131,7 +131,7 @@ never run anything.
 Done.
 .TP
 1
-A gate failed (\-\-budget, \-\-require).
+A gate failed (\-\-budget, \-\-require, \-\-policy), or diff found a regression.
 .TP
 2
 Bad usage or input.
@@ -147,7 +147,7 @@ Interrupted.
 Holds the default cache, flagcost/. Without it, ~/.cache does.
 .TP
 .B TMPDIR
-Holds each run's scratch folder.
+Holds each run's scratch folder, and the code that is unpacked from packages and images.
 .TP
 .B NO_COLOR
 Switches colour off.

@@ -115,6 +115,13 @@ double TomlTable::positive_number(std::string_view key) const {
   return number;
 }
 
+std::string TomlTable::date(std::string_view key) const {
+  if (has(key) && !_table->at(key).is_date()) {
+    wrong_type(_table->at(key), key, "a date like 2027-03-01, without quotes");
+  }
+  return has(key) ? fmt::to_string(fmt::streamed(*_table->at(key).value<toml::date>())) : "";
+}
+
 std::vector<Reference> TomlTable::references(std::string_view key) const {
   std::vector<Reference> result;
   const auto add = [&](const toml::node& node) {

@@ -30,6 +30,7 @@ public:
   bool boolean(std::string_view key, bool fallback) const;
   unsigned count(std::string_view key, unsigned fallback) const;
   double positive_number(std::string_view key) const;            // the key must be there
+  std::string date(std::string_view key) const;                  // as 2027-03-01
   std::vector<Reference> references(std::string_view key) const; // a string or an array of them
   Strings texts(std::string_view key) const;                     // the same, without places
   Strings values(std::string_view key) const; // an array of strings and numbers, as text

@@ -13,9 +13,7 @@ namespace {
 // Unpacks every member of the archive below a folder. The folder's path must end in a slash and
 // must not lead through a link.
 void extract(const fs::path& file, const std::string& folder, const std::string& name) {
-  // libarchive converts names to the thread's locale, and fails on those that the locale lacks.
-  static auto* const utf8 = newlocale(LC_CTYPE_MASK, "C.UTF-8", nullptr);
-  const std::shared_ptr<void> restore_locale(uselocale(utf8), uselocale);
+  const auto locale = use_utf8_names();
 
   const std::shared_ptr<archive> reader(archive_read_new(), archive_read_free);
   const std::shared_ptr<archive> writer(archive_write_disk_new(), archive_write_free);
@@ -74,6 +72,11 @@ void extract(const fs::path& file, const std::string& folder, const std::string&
 }
 
 } // namespace
+
+std::shared_ptr<void> use_utf8_names() {
+  static auto* const utf8 = newlocale(LC_CTYPE_MASK, "C.UTF-8", nullptr);
+  return {uselocale(utf8), uselocale};
+}
 
 void download_archive(const std::string& url, const fs::path& file) {
   run_tool({.arguments = {"curl", "--silent", "--show-error", "--fail", "--location", "--globoff",

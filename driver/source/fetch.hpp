@@ -15,6 +15,10 @@ std::string run_tool(const Command& command, std::string_view package, std::stri
 // Throws Error.
 void download_archive(const std::string& url, const fs::path& file);
 
+// libarchive converts names to the thread's locale, and fails on those that the locale lacks. This
+// makes that UTF-8 until the result is destroyed.
+std::shared_ptr<void> use_utf8_names();
+
 // Unpacks a tar or zip archive into a new `folder`, and writes nowhere else. Returns the root of
 // the tree, which is the archive's only folder if it has nothing beside it. Throws Error, in which
 // the archive is called `name`. No other thread may create files meanwhile, because libarchive

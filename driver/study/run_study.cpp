@@ -5,9 +5,9 @@
 #include "support/environment.hpp"
 #include "support/file_watch.hpp"
 #include "support/installation.hpp"
+#include "support/quantity.hpp"
 
 #include <cmath>
-#include <fmt/chrono.h>
 
 namespace flagcost::study {
 namespace {
@@ -76,7 +76,7 @@ std::vector<PreparedWorkload> start(Plan& plan, const RunOptions& options,
     }
   }
   study.label = options.label;
-  study.started = fmt::format("{:%Y-%m-%dT%H:%M:%SZ}", fmt::gmtime(std::time(nullptr)));
+  study.started = utc_now();
   study.program_version = program_version();
   study.command_line = options.command_line;
   study.cache = fs::absolute(options.cache).string();

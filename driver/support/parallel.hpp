@@ -3,9 +3,12 @@
 #include <algorithm>
 #include <atomic>
 #include <chrono>
+#include <condition_variable>
 #include <cstddef>
 #include <functional>
 #include <future>
+#include <map>
+#include <mutex>
 #include <thread>
 #include <vector>
 
@@ -44,6 +47,35 @@ void parallel_for_with_state(std::size_t count, unsigned threads, const MakeWork
 template <typename Work>
 void parallel_for(std::size_t count, unsigned threads, const Work& work) {
   parallel_for_with_state(count, threads, [&] { return std::cref(work); });
+}
+
+// Calls make(0) to make(count - 1) in the same way, and passes the results to `take` in that order,
+// one at a time. Only a few results ever wait for their turn, so memory does not grow with `count`.
+template <typename Make, typename Take>
+void parallel_in_order(std::size_t count, unsigned threads, const Make& make, const Take& take) {
+  const std::size_t most_waiting = std::size_t{4} * threads;
+  std::mutex mutex;
+  std::condition_variable moved_on;
+  std::map<std::size_t, decltype(make(count))> waiting;
+  std::size_t next = 0;
+  parallel_for(count, threads, [&](std::size_t index) {
+    try {
+      auto result = make(index);
+      std::unique_lock lock(mutex);
+      waiting.emplace(index, std::move(result));
+      while (next < count && waiting.contains(next)) {
+        take(std::move(waiting.extract(next).mapped()));
+        ++next;
+      }
+      moved_on.notify_all();
+      moved_on.wait(lock, [&] { return index < next + most_waiting; });
+    } catch (...) {
+      const std::lock_guard lock(mutex);
+      next = count; // no thread may wait for the result that will not come
+      moved_on.notify_all();
+      throw;
+    }
+  });
 }
 
 // Calls `work` after every `interval` on a thread of its own, until the result is destroyed.

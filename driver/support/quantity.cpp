@@ -2,6 +2,8 @@
 
 #include "support/text.hpp"
 
+#include <fmt/chrono.h>
+
 #include <array>
 #include <cmath>
 
@@ -64,6 +66,10 @@ std::string format_duration(double seconds) {
     return fmt::format("{} min {} s", whole / 60, whole % 60);
   }
   return fmt::format("{:.{}f} s", seconds, seconds < 10 ? 1 : 0);
+}
+
+std::string utc_now() {
+  return fmt::format("{:%Y-%m-%dT%H:%M:%SZ}", fmt::gmtime(std::time(nullptr)));
 }
 
 } // namespace flagcost

@@ -25,4 +25,7 @@ std::string format_size(double kib);
 // Writes a time like "0.4 s", "42 s" or "3 min 20 s".
 std::string format_duration(double seconds);
 
+// The present time, like "2027-03-01T09:30:00Z".
+std::string utc_now();
+
 } // namespace flagcost

@@ -61,7 +61,7 @@ BuildRecord audit_build(const Evidence& evidence, const Strings& mitigations) {
     record.code_bytes += file.code_bytes;
     append_new(record.unhardened_libraries, libraries_of(program, file));
     for (const auto& finding : file.findings) {
-      if (finding.is_for_architecture || contains(mitigations, finding.mitigation)) {
+      if (finding.is_for_architecture() || contains(mitigations, finding.mitigation)) {
         findings[finding.mitigation].push_back(finding);
       }
     }

@@ -40,6 +40,12 @@ Strings describe_inputs(const Evidence& evidence);
 // build's.
 std::optional<std::string> why_builds_are_mixed(const Evidence& evidence);
 
+// The programs that a prebuilt variant's run used, for `describe_changes`.
+diff::Release release_of(const Evidence& evidence);
+
+// Says what a prebuilt variant loses and gains against its baseline, as `flagcost diff` would.
+std::string describe_changes(const diff::Release& baseline, const Evidence& evidence);
+
 // Returns what a reader must know to understand the numbers of an audited build. `baseline` is the
 // audit of its baseline, or null if it is one.
 Strings notes_on_build(const Evidence& evidence, const BuildRecord& record,

@@ -31,21 +31,6 @@ std::optional<std::string> why_stibp_is_fixed(const Variant& variant, const Fact
                                               : "does not use STIBP, as is its way with eIBRS";
 }
 
-// Says what the audit finds in a prebuilt baseline, or how a prebuilt variant differs from it.
-std::string describe_survey(const Variant& variant, const BuildRecord& record,
-                            const BuildRecord* baseline) {
-  const auto difference = [](const Strings& all, const Strings& but) {
-    return without(all, but).empty() ? "nothing" : join(without(all, but), ", ");
-  };
-  const Strings own = present_in(record.survey);
-  if (!baseline) {
-    return "the audit finds " + difference(own, {});
-  }
-  const Strings base = present_in(baseline->survey);
-  return fmt::format("against {}, the audit finds that it gains {} and loses {}", variant.baseline,
-                     difference(own, base), difference(base, own));
-}
-
 // Names the first of some files, as in "/tmp/a and 2 more files".
 std::string name_first(const std::vector<fs::path>& files) {
   return files.front().string() +
@@ -125,8 +110,9 @@ Strings notes_on_build(const Evidence& evidence, const BuildRecord& record,
                       evidence.variant.baseline, join(found, ", ")));
     }
   }
-  if (!record.survey.empty()) {
-    notes.push_back(describe_survey(evidence.variant, record, baseline));
+  if (!record.survey.empty() && !baseline) {
+    const Strings found = present_in(record.survey);
+    notes.push_back("the audit finds " + (found.empty() ? "nothing" : join(found, ", ")));
   }
   return notes;
 }

@@ -82,6 +82,7 @@ BuildRecord Verifier::examine_baseline(const Evidence& evidence) {
   }
   BuildRecord record = audit_build(evidence, mitigations);
   _baselines[{baseline.name, evidence.layout}] = record;
+  _baseline_programs[baseline.name] = release_of(evidence);
   std::erase_if(record.coverage, [&](const Coverage& coverage) {
     return !contains(baseline.mitigations, coverage.mitigation);
   });
@@ -101,6 +102,9 @@ BuildRecord Verifier::examine_variant(const Evidence& evidence) const {
   const BuildRecord& baseline = _baselines.at({variant.baseline, evidence.layout});
   BuildRecord record = audit_build(evidence, variant.mitigations);
   record.notes = notes_on_build(evidence, record, &baseline, _study.machine);
+  if (variant.is_prebuilt()) {
+    record.notes.push_back(describe_changes(_baseline_programs.at(variant.baseline), evidence));
+  }
   record.identical = record.programs_sha256 == baseline.programs_sha256 &&
                      variant.settings == baseline_variant.settings && evidence.has_baselines_source;
 

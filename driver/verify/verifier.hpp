@@ -1,6 +1,7 @@
 #pragma once
 
 #include "build/builder.hpp"
+#include "diff/diff.hpp"
 #include "run/executor.hpp"
 
 namespace flagcost::verify {
@@ -47,6 +48,7 @@ private:
   const Study& _study;
   // By name and layout. Each is audited for every mitigation that one of its variants promises.
   std::map<std::pair<std::string, unsigned>, BuildRecord> _baselines;
+  std::map<std::string, diff::Release> _baseline_programs; // by name
 };
 
 // Makes one record of those of a variant's layouts, which are all `ok`.

@@ -33,7 +33,7 @@ TEST_CASE("correct builds for AArch64 are full and plain ones are not, in each k
     CHECK(verdict(plain, name) == "absent");
   }
   CHECK(verdict(hardened, "frame-pointer") == "full");
-  CHECK_FALSE(finding(hardened, "retpoline").is_for_architecture);
+  CHECK_FALSE(finding(hardened, "retpoline").is_for_architecture());
   CHECK(verdict(hardened, "retpoline") == "unverifiable");
 }
 

@@ -18,6 +18,36 @@ void AuditFolder::run(const std::string& script) const {
   must_run(_folder.path(), script);
 }
 
+const Answer& Answer::exits(int expected) const {
+  INFO(out.substr(0, 5000) << err);
+  REQUIRE(status == expected);
+  return *this;
+}
+
+std::string each(const nlohmann::json& list, const std::string& field) {
+  return join(transformed(list,
+                          [&](const nlohmann::json& entry) {
+                            return entry.at(field).is_string() ? entry[field].get<std::string>()
+                                                               : entry[field].dump();
+                          }),
+              " ");
+}
+
+Answer AuditFolder::flagcost(const std::string& arguments) const {
+  fs::create_directory(_folder / "tmp");
+  const Captured result =
+      shell(_folder.path(), fmt::format("TMPDIR=$PWD/tmp '{}' {}; echo $? >status",
+                                        (build_root() / "bin/flagcost").string(), arguments));
+  CHECK(fs::is_empty(_folder / "tmp"));
+  return {std::stoi(read_file(_folder / "status")), result.out, result.err};
+}
+
+void AuditFolder::make_deb(const std::string& tree, const std::string& name) const {
+  write(tree + "/DEBIAN/control",
+        "Package: app\nVersion: 1\nArchitecture: amd64\nMaintainer: none\nDescription: none\n");
+  run(fmt::format("chmod -R u=rwX,go=rX,a-s {0} && dpkg-deb -z1 --build {0} {1}", tree, name));
+}
+
 audit::FileAudit AuditFolder::audit(const std::string& name, audit::Scope scope) const {
   return audit::audit_file(_folder / name, {.scope = scope});
 }

@@ -1,6 +1,6 @@
 // Separate debug files, and what compilers record.
 #include "audit/audit_folder.hpp"
-#include "audit/command.hpp"
+#include "inventory/inventory.hpp"
 
 namespace flagcost::test {
 namespace {
@@ -28,8 +28,8 @@ TEST_CASE("a debug file is found by its link or its build ID, and only the right
   CHECK(box.audit("bin/app").debug_file.empty());
 
   box.run(std::string("cp app.debug store/deep/") + (id == "none" ? "" : "any-name"));
-  const auto by_folder =
-      audit::audit_file(box / "bin/app", {.debug_files = binary::DebugFiles({box / "store"})});
+  const inventory::Inventory store({}, {box / "store"});
+  const auto by_folder = audit::audit_file(box / "bin/app", {.debug_files = &store.debug_files});
   box.run("mv app.debug bin/.debug");
   for (const audit::FileAudit& file : {by_folder, box.audit("bin/app")}) {
     CHECK(file.stripped);
@@ -40,10 +40,9 @@ TEST_CASE("a debug file is found by its link or its build ID, and only the right
     CHECK(site.file == "probe.c");
   }
 
-  const audit::Report report = audit::audit_paths({box / "bin"}, {});
-  CHECK(report.errors.empty());
-  CHECK(report.debug_files == Strings{box / "bin/.debug/app.debug"});
-  CHECK_THAT(audit::audit_paths({box / "store"}, {}).errors.at(0), Catch::Contains("--debug-dir"));
+  const auto report = box.flagcost("audit bin --require nx-stack --format json").exits(0).json();
+  CHECK(each(report.at("skipped"), "path") == "bin/.debug/app.debug");
+  CHECK_THAT(box.flagcost("audit store").exits(2).err, Catch::Contains("--debug-dir"));
 }
 
 TEST_CASE("a recorded command line settles what the code leaves in doubt") {
@@ -79,8 +78,8 @@ TEST_CASE("a recorded flag clears a doubt, also after dwz has moved the record")
           "mkdir store && dwz -m store/shared -M /nowhere/shared a b && objcopy --only-keep-debug "
           "a store/a && strip a");
   CHECK(verdict(box.audit("a"), "stack-protector") == "unverifiable");
-  const auto file =
-      audit::audit_file(box / "a", {.debug_files = binary::DebugFiles({box / "store"})});
+  const inventory::Inventory store({}, {box / "store"});
+  const auto file = audit::audit_file(box / "a", {.debug_files = &store.debug_files});
   CHECK(verdict(file, "stack-protector") == "no-sites");
   CHECK(rests_on_records(file, "stack-protector"));
 }
@@ -106,7 +105,7 @@ TEST_CASE("Rust's names are demangled, and its functions are counted apart") {
   box.run("gcc -O2 -c rust.c");
   const auto file = box.build("gcc -O2 -mharden-sls=all probe.c rust.o");
   CHECK(culprits(file, "sls") == "<demo::Shape as core::fmt::Debug>::fmt demo::area");
-  CHECK_THAT(audit::to_table({.files = {file}}, {}, false), Catch::Contains("rust 0/2"));
+  CHECK_THAT(box.flagcost("audit out").out, Catch::Contains("rust 0/2"));
   CHECK(verdict(file, "glibcxx-assertions") == "no-sites");
 }
 

@@ -1,5 +1,5 @@
 #include "audit/audit_folder.hpp"
-#include "audit/command.hpp"
+#include "inventory/inventory.hpp"
 
 namespace flagcost::test {
 namespace {
@@ -46,9 +46,11 @@ TEST_CASE("a kernel module is read by the kernel's conventions, compressed or no
       "-w -c m.c -o m.ko && mkdir all && xz -c m.ko >all/m.ko.xz && gzip -c m.ko >all/m.ko.gz && "
       "gzip -c m.c >all/m.c.gz && head -c 200 all/m.ko.xz >cut.ko.xz");
   check_hardened(box.audit("m.ko"));
-  const audit::Report report = audit::audit_paths({box / "all"}, {});
-  REQUIRE(report.files.size() == 2);
-  std::ranges::for_each(report.files, check_hardened);
+  const inventory::Inventory folder({box / "all"});
+  REQUIRE(folder.members.size() == 2);
+  for (const inventory::Member& module : folder.members) {
+    check_hardened(audit::audit_file(module, {}));
+  }
   CHECK_THROWS_WITH(box.audit("cut.ko.xz"), Catch::Contains("truncated or corrupt"));
 
   const auto plain = box.build("gcc -O2 -fno-pic -mcmodel=kernel -c m.c");

@@ -1,5 +1,5 @@
 #include "audit/audit_folder.hpp"
-#include "audit/command.hpp"
+#include "inventory/inventory.hpp"
 
 namespace flagcost::test {
 
@@ -81,8 +81,7 @@ TEST_CASE("a folder includes bitcode, thin archives and what its links lead to")
   box.run("mkdir d && gcc -c probe.c && cp probe.o d/a.o && clang-19 -flto -c probe.c -o d/b.o && "
           "ar rcT d/c.a probe.o && ln -s ../probe.o d/d && ln -s ../probe.o d/e && "
           "ln -s a.o d/f && ln -s missing d/g && ln -s . d/h");
-  const std::vector expected{box / "d/a.o", box / "d/b.o", box / "d/c.a", box / "d/d"};
-  CHECK(audit::expand_paths({box / "d"}) == expected);
+  CHECK(names_of(inventory::Inventory({box / "d"}).members) == Strings{"a.o", "b.o", "c.a", "d"});
   CHECK_THROWS(box.audit("d/b.o"));
   CHECK_THROWS(box.audit("d/c.a"));
 }

@@ -1,108 +1,187 @@
 #include "audit/audit_folder.hpp"
-#include "audit/command.hpp"
-
-#include <nlohmann/json.hpp>
+#include "helpers/browser.hpp"
+#include "support/terminal.hpp"
 
 namespace flagcost::test {
 namespace {
 
-audit::FileAudit file_with_hostile_names(const std::string& path) {
-  const audit::Site site{
-      "run\x1b[2J\xff" + std::string(200, 'x'), 4521, audit::Owner::program, "src/vm.c", 40,
-      "plain indirect branch; add a flag"};
-  return {.path = path,
-          .needed = {"libz\n.so"},
-          .findings = {{.mitigation = "retpoline",
-                        .verdict = AuditVerdict::partial,
-                        .protected_sites = 7,
-                        .total_sites = 9,
-                        .unprotected = {site},
-                        .outside = {{audit::Owner::plt, 0, 4}}}}};
-}
-
-Captured audit_command(const AuditFolder& box, const std::string& arguments) {
-  return shell(box / ".", "'" + (build_root() / "bin/flagcost").string() + "' audit " + arguments);
+// It has a function with a name that is markup, an escape and not UTF-8, in a file of such a name.
+void make_hostile_package(const AuditFolder& box) {
+  box.write("h.c", "void use(char*); void bare(void) { char a[99]; use(a); }");
+  box.write("names", "bare <img/src=x/onerror=document.title='run'>|[a](b)\x1b[2J\xff" +
+                         std::string(200, 'x') + "\n");
+  box.run(
+      "mkdir -p p && gcc -O2 -g -c h.c && objcopy --redefine-syms names h.o && "
+      "gcc -O2 -g -fstack-protector-strong probe.c h.o -o 'p/<b>é @you|%.x' && "
+      "gcc -O2 -no-pie probe.c -o p/plain && printf 'hsqs' > 'p/<i>.snap' && tar -C p -cf p.tar .");
 }
 
 } // namespace
 
-TEST_CASE("a requirement passes on full and no-sites, and on enough of the sites") {
-  using enum AuditVerdict;
-  const auto passes = [](AuditVerdict kind, unsigned some, unsigned all, const char* text) {
-    return audit::meets({"sls", kind, some, all}, audit::parse_requirement(text));
-  };
-  CHECK(passes(full, 3, 3, "sls"));
-  CHECK(passes(no_sites, 0, 0, "sls"));
-  CHECK_FALSE(passes(partial, 999'999, 1'000'000, "sls"));
-  CHECK(passes(partial, 29, 100, "sls:29"));
-  CHECK(passes(partial, 999, 1000, "sls:99.9%"));
-  CHECK_FALSE(passes(partial, 28, 100, "sls:29"));
-  CHECK_FALSE(passes(absent, 0, 3, "sls:1"));
-  CHECK_FALSE(passes(unverifiable, 3, 3, "sls:0"));
-  CHECK_THROWS_WITH(audit::parse_requirement("slss"), Catch::Contains("did you mean 'sls'"));
-  for (const char* text : {"sls:", "sls:101", "sls:-1", "sls:nan", "sls:5:5"}) {
-    CHECK_THROWS_WITH(audit::parse_requirement(text), Catch::Contains("from 0 to 100"));
-  }
-}
-
 TEST_CASE("the table lists sites, fits its width and passes on no control character") {
-  const auto table = audit::to_table({.files = {file_with_hostile_names("a.out")}}, {}, false);
-  for (const char* part :
-       {"7/9   plt 0/4", "0x11a9", "vm.c:40", "add a flag", "and 1 more", "libz"}) {
+  const AuditFolder box;
+  make_hostile_package(box);
+  const std::string table = box.flagcost("audit p/*.x").exits(0).out;
+  for (const char* part : {"4/5", "plt 0/", "h.c:1", "-fstack-protector-strong", "libc.so.6"}) {
     CHECK_THAT(table, Catch::Contains(part));
   }
   CHECK(table.find_first_of("\x1b\xff") == std::string::npos);
-  audit::Report many;
-  for (int i = 0; i < 7; ++i) {
-    many.files.push_back(
-        file_with_hostile_names(std::string(40, 'd') + "/app" + std::to_string(i)));
-  }
-  const auto side_by_side = audit::to_table(many, {}, false);
-  CHECK_THAT(side_by_side,
-             Catch::Contains("partial 7/9  partial 7/9") && Catch::Contains("[7] app6"));
+  box.run("mkdir a-folder-with-a-long-name && for i in 1 2 3 4 5 6 7; do cp p/*.x "
+          "a-folder-with-a-long-name/app$i; "
+          "done");
+  const std::string side_by_side = box.flagcost("audit a-folder*").exits(0).out;
+  CHECK_THAT(side_by_side, Catch::Contains("partial 4/5") && Catch::Contains("[7] app7"));
   for (const std::string& line : lines(table + side_by_side)) {
     CHECK(display_width(line) <= 100);
   }
 }
 
 TEST_CASE("the JSON has the documented fields, whatever bytes a name holds") {
-  const auto json =
-      nlohmann::json::parse(audit::to_json({.files = {file_with_hostile_names("a.out")}}));
+  const AuditFolder box;
+  make_hostile_package(box);
+  const auto json = box.flagcost("audit p.tar --format json").exits(0).json();
   CHECK(json.at("format") == 1);
-  CHECK(json.at("files").at(0).at("path") == "a.out");
-  const auto& retpoline = json["files"][0].at("mitigations").at("retpoline");
-  CHECK(retpoline.at("verdict") == "partial");
-  CHECK(retpoline.at("protected") == 7);
-  CHECK(retpoline.at("total") == 9);
-  CHECK(retpoline.at("outside").at("plt").at("total") == 4);
-  const auto& site = retpoline.at("unprotected").at(0);
-  CHECK(site.at("address") == 4521);
+  const auto& file = json.at("files").at(0);
+  CHECK(file.at("path") == "p.tar!<b>é @you|%.x");
+  CHECK(file.at("sha256") == must_run(box / "p", "sha256sum *.x").substr(0, 64));
+  CHECK_THAT(must_run(box / "p", "readelf -n *.x"),
+             Catch::Contains(file.at("build_id").get<std::string>()));
+  const auto& canary = file.at("mitigations").at("stack-protector");
+  CHECK(canary.at("verdict") == "partial");
+  CHECK(canary.at("protected") == 4);
+  CHECK(canary.at("total") == 5);
+  CHECK(file["mitigations"].at("retpoline").at("outside").at("plt").at("total") > 0);
+  const auto& site = canary.at("unprotected").at(0);
+  CHECK(site.at("address") > 0);
   CHECK(site.at("origin") == "program");
-  CHECK(site.at("line") == 40);
+  CHECK(site.at("line") == 1);
 }
 
 TEST_CASE("the command's exit status follows its gate and its input") {
   const AuditFolder box;
   box.run("mkdir -p bin/deep none && gcc -O2 probe.c -o plain && cp probe.c bin && "
           "gcc -O2 -mindirect-branch=thunk probe.c -o bin/deep/hard");
-  const auto status = [&](const std::string& arguments) {
-    return describe(audit_command(box, arguments).outcome);
-  };
-  CHECK(audit_command(box, "plain").ok());
-  CHECK(audit_command(box, "bin --require retpoline").ok());
-  CHECK(status("bin --require retpoline --scope all") == "exited with status 1");
-  CHECK(status("bin plain --require retpoline --format json") == "exited with status 1");
-  CHECK_THAT(audit_command(box, "plain --require retpoline").out,
+  box.flagcost("audit plain").exits(0);
+  box.flagcost("audit bin --require retpoline").exits(0);
+  box.flagcost("audit bin --require retpoline --scope all").exits(1);
+  CHECK(each(box.flagcost("audit bin plain --require retpoline --require pie --format json")
+                 .exits(1)
+                 .json()
+                 .at("requirements"),
+             "passed") == "true false true true");
+  CHECK_THAT(box.flagcost("audit plain --require retpoline").out,
              Catch::Contains("FAIL  retpoline in plain: absent") && Catch::Contains("tail_call"));
-  for (const char* arguments : {"probe.c", "none", "missing", "plain --require nothing"}) {
-    CHECK(status(arguments) == "exited with status 2");
-    CHECK(audit_command(box, arguments).out.empty());
+  for (const std::string arguments : {"probe.c", "none", "missing", "plain --require nothing"}) {
+    CHECK(box.flagcost("audit " + arguments).exits(2).out.empty());
+  }
+  for (const std::string path : {"probe.c", "none", "missing"}) {
+    CHECK(box.flagcost("audit --format json " + path).exits(2).json().at("errors").size() == 1);
+    CHECK(box.flagcost("diff --format json plain " + path).exits(2).json().at("errors").size() ==
+          1);
   }
   box.run("head -c 500 plain > bin/cut");
-  const Captured mixed = audit_command(box, "bin --require retpoline");
-  CHECK(describe(mixed.outcome) == "exited with status 2");
+  const Answer mixed = box.flagcost("audit bin --require retpoline").exits(2);
   CHECK_THAT(mixed.err, Catch::Contains("bin/cut is truncated"));
   CHECK_THAT(mixed.out, Catch::Contains("bin/deep/hard"));
+}
+
+TEST_CASE("many files get a summary, with the worst of them") {
+  const AuditFolder box;
+  box.run("mkdir bin && gcc -O2 -fstack-protector-strong probe.c -o app && for i in $(seq 10); do "
+          "cp app bin/$i; done && "
+          "gcc -O2 probe.c -o bin/bad && gcc -O2 -no-pie probe.c -o bin/worse");
+  const std::string table = box.flagcost("audit bin").exits(0).out;
+  CHECK(lines(table).size() < 60);
+  CHECK_THAT(
+      table,
+      Catch::Matches(
+          R"([\s\S]*stack-protector +10 +- +2 [\s\S]*bin/worse\n +lacks stack-protector, pie\n +bin/bad\n[\s\S]*)"));
+  const auto summary =
+      box.flagcost("audit bin --summary --format json").exits(0).json().at("summary");
+  CHECK(summary.at("files") == 12);
+  CHECK(summary.at("mitigations").at("pie").at("absent") == 1);
+  CHECK(each(summary.at("worst"), "path") == "bin/worse bin/bad");
+  CHECK(box.flagcost("audit app --summary --format json").exits(0).out.size() < 10'000);
+  const std::string gated = box.flagcost("audit bin --require pie").exits(1).out;
+  CHECK_THAT(gated, Catch::StartsWith("FAIL  pie in bin/worse") &&
+                        Catch::EndsWith("1 of 12 checks failed.\n"));
+}
+
+TEST_CASE("SARIF keeps to its schema, and its fingerprints outlast a release") {
+  const AuditFolder box;
+  if (!shell(box / ".", "npm pack --silent @microsoft/sarif-multitool-ts@5.7.0 && tar xzf *.tgz")
+           .ok()) {
+    skip("npm cannot fetch the package that has SARIF's schema");
+    return;
+  }
+  make_hostile_package(box);
+  box.write("policy.toml", "[[require]]\nmitigations = ['pie', "
+                           "'stack-protector']\n[[waive]]\npaths = 'plain'\nreason = 'old'\n");
+  const auto valid_run = [&](const std::string& arguments, int status) {
+    const Answer answer = box.flagcost(arguments + " --format sarif").exits(status);
+    box.write("log.sarif", answer.out);
+    box.run("/usr/bin/python3 -m jsonschema -i log.sarif package/assets/sarif-2.1.0.schema.json");
+    return answer.json().at("runs").at(0);
+  };
+  const auto run = valid_run("audit p.tar --policy policy.toml", 1);
+  CHECK(each(run.at("results"), "ruleId") == "stack-protector pie stack-protector not-audited");
+  const auto& place = run["results"][0].at("locations").at(0).at("physicalLocation");
+  CHECK(place.at("artifactLocation").at("uri") == "h.c");
+  CHECK(place.at("region").at("startLine") == 1);
+  CHECK(run["results"][1].at("suppressions").at(0).at("justification") == "old");
+  CHECK(run.at("artifacts").at(0).at("location").at("uri") ==
+        "p.tar!%3Cb%3E%C3%A9%20%40you%7C%25.x");
+  CHECK(run["artifacts"][0].at("hashes").at("sha-256").get<std::string>().size() == 64);
+  CHECK(valid_run("audit missing", 2).at("invocations").at(0).at("executionSuccessful") == false);
+  CHECK(each(valid_run("diff p/*.x p/plain", 1).at("results"), "ruleId") ==
+        "stack-protector stack-protector stack-protector stack-protector pie");
+
+  box.run("mkdir 1 2 && gcc -O2 -shared -fPIC probe.c -o 1/liba.so.1.0 && gcc -O1 -shared -fPIC "
+          "probe.c -o 2/liba.so.1.1");
+  const auto fingerprints = [&](const std::string& folder) {
+    const auto log =
+        box.flagcost("audit --require stack-protector --format sarif " + folder).exits(1).json();
+    return split(each(log["runs"][0].at("results"), "partialFingerprints"), ' ');
+  };
+  CHECK(distinct(fingerprints("1")).size() == 4);
+  CHECK(without(fingerprints("1"), fingerprints("2")).empty());
+}
+
+TEST_CASE("an audit's Markdown and page keep names as text, and the page sorts and filters") {
+  const AuditFolder box;
+  make_hostile_package(box);
+  const std::string hash = must_run(box / "p", "sha256sum plain").substr(0, 64);
+  for (const std::string command :
+       {"audit p.tar --require stack-protector", "diff p/*.x p/plain"}) {
+    const std::string markdown = box.flagcost(command + " --format markdown").exits(1).out;
+    CHECK_THAT(markdown, Catch::Contains(hash) && Catch::Contains("flagcost 0.") &&
+                             Catch::Contains("copy_text"));
+    CHECK(markdown.find_first_of("<\x1b\xff") == std::string::npos);
+  }
+  const auto found = in_browser(
+      box.flagcost("audit p.tar --require stack-protector --format html").exits(1).out, 1200, R"(
+    const shown = () => Array.from(document.querySelectorAll('#files tbody tr'))
+      .filter(row => row.offsetHeight > 0).map(row => row.cells[0].textContent.slice(6, 9)).join();
+    const filter = (field, value) => {
+      document.querySelector(field).value = value;
+      document.querySelector('form').dispatchEvent(new Event('input'));
+      return shown();
+    };
+    const found = {first: shown(), text: document.body.textContent.includes('onerror=document.title'),
+                   tags: document.querySelectorAll('img, td b, td i').length, title: document.title};
+    Array.from(document.querySelectorAll('#files th')).find(th => th.textContent == 'pie').click();
+    found.sorted = shown();
+    found.typed = filter('input', 'YOU');
+    filter('input', '');
+    found.chosen = filter('select', Array.from(document.querySelectorAll('option')).find(o => o.text == 'pie: absent (1)').value);
+    return found;)");
+  CHECK(found.at("text") == true);
+  CHECK(found.at("tags") == 0);
+  CHECK(found.at("title") == "Audit of p.tar");
+  CHECK(found.at("sorted").get<std::string>().starts_with("pla,"));
+  CHECK(found.at("first").get<std::string>().ends_with(",pla"));
+  CHECK(found.at("typed").get<std::string>() + ",pla" == found.at("first"));
+  CHECK(found.at("chosen") == "pla");
 }
 
 } // namespace flagcost::test

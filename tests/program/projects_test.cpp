@@ -161,6 +161,13 @@ TEST_CASE("ready builds are audited and measured as they are") {
         2);
   check_failed(reply.cell("retpoline"), "not-applied", "promises retpoline");
   CHECK_THAT(reply.json().at("notes").dump(), Contains("gains retpoline"));
+  box.sh("mkdir strong weak && cc='gcc -O2 app/app.c' && $cc -D_FORTIFY_SOURCE=2 "
+         "-mindirect-branch=thunk -o strong/app && "
+         "$cc -no-pie -Wl,-z,execstack -o weak/app")
+      .exits(0);
+  const std::string notes =
+      box.run("--prebuilt a=strong --prebuilt b=weak" + run).exits(0).json().at("notes").dump();
+  CHECK_THAT(notes, Contains("fortify, pie, nx-stack") && Contains("loses") && !Contains("gains"));
   CHECK(reply.json()
             .at("workloads")
             .at(0)

@@ -1,3 +1,4 @@
+#include "helpers/browser.hpp"
 #include "report/formats/formats.hpp"
 #include "report/made_up.hpp"
 #include "report/report.hpp"
@@ -35,25 +36,6 @@ Table hostile_table() {
   return make_table(results);
 }
 
-// What `script`, the body of a function, returns in a browser whose window has this width.
-nlohmann::json in_browser(const Table& table, int width, const std::string& script) {
-  const TemporaryFolder folder;
-  write_file(folder / "page.html", to_html(table));
-  // A frame can be narrower than the narrowest window.
-  write_file(
-      folder / "frame.html",
-      fmt::format(R"(<iframe src="page.html" style="width:{}px;height:900px"></iframe><script>
-onload = () => {{ document.body.textContent = 'FOUND' + JSON.stringify((document => {{ {} }})(frames[0].document)) + 'END'; }};
-</script>)",
-                  width, script));
-  const std::string dom = test::must_run(
-      folder.path(),
-      R"(HOME=$PWD chromium --headless --no-sandbox --disable-gpu --disable-background-networking \
---host-resolver-rules='MAP * ~NOTFOUND' --allow-file-access-from-files --user-data-dir=profile --dump-dom "file://$PWD/frame.html")");
-  const auto start = dom.find("FOUND") + 5;
-  return nlohmann::json::parse(dom.substr(start, dom.rfind("END") - start));
-}
-
 } // namespace
 
 TEST_CASE("foreign text stays text in every format") {
@@ -75,9 +57,10 @@ TEST_CASE("foreign text stays text in every format") {
   CHECK_THAT("\n" + to_csv(table) + samples_to_csv(table),
              Contains("\"'=1+1") && !Contains("\n=") && !Contains(",=") && !Contains("\"=1"));
 
-  const auto found = in_browser(table, 1200,
-                                "return [document.images.length, document.title == 'run', "
-                                "document.querySelector('h1').textContent.includes('img src=x')];");
+  const auto found =
+      test::in_browser(to_html(table), 1200,
+                       "return [document.images.length, document.title == 'run', "
+                       "document.querySelector('h1').textContent.includes('img src=x')];");
   CHECK(found == nlohmann::json{0, false, true});
 }
 
@@ -92,7 +75,7 @@ TEST_CASE("the page opens with the answer, sorts, and fits a phone with 20 varia
   add_workload(results, "mild", 1, costs);
   costs[1] = 9;
   add_workload(results, "harsh", 1, costs);
-  const auto found = in_browser(make_table(results), 360, R"(
+  const auto found = test::in_browser(to_html(make_table(results)), 360, R"(
     const top = () => document.querySelector('.heat tbody a').textContent;
     const before = top();
     document.querySelector('.heat th[data-sort=key] button').click();

@@ -24,4 +24,22 @@ TEST_CASE("an exception in parallel work reaches the caller") {
   CHECK_THROWS_WITH(parallel_for(100, GENERATE(1U, 4U), work), "seventy");
 }
 
+TEST_CASE("results are taken in order, few of them wait, and a failure ends the work") {
+  std::atomic<std::size_t> made = 0;
+  std::size_t taken = 0;
+  bool is_orderly = true;
+  const auto make = [&](std::size_t index) {
+    std::this_thread::sleep_for(std::chrono::milliseconds(index == 0 ? 50 : 0));
+    ++made;
+    return index == 900 ? throw Error("stop") : index;
+  };
+  const auto take = [&](std::size_t index) {
+    is_orderly = is_orderly && index == taken++ && made <= taken + 20;
+  };
+  CHECK_THROWS_WITH(parallel_in_order(1000, 4, make, take), "stop");
+  CHECK(is_orderly);
+  CHECK(taken > 850);
+  CHECK(taken <= 900);
+}
+
 } // namespace flagcost::test

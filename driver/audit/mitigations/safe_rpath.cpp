@@ -46,6 +46,7 @@ extern const Mitigation mitigation{
                     "those that everyone may write to on this machine",
     .not_proven = "Permissions on the machine where the file will run",
     .needs = Needs::linked_file,
+    .any_miss_is_a_loss = true,
     .conclude = conclude};
 
 } // namespace flagcost::audit::safe_rpath

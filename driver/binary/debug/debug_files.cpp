@@ -45,48 +45,58 @@ bool has_checksum_in(std::string_view link, llvm::StringRef content) {
 
 } // namespace
 
-DebugFiles::DebugFiles(const std::vector<fs::path>& folders) {
-  for (const fs::path& folder : folders) {
-    for (const fs::path& path : files_below(folder)) {
-      if (const auto file = open_elf(path)) {
-        _files.emplace(file->image.build_id(), path);
-        _files.emplace(path.filename(), path);
-      }
-    }
+bool DebugFiles::offer(const NamedFile& file) {
+  const auto opened = open_elf(file.stored);
+  if (!opened) {
+    return false;
   }
-  _files.erase("");
+  const ElfImage& image = opened->image;
+  const bool has_debug_sections = !image.debug_sections().empty();
+  if (has_debug_sections || !image.bytes_of(".symtab").empty()) {
+    _files.emplace(image.build_id(), file);
+    _files.emplace(file.path.substr(file.path.find_last_of("/!") + 1), file);
+    _files.erase("");
+  }
+  // The file in which dwz gathers what several debug files share has no section that is loaded.
+  return image.lacks_its_code() ||
+         (has_debug_sections && std::ranges::none_of(image.sections(), [](const auto& section) {
+            return (section.sh_flags & elf::SHF_ALLOC) != 0 && section.sh_type != elf::SHT_NOTE;
+          }));
 }
 
-std::vector<fs::path> DebugFiles::candidates(const fs::path& path, std::string_view name,
-                                             const std::string& build_id) const {
+std::vector<NamedFile> DebugFiles::candidates(const fs::path& path, std::string_view name,
+                                              const std::string& build_id) const {
   const fs::path system_folder = "/usr/lib/debug";
-  std::vector<fs::path> paths;
+  std::vector<NamedFile> files;
   for (const std::string& key : {build_id, std::string(name)}) {
     for (auto [found, end] = _files.equal_range(key); found != end; ++found) {
-      paths.push_back(found->second);
+      files.push_back(found->second);
     }
   }
+  std::vector<fs::path> usual;
   if (build_id.size() > 2) {
-    paths.push_back(system_folder / ".build-id" / build_id.substr(0, 2) /
+    usual.push_back(system_folder / ".build-id" / build_id.substr(0, 2) /
                     (build_id.substr(2) + ".debug"));
   }
   if (!name.empty()) {
     std::error_code absent;
     const fs::path folder = fs::canonical(path, absent).parent_path();
-    append(paths, {folder / name, folder / ".debug" / name,
+    append(usual, {folder / name, folder / ".debug" / name,
                    system_folder / folder.relative_path() / name});
   }
-  return paths;
+  append(files, transformed(usual, [](const fs::path& one) { return NamedFile{one, one}; }));
+  return files;
 }
 
-void DebugFiles::complete(const fs::path& path, Binary& binary) const {
+void DebugFiles::complete(const NamedFile& source, Binary& binary) const {
   if (!binary.is_linked() || binary.images.front().debug_sections.contains("debug_info")) {
     return;
   }
-  for (const fs::path& candidate :
-       candidates(path, linked_name(binary.debug_link), binary.build_id)) {
-    const auto file = open_elf(candidate);
-    if (!file || file->image.build_id() != binary.build_id || fs::equivalent(candidate, path) ||
+  for (const NamedFile& candidate :
+       candidates(source.stored, linked_name(binary.debug_link), binary.build_id)) {
+    const auto file = open_elf(candidate.stored);
+    if (!file || file->image.build_id() != binary.build_id ||
+        fs::equivalent(candidate.stored, source.stored) ||
         (binary.build_id.empty() &&
          !has_checksum_in(binary.debug_link, file->content->getBuffer()))) {
       continue;
@@ -97,15 +107,15 @@ void DebugFiles::complete(const fs::path& path, Binary& binary) const {
         continue;
       }
     } catch (const Error& error) {
-      fail("{}, the debug file of {}, {}; remove it", printable(candidate.string()),
-           printable(path.string()), printable(error.what()));
+      fail("{}, the debug file of {}, {}; remove it", printable(candidate.path),
+           printable(source.path), printable(error.what()));
     }
-    binary.debug_file = candidate;
+    binary.debug_file = candidate.path;
     const std::string_view link = file->image.bytes_of(".gnu_debugaltlink");
     const std::string_view name = linked_name(link);
     const std::string id = llvm::toHex(link.substr(std::min(name.size() + 1, link.size())), true);
-    for (const fs::path& other : candidates(candidate, name, id)) {
-      if (const auto shared = open_elf(other); shared && shared->image.build_id() == id) {
+    for (const NamedFile& other : candidates(candidate.stored, name, id)) {
+      if (const auto shared = open_elf(other.stored); shared && shared->image.build_id() == id) {
         binary.mappings.push_back(shared->content);
         binary.images.front().debug_sections[shared_debug_strings] =
             shared->image.debug_sections()["debug_str"];
@@ -114,11 +124,6 @@ void DebugFiles::complete(const fs::path& path, Binary& binary) const {
     }
     return;
   }
-}
-
-bool is_debug_file(const fs::path& path) {
-  const auto file = open_elf(path);
-  return file && file->image.lacks_its_code();
 }
 
 } // namespace flagcost::binary

@@ -127,7 +127,9 @@ private:
         _binary.soname = string_at(value);
       } else if (tag == elf::DT_RPATH || tag == elf::DT_RUNPATH) {
         const std::string folders = string_at(value);
-        append(_binary.library_paths, folders.empty() ? Strings() : split(folders, ':'));
+        const Strings entries = folders.empty() ? Strings() : split(folders, ':');
+        append(_binary.library_paths, entries);
+        _binary.runpath = tag == elf::DT_RUNPATH ? entries : _binary.runpath;
       } else if (tag == elf::DT_INIT || tag == elf::DT_FINI) {
         add_pointer(place - sizeof value, value);
       }

@@ -1,3 +1,5 @@
+#include "report/formats/markdown.hpp"
+
 #include "report/ablation.hpp"
 #include "report/background.hpp"
 #include "report/core.hpp"
@@ -35,26 +37,12 @@ std::string markdown_word(std::string_view word) {
   return result;
 }
 
-// Escapes text for a heading, a list item or a table cell. It links to nothing and mentions nobody.
-std::string markdown_text(std::string_view text) {
-  static const Pattern starts_list_or_rule(R"(^([-+]|\d+[.)]( |$)))");
-  // These characters end a word, so they are never inside a code span, where dialects disagree.
-  std::string line = escape(trim(visible_line(without_local_paths(text))), " |`<>",
-                            {" ", "\\|", "\\`", "&lt;", "&gt;"}, markdown_word);
-  return starts_list_or_rule.find(line, 0) ? line.insert(line.find_first_not_of("0123456789"), "\\")
-                                           : line;
-}
-
 std::string shell_block(std::string_view text) {
   std::string fence = "```";
   while (contains(text, fence)) {
     fence += fence;
   }
   return fmt::format("{0}sh\n{1}\n{0}\n", fence, escape(text, "\n\t", {"\n", "\t"}));
-}
-
-std::string table_line(const Strings& cells) {
-  return "| " + join(cells, " | ") + " |\n";
 }
 
 // The ratio is bold if its interval excludes 1.
@@ -266,6 +254,19 @@ std::string markdown_background(const Table& table) {
 }
 
 } // namespace
+
+std::string markdown_text(std::string_view text) {
+  static const Pattern starts_list_or_rule(R"(^([-+]|\d+[.)]( |$)))");
+  // These characters end a word, so they are never inside a code span, where dialects disagree.
+  std::string line = escape(trim(visible_line(without_local_paths(text))), " |`<>",
+                            {" ", "\\|", "\\`", "&lt;", "&gt;"}, markdown_word);
+  return starts_list_or_rule.find(line, 0) ? line.insert(line.find_first_not_of("0123456789"), "\\")
+                                           : line;
+}
+
+std::string table_line(const Strings& cells) {
+  return "| " + join(cells, " | ") + " |\n";
+}
 
 std::string to_markdown(const Table& table) {
   std::string text = table.gate ? markdown_gate(*table.gate) : "";

@@ -90,9 +90,14 @@ std::unique_ptr<CodeReader> make_reader(const Binary& binary) {
 
 } // namespace
 
+constexpr std::array<Feature, 1> features{
+    {{.name = "bti", .bit = bti_feature, .is_per_process = false}}};
+
 const Architecture architecture{.name = "aarch64",
                                 .elf_machine = EM_AARCH64,
                                 .feature_property = GNU_PROPERTY_AARCH64_FEATURE_1_AND,
+                                .features = features,
+                                .multiarch = "aarch64-linux-gnu",
                                 .relocation_kind = relocation_kind,
                                 .relocate = relocate,
                                 .make_reader = make_reader};

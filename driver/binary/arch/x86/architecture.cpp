@@ -52,9 +52,14 @@ std::unique_ptr<CodeReader> make_reader(const Binary& binary) {
 
 } // namespace
 
+constexpr std::array<Feature, 2> features{
+    {{"ibt", ibt_feature}, {"shadow-stack", shadow_stack_feature}}};
+
 const Architecture architecture{.name = "x86-64",
                                 .elf_machine = llvm::ELF::EM_X86_64,
                                 .feature_property = llvm::ELF::GNU_PROPERTY_X86_FEATURE_1_AND,
+                                .features = features,
+                                .multiarch = "x86_64-linux-gnu",
                                 .relocation_kind = relocation_kind,
                                 .relocate = relocate,
                                 .make_reader = make_reader};

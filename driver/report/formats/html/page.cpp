@@ -1,7 +1,7 @@
 #include "report/ablation.hpp"
 #include "report/background.hpp"
-#include "report/formats/assets.hpp"
 #include "report/formats/formats.hpp"
+#include "report/formats/html/frame.hpp"
 #include "report/formats/html/sections.hpp"
 #include "report/reproduce.hpp"
 
@@ -92,22 +92,6 @@ std::vector<PageSection> page_sections(const Table& table) {
   return sections;
 }
 
-void add_head(Markup& html, const Table& table) {
-  html.add(R"(<!DOCTYPE html>
-<html lang="en">
-<head>
-<meta charset="utf-8">
-<meta http-equiv="Content-Security-Policy" content="default-src 'none'; img-src data:; style-src 'unsafe-inline'; script-src 'unsafe-inline'">
-<meta name="viewport" content="width=device-width, initial-scale=1">
-<title>{}</title>
-<link rel="icon" href="data:,">
-<style>
-)",
-           title_of(table));
-  html.add_asset(page_css);
-  html.add("</style>\n</head>\n");
-}
-
 void add_masthead(Markup& html, const Table& table, const std::vector<PageSection>& sections) {
   const Study& study = table.study;
   const std::size_t machines = table.groups().size();
@@ -153,7 +137,7 @@ std::string to_html(const Table& table) {
   const std::size_t columns = table.columns.size();
   const std::vector<PageSection> sections = page_sections(table);
   Markup html;
-  add_head(html, table);
+  add_head(html, title_of(table));
   html.add("<body class=\"{} {}\" style=\"--columns:{}\">\n",
            columns > most_roomy_columns ? "dense" : "roomy",
            columns * table.count_rows() > most_cells_drawn_at_once ? "long" : "short", columns);
@@ -168,9 +152,7 @@ std::string to_html(const Table& table) {
     section.add(html, table);
     html.add("</section>\n");
   }
-  html.add("</main>\n<script>\n");
-  html.add_asset(page_js);
-  html.add("</script>\n</body>\n</html>\n");
+  add_foot(html);
   return html.take();
 }
 

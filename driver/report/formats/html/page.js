@@ -1,5 +1,5 @@
 // @ts-check
-// Sorts the heat map. The rest of the page needs no script.
+// Sorts and filters tables. The rest of a page needs no script.
 "use strict";
 
 /** @typedef {"ascending" | "descending"} Order */
@@ -7,7 +7,7 @@
 const collator = new Intl.Collator("en", { numeric: true });
 
 /**
- * The rows by one column. Cells without a slowdown come last in either order.
+ * The rows by one column. Cells without a number come last in either order.
  * @param {HTMLTableRowElement[]} rows
  * @param {HTMLTableCellElement} heading
  * @param {Order} order
@@ -57,4 +57,52 @@ function makeSortable(table) {
   });
 }
 
-makeSortable(/** @type {HTMLTableElement} */ (document.querySelector("table.heat")));
+/**
+ * Offers every verdict that a column of the table has, as in "pie: absent".
+ * @param {HTMLSelectElement} choice
+ * @param {HTMLTableElement} table
+ * @returns {void}
+ */
+function offerVerdicts(choice, table) {
+  for (const heading of Array.from(table.rows[0].cells)) {
+    const verdicts = Array.from(table.tBodies[0].rows, (row) => row.cells[heading.cellIndex].className);
+    for (const verdict of new Set(verdicts.filter((name) => name.startsWith("is-")).sort())) {
+      const count = verdicts.filter((other) => other === verdict).length;
+      const label = `${heading.textContent}: ${verdict.slice(3)} (${count})`;
+      choice.add(new Option(label, `${heading.cellIndex} ${verdict}`));
+    }
+  }
+}
+
+/**
+ * Hides the rows that lack one of the typed words, and the files that lack the chosen verdict.
+ * @param {HTMLFormElement} form
+ * @returns {void}
+ */
+function makeFilter(form) {
+  const input = /** @type {HTMLInputElement} */ (form.querySelector("input"));
+  const choice = /** @type {HTMLSelectElement} */ (form.querySelector("select"));
+  /** @type {HTMLTableElement | null} */
+  const files = document.querySelector("#files table");
+  if (files) {
+    offerVerdicts(choice, files);
+  }
+  choice.hidden = choice.length < 2;
+  /** @type {NodeListOf<HTMLTableRowElement>} */
+  const rows = document.querySelectorAll(".sheet tbody tr");
+  const texts = Array.from(rows, (row) =>
+    Array.from(row.cells, (cell) => cell.textContent).join(" ").toLowerCase(),
+  );
+  form.addEventListener("submit", (event) => event.preventDefault());
+  form.addEventListener("input", () => {
+    const words = input.value.toLowerCase().split(/\s+/);
+    const [column, verdict] = choice.value.split(" ");
+    rows.forEach((row, index) => {
+      const lacksVerdict = verdict && files?.contains(row) && row.cells[Number(column)].className !== verdict;
+      row.hidden = lacksVerdict || !words.every((word) => texts[index].includes(word));
+    });
+  });
+}
+
+document.querySelectorAll("table").forEach((table) => table.querySelector("th[data-sort]") && makeSortable(table));
+document.querySelectorAll("form").forEach(makeFilter);

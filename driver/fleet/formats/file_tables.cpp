@@ -1,7 +1,12 @@
-#include "audit/command.hpp"
+#include "fleet/formats/file_tables.hpp"
 
-namespace flagcost::audit {
+namespace flagcost::fleet {
 namespace {
+
+using audit::FileAudit;
+using audit::Finding;
+using audit::Scope;
+using audit::Site;
 
 constexpr std::size_t name_width = 22;
 constexpr std::size_t verdict_width = 14;
@@ -18,16 +23,9 @@ std::string ratio_of(const Finding& finding) {
              : fmt::format("{}/{}", finding.protected_sites, finding.total_sites);
 }
 
-std::string summary_of(const Finding& finding) {
-  if (!finding.is_for_architecture) {
-    return "-";
-  }
-  return std::string(trim(fmt::format("{} {}", name_of(finding.verdict), ratio_of(finding))));
-}
-
 std::string outside_of(const Finding& finding) {
   Strings parts;
-  for (const Outside& part : finding.outside) {
+  for (const audit::Outside& part : finding.outside) {
     parts.push_back(
         fmt::format("{} {}/{}", name_of(part.owner), part.protected_sites, part.total_sites));
   }
@@ -38,9 +36,9 @@ std::string outside_of(const Finding& finding) {
 std::string remarks_on(const Finding& finding) {
   Strings remarks{finding.note};
   if (finding.verdict == AuditVerdict::partial &&
-      find_by(finding.languages, binary::Language::rust, &ByLanguage::language)) {
+      find_by(finding.languages, binary::Language::rust, &audit::ByLanguage::language)) {
     remarks.push_back(join(transformed(finding.languages,
-                                       [](const ByLanguage& part) {
+                                       [](const audit::ByLanguage& part) {
                                          return fmt::format("{} {}/{}", name_of(part.language),
                                                             part.protected_sites, part.total_sites);
                                        }),
@@ -72,7 +70,7 @@ std::string site_line(const Site& site, std::size_t width) {
   }
   const std::string address = fmt::format("    {:>#10x}  ", site.address);
   std::string where;
-  if (site.owner != Owner::program) {
+  if (site.owner != audit::Owner::program) {
     where += fmt::format("  ({})", name_of(site.owner));
   }
   if (!site.file.empty()) {
@@ -84,22 +82,26 @@ std::string site_line(const Site& site, std::size_t width) {
   return address + shortened(printable(site.function), room) + where + "\n";
 }
 
-// Lists the unprotected sites, one per line, under the reason that they share.
-std::string site_list(const Finding& finding, std::size_t width) {
+struct ColouredText {
   std::string text;
-  for (const std::string& reason : distinct(transformed(finding.unprotected, &Site::reason))) {
-    text += hanging("  ", reason, width);
-    for (const Site& site : finding.unprotected) {
-      text += site.reason == reason ? site_line(site, width) : "";
-    }
+  Colour colour = Colour::none;
+};
+
+std::vector<ColouredText> column_of(const FileAudit& file, const std::string& title, Scope scope) {
+  std::vector<ColouredText> column{{title, Colour::bold}};
+  for (const Finding& finding : file.findings) {
+    column.push_back(
+        {finding.is_for_architecture() ? summary_of(finding) : "-", colour_of(finding.verdict)});
   }
-  const std::uint64_t listed = finding.protected_sites + finding.incidental_sites +
-                               finding.undecided_sites + finding.unprotected.size();
-  if (finding.total_sites > listed) {
-    text += fmt::format("  and {} more; --all-sites lists them\n", finding.total_sites - listed);
+  const std::uint64_t outside =
+      scope == Scope::all ? 0 : file.bytes.plt + file.bytes.startup + file.bytes.runtime;
+  for (const std::uint64_t bytes : {file.code_bytes, outside, file.bytes.undecoded}) {
+    column.push_back({std::to_string(bytes)});
   }
-  return text;
+  return column;
 }
+
+} // namespace
 
 std::string in_detail(const FileAudit& file, Scope scope, const TerminalStyle& style) {
   std::string text = fmt::format(
@@ -125,7 +127,7 @@ std::string in_detail(const FileAudit& file, Scope scope, const TerminalStyle& s
       text += hanging(pad_right(finding.mitigation, name_width), remarks, style.width);
     }
   }
-  const ByteAccount& bytes = file.bytes;
+  const audit::ByteAccount& bytes = file.bytes;
   text += "\n" + hanging("Code: ",
                          fmt::format("{} = {} program + {} PLT + {} start-up + {} runtime + {} "
                                      "padding + {} undecoded",
@@ -141,34 +143,16 @@ std::string in_detail(const FileAudit& file, Scope scope, const TerminalStyle& s
   return text;
 }
 
-struct ColouredText {
-  std::string text;
-  Colour colour = Colour::none;
-};
-
-std::vector<ColouredText> column_of(const FileAudit& file, const std::string& title, Scope scope) {
-  std::vector<ColouredText> column{{title, Colour::bold}};
-  for (const Finding& finding : file.findings) {
-    column.push_back({summary_of(finding), colour_of(finding.verdict)});
-  }
-  const std::uint64_t outside =
-      scope == Scope::all ? 0 : file.bytes.plt + file.bytes.startup + file.bytes.runtime;
-  for (const std::uint64_t bytes : {file.code_bytes, outside, file.bytes.undecoded}) {
-    column.push_back({std::to_string(bytes)});
-  }
-  return column;
-}
-
-std::string side_by_side(const Report& report, const TerminalStyle& style) {
-  std::string text =
-      fmt::format("{}, scope {}\n", counted(report.files.size(), "file"), name_of(report.scope));
+std::string side_by_side(const std::vector<FileAudit>& files, Scope scope,
+                         const TerminalStyle& style) {
+  std::string text = fmt::format("{}, scope {}\n", counted(files.size(), "file"), name_of(scope));
   Strings labels{"mitigation"};
-  append(labels, transformed(report.files.front().findings, &Finding::mitigation));
+  append(labels, transformed(files.front().findings, &Finding::mitigation));
   append(labels, {"code bytes", "  outside the scope", "  undecoded"});
   std::vector<Strings> blocks; // the lines of as many columns as fit
   std::size_t used = 0;
-  for (std::size_t i = 0; i < report.files.size(); ++i) {
-    const FileAudit& file = report.files[i];
+  for (std::size_t i = 0; i < files.size(); ++i) {
+    const FileAudit& file = files[i];
     // A long path is replaced by a number, which a line above the table explains.
     constexpr std::size_t longest_title = 24;
     std::string title = printable(file.path);
@@ -177,7 +161,7 @@ std::string side_by_side(const Report& report, const TerminalStyle& style) {
       const std::string name = printable(fs::path(file.path).filename().string());
       title = fmt::format("[{}] {}", i + 1, shortened(name, longest_title - 5));
     }
-    const std::vector<ColouredText> column = column_of(file, title, report.scope);
+    const std::vector<ColouredText> column = column_of(file, title, scope);
     const auto widths =
         transformed(column, [](const ColouredText& cell) { return display_width(cell.text); });
     const std::size_t width = std::ranges::max(widths) + 2;
@@ -194,9 +178,9 @@ std::string side_by_side(const Report& report, const TerminalStyle& style) {
   }
   // A row is left out if it is for the architecture of none of the files.
   for (Strings& block : blocks) {
-    for (std::size_t row = report.files.front().findings.size(); row > 0; --row) {
-      if (std::ranges::none_of(report.files, [&](const FileAudit& file) {
-            return file.findings[row - 1].is_for_architecture;
+    for (std::size_t row = files.front().findings.size(); row > 0; --row) {
+      if (std::ranges::none_of(files, [&](const FileAudit& file) {
+            return file.findings[row - 1].is_for_architecture();
           })) {
         block.erase(block.begin() + static_cast<std::ptrdiff_t>(row));
       }
@@ -206,65 +190,18 @@ std::string side_by_side(const Report& report, const TerminalStyle& style) {
   return text;
 }
 
-bool lists_sites_of(const Finding& finding, const Report& report, bool all_sites) {
-  if (report.requirements.empty()) {
-    return all_sites || (finding.verdict == AuditVerdict::partial && report.files.size() == 1);
-  }
-  return std::ranges::any_of(report.requirements, [&](const Requirement& requirement) {
-    return requirement.mitigation == finding.mitigation &&
-           (all_sites || finding.verdict == AuditVerdict::partial || !meets(finding, requirement));
-  });
-}
-
-std::string unaudited_libraries(const std::vector<FileAudit>& files, std::size_t width) {
-  Strings audited;
-  Strings needed;
-  for (const FileAudit& file : files) {
-    append(audited, {file.soname, fs::path(file.path).filename().string()});
-    append_new(needed, file.needed);
-  }
-  needed = without(needed, audited);
-  const std::string note =
-      join(needed, ", ") +
-      ". These were not audited, and the program's flags leave them unhardened.";
-  return needed.empty() ? "" : "\n" + hanging("Shared libraries: ", note, width);
-}
-
-std::string gate_line(const GateResult& result, const TerminalStyle& style) {
-  const auto& [requirement, file, finding, passed] = result;
-  const std::string share =
-      requirement->percent < 100 ? fmt::format(":{}", requirement->percent) : "";
-  const bool explain = finding->verdict == AuditVerdict::unverifiable;
-  const std::string text =
-      fmt::format("{}{} in {}: {}{}", requirement->mitigation, share, file->path,
-                  finding->is_for_architecture ? summary_of(*finding) : "unverifiable",
-                  explain ? " (" + finding->note + ")" : "");
-  const std::string mark =
-      passed ? style.paint("pass", Colour::green) : style.paint("FAIL", Colour::red);
-  return mark + hanging("      ", text, style.width).substr(4);
-}
-
-} // namespace
-
-std::string to_table(const Report& report, const TerminalStyle& style, bool all_sites) {
-  const bool is_single = report.files.size() == 1;
-  std::string text = is_single ? in_detail(report.files.front(), report.scope, style)
-                               : side_by_side(report, style);
-  for (const FileAudit& file : report.files) {
-    const std::string where = is_single ? "" : " in " + printable(file.path);
-    for (const Finding& finding : file.findings) {
-      if (!finding.unprotected.empty() && lists_sites_of(finding, report, all_sites)) {
-        text += "\n" + style.heading("Without " + finding.mitigation + where);
-        text += site_list(finding, style.width);
-      }
+std::string site_list(const std::vector<Site>& sites, std::uint64_t count, std::size_t width) {
+  std::string text;
+  for (const std::string& reason : distinct(transformed(sites, &Site::reason))) {
+    text += hanging("  ", reason, width);
+    for (const Site& site : sites) {
+      text += site.reason == reason ? site_line(site, width) : "";
     }
   }
-  text += unaudited_libraries(report.files, style.width);
-  text += report.requirements.empty() ? "" : "\n";
-  for (const GateResult& result : apply_gate(report.requirements, report.files)) {
-    text += gate_line(result, style);
+  if (count > sites.size()) {
+    text += fmt::format("  and {} more; --all-sites lists them\n", count - sites.size());
   }
   return text;
 }
 
-} // namespace flagcost::audit
+} // namespace flagcost::fleet

@@ -1,0 +1,39 @@
+#include "cli/binary_options.hpp"
+
+#include "fleet/formats/formats.hpp"
+#include "support/interrupt.hpp"
+
+#include <csignal>
+
+namespace flagcost::cli {
+
+void add_binary_options(CLI::App& command, audit::Scope& scope, Strings& debug_paths,
+                        std::string& format) {
+  add_parsed(command, "--scope", scope, from_name<audit::Scope>, "TEXT",
+             "`all` adds PLT stubs, start-up objects and the static C runtime (default: program)")
+      ->check(CLI::IsMember(all_names<audit::Scope>()));
+  add_repeated(command, "--debug-dir", debug_paths, "PATH",
+               "Also look in this folder or package for separate debug files")
+      ->check(CLI::ExistingPath);
+  add_format_option(command, format, fleet::format_names);
+}
+
+int run_and_report(const std::function<fleet::Ending()>& command) {
+  // Neither Ctrl-C nor a reader that stops early, like head, may leave unpacked files behind.
+  catch_interrupts();
+  std::signal(SIGPIPE, SIG_IGN);
+  const fleet::Ending ending = command();
+  for (const std::string& warning : ending.warnings) {
+    fmt::print(stderr, "warning: {}\n", printable(warning));
+  }
+  // One bad file does not hide the others, but it does keep a gate from passing.
+  for (const std::string& error : ending.errors) {
+    fmt::print(stderr, "flagcost: {}\n", printable(error));
+  }
+  if (!ending.errors.empty()) {
+    return exit_bad_input;
+  }
+  return ending.gate_failed ? exit_gate_failed : exit_done;
+}
+
+} // namespace flagcost::cli

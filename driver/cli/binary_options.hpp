@@ -1,0 +1,17 @@
+#pragma once
+
+#include "cli/commands.hpp"
+#include "fleet/survey.hpp"
+
+#include <unistd.h>
+
+// What `audit` and `diff` share.
+namespace flagcost::cli {
+
+void add_binary_options(CLI::App& command, audit::Scope& scope, Strings& debug_paths,
+                        std::string& format);
+
+// Runs the command, prints its errors and warnings, and returns the exit status.
+int run_and_report(const std::function<fleet::Ending()>& command);
+
+} // namespace flagcost::cli

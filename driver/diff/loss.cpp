@@ -1,0 +1,145 @@
+#include "diff/loss.hpp"
+
+namespace flagcost::diff {
+namespace {
+
+using audit::Finding;
+
+// The unprotected sites that are in no function with a name.
+std::uint64_t nameless_misses(const Finding& finding) {
+  std::uint64_t misses = finding.unprotected_sites();
+  for (const audit::FunctionSites& part : finding.functions) {
+    misses -= std::min<std::uint64_t>(misses, part.unprotected_sites);
+  }
+  return misses;
+}
+
+// Without names, a loss shows as sites that have gone from protected to unprotected. Changed code
+// moves a few of them too, above all in a file that has the mitigation only here and there.
+bool have_sites_moved(const Finding& was, const Finding& is) {
+  const auto difference = [](std::uint64_t a, std::uint64_t b) {
+    return static_cast<double>(a) - static_cast<double>(b);
+  };
+  const double moved = std::min(difference(was.protected_sites, is.protected_sites),
+                                difference(nameless_misses(is), nameless_misses(was)));
+  const double least_share = share_protected(was) >= most_sites ? 0.05 : most_sites;
+  return moved >= 1 && moved >= least_share * static_cast<double>(was.protected_sites);
+}
+
+// Whether two thirds of the protected sites are gone, and the functions that had them are not.
+bool have_sites_dwindled(const Side& before, const Side& after) {
+  const auto size = [](const Side& side) { return static_cast<double>(side.file.functions + 1); };
+  const double expected =
+      static_cast<double>(before.finding.proofs) * std::min(1.0, size(after) / size(before));
+  constexpr double fewest_sites = 3;
+  return expected >= fewest_sites && static_cast<double>(after.finding.proofs) < expected / 3;
+}
+
+// What became of the functions that have names.
+struct Fates {
+  std::set<std::string> flipped; // they were protected, and have only unprotected sites now
+  std::set<std::string> changed; // they have their first unprotected site
+  std::set<std::string> added;   // they are new, and have an unprotected site
+  std::set<std::string> bared;   // they were protected, and have no protected site now
+  std::size_t kept = 0;          // they were protected, and still are
+};
+
+Fates fates_of(const Side& before, const Side& after) {
+  std::map<std::string_view, std::array<audit::FunctionSites, 2>> functions;
+  for (std::size_t i = 0; const Side* side : {&before, &after}) {
+    for (const audit::FunctionSites& part : side->finding.functions) {
+      audit::FunctionSites& sum = functions[side->file.function_names[part.function]].at(i);
+      sum.proofs += part.proofs;
+      sum.unprotected_sites += part.unprotected_sites;
+    }
+    ++i;
+  }
+  // A stripped file names only some functions, so one that it lacks may be among its nameless ones.
+  const bool are_all_misses_named = nameless_misses(before.finding) == 0;
+  Fates fates;
+  for (const auto& [name, sites] : functions) {
+    const auto& [then, now] = sites;
+    if (then.proofs > 0 && now.proofs == 0 &&
+        std::ranges::binary_search(after.file.function_names, name)) {
+      (now.unprotected_sites > 0 ? fates.flipped : fates.bared).emplace(name);
+    } else if (then.unprotected_sites == 0 && now.unprotected_sites > 0) {
+      if (std::ranges::binary_search(before.file.function_names, name)) {
+        fates.changed.emplace(name);
+      } else if (are_all_misses_named) {
+        fates.added.emplace(name);
+      }
+    }
+    fates.kept += then.proofs > 0 && now.proofs > 0 ? 1 : 0;
+  }
+  return fates;
+}
+
+} // namespace
+
+double share_protected(const Finding& finding) {
+  const auto sites = static_cast<double>(std::max<std::uint64_t>(finding.total_sites, 1));
+  return finding.proofs == 0 ? 0 : 1 - static_cast<double>(finding.unprotected_sites()) / sites;
+}
+
+Assessment assess(const Side& before, const Side& after) {
+  const Finding& was = before.finding;
+  const Finding& is = after.finding;
+  const audit::Mitigation& mitigation = audit::mitigation_named(was.mitigation);
+  const bool has_more_misses = is.unprotected_sites() > was.unprotected_sites();
+  if (was.reach != audit::Reach::checked || is.reach != audit::Reach::checked) {
+    const bool had_it = was.reach == audit::Reach::checked && was.proofs > 0;
+    return {.doubt = had_it && is.is_for_architecture() ? is.note : ""};
+  }
+  if (mitigation.any_miss_is_a_loss && has_more_misses) {
+    return {Loss{.is_all_new = true}};
+  }
+  if (was.proofs == 0) {
+    return {};
+  }
+  Fates fates = fates_of(before, after);
+
+  // Whether a function needs a canary or a checked call is inferred. Without the flag, most places
+  // that had one leave no site behind, and a changed function may seem to need one by mistake.
+  const bool is_inferred = !mitigation.doubt_if_only_hints.empty();
+  const bool has_dwindled = is_inferred && have_sites_dwindled(before, after);
+  const bool has_vanished =
+      (is.verdict == AuditVerdict::unverifiable && is.total_sites == 0 &&
+       (!is_inferred || is.doubts > was.doubts)) ||
+      (has_dwindled && (is.proofs == 0 || fates.bared.size() > fates.kept + 2));
+  const bool may_be_mistaken =
+      is_inferred && is.protected_sites >= was.protected_sites && share_protected(is) >= 0.95;
+
+  const bool is_gone = is.verdict == AuditVerdict::absent && share_protected(was) >= most_sites;
+  const bool was_nearly_full = share_protected(was) >= nearly_all;
+  const bool is_full_no_more = was.unprotected_sites() == 0 && has_more_misses && !may_be_mistaken;
+  Loss loss{std::move(fates.flipped), is_gone || nameless_misses(was) == 0};
+  if (was_nearly_full) {
+    loss.functions.merge(fates.added);
+  }
+  if (was_nearly_full && !may_be_mistaken) {
+    loss.functions.merge(fates.changed);
+  }
+  if (is_gone || has_vanished) {
+    loss.functions.merge(fates.bared);
+  }
+  if (is_gone || has_vanished || is_full_no_more || !loss.functions.empty() ||
+      have_sites_moved(was, is)) {
+    return {loss};
+  }
+  if (is.verdict == AuditVerdict::unverifiable && was.verdict != is.verdict) {
+    return {.doubt = is.note};
+  }
+  if (has_dwindled) {
+    return {.doubt =
+                "most of its protected sites are gone, by a change of the code or a weaker flag"};
+  }
+  if (was_nearly_full && has_more_misses &&
+      (!fates.changed.empty() || nameless_misses(is) > nameless_misses(was))) {
+    return {.doubt =
+                "it has more unprotected sites, but no function is seen to have lost protection; "
+                "`flagcost audit` lists them, and debug files give them names"};
+  }
+  return {};
+}
+
+} // namespace flagcost::diff

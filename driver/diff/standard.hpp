@@ -1,0 +1,29 @@
+#pragma once
+
+#include "audit/audit.hpp"
+
+namespace flagcost::diff {
+
+// What nearly all files of a release have, and what a file that is added to it must have too.
+class Standard {
+public:
+  void add(const audit::FileAudit& file);
+
+  // The verdict of the release, if this one falls short of it. `peers` comes from peers_of.
+  std::optional<AuditVerdict> missed_by(const std::string& peers, const std::string& mitigation,
+                                        AuditVerdict verdict) const;
+  // Names the files that this one is measured against: a module is not built like a program.
+  static std::string peers_of(const audit::FileAudit& file);
+
+private:
+  struct Files {
+    std::size_t with_sites = 0;
+    std::size_t mostly_protected = 0;
+    std::size_t full = 0;
+  };
+
+  // By peers and mitigation. The empty name stands for all files.
+  std::map<std::string, std::map<std::string, Files>> _files;
+};
+
+} // namespace flagcost::diff

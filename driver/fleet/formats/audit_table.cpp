@@ -1,0 +1,128 @@
+#include "fleet/formats/file_tables.hpp"
+#include "fleet/formats/formats.hpp"
+
+namespace flagcost::fleet {
+namespace {
+
+constexpr std::size_t most_side_by_side = 8;
+
+std::string unaudited_libraries(const std::vector<audit::FileAudit>& files, std::size_t width) {
+  Strings audited;
+  Strings needed;
+  for (const audit::FileAudit& file : files) {
+    append(audited, {file.soname, fs::path(file.path).filename().string()});
+    append_new(needed, file.needed);
+  }
+  needed = without(needed, audited);
+  return needed.empty()
+             ? ""
+             : "\n" + hanging("Shared libraries: ",
+                              join(needed, ", ") + ". These were not audited; --closure adds them.",
+                              width);
+}
+
+std::string gate_line(const JudgedFile& file, const Judgement& judgement,
+                      const TerminalStyle& style) {
+  const audit::Finding& finding = file.audit.findings[judgement.finding];
+  std::string text =
+      fmt::format("{} in {}: {}", judgement.demand(), file.audit.path, summary_of(finding));
+  text += finding.verdict == AuditVerdict::unverifiable ? " (" + finding.note + ")" : "";
+  if (!judgement.waivers.empty()) {
+    text += fmt::format("; waived{}: {}", judgement.passed ? "" : " in part",
+                        join(distinct(transformed(judgement.waivers, &Waiver::reason)), "; "));
+  }
+  const std::string mark =
+      judgement.passed ? style.paint("pass", judgement.is_waived() ? Colour::yellow : Colour::green)
+                       : style.paint("FAIL", Colour::red);
+  return mark + hanging("      ", text, style.width).substr(4);
+}
+
+// Shows one file in detail, and a few side by side. Of more, it prints the failed checks as they
+// come, and then a summary.
+class TableWriter : public SurveyWriter {
+public:
+  using SurveyWriter::SurveyWriter;
+
+  void add(JudgedFile file) override {
+    const std::string sites = site_lists(file);
+    std::string checks;
+    for (const Judgement& judgement : file.judgements) {
+      checks += !_is_summary || !judgement.passed || judgement.is_waived()
+                    ? gate_line(file, judgement, _style)
+                    : "";
+    }
+    if (_is_summary) {
+      _print(sites.empty() ? checks : checks + sites + "\n");
+      _has_printed = _has_printed || (sites.empty() && !checks.empty());
+      return;
+    }
+    _sites += sites;
+    _checks += checks;
+    _files.push_back(std::move(file.audit));
+  }
+
+  void finish() override {
+    const SurveyRequest& request = _survey.request;
+    if (_survey.rows.empty()) {
+      return;
+    }
+    std::string text;
+    std::vector<Section> sections;
+    if (_is_summary) {
+      text = fmt::format("{}{}, scope {}\n", _has_printed ? "\n" : "",
+                         counted(_survey.rows.size(), "file"), name_of(request.scope));
+      sections = glance_sections(_survey);
+    } else {
+      text = _files.size() == 1 ? in_detail(_files.front(), request.scope, _style)
+                                : side_by_side(_files, request.scope, _style);
+      text += _sites + (request.closure ? "" : unaudited_libraries(_files, _style.width));
+    }
+    append(sections, closure_sections(_survey));
+    sections.push_back(gap_section(_survey.gaps, _survey.gate.is_set()));
+    for (const Section& section : sections) {
+      text += to_terminal(section, _style);
+    }
+    _print(_survey.gate.is_set() ? text + "\n" + _checks + _survey.gate_verdict() + "\n" : text);
+  }
+
+private:
+  // Sites are listed for failed checks, and in a report on one file for what is partial. With
+  // --all-sites they are listed for all that is required, or for everything if nothing is.
+  std::string site_lists(const JudgedFile& file) const {
+    const bool all_sites = _survey.request.all_sites;
+    const bool is_single = _survey.expected_files == 1;
+    std::string text;
+    for (std::size_t i = 0; i < file.audit.findings.size(); ++i) {
+      const audit::Finding& finding = file.audit.findings[i];
+      const auto own =
+          filtered(file.judgements, [&](const Judgement& one) { return one.finding == i; });
+      const Judgement* failed = find_by(own, false, &Judgement::passed);
+      const bool is_of_interest = all_sites || (finding.verdict == AuditVerdict::partial &&
+                                                (is_single || (!_is_summary && !own.empty())));
+      const auto& sites = failed ? failed->sites : finding.unprotected;
+      if (!sites.empty() &&
+          (failed || (is_of_interest && (!own.empty() || !_survey.gate.is_set())))) {
+        text += "\n" + _style.heading("Without " + finding.mitigation +
+                                      (is_single ? "" : " in " + printable(file.audit.path)));
+        text += site_list(sites, finding.unprotected_sites() - (failed ? failed->waived_sites : 0),
+                          _style.width);
+      }
+    }
+    return text;
+  }
+
+  const TerminalStyle& _style = _survey.request.style;
+  bool _is_summary = _survey.request.summary || _survey.expected_files > most_side_by_side;
+  bool _has_printed = false; // a line that no empty one follows
+  std::vector<audit::FileAudit> _files;
+  std::string _sites;
+  std::string _checks;
+};
+
+} // namespace
+
+std::unique_ptr<SurveyWriter> table_writer(const Survey& survey, const Print& print) {
+  return std::make_unique<TableWriter>(survey, print);
+}
+
+} // namespace flagcost::fleet

@@ -1,0 +1,1 @@
+flagcost_library(LibArchive::LibArchive nlohmann_json::nlohmann_json)

@@ -1,0 +1,17 @@
+#pragma once
+
+#include "inventory/file_tree.hpp"
+
+namespace flagcost::inventory {
+
+// A container image, as `docker save` writes it or in the OCI layout.
+struct ContainerImage {
+  std::string place;          // of its folder in the tree
+  std::string label;          // tells it from the other images in that folder, if there are any
+  std::vector<Stored> layers; // the lowest first; null for one that is missing
+};
+
+// Finds the images in the tree, and removes their layers from it.
+std::vector<ContainerImage> take_images(FileTree& tree);
+
+} // namespace flagcost::inventory

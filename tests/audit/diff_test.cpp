@@ -1,0 +1,166 @@
+#include "audit/audit_folder.hpp"
+#include "diff/pairing.hpp"
+
+#include <random>
+
+namespace flagcost::test {
+namespace {
+
+const std::string all_flags =
+    "-O2 -fstack-protector-strong -D_FORTIFY_SOURCE=2 -fstack-clash-protection "
+    "-mindirect-branch=thunk -Wl,-z,relro,-z,now ";
+
+nlohmann::json difference(const AuditFolder& box, const std::string& arguments, int status) {
+  return box.flagcost("diff --format json " + arguments).exits(status).json();
+}
+
+std::string functions_of(const nlohmann::json& change) {
+  Strings names = change.at("functions");
+  std::ranges::sort(names);
+  return join(names, " ");
+}
+
+} // namespace
+
+TEST_CASE(
+    "each lost flag is a regression, with its remedy and functions, and a gain the other way") {
+  const AuditFolder box;
+  box.run("gcc -w -g " + all_flags + "probe.c -o old && strip old -o old.stripped");
+  for (const auto& [flag, lost, remedy, functions] : std::vector<std::array<std::string, 4>>{
+           {"-fno-stack-protector", "stack-protector", "-fstack-protector-strong",
+            "copy_text large_frame main variable_frame"},
+           {"-U_FORTIFY_SOURCE", "fortify fortify-1", "_FORTIFY_SOURCE", "copy_text main"},
+           {"-fno-stack-clash-protection", "stack-clash", "-fstack-clash-protection",
+            "large_frame variable_frame"},
+           {"-mindirect-branch=keep", "retpoline", "-mindirect-branch=thunk",
+            "select_case tail_call through_memory through_register"},
+           {"-no-pie", "pie", "-pie", ""},
+           {"-Wl,-z,lazy", "bind-now", "-z,now", ""},
+           {"-Wl,-z,execstack", "nx-stack", "execstack", ""},
+           {"-Wl,-rpath,/tmp", "safe-rpath", "-rpath", "/tmp"}}) {
+    INFO(flag);
+    box.run("gcc -w -g " + all_flags + flag + " probe.c -o new && strip new -o new.stripped");
+    const auto json = difference(box, "old new", 1);
+    CHECK(each(json.at("regressions"), "mitigation") == lost);
+    CHECK(json["regressions"][0].at("new") == "absent");
+    CHECK_THAT(json["regressions"][0].at("reason").get<std::string>(), Catch::Contains(remedy));
+    CHECK(functions_of(json["regressions"][0]) == functions);
+    CHECK(json.at("improvements").empty());
+    CHECK(each(difference(box, "old.stripped new.stripped", 1).at("regressions"), "mitigation") ==
+          lost);
+    CHECK(each(difference(box, "new old", 0).at("improvements"), "mitigation") == lost);
+  }
+}
+
+TEST_CASE("honest rebuilds, and more or fewer sites, are no regression") {
+  const AuditFolder box;
+  box.write("more.c",
+            "void use(char*); void (*p)(void); void more(void) { char a[9000]; use(a); p(); }");
+  const std::string flags = GENERATE(as<std::string>(), "-O2 ", all_flags);
+  box.run(fmt::format("cc='gcc -w {} probe.c'; $cc -o a && $cc -O3 -flto -o b && $cc -O1 -s -o c "
+                      "&& $cc more.c -o d",
+                      flags));
+  for (const char* before : {"a", "b", "c", "d"}) {
+    for (const char* after : {"a", "b", "c", "d"}) {
+      const auto json = difference(box, fmt::format("{} {}", before, after), 0);
+      CHECK(json.at("improvements").empty());
+    }
+  }
+}
+
+TEST_CASE("one function that loses its protection is found in a file that never had it all") {
+  const AuditFolder box;
+  box.write("a.c", R"(void use(char*);
+#define BARE __attribute__((no_stack_protector))
+BARE void always(void) { char a[99]; use(a); }
+LOST void lost(void) { char a[98]; use(a); }
+#ifdef MORE
+void added(void) { char a[97]; use(a); }
+#endif
+)");
+  box.run(
+      "cc='gcc -O2 -g -fstack-protector-strong probe.c a.c'; $cc -DLOST= -o old && "
+      "$cc -DLOST=BARE -DMORE -o new && $cc -DLOST= -s -o old.s && $cc -DLOST=BARE -s -o new.s");
+  const auto change = difference(box, "old new", 1).at("regressions").at(0);
+  CHECK(change.at("old") == "partial");
+  CHECK(functions_of(change) == "lost");
+  CHECK(change.at("sources").at(0).at("line") == 4);
+  CHECK_THAT(box.flagcost("diff old new").out, Catch::Contains("lost (a.c:4)"));
+  CHECK(each(difference(box, "old.s new.s", 1).at("regressions"), "mitigation") ==
+        "stack-protector");
+}
+
+TEST_CASE("a lost flag that leaves no unprotected site behind is a regression too") {
+  const AuditFolder box;
+  box.write("a.cc", "#include <vector>\nint at(std::vector<int>& v, int i) { return v[i]; }");
+  box.write("a.c", "int a(int x) { return x; } int b(int x) { return -x; } int c(int x) { return "
+                   "~x; } int d(void) { return 1; }");
+  box.run("g++ -O2 -c a.cc -D_GLIBCXX_ASSERTIONS -o old.o && g++ -O2 -c a.cc -o new.o && "
+          "gcc -O2 -c a.c -fstack-protector-all -o all.o && gcc -O2 -c a.c "
+          "-fstack-protector-strong -o strong.o");
+  const auto change = difference(box, "old.o new.o", 1).at("regressions").at(0);
+  CHECK_THAT(functions_of(change), Catch::StartsWith("at(std::vector"));
+  CHECK_THAT(change.at("reason").get<std::string>(), Catch::Contains("-D_GLIBCXX_ASSERTIONS"));
+  CHECK(functions_of(difference(box, "all.o strong.o", 1).at("regressions").at(0)) == "a b c d");
+}
+
+TEST_CASE(
+    "releases are paired across versions, and an added file must be as strong as the old ones") {
+  const AuditFolder box;
+  box.run("mkdir -p old/bin old/lib new/usr/bin new/lib && cc='gcc -w " + all_flags +
+          "probe.c' && $cc -o old/bin/app && $cc -shared -fPIC -o old/lib/liba.so.1.2 && cp "
+          "old/bin/app old/bin/gone && "
+          "cp old/bin/app new/usr/bin && cp old/bin/app new/usr/bin/fresh && cp "
+          "old/lib/liba.so.1.2 new/lib/liba.so.1.10 && "
+          "$cc -fno-stack-protector -o weak && printf hsqs | tee old/data >new/data");
+  box.make_deb("old", "app_1.deb");
+  box.make_deb("new", "app_2.deb");
+  CHECK(difference(box, "app_1.deb app_1.deb", 0).at("added").empty());
+  const auto json = difference(box, "app_1.deb app_2.deb", 0);
+  CHECK(json.at("added") == Strings{"usr/bin/fresh"});
+  CHECK(json.at("removed") == Strings{"bin/gone"});
+
+  box.run("cp weak new/usr/bin/fresh");
+  const auto change = difference(box, "app_1.deb new", 1).at("regressions");
+  CHECK(each(change, "path") + each(change, "mitigation") + each(change, "old") ==
+        "usr/bin/freshstack-protectorfull");
+  box.run("rm new/usr/bin/fresh && printf hsqs | tee new/usr/bin/app >new/alike && head -c 99 weak "
+          ">new/more");
+  box.make_deb("new", "app_3.deb");
+  CHECK(each(difference(box, "app_1.deb app_3.deb", 1).at("regressions"), "path") ==
+        "more usr/bin/app");
+}
+
+TEST_CASE("paths are paired whatever their versions and their order") {
+  const std::vector<std::pair<std::string, std::string>> pairs{
+      {"lib/libssl.so.1.1", "lib/libssl.so.3"},
+      {"lib/liba2.so.1", "lib/liba2.so.7"},
+      {"lib/liba3.so.1", "lib/liba3.so.7"},
+      {"lib/libb.so", "lib/libb.so.2"},
+      {"bin/lua5.4", "bin/lua5.4"},
+      {"bin/lua5.3", "bin/lua5.5"},
+      {"bin/ls", "usr/bin/ls"},
+      {"app-1.0rc1/bin/app", "app-1.0.2/bin/app"},
+      {"app-1.0rc1/libexec/app", "app-1.0.2/libexec/app"},
+      {"a.libs/libz-0a1b2c3d.so.1", "a.libs/libz-fedcbafe.so.1"},
+      {"a/_c.cpython-311-x86_64-linux-gnu.so", "a/_c.cpython-312-x86_64-linux-gnu.so"},
+      {"modules/6.1.0-9-amd64/nls_cp437.ko", "modules/6.12.3+deb13-amd64/nls_cp437.ko.xz"},
+      {"modules/6.1.0-9-amd64/nls_cp850.ko", "modules/6.12.3+deb13-amd64/nls_cp850.ko.xz"},
+      {"bin/gone", ""},
+      {"", "bin/fresh"}};
+  Strings olds = without(transformed(pairs, [](auto& pair) { return pair.first; }), {""});
+  Strings news = without(transformed(pairs, [](auto& pair) { return pair.second; }), {""});
+  std::mt19937 random(15);
+  for (int round = 0; round < 20; ++round) {
+    std::ranges::shuffle(olds, random);
+    std::ranges::shuffle(news, random);
+    const auto partners = diff::pair_paths(olds, news);
+    for (std::size_t i = 0; i < news.size(); ++i) {
+      CAPTURE(news[i]);
+      CHECK(std::ranges::count(pairs, std::pair(partners[i] ? olds[*partners[i]] : "", news[i])) ==
+            1);
+    }
+  }
+}
+
+} // namespace flagcost::test
