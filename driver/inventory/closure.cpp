@@ -167,12 +167,12 @@ private:
 
   void add_missing(const std::string& name, const Member& program, bool has_root) {
     const std::string path = has_root ? program.tree->path_of(place_of(name)) : name;
+    std::string where = has_root ? "in " + program.tree->path : "on this machine";
+    where += has_root && program.tree->is_package ? "; name the library's package too" : "";
     if (_missing.insert(path).second) {
       _inventory.unaudited.push_back(
           {path, place_of(name),
-           fmt::format("{} needs this library, which was not found {}", program.name,
-                       has_root ? "beside it; audit its package together with this one"
-                                : "on this machine")});
+           fmt::format("{} needs this library, which was not found {}", program.name, where)});
     }
   }
 

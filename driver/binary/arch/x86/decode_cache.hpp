@@ -44,6 +44,9 @@ public:
     return size;
   }
 
+  // Whether another file should start with an empty cache, so that there is room for its own.
+  bool is_crowded() const { return _entries.size() > UINT16_MAX / 2; }
+
   // Finds the numbers at the instruction's end by trial: with other bytes in their place, `decode`
   // must give what the entry predicts.
   template <typename Decode>

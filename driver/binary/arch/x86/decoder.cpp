@@ -18,6 +18,8 @@ extern "C" void LLVMInitializeX86TargetMC();
 extern "C" void LLVMInitializeX86Disassembler();
 // NOLINTEND(readability-identifier-naming)
 
+#include <mutex>
+
 namespace flagcost::binary::x86 {
 
 constexpr const char* target_triple = "x86_64-unknown-linux-gnu";
@@ -331,6 +333,21 @@ private:
 
 Decoder::Decoder() : _engine(std::make_unique<Engine>()) {}
 Decoder::~Decoder() = default;
+
+std::shared_ptr<Decoder> Decoder::borrow() {
+  static std::mutex mutex;
+  static std::vector<std::unique_ptr<Decoder>> idle;
+  const std::lock_guard lock(mutex);
+  std::unique_ptr<Decoder> decoder =
+      idle.empty() ? std::make_unique<Decoder>() : std::move(idle.back());
+  idle.resize(idle.empty() ? 0 : idle.size() - 1);
+  return {decoder.release(), [](Decoder* returned) {
+            std::unique_ptr<Decoder> owned(returned);
+            if (const std::lock_guard held(mutex); !owned->_cache.is_crowded()) {
+              idle.push_back(std::move(owned));
+            }
+          }};
+}
 
 // These bytes are too few for the cache, or new to it.
 std::size_t Decoder::decode_rare(std::string_view bytes, Address address, Instruction& result) {

@@ -10,6 +10,10 @@ public:
   Decoder();
   ~Decoder();
 
+  // Lends a decoder until the result is destroyed. Small files share most of their instructions, so
+  // one that has read other files is much faster than a new one.
+  static std::shared_ptr<Decoder> borrow();
+
   // Returns the first instruction with its prefixes, or one undecoded byte.
   Instruction decode(std::string_view bytes, Address address) {
     Instruction result;

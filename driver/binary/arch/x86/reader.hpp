@@ -98,7 +98,8 @@ private:
   bool read_inline_thunk(std::size_t index);
 
   const Binary& _binary;
-  Decoder _decoder;
+  std::shared_ptr<Decoder> _borrowed = Decoder::borrow();
+  Decoder& _decoder = *_borrowed;
   std::unordered_map<Address, Callee> _callees;
   Body _body;
   std::vector<Step> _steps;
