@@ -76,7 +76,8 @@ struct Site {
   Owner owner = Owner::program;
   std::string file; // empty without debug information
   unsigned line = 0;
-  std::string reason; // what is wrong, and the remedy
+  std::string reason;       // what is wrong, and the remedy
+  bool is_nameless = false; // `function` is made up from an address, like sub_1a40
 };
 
 // The counts in one owner's code, which the scope leaves out.
@@ -142,8 +143,8 @@ inline std::string summary_of(const Finding& finding) {
 
 // A function's name without what compilers add to its parts and copies, such as .cold or .isra.0.
 std::string without_clone_suffix(std::string_view function);
-// Whether this is no real name, but one like sub_1a40 for a function of a stripped file.
-bool is_made_up_name(std::string_view function);
+// The same, also without the archive's member that has it.
+std::string bare_name(std::string_view function);
 // The first of the sites in each function, under the name without its clone suffix.
 std::vector<Site> one_per_function(const std::vector<Site>& sites);
 
@@ -174,7 +175,7 @@ struct FileAudit {
   std::string build_id;
   fs::path debug_file;
   std::string sha256;
-  Strings function_names; // only with Options::counts_by_function; sorted, without clone suffixes
+  Strings function_names; // only with Options::counts_by_function; sorted bare names
 };
 
 struct Options {

@@ -46,6 +46,7 @@ Site site_of(const Miss& miss, const Binary& binary,
       name = shown_name(*function, binary);
     }
     site.function = name;
+    site.is_nameless = function->name.empty();
   } else if (section->is_plt()) {
     site.function = binary::demangled(label) + "@plt";
   }

@@ -24,10 +24,9 @@ std::string without_clone_suffix(std::string_view function) {
   return std::string(function);
 }
 
-bool is_made_up_name(std::string_view function) {
-  const std::size_t end = function.find_last_not_of("0123456789abcdef");
-  const std::string_view start = function.substr(0, end + 1);
-  return end + 1 < function.size() && (start == "sub_" || start.ends_with(": sub_"));
+std::string bare_name(std::string_view function) {
+  const std::size_t member = function.find(": ");
+  return without_clone_suffix(function.substr(member == std::string_view::npos ? 0 : member + 2));
 }
 
 std::vector<Site> one_per_function(const std::vector<Site>& sites) {
@@ -47,7 +46,7 @@ void add_counts_by_function(const FileScan& file, FileAudit& audit) {
   std::multimap<std::string, std::size_t> by_name;
   for (std::size_t i = 0; i < functions.size(); ++i) {
     if (!functions[i].name.empty()) {
-      by_name.emplace(without_clone_suffix(shown_name(functions[i], file.binary)), i);
+      by_name.emplace(bare_name(shown_name(functions[i], file.binary)), i);
     }
   }
   std::vector<std::uint32_t> name_index(functions.size());

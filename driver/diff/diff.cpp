@@ -76,7 +76,11 @@ void compare_findings(const audit::FileAudit* before, const audit::FileAudit& af
         continue;
       }
       if (!forwards.doubt.empty()) {
-        outcome.doubts.emplace_back(change).reason = forwards.doubt;
+        // Missing names hide several mitigations, and that is said once.
+        if (now.finding.reach == audit::Reach::checked ||
+            !find_by(outcome.doubts, forwards.doubt, &Change::reason)) {
+          outcome.doubts.emplace_back(change).reason = forwards.doubt;
+        }
       } else if (const auto gain = assess(now, then).loss) {
         outcome.improvements.emplace_back(change).functions =
             transformed(gain->functions, [](const std::string& name) { return audit::Site{name}; });
@@ -115,6 +119,7 @@ public:
     parallel_in_order(
         _pairs.size(), audit::audit_threads(), [&](std::size_t index) { return compare(index); },
         [&](Outcome outcome) { take(std::move(outcome)); });
+    judge_against_release();
     parallel_in_order(
         _pairs.size(), audit::audit_threads(),
         [&](std::size_t index) { return regressions_in(index); },
@@ -129,10 +134,13 @@ private:
       return std::nullopt;
     }
     try {
-      return audit::audit_file(*entry->member, {.scope = _scope,
-                                                .max_sites = 0,
-                                                .counts_by_function = true,
-                                                .debug_files = release.debug_files});
+      return audit::audit_file(*entry->member,
+                               {.scope = _scope,
+                                .max_sites = 0,
+                                .all_sites_of = names_of(filtered(
+                                    audit::mitigations(), &audit::Mitigation::any_miss_is_a_loss)),
+                                .counts_by_function = true,
+                                .debug_files = release.debug_files});
     } catch (const Error& error) {
       entry->refusal = outcome.refusals.emplace_back(refusal_of(*entry->member, error)).reason;
       return std::nullopt;
@@ -177,6 +185,29 @@ private:
     _suspects.push_back(std::move(outcome.suspects));
   }
 
+  // Leaves only the suspects that are losses. A file that lacks what nearly all of the old release
+  // had is one, and it is a doubt if only half of the release had that.
+  void judge_against_release() {
+    for (std::size_t file = 0; file < _suspects.size(); ++file) {
+      for (Suspect& suspect : std::exchange(_suspects[file], {})) {
+        Change& change = suspect.change;
+        change.file = file;
+        const auto missed = [&](double share) {
+          return _standard.missed_by(suspect.peers, change.mitigation, change.after.verdict, share);
+        };
+        change.is_against_release = !suspect.peers.empty();
+        if (!change.is_against_release || missed(nearly_all)) {
+          change.before = change.is_against_release ? State{*missed(nearly_all)} : change.before;
+          _suspects[file].push_back(std::move(suspect));
+        } else if (const auto usual = missed(most_sites)) {
+          change.before = {*usual};
+          change.reason = "some of the old files lacked it too";
+          _difference.doubts.push_back(change);
+        }
+      }
+    }
+  }
+
   // Audits the new file once more, for the sites and source lines of what it has lost.
   std::vector<Change> regressions_in(std::size_t file) const {
     throw_if_interrupted();
@@ -188,20 +219,7 @@ private:
       return is_as_before ? std::vector<Change>()
                           : std::vector{Change{.file = file, .reason = entry->refusal}};
     }
-    std::vector<Suspect> losses;
-    for (Suspect suspect : _suspects[file]) {
-      suspect.change.file = file;
-
-      const auto usual = _standard.missed_by(suspect.peers, suspect.change.mitigation,
-                                             suspect.change.after.verdict);
-      if (!suspect.peers.empty() && usual) {
-        suspect.change.before = {*usual};
-        suspect.change.is_against_release = true;
-      }
-      if (suspect.peers.empty() || usual) {
-        losses.push_back(std::move(suspect));
-      }
-    }
+    std::vector<Suspect> losses = _suspects[file];
     if (losses.empty()) {
       return {};
     }
@@ -224,8 +242,8 @@ private:
     const bool takes_all =
         !suspect.peers.empty() || (suspect.loss.functions.empty() && suspect.loss.is_all_new);
     for (const audit::Site& site : audit::one_per_function(finding.unprotected)) {
-      const bool is_lost = suspect.loss.functions.erase(site.function) > 0 || takes_all ||
-                           (suspect.loss.is_all_new && audit::is_made_up_name(site.function));
+      const bool is_lost = suspect.loss.functions.erase(audit::bare_name(site.function)) > 0 ||
+                           takes_all || (suspect.loss.is_all_new && site.is_nameless);
       if (change.reason.empty() || (is_lost && change.functions.empty())) {
         change.reason = site.reason;
       }

@@ -1,5 +1,7 @@
 #include "diff/loss.hpp"
 
+#include "diff/pairing.hpp"
+
 namespace flagcost::diff {
 namespace {
 
@@ -33,6 +35,19 @@ bool have_sites_dwindled(const Side& before, const Side& after) {
       static_cast<double>(before.finding.proofs) * std::min(1.0, size(after) / size(before));
   constexpr double fewest_sites = 3;
   return expected >= fewest_sites && static_cast<double>(after.finding.proofs) < expected / 3;
+}
+
+// Both findings list all their sites.
+std::optional<Loss> new_misses(const Finding& was, const Finding& is) {
+  const Strings known = transformed(
+      was.unprotected, [](const audit::Site& site) { return without_versions(site.function); });
+  Loss loss;
+  for (const audit::Site& site : is.unprotected) {
+    if (!contains(known, without_versions(site.function))) {
+      loss.functions.insert(site.function);
+    }
+  }
+  return loss.functions.empty() ? std::nullopt : std::optional(loss);
 }
 
 // What became of the functions that have names.
@@ -87,11 +102,11 @@ Assessment assess(const Side& before, const Side& after) {
   const audit::Mitigation& mitigation = audit::mitigation_named(was.mitigation);
   const bool has_more_misses = is.unprotected_sites() > was.unprotected_sites();
   if (was.reach != audit::Reach::checked || is.reach != audit::Reach::checked) {
-    const bool had_it = was.reach == audit::Reach::checked && was.proofs > 0;
-    return {.doubt = had_it && is.is_for_architecture() ? is.note : ""};
+    const bool may_have_had_it = was.proofs > 0 || was.reach == audit::Reach::needs_names;
+    return {.doubt = may_have_had_it && is.reach == audit::Reach::needs_names ? is.note : ""};
   }
-  if (mitigation.any_miss_is_a_loss && has_more_misses) {
-    return {Loss{.is_all_new = true}};
+  if (mitigation.any_miss_is_a_loss) {
+    return {new_misses(was, is)};
   }
   if (was.proofs == 0) {
     return {};

@@ -26,15 +26,14 @@ void Standard::add(const audit::FileAudit& file) {
 }
 
 std::optional<AuditVerdict> Standard::missed_by(const std::string& peers,
-                                                const std::string& mitigation,
-                                                AuditVerdict verdict) const {
+                                                const std::string& mitigation, AuditVerdict verdict,
+                                                double share) const {
   if (_files.empty()) {
     return std::nullopt;
   }
   const Files& files = _files.at(_files.contains(peers) ? peers : "").at(mitigation);
   const auto is_usual = [&](std::size_t count) {
-    return count > 0 &&
-           static_cast<double>(count) >= nearly_all * static_cast<double>(files.with_sites);
+    return count > 0 && static_cast<double>(count) >= share * static_cast<double>(files.with_sites);
   };
   if (is_usual(files.full) &&
       (verdict == AuditVerdict::partial || verdict == AuditVerdict::absent)) {

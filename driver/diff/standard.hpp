@@ -4,14 +4,15 @@
 
 namespace flagcost::diff {
 
-// What nearly all files of a release have, and what a file that is added to it must have too.
+// What the files of a release have, and what a file that is added to it must have too.
 class Standard {
 public:
   void add(const audit::FileAudit& file);
 
-  // The verdict of the release, if this one falls short of it. `peers` comes from peers_of.
+  // The verdict that this share of the release's files has, if the given one falls short of it.
+  // `peers` comes from peers_of.
   std::optional<AuditVerdict> missed_by(const std::string& peers, const std::string& mitigation,
-                                        AuditVerdict verdict) const;
+                                        AuditVerdict verdict, double share) const;
   // Names the files that this one is measured against: a module is not built like a program.
   static std::string peers_of(const audit::FileAudit& file);
 

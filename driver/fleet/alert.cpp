@@ -68,7 +68,7 @@ Alert alert_of(const diff::Change& change, const diff::Difference& difference,
     alert.state = "not audited";
   } else if (change.is_against_release) {
     alert.state =
-        fmt::format("{} in {}; the old release has it {}", summary_of(change.after),
+        fmt::format("{} in {}; old files have it {}", summary_of(change.after),
                     file.before ? "a file that had no sites" : "a new file",
                     change.before.verdict == AuditVerdict::full ? "in full" : "at most sites");
   }

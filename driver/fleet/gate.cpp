@@ -9,30 +9,39 @@ bool fits(const std::string& pattern, const std::string& text) {
   return pattern == text || fnmatch(pattern.c_str(), text.c_str(), 0) == 0;
 }
 
-// A pattern may describe the whole path, or the path inside the input or any container. One without
-// a slash may also describe the file's name alone.
-bool fits_path(const Strings& patterns, const std::string& path, const std::string& name) {
-  Strings texts{path, name};
-  for (std::size_t at = 0; (at = path.find('!', at)) != std::string::npos;) {
-    texts.push_back(path.substr(++at));
+// A pattern without a slash or a ! describes the file's name. Any other may describe the whole
+// path, the path inside the input or any container, or the path from a container's name on.
+bool fits_path(const std::string& pattern, const std::string& path, const std::string& name) {
+  if (pattern.find_first_of("/!") == std::string::npos) {
+    return fits(pattern, path.substr(path.find_last_of("/!") + 1));
   }
-  const std::string file_name = path.substr(path.find_last_of("/!") + 1);
+  Strings texts{path, name};
+  for (std::size_t at = 0; (at = path.find('!', at)) != std::string::npos; ++at) {
+    texts.push_back(path.substr(at + 1));
+    if (contains(pattern, "!")) {
+      texts.push_back(path.substr(path.rfind('/', at) + 1));
+    }
+  }
+  return std::ranges::any_of(texts, [&](const std::string& text) {
+    return fits(pattern, text) || fits(pattern, "/" + text) || fits(pattern, "./" + text);
+  });
+}
+
+bool fits_path(const Strings& patterns, const std::string& path, const std::string& name) {
   return patterns.empty() || std::ranges::any_of(patterns, [&](const std::string& pattern) {
-           return (!contains(pattern, "/") && fits(pattern, file_name)) ||
-                  std::ranges::any_of(texts, [&](const std::string& text) {
-                    return fits(pattern, text) || fits(pattern, "/" + text) ||
-                           fits(pattern, "./" + text);
-                  });
+           return fits_path(pattern, path, name);
          });
 }
 
-// A pattern need not have the parameters of a C++ function, or the member of an archive.
+// A pattern need not have the member of an archive, or the types of a C++ function. Only a
+// template's name starts with the type of its result.
 bool fits_function(const Strings& patterns, const std::string& function) {
-  const std::string whole = audit::without_clone_suffix(function);
-  const std::size_t member = whole.find(": ");
-  const std::string own = member == std::string::npos ? whole : whole.substr(member + 2);
+  const std::string bare = audit::bare_name(function);
+  const std::string before_types = bare.substr(0, bare.find_first_of("<("));
   return std::ranges::any_of(patterns, [&](const std::string& pattern) {
-    return fits(pattern, whole) || fits(pattern, own) || fits(pattern + "(*", own);
+    return fits(pattern, audit::without_clone_suffix(function)) || fits(pattern, bare) ||
+           fits(pattern + "(*", bare) ||
+           fits(pattern, before_types.substr(before_types.rfind(' ') + 1));
   });
 }
 

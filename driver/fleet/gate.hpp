@@ -49,6 +49,7 @@ public:
   // A file without a verdict fails the gate, unless a waiver for the whole file is returned.
   const Waiver* excuse(const inventory::Unaudited& file);
 
+  bool has_judged() const { return !_applied_places.empty(); }
   std::size_t checks() const { return _checks; }
   std::size_t failures() const { return _failures; }
   WaiverState state_of(const Waiver& waiver) const;

@@ -76,7 +76,7 @@ std::optional<std::string> why_nothing_was_checked(const Survey& survey) {
     return "the policy has only waivers; add [[require]] to it, or give --require or another "
            "--policy";
   }
-  if (survey.gate.is_set() && survey.gate.checks() == 0) {
+  if (survey.gate.is_set() && !survey.gate.has_judged()) {
     return "no requirement of the policy applies to any of the files; check its 'paths' and 'arch'";
   }
   return std::nullopt;

@@ -17,6 +17,7 @@ struct Linking {
   Strings rpath;
   std::optional<Strings> runpath;
   std::uint32_t features = 0;
+  bool is_program = false;
 };
 
 // One file of a process.
@@ -47,6 +48,9 @@ public:
   explicit ClosureFinder(Inventory& inventory) : _inventory(inventory) {
     for (const Member& member : inventory.members) {
       _paths.emplace(identity_of(member), member.path);
+      if (const std::string& soname = linking_of(member).soname; !soname.empty()) {
+        _neighbours.emplace(std::pair(member.tree.get(), soname), member);
+      }
       if (member.tree && member.tree->is_package &&
           std::ranges::count(_packages, member.tree) == 0) {
         _packages.push_back(member.tree);
@@ -59,14 +63,11 @@ public:
     if (!linking.architecture) {
       return std::nullopt;
     }
-    // A folder is the root only if it has a loader of its own, as an unpacked image does.
-    const bool has_root = member.is_packed || (member.tree && has_loader(*member.tree));
+    const bool has_root = member.is_packed || (member.tree && member.tree->is_root());
     const LibraryRoot& root = root_for(has_root ? member.tree : nullptr);
-    std::error_code absent;
-    const fs::path location =
-        has_root ? fs::path("/" + member.place) : fs::canonical(member.stored, absent);
+
     Closure closure{member.path};
-    std::deque<Loaded> process{{member, &linking, location.parent_path()}};
+    std::deque<Loaded> process{{member, &linking, folder_of(member, has_root)}};
     std::set<std::string> names{linking.soname, ""};
     for (std::size_t next = 0; next < process.size(); ++next) {
       const Loaded& file = process[next];
@@ -79,7 +80,13 @@ public:
         if (!names.insert(name).second) {
           continue;
         }
-        const auto library = search(name, file, root);
+        auto library = search(name, file, root);
+        // A library may rely on the program to have loaded another one, or to say where it lies.
+        const auto neighbour = _neighbours.find({member.tree.get(), name});
+        if (!library && !linking.is_program && neighbour != _neighbours.end()) {
+          const Member& beside = neighbour->second;
+          library = {beside, &linking_of(beside), folder_of(beside, has_root)};
+        }
         if (!library) {
           closure.missing.push_back(name);
           add_missing(name, member, has_root);
@@ -100,10 +107,10 @@ private:
     return member.is_packed ? member.path : fs::canonical(member.stored, absent).string();
   }
 
-  static bool has_loader(const FileTree& tree) {
-    return std::ranges::any_of(std::array{"lib64/ld-linux-x86-64.so.2", "lib/ld-linux-aarch64.so.1",
-                                          "lib/ld-musl-x86_64.so.1", "lib/ld-musl-aarch64.so.1"},
-                               [&](const char* place) { return tree.resolve(place).has_value(); });
+  static fs::path folder_of(const Member& member, bool has_root) {
+    std::error_code absent;
+    return (has_root ? fs::path("/" + member.place) : fs::canonical(member.stored, absent))
+        .parent_path();
   }
 
   const LibraryRoot& root_for(const std::shared_ptr<const FileTree>& tree) {
@@ -127,7 +134,8 @@ private:
                          binary.needed,
                          binary.runpath ? Strings() : binary.library_paths,
                          binary.runpath,
-                         binary.images.front().features};
+                         binary.images.front().features,
+                         binary.kind == binary::BinaryKind::executable};
       }
     } catch (const Error&) {
       // The loader passes over a library for another machine. The audit reports a damaged member.
@@ -197,6 +205,7 @@ private:
   std::map<std::string, Linking> _linkings;
   std::map<std::string, std::string> _paths; // of the members
   std::set<std::string> _missing;
+  std::map<std::pair<const FileTree*, std::string>, Member> _neighbours; // by tree and soname
 };
 
 } // namespace

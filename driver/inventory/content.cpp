@@ -33,7 +33,7 @@ constexpr std::array<Magic, 28> magics{{
     {"\x02\x21\x4c\x18", Content::stream},
     {"LZIP\1", Content::stream},
     {"\x1f\x9d\x90", Content::stream},
-    {"\x5d\0\0\x80\0"sv, Content::stream},
+    {"\x50\x2a\x4d\x18", Content::stream}, // zstd, if it starts with a frame to skip
     {"ARM\x64", Content::foreign, "a boot image for AArch64, which has no sections; use vmlinux",
      0x38},
     {"\xcf\xfa\xed\xfe", Content::foreign, "a macOS program"},
@@ -70,6 +70,9 @@ Recognised recognise(std::string_view name, std::string_view start) {
     return {Content::foreign, "a program for Windows or UEFI"};
   }
   // These need not start with any magic.
+  if (name.ends_with(".lzma") || name.ends_with(".tlz")) {
+    return {Content::stream};
+  }
   return {name.ends_with(".tar") || name.ends_with(".iso") ? Content::archive : Content::other};
 }
 

@@ -15,7 +15,7 @@ std::string FileTree::name_of(const std::string& place) const {
   return name.empty() || place.empty() ? name + place : name + "!" + place;
 }
 
-std::optional<std::string> FileTree::resolve(const std::string& place) const {
+std::optional<std::string> FileTree::follow(const std::string& place) const {
   constexpr unsigned most_links = 40; // as in Linux
   Strings walked;
   Strings ahead = split(place, '/');
@@ -35,10 +35,18 @@ std::optional<std::string> FileTree::resolve(const std::string& place) const {
       }
     }
   }
-  const auto found = entries.find(join(walked, "/"));
-  return ahead.empty() && found != entries.end() && found->second.stored
-             ? std::optional(found->first)
-             : std::nullopt;
+  return ahead.empty() ? std::optional(join(walked, "/")) : std::nullopt;
+}
+
+std::optional<std::string> FileTree::resolve(const std::string& place) const {
+  const auto end = follow(place);
+  return end && entries.contains(*end) && entries.at(*end).stored ? end : std::nullopt;
+}
+
+bool FileTree::is_root() const {
+  return std::ranges::any_of(std::array{"lib64/ld-linux-x86-64.so.2", "lib/ld-linux-aarch64.so.1",
+                                        "lib/ld-musl-x86_64.so.1", "lib/ld-musl-aarch64.so.1"},
+                             [&](const char* place) { return resolve(place).has_value(); });
 }
 
 void FileTree::remove_below(const std::string& place, unsigned layer) {

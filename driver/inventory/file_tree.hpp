@@ -32,8 +32,12 @@ struct FileTree {
   std::string name_of(const std::string& place) const;
 
   // Follows symbolic links as if the tree were the root of the file system, so none leads outside.
-  // Gives the place of the file at the end, if the tree has one.
+  // Gives the place at the end, or nothing for a loop.
+  std::optional<std::string> follow(const std::string& place) const;
+  // The same, but only if the tree has a file there.
   std::optional<std::string> resolve(const std::string& place) const;
+  // Whether it has a loader of its own, as an unpacked image does.
+  bool is_root() const;
 
   // Removes what lies below the place, as far as layers under this one brought it.
   void remove_below(const std::string& place, unsigned layer);

@@ -14,7 +14,6 @@ void add_file(FileTree& tree, const std::string& place) {
   }
 }
 
-// A link that makes sense with the folder as the root, as in an unpacked image, stays inside it.
 void add_files_behind_links(FileTree& tree) {
   const fs::path root = fs::canonical(tree.path);
   std::set<fs::path> seen;
@@ -68,7 +67,9 @@ FileTree read_folder(const std::string& path, std::vector<Unaudited>& errors) {
            Unaudited::Kind::error});
     }
   }
-  add_files_behind_links(tree);
+  if (!tree.is_root()) {
+    add_files_behind_links(tree);
+  }
   return tree;
 }
 

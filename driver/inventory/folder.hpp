@@ -8,7 +8,8 @@ namespace flagcost::inventory {
 TreeEntry entry_for_file(const fs::path& path);
 
 // Links to folders are not followed. A link to a file counts as that file only if the folder does
-// not have it already. Folders that cannot be read are added to `errors`.
+// not have it already, and is no root of its own. Folders that cannot be read are added to
+// `errors`.
 FileTree read_folder(const std::string& path, std::vector<Unaudited>& errors);
 
 } // namespace flagcost::inventory

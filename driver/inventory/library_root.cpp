@@ -27,7 +27,12 @@ LibraryRoot::LibraryRoot(std::vector<std::shared_ptr<const FileTree>> trees)
 
 std::optional<Member> LibraryRoot::file(const std::string& path) const {
   for (const auto& tree : _trees) {
-    if (const auto place = tree->resolve(path)) {
+    auto place = tree->resolve(path);
+    // A package relies on the system's links from /lib to /usr/lib.
+    if (!place && tree->is_package) {
+      place = tree->resolve(path.starts_with("/usr/") ? path.substr(4) : "/usr" + path);
+    }
+    if (place) {
       return Member{{tree->path_of(*place), *tree->entries.at(*place).stored},
                     tree->name_of(*place),
                     tree,

@@ -25,47 +25,74 @@ constexpr std::size_t block_size = 65536;
 using Reader = std::unique_ptr<archive, int (*)(archive*)>;
 
 [[noreturn]] void refuse_as_damaged(archive* reader) {
+  if (archive_read_has_encrypted_entries(reader) > 0) {
+    fail("is encrypted; unpack it yourself");
+  }
   const char* reason = archive_error_string(reader);
   fail("is truncated or corrupt: {}", reason ? reason : "it cannot be unpacked");
 }
 
-// It leaves out the filters for which libarchive would start another program.
-Reader open_reader(const Descriptor& file, Content content) {
+// It leaves out the filters for which libarchive would start another program. With Content::other,
+// it only decompresses.
+Reader open_reader(const Descriptor& file, off_t start, Content content) {
   Reader reader(archive_read_new(), archive_read_free);
   for (const auto support : {archive_read_support_filter_bzip2,
                              archive_read_support_filter_compress, archive_read_support_filter_gzip,
                              archive_read_support_filter_lz4, archive_read_support_filter_lzip,
                              archive_read_support_filter_lzma, archive_read_support_filter_rpm,
-                             archive_read_support_filter_xz, archive_read_support_filter_zstd,
-                             archive_read_support_format_7zip, archive_read_support_format_cpio,
-                             archive_read_support_format_empty, archive_read_support_format_iso9660,
-                             archive_read_support_format_tar, archive_read_support_format_zip}) {
+                             archive_read_support_filter_xz, archive_read_support_filter_zstd}) {
     support(reader.get());
+  }
+  if (content != Content::other) {
+    for (const auto support :
+         {archive_read_support_format_7zip, archive_read_support_format_cpio,
+          archive_read_support_format_empty, archive_read_support_format_iso9660,
+          archive_read_support_format_tar, archive_read_support_format_zip}) {
+      support(reader.get());
+    }
+    archive_read_set_options(reader.get(), "tar:read_concatenated_archives");
   }
   if (content == Content::deb) {
     archive_read_support_format_ar(reader.get());
-  } else if (content == Content::stream) {
+  } else if (content == Content::stream || content == Content::other) {
     archive_read_support_format_raw(reader.get());
   }
+  lseek(file.get(), start, SEEK_SET);
   if (archive_read_open_fd(reader.get(), file.get(), block_size) != ARCHIVE_OK) {
     refuse_as_damaged(reader.get());
   }
   return reader;
 }
 
-// Moves to the first byte that is not zero, from this offset on. Returns false if there is none.
-bool skip_zeros(const Descriptor& file, off_t offset) {
+// Gives null at the end. A warning is about a name or an attribute, and leaves the data whole.
+archive_entry* next_header(archive* reader) {
+  archive_entry* header = nullptr;
+  const int status = archive_read_next_header(reader, &header);
+  if (status != ARCHIVE_OK && status != ARCHIVE_WARN && status != ARCHIVE_EOF) {
+    refuse_as_damaged(reader);
+  }
+  return status == ARCHIVE_EOF ? nullptr : header;
+}
+
+std::string checked_name(const char* name) {
+  if (name && std::strlen(name) > longest_name) {
+    fail("is corrupt: a name in it is longer than {} bytes", longest_name);
+  }
+  return name ? name : "";
+}
+
+// The offset of the first byte that is not zero, from this one on.
+std::optional<off_t> skip_zeros(const Descriptor& file, off_t offset) {
   std::array<char, 4096> block{};
-  while (const ssize_t size =
-             std::max<ssize_t>(pread(file.get(), block.data(), block.size(), offset), 0)) {
+  for (ssize_t size = 0; (size = pread(file.get(), block.data(), block.size(), offset)) > 0;
+       offset += size) {
     const auto zeros =
         std::string_view(block.data(), static_cast<std::size_t>(size)).find_first_not_of('\0');
     if (zeros != std::string_view::npos) {
-      return lseek(file.get(), offset + static_cast<off_t>(zeros), SEEK_SET) >= 0;
+      return offset + static_cast<off_t>(zeros);
     }
-    offset += size;
   }
-  return false;
+  return std::nullopt;
 }
 
 // A layer deletes NAME with a file .wh.NAME, and empties a folder with a file .wh..wh..opq in it.
@@ -145,26 +172,44 @@ void Unpacker::unpack_deb(const std::string& stored, FileTree& tree) {
   }
 }
 
+// An initramfs is several cpio archives in a row, any of which may be compressed. libarchive stops
+// after the first, so this goes on from where that ended.
 void Unpacker::read_archive(const std::string& stored, Content content, Target target) {
   const auto locale = source::use_utf8_names();
   const Descriptor file = open_file(stored, O_RDONLY);
-  for (bool goes_on = true; goes_on;) {
-    const off_t start = lseek(file.get(), 0, SEEK_CUR);
-    const Reader reader = open_reader(file, content);
-    archive_entry* header = nullptr;
-    // A warning is about a name or an attribute, and leaves the data whole.
-    for (int status = 0;
-         (status = archive_read_next_header(reader.get(), &header)) != ARCHIVE_EOF;) {
-      if (status != ARCHIVE_OK && status != ARCHIVE_WARN) {
-        refuse_as_damaged(reader.get());
+  for (std::optional<off_t> start = 0; start;) {
+    Reader reader = open_reader(file, *start, *start == 0 ? content : Content::archive);
+    archive_entry* header = next_header(reader.get());
+    const bool is_cpio =
+        content != Content::rpm &&
+        (archive_format(reader.get()) & ARCHIVE_FORMAT_BASE_MASK) == ARCHIVE_FORMAT_CPIO;
+    if (is_cpio && archive_filter_count(reader.get()) > 1) {
+      reader = open_reader(file, *start, Content::other);
+      read_compressed_cpio(reader.get(), target);
+    } else {
+      for (; header; header = next_header(reader.get())) {
+        read_member(reader.get(), header, target);
       }
-      read_member(reader.get(), header, target);
     }
-    // An initramfs is often a plain cpio archive with another one after it.
-    goes_on = (archive_format(reader.get()) & ARCHIVE_FORMAT_BASE_MASK) == ARCHIVE_FORMAT_CPIO &&
-              archive_filter_count(reader.get()) == 1 &&
-              skip_zeros(file, start + archive_filter_bytes(reader.get(), 0));
+    start =
+        is_cpio ? skip_zeros(file, *start + archive_filter_bytes(reader.get(), -1)) : std::nullopt;
   }
+}
+
+void Unpacker::read_compressed_cpio(archive* reader, const Target& target) {
+  const auto plain =
+      target.is_decompressed || !next_header(reader) ? std::nullopt : read_data(reader, "", false);
+  if (!plain || !plain->stored) {
+    fail("is a kind of cpio archive that cannot be read; unpack it yourself");
+  }
+  read_archive(*plain->stored, Content::archive, {target.tree, target.folder, target.layer, true});
+}
+
+// A layer writes through the links of those below it, as into /bin where that leads to /usr/bin.
+std::string Unpacker::Target::place_for(const char* path) const {
+  const fs::path place = folder + place_of(checked_name(path));
+  const auto parent = layer > 0 ? tree.follow(place.parent_path()) : std::nullopt;
+  return parent ? *parent / place.filename() : place;
 }
 
 void Unpacker::read_member(archive* reader, archive_entry* header, Target& target) {
@@ -175,13 +220,7 @@ void Unpacker::read_member(archive* reader, archive_entry* header, Target& targe
   }
   const bool has_size = archive_entry_size_is_set(header) != 0 && archive_entry_size(header) > 0;
   count_bytes(has_size ? static_cast<std::uint64_t>(archive_entry_size(header)) : 0);
-  const auto text = [](const char* field) {
-    if (field && std::strlen(field) > longest_name) {
-      fail("is corrupt: a name in it is longer than {} bytes", longest_name);
-    }
-    return std::string(field ? field : "");
-  };
-  std::string place = target.folder + place_of(text(archive_entry_pathname(header)));
+  std::string place = target.place_for(archive_entry_pathname(header));
   if (archive_format(reader) == ARCHIVE_FORMAT_RAW) {
     if (archive_filter_count(reader) == 1) {
       fail("is truncated or corrupt: it cannot be unpacked");
@@ -194,11 +233,11 @@ void Unpacker::read_member(archive* reader, archive_entry* header, Target& targe
   if (target.layer > 0 && apply_whiteout(place, target.layer, target.tree)) {
     return;
   }
-  const std::string first_name = target.folder + place_of(text(archive_entry_hardlink(header)));
+  const std::string first_name = target.place_for(archive_entry_hardlink(header));
   const bool is_hard_link = archive_entry_hardlink(header) != nullptr;
   std::optional<TreeEntry> entry;
   if (archive_entry_filetype(header) == AE_IFLNK) {
-    entry = {.link = text(archive_entry_symlink(header))};
+    entry = {.link = checked_name(archive_entry_symlink(header))};
   } else if (is_hard_link && !has_size) {
     if (const auto found = entries.find(first_name); found != entries.end()) {
       entry = found->second;
@@ -208,8 +247,14 @@ void Unpacker::read_member(archive* reader, archive_entry* header, Target& targe
   } else if (archive_entry_filetype(header) != AE_IFDIR) {
     entry = read_data(reader, place, has_size);
   }
-  // Whatever the member is, it replaces what had its place before.
-  entries.erase(place);
+  // A member replaces what had its place before. But outside an image, tools differ in which of two
+  // such files they give, so the earlier one is kept too.
+  if (auto earlier = entries.extract(place); earlier && target.layer == 0 &&
+                                             earlier.mapped().kind.content != Content::other &&
+                                             !is_hard_link) {
+    earlier.key() += fmt::format(" (before member {})", _members);
+    entries.insert(std::move(earlier));
+  }
   if (archive_entry_filetype(header) != AE_IFDIR && target.layer > 0) {
     target.tree.remove_below(place, target.layer);
   }

@@ -45,13 +45,17 @@ private:
     FileTree& tree;
     std::string folder;
     unsigned layer = 0; // 0 outside an image
+    bool is_decompressed = false;
     // In cpio, the data comes with the last of a file's names. These are the names that wait for
     // it.
     std::multimap<std::string, std::string> early_links;
+
+    std::string place_for(const char* path) const;
   };
 
   void unpack_deb(const std::string& stored, FileTree& tree);
   void read_archive(const std::string& stored, Content content, Target target);
+  void read_compressed_cpio(archive* reader, const Target& target);
   void read_member(archive* reader, archive_entry* header, Target& target);
   std::optional<TreeEntry> read_data(archive* reader, const std::string& place, bool is_counted);
   void count_bytes(std::uint64_t bytes);

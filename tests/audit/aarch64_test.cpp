@@ -38,12 +38,12 @@ TEST_CASE("correct builds for AArch64 are full and plain ones are not, in each k
 }
 
 TEST_CASE("the other neutral checks hold on AArch64") {
-  const Build build =
-      GENERATE(Build{gcc + "-fzero-call-used-regs=used-gpr -D_FORTIFY_SOURCE=2 -Wl,-z,now",
-                     "zero-regs fortify bind-now"},
-               Build{clang + "-mspeculative-load-hardening", "slh"},
-               Build{clang + "-fsanitize=safe-stack -c", "safe-stack"},
-               Build{clang + "-flto -fvisibility=hidden -fsanitize=cfi", "cfi"});
+  const PromisingBuild build =
+      GENERATE(PromisingBuild{gcc + "-fzero-call-used-regs=used-gpr -D_FORTIFY_SOURCE=2 -Wl,-z,now",
+                              "zero-regs fortify bind-now"},
+               PromisingBuild{clang + "-mspeculative-load-hardening", "slh"},
+               PromisingBuild{clang + "-fsanitize=safe-stack -c", "safe-stack"},
+               PromisingBuild{clang + "-flto -fvisibility=hidden -fsanitize=cfi", "cfi"});
   const AuditFolder box;
   const auto plain = box.build(clang + "-O2 probe.c");
   const auto file = box.build(build.command + " -O2 probe.c");

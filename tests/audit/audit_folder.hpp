@@ -7,7 +7,7 @@
 
 namespace flagcost::test {
 
-struct Build {
+struct PromisingBuild {
   std::string command;
   std::string promises; // mitigations, joined by spaces
 };

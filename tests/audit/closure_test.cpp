@@ -57,4 +57,17 @@ TEST_CASE("a closure stays inside its container, and names the library without t
   box.flagcost("audit app.deb libraries.deb --closure --require pie").exits(0);
 }
 
+TEST_CASE(
+    "an unpacked image borrows nothing from this machine, and its libraries may use each other") {
+  const AuditFolder box;
+  box.write("l.c", "int f(void) { return 0; }");
+  box.run("mkdir -p r/lib64 r/lib r/opt && cc='gcc -nostdlib -shared l.c -Wl,--no-as-needed' && "
+          "$cc -o r/lib64/ld-linux-x86-64.so.2 && $cc -Wl,-soname,liba.so -o r/opt/liba.so && "
+          "$cc r/opt/liba.so -lc -o r/opt/plugin.so && ln -s $(realpath $(gcc "
+          "-print-file-name=libc.so.6)) r/lib");
+  const auto json = box.flagcost("audit r --closure --summary --format json").exits(0).json();
+  CHECK(json.at("files").size() == 3);
+  CHECK(each(json.at("skipped"), "path") == "r/libc.so.6");
+}
+
 } // namespace flagcost::test

@@ -18,7 +18,8 @@ TEST_CASE("packages and archives give the verdicts of the files in them, also in
   const AuditFolder box;
   box.run("mkdir -p p/usr/bin all && gcc -O2 -fstack-protector-strong probe.c -o p/usr/bin/app && "
           "ln -s app p/usr/bin/link && cp probe.c p && cd p && zip -qry ../all/a.whl usr && "
-          "for kind in '' .gz .bz2 .xz .zst; do tar -caf ../all/a.tar$kind .; done && "
+          "for kind in '' .gz .bz2 .xz; do tar -caf ../all/a.tar$kind .; done && "
+          "pzstd -q ../all/a.tar && xz -7 -kF lzma ../all/a.tar && "
           "gzip -c usr/bin/app >../all/app.gz && gzip -c probe.c >../all/text.gz");
   box.make_deb("p", "all/a.deb");
   box.run("tar -C all -czf nest.tgz a.deb && mv nest.tgz all");
@@ -27,7 +28,8 @@ TEST_CASE("packages and archives give the verdicts of the files in them, also in
   CHECK(each(json.at("files"), "path") ==
         "all/a.deb!usr/bin/app all/a.tar!usr/bin/app all/a.tar.bz2!usr/bin/app "
         "all/a.tar.gz!usr/bin/app "
-        "all/a.tar.xz!usr/bin/app all/a.tar.zst!usr/bin/app all/a.whl!usr/bin/app all/app.gz "
+        "all/a.tar.lzma!usr/bin/app all/a.tar.xz!usr/bin/app all/a.tar.zst!usr/bin/app "
+        "all/a.whl!usr/bin/app all/app.gz "
         "all/nest.tgz!a.deb!usr/bin/app p/usr/bin/app");
   for (const auto& file : json["files"]) {
     CHECK(file.at("mitigations") == json["files"].back().at("mitigations"));
@@ -35,7 +37,7 @@ TEST_CASE("packages and archives give the verdicts of the files in them, also in
   }
 }
 
-TEST_CASE("an RPM gives every name of a file, and an initramfs all of its archives") {
+TEST_CASE("an RPM gives every name of a file, and archives in a row give all their files") {
   const AuditFolder box;
   box.write("a.spec", R"(Name: a
 Version: 1
@@ -51,9 +53,13 @@ mkdir -p %buildroot/bin && cd %buildroot/bin && cp %_topdir/app a && ln a b && l
   box.run("gcc -O2 probe.c -o app && rpmbuild -bb --quiet -D \"_topdir $PWD\" -D '_build_id_links "
           "none' -D \"_tmppath $PWD\" a.spec && "
           "mv RPMS/*/*.rpm a.rpm && cp app late && echo app | cpio -o -H newc >initrd && "
-          "echo late | cpio -o -H newc | gzip >>initrd");
+          "cp app last && for name in late last; do echo $name | cpio -o -H newc | gzip >>initrd; "
+          "done && "
+          "tar -cf one.tar app && cp probe.c app && tar -cf two.tar app late && cat one.tar "
+          "two.tar >both.tar");
   CHECK(audited_paths(box, "a.rpm") == "a.rpm!bin/a a.rpm!bin/b a.rpm!bin/c");
-  CHECK(audited_paths(box, "initrd") == "initrd!app initrd!late");
+  CHECK(audited_paths(box, "initrd") == "initrd!app initrd!last initrd!late");
+  CHECK(audited_paths(box, "both.tar") == "both.tar!app (before member 2) both.tar!late");
 }
 
 TEST_CASE("an image is what its layers leave, in each form that it is saved in") {
@@ -64,8 +70,10 @@ TEST_CASE("an image is what its layers leave, in each form that it is saved in")
     for name in bin/replaced bin/deleted bin/script gone/a emptied/a file/a; do cp bad 1/$name; done &&
     cp good 2/bin/replaced && echo : >2/bin/script && cp good 2/emptied/+new && echo >2/file &&
     touch 2/bin/.wh.deleted 2/.wh.gone 2/emptied/.wh..wh..opq &&
+    ln -s /bin 1/sbin && cp bad 1/bin/linked && mkdir -p 3/sbin && touch 3/sbin/.wh.linked &&
+    for layer in 1 2; do tar -C $layer --sort=name -cf $layer.tar .; done && tar -C 3 -cf 3.tar sbin/.wh.linked &&
     umoci init --layout oci && umoci new --image oci:one &&
-    for layer in 1 2; do tar -C $layer --sort=name -cf $layer.tar . && umoci raw add-layer --image oci:one $layer.tar; done &&
+    for layer in 1 2 3; do umoci raw add-layer --image oci:one $layer.tar; done &&
     umoci gc --layout oci && tar -C oci -cf oci.tar . &&
     skopeo --insecure-policy copy -q oci:oci:one docker-archive:docker.tar && gzip -k docker.tar)");
   for (const std::string image : {"oci", "oci.tar", "docker.tar", "docker.tar.gz"}) {
@@ -95,6 +103,10 @@ TEST_CASE("what may be code and has no verdict is listed, and fails a gate until
              Catch::Contains("Not audited") && Catch::Contains("for Windows"));
   box.write("w.toml", "[[waive]]\npaths = ['*.exe', 'cut*', '*.o']\nreason = 'test data'\n");
   box.flagcost("audit p.tar p --require pie --policy w.toml").exits(0);
+  box.write("nowhere.toml", "[[require]]\npaths = 'typo/*'\nmitigations = 'pie'\n");
+  box.flagcost("audit p.tar --policy nowhere.toml --policy w.toml").exits(2);
+  box.run("zip -q -P secret secret.zip p/app");
+  CHECK_THAT(box.flagcost("audit secret.zip").exits(2).err, Catch::Contains("is encrypted"));
   box.flagcost("audit p/a.exe").exits(2);
   box.flagcost("audit p/cut.tgz").exits(2);
 }

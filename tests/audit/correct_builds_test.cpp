@@ -15,9 +15,9 @@ void check_stripped_agrees(const AuditFolder& box, const audit::FileAudit& file,
   }
 }
 
-void check_builds(const std::vector<Build>& builds) {
+void check_builds(const std::vector<PromisingBuild>& builds) {
   const AuditFolder box;
-  for (const Build& build : builds) {
+  for (const PromisingBuild& build : builds) {
     INFO(build.command);
     const auto file = box.build(build.command);
     for (const std::string& name : split(build.promises, ' ')) {

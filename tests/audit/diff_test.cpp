@@ -88,6 +88,22 @@ void added(void) { char a[97]; use(a); }
   CHECK_THAT(box.flagcost("diff old new").out, Catch::Contains("lost (a.c:4)"));
   CHECK(each(difference(box, "old.s new.s", 1).at("regressions"), "mitigation") ==
         "stack-protector");
+  box.run("cc='gcc -O2 -fstack-protector-strong -c a.c'; $cc -DLOST= -o x.o && $cc -DLOST=BARE -o "
+          "y.o && ar rc old.a x.o && ar rc new.a y.o");
+  CHECK(functions_of(difference(box, "old.a new.a", 1).at("regressions").at(0)) == "y.o: lost");
+}
+
+TEST_CASE("what a diff cannot settle is unclear, and only a new unsafe RPATH is a loss") {
+  const AuditFolder box;
+  box.run("mkdir old new && cc='gcc -O2 probe.c' && $cc -static -s -D_FORTIFY_SOURCE=2 -o a && $cc "
+          "-static -s -o b && "
+          "$cc -Wl,-rpath,/home/a-1.0 -o old/app && $cc -Wl,-rpath,/home/a-1.1 -o new/app && $cc "
+          "-Wl,-rpath,/tmp -o tmp-app && "
+          "$cc -no-pie -o old/helper && cp old/helper new && cp old/helper new/fresh");
+  CHECK(each(difference(box, "a b", 0).at("unclear"), "mitigation") == "fortify");
+  const auto unclear = difference(box, "old new", 0).at("unclear");
+  CHECK(each(unclear, "path") + " " + each(unclear, "mitigation") == "fresh pie");
+  CHECK(functions_of(difference(box, "old/app tmp-app", 1).at("regressions").at(0)) == "/tmp");
 }
 
 TEST_CASE("a lost flag that leaves no unprotected site behind is a regression too") {

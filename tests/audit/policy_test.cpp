@@ -69,6 +69,8 @@ TEST_CASE("a policy asks by path and architecture, and its waivers are accounted
   CHECK(each(waived.at("requirements"), "waivers") == R"(["frozen"] [])");
   CHECK(each(judged(pie + old + "expires = 2020-01-01\n", 1).at("waivers"), "state") == "expired");
   judged(pie + old + "mitigations = 'relro'\n", 1);
+  judged(pie + "[[waive]]\npaths = 'app*'\nreason = 'only the program of that name'\n", 1);
+  judged(pie + "[[waive]]\npaths = 'app*.deb!*'\nreason = 'the whole package'\n", 0);
 
   const std::string canary =
       "[[require]]\nmitigations = 'stack-protector'\n[[waive]]\nreason = 'slow'\n";
@@ -85,13 +87,15 @@ TEST_CASE("a waiver for functions sees more sites than a report lists") {
   for (int i = 0; i < 1100; ++i) {
     source += fmt::format("void old_{}(void) {{ p(); }}\n", i);
   }
-  box.write("a.cc", source + "void fresh(int) { p(); }");
+  box.write("a.cc",
+            source + "template <class T> int fresh(T) { p(); return 0; } template int fresh(int);");
   box.write(
       "p.toml",
       "[[require]]\nmitigations = 'retpoline'\n[[waive]]\nfunctions = 'old_*'\nreason = 'r'\n");
   box.write("q.toml", "[[waive]]\nfunctions = 'fresh'\nreason = 'r'\n");
   box.run("g++ -c a.cc");
-  CHECK_THAT(box.flagcost("audit a.o --policy p.toml").exits(1).out, Catch::Contains("fresh(int)"));
+  CHECK_THAT(box.flagcost("audit a.o --policy p.toml").exits(1).out,
+             Catch::Contains("int fresh<int>(int)"));
   box.flagcost("audit a.o --policy p.toml --policy q.toml --summary").exits(0);
   box.flagcost("audit a.o --policy q.toml").exits(2);
 }

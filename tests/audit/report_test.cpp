@@ -180,7 +180,7 @@ TEST_CASE("an audit's Markdown and page keep names as text, and the page sorts a
   CHECK(found.at("title") == "Audit of p.tar");
   CHECK(found.at("sorted").get<std::string>().starts_with("pla,"));
   CHECK(found.at("first").get<std::string>().ends_with(",pla"));
-  CHECK(found.at("typed").get<std::string>() + ",pla" == found.at("first"));
+  CHECK(found.at("typed").get<std::string>() + ",pla" == found.at("first").get<std::string>());
   CHECK(found.at("chosen") == "pla");
 }
 

@@ -250,15 +250,16 @@ TEST_CASE("attributes exempt single functions") {
 }
 
 TEST_CASE("one object built without the flags makes the verdict partial") {
-  const Build build = GENERATE(
-      Build{
+  const PromisingBuild build = GENERATE(
+      PromisingBuild{
           "gcc -fstack-protector-strong -fstack-clash-protection -D_FORTIFY_SOURCE=2 "
           "-fcf-protection -fno-omit-frame-pointer -mharden-sls=all -fzero-call-used-regs=used-gpr",
           "stack-protector stack-clash fortify ibt frame-pointer sls zero-regs"},
-      Build{"clang-19 -mspeculative-load-hardening -fsanitize=safe-stack", "slh safe-stack"},
-      Build{"clang-19 -mlvi-hardening", "lvi-hardening lvi-cfi"},
-      Build{"clang-19 -mseses", "seses"},
-      Build{"clang-19 -flto -fvisibility=hidden -fsanitize=cfi -fuse-ld=lld-19", "cfi"});
+      PromisingBuild{"clang-19 -mspeculative-load-hardening -fsanitize=safe-stack",
+                     "slh safe-stack"},
+      PromisingBuild{"clang-19 -mlvi-hardening", "lvi-hardening lvi-cfi"},
+      PromisingBuild{"clang-19 -mseses", "seses"},
+      PromisingBuild{"clang-19 -flto -fvisibility=hidden -fsanitize=cfi -fuse-ld=lld-19", "cfi"});
   const AuditFolder box;
   box.write("plain.c", R"(
     #include <stdio.h>

@@ -19,9 +19,9 @@ inline shim::Settings settings_for(const std::string& family, Strings compile_fl
 
 // A build folder with a shim of its own. It shares nothing with other builds unless the settings
 // name folders to share. Its name is awkward on purpose.
-class Build {
+class ShimBuild {
 public:
-  explicit Build(shim::Settings settings, const std::string& name = "my 'büild' \"\xff\"")
+  explicit ShimBuild(shim::Settings settings, const std::string& name = "my 'büild' \"\xff\"")
       : _folder(_root / name / "tree"), _shim(_root / name / "shim") {
     fs::create_directories(_folder);
     settings.build_folder = _folder;

@@ -6,7 +6,7 @@ using Reuse = shim::Invocation::Reuse;
 
 namespace {
 
-constexpr const char* fence_loads = "-Wa,-mlfence-after-load=yes";
+constexpr const char* load_fence_flag = "-Wa,-mlfence-after-load=yes";
 
 shim::Settings sharing(shim::Settings settings, const TemporaryFolder& folder,
                        const Strings& more_flags = {}) {
@@ -29,7 +29,7 @@ struct Products {
 };
 
 Products compile_samples(const shim::Settings& settings) {
-  const Build build(settings, "büild x");
+  const ShimBuild build(settings, "büild x");
   build.write("inc/a.h",
               "#warning from the header\nstatic inline int get(int* p) { return *p; }\n");
   build.write("a.c", "#include \"a.h\"\nconst char* file = __FILE__;\n"
@@ -80,7 +80,7 @@ TEST_CASE("shared assembly gives what a direct build gives") {
     plain.compile_flags.emplace_back("-fno-integrated-as");
   }
   auto fenced = plain;
-  fenced.compile_flags.emplace_back(fence_loads);
+  fenced.compile_flags.emplace_back(load_fence_flag);
   const Products direct_plain = compile_samples(plain);
   const Products direct_fenced = compile_samples(fenced);
   REQUIRE((direct_plain.objects[0] != direct_fenced.objects[0]));
@@ -106,7 +106,7 @@ TEST_CASE("the integrated assembler shares objects only") {
 TEST_CASE("compilations that differ are not shared") {
   const TemporaryFolder folder;
   const auto reuse = [&](const Strings& flags, const std::string& header) {
-    const Build build(sharing(settings_for("gcc"), folder, flags), "build");
+    const ShimBuild build(sharing(settings_for("gcc"), folder, flags), "build");
     build.write("config.h", replace_all(header, "HERE", build.folder().string()));
     build.write("a.c", "#include \"config.h\"\n");
     build.run("cc -c a.c");
@@ -124,7 +124,7 @@ TEST_CASE("compilations that differ are not shared") {
 
 TEST_CASE("doubtful compilations run directly, with a named reason") {
   const TemporaryFolder folder;
-  const Build build(sharing(settings_for("gcc"), folder), "build");
+  const ShimBuild build(sharing(settings_for("gcc"), folder), "build");
   build.write("a.c", "int a;\n");
   build.write("b.c", "__asm__(\".incbin \\\"a.c\\\"\");\n");
   build.write("c.c", "#include \"c.h\"\n");
@@ -158,7 +158,7 @@ TEST_CASE("an error is reported once, as without sharing") {
   const auto settings = settings_for("gcc", {"-Wall", "-Werror"});
   const std::string source = GENERATE("int a = ;\n", "#error stop\n", "static int unused;\n");
   const auto errors = [&](const shim::Settings& chosen) {
-    const Build build(chosen);
+    const ShimBuild build(chosen);
     build.write("a.c", source);
     const Captured result = build.attempt(direct_unless_sharing(chosen) + "cc -c a.c");
     CHECK_FALSE(result.ok());
@@ -170,15 +170,15 @@ TEST_CASE("an error is reported once, as without sharing") {
 
 TEST_CASE("concurrent builds with one slot compile each source once") {
   const TemporaryFolder folder;
-  const Build first(sharing(settings_for("gcc"), folder));
-  const Build second(sharing(settings_for("gcc"), folder, {fence_loads}));
+  const ShimBuild first(sharing(settings_for("gcc"), folder));
+  const ShimBuild second(sharing(settings_for("gcc"), folder, {load_fence_flag}));
   const std::string script =
       R"(for i in 1 2 3 4; do echo "int a$i;" >$i.c; cc -c "$PWD/$i.c" & done; wait)";
   Process other(first.command(script));
   second.run(script);
   REQUIRE(succeeded(other.wait()));
   std::map<Reuse, int> counts;
-  for (const Build* build : {&first, &second}) {
+  for (const ShimBuild* build : {&first, &second}) {
     for (const auto& invocation : build->log()) {
       ++counts[invocation.reuse];
     }

@@ -12,7 +12,7 @@ std::vector<long> addresses(const std::string& linker, std::uint64_t seed) {
   auto settings = settings_for("gcc", {"-O2"});
   settings.link_flags = {"-fuse-ld=" + linker, "-Wl,--gc-sections", "-Wl,--fatal-warnings"};
   settings.layout_seed = seed;
-  const Build build(settings);
+  const ShimBuild build(settings);
   build.write("a.c", "int first(void), second(void), cold(void);\n"
                      "int main(void) { return first() + second() + cold(); }\n");
   build.write("b.c", "int first(void) { return 1; }\n"
@@ -45,7 +45,7 @@ TEST_CASE("padding neither adds nor drops the CET note") {
   const std::string linker = GENERATE("bfd", "lld");
   auto settings = settings_for("gcc");
   settings.layout_seed = 3;
-  const Build build(settings);
+  const ShimBuild build(settings);
   build.write("a.c", "void f(void) {}\n");
   const auto notes = [&](const std::string& protection) {
     return build
@@ -60,7 +60,7 @@ TEST_CASE("padding neither adds nor drops the CET note") {
 TEST_CASE("padding suits links with many inputs and loose linker values") {
   auto settings = settings_for("gcc");
   settings.layout_seed = 4;
-  const Build build(settings);
+  const ShimBuild build(settings);
   build.write("a.c", "static int unused;\n");
   CHECK_THAT(build
                  .run("cc -c a.c; cc -shared -Wl,-soname libname.so $(yes a.o | head -70);"

@@ -35,7 +35,7 @@ TEST_CASE("the shim and the launcher load none of the large libraries") {
 }
 
 TEST_CASE("every name of a compiler gets the flags") {
-  const Build build(settings_for("gcc", level_flags()));
+  const ShimBuild build(settings_for("gcc", level_flags()));
   build.write("a.c", needs_flag);
   build.run("for name in cc gcc clang c89 c99 clang-19 x86_64-linux-gnu-gcc x86_64-pc-linux-gnu-gcc"
             " $CC c++ g++ clang++-19 x86_64-linux-gnu-g++ $CXX; do $name -DLEVEL=1 -c a.c; done");
@@ -49,7 +49,7 @@ TEST_CASE("every name of a compiler gets the flags") {
 }
 
 TEST_CASE("builds that ignore CFLAGS get the flags") {
-  const Build build(settings_for(GENERATE("gcc", "clang"), level_flags()), "my büild");
+  const ShimBuild build(settings_for(GENERATE("gcc", "clang"), level_flags()), "my büild");
   build.write("a.c", needs_flag);
   build.write("Makefile", "override CFLAGS = -DLEVEL=1\nCC = gcc\n"
                           "app: a.o\n\tccache $(CC) -o $@ a.o\n"
@@ -71,7 +71,7 @@ TEST_CASE("builds that ignore CFLAGS get the flags") {
 TEST_CASE("queries, streams and failures pass through") {
   auto settings = settings_for("gcc", {"-no-such-flag"});
   settings.cxx_compiler.clear();
-  const Build build(settings);
+  const ShimBuild build(settings);
   for (const std::string query : {"--version", "-dumpversion", "-print-libgcc-file-name"}) {
     CHECK(build.run("cc " + query).out ==
           must_run("/", settings.c_compiler.string() + " " + query));
@@ -90,7 +90,7 @@ TEST_CASE("unusual commands work under -Werror") {
   }
   settings.link_flags = {"-Wl,-z,now"};
   settings.layout_seed = 1;
-  const Build build(settings);
+  const ShimBuild build(settings);
   build.write("a.c", needs_flag);
   build.write("b b.c", "int b;\n");
   build.write("load.s", "mov (%rdi), %rax\n.section .note.GNU-stack\n");
@@ -121,7 +121,7 @@ TEST_CASE("a compiler that is a wrapper gets the flags once") {
   auto settings = settings_for("gcc", {"-flto", "-DONCE"});
   settings.c_compiler = write_script(folder / "wrapper",
                                      "echo \"$@\" >>" + calls + "\nexec \"${INNER:-gcc}\" \"$@\"");
-  const Build build(settings);
+  const ShimBuild build(settings);
   fs::remove(folder / "calls");
   build.write("a.c", empty_main);
   build.run("cc -c a.c; INNER=\"$(command -v gcc)\" cc a.o; ./a.out");
@@ -139,7 +139,7 @@ TEST_CASE("link sources reach programs and libraries, without the flags") {
   if (family == "clang") {
     settings.link_flags = {"-fuse-ld=lld"};
   }
-  const Build build(settings);
+  const ShimBuild build(settings);
   build.write("lib.c", "int thunk(void);\nint seven(void) { return thunk(); }\n");
   build.write("a.c",
               "int thunk(void), seven(void);\nint main(void) { return seven() - thunk(); }\n");
@@ -150,7 +150,7 @@ TEST_CASE("link sources reach programs and libraries, without the flags") {
 TEST_CASE("the build folder leaves no trace in a program") {
   const auto settings = settings_for(GENERATE("gcc", "clang"), {"-g", "-O1"});
   const auto program = [&] {
-    const Build build(settings);
+    const ShimBuild build(settings);
     build.write("a.c", "const char* file = __FILE__;\nint main(void) { return 0; }\n");
     build.write("b.S", "nop\n.section .note.GNU-stack\n");
     build.run("cc -c \"$PWD/a.c\" b.S; cc a.o b.o");
@@ -167,8 +167,8 @@ TEST_CASE("builds run no more compilers than there are slots") {
                                                       "; sleep 0.2; echo - >>" + events),
       .slots_folder = folder / "slots",
       .jobs = 2};
-  const Build first(settings);
-  const Build second(settings);
+  const ShimBuild first(settings);
+  const ShimBuild second(settings);
   const std::string script = "for i in 1 2 3; do cc -c $i.c & done; wait";
   Process other(first.command(script));
   second.run(script);

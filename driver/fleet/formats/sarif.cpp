@@ -64,7 +64,7 @@ public:
   void add(const Alert& alert) {
     std::vector<audit::Site> nameless;
     for (const audit::Site& site : alert.functions) {
-      if (audit::is_made_up_name(site.function)) {
+      if (site.is_nameless) {
         nameless.push_back(site);
       } else {
         add_result(alert, site, " in " + site.function);
