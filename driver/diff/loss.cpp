@@ -53,7 +53,8 @@ std::optional<Loss> new_misses(const Finding& was, const Finding& is) {
 // What became of the functions that have names.
 struct Fates {
   std::set<std::string> flipped; // they were protected, and have only unprotected sites now
-  std::set<std::string> changed; // they have their first unprotected site
+  std::set<std::string> holed;   // they were wholly protected, and are only in part now
+  std::set<std::string> changed; // they had no site, and have an unprotected one
   std::set<std::string> added;   // they are new, and have an unprotected site
   std::set<std::string> bared;   // they were protected, and have no protected site now
   std::size_t kept = 0;          // they were protected, and still are
@@ -79,7 +80,7 @@ Fates fates_of(const Side& before, const Side& after) {
       (now.unprotected_sites > 0 ? fates.flipped : fates.bared).emplace(name);
     } else if (then.unprotected_sites == 0 && now.unprotected_sites > 0) {
       if (std::ranges::binary_search(before.file.function_names, name)) {
-        fates.changed.emplace(name);
+        (then.proofs > 0 ? fates.holed : fates.changed).emplace(name);
       } else if (are_all_misses_named) {
         fates.added.emplace(name);
       }
@@ -131,6 +132,9 @@ Assessment assess(const Side& before, const Side& after) {
   if (was_nearly_full) {
     loss.functions.merge(fates.added);
   }
+  if (!may_be_mistaken) {
+    loss.functions.merge(fates.holed);
+  }
   if (was_nearly_full && !may_be_mistaken) {
     loss.functions.merge(fates.changed);
   }
@@ -149,7 +153,8 @@ Assessment assess(const Side& before, const Side& after) {
                 "most of its protected sites are gone, by a change of the code or a weaker flag"};
   }
   if (was_nearly_full && has_more_misses &&
-      (!fates.changed.empty() || nameless_misses(is) > nameless_misses(was))) {
+      (fates.changed.size() + fates.holed.size() > 0 ||
+       nameless_misses(is) > nameless_misses(was))) {
     return {.doubt =
                 "it has more unprotected sites, but no function is seen to have lost protection; "
                 "`flagcost audit` lists them, and debug files give them names"};

@@ -93,6 +93,20 @@ void added(void) { char a[97]; use(a); }
   CHECK(functions_of(difference(box, "old.a new.a", 1).at("regressions").at(0)) == "y.o: lost");
 }
 
+TEST_CASE("a bare call in a protected function is a regression, and more in a bare one is none") {
+  const AuditFolder box;
+  box.write("a.c", R"(void (*p)(void);
+#define CALL __asm__ volatile("call *%0" : : "r"(p));
+void guarded(void) { p(); GUARDED p(); }
+void bare(void) { CALL BARE }
+)");
+  box.run(
+      "cc='gcc -O2 -mindirect-branch=thunk -shared -fPIC a.c'; $cc -DGUARDED= -DBARE= -o old && "
+      "$cc -DGUARDED= -DBARE=CALL -o more && $cc -DGUARDED=CALL -DBARE= -o worse");
+  CHECK(difference(box, "old more", 0).at("unclear").empty());
+  CHECK(functions_of(difference(box, "old worse", 1).at("regressions").at(0)) == "guarded");
+}
+
 TEST_CASE("what a diff cannot settle is unclear, and only a new unsafe RPATH is a loss") {
   const AuditFolder box;
   box.run("mkdir old new && cc='gcc -O2 probe.c' && $cc -static -s -D_FORTIFY_SOURCE=2 -o a && $cc "
