@@ -110,6 +110,15 @@ struct SiteCounter {
   void append(const SiteCounter& later);
 };
 
+// Makes a `scan` step out of a function that needs the instructions, and so takes the Body of its
+// own architecture.
+template <auto scan>
+void with_instructions(const Body& body, SiteCounter& sites) {
+  [&]<typename OwnBody>(void (*)(const OwnBody&, SiteCounter&)) {
+    scan(static_cast<const OwnBody&>(body), sites);
+  }(scan);
+}
+
 // What the checks have found in one file.
 struct FileScan {
   const Binary& binary;

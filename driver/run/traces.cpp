@@ -88,8 +88,7 @@ Traces traces_of(const FileUses& uses, std::int64_t set_up_at) {
     }
   }
   // A new file may now hold the only copy of the user's data, as after gzip or mv, or what is
-  // needed
-  // to repair it, as a database's journal does.
+  // needed to repair it, as a database's journal does.
   if (has_consumed_files) {
     traces.leftovers.clear();
   }

@@ -16,8 +16,7 @@ void scan(const Body& body, SiteCounter& sites) {
   }
   if (stack.has_frame_pointer) {
     // A frame of variable size or alignment has a frame pointer under any flags, and so has one
-    // with
-    // a call in the kernel's inline assembly.
+    // with a call in the kernel's inline assembly.
     sites.protect(body.function, deliberate_if(!stack.variable_step && !stack.has_uneven_frame &&
                                                !body.binary->unwinds_by_table));
   } else if (!is_terminate_stub(body)) {

@@ -11,12 +11,6 @@ using namespace binary::aarch64;
 using binary::Step;
 using binary::aarch64::Body;
 
-// Makes a `scan` step out of a function that needs the instructions.
-template <void (*scan)(const Body&, SiteCounter&)>
-void with_instructions(const binary::Body& body, SiteCounter& sites) {
-  scan(static_cast<const Body&>(body), sites);
-}
-
 inline bool is_marked_for_bti(const binary::Image& image) {
   return (image.features & bti_feature) != 0;
 }

@@ -9,12 +9,6 @@ namespace flagcost::audit::x86 {
 using namespace binary::x86;
 using binary::x86::Body;
 
-// Makes a `scan` step out of a function that needs the instructions.
-template <void (*scan)(const Body&, SiteCounter&)>
-void with_instructions(const binary::Body& body, SiteCounter& sites) {
-  scan(static_cast<const Body&>(body), sites);
-}
-
 inline Reader& reader_of(const FileScan& file) {
   return static_cast<Reader&>(*file.reader);
 }
