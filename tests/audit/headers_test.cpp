@@ -50,4 +50,10 @@ TEST_CASE("writable code and text relocations are found") {
   CHECK(verdict(box.build("gcc -shared address.s"), "no-textrel") == "absent");
 }
 
+TEST_CASE("a dynamic section that was never writable needs no RELRO") {
+  const auto file =
+      AuditFolder().build("clang-19 probe.c -fuse-ld=lld-19 -Wl,-z,rodynamic,-z,relro,-z,now");
+  CHECK(summary(file, "relro") == "full 1/1");
+}
+
 } // namespace flagcost::test

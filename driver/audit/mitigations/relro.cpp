@@ -13,7 +13,7 @@ void conclude(const FileScan& file, SiteCounter& sites) {
   for (const binary::DataSection& section : binary.data) {
     // Some linkers put the PLT's slots at the end of .got.
     const Address last = section.name == ".got" ? section.address : section.end() - 1;
-    if (contains(relocated, section.name) &&
+    if (section.is_writable && contains(relocated, section.name) &&
         (binary.stays_writable(section.address) || binary.stays_writable(last))) {
       sites.miss({.label = section.name},
                  "this section lies outside the part that becomes read-only, as after patchelf; "
