@@ -187,9 +187,17 @@ Attempt ProcessExecutor::run_watched_twice_if_needed(const RunRequest& request,
                                                      const Timer& timer) {
   Attempt attempt = run_watched(request, timer, nullptr);
   Traces& traces = attempt.used.traces;
-  if (!attempt.failure && traces.carried.empty() && !traces.written.empty() &&
-      !_states.at(context_for(request).tree).restore()) {
-    traces.carried = run_watched(request, timer, &traces).used.traces.carried;
+  if (attempt.failure || !traces.carried.empty() || traces.written.empty()) {
+    return attempt;
+  }
+  if (const auto reason = _states.at(context_for(request).tree).restore()) {
+    attempt.failure = {Status::run_failed, *reason};
+    return attempt;
+  }
+  const Attempt second = run_watched(request, timer, &traces);
+  traces.carried = second.used.traces.carried;
+  if (traces.carried.empty()) { // a file that is carried over says more than the failure it causes
+    attempt.failure = second.failure;
   }
   return attempt;
 }

@@ -224,6 +224,15 @@ int main(int argc, char **argv) {
   }
 }
 
+TEST_CASE("a failure of the second watched run counts like any other") {
+  const Sandbox box;
+  // The file that is only written calls for a second watched run, and the log counts the runs.
+  const std::string run = R"(echo x >"$SANDBOX/out"; echo x >>"$SANDBOX/log"
+[ $(wc -l <"$SANDBOX/log") != 2 ]; ./app)";
+  check_failed(box.project("", "cc app.c -o app", run).exits(3).cell("baseline"), "run-failed",
+               "exited with status 1");
+}
+
 TEST_CASE("a program that fails only under a tracer is told of --no-watch") {
   const Sandbox box;
   const std::string run = R"(grep -q 'TracerPid:.0$' /proc/self/status; ./app cost)";
