@@ -23,6 +23,11 @@
   ENTRY(fortify)                                                                                   \
   ENTRY(fortify_1)                                                                                 \
   ENTRY(glibcxx_assertions)                                                                        \
+  ENTRY(libcxx_hardening)                                                                          \
+  ENTRY(strict_flex_arrays)                                                                        \
+  ENTRY(ubsan_bounds)                                                                              \
+  ENTRY(ubsan_overflow)                                                                            \
+  ENTRY(ubsan_object_size)                                                                         \
   ENTRY(zero_init)                                                                                 \
   ENTRY(zero_regs)                                                                                 \
   ENTRY(frame_pointer)                                                                             \
@@ -38,6 +43,7 @@
   ENTRY(x86::lvi_cfi)                                                                              \
   ENTRY(x86::lvi_hardening)                                                                        \
   ENTRY(cfi)                                                                                       \
+  ENTRY(kcfi)                                                                                      \
   ENTRY(safe_stack)
 
 namespace flagcost::audit {

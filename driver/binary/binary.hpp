@@ -172,6 +172,7 @@ struct Binary {
   bool has_names = false;         // it has a table of symbols, or its debug file has
   bool stripped = true;
   bool bind_now = false;
+  bool refuses_dlopen = false;
   bool has_slots = false;          // for the addresses of imported or resolved functions
   bool has_writable_slots = false; // some of those are not made read-only
   bool has_writable_code = false;

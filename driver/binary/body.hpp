@@ -24,6 +24,18 @@ struct SymbolUse {
 struct PointerBranch {
   Address address = 0;
   bool is_call = false;
+  bool has_kcfi_check = false; // it is reached only if the word before its target has a set value
+};
+
+// The checks of clang's sanitizers, by the number that their trap instruction carries.
+enum class Check : std::uint8_t {
+  add_overflow = 0,
+  cfi = 2,
+  mul_overflow = 12,
+  negate_overflow = 13,
+  out_of_bounds = 18,
+  sub_overflow = 21,
+  type_mismatch = 22,
 };
 
 // Scratch registers are those that a function may overwrite and that cannot hold its result.
@@ -58,6 +70,7 @@ struct Body {
   std::vector<Address> taken_addresses; // the addresses of code that it uses as values
   // The offsets in Binary::thread_variables that it appears to use.
   std::vector<std::uint64_t> thread_offsets;
+  std::vector<Check> traps; // one for each trap that a failed check jumps to
   StackUse stack;
   std::uint64_t undecoded_bytes = 0;
   Address first_undecoded = 0;
@@ -69,7 +82,6 @@ struct Body {
   bool has_returns = false;
   bool is_short_caller = false; // it has at most four instructions, and the last is a call
   bool reads_thread_canary = false;
-  bool has_cfi_trap = false; // the trap that a failed check of -fsanitize=cfi jumps to
   bool uses_scratch_registers = false;
   bool has_condition_or_pointer_load = false;
   bool passes_speculation_state = false; // as speculative load hardening does, to other functions
@@ -82,6 +94,7 @@ struct Body {
   // the whole function.
   const Flow& flow(std::size_t reach = reaches.size() - 1) const;
   bool has_canary() const;
+  bool has_trap(Check check) const { return std::ranges::count(traps, check) > 0; }
   void add_undecoded(Address address, std::uint64_t bytes) {
     first_undecoded = undecoded_bytes == 0 ? address : first_undecoded;
     undecoded_bytes += bytes;

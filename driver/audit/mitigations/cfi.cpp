@@ -3,7 +3,7 @@
 namespace flagcost::audit::cfi {
 
 bool has_cfi_check(const Body& body) {
-  return body.has_cfi_trap ||
+  return body.has_trap(binary::Check::cfi) ||
          std::ranges::any_of(body.references, [](const binary::SymbolUse& use) {
            return use.name.starts_with("__ubsan_handle_cfi_check_fail") ||
                   use.name.starts_with("__cfi_slowpath");

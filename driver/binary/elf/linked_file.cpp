@@ -144,6 +144,7 @@ private:
     _marked_pie |= has(elf::DT_FLAGS_1, elf::DF_1_PIE);
     _binary.bind_now |= tag == elf::DT_BIND_NOW || has(elf::DT_FLAGS, elf::DF_BIND_NOW) ||
                         has(elf::DT_FLAGS_1, elf::DF_1_NOW);
+    _binary.refuses_dlopen |= has(elf::DT_FLAGS_1, elf::DF_1_NOOPEN);
     _binary.has_text_relocations |= tag == elf::DT_TEXTREL || has(elf::DT_FLAGS, elf::DF_TEXTREL);
   }
 

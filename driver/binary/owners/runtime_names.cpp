@@ -122,8 +122,9 @@ bool names_runtime_helper(const Symbol& symbol) {
 
 bool names_sanitizer_runtime(std::string_view name) {
   return name.starts_with('_') &&
-         has_prefix(name, {"_ZN11__sanitizer", "_ZN14__interception", "__interceptor_",
-                           "___interceptor_", "__safestack_init", "__get_unsafe_stack_"});
+         has_prefix(name,
+                    {"_ZN11__sanitizer", "_ZN14__interception", "__interceptor_", "___interceptor_",
+                     "__safestack_init", "__get_unsafe_stack_", "__ubsan_handle_"});
 }
 
 bool names_library_function(std::string_view name) {

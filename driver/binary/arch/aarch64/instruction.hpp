@@ -69,6 +69,11 @@ constexpr bool is_authenticated_return(Word word) {
   return (word & 0xffff'fbff) == 0xd65f'0bff;
 }
 
+// Whether this is the trap of a failed kCFI check: brk #0x8000, plus the numbers of two registers.
+constexpr bool is_kcfi_trap(Word word) {
+  return (word & 0xffff'801f) == 0xd430'0000;
+}
+
 // Adds at least one step to `steps`. Every instruction has the same length, and few bits tell its
 // class, so this is many times as fast as a full disassembler. It knows a word to be no instruction
 // only if it lies in a class that Arm has left empty.

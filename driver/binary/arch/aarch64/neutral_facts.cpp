@@ -7,7 +7,7 @@ namespace {
 constexpr std::int64_t guard_size = 65'536;
 constexpr std::int64_t page_size = 4096;
 
-constexpr Word cfi_trap = 0xd42a'a040;                // brk #0x5502
+constexpr Word check_trap = 0xd42a'a000; // brk #0x55NN, with the check's number left out
 constexpr Word takes_speculation_state = 0xda9f'03f0; // csetm x16, ne
 constexpr Word reads_thread_pointer = 0xd53b'd040;    // mrs, with the register left out
 constexpr std::uint64_t thread_header_size = 16;
@@ -138,7 +138,9 @@ private:
 
 void add_neutral_facts(Body& body) {
   for (const Instruction& one : body.code) {
-    body.has_cfi_trap |= one.word == cfi_trap;
+    if ((one.word & ~Word{0xff << 5}) == check_trap) {
+      body.traps.push_back(static_cast<Check>(bits(one.word, 5, 8)));
+    }
     body.passes_speculation_state |= one.word == takes_speculation_state;
   }
   body.uses_scratch_registers = std::ranges::any_of(body.steps, is_scratch, &Step::destination);

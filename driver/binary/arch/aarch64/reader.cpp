@@ -155,7 +155,8 @@ void Reader::read_transfer(std::size_t index) {
             _body.steps_of(index).back().source) {
       _body.references.back() = {one.address, last.name, true};
     } else {
-      _body.pointer_branches.push_back({one.address, one.is_call()});
+      _body.pointer_branches.push_back(
+          {one.address, one.is_call(), index > 0 && is_kcfi_trap(_body.code[index - 1].word)});
     }
     (one.is_call() ? _body.has_calls : _body.has_tail_calls) = true;
   }

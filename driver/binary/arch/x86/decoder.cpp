@@ -58,6 +58,7 @@ constexpr auto operations = std::to_array<std::pair<std::string_view, Op>>({
     {"CMP8", Op::cmp},
     {"OR64", Op::bit_or},
     {"OR32", Op::bit_or},
+    {"OR8", Op::byte_or},
     {"XOR64", Op::bit_xor},
     {"XOR32", Op::bit_xor},
     {"NOT64", Op::bit_not},

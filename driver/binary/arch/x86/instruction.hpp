@@ -74,6 +74,7 @@ enum class Op : std::uint8_t {
   sub,
   cmp,
   bit_or,
+  byte_or, // gcc 16 probes the stack with it, but it is too narrow to guard a return
   bit_xor,
   bit_not,
   shl

@@ -1,11 +1,12 @@
 #include "binary/arch/x86/reader.hpp"
 
+#include <utility>
+
 namespace flagcost::binary::x86 {
 namespace {
 
 constexpr RegSet scratch_registers = caller_saved_registers & ~set_of(Reg::rax, Reg::rdx);
 constexpr std::int32_t canary_offset = 0x28; // from the thread pointer
-constexpr std::int32_t cfi_check_kind = 2;   // clang's number for it, in the trap's displacement
 
 // Whether the indirect branch at this index goes through the table of a switch.
 bool is_switch_jump(Code code, std::size_t index) {
@@ -19,6 +20,25 @@ bool is_switch_jump(Code code, std::size_t index) {
     }
   }
   return false;
+}
+
+// Matches add -N(%reg),%r10d; je 1f; ud2; 1: before the branch at this index. Other mitigations may
+// put fences in between.
+bool has_kcfi_check(Code code, std::size_t index) {
+  const auto previous = [&]() -> const Instruction& {
+    do {
+      --index;
+    } while (at(code, index).op == Op::lfence);
+    return at(code, index);
+  };
+  const Instruction& trap = previous();
+  if (trap.op != Op::halt) {
+    return false;
+  }
+  const Instruction& jump = previous();
+  const Instruction& sum = previous();
+  return jump.op == Op::conditional_jump && jump.target == trap.end() &&
+         sum.effect == Step::Kind::sum && sum.has_memory && sum.displacement < 0;
 }
 
 // Speculative load hardening passes its state on by shl $47,%reg ... or %reg,%rsp.
@@ -92,7 +112,10 @@ void add_neutral_facts(Body& body) {
       uses_thread_pointer = true;
       body.reads_thread_canary |= reads_thread_word(one, canary_offset);
     } else if (one.op == Op::ud1) {
-      body.has_cfi_trap |= one.displacement == cfi_check_kind;
+      // Other users of this trap, such as the kernel, do not name %eax.
+      if (one.base == Reg::rax && std::in_range<std::uint8_t>(one.displacement)) {
+        body.traps.push_back(static_cast<Check>(one.displacement));
+      }
     } else if (one.op == Op::bit_or) {
       body.passes_speculation_state |= merges_speculation_state(code, i);
     } else if (all_code.holds(value_in(one))) {
@@ -115,7 +138,8 @@ void add_neutral_facts(Body& body) {
     const Instruction& one = code[branch.index];
     const bool is_import = branch.route == Route::memory && !body.name_used_at(one.address).empty();
     if (!is_import && !is_switch_jump(code, branch.index)) {
-      body.pointer_branches.push_back({one.address, one.is_call()});
+      body.pointer_branches.push_back(
+          {one.address, one.is_call(), has_kcfi_check(code, branch.index)});
     }
   }
   for (const Transfer& exit : body.returns) {

@@ -42,7 +42,7 @@ bool is_probe(Code code, std::size_t index) {
   }
   const Instruction& before = at(code, beside(code, index, -1));
   const Instruction& after = at(code, beside(code, index, 1));
-  if (probe.op == Op::bit_or || probe.op == Op::bit_xor) {
+  if (probe.op == Op::bit_or || probe.op == Op::byte_or || probe.op == Op::bit_xor) {
     return probe.index != Reg::none || stack_growth(before) > 0 || stack_growth(after) > 0;
   }
   // An ordinary store of zero may follow a frame of one page, but no further step follows it.
