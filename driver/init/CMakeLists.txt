@@ -1,1 +1,1 @@
-flagcost_library()
+flagcost_library(nlohmann_json::nlohmann_json)

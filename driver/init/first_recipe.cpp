@@ -1,6 +1,7 @@
 #include "init/first_recipe.hpp"
 
 #include "build/builder.hpp"
+#include "init/meson_benchmarks.hpp"
 #include "store/result_file.hpp"
 #include "support/file_watch.hpp"
 #include "support/shell_words.hpp"
@@ -19,7 +20,9 @@ struct BuildSystem {
 const std::array<BuildSystem, 4> build_systems{{
     {"Meson",
      {"meson.build"},
-     "meson setup --buildtype=release flagcost-build\nmeson compile -C flagcost-build -j \"$JOBS\"",
+     // Newer versions build the programs of benchmark() only on request.
+     "meson setup --buildtype=release flagcost-build\nninja -C flagcost-build -j \"$JOBS\" all "
+     "meson-benchmark-prereq",
      "meson test -C flagcost-build"},
     {"CMake",
      {"CMakeLists.txt"},
@@ -49,10 +52,9 @@ BuildSystem detect(const InitRequest& request) {
        request.folder.string());
 }
 
-// Returns a command for each program that the build makes. The likeliest benchmark comes first.
-Strings programs_built(const InitRequest& request, const std::string& name,
-                       const std::string& script, Progress& progress) {
-  const build::Cache cache(request.cache, holds_results, progress);
+// Returns the tree of the build.
+fs::path build_a_copy(const InitRequest& request, const std::string& name,
+                      const std::string& script, const build::Cache& cache, Progress& progress) {
   const Workload workload{.name = name, .source = {.path = request.folder}, .build = {script}};
   const source::Snapshot source = cache.add_source(workload.source);
   const auto toolchain = build::find_installed_toolchain("gcc");
@@ -63,9 +65,14 @@ Strings programs_built(const InitRequest& request, const std::string& name,
   if (build.failure) {
     fail("{}. Fix that, or give the commands with --build and --run", *build.failure);
   }
+  return build.tree;
+}
+
+// Returns a command for each program that the build makes. The likeliest benchmark comes first.
+Strings programs_built(const fs::path& tree, const std::string& name) {
   Strings commands;
-  for (const auto& program : build::programs_in(build.tree)) {
-    const std::string path = "./" + program.lexically_relative(build.tree).string();
+  for (const auto& program : build::programs_in(tree)) {
+    const std::string path = "./" + program.lexically_relative(tree).string();
     if (!names_shared_library(program.filename().string()) && !contains(path, "/CMakeFiles/") &&
         !contains(path, "/meson-private/")) {
       // A program that libtool has built is started through its wrapper, one folder up.
@@ -92,31 +99,109 @@ std::string toml_text(const std::string& text) {
   return contains(text, "\n") ? "'''\n" + text + "\n'''" : "'" + text + "'";
 }
 
-std::string name_for(const fs::path& folder) {
-  std::string name = fs::canonical(folder).filename().string();
+// Makes a text fit to be the name of a workload.
+std::string name_from(std::string name, const std::string& otherwise) {
   std::ranges::replace_if(
       name, [](unsigned char c) { return std::isalnum(c) == 0 && c != '_'; }, '-');
   const Strings words = without(split(name, '-'), {""});
-  return words.empty() ? "project" : join(words, "-");
+  return words.empty() ? otherwise : join(words, "-");
 }
 
-constexpr std::string_view first_recipe = R"(# A flagcost recipe. Run it with: flagcost run {file}
+// One workload of the recipe.
+struct Measured {
+  std::string name;
+  std::string run;
+  std::string comment; // goes before `run`
+  bool has_varying_output = false;
+};
+
+Measured measure_command(const std::string& name, Strings commands, Progress& progress) {
+  constexpr std::size_t most_named = 6;
+  commands.resize(std::min(commands.size(), most_named));
+  const std::string others = printable(join({commands.begin() + 1, commands.end()}, ", "));
+  progress.say(
+      fmt::format("it measures {}; add the arguments that give it real work", commands.front()));
+  return {name, commands.front(),
+          "What is timed: about a second of typical work, with the same output each time." +
+              (others.empty() ? "" : "\n# The build also makes " + others)};
+}
+
+// Benchmarks often print their own times, and a check of such output would fail every run.
+bool output_varies(const Benchmark& benchmark, const fs::path& tree) {
+  constexpr double patience_seconds = 10;
+  const Command command{.arguments = shell_script(benchmark.script),
+                        .folder = tree,
+                        .environment = {{"BUILD", tree.string()}},
+                        .timeout_seconds = patience_seconds,
+                        .output_limit = std::int64_t{64} << 20U};
+  const Captured first = capture(command);
+  if (!first.ok()) {
+    return false;
+  }
+  const Captured second = capture(command);
+  return second.ok() && second.out != first.out;
+}
+
+std::vector<Measured> measure_benchmarks(const std::string& project,
+                                         const std::vector<Benchmark>& benchmarks,
+                                         const fs::path& tree, Progress& progress) {
+  std::vector<Measured> all;
+  for (const auto& benchmark : benchmarks) {
+    const std::string stem = project + "-" + name_from(benchmark.name, "benchmark");
+    std::string name = stem;
+    for (int suffix = 2; find_by(all, name, &Measured::name); ++suffix) {
+      name = fmt::format("{}-{}", stem, suffix);
+    }
+    progress.status("trying the benchmark " + printable(benchmark.name));
+    const bool varies = output_varies(benchmark, tree);
+    all.push_back({name, benchmark.script,
+                   fmt::format("What is timed: Meson's benchmark '{}'.", printable(benchmark.name)),
+                   varies});
+    progress.say(fmt::format("it measures the benchmark '{}'{}", printable(benchmark.name),
+                             varies ? ", whose output varies and is not checked" : ""));
+  }
+  return all;
+}
+
+std::vector<Measured> choose_runs(const InitRequest& request, const std::string& name,
+                                  const BuildSystem& system, Progress& progress) {
+  if (!request.run.empty()) {
+    return {measure_command(name, {request.run}, progress)};
+  }
+  const build::Cache cache(request.cache, holds_results, progress);
+  const fs::path tree = build_a_copy(request, name, system.build, cache, progress);
+  if (const auto benchmarks = meson_benchmarks_in(tree); !benchmarks.empty()) {
+    return measure_benchmarks(name, benchmarks, tree, progress);
+  }
+  return {measure_command(name, programs_built(tree, name), progress)};
+}
+
+constexpr std::string_view study_part = R"(# A flagcost recipe. Run it with: flagcost run {file}
 
 [study.{name}]
-workloads = ["{name}"]
+workloads = ["{workloads}"]
 # The first is the baseline. `flagcost list` shows the others, and "mine=-fsome-flag" is your own.
 variants = ["baseline", "stack-strong", "retpoline"]
+)";
 
+constexpr std::string_view workload_part = R"(
 [workload.{name}]
 # Copied for each variant, and never changed.
 source = {{ path = {source} }}
 # The variant's flags reach cc, c++, gcc and g++, whatever this does with CFLAGS.
 build = {build}
 
-# What is timed: about a second of typical work, with the same output each time.{others}
+# {comment}
 run = {run}
 run_in = "build"
+)";
 
+constexpr std::string_view unchecked_part =
+    R"(# Its output varies from run to run. Replace this by a check of the part that does not.
+check = false
+)";
+
+constexpr std::string_view hints_part = R"(
 # A number from the output instead of the time:
 # metrics = [{{ name = "speed", pattern = 'speed: (\S+)', unit = "MB/s", better = "higher" }}]
 # If the output varies, check a part of it or a file instead:
@@ -130,7 +215,6 @@ run_in = "build"
 } // namespace
 
 fs::path write_first_recipe(const InitRequest& request, Progress& progress) {
-  constexpr std::size_t most_named = 6;
   if (!fs::is_directory(request.folder)) {
     fail("{} is not a folder", request.folder.string());
   }
@@ -140,25 +224,21 @@ fs::path write_first_recipe(const InitRequest& request, Progress& progress) {
     fail("{} exists already; edit it, or choose another name with -o", file.string());
   }
   const BuildSystem system = detect(request);
-  const std::string name = name_for(request.folder);
+  const std::string name = name_from(fs::canonical(request.folder).filename().string(), "project");
   progress.say(fmt::format("build system: {}", system.name));
-  Strings commands = request.run.empty() ? programs_built(request, name, system.build, progress)
-                                         : Strings{request.run};
-  commands.resize(std::min(commands.size(), most_named));
-  const std::string others = printable(join({commands.begin() + 1, commands.end()}, ", "));
-  write_file(
-      file,
-      fmt::format(
-          first_recipe, fmt::arg("file", printable(quote_word(file.filename().string()))),
-          fmt::arg("name", name),
-          fmt::arg(
-              "source",
-              toml_text(fs::relative(request.folder, fs::absolute(file).parent_path()).string())),
-          fmt::arg("build", toml_text(system.build)), fmt::arg("run", toml_text(commands.front())),
-          fmt::arg("others", others.empty() ? "" : "\n# The build also makes " + others),
-          fmt::arg("test", system.test)));
-  progress.say(
-      fmt::format("it measures {}; add the arguments that give it real work", commands.front()));
+  const std::vector<Measured> runs = choose_runs(request, name, system, progress);
+  const fs::path source = fs::relative(request.folder, fs::absolute(file).parent_path());
+  std::string text =
+      fmt::format(study_part, fmt::arg("file", printable(quote_word(file.filename().string()))),
+                  fmt::arg("name", name), fmt::arg("workloads", join(names_of(runs), R"(", ")")));
+  for (const auto& one : runs) {
+    text += fmt::format(workload_part, fmt::arg("name", one.name),
+                        fmt::arg("source", toml_text(source.string())),
+                        fmt::arg("build", toml_text(system.build)),
+                        fmt::arg("comment", one.comment), fmt::arg("run", toml_text(one.run)));
+    text += one.has_varying_output ? unchecked_part : "";
+  }
+  write_file(file, text + fmt::format(hints_part, fmt::arg("test", system.test)));
   return file;
 }
 
