@@ -1,4 +1,5 @@
 #include "build/toolchain.hpp"
+#include "shim/command_line.hpp"
 #include "support/environment.hpp"
 #include "support/hash.hpp"
 
@@ -53,6 +54,13 @@ public:
   const Identity& identity() const override { return _identity; }
 
   std::optional<std::string> why_unsupported(const Flags& flags) const override {
+    if (const auto problem = why_target_ignores(flags)) {
+      return problem;
+    }
+    // The C compiler accepts this flag without a look at the library.
+    if (!_identity.cxx_compiler.empty() && contains(flags.compile, "-stdlib=libc++")) {
+      return try_flags(_identity.cxx_compiler, "probe.cpp", flags);
+    }
     const auto problem = try_flags(_identity.tools.compiler_path, "probe.c", flags);
     // Some flags are for C++ alone.
     const bool works_for_cxx = problem && !_identity.cxx_compiler.empty() &&
@@ -67,6 +75,26 @@ public:
   }
 
 private:
+  // clang objects to an -m option of another architecture only if the command has nothing for the
+  // linker, so it is asked without those arguments.
+  std::optional<std::string> why_target_ignores(const Flags& flags) const {
+    const auto is_for_target = [](const std::string& flag) { return flag.starts_with("-m"); };
+    if (_identity.dialect.family != "clang" || std::ranges::none_of(flags.compile, is_for_target)) {
+      return std::nullopt;
+    }
+    Strings arguments{
+        _identity.tools.compiler_path.string(), "-###", "-c", "-x", "c++", "/dev/null",
+        "-Werror=unused-command-line-argument"};
+    append(arguments, shim::CommandLine(flags.compile)
+                          .words_without({shim::Purpose::linker, shim::Purpose::library}));
+    for (const auto& line : lines(ask(arguments).err)) {
+      if (contains(line, "error: ") && contains(line, " '-m")) {
+        return line;
+      }
+    }
+    return std::nullopt;
+  }
+
   // Builds a tiny program with the flags, and returns why that failed.
   std::optional<std::string> try_flags(const fs::path& compiler, const std::string& file,
                                        const Flags& flags) const {

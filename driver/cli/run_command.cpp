@@ -165,6 +165,7 @@ CommandHandler define_run(CLI::App& command) {
       "  flagcost run -w leveldb -v baseline -v retpoline+stack-strong\n"
       "  flagcost run --src . --build make --run './app input' -v baseline -v retpoline\n"
       "  flagcost run --deb lz4 --run 'lz4 -9 -c FILE' -v baseline -v retpoline\n"
+      "  flagcost run distro --deb bzip2 --run 'bzip2 -c FILE'\n"
       "  flagcost run distro --ablate openssf --budget 3%\n"
       "  flagcost run lvi-full --slurm --constraint zen4 --constraint icelake -o lvi.db\n"
       "  flagcost run --prebuilt old=v1 --prebuilt new=v2 --run 'bin/app --bench'");

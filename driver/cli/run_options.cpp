@@ -21,9 +21,9 @@ void add_selection_options(CLI::App& command, RunArguments& arguments) {
       ->multi_option_policy(CLI::MultiOptionPolicy::Throw);
   add_repeated(command, "-w,--workload", request.workloads, "WORKLOAD",
                "A name or TOML file; replaces the study's workloads");
-  add_repeated(
-      command, "-v,--variant", request.variants, "VARIANT",
-      "A name, TOML file, NAME=FLAGS, sum a+b, or NAME@COMPILER; the first is the baseline");
+  add_repeated(command, "-v,--variant", request.variants, "VARIANT",
+               "A name, TOML file, NAME=FLAGS, sum a+b, SET~PART or NAME@COMPILER; the first is "
+               "the baseline");
   add_value(command, "--ablate", request.ablate, "VARIANT",
             "Measures each part of this set alone, and the set without it");
   add_value(command, "--cc", request.compiler, "COMPILER",

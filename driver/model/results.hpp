@@ -63,6 +63,7 @@ struct BuildRecord {
   std::string code_sha256;     // the hash of their executable sections alone
   Strings programs;            // the files of the build that a run loads
   Strings unhardened_libraries;
+  Strings own_hardening; // the project's own hardening flags that the variant's leave in force
   Strings inputs; // the user's files that the run names and reads, each with its size and hash
   std::vector<Coverage> coverage; // for the mitigations that the variant promises
   std::vector<Coverage> survey;   // for every mitigation, if the variant is prebuilt

@@ -69,6 +69,8 @@ struct Variant {
   Tools tools;
   Flags flags;
   Strings mitigations;    // what the audit must find
+  Strings turns_off;      // the mitigations that it takes away from the compiler or the project
+  Strings left_out;       // the parts of its set that its compiler lacks, each with the reason
   Strings settings;       // of the running process, such as "ssbd"
   std::string prebuilt;   // if it was built elsewhere, the folder that holds the build
   bool requested = false; // the user named it, and did not just get it with a study

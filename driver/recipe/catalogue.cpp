@@ -33,6 +33,21 @@ VariantRecipe variant_from_flags(const Reference& expression, std::size_t equals
   });
 }
 
+// Users may write openssf-cet for openssf~cet. Names have hyphens of their own, so that is no
+// syntax.
+void refuse_minus_sign(const Reference& wanted, const std::vector<VariantRecipe>& variants) {
+  if (const Strings names = names_of(variants);
+      contains(names, wanted.name) || nearest(wanted.name, names)) {
+    return;
+  }
+  for (const auto& set : std::views::reverse(variants)) {
+    if (!set.includes.empty() && wanted.name.starts_with(set.name + "-")) {
+      fail("{}: unknown variant '{}'; for a set without one of its parts, write {}~{}",
+           wanted.place, wanted.name, set.name, wanted.name.substr(set.name.size() + 1));
+    }
+  }
+}
+
 } // namespace
 
 Catalogue::Catalogue(const fs::path& built_in, Strings mitigations)
@@ -87,17 +102,32 @@ VariantRecipe Catalogue::variant_from_expression(const Reference& expression) co
   if (split(text, '=').front().ends_with('@')) {
     fail("{}: '{}' names no compiler after the @", expression.place, text);
   }
-  if (const auto equals = text.find('='); equals != std::string::npos) {
+  // A ~ starts a part to take out only after a known name, since a name may have one of its own.
+  const auto is_known = [&](const std::string& name) {
+    return find_by(_all.variants, name, &VariantRecipe::name) != nullptr;
+  };
+  const auto equals = text.find('=');
+  if (equals != std::string::npos && !(text.find('~') < std::min(equals, text.find('@')) &&
+                                       is_known(text.substr(0, text.find_first_of("+~"))))) {
     return variant_from_flags(expression, equals);
   }
   const auto at = text.find('@');
-  const Strings parts = split(text.substr(0, at), '+');
   VariantRecipe result;
-  for (const auto& part : parts) {
-    result.includes.push_back({variant({part, expression.place}).name, expression.place});
+  std::vector<Reference> unwanted;
+  for (const auto& term : split(text.substr(0, at), '+')) {
+    const Strings names = is_known(term) ? Strings{term} : split(term, '~');
+    refuse_minus_sign({names.front(), expression.place}, _all.variants);
+    result.includes.push_back({variant({names.front(), expression.place}).name, expression.place});
+    for (const auto& name : std::views::drop(names, 1)) {
+      unwanted.push_back({name, expression.place});
+    }
   }
-  if (parts.size() == 1) {
-    result = variant({parts.front(), expression.place});
+  if (result.includes.size() == 1) {
+    result = variant(Reference(result.includes.front()));
+  }
+  append(result.without, unwanted);
+  if (!unwanted.empty() && !result.description.empty()) {
+    result.description += "; without " + join(names_of(unwanted), ", ");
   }
   result.name = text;
   if (at != std::string::npos) {

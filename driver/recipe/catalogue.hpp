@@ -19,7 +19,8 @@ public:
   const VariantRecipe& variant(const Reference& name) const;
   // The expression is a name, which may be followed by values of parameters, as in zstd:level=9.
   Workload workload_from_expression(const Reference& expression) const;
-  // The expression is a name, a sum such as a+b, or NAME=FLAGS. Each may have @COMPILER after it.
+  // The expression is a name, a sum such as a+b, a set less a part as in a~b, or NAME=FLAGS. Each
+  // may have @COMPILER after it.
   VariantRecipe variant_from_expression(const Reference& expression) const;
 
   const Definitions& all() const { return _all; }
@@ -36,11 +37,27 @@ bool names_recipe_file(std::string_view argument);
 // conflict.
 FlagSet resolve(const Catalogue& catalogue, const VariantRecipe& variant, const Dialect& dialect);
 
+struct ResolvedInclude {
+  VariantRecipe recipe;
+  FlagSet set;
+  bool is_left_out = false; // it is optional, and the compiler lacks it
+};
+
+// The same for each variant that this one includes directly.
+std::vector<ResolvedInclude> resolve_includes(const Catalogue& catalogue,
+                                              const VariantRecipe& variant, const Dialect& dialect);
+
 // A study's common flags.
 FlagSet resolve(const StudyRecipe& study, const Dialect& dialect);
 
 // The compiler that a variant, or one that it includes, asks for. It is empty if none does.
 std::string compiler_of(const Catalogue& catalogue, const VariantRecipe& variant);
+
+// The same for the variant that it builds on, whose flags its baseline must have too.
+std::string foundation_of(const Catalogue& catalogue, const VariantRecipe& variant);
+
+bool is_or_includes(const Catalogue& catalogue, const VariantRecipe& variant,
+                    const std::string& name);
 
 // Throws Error for the first name in a study or variant that the catalogue does not define.
 void check_references(const Catalogue& catalogue);

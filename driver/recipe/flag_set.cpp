@@ -1,52 +1,14 @@
-#include "recipe/catalogue.hpp"
+#include "recipe/includes.hpp"
+#include "recipe/options.hpp"
 
 namespace flagcost::recipe {
 namespace {
 
-// Splits -Wa,a,b and -Wl,-z,a,-z,b, so that each option can be looked up alone.
-Strings single_options(const Strings& flags) {
-  static const std::map<std::string, std::string> takes_next_word{
-      {"-Xassembler", "-Wa,"}, {"-D", "-D"}, {"-z", "-Wl,-z,"}};
-  Strings options;
-  std::string pending;
-  for (const auto& flag : flags) {
-    if (takes_next_word.contains(flag)) {
-      pending = takes_next_word.at(flag);
-      continue;
-    }
-    const std::string whole = std::exchange(pending, "") + flag;
-    if (!whole.starts_with("-Wa,") && !whole.starts_with("-Wl,") && !whole.starts_with("-Wp,")) {
-      options.push_back(whole);
-      continue;
-    }
-    const std::string prefix = whole.starts_with("-Wp,") ? "" : whole.substr(0, 4);
-    for (const auto& part : split(replace_all(whole.substr(4), "-z,", "-z "), ',')) {
-      options.push_back(prefix + replace_all(part, "-z ", "-z,"));
-    }
-  }
-  return options;
-}
-
-// Options with the same stem, such as -O2 and -O3, replace each other. An option that only adds to
-// earlier ones has no stem.
-std::optional<std::string> stem_of(const std::string& option) {
-  for (const std::string_view additive : {"-fsanitize", "-fno-sanitize", "-Werror", "-Wl,"}) {
-    if (option.starts_with(additive)) {
-      return std::nullopt;
-    }
-  }
-  for (const std::string_view family : {"-fstack-protector", "-O"}) {
-    if (option.starts_with(family)) {
-      return std::string(family);
-    }
-  }
-  return contains(option, "=") ? std::optional(option.substr(0, option.rfind('='))) : std::nullopt;
-}
-
 // A variant has such an option only to keep a feature out of its own measurement. In a sum, it
 // gives way to another part that turns the feature on.
 bool switches_off(const std::string& option) {
-  return option.ends_with("=none") || option.ends_with("=no") || option.ends_with("=keep");
+  return option.ends_with("=none") || option.ends_with("=no") || option.ends_with("=keep") ||
+         option.ends_with("=uninitialized");
 }
 
 void check_conflicts(const FlagSet& one, const FlagSet& other, const std::string& sum) {
@@ -68,6 +30,9 @@ void append_set(FlagSet& sum, const FlagSet& part) {
   }
   append_new(sum.mitigations, part.mitigations);
   append_new(sum.settings, part.settings);
+  append_new(sum.turns_off, part.turns_off);
+  sum.turns_off = without(sum.turns_off, sum.mitigations);
+  append_new(sum.left_out, part.left_out);
   sum.conflicts.insert(part.conflicts.begin(), part.conflicts.end());
   sum.lists_mitigations = sum.lists_mitigations || part.lists_mitigations;
   sum.unsupported = sum.unsupported ? sum.unsupported : part.unsupported;
@@ -99,8 +64,16 @@ void add_part(FlagSet& sum, FlagSet part, const std::string& name) {
 FlagSet spell(const Spellings& spellings, const Dialect& dialect,
               const Implications& implications) {
   FlagSet set;
-  const std::string versioned = fmt::format("{}-{}", dialect.family, dialect.major_version);
-  for (const auto& key : {std::string(), dialect.family, versioned, dialect.architecture}) {
+  Strings keys{"", dialect.family, fmt::format("{}-{}", dialect.family, dialect.major_version)};
+  const std::string before = dialect.family + "-before-";
+  for (const auto& key : std::views::keys(spellings)) {
+    if (key.starts_with(before) && dialect.major_version > 0 &&
+        dialect.major_version < parse_number(key.substr(before.size()))) {
+      keys.push_back(key);
+    }
+  }
+  keys.push_back(dialect.architecture);
+  for (const auto& key : keys) {
     if (spellings.contains(key)) {
       append_set(set, spellings.at(key));
     }
@@ -115,75 +88,45 @@ FlagSet spell(const Spellings& spellings, const Dialect& dialect,
   return set;
 }
 
-// Computes a result for a variant from the results for those that it includes, by calling
-// combine(variant, results) from the innermost variants outwards.
-template <typename Result, typename Combine>
-Result fold_includes(const Catalogue& catalogue, const VariantRecipe& variant,
-                     const Combine& combine) {
-  constexpr std::size_t most_includes = 500;
-  std::size_t count = 0;
-  Strings path;
-  const std::function<Result(const VariantRecipe&)> fold = [&](const VariantRecipe& whole) {
-    std::vector<Result> results;
-    for (const auto& included : whole.includes) {
-      if (contains(path, included.name)) {
-        fail("{}: '{}' includes itself; remove it from 'includes'", included.place, included.name);
-      }
-      if (++count > most_includes) {
-        fail("{}: a variant may include at most {} others, directly or not; flatten it",
-             included.place, most_includes);
-      }
-      path.push_back(included.name);
-      results.push_back(fold(catalogue.variant(included)));
-      path.pop_back();
-    }
-    return combine(whole, results);
-  };
-  return fold(variant);
-}
-
 } // namespace
 
+std::vector<ResolvedInclude>
+resolve_includes(const Catalogue& catalogue, const VariantRecipe& variant, const Dialect& dialect) {
+  std::vector<ResolvedInclude> all;
+  for (const auto& part : included_by(catalogue, variant)) {
+    FlagSet set = resolve(catalogue, part.recipe, dialect);
+    const bool is_left_out = part.is_optional && set.unsupported;
+    if (is_left_out) {
+      const std::string name = split(part.recipe.name, '~').front();
+      set = {.left_out = {fmt::format("{} ({})", name, *set.unsupported)}};
+    }
+    all.push_back({part.recipe, set, is_left_out});
+  }
+  return all;
+}
+
 FlagSet resolve(const Catalogue& catalogue, const VariantRecipe& variant, const Dialect& dialect) {
-  return fold_includes<FlagSet>(
-      catalogue, variant, [&](const VariantRecipe& whole, const std::vector<FlagSet>& parts) {
-        FlagSet sum;
-        for (const auto& part : parts) {
-          add_part(sum, part, whole.name);
-        }
-        append_set(sum, spell(whole.spellings, dialect, catalogue.all().implications));
-        return sum;
-      });
+  std::vector<ResolvedInclude> parts = resolve_includes(catalogue, variant, dialect);
+  // A part that turns mitigations off comes first, so that the others turn theirs on again.
+  std::ranges::stable_partition(parts,
+                                [](const auto& part) { return !part.set.turns_off.empty(); });
+  FlagSet sum;
+  for (const auto& part : parts) {
+    add_part(sum, part.set, variant.name);
+  }
+  for (const auto& [recipe, set, is_left_out] : parts) {
+    if (!set.turns_off.empty() && without(set.turns_off, sum.mitigations).empty()) {
+      fail("'{}' cannot be built: its other parts turn on all that {} turns off. Take that out of "
+           "them with ~",
+           variant.name, recipe.name);
+    }
+  }
+  append_set(sum, spell(own_spellings(variant), dialect, catalogue.all().implications));
+  return sum;
 }
 
 FlagSet resolve(const StudyRecipe& study, const Dialect& dialect) {
   return spell(study.spellings, dialect, {});
-}
-
-std::string compiler_of(const Catalogue& catalogue, const VariantRecipe& variant) {
-  return fold_includes<std::string>(
-      catalogue, variant, [](const VariantRecipe& whole, const Strings& parts) {
-        const Strings named = distinct(whole.compiler.empty() ? parts : Strings{whole.compiler});
-        if (named.size() > 1) {
-          fail("'{}' cannot be built: its parts ask for the compilers {}", whole.name,
-               join(named, " and "));
-        }
-        return join(named, "");
-      });
-}
-
-void check_references(const Catalogue& catalogue) {
-  for (const auto& variant : catalogue.all().variants) {
-    compiler_of(catalogue, variant); // follows every include
-  }
-  for (const auto& study : catalogue.all().studies) {
-    for (const auto& name : study.workloads) {
-      catalogue.workload_from_expression(name);
-    }
-    for (const auto& expression : study.variants) {
-      catalogue.variant_from_expression(expression);
-    }
-  }
 }
 
 } // namespace flagcost::recipe

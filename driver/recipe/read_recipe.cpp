@@ -6,10 +6,10 @@
 namespace flagcost::recipe {
 namespace {
 
-// Whether the key is "gcc" or "clang", with or without a major version as in "clang-14", or
-// names the architecture that a compiler is for.
+// Whether the key is "gcc" or "clang", alone or with versions as in "clang-14" and "gcc-before-13",
+// or names the architecture that a compiler is for.
 bool names_compiler(const std::string& key) {
-  const Strings parts = split(key, '-');
+  const Strings parts = split(replace_all(key, "-before-", "-"), '-');
   return key == "x86-64" || key == "aarch64" ||
          ((parts[0] == "gcc" || parts[0] == "clang") &&
           (parts.size() == 1 || (parts.size() == 2 && parse_number(parts[1]))));
@@ -28,7 +28,8 @@ FlagSet read_flag_set(const TomlTable& table, const Strings& mitigations) {
               .link_flags = table.words("link_flags"),
               .mitigations = read_known(table, "mitigations", "mitigation", mitigations),
               .lists_mitigations = table.has("mitigations"),
-              .settings = read_known(table, "settings", "setting", setting_names())};
+              .settings = read_known(table, "settings", "setting", setting_names()),
+              .turns_off = read_known(table, "turns_off", "mitigation", mitigations)};
   if (const std::string reason = table.text("unsupported"); !reason.empty()) {
     set.unsupported = reason;
   }
@@ -67,14 +68,24 @@ Spellings read_spellings(const TomlTable& table, Strings other_keys, const Strin
 VariantRecipe read_variant(const std::string& name, const TomlTable& table,
                            const Strings& mitigations) {
   const std::string compiler = table.text("compiler");
-  return {.name = name,
-          .description = table.text("description"),
-          .compiler = contains(compiler, "/") ? table.path(compiler).string() : compiler,
-          .includes = table.references("includes"),
-          .spellings = read_spellings(
-              table, {"description", "compiler", "settings", "includes", "conflicts"},
-              {"flags", "link_flags", "link_sources", "mitigations", "unsupported"}, mitigations),
-          .text = table.as_toml()};
+  VariantRecipe variant{
+      .name = name,
+      .description = table.text("description"),
+      .compiler = contains(compiler, "/") ? table.path(compiler).string() : compiler,
+      .includes = table.references("includes"),
+      .optional_includes = table.texts("includes_if_supported"),
+      .without = table.references("without"),
+      .spellings = read_spellings(
+          table,
+          {"description", "compiler", "settings", "builds_on", "includes", "includes_if_supported",
+           "without", "turns_off", "conflicts"},
+          {"flags", "link_flags", "link_sources", "mitigations", "unsupported"}, mitigations),
+      .text = table.as_toml()};
+  append(variant.includes, table.references("includes_if_supported"));
+  if (table.has("builds_on")) {
+    variant.builds_on = Reference{table.text("builds_on"), table.place("builds_on")};
+  }
+  return variant;
 }
 
 StudyRecipe read_study(const std::string& name, const TomlTable& table) {
@@ -94,9 +105,6 @@ StudyRecipe read_study(const std::string& name, const TomlTable& table) {
   for (const auto& package : table.texts("audit_packages")) {
     study.packages.push_back(
         table.located("audit_packages", [&] { return debian_workload(package, table.path("")); }));
-  }
-  if (study.workloads.empty() && study.packages.empty()) {
-    table.refuse("workloads", R"(the study has no workloads; add workloads = ["leveldb"])");
   }
   if (study.variants.empty()) {
     table.refuse("variants", R"(the study has no variants; add variants = ["baseline", "..."])");

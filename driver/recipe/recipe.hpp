@@ -22,27 +22,32 @@ struct FlagSet {
   bool lists_mitigations = false;         // if false, the mitigations follow from the flags
   std::optional<std::string> unsupported; // why the compiler has no such flags
   Strings settings;                       // of the running process, such as "ssbd"
+  Strings turns_off; // the mitigations that it takes away from the compiler or the project
+  Strings left_out;  // the included variants that the compiler lacks, each with the reason
   // The mitigations that cannot be added to these flags, each with the reason.
   std::map<std::string, std::string> conflicts;
 };
 
 // What a compiler is, as far as that decides which spellings apply.
 struct Dialect {
-  std::string family; // "gcc" or "clang"
-  unsigned major_version = 0;
+  std::string family;                  // "gcc" or "clang"
+  unsigned major_version = 0;          // 0 stands for a current one
   std::string architecture = "x86-64"; // or "aarch64"
 };
 
 // How a recipe spells its flags for each compiler. The keys are "" for every compiler, a family
-// such as "gcc", a version such as "clang-14", or an architecture. All that match a compiler apply,
-// in that order.
+// such as "gcc", a version such as "clang-14", the versions before one as in "gcc-before-13", or an
+// architecture. All that match a compiler apply, in that order.
 using Spellings = std::map<std::string, FlagSet>;
 
 struct VariantRecipe {
   std::string name;
   std::string description;
-  std::string compiler; // if empty, the study's compiler is used
+  std::string compiler;               // if empty, the study's compiler is used
+  std::optional<Reference> builds_on; // a variant whose flags its baseline gets too
   std::vector<Reference> includes;
+  Strings optional_includes;      // those of `includes` that are left out where unsupported
+  std::vector<Reference> without; // included variants and single flags that are taken out
   Spellings spellings;
   std::string text;      // the recipe, as TOML
   AblationRole ablation; // is set only in the variants that --ablate makes

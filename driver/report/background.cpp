@@ -23,7 +23,26 @@ std::string describe_vulnerabilities(const Facts& machine) {
   return join(affected, ", ");
 }
 
-std::string describe_flags(const Variant& variant) {
+// The hardening flags that a column's workloads bring themselves. It is empty if none has any.
+std::string describe_own_hardening(const Table& table, std::size_t column) {
+  constexpr std::size_t most_named = 3;
+  OrderedMap<std::string, Strings> workloads_by_flags;
+  for (const auto& section : table.sections) {
+    if (const Strings& flags = section.builds[column].record.own_hardening; !flags.empty()) {
+      workloads_by_flags[join(flags, " ")].push_back(section.workload.name);
+    }
+  }
+  Strings parts;
+  for (const auto& [flags, workloads] : workloads_by_flags) {
+    const std::string where = workloads.size() > most_named ? counted(workloads.size(), "workload")
+                                                            : join(workloads, ", ");
+    parts.push_back(workloads.size() == table.sections.size() ? flags : flags + " in " + where);
+  }
+  return parts.size() > most_named ? "flags that differ by workload, which --format json lists"
+                                   : join(parts, "; ");
+}
+
+std::string describe_flags(const Variant& variant, const std::string& own_hardening) {
   if (variant.is_prebuilt()) {
     return "built elsewhere: " + variant.prebuilt;
   }
@@ -33,6 +52,13 @@ std::string describe_flags(const Variant& variant) {
     Strings linked = variant.flags.link_source_labels();
     linked.insert(linked.begin(), quote_words(variant.flags.link));
     text += "; linked with " + join(linked, " ");
+  }
+  if (!own_hardening.empty()) {
+    text = variant.flags.all().empty() ? "the project's own hardening: " + own_hardening
+                                       : text + "; the project adds " + own_hardening;
+  }
+  if (!variant.left_out.empty()) {
+    text += "; without " + join(variant.left_out, " and ");
   }
   return variant.settings.empty() ? text : text + "; run with " + join(variant.settings, ", ");
 }
@@ -127,7 +153,8 @@ LabelledLines describe_variants(const Table& table) {
       imported[variant.description].push_back(variant.name);
       continue;
     }
-    std::pair line{table.columns[column].variant, describe_flags(variant)};
+    std::pair line{table.columns[column].variant,
+                   describe_flags(variant, describe_own_hardening(table, column))};
     if (const std::size_t baseline = table.baseline_of(column); !table.starts_group(baseline)) {
       line.second += baseline == column ? "; by " + variant.tools.compiler
                                         : "; against " + table.columns[baseline].title;

@@ -63,6 +63,7 @@ constexpr auto option_groups = std::to_array<Option>({
      "-funsafe-math-optimizations -fassociative-math -freciprocal-math -frounding-math "
      "-ftrapping-math -ffp-contract -fexcess-precision -fcx-limited-range -fstack-clash-protection "
      "-fstack-check -fcf-protection -ftrivial-auto-var-init -fzero-call-used-regs -fhardened "
+     "-fzero-init-padding-bits "
      "-fzero-initialized-in-bss -fpatchable-function-entry -ffile-prefix-map -fdebug-prefix-map "
      "-fmacro-prefix-map -faddrsig -fuse-ld -fdiagnostics-color -fcolor-diagnostics "
      "-fcaret-diagnostics -fmessage-length -fmax-errors -ferror-limit -fshow-column",

@@ -64,10 +64,33 @@ std::vector<Argument> with_objects(const CommandLine& line, const Configuration&
   return arguments;
 }
 
+bool asks_for_static(const Argument& argument) {
+  return argument.words.front() == "-static" || argument.words.front() == "-static-pie";
+}
+
+// In a static link, -pie and -no-pie would be ignored or make the program dynamic. Returns the flag
+// that replaces both them and the project's own, if the variant has either.
+std::string static_kind(const CommandLine& line, const Configuration& configuration) {
+  if (!takes_objects(line) || line.has(Purpose::shared) ||
+      std::ranges::none_of(line.arguments(), asks_for_static)) {
+    return "";
+  }
+  std::string kind;
+  for (const Strings* flags : {&configuration.compile_flags, &configuration.link_flags}) {
+    for (const auto& flag : *flags) {
+      if (flag == "-pie" || flag == "-no-pie") {
+        kind = flag == "-pie" ? "-static-pie" : "-static";
+      }
+    }
+  }
+  return kind;
+}
+
 Strings project_arguments(const CommandLine& line, const Configuration& configuration) {
   const bool owns_fortify = std::ranges::any_of(configuration.compile_flags, [](const auto& flag) {
-    return contains(flag, "_FORTIFY_SOURCE");
+    return contains(flag, "_FORTIFY_SOURCE") || flag == "-fhardened";
   });
+  const bool owns_static = !static_kind(line, configuration).empty();
   Strings words;
   std::string language = "none";
   for (const auto& argument :
@@ -79,7 +102,9 @@ Strings project_arguments(const CommandLine& line, const Configuration& configur
       language = argument.language;
       append(words, {"-x", language});
     }
-    append(words, owns_fortify ? without_fortify(argument) : argument.words);
+    if (!owns_static || !asks_for_static(argument)) {
+      append(words, owns_fortify ? without_fortify(argument) : argument.words);
+    }
   }
   return words;
 }
@@ -117,6 +142,10 @@ Strings variant_flags(const CommandLine& line, const Configuration& configuratio
     std::erase_if(flags, [](const auto& flag) {
       return find_option(flag).purpose == Purpose::executable_kind;
     });
+  }
+  if (const std::string kind = static_kind(line, configuration); !kind.empty()) {
+    flags = without(flags, {"-pie", "-no-pie"});
+    flags.push_back(kind);
   }
   if (line.is_partial_link()) {
     std::erase(flags, "-Wl,--gc-sections"); // a partial link has no entry point to start from

@@ -12,7 +12,7 @@ STORED(LinkSource, label, path, text)
 STORED(Flags, compile, link, link_sources)
 STORED(AblationRole, role, parts)
 STORED(Variant, name, description, recipe, baseline, tools, flags, mitigations, settings, prebuilt,
-       requested, ablation)
+       requested, ablation, turns_off, left_out)
 
 STORED(Source, path, debian, url, git, revision, sha256, recipe_file)
 STORED(BuildSteps, script, test, copy_to, installed_in, packages)
@@ -36,7 +36,7 @@ STORED(UnprotectedSite, function, address, file, line, reason)
 STORED(Coverage, mitigation, verdict, protected_sites, total_sites, note, unprotected)
 STORED(BuildRecord, workload, variant, status, reason, identical, method, build_seconds, code_bytes,
        programs_sha256, code_sha256, programs, unhardened_libraries, coverage, survey, notes,
-       failed_on_resume, cores, inputs)
+       failed_on_resume, cores, inputs, own_hardening)
 
 STORED(AnnotatedLine, file, line, column, kind, detail, text, share, advice)
 STORED(FunctionCost, name, kind, share, share_error, baseline_seconds, variant_seconds, sites)

@@ -25,8 +25,8 @@ std::string error_excerpt(std::string_view output) {
     return excerpt_at(found);
   }
   for (const std::string_view sign :
-       {"undefined reference", "cannot find", "ld: warning", "error:", "Error:", "CMake Error",
-        "not found", "E: ", "No such file", "***"}) {
+       {"undefined reference", "cannot be dlopen()ed", "cannot find", "ld: warning",
+        "error:", "Error:", "CMake Error", "not found", "E: ", "No such file", "***"}) {
     const auto found = std::ranges::find_if(all, [&](auto& line) { return contains(line, sign); });
     if (found != all.end()) {
       return excerpt_at(found);

@@ -60,7 +60,12 @@ BuildRecord audit_build(const Evidence& evidence, const Strings& mitigations) {
     append(hashes, {record.programs.back(), sha256_of_file(program)});
     record.code_bytes += file.code_bytes;
     append_new(record.unhardened_libraries, libraries_of(program, file));
-    for (const auto& finding : file.findings) {
+    for (audit::Finding finding : file.findings) {
+      // Promises are spelled for x86-64 unless the compiler is known to be for another target.
+      if (!finding.is_for_architecture() && file.runs_here) {
+        finding.verdict = AuditVerdict::absent;
+        finding.note = fmt::format("it does not exist on {}", file.architecture);
+      }
       if (finding.is_for_architecture() || contains(mitigations, finding.mitigation)) {
         findings[finding.mitigation].push_back(finding);
       }

@@ -12,6 +12,9 @@ BuildRecord audit_build(const Evidence& evidence, const Strings& mitigations);
 // Whether one of the files is this library. The file libz.so.1.3 is the library libz.so.1.
 bool provides(const std::vector<fs::path>& files, const std::string& library);
 
+// Whether a build system compiled this file only to test the compiler. It may then use another one.
+bool is_compiler_check(const fs::path& source);
+
 // Whether the shim saw any compilation besides a build system's tests of the compiler.
 bool compiled_anything(const build::Build& build);
 

@@ -1,3 +1,4 @@
+#include "verify/build_options.hpp"
 #include "verify/checks.hpp"
 
 namespace flagcost::verify {
@@ -99,6 +100,9 @@ Strings notes_on_build(const Evidence& evidence, const BuildRecord& record,
           "{} was not linked under that name through the compiler, so it may lack the flags",
           evidence.short_name(program)));
     }
+  }
+  if (const auto dropped = parts_dropped_from_fhardened(evidence.build)) {
+    notes.push_back(dropped->description);
   }
   if (baseline && !record.programs.empty()) {
     const auto promised = filtered(baseline->coverage, [&](const Coverage& coverage) {

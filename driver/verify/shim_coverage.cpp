@@ -8,14 +8,6 @@
 namespace flagcost::verify {
 namespace {
 
-// Whether a build system compiled this file only to test the compiler. It may then use another one.
-bool is_compiler_check(const fs::path& source) {
-  static const Pattern folder(
-      R"(/(CMakeFiles/[34]\.|CMakeScratch/|CMakeTmp/|Modules/CMake|meson-private/))");
-  return contains(Strings{"conftest", "conftstm"}, source.stem().string()) ||
-         folder.find(source.native(), 0);
-}
-
 // Outputs are known by their names alone, because builds move and copy what they make.
 std::set<fs::path> names_of_outputs(const build::Build& build) {
   std::set<fs::path> names;
@@ -28,6 +20,13 @@ std::set<fs::path> names_of_outputs(const build::Build& build) {
 }
 
 } // namespace
+
+bool is_compiler_check(const fs::path& source) {
+  static const Pattern folder(
+      R"(/(CMakeFiles/[34]\.|CMakeScratch/|CMakeTmp/|Modules/CMake|meson-private/))");
+  return contains(Strings{"conftest", "conftstm"}, source.stem().string()) ||
+         folder.find(source.native(), 0);
+}
 
 bool compiled_anything(const build::Build& build) {
   return std::ranges::any_of(build.log, [](const shim::Invocation& invocation) {

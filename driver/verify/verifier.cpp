@@ -1,3 +1,4 @@
+#include "verify/build_options.hpp"
 #include "verify/checks.hpp"
 
 namespace flagcost::verify {
@@ -38,6 +39,11 @@ std::optional<std::string> why_not_applied(const Evidence& evidence, const Build
     return fmt::format("{} was not built with the flags; {}", record.programs.front(),
                        remedy_for(evidence));
   }
+  if (const auto dropped = parts_dropped_from_fhardened(evidence.build);
+      dropped && dropped->in_most && contains(evidence.variant.flags.compile, "-fhardened")) {
+    return dropped->description + "; take those out of the study's common flags or the project's, "
+                                  "or use a set of single flags such as openssf";
+  }
   const auto* absent = find_by(record.coverage, AuditVerdict::absent, &Coverage::verdict);
   if (!absent) {
     return std::nullopt;
@@ -64,6 +70,49 @@ std::optional<std::string> why_unchanged_code_is_doubtful(const Evidence& eviden
                      counted(objects.size(), "object file"), objects.front(), remedy_for(evidence));
 }
 
+// Returns those of the mitigations that the audit has found, at least in part.
+Strings found_among(const BuildRecord& record, const Strings& mitigations) {
+  return filtered(mitigations, [&](const std::string& mitigation) {
+    const auto* found = find_by(record.coverage, mitigation, &Coverage::mitigation);
+    return found &&
+           (found->verdict == AuditVerdict::full || found->verdict == AuditVerdict::partial);
+  });
+}
+
+// Leaves a record only the coverage that its variant promises. Of the rest, it notes what the
+// variant or its baseline turns off and the build has nevertheless.
+void keep_promised(BuildRecord& record, const Variant& variant, const Variant& baseline) {
+  if (const Strings kept = found_among(record, variant.turns_off); !kept.empty()) {
+    record.notes.push_back(fmt::format(
+        "it still has {}, which its flags turn off; the source may ask for that, or an object did "
+        "not get the flags",
+        join(kept, ", ")));
+  }
+  const Strings unasked =
+      without(without(baseline.turns_off, variant.turns_off), variant.mitigations);
+  if (const Strings extra = found_among(record, unasked); !extra.empty()) {
+    record.notes.push_back(fmt::format(
+        "the compiler or the project gives it {0}, which {1} turns off, so the slowdown includes "
+        "that{2}",
+        join(extra, ", "), baseline.name,
+        variant.flags.all().empty() ? ""
+                                    : fmt::format("; a sum such as {}+NAME leaves it out",
+                                                  split(baseline.name, '@').front())));
+  }
+  std::erase_if(record.coverage, [&](const Coverage& coverage) {
+    return !contains(variant.mitigations, coverage.mitigation);
+  });
+}
+
+// One mitigation that stays gets a note. If all stay, the flags have done nothing.
+std::optional<std::string> why_nothing_is_off(const BuildRecord& record, const Variant& variant) {
+  if (variant.turns_off.empty() || found_among(record, variant.turns_off) != variant.turns_off) {
+    return std::nullopt;
+  }
+  return fmt::format("{} still has {}, which the flags are to turn off",
+                     join(record.programs, ", "), join(variant.turns_off, ", "));
+}
+
 void set_status(BuildRecord& record, const std::optional<std::string>& not_applied) {
   record.status = not_applied ? Status::not_applied : Status::ok;
   record.reason = not_applied.value_or("");
@@ -75,6 +124,7 @@ BuildRecord Verifier::examine_baseline(const Evidence& evidence) {
   const Variant& baseline = evidence.variant;
   // It is also audited for what its variants promise, to tell whether it has that already.
   Strings mitigations = baseline.mitigations;
+  append_new(mitigations, baseline.turns_off);
   for (const auto& variant : _study.variants) {
     if (variant.baseline == baseline.name) {
       append_new(mitigations, variant.mitigations);
@@ -83,14 +133,13 @@ BuildRecord Verifier::examine_baseline(const Evidence& evidence) {
   BuildRecord record = audit_build(evidence, mitigations);
   _baselines[{baseline.name, evidence.layout}] = record;
   _baseline_programs[baseline.name] = release_of(evidence);
-  std::erase_if(record.coverage, [&](const Coverage& coverage) {
-    return !contains(baseline.mitigations, coverage.mitigation);
-  });
   record.notes = notes_on_build(evidence, record, nullptr, _study.machine);
+  const auto still_on = why_nothing_is_off(record, baseline);
+  keep_promised(record, baseline, baseline);
   record.inputs = describe_inputs(evidence);
   // A plain baseline promises no mitigation, so there is nothing to check.
   const bool is_plain = !baseline.is_prebuilt() && baseline.mitigations.empty();
-  set_status(record, is_plain ? std::nullopt
+  set_status(record, is_plain ? still_on
                               : why_not_applied(evidence, record, false,
                                                 adds_only_linker_flags(baseline.flags, {})));
   return record;
@@ -100,11 +149,16 @@ BuildRecord Verifier::examine_variant(const Evidence& evidence) const {
   const Variant& variant = evidence.variant;
   const Variant& baseline_variant = _study.variant(variant.baseline);
   const BuildRecord& baseline = _baselines.at({variant.baseline, evidence.layout});
-  BuildRecord record = audit_build(evidence, variant.mitigations);
+  Strings mitigations = variant.mitigations;
+  append_new(mitigations, variant.turns_off);
+  append_new(mitigations, baseline_variant.turns_off);
+  BuildRecord record = audit_build(evidence, mitigations);
   record.notes = notes_on_build(evidence, record, &baseline, _study.machine);
   if (variant.is_prebuilt()) {
     record.notes.push_back(describe_changes(_baseline_programs.at(variant.baseline), evidence));
   }
+  const auto still_on = why_nothing_is_off(record, variant);
+  keep_promised(record, variant, baseline_variant);
   record.identical = record.programs_sha256 == baseline.programs_sha256 &&
                      variant.settings == baseline_variant.settings && evidence.has_baselines_source;
 
@@ -122,7 +176,7 @@ BuildRecord Verifier::examine_variant(const Evidence& evidence) const {
       std::ranges::count(record.coverage, AuditVerdict::full, &Coverage::verdict) == 0) {
     not_applied = why_unchanged_code_is_doubtful(evidence);
   }
-  set_status(record, not_applied);
+  set_status(record, not_applied ? not_applied : still_on);
   return record;
 }
 

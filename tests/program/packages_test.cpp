@@ -60,6 +60,24 @@ TEST_CASE("a package is rebuilt with the flags on top, and its own files are the
                "not-applied", "RPATH");
 }
 
+TEST_CASE("a package's baseline has Debian's hardening, which the study distro turns off") {
+  const Sandbox box;
+  write_package(box, "tally", "cc");
+  const auto own_hardening = [&](const std::string& arguments) {
+    const Json report = box.run(arguments + " --deb ./tally --run tally").exits(0).json();
+    return report.at("workloads")
+        .at(0)
+        .at("builds")
+        .at("baseline")
+        .at("own_hardening")
+        .get<Strings>();
+  };
+  CHECK(contains(own_hardening("-v baseline -o r.db"), "-fstack-protector-strong"));
+  CHECK_THAT(box.sh("flagcost report r.db").out,
+             Contains("the project's own hardening: ") && !Contains("no added flags"));
+  CHECK(own_hardening("distro -v baseline").empty());
+}
+
 TEST_CASE("a study tells which packages break under a flag, and which ignore it") {
   const Sandbox box;
   write_package(box, "obeys", "cc -fcf-protection=full"); // as on Debian 13

@@ -45,6 +45,36 @@ TEST_CASE("init writes a recipe that runs, for each build system") {
   CHECK_THAT(box.sh("flagcost init 'mön app'").exits(2).err, Contains("exists already"));
 }
 
+TEST_CASE("init measures each benchmark of a Meson project, as Meson would start it") {
+  const Sandbox box;
+  box.write("app/bench.c", R"(#include <stdlib.h>
+#include <stdio.h>
+#include <string.h>
+#include <unistd.h>
+int main(int argc, char** argv) {
+  if (argc == 1) return printf("%d\n", getpid()) < 0;
+  return strcmp(argv[1], "it's big") || !fopen(argv[2], "r") || strcmp(getenv("MODE"), "a b");
+})");
+  box.write("app/meson.build", R"(project('p', 'c')
+executable('app', 'app.c')
+timer = executable('timer', 'bench.c', build_by_default: false)
+benchmark('with data', timer, args: ['it\'s big', files('app.c')], env: {'MODE': 'a b'})
+benchmark('noisy', timer)
+)");
+  CHECK_THAT(box.sh("flagcost init app --cache cache").exits(0).err,
+             Contains("'with data'\n") && Contains("'noisy', whose output varies"));
+  const Json report = box.run("app/flagcost.toml -v baseline").exits(0).json();
+  CHECK(report.at("workloads").at(0).at("name") == "app-with-data");
+  CHECK(report.at("workloads").at(1).at("name") == "app-noisy");
+}
+
+TEST_CASE("a study without workloads runs on a project, and on nothing else") {
+  const Sandbox box;
+  box.write("s.toml", "[study.s]\nflags = '-O2'\nvariants = ['baseline', 'retpoline']\n");
+  check_applied(box.run("s.toml --src app --build 'cc app.c -o app' --run ./app"));
+  CHECK_THAT(box.run("s.toml").exits(2).err, Contains("s.toml:3:") && Contains("no workloads"));
+}
+
 TEST_CASE("init says what it needs, and keeps a user's command as text") {
   const Sandbox box;
   CHECK_THAT(box.sh("flagcost init app").exits(2).err, Contains("--build"));

@@ -81,17 +81,26 @@ Strings unsupported_by(const std::string& compiler) {
 } // namespace
 
 TEST_CASE("gcc applies every built-in variant that it supports") {
-  Strings expected{"branch-protection", "bti",        "cfi",   "lvi-cfi", "lvi-hardening",
-                   "pac-ret",           "safe-stack", "seses", "slh"};
-  if (std::stoi(must_run(".", "gcc -dumpversion")) < 13) {
-    expected.emplace_back("strict-flex-arrays");
+  Strings expected = split("branch-protection bti cfi kcfi libcxx libcxx-debug libcxx-extensive "
+                           "libcxx-fast lvi-cfi lvi-hardening pac-ret safe-stack seses slh "
+                           "ubsan-minimal ubsan-minimal-bounds ubsan-minimal-object-size "
+                           "ubsan-minimal-overflow",
+                           ' ');
+  const int version = std::stoi(must_run(".", "gcc -dumpversion"));
+  for (const auto& [name, since] :
+       {std::pair{"strict-flex-arrays", 13}, {"hardened", 14}, {"zero-padding", 15}}) {
+    if (version < since) {
+      expected.emplace_back(name);
+    }
   }
+  std::ranges::sort(expected);
   CHECK(unsupported_by("gcc") == expected);
 }
 
 TEST_CASE("clang applies every built-in variant that it supports") {
-  CHECK(unsupported_by("clang-19") == Strings{"branch-protection", "bti", "lvi-branch-register",
-                                              "lvi-complete", "pac-ret", "retpoline-inline"});
+  CHECK(unsupported_by("clang-19") == Strings{"branch-protection", "bti", "hardened",
+                                              "lvi-branch-register", "lvi-complete", "pac-ret",
+                                              "retpoline-inline", "zero-padding"});
 }
 
 TEST_CASE("a sum has the mitigations of all its parts") {
@@ -134,6 +143,18 @@ TEST_CASE("a variant with its own compiler is compared with that compiler's base
   const Reply other = box.run("study.toml -v first.toml -v slow").exits(0);
   CHECK(other.cell("first").at("value") == 50);
   CHECK(other.cell("slow").at("slowdown").get<double>() == Approx(1.5));
+}
+
+TEST_CASE("a flag or a promise of the other architecture gets no number") {
+  const Sandbox box;
+  box.write("promise.toml", "[variant.promise]\nflags = '-DTAG=1'\nmitigations = ['bti']\n");
+  const Reply reply =
+      box.project("--cc clang-19 -v 'known=-mbranch-protection=standard -Wl,-z,now' "
+                  "-v unknown=-msign-return-address=all -v promise.toml")
+          .exits(3);
+  check_failed(reply.cell("known"), "unsupported", "-mbranch-protection");
+  check_failed(reply.cell("unknown"), "unsupported", "-msign-return-address");
+  check_failed(reply.cell("promise"), "not-applied", "does not exist on x86-64");
 }
 
 } // namespace flagcost::test

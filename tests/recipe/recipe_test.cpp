@@ -1,6 +1,7 @@
 #include "audit/audit.hpp"
 #include "helpers/helpers.hpp"
 #include "recipe/catalogue.hpp"
+#include "recipe/options.hpp"
 #include "support/error.hpp"
 #include "support/shell_words.hpp"
 
@@ -105,6 +106,59 @@ TEST_CASE("a sum keeps every part in force, in either order, or is refused") {
   CHECK_THROWS_WITH(flags_of("stack-all+stack-basic"), Catch::Contains("would replace"));
   CHECK_THROWS_WITH(flags_of("fortify-3+debian"), Catch::Contains("would replace"));
   CHECK_THROWS_WITH(flags_of("ubuntu+retpoline"), Catch::Contains("shadow stack"));
+}
+
+TEST_CASE("a set can be taken without a part or a flag, at any depth") {
+  const FlagSet whole = flags_of("openssf");
+  for (const auto* name : {"nodlopen", "-Wl,-z,nodlopen"}) {
+    const FlagSet less = flags_of(std::string("openssf~") + name);
+    CHECK(less.flags == whole.flags);
+    CHECK(less.link_flags == without(whole.link_flags, {"-Wl,-z,nodlopen"}));
+  }
+  const FlagSet fedora = flags_of("fedora~frame-pointers~now");
+  CHECK(without(flags_of("fedora").mitigations, fedora.mitigations) ==
+        Strings{"bind-now", "frame-pointer"});
+  CHECK(fedora.link_flags == Strings{"-Wl,-z,relro"});
+  CHECK_FALSE(contains(flags_of("openssf~-fstrict-flex-arrays=3", {"gcc", 14}).mitigations,
+                       "strict-flex-arrays"));
+  CHECK(contains(flags_of("ubuntu~cet+retpoline").mitigations, "retpoline"));
+  CHECK(flags_of("my~name=-O1").flags == Strings{"-O1"});
+
+  CHECK_THROWS_WITH(flags_of("openssf~nodlopn"), Catch::Contains("did you mean 'nodlopen'?"));
+  CHECK_THROWS_WITH(flags_of("debian~cet"), Catch::Contains("debian has no part or flag 'cet'"));
+  CHECK_THROWS_WITH(flags_of("openssf-nodlopen"), Catch::Contains("write openssf~nodlopen"));
+}
+
+TEST_CASE("openssf has the flags that the compiler has, and names the others") {
+  const auto newest_flags = [](const Dialect& dialect) {
+    return filtered(flags_of("openssf", dialect).flags, [](const std::string& flag) {
+      return contains(flag, "flex") || contains(flag, "padding");
+    });
+  };
+  CHECK(newest_flags({"gcc", 12}).empty());
+  CHECK(newest_flags({"gcc", 13}) == Strings{"-fstrict-flex-arrays=3"});
+  CHECK(newest_flags({"clang", 19}) == Strings{"-fstrict-flex-arrays=3"});
+  CHECK(newest_flags({"gcc", 15}).size() == 2);
+  CHECK(flags_of("openssf", {"gcc", 14}).left_out == Strings{"zero-padding (it needs gcc 15)"});
+  CHECK_FALSE(flags_of("openssf").unsupported);
+  CHECK(flags_of("debian+strict-flex-arrays").unsupported == "it needs gcc 13");
+}
+
+TEST_CASE("in a sum, none turns off only what the other parts do not turn on") {
+  for (const auto* sum : {"none+openssf", "openssf+none"}) {
+    const FlagSet set = flags_of(sum);
+    const auto in_force = options_in_force(set.flags);
+    CHECK(in_force.at("-fstack-protector") == "-fstack-protector-strong");
+    CHECK(in_force.at("-D_FORTIFY_SOURCE") == "-D_FORTIFY_SOURCE=3");
+    CHECK(in_force.at("-ftrivial-auto-var-init") == "-ftrivial-auto-var-init=zero");
+    CHECK(options_in_force(set.link_flags).at("-pie") == "-pie");
+    CHECK(set.turns_off == Strings{"pac-ret", "bti"});
+  }
+  CHECK_THROWS_WITH(flags_of("no-pie+openssf"), Catch::Contains("all that no-pie turns off"));
+}
+
+TEST_CASE("a list of sanitizers implies the mitigation of each") {
+  CHECK(flags_of("x=-fsanitize=kcfi,bounds").mitigations == Strings{"kcfi", "ubsan-bounds"});
 }
 
 } // namespace flagcost::recipe

@@ -154,4 +154,44 @@ TEST_CASE("shards share out the workloads, and know the split that they belong t
   CHECK(split != shard_of(planner.plan({.workloads = {"app"}}), 1, 2).study.shard.plan_sha256);
 }
 
+TEST_CASE("a variant that builds on another is compared with a baseline that has that too") {
+  const Planner planner;
+  const auto baselines = [&](const Strings& variants, const std::string& compiler) {
+    return transformed(planner.plan({.variants = variants, .compiler = compiler}).study.variants,
+                       [](const Variant& one) { return one.name + "<" + one.baseline; });
+  };
+  CHECK(baselines({"plain", "libcxx-fast", "spelled", "libcxx-debug"}, "clang-19") ==
+        Strings{"plain<plain", "plain+libcxx<plain+libcxx", "libcxx-fast<plain+libcxx",
+                "spelled<plain", "libcxx-debug<plain+libcxx"});
+  CHECK(baselines({"libcxx", "libcxx-fast"}, "clang-19") ==
+        Strings{"libcxx<libcxx", "libcxx-fast<libcxx"});
+  CHECK(baselines({"plain", "libcxx-fast", "libcxx-fast@clang-19"}, "gcc") ==
+        Strings{"plain<plain", "libcxx-fast<plain", "plain+libcxx@clang-19<plain+libcxx@clang-19",
+                "libcxx-fast@clang-19<plain+libcxx@clang-19"});
+  const Plan plan = planner.plan({.variants = {"plain", "libcxx-fast"}, .compiler = "clang-19"});
+  CHECK(plan.study.variant("plain+libcxx").flags.compile == Strings{"-O2", "-stdlib=libc++"});
+  CHECK(contains(plan.study.variant("libcxx-fast").flags.compile, "-stdlib=libc++"));
+}
+
+TEST_CASE("an ablation leaves out what its set is without, and what the compiler lacks") {
+  const Plan plan = Planner().plan({.ablate = "openssf~cet~now"});
+  const Strings parts = plan.study.variant("openssf~cet~now").ablation.parts;
+  CHECK(contains(parts, "stack-strong"));
+  CHECK_FALSE(contains(parts, "cet"));
+  CHECK_FALSE(contains(parts, "strict-flex-arrays"));
+  CHECK(plan.unsupported.empty());
+  for (const auto& variant : plan.study.variants) {
+    CHECK_FALSE(contains(variant.flags.link, "-Wl,-z,now"));
+  }
+}
+
+TEST_CASE("a project takes the place of a study's workloads, and gets its variants and flags") {
+  const Planner planner;
+  const Project project{.folder = "/usr", .build = "make", .run = "./app"};
+  const Plan plan = planner.plan({.project = project});
+  CHECK(workload_names(plan) == Strings{"usr"});
+  CHECK(outline(plan) == outline(planner.plan({})));
+  CHECK_THROWS_WITH(planner.plan({.workloads = {"app"}, .project = project}), Contains("-w"));
+}
+
 } // namespace flagcost::study

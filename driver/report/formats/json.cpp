@@ -103,6 +103,7 @@ Json json_of(const BuildSummary& build, const std::optional<double>& code_growth
           {"gauge", json_of(build.gauge)},
           {"build_cpu_seconds", record.build_seconds},
           {"inputs", record.inputs},
+          {"own_hardening", record.own_hardening},
           {"unhardened_libraries", record.unhardened_libraries},
           {"mitigations", json_of(record.coverage)},
           {"survey", json_of(record.survey)}};
@@ -121,6 +122,8 @@ Json json_of(const Variant& variant, const Column& column) {
           {"link_flags", variant.flags.link},
           {"link_sources", variant.flags.link_source_labels()},
           {"mitigations", variant.mitigations},
+          {"turns_off", variant.turns_off},
+          {"left_out", variant.left_out},
           {"settings", variant.settings},
           {"prebuilt", variant.prebuilt}};
 }

@@ -1,3 +1,4 @@
+#include "recipe/includes.hpp"
 #include "study/ablation/ablation.hpp"
 
 namespace flagcost::study {
@@ -27,7 +28,9 @@ std::vector<Strings> groups_of(const Strings& flags) {
 // Makes a variant of each flag that a variant has besides those that it includes.
 std::vector<VariantRecipe> own_parts(const Catalogue& catalogue, VariantRecipe variant,
                                      const Dialect& dialect) {
+  variant.spellings = recipe::own_spellings(variant);
   variant.includes.clear();
+  variant.without.clear();
   const FlagSet own = resolve(catalogue, variant, dialect);
   std::vector<VariantRecipe> parts;
   Strings implied;
@@ -41,7 +44,7 @@ std::vector<VariantRecipe> own_parts(const Catalogue& catalogue, VariantRecipe v
   }
   // The flags stay one part if, taken one by one, they would not give all that the variant does.
   const bool inseparable = !own.link_sources.empty() || !own.settings.empty() || own.unsupported ||
-                           !without(own.mitigations, implied).empty();
+                           !own.turns_off.empty() || !without(own.mitigations, implied).empty();
   variant.name += "-own";
   return inseparable ? std::vector{variant} : parts;
 }
@@ -58,9 +61,10 @@ std::vector<VariantRecipe> parts_of(const Catalogue& catalogue, const VariantRec
       }
     }
   };
-  for (const auto& name : set.includes) {
-    const VariantRecipe& part = catalogue.variant(name);
-    add_new(part.includes.empty() ? std::vector{part} : parts_of(catalogue, part, dialect));
+  for (const auto& [part, flags, is_left_out] : resolve_includes(catalogue, set, dialect)) {
+    if (!is_left_out) {
+      add_new(part.includes.empty() ? std::vector{part} : parts_of(catalogue, part, dialect));
+    }
   }
   add_new(own_parts(catalogue, set, dialect));
   return parts;
@@ -93,6 +97,10 @@ std::vector<VariantRecipe> ablation_variants(Catalogue& catalogue, const std::st
   }
   if (!own.empty()) {
     fail("--ablate: {} names its own compiler; leave that out, and use --cc {}", whole.name, own);
+  }
+  if (const std::string base = recipe::foundation_of(catalogue, whole); !base.empty()) {
+    fail("--ablate: {} builds on {}, so its parts have no common baseline; name them with -v",
+         whole.name, base);
   }
   catalogue.add(parts);
   if (subset) {

@@ -32,9 +32,11 @@ std::vector<Reference> expand(recipe::Catalogue& catalogue, const Strings& argum
 }
 
 recipe::StudyRecipe choose_study(recipe::Catalogue& catalogue, const StudyRequest& request) {
-  if (request.project && (!request.study.empty() || !request.workloads.empty())) {
-    fail("--src, --deb and --run describe the workload, so they go with neither a study nor -w; "
-         "name variants with -v");
+  if (request.project && !request.workloads.empty()) {
+    fail("--src, --deb and --run describe the workload, so they do not go with -w; leave one out");
+  }
+  if (request.project && !request.study.empty() && !request.prebuilt.empty()) {
+    fail("--prebuilt and --run leave nothing of the study {}; leave it out", request.study);
   }
   if (!request.prebuilt.empty() && !request.project && request.study.empty() &&
       request.workloads.empty()) {
@@ -47,8 +49,14 @@ recipe::StudyRecipe choose_study(recipe::Catalogue& catalogue, const StudyReques
          request.study, names.front().name);
   }
   recipe::StudyRecipe study = catalogue.study(names.front());
-  if (request.project) {
+  if (request.project && request.study.empty()) { // the project keeps its own optimisation level
     return {.name = "project", .variants = study.variants};
+  }
+  if (!request.project && request.workloads.empty() && study.workloads.empty() &&
+      study.packages.empty()) {
+    fail(
+        R"({}: the study has no workloads; add workloads = ["leveldb"], or give -w, --src or --deb)",
+        study.variants.front().place);
   }
   return study;
 }
@@ -98,7 +106,7 @@ Plan make_plan(const StudyRequest& request, unsigned jobs,
     catalogue.add_file(file);
   }
   recipe::StudyRecipe study = choose_study(catalogue, request);
-  if (!request.workloads.empty()) {
+  if (request.project || !request.workloads.empty()) {
     study.workloads =
         expand(catalogue, request.workloads, &recipe::Definitions::workloads, "workload", "-w");
     study.packages.clear();
@@ -126,6 +134,7 @@ Plan make_plan(const StudyRequest& request, unsigned jobs,
   plan.study.name = study.name;
   plan.study.recipe = study.text;
   plan.total_seconds = study.total_seconds;
+  plan.implications = catalogue.all().implications;
   plan.study.workloads = std::move(workloads);
   for (auto& variant : plan.study.variants) {
     variant.requested =

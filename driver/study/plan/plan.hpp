@@ -13,6 +13,7 @@ struct Plan {
   std::map<std::string, std::shared_ptr<const build::Toolchain>> toolchains;
   std::map<std::string, std::string> unsupported; // the reasons
   double total_seconds = 0; // for measuring all workloads; 0 sets no such limit
+  recipe::Implications implications;
 };
 
 recipe::Catalogue built_in_catalogue();
@@ -27,7 +28,8 @@ Plan shard_of(Plan plan, unsigned number, unsigned count);
 // The next two return a plan that has variants, and no workloads yet.
 
 // Spells each variant for its compiler, and tries its flags. The first variant is the baseline. A
-// variant with another compiler is compared with a copy of the baseline that has that compiler too.
+// variant with another compiler is compared with a copy of the baseline that has that compiler too,
+// and likewise one that builds on another variant.
 Plan plan_variants(const recipe::Catalogue& catalogue, const recipe::StudyRecipe& study,
                    const std::vector<recipe::VariantRecipe>& recipes, const std::string& compiler,
                    unsigned jobs, const build::ToolchainFinder& find_toolchain);

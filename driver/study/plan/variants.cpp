@@ -25,25 +25,33 @@ struct VariantPlanner {
   const build::ToolchainFinder& find_toolchain;
   // By the name that variants ask for. The study's own compiler has the empty name.
   std::map<std::string, std::shared_ptr<const build::Toolchain>> toolchains;
+  std::map<std::string, std::string> added_foundations; // by the name of the baseline that got one
   Plan plan;
 
   void add(const recipe::VariantRecipe& recipe, const recipe::VariantRecipe& first) {
     if (std::ranges::count(plan.study.variants, recipe.name, &Variant::name) > 0) {
       return; // it was added earlier, as the baseline of another variant
     }
+    const std::string foundation = foundation_lacked_by(first, recipe);
     Variant variant = spell(recipe);
     const auto alike = std::ranges::find_if(plan.study.variants, [&](const Variant& other) {
       std::error_code no_compiler; // gcc and gcc-12 may be the same file
-      return fs::equivalent(other.tools.compiler_path, variant.tools.compiler_path, no_compiler);
+      return other.is_baseline() && added_foundations[other.name] == foundation &&
+             fs::equivalent(other.tools.compiler_path, variant.tools.compiler_path, no_compiler);
     });
     if (alike != plan.study.variants.end()) {
       variant.baseline = alike->name;
-    } else if (plan.study.variants.empty() || !plan.toolchains.contains(variant.name)) {
+    } else if (plan.study.variants.empty() || !plan.toolchains.contains(variant.name) ||
+               (!foundation.empty() && plan.unsupported.contains(variant.name))) {
       variant.baseline = first.name;
     } else {
-      const recipe::VariantRecipe baseline = with_compiler_of(recipe, first);
+      const recipe::VariantRecipe baseline = baseline_for(recipe, first, foundation);
       variant.baseline = baseline.name;
+      added_foundations[baseline.name] = foundation;
       if (baseline.name != variant.name) {
+        // The user may have named it too, and it then stops being a column to compare.
+        std::erase_if(plan.study.variants,
+                      [&](const Variant& one) { return one.name == baseline.name; });
         plan.study.variants.push_back(spell(baseline));
         plan.study.variants.back().baseline = baseline.name;
       }
@@ -51,20 +59,40 @@ struct VariantPlanner {
     plan.study.variants.push_back(std::move(variant));
   }
 
-  // Returns a copy of the first variant, with the compiler of `recipe` and a name that says so.
-  recipe::VariantRecipe with_compiler_of(const recipe::VariantRecipe& recipe,
-                                         const recipe::VariantRecipe& first) const {
+  // The variant that `recipe` builds on, unless the first variant has its flags already.
+  std::string foundation_lacked_by(const recipe::VariantRecipe& first,
+                                   const recipe::VariantRecipe& recipe) const {
+    const std::string foundation = recipe::foundation_of(catalogue, recipe);
+    return foundation == recipe::foundation_of(catalogue, first) ||
+                   recipe::is_or_includes(catalogue, first, foundation)
+               ? ""
+               : foundation;
+  }
+
+  // Returns a copy of the first variant, with the compiler of `recipe`, this foundation, and a name
+  // that says so.
+  recipe::VariantRecipe baseline_for(const recipe::VariantRecipe& recipe,
+                                     const recipe::VariantRecipe& first,
+                                     const std::string& foundation) const {
     const std::string own = recipe::compiler_of(catalogue, recipe);
     recipe::VariantRecipe copy = first;
     copy.compiler = own.empty() ? study_compiler : own;
     copy.name = split(first.name, '@').front();
+    if (!foundation.empty()) {
+      copy.includes.push_back({foundation, "builds_on"});
+      copy.name += "+" + foundation;
+    }
     if (!own.empty() || copy.name == first.name) {
       copy.name += "@" + copy.compiler;
     }
     return copy;
   }
 
-  Variant spell(const recipe::VariantRecipe& recipe) {
+  Variant spell(recipe::VariantRecipe recipe) {
+    if (const std::string foundation = recipe::foundation_of(catalogue, recipe);
+        !foundation.empty() && !recipe::is_or_includes(catalogue, recipe, foundation)) {
+      recipe.includes.insert(recipe.includes.begin(), {foundation, "builds_on"});
+    }
     Variant variant{.name = recipe.name,
                     .description = recipe.description,
                     .recipe = recipe.text,
@@ -82,6 +110,8 @@ struct VariantPlanner {
     variant.tools = toolchain->identity().tools;
     variant.flags = flags_of(recipe::resolve(study, dialect), own);
     variant.mitigations = own.mitigations;
+    variant.turns_off = own.turns_off;
+    variant.left_out = own.left_out;
     variant.settings = own.settings;
     plan.toolchains[variant.name] = toolchain;
     if (own.unsupported) {

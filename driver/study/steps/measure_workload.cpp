@@ -6,6 +6,8 @@
 #include "study/steps/observer.hpp"
 #include "support/environment.hpp"
 #include "support/hash.hpp"
+#include "verify/build_options.hpp"
+#include "verify/plug_ins.hpp"
 
 namespace flagcost::study {
 namespace {
@@ -110,6 +112,13 @@ private:
     });
   }
 
+  // A reason that was stored before the study was resumed has its cause already.
+  std::string with_cause(const Variant& variant, const std::string& reason) const {
+    auto cause = _observer.describe_refused_plug_in(variant);
+    cause = cause ? cause : verify::describe_refusal_in(variant, reason);
+    return cause && !contains(reason, "-z nodlopen") ? reason + "; " + *cause : reason;
+  }
+
   // Earlier numbers outlast a failure, whose cause may pass. They do not outlast a sign that they
   // are of the wrong program.
   void store_failure(const std::string& variant, const Failure& failure) {
@@ -126,7 +135,7 @@ private:
       }
     } else {
       record.status = failure.status;
-      record.reason = failure.reason;
+      record.reason = with_cause(_plan.study.variant(variant), failure.reason);
     }
     _file.set_build(record);
   }
@@ -244,7 +253,14 @@ private:
       if (!evidence) {
         return false;
       }
-      const BuildRecord& record = layouts.emplace_back(_verifier.examine(*evidence));
+      if (_observer.describe_refused_plug_in(variant)) {
+        _runner.give_up(variant.name, {Status::run_failed, "the run went on without a plug-in, so "
+                                                           "it may have done other work"});
+        return false;
+      }
+      BuildRecord& record = layouts.emplace_back(_verifier.examine(*evidence));
+      record.own_hardening =
+          verify::own_hardening_flags(evidence->build, variant.flags, _plan.implications);
       if (record.status != Status::ok) {
         store_verified(record);
         _runner.give_up(variant.name, {record.status, record.reason});

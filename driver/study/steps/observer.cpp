@@ -1,5 +1,7 @@
 #include "study/steps/observer.hpp"
 
+#include "verify/plug_ins.hpp"
+
 namespace flagcost::study {
 namespace {
 
@@ -47,6 +49,16 @@ bool Observer::watch_first_run(const std::string& variant, unsigned layout) {
   return !_runner.has_failed(variant);
 }
 
+std::optional<std::string> Observer::describe_refused_plug_in(const Variant& variant) const {
+  const auto first = _first_runs.find({variant.name, 0});
+  if (first == _first_runs.end()) {
+    return std::nullopt;
+  }
+  return verify::describe_refused_plug_in(variant, _runner.workload(),
+                                          _prepared.builds.at(variant.name).front().tree,
+                                          first->second.used);
+}
+
 std::vector<verify::OtherBuild> Observer::builds_besides(const build::Build& build) const {
   std::vector<verify::OtherBuild> others;
   for (const auto& [variant, layouts] : _prepared.builds) {
@@ -71,10 +83,10 @@ bool Observer::add_runs_to(verify::Evidence& evidence) {
   if (is_watching()) {
     const run::Attempt& first = _first_runs.at({variant, evidence.layout});
     if (first.failure) {
-      _runner.give_up(variant, {first.failure->status,
-                                first.failure->reason +
-                                    "; only the first run failed, whose files are watched: if it "
-                                    "needs ptrace or sudo, add --no-watch"});
+      _runner.give_up(variant,
+                      {first.failure->status,
+                       first.failure->reason + "; only a run whose files are watched failed: if it "
+                                               "needs ptrace or sudo, add --no-watch"});
       return false;
     }
     evidence.is_watched = true;

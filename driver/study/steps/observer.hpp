@@ -21,6 +21,9 @@ public:
   // Makes a warm-up run too. Returns nothing if the variant was given up.
   std::optional<verify::Evidence> gather_evidence(const Variant& variant, unsigned layout);
 
+  // Says how the variant's flags have kept a watched run from loading a plug-in, if they have.
+  std::optional<std::string> describe_refused_plug_in(const Variant& variant) const;
+
 private:
   bool is_watching() const;
   std::vector<verify::OtherBuild> builds_besides(const build::Build& build) const;
