@@ -53,7 +53,7 @@ std::vector<LoadedFile> files_loaded_by(const run::Usage& used) {
       files.push_back({path, file.soname, file.needed, file.refuses_dlopen,
                        file.kind == binary::BinaryKind::executable});
     } catch (const Error&) {
-      continue; // a script, or a file that has gone
+      continue; // it is a script
     }
   }
   Strings needed;
@@ -78,7 +78,10 @@ std::vector<LoadedFile> files_loaded_by(const run::Usage& used) {
 std::optional<std::string> describe_refused_plug_in(const Variant& variant,
                                                     const Workload& workload, const fs::path& tree,
                                                     const run::Usage& used) {
-  if (!forbids_dlopen(variant) || may_preload(workload, used)) {
+  // A program that has gone may have needed any of the libraries.
+  const auto is_gone = [](const fs::path& file) { return change_time(file) == 0; };
+  if (!forbids_dlopen(variant) || may_preload(workload, used) ||
+      std::ranges::any_of(used.loaded, is_gone)) {
     return std::nullopt;
   }
   for (const auto& file : files_loaded_by(used)) {

@@ -88,7 +88,7 @@ TEST_CASE("gcc applies every built-in variant that it supports") {
                            ' ');
   const int version = std::stoi(must_run(".", "gcc -dumpversion"));
   for (const auto& [name, since] :
-       {std::pair{"strict-flex-arrays", 13}, {"hardened", 14}, {"zero-padding", 15}}) {
+       {std::pair{"strict-flex-arrays", 13}, {"fhardened", 14}, {"zero-padding", 15}}) {
     if (version < since) {
       expected.emplace_back(name);
     }
@@ -98,7 +98,7 @@ TEST_CASE("gcc applies every built-in variant that it supports") {
 }
 
 TEST_CASE("clang applies every built-in variant that it supports") {
-  CHECK(unsupported_by("clang-19") == Strings{"branch-protection", "bti", "hardened",
+  CHECK(unsupported_by("clang-19") == Strings{"branch-protection", "bti", "fhardened",
                                               "lvi-branch-register", "lvi-complete", "pac-ret",
                                               "retpoline-inline", "zero-padding"});
 }
