@@ -157,6 +157,13 @@ TEST_CASE("in a sum, none turns off only what the other parts do not turn on") {
   CHECK_THROWS_WITH(flags_of("no-pie+openssf"), Catch::Contains("all that no-pie turns off"));
 }
 
+TEST_CASE("fhardened promises its parts, with CET only on x86-64") {
+  const Strings promised = flags_of("fhardened", {"gcc", 14}).mitigations;
+  CHECK(without(promised, flags_of("fhardened", {"gcc", 14, "aarch64"}).mitigations) ==
+        Strings{"ibt"});
+  CHECK(flags_of("mine=-fhardened").mitigations == promised);
+}
+
 TEST_CASE("a list of sanitizers implies the mitigation of each") {
   CHECK(flags_of("x=-fsanitize=kcfi,bounds").mitigations == Strings{"kcfi", "ubsan-bounds"});
 }
