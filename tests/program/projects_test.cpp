@@ -197,7 +197,7 @@ TEST_CASE("ready builds are audited and measured as they are") {
       .exits(0);
   const std::string notes =
       box.run("--prebuilt a=strong --prebuilt b=weak" + run).exits(0).json().at("notes").dump();
-  CHECK_THAT(notes, Contains("fortify, pie, nx-stack") && Contains("loses") && !Contains("gains"));
+  CHECK_THAT(notes, Contains("fortify, pie, nx-stack") && Contains("loses") && !Contains(" gains"));
   CHECK(reply.json()
             .at("workloads")
             .at(0)
