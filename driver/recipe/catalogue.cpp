@@ -107,8 +107,9 @@ VariantRecipe Catalogue::variant_from_expression(const Reference& expression) co
     return find_by(_all.variants, name, &VariantRecipe::name) != nullptr;
   };
   const auto equals = text.find('=');
-  if (equals != std::string::npos && !(text.find('~') < std::min(equals, text.find('@')) &&
-                                       is_known(text.substr(0, text.find_first_of("+~"))))) {
+  const bool takes_part_out = text.find('~') < std::min(equals, text.find('@')) &&
+                              is_known(text.substr(0, text.find_first_of("+~")));
+  if (equals != std::string::npos && !takes_part_out) {
     return variant_from_flags(expression, equals);
   }
   const auto at = text.find('@');
