@@ -1,6 +1,6 @@
 # The folders, lowest first. A folder may include only itself and those before it.
-set(folders support model host recipe source shim build binary inventory audit diff run verify stats
-            measure store report fleet explain study cluster doctor init cli libexec)
+set(folders support model host recipe source shim build binary inventory audit diff stack run verify
+            stats measure store report fleet explain study cluster doctor init cli libexec)
 
 # Makes the current folder a library, which links the folder before it. The arguments are the
 # third-party libraries that it needs.

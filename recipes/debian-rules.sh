@@ -9,7 +9,8 @@ export XDG_CONFIG_HOME="$BUILD/no-settings" # in place of ~/.config/dpkg
 # Symbols change no code, and let the audit name functions.
 export DEB_BUILD_OPTIONS="parallel=$JOBS nostrip noautodbgsym"
 if [ "$TESTS" = no ]; then
-  export DEB_BUILD_OPTIONS="$DEB_BUILD_OPTIONS nocheck" DEB_BUILD_PROFILES=nocheck
+  export DEB_BUILD_OPTIONS="$DEB_BUILD_OPTIONS nocheck" \
+    DEB_BUILD_PROFILES="nocheck ${FLAGCOST_PROFILES:-}"
 fi
 
 cd source || exit

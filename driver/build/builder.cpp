@@ -11,10 +11,13 @@ namespace {
 
 constexpr std::int64_t longest_log = std::int64_t{1} << 30U;
 
-std::string system_state() {
+constexpr std::size_t key_length = 20;
+constexpr std::string_view system_loader = "/lib64/ld-linux-x86-64.so.2";
+
+std::string system_state(const Environment& environment) {
   // The processor matters to -march=native.
   Strings fields{sha256_of_file(helper_program("flagcost-shim")), host_facts().at("cpu")};
-  for (const auto& [name, value] : variables_with(common_environment())) {
+  for (const auto& [name, value] : variables_with(environment)) {
     if (!tells_of_surroundings(name)) {
       append(fields, {name, value});
     }
@@ -22,14 +25,14 @@ std::string system_state() {
   return sha256_of_fields(fields);
 }
 
-// Runs the build step or the test step, and returns why it failed.
+// Runs the build step or the test step, adds its time to `cpu_seconds`, and returns why it failed.
 std::optional<std::string> run_step(const BuildRequest& request, std::string_view name,
                                     Command command, const fs::path& log, double& cpu_seconds) {
   constexpr std::size_t tail = 200'000;
   command.stdout_file = command.stderr_file = log;
   command.output_limit = longest_log;
   const Outcome outcome = Process(command).wait();
-  cpu_seconds = outcome.cpu_seconds;
+  cpu_seconds += outcome.cpu_seconds;
   if (succeeded(outcome)) {
     return std::nullopt;
   }
@@ -52,20 +55,27 @@ std::optional<std::string> run_step(const BuildRequest& request, std::string_vie
 
 // Returns the parameters that the build depends on. All values of the others share one build.
 std::map<std::string, std::string> parameters_of(const BuildRequest& request) {
-  return recipe::values_named_in(
-      request.workload->build.script + "\n" + request.workload->build.test, *request.workload);
+  const BuildSteps& steps = request.workload->build;
+  return recipe::values_named_in(join({steps.script, steps.unwatched, steps.test}, "\n"),
+                                 *request.workload);
 }
 
-// Returns the changes to the user's environment that do not depend on the build's folder.
-Environment environment_of(const BuildRequest& request) {
-  Environment environment = common_environment();
-  for (const auto& [name, value] : parameters_of(request)) {
-    environment[name] = value;
+// Returns where the rebuilt dynamic loader will be, or nothing if the programs keep the system's.
+fs::path loader_of(const BuildRequest& request, const fs::path& tree) {
+  const fs::path name = fs::path(system_loader).filename();
+  return request.libraries.contains(name) ? library_folder_of(tree) / name : "";
+}
+
+// The build gets copies, so that nothing changes under its runs if a library is built again.
+void copy_libraries(const LibraryFiles& libraries, const fs::path& folder) {
+  remove_tree(folder);
+  for (const auto& [name, file] : libraries) {
+    fs::create_directories(folder);
+    fs::copy_file(file.path, folder / name);
+    if (sha256_of_file(folder / name) != file.sha256) {
+      fail("another flagcost has replaced {} meanwhile; add --resume", file.path.string());
+    }
   }
-  environment["RECIPE_FOLDER"] = request.workload->run.recipe_folder.string();
-  environment["FLAGCOST_PATCHED"] = request.source->is_debian_package() ? "yes" : "no";
-  environment["TESTS"] = request.workload->build.test.empty() ? "no" : "yes";
-  return environment;
 }
 
 fs::path manifest_beside(const fs::path& tree) {
@@ -85,7 +95,9 @@ std::vector<fs::path> programs_in(const fs::path& tree) {
 
 Builder::Builder(BuilderSettings settings)
     : _settings(std::move(settings)), _builds(fs::weakly_canonical(_settings.cache / "builds")),
-      _system_sha256(system_state()), _work(fs::weakly_canonical(_settings.cache / "tmp")) {}
+      _environment(_settings.is_for_libraries ? library_environment() : common_environment()),
+      _system_sha256(system_state(_environment)),
+      _work(fs::weakly_canonical(_settings.cache / "tmp")) {}
 
 std::string Builder::key_of(const BuildRequest& request) const {
   // The cache's path is among the fields, because a build that was moved may not work.
@@ -96,6 +108,7 @@ std::string Builder::key_of(const BuildRequest& request) const {
                  request.source->sha256,
                  request.toolchain ? request.toolchain->identity().fingerprint : "",
                  request.workload->build.script,
+                 request.workload->build.unwatched,
                  request.workload->build.test,
                  request.workload->build.copy_to.string(),
                  request.source->is_debian_package() ? "patched" : "",
@@ -109,8 +122,35 @@ std::string Builder::key_of(const BuildRequest& request) const {
   for (const auto& [name, value] : parameters_of(request)) {
     append(fields, {name, value});
   }
-  constexpr std::size_t key_length = 20;
+  for (const auto& [name, file] : request.libraries) {
+    append(fields, {name, file.sha256});
+  }
   return sha256_of_fields(fields).substr(0, key_length);
+}
+
+// Returns the changes to the user's environment that do not depend on the build's folder.
+Environment Builder::environment_of(const BuildRequest& request) const {
+  Environment environment = _environment;
+  for (const auto& [name, value] : parameters_of(request)) {
+    environment[name] = value;
+  }
+  environment["RECIPE_FOLDER"] = request.workload->run.recipe_folder.string();
+  environment["FLAGCOST_PATCHED"] = request.source->is_debian_package() ? "yes" : "no";
+  environment["TESTS"] = request.workload->build.test.empty() ? "no" : "yes";
+  return environment;
+}
+
+fs::path Builder::share_folder_of(const BuildRequest& request) const {
+  const std::string name =
+      sha256_of_fields({request.source->sha256, request.workload->build.script, _system_sha256,
+                        request.toolchain->identity().fingerprint});
+  if (!_settings.is_for_libraries) {
+    return _work / name;
+  }
+  // It lies among the builds, and is listed and pruned as one.
+  const fs::path folder = _builds / name.substr(0, key_length);
+  write_file(folder / "workload", request.workload->name + " (single compilations)");
+  return folder;
 }
 
 Environment Builder::prepare_environment(const BuildRequest& request,
@@ -121,11 +161,12 @@ Environment Builder::prepare_environment(const BuildRequest& request,
                         .link_flags = request.flags.link,
                         .link_sources = transformed(request.flags.link_sources, &LinkSource::path),
                         .build_folder = tree,
-                        .share_folder = _work / sha256_of_fields({request.source->sha256,
-                                                                  request.workload->build.script}),
+                        .share_folder = share_folder_of(request),
                         .slots_folder = _work / "slots",
                         .jobs = _settings.jobs,
-                        .layout_seed = request.layout_seed});
+                        .layout_seed = request.layout_seed,
+                        .library_folder = request.libraries.empty() ? "" : library_folder_of(tree),
+                        .loader = loader_of(request, tree)});
   environment.merge(environment_of(request));
   environment["BUILD"] = tree.string();
   environment["JOBS"] = std::to_string(_settings.jobs);
@@ -141,18 +182,31 @@ Build Builder::build_afresh(const BuildRequest& request, const fs::path& folder)
   if (request.toolchain) {
     const Environment environment = prepare_environment(request, folder);
     const auto command_for = [&](const std::string& script, double seconds) {
-      const Command command{.arguments = shell_script(script),
-                            .folder = build.tree,
-                            .environment = environment,
-                            .timeout_seconds = seconds};
+      return Command{.arguments = shell_script(script),
+                     .folder = build.tree,
+                     .environment = environment,
+                     .timeout_seconds = seconds};
+    };
+    const auto watched = [&](const Command& command) {
       return _settings.watches_files ? watch.watched(command) : command;
     };
-    build.failure = run_step(request, "build", command_for(steps.script, 0), folder / "build.log",
-                             build.cpu_seconds);
+    // While it builds, its programs get the system's libraries, which packaging tools insist on.
+    if (const fs::path loader = loader_of(request, build.tree); !loader.empty()) {
+      fs::create_directory(loader.parent_path());
+      fs::create_symlink(system_loader, loader);
+    }
+    build.failure = run_step(request, "build", watched(command_for(steps.script, 0)),
+                             folder / "build.log", build.cpu_seconds);
+    if (!build.failure && !steps.unwatched.empty()) {
+      build.failure = run_step(request, "build", command_for(steps.unwatched, 0),
+                               folder / "build.log", build.cpu_seconds);
+    }
+    copy_libraries(request.libraries, library_folder_of(build.tree));
     if (!build.failure && !steps.test.empty()) {
       double uncounted = 0;
-      build.failure = run_step(request, "test step", command_for(steps.test, request.test_seconds),
-                               folder / "test.log", uncounted);
+      build.failure =
+          run_step(request, "test step", watched(command_for(steps.test, request.test_seconds)),
+                   folder / "test.log", uncounted);
     }
     build.log = shim::read_log(folder / "shim");
   }
@@ -174,6 +228,10 @@ Build Builder::build_afresh(const BuildRequest& request, const fs::path& folder)
 
 bool Builder::is_cached(const BuildRequest& request) const {
   return fs::exists(manifest_beside(_builds / key_of(request) / "tree"));
+}
+
+std::size_t Builder::count_compiler_calls(const BuildRequest& request) const {
+  return shim::read_log(_builds / key_of(request) / "shim").size();
 }
 
 bool Builder::is_first_request(const std::string& key) const {

@@ -8,6 +8,19 @@
 
 namespace flagcost::build {
 
+// A shared library that another build made.
+struct LibraryFile {
+  fs::path path;
+  std::string sha256;
+};
+
+using LibraryFiles = std::map<std::string, LibraryFile>; // by the names that programs ask for
+
+// The folder with a build's own copies of the rebuilt libraries, given the build's tree.
+inline fs::path library_folder_of(const fs::path& tree) {
+  return tree.parent_path() / "libraries";
+}
+
 struct BuildRequest {
   const Workload* workload = nullptr;
   const source::Snapshot* source = nullptr;
@@ -15,6 +28,7 @@ struct BuildRequest {
   Flags flags;
   std::uint64_t layout_seed = 0;
   double test_seconds = 0; // the time limit for the test step
+  LibraryFiles libraries;  // its programs are to load these in place of the system's
 };
 
 struct Build {
@@ -36,6 +50,9 @@ struct BuilderSettings {
   unsigned build_set = 0; // as the open cache gives it
   unsigned jobs = 1;
   bool watches_files = true; // if not, nothing tells when a build is out of date, so none is reused
+  // Libraries take long to build, and serve many studies and jobs. So their builds see nothing of
+  // the terminal or job, and their compilations stay in the cache for later builds.
+  bool is_for_libraries = false;
 };
 
 // Lists the executables and shared libraries in a build's tree.
@@ -48,8 +65,12 @@ public:
 
   Build build(const BuildRequest& request) const;
   bool is_cached(const BuildRequest& request) const;
+  // How many calls of the compiler the build has finished. It may be under way.
+  std::size_t count_compiler_calls(const BuildRequest& request) const;
 
 private:
+  Environment environment_of(const BuildRequest& request) const;
+  fs::path share_folder_of(const BuildRequest& request) const;
   std::string key_of(const BuildRequest& request) const;
   Environment prepare_environment(const BuildRequest& request, const fs::path& folder) const;
   Build build_afresh(const BuildRequest& request, const fs::path& folder) const;
@@ -57,6 +78,7 @@ private:
 
   BuilderSettings _settings;
   fs::path _builds;           // with its links resolved, as in the paths that a watch gives
+  Environment _environment;   // the changes to the user's that all its builds have
   std::string _system_sha256; // covers what every build depends on besides its request
   TemporaryFolder _work;      // holds the compilations that this builder's builds share
   mutable std::mutex _mutex;

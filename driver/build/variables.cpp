@@ -38,6 +38,18 @@ Environment common_environment() {
   return environment;
 }
 
+Environment library_environment() {
+  Environment environment = common_environment();
+  for (const auto& [name, value] : variables_with({})) {
+    // Slurm sets these three for each job.
+    if (tells_of_surroundings(name) ||
+        contains(Strings{"ENVIRONMENT", "HOSTNAME", "TMPDIR"}, name)) {
+      environment.try_emplace(name, std::nullopt);
+    }
+  }
+  return environment;
+}
+
 Variables variables_with(const Environment& changes) {
   Variables variables;
   for (char** entry = environ; *entry; ++entry) {

@@ -18,6 +18,9 @@ Environment header_environment();
 // The changes to the user's environment that are the same for all builds.
 Environment common_environment();
 
+// The same for libraries, which get no variable that differs from one terminal or job to the next.
+Environment library_environment();
+
 // Returns all that a command sees if it is started with these changes.
 Variables variables_with(const Environment& changes);
 

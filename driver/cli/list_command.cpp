@@ -31,6 +31,10 @@ std::string list_catalogue(const recipe::Catalogue& catalogue, const TerminalSty
   for (const auto& workload : catalogue.all().workloads) {
     text += listing_entry(workload.name, {workload.description, rows_of(workload)}, style);
   }
+  text += '\n' + style.heading("Libraries for --rebuild, beside Debian's source packages");
+  for (const auto& [name, library] : catalogue.all().libraries) {
+    text += listing_entry(name, {library.workload.description}, style);
+  }
   text += '\n' + style.heading("Variants");
   for (const auto& variant : catalogue.all().variants) {
     text += listing_entry(variant.name, {variant.description}, style);

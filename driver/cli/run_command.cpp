@@ -64,6 +64,12 @@ void check_options(const RunArguments& arguments) {
     fail("--runs {} would leave some of the {} layouts unmeasured; raise it", settings.runs,
          settings.layouts);
   }
+  if (!arguments.request.rebuild.empty() && !arguments.request.prebuilt.empty()) {
+    fail("--rebuild needs flags to build with, and --prebuilt has none; leave one out");
+  }
+  if (!arguments.request.rebuild.empty() && !settings.watches_files) {
+    fail("--rebuild must see which libraries the runs load; leave out --no-watch");
+  }
   if (arguments.on_slurm && arguments.shard && !arguments.is_slurm_job) {
     fail("--slurm splits the study itself; leave out --shard");
   }
@@ -122,6 +128,10 @@ int run_and_present(RunArguments& arguments, const Strings& given) {
   catch_interrupts();
   Progress progress;
   study::Plan plan = study::make_plan(arguments.request, options.jobs);
+  if (arguments.library_job) {
+    cluster::run_as_library_job(plan, *arguments.library_job, options, progress);
+    return exit_done;
+  }
   if (arguments.shard) {
     plan = study::shard_of(plan, arguments.shard->number, arguments.shard->count);
   }

@@ -28,6 +28,15 @@ void add_selection_options(CLI::App& command, RunArguments& arguments) {
             "Measures each part of this set alone, and the set without it");
   add_value(command, "--cc", request.compiler, "COMPILER",
             "The C compiler; the C++ one follows (default: gcc)");
+  auto* rebuild =
+      add_repeated(
+          command, "--rebuild", request.rebuild, "LIST",
+          "Libraries that get the flags too: libc, libstdc++, a Debian source package, or all")
+          ->delimiter(',');
+  command
+      .add_flag("--also-alone", request.also_alone, "Adds columns with only the program rebuilt")
+      ->needs(rebuild)
+      ->excludes("--ablate");
   add_repeated(command, "--recipes", request.recipe_files, "FILE",
                "Makes a file's names available");
   add_repeated(command, "--source", request.sources, "WORKLOAD=PATH",
@@ -142,6 +151,7 @@ void add_cluster_options(CLI::App& command, RunArguments& arguments) {
       .add_flag("--detach", slurm.detach, "Returns after submitting; --resume collects the results")
       ->needs(on);
   command.add_flag("--slurm-job", arguments.is_slurm_job)->group("")->needs("--shard");
+  command.add_option("--library-job", arguments.library_job)->group("")->needs("--rebuild");
 }
 
 } // namespace

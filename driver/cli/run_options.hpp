@@ -13,6 +13,7 @@ struct RunArguments {
   std::optional<Shard> shard;
   bool on_slurm = false;
   bool is_slurm_job = false;
+  std::optional<std::size_t> library_job; // the index of the variant, if this is such a job
   cluster::SlurmOptions slurm;
 };
 

@@ -32,6 +32,60 @@ exec {} {} --slurm-job --shard "$1/{}" --seed {} --cache {} -o {}"/$type-$1.db"
   return script;
 }
 
+// Submits a job for each variant that builds its libraries, ahead of the jobs that measure. Nothing
+// waits for these: a job that needs a library takes it from the cache, waits while another builds
+// it, or builds it itself.
+void submit_library_jobs(Queue& queue, const JobFolder& folder, const study::RunOptions& options,
+                         const study::Fetched& fetched, const Strings& sbatch_options,
+                         Progress& progress) {
+  // The variants that rebuild libraries come first.
+  const std::size_t variants =
+      filtered(fetched.study.variants, [](auto& one) { return !one.rebuild.empty(); }).size();
+  if (variants == 0) {
+    return;
+  }
+  Strings words = options.command_line;
+  for (const auto& name : fetched.found_libraries) {
+    append(words, {"--rebuild", name});
+  }
+  const fs::path script = folder.path() / "libraries.sh";
+  write_file(script, fmt::format(R"(#!/bin/sh
+cd {} || exit
+exec {} {} --library-job "$SLURM_ARRAY_TASK_ID" --cache {} -o {}
+)",
+                                 quote_word(folder.state.start_folder.string()),
+                                 quote_word(own_program().string()), quote_words(words),
+                                 quote_word(fetched.study.cache),
+                                 quote_word((folder.path() / "unused.db").string())));
+  for (const auto& constraint : folder.state.constraints) {
+    Array array{.name = folder.state.name,
+                .comment = "libraries",
+                .tasks = std::min(variants, queue.largest_array()),
+                .log_folder = folder.path(),
+                .options = sbatch_options,
+                .script = {script.string()}};
+    if (!constraint.empty()) {
+      array.options.push_back("--constraint=" + constraint);
+    }
+    progress.say(fmt::format("submitted {} for the libraries as the array {}",
+                             counted(array.tasks, "job"), queue.submit(array)));
+  }
+}
+
+// A job builds in a cache of its own, and shares only the sources and the rebuilt libraries. The
+// lock that is returned keeps those from being pruned.
+std::optional<FileLock> use_local_cache(const study::Plan& plan, study::RunOptions& options,
+                                        const fs::path& local) {
+  fs::create_directories(local);
+  fs::create_directories(options.cache / "sources");
+  fs::create_directory_symlink(options.cache / "sources", local / "sources");
+  options.library_cache = std::exchange(options.cache, local);
+  if (!plan.libraries) {
+    return std::nullopt;
+  }
+  return FileLock::acquire(build::users_lock(options.library_cache), FileLock::Mode::shared);
+}
+
 void require_same_study(const JobFolder& folder, Study& study, const Strings& constraints) {
   const Study stored = read_study(folder.state.study, folder.state.format);
   study.machine = stored.machine; // the study may be resumed from another login node
@@ -152,7 +206,8 @@ Strings run_on_slurm(const study::Plan& plan, const study::RunOptions& options,
     }
     queue.largest_array(); // fails before any download if Slurm is not there
   }
-  Study study = study::fetch_sources(plan, options, progress);
+  study::Fetched fetched = study::fetch_sources(plan, options, progress);
+  Study& study = fetched.study;
   JobFolder folder(options.result_file,
                    {.name = fmt::format("flagcost-{:08x}", std::random_device()()),
                     .command_line = options.command_line,
@@ -169,6 +224,9 @@ Strings run_on_slurm(const study::Plan& plan, const study::RunOptions& options,
   Dispatcher dispatcher(queue, folder, study, write_script(folder, options, study), sbatch_options,
                         progress);
   try {
+    if (!options.resume) {
+      submit_library_jobs(queue, folder, options, fetched, sbatch_options, progress);
+    }
     if (dispatcher.poll() && slurm.detach) {
       return {};
     }
@@ -196,10 +254,7 @@ Strings run_on_slurm(const study::Plan& plan, const study::RunOptions& options,
 void run_as_job(const study::Plan& shard, study::RunOptions options, Progress& progress) {
   const TemporaryFolder local;
   const fs::path destination = std::exchange(options.result_file, local / "result.db");
-  fs::create_directories(local / "cache");
-  fs::create_directories(options.cache / "sources");
-  fs::create_directory_symlink(options.cache / "sources", local / "cache/sources");
-  options.cache = local / "cache";
+  const auto in_use = use_local_cache(shard, options, local / "cache");
   const fs::path earlier = JobFolder::earlier_result(destination);
   options.resume = fs::exists(earlier);
   if (options.resume) {
@@ -207,6 +262,13 @@ void run_as_job(const study::Plan& shard, study::RunOptions options, Progress& p
   }
   study::run_study(shard, options, progress);
   write_file(destination, read_file(options.result_file));
+}
+
+void run_as_library_job(const study::Plan& plan, std::size_t variant, study::RunOptions options,
+                        Progress& progress) {
+  const TemporaryFolder local;
+  const auto in_use = use_local_cache(plan, options, local / "cache");
+  study::build_libraries_of(plan, variant, options, progress);
 }
 
 } // namespace flagcost::cluster

@@ -21,4 +21,8 @@ Strings run_on_slurm(const study::Plan& plan, const study::RunOptions& options,
 // and the finished file appears under its name in one step.
 void run_as_job(const study::Plan& shard, study::RunOptions options, Progress& progress);
 
+// Runs a job that only builds the libraries of the variant with this index, into the shared cache.
+void run_as_library_job(const study::Plan& plan, std::size_t variant, study::RunOptions options,
+                        Progress& progress);
+
 } // namespace flagcost::cluster

@@ -19,13 +19,28 @@ auto heaviest(const std::map<Key, Value>& map, std::size_t count, const Weigh& w
   return entries;
 }
 
+// Names a file of a rebuilt library as in libc/malloc/malloc.c. Any other keeps its name.
+std::string shown_name(const std::string& file, const stack::Stack& stack) {
+  for (const auto& library : stack.libraries) {
+    const fs::path source = library->build.tree / library->recipe.workload.build.copy_to;
+    if (is_within(file, library->build.tree)) {
+      return fs::path(library->name()) /
+             name_in_tree(file, is_within(file, source) ? source : library->build.tree);
+    }
+  }
+  return file;
+}
+
 AnnotatedLine line_of(const Construct& construct, const ComparedBuild& build) {
   constexpr std::size_t longest_text = 300;
   const Strings text = lines(try_read_file(build.build.tree / construct.file).value_or(""));
   const std::size_t index = construct.line - 1; // line 0 wraps around, and so gets no text
-  return {construct.file,   construct.line,
-          construct.column, construct.kind,
-          construct.detail, index < text.size() ? text[index].substr(0, longest_text) : ""};
+  return {shown_name(construct.file, build.stack),
+          construct.line,
+          construct.column,
+          construct.kind,
+          construct.detail,
+          index < text.size() ? text[index].substr(0, longest_text) : ""};
 }
 
 // The computed gotos of a function are one mechanism, of which compilers make many copies. So they

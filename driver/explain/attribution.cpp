@@ -193,6 +193,8 @@ void add_run(Profile& profile, const Recording& recording, ComparedBuild& build,
     } else if (event.kind == Event::Kind::sample && event.seconds > 0) {
       run[charge(profile, process, event, wait)] += event.seconds;
       kernel -= event.seconds;
+      const auto* mapping = process.mapping_at(event.address);
+      profile.by_file[mapping ? mapping->event->file : ""] += event.seconds;
     }
   }
 }

@@ -74,7 +74,7 @@ Explanation explain(const Results& results, const ExplainRequest& request, Progr
                           .baseline = variant.baseline,
                           .notes = builds.baseline.notes};
   append_new(explanation.notes, builds.variant.notes);
-  SourceIndex index(builds.variant.build, request.jobs);
+  SourceIndex index(builds.variant, request.jobs);
   if (const auto reason = why_no_sampling()) {
     explanation.notes.push_back(fmt::format("Sampling is forbidden here: {}.", *reason));
     annotate_branches(explanation, builds.variant, index);

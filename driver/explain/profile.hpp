@@ -19,6 +19,7 @@ struct Profile {
   std::map<CodeAddresses, double> charged;
   std::map<CodeAddress, double> sampled;         // where the samples themselves landed
   std::map<std::string, double> at_jump_targets; // by function, where its indirect jumps lead
+  std::map<fs::path, double> by_file;            // by the file in which the samples landed
 };
 
 // The wait for an indirect branch shows in samples at its target. This says how much of a

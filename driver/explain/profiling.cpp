@@ -1,5 +1,6 @@
 #include "audit/audit.hpp"
 #include "explain/profile.hpp"
+#include "explain/time_not_rebuilt.hpp"
 #include "measure/loops.hpp"
 #include "run/process_executor.hpp"
 
@@ -38,6 +39,40 @@ BranchWait branch_wait_under(const Variant& variant) {
 }
 
 } // namespace
+
+std::vector<TimeShare> time_not_rebuilt(run::Executor& executor, const Workload& workload,
+                                        const std::string& variant, const build::Build& build) {
+  Recording recording;
+  try {
+    recording = record_run(executor, workload, variant);
+  } catch (const Error&) {
+    return {};
+  }
+  Profile profile;
+  ComparedBuild no_programs;
+  add_run(profile, recording, no_programs, BranchWait::first_instruction);
+  std::map<std::string, double> seconds{{std::string(TimeShare::kernel), recording.seconds}};
+  for (const auto& [file, spent] : profile.by_file) {
+    // The kernel brings the vDSO along, and gets the time that no sample of user code accounts for.
+    if (file == "[vdso]") {
+      continue;
+    }
+    seconds[std::string(TimeShare::kernel)] -= spent;
+    if (!is_within(file, build.tree) && !is_within(file, build::library_folder_of(build.tree)) &&
+        !build.outside.written.contains(file)) {
+      seconds[file.empty() || file == "//anon" ? "generated code" : file.filename()] += spent;
+    }
+  }
+  constexpr double least_share = 0.001;
+  std::vector<TimeShare> shares;
+  for (const auto& [place, spent] : seconds) {
+    if (spent > least_share * recording.seconds) {
+      shares.push_back({place, spent / recording.seconds});
+    }
+  }
+  std::ranges::stable_sort(shares, std::greater(), &TimeShare::share);
+  return shares;
+}
 
 Profiles take_profiles(const Study& study, const Workload& workload, BuildPair& builds,
                        double seconds, const fs::path& cache, Progress& progress) {

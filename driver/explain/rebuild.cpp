@@ -93,7 +93,8 @@ Flags with_link_sources_in(const fs::path& folder, Flags flags) {
 void load_programs(ComparedBuild& compared, const Workload& workload, const BuildRecord& record) {
   const fs::path& tree = compared.build.tree;
   for (const auto& name : record.programs) {
-    if (compared.programs.emplace_back(tree / name, tree, workload.build.copy_to)
+    if (compared.programs
+            .emplace_back(tree / name, tree, std::vector{tree, tree / workload.build.copy_to})
             .code.binary()
             .stripped) {
       compared.notes.push_back(name + " is stripped, so its functions have no names or lines, and "
@@ -101,6 +102,49 @@ void load_programs(ComparedBuild& compared, const Workload& workload, const Buil
                                       "out of the build.");
     }
   }
+  for (std::size_t index = 0; const auto& library : compared.stack.libraries) {
+    const fs::path& own_tree = library->build.tree;
+    const RebuiltLibrary& measured = record.rebuilt_libraries.at(index++);
+    const auto files = transformed(measured.files, [&](const std::string& name) {
+      return build::library_folder_of(tree) / name;
+    });
+    for (const auto& file : files) {
+      compared.programs.emplace_back(
+          file, tree, std::vector{own_tree, own_tree / library->recipe.workload.build.copy_to});
+    }
+    if (audit::hash_of_code(files) != measured.code_sha256) {
+      compared.notes.push_back(
+          fmt::format("The code of {} under {} is not byte for byte the code that was measured.",
+                      library->name(), record.variant));
+    }
+  }
+}
+
+// Takes the libraries that the measured run loaded from the cache, or builds them again.
+stack::Stack stack_as_measured(const BuildRecord& record, const build::Toolchain* toolchain,
+                               const build::Cache& cache, unsigned jobs, Progress& progress) {
+  stack::Stack stack;
+  for (const auto& measured : record.rebuilt_libraries) {
+    const auto library = std::make_shared<stack::BuiltLibrary>();
+    library->recipe = measured.recipe;
+    const Workload& workload = library->recipe.workload;
+    const source::Snapshot source = source_as_measured(workload, {}, cache);
+    const TemporaryFolder link_sources;
+    const build::BuildRequest request{
+        &workload, &source, toolchain,
+        with_link_sources_in(link_sources.path(), measured.recipe.flags)};
+    const build::Builder builder = stack::library_builder(cache.folder(), jobs);
+    if (!builder.is_cached(request)) {
+      progress.say(fmt::format("building {} under {}", workload.name, record.variant));
+    }
+    library->build = builder.build(request);
+    library->find_files();
+    if (const auto& failure = library->build.failure) {
+      fail("{} cannot be built again under {}: {}", workload.name, record.variant, *failure);
+    }
+    stack.libraries.push_back(library);
+  }
+  return stack;
 }
 
 } // namespace
@@ -146,11 +190,12 @@ BuildPair rebuild(const Results& results, const Workload& workload, const Varian
         own.is_prebuilt() ? cache.add_prebuilt(own.prebuilt) : common_source;
     const auto toolchain =
         own.is_prebuilt() ? nullptr : build::find_installed_toolchain(own.tools.compiler_path);
-    compared.build = build_with_lines(builder,
-                                      {&workload, &tree, toolchain.get(),
-                                       with_link_sources_in(link_sources.path(), own.flags),
-                                       settings.padding_seed(0), settings.long_step_seconds()},
-                                      record, compared.notes, progress);
+    compared.stack = stack_as_measured(record, toolchain.get(), cache, request.jobs, progress);
+    compared.build = build_with_lines(
+        builder,
+        {&workload, &tree, toolchain.get(), with_link_sources_in(link_sources.path(), own.flags),
+         settings.padding_seed(0), settings.long_step_seconds(), compared.stack.files()},
+        record, compared.notes, progress);
     load_programs(compared, workload, record);
   });
   return pair;

@@ -5,6 +5,7 @@
 #include "build/builder.hpp"
 #include "build/cache.hpp"
 #include "explain/explain.hpp"
+#include "stack/stack.hpp"
 
 // The two builds that an explanation compares, and the way to make them again from stored results.
 namespace flagcost::explain {
@@ -18,14 +19,14 @@ inline std::string name_in_tree(const fs::path& file, const fs::path& tree) {
   return (is_within(file, tree) ? file.lexically_relative(tree) : file).string();
 }
 
-// An executable or shared library of a build that the run loads.
+// An executable or shared library that the run loads, of the build or of a rebuilt library.
 struct LoadedProgram {
-  LoadedProgram(const fs::path& file, fs::path build_tree, const fs::path& source_folder)
+  LoadedProgram(const fs::path& file, fs::path build_tree, std::vector<fs::path> source_folders)
       : path(file), tree(std::move(build_tree)), code(file),
-        lines(code.binary(), {tree, tree / source_folder}) {}
+        lines(code.binary(), std::move(source_folders)) {}
 
   fs::path path;
-  fs::path tree;
+  fs::path tree; // that of the workload's build
   binary::CodeMap code;
   binary::LineTable lines;
 };
@@ -47,6 +48,7 @@ using CodeAddresses = std::vector<CodeAddress>;
 struct ComparedBuild {
   Variant variant;
   build::Build build;
+  stack::Stack stack;
   std::deque<LoadedProgram> programs;
   Strings notes; // what limits an explanation that rests on this build
 

@@ -68,8 +68,15 @@ PointerTargets targets_of(const std::string& pointer, const PointerValues& assig
 
 } // namespace
 
-SourceIndex::SourceIndex(const build::Build& build, unsigned jobs)
-    : _tree(build.tree), _jobs(jobs) {
+SourceIndex::SourceIndex(const ComparedBuild& compared, unsigned jobs)
+    : _tree(compared.build.tree), _jobs(jobs) {
+  add_compilations(compared.build);
+  for (const auto& library : compared.stack.libraries) {
+    add_compilations(library->build);
+  }
+}
+
+void SourceIndex::add_compilations(const build::Build& build) {
   // This leaves out assembly files, and the programs with which CMake probes the compiler.
   const Pattern left_out(R"(\.(s|S|sx)$|/CMakeFiles/[34]\.)");
   for (const auto& invocation : build.log) {

@@ -5,10 +5,11 @@
 
 namespace flagcost::explain {
 
-// The constructs in the files that a build compiled. Parsing is slow, so it is done on demand.
+// The constructs in the files that a build and its rebuilt libraries compiled. Parsing is slow, so
+// it is done on demand.
 class SourceIndex {
 public:
-  SourceIndex(const build::Build& build, unsigned jobs);
+  SourceIndex(const ComparedBuild& compared, unsigned jobs);
 
   // Parses, in parallel, the files that these instructions may have been compiled from.
   void parse_files_of(const CodeAddresses& instructions);
@@ -24,6 +25,7 @@ public:
   const Strings& failures() const { return _failures; } // each reads "file: cause"
 
 private:
+  void add_compilations(const build::Build& build);
   void parse(const std::set<fs::path>& files);
   void add(ParsedFile parsed);
 

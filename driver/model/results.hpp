@@ -4,6 +4,7 @@
 
 #include "model/audit_verdict.hpp"
 #include "model/explanation.hpp"
+#include "model/library.hpp"
 #include "model/study.hpp"
 
 namespace flagcost {
@@ -49,6 +50,22 @@ struct Coverage {
   std::vector<UnprotectedSite> unprotected; // only the first few are kept
 };
 
+// A library that was rebuilt under a variant, and that the run loaded.
+struct RebuiltLibrary {
+  LibraryVariant recipe;
+  Strings files; // those that the run loaded, by the names that programs ask for
+  std::string code_sha256;
+  std::vector<Coverage> coverage;
+};
+
+// A part of a run's CPU time, and the file or the kernel in which it was spent.
+struct TimeShare {
+  static constexpr std::string_view kernel = "the kernel";
+
+  std::string place;
+  double share = 0;
+};
+
 // One workload under one variant. Its status holds for the cells of all the workload's rows.
 struct BuildRecord {
   std::string workload;
@@ -69,6 +86,12 @@ struct BuildRecord {
   Strings notes;
   bool failed_on_resume = false; // it keeps its earlier numbers, and a note says what went wrong
   unsigned cores = 0;            // how many its runs had, or 0 if that is not known
+
+  std::vector<RebuiltLibrary> rebuilt_libraries; // `coverage` includes theirs
+  std::vector<Coverage> program_coverage;        // without them; is empty if there are none
+  // Where a baseline's run spent the time that no flag reaches, most first. It is empty if the run
+  // was not sampled.
+  std::vector<TimeShare> time_not_rebuilt;
 };
 
 // Only the runs of the phase `measure` enter the statistics.

@@ -73,6 +73,7 @@ struct Variant {
   std::string prebuilt;   // if it was built elsewhere, the folder that holds the build
   bool requested = false; // the user named it, and did not just get it with a study
   AblationRole ablation;
+  Strings rebuild; // the libraries that get its flags too, as --rebuild names them
 
   bool is_baseline() const { return name == baseline; }
   bool is_prebuilt() const { return !prebuilt.empty(); }

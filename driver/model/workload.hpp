@@ -17,6 +17,7 @@ struct Source {
   std::string git;      // a repository's address or absolute path
   std::string revision; // goes with `git`
   std::string sha256;   // goes with `path` or `url`: the hash of the file, or of a folder's tree
+  std::string version;  // goes with `debian`: the version to take, if the archive still has it
   fs::path recipe_file; // is left out of the source if it lies inside the source's folder
 };
 
@@ -64,6 +65,8 @@ struct OutputCheck {
 
 struct BuildSteps {
   std::string script; // if empty, the workload can only be used with prebuilt variants
+  std::string
+      unwatched; // runs after `script`, and reads nothing outside the tree that that did not
   std::string test;
   fs::path copy_to;      // the place within the build folder that the source is copied to
   fs::path installed_in; // a folder of the build whose programs and libraries are found by name

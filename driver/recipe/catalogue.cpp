@@ -49,6 +49,9 @@ Definitions Catalogue::add_file(const fs::path& path) {
   add_or_replace(_all.variants, file.variants);
   add_or_replace(_all.workloads, file.workloads);
   add_or_replace(_all.studies, file.studies);
+  for (const auto& [name, library] : file.libraries) {
+    _all.libraries[name] = library;
+  }
   for (const auto& [flag, mitigations] : file.implications) {
     _all.implications[flag] = mitigations;
   }

@@ -117,7 +117,8 @@ std::vector<std::pair<std::string, TomlTable>> named_tables(const TomlTable& roo
     if (!all.has_table(name)) {
       all.refuse(name, "'{}' belongs to no named {}; {}", name, kind, remedy);
     }
-    all.located(name, [&] { check_name(name); });
+    // Libraries are never added up, so libstdc++ can have its name.
+    all.located(name, [&] { check_name(kind == "library" ? replace_all(name, "+", "") : name); });
     tables.emplace_back(name, all.table(name));
   }
   return tables;
@@ -135,7 +136,7 @@ void check_name(std::string_view name) {
 Definitions read_recipe_file(const fs::path& path, const Strings& mitigations) {
   const toml::table document = parse_toml_file(path);
   const TomlTable root(document);
-  root.allow_only({"variant", "workload", "study", "implies"});
+  root.allow_only({"variant", "workload", "study", "library", "implies"});
   Definitions file;
   for (const auto& [name, table] : named_tables(root, "variant")) {
     file.variants.push_back(read_variant(name, table, mitigations));
@@ -145,6 +146,9 @@ Definitions read_recipe_file(const fs::path& path, const Strings& mitigations) {
   }
   for (const auto& [name, table] : named_tables(root, "study")) {
     file.studies.push_back(read_study(name, table));
+  }
+  for (const auto& [name, table] : named_tables(root, "library")) {
+    file.libraries[name] = read_library(name, table);
   }
   const TomlTable implies = root.table("implies");
   for (const auto& flag : implies.keys()) {

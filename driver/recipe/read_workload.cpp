@@ -82,29 +82,6 @@ void check_source_keys(const TomlTable& workload, const TomlTable& table) {
   }
 }
 
-Source read_source(const TomlTable& workload) {
-  workload.require("source", "{ path = \".\" }");
-  if (!workload.has_table("source")) {
-    return {.path = workload.path(workload.text("source")), .recipe_file = workload.file()};
-  }
-  const TomlTable table = workload.table("source");
-  check_source_keys(workload, table);
-  if (table.has("url")) {
-    return read_url_source(table);
-  }
-  if (table.has("git")) {
-    return read_git_source(table);
-  }
-  if (table.has("debian")) {
-    const std::string package = table.text("debian");
-    table.located("debian", [&] { check_name(replace_all(package, "+", "")); });
-    return {.debian = package};
-  }
-  return {.path = table.path(table.text("path")),
-          .sha256 = read_sha256(table),
-          .recipe_file = table.file()};
-}
-
 bool stays_inside_folder(const fs::path& path) {
   return path.is_relative() && is_within("/folder" / path, "/folder");
 }
@@ -288,6 +265,29 @@ void read_cpus(const TomlTable& table, Workload& workload) {
 }
 
 } // namespace
+
+Source read_source(const TomlTable& workload) {
+  workload.require("source", "{ path = \".\" }");
+  if (!workload.has_table("source")) {
+    return {.path = workload.path(workload.text("source")), .recipe_file = workload.file()};
+  }
+  const TomlTable table = workload.table("source");
+  check_source_keys(workload, table);
+  if (table.has("url")) {
+    return read_url_source(table);
+  }
+  if (table.has("git")) {
+    return read_git_source(table);
+  }
+  if (table.has("debian")) {
+    const std::string package = table.text("debian");
+    table.located("debian", [&] { check_name(replace_all(package, "+", "")); });
+    return {.debian = package};
+  }
+  return {.path = table.path(table.text("path")),
+          .sha256 = read_sha256(table),
+          .recipe_file = table.file()};
+}
 
 Workload read_workload(const std::string& name, const TomlTable& table) {
   table.allow_only({"description", "source", "deb", "copy_to", "packages", "build", "test",

@@ -2,8 +2,7 @@
 
 // Recipes as typed values. docs/recipes.md describes their TOML.
 
-#include "model/variant.hpp"
-#include "model/workload.hpp"
+#include "model/library.hpp"
 
 namespace flagcost::recipe {
 
@@ -68,6 +67,7 @@ struct Definitions {
   std::vector<Workload> workloads;
   std::vector<StudyRecipe> studies;
   Implications implications;
+  std::map<std::string, Library> libraries; // by name
 };
 
 // Throws Error with file, line and column. `mitigations` are the names that variants may promise.
@@ -85,6 +85,17 @@ Workload read_workload(const std::string& name, const TomlTable& table);
 // A workload that builds a Debian package by its own rules, unpacks the result and runs nothing.
 // `package` is a name, or the path from `folder` to a .dsc file or an unpacked source.
 Workload debian_workload(const std::string& package, const fs::path& folder);
+
+// Reads the key `source` of a workload or library.
+Source read_source(const TomlTable& workload);
+
+Library read_library(const std::string& name, const TomlTable& table);
+
+// A library that is built by its Debian package's own rules. The arguments are as above.
+Library debian_library(const std::string& package, const fs::path& folder);
+
+// Sorts a variant's flags into those that the library takes as they are, in its own way, or not.
+LibraryVariant library_under(const Library& library, const Flags& flags);
 
 // Reads NAME:UNIT:lower|higher:PATTERN, or the word `time`.
 Metric metric_from_option(const std::string& text);

@@ -1,5 +1,6 @@
 #include "report/background.hpp"
 
+#include "report/libraries.hpp"
 #include "report/ordered_map.hpp"
 #include "support/shell_words.hpp"
 
@@ -113,6 +114,7 @@ LabelledLines describe_system(const Table& table) {
   }
   lines.insert(lines.end(), {{"Tools", join(distinct(tools), "; ")},
                              {"Sources", join(sources, "; ")},
+                             {"Rebuilt", join(describe_rebuilt_libraries(table), "; ")},
                              {"Nodes", join(places, "; ")}});
   std::erase_if(lines, [](const auto& line) { return line.second.empty(); });
   return lines;
@@ -128,6 +130,9 @@ LabelledLines describe_variants(const Table& table) {
       continue;
     }
     std::pair line{table.columns[column].variant, describe_flags(variant)};
+    if (!variant.rebuild.empty()) {
+      line.second += "; with rebuilt libraries: " + join(variant.rebuild, ", ");
+    }
     if (const std::size_t baseline = table.baseline_of(column); !table.starts_group(baseline)) {
       line.second += baseline == column ? "; by " + variant.tools.compiler
                                         : "; against " + table.columns[baseline].title;

@@ -1,4 +1,5 @@
 #include "report/background.hpp"
+#include "report/libraries.hpp"
 #include "report/ordered_map.hpp"
 #include "report/wording.hpp"
 
@@ -38,6 +39,7 @@ Strings notes_on_build(const Table& table, const Section& section, std::size_t c
   if (const auto& cpu = section.builds[column].cpu_slowdown) {
     notes.push_back("CPU time parts from wall time, and changes by " + format_overhead(*cpu));
   }
+  append(notes, notes_on_libraries(build, table.study.variants[column]));
   append(notes, build.notes);
   if (!section.workload.check.checks_anything() && !section.rows.empty()) {
     notes.emplace_back("the output was not checked");
@@ -113,7 +115,7 @@ Strings notes_on(const Table& table) {
       for (const auto& note : notes_on_build(table, section, column)) {
         builds_by_note[note][build.workload].push_back(build.variant);
       }
-      append_new(libraries, build.unhardened_libraries);
+      append_new(libraries, without(build.unhardened_libraries, rebuilt_files(section)));
     }
   }
   Limits limits;

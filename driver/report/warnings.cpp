@@ -81,6 +81,8 @@ LabelledFacts facts_of(const FileColumn& input, const ColumnPlan& plan, bool wit
     Strings flags = variant.flags.all();
     append(flags, variant.settings);
     labelled.facts["flags"] = quote_words(flags);
+    labelled.facts["rebuilt libraries"] =
+        variant.rebuild.empty() ? "none" : join(variant.rebuild, ", ");
     labelled.facts["compiler"] = variant.tools.compiler;
     labelled.facts["assembler"] = variant.tools.assembler;
   }

@@ -18,8 +18,9 @@ struct RunRequest {
 
 // The files and cores that a run and its server used. The set-up and the output check do not count.
 struct Usage {
-  std::vector<fs::path> opened; // the files that were opened for reading, or run
-  std::vector<fs::path> loaded; // those that were run or mapped as code
+  std::vector<fs::path> opened;          // the files that were opened for reading, or run
+  std::vector<fs::path> loaded;          // those that were run or mapped as code
+  std::vector<fs::path> loaded_by_build; // those of them that the build's own executables loaded
   Traces traces;
   unsigned busy_threads = 0; // how many wanted a core at once, or 0 if that is not known
   unsigned cores = 0;        // how many the run had

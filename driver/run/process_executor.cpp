@@ -41,6 +41,9 @@ Usage usage_of(const FileUses& uses) {
     if (use.has(Access::load)) {
       used.loaded.push_back(path);
     }
+    if (use.is_loaded_by_own_program) {
+      used.loaded_by_build.push_back(path);
+    }
   }
   return used;
 }

@@ -124,10 +124,23 @@ Strings variant_flags(const CommandLine& line, const Configuration& configuratio
   return flags;
 }
 
-} // namespace
+// Makes a dynamic link ask for the rebuilt libraries. Their folder comes before the project's own.
+// It is an RPATH, because a RUNPATH would not hold for the libraries that libraries load.
+void lead_to_rebuilt_libraries(Strings& words, const CommandLine& line,
+                               const Configuration& configuration) {
+  if (configuration.library_folder.empty() || !takes_objects(line) || contains(words, "-static") ||
+      contains(words, "-static-pie")) {
+    return;
+  }
+  words.insert(words.begin(), {"-Xlinker", "-rpath=" + configuration.library_folder.string()});
+  words.emplace_back("-Wl,--disable-new-dtags");
+  if (!configuration.loader.empty() && !line.has(Purpose::shared)) {
+    append(words, {"-Xlinker", "--dynamic-linker=" + configuration.loader.string()});
+  }
+}
 
-Strings rewrite(const CommandLine& line, const Compiler& compiler,
-                const Configuration& configuration) {
+Strings with_flags(const CommandLine& line, const Compiler& compiler,
+                   const Configuration& configuration) {
   Strings words = project_arguments(line, configuration);
   const Strings flags = variant_flags(line, configuration);
   if (!compiler.is_clang()) {
@@ -146,6 +159,15 @@ Strings rewrite(const CommandLine& line, const Compiler& compiler,
   words.emplace_back("--start-no-unused-arguments");
   append(words, flags);
   words.emplace_back("--end-no-unused-arguments");
+  return words;
+}
+
+} // namespace
+
+Strings rewrite(const CommandLine& line, const Compiler& compiler,
+                const Configuration& configuration) {
+  Strings words = with_flags(line, compiler, configuration);
+  lead_to_rebuilt_libraries(words, line, configuration);
   return words;
 }
 

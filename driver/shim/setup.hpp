@@ -21,6 +21,8 @@ struct Settings {
   fs::path slots_folder; // builds that name the same folder run `jobs` compilers between them
   unsigned jobs = 1;
   std::uint64_t layout_seed = 0; // chooses the padding of the code; 0 means no padding
+  fs::path library_folder;       // if set, what is linked looks for its libraries there first
+  fs::path loader;               // if set, programs start through this dynamic loader
 };
 
 // Asks a compiler what it is. Its name does not tell: cc can be either one, or a script. Throws

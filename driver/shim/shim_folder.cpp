@@ -26,7 +26,8 @@ std::string to_cbor(const nlohmann::json& value) {
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Compiler, path, clang_version)
 // The Settings that only `install` needs are not saved.
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Configuration, c, cxx, compile_flags, link_flags, link_objects,
-                                   padding_objects, build_folders, share_folder, slots_folder, jobs)
+                                   padding_objects, build_folders, share_folder, slots_folder, jobs,
+                                   library_folder, loader)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Invocation, kind, reuse, directory, arguments, sources, outputs)
 
 fs::path stand_in_folder(const fs::path& folder) {

@@ -76,7 +76,8 @@ std::string with_source_entries(std::string_view sources) {
   return result;
 }
 
-fs::path download_debian_source(const std::string& package, const fs::path& folder) {
+fs::path download_debian_source(const std::string& package, const std::string& preferred,
+                                const fs::path& folder) {
   if (find_programs("apt-get").empty()) {
     fail("there is no apt-get here to fetch the source package '{}'", package);
   }
@@ -101,7 +102,9 @@ fs::path download_debian_source(const std::string& package, const fs::path& fold
       fmt::format("apt knows no source package '{}' {}", package, error_excerpt(update.err));
 
   // The files of a version may be gone, so each is tried.
-  for (const auto& [name, version] : newest_first(apt("apt-cache", {"madison", package}).out)) {
+  auto versions = newest_first(apt("apt-cache", {"madison", package}).out);
+  std::ranges::stable_partition(versions, [&](auto& one) { return one.version == preferred; });
+  for (const auto& [name, version] : versions) {
     const std::string wanted = fmt::format("{}={}", name, version);
     const Captured download =
         apt("apt-get", {"source", "--download-only", "--only-source", wanted});

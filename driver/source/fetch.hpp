@@ -26,8 +26,10 @@ std::shared_ptr<void> use_utf8_names();
 fs::path unpack_archive(const fs::path& file, const fs::path& folder, const std::string& name);
 
 // Downloads a source package into `folder` and returns its .dsc file. apt checks the files against
-// the archive's signed index. Needs no root and leaves the system's lists alone. Throws Error.
-fs::path download_debian_source(const std::string& package, const fs::path& folder);
+// the archive's signed index. Needs no root and leaves the system's lists alone. It takes the
+// `preferred` version if that can be had, and otherwise the newest. Throws Error.
+fs::path download_debian_source(const std::string& package, const std::string& preferred,
+                                const fs::path& folder);
 
 // Checks the files that a .dsc file lists, unpacks them and applies the distribution's patches.
 // Throws Error.

@@ -131,9 +131,11 @@ Snapshot obtain(const Source& source, const fs::path& cache, const Exclude& excl
   const SourceCache sources(cache);
   try {
     if (!source.debian.empty()) {
-      return sources.once("debian-" + source.debian, [&](const fs::path& work) {
+      const std::string version = source.version.empty() ? "" : "_" + source.version;
+      return sources.once("debian-" + source.debian + version, [&](const fs::path& work) {
         announce("the source package " + source.debian);
-        return snapshot_of_package(sources, download_debian_source(source.debian, work));
+        return snapshot_of_package(sources,
+                                   download_debian_source(source.debian, source.version, work));
       });
     }
     if (!source.url.empty()) {

@@ -12,10 +12,10 @@ STORED(LinkSource, label, path, text)
 STORED(Flags, compile, link, link_sources)
 STORED(AblationRole, role, parts)
 STORED(Variant, name, description, recipe, baseline, tools, flags, mitigations, settings, prebuilt,
-       requested, ablation)
+       requested, ablation, rebuild)
 
-STORED(Source, path, debian, url, git, revision, sha256, recipe_file)
-STORED(BuildSteps, script, test, copy_to, installed_in, packages)
+STORED(Source, path, debian, url, git, revision, sha256, version, recipe_file)
+STORED(BuildSteps, script, unwatched, test, copy_to, installed_in, packages)
 STORED(Server, start, ready)
 STORED(RunSteps, input, setup, server, script, in_build_folder, folder, recipe_folder, cpus)
 STORED(Parameter, name, values)
@@ -34,9 +34,12 @@ STORED(Study, name, label, recipe, started, program_version, command_line, cache
 
 STORED(UnprotectedSite, function, address, file, line, reason)
 STORED(Coverage, mitigation, verdict, protected_sites, total_sites, note, unprotected)
+STORED(LibraryVariant, workload, flags, notes, lacks_flags)
+STORED(RebuiltLibrary, recipe, files, code_sha256, coverage)
+STORED(TimeShare, place, share)
 STORED(BuildRecord, workload, variant, status, reason, identical, method, build_seconds, code_bytes,
        programs_sha256, code_sha256, programs, unhardened_libraries, coverage, survey, notes,
-       failed_on_resume, cores, inputs)
+       failed_on_resume, cores, inputs, rebuilt_libraries, program_coverage, time_not_rebuilt)
 
 STORED(AnnotatedLine, file, line, column, kind, detail, text, share, advice)
 STORED(FunctionCost, name, kind, share, share_error, baseline_seconds, variant_seconds, sites)

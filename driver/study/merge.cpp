@@ -10,7 +10,7 @@ void require_one_study(const MergeInput& first, const MergeInput& part) {
   const Study& other = part.results.study;
   const auto is_alike = [](const Variant& a, const Variant& b) {
     return a.name == b.name && a.baseline == b.baseline && a.flags == b.flags &&
-           a.settings == b.settings;
+           a.settings == b.settings && a.rebuild == b.rebuild;
   };
   for (const auto& [differs, what] :
        {std::pair{one.shard.count != other.shard.count ||

@@ -1,7 +1,7 @@
 #include "study/run_study.hpp"
 
 #include "source/fetch.hpp"
-#include "study/steps/steps.hpp"
+#include "study/steps/libraries.hpp"
 #include "support/environment.hpp"
 #include "support/file_watch.hpp"
 #include "support/installation.hpp"
@@ -85,6 +85,15 @@ std::vector<PreparedWorkload> start(Plan& plan, const RunOptions& options,
   return prepared;
 }
 
+build::Builder builder_in(const build::Cache& cache, const RunOptions& options) {
+  return build::Builder(
+      {cache.folder(), cache.build_set(), options.jobs, options.settings.watches_files});
+}
+
+fs::path library_cache(const build::Cache& cache, const RunOptions& options) {
+  return options.library_cache.empty() ? cache.folder() : options.library_cache;
+}
+
 void measure_all(const Plan& plan, const std::vector<PreparedWorkload>& prepared,
                  const std::vector<int>& cpus, const fs::path& cache, const RunOptions& options,
                  ResultFile& file, Progress& progress) {
@@ -109,9 +118,28 @@ void measure_all(const Plan& plan, const std::vector<PreparedWorkload>& prepared
 
 } // namespace
 
-Study fetch_sources(Plan plan, const RunOptions& options, Progress& progress) {
-  start(plan, options, build::Cache(options.cache, holds_results, progress), progress);
-  return plan.study;
+Fetched fetch_sources(Plan plan, const RunOptions& options, Progress& progress) {
+  const build::Cache cache(options.cache, holds_results, progress);
+  std::vector<PreparedWorkload> prepared = start(plan, options, cache, progress);
+  Fetched fetched{plan.study};
+  for (const auto& [name, chosen] : choose_libraries(plan, prepared, builder_in(cache, options),
+                                                     cache, options.jobs, progress)) {
+    if (chosen.source && !chosen.is_named) {
+      fetched.found_libraries.push_back(name);
+    }
+  }
+  return fetched;
+}
+
+void build_libraries_of(Plan plan, std::size_t variant, const RunOptions& options,
+                        Progress& progress) {
+  const build::Cache cache(options.cache, holds_results, progress);
+  plan.study.variants = {plan.study.variants.at(variant)};
+  ChosenLibraries libraries;
+  for (const auto& name : without(plan.study.variants[0].rebuild, {std::string(all_libraries)})) {
+    obtain_source(libraries[name] = {plan.libraries->named(name)}, cache, progress);
+  }
+  build_libraries(plan, libraries, library_cache(cache, options), options.jobs, progress);
 }
 
 Results run_study(Plan plan, const RunOptions& options, Progress& progress) {
@@ -130,10 +158,14 @@ Results run_study(Plan plan, const RunOptions& options, Progress& progress) {
                         ? resume_file(options.result_file, plan.study, options.cpu.has_value())
                         : ResultFile::create(options.result_file, plan.study);
   file.set_finished(false);
-  build_all(plan, prepared,
-            build::Builder(
-                {cache.folder(), cache.build_set(), options.jobs, options.settings.watches_files}),
-            options.jobs, progress);
+  {
+    const build::Builder builder = builder_in(cache, options);
+    ChosenLibraries libraries =
+        choose_libraries(plan, prepared, builder, cache, options.jobs, progress);
+    build_libraries(plan, libraries, library_cache(cache, options), options.jobs, progress);
+    assemble_stacks(plan, libraries, prepared, progress);
+    build_all(plan, prepared, builder, options.jobs, progress);
+  }
 
   cache.start_measuring();
   try {

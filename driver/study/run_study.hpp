@@ -15,13 +15,22 @@ struct RunOptions {
   fs::path result_file;
   bool resume = false;
   fs::path cache = build::default_cache();
+  fs::path library_cache; // where rebuilt libraries are kept, if not in `cache`
   unsigned jobs = static_cast<unsigned>(usable_cpus().size());
   std::optional<int> cpu; // the core to measure on; by default the last
 };
 
-// Does only the first step: brings the sources into the cache. Returns the study that would be
-// run.
-Study fetch_sources(Plan plan, const RunOptions& options, Progress& progress);
+struct Fetched {
+  Study study;             // as it would be run
+  Strings found_libraries; // those that `--rebuild all` stands for, apart from named ones
+};
+
+// Does only the first step: brings the sources into the cache, with those of the libraries.
+Fetched fetch_sources(Plan plan, const RunOptions& options, Progress& progress);
+
+// Only builds the libraries that the plan names, under the variant with this index.
+void build_libraries_of(Plan plan, std::size_t variant, const RunOptions& options,
+                        Progress& progress);
 
 // Takes a plan through all steps, and stores the outcome in the result file.
 Results run_study(Plan plan, const RunOptions& options, Progress& progress);

@@ -46,6 +46,7 @@ FileUses read_trace_log(std::string_view log) {
     use.accesses.push_back(access);
     use.spellings.insert(fields[i + 1]);
     use.is_read_by_own_program |= access == Access::read && !fields[i + 4].empty();
+    use.is_loaded_by_own_program |= access == Access::load && !fields[i + 4].empty();
   }
   return uses;
 }

@@ -39,6 +39,7 @@ struct FileUse {
   std::set<fs::path> spellings;
   std::int64_t changed_at = 0; // before the first access
   bool is_read_by_own_program = false;
+  bool is_loaded_by_own_program = false;
 
   bool existed() const { return changed_at != 0; }
   bool has(Access access) const;

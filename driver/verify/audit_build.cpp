@@ -40,6 +40,32 @@ Coverage coverage_of(const audit::Finding& finding) {
 
 } // namespace
 
+std::vector<Coverage> coverage_in(const std::vector<fs::path>& files, const Strings& mitigations) {
+  std::map<std::string, std::vector<audit::Finding>> findings; // by mitigation
+  for (const auto& file : mitigations.empty() ? std::vector<fs::path>() : files) {
+    for (const auto& finding :
+         audit::audit_file(file, {.mitigations = mitigations, .max_sites = stored_sites})
+             .findings) {
+      findings[finding.mitigation].push_back(finding);
+    }
+  }
+  return transformed(mitigations, [&](const std::string& mitigation) {
+    return coverage_of(audit::combine(findings[mitigation]));
+  });
+}
+
+void add_coverage(Coverage& sum, const Coverage& more) {
+  const auto finding_of = [](const Coverage& one) {
+    return audit::Finding{one.mitigation,  one.verdict, one.protected_sites,
+                          one.total_sites, {},          one.note};
+  };
+  auto sites = sum.unprotected;
+  append(sites, more.unprotected);
+  sites.resize(std::min(sites.size(), stored_sites));
+  sum = coverage_of(audit::combine({finding_of(sum), finding_of(more)}));
+  sum.unprotected = sites;
+}
+
 bool provides(const std::vector<fs::path>& files, const std::string& library) {
   return std::ranges::any_of(files, [&](const fs::path& file) {
     return (file.filename().string() + ".")

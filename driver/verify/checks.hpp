@@ -9,6 +9,19 @@ namespace flagcost::verify {
 // and the code's size, hashes and libraries. Throws Error if a program cannot be audited.
 BuildRecord audit_build(const Evidence& evidence, const Strings& mitigations);
 
+// Returns what the audit finds of each of these mitigations in the files together.
+std::vector<Coverage> coverage_in(const std::vector<fs::path>& files, const Strings& mitigations);
+
+// Lists the mitigations that were found, as in "pie" and "fortify (in part)".
+Strings present_in(const std::vector<Coverage>& coverages);
+
+// Audits the rebuilt libraries that the run loaded, and adds them to the record of the program.
+// Returns a reason, with the remedy, if the run did not use them or they lack the flags.
+std::optional<std::string> add_rebuilt_libraries(const Evidence& evidence, BuildRecord& record);
+
+// Adds the coverage of one mitigation in more code.
+void add_coverage(Coverage& sum, const Coverage& more);
+
 // Whether one of the files is this library. The file libz.so.1.3 is the library libz.so.1.
 bool provides(const std::vector<fs::path>& files, const std::string& library);
 

@@ -3,19 +3,6 @@
 namespace flagcost::verify {
 namespace {
 
-// Lists the mitigations that were found, as in "pie" and "fortify (in part)".
-Strings present_in(const std::vector<Coverage>& coverages) {
-  Strings found;
-  for (const auto& coverage : coverages) {
-    if (coverage.verdict == AuditVerdict::full) {
-      found.push_back(coverage.mitigation);
-    } else if (coverage.verdict == AuditVerdict::partial) {
-      found.push_back(coverage.mitigation + " (in part)");
-    }
-  }
-  return found;
-}
-
 // The setting switches on STIBP, and IBPB when processes switch. But the kernel leaves STIBP to
 // the process only if it calls that conditional. Returns what the kernel does otherwise.
 std::optional<std::string> why_stibp_is_fixed(const Variant& variant, const Facts& machine) {
@@ -66,6 +53,18 @@ Strings notes_on_run(const Evidence& evidence) {
 }
 
 } // namespace
+
+Strings present_in(const std::vector<Coverage>& coverages) {
+  Strings found;
+  for (const auto& coverage : coverages) {
+    if (coverage.verdict == AuditVerdict::full) {
+      found.push_back(coverage.mitigation);
+    } else if (coverage.verdict == AuditVerdict::partial) {
+      found.push_back(coverage.mitigation + " (in part)");
+    }
+  }
+  return found;
+}
 
 Strings notes_on_build(const Evidence& evidence, const BuildRecord& record,
                        const BuildRecord* baseline, const Facts& machine) {

@@ -136,6 +136,9 @@ BuildRecord Verifier::examine(const Evidence& evidence) {
       record =
           evidence.variant.is_baseline() ? examine_baseline(evidence) : examine_variant(evidence);
     }
+    if (record.status == Status::ok && evidence.is_watched && !evidence.variant.rebuild.empty()) {
+      set_status(record, add_rebuilt_libraries(evidence, record));
+    }
   } catch (const Error& error) {
     set_status(record, fmt::format("the build cannot be audited: {}", error.what()));
   }
@@ -149,7 +152,7 @@ BuildRecord Verifier::examine(const Evidence& evidence) {
 BuildRecord join_layouts(const std::vector<BuildRecord>& layouts) {
   BuildRecord record = layouts.front();
   record.identical = std::ranges::all_of(layouts, &BuildRecord::identical);
-  if (distinct(transformed(layouts, &BuildRecord::programs_sha256)).size() < layouts.size()) {
+  if (distinct(transformed(layouts, &BuildRecord::code_sha256)).size() < layouts.size()) {
     record.notes.emplace_back("its layouts are not all different, so the interval leaves out the "
                               "effect of layout; have the build link through the compiler");
   }

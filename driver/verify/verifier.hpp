@@ -3,6 +3,7 @@
 #include "build/builder.hpp"
 #include "diff/diff.hpp"
 #include "run/executor.hpp"
+#include "stack/stack.hpp"
 
 namespace flagcost::verify {
 
@@ -25,6 +26,8 @@ struct Evidence {
   bool is_watched = false;          // if not, the run is taken to use all of `programs`
   std::vector<fs::path> read_files; // all that the run read
   std::vector<OtherBuild> others;
+  stack::Stack stack; // the libraries that were rebuilt for it
+  stack::Stack baseline_stack;
 
   std::string short_name(const fs::path& file) const {
     return is_within(file, build.tree) ? file.lexically_relative(build.tree) : file.filename();

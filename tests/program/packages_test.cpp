@@ -120,6 +120,38 @@ done)");
   CHECK(reply.cell("baseline").at("value") == 101);
 }
 
+TEST_CASE("--rebuild all finds a library's package, and builds the version that is installed") {
+  const Sandbox box;
+  write_package(box, "tally", "cc");
+  box.write("apt.conf", fmt::format("Dir::Etc \"{}\";\n", (box / "etc").string()));
+  box.write("script", R"(mkdir etc lib dpkg dpkg/info dpkg/updates
+cc -shared -fPIC -Wl,-soname,libtally.so.1 -DCOST=7 tally/lib.c -o lib/libtally.so.1
+cp tally/main.c app/app.c
+for version in 1 2; do
+  sed -i "1s/(.*)/($version)/" tally/debian/changelog
+  mkdir mirror-$version
+  (cd mirror-$version && dpkg-source -b ../tally && dpkg-scansources . >Sources)
+  echo "deb [trusted=yes] file:$PWD/mirror-$version ./" >>etc/sources.list
+done
+for package in build-essential libtally1; do
+  printf 'Package: %s\nStatus: install ok installed\nArchitecture: all\n' $package
+  printf 'Maintainer: Test\nDescription: made for a test\nSource: tally\nVersion: 1\n\n'
+  touch dpkg/info/$package.list
+done >dpkg/status
+echo "$PWD/lib/libtally.so.1" >dpkg/info/libtally1.list)");
+  box.sh("sh -e script").exits(0);
+  const Reply reply =
+      box.sh("APT_CONFIG=$PWD/apt.conf DPKG_ADMINDIR=$PWD/dpkg flagcost run --src app --run ./app "
+             "--build \"cc app.c $PWD/lib/libtally.so.1 -Wl,-rpath,$PWD/lib -o app\" --rebuild all "
+             "--runs 1 --format json" +
+             by_cost);
+  CHECK(reply.exits(0).cell("slow").at("value") == 150);
+  const Json build = reply.json().at("workloads").at(0).at("builds").at("slow");
+  CHECK(build.at("libraries").at(0).at("source") == "source package tally 1");
+  CHECK_THAT(reply.json().at("notes").dump(),
+             Contains("libc.so.6 was not rebuilt: no Debian package installed it"));
+}
+
 TEST_CASE("an upstream recipe builds, runs and checks its output") {
   const Reply reply = Sandbox().run("lvi-full -w lz4 -v baseline -v lvi-ret");
   if (contains(reply.cell("baseline").value("reason", ""), "apt ")) { // apt has no such source

@@ -54,8 +54,8 @@ void handle_stop(pid_t thread, int status, Recorder& recorder) {
     for (const FileCall& call : pending_calls(thread)) {
       recorder.record(thread, call);
     }
-  } else if (event == PTRACE_EVENT_EXEC) { // for a script, this is its interpreter
-    recorder.record(thread, {{Access::read, Access::load}, target_of(thread, "exe")});
+  } else if (event == PTRACE_EVENT_EXEC) {
+    recorder.record_start(thread);
   }
   // A thread that a signal has paused stays so, and a signal that is on its way is delivered.
   const bool is_paused = event == PTRACE_EVENT_STOP && WSTOPSIG(status) != SIGTRAP;

@@ -1,5 +1,7 @@
 #include "libexec/tracer/recorder.hpp"
 
+#include "support/text.hpp"
+
 namespace flagcost::tracer {
 namespace {
 
@@ -59,6 +61,24 @@ bool Recorder::is_news(const fs::path& spelling, Access access) {
   return true;
 }
 
+bool Recorder::runs_own_program(pid_t thread) const {
+  return !_own_folder.empty() && is_within(target_of(thread, "exe"), _own_folder);
+}
+
+void Recorder::record_start(pid_t thread) {
+  // For a script, this is its interpreter.
+  record(thread, {{Access::read, Access::load}, target_of(thread, "exe")});
+  if (!runs_own_program(thread)) {
+    return;
+  }
+  // The kernel has also mapped the program's dynamic loader, which no system call shows.
+  for (const auto& line : lines(try_read_file(fmt::format("/proc/{}/maps", thread)).value_or(""))) {
+    if (const auto file = line.find('/'); file != std::string::npos) {
+      record(thread, {{Access::load}, line.substr(file)});
+    }
+  }
+}
+
 void Recorder::back_up(const fs::path& path) const {
   try {
     copy_with_times(path, _backup_folder / path.lexically_relative(_own_folder));
@@ -77,7 +97,11 @@ void Recorder::record(pid_t thread, const FileCall& call) {
     if (access == Access::make && change_time(call.path) != 0) {
       access = Access::look; // the call will fail
     }
-    if (!is_news(call.path, access)) {
+    // The shell loads the system's libraries first, which must not hide that an own program did
+    // too.
+    const bool is_new_own_load = access == Access::load && runs_own_program(thread) &&
+                                 _loaded_by_own_programs.insert(call.path).second;
+    if (!is_news(call.path, access) && !is_new_own_load) {
       continue;
     }
     const fs::path path = resolved(call);
@@ -86,7 +110,7 @@ void Recorder::record(pid_t thread, const FileCall& call) {
     }
     FileEvent event{access, call.path, path, change_time(path)};
     if (!_own_folder.empty()) {
-      event.by_own_program = is_within(target_of(thread, "exe"), _own_folder);
+      event.by_own_program = runs_own_program(thread);
       if (is_writing(access) && event.changed_at != 0 && is_within(path, _own_folder) &&
           (access == Access::replace || !fs::is_directory(path))) {
         back_up(path);

@@ -16,8 +16,11 @@ public:
 
   // Throws Error or a filesystem_error.
   void record(pid_t thread, const FileCall& call);
+  // Records the files of the program that the thread has just become. It throws as `record` does.
+  void record_start(pid_t thread);
 
 private:
+  bool runs_own_program(pid_t thread) const;
   bool is_news(const fs::path& spelling, Access access);
   void back_up(const fs::path& path) const;
 
@@ -25,6 +28,7 @@ private:
   fs::path _own_folder;
   fs::path _backup_folder;
   std::unordered_map<std::string, std::bitset<16>> _logged; // the accesses, by spelling
+  std::set<fs::path> _loaded_by_own_programs;
 };
 
 } // namespace flagcost::tracer

@@ -1,6 +1,7 @@
 #include "report/ablation.hpp"
 #include "report/background.hpp"
 #include "report/formats/formats.hpp"
+#include "report/libraries.hpp"
 
 #include "report/core.hpp"
 #include <nlohmann/json.hpp>
@@ -88,24 +89,50 @@ Json json_of(const std::vector<Coverage>& coverages) {
   return mitigations;
 }
 
+Json json_of(const RebuiltLibrary& library) {
+  const Workload& workload = library.recipe.workload;
+  return {{"name", workload.name},
+          {"source", workload.provenance.source},
+          {"source_sha256", workload.provenance.source_sha256},
+          {"files", library.files},
+          {"flags", library.recipe.flags.compile},
+          {"link_flags", library.recipe.flags.link},
+          {"notes", library.recipe.notes},
+          {"mitigations", json_of(library.coverage)}};
+}
+
+Json json_of(const std::vector<TimeShare>& shares) {
+  Json by_place; // stays null if the run was not sampled
+  for (const auto& [place, share] : shares) {
+    by_place[place == TimeShare::kernel ? "[kernel]" : place] = share;
+  }
+  return by_place;
+}
+
 Json json_of(const BuildSummary& build, const std::optional<double>& code_growth) {
   const BuildRecord& record = build.record;
-  return {{"status", name_of(record.status)},
-          {"reason", record.reason},
-          {"identical", record.identical},
-          {"programs", record.programs},
-          {"sha256", record.programs_sha256},
-          {"code_bytes", record.code_bytes},
-          {"code_growth", or_null(code_growth)},
-          {"peak_kib", build.peak_kib},
-          {"cores", record.cores > 0 ? Json(record.cores) : Json()},
-          {"cpu_time", json_of(build.cpu_slowdown)},
-          {"gauge", json_of(build.gauge)},
-          {"build_cpu_seconds", record.build_seconds},
-          {"inputs", record.inputs},
-          {"unhardened_libraries", record.unhardened_libraries},
-          {"mitigations", json_of(record.coverage)},
-          {"survey", json_of(record.survey)}};
+  return {
+      {"status", name_of(record.status)},
+      {"reason", record.reason},
+      {"identical", record.identical},
+      {"programs", record.programs},
+      {"sha256", record.programs_sha256},
+      {"code_bytes", record.code_bytes},
+      {"code_growth", or_null(code_growth)},
+      {"peak_kib", build.peak_kib},
+      {"cores", record.cores > 0 ? Json(record.cores) : Json()},
+      {"cpu_time", json_of(build.cpu_slowdown)},
+      {"gauge", json_of(build.gauge)},
+      {"build_cpu_seconds", record.build_seconds},
+      {"inputs", record.inputs},
+      {"unhardened_libraries", record.unhardened_libraries},
+      {"rebuilt_libraries", rebuilt_files(record)},
+      {"libraries", transformed(record.rebuilt_libraries, [](auto& one) { return json_of(one); })},
+      {"program_mitigations",
+       json_of(record.rebuilt_libraries.empty() ? record.coverage : record.program_coverage)},
+      {"time_not_rebuilt", json_of(record.time_not_rebuilt)},
+      {"mitigations", json_of(record.coverage)},
+      {"survey", json_of(record.survey)}};
 }
 
 Json json_of(const Variant& variant, const Column& column) {
@@ -122,6 +149,7 @@ Json json_of(const Variant& variant, const Column& column) {
           {"link_sources", variant.flags.link_source_labels()},
           {"mitigations", variant.mitigations},
           {"settings", variant.settings},
+          {"rebuild", variant.rebuild},
           {"prebuilt", variant.prebuilt}};
 }
 

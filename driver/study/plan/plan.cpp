@@ -131,6 +131,7 @@ Plan make_plan(const StudyRequest& request, unsigned jobs,
     variant.requested =
         prebuilt || !request.variants.empty() || variant.ablation.role != Role::none;
   }
+  plan_libraries(plan, catalogue, request);
   return plan;
 }
 

@@ -2,6 +2,7 @@
 
 #include "build/toolchain.hpp"
 #include "model/study.hpp"
+#include "stack/library_finder.hpp"
 #include "study/plan/request.hpp"
 
 namespace flagcost::study {
@@ -13,6 +14,7 @@ struct Plan {
   std::map<std::string, std::shared_ptr<const build::Toolchain>> toolchains;
   std::map<std::string, std::string> unsupported; // the reasons
   double total_seconds = 0; // for measuring all workloads; 0 sets no such limit
+  std::optional<stack::LibraryFinder> libraries; // is set if the variants rebuild any
 };
 
 recipe::Catalogue built_in_catalogue();
@@ -35,6 +37,9 @@ Plan plan_variants(const recipe::Catalogue& catalogue, const recipe::StudyRecipe
 // Takes arguments of the form NAME=DIR, of which the first is the baseline. One that has the name
 // of a variant in the catalogue promises that variant's mitigations.
 Plan plan_prebuilt_variants(const recipe::Catalogue& catalogue, const Strings& arguments);
+
+// Has the plan's variants rebuild the libraries that the request names, if any. Throws Error.
+void plan_libraries(Plan& plan, const recipe::Catalogue& catalogue, const StudyRequest& request);
 
 // Returns the study's workloads as the request's options change them, with one workload for each
 // combination of parameters. Throws Error for a mistake in the options, or if the table would be

@@ -36,6 +36,8 @@ struct StudyRequest {
   std::optional<Project> project;
   std::string ablate;           // a set, whose parts become the variants
   std::optional<Subset> subset; // if set, only this is planned beside the ablation's baseline
+  Strings rebuild;              // the libraries that get each variant's flags too
+  bool also_alone = false;      // each variant gets a second column, without those libraries
   std::string compiler = "gcc";
   bool check_output = true;
   bool run_tests = false;

@@ -1,3 +1,4 @@
+#include "explain/time_not_rebuilt.hpp"
 #include "measure/loops.hpp"
 #include "measure/schedule.hpp"
 #include "recipe/recipe.hpp"
@@ -12,6 +13,12 @@ namespace {
 
 // Builds for another architecture are not timed.
 enum class Running : std::uint8_t { native, emulated, impossible };
+
+Strings library_sources(const BuildRecord& record) {
+  return transformed(record.rebuilt_libraries, [](const RebuiltLibrary& library) {
+    return library.recipe.workload.provenance.source_sha256;
+  });
+}
 
 class Measurement {
 public:
@@ -64,11 +71,32 @@ public:
     }
     time.seconds_used = choosing.seconds();
     measure::measure_variants(_runner, methods, time, _progress);
+    for (const auto& variant : _plan.study.variants) {
+      if (variant.is_baseline() && !variant.is_prebuilt() && !_runner.has_failed(variant.name)) {
+        store_time_not_rebuilt(variant);
+      }
+    }
   }
 
 private:
   BuildRecord stored(const std::string& variant) const {
     return _file.results().build(_workload.name, variant);
+  }
+
+  // It takes one more run, unless no flags are compared or the run is too short to sample.
+  void store_time_not_rebuilt(const Variant& baseline) {
+    constexpr double least_seconds = 0.02;
+    const auto has_other_flags = [&](const Variant& variant) {
+      return variant.baseline == baseline.name && variant.flags != baseline.flags &&
+             !_runner.has_failed(variant.name);
+    };
+    if (std::ranges::any_of(_plan.study.variants, has_other_flags) &&
+        _runner.seconds_for({{baseline.name}}) >= least_seconds) {
+      BuildRecord record = stored(baseline.name);
+      record.time_not_rebuilt = explain::time_not_rebuilt(
+          _executor, _workload, baseline.name, _prepared.builds.at(baseline.name).front());
+      _file.set_build(record);
+    }
   }
 
   void drop_rows() {
@@ -165,6 +193,9 @@ private:
     if (_prepared.why_no_source) {
       return Failure{Status::no_source, *_prepared.why_no_source};
     }
+    if (const auto& failure = _prepared.stacks.at(variant).failure) {
+      return failure;
+    }
     // A build that has crashed or computed a wrong result gets no second chance on --resume.
     if (const BuildRecord earlier = stored(variant);
         earlier.status == Status::wrong_output || earlier.status == Status::run_failed) {
@@ -252,6 +283,13 @@ private:
       }
     }
     const BuildRecord record = verify::join_layouts(layouts);
+    if (contains(_measured_before, variant.name) &&
+        library_sources(record) != library_sources(stored(variant.name))) {
+      _runner.give_up(variant.name,
+                      {Status::build_failed, "other libraries were rebuilt than for the earlier "
+                                             "runs, so the two do not compare; start a new file"});
+      return false;
+    }
     store_verified(record);
     return !record.identical;
   }

@@ -96,7 +96,9 @@ std::optional<verify::Evidence> Observer::gather_evidence(const Variant& variant
                             .has_baselines_source = _prepared.sources.at(variant.name).sha256 ==
                                                     _prepared.sources.at(variant.baseline).sha256,
                             .programs = programs_made_by(build),
-                            .others = builds_besides(build)};
+                            .others = builds_besides(build),
+                            .stack = _prepared.stacks.at(variant.name),
+                            .baseline_stack = _prepared.stacks.at(variant.baseline)};
   if (workload.is_run() && !add_runs_to(evidence)) {
     return std::nullopt;
   }

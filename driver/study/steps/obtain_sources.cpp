@@ -6,6 +6,9 @@ namespace flagcost::study {
 PreparedWorkload obtain_sources(Workload& workload, const std::vector<Variant>& variants,
                                 const build::Cache& cache, Progress& progress) {
   PreparedWorkload prepared{workload};
+  for (const auto& variant : variants) {
+    prepared.stacks[variant.name] = {};
+  }
   if (variants.front().is_prebuilt()) {
     Strings hashes;
     for (const auto& variant : variants) {

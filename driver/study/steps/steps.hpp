@@ -1,22 +1,24 @@
 #pragma once
 
-// The three steps of a study, in their order. They call the stages in the lower folders, and only
+// The steps of a study, in their order. They call the stages in the lower folders, and only
 // they store what those return.
 
 #include "build/builder.hpp"
 #include "build/cache.hpp"
 #include "measure/schedule.hpp"
+#include "stack/stack.hpp"
 #include "store/result_file.hpp"
 #include "study/plan/plan.hpp"
 
 namespace flagcost::study {
 
-// A workload, with what the first two steps have made of it. Both maps are by variant.
+// A workload, with what the steps before measuring have made of it. The maps are by variant.
 struct PreparedWorkload {
   const Workload& workload;
   std::map<std::string, source::Snapshot> sources; // they differ only if prebuilt
   std::optional<std::string> why_no_source;
   std::map<std::string, std::vector<build::Build>> builds; // one for each layout
+  std::map<std::string, stack::Stack> stacks;              // has every variant
 };
 
 // Also sets the workload's provenance. A source that cannot be had is a failure of this workload,

@@ -1,0 +1,96 @@
+#include "report/libraries.hpp"
+
+#include "report/wording.hpp"
+
+namespace flagcost::report {
+namespace {
+
+// Writes "retpoline: the program full, libc partial 88% (669 of 759)".
+std::string coverage_by_library(const BuildRecord& build, const Coverage& program) {
+  const auto describe = [](const std::string& name, const Coverage& coverage) {
+    const std::string counts =
+        fmt::format(" ({} of {})", coverage.protected_sites, coverage.total_sites);
+    return name + " " + format_coverage(coverage) +
+           (coverage.verdict == AuditVerdict::partial && coverage.total_sites > 0 ? counts : "");
+  };
+  Strings parts{describe("the program", program)};
+  for (const auto& library : build.rebuilt_libraries) {
+    if (const auto* own = find_by(library.coverage, program.mitigation, &Coverage::mitigation)) {
+      parts.push_back(describe(library.recipe.workload.name, *own));
+    }
+  }
+  return fmt::format("{} by library: {}", program.mitigation, join(parts, ", "));
+}
+
+// No build of user code reaches the kernel, so its share alone calls for no note.
+std::optional<std::string> note_on_time(const BuildRecord& build, const Variant& variant) {
+  constexpr double worth_a_note = 0.05;
+  constexpr double worth_naming = 0.01;
+  const auto percent = [](double share) { return fmt::format("{:.0f}%", 100 * share); };
+  double user = 0;
+  double kernel = 0;
+  Strings places;
+  bool has_library = false;
+  for (const auto& [place, share] : build.time_not_rebuilt) {
+    (place == TimeShare::kernel ? kernel : user) += share;
+    if (place != TimeShare::kernel && share >= worth_naming) {
+      places.push_back(place + " " + percent(share));
+      has_library = has_library || names_shared_library(place);
+    }
+  }
+  if (user < worth_a_note) {
+    return std::nullopt;
+  }
+  return fmt::format(
+      "{} of the run's CPU time lay in code that was not rebuilt{}{}, so the slowdowns leave out "
+      "what the flags would cost there{}",
+      percent(user), places.empty() ? "" : " (" + join(places, ", ") + ")",
+      kernel < worth_a_note ? "" : " and " + percent(kernel) + " in the kernel",
+      has_library && variant.rebuild.empty() ? "; --rebuild all gives them to the libraries too"
+                                             : "");
+}
+
+} // namespace
+
+Strings rebuilt_files(const BuildRecord& build) {
+  Strings files;
+  for (const auto& library : build.rebuilt_libraries) {
+    append(files, library.files);
+  }
+  return files;
+}
+
+Strings rebuilt_files(const Section& section) {
+  Strings files;
+  for (const auto& build : section.builds) {
+    append_new(files, rebuilt_files(build.record));
+  }
+  return files;
+}
+
+Strings describe_rebuilt_libraries(const Table& table) {
+  std::map<std::pair<std::string, std::string>, Strings> files; // by name and source
+  for (const auto& section : table.sections) {
+    for (const auto& build : section.builds) {
+      for (const auto& library : build.record.rebuilt_libraries) {
+        const Workload& workload = library.recipe.workload;
+        append_new(files[{workload.name, workload.provenance.source}], library.files);
+      }
+    }
+  }
+  return transformed(files, [](const auto& entry) {
+    return fmt::format("{} ({}): {}", entry.first.first, join(entry.second, ", "),
+                       entry.first.second);
+  });
+}
+
+Strings notes_on_libraries(const BuildRecord& build, const Variant& variant) {
+  Strings notes =
+      transformed(build.program_coverage, std::bind_front(coverage_by_library, std::cref(build)));
+  if (const auto note = note_on_time(build, variant)) {
+    notes.push_back(*note);
+  }
+  return notes;
+}
+
+} // namespace flagcost::report

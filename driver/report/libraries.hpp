@@ -1,0 +1,20 @@
+#pragma once
+
+#include "report/table.hpp"
+
+// What reports say about the libraries that were rebuilt, and about the code that was not.
+namespace flagcost::report {
+
+// Lists the files of all the build's rebuilt libraries that its run loaded.
+Strings rebuilt_files(const BuildRecord& build);
+// The same for all columns of a workload, of which some may have the program alone.
+Strings rebuilt_files(const Section& section);
+
+// Describes each rebuilt library of the table once, with its files and its source.
+Strings describe_rebuilt_libraries(const Table& table);
+
+// Gives the coverage of the program and of each rebuilt library, and says how much of the time lay
+// in code that was not rebuilt, if that is enough to matter.
+Strings notes_on_libraries(const BuildRecord& build, const Variant& variant);
+
+} // namespace flagcost::report
