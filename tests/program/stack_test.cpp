@@ -29,11 +29,12 @@ int ask(int (*)(int), int);
 static int same(int n) { return n; }
 int main(int count, char** words) { printf("cost: %d\n", ask(same, count > 1 ? atoi(words[1]) : 1)); }
 )");
-  box.sh(fmt::format(
-             "cd system && {} -DCOST=7 ../tally/tally.c && "
-             "cc -shared -fPIC between.c libtally.so.1 -o libbetween.so && "
-             "cc ../app/app.c -L. -lbetween -Wl,-rpath,\"$PWD\",--disable-new-dtags -o tool",
-             compile_library))
+  box
+      .sh(fmt::format(
+          "cd system && {} -DCOST=7 ../tally/tally.c && "
+          "cc -shared -fPIC between.c libtally.so.1 -o libbetween.so && "
+          "cc ../app/app.c -L. -lbetween -Xlinker -rpath=\"$PWD\" -Wl,--disable-new-dtags -o tool",
+          compile_library))
       .exits(0);
   box.write("tally.toml", fmt::format(R"([library.tally]
 source = "tally"
@@ -46,7 +47,7 @@ build_unwatched = 'mkdir root; cd root; {} ../tally.o'
 const std::string link_app =
     R"(cc -O2 app.c -L"$SANDBOX/system" -lbetween -Xlinker -rpath="$SANDBOX/system" -Wl,--disable-new-dtags -o app)";
 const std::string on_tally = "--recipes tally.toml --rebuild tally ";
-const std::string by_cost = R"(--metric 'cost:ms:lower:^cost: (\S+)' )";
+const std::string with_cost = R"(--metric 'cost:ms:lower:^cost: (\S+)' )";
 
 Json build_of(const Reply& reply, const std::string& variant) {
   return reply.json().at("workloads").at(0).at("builds").at(variant);
@@ -62,9 +63,8 @@ TEST_CASE("a rebuilt library is run and audited with the program, and is built o
   const Sandbox box("a, hömé");
   write_stack(box);
   const std::string slow = "-v 'slow=-DCOST=150 -mindirect-branch=thunk -fcf-protection=none' ";
-  const Reply reply = box.project(on_tally + by_cost + slow + "--also-alone", link_app,
-                                  R"(test "$("$SANDBOX/system/tool")" = "cost: 7";
-                                      ./ app) ")
+  const Reply reply = box.project(on_tally + with_cost + slow + "--also-alone", link_app,
+                                  R"("$SANDBOX/system/tool" | grep -x 'cost: 7' >/dev/null; ./app)")
                           .exits(0);
   CHECK(reply.cell("baseline").at("value") == 100);
   CHECK(reply.cell("slow").at("slowdown").get<double>() == Approx(1.5));
@@ -83,7 +83,7 @@ TEST_CASE("a rebuilt library is run and audited with the program, and is built o
   // Another study, from another terminal, finds both builds.
   const Reply again = box.sh(
       "export SSH_TTY=/dev/pts/9; flagcost run --runs 1 --src app --run './app 2' --build '" +
-      link_app + " -w' -v baseline " + slow + on_tally + by_cost);
+      link_app + " -w' -v baseline " + slow + on_tally + with_cost);
   CHECK_THAT(again.exits(0).err, Contains("2 library builds: 2 from the cache"));
   CHECK(lines(read_file(box / "builds")).size() == 2);
 }
@@ -93,7 +93,7 @@ TEST_CASE("a library takes a flag in its own way or goes without, and keeps its 
   write_stack(box, R"(exceptions = [{ flags = '^-DCOST=150$', option = "-DCOST=300" },
   { flags = '^-mindirect-branch', reason = "it is too old" }])");
   const Reply reply =
-      box.project(on_tally + by_cost + "-v own=-DCOST=150 -v retpoline", link_app).exits(0);
+      box.project(on_tally + with_cost + "-v own=-DCOST=150 -v retpoline", link_app).exits(0);
   CHECK(reply.cell("own").at("value") == 300);
   CHECK(reply.cell("retpoline").at("audit") == "absent");
   CHECK_THAT(notes_of(reply), Contains("tally takes -DCOST=150 as -DCOST=300") &&
@@ -136,7 +136,7 @@ TEST_CASE("a cell has no number unless the run used libraries with its flags") {
 TEST_CASE("runs on other libraries are not added to a study that is resumed") {
   const Sandbox box;
   write_stack(box);
-  box.project(on_tally + by_cost + "-o r.db", link_app).exits(0);
+  box.project(on_tally + with_cost + "-o r.db", link_app).exits(0);
   box.sh("sed -i s/100/200/ tally/tally.c").exits(0);
   const Reply reply = box.sh("flagcost run --resume -o r.db --runs 4");
   CHECK(reply.cell("baseline").at("value") == 100);
@@ -147,7 +147,7 @@ TEST_CASE("a program starts through the rebuilt loader, and its shell through th
   const Sandbox box;
   box.write("libc.toml", R"([library.libc]
 source = "app"
-build = 'cc -c source/app.c; mkdir root; cp /lib64/ld-linux-x86-64.so.2 "$(cc -print-file-name=libc.so.6)" root')");
+build = 'cc -c source/app.c; mkdir root; cp /lib64/ld-linux-x86-64.so.2 $(cc -print-file-name=libc.so.6) root')");
   const Reply reply = box.project("--recipes libc.toml --rebuild libc", "cc app.c -o app && ./app",
                                   "./app; test $(grep -c /libraries/ /proc/$$/maps) = 0");
   const Json build = build_of(reply.exits(0), "baseline");
