@@ -64,9 +64,8 @@ struct OutputCheck {
 };
 
 struct BuildSteps {
-  std::string script; // if empty, the workload can only be used with prebuilt variants
-  std::string
-      unwatched; // runs after `script`, and reads nothing outside the tree that that did not
+  std::string script;    // if empty, the workload can only be used with prebuilt variants
+  std::string unwatched; // runs after `script`, and the files that it uses are not watched
   std::string test;
   fs::path copy_to;      // the place within the build folder that the source is copied to
   fs::path installed_in; // a folder of the build whose programs and libraries are found by name

@@ -91,7 +91,7 @@ Source read_source(const TomlTable& workload);
 
 Library read_library(const std::string& name, const TomlTable& table);
 
-// A library that is built by its Debian package's own rules. The arguments are as above.
+// A library that is built by its Debian package's own rules. `package` is as for a workload.
 Library debian_library(const std::string& package, const fs::path& folder);
 
 // Sorts a variant's flags into those that the library takes as they are, in its own way, or not.

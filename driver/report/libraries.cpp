@@ -23,7 +23,7 @@ std::string coverage_by_library(const BuildRecord& build, const Coverage& progra
 }
 
 // No build of user code reaches the kernel, so its share alone calls for no note.
-std::optional<std::string> note_on_time(const BuildRecord& build, const Variant& variant) {
+std::optional<std::string> note_on_time(const BuildRecord& build, const Section& section) {
   constexpr double worth_a_note = 0.05;
   constexpr double worth_naming = 0.01;
   const auto percent = [](double share) { return fmt::format("{:.0f}%", 100 * share); };
@@ -46,8 +46,9 @@ std::optional<std::string> note_on_time(const BuildRecord& build, const Variant&
       "what the flags would cost there{}",
       percent(user), places.empty() ? "" : " (" + join(places, ", ") + ")",
       kernel < worth_a_note ? "" : " and " + percent(kernel) + " in the kernel",
-      has_library && variant.rebuild.empty() ? "; --rebuild all gives them to the libraries too"
-                                             : "");
+      has_library && rebuilt_files(section).empty()
+          ? "; --rebuild all gives them to the libraries too"
+          : "");
 }
 
 } // namespace
@@ -84,10 +85,10 @@ Strings describe_rebuilt_libraries(const Table& table) {
   });
 }
 
-Strings notes_on_libraries(const BuildRecord& build, const Variant& variant) {
+Strings notes_on_libraries(const BuildRecord& build, const Section& section) {
   Strings notes =
       transformed(build.program_coverage, std::bind_front(coverage_by_library, std::cref(build)));
-  if (const auto note = note_on_time(build, variant)) {
+  if (const auto note = note_on_time(build, section)) {
     notes.push_back(*note);
   }
   return notes;

@@ -10,11 +10,16 @@ Strings rebuilt_files(const BuildRecord& build);
 // The same for all columns of a workload, of which some may have the program alone.
 Strings rebuilt_files(const Section& section);
 
+// The build's coverage without that of its rebuilt libraries.
+inline const std::vector<Coverage>& coverage_of_program(const BuildRecord& build) {
+  return build.rebuilt_libraries.empty() ? build.coverage : build.program_coverage;
+}
+
 // Describes each rebuilt library of the table once, with its files and its source.
 Strings describe_rebuilt_libraries(const Table& table);
 
 // Gives the coverage of the program and of each rebuilt library, and says how much of the time lay
 // in code that was not rebuilt, if that is enough to matter.
-Strings notes_on_libraries(const BuildRecord& build, const Variant& variant);
+Strings notes_on_libraries(const BuildRecord& build, const Section& section);
 
 } // namespace flagcost::report

@@ -39,7 +39,7 @@ Strings notes_on_build(const Table& table, const Section& section, std::size_t c
   if (const auto& cpu = section.builds[column].cpu_slowdown) {
     notes.push_back("CPU time parts from wall time, and changes by " + format_overhead(*cpu));
   }
-  append(notes, notes_on_libraries(build, table.study.variants[column]));
+  append(notes, notes_on_libraries(build, section));
   append(notes, build.notes);
   if (!section.workload.check.checks_anything() && !section.rows.empty()) {
     notes.emplace_back("the output was not checked");

@@ -56,8 +56,11 @@ std::vector<Coverage> coverage_in(const std::vector<fs::path>& files, const Stri
 
 void add_coverage(Coverage& sum, const Coverage& more) {
   const auto finding_of = [](const Coverage& one) {
-    return audit::Finding{one.mitigation,  one.verdict, one.protected_sites,
-                          one.total_sites, {},          one.note};
+    return audit::Finding{.mitigation = one.mitigation,
+                          .verdict = one.verdict,
+                          .protected_sites = one.protected_sites,
+                          .total_sites = one.total_sites,
+                          .note = one.note};
   };
   auto sites = sum.unprotected;
   append(sites, more.unprotected);

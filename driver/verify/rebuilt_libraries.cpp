@@ -50,6 +50,9 @@ std::optional<std::string> why_flags_are_missing(const stack::BuiltLibrary& libr
 
 // A distribution builds its libraries with some hardening, which the baseline's have too.
 Strings present_in_baseline(const Evidence& evidence, const Strings& names) {
+  if (evidence.variant.is_baseline()) {
+    return {};
+  }
   const build::LibraryFiles files = evidence.baseline_stack.files();
   const Strings shared = filtered(names, [&](const auto& name) { return files.contains(name); });
   return present_in(
@@ -80,10 +83,7 @@ std::optional<std::string> add_rebuilt_libraries(const Evidence& evidence, Build
       return reason;
     }
     append(record.notes, library->recipe.notes);
-    if (const Strings found = evidence.variant.is_baseline()
-                                  ? Strings()
-                                  : present_in_baseline(evidence, audited.files);
-        !found.empty()) {
+    if (const Strings found = present_in_baseline(evidence, audited.files); !found.empty()) {
       record.notes.push_back(
           fmt::format("{} already has {} under {}, so the slowdown is not the whole cost of that",
                       library->name(), join(found, ", "), evidence.variant.baseline));

@@ -128,8 +128,7 @@ Json json_of(const BuildSummary& build, const std::optional<double>& code_growth
       {"unhardened_libraries", record.unhardened_libraries},
       {"rebuilt_libraries", rebuilt_files(record)},
       {"libraries", transformed(record.rebuilt_libraries, [](auto& one) { return json_of(one); })},
-      {"program_mitigations",
-       json_of(record.rebuilt_libraries.empty() ? record.coverage : record.program_coverage)},
+      {"program_mitigations", json_of(coverage_of_program(record))},
       {"time_not_rebuilt", json_of(record.time_not_rebuilt)},
       {"mitigations", json_of(record.coverage)},
       {"survey", json_of(record.survey)}};

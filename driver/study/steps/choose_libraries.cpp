@@ -36,7 +36,7 @@ std::variant<std::vector<fs::path>, Failure> files_loaded_by(const PlainBuild& p
       executor
           .run({{.variant = plain.baseline, .watch = run::Watch::files}}, run::time_by_wall_clock)
           .front();
-  // A run that failed may have stopped before it loaded all. What it printed does not matter yet.
+  // A run that failed may have stopped before it loaded all its libraries.
   if (attempt.failure) {
     return *attempt.failure;
   }

@@ -161,7 +161,10 @@ private:
 
   // Keeps the method and the notes that earlier runs of this build have stored.
   void store_verified(BuildRecord record) {
-    const BuildRecord earlier = stored(record.variant);
+    BuildRecord earlier = stored(record.variant);
+    if (library_sources(earlier) != library_sources(record)) {
+      earlier.notes.clear(); // they tell of another stack
+    }
     record.method = earlier.method;
     if (_running != Running::native && _prepared.workload.is_run()) {
       record.notes.emplace_back(
@@ -193,13 +196,13 @@ private:
     if (_prepared.why_no_source) {
       return Failure{Status::no_source, *_prepared.why_no_source};
     }
-    if (const auto& failure = _prepared.stacks.at(variant).failure) {
-      return failure;
-    }
     // A build that has crashed or computed a wrong result gets no second chance on --resume.
     if (const BuildRecord earlier = stored(variant);
         earlier.status == Status::wrong_output || earlier.status == Status::run_failed) {
       return Failure{earlier.status, earlier.reason};
+    }
+    if (const auto& failure = _prepared.stacks.at(variant).failure) {
+      return failure;
     }
     for (const auto& build : _prepared.builds.at(variant)) {
       if (build.failure) {

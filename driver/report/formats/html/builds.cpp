@@ -1,4 +1,5 @@
 #include "report/formats/html/sections.hpp"
+#include "report/libraries.hpp"
 #include "support/quantity.hpp"
 
 // The sections on the builds: their sizes and times, and what the audit found.
@@ -46,12 +47,13 @@ void add_sites(Markup& html, const Coverage& coverage) {
   html.add("</ul></details>");
 }
 
-void add_coverage_lines(Markup& html, const std::string& title, const BuildRecord& build) {
-  for (const auto& coverage : build.coverage) {
+void add_coverage_lines(Markup& html, const std::string& title,
+                        const std::vector<Coverage>& coverages) {
+  for (const auto& coverage : coverages) {
     const bool unproven = is_unproven(coverage.verdict);
     html.add(R"(<tr><th scope="row">{}</th><td>{}</td><td><span class="badge {}">{}</span></td>)"
              "<td>{}</td></tr>\n",
-             &coverage == build.coverage.data() ? title : "", coverage.mitigation,
+             &coverage == coverages.data() ? title : "", coverage.mitigation,
              unproven ? "doubt" : "", format_coverage(coverage),
              coverage.total_sites == 0
                  ? ""
@@ -129,7 +131,12 @@ void add_audits(Markup& html, const Table& table) {
                "</thead>",
                section.workload.name);
       add_line_per_column(html, table, 4, [&](std::size_t column) {
-        add_coverage_lines(html, table.columns[column].title, section.builds[column].record);
+        const std::string& title = table.columns[column].title;
+        const BuildRecord& build = section.builds[column].record;
+        add_coverage_lines(html, title, coverage_of_program(build));
+        for (const auto& library : build.rebuilt_libraries) {
+          add_coverage_lines(html, title + ": " + library.recipe.workload.name, library.coverage);
+        }
       });
       html.add("</table></div></article>\n");
     }
