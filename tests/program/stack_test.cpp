@@ -81,9 +81,9 @@ TEST_CASE("a rebuilt library is run and audited with the program, and is built o
                                   Contains("every column: libbetween.so, libc.so.6."));
 
   // Another study, from another terminal, finds both builds.
-  const Reply again = box.sh(
-      "export SSH_TTY=/dev/pts/9; flagcost run --runs 1 --src app --run './app 2' --build '" +
-      link_app + " -w' -v baseline " + slow + on_tally + with_cost);
+  const Reply again = box.sh("export SSH_TTY=/dev/pts/9; flagcost run --cache cache --runs 1 --src "
+                             "app --run './app 2' --build '" +
+                             link_app + " -w' -v baseline " + slow + on_tally + with_cost);
   CHECK_THAT(again.exits(0).err, Contains("2 library builds: 2 from the cache"));
   CHECK(lines(read_file(box / "builds")).size() == 2);
 }
