@@ -104,7 +104,7 @@ struct FunctionSites {
 // Whether a check could look at the file at all.
 enum class Reach : std::uint8_t {
   checked,
-  needs_names,        // the file is static and stripped
+  needs_names,        // it lacks the symbols that would show the mitigation
   other_kind_of_file, // the linker or the kernel decides the matter
   other_architecture,
 };

@@ -226,6 +226,11 @@ struct NamedFile {
   std::string stored;
 };
 
+// The last part of a path, which may lead into a container.
+inline std::string file_name_of(std::string_view path) {
+  return std::string(path.substr(path.find_last_of("/!") + 1));
+}
+
 // These throw Error with the file's name and what is wrong with it. The first two map the file, so
 // only the pages that are read take memory. The result of the third points into `content`.
 Binary read_binary(const NamedFile& file);

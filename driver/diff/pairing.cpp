@@ -1,5 +1,6 @@
 #include "diff/pairing.hpp"
 
+#include "binary/binary.hpp"
 #include "support/pattern.hpp"
 
 #include <map>
@@ -25,10 +26,6 @@ SplitPath split_versions(std::string_view path) {
   }
   split.words += path;
   return split;
-}
-
-std::string file_name_of(std::string_view path) {
-  return std::string(path.substr(path.find_last_of("/!") + 1));
 }
 
 // How much two paths share: whole versions first, as libfoo2.so.1 and libfoo2.so.3 do, and then
@@ -117,8 +114,8 @@ std::vector<std::optional<std::size_t>> pair_paths(const Strings& old_paths,
   Pairing pairing(old_paths, new_paths);
   pairing.pair_by([](std::string_view path) { return std::string(path); });
   pairing.pair_by(without_versions);
-  pairing.pair_by(file_name_of);
-  pairing.pair_by([](std::string_view path) { return without_versions(file_name_of(path)); });
+  pairing.pair_by(binary::file_name_of);
+  pairing.pair_by([](std::string_view path) { return without_versions(binary::file_name_of(path)); });
   return pairing.partners;
 }
 

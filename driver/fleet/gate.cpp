@@ -13,7 +13,7 @@ bool fits(const std::string& pattern, const std::string& text) {
 // path, the path inside the input or any container, or the path from a container's name on.
 bool fits_path(const std::string& pattern, const std::string& path, const std::string& name) {
   if (pattern.find_first_of("/!") == std::string::npos) {
-    return fits(pattern, path.substr(path.find_last_of("/!") + 1));
+    return fits(pattern, binary::file_name_of(path));
   }
   Strings texts{path, name};
   for (std::size_t at = 0; (at = path.find('!', at)) != std::string::npos; ++at) {

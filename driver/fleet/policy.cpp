@@ -24,18 +24,6 @@ Requirement split_requirement(std::string_view text) {
   return requirement;
 }
 
-// A variant may promise other things on each architecture, and one compiler may lack it.
-Strings promised_on(std::string_view architecture, const recipe::VariantRecipe& variant,
-                    const recipe::Catalogue& catalogue) {
-  for (const char* family : {"gcc", "clang"}) {
-    const recipe::FlagSet set = resolve(catalogue, variant, {family, 0, std::string(architecture)});
-    if (!set.unsupported) {
-      return set.mitigations;
-    }
-  }
-  return {};
-}
-
 // Adds one requirement like `model` for each of the variant's promises.
 void add_variant(Policy& policy, const recipe::Reference& name, const Requirement& model,
                  const recipe::Catalogue& catalogue) {
@@ -45,7 +33,7 @@ void add_variant(Policy& policy, const recipe::Reference& name, const Requiremen
     if (!model.architecture.empty() && model.architecture != architecture->name) {
       continue;
     }
-    for (const std::string& mitigation : promised_on(architecture->name, variant, catalogue)) {
+    for (const std::string& mitigation : promised_by(catalogue, variant, std::string(architecture->name))) {
       if (audit::mitigation_named(mitigation).can_be_seen()) {
         policy.requirements.push_back(
             {mitigation, model.percent, model.paths, std::string(architecture->name), model.place});

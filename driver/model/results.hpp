@@ -4,6 +4,7 @@
 
 #include "model/audit_verdict.hpp"
 #include "model/explanation.hpp"
+#include "model/library.hpp"
 #include "model/study.hpp"
 
 namespace flagcost {
@@ -49,6 +50,22 @@ struct Coverage {
   std::vector<UnprotectedSite> unprotected; // only the first few are kept
 };
 
+// A library that was rebuilt under a variant, and that the run loaded.
+struct RebuiltLibrary {
+  LibraryVariant recipe;
+  Strings files; // those that the run loaded, by the names that programs ask for
+  std::string code_sha256;
+  std::vector<Coverage> coverage;
+};
+
+// A part of a run's CPU time, and the file or the kernel in which it was spent.
+struct TimeShare {
+  static constexpr std::string_view kernel = "the kernel";
+
+  std::string place;
+  double share = 0;
+};
+
 // One workload under one variant. Its status holds for the cells of all the workload's rows.
 struct BuildRecord {
   std::string workload;
@@ -62,7 +79,9 @@ struct BuildRecord {
   std::string programs_sha256; // the hash of `programs`
   std::string code_sha256;     // the hash of their executable sections alone
   Strings programs;            // the files of the build that a run loads
-  Strings unhardened_libraries;
+  Strings unhardened_libraries; // all that were not rebuilt, whatever their maker gave them
+  // What those of them have of the promised mitigations, as far as they could be audited.
+  std::map<std::string, std::vector<Coverage>> other_libraries;
   Strings own_hardening; // the project's own hardening flags that the variant's leave in force
   Strings inputs; // the user's files that the run names and reads, each with its size and hash
   std::vector<Coverage> coverage; // for the mitigations that the variant promises
@@ -70,6 +89,12 @@ struct BuildRecord {
   Strings notes;
   bool failed_on_resume = false; // it keeps its earlier numbers, and a note says what went wrong
   unsigned cores = 0;            // how many its runs had, or 0 if that is not known
+
+  std::vector<RebuiltLibrary> rebuilt_libraries; // `coverage` includes theirs
+  std::vector<Coverage> program_coverage;        // without them; is empty if there are none
+  // Where a baseline's run spent the time that no flag reaches, most first. It is empty if the run
+  // was not sampled.
+  std::vector<TimeShare> time_not_rebuilt;
 };
 
 // Only the runs of the phase `measure` enter the statistics.

@@ -125,6 +125,15 @@ FlagSet resolve(const Catalogue& catalogue, const VariantRecipe& variant, const 
   return sum;
 }
 
+Strings promised_by(const Catalogue& catalogue, const VariantRecipe& variant, const std::string& architecture) {
+  for (const char* family : {"gcc", "clang"}) {
+    if (const FlagSet set = resolve(catalogue, variant, {family, 0, architecture}); !set.unsupported) {
+      return set.mitigations;
+    }
+  }
+  return {};
+}
+
 FlagSet resolve(const StudyRecipe& study, const Dialect& dialect) {
   return spell(study.spellings, dialect, {});
 }

@@ -1,4 +1,5 @@
 #include "report/background.hpp"
+#include "report/libraries.hpp"
 #include "report/ordered_map.hpp"
 #include "report/wording.hpp"
 
@@ -38,6 +39,7 @@ Strings notes_on_build(const Table& table, const Section& section, std::size_t c
   if (const auto& cpu = section.builds[column].cpu_slowdown) {
     notes.push_back("CPU time parts from wall time, and changes by " + format_overhead(*cpu));
   }
+  append(notes, notes_on_libraries(build, section));
   append(notes, build.notes);
   if (!section.workload.check.checks_anything() && !section.rows.empty()) {
     notes.emplace_back("the output was not checked");
@@ -106,14 +108,14 @@ void find_limits(Limits& limits, const Table& table, std::size_t column) {
 
 Strings notes_on(const Table& table) {
   OrderedMap<std::string, std::map<std::string, Strings>> builds_by_note;
-  Strings libraries;
-  for (const auto& section : table.sections) {
+  const Strings libraries = describe_other_libraries(table);
+ for (const auto& section : table.sections) {
     for (std::size_t column = 0; column < section.builds.size(); ++column) {
       const BuildRecord& build = section.builds[column].record;
       for (const auto& note : notes_on_build(table, section, column)) {
         builds_by_note[note][build.workload].push_back(build.variant);
       }
-      append_new(libraries, build.unhardened_libraries);
+      
     }
   }
   Limits limits;

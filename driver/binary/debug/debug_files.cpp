@@ -54,7 +54,7 @@ bool DebugFiles::offer(const NamedFile& file) {
   const bool has_debug_sections = !image.debug_sections().empty();
   if (has_debug_sections || !image.bytes_of(".symtab").empty()) {
     _files.emplace(image.build_id(), file);
-    _files.emplace(file.path.substr(file.path.find_last_of("/!") + 1), file);
+    _files.emplace(file_name_of(file.path), file);
     _files.erase("");
   }
   // The file in which dwz gathers what several debug files share has no section that is loaded.

@@ -140,12 +140,7 @@ void try_variants(Plan& plan, unsigned jobs) {
 
 Strings mitigations_promised_by(const std::string& name, const recipe::Catalogue& catalogue) {
   const auto* recipe = find_by(catalogue.all().variants, name, &recipe::VariantRecipe::name);
-  if (!recipe) {
-    return {};
-  }
-  const recipe::FlagSet by_gcc = recipe::resolve(catalogue, *recipe, {"gcc"});
-  return by_gcc.unsupported ? recipe::resolve(catalogue, *recipe, {"clang"}).mitigations
-                            : by_gcc.mitigations;
+  return recipe ? promised_by(catalogue, *recipe, recipe::Dialect().architecture) : Strings();
 }
 
 } // namespace

@@ -1,3 +1,4 @@
+#include "explain/time_not_rebuilt.hpp"
 #include "measure/loops.hpp"
 #include "measure/schedule.hpp"
 #include "recipe/recipe.hpp"
@@ -14,6 +15,12 @@ namespace {
 
 // Builds for another architecture are not timed.
 enum class Running : std::uint8_t { native, emulated, impossible };
+
+Strings library_sources(const BuildRecord& record) {
+  return transformed(record.rebuilt_libraries, [](const RebuiltLibrary& library) {
+    return library.recipe.workload.provenance.source_sha256;
+  });
+}
 
 class Measurement {
 public:
@@ -66,11 +73,32 @@ public:
     }
     time.seconds_used = choosing.seconds();
     measure::measure_variants(_runner, methods, time, _progress);
+    for (const auto& variant : _plan.study.variants) {
+      if (variant.is_baseline() && !variant.is_prebuilt() && !_runner.has_failed(variant.name)) {
+        store_time_not_rebuilt(variant);
+      }
+    }
   }
 
 private:
   BuildRecord stored(const std::string& variant) const {
     return _file.results().build(_workload.name, variant);
+  }
+
+  // It takes one more run, unless no flags are compared or the run is too short to sample.
+  void store_time_not_rebuilt(const Variant& baseline) {
+    constexpr double least_seconds = 0.02;
+    const auto has_other_flags = [&](const Variant& variant) {
+      return variant.baseline == baseline.name && variant.flags != baseline.flags &&
+             !_runner.has_failed(variant.name);
+    };
+    if (std::ranges::any_of(_plan.study.variants, has_other_flags) &&
+        _runner.seconds_for({{baseline.name}}) >= least_seconds) {
+      BuildRecord record = stored(baseline.name);
+      record.time_not_rebuilt = explain::time_not_rebuilt(
+          _executor, _workload, baseline.name, _prepared.builds.at(baseline.name).front());
+      _file.set_build(record);
+    }
   }
 
   void drop_rows() {
@@ -142,7 +170,10 @@ private:
 
   // Keeps the method and the notes that earlier runs of this build have stored.
   void store_verified(BuildRecord record) {
-    const BuildRecord earlier = stored(record.variant);
+    BuildRecord earlier = stored(record.variant);
+    if (library_sources(earlier) != library_sources(record)) {
+      earlier.notes.clear(); // they tell of another stack
+    }
     record.method = earlier.method;
     if (_running != Running::native && _prepared.workload.is_run()) {
       record.notes.emplace_back(
@@ -178,6 +209,9 @@ private:
     if (const BuildRecord earlier = stored(variant);
         earlier.status == Status::wrong_output || earlier.status == Status::run_failed) {
       return Failure{earlier.status, earlier.reason};
+    }
+    if (const auto& failure = _prepared.stacks.at(variant).failure) {
+      return failure;
     }
     for (const auto& build : _prepared.builds.at(variant)) {
       if (build.failure) {
@@ -268,6 +302,13 @@ private:
       }
     }
     const BuildRecord record = verify::join_layouts(layouts);
+    if (contains(_measured_before, variant.name) &&
+        library_sources(record) != library_sources(stored(variant.name))) {
+      _runner.give_up(variant.name,
+                      {Status::build_failed, "other libraries were rebuilt than for the earlier "
+                                             "runs, so the two do not compare; start a new file"});
+      return false;
+    }
     store_verified(record);
     return !record.identical;
   }
