@@ -219,4 +219,15 @@ TEST_CASE("a process setting is measured only where the kernel applies it") {
   CHECK(contains(read_file(box / "seen"), "thread force mitigated") == offered);
 }
 
+TEST_CASE("a library that was not rebuilt is audited, and is not called unhardened if it is not") {
+  const Sandbox box;
+  const Json report = box.project("-v retpoline -v guard=-Wl,-z,noexecstack").exits(0).json();
+  const Json& builds = report.at("workloads").at(0).at("builds");
+  CHECK(builds.at("retpoline").at("unhardened_libraries") == Strings{"libc.so.6"});
+  CHECK(builds.at("guard").at("unhardened_libraries").empty());
+  CHECK(builds["guard"].at("other_libraries").at("libc.so.6").at("nx-stack").at("verdict") ==
+        "full");
+  CHECK_THAT(report.at("notes").dump(), Contains("libc.so.6 (has nx-stack; lacks retpoline)"));
+}
+
 } // namespace flagcost::test
