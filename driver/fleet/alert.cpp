@@ -74,7 +74,7 @@ Alert alert_of(const diff::Change& change, const diff::Difference& difference,
   }
   if (change.sites_vanished) {
     const auto giving = filtered(
-        flags, [&](const auto& entry) { return contains(entry.second, change.mitigation); });
+        flags, [&](const auto& entry) { return entry.second == Strings{change.mitigation}; });
     alert.reason += giving.empty()
                         ? ""
                         : fmt::format("; look for a lost flag, such as {}", giving.back().first);

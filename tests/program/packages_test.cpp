@@ -138,7 +138,7 @@ done)");
   CHECK(reply.cell("baseline").at("value") == 101);
 }
 
-TEST_CASE("--rebuild all finds a library's package, and builds the version that is installed") {
+TEST_CASE("rebuilding all finds a library's package, and builds the version that is installed") {
   const Sandbox box;
   write_package(box, "tally", "cc");
   box.write("apt.conf", fmt::format("Dir::Etc \"{}\";\n", (box / "etc").string()));
