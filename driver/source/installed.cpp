@@ -24,7 +24,7 @@ std::optional<std::string> package_of(const fs::path& file) {
   }
   // A line reads "libc6:amd64: /lib/...", unless it tells of a diversion.
   for (const auto& line : lines(capture({.arguments = arguments}).out)) {
-    if (const std::string name = split(line, ':').front(); !contains(name, " ")) {
+    if (std::string name = split(line, ':').front(); !contains(name, " ")) {
       return name;
     }
   }

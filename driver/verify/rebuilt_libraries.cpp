@@ -55,9 +55,11 @@ Strings present_in_baseline(const Evidence& evidence, const Strings& names) {
   }
   const build::LibraryFiles files = evidence.baseline_stack.files();
   const Strings shared = filtered(names, [&](const auto& name) { return files.contains(name); });
-  return present_in(
-      coverage_in(transformed(shared, [&](const auto& name) { return files.at(name).path; }),
-                  evidence.variant.mitigations));
+  const auto paths = transformed(shared, [&](const auto& name) { return files.at(name).path; });
+  // In so much code, some sites look protected without any flag.
+  return present_in(filtered(coverage_in(paths, evidence.variant.mitigations), [](auto& found) {
+    return 2 * found.protected_sites >= found.total_sites;
+  }));
 }
 
 } // namespace
