@@ -89,8 +89,10 @@ Strings unhardened_libraries(const BuildRecord& build) {
   return filtered(build.unhardened_libraries, [&](const std::string& name) {
     const auto audited = build.other_libraries.find(name);
     return audited == build.other_libraries.end() ||
+           !find_by(audited->second, AuditVerdict::full, &Coverage::verdict) ||
            std::ranges::any_of(audited->second, [](const Coverage& coverage) {
-             return coverage.verdict != AuditVerdict::full && coverage.verdict != AuditVerdict::no_sites;
+             return coverage.verdict != AuditVerdict::full &&
+                    coverage.verdict != AuditVerdict::no_sites;
            });
   });
 }
