@@ -115,7 +115,8 @@ std::vector<std::optional<std::size_t>> pair_paths(const Strings& old_paths,
   pairing.pair_by([](std::string_view path) { return std::string(path); });
   pairing.pair_by(without_versions);
   pairing.pair_by(binary::file_name_of);
-  pairing.pair_by([](std::string_view path) { return without_versions(binary::file_name_of(path)); });
+  pairing.pair_by(
+      [](std::string_view path) { return without_versions(binary::file_name_of(path)); });
   return pairing.partners;
 }
 

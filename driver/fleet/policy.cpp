@@ -33,7 +33,8 @@ void add_variant(Policy& policy, const recipe::Reference& name, const Requiremen
     if (!model.architecture.empty() && model.architecture != architecture->name) {
       continue;
     }
-    for (const std::string& mitigation : promised_by(catalogue, variant, std::string(architecture->name))) {
+    for (const std::string& mitigation :
+         promised_by(catalogue, variant, std::string(architecture->name))) {
       if (audit::mitigation_named(mitigation).can_be_seen()) {
         policy.requirements.push_back(
             {mitigation, model.percent, model.paths, std::string(architecture->name), model.place});

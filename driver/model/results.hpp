@@ -76,9 +76,9 @@ struct BuildRecord {
   MethodId method = MethodId::automatic;
   double build_seconds = 0;
   std::uint64_t code_bytes = 0;
-  std::string programs_sha256; // the hash of `programs`
-  std::string code_sha256;     // the hash of their executable sections alone
-  Strings programs;            // the files of the build that a run loads
+  std::string programs_sha256;  // the hash of `programs`
+  std::string code_sha256;      // the hash of their executable sections alone
+  Strings programs;             // the files of the build that a run loads
   Strings unhardened_libraries; // all that were not rebuilt, whatever their maker gave them
   // What those of them have of the promised mitigations, as far as they could be audited.
   std::map<std::string, std::vector<Coverage>> other_libraries;

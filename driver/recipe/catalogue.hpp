@@ -48,7 +48,8 @@ std::vector<ResolvedInclude> resolve_includes(const Catalogue& catalogue,
                                               const VariantRecipe& variant, const Dialect& dialect);
 
 // What a variant promises for an architecture, whichever compiler has it.
-Strings promised_by(const Catalogue& catalogue, const VariantRecipe& variant, const std::string& architecture);
+Strings promised_by(const Catalogue& catalogue, const VariantRecipe& variant,
+                    const std::string& architecture);
 
 // A study's common flags.
 FlagSet resolve(const StudyRecipe& study, const Dialect& dialect);

@@ -125,9 +125,11 @@ FlagSet resolve(const Catalogue& catalogue, const VariantRecipe& variant, const 
   return sum;
 }
 
-Strings promised_by(const Catalogue& catalogue, const VariantRecipe& variant, const std::string& architecture) {
+Strings promised_by(const Catalogue& catalogue, const VariantRecipe& variant,
+                    const std::string& architecture) {
   for (const char* family : {"gcc", "clang"}) {
-    if (const FlagSet set = resolve(catalogue, variant, {family, 0, architecture}); !set.unsupported) {
+    if (const FlagSet set = resolve(catalogue, variant, {family, 0, architecture});
+        !set.unsupported) {
       return set.mitigations;
     }
   }

@@ -25,8 +25,8 @@ Strings notes_on_libraries(const BuildRecord& build, const Section& section);
 // The libraries that were not rebuilt, without those that have all that the variant promises.
 Strings unhardened_libraries(const BuildRecord& build);
 
-// Names the libraries that no column has rebuilt, each with the promised mitigations that it has and
-// lacks, as in "libc.so.6 (has relro; lacks retpoline)".
+// Names the libraries that no column has rebuilt, each with the promised mitigations that it has
+// and lacks, as in "libc.so.6 (has relro; lacks retpoline)".
 Strings describe_other_libraries(const Table& table);
 
 } // namespace flagcost::report

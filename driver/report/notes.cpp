@@ -109,13 +109,12 @@ void find_limits(Limits& limits, const Table& table, std::size_t column) {
 Strings notes_on(const Table& table) {
   OrderedMap<std::string, std::map<std::string, Strings>> builds_by_note;
   const Strings libraries = describe_other_libraries(table);
- for (const auto& section : table.sections) {
+  for (const auto& section : table.sections) {
     for (std::size_t column = 0; column < section.builds.size(); ++column) {
       const BuildRecord& build = section.builds[column].record;
       for (const auto& note : notes_on_build(table, section, column)) {
         builds_by_note[note][build.workload].push_back(build.variant);
       }
-      
     }
   }
   Limits limits;

@@ -39,7 +39,8 @@ STORED(RebuiltLibrary, recipe, files, code_sha256, coverage)
 STORED(TimeShare, place, share)
 STORED(BuildRecord, workload, variant, status, reason, identical, method, build_seconds, code_bytes,
        programs_sha256, code_sha256, programs, unhardened_libraries, coverage, survey, notes,
-       failed_on_resume, cores, inputs, rebuilt_libraries, program_coverage, time_not_rebuilt, own_hardening, other_libraries)
+       failed_on_resume, cores, inputs, rebuilt_libraries, program_coverage, time_not_rebuilt,
+       own_hardening, other_libraries)
 
 STORED(AnnotatedLine, file, line, column, kind, detail, text, share, advice)
 STORED(FunctionCost, name, kind, share, share_error, baseline_seconds, variant_seconds, sites)

@@ -12,7 +12,8 @@ constexpr std::size_t stored_sites = 50;
 
 // Returns the shared libraries that a program loads, directly or through other libraries, and the
 // runtime that is linked into it. Those that the loader finds are added to `files`.
-Strings libraries_of(const fs::path& program, const audit::FileAudit& facts, std::map<std::string, fs::path>& files) {
+Strings libraries_of(const fs::path& program, const audit::FileAudit& facts,
+                     std::map<std::string, fs::path>& files) {
   Strings names = facts.needed;
   if (facts.runs_here && !facts.interpreter.empty()) {
     static const Pattern found(R"(^\s*(.*?) => (?:(/.*) \(0x)?)");
@@ -108,7 +109,7 @@ BuildRecord audit_build(const Evidence& evidence, const Strings& mitigations) {
   BuildRecord record;
   std::map<std::string, std::vector<audit::Finding>> findings; // by mitigation
   Strings hashes;
- std::map<std::string, fs::path> library_files;
+  std::map<std::string, fs::path> library_files;
   for (const auto& program : evidence.used.opened) {
     const audit::FileAudit file = audit::audit_file(program, options);
     record.programs.push_back(evidence.short_name(program));
@@ -131,10 +132,12 @@ BuildRecord audit_build(const Evidence& evidence, const Strings& mitigations) {
   std::erase_if(record.unhardened_libraries, [&](const std::string& library) {
     return provides(evidence.used.opened, library);
   });
-  for (const auto& name : evidence.variant.mitigations.empty() ? Strings() : record.unhardened_libraries) {
+  for (const auto& name :
+       evidence.variant.mitigations.empty() ? Strings() : record.unhardened_libraries) {
     const fs::path& file = library_files[name];
     if (!file.empty() && !is_within(file, build::library_folder_of(evidence.build.tree))) {
-      if (auto coverage = coverage_of_library(file, evidence.variant.mitigations); !coverage.empty()) {
+      if (auto coverage = coverage_of_library(file, evidence.variant.mitigations);
+          !coverage.empty()) {
         record.other_libraries[name] = std::move(coverage);
       }
     }

@@ -54,7 +54,7 @@ void conclude(const FileScan& file, SiteCounter& sites) {
     sites.note = "the mode is " + join(modes, " and ");
   } else if (sites.in_scope().total() == 0 && may_use_libcxx(file.binary)) {
     sites.reach = Reach::needs_names;
-sites.cannot_verify("only the names of libc++'s own functions show the mode, and this file has "
+    sites.cannot_verify("only the names of libc++'s own functions show the mode, and this file has "
                         "none; they may be stripped or inlined, or libc++ is older than 18");
   }
 }
