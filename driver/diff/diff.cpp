@@ -219,7 +219,7 @@ private:
       return is_as_before ? std::vector<Change>()
                           : std::vector{Change{.file = file, .reason = entry->refusal}};
     }
-    std::vector<Suspect> losses = _suspects[file];
+    const std::vector<Suspect>& losses = _suspects[file];
     if (losses.empty()) {
       return {};
     }
@@ -230,11 +230,10 @@ private:
                                losses, [](const Suspect& one) { return one.change.mitigation; }),
                            .max_sites = SIZE_MAX,
                            .debug_files = _new_release.debug_files});
-    std::vector<Change> changes;
-    for (std::size_t i = 0; i < losses.size(); ++i) {
-      changes.push_back(with_functions(std::move(losses[i]), detailed.findings[i]));
-    }
-    return changes;
+    return transformed(losses, [&](const Suspect& loss) {
+      return with_functions(
+          loss, *find_by(detailed.findings, loss.change.mitigation, &audit::Finding::mitigation));
+    });
   }
 
   static Change with_functions(Suspect suspect, const audit::Finding& finding) {

@@ -90,6 +90,24 @@ Fates fates_of(const Side& before, const Side& after) {
   return fates;
 }
 
+// Where no loss was found, says what keeps the audit from ruling one out, if anything does.
+std::string doubt_about(const Finding& was, const Finding& is, const Fates& fates,
+                        bool has_dwindled) {
+  if (is.verdict == AuditVerdict::unverifiable && was.verdict != is.verdict) {
+    return is.note;
+  }
+  if (has_dwindled) {
+    return "most of its protected sites are gone, by a change of the code or a weaker flag";
+  }
+  if (share_protected(was) >= nearly_all && is.unprotected_sites() > was.unprotected_sites() &&
+      (fates.changed.size() + fates.holed.size() > 0 ||
+       nameless_misses(is) > nameless_misses(was))) {
+    return "it has more unprotected sites, but no function is seen to have lost protection; "
+           "`flagcost audit` lists them, and debug files give them names";
+  }
+  return "";
+}
+
 } // namespace
 
 double share_protected(const Finding& finding) {
@@ -145,21 +163,7 @@ Assessment assess(const Side& before, const Side& after) {
       have_sites_moved(was, is)) {
     return {loss};
   }
-  if (is.verdict == AuditVerdict::unverifiable && was.verdict != is.verdict) {
-    return {.doubt = is.note};
-  }
-  if (has_dwindled) {
-    return {.doubt =
-                "most of its protected sites are gone, by a change of the code or a weaker flag"};
-  }
-  if (was_nearly_full && has_more_misses &&
-      (fates.changed.size() + fates.holed.size() > 0 ||
-       nameless_misses(is) > nameless_misses(was))) {
-    return {.doubt =
-                "it has more unprotected sites, but no function is seen to have lost protection; "
-                "`flagcost audit` lists them, and debug files give them names"};
-  }
-  return {};
+  return {.doubt = doubt_about(was, is, fates, has_dwindled)};
 }
 
 } // namespace flagcost::diff

@@ -33,9 +33,10 @@ SplitPath split_versions(std::string_view path) {
 std::pair<std::ptrdiff_t, std::ptrdiff_t> likeness(const std::string& a, const Strings& a_versions,
                                                    const std::string& b,
                                                    const Strings& b_versions) {
-  return {std::ranges::count_if(a_versions, [&](auto& one) { return contains(b_versions, one); }),
-          (std::ranges::mismatch(a, b).in1 - a.begin()) +
-              (std::mismatch(a.rbegin(), a.rend(), b.rbegin(), b.rend()).first - a.rbegin())};
+  return {
+      std::ranges::count_if(a_versions, [&](auto& one) { return contains(b_versions, one); }),
+      (std::ranges::mismatch(a, b).in1 - a.begin()) +
+          (std::ranges::mismatch(std::views::reverse(a), std::views::reverse(b)).in1 - a.rbegin())};
 }
 
 struct Candidates {

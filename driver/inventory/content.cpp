@@ -34,7 +34,7 @@ constexpr std::array<Magic, 28> magics{{
     {"LZIP\1", Content::stream},
     {"\x1f\x9d\x90", Content::stream},
     {"\x50\x2a\x4d\x18", Content::stream}, // zstd, if it starts with a frame to skip
-    {"ARM\x64", Content::foreign, "a boot image for AArch64, which has no sections; use vmlinux",
+    {"ARMd", Content::foreign, "a boot image for AArch64, which has no sections; use vmlinux",
      0x38},
     {"\xcf\xfa\xed\xfe", Content::foreign, "a macOS program"},
     {"\xce\xfa\xed\xfe", Content::foreign, "a macOS program"},
@@ -60,7 +60,7 @@ Recognised recognise(std::string_view name, std::string_view start) {
     return start.size() > one.offset && start.substr(one.offset).starts_with(one.bytes);
   });
   const bool is_known = magic != magics.end();
-  if (binary::has_binary_magic(name, start) && !(is_known && magic->content == Content::foreign)) {
+  if (binary::has_binary_magic(name, start) && (!is_known || magic->content != Content::foreign)) {
     return {Content::code};
   }
   if (is_known) {

@@ -37,7 +37,8 @@ std::string describe_own_hardening(const Table& table, std::size_t column) {
   for (const auto& [flags, workloads] : workloads_by_flags) {
     const std::string where = workloads.size() > most_named ? counted(workloads.size(), "workload")
                                                             : join(workloads, ", ");
-    parts.push_back(workloads.size() == table.sections.size() ? flags : flags + " in " + where);
+    parts.push_back(
+        workloads.size() == table.sections.size() ? flags : fmt::format("{} in {}", flags, where));
   }
   return parts.size() > most_named ? "flags that differ by workload, which --format json lists"
                                    : join(parts, "; ");

@@ -39,7 +39,8 @@ TEST_CASE(
            {"-Wl,-z,execstack", "nx-stack", "execstack", ""},
            {"-Wl,-rpath,/tmp", "safe-rpath", "-rpath", "/tmp"}}) {
     INFO(flag);
-    box.run("gcc -w -g " + all_flags + flag + " probe.c -o new && strip new -o new.stripped");
+    box.run(
+        fmt::format("gcc -w -g {}{} probe.c -o new && strip new -o new.stripped", all_flags, flag));
     const auto json = difference(box, "old new", 1);
     CHECK(each(json.at("regressions"), "mitigation") == lost);
     CHECK(json["regressions"][0].at("new") == "absent");

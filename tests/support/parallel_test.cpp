@@ -34,7 +34,8 @@ TEST_CASE("results are taken in order, few of them wait, and a failure ends the 
     return index == 900 ? throw Error("stop") : index;
   };
   const auto take = [&](std::size_t index) {
-    is_orderly = is_orderly && index == taken++ && made <= taken + 20;
+    is_orderly = is_orderly && index == taken && made <= taken + 21;
+    ++taken;
   };
   CHECK_THROWS_WITH(parallel_in_order(1000, 4, make, take), "stop");
   CHECK(is_orderly);
