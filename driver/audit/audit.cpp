@@ -5,6 +5,8 @@
 #include "support/hash.hpp"
 #include "support/terminal.hpp"
 
+#include <malloc.h>
+
 #include <mutex>
 #include <thread>
 
@@ -76,6 +78,7 @@ FileAudit audit_file(const binary::NamedFile& file, const Options& options) {
   std::unique_lock turn(one_large_file, std::defer_lock);
   if (std::error_code absent; fs::file_size(file.stored, absent) > large_file) {
     turn.lock();
+    malloc_trim(0); // or the peak would add up what earlier files left in each thread's heap
   }
   Binary binary = binary::read_binary(file);
   static const binary::DebugFiles usual_places;

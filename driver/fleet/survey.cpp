@@ -121,20 +121,24 @@ Ending run_survey(const SurveyRequest& request, const Print& print) {
       return refusal_of(member, error);
     }
   };
+  // Results without sites are small, so many may wait behind a large file while the cores go on.
+  const std::size_t waiting_per_thread = request.summary ? 128 : 4;
   auto member = inventory.members.begin();
-  parallel_in_order(inventory.members.size(), audit::audit_threads(), audit_member,
-                    [&](Result result) {
-                      if (auto* audited = std::get_if<audit::FileAudit>(&result)) {
-                        JudgedFile file{member->name, std::move(*audited)};
-                        file.judgements = survey.gate.judge(*member, file.audit);
-                        limit_sites(file, sites_to_list(request));
-                        survey.rows.push_back(row_of(file));
-                        writer->add(std::move(file));
-                      } else {
-                        add_gap(survey, std::get<Unaudited>(result));
-                      }
-                      ++member;
-                    });
+  parallel_in_order(
+      inventory.members.size(), audit::audit_threads(), audit_member,
+      [&](Result result) {
+        if (auto* audited = std::get_if<audit::FileAudit>(&result)) {
+          JudgedFile file{member->name, std::move(*audited)};
+          file.judgements = survey.gate.judge(*member, file.audit);
+          limit_sites(file, sites_to_list(request));
+          survey.rows.push_back(row_of(file));
+          writer->add(std::move(file));
+        } else {
+          add_gap(survey, std::get<Unaudited>(result));
+        }
+        ++member;
+      },
+      waiting_per_thread);
   for (const Unaudited& file : inventory.unaudited) {
     add_gap(survey, file);
   }

@@ -52,8 +52,9 @@ void parallel_for(std::size_t count, unsigned threads, const Work& work) {
 // Calls make(0) to make(count - 1) in the same way, and passes the results to `take` in that order,
 // one at a time. Only a few results ever wait for their turn, so memory does not grow with `count`.
 template <typename Make, typename Take>
-void parallel_in_order(std::size_t count, unsigned threads, const Make& make, const Take& take) {
-  const std::size_t most_waiting = std::size_t{4} * threads;
+void parallel_in_order(std::size_t count, unsigned threads, const Make& make, const Take& take,
+                       std::size_t waiting_per_thread = 4) {
+  const std::size_t most_waiting = waiting_per_thread * threads;
   std::mutex mutex;
   std::condition_variable moved_on;
   std::map<std::size_t, decltype(make(count))> waiting;
