@@ -4,7 +4,8 @@
        while (flagcost_slice("parse")) parse(next_input());
 
    Each name is a row of the table. flagcost decides how many passes the loop makes, and gives every
-   variant the same number. Outside flagcost the loop makes a few passes and ends.
+   variant the same number. Outside flagcost the loop makes a few passes and ends, or as many as
+   a variable like FLAGCOST_PASSES=parse=5000,print=200 says.
 
    Run one loop at a time, to its end. A pass should take 1 to 100 microseconds and should get other
    input than the last one. docs/slices.md has an example. This file is under the MIT licence. */
@@ -152,13 +153,24 @@ static __inline__ void flagcost_await_turn(struct flagcost_loop* loop) {
   loop->report.readings[0] = flagcost_read_gauge();
 }
 
+static __inline__ uint64_t flagcost_passes_outside(const char* name, uint64_t otherwise) {
+  const char* item = getenv("FLAGCOST_PASSES");
+  for (; item; item = strchr(item, ',')) {
+    item += *item == ',';
+    if (strncmp(item, name, strlen(name)) == 0 && item[strlen(name)] == '=') {
+      return strtoul(item + strlen(name) + 1, NULL, 10);
+    }
+  }
+  return otherwise;
+}
+
 static __inline__ void flagcost_begin(struct flagcost_loop* loop, const char* name,
                                       uint64_t passes) {
   const char* folder = getenv(FLAGCOST_CHANNEL);
   memset(loop, 0, sizeof *loop);
   memcpy(loop->report.name, name,
          strlen(name) < FLAGCOST_NAME_SIZE ? strlen(name) : FLAGCOST_NAME_SIZE - 1);
-  loop->turn.slices = loop->turn.passes = passes;
+  loop->turn.slices = loop->turn.passes = flagcost_passes_outside(name, passes);
   if (folder) {
     loop->is_measured = 1;
     loop->reports = flagcost_open(folder, "/reports");

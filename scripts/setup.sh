@@ -6,13 +6,13 @@ root=$(cd "$(dirname "${BASH_SOURCE[0]}")/.." && pwd)
 flagcost=$root/build/bin/flagcost
 
 # To build flagcost; for the built-in studies: LevelDB's source, and lld for
-# retpoline-plt; to fetch and unpack the sources of other recipes; and to rebuild glibc and readline.
+# retpoline-plt; for clang's profiles and LTO; to fetch and unpack the sources of other recipes; and to rebuild glibc and readline.
 run_packages=(
   g++ make cmake ninja-build llvm-19-dev clang-19 libclang-19-dev
   zlib1g-dev libzstd-dev libz3-dev libboost-dev libcli11-dev
   libfmt-dev libtomlplusplus-dev nlohmann-json3-dev libsqlite3-dev libssl-dev libpugixml-dev
   pkgconf libre2-dev libpcre2-dev libutf8proc-dev libarchive-dev libseccomp-dev
-  libsqlitecpp-dev dpkg-dev lld curl ca-certificates git
+  libsqlitecpp-dev dpkg-dev lld lld-19 llvm-19 libclang-rt-19-dev curl ca-certificates git
   gawk bison python3 build-essential fakeroot debhelper texinfo libncurses-dev
 )
 

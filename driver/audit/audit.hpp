@@ -47,6 +47,10 @@ struct Mitigation {
   // loss.
   bool any_miss_is_a_loss = false;
 
+  // For `tune`: whether all flags that promise it protect a site equally well. Others have levels,
+  // such as those of the stack protector, which the audit cannot always tell apart.
+  bool has_one_strength = false;
+
   // The steps of the check, either of which may be missing. `scan` is called for every function,
   // from several threads. Then `conclude` is called once, in the order of the registry.
   void (*scan)(const binary::Body& body, SiteCounter& sites) = nullptr;

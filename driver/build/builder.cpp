@@ -1,8 +1,8 @@
 #include "build/builder.hpp"
 
+#include "build/profile.hpp"
 #include "host/host.hpp"
 #include "source/fetch.hpp"
-#include "support/file_watch.hpp"
 #include "support/hash.hpp"
 #include "support/installation.hpp"
 
@@ -125,6 +125,9 @@ std::string Builder::key_of(const BuildRequest& request) const {
   for (const auto& [name, file] : request.libraries) {
     append(fields, {name, file.sha256});
   }
+  if (request.training) {
+    fields.push_back(request.training->key);
+  }
   return sha256_of_fields(fields).substr(0, key_length);
 }
 
@@ -173,12 +176,11 @@ Environment Builder::prepare_environment(const BuildRequest& request,
   return environment;
 }
 
-Build Builder::build_afresh(const BuildRequest& request, const fs::path& folder) const {
+Build Builder::run_steps(const BuildRequest& request, const fs::path& folder,
+                         const FileWatch& watch) const {
   Build build{.tree = folder / "tree"};
-  remove_tree(folder);
   source::copy_tree(request.source->folder, build.tree / request.workload->build.copy_to);
   const BuildSteps& steps = request.workload->build;
-  const FileWatch watch;
   if (request.toolchain) {
     const Environment environment = prepare_environment(request, folder);
     const auto command_for = [&](const std::string& script, double seconds) {
@@ -210,15 +212,48 @@ Build Builder::build_afresh(const BuildRequest& request, const fs::path& folder)
     }
     build.log = shim::read_log(folder / "shim");
   }
+  return build;
+}
+
+// Both builds are made in the same place, because compilers know a static function in a profile by
+// the path of its source.
+Build Builder::run_steps_with_profile(BuildRequest request, const fs::path& folder,
+                                      const FileWatch& watch) const {
+  const fs::path profile = folder / "profile";
+  Workload untested = *request.workload;
+  untested.build.test.clear();
+  BuildRequest instrumented = request;
+  instrumented.workload = &untested;
+  instrumented.flags = writing_profile(request.flags, profile);
+  Build first = run_steps(instrumented, folder, FileWatch());
+  first.failure = first.failure ? first.failure : request.training->run(first.tree, profile);
+  first.failure = first.failure ? first.failure : finish_profile(*request.toolchain, profile);
+  if (first.failure) {
+    return first;
+  }
+  remove_tree(first.tree);
+  remove_tree(folder / "shim");
+  request.flags = reading_profile(request.flags, profile);
+  Build build = run_steps(request, folder, watch);
+  build.cpu_seconds += first.cpu_seconds;
+  return build;
+}
+
+Build Builder::build_afresh(const BuildRequest& request, const fs::path& folder) const {
+  remove_tree(folder);
+  const FileWatch watch;
+  Build build = request.training ? run_steps_with_profile(request, folder, watch)
+                                 : run_steps(request, folder, watch);
   if (!is_disk_full(folder)) {
     write_file(folder / "compile_commands.json", shim::compile_commands(build.log));
   }
   if (!build.failure) {
     write_file(folder / "workload", request.workload->name);
     write_file(folder / "cpu-seconds", fmt::format("{}", build.cpu_seconds));
-    const Manifest manifest = Manifest::of_build(
-        build.tree, {_builds, _work.path().parent_path()}, watch.uses(),
-        variables_with(environment_of(request)), steps.script + "\n" + steps.test);
+    const Manifest manifest =
+        Manifest::of_build(build.tree, {_builds, _work.path().parent_path()}, watch.uses(),
+                           variables_with(environment_of(request)),
+                           request.workload->build.script + "\n" + request.workload->build.test);
     manifest.write(manifest_beside(build.tree));
     build.outside = manifest.outside_files();
     build.made_at = change_time(manifest_beside(build.tree));

@@ -3,6 +3,7 @@
 #include "build/manifest.hpp"
 #include "build/toolchain.hpp"
 #include "source/source_cache.hpp"
+#include "support/file_watch.hpp"
 
 #include <mutex>
 
@@ -21,6 +22,13 @@ inline fs::path library_folder_of(const fs::path& tree) {
   return tree.parent_path() / "libraries";
 }
 
+// How a build gets the profile that its flags ask for.
+struct Training {
+  std::string key; // covers all that the run depends on
+  // Runs the programs of a tree, which write to the folder `profile`. Returns why that failed.
+  std::function<std::optional<std::string>(const fs::path& tree, const fs::path& profile)> run;
+};
+
 struct BuildRequest {
   const Workload* workload = nullptr;
   const source::Snapshot* source = nullptr;
@@ -29,6 +37,7 @@ struct BuildRequest {
   std::uint64_t layout_seed = 0;
   double test_seconds = 0; // the time limit for the test step
   LibraryFiles libraries;  // its programs are to load these in place of the system's
+  std::optional<Training> training;
 };
 
 struct Build {
@@ -73,6 +82,10 @@ private:
   fs::path share_folder_of(const BuildRequest& request) const;
   std::string key_of(const BuildRequest& request) const;
   Environment prepare_environment(const BuildRequest& request, const fs::path& folder) const;
+  Build run_steps(const BuildRequest& request, const fs::path& folder,
+                  const FileWatch& watch) const;
+  Build run_steps_with_profile(BuildRequest request, const fs::path& folder,
+                               const FileWatch& watch) const;
   Build build_afresh(const BuildRequest& request, const fs::path& folder) const;
   bool is_first_request(const std::string& key) const;
 

@@ -65,6 +65,7 @@ int dispatch(const Strings& arguments) {
                                      {"audit", &define_audit},
                                      {"diff", &define_diff},
                                      {"explain", &define_explain},
+                                     {"tune", &define_tune},
                                      {"merge", &define_merge},
                                      {"init", &define_init},
                                      {"list", &define_list},

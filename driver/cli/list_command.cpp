@@ -35,6 +35,10 @@ std::string list_catalogue(const recipe::Catalogue& catalogue, const TerminalSty
   for (const auto& [name, library] : catalogue.all().libraries) {
     text += listing_entry(name, {library.workload.description}, style);
   }
+  text += '\n' + style.heading("Candidates for tune");
+  for (const auto& candidate : catalogue.all().candidates) {
+    text += listing_entry(candidate.name, {candidate.description}, style);
+  }
   text += '\n' + style.heading("Variants");
   for (const auto& variant : catalogue.all().variants) {
     text += listing_entry(variant.name, {variant.description}, style);

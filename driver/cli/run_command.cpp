@@ -1,13 +1,14 @@
 #include "cli/run_options.hpp"
 #include "cluster/job_folder.hpp"
 #include "report/warnings.hpp"
+#include "source/fetch.hpp"
 #include "study/ablation/ablation.hpp"
+#include "study/plan/needs.hpp"
+#include "study/tuning/tuning.hpp"
 #include "support/interrupt.hpp"
 #include "support/shell_words.hpp"
 
 #include <fmt/chrono.h>
-
-#include <random>
 
 namespace flagcost::cli {
 namespace {
@@ -59,6 +60,15 @@ void take_project(RunArguments& arguments) {
 
 void check_options(const RunArguments& arguments) {
   arguments.presentation.check();
+  if (arguments.presentation.format == "sh") {
+    fail("--format sh is for `flagcost report`, on the result file of `flagcost tune`");
+  }
+  const study::StudyRequest& request = arguments.request;
+  if (arguments.tunes &&
+      (request.variants.empty() || request.variants.size() > 2 ||
+       (request.workloads.empty() && !request.project && request.study.empty()))) {
+    fail("tune takes one workload and one variant, as in: flagcost tune -w leveldb -v retpoline");
+  }
   const MeasureSettings& settings = arguments.options.settings;
   if (settings.runs > 0 && settings.runs < settings.layouts) {
     fail("--runs {} would leave some of the {} layouts unmeasured; raise it", settings.runs,
@@ -84,7 +94,12 @@ int run_here(const RunArguments& arguments, const study::Plan& plan, Progress& p
   if (const auto warning = report::label_warning(options.label, host_facts())) {
     progress.warn(*warning);
   }
-  Results results = study::run_study(plan, options, progress);
+  if (const auto estimate = study::estimate_time(plan, options.settings, options.jobs);
+      estimate && !arguments.tunes) {
+    progress.say(*estimate);
+  }
+  Results results = arguments.tunes ? study::tune(plan, arguments.train, options, progress)
+                                    : study::run_study(plan, options, progress);
   if (const auto& budget = arguments.presentation.budget;
       budget && !arguments.request.ablate.empty()) {
     study::search_subset(results, arguments.request, options, *budget, progress);
@@ -107,6 +122,8 @@ int run_on_cluster(const RunArguments& arguments, const study::Plan& plan, Progr
   return arguments.presentation.present(
       report::load_table(files, "", arguments.options.settings.core));
 }
+
+} // namespace
 
 int run_and_present(RunArguments& arguments, const Strings& given) {
   study::RunOptions& options = arguments.options;
@@ -139,6 +156,9 @@ int run_and_present(RunArguments& arguments, const Strings& given) {
     cluster::run_as_job(plan, options, progress);
     return exit_done;
   }
+  if (arguments.installs_packages) {
+    source::install_packages(study::packages_of(plan));
+  }
   const auto tell_how_to_resume = [&](std::string_view cause) {
     if (fs::exists(options.result_file) || cluster::JobFolder::read_state(options.result_file)) {
       progress.say(
@@ -163,11 +183,8 @@ int run_and_present(RunArguments& arguments, const Strings& given) {
   }
 }
 
-} // namespace
-
 CommandHandler define_run(CLI::App& command) {
   const auto arguments = std::make_shared<RunArguments>();
-  arguments->options.settings.seed = std::random_device()();
   command.description(
       "Rebuild workloads under flag sets, audit and measure them, and print the table");
   command.footer(
@@ -179,7 +196,8 @@ CommandHandler define_run(CLI::App& command) {
       "  flagcost run distro --ablate openssf --budget 3%\n"
       "  flagcost run lvi-full --slurm --constraint zen4 --constraint icelake -o lvi.db\n"
       "  flagcost run --prebuilt old=v1 --prebuilt new=v2 --run 'bin/app --bench'");
-  add_run_options(command, *arguments);
+  add_study_options(command, *arguments);
+  add_cluster_options(command, *arguments);
   return [arguments](const Strings& given) { return run_and_present(*arguments, given); };
 }
 

@@ -3,6 +3,8 @@
 #include "support/pattern.hpp"
 #include "support/quantity.hpp"
 
+#include <random>
+
 namespace flagcost::cli {
 namespace {
 
@@ -44,6 +46,8 @@ void add_selection_options(CLI::App& command, RunArguments& arguments) {
   add_repeated(command, "--with", request.extra_metrics, "METRIC",
                "Adds a row that a workload gives on request")
       ->delimiter(',');
+  command.add_flag("--install", arguments.installs_packages,
+                   "First installs the Debian packages that the workloads lack, through sudo");
   command.add_flag("--test", request.run_tests,
                    "Runs each build's test suite before it is measured");
   command.add_flag("--no-check{false}", request.check_output,
@@ -101,6 +105,7 @@ void add_measuring_options(CLI::App& command, study::RunOptions& options) {
              fmt::format("One of {} (default: auto)", join(all_names<MethodId>(), ", ")));
   add_count(command, "--layouts", settings.layouts, 1, 100,
             "Link each variant this many times, with different padding");
+  settings.seed = std::random_device()();
   add_value(command, "--seed", settings.seed, "N", "Fixes the order of runs (default: random)");
   add_value(command, "--cpu", options.cpu, "N", "The core to measure on (default: the last)");
   command.add_flag("--no-watch{false}", settings.watches_files,
@@ -130,6 +135,8 @@ Shard parse_shard(const std::string& text) {
   return {part(0), part(1)};
 }
 
+} // namespace
+
 void add_cluster_options(CLI::App& command, RunArguments& arguments) {
   cluster::SlurmOptions& slurm = arguments.slurm;
   command.option_defaults()->group("On several machines");
@@ -154,14 +161,11 @@ void add_cluster_options(CLI::App& command, RunArguments& arguments) {
   command.add_option("--library-job", arguments.library_job)->group("")->needs("--rebuild");
 }
 
-} // namespace
-
-void add_run_options(CLI::App& command, RunArguments& arguments) {
+void add_study_options(CLI::App& command, RunArguments& arguments) {
   add_selection_options(command, arguments);
   add_measuring_options(command, arguments.options);
   add_project_options(command, arguments);
   add_file_options(command, arguments);
-  add_cluster_options(command, arguments);
 }
 
 } // namespace flagcost::cli

@@ -15,8 +15,16 @@ struct RunArguments {
   bool is_slurm_job = false;
   std::optional<std::size_t> library_job; // the index of the variant, if this is such a job
   cluster::SlurmOptions slurm;
+  bool installs_packages = false;
+  bool tunes = false;
+  std::string train; // the script that a tuning trains on, if not the measured one
 };
 
-void add_run_options(CLI::App& command, RunArguments& arguments);
+// Adds the options of a study on this machine, and those that spread it over several.
+void add_study_options(CLI::App& command, RunArguments& arguments);
+void add_cluster_options(CLI::App& command, RunArguments& arguments);
+
+// Runs the study or the tuning that the parsed options describe. `given` is the command line.
+int run_and_present(RunArguments& arguments, const Strings& given);
 
 } // namespace flagcost::cli

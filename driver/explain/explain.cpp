@@ -61,6 +61,20 @@ std::optional<std::string> why_no_sampling() {
   }
 }
 
+// `branch` is null for any other instruction.
+ConstructKind kind_of(const Branch* branch) {
+  switch (branch ? branch->kind : Branch::Kind::direct_call) {
+  case Branch::Kind::indirect_call:
+    return ConstructKind::indirect_call;
+  case Branch::Kind::indirect_jump:
+    return ConstructKind::indirect_jump;
+  case Branch::Kind::plt_call:
+    return ConstructKind::plt_call;
+  default:
+    return ConstructKind::code;
+  }
+}
+
 } // namespace
 
 Explanation explain(const Results& results, const ExplainRequest& request, Progress& progress) {
@@ -98,6 +112,37 @@ Explanation explain(const Results& results, const ExplainRequest& request, Progr
     explanation.notes.push_back("Clang could not parse " + failure);
   }
   return explanation;
+}
+
+std::map<ConstructKind, double> cost_by_kind(const Results& results, ExplainRequest request,
+                                             Progress& progress) {
+  if (why_no_sampling()) {
+    return {};
+  }
+  const Workload& workload = chosen(results.study.workloads, request.workload, "-w");
+  build::Cache cache(cache_for(request, results.study), holds_results, progress);
+  request.lines = SourceLines::not_needed;
+  BuildPair builds =
+      rebuild(results, workload, results.study.variant(request.variant), request, cache, progress);
+  cache.start_measuring();
+  const Profiles profiles =
+      take_profiles(results.study, workload, builds, request.seconds, cache.folder(), progress);
+  if (!is_slower(profiles)) {
+    return {};
+  }
+  Explanation whole;
+  rank_functions(whole, profiles);
+  const double added = whole.variant_seconds - whole.baseline_seconds;
+  std::map<ConstructKind, double> shares{{ConstructKind::code, 1}};
+  for (const auto& [profile, sign] :
+       {std::pair{&profiles.baseline, -1.0}, {&profiles.variant, 1.0}}) {
+    for (const auto& [causes, seconds] : profile->charged) {
+      const double share = sign * seconds / static_cast<double>(profile->runs.size()) / added;
+      shares[kind_of(causes.front().branch())] += share;
+      shares[ConstructKind::code] -= share;
+    }
+  }
+  return shares;
 }
 
 } // namespace flagcost::explain

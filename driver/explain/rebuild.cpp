@@ -1,6 +1,7 @@
 #include "explain/rebuild.hpp"
 
 #include "audit/audit.hpp"
+#include "run/training.hpp"
 #include "support/parallel.hpp"
 
 namespace flagcost::explain {
@@ -46,7 +47,8 @@ bool has_measured_code(const build::Build& build, const BuildRecord& record) {
 
 // Returns a build with line tables, unless asking for them changes the code that was measured.
 build::Build build_with_lines(const build::Builder& builder, const build::BuildRequest& plain,
-                              const BuildRecord& record, Strings& notes, Progress& progress) {
+                              const BuildRecord& record, SourceLines lines, Strings& notes,
+                              Progress& progress) {
   const auto make = [&](const build::BuildRequest& request) {
     if (!builder.is_cached(request)) {
       progress.say(fmt::format("building {} under {}", record.workload, record.variant));
@@ -58,6 +60,9 @@ build::Build build_with_lines(const build::Builder& builder, const build::BuildR
     }
     return build;
   };
+  if (lines == SourceLines::not_needed) {
+    return make(plain);
+  }
   if (builder.is_cached(plain) || !plain.toolchain) {
     if (auto build = make(plain); has_line_tables(build) && has_measured_code(build, record)) {
       return build;
@@ -174,7 +179,9 @@ std::map<std::string, CodeAddresses> ComparedBuild::indirect_branches() {
 
 BuildPair rebuild(const Results& results, const Workload& workload, const Variant& variant,
                   const ExplainRequest& request, const build::Cache& cache, Progress& progress) {
-  const MeasureSettings& settings = results.study.settings;
+  Study study = results.study;
+  study.cache = cache.folder();
+  const MeasureSettings& settings = study.settings;
   const source::Snapshot common_source = variant.is_prebuilt()
                                              ? source::Snapshot()
                                              : source_as_measured(workload, request.source, cache);
@@ -194,8 +201,9 @@ BuildPair rebuild(const Results& results, const Workload& workload, const Varian
     compared.build = build_with_lines(
         builder,
         {&workload, &tree, toolchain.get(), with_link_sources_in(link_sources.path(), own.flags),
-         settings.padding_seed(0), settings.long_step_seconds(), compared.stack.files()},
-        record, compared.notes, progress);
+         settings.padding_seed(0), settings.long_step_seconds(), compared.stack.files(),
+         run::training_for(study, workload, own)},
+        record, request.lines, compared.notes, progress);
     load_programs(compared, workload, record);
   });
   return pair;

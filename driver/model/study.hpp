@@ -1,6 +1,7 @@
 #pragma once
 
 #include "model/core_state.hpp"
+#include "model/tuning.hpp"
 #include "model/variant.hpp"
 #include "model/workload.hpp"
 
@@ -58,6 +59,7 @@ struct Study {
   std::vector<Variant> variants; // each baseline comes before the variants that it serves
   std::vector<Workload> workloads;
   Shard shard;
+  Tuning tuning;
 
   // The variant must exist.
   const Variant& variant(std::string_view wanted) const {

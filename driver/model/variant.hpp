@@ -76,6 +76,9 @@ struct Variant {
   bool requested = false; // the user named it, and did not just get it with a study
   AblationRole ablation;
   Strings rebuild; // the libraries that get its flags too, as --rebuild names them
+  // The script whose run gives the profile for -fprofile-use, if flagcost is to gather one.
+  std::string training;
+  std::string as_protected_as; // an earlier variant, whose audit this one's must not fall below
 
   bool is_baseline() const { return name == baseline; }
   bool is_prebuilt() const { return !prebuilt.empty(); }

@@ -12,13 +12,14 @@ namespace flagcost {
 // Where a workload's source comes from. Exactly one of the first four fields is set.
 struct Source {
   fs::path path;        // a folder, archive or .dsc file
-  std::string debian;   // the name of a source package
+  std::string debian;   // the name of a source package, which may have wildcards
   std::string url;      // the address of an archive
   std::string git;      // a repository's address or absolute path
   std::string revision; // goes with `git`
   std::string sha256;   // goes with `path` or `url`: the hash of the file, or of a folder's tree
   std::string version;  // goes with `debian`: the version to take, if the archive still has it
   fs::path recipe_file; // is left out of the source if it lies inside the source's folder
+  bool takes_submodules = true; // goes with `git`
 };
 
 enum class Better : std::uint8_t { lower, higher };
@@ -70,6 +71,7 @@ struct BuildSteps {
   fs::path copy_to;      // the place within the build folder that the source is copied to
   fs::path installed_in; // a folder of the build whose programs and libraries are found by name
   Strings packages;      // the Debian packages that the build needs
+  double usual_cpu_seconds = 0; // about what one build takes, or 0 if that is not known
 };
 
 // A server is started before each run and stopped after it.
@@ -106,6 +108,7 @@ struct Provenance {
 struct Workload {
   std::string name;
   std::string description;
+  std::string note;   // what every report of it is to say
   std::string recipe; // the text that defined it
   Source source;
   BuildSteps build;

@@ -64,6 +64,7 @@ Definitions Catalogue::add_file(const fs::path& path) {
   add_or_replace(_all.variants, file.variants);
   add_or_replace(_all.workloads, file.workloads);
   add_or_replace(_all.studies, file.studies);
+  add_or_replace(_all.candidates, file.candidates);
   for (const auto& [name, library] : file.libraries) {
     _all.libraries[name] = library;
   }
@@ -138,6 +139,20 @@ VariantRecipe Catalogue::variant_from_expression(const Reference& expression) co
     result.compiler = text.substr(at + 1);
   }
   return result;
+}
+
+void check_candidates(const std::vector<CandidateRecipe>& candidates) {
+  for (const auto& candidate : candidates) {
+    for (const auto& name : candidate.needs) {
+      look_up(candidates, name, "candidate");
+    }
+    for (const auto& name : candidate.includes) {
+      if (!look_up(candidates, name, "candidate").includes.empty()) {
+        fail("{}: '{}' includes candidates itself; name those here too, and take them out of it",
+             name.place, name.name);
+      }
+    }
+  }
 }
 
 bool names_recipe_file(std::string_view argument) {

@@ -54,6 +54,9 @@ Strings promised_by(const Catalogue& catalogue, const VariantRecipe& variant,
 // A study's common flags.
 FlagSet resolve(const StudyRecipe& study, const Dialect& dialect);
 
+// A candidate's own flags, without those of the candidates that it includes.
+FlagSet resolve(const CandidateRecipe& candidate, const Dialect& dialect);
+
 // The compiler that a variant, or one that it includes, asks for. It is empty if none does.
 std::string compiler_of(const Catalogue& catalogue, const VariantRecipe& variant);
 
@@ -63,7 +66,8 @@ std::string foundation_of(const Catalogue& catalogue, const VariantRecipe& varia
 bool is_or_includes(const Catalogue& catalogue, const VariantRecipe& variant,
                     const std::string& name);
 
-// Throws Error for the first name in a study or variant that the catalogue does not define.
+// Both throw Error for the first name that the definitions use and do not define.
 void check_references(const Catalogue& catalogue);
+void check_candidates(const std::vector<CandidateRecipe>& candidates);
 
 } // namespace flagcost::recipe

@@ -140,4 +140,8 @@ FlagSet resolve(const StudyRecipe& study, const Dialect& dialect) {
   return spell(study.spellings, dialect, {});
 }
 
+FlagSet resolve(const CandidateRecipe& candidate, const Dialect& dialect) {
+  return spell(candidate.spellings, dialect, {});
+}
+
 } // namespace flagcost::recipe

@@ -152,6 +152,7 @@ bool is_or_includes(const Catalogue& catalogue, const VariantRecipe& variant,
 }
 
 void check_references(const Catalogue& catalogue) {
+  check_candidates(catalogue.all().candidates);
   for (const auto& variant : catalogue.all().variants) {
     compiler_of(catalogue, variant); // follows every include
     foundation_of(catalogue, variant);

@@ -112,6 +112,20 @@ StudyRecipe read_study(const std::string& name, const TomlTable& table) {
   return study;
 }
 
+CandidateRecipe read_candidate(const std::string& name, const TomlTable& table) {
+  const Strings kinds = read_known(table, "helps", "kind of code",
+                                   {"indirect-call", "indirect-jump", "plt-call", "code"});
+  return {.name = name,
+          .description = table.text("description"),
+          .spellings =
+              read_spellings(table, {"description", "includes", "needs", "workloads", "helps"},
+                             {"flags", "link_flags", "unsupported"}, {}),
+          .includes = table.references("includes"),
+          .needs = table.references("needs"),
+          .workloads = table.texts("workloads"),
+          .helps = transformed(kinds, from_name<ConstructKind>)};
+}
+
 // Returns the name and the table of each [KIND.NAME].
 std::vector<std::pair<std::string, TomlTable>> named_tables(const TomlTable& root,
                                                             std::string_view kind) {
@@ -144,7 +158,7 @@ void check_name(std::string_view name) {
 Definitions read_recipe_file(const fs::path& path, const Strings& mitigations) {
   const toml::table document = parse_toml_file(path);
   const TomlTable root(document);
-  root.allow_only({"variant", "workload", "study", "library", "implies"});
+  root.allow_only({"variant", "workload", "study", "library", "candidate", "implies"});
   Definitions file;
   for (const auto& [name, table] : named_tables(root, "variant")) {
     file.variants.push_back(read_variant(name, table, mitigations));
@@ -157,6 +171,9 @@ Definitions read_recipe_file(const fs::path& path, const Strings& mitigations) {
   }
   for (const auto& [name, table] : named_tables(root, "library")) {
     file.libraries[name] = read_library(name, table);
+  }
+  for (const auto& [name, table] : named_tables(root, "candidate")) {
+    file.candidates.push_back(read_candidate(name, table));
   }
   const TomlTable implies = root.table("implies");
   for (const auto& flag : implies.keys()) {

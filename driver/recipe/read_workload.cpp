@@ -58,12 +58,14 @@ Source read_git_source(const TomlTable& table) {
   }
   // As in git, an address with a colon before its first slash is on another machine.
   const bool remote = contains(split(address, '/').front(), ":");
-  return {.git = remote ? address : table.path(address).string(), .revision = revision};
+  return {.git = remote ? address : table.path(address).string(),
+          .revision = revision,
+          .takes_submodules = table.boolean("submodules", true)};
 }
 
 // Checks that exactly one key says where the source is, and that the other keys go with it.
 void check_source_keys(const TomlTable& workload, const TomlTable& table) {
-  table.allow_only({"path", "url", "git", "debian", "sha256", "revision"});
+  table.allow_only({"path", "url", "git", "debian", "sha256", "revision", "submodules"});
   const Strings keys = filtered(Strings{"path", "url", "git", "debian"},
                                 [&](const auto& key) { return table.has(key); });
   if (keys.size() != 1) {
@@ -72,8 +74,10 @@ void check_source_keys(const TomlTable& workload, const TomlTable& table) {
   if (table.text(keys.front()).empty()) {
     table.refuse(keys.front(), "'{}' is empty; say where the source is", keys.front());
   }
-  if (table.has("revision") && !table.has("git")) {
-    table.refuse("revision", "'revision' goes only with 'git'");
+  for (const auto* key : {"revision", "submodules"}) {
+    if (table.has(key) && !table.has("git")) {
+      table.refuse(key, "'{}' goes only with 'git'", key);
+    }
   }
   if (table.has("sha256") && (table.has("git") || table.has("debian"))) {
     table.refuse("sha256", "'sha256' goes only with 'path' and 'url'; {}",
@@ -116,6 +120,11 @@ void read_build(const TomlTable& table, Workload& workload) {
     workload.build.test = table.text("test");
   }
   workload.build.packages = table.texts("packages");
+  if (table.has("build_time")) {
+    const std::string time = table.text("build_time");
+    workload.build.usual_cpu_seconds =
+        table.located("build_time", [&] { return parse_duration(time); });
+  }
 }
 
 Server read_server(const TomlTable& workload) {
@@ -281,7 +290,11 @@ Source read_source(const TomlTable& workload) {
   }
   if (table.has("debian")) {
     const std::string package = table.text("debian");
-    table.located("debian", [&] { check_name(replace_all(package, "+", "")); });
+    std::string plain = package;
+    std::erase_if(plain, [](char letter) {
+      return std::string_view("+*?[]").find(letter) != std::string_view::npos;
+    });
+    table.located("debian", [&] { check_name(plain); });
     return {.debian = package};
   }
   return {.path = table.path(table.text("path")),
@@ -290,13 +303,15 @@ Source read_source(const TomlTable& workload) {
 }
 
 Workload read_workload(const std::string& name, const TomlTable& table) {
-  table.allow_only({"description", "source", "deb", "copy_to", "packages", "build", "test",
-                    "installed_in", "input", "setup", "server", "run", "verify", "run_in", "cpus",
-                    "parameters", "metrics", "check"});
+  table.allow_only({"description", "note",     "build_time", "source",  "deb",
+                    "copy_to",     "packages", "build",      "test",    "installed_in",
+                    "input",       "setup",    "server",     "run",     "verify",
+                    "run_in",      "cpus",     "parameters", "metrics", "check"});
   table.require("run", R"('"$BUILD/app" input')");
   Workload workload{
       .name = name,
       .description = table.text("description"),
+      .note = table.text("note"),
       .recipe = table.as_toml(),
       .run = {.input = table.text("input"),
               .setup = table.text("setup"),

@@ -2,6 +2,7 @@
 
 // Recipes as typed values. docs/recipes.md describes their TOML.
 
+#include "model/explanation.hpp"
 #include "model/library.hpp"
 
 namespace flagcost::recipe {
@@ -63,6 +64,17 @@ struct StudyRecipe {
   std::string text;
 };
 
+// Flags that `flagcost tune` tries, to make a variant cheaper.
+struct CandidateRecipe {
+  std::string name;
+  std::string description;
+  Spellings spellings;
+  std::vector<Reference> includes;  // candidates that are added with it
+  std::vector<Reference> needs;     // it is tried only in a build that has these candidates
+  Strings workloads;                // it is tried only on these; if empty, on all
+  std::vector<ConstructKind> helps; // the kinds of code whose cost it may lower
+};
+
 // For each single flag, the mitigations that it promises.
 using Implications = std::map<std::string, Strings>;
 
@@ -71,6 +83,7 @@ struct Definitions {
   std::vector<VariantRecipe> variants;
   std::vector<Workload> workloads;
   std::vector<StudyRecipe> studies;
+  std::vector<CandidateRecipe> candidates;
   Implications implications;
   std::map<std::string, Library> libraries; // by name
 };

@@ -2,38 +2,8 @@
 
 #include "report/wording.hpp"
 
-#include <cmath>
-
 namespace flagcost::report {
 namespace {
-
-stats::Interval log_of(const Slowdown& slowdown) {
-  return {std::log(slowdown.ratio),
-          slowdown.interval ? std::optional(std::log(slowdown.interval->second / slowdown.ratio))
-                            : std::nullopt};
-}
-
-// Multiplies `one` by `other` to the power of 1 or -1. The columns share their baseline's runs, so
-// their errors are correlated to an unknown degree. That can only narrow the interval of a
-// quotient, and at worst makes the errors of a product add up.
-std::optional<Slowdown> times_power(const std::optional<Slowdown>& one,
-                                    const std::optional<Slowdown>& other, double power,
-                                    double precision) {
-  if (!one || !other) {
-    return std::nullopt;
-  }
-  if (one->verdict == stats::Verdict::identical && other->verdict == stats::Verdict::identical) {
-    return one;
-  }
-  const stats::Interval a = log_of(*one);
-  const stats::Interval b = log_of(*other);
-  stats::Interval result{a.centre + power * b.centre};
-  if (a.half_width && b.half_width) {
-    result.half_width =
-        power > 0 ? *a.half_width + *b.half_width : std::hypot(*a.half_width, *b.half_width);
-  }
-  return slowdown_of(result, precision);
-}
 
 std::string describe_loss(const Ablation::Part& part) {
   const bool is_costly = part.alone && differs(*part.alone) && part.alone->ratio > 1;
@@ -78,11 +48,11 @@ std::optional<Ablation> ablation_of(const Table& table) {
                               ? with_role(Role::alone, parts[name == parts[0] ? 1 : 0])
                               : with_role(Role::without, name);
     ablation.parts.push_back({name, mean_of(alone),
-                              times_power(ablation.whole, mean_of(without), -1, precision),
+                              quotient(ablation.whole, mean_of(without), precision),
                               alone ? alone->description : ""});
-    ablation.product = times_power(ablation.product, mean_of(alone), 1, precision);
+    ablation.product = product(ablation.product, mean_of(alone), precision);
   }
-  ablation.excess = times_power(ablation.whole, ablation.product, -1, precision);
+  ablation.excess = quotient(ablation.whole, ablation.product, precision);
   for (const auto& variant : variants) {
     if (variant.ablation.role == Role::subset) { // a later subset replaces an earlier one
       ablation.subset = variant.name;

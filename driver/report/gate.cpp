@@ -1,4 +1,5 @@
 #include "report/report.hpp"
+#include "report/tuning.hpp"
 #include "report/wording.hpp"
 
 namespace flagcost::report {
@@ -33,6 +34,16 @@ std::optional<std::size_t> proposed_column(const Table& table) {
   return proposed;
 }
 
+// The other columns of an ablation or a tuning are there only for comparison.
+bool is_up_for_use(const Table& table, std::size_t column) {
+  const Variant& variant = table.study.variants[column];
+  if (const auto outcome = tuning_of(table)) {
+    const Tuning& tuning = table.study.tuning;
+    return variant.name == (outcome->is_confirmed ? tuning.tuned_variant : tuning.variant);
+  }
+  return variant.ablation.role == Role::none || proposed_column(table).value_or(column) == column;
+}
+
 void add_failures(Gate& gate, const Table& table, const Section& section, std::size_t column) {
   const Variant& variant = table.study.variants[column];
   const auto add = [&](const std::string& metric, const std::optional<std::string>& reason) {
@@ -40,8 +51,7 @@ void add_failures(Gate& gate, const Table& table, const Section& section, std::s
       gate.failures.push_back({section.workload.name, metric, variant.name, *reason});
     }
   };
-  const bool must_fit =
-      variant.ablation.role == Role::none || proposed_column(table).value_or(column) == column;
+  const bool must_fit = is_up_for_use(table, column);
   for (const auto& row : section.rows) {
     if (must_fit || !row.cells[column].has_value()) {
       add(row.metric.name, budget_problem(row.cells[column], gate.budget));

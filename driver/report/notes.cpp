@@ -41,6 +41,7 @@ Strings notes_on_build(const Table& table, const Section& section, std::size_t c
   }
   append(notes, notes_on_libraries(build, section));
   append(notes, build.notes);
+  append(notes, distinct({section.workload.note}));
   if (!section.workload.check.checks_anything() && !section.rows.empty()) {
     notes.emplace_back("the output was not checked");
   }
@@ -78,7 +79,6 @@ struct Limits {
 };
 
 void find_limits(Limits& limits, const Table& table, std::size_t column) {
-  constexpr double layout_effect = 0.03;
   constexpr double large_slowdown = 1.1;
   const std::size_t baseline = table.baseline_of(column);
   for (const auto& [section, row] : table.rows()) {

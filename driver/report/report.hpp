@@ -33,8 +33,8 @@ struct Selection {
 // matches nothing.
 void select(Table& table, const Selection& selection);
 
-// The gate passes if nothing failed and every interval lies within the budget. Of an ablation's own
-// columns, only the build that it proposes has to fit.
+// The gate passes if nothing failed and every interval lies within the budget. Of the own columns
+// of an ablation or a tuning, only the build that it proposes has to fit.
 Gate apply_budget(const Table& table, double budget);
 
 // Whether the build that an ablation proposes fits: the last subset, or else the whole set.

@@ -3,6 +3,37 @@
 #include <cmath>
 
 namespace flagcost::report {
+namespace {
+
+stats::Interval log_of(const Slowdown& slowdown) {
+  return {std::log(slowdown.ratio),
+          slowdown.interval ? std::optional(std::log(slowdown.interval->second / slowdown.ratio))
+                            : std::nullopt};
+}
+
+// Multiplies `one` by `other` to the power of 1 or -1. The columns share their baseline's runs, so
+// their errors are correlated to an unknown degree. That can only narrow the interval of a
+// quotient, and at worst makes the errors of a product add up.
+std::optional<Slowdown> times_power(const std::optional<Slowdown>& one,
+                                    const std::optional<Slowdown>& other, double power,
+                                    double precision) {
+  if (!one || !other) {
+    return std::nullopt;
+  }
+  if (one->verdict == stats::Verdict::identical && other->verdict == stats::Verdict::identical) {
+    return one;
+  }
+  const stats::Interval a = log_of(*one);
+  const stats::Interval b = log_of(*other);
+  stats::Interval result{a.centre + power * b.centre};
+  if (a.half_width && b.half_width) {
+    result.half_width =
+        power > 0 ? *a.half_width + *b.half_width : std::hypot(*a.half_width, *b.half_width);
+  }
+  return slowdown_of(result, precision);
+}
+
+} // namespace
 
 StateSlowdown::StateSlowdown(std::vector<LogTerm> terms, std::size_t round_count, double precision)
     : log_ratio(std::move(terms)), rounds(round_count),
@@ -88,6 +119,16 @@ Slowdown slowdown_of(const stats::Interval& log_ratio, double precision) {
     slowdown.interval = {std::exp(log_ratio.centre - *half), std::exp(log_ratio.centre + *half)};
   }
   return slowdown;
+}
+
+std::optional<Slowdown> product(const std::optional<Slowdown>& one,
+                                const std::optional<Slowdown>& other, double precision) {
+  return times_power(one, other, 1, precision);
+}
+
+std::optional<Slowdown> quotient(const std::optional<Slowdown>& one,
+                                 const std::optional<Slowdown>& other, double precision) {
+  return times_power(one, other, -1, precision);
 }
 
 bool differs(const Slowdown& slowdown) {

@@ -7,6 +7,9 @@
 // format must escape all of it.
 namespace flagcost::report {
 
+// A difference up to this may come from where the code happens to lie.
+constexpr double layout_effect = 0.03;
+
 struct Slowdown {
   double ratio = 1;
   std::optional<std::pair<double, double>> interval; // the 95% confidence interval
@@ -208,6 +211,11 @@ Facts common_facts(const std::vector<ResultSet>& result_sets);
 std::string fact_or(const Facts& facts, const std::string& name, const std::string& otherwise);
 
 Slowdown slowdown_of(const stats::Interval& log_ratio, double precision);
+// Both are for slowdowns against the same baseline, and give nothing if either is missing.
+std::optional<Slowdown> product(const std::optional<Slowdown>& one,
+                                const std::optional<Slowdown>& other, double precision);
+std::optional<Slowdown> quotient(const std::optional<Slowdown>& one,
+                                 const std::optional<Slowdown>& other, double precision);
 // Whether the interval excludes 1.
 bool differs(const Slowdown& slowdown);
 

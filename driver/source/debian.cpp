@@ -3,6 +3,8 @@
 #include "support/environment.hpp"
 #include "support/shell_words.hpp"
 
+#include <fnmatch.h>
+
 namespace flagcost::source {
 namespace {
 
@@ -35,6 +37,24 @@ fs::path private_apt(const fs::path& folder) {
                                   "#clear APT::Update::Post-Invoke;\n"
                                   "#clear APT::Update::Post-Invoke-Success;\n");
   return folder / "apt.conf";
+}
+
+// Returns the source packages whose names match, from apt's lists in this folder.
+Strings packages_like(const std::string& pattern, const fs::path& lists) {
+  Strings names;
+  for (const auto& list : files_below(lists)) {
+    if (!contains(list.filename().string(), "_Sources")) {
+      continue;
+    }
+    constexpr std::string_view field = "Package: ";
+    const Captured index = capture({.arguments = {"/usr/lib/apt/apt-helper", "cat-file", list}});
+    for (const auto& line : lines(index.out)) {
+      if (line.starts_with(field) && fnmatch(pattern.c_str(), &line[field.size()], 0) == 0) {
+        append_new(names, {line.substr(field.size())});
+      }
+    }
+  }
+  return names;
 }
 
 struct SourceVersion {
@@ -102,7 +122,10 @@ fs::path download_debian_source(const std::string& package, const std::string& p
       fmt::format("apt knows no source package '{}' {}", package, error_excerpt(update.err));
 
   // The files of a version may be gone, so each is tried.
-  auto versions = newest_first(apt("apt-cache", {"madison", package}).out);
+  const bool has_wildcards = package.find_first_of("*?[") != std::string::npos;
+  Strings query{"madison"};
+  append(query, has_wildcards ? packages_like(package, state / "lists") : Strings{package});
+  auto versions = newest_first(apt("apt-cache", query).out);
   std::ranges::stable_partition(versions, [&](auto& one) { return one.version == preferred; });
   for (const auto& [name, version] : versions) {
     const std::string wanted = fmt::format("{}={}", name, version);
@@ -134,15 +157,6 @@ std::string describe_package(const fs::path& dsc_file) {
 void unpack_package(const fs::path& dsc_file, const fs::path& folder) {
   run_tool({.arguments = {"dpkg-source", "--no-copy", "-x", dsc_file.string(), folder.string()}},
            "dpkg-dev", "unpack " + dsc_file.filename().string());
-}
-
-Strings missing_packages(const Strings& packages) {
-  return filtered(packages, [](const std::string& package) {
-    const Captured query =
-        capture({.arguments = {"dpkg-query", "-W", "-f=${db:Status-Abbrev}", "--", package}});
-    return query.outcome.ending == Ending::exited && !query.out.starts_with("ii") &&
-           !query.out.starts_with("hi");
-  });
 }
 
 } // namespace flagcost::source

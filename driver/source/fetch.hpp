@@ -27,7 +27,8 @@ fs::path unpack_archive(const fs::path& file, const fs::path& folder, const std:
 
 // Downloads a source package into `folder` and returns its .dsc file. apt checks the files against
 // the archive's signed index. Needs no root and leaves the system's lists alone. It takes the
-// `preferred` version if that can be had, and otherwise the newest. Throws Error.
+// `preferred` version if that can be had, and otherwise the newest. A name with wildcards stands
+// for all packages that it matches. Throws Error.
 fs::path download_debian_source(const std::string& package, const std::string& preferred,
                                 const fs::path& folder);
 
@@ -45,6 +46,9 @@ std::string with_source_entries(std::string_view sources);
 // none.
 Strings missing_packages(const Strings& packages);
 
+// Installs those that are missing, and may ask for a password on the terminal. Throws Error.
+void install_packages(const Strings& packages);
+
 // Whether the revision is a commit's full name, which always means the same commit.
 bool is_full_commit(std::string_view revision);
 
@@ -52,10 +56,11 @@ bool is_full_commit(std::string_view revision);
 struct Clone {
   std::string address;
   fs::path folder;
+  bool takes_submodules = true;
 
   // Fetches the revision, and returns the full name of the commit that it means now.
   std::string fetch(const std::string& revision) const;
-  // Checks out a fetched commit with its submodules. Returns the root of the tree.
+  // Checks out a fetched commit. Returns the root of the tree.
   fs::path check_out(const std::string& commit) const;
 
 private:

@@ -52,7 +52,7 @@ std::string Clone::fetch(const std::string& revision) const {
 
 fs::path Clone::check_out(const std::string& commit) const {
   git({"checkout", "--quiet", "--detach", commit});
-  if (fs::exists(folder / ".gitmodules")) {
+  if (takes_submodules && fs::exists(folder / ".gitmodules")) {
     git({"submodule", "--quiet", "update", "--init", "--recursive", "--checkout"});
   }
   // git writes files in the order of their names, so make would take some for out of date.

@@ -53,7 +53,7 @@ Snapshot snapshot_of_archive(const SourceCache& sources, const std::string& name
 Snapshot snapshot_from_git(const SourceCache& sources, const Source& source,
                            const Announce& announce) {
   const TemporaryFolder work = sources.work_folder();
-  const Clone clone{source.git, work / "clone"};
+  const Clone clone{source.git, work / "clone", source.takes_submodules};
   std::string commit;
   const auto fetch = [&] {
     announce(fmt::format("{} from {}", source.revision, source.git));
@@ -64,13 +64,13 @@ Snapshot snapshot_from_git(const SourceCache& sources, const Source& source,
     fetch();
   }
   // The cached description names the commit, since a full hash may also be that of a tag object.
-  Snapshot snapshot =
-      sources.once("git-" + (fixed ? source.revision : commit), [&](const fs::path&) {
-        if (fixed) {
-          fetch();
-        }
-        return add_unpacked(sources, clone.check_out(commit), "commit " + commit, ".git");
-      });
+  const std::string kind = source.takes_submodules ? "git-" : "git-alone-";
+  Snapshot snapshot = sources.once(kind + (fixed ? source.revision : commit), [&](const fs::path&) {
+    if (fixed) {
+      fetch();
+    }
+    return add_unpacked(sources, clone.check_out(commit), "commit " + commit, ".git");
+  });
   // A local repository is described by its name without its path, as a folder is.
   const std::string place =
       source.git.starts_with('/')

@@ -12,9 +12,9 @@ STORED(LinkSource, label, path, text)
 STORED(Flags, compile, link, link_sources)
 STORED(AblationRole, role, parts)
 STORED(Variant, name, description, recipe, baseline, tools, flags, mitigations, settings, prebuilt,
-       requested, ablation, turns_off, left_out, rebuild)
+       requested, ablation, turns_off, left_out, rebuild, training, as_protected_as)
 
-STORED(Source, path, debian, url, git, revision, sha256, version, recipe_file)
+STORED(Source, path, debian, url, git, revision, sha256, version, recipe_file, takes_submodules)
 STORED(BuildSteps, script, unwatched, test, copy_to, installed_in, packages)
 STORED(Server, start, ready)
 STORED(RunSteps, input, setup, server, script, in_build_folder, folder, recipe_folder, cpus)
@@ -24,13 +24,16 @@ STORED(Metric, name, unit, better, pattern, cpu_clock, on_request, slicing)
 STORED(OutputCheck, whole_stdout, pattern, files, script)
 STORED(Provenance, source, source_sha256, node, node_facts)
 STORED(Workload, name, description, recipe, source, build, run, parameters, metrics, check,
-       provenance)
+       provenance, note)
 
 STORED(MeasureSettings, precision, max_seconds, runs, timeout_seconds, method, core, layouts, seed,
        watches_files)
 STORED(Shard, number, count, workloads, plan_sha256)
+STORED(TuningTrial, candidate, parts, flags, status, reason, slowdown, interval, is_gain)
+STORED(Tuning, variant, train, trials, not_tried, winner, has_ended, why_not_searched,
+       ran_out_of_time, tuned_variant, tuned_baseline, steps)
 STORED(Study, name, label, recipe, started, program_version, command_line, cache, settings, machine,
-       variants, workloads, shard)
+       variants, workloads, shard, tuning)
 
 STORED(UnprotectedSite, function, address, file, line, reason)
 STORED(Coverage, mitigation, verdict, protected_sites, total_sites, note, unprotected)
@@ -78,6 +81,7 @@ nlohmann::json identity_of(const Study& study) {
        {"precision", "max_seconds", "runs", "timeout_seconds", "core", "watches_files"}) {
     json["settings"].erase(key);
   }
+  json["tuning"] = {{"variant", study.tuning.variant}, {"train", study.tuning.train}};
   for (auto& variant : std::exchange(json["variants"], nlohmann::json::object())) {
     const auto name = variant["name"].get<std::string>();
     variant["tools"].erase("compiler_path");

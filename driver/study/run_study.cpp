@@ -1,6 +1,7 @@
 #include "study/run_study.hpp"
 
 #include "source/fetch.hpp"
+#include "study/plan/needs.hpp"
 #include "study/steps/libraries.hpp"
 #include "support/environment.hpp"
 #include "support/file_watch.hpp"
@@ -40,13 +41,9 @@ void warn_of_surprises(const Plan& plan, Progress& progress) {
           fmt::format("{} is unsupported: {}", variant.name, plan.unsupported.at(variant.name)));
     }
   }
-  Strings packages;
-  for (const auto& workload : plan.study.workloads) {
-    append_new(packages, workload.build.packages);
-  }
-  if (const Strings missing = source::missing_packages(packages); !missing.empty()) {
-    progress.warn("the workloads name packages that are not installed; if they fail: sudo apt-get "
-                  "install " +
+  if (const Strings missing = source::missing_packages(packages_of(plan)); !missing.empty()) {
+    progress.warn("the workloads name packages that are not installed; if they fail, add --install "
+                  "or run: sudo apt-get install " +
                   join(missing, " "));
   }
   if (variants.size() == 1) {

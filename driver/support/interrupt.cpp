@@ -1,14 +1,27 @@
 #include "support/interrupt.hpp"
 
+#include "support/progress.hpp"
+
 #include <atomic>
+#include <cmath>
 #include <csignal>
 
 namespace flagcost {
 namespace {
 
 std::atomic<int> interrupt_seen = 0;
+const Stopwatch since_start;
+std::atomic<double> deadline = HUGE_VAL; // in seconds since the start
 
 } // namespace
+
+TimeLimit::TimeLimit(double seconds) {
+  deadline = since_start.seconds() + seconds;
+}
+
+TimeLimit::~TimeLimit() {
+  deadline = HUGE_VAL;
+}
 
 void catch_interrupts() {
   struct sigaction action{};
@@ -26,6 +39,9 @@ void catch_interrupts() {
 void throw_if_interrupted() {
   if (interrupt_seen != 0) {
     throw Interrupted();
+  }
+  if (since_start.seconds() > deadline) {
+    throw OutOfTime();
   }
 }
 

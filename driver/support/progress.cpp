@@ -9,8 +9,9 @@
 
 namespace flagcost {
 
-Progress::Progress()
-    : _terminal(isatty(STDERR_FILENO) != 0 && environment_variable("TERM") != "dumb") {}
+Progress::Progress(Lines lines)
+    : _lines(lines),
+      _terminal(isatty(STDERR_FILENO) != 0 && environment_variable("TERM") != "dumb") {}
 
 void Progress::erase_status() {
   if (std::exchange(_status_shown, false)) {
@@ -19,6 +20,10 @@ void Progress::erase_status() {
 }
 
 void Progress::say(std::string_view text) {
+  if (_lines == Lines::pass) {
+    status(text);
+    return;
+  }
   const std::lock_guard lock(_mutex);
   erase_status();
   const std::string line =

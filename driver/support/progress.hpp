@@ -1,6 +1,7 @@
 #pragma once
 
 #include <chrono>
+#include <cstdint>
 #include <mutex>
 #include <string>
 
@@ -19,7 +20,11 @@ private:
 // Tells the user on standard error what is going on. Safe to use from several threads.
 class Progress {
 public:
-  Progress();
+  // What becomes of the lines that `say` and `warn` get. Work that is one small step of a longer
+  // task shows them only as its status.
+  enum class Lines : std::uint8_t { stay, pass };
+
+  explicit Progress(Lines lines = Lines::stay);
   Progress(const Progress&) = delete;
   Progress& operator=(const Progress&) = delete;
   ~Progress() { erase_status(); }
@@ -35,6 +40,7 @@ private:
   void erase_status();
 
   std::mutex _mutex;
+  Lines _lines;
   bool _terminal;
   bool _status_shown = false;
   Stopwatch _clock;

@@ -113,6 +113,16 @@ std::optional<std::string> why_nothing_is_off(const BuildRecord& record, const V
                      join(record.programs, ", "), join(variant.turns_off, ", "));
 }
 
+// Optimisation changes the number of sites, so two builds with gaps are compared by their shares.
+bool is_as_complete(const Coverage& own, const Coverage& other) {
+  if (own.verdict == AuditVerdict::full || own.verdict == AuditVerdict::no_sites) {
+    return true;
+  }
+  return own.verdict == other.verdict &&
+         (own.verdict != AuditVerdict::partial ||
+          own.protected_sites * other.total_sites >= other.protected_sites * own.total_sites);
+}
+
 void set_status(BuildRecord& record, const std::optional<std::string>& not_applied) {
   record.status = not_applied ? Status::not_applied : Status::ok;
   record.reason = not_applied.value_or("");
@@ -180,6 +190,27 @@ BuildRecord Verifier::examine_variant(const Evidence& evidence) const {
   return record;
 }
 
+std::optional<std::string> Verifier::why_less_protected(const Variant& variant,
+                                                        const BuildRecord& record) const {
+  const auto standard = _coverage.find(variant.as_protected_as);
+  if (standard == _coverage.end()) {
+    return fmt::format("its audit cannot be compared with that of {}, which has failed",
+                       variant.as_protected_as);
+  }
+  const auto in_words = [](const Coverage& coverage) {
+    return fmt::format("{} ({} of {} sites)", name_of(coverage.verdict), coverage.protected_sites,
+                       coverage.total_sites);
+  };
+  for (const Coverage& other : standard->second) {
+    const Coverage* own = find_by(record.coverage, other.mitigation, &Coverage::mitigation);
+    if (!own || !is_as_complete(*own, other)) {
+      return fmt::format("it is less protected than {}: {} is {}, and was {}", standard->first,
+                         other.mitigation, own ? in_words(*own) : "not audited", in_words(other));
+    }
+  }
+  return std::nullopt;
+}
+
 BuildRecord Verifier::examine(const Evidence& evidence) {
   BuildRecord record;
   try {
@@ -192,6 +223,12 @@ BuildRecord Verifier::examine(const Evidence& evidence) {
     }
     if (record.status == Status::ok && evidence.is_watched && !evidence.variant.rebuild.empty()) {
       set_status(record, add_rebuilt_libraries(evidence, record));
+    }
+    if (record.status == Status::ok && !evidence.variant.as_protected_as.empty()) {
+      set_status(record, why_less_protected(evidence.variant, record));
+    }
+    if (record.status == Status::ok) {
+      _coverage[evidence.variant.name] = record.coverage;
     }
   } catch (const Error& error) {
     set_status(record, fmt::format("the build cannot be audited: {}", error.what()));

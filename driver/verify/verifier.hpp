@@ -47,11 +47,14 @@ public:
 private:
   BuildRecord examine_baseline(const Evidence& evidence);
   BuildRecord examine_variant(const Evidence& evidence) const;
+  std::optional<std::string> why_less_protected(const Variant& variant,
+                                                const BuildRecord& record) const;
 
   const Study& _study;
   // By name and layout. Each is audited for every mitigation that one of its variants promises.
   std::map<std::pair<std::string, unsigned>, BuildRecord> _baselines;
   std::map<std::string, diff::Release> _baseline_programs; // by name
+  std::map<std::string, std::vector<Coverage>> _coverage;  // of the variants that passed, by name
 };
 
 // Makes one record of those of a variant's layouts, which are all `ok`.

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "report/table.hpp"
+#include "report/tuning.hpp"
 #include "support/terminal.hpp"
 
 #include <unistd.h>
@@ -35,6 +35,7 @@ inline const std::map<std::string, Writer> formats{
     {"csv", {.write = to_csv, .warns_on_stderr = true, .write_samples = samples_to_csv}},
     {"json", {to_json}},
     {"html", {to_html}},
+    {"sh", {steps_of}},
     {"svg", {.write = to_svg, .warns_on_stderr = true}},
     {"pts", {to_pts}}};
 

@@ -177,6 +177,35 @@ Json json_of(const Ablation& ablation) {
           {"subset", ablation.subset.empty() ? Json() : Json(ablation.subset)}};
 }
 
+void add_tuning(Json& json, const TuningOutcome& outcome, const Table& table) {
+  const Tuning& tuning = table.study.tuning;
+  json["variant"] = tuning.variant;
+  json["before"] = json_of(outcome.before);
+  json["best"] = nullptr;
+  if (outcome.is_confirmed) {
+    json["best"] = {{"name", tuning.tuned_variant},
+                    {"parts", tuning.winner.parts},
+                    {"flags", tuning.winner.flags}};
+    json["best"].update(json_of(outcome.after));
+    json["best"].update({{"audit", outcome.audit ? Json(name_of(*outcome.audit)) : Json()},
+                         {"against_tuned_baseline", json_of(outcome.remaining)},
+                         {"won_back", or_null(outcome.won_back)},
+                         {"optimistic", tuning.train.empty()},
+                         {"steps", tuning.steps}});
+  }
+  json["candidates"] = transformed(tuning.trials, [](const TuningTrial& trial) {
+    return Json{{"parts", trial.parts},
+                {"flags", trial.flags},
+                {"status", name_of(trial.status)},
+                {"slowdown", trial.status == Status::ok ? Json(trial.slowdown) : Json()},
+                {"ci", trial.interval.empty() ? Json() : Json(trial.interval)},
+                {"gain", trial.is_gain},
+                {"reason", trial.reason}};
+  });
+  json["not_tried"] = tuning.not_tried;
+  json["conclusion"] = describe(outcome, table).conclusion;
+}
+
 Json json_of(const Gate& gate) {
   const auto name = [](const std::string& text) { return text.empty() ? Json() : Json(text); };
   const Json failures = transformed(gate.failures, [&](const Gate::Failure& failure) {
@@ -276,6 +305,9 @@ std::string to_json(const Table& table) {
   add_result_sets(json, table);
   if (const auto ablation = ablation_of(table)) {
     json["ablation"] = json_of(*ablation);
+  }
+  if (const auto tuning = tuning_of(table)) {
+    add_tuning(json, *tuning, table);
   }
   return json.dump(2, ' ', false, Json::error_handler_t::replace) + '\n';
 }

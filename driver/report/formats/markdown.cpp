@@ -175,6 +175,19 @@ std::string markdown_ablation(const Ablation& ablation) {
   return text + '\n' + markdown_text(describe(ablation)) + "\n\n";
 }
 
+std::string markdown_tuning(const TuningText& described) {
+  std::string text = "### Winning the cost back\n\n";
+  for (const auto& [title, group] : described.groups) {
+    text += table_line({markdown_text(title), "slowdown", ""}) + "|:--|--:|:--|\n";
+    for (const auto& [label, slowdown, remark] : group) {
+      text +=
+          table_line({markdown_text(label), markdown_slowdown(slowdown), markdown_text(remark)});
+    }
+    text += '\n';
+  }
+  return text + markdown_text(described.conclusion) + "\n\n";
+}
+
 std::string markdown_cell(const Cell& cell, bool is_baseline, std::optional<CoreState> shown) {
   std::string above =
       cell.is_compared() ? markdown_slowdown(cell.slowdown) : "_" + why_not_compared(cell) + "_";
@@ -281,6 +294,9 @@ std::string to_markdown(const Table& table) {
   }
   if (const auto ablation = ablation_of(table)) {
     text += markdown_ablation(*ablation);
+  }
+  if (const auto tuning = tuning_of(table)) {
+    text += markdown_tuning(describe(*tuning, table));
   }
   if (!has_one_row) {
     for (const ColumnGroup& group : table.groups()) {

@@ -285,6 +285,32 @@ std::string print_ablation(const Ablation& ablation, const TerminalStyle& style)
          '\n';
 }
 
+std::string print_tuning(const TuningOutcome& outcome, const Table& table,
+                         const TerminalStyle& style) {
+  const TuningText described = describe(outcome, table);
+  std::string text = "\n";
+  for (const auto& [title, group] : described.groups) {
+    std::vector<GridLine> lines{
+        {{printable(title), Colour::bold}, {{"slowdown", Colour::bold}, {}}}};
+    for (const auto& [label, slowdown, remark] : group) {
+      lines.push_back(
+          {{"  " + printable(label)}, {slowdown_cell(slowdown), {printable(remark), Colour::dim}}});
+    }
+    text += Grid(lines, {{.end = 2}}, style).print();
+  }
+  text += hanging("", described.conclusion, style.width);
+  if (outcome.is_confirmed) {
+    text += "\n" +
+            hanging("", "These steps build it without flagcost; `--format sh` prints them alone.",
+                    style.width) +
+            "\n";
+    for (const auto& line : lines(table.study.tuning.steps)) {
+      text += ended_line("    " + printable(line));
+    }
+  }
+  return text;
+}
+
 std::string print_differences(const Table& table, const TerminalStyle& style) {
   std::string text;
   for (const auto& difference : differences_of(table)) {
@@ -350,7 +376,8 @@ std::string to_text(const Table& table, const TerminalStyle& style) {
   for (const auto& note : notes_on(table)) {
     text += hanging("- ", note, style.width);
   }
-  return text;
+  const auto tuning = tuning_of(table);
+  return tuning ? text + print_tuning(*tuning, table, style) : text;
 }
 
 } // namespace flagcost::report

@@ -113,8 +113,10 @@ Plan make_plan(const StudyRequest& request, unsigned jobs,
     study.total_seconds = 0;
   }
   if (!request.variants.empty()) {
-    study.variants =
+    const auto named =
         expand(catalogue, request.variants, &recipe::Definitions::variants, "variant", "-v");
+    study.variants.resize(request.implies_baseline && named.size() == 1 ? 1 : 0);
+    append(study.variants, named);
   }
   if (std::max(study.variants.size(), request.prebuilt.size()) > most_columns) {
     fail("the study has over {} variants, which is the limit; split it", most_columns);
@@ -135,6 +137,7 @@ Plan make_plan(const StudyRequest& request, unsigned jobs,
   plan.study.recipe = study.text;
   plan.total_seconds = study.total_seconds;
   plan.implications = catalogue.all().implications;
+  plan.candidates = catalogue.all().candidates;
   plan.study.workloads = std::move(workloads);
   for (auto& variant : plan.study.variants) {
     variant.requested =

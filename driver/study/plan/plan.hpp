@@ -15,6 +15,7 @@ struct Plan {
   std::map<std::string, std::string> unsupported; // the reasons
   double total_seconds = 0; // for measuring all workloads; 0 sets no such limit
   recipe::Implications implications;
+  std::vector<recipe::CandidateRecipe> candidates;
   std::optional<stack::LibraryFinder> libraries; // is set if the variants rebuild any
 };
 

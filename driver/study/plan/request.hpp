@@ -34,10 +34,11 @@ struct StudyRequest {
   Strings extra_metrics; // those that workloads give only on request
   Strings prebuilt;      // each is NAME=DIR; they replace the variants
   std::optional<Project> project;
-  std::string ablate;           // a set, whose parts become the variants
-  std::optional<Subset> subset; // if set, only this is planned beside the ablation's baseline
-  Strings rebuild;              // the libraries that get each variant's flags too
-  bool also_alone = false;      // each variant gets a second column, without those libraries
+  std::string ablate;            // a set, whose parts become the variants
+  std::optional<Subset> subset;  // if set, only this is planned beside the ablation's baseline
+  Strings rebuild;               // the libraries that get each variant's flags too
+  bool also_alone = false;       // each variant gets a second column, without those libraries
+  bool implies_baseline = false; // a single variant is compared with the study's baseline
   std::string compiler = "gcc";
   bool check_output = true;
   bool run_tests = false;

@@ -1,3 +1,4 @@
+#include "run/training.hpp"
 #include "study/steps/build_queue.hpp"
 #include "study/steps/steps.hpp"
 
@@ -22,7 +23,8 @@ std::vector<PendingBuild> list_builds(const Plan& plan, std::vector<PreparedWork
         pending.push_back(
             {{&prepared.workload, &prepared.sources.at(variant.name),
               variant.is_prebuilt() ? nullptr : plan.toolchains.at(variant.name).get(),
-              variant.flags, seed, settings.long_step_seconds(), stack.files()},
+              variant.flags, seed, settings.long_step_seconds(), stack.files(),
+              run::training_for(plan.study, prepared.workload, variant)},
              fmt::format("{} under {}{}", prepared.workload.name, variant.name,
                          seed > 0 ? fmt::format(", layout {}", seed) : ""),
              &layouts[layout]});

@@ -19,7 +19,13 @@ PreparedWorkload obtain_sources(Workload& workload, const std::vector<Variant>& 
     return prepared;
   }
   try {
-    const source::Snapshot snapshot = cache.add_source(workload.source);
+    // The later studies of a tuning keep the source of the first, even if the original changes.
+    const Provenance& known = workload.provenance;
+    const auto kept =
+        known.source_sha256.empty()
+            ? std::nullopt
+            : source::SourceCache(cache.folder()).find(known.source_sha256, known.source);
+    const source::Snapshot snapshot = kept ? *kept : cache.add_source(workload.source);
     for (const auto& variant : variants) {
       prepared.sources[variant.name] = snapshot;
     }

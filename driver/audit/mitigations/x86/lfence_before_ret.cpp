@@ -22,6 +22,7 @@ extern const Mitigation mitigation{
     .sites = "Returns",
     .protected_by = "`shl`, `or` or `not` on `(%rsp)`, then `lfence`; or `pop; lfence; jmp`",
     .only_on = &architecture,
+    .has_one_strength = true,
     .scan = with_instructions<scan>};
 
 } // namespace flagcost::audit::x86::lfence_before_ret

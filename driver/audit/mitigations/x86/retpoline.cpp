@@ -51,6 +51,7 @@ extern const Mitigation mitigation{
     .only_on = &architecture,
     .hardens_indirect_calls = true,
     .changes_only_branches = true,
+    .has_one_strength = true,
     .scan = with_instructions<scan>,
     .conclude = conclude};
 

@@ -20,6 +20,7 @@ extern const Mitigation mitigation{.name = "return-thunk",
                                    .sites = "Returns",
                                    .protected_by = "A thunk that traps speculation, inline or not",
                                    .only_on = &architecture,
+                                   .has_one_strength = true,
                                    .scan = with_instructions<scan>,
                                    .conclude = explain_unseen_thunks};
 

@@ -1,10 +1,18 @@
 #include "report/ablation.hpp"
 #include "report/formats/html/sections.hpp"
+#include "report/reproduce.hpp"
+#include "report/tuning.hpp"
 #include "support/quantity.hpp"
 
-// The sections on where the cost comes from: which flag, and which function.
+// The sections on where the cost comes from: which flag, and which function; and on what wins it
+// back.
 namespace flagcost::report {
 namespace {
+
+void add_slowdown_cell(Markup& html, const std::optional<Slowdown>& slowdown) {
+  html.add("<td>{}{}</td>", slowdown ? format_slowdown(*slowdown) : "–",
+           slowdown ? verdict_mark(*slowdown) : "");
+}
 
 void add_annotated_line(Markup& html, const AnnotatedLine& site) {
   html.add("<li><b>{}</b> {} at {}:{}{}", format_share(site.share), name_of(site.kind), site.file,
@@ -54,12 +62,26 @@ void add_ablation(Markup& html, const Table& table) {
   for (const auto& part : ablation.parts) {
     html.add(R"(<tr><th scope="row">{}</th>)", part.name);
     for (const auto& slowdown : {part.alone, part.added_last}) {
-      html.add("<td>{}{}</td>", slowdown ? format_slowdown(*slowdown) : "–",
-               slowdown ? verdict_mark(*slowdown) : "");
+      add_slowdown_cell(html, slowdown);
     }
     html.add("</tr>\n");
   }
   html.add("</tbody></table></div>\n<p class=\"aside\">{}</p>\n", describe(ablation));
+}
+
+void add_tuning(Markup& html, const Table& table) {
+  const TuningText described = describe(tuning_of(table).value(), table);
+  html.add(R"(<div class="card scroll"><table class="coverage">)");
+  for (const auto& [title, group] : described.groups) {
+    html.add(R"(<tbody><tr class="group"><th colspan="3" scope="rowgroup">{}</th></tr>)", title);
+    for (const auto& [label, slowdown, remark] : group) {
+      html.add(R"(<tr><th scope="row">{}</th>)", label);
+      add_slowdown_cell(html, slowdown);
+      html.add("<td>{}</td></tr>\n", remark);
+    }
+    html.add("</tbody>");
+  }
+  html.add("</table></div>\n<p>{}</p>\n", without_local_paths(described.conclusion));
 }
 
 void add_explanations(Markup& html, const Table& table) {

@@ -79,6 +79,7 @@ std::vector<PageSection> page_sections(const Table& table) {
       {measured, "summary", "Summary", summary_title(table), add_summary},
       {measured, "rows", "Table", "Every row", add_heat_map},
       {ablation_of(table).has_value(), "ablation", "Parts", "Which flag costs", add_ablation},
+      {tuning_of(table).has_value(), "tuning", "Tuning", "Winning the cost back", add_tuning},
       {!table.explanations.empty(), "why", "Why", "Where the time went", add_explanations},
       {unmeasured, "unmeasured", "Packages", "Built and audited only", add_unmeasured},
       {!notes.empty(), "notes", "Notes", "Notes", add_notes},

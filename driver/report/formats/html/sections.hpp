@@ -9,6 +9,7 @@ namespace flagcost::report {
 void add_summary(Markup& html, const Table& table);
 void add_heat_map(Markup& html, const Table& table);
 void add_ablation(Markup& html, const Table& table);
+void add_tuning(Markup& html, const Table& table);
 void add_explanations(Markup& html, const Table& table);
 void add_row_charts(Markup& html, const Table& table);
 void add_unmeasured(Markup& html, const Table& table);

@@ -1,0 +1,41 @@
+#include "build/profile.hpp"
+
+namespace flagcost::build {
+
+Flags writing_profile(Flags flags, const fs::path& folder) {
+  std::ranges::replace(flags.compile, profile_flag, "-fprofile-generate=" + folder.string());
+  return flags;
+}
+
+Flags reading_profile(Flags flags, const fs::path& folder) {
+  std::ranges::replace(flags.compile, profile_flag, "-fprofile-use=" + folder.string());
+  return flags;
+}
+
+Strings merge_command(const Toolchain& toolchain, const fs::path& folder) {
+  if (toolchain.identity().dialect.family != "clang") {
+    return {};
+  }
+  const Captured tool = capture(
+      {.arguments = {toolchain.identity().tools.compiler_path, "-print-prog-name=llvm-profdata"}});
+  return {std::string(trim(tool.out)), "merge", "-o", folder / "default.profdata", folder};
+}
+
+std::optional<std::string> finish_profile(const Toolchain& toolchain, const fs::path& folder) {
+  if (!fs::exists(folder) || std::ranges::all_of(files_below(folder), [](const fs::path& file) {
+        return fs::file_size(file) == 0;
+      })) {
+    return "the training run left no profile; a program writes it when it ends through exit() or "
+           "by returning from main";
+  }
+  if (const Strings command = merge_command(toolchain, folder); !command.empty()) {
+    if (const Captured merged = capture({.arguments = command}); !merged.ok()) {
+      return fmt::format("{} {}: {}; it comes with the package llvm-{}", command.front(),
+                         describe(merged.outcome), error_excerpt(merged.err),
+                         toolchain.identity().dialect.major_version);
+    }
+  }
+  return std::nullopt;
+}
+
+} // namespace flagcost::build

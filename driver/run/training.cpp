@@ -1,0 +1,44 @@
+#include "run/training.hpp"
+
+#include "host/host.hpp"
+#include "run/process_executor.hpp"
+#include "support/hash.hpp"
+
+namespace flagcost::run {
+
+std::optional<build::Training> training_for(const Study& study, const Workload& workload,
+                                            const Variant& variant) {
+  if (variant.training.empty()) {
+    return std::nullopt;
+  }
+  Workload trained = workload;
+  trained.run.script = variant.training;
+  trained.metrics = filtered(trained.metrics, &Metric::on_request); // they make up $WITH
+  for (Metric& metric : trained.metrics) {
+    metric.pattern.clear();
+  }
+  trained.check = {.whole_stdout = false};
+  // Counting slows a program down, and other builds are under way beside it.
+  constexpr double longer = 5;
+  Study alone{.settings = study.settings, .variants = {variant}};
+  alone.settings.timeout_seconds *= longer;
+
+  Strings fields{trained.name, trained.recipe, variant.training};
+  append(fields, names_of(trained.metrics));
+  const auto train = [alone, trained,
+                      cache = study.cache](const fs::path& tree,
+                                           const fs::path& profile) -> std::optional<std::string> {
+    const std::string& name = alone.variants.front().name;
+    Progress progress(Progress::Lines::pass);
+    ProcessExecutor executor(alone, trained, {{name, {tree}}}, usable_cpus(), cache, progress);
+    if (const auto reason = executor.make_input(name)) {
+      return "while training, " + *reason;
+    }
+    remove_tree(profile); // the build and the input step may have run its programs too
+    const auto failure = executor.run({{name}}, time_by_wall_clock).front().failure;
+    return failure ? std::optional("while training, " + failure->reason) : std::nullopt;
+  };
+  return build::Training{sha256_of_fields(fields), train};
+}
+
+} // namespace flagcost::run
