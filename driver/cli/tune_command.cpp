@@ -26,6 +26,10 @@ CommandHandler define_tune(CLI::App& command) {
       ->group("What to compare")
       ->check(
           [](const std::string& text) { return trim(text).empty() ? "the value is empty" : ""; });
+  add_repeated(command, "--try", arguments->request.candidates, "LIST",
+               "Only these candidates; `flagcost list` has them all")
+      ->group("What to compare")
+      ->delimiter(',');
   return [arguments](const Strings& given) { return run_and_present(*arguments, given); };
 }
 

@@ -2,6 +2,8 @@
 //
 //   client make FOLDER          makes the database
 //   client run FOLDER [ROW]...  runs the rows on a copy of it, ./db, and those named as well
+//
+// With --small first, both work on a database of another shape, such as a profile can be made from.
 
 #include <flagcost.h>
 #include <leveldb/db.h>
@@ -16,7 +18,8 @@ namespace {
 
 namespace fs = std::filesystem;
 
-constexpr std::uint64_t stored_entries = 100'000;
+std::uint64_t stored_entries = 100'000;
+std::size_t value_size = 100;
 constexpr std::uint64_t buffered_entries = 2000;
 
 void require(bool condition, const std::string& failure) {
@@ -32,8 +35,7 @@ void require(const leveldb::Status& status) {
   }
 }
 
-// The key is the entry's number in 16 hexadecimal digits. The value is 100 bytes, and starts with
-// it.
+// The key is the entry's number in 16 hexadecimal digits. The value starts with it.
 class Entry {
 public:
   explicit Entry(std::uint64_t number) {
@@ -43,7 +45,7 @@ public:
     }
   }
   leveldb::Slice key() const { return {_bytes.data(), key_size}; }
-  leveldb::Slice value() const { return {_bytes.data(), _bytes.size()}; }
+  leveldb::Slice value() const { return {_bytes.data(), value_size}; }
 
 private:
   static constexpr std::size_t key_size = 16;
@@ -160,6 +162,12 @@ void run_writes(leveldb::DB& database, const std::set<std::string>& requested) {
 } // namespace
 
 int main(int argc, char** argv) try {
+  if (argc > 1 && argv[1] == std::string("--small")) {
+    stored_entries = 40'000;
+    value_size = 60;
+    --argc;
+    ++argv;
+  }
   const std::string command = argc > 2 ? argv[1] : "";
   if (command == "make") {
     const auto database = open_database(argv[2]);
@@ -174,7 +182,8 @@ int main(int argc, char** argv) try {
     run_reads(*database);
     run_writes(*database, {argv + 3, argv + argc});
   } else {
-    std::fputs("usage: client make FOLDER, or client run FOLDER [ROW]...\n", stderr);
+    std::fputs("usage: client [--small] make FOLDER, or client [--small] run FOLDER [ROW]...\n",
+               stderr);
     return 2;
   }
   return 0;

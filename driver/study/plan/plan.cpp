@@ -115,7 +115,9 @@ Plan make_plan(const StudyRequest& request, unsigned jobs,
   if (!request.variants.empty()) {
     const auto named =
         expand(catalogue, request.variants, &recipe::Definitions::variants, "variant", "-v");
-    study.variants.resize(request.implies_baseline && named.size() == 1 ? 1 : 0);
+    const bool lacks_baseline = request.implies_baseline && named.size() == 1 &&
+                                !study.variants.empty() && named[0].name != study.variants[0].name;
+    study.variants.resize(lacks_baseline ? 1 : 0);
     append(study.variants, named);
   }
   if (std::max(study.variants.size(), request.prebuilt.size()) > most_columns) {
@@ -138,6 +140,11 @@ Plan make_plan(const StudyRequest& request, unsigned jobs,
   plan.total_seconds = study.total_seconds;
   plan.implications = catalogue.all().implications;
   plan.candidates = catalogue.all().candidates;
+  plan.wanted_candidates =
+      request.candidates.empty() ? names_of(plan.candidates) : request.candidates;
+  for (const auto& name : request.candidates) {
+    require_known(name, names_of(plan.candidates), "--try: there is no candidate '{}'", name);
+  }
   plan.study.workloads = std::move(workloads);
   for (auto& variant : plan.study.variants) {
     variant.requested =

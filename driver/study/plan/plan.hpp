@@ -15,8 +15,9 @@ struct Plan {
   std::map<std::string, std::string> unsupported; // the reasons
   double total_seconds = 0; // for measuring all workloads; 0 sets no such limit
   recipe::Implications implications;
-  std::vector<recipe::CandidateRecipe> candidates;
-  std::optional<stack::LibraryFinder> libraries; // is set if the variants rebuild any
+  std::vector<recipe::CandidateRecipe> candidates; // all that the recipes have
+  Strings wanted_candidates;                       // those that a tuning is to try
+  std::optional<stack::LibraryFinder> libraries;   // is set if the variants rebuild any
 };
 
 recipe::Catalogue built_in_catalogue();

@@ -39,6 +39,7 @@ struct StudyRequest {
   Strings rebuild;               // the libraries that get each variant's flags too
   bool also_alone = false;       // each variant gets a second column, without those libraries
   bool implies_baseline = false; // a single variant is compared with the study's baseline
+  Strings candidates;            // those that a tuning is to try; if empty, all
   std::string compiler = "gcc";
   bool check_output = true;
   bool run_tests = false;

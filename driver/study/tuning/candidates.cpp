@@ -23,7 +23,8 @@ Strings implied_by(const std::string& flag, const recipe::Implications& implicat
 } // namespace
 
 Candidates::Candidates(const Plan& plan)
-    : _baseline(plan.study.variants.front()), _variant(plan.study.variants.back()) {
+    : _baseline(plan.study.variants.front()), _variant(plan.study.variants.back()),
+      _wanted(plan.wanted_candidates) {
   const std::string workload = split(plan.study.workloads.front().name, ':').front();
   const recipe::Dialect& dialect = plan.toolchains.at(_variant.name)->identity().dialect;
   for (const auto& recipe : plan.candidates) {
@@ -77,8 +78,9 @@ Strings Candidates::in_order(const std::map<ConstructKind, double>& costs,
   for (const Candidate& candidate : _all) {
     const Strings needed = names_of(candidate.recipe.needs);
     const Strings own_flags = flags_of(without(extended(needed, candidate.name), needed));
-    if (without(own_flags, _variant.flags.all()).empty()) {
-      continue; // it is for another compiler or workload, or the variant has it already
+    // It has no flags of its own if it is for another compiler or workload.
+    if (!contains(_wanted, candidate.name) || without(own_flags, _variant.flags.all()).empty()) {
+      continue;
     }
     // One that does not say what it helps is its user's own idea for this program, and goes first.
     double& share = promise[candidate.name] = candidate.recipe.helps.empty() ? HUGE_VAL : 0;

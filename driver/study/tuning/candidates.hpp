@@ -47,6 +47,7 @@ private:
   Variant _baseline;
   Variant _variant;
   std::vector<Candidate> _all;
+  Strings _wanted;
 };
 
 } // namespace flagcost::study

@@ -212,7 +212,7 @@ void Search::run(double seconds) {
     // The tuned baseline takes no longer than the trials of the winner, be that the old or a new.
     const double left = seconds - clock.seconds();
     const double allowed = std::min(left - winners_seconds, left / 2);
-    _progress.say(fmt::format("trying {}; {} of the search left",
+    _progress.say(fmt::format("trying {}, for at most {}",
                               join(transformed(trials, &TuningTrial::candidate), " and "),
                               format_duration(std::max(allowed, 0.0))));
     const Stopwatch batch;

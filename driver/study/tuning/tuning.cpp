@@ -94,13 +94,11 @@ Results tune(Plan plan, const std::string& train, const RunOptions& options, Pro
   };
   tuning = {plan.study.variants.back().name,
             train == plan.study.workloads.front().run.script ? "" : train};
-  RunOptions confirming = options;
   if (options.resume) {
     take_over_stored();
   }
   if (!tuning.has_ended) {
     search(plan, options, progress);
-    confirming.settings.max_seconds *= share_for_confirming;
   }
   for (const Variant& variant : take_over_stored()) {
     if (!find_by(plan.study.variants, variant.name, &Variant::name) &&
@@ -109,8 +107,11 @@ Results tune(Plan plan, const std::string& train, const RunOptions& options, Pro
     }
   }
   if (!tuning.winner.parts.empty()) {
-    progress.say(fmt::format("confirming {} with fresh rounds", join(tuning.winner.parts, "+")));
+    progress.say(fmt::format("confirming {} with fresh rounds, which get a tenth of --max-time",
+                             join(tuning.winner.parts, "+")));
   }
+  RunOptions confirming = options;
+  confirming.settings.max_seconds *= share_for_confirming;
   confirming.resume = true;
   Results results = run_study(plan, confirming, progress);
   progress.say("tuning took " + format_duration(clock.seconds()));

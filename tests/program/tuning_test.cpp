@@ -1,0 +1,317 @@
+#include "program/sandbox.hpp"
+#include "support/shell_words.hpp"
+
+#include <csignal>
+
+namespace flagcost::test {
+namespace {
+
+// The program says what it costs: 100, and 150 under `guard`. Each candidate changes that in its
+// own way. With the argument "train", OVERFIT is a gain too.
+void write_tunable(const Sandbox& box) {
+  box.write("app/app.c", R"(#include <stdio.h>
+#include <string.h>
+static int answer(void) { return 42; }
+static int (*volatile pointer)(void) = answer;
+#ifdef EXEMPT
+__attribute__((indirect_branch("keep"), noinline))
+#endif
+static int ask(void) { return pointer(); }
+int main(int argc, char** argv) {
+  double cost = 100;
+  int result = ask() + pointer();
+#if defined GUARD && defined CHEAP
+  cost = 110;
+#elif defined GUARD
+  cost = 150;
+#endif
+#ifdef FASTER
+  cost *= 0.8;
+#endif
+#ifdef WRONG
+  result = 0;
+#endif
+#if defined WRONG || defined EXEMPT
+  cost /= 2;
+#endif
+#ifdef OVERFIT
+  cost *= argc > 1 && strcmp(argv[1], "train") == 0 ? 0.5 : 1.2;
+#endif
+  printf("result: %d\ncost: %.4f\n", result, cost);
+})");
+  std::string recipes = "[variant.guard]\nincludes = ['retpoline']\nflags = '-DGUARD'\n"
+                        "[variant.free]\nincludes = ['retpoline']\n";
+  for (const auto& [name, macro] : {std::pair{"cheap", "CHEAP"},
+                                    {"faster", "FASTER"},
+                                    {"wrong", "WRONG"},
+                                    {"exempt", "EXEMPT"},
+                                    {"overfit", "OVERFIT"},
+                                    {"idle", "IDLE"}}) {
+    recipes += fmt::format("[candidate.{}]\nflags = '-D{}'\n", name, macro);
+  }
+  box.write("mine.toml", recipes);
+}
+
+const std::string tune_app =
+    "flagcost tune --recipes mine.toml --src app --build 'cc app.c -o app' "
+    "--metric 'cost:ms:lower:^cost: (\\S+)' --runs 3 --max-time 2m "
+    "--cache cache -o t.db --format json ";
+
+Reply tune(const Sandbox& box, const std::string& arguments, const std::string& run = "./app") {
+  write_tunable(box);
+  return box.sh(tune_app + "--run " + quote_word(run) + " " + arguments);
+}
+
+Json trial_of(const Json& report, const std::string& candidate) {
+  const Json& trials = report.at("candidates");
+  const auto found = std::ranges::find_if(
+      trials, [&](const Json& trial) { return trial.at("parts").back() == candidate; });
+  INFO(report.dump(1));
+  REQUIRE(found != trials.end());
+  return *found;
+}
+
+// Nearly all the time goes to an indirect call, whose target is in another file and seldom changes.
+void write_dispatcher(const Sandbox& box) {
+  box.write("app/steps.c", R"(unsigned usual(unsigned x) { return x * 5 + 1; }
+unsigned rare(unsigned x) { return x ^ 77; }
+)");
+  box.write("app/app.c", R"(#include <flagcost.h>
+unsigned usual(unsigned), rare(unsigned);
+unsigned (*volatile steps[256])(unsigned);
+int main(int argc, char** argv) {
+  unsigned x = (unsigned)atoi(argv[1]);
+  for (int i = 0; i < 256; ++i) steps[i] = i == 9 ? rare : usual;
+  while (flagcost_slice("steps"))
+    for (int i = 0; i < 2048; ++i) x = steps[i % 256](x);
+  printf("%u\n", x);
+})");
+  box.write("app/Makefile", "CFLAGS = -O2\napp: app.o steps.o\n");
+}
+
+} // namespace
+
+TEST_CASE("tune keeps what helps, and refuses wrong output and lost protection") {
+  const Sandbox box;
+  const Json report =
+      tune(box, "-v guard --train './app train' --try wrong,exempt,idle,cheap,faster")
+          .exits(0)
+          .json();
+  CHECK(report.at("variant") == "guard");
+  CHECK(report.at("before").at("slowdown") == Approx(1.5));
+  const Json& best = report.at("best");
+  CHECK_THAT(best.at("flags").get<Strings>(),
+             Catch::UnorderedEquals(Strings{"-DCHEAP", "-DFASTER"}));
+  CHECK(best.at("slowdown") == Approx(0.88));
+  CHECK(best.at("against_tuned_baseline").at("slowdown") == Approx(1.1));
+  CHECK(best.at("won_back") == Approx(0.8));
+  CHECK(best.at("audit") == "full");
+  CHECK(best.at("optimistic") == false);
+  CHECK(trial_of(report, "wrong").at("status") == "wrong-output");
+  CHECK(trial_of(report, "wrong").at("slowdown").is_null());
+  CHECK(trial_of(report, "exempt").at("status") == "not-applied");
+  CHECK_THAT(trial_of(report, "exempt").at("reason"), Contains("less protected than guard"));
+  CHECK(trial_of(report, "idle").at("gain") == false);
+
+  for (const std::string format : {"table", "markdown", "html"}) {
+    CHECK_THAT(
+        replace_all(box.sh("flagcost report t.db --format " + format).exits(0).out, "\n", " "),
+        Contains("80% is gone") && !Contains("optimistic"));
+  }
+  // Only the winner has to fit a budget, and the variant as it was does not.
+  box.sh("flagcost report t.db --budget 5%").exits(0);
+  CHECK(box.sh("flagcost run --resume -o t.db").exits(0).json().at("best") == best);
+}
+
+TEST_CASE("a gain that the unhardened build gets too is called the compiler's") {
+  const Sandbox box;
+  const Json report = tune(box, "-v guard --try faster --budget 5%").exits(1).json();
+  CHECK(report.at("best").at("slowdown") == Approx(1.2));
+  CHECK(report.at("best").at("against_tuned_baseline").at("slowdown") == Approx(1.5));
+  CHECK(report.at("best").at("won_back").is_null());
+  CHECK_THAT(report.at("conclusion"),
+             Contains("The gain is the compiler's") && Contains("may be optimistic"));
+}
+
+TEST_CASE("tune claims no gain where there is none") {
+  const auto [arguments, words] = GENERATE(table<std::string, std::string>(
+      {{"-v guard --try idle,wrong", "Nothing helps"},
+       {"-v guard --try overfit --train './app train'", "is not proven faster"},
+       {"-v free --try faster", "no gain is claimed"}}));
+  const Sandbox box;
+  const Json report = tune(box, arguments).exits(0).json();
+  CHECK(report.at("best").is_null());
+  CHECK_THAT(report.at("conclusion"), Contains(words));
+  CHECK_THAT(box.sh("flagcost report t.db --format sh").exits(2).err, Contains("have none"));
+}
+
+TEST_CASE("a candidate can neither undo the variant's flags nor pass off a weaker one") {
+  const Sandbox box;
+  box.write("more.toml", R"([candidate.off]
+flags = "-mindirect-branch=keep -DFASTER"
+[candidate.weaker]
+flags = "-fstack-protector -DCHEAP"
+)");
+  const Json report =
+      tune(box, "--recipes more.toml -v guard+stack-all --try off,weaker").exits(0).json();
+  CHECK(report.at("best").at("parts") == Json{"off"});
+  CHECK(report.at("best").at("audit") == "full");
+  CHECK_THAT(report.at("not_tried").at("weaker"), Contains("not equally strong"));
+}
+
+TEST_CASE("a candidate whose link drops the assembler's flags does not count") {
+  const Sandbox box;
+  write_tunable(box);
+  // Like some compilers, this linker step makes its code without the assembler's options.
+  box.write("tools/as", R"(#!/bin/sh
+case $* in *ltrans*) set -- $(echo "$*" | sed 's/-mlfence[^ ]*//g') ;; esac
+exec /usr/bin/as "$@"
+)");
+  box.write("more.toml", fmt::format("[candidate.drops]\nflags = ['-flto', '-DFASTER', '-B{}']\n",
+                                     (box / "tools").string()));
+  box.sh("chmod +x tools/as").exits(0);
+  const Json report =
+      tune(box, "--recipes more.toml -v 'fenced=-Wa,-mlfence-after-load=yes -DGUARD' --try drops")
+          .exits(0)
+          .json();
+  CHECK(trial_of(report, "drops").at("status") == "not-applied");
+  CHECK(report.at("best").is_null());
+}
+
+TEST_CASE("a profile wins retpolines back, and the printed steps build the same code") {
+  const std::string compiler = GENERATE("gcc", "clang-19");
+  const Sandbox box("my prój");
+  write_dispatcher(box);
+  const Json report =
+      box.sh("flagcost tune --src app --build make --run './app 1' --train './app 2' "
+             "-v retpoline --try pgo-lto --max-time 2m --runs 6 --cache cache "
+             "-o t.db --format json --cc " +
+             compiler)
+          .exits(0)
+          .json();
+  INFO(report.dump(1));
+  CHECK(report.at("best").at("parts") == Json{"pgo", "lto"});
+  CHECK(report.at("best").at("audit") == "full");
+
+  const std::string built(
+      trim(box.sh("flagcost report t.db --format sh >steps && PATH=/usr/bin:/bin sh steps")
+               .exits(0)
+               .out));
+  const auto code_of = [&](const fs::path& program) {
+    return box
+        .sh("objcopy -O binary -j .text " + quote_word(program.string()) +
+            " text && sha256sum <text")
+        .exits(0)
+        .out;
+  };
+  // Of the builds in the cache, the winner alone has both the profile and the retpolines.
+  const std::string winner(trim(box.sh("grep -lE 'indirect-branch=thunk|mretpoline' $(grep -l "
+                                       "fprofile-use cache/builds/*/compile_commands.json)")
+                                    .exits(0)
+                                    .out));
+  CHECK(code_of(fs::path(built) / "app") == code_of(fs::path(winner).parent_path() / "tree/app"));
+}
+
+TEST_CASE("an interrupted tuning goes on with the candidates that are left") {
+  const Sandbox box;
+  write_tunable(box);
+  // The build of the second candidate waits, the first time.
+  box.write("app/build", R"(cc app.c -o app
+case $(./app) in *88.0*) if [ ! -e "$SANDBOX/go" ]; then touch "$SANDBOX/waits"; sleep 60; fi ;; esac
+)");
+  Process tuning(
+      box.command(replace_all("echo $$ >pid; exec " + tune_app, "cc app.c -o app", "sh build") +
+                  "--run ./app -v guard --try cheap,faster -j 1"));
+  REQUIRE(eventually([&] { return fs::exists(box / "waits"); }));
+  REQUIRE(kill(std::stoi(read_file(box / "pid")), SIGINT) == 0);
+  CHECK(tuning.wait().code == 130);
+  CHECK(box.sh("flagcost report t.db --format json").json().at("candidates").size() == 1);
+
+  box.write("go", "");
+  const Reply reply = box.sh("flagcost tune --resume -o t.db").exits(0);
+  CHECK_THAT(reply.err, Contains("trying faster") && !Contains("trying cheap"));
+  CHECK(reply.json().at("best").at("slowdown") == Approx(0.88));
+}
+
+TEST_CASE("a candidate that takes too long is stopped, and the best so far is confirmed") {
+  const Sandbox box;
+  write_tunable(box);
+  box.write("app/build", "cc app.c -o app\ncase $(./app) in *88.0*) sleep 400 ;; esac\n");
+  const Json report =
+      box.sh(replace_all(replace_all(tune_app, "cc app.c -o app", "sh build"), "2m", "30s") +
+             "--run ./app -v guard --try cheap,faster -j 1")
+          .exits(0)
+          .json();
+  CHECK(report.at("best").at("parts") == Json{"cheap"});
+  CHECK(report.at("not_tried").at("faster") == "the time ran out");
+}
+
+TEST_CASE("a server is trained while it serves, and the printed steps do so too") {
+  const Sandbox box;
+  box.write("app/app.c", R"(#include <signal.h>
+#include <stdio.h>
+#include <unistd.h>
+static volatile sig_atomic_t ended;
+static void end(int number) { ended = number; }
+int main(void) {
+  signal(SIGTERM, end);
+  FILE* file = fopen("draft", "w");
+#if defined GUARD && !defined CHEAP
+  fputs("cost: 150\n", file);
+#else
+  fputs("cost: 100\n", file);
+#endif
+  fclose(file);
+  rename("draft", "answer");
+  while (!ended) usleep(1000);
+})");
+  box.write("server.toml", R"([candidate.trained]
+includes = ["pgo"]
+flags = "-DCHEAP -Werror=missing-profile"
+[workload.server]
+source = "app"
+build = "cc -c app.c; cc app.o -o app"
+server.start = 'exec "$BUILD/app"'
+server.ready = "test -e answer"
+run = "cat answer"
+metrics = [{ name = "cost", pattern = '^cost: (\S+)', unit = "ms", better = "lower" }]
+)");
+  const Json report = box.sh("flagcost tune -w server.toml -v guard=-DGUARD --try trained --runs 3 "
+                             "--max-time 2m --cache cache -o t.db --format json")
+                          .exits(0)
+                          .json();
+  INFO(report.dump(1));
+  CHECK(report.at("best").at("slowdown") == Approx(1));
+  CHECK(report.at("best").at("audit").is_null());
+  box.sh("flagcost report t.db --format sh >steps && test -x \"$(sh steps)/app\"").exits(0);
+}
+
+TEST_CASE("what cannot be tuned is refused with the reason") {
+  const auto [arguments, words] = GENERATE(
+      table<std::string, std::string>({{"", "one workload and one variant"},
+                                       {"-v baseline", "is a baseline"},
+                                       {"-v guard --try pgo,ltoo", "no candidate 'ltoo'"},
+                                       {"-v guard --train false", "the training run is run-failed"},
+                                       {"-v guard --train ' '", "the value is empty"},
+                                       {"-v guard --recipes bad.toml", "bad.toml:2"}}));
+  const Sandbox box;
+  box.write("bad.toml", "[candidate.mine]\nneeds = ['pgoo']\n");
+  CHECK_THAT(tune(box, arguments).exits(2).err, Contains(words));
+}
+
+TEST_CASE("outside flagcost, a variable sets the passes of each loop") {
+  const Sandbox box;
+  box.write("loops.c", R"(#include <flagcost.h>
+int main(void) {
+  int one = 0, both = 0, other = 0;
+  while (flagcost_slice("a")) ++one;
+  while (flagcost_slice("ab")) ++both;
+  while (flagcost_slice("b")) ++other;
+  printf("%d %d %d", one, both, other);
+})");
+  CHECK(box.sh("cc -I " + quote_word((source_root() / "include").string()) +
+               " loops.c && FLAGCOST_PASSES=ab=7,a=300 ./a.out")
+            .out == "300 7 10");
+}
+
+} // namespace flagcost::test
