@@ -218,7 +218,7 @@ Build Builder::run_steps(const BuildRequest& request, const fs::path& folder,
 // Both builds are made in the same place, because compilers know a static function in a profile by
 // the path of its source.
 Build Builder::run_steps_with_profile(BuildRequest request, const fs::path& folder,
-                                      const FileWatch& watch) const {
+                                      const FileWatch& watch, FileUses& training_inputs) const {
   const fs::path profile = folder / "profile";
   Workload untested = *request.workload;
   untested.build.test.clear();
@@ -226,7 +226,8 @@ Build Builder::run_steps_with_profile(BuildRequest request, const fs::path& fold
   instrumented.workload = &untested;
   instrumented.flags = writing_profile(request.flags, profile);
   Build first = run_steps(instrumented, folder, FileWatch());
-  first.failure = first.failure ? first.failure : request.training->run(first.tree, profile);
+  first.failure =
+      first.failure ? first.failure : request.training->run(first.tree, profile, training_inputs);
   first.failure = first.failure ? first.failure : finish_profile(*request.toolchain, profile);
   if (first.failure) {
     return first;
@@ -235,6 +236,9 @@ Build Builder::run_steps_with_profile(BuildRequest request, const fs::path& fold
   remove_tree(folder / "shim");
   request.flags = reading_profile(request.flags, profile);
   Build build = run_steps(request, folder, watch);
+  if (!build.failure && _settings.watches_files) {
+    build.failure = why_profile_unused(watch.uses(), profile);
+  }
   build.cpu_seconds += first.cpu_seconds;
   return build;
 }
@@ -242,7 +246,8 @@ Build Builder::run_steps_with_profile(BuildRequest request, const fs::path& fold
 Build Builder::build_afresh(const BuildRequest& request, const fs::path& folder) const {
   remove_tree(folder);
   const FileWatch watch;
-  Build build = request.training ? run_steps_with_profile(request, folder, watch)
+  FileUses training_inputs;
+  Build build = request.training ? run_steps_with_profile(request, folder, watch, training_inputs)
                                  : run_steps(request, folder, watch);
   if (!is_disk_full(folder)) {
     write_file(folder / "compile_commands.json", shim::compile_commands(build.log));
@@ -250,8 +255,10 @@ Build Builder::build_afresh(const BuildRequest& request, const fs::path& folder)
   if (!build.failure) {
     write_file(folder / "workload", request.workload->name);
     write_file(folder / "cpu-seconds", fmt::format("{}", build.cpu_seconds));
+    FileUses uses = watch.uses();
+    uses.merge(training_inputs);
     const Manifest manifest =
-        Manifest::of_build(build.tree, {_builds, _work.path().parent_path()}, watch.uses(),
+        Manifest::of_build(build.tree, {_builds, _work.path().parent_path()}, uses,
                            variables_with(environment_of(request)),
                            request.workload->build.script + "\n" + request.workload->build.test);
     manifest.write(manifest_beside(build.tree));

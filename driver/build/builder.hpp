@@ -25,8 +25,11 @@ inline fs::path library_folder_of(const fs::path& tree) {
 // How a build gets the profile that its flags ask for.
 struct Training {
   std::string key; // covers all that the run depends on
-  // Runs the programs of a tree, which write to the folder `profile`. Returns why that failed.
-  std::function<std::optional<std::string>(const fs::path& tree, const fs::path& profile)> run;
+  // Runs the programs of a tree, which write to the folder `profile`, and adds the files that they
+  // read to `inputs`. Returns why that failed.
+  std::function<std::optional<std::string>(const fs::path& tree, const fs::path& profile,
+                                           FileUses& inputs)>
+      run;
 };
 
 struct BuildRequest {
@@ -84,8 +87,8 @@ private:
   Environment prepare_environment(const BuildRequest& request, const fs::path& folder) const;
   Build run_steps(const BuildRequest& request, const fs::path& folder,
                   const FileWatch& watch) const;
-  Build run_steps_with_profile(BuildRequest request, const fs::path& folder,
-                               const FileWatch& watch) const;
+  Build run_steps_with_profile(BuildRequest request, const fs::path& folder, const FileWatch& watch,
+                               FileUses& training_inputs) const;
   Build build_afresh(const BuildRequest& request, const fs::path& folder) const;
   bool is_first_request(const std::string& key) const;
 

@@ -38,4 +38,14 @@ std::optional<std::string> finish_profile(const Toolchain& toolchain, const fs::
   return std::nullopt;
 }
 
+std::optional<std::string> why_profile_unused(const FileUses& uses, const fs::path& folder) {
+  if (std::ranges::any_of(files_below(folder), [&](const fs::path& file) {
+        return uses.contains(file) && uses.at(file).has(Access::read);
+      })) {
+    return std::nullopt;
+  }
+  return "the compiler found no profile; gcc looks it up by the path of each object file, which "
+         "must be the same in every build";
+}
+
 } // namespace flagcost::build

@@ -1,6 +1,7 @@
 #pragma once
 
 #include "build/toolchain.hpp"
+#include "support/trace_log.hpp"
 
 // Profiles for profile-guided optimisation, as gcc and clang write and read them.
 namespace flagcost::build {
@@ -18,5 +19,8 @@ Strings merge_command(const Toolchain& toolchain, const fs::path& folder);
 
 // Runs that command, and returns why there is no profile.
 std::optional<std::string> finish_profile(const Toolchain& toolchain, const fs::path& folder);
+
+// `uses` are those of the build that was to read the profile.
+std::optional<std::string> why_profile_unused(const FileUses& uses, const fs::path& folder);
 
 } // namespace flagcost::build

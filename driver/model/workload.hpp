@@ -59,6 +59,9 @@ struct OutputCheck {
   Strings files;            // globs, relative to the folder of the run
   std::string script;       // runs after each run; it must succeed, and its output is compared
 
+  // A run fails if `whole_stdout` is all that is checked, and that has only the metrics' lines.
+  bool needs_result = false;
+
   bool checks_anything() const {
     return whole_stdout || !pattern.empty() || !files.empty() || !script.empty();
   }

@@ -117,9 +117,10 @@ CandidateRecipe read_candidate(const std::string& name, const TomlTable& table) 
                                    {"indirect-call", "indirect-jump", "plt-call", "code"});
   return {.name = name,
           .description = table.text("description"),
-          .spellings =
-              read_spellings(table, {"description", "includes", "needs", "workloads", "helps"},
-                             {"flags", "link_flags", "unsupported"}, {}),
+          .note = table.text("note"),
+          .spellings = read_spellings(
+              table, {"description", "note", "includes", "needs", "workloads", "helps"},
+              {"flags", "link_flags", "unsupported"}, {}),
           .includes = table.references("includes"),
           .needs = table.references("needs"),
           .workloads = table.texts("workloads"),

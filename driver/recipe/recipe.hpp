@@ -68,6 +68,7 @@ struct StudyRecipe {
 struct CandidateRecipe {
   std::string name;
   std::string description;
+  std::string note; // what a user must know before adopting it
   Spellings spellings;
   std::vector<Reference> includes;  // candidates that are added with it
   std::vector<Reference> needs;     // it is tried only in a build that has these candidates

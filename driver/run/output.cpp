@@ -51,6 +51,20 @@ OutputReader::OutputReader(const Workload& workload)
   }
 }
 
+bool OutputReader::gives_metric(std::string_view line) const {
+  return std::ranges::any_of(_metrics,
+                             [&](auto& metric) { return metric && metric->number_in(line); });
+}
+
+void OutputReader::require_result(const fs::path& stdout_file) const {
+  if (_check.pattern.empty() && _check.files.empty() && _check.script.empty() &&
+      std::ranges::all_of(lines(read_file(stdout_file, Output::excerpt_size)),
+                          [&](auto& line) { return trim(line).empty() || gives_metric(line); })) {
+    fail("the run prints no result that could be compared, so a broken build would go unnoticed; "
+         "make it print one, as in `./app input output && cksum output`");
+  }
+}
+
 std::string OutputReader::checked_text(std::string_view out, std::string_view all) const {
   std::string text;
   if (!_check.pattern.empty()) {
@@ -65,8 +79,7 @@ std::string OutputReader::checked_text(std::string_view out, std::string_view al
   }
   while (_check.whole_stdout && _has_patterns && !out.empty()) {
     const std::string_view line = take_line(out);
-    const auto gives_metric = [&](const auto& metric) { return metric && metric->number_in(line); };
-    text.append(std::ranges::any_of(_metrics, gives_metric) ? without_numbers(line) : line) += '\n';
+    text.append(gives_metric(line) ? without_numbers(line) : line) += '\n';
   }
   return text;
 }
@@ -85,6 +98,9 @@ Reading OutputReader::read(const fs::path& stdout_file, const fs::path& stderr_f
     reading.samples.push_back(metric ? metric->read(all) : Sample{.value = seconds});
   }
 
+  if (_check.needs_result) {
+    require_result(stdout_file);
+  }
   std::string text = checked_text(std::string_view(all).substr(0, out_size), all);
   for (const auto& glob : _check.files) {
     const auto files = files_matching(folder, glob);

@@ -55,6 +55,8 @@ public:
   void remove_checked_files(const fs::path& folder) const;
 
 private:
+  bool gives_metric(std::string_view line) const;
+  void require_result(const fs::path& stdout_file) const;
   std::string checked_text(std::string_view out, std::string_view all) const;
 
   OutputCheck _check;

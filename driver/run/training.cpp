@@ -5,6 +5,21 @@
 #include "support/hash.hpp"
 
 namespace flagcost::run {
+namespace {
+
+// Leaves what the run only read, and what is still there after it.
+FileUses lasting_inputs(FileUses uses) {
+  std::erase_if(uses, [](const auto& entry) {
+    const auto& [path, use] = entry;
+    std::error_code gone;
+    return use.has_write() || !(use.has(Access::read) || use.has(Access::list)) ||
+           !fs::exists(path, gone) || is_within(path, "/proc") || is_within(path, "/sys") ||
+           is_within(path, "/dev");
+  });
+  return uses;
+}
+
+} // namespace
 
 std::optional<build::Training> training_for(const Study& study, const Workload& workload,
                                             const Variant& variant) {
@@ -26,8 +41,8 @@ std::optional<build::Training> training_for(const Study& study, const Workload& 
   Strings fields{trained.name, trained.recipe, variant.training};
   append(fields, names_of(trained.metrics));
   const auto train = [alone, trained,
-                      cache = study.cache](const fs::path& tree,
-                                           const fs::path& profile) -> std::optional<std::string> {
+                      cache = study.cache](const fs::path& tree, const fs::path& profile,
+                                           FileUses& inputs) -> std::optional<std::string> {
     const std::string& name = alone.variants.front().name;
     Progress progress(Progress::Lines::pass);
     ProcessExecutor executor(alone, trained, {{name, {tree}}}, usable_cpus(), cache, progress);
@@ -35,7 +50,15 @@ std::optional<build::Training> training_for(const Study& study, const Workload& 
       return "while training, " + *reason;
     }
     remove_tree(profile); // the build and the input step may have run its programs too
-    const auto failure = executor.run({{name}}, time_by_wall_clock).front().failure;
+    const FileWatch watch;
+    const auto run_watched = [&](std::vector<ReadyRun> runs) {
+      for (ReadyRun& run : runs) {
+        run.command = alone.settings.watches_files ? watch.watched(run.command) : run.command;
+      }
+      return time_by_wall_clock(runs);
+    };
+    const auto failure = executor.run({{name}}, run_watched).front().failure;
+    inputs = lasting_inputs(watch.uses());
     return failure ? std::optional("while training, " + failure->reason) : std::nullopt;
   };
   return build::Training{sha256_of_fields(fields), train};

@@ -31,7 +31,7 @@ STORED(MeasureSettings, precision, max_seconds, runs, timeout_seconds, method, c
 STORED(Shard, number, count, workloads, plan_sha256)
 STORED(TuningTrial, candidate, parts, flags, status, reason, slowdown, interval, is_gain)
 STORED(Tuning, variant, train, trials, not_tried, winner, has_ended, why_not_searched,
-       ran_out_of_time, tuned_variant, tuned_baseline, steps)
+       ran_out_of_time, tuned_variant, tuned_baseline, cautions, steps)
 STORED(Study, name, label, recipe, started, program_version, command_line, cache, settings, machine,
        variants, workloads, shard, tuning)
 

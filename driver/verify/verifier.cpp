@@ -113,14 +113,15 @@ std::optional<std::string> why_nothing_is_off(const BuildRecord& record, const V
                      join(record.programs, ", "), join(variant.turns_off, ", "));
 }
 
-// Optimisation changes the number of sites, so two builds with gaps are compared by their shares.
+// Optimisation removes and copies protected sites, so their number says nothing. That of the gaps
+// must not grow.
 bool is_as_complete(const Coverage& own, const Coverage& other) {
   if (own.verdict == AuditVerdict::full || own.verdict == AuditVerdict::no_sites) {
     return true;
   }
   return own.verdict == other.verdict &&
          (own.verdict != AuditVerdict::partial ||
-          own.protected_sites * other.total_sites >= other.protected_sites * own.total_sites);
+          own.total_sites - own.protected_sites <= other.total_sites - other.protected_sites);
 }
 
 void set_status(BuildRecord& record, const std::optional<std::string>& not_applied) {
@@ -198,8 +199,8 @@ std::optional<std::string> Verifier::why_less_protected(const Variant& variant,
                        variant.as_protected_as);
   }
   const auto in_words = [](const Coverage& coverage) {
-    return fmt::format("{} ({} of {} sites)", name_of(coverage.verdict), coverage.protected_sites,
-                       coverage.total_sites);
+    return fmt::format("{} with {}", name_of(coverage.verdict),
+                       counted(coverage.total_sites - coverage.protected_sites, "gap"));
   };
   for (const Coverage& other : standard->second) {
     const Coverage* own = find_by(record.coverage, other.mitigation, &Coverage::mitigation);

@@ -28,6 +28,9 @@ int main(int argc, char** argv) {
 #ifdef FASTER
   cost *= 0.8;
 #endif
+#ifdef EVEN
+  cost = 130;
+#endif
 #ifdef WRONG
   result = 0;
 #endif
@@ -46,6 +49,7 @@ int main(int argc, char** argv) {
                                     {"wrong", "WRONG"},
                                     {"exempt", "EXEMPT"},
                                     {"overfit", "OVERFIT"},
+                                    {"even", "EVEN"},
                                     {"idle", "IDLE"}}) {
     recipes += fmt::format("[candidate.{}]\nflags = '-D{}'\n", name, macro);
   }
@@ -133,10 +137,102 @@ TEST_CASE("a gain that the unhardened build gets too is called the compiler's") 
              Contains("The gain is the compiler's") && Contains("may be optimistic"));
 }
 
+TEST_CASE("slowing the unhardened build down wins nothing back") {
+  const Json report = tune(Sandbox(), "-v guard --try even").exits(0).json();
+  CHECK(report.at("best").at("against_tuned_baseline").at("slowdown") == Approx(1));
+  CHECK(report.at("best").at("won_back") == Approx(0.4));
+}
+
+TEST_CASE("a run that prints no result is not tuned") {
+  const Reply reply = tune(Sandbox(), "-v guard --try wrong", "./app | grep cost").exits(3);
+  check_failed(reply.cell("baseline"), "run-failed", "prints no result");
+  CHECK(reply.json().at("best").is_null());
+}
+
+TEST_CASE("a build with gaps may lose protected sites, but may get no more gaps") {
+  const Sandbox box;
+  write_tunable(box);
+  box.write("app/more.c", R"(void (*volatile hook)(void);
+#define GAP(name) __attribute__((indirect_branch("keep"))) void name(void) { hook(); }
+GAP(always)
+#ifdef CHEAP
+GAP(another)
+void many(void) { hook(); hook(); hook(); hook(); hook(); hook(); hook(); hook(); hook(); hook(); }
+#endif
+#ifndef FASTER
+void some(void) { hook(); hook(); }
+#endif
+)");
+  const Json report = box.sh(replace_all(tune_app, "cc app.c", "cc app.c more.c") +
+                             "--run ./app -v guard --try cheap,faster")
+                          .exits(0)
+                          .json();
+  CHECK_THAT(trial_of(report, "cheap").at("reason"), Contains("partial with 2 gaps"));
+  CHECK(report.at("best").at("parts") == Json{"faster"});
+}
+
+TEST_CASE("a protection that the audit cannot see is not called kept") {
+  const Sandbox box;
+  box.write("more.toml",
+            "[variant.unseen]\nflags = '-DGUARD'\nincludes = ['strict-flex-arrays']\n");
+  const Json report =
+      tune(box, "--recipes more.toml -v unseen --try cheap --cc clang-19").exits(0).json();
+  CHECK_THAT(report.at("conclusion"),
+             Contains("cannot verify strict-flex-arrays") && !Contains("as complete"));
+}
+
+TEST_CASE("a profile is made again when its input changes, and must reach the compiler") {
+  const Sandbox box;
+  write_tunable(box);
+  box.write("more.toml",
+            "[candidate.trained]\nincludes = ['pgo']\nflags = '-DCHEAP'\nnote = 'Mind it.'\n");
+  const auto tune_with = [&](const std::string& build) {
+    return box
+        .sh("rm -f t.db; " + replace_all(tune_app, "cc app.c -o app", build) +
+            "--recipes more.toml --run ./app --train 'cat \"$SANDBOX\"/data/* >/dev/null; ./app' "
+            "-v guard --try trained")
+        .exits(0)
+        .json();
+  };
+  const auto ages = [&] { return box.sh("stat -c %y cache/builds/*/profile | sort").exits(0).out; };
+  box.write("data/one", "1");
+  CHECK_THAT(tune_with("cc app.c -o app").at("conclusion"),
+             Contains("needs the profile") && Contains("Mind it."));
+  const std::string first = ages();
+  tune_with("cc app.c -o app");
+  CHECK(ages() == first);
+  box.write("data/two", "2");
+  tune_with("cc app.c -o app");
+  CHECK(lines(ages()).front() > lines(first).back());
+
+  const Json report = tune_with("d=$(mktemp -d -p .); cc -c app.c -o $d/app.o; cc $d/app.o -o app");
+  CHECK_THAT(trial_of(report, "trained").at("reason"), Contains("found no profile"));
+}
+
+TEST_CASE("the printed steps reach every name of the compiler, libraries and old programs") {
+  const Sandbox box;
+  write_tunable(box);
+  box.write("app/lib.c", "int counter;\nint count(void) { return ++counter; }\n");
+  box.write("app/Makefile",
+            "app: app.c\n\tx86_64-linux-gnu-gcc -shared -fPIC lib.c -o libcount.so\n"
+            "\tx86_64-linux-gnu-gcc app.c -o app\n");
+  box.sh("make -C app").exits(0);
+  box.sh(replace_all(tune_app, "cc app.c -o app", "make") + "--run ./app -v guard+pie --try cheap")
+      .exits(0);
+  const Reply steps =
+      box.sh("flagcost report t.db --format sh >steps && built=$(sh steps) && "
+             "flagcost audit \"$built/app\" --require retpoline >&2 && \"$built/app\"");
+  CHECK_THAT(steps.exits(0).out, Contains("cost: 110"));
+  box.write("app/Makefile", "app: app.c\n\t/usr/bin/gcc app.c -o app\n");
+  CHECK_THAT(box.sh("sh steps").exits(1).err, Contains("did not call the compilers"));
+}
+
 TEST_CASE("tune claims no gain where there is none") {
   const auto [arguments, words] = GENERATE(table<std::string, std::string>(
       {{"-v guard --try idle,wrong", "Nothing helps"},
        {"-v guard --try overfit --train './app train'", "is not proven faster"},
+       {"-v guard --try wrong,ret-or", "No candidate could be measured"},
+       {"-v guard --try idle,lua-switch", "Not tried: lua-switch (it is for another"},
        {"-v free --try faster", "no gain is claimed"}}));
   const Sandbox box;
   const Json report = tune(box, arguments).exits(0).json();
@@ -257,9 +353,9 @@ int main(void) {
   signal(SIGTERM, end);
   FILE* file = fopen("draft", "w");
 #if defined GUARD && !defined CHEAP
-  fputs("cost: 150\n", file);
+  fputs("served\ncost: 150\n", file);
 #else
-  fputs("cost: 100\n", file);
+  fputs("served\ncost: 100\n", file);
 #endif
   fclose(file);
   rename("draft", "answer");

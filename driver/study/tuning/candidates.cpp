@@ -78,8 +78,12 @@ Strings Candidates::in_order(const std::map<ConstructKind, double>& costs,
   for (const Candidate& candidate : _all) {
     const Strings needed = names_of(candidate.recipe.needs);
     const Strings own_flags = flags_of(without(extended(needed, candidate.name), needed));
-    // It has no flags of its own if it is for another compiler or workload.
-    if (!contains(_wanted, candidate.name) || without(own_flags, _variant.flags.all()).empty()) {
+    if (!contains(_wanted, candidate.name)) {
+      continue;
+    }
+    if (without(own_flags, _variant.flags.all()).empty()) {
+      not_tried[candidate.name] = own_flags.empty() ? "it is for another compiler or workload"
+                                                    : "the variant has its flags already";
       continue;
     }
     // One that does not say what it helps is its user's own idea for this program, and goes first.
@@ -126,6 +130,10 @@ Strings Candidates::flags_of(const Strings& parts) const {
   Strings flags = sum_of(parts, &Candidate::optimisations).all();
   append(flags, sum_of(parts, &Candidate::spellings).all());
   return flags;
+}
+
+Strings Candidates::cautions_of(const Strings& parts) const {
+  return without(transformed(parts, [&](auto& part) { return named(part).recipe.note; }), {""});
 }
 
 // The optimisations follow the flags that the baseline and the variant have in common. The

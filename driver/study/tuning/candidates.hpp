@@ -23,6 +23,7 @@ public:
 
   // Lists the flags that the parts add to the variant.
   Strings flags_of(const Strings& parts) const;
+  Strings cautions_of(const Strings& parts) const;
 
   // The variant with the parts, and the baseline with their optimisations alone. If they need a
   // profile, it comes from the script `training`.

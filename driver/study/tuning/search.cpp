@@ -8,7 +8,6 @@
 #include "support/interrupt.hpp"
 #include "support/quantity.hpp"
 #include "support/shell_words.hpp"
-#include "support/terminal.hpp"
 
 #include <bit>
 #include <cmath>
@@ -22,10 +21,6 @@ std::string training_script(const Results& first) {
   constexpr std::uint64_t more_passes = 16;
   const Workload& workload = first.study.workloads.front();
   std::string script;
-  // This makes the builds depend on the content of the user's files.
-  for (const auto& input : first.build(workload.name, first.study.variants.front().name).inputs) {
-    script += fmt::format("# It reads {}.\n", printable(input));
-  }
   if (workload.is_sliced()) {
     // A trial run may have chosen the counts. Rounded, they mostly repeat, and builds are reused.
     const Strings counts = transformed(workload.metrics, [](const Metric& metric) {
@@ -195,6 +190,7 @@ void Search::store() {
       _tuning.tuned_baseline = baseline.name;
       study.variants.push_back(baseline);
     }
+    _tuning.cautions = _candidates.cautions_of(parts);
     _tuning.tuned_variant = variant.name;
     study.variants.push_back(variant);
     _tuning.steps =

@@ -1,6 +1,8 @@
 #include "build/profile.hpp"
 #include "build/variables.hpp"
+#include "shim/compiler_name.hpp"
 #include "study/tuning/tuning.hpp"
+#include "support/environment.hpp"
 #include "support/installation.hpp"
 #include "support/shell_words.hpp"
 #include "support/terminal.hpp"
@@ -58,22 +60,37 @@ std::string write_compilers(const Variant& variant, const build::Toolchain::Iden
         "{} -c -O2 -fPIC -fvisibility=hidden -Wa,--noexecstack {} -o \"$top/bin/{}.o\"\n",
         c_compiler, quote_word(source.path.string()), link.size() - 1);
   }
+  // The flags for executables would break a shared library.
+  const Strings for_executables{"-fPIE", "-fpie",   "-fno-PIE",   "-fno-pie",
+                                "-pie",  "-no-pie", "-static-pie"};
+  const auto add = [&](const Strings& flags) {
+    const Strings for_library = without(flags, for_executables);
+    return for_library == flags ? "set -- \"$@\" " + join(flags, " ")
+                                : fmt::format(R"sh(case " $* " in
+  *" -fPIC "* | *" -fpic "* | *" -shared "*) set -- "$@" {} ;;
+  *) set -- "$@" {} ;;
+esac)sh",
+                                              join(for_library, " "), join(flags, " "));
+  };
   const std::string wrapper = fmt::format(
       R"sh(#!/bin/sh
-case $0 in *++) compiler={} ;; *) compiler={} ;; esac
+case ${{0##*/}} in *++*) compiler={} ;; *) compiler={} ;; esac
 case " $* " in *" --version "* | " -v " | *" -dump"* | *" -print-"*) exec "$compiler" "$@" ;; esac
-set -- "$@" {}
+: >"$BUILD/../compiled"
+{}
 case " $* " in *" -c "* | *" -E "* | *" -S "*) exec "$compiler" "$@" ;; esac
-exec "$compiler" "$@" {})sh",
-      quote_word(tools.cxx_compiler.string()), c_compiler, join(compile, " "), join(link, " "));
-  return text + fmt::format(R"sh(printf '%s\n' {} >"$top/bin/cc"
-chmod +x "$top/bin/cc"
-for name in gcc clang c++ g++ clang++; do ln -s cc "$top/bin/$name"; done
+{}
+exec "$compiler" "$@")sh",
+      quote_word(tools.cxx_compiler.string()), c_compiler, add(compile), add(link));
+  return text + fmt::format(R"sh(printf '%s\n' {} >"$top/compiler"
+chmod +x "$top/compiler"
+for name in {}; do ln -s ../compiler "$top/bin/$name"; done
 )sh",
-                            quote_word(trim(wrapper)));
+                            quote_word(wrapper),
+                            quote_words(shim::stand_in_names(environment_variable("PATH"))));
 }
 
-// The sources are touched, or make could keep a program that came with them.
+// Compiled files that came with the source are made old, or make would keep them.
 std::string define_build(const Workload& workload, const recipe::Dialect& dialect) {
   const std::string copy = workload.build.copy_to.empty()
                                ? "\"$BUILD\""
@@ -84,8 +101,9 @@ build() (
   mkdir -p {0}
   cp -a "$SOURCE/." {0}
   cd "$BUILD"
-  find . -type f \( -name '*.c' -o -name '*.cc' -o -name '*.cpp' \) -exec touch {{}} +
+  grep -rlZ -e "^$(printf '\177')ELF" -e '^!<arch>$' . | xargs -0r touch -d @1
   PATH="$top/bin:$PATH" {1} {2}
+  rm "$top/compiled" || {{ echo 'The build did not call the compilers that add the flags.'; exit 1; }}
 )
 
 )sh",

@@ -26,6 +26,7 @@ void narrow(Plan& plan) {
          "'check' or a 'verify'",
          study.workloads.front().name);
   }
+  study.workloads.front().check.needs_result = true;
   const Variant variant = study.variants.back();
   if (variant.is_baseline()) {
     fail("-v: {} is a baseline, and has no cost to win back; name a variant such as retpoline",
@@ -64,7 +65,7 @@ void search(Plan& plan, const RunOptions& options, Progress& progress) {
   if (!has_numbers(first)) {
     Study study = file.results().study;
     study.tuning.has_ended = true;
-    study.tuning.why_not_searched = fmt::format("{} has no slowdown", study.tuning.variant);
+    study.tuning.why_not_searched = fmt::format("{} could not be measured", study.tuning.variant);
     file.set_study(study);
     return;
   }
