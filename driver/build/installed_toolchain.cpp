@@ -1,5 +1,6 @@
 #include "build/toolchain.hpp"
 #include "shim/command_line.hpp"
+#include "shim/shim_folder.hpp"
 #include "support/environment.hpp"
 #include "support/hash.hpp"
 
@@ -71,7 +72,11 @@ public:
   Environment intercept(const fs::path& folder, shim::Settings settings) const override {
     settings.c_compiler = _identity.tools.compiler_path;
     settings.cxx_compiler = _identity.cxx_compiler;
-    return shim::install(folder, settings);
+    Environment environment = shim::install(folder, settings);
+    for (const auto& [name, program] : _identity.llvm_tools) {
+      fs::create_symlink(program, shim::stand_in_folder(folder) / name);
+    }
+    return environment;
   }
 
 private:
@@ -150,6 +155,12 @@ std::shared_ptr<const Toolchain> find_installed_toolchain(const std::string& com
   const fs::path assembler = tool("as");
   const fs::path linker = tool("ld");
   identity.tools = {version_of(path), version_of(assembler), version_of(linker), path};
+  for (const auto* name : {"llvm-ar", "llvm-ranlib", "llvm-nm", "llvm-profdata"}) {
+    if (const fs::path program = identity.dialect.family == "clang" ? tool(name) : "";
+        !program.empty()) {
+      identity.llvm_tools[name] = program;
+    }
+  }
   Strings fields{identity.tools.compiler, identity.tools.assembler, identity.tools.linker};
   for (const auto& program : {path, identity.cxx_compiler, assembler, linker, tool("cc1"),
                               tool("cc1plus"), tool("ld.lld")}) {

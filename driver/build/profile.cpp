@@ -16,9 +16,10 @@ Strings merge_command(const Toolchain& toolchain, const fs::path& folder) {
   if (toolchain.identity().dialect.family != "clang") {
     return {};
   }
-  const Captured tool = capture(
-      {.arguments = {toolchain.identity().tools.compiler_path, "-print-prog-name=llvm-profdata"}});
-  return {std::string(trim(tool.out)), "merge", "-o", folder / "default.profdata", folder};
+  const auto& tools = toolchain.identity().llvm_tools;
+  const std::string name = "llvm-profdata";
+  return {tools.contains(name) ? tools.at(name).string() : name, "merge", "-o",
+          folder / "default.profdata", folder};
 }
 
 std::optional<std::string> finish_profile(const Toolchain& toolchain, const fs::path& folder) {

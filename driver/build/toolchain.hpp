@@ -16,6 +16,9 @@ public:
     fs::path cxx_compiler; // is empty if none was found beside the C compiler
     recipe::Dialect dialect;
     std::string fingerprint; // changes whenever one of the tools does
+    // For clang: those of LLVM's tools that are installed in its version, by their plain names.
+    // PATH may have older ones, which cannot read its profiles or its objects for LTO.
+    std::map<std::string, fs::path> llvm_tools;
   };
 
   virtual ~Toolchain() = default;

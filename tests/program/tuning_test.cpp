@@ -308,6 +308,15 @@ TEST_CASE("a profile wins retpolines back, and the printed steps build the same 
   CHECK(code_of(fs::path(built) / "app") == code_of(fs::path(winner).parent_path() / "tree/app"));
 }
 
+TEST_CASE("a build for LTO gets the archiver of its own clang, whichever PATH has") {
+  const Sandbox box;
+  box.write("old/llvm-ar", "#!/bin/sh\nexit 1\n");
+  box.sh("chmod +x old/llvm-ar; PATH=$PWD/old:$PATH flagcost run --src app --run ./app --runs 1 "
+         "--build 'cc -c app.c; llvm-ar rc libapp.a app.o; cc libapp.a -o app' --cc clang-19 "
+         "-v baseline -v 'whole=-flto -fuse-ld=lld'")
+      .exits(0);
+}
+
 TEST_CASE("an interrupted tuning goes on with the candidates that are left") {
   const Sandbox box;
   write_tunable(box);

@@ -54,6 +54,9 @@ std::string write_compilers(const Variant& variant, const build::Toolchain::Iden
   const std::string c_compiler = quote_word(tools.tools.compiler_path.string());
   std::string text = "\n# These compilers add the flags, whatever the build does with CFLAGS.\n"
                      "mkdir \"$top/bin\"\n";
+  for (const auto& [name, program] : tools.llvm_tools) {
+    text += fmt::format("ln -s {} \"$top/bin/{}\"\n", quote_word(program.string()), name);
+  }
   for (const LinkSource& source : variant.flags.link_sources) {
     link.push_back(fmt::format("\"$BUILD/../bin/{}.o\"", link.size()));
     text += fmt::format(
@@ -65,6 +68,9 @@ std::string write_compilers(const Variant& variant, const build::Toolchain::Iden
                                 "-pie",  "-no-pie", "-static-pie"};
   const auto add = [&](const Strings& flags) {
     const Strings for_library = without(flags, for_executables);
+    if (flags.empty()) {
+      return std::string("# A link needs no more flags.");
+    }
     return for_library == flags ? "set -- \"$@\" " + join(flags, " ")
                                 : fmt::format(R"sh(case " $* " in
   *" -fPIC "* | *" -fpic "* | *" -shared "*) set -- "$@" {} ;;
