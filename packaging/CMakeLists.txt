@@ -27,5 +27,5 @@ set(CPACK_DEBIAN_PACKAGE_SHLIBDEPS ON)
 set(CPACK_DEBIAN_PACKAGE_DEPENDS
   "g++, make, cmake, ninja-build, dpkg-dev, libclang-common-${LLVM_VERSION_MAJOR}-dev")
 set(CPACK_DEBIAN_PACKAGE_RECOMMENDS "lld, curl, git, build-essential, fakeroot, gawk, bison, python3")
-set(CPACK_DEBIAN_PACKAGE_SUGGESTS "clang, slurm-client")
+set(CPACK_DEBIAN_PACKAGE_SUGGESTS "clang, llvm, libclang-rt-dev, slurm-client")
 include(CPack)

@@ -5,8 +5,9 @@
 root=$(cd "$(dirname "${BASH_SOURCE[0]}")/.." && pwd)
 flagcost=$root/build/bin/flagcost
 
-# To build flagcost; for the built-in studies: LevelDB's source, and lld for
-# retpoline-plt; for clang's profiles and LTO; to fetch and unpack the sources of other recipes; and to rebuild glibc and readline.
+# To build flagcost; for the built-in studies: LevelDB's source, and lld for retpoline-plt; for
+# clang's profiles and LTO; to fetch and unpack the sources of other recipes; and to rebuild glibc and
+# readline.
 run_packages=(
   g++ make cmake ninja-build llvm-19-dev clang-19 libclang-19-dev
   zlib1g-dev libzstd-dev libz3-dev libboost-dev libcli11-dev

@@ -76,7 +76,7 @@ std::string describe_gain(const TuningOutcome& outcome) {
            "is not shown to be cheaper.";
   }
   return fmt::format(
-      "Of the mitigation's own cost, {:.0f}% is gone. {}", *outcome.won_back * 100,
+      "Of the mitigation's own cost, about {:.0f}% is gone. {}", *outcome.won_back * 100,
       outcome.after->ratio > outcome.remaining->ratio
           ? "These flags do not speed up an unhardened build, so that is counted against the plain "
             "one."

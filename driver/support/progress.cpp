@@ -19,6 +19,12 @@ void Progress::erase_status() {
   }
 }
 
+void Progress::warn(std::string_view text) {
+  if (_lines == Lines::stay) {
+    say("warning: " + std::string(text));
+  }
+}
+
 void Progress::say(std::string_view text) {
   if (_lines == Lines::pass) {
     status(text);

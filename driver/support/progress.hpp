@@ -20,8 +20,8 @@ private:
 // Tells the user on standard error what is going on. Safe to use from several threads.
 class Progress {
 public:
-  // What becomes of the lines that `say` and `warn` get. Work that is one small step of a longer
-  // task shows them only as its status.
+  // What becomes of the lines that `say` gets. Work that is one small step of a longer task shows
+  // them only as its status, and gives no warnings.
   enum class Lines : std::uint8_t { stay, pass };
 
   explicit Progress(Lines lines = Lines::stay);
@@ -31,7 +31,7 @@ public:
 
   // Prints a line that stays on the screen.
   void say(std::string_view text);
-  void warn(std::string_view text) { say("warning: " + std::string(text)); }
+  void warn(std::string_view text);
   // On a terminal, prints a line that the next one replaces. In a log, prints at most one such
   // line every ten seconds.
   void status(std::string_view text);

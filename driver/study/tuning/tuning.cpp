@@ -98,8 +98,10 @@ Results tune(Plan plan, const std::string& train, const RunOptions& options, Pro
   if (options.resume) {
     take_over_stored();
   }
+  RunOptions confirming = options;
   if (!tuning.has_ended) {
     search(plan, options, progress);
+    confirming.settings.max_seconds *= share_for_confirming;
   }
   for (const Variant& variant : take_over_stored()) {
     if (!find_by(plan.study.variants, variant.name, &Variant::name) &&
@@ -108,11 +110,8 @@ Results tune(Plan plan, const std::string& train, const RunOptions& options, Pro
     }
   }
   if (!tuning.winner.parts.empty()) {
-    progress.say(fmt::format("confirming {} with fresh rounds, which get a tenth of --max-time",
-                             join(tuning.winner.parts, "+")));
+    progress.say(fmt::format("confirming {} with fresh rounds", join(tuning.winner.parts, "+")));
   }
-  RunOptions confirming = options;
-  confirming.settings.max_seconds *= share_for_confirming;
   confirming.resume = true;
   Results results = run_study(plan, confirming, progress);
   progress.say("tuning took " + format_duration(clock.seconds()));
