@@ -170,6 +170,64 @@ echo "$PWD/lib/libtally.so.1" >dpkg/info/libtally1.list)");
              Contains("libc.so.6 was not rebuilt: no Debian package installed it"));
 }
 
+TEST_CASE("a package's name with wildcards takes the newest that matches") {
+  const Sandbox box;
+  write_package(box, "tally", "cc");
+  box.write("apt.conf", fmt::format("Dir::Etc \"{}\";\n", (box / "etc").string()));
+  box.write("script", R"(mkdir etc mirror
+for name in tally-9 tally-10 tally-11-doc; do
+  sed -i "1s/.* (.*)/$name ($(echo $name | cut -d - -f 2))/" tally/debian/changelog
+  sed -i "s/^Source: .*/Source: $name/" tally/debian/control
+  (cd mirror && dpkg-source -b ../tally)
+done
+(cd mirror && dpkg-scansources . | gzip >Sources.gz)
+echo "deb [trusted=yes] file:$PWD/mirror ./" >etc/sources.list)");
+  box.sh("sh -e script").exits(0);
+  const auto run = [&](const std::string& pattern) {
+    box.write("w.toml",
+              "[workload.w]\nbuild = 'cc main.c lib.c -DCOST=1'\nrun = '\"$BUILD/a.out\"'\n"
+              "source = { debian = '" +
+                  pattern + "' }\n");
+    return box.sh(
+        "APT_CONFIG=$PWD/apt.conf flagcost run -w w.toml -v baseline --runs 1 --format json");
+  };
+  CHECK(run("tally-*[0-9]").exits(0).json().at("workloads").at(0).at("source") ==
+        "source package tally-10 10");
+  check_failed(run("other-*").exits(3).cell("baseline"), "no-source",
+               "no source package 'other-*'");
+}
+
+TEST_CASE("--install asks apt for the missing packages alone, and stops if that fails") {
+  const Sandbox box;
+  box.write_study();
+  box.write("study.toml", replace_all(read_file(box / "study.toml"), "source =",
+                                      "packages = ['make', 'no such; package']\nsource ="));
+  box.write("bin/sudo", "#!/bin/sh\nexec \"$@\"\n");
+  box.write("bin/apt-get", "#!/bin/sh\nprintf '[%s]' \"$@\"\nexit \"$APT_STATUS\"\n");
+  const auto run = [&](const std::string& status) {
+    return box.sh("chmod +x bin/*; PATH=$PWD/bin:$PATH APT_STATUS=" + status +
+                  " flagcost run study.toml --install --runs 1 --format json");
+  };
+  const Reply reply = run("0").exits(0);
+  CHECK_THAT(reply.err,
+             Contains("[install]") && Contains("[--][no such; package]") && !Contains("[make]"));
+  CHECK(reply.cell("slow").at("status") == "ok");
+  CHECK_THAT(run("100").exits(2).err, Contains("could not install no such; package"));
+}
+
+TEST_CASE("a long study says first how long it will take, and a recipe's note is in its report") {
+  const Sandbox box;
+  box.write_three_workloads();
+  box.write("three.toml",
+            replace_all(read_file(box / "three.toml"),
+                        "source =", "build_time = '10m'\nnote = 'a part gets no flags'\nsource ="));
+  // The three workloads have one build each of baseline and slow, and lvi-ret only assembles.
+  const Reply reply = box.run("three.toml -v baseline -v slow -v lvi-ret -j 2").exits(0);
+  CHECK_THAT(lines(reply.err).front(), Contains("about 12 min of building on 2 cores"));
+  CHECK_THAT(reply.json().at("notes").dump(), Contains("a part gets no flags"));
+  CHECK_THAT(box.run("study.toml").exits(0).err, !Contains("expect about"));
+}
+
 TEST_CASE("an upstream recipe builds, runs and checks its output") {
   const Reply reply = Sandbox().run("lvi-full -w lz4 -v baseline -v lvi-ret");
   if (contains(reply.cell("baseline").value("reason", ""), "apt ")) { // apt has no such source

@@ -176,7 +176,7 @@ TEST_CASE("the bundled workloads are sliced") {
   const Sandbox box;
   const Json report =
       box.run("-w coremark-like -w x264-like -w syscalls -v baseline -v retpoline").exits(0).json();
-  CHECK(report.at("rows").size() == 1 + 7 + 12);
+  CHECK(report.at("rows").size() == 1 + 7 + 18);
   for (const Json& row : report.at("rows")) {
     CHECK(row.at("cells").at("retpoline").at("method") == "slices");
   }

@@ -51,7 +51,7 @@ TEST_CASE("a branch is followed, and a cached commit needs no repository") {
                     Contains("cannot fetch") && Contains("does not exist"));
 }
 
-TEST_CASE("a repository on a server comes with its submodules") {
+TEST_CASE("a repository on a server comes with its submodules, unless they are turned off") {
   UserFolder user;
   make_history(user);
   const std::string server = user.serve();
@@ -64,6 +64,11 @@ TEST_CASE("a repository on a server comes with its submodules") {
   CHECK(read_file(snapshot.folder / "inner/a.c") == "later\n");
   CHECK_FALSE(fs::exists(snapshot.folder / "inner/.git"));
   CHECK_THAT(snapshot.description, Contains(server + "/outer.git commit "));
+
+  Source alone = at("main", server + "/outer.git");
+  alone.takes_submodules = false;
+  CHECK(fs::exists(user.snapshot(alone).folder / ".gitmodules"));
+  CHECK_FALSE(fs::exists(user.snapshot(alone).folder / "inner/a.c"));
 }
 
 TEST_CASE("in a git hook, the user's repository is left alone") {

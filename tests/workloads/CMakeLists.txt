@@ -16,8 +16,9 @@ endforeach()
 file(GLOB linux_sources CONFIGURE_DEPENDS ${root}/syscalls/*.c)
 set_source_files_properties(${linux_sources} PROPERTIES COMPILE_DEFINITIONS _GNU_SOURCE)
 
-add_library(leveldb_client OBJECT ${root}/leveldb-client/main.cpp)
-target_include_directories(leveldb_client SYSTEM PRIVATE ${PROJECT_SOURCE_DIR}/include)
+add_library(database_clients OBJECT ${root}/leveldb-client/main.cpp ${root}/rocksdb-client/main.cpp)
+target_include_directories(database_clients SYSTEM PRIVATE ${PROJECT_SOURCE_DIR}/include)
+set_target_properties(database_clients PROPERTIES UNITY_BUILD OFF)
 
 # The headers are linted as C above. SYSTEM keeps the rules for C++ off them in the tests.
 target_include_directories(workload_code SYSTEM INTERFACE ${root})

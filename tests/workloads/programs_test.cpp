@@ -103,7 +103,7 @@ void check_rows(const Build& build, const std::string& rows) {
 } // namespace
 
 TEST_CASE("the checksum is the same for every compiler, flag set and instruction set") {
-  const std::string name = GENERATE("coremark-like", "x264-like", "syscalls");
+  const std::string name = GENERATE("coremark-like", "x264-like", "syscalls", "himeno-like");
   const std::string expected = Build(name, "clang-19", "-O0").checksum(short_run);
   for (const auto& [compiler, flags] : {
            std::pair{"gcc", "-O3"},
@@ -170,11 +170,22 @@ TEST_CASE("x264-like prints its rows, rejects bad arguments and catches wrong re
       });
 }
 
+TEST_CASE("himeno-like prints its row, rejects bad arguments and catches wrong results") {
+  const Build build("himeno-like", "gcc", "-O2");
+  check_rows(build, "solver in MFLOP/s\n");
+  check_command_line(build);
+  // Half precision is too coarse for the check.
+  CHECK_THAT(Build("himeno-like", "gcc", "-O2 -w -Dfloat=_Float16").failure(short_run),
+             Catch::StartsWith("self-check failed: a pressure is wrong"));
+}
+
 TEST_CASE("syscalls prints its rows, rejects bad arguments and catches wrong results") {
   const Build build("syscalls", "gcc", "-O1");
   std::string rows;
-  for (const std::string row : {"syscall", "context-switch", "pipe", "unix-socket", "tcp", "futex",
-                                "messages", "process", "thread", "file", "mmap", "sendfile"}) {
+  for (const std::string row :
+       {"syscall", "context-switch", "pipe", "unix-socket", "tcp", "udp", "udp-stream", "futex",
+        "messages", "thread-messages", "process", "exec", "thread", "file", "small-file", "mmap",
+        "malloc", "sendfile"}) {
     rows += row + " in ns/op\n";
   }
   check_rows(build, rows);
@@ -199,6 +210,17 @@ TEST_CASE("syscalls prints its rows, rejects bad arguments and catches wrong res
            "a peer failed"},
           {"unistd.h", "_exit", "void FAULTY(int status) { REAL(status & ~2); }",
            "a child gave the wrong status"},
+          {"stdlib.h", "strtol",
+           "long FAULTY(const char* text, char** end, int base) {"
+           "  return REAL(text, end, base) ^ 1; }",
+           "a child gave the wrong status"},
+          {"unistd.h", "pread",
+           "ssize_t FAULTY(int from, void* data, size_t size, off_t offset) {"
+           "  return REAL(from, data, size, offset + 1); }",
+           "a file lost what was written to it"},
+          {"stdlib.h", "malloc",
+           "void* FAULTY(size_t size) { static int only; return size == 4 ? &only : REAL(size); }",
+           "a chunk lost what was written to it"},
           {"sys/sendfile.h", "sendfile",
            "ssize_t FAULTY(int to, int from, off_t* offset, size_t size) {"
            "  *offset = 0; return REAL(to, from, offset, size); }",

@@ -47,6 +47,23 @@ uint64_t run_file(uint64_t seed, Loop* loop) {
   return hash_number(seed, loop->passes);
 }
 
+uint64_t run_small_file(uint64_t seed, Loop* loop) {
+  const Place place = open_place();
+  uint64_t token = seed;
+  while (next_pass(loop)) {
+    const uint64_t content[4] = {token, ~token, token + 1, token + 2};
+    uint64_t found[4] = {0};
+    const int file = create_nameless(&place);
+    write_exactly(file, content, sizeof content);
+    require_call(pread(file, found, sizeof found, 0) >= 0, "pread");
+    require(memcmp(found, content, sizeof found) == 0, "a file lost what was written to it");
+    require_call(close(file) == 0, "close");
+    token = hash_mix(found[2]);
+  }
+  close(place.folder);
+  return token;
+}
+
 // Reads after each call, so a small socket buffer cannot block the only process.
 static void send_block(int file, int block, const int ends[2], char* received, size_t size) {
   off_t offset = (off_t)size * block;

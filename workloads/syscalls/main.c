@@ -6,6 +6,9 @@
 #include "syscalls/rows.h"
 #include "syscalls/system.h"
 
+#include <stdlib.h>
+#include <string.h>
+
 typedef struct Operation {
   const char* name;
   uint64_t (*run)(uint64_t seed, Loop* loop);
@@ -20,12 +23,18 @@ static const Operation operations[] = {
     {"pipe", run_pipe, 8000, 1},
     {"unix-socket", run_unix_socket, 5000, 1},
     {"tcp", run_tcp, 3000, 1},
+    {"udp", run_udp, 4000, 1},
+    {"udp-stream", run_udp_stream, 250, BURST},
     {"futex", run_futex, 10000, 2},
     {"messages", run_messages, 100, SENDERS* RECEIVERS},
+    {"thread-messages", run_thread_messages, 100, SENDERS* RECEIVERS},
     {"process", run_process, 200, 1},
+    {"exec", run_exec, 50, 1},
     {"thread", run_thread, 2000, 1},
     {"file", run_file, 2000, 1},
+    {"small-file", run_small_file, 1000, 1},
     {"mmap", run_mmap, 1000, 1},
+    {"malloc", run_malloc, 1000, CHUNKS},
     {"sendfile", run_sendfile, 10000, 1},
 };
 
@@ -34,6 +43,9 @@ enum { ROWS = sizeof operations / sizeof *operations };
 static const Program program = {.usage = "syscalls --seed N [--scale F]"};
 
 int main(int argc, char** argv) {
+  if (argc == 3 && strcmp(argv[1], EXIT_OPTION) == 0) {
+    return (int)strtol(argv[2], NULL, 10);
+  }
   const Arguments arguments = parse_arguments(&program, argc, argv);
   stay_on_this_core();
   Random random = {arguments.seed};

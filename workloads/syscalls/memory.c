@@ -1,9 +1,11 @@
-// Fresh memory that is mapped, touched page by page, and given back.
+// Memory that is obtained, written to and given back: fresh pages, and small chunks of the heap.
 #include "common/hash.h"
+#include "common/random.h"
 #include "common/report.h"
 #include "syscalls/rows.h"
 #include "syscalls/system.h"
 
+#include <stdlib.h>
 #include <sys/mman.h>
 #include <sys/resource.h>
 #include <unistd.h>
@@ -38,4 +40,24 @@ uint64_t run_mmap(uint64_t seed, Loop* loop) {
   require(page_faults() - faults_before >= (int64_t)loop->passes * PAGES,
           "not every page took a fault");
   return token;
+}
+
+uint64_t run_malloc(uint64_t seed, Loop* loop) {
+  static volatile uint32_t* chunks[CHUNKS]; // Volatile, or the compiler may leave out the calls.
+  Random random = {seed};
+  uint64_t digest = 0;
+  while (next_pass(loop)) {
+    const uint32_t first = (uint32_t)random_next(&random);
+    for (uint32_t i = 0; i < CHUNKS; ++i) {
+      chunks[i] = malloc(sizeof(uint32_t) * (1 + (first + i) % 32));
+      require_call(chunks[i] != NULL, "malloc");
+      *chunks[i] = first + i;
+    }
+    for (uint32_t i = 0; i < CHUNKS; ++i) {
+      require(*chunks[i] == first + i, "a chunk lost what was written to it");
+      free((void*)chunks[i]);
+    }
+    digest = hash_number(digest, first);
+  }
+  return digest;
 }

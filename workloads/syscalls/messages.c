@@ -1,9 +1,11 @@
-// Many processes at once: each of the senders writes to each of the receivers in turn.
+// Many tasks at once: each of the senders writes to each of the receivers in turn.
 #include "common/hash.h"
 #include "common/report.h"
 #include "syscalls/rows.h"
 #include "syscalls/system.h"
 
+#include <errno.h>
+#include <pthread.h>
 #include <sys/socket.h>
 #include <unistd.h>
 
@@ -62,7 +64,34 @@ static void close_both(const int ends[2]) {
   close(ends[1]);
 }
 
-uint64_t run_messages(uint64_t seed, Loop* loop) {
+typedef struct Peer {
+  const Exchange* exchange;
+  int number;
+  pid_t process;
+  pthread_t thread;
+} Peer;
+
+static void* play_part(void* shared) {
+  const Peer* peer = shared;
+  peer->number < SENDERS ? send_until_end(peer->exchange, peer->number)
+                         : receive_until_end(peer->exchange, peer->number - SENDERS);
+  return NULL;
+}
+
+static void start_peer(Peer* peer, bool as_thread) {
+  if (as_thread) {
+    errno = pthread_create(&peer->thread, NULL, play_part, peer);
+    require_call(errno == 0, "pthread_create");
+    return;
+  }
+  peer->process = fork_peer();
+  if (peer->process == 0) {
+    play_part(peer);
+    _exit(0);
+  }
+}
+
+static uint64_t run_exchange(bool with_threads, uint64_t seed, Loop* loop) {
   Exchange exchange;
   require_call(pipe(exchange.reports) == 0, "pipe");
   for (int i = 0; i < SENDERS; ++i) {
@@ -72,13 +101,10 @@ uint64_t run_messages(uint64_t seed, Loop* loop) {
     // Packets, so that the messages of several senders cannot mix.
     require_call(socketpair(AF_UNIX, SOCK_SEQPACKET, 0, exchange.mailboxes[i]) == 0, "socketpair");
   }
-  pid_t peers[PEERS];
+  Peer peers[PEERS];
   for (int i = 0; i < PEERS; ++i) {
-    peers[i] = fork_peer();
-    if (peers[i] == 0) {
-      i < SENDERS ? send_until_end(&exchange, i) : receive_until_end(&exchange, i - SENDERS);
-      _exit(0);
-    }
+    peers[i] = (Peer){.exchange = &exchange, .number = i};
+    start_peer(&peers[i], with_threads);
   }
 
   uint64_t token = exchange_once(&exchange, seed); // Untimed: the peers have yet to start.
@@ -89,14 +115,24 @@ uint64_t run_messages(uint64_t seed, Loop* loop) {
   const uint64_t end = 0;
   for (int i = 0; i < SENDERS; ++i) {
     write_exactly(exchange.orders[i][1], &end, sizeof end);
-    close_both(exchange.orders[i]);
   }
   for (int i = 0; i < PEERS; ++i) {
-    await_peer(peers[i]);
+    with_threads ? (void)pthread_join(peers[i].thread, NULL) : await_peer(peers[i].process);
+  }
+  for (int i = 0; i < SENDERS; ++i) {
+    close_both(exchange.orders[i]);
   }
   for (int i = 0; i < RECEIVERS; ++i) {
     close_both(exchange.mailboxes[i]);
   }
   close_both(exchange.reports);
   return token;
+}
+
+uint64_t run_messages(uint64_t seed, Loop* loop) {
+  return run_exchange(false, seed, loop);
+}
+
+uint64_t run_thread_messages(uint64_t seed, Loop* loop) {
+  return run_exchange(true, seed, loop);
 }

@@ -21,35 +21,46 @@ static void close_end(End end) {
   }
 }
 
-// A question of 0 gets no answer: it lets the peer end, after the timing.
-static void answer(End end) {
-  uint64_t token = 0;
-  for (read_exactly(end.in, &token, sizeof token); token != 0;
-       read_exactly(end.in, &token, sizeof token)) {
-    token = hash_mix(token + 1);
-    write_exactly(end.out, &token, sizeof token);
+// Each burst of messages gets one answer. A message of 0 lets the peer end, after the timing.
+static void answer(End end, int burst) {
+  for (;;) {
+    uint64_t digest = 0;
+    for (int i = 0; i < burst; ++i) {
+      uint64_t message = 0;
+      read_exactly(end.in, &message, sizeof message);
+      if (message == 0) {
+        return;
+      }
+      digest = hash_mix(digest + message + 1);
+    }
+    write_exactly(end.out, &digest, sizeof digest);
   }
 }
 
-static uint64_t ask(End end, uint64_t token) {
+static uint64_t ask(End end, int burst, uint64_t token) {
+  uint64_t digest = 0;
+  for (int i = 0; i < burst; ++i) {
+    const uint64_t message = token + (uint64_t)i;
+    write_exactly(end.out, &message, sizeof message);
+    digest = hash_mix(digest + message + 1);
+  }
   uint64_t reply = 0;
-  write_exactly(end.out, &token, sizeof token);
   read_exactly(end.in, &reply, sizeof reply);
-  require(reply == hash_mix(token + 1), "a round trip brought the wrong answer");
+  require(reply == digest, "a round trip brought the wrong answer");
   return reply;
 }
 
-static uint64_t run_round_trips(End ours, End theirs, uint64_t seed, Loop* loop) {
+static uint64_t run_round_trips(End ours, End theirs, int burst, uint64_t seed, Loop* loop) {
   const pid_t peer = fork_peer();
   if (peer == 0) {
     close_end(ours);
-    answer(theirs);
+    answer(theirs, burst);
     _exit(0);
   }
   close_end(theirs);
-  uint64_t token = ask(ours, seed | 1U); // Untimed: the peer has yet to start.
+  uint64_t token = ask(ours, burst, seed | 1U); // Untimed: the peer has yet to start.
   while (next_pass(loop)) {
-    token = ask(ours, token);
+    token = ask(ours, burst, token);
   }
   const uint64_t last_question = 0;
   write_exactly(ours.out, &last_question, sizeof last_question);
@@ -62,13 +73,13 @@ uint64_t run_pipe(uint64_t seed, Loop* loop) {
   int there[2] = {0};
   int back[2] = {0};
   require_call(pipe(there) == 0 && pipe(back) == 0, "pipe");
-  return run_round_trips((End){back[0], there[1]}, (End){there[0], back[1]}, seed, loop);
+  return run_round_trips((End){back[0], there[1]}, (End){there[0], back[1]}, 1, seed, loop);
 }
 
 uint64_t run_unix_socket(uint64_t seed, Loop* loop) {
   int ends[2] = {0};
   require_call(socketpair(AF_UNIX, SOCK_STREAM, 0, ends) == 0, "socketpair");
-  return run_round_trips((End){ends[0], ends[0]}, (End){ends[1], ends[1]}, seed, loop);
+  return run_round_trips((End){ends[0], ends[0]}, (End){ends[1], ends[1]}, 1, seed, loop);
 }
 
 static End without_delay(int socket) {
@@ -94,5 +105,34 @@ uint64_t run_tcp(uint64_t seed, Loop* loop) {
   // Closing then resets the connection, which would otherwise hold its port for another minute.
   const struct linger reset = {.l_onoff = 1};
   require_call(setsockopt(server, SOL_SOCKET, SO_LINGER, &reset, sizeof reset) == 0, "setsockopt");
-  return run_round_trips(without_delay(client), without_delay(server), seed, loop);
+  return run_round_trips(without_delay(client), without_delay(server), 1, seed, loop);
+}
+
+// Two sockets on 127.0.0.1, each of which hears only the other.
+static uint64_t run_datagrams(int burst, uint64_t seed, Loop* loop) {
+  int ends[2] = {0};
+  struct sockaddr_in addresses[2];
+  socklen_t size = sizeof *addresses;
+  for (int i = 0; i < 2; ++i) {
+    addresses[i] =
+        (struct sockaddr_in){.sin_family = AF_INET, .sin_addr = {htonl(INADDR_LOOPBACK)}};
+    struct sockaddr* address = (struct sockaddr*)&addresses[i];
+    ends[i] = socket(AF_INET, SOCK_DGRAM, 0);
+    require_call(ends[i] >= 0 && bind(ends[i], address, size) == 0 &&
+                     getsockname(ends[i], address, &size) == 0,
+                 "bind to 127.0.0.1");
+  }
+  for (int i = 0; i < 2; ++i) {
+    require_call(connect(ends[i], (struct sockaddr*)&addresses[1 - i], size) == 0,
+                 "connect to 127.0.0.1");
+  }
+  return run_round_trips((End){ends[0], ends[0]}, (End){ends[1], ends[1]}, burst, seed, loop);
+}
+
+uint64_t run_udp(uint64_t seed, Loop* loop) {
+  return run_datagrams(1, seed, loop);
+}
+
+uint64_t run_udp_stream(uint64_t seed, Loop* loop) {
+  return run_datagrams(BURST, seed, loop);
 }

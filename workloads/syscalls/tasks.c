@@ -7,10 +7,19 @@
 #include <errno.h>
 #include <pthread.h>
 #include <signal.h>
+#include <stdio.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
-uint64_t run_process(uint64_t seed, Loop* loop) {
+static void exit_through_exec(int status) {
+  char text[16];
+  snprintf(text, sizeof text, "%d", status);
+  execl("/proc/self/exe", "syscalls", EXIT_OPTION, text, (char*)NULL);
+  perror("error: exec /proc/self/exe");
+  _exit(255); // No answer is as high.
+}
+
+static uint64_t run_children(void (*end_with)(int status), uint64_t seed, Loop* loop) {
   signal(SIGCHLD, SIG_DFL); // These children are no peers: their status is their answer.
   uint64_t token = seed;
   while (next_pass(loop)) {
@@ -18,7 +27,7 @@ uint64_t run_process(uint64_t seed, Loop* loop) {
     const int answer = (int)(token & 0x7f);
     const pid_t child = fork();
     if (child == 0) {
-      _exit(answer);
+      end_with(answer);
     }
     require_call(child > 0, "fork");
     int status = 0;
@@ -26,6 +35,14 @@ uint64_t run_process(uint64_t seed, Loop* loop) {
     require(WIFEXITED(status) && WEXITSTATUS(status) == answer, "a child gave the wrong status");
   }
   return token;
+}
+
+uint64_t run_process(uint64_t seed, Loop* loop) {
+  return run_children(_exit, seed, loop);
+}
+
+uint64_t run_exec(uint64_t seed, Loop* loop) {
+  return run_children(exit_through_exec, seed, loop);
 }
 
 static void* advance_token(void* shared) {

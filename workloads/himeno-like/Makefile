@@ -1,0 +1,2 @@
+NAME := himeno-like
+include src/common/program.mk
