@@ -11,7 +11,7 @@ namespace {
 // Counts the work of a workload's builds in whole builds. One that differs from another only in
 // its assembler flags, its link flags or its layout shares the compilations.
 double builds_worth(const Plan& plan, unsigned layouts) {
-  constexpr double share_without_compiling = 0.4;
+  constexpr double share_without_compiling = 0.5;
   std::set<Strings> compilations;
   std::set<Strings> builds;
   for (const Variant& variant : plan.study.variants) {
