@@ -62,9 +62,9 @@ std::optional<std::string> estimate_time(const Plan& plan, const MeasureSettings
   return fmt::format(
       "with an empty cache, expect about {} of building on {}{}, and then {}", in_minutes(building),
       counted(jobs, "core"), unknown.empty() ? "" : " (without " + join(unknown, ", ") + ")",
-      settings.runs > 0
-          ? counted(settings.runs, "round") + " of each workload"
-          : in_minutes(settings.max_seconds * static_cast<double>(measured)) + " of measuring");
+      settings.runs > 0 ? counted(settings.runs, "round") + " of each workload"
+                        : in_minutes(settings.max_seconds * static_cast<double>(measured)) +
+                              " of measuring, or more if runs are slow");
 }
 
 } // namespace flagcost::study
