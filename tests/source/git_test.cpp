@@ -65,8 +65,7 @@ TEST_CASE("a repository on a server comes with its submodules, unless they are t
   CHECK_FALSE(fs::exists(snapshot.folder / "inner/.git"));
   CHECK_THAT(snapshot.description, Contains(server + "/outer.git commit "));
 
-  Source alone = at("main", server + "/outer.git");
-  alone.takes_submodules = false;
+  const std::string alone = at("main", server + "/outer.git") + ", submodules = false";
   CHECK(fs::exists(user.snapshot(alone).folder / ".gitmodules"));
   CHECK_FALSE(fs::exists(user.snapshot(alone).folder / "inner/a.c"));
 }
