@@ -197,7 +197,7 @@ echo "deb [trusted=yes] file:$PWD/mirror ./" >etc/sources.list)");
                "no source package 'other-*'");
 }
 
-TEST_CASE("--install asks apt for the missing packages alone, and stops if that fails") {
+TEST_CASE("the option --install asks apt for the missing packages alone, and stops if that fails") {
   const Sandbox box;
   box.write_study();
   box.write("study.toml", replace_all(read_file(box / "study.toml"), "source =",

@@ -124,6 +124,16 @@ readrandom   :       3.125 micros/op; (630 of 1000 found)
 encoded 60 frames, 41.25 fps, 900 kb/s
 Verification Hash: 1234 abcd
 "SET","81234.5","0.3"
+[0]crcstate      : 0x8e3a
+Iterations/Sec   : 29586.1
+GFLOP/s rate:         2.265 GF/s
+pipe 886MB/s 453661msg/s
+fifo 754MB/s 386331msg/s
+TotEng   =    -25356.2064 KinEng   =     21444.8313
+1105 created (552 per second)
+Average Speed:    31.54 fps
+total number of events:    600
+events per second:  4179.02
 checksum: 0a1b)");
   const std::regex in_recipe(R"re(pattern = (?:'([^']*)'|"([^"]*)"))re");
   int patterns = 0;

@@ -53,8 +53,8 @@ bool is_gain(const report::Slowdown& change) {
          1 - least_gain;
 }
 
-bool has_all(const Strings& parts, const Strings& wanted) {
-  return without(wanted, parts).empty();
+bool has_all(const Strings& whole, const Strings& some) {
+  return without(some, whole).empty();
 }
 
 } // namespace
