@@ -114,7 +114,7 @@ int main(int argc, char** argv) {
 
   require(passes > 0, "the loop made no pass");
   check_plane(plane, pressures[old], pressures[1 - old]);
-  const double operations = (double)passes * OPERATIONS_PER_POINT * (ROWS - 2) * (COLUMNS - 2);
+  const double operations = (double)(passes * OPERATIONS_PER_POINT * (ROWS - 2) * (COLUMNS - 2));
   const Row row = {"solver", "MFLOP/s", 1e3 * operations / (double)elapsed};
   report(&row, 1,
          hash_bytes(hash_bytes(0, &residual, sizeof residual), pressures, sizeof pressures));

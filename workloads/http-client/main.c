@@ -121,7 +121,7 @@ int main(int argc, char** argv) {
   for (int row = 0; row < 2; ++row) {
     const double start = now();
     checksum = hash_number(checksum, fetch(port, &page, rounds, row == 0));
-    rows[row].value = (double)rounds * connections / (now() - start);
+    rows[row].value = (double)(rounds * connections) / (now() - start);
   }
   report(rows, 2, checksum);
   return 0;
