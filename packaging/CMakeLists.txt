@@ -9,7 +9,7 @@ install(FILES ${man_page} DESTINATION share/man/man1)
 install(FILES flagcost.bash DESTINATION share/bash-completion/completions RENAME flagcost)
 install(FILES _flagcost DESTINATION share/zsh/vendor-completions)
 install(FILES flagcost.fish DESTINATION share/fish/vendor_completions.d)
-install(FILES ../README.md DESTINATION share/doc/flagcost)
+install(FILES ../README.md ../CHANGELOG.md DESTINATION share/doc/flagcost)
 install(FILES ../LICENSE DESTINATION share/doc/flagcost RENAME copyright)
 install(DIRECTORY ../docs DESTINATION share/doc/flagcost)
 

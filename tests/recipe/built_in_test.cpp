@@ -57,16 +57,13 @@ TEST_CASE("every built-in workload is described, built, run and checked") {
   }
 }
 
-TEST_CASE("every built-in workload has a source that is bundled, packaged or pinned") {
+TEST_CASE("every built-in workload is bundled or comes from Debian") {
   for (const Workload& workload : built_in_workloads()) {
     CAPTURE(workload.name);
     const Source& source = workload.source;
-    if (!source.git.empty()) {
-      CHECK_THAT(source.git, Catch::StartsWith("https://"));
-      CHECK_THAT(source.revision, Catch::Matches("[0-9a-f]{40}"));
-    } else if (!source.url.empty()) {
-      CHECK_THAT(source.sha256, Catch::Matches("[0-9a-f]{64}"));
-    } else if (source.debian.empty()) {
+    CHECK(source.git.empty());
+    CHECK(source.url.empty());
+    if (source.debian.empty()) {
       REQUIRE(fs::exists(source.path));
       CHECK_THAT(fs::canonical(source.path).string(),
                  Catch::StartsWith(fs::canonical(test::source_root() / "workloads").string()));
