@@ -47,7 +47,6 @@ bool spells_out(const Pattern& pattern, std::string_view line, std::string_view 
 
 // Returns the part of the line in which the number has to be whole. That is its field if the commas
 // around it separate fields, and the line if they could be part of one number, as in 1,234 or 1,5.
-
 std::string_view field_of(std::string_view line, std::string_view number, const Pattern& pattern) {
   static const Pattern one_number(
       R"(^\.*(\d{1,3}(,\d{2,3})+(\.\d+)?|(\d{1,3}(\.\d{3})+|\d+),\d+)\.*,?$)");
@@ -87,9 +86,21 @@ bool has_groups(std::string_view before, std::string_view number, std::string_vi
           spaced_group.find(after, 0));
 }
 
+// Returns the line with the three before it and the three after it.
+std::string_view lines_around(std::string_view output, std::string_view line) {
+  auto start = static_cast<std::size_t>(line.data() - output.data());
+  std::size_t end = start + line.size();
+  for (int count = 0; count < 3; ++count) {
+    start = start < 2 ? 0 : output.rfind('\n', start - 2) + 1;
+    end = std::min(output.find('\n', end + 2), output.size());
+  }
+  return output.substr(start, end - start);
+}
+
 } // namespace
 
-double MetricReader::factor_for(std::string_view line, std::string_view number) const {
+double MetricReader::factor_for(std::string_view output, std::string_view line,
+                                std::string_view number) const {
   const std::string_view after(number.end(), line.end());
   const std::string unit = unit_after(after, _metric.unit);
   const auto converted = unit.empty() ? std::nullopt : conversion(unit, _metric.unit);
@@ -98,21 +109,33 @@ double MetricReader::factor_for(std::string_view line, std::string_view number) 
     fail("'{}' is scaled by '{}' in the line '{}'; have the program print the plain number",
          _metric.name, unit, excerpt_of(line));
   }
+  const auto keep_to = [&](const std::string& earlier, const std::string& now) {
+    if (earlier != now) {
+      fail("'{}' comes with '{}' in one run and with '{}' in another, and both cannot be turned "
+           "into {}; have the program keep to one unit, or print it right after the number",
+           _metric.name, earlier, now, _metric.unit);
+    }
+  };
   // What is not converted must stay the same, or a ratio would compare unlike things. That includes
   // units near the number, as in "time [ms]: 9", since any of them may be its own.
   const std::string resulting_unit(
-      converted ? converted->unit
-                : trim(unit + units_near({line.begin(), number.begin()}, after, _metric.unit)));
-  if (_unit_so_far && *_unit_so_far != resulting_unit) {
-    fail("'{}' comes with '{}' in one run and with '{}' in another, and both cannot be turned into "
-         "{}; have the program keep to one unit, or print it right after the number",
-         _metric.name, *_unit_so_far, resulting_unit, _metric.unit);
-  }
+      converted
+          ? converted->unit
+          : trim(unit + " " + units_near({line.begin(), number.begin()}, after, _metric.unit)));
+  keep_to(_unit_so_far.value_or(resulting_unit), resulting_unit);
   _unit_so_far = resulting_unit;
+  // A heading or a field of JSON may give the unit too. Such lines may also come and go.
+  if (const std::string around =
+          converted ? "" : loose_units_in(lines_around(output, line), _metric.unit);
+      !around.empty()) {
+    keep_to(_units_around.empty() ? around : _units_around, around);
+    _units_around = around;
+  }
   return converted ? converted->factor : 1;
 }
 
-Sample MetricReader::read_number(std::string_view line, std::string_view number) const {
+Sample MetricReader::read_number(std::string_view output, std::string_view line,
+                                 std::string_view number) const {
   const auto start = static_cast<std::size_t>(number.data() - line.data());
   const std::string_view after = line.substr(start + number.size());
   const auto value = parse_number(number);
@@ -128,20 +151,20 @@ Sample MetricReader::read_number(std::string_view line, std::string_view number)
     fail("'{}' is {}, and a slowdown needs values above zero; give the run more work", _metric.name,
          number);
   }
-  const double factor = factor_for(line, number);
+  const double factor = factor_for(output, line, number);
   return {*value * factor, last_digit_step(number) * factor};
 }
 
 Sample MetricReader::read(std::string_view output) const {
   std::optional<Sample> sample;
-  while (!output.empty()) {
-    const std::string_view line = take_line(output);
+  for (std::string_view rest = output; !rest.empty();) {
+    const std::string_view line = take_line(rest);
     if (const auto number = number_in(line)) {
       if (sample) {
         fail("several lines match the pattern of '{}', such as '{}'; make it match only one",
              _metric.name, excerpt_of(line));
       }
-      sample = read_number(line, *number);
+      sample = read_number(output, line, *number);
     }
   }
   if (!sample) {

@@ -5,6 +5,7 @@
 #include "support/text.hpp"
 
 #include <cmath>
+#include <set>
 
 namespace flagcost::run {
 namespace {
@@ -22,14 +23,16 @@ Scale scale_without_prefix(std::string_view unit) {
     return {*seconds, "time"};
   }
   unit.remove_suffix(unit.size() > 2 && unit.ends_with('s') ? 1 : 0); // a plural
-  if (unit == "bit" || unit == "byte") {
+  if (unit == "bit" || unit == "byte" || unit == "Byte") {
     return {unit == "bit" ? 1.0 / 8 : 1, "B"};
   }
   return {1, std::string(unit)};
 }
 
 std::optional<Scale> scale_with_prefix(std::string_view unit) {
-  static const Pattern binary("^[kKMGT]i(?:B|bits?|b)$");
+  // "Mi" is a prefix by itself, as in Mi/s, and before bytes, bits and capitals. In "Mitems" it is
+  // not.
+  static const Pattern binary("^[kKMGTP]i(?:$|[A-Z]|b$|bits?$|bytes?$|bps$)");
   // Only before a physical unit does m surely mean a thousandth: some programs write "mb" for "MB".
   static const Pattern fraction("^(m|u|µ|μ|n|p)[sJW]$");
   const auto scaled = [&](std::size_t prefix_length, double size) {
@@ -44,7 +47,7 @@ std::optional<Scale> scale_with_prefix(std::string_view unit) {
     return scaled(prefix->size(), std::pow(1000.0, -power_in("munp", 'u')));
   }
   if (binary.find(unit, 0)) {
-    return scaled(2, std::pow(1024.0, power_in("kMGT", 'k')));
+    return scaled(2, std::pow(1024.0, power_in("kMGTP", 'k')));
   }
   if (unit.size() > 1 && is_bare_prefix(unit.substr(0, 1))) {
     return scaled(1, std::pow(1000.0, power_in("kMGT", 'k')));
@@ -55,6 +58,10 @@ std::optional<Scale> scale_with_prefix(std::string_view unit) {
 // A first letter may be a prefix, as in "kops", or not, as in "keys". The reading that fits the
 // other unit decides.
 std::optional<double> factor_between(std::string_view from, std::string_view to) {
+  // Google Benchmark leaves the bytes out, as in Mi/s.
+  if (from.size() == 2 && is_bare_prefix(from) && !(to.size() == 2 && is_bare_prefix(to))) {
+    return factor_between(fmt::format("{}B", from), fmt::format("{}{}", to, is_bare_prefix(to) ? "B" : ""));
+  }
   for (const auto& is : {std::optional(scale_without_prefix(from)), scale_with_prefix(from)}) {
     for (const auto& should : {std::optional(scale_without_prefix(to)), scale_with_prefix(to)}) {
       if (is && should && is->base == should->base) {
@@ -76,6 +83,7 @@ std::string take_unit(std::string_view& text) {
 } // namespace
 
 bool is_bare_prefix(std::string_view word) {
+  word.remove_suffix(word.size() == 2 && word.ends_with('i') ? 1 : 0);
   return word.size() == 1 && contains("kKMGT", word);
 }
 
@@ -104,20 +112,25 @@ std::string unit_after(std::string_view text, std::string_view wanted) {
   return is_bare_prefix(unit) && conversion(joined, wanted) ? joined : unit;
 }
 
-std::string units_near(std::string_view before, std::string_view after, std::string_view wanted) {
-  constexpr std::size_t longest_label = 200;
-  static const Pattern word(R"([a-zA-Z\x80-\xff][a-zA-Z\x80-\xff/]*)");
-  // The label starts after the previous number and its unit.
-  static const Pattern label(R"((?:^|\d\s*[a-zA-Z\x80-\xff/]*)(\D*)$)");
-  before.remove_prefix(before.size() - std::min(before.size(), longest_label));
-  const std::string near = fmt::format("{} {}", *label.find(before, 1),
-                                       word.find(after, 0).value_or("").substr(0, longest_unit));
-  std::string units;
-  for (std::string_view rest = near; const auto found = word.find(rest, 0);) {
-    units += conversion(*found, wanted) ? fmt::format(" {}", *found) : "";
-    rest = {found->end(), rest.end()};
+std::string loose_units_in(std::string_view text, std::string_view wanted) {
+  // A word, with the number before it if only spaces or a bracket lie between them.
+  static const Pattern word(R"((?:\d[ \t]*[(\[]?)?[a-zA-Z\x80-\xff][a-zA-Z\x80-\xff/]*)");
+  std::set<std::string> units;
+  while (const auto found = word.find(text, 0)) {
+    if (found->size() <= longest_unit && !contains("0123456789", found->substr(0, 1)) &&
+        (conversion(*found, wanted) || conversion(*found, "s") || conversion(*found, "B"))) {
+      units.emplace(*found);
+    }
+    text = {found->end(), text.end()};
   }
-  return units;
+  return join({units.begin(), units.end()}, " ");
+}
+
+std::string units_near(std::string_view before, std::string_view after, std::string_view wanted) {
+  static const Pattern word(R"([a-zA-Z\x80-\xff][a-zA-Z\x80-\xff/]*)");
+  // The first word behind the number may be the unit of a whole row of numbers.
+  return loose_units_in(fmt::format("{}, {}, {}", word.find(after, 0).value_or(""), before, after),
+                        wanted);
 }
 
 } // namespace flagcost::run

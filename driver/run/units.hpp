@@ -24,8 +24,11 @@ bool is_bare_prefix(std::string_view word);
 // The unit may stand behind an error bar, as in "900 ± 5 ms".
 std::string unit_after(std::string_view text, std::string_view wanted);
 
-// Returns the words that could be converted to the wanted unit, each after a space, among those of
-// a number's label and the first word that comes anywhere after it.
+// Lists the units in the text that stand behind no number, as in "time [ms]" or "unit=ms". A unit
+// is a time, a size, or whatever can be converted to the wanted one.
+std::string loose_units_in(std::string_view text, std::string_view wanted);
+
+// Lists the units in a line that could be those of the number between these two parts of it.
 std::string units_near(std::string_view before, std::string_view after, std::string_view wanted);
 
 } // namespace flagcost::run

@@ -45,7 +45,10 @@ TEST_CASE("a unit counts behind an error bar, and with any prefix") {
       {"2 GFLOPS", "MFLOPS", 2000},   {"2 Gbps", "Mbps", 2000},
       {"3 kkeys/s", "keys/s", 3000},  {"3 Mitems/s", "Gitems/s", 0.003},
       {"1 Gibit/s", "MiB/s", 128},    {"2 Mbytes/s", "kB/s", 2000},
-      {"250 mJ", "J", 0.25},          {"250 µJ", "mJ", 0.25},
+      {"1.5Gi/s", "Mi/s", 1536},      {"512 Ki/s", "Mi/s", 0.5},
+      {"1Gi/s", "M/s", 1073.741824},  {"2 Mi B/s", "KiB/s", 2048},
+      {"2 GiFLOPS", "MiFLOPS", 2048}, {"1 GiBytes/s", "MiB/s", 1024},
+      {"2Ki/s", "bytes/s", 2048}, {"250 mJ", "J", 0.25},          {"250 µJ", "mJ", 0.25},
   }));
   INFO(printed << " in " << unit);
   CHECK(read_one(R"(: \(?([\d.]+))", unit, {"x: " + printed}).value == Approx(value));
@@ -58,6 +61,12 @@ TEST_CASE("a unit that cannot be converted, or that stands elsewhere, must not c
       {"ms", "x = 900.0 910.0 ms", "x = 1.8 1.9 s"},
       {"ops/s", "Mops/s = 1.1", "kops/s = 950"},
       {"kb/s", "x = 950 kb/s", "x = 1.1 mb/s"},
+      {"ms", "x = 900 runs=3 unit=ms", "x = 1.8 runs=3 unit=s"},
+      {"ms", "ms,3,x = 900", "s,3,x = 1.8"},
+      {"score", "x = 900 of 3, in ms", "x = 1.8 of 3, in s"},
+      {"ns", "x = 900\ncpu: 890\nunit: ns", "x = 1.8\ncpu: 1.7\nunit: us"},
+      {"MB/s", "speed [MB/s]\n---\nx = 900", "speed [GB/s]\n---\nx = 1.8"},
+      
       {"MB", "x = 5 MB/s", "x = 300 MB/min"},
   }));
   INFO(first << " and " << second);
