@@ -5,6 +5,7 @@
 #include "source/fetch.hpp"
 #include "support/hash.hpp"
 #include "support/installation.hpp"
+#include "support/safekeeping.hpp"
 
 namespace flagcost::build {
 namespace {
@@ -39,8 +40,10 @@ std::optional<std::string> run_step(const BuildRequest& request, std::string_vie
   const std::string printed = read_tail(log, tail);
   std::string reason =
       fmt::format("the {} {}: {}", name, describe(outcome), error_excerpt(printed));
-  if (contains(printed, "ptrace") || contains(printed, "no new privileges") ||
-      contains(printed, "flagcost-tracer: error")) {
+  if (is_disk_full(fs::temp_directory_path())) {
+    reason += "; the temporary folder is full: free some space, or set TMPDIR to one that has more";
+  } else if (contains(printed, "ptrace") || contains(printed, refusal_of_sudo) ||
+             contains(printed, "flagcost-tracer: error")) {
     reason += "; a build that needs ptrace or sudo cannot be watched: add --no-watch";
   }
   if (const Strings missing = source::missing_packages(request.workload->build.packages);
@@ -152,6 +155,7 @@ fs::path Builder::share_folder_of(const BuildRequest& request) const {
   }
   // It lies among the builds, and is listed and pruned as one.
   const fs::path folder = _builds / name.substr(0, key_length);
+  make_own_folder(folder);
   write_file(folder / "workload", request.workload->name + " (single compilations)");
   return folder;
 }
@@ -245,17 +249,27 @@ Build Builder::run_steps_with_profile(BuildRequest request, const fs::path& fold
 
 Build Builder::build_afresh(const BuildRequest& request, const fs::path& folder) const {
   remove_tree(folder);
+  make_own_folder(folder);
   const FileWatch watch;
   FileUses training_inputs;
-  Build build = request.training ? run_steps_with_profile(request, folder, watch, training_inputs)
-                                 : run_steps(request, folder, watch);
+  Build build;
+  try {
+    build = request.training ? run_steps_with_profile(request, folder, watch, training_inputs)
+                             : run_steps(request, folder, watch);
+  } catch (...) { // an interrupted build may have taken a file too
+    keep_if_files_were_taken(watch.uses(), {{"build", folder / "tree"}}, _settings.cache);
+    throw;
+  }
+  FileUses uses = watch.uses();
+  if (const auto taken = keep_if_files_were_taken(uses, {{"build", build.tree}}, _settings.cache)) {
+    build.failure = fmt::format("the build {}; have it copy that file instead", *taken);
+  }
   if (!is_disk_full(folder)) {
     write_file(folder / "compile_commands.json", shim::compile_commands(build.log));
   }
   if (!build.failure) {
     write_file(folder / "workload", request.workload->name);
     write_file(folder / "cpu-seconds", fmt::format("{}", build.cpu_seconds));
-    FileUses uses = watch.uses();
     uses.merge(training_inputs);
     const Manifest manifest =
         Manifest::of_build(build.tree, {_builds, _work.path().parent_path()}, uses,

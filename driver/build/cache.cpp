@@ -3,6 +3,7 @@
 #include "host/host.hpp"
 #include "source/obtain.hpp"
 #include "support/environment.hpp"
+#include "support/safekeeping.hpp"
 
 namespace flagcost::build {
 
@@ -13,15 +14,21 @@ fs::path default_cache() {
 
 Cache::Cache(const fs::path& folder, source::Exclude not_source, Progress& progress)
     : _not_source(std::move(not_source)), _progress(progress) {
-  std::error_code error;
-  fs::create_directories(folder, error);
-  if (error) {
-    fail("cannot make the cache folder {}: {}; choose another with --cache", folder.string(),
-         error.message());
+  try {
+    // A folder that the user has made keeps its mode. Each entry in it is private by itself.
+    if (!fs::exists(folder) || (folder == default_cache() && !fs::is_symlink(folder))) {
+      make_own_folder(folder);
+    }
+    require_room(folder);
+  } catch (const Error& error) {
+    fail("the cache cannot be used: {}; or choose another with --cache", error.what());
   }
   _folder = fs::canonical(folder);
   _users_lock = FileLock::acquire(users_lock(_folder), FileLock::Mode::shared,
                                   [&] { _progress.say("waiting for the cache to be pruned"); });
+  for (const auto& message : keep_files_of_killed_runs(_folder)) {
+    _progress.warn(message);
+  }
   take_build_set();
   start_building();
 }

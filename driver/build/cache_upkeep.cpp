@@ -1,6 +1,6 @@
 #include "build/cache.hpp"
-#include "support/pattern.hpp"
 #include "support/quantity.hpp"
+#include "support/safekeeping.hpp"
 #include "support/terminal.hpp"
 
 namespace flagcost::build {
@@ -27,27 +27,37 @@ double kib_below(const fs::path& folder) {
   return static_cast<double>(bytes) / 1024;
 }
 
-// Lists only entries with names that flagcost makes, because --cache may name a folder that also
-// holds other things.
+constexpr std::string_view temporary_kind = "temporary";
+constexpr std::string_view kept_kind = "kept from runs that took your files; never pruned";
+
+std::string kind_of_entry(const fs::path& path) {
+  const fs::path place = path.parent_path();
+  if (place == kept_folder(place.parent_path())) {
+    return std::string(kept_kind);
+  }
+  if (path.filename().string().starts_with("flagcost-")) {
+    return std::string(temporary_kind);
+  }
+  if (place.filename() == "sources") {
+    return "sources";
+  }
+  const auto workload = try_read_file(path / "workload", 200);
+  return "builds " + (workload ? "of " + printable(*workload) : "that failed");
+}
+
+// Lists only the folders that flagcost has made, because --cache may name a folder that also holds
+// other things.
 std::vector<CacheEntry> entries_of(const fs::path& cache) {
-  const Pattern kept("^([0-9a-f]{20}|[0-9a-f]{64})$");
-  const Pattern temporary("^flagcost-[0-9A-Za-z]{6}$");
   std::vector<CacheEntry> items;
-  for (const std::string place : {"sources", "builds", "tmp"}) {
+  for (const fs::path& place :
+       {cache / "sources", cache / "builds", cache / "tmp", kept_folder(cache)}) {
     std::error_code absent;
-    for (const auto& entry : fs::directory_iterator(cache / place, absent)) {
-      const std::string name = entry.path().filename().string();
-      std::string kind = temporary.find(name, 0) ? "temporary" : "";
-      if (kept.find(name, 0) && place != "tmp" && entry.is_directory(absent)) {
-        const auto workload = try_read_file(entry.path() / "workload", 200);
-        kind = place == "sources"
-                   ? place
-                   : "builds " + (workload ? "of " + printable(*workload) : "that failed");
-      }
-      if (!kind.empty()) {
+    for (const auto& entry : fs::directory_iterator(place, absent)) {
+      if (is_own_folder(entry.path())) {
         const std::chrono::duration<double> unused =
             fs::file_time_type::clock::now() - entry.last_write_time(absent);
-        items.push_back({entry.path(), kind, kib_below(entry.path()), unused.count()});
+        items.push_back(
+            {entry.path(), kind_of_entry(entry.path()), kib_below(entry.path()), unused.count()});
       }
     }
   }
@@ -95,23 +105,26 @@ std::string prune_cache(const fs::path& cache, double unused_seconds) {
   std::size_t removed = 0;
   double kib = 0;
   Strings waiting;
+  std::string summary;
   if (const fs::path users = users_lock(cache); fs::exists(users)) {
     const auto alone = FileLock::try_acquire(users, FileLock::Mode::exclusive);
     if (!alone) {
       fail("another flagcost is using {}; prune it when that has ended", cache.string());
     }
     waiting = waiting_jobs(cache);
+    for (const auto& message : keep_files_of_killed_runs(cache)) {
+      summary += fmt::format("Warning: {}.\n", printable(message));
+    }
     for (const auto& item : entries_of(cache)) {
-      const bool is_claimed = item.kind == "sources" && !waiting.empty();
-      if (item.kind == "temporary" || (item.unused_seconds >= unused_seconds && !is_claimed)) {
+      const bool must_stay = item.kind == kept_kind || (item.kind == "sources" && !waiting.empty());
+      if (item.kind == temporary_kind || (item.unused_seconds >= unused_seconds && !must_stay)) {
         remove_tree(item.path);
         ++removed;
         kib += item.kib;
       }
     }
   }
-  const std::string summary =
-      fmt::format("Removed {}, {}.\n", counted(removed, "folder"), format_size(kib));
+  summary += fmt::format("Removed {}, {}.\n", counted(removed, "folder"), format_size(kib));
   return waiting.empty()
              ? summary
              : summary + fmt::format("Kept the sources for the Slurm jobs in {}, until --resume "

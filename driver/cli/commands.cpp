@@ -39,12 +39,6 @@ void add_format_option(CLI::App& command, std::string& format, const Strings& fo
       ->check(CLI::IsMember(formats));
 }
 
-void refuse_to_overwrite(const fs::path& file, std::string_view remedy) {
-  if (fs::exists(file)) {
-    fail("{} exists, and results are never overwritten; {}", file.string(), remedy);
-  }
-}
-
 void add_cache_option(CLI::App& command, fs::path& cache) {
   add_value(command, "--cache", cache, "DIR", "Sources and builds (default: ~/.cache/flagcost)");
 }

@@ -62,8 +62,6 @@ void add_jobs_option(CLI::App& command, unsigned& jobs);
 // Returns the expression as it is, or throws Error if it is malformed.
 std::string checked_pattern(const std::string& expression);
 
-void refuse_to_overwrite(const fs::path& file, std::string_view remedy);
-
 // The man page and the completions are made from the options themselves, so they cannot drift.
 std::string man_page(const CLI::App& app);
 

@@ -1,8 +1,13 @@
 #include "cli/commands.hpp"
 #include "support/interrupt.hpp"
 
+#include <csignal>
+
 int main(int argc, char** argv) {
   using namespace flagcost;
+  // With a handler, a write past the limit on file sizes fails with an error that can be reported.
+  // Unlike SIG_IGN, a handler does not pass on to the programs that flagcost starts.
+  std::signal(SIGXFSZ, [](int /*number*/) {});
   try {
     return cli::dispatch({argv + 1, argv + argc});
   } catch (const Interrupted&) {

@@ -17,7 +17,7 @@ CommandHandler define_merge(CLI::App& command) {
   command.add_option("FILE", options->files, "The shards' result files")->required()->take_all();
   add_value(command, "-o,--output", options->output, "FILE", "The new result file")->required();
   return [options](const Strings&) {
-    refuse_to_overwrite(options->output, "choose another name");
+    require_free_name(options->output, "choose another name");
     const Results whole = study::merge(transformed(options->files, [](const std::string& file) {
       return study::MergeInput{file, read_results(file)};
     }));

@@ -139,7 +139,7 @@ int run_and_present(RunArguments& arguments, const Strings& given) {
     options.result_file = new_dated_name();
   }
   if (!options.resume) {
-    refuse_to_overwrite(options.result_file, "choose another name, or add --resume");
+    require_free_name(options.result_file, "choose another name, or add --resume");
   }
 
   catch_interrupts();

@@ -73,6 +73,7 @@ void add_project_options(CLI::App& command, RunArguments& arguments) {
   auto* ready = add_repeated(command, "--prebuilt", arguments.request.prebuilt, "NAME=DIR",
                              "A build made elsewhere; the first is the baseline");
   auto* run = add("--run", project.run, "CMD", "The command to measure");
+  add("--setup", project.setup, "CMD", "Runs before each run, untimed")->needs(run);
   add_repeated(command, "--metric", project.metrics, "METRIC",
                "NAME:UNIT:lower|higher:PATTERN, a number in its output; or time (default)")
       ->needs(run);

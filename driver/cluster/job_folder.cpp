@@ -23,9 +23,9 @@ std::optional<JobFolder::State> JobFolder::read_state(const fs::path& result_fil
   }
 }
 
-JobFolder::JobFolder(const fs::path& result_file, State first)
-    : _path(path_for(result_file)),
-      _lock(FileLock::try_acquire(_path / "lock", FileLock::Mode::exclusive)) {
+JobFolder::JobFolder(const fs::path& result_file, State first) : _path(path_for(result_file)) {
+  make_own_folder(_path);
+  _lock = FileLock::try_acquire(_path / "lock", FileLock::Mode::exclusive);
   if (!_lock) {
     fail("another flagcost is watching {}; wait for it, or end it", _path.string());
   }

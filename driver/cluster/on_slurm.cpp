@@ -5,6 +5,7 @@
 #include "store/documents.hpp"
 #include "support/installation.hpp"
 #include "support/interrupt.hpp"
+#include "support/safekeeping.hpp"
 #include "support/shell_words.hpp"
 
 #include <csignal>
@@ -72,13 +73,15 @@ exec {} {} --library-job "$SLURM_ARRAY_TASK_ID" --cache {} -o {}
   }
 }
 
-// A job builds in a cache of its own, and shares only the sources and the rebuilt libraries. The
-// lock that is returned keeps those from being pruned.
+// A job builds in a cache of its own, and shares only the sources, the rebuilt libraries and the
+// files that must be kept. The lock that is returned keeps those from being pruned.
 std::optional<FileLock> use_local_cache(const study::Plan& plan, study::RunOptions& options,
                                         const fs::path& local) {
   fs::create_directories(local);
-  fs::create_directories(options.cache / "sources");
-  fs::create_directory_symlink(options.cache / "sources", local / "sources");
+  for (const fs::path& shared : {options.cache / "sources", kept_folder(options.cache)}) {
+    fs::create_directories(shared);
+    fs::create_directory_symlink(shared, local / shared.filename());
+  }
   options.library_cache = std::exchange(options.cache, local);
   if (!plan.libraries) {
     return std::nullopt;
@@ -200,9 +203,11 @@ Strings run_on_slurm(const study::Plan& plan, const study::RunOptions& options,
   }
   if (!options.resume) {
     for (const auto& file : files) {
-      if (fs::exists(file)) {
-        fail("{} exists, and results are never overwritten; choose another name", file);
-      }
+      require_free_name(file, "choose another name");
+    }
+    if (const fs::path jobs = JobFolder::path_for(options.result_file);
+        fs::exists(fs::symlink_status(jobs)) && !is_own_folder(jobs)) {
+      fail("{} exists, and the jobs would write into it; choose another name", jobs.string());
     }
     queue.largest_array(); // fails before any download if Slurm is not there
   }

@@ -42,12 +42,7 @@ BranchWait branch_wait_under(const Variant& variant) {
 
 std::vector<TimeShare> time_not_rebuilt(run::Executor& executor, const Workload& workload,
                                         const std::string& variant, const build::Build& build) {
-  Recording recording;
-  try {
-    recording = record_run(executor, workload, variant);
-  } catch (const Error&) {
-    return {};
-  }
+  const Recording recording = record_run(executor, workload, variant);
   Profile profile;
   ComparedBuild no_programs;
   add_run(profile, recording, no_programs, BranchWait::first_instruction);
@@ -88,7 +83,12 @@ Profiles take_profiles(const Study& study, const Workload& workload, BuildPair& 
   }
   if (study.settings.watches_files) { // that shows which files must be put back after each run
     for (const auto& [variant, tree] : trees) {
-      executor.run({{.variant = variant, .watch = run::Watch::files}}, run::time_by_wall_clock);
+      const run::Attempt first =
+          executor.run({{.variant = variant, .watch = run::Watch::files}}, run::time_by_wall_clock)
+              .front();
+      if (first.is_refused) {
+        fail("{} failed under {}: {}", workload.name, variant, first.failure->reason);
+      }
     }
   }
   const Stopwatch clock;

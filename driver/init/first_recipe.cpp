@@ -220,7 +220,7 @@ fs::path write_first_recipe(const InitRequest& request, Progress& progress) {
   }
   fs::path file =
       request.file.empty() ? (request.folder / "flagcost.toml").lexically_normal() : request.file;
-  if (fs::exists(file)) {
+  if (fs::exists(fs::symlink_status(file))) {
     fail("{} exists already; edit it, or choose another name with -o", file.string());
   }
   const BuildSystem system = detect(request);

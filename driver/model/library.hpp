@@ -26,10 +26,10 @@ struct Library {
 
 // A library as one variant builds it.
 struct LibraryVariant {
-  Workload workload;        // has the parameter OPTIONS, and the provenance of the source
-  Flags flags;              // those of the variant that it takes as they are
-  Strings notes;            // on the other flags, and on the source
-  bool lacks_flags = false; // it goes without some of the variant's flags
+  Workload workload; // has the parameter OPTIONS, and the provenance of the source
+  Flags flags;       // those of the variant that it takes as they are
+  Strings notes;     // on the other flags, and on the source
+  Strings excused;   // the mitigations of the flags that it goes without
 };
 
 } // namespace flagcost

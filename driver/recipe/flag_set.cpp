@@ -144,4 +144,12 @@ FlagSet resolve(const CandidateRecipe& candidate, const Dialect& dialect) {
   return spell(candidate.spellings, dialect, {});
 }
 
+Strings implied_by(const std::string& flag, const Implications& implications) {
+  Strings mitigations;
+  for (const auto& option : single_options({flag})) {
+    append_new(mitigations, implications.contains(option) ? implications.at(option) : Strings());
+  }
+  return mitigations;
+}
+
 } // namespace flagcost::recipe

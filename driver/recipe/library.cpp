@@ -53,7 +53,8 @@ Library debian_library(const std::string& package, const fs::path& folder) {
   return library;
 }
 
-LibraryVariant library_under(const Library& library, const Flags& flags) {
+LibraryVariant library_under(const Library& library, const Flags& flags,
+                             const Implications& implications) {
   LibraryVariant result{library.workload, flags};
   Strings options;
   const auto is_exception = [&](const std::string& flag) {
@@ -65,7 +66,7 @@ LibraryVariant library_under(const Library& library, const Flags& flags) {
     }
     const std::string& name = library.workload.name;
     if (found->option.empty()) {
-      result.lacks_flags = true;
+      append_new(result.excused, implied_by(flag, implications));
       append_new(result.notes, {fmt::format("{} goes without {}: {}", name, flag, found->reason)});
     } else {
       options.push_back(found->option);

@@ -79,6 +79,8 @@ struct CandidateRecipe {
 // For each single flag, the mitigations that it promises.
 using Implications = std::map<std::string, Strings>;
 
+Strings implied_by(const std::string& flag, const Implications& implications);
+
 // What one or more recipe files define, in the order written.
 struct Definitions {
   std::vector<VariantRecipe> variants;
@@ -114,7 +116,8 @@ Library read_library(const std::string& name, const TomlTable& table);
 Library debian_library(const std::string& package, const fs::path& folder);
 
 // Sorts a variant's flags into those that the library takes as they are, in its own way, or not.
-LibraryVariant library_under(const Library& library, const Flags& flags);
+LibraryVariant library_under(const Library& library, const Flags& flags,
+                             const Implications& implications);
 
 // Reads NAME:UNIT:lower|higher:PATTERN, or the word `time`.
 Metric metric_from_option(const std::string& text);

@@ -2,13 +2,23 @@
 
 #include "support/shell_words.hpp"
 
+#include <elf.h>
+
+#include <cstring>
+
 namespace flagcost::run {
 namespace {
 
+// Returns EM_NONE for a file that is no ELF file.
+unsigned machine_of(const fs::path& file) {
+  Elf32_Ehdr header{}; // up to the machine, all ELF headers are alike
+  const std::string bytes = try_read_file(file, sizeof header).value_or("");
+  std::memcpy(&header, bytes.data(), bytes.size());
+  return bytes.starts_with(ELFMAG) ? header.e_machine : EM_NONE;
+}
+
 bool is_for_aarch64(const fs::path& file) {
-  constexpr std::size_t machine_at = 18;
-  const std::string header = read_file(file, machine_at + 2);
-  return header.starts_with("\177ELF") && header.ends_with({"\xb7\0", 2});
+  return machine_of(file) == EM_AARCH64;
 }
 
 } // namespace
@@ -34,6 +44,19 @@ void copy_for_emulator(const fs::path& tree, const fs::path& copy) {
             emulator, quote_word(file.native())));
     fs::permissions(stand_in, fs::status(file).permissions());
   }
+}
+
+std::optional<fs::path> emulated_program(const Usage& used) {
+  const bool has_emulator = std::ranges::any_of(used.loaded, [](const fs::path& file) {
+    return file.filename().string().starts_with("qemu-");
+  });
+  for (const fs::path& file : has_emulator ? used.opened : used.started) {
+    if (const unsigned machine = machine_of(file);
+        machine != EM_NONE && machine != EM_X86_64 && machine != EM_386) {
+      return file;
+    }
+  }
+  return std::nullopt;
 }
 
 } // namespace flagcost::run

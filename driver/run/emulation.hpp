@@ -1,6 +1,6 @@
 #pragma once
 
-#include "support/files.hpp"
+#include "run/executor.hpp"
 
 // Runs builds for AArch64 under qemu-user, to check their output. Such runs are never timed.
 namespace flagcost::run {
@@ -14,5 +14,9 @@ bool needs_emulator(const std::vector<fs::path>& programs, bool is_expected);
 // Fills `copy` with the tree, in which each executable for AArch64 is a script that starts the
 // original under the emulator. So any command works as it is, with no change to the system.
 void copy_for_emulator(const fs::path& tree, const fs::path& copy);
+
+// Returns a program for another processor that a run has started, which the kernel can hand to an
+// emulator without a word, or that it has opened while an emulator was at work.
+std::optional<fs::path> emulated_program(const Usage& used);
 
 } // namespace flagcost::run

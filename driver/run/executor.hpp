@@ -19,8 +19,13 @@ struct RunRequest {
 // The files and cores that a run and its server used. The set-up and the output check do not count.
 struct Usage {
   std::vector<fs::path> opened;          // the files that were opened for reading, or run
+  std::vector<fs::path> started;         // those that it asked the kernel to run
   std::vector<fs::path> loaded;          // those that were run or mapped as code
   std::vector<fs::path> loaded_by_build; // those of them that the build's own executables loaded
+  // These two include the set-up and the output check. The first has all that was asked for as it
+  // was found, and says whether its content was read.
+  std::map<fs::path, bool> asked_for;
+  std::vector<fs::path> written_in_tree;
   Traces traces;
   unsigned busy_threads = 0; // how many wanted a core at once, or 0 if that is not known
   unsigned cores = 0;        // how many the run had
@@ -36,6 +41,7 @@ struct Observations {
 // What came of one run.
 struct Attempt {
   std::optional<Failure> failure;
+  bool is_refused = false; // its runs would not start alike, so the build must not run again
   Outcome outcome; // with a server, it includes the server's CPU time and has its peak memory
   Reading reading;
   Usage used; // is filled in as far as it was watched
@@ -68,8 +74,8 @@ public:
   virtual ~Executor() = default;
 
   // Sets all the runs up, has `timer` run them, reads what each left, and puts back the files that
-  // they changed, as far as a watched run has shown those. A run that fails is an attempt with a
-  // failure. A full disk is not held against a build, so it throws DiskFull.
+  // they changed in their trees, as far as a watched run has shown those. A run that fails is an
+  // attempt with a failure. A full disk is not held against a build, so it throws DiskFull.
   virtual std::vector<Attempt> run(const std::vector<RunRequest>& requests, const Timer& timer) = 0;
 };
 

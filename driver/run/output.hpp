@@ -20,12 +20,14 @@ public:
   Sample read(std::string_view output) const;
 
 private:
-  double factor_for(std::string_view line, std::string_view number) const;
-  Sample read_number(std::string_view line, std::string_view number) const;
+  // Each of these views lies within the one before it.
+  double factor_for(std::string_view output, std::string_view line, std::string_view number) const;
+  Sample read_number(std::string_view output, std::string_view line, std::string_view number) const;
 
   Metric _metric;
   Pattern _pattern;
   mutable std::optional<std::string> _unit_so_far; // must stay the same from run to run
+  mutable std::string _units_around;               // in the lines near the number
 };
 
 // What a run computed, as a hash by which runs are compared.

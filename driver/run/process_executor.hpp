@@ -2,8 +2,7 @@
 
 #include "run/context.hpp"
 #include "run/executor.hpp"
-#include "run/starting_state.hpp"
-#include "support/file_watch.hpp"
+#include "run/rehearsal.hpp"
 #include "support/progress.hpp"
 
 namespace flagcost::run {
@@ -25,17 +24,17 @@ private:
   const Context& context_for(const RunRequest& request) const;
   std::vector<Attempt> run_together(const std::vector<RunRequest>& requests,
                                     const Timer& timer) const;
-  // `first` is null, or holds the traces of the run before.
-  Attempt run_watched(const RunRequest& request, const Timer& timer, const Traces* first);
-  Attempt run_watched_twice_if_needed(const RunRequest& request, const Timer& timer);
   bool is_shared_by_variants(const fs::path& tree) const;
 
+  fs::path _cache;
+  bool _watches_files;
   TemporaryFolder _input;
   double _input_seconds;
   Context _common;
   std::map<std::string, std::vector<Context>> _contexts;
   OutputReader _reader;
   std::map<fs::path, StartingState> _states; // by tree
+  Rehearsal _rehearsal;
 };
 
 } // namespace flagcost::run

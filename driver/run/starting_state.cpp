@@ -2,8 +2,6 @@
 
 #include <fmt/core.h>
 
-#include <ranges>
-
 namespace flagcost::run {
 namespace {
 
@@ -40,13 +38,9 @@ StartingState::StartingState(const fs::path& tree, const fs::path& parent)
   std::ranges::copy(entries_below(tree), std::inserter(_entries, _entries.end()));
 }
 
-// After an interrupt too, a leftover must not stay for the next study to find.
+// After an interrupt too, the next study must find the tree as it was built.
 StartingState::~StartingState() {
   restore();
-}
-
-void StartingState::add_leftovers(const std::vector<fs::path>& paths) {
-  _leftovers.insert(paths.begin(), paths.end());
 }
 
 void StartingState::restore_tree() const {
@@ -67,9 +61,6 @@ std::optional<std::string> StartingState::restore() const {
   try {
     if (_tree_changes) {
       restore_tree();
-    }
-    for (const auto& path : std::views::reverse(_leftovers)) {
-      fs::remove(path); // a folder goes only if it is empty, so nothing else is lost with it
     }
     return std::nullopt;
   } catch (const fs::filesystem_error& error) {

@@ -2,13 +2,12 @@
 
 #include "support/files.hpp"
 
-#include <map>
 #include <set>
 
 namespace flagcost::run {
 
-// The files that every run of one build is to start from. It puts them back after a run, and when
-// it is destroyed.
+// The tree of a build as every run is to find it. It puts that back after a run, and when it is
+// destroyed.
 class StartingState {
 public:
   // Takes the tree as it is now. Its copies of files go into a new folder below `parent`.
@@ -20,8 +19,6 @@ public:
 
   // A large tree takes a while to check, so it is left alone until this is called.
   void expect_changes_in_tree() { _tree_changes = true; }
-  // Names files outside the tree that runs make, and that no run may find.
-  void add_leftovers(const std::vector<fs::path>& paths);
 
   // Returns the reason if the state cannot be put back.
   std::optional<std::string> restore() const;
@@ -33,7 +30,6 @@ private:
   std::set<fs::path> _entries; // of the tree
   TemporaryFolder _backups;
   bool _tree_changes = false;
-  std::set<fs::path> _leftovers;
 };
 
 } // namespace flagcost::run

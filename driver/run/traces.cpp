@@ -10,18 +10,28 @@ namespace {
 template <typename Predicate>
 bool has_use(const FileUses& uses, const fs::path& path, Predicate predicate) {
   const auto found = uses.find(path);
-  return found != uses.end() && predicate(found->second);
+  return found != uses.end() && std::invoke(predicate, found->second);
 }
 
-// Whether the run wrote the file itself, or gave its name to a folder above it.
-bool is_made_by_run(const FileUses& uses, const fs::path& path) {
-  for (fs::path folder = path.parent_path(); folder.has_relative_path();
-       folder = folder.parent_path()) {
-    if (has_use(uses, folder, [](const FileUse& use) { return use.has(Access::replace); })) {
+// Whether the predicate holds for the path or for a folder above it.
+template <typename Predicate>
+bool holds_upwards(fs::path path, Predicate predicate) {
+  for (; path.has_relative_path(); path = path.parent_path()) {
+    if (predicate(path)) {
       return true;
     }
   }
-  return has_use(uses, path, std::mem_fn(&FileUse::has_write));
+  return false;
+}
+
+// Whether the command wrote the path, or something below it.
+bool writes_within(const FileUses& uses, const fs::path& path) {
+  for (auto at = uses.lower_bound(path); at != uses.end() && is_within(at->first, path); ++at) {
+    if (at->second.has_write()) {
+      return true;
+    }
+  }
+  return false;
 }
 
 // Whether the run writes the file after it has asked for it.
@@ -30,84 +40,113 @@ bool writes_after_asking(const FileUse& use) {
                      is_writing);
 }
 
-// Whether the run would have noticed the file, which it has made, if that had been there before.
-bool would_have_noticed(const FileUses& uses, const fs::path& path, const FileUse& use) {
-  const Access first = use.accesses.front();
-  if (first == Access::make) { // a folder for its output is no answer, but an empty one may be
-    return !fs::is_directory(path) || fs::is_empty(path);
-  }
-  if (first == Access::append || first == Access::change) {
-    return writes_after_asking(use) || use.is_read_by_own_program;
-  }
-  return first != Access::replace || has_use(uses, path.parent_path(), [](const FileUse& folder) {
-           return folder.has(Access::list);
-         });
+bool is_log(const FileUse& use) {
+  return use.accesses.front() == Access::append && !writes_after_asking(use) &&
+         !use.is_read_by_own_program;
 }
 
-void add_new_file(const FileUses& uses, const fs::path& path, const FileUse& use, Traces& traces) {
-  if (change_time(path) == 0 || !is_made_by_run(uses, path)) {
+// Whether what the run does could depend on whether the file is there.
+bool asks_first(const FileUse& use) {
+  return !is_writing(use.accesses.front()) || use.accesses.front() == Access::make;
+}
+
+bool is_gone(const fs::path& path) {
+  return change_time(path) == 0;
+}
+
+// A folder that an earlier run has made may have come with files in it.
+bool is_left_by_run(const OutsideUses& uses, const fs::path& path, const FileUse& use) {
+  return use.existed() &&
+         (uses.left_by_runs.contains(path) ||
+          (use.changed_at < uses.set_up_at &&
+           holds_upwards(path, [&](auto& above) { return uses.left_by_runs.contains(above); })));
+}
+
+// Whether the set-up has given the file its content. If the set-up only touched it and the run then
+// read it, that content was the user's.
+bool is_renewed(const OutsideUses& uses, const fs::path& path, const FileUse& use) {
+  const auto is_replaced = [&](const fs::path& one) {
+    return has_use(uses.others, one, [](const FileUse& own) { return own.has(Access::replace); });
+  };
+  return holds_upwards(path, is_replaced) ||
+         (use.changed_at >= uses.set_up_at &&
+          !(use.takes_earlier_content() && has_use(uses.others, path, &FileUse::existed)));
+}
+
+void add_earlier_file(const OutsideUses& uses, const fs::path& path, const FileUse& use,
+                      Traces& traces) {
+  if (is_left_by_run(uses, path, use)) {
+    if (use.takes_earlier_content() || !writes_within(uses.run, path)) {
+      traces.leftovers.push_back(path);
+    } else if (asks_first(use) && use.has_write() && !is_gone(path)) {
+      traces.asked_for.push_back(path);
+    }
+  } else if (use.has_write() && is_gone(path)) {
+    if (!is_renewed(uses, path, use)) {
+      traces.used_up.push_back(path);
+    }
+  } else if (use.takes_earlier_content() && use.changed_at < uses.set_up_at &&
+             (use.has(Access::share) || (use.has_write() && change_time(path) != use.changed_at))) {
+    traces.changed.push_back(path);
+  }
+}
+
+void add_file(const OutsideUses& uses, const fs::path& path, const FileUse& use, Traces& traces) {
+  if (is_log(use)) {
+    if (use.has(Access::read)) {
+      traces.logs.push_back(path);
+    }
     return;
   }
-  if (would_have_noticed(uses, path, use)) {
-    traces.leftovers.push_back(path);
-    if (fs::is_directory(fs::symlink_status(path))) {
-      std::ranges::copy_if(entries_below(path), std::back_inserter(traces.leftovers),
-                           [&](const fs::path& entry) { return is_made_by_run(uses, entry); });
-    }
-  } else if (use.has(Access::read) && use.accesses.front() == Access::append) {
-    traces.logs.push_back(path);
+  if (use.existed()) {
+    add_earlier_file(uses, path, use, traces);
+  }
+  std::error_code unknown;
+  const bool is_folder = fs::is_directory(path, unknown);
+  const bool is_changed =
+      use.has(Access::share) ||
+      (use.has_write() && (!use.existed() || change_time(path) != use.changed_at));
+  const bool stays = is_changed && !is_gone(path) && (!is_folder || use.has_write());
+  if (stays) {
+    traces.written.push_back(path);
+  }
+  if (stays && !use.existed()) {
+    traces.made.push_back(path);
+  }
+  const bool is_asked_for = use.has(Access::read) || (asks_first(use) && (stays || use.existed()));
+  if ((is_changed || (use.changed_at >= uses.set_up_at && !is_folder)) && is_asked_for &&
+      (!is_folder || fs::is_empty(path, unknown))) {
+    traces.exclusive.push_back(path);
   }
 }
 
 } // namespace
 
-Traces traces_of(const FileUses& uses, std::int64_t set_up_at) {
+Traces traces_of(const OutsideUses& uses) {
   Traces traces;
-  bool has_consumed_files = false;
-  for (const auto& [path, use] : uses) {
-    const bool is_set_up = use.changed_at >= set_up_at;
-    const bool is_changed =
-        use.has(Access::share) || (use.has_write() && change_time(path) != use.changed_at);
-    const bool is_log = use.accesses.front() == Access::append && !writes_after_asking(use) &&
-                        !use.is_read_by_own_program;
-    if (!use.existed()) {
-      add_new_file(uses, path, use, traces);
-    } else if (is_changed && use.reads_earlier_content()) {
-      has_consumed_files |= !is_log;
-      if (!is_set_up) {
-        (is_log ? traces.logs : traces.carried).push_back(path);
-      }
-    }
-    std::error_code gone;
-    if (is_changed && !is_log && fs::is_regular_file(path, gone)) {
-      traces.written.push_back(path);
-    }
-    if ((is_set_up || is_changed || (use.has_write() && !use.existed())) && !is_log &&
-        use.has(Access::read) && !fs::is_directory(path, gone)) {
-      traces.exclusive.push_back(path);
+  for (const auto& [path, use] : uses.run) {
+    add_file(uses, path, use, traces);
+  }
+  // A run finds a file without naming it if it lists the file's folder.
+  for (const fs::path& path : uses.left_by_runs) {
+    if (!uses.run.contains(path) && has_use(uses.run, path.parent_path(), [](const FileUse& use) {
+          return use.has(Access::list);
+        })) {
+      traces.leftovers.push_back(path);
     }
   }
-  // A new file may now hold the only copy of the user's data, as after gzip or mv, or what is
-  // needed to repair it, as a database's journal does.
-  if (has_consumed_files) {
-    traces.leftovers.clear();
+  for (const auto& [path, use] : uses.others) {
+    if (use.has_write() && use.takes_earlier_content() && is_gone(path) &&
+        !has_use(uses.run, path, &FileUse::has_write)) {
+      traces.used_up.push_back(path);
+    }
   }
-  std::ranges::sort(traces.leftovers);
-  traces.leftovers.erase(std::ranges::unique(traces.leftovers).begin(), traces.leftovers.end());
-  std::ranges::copy(traces.leftovers, std::back_inserter(traces.exclusive));
   return traces;
 }
 
-std::vector<fs::path> carried_over(const Traces& first, const FileUses& uses, const Traces& second,
-                                   const std::set<fs::path>& renewed) {
-  std::vector<fs::path> carried = filtered(first.written, [&](const fs::path& path) {
-    return !renewed.contains(path) && has_use(uses, path, [](const FileUse& use) {
-      return use.reads_earlier_content() || (use.existed() && !use.has_write());
-    });
-  });
-  // Later runs are not watched, so a leftover must have the same name each time.
-  std::ranges::set_difference(second.leftovers, first.leftovers, std::back_inserter(carried));
-  return carried;
+std::string name_first(const std::vector<fs::path>& files) {
+  return files.front().string() +
+         (files.size() > 1 ? " and " + counted(files.size() - 1, "more file") : "");
 }
 
 } // namespace flagcost::run

@@ -84,9 +84,30 @@ Command Trial::command_for(Step step, const std::string& script) const {
   if (step == Step::run || step == Step::server) {
     return _watches.run ? _watches.run->watched(command) : command;
   }
-  // Other steps are not watched without need, since a watched command cannot use sudo.
-  const bool reaches_tree = _workload.run.in_build_folder || contains(script, "BUILD");
-  return _watches.other && reaches_tree ? _watches.other->watched(command) : command;
+  return _watches.other ? _watches.other->watched(command) : command;
+}
+
+// A watched command cannot use sudo, as a set-up that empties the kernel's caches does. A step that
+// fails for that reason is run again without the watch.
+Outcome Trial::run_untimed(Step step, const std::string& script) {
+  const Outcome outcome = Process(command_for(step, script)).wait();
+  if (succeeded(outcome) || !_watches.other ||
+      !contains(read_tail(stderr_of(step), searched_tail), refusal_of_sudo)) {
+    return outcome;
+  }
+  _watches.other = nullptr;
+  fs::resize_file(stdout_of(step), 0);
+  return Process(command_for(step, script)).wait();
+}
+
+std::vector<fs::path> Trial::printed_files() const {
+  std::vector<fs::path> files;
+  for (const fs::path& entry : fs::directory_iterator(fs::canonical(_scratch.path()))) {
+    if (entry.extension() == ".out" && !fs::is_empty(entry)) {
+      files.push_back(entry);
+    }
+  }
+  return files;
 }
 
 // The disk is checked after a success too, because few programs notice that their output was cut.
@@ -132,8 +153,8 @@ void Trial::check_outcome(Step step, const Outcome& outcome) {
   check_disk(step);
 }
 
-bool Trial::server_answers() const {
-  return succeeded(Process(command_for(Step::ready_check, _workload.run.server.ready)).wait());
+bool Trial::server_answers() {
+  return succeeded(run_untimed(Step::ready_check, _workload.run.server.ready));
 }
 
 void Trial::start_server() {
@@ -161,10 +182,13 @@ void Trial::start_server() {
                       "the server ended before it was ready; keep it in the foreground"};
 }
 
-std::optional<Command> Trial::prepare(bool counts_threads) {
+void Trial::set_up() {
   if (!_workload.run.setup.empty()) {
-    check_outcome(Step::set_up, Process(command_for(Step::set_up, _workload.run.setup)).wait());
+    check_outcome(Step::set_up, run_untimed(Step::set_up, _workload.run.setup));
   }
+}
+
+std::optional<Command> Trial::start(bool counts_threads) {
   if (!has_failed() && !_workload.run.server.start.empty()) {
     start_server();
   }
@@ -212,15 +236,15 @@ void Trial::stop_server() {
 
 Attempt Trial::finish() {
   if (!has_failed() && !_workload.check.script.empty()) {
-    const Command command = command_for(Step::verification, _workload.check.script);
-    const Outcome outcome = Process(command).wait();
+    const Outcome outcome = run_untimed(Step::verification, _workload.check.script);
+    const fs::path printed = stdout_of(Step::verification);
     check_outcome(Step::verification, outcome);
     if (has_failed() && outcome.ending == Ending::exited) {
       _attempt.failure->status = Status::wrong_output;
     }
     Output& output = _attempt.reading.output;
-    output.sha256 = sha256_of_fields({output.sha256, sha256_of_file(command.stdout_file)});
-    output.excerpt += read_file(command.stdout_file, Output::excerpt_size);
+    output.sha256 = sha256_of_fields({output.sha256, sha256_of_file(printed)});
+    output.excerpt += read_file(printed, Output::excerpt_size);
   }
   if (_server) {
     stop_server();

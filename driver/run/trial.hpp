@@ -7,27 +7,32 @@
 
 namespace flagcost::run {
 
-// One run with the untimed steps around it, in a fresh scratch folder. Call prepare(), run the
-// command that it returns, pass the outcome to read(), and call finish().
+// One run with the untimed steps around it, in a fresh scratch folder. Call set_up() and start(),
+// run the command that it returns, pass the outcome to read(), and call finish().
 class Trial {
 public:
   // They are null unless files are to be watched.
   struct Watches {
     const FileWatch* run = nullptr;   // for the run and its server
-    const FileWatch* other = nullptr; // for the other steps, if they can reach the build's tree
+    const FileWatch* other = nullptr; // for the other steps
   };
 
   Trial(Context context, const OutputReader& reader, Watches watches);
 
-  // Runs the set-up and starts the server. Returns the command to time, unless one of them failed.
-  std::optional<Command> prepare(bool counts_threads);
+  void set_up();
+  // Starts the server. Returns the command to time, unless a step has failed.
+  std::optional<Command> start(bool counts_threads);
   // Takes the metrics and the checked output from what the timed command left.
   void read(const TimedOutcome& timed);
   // Runs the workload's own check, and stops the server.
   Attempt finish();
+  // Kills the server of a trial that does not get to its end.
+  void end_server() { _server.reset(); }
 
   bool has_failed() const { return _attempt.failure.has_value(); }
   const fs::path& scratch_folder() const { return _scratch.path(); }
+  // The files that hold what the steps have printed, if anything.
+  std::vector<fs::path> printed_files() const;
 
 private:
   enum class Step : std::uint8_t { set_up, server, ready_check, run, verification };
@@ -39,9 +44,10 @@ private:
   fs::path stderr_of(Step step) const { return _scratch / fmt::format("{}.err", name_of(step)); }
   std::string with_error_excerpt(const std::string& reason, Step step) const;
   Command command_for(Step step, const std::string& script) const;
+  Outcome run_untimed(Step step, const std::string& script);
   void check_outcome(Step step, const Outcome& outcome);
   void check_disk(Step step);
-  bool server_answers() const;
+  bool server_answers();
   void start_server();
   void stop_server();
 

@@ -7,8 +7,11 @@ bool SourceCache::holds(const std::string& hash) const {
       !fs::is_directory(_folder / hash)) {
     return false;
   }
+  if (hash_tree(_folder / hash) != hash) {
+    return false;
+  }
   mark_used(_folder / hash);
-  return hash_tree(_folder / hash) == hash;
+  return true;
 }
 
 // The locks lie among the sources, because Slurm jobs share only that folder.
@@ -22,6 +25,7 @@ Snapshot SourceCache::add(const fs::path& tree, const Exclude& exclude,
   const FileLock trees = lock("sources");
   if (!holds(hash)) {
     const TemporaryFolder draft = work_folder();
+    make_own_folder(draft / "tree");
     copy_tree(tree, draft / "tree", exclude);
     hash = hash_tree(draft / "tree"); // the original may have changed meanwhile
     if (!holds(hash)) {

@@ -37,7 +37,7 @@ STORED(Study, name, label, recipe, started, program_version, command_line, cache
 
 STORED(UnprotectedSite, function, address, file, line, reason)
 STORED(Coverage, mitigation, verdict, protected_sites, total_sites, note, unprotected)
-STORED(LibraryVariant, workload, flags, notes, lacks_flags)
+STORED(LibraryVariant, workload, flags, notes, excused)
 STORED(RebuiltLibrary, recipe, files, code_sha256, coverage)
 STORED(TimeShare, place, share)
 STORED(BuildRecord, workload, variant, status, reason, identical, method, build_seconds, code_bytes,

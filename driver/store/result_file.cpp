@@ -44,6 +44,27 @@ constexpr const char* gauge_schema = R"(
 using SQLite::Database;
 using SQLite::Statement;
 
+// SQLite reads and then deletes whatever has the name of a database's journal or log. Returns such
+// a file if it does not belong to this database.
+std::optional<fs::path> foreign_file_beside(const fs::path& path) {
+  constexpr std::size_t version_offset = 18; // a database with a log has a 2 here
+  const std::string header = try_read_file(path, version_offset + 1).value_or("");
+  const fs::path real = fs::weakly_canonical(path);
+  const auto exists = [](const fs::path& file) { return fs::exists(fs::symlink_status(file)); };
+  if (const fs::path log = real.string() + "-wal"; exists(log) && !header.ends_with('\2')) {
+    return log;
+  }
+  const fs::path journal = real.string() + "-journal";
+  const std::string start = try_read_file(journal, 8).value_or("");
+  // The header of a journal is zeros until it is complete.
+  const bool is_journal = start == "\xd9\xd5\x05\xf9\x20\xa1\x63\xd7" ||
+                          start.find_first_not_of('\0') == std::string::npos;
+  if (exists(journal) && (header.empty() || !is_journal)) {
+    return journal;
+  }
+  return std::nullopt;
+}
+
 Database open_database(const fs::path& path, int access) {
   constexpr int busy_timeout_ms = 30'000;
   try {
@@ -276,14 +297,27 @@ bool holds_results(const fs::path& path) {
          (name.ends_with(".jobs") && fs::exists(path / "state.json"));
 }
 
+void require_free_name(const fs::path& path, std::string_view remedy) {
+  if (fs::exists(fs::symlink_status(path))) {
+    fail("{} exists, and results are never overwritten; {}", path.string(), remedy);
+  }
+  if (const auto foreign = foreign_file_beside(path)) {
+    fail("{} exists, and SQLite would take it for a part of {} and delete it; choose another name",
+         foreign->string(), path.string());
+  }
+}
+
 Results read_results(const fs::path& path) {
   require_result_file(path);
   const fs::path journal = path.string() + "-journal";
-  if (fs::exists(journal) && FileLock::try_acquire(path, FileLock::Mode::shared)) {
-    // The writer died during a commit. Rolling that back changes the file, so it is done to a copy.
+  // If the writer died during a commit, rolling that back changes the file. So it is done to a
+  // copy, which is also out of reach of another program's files.
+  const bool was_cut_short =
+      fs::is_regular_file(journal) && FileLock::try_acquire(path, FileLock::Mode::shared);
+  if (was_cut_short || foreign_file_beside(path)) {
     const TemporaryFolder folder;
     write_file(folder / "copy", read_file(path));
-    write_file(folder / "copy-journal", read_file(journal));
+    write_file(folder / "copy-journal", was_cut_short ? read_file(journal) : "");
     Database database = open_database(folder / "copy", SQLite::OPEN_READWRITE);
     return read_from(database, path);
   }
@@ -309,15 +343,42 @@ void write_results(const fs::path& path, const Results& results) {
   }
 }
 
-ResultFile::ResultFile(const fs::path& path)
-    : _path(path), _lock(FileLock::try_acquire(path, FileLock::Mode::exclusive)),
-      _database(std::make_shared<Database>(open_database(path, SQLite::OPEN_READWRITE))) {
-  if (!_lock) {
-    fail("another flagcost is writing {}; wait for it, or end it", path.string());
+ResultFile::ResultFile(const fs::path& path) : _path(path) {
+  open();
+}
+
+void ResultFile::open() {
+  if (const auto foreign = foreign_file_beside(_path)) {
+    fail("SQLite would take {} for a part of {} and delete it; rename one of them",
+         foreign->string(), _path.string());
   }
+  _database.reset();
+  _lock = FileLock::try_acquire(_path, FileLock::Mode::exclusive);
+  if (!_lock) {
+    fail("another flagcost is writing {}; wait for it, or end it", _path.string());
+  }
+  _database = std::make_shared<Database>(open_database(_path, SQLite::OPEN_READWRITE));
+}
+
+// All that the file held is in memory too, so nothing is lost if it is deleted while it is open.
+void ResultFile::write_anew() {
+  try {
+    require_free_name(_path, "run the study again under another name");
+    open_file(_path, O_WRONLY | O_CREAT | O_EXCL);
+    write_results(_path, _results);
+  } catch (const Error& error) {
+    fail("{} was deleted or moved while the study ran, and cannot be made again: {}",
+         _path.string(), error.what());
+  }
+  Progress().warn(fmt::format("{} was deleted or moved while the study ran, and is written again",
+                              _path.string()));
+  open();
+  _unsaved_builds.clear();
+  _unsaved_runs.clear();
 }
 
 ResultFile ResultFile::create(const fs::path& path, const Study& study) {
+  require_free_name(path, "choose another name");
   open_file(path, O_WRONLY | O_CREAT | O_EXCL); // claims the name
   try {
     write_results(path, {.study = study});
@@ -341,6 +402,11 @@ ResultFile ResultFile::reopen(const fs::path& path) {
 
 void ResultFile::commit(const std::function<void()>& changes) {
   const Stopwatch clock;
+  int has_moved = 0;
+  sqlite3_file_control(_database->getHandle(), "main", SQLITE_FCNTL_HAS_MOVED, &has_moved);
+  if (has_moved != 0) {
+    write_anew();
+  }
   try {
     transact(*_database, [&] {
       if (_has_earlier_format) {
@@ -396,7 +462,6 @@ void ResultFile::set_explanation(const Explanation& explanation) {
 }
 
 void ResultFile::set_finished(bool finished) {
-
   commit([&] { _database->exec(fmt::format("UPDATE study SET finished = {:d}", finished)); });
   _results.finished = finished;
 }

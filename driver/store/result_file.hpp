@@ -22,6 +22,10 @@ bool holds_results(const fs::path& path);
 // file, is damaged, or has a newer format.
 Results read_results(const fs::path& path);
 
+// Throws Error, which ends with the remedy, if a new result file of this name would replace a file
+// or have SQLite take one for its own.
+void require_free_name(const fs::path& path, std::string_view remedy);
+
 // Makes or replaces a whole file in one step.
 void write_results(const fs::path& path, const Results& results);
 
@@ -50,6 +54,8 @@ public:
 
 private:
   explicit ResultFile(const fs::path& path);
+  void open();
+  void write_anew();
   void commit(const std::function<void()>& changes);
   void save_if_due();
 

@@ -14,6 +14,14 @@ Command FileWatch::watched(Command command) const {
   return command;
 }
 
+void FileWatch::hide(const std::vector<fs::path>& files) const {
+  std::string entries;
+  for (const fs::path& file : files) {
+    entries += to_log_entry({Access::look, file, file, change_time(file)});
+  }
+  write_file(hidden_files_beside(_folder / "log"), entries);
+}
+
 FileUses FileWatch::uses() const {
   return read_trace_log(fs::exists(_folder / "log") ? read_file(_folder / "log") : "");
 }

@@ -3,6 +3,7 @@
 #include "support/error.hpp"
 
 #include <fcntl.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
 #include <algorithm>
@@ -12,6 +13,8 @@
 
 namespace flagcost {
 namespace {
+
+constexpr mode_t own_folder_mode = S_ISVTX | S_IRWXU;
 
 std::string read_from(const Descriptor& file, const fs::path& path, std::size_t limit) {
   std::string content;
@@ -137,7 +140,31 @@ bool is_disk_full(const fs::path& path) {
          (geteuid() == 0 ? space.free : space.available) < next_to_nothing;
 }
 
+void require_room(const fs::path& folder) {
+  if (is_disk_full(folder)) {
+    throw DiskFull(fmt::format(
+        "there is no room left in {}; free some space{}", folder.string(),
+        folder == fs::temp_directory_path() ? ", or set TMPDIR to a folder that has more" : ""));
+  }
+}
+
+void make_own_folder(const fs::path& path) {
+  std::error_code ignored;
+  fs::create_directories(path.parent_path(), ignored); // if this fails, so does mkdir
+  if (mkdir(path.c_str(), own_folder_mode) != 0 && errno != EEXIST) {
+    fail("cannot make the folder {}: {}", path.string(), std::strerror(errno));
+  }
+  chmod(path.c_str(), own_folder_mode);
+}
+
+bool is_own_folder(const fs::path& path) {
+  struct stat status{};
+  return lstat(path.c_str(), &status) == 0 &&
+         (status.st_mode & ~mode_t{S_ISGID}) == (S_IFDIR | own_folder_mode);
+}
+
 void mark_used(const fs::path& path) {
+  make_own_folder(path);
   std::error_code ignored;
   fs::last_write_time(path, fs::file_time_type::clock::now(), ignored);
 }
@@ -147,14 +174,16 @@ bool is_within(const fs::path& path, const fs::path& folder) {
   return !relative.empty() && *relative.begin() != "..";
 }
 
-TemporaryFolder::TemporaryFolder(const fs::path& parent) {
+fs::path make_unique_folder(const fs::path& parent) {
   std::error_code ignored;
   fs::create_directories(parent, ignored); // if this fails, so does mkdtemp
+  require_room(parent);
   std::string name = (fs::absolute(parent) / "flagcost-XXXXXX").string();
   if (!mkdtemp(name.data())) {
     fail("cannot make a folder in {}: {}", parent.string(), std::strerror(errno));
   }
-  _path = name;
+  chmod(name.c_str(), own_folder_mode);
+  return name;
 }
 
 FileKind kind_of_file(const fs::path& path) {

@@ -54,7 +54,13 @@ inline std::vector<fs::path> entries_below(const fs::path& folder) {
 // Removes a file or a folder with all that it holds, including read-only folders. Never throws.
 void remove_tree(const fs::path& path) noexcept;
 
-// Sets the modification time to now, if that is allowed, to record that a cache entry is in use.
+// Makes a folder that only its owner may enter, or closes the one that is there. It also gets the
+// sticky bit, which means nothing on such a folder and marks it as flagcost's. Throws Error.
+void make_own_folder(const fs::path& path);
+// Whether the folder has that mark. No other folder may be removed because of its name alone.
+bool is_own_folder(const fs::path& path);
+
+// Records that an entry of the cache is flagcost's, and in use now.
 void mark_used(const fs::path& path);
 
 // Whether the path is the folder or lies below it. Only the names count: links are not resolved.
@@ -62,12 +68,18 @@ bool is_within(const fs::path& path, const fs::path& folder);
 
 // Whether the file system that holds the path has next to no room left.
 bool is_disk_full(const fs::path& path);
+// Throws DiskFull if it has.
+void require_room(const fs::path& folder);
+
+// Makes a folder of flagcost's own with a new name of a fixed length. Throws Error.
+fs::path make_unique_folder(const fs::path& parent);
 
 // A new, private folder that is removed with this object. Its name always has the same length, so
 // that paths inside it are equally long in every run.
 class TemporaryFolder {
 public:
-  explicit TemporaryFolder(const fs::path& parent = fs::temp_directory_path());
+  explicit TemporaryFolder(const fs::path& parent = fs::temp_directory_path())
+      : _path(make_unique_folder(parent)) {}
   TemporaryFolder(const TemporaryFolder&) = delete;
   TemporaryFolder& operator=(const TemporaryFolder&) = delete;
   ~TemporaryFolder() { remove_tree(_path); }

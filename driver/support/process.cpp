@@ -199,6 +199,9 @@ Captured capture(Command command) {
   command.stdout_file = folder / "out";
   command.stderr_file = folder / "err";
   const Outcome outcome = Process(command).wait();
+  if (!succeeded(outcome)) {
+    require_room(folder.path().parent_path()); // otherwise the command would get the blame
+  }
   return {outcome, read_file(command.stdout_file, longest_capture),
           read_file(command.stderr_file, longest_capture)};
 }

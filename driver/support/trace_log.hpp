@@ -13,6 +13,8 @@ enum class Access : std::uint8_t {
   look,    // asks whether it exists, or for its size or time
   list,    // reads a folder's names
   read,    // opens it for reading
+  unread,  // ends without having read a byte of a file that it has opened for reading
+  start,   // asks the kernel to run it
   load,    // runs it, or maps it as code
   append,  // opens it for adding to its end
   change,  // opens it for writing, and keeps its content
@@ -44,8 +46,10 @@ struct FileUse {
   bool existed() const { return changed_at != 0; }
   bool has(Access access) const;
   bool has_write() const;
-  // Whether the command read the content that it found, and not only what it put in its place.
+  // Whether the command opened the content that it found, and not only what it put in its place.
   bool reads_earlier_content() const;
+  // The same, unless it is known to have opened the file only to see whether it exists.
+  bool takes_earlier_content() const { return reads_earlier_content() && !has(Access::unread); }
 };
 
 using FileUses = std::map<fs::path, FileUse>; // by the path with its links resolved
@@ -56,5 +60,10 @@ std::int64_t change_time(const fs::path& path);
 
 std::string to_log_entry(const FileEvent& event);
 FileUses read_trace_log(std::string_view log);
+
+// This file has the form of a log, and lists the files that the tracer is to hide.
+inline fs::path hidden_files_beside(const fs::path& log) {
+  return log.parent_path() / "hidden";
+}
 
 } // namespace flagcost

@@ -44,19 +44,15 @@ Coverage coverage_of(const audit::Finding& finding) {
   return coverage;
 }
 
-// Every build of a study loads much the same libraries, so each is audited once. One that cannot be
-// audited has no coverage.
+// Every build of a study loads much the same libraries, so each is audited once. Throws Error.
 std::vector<Coverage> coverage_of_library(const fs::path& file, const Strings& mitigations) {
   static std::mutex mutex;
   static std::map<fs::path, std::vector<audit::Finding>> audited;
   const std::lock_guard lock(mutex);
-  const auto [entry, is_new] = audited.try_emplace(file);
-  try {
-    entry->second = is_new ? audit::audit_file(file, {.max_sites = 0}).findings : entry->second;
-  } catch (const Error&) {
-    return {};
+  if (!audited.contains(file)) {
+    audited.emplace(file, audit::audit_file(file, {.max_sites = 0}).findings);
   }
-  return transformed(filtered(entry->second,
+  return transformed(filtered(audited.at(file),
                               [&](const audit::Finding& finding) {
                                 return contains(mitigations, finding.mitigation) &&
                                        audit::mitigation_named(finding.mitigation).can_be_seen();
@@ -135,11 +131,18 @@ BuildRecord audit_build(const Evidence& evidence, const Strings& mitigations) {
   for (const auto& name :
        evidence.variant.mitigations.empty() ? Strings() : record.unhardened_libraries) {
     const fs::path& file = library_files[name];
-    if (!file.empty() && !is_within(file, build::library_folder_of(evidence.build.tree))) {
+    if (file.empty() || is_within(file, build::library_folder_of(evidence.build.tree))) {
+      continue;
+    }
+    try {
       if (auto coverage = coverage_of_library(file, evidence.variant.mitigations);
           !coverage.empty()) {
         record.other_libraries[name] = std::move(coverage);
       }
+    } catch (const Error& error) {
+      record.notes.push_back(
+          fmt::format("the library {} cannot be audited, so its protection is not known: {}", name,
+                      error.what()));
     }
   }
   for (const auto& mitigation : mitigations) {

@@ -67,9 +67,9 @@ Strings losses_in(const OptionsInForce& options) {
 
 } // namespace
 
-Strings own_hardening_flags(const build::Build& build, const Flags& added,
-                            const recipe::Implications& implications) {
-  Strings found;
+std::vector<OwnFlag> own_hardening_flags(const build::Build& build, const Flags& added,
+                                         const recipe::Implications& implications) {
+  std::vector<OwnFlag> found;
   for (const bool of_linker : {false, true}) {
     const auto commands = options_of(build, of_linker ? links : compiles_c_or_cxx);
     std::map<std::string, std::size_t> uses;
@@ -82,12 +82,13 @@ Strings own_hardening_flags(const build::Build& build, const Flags& added,
       }
     }
     for (const auto& [option, count] : uses) {
-      if (2 * count >= commands.size()) {
-        found.push_back(option);
+      if (!contains(recipe::single_options(added.all()), option)) {
+        found.push_back({option, implications.at(option),
+                         static_cast<double>(count) / static_cast<double>(commands.size())});
       }
     }
   }
-  return without(found, recipe::single_options(added.all()));
+  return found;
 }
 
 std::optional<DroppedParts> parts_dropped_from_fhardened(const build::Build& build) {

@@ -5,10 +5,16 @@
 // What the commands of a build show, once the project's flags and the variant's have met.
 namespace flagcost::verify {
 
-// Lists the hardening flags that are in force in most of the build's compilations or links, and
-// that the variant did not add. `implications` says which flags harden.
-Strings own_hardening_flags(const build::Build& build, const Flags& added,
-                            const recipe::Implications& implications);
+// A hardening flag that the project gives some of its compilations or links.
+struct OwnFlag {
+  std::string flag;
+  Strings mitigations;
+  double share = 0; // of those commands
+};
+
+// Lists those that are in force, and that the variant did not add.
+std::vector<OwnFlag> own_hardening_flags(const build::Build& build, const Flags& added,
+                                         const recipe::Implications& implications);
 
 // gcc leaves out each part of -fhardened that another option has decided on, with at most a
 // warning.

@@ -56,8 +56,16 @@ Strings describe_inputs(const Evidence& evidence);
 // build's.
 std::optional<std::string> why_builds_are_mixed(const Evidence& evidence);
 
-// The programs that a prebuilt variant's run used, for `describe_changes`.
+BuildFiles files_asked_for(const Evidence& evidence);
+
+// Whether the runs of two builds would find the same in every file that either has asked for.
+bool have_same_files(const BuildFiles& one, const BuildFiles& other);
+
+// The programs and rebuilt libraries that the run used.
 diff::Release release_of(const Evidence& evidence);
+
+// Names a mitigation that `flagcost diff` finds lost since the other build, and where.
+std::optional<std::string> describe_loss(const diff::Release& other, const diff::Release& own);
 
 // Says what a prebuilt variant loses and gains against its baseline, as `flagcost diff` would.
 std::string describe_changes(const diff::Release& baseline, const Evidence& evidence);

@@ -19,12 +19,6 @@ std::optional<std::string> why_stibp_is_fixed(const Variant& variant, const Fact
                                               : "does not use STIBP, as is its way with eIBRS";
 }
 
-// Names the first of some files, as in "/tmp/a and 2 more files".
-std::string name_first(const std::vector<fs::path>& files) {
-  return files.front().string() +
-         (files.size() > 1 ? " and " + counted(files.size() - 1, "more file") : "");
-}
-
 Strings notes_on_run(const Evidence& evidence) {
   Strings notes;
   const run::Usage& used = evidence.used;
@@ -32,14 +26,10 @@ Strings notes_on_run(const Evidence& evidence) {
     notes.emplace_back("with --no-watch, nothing shows that the runs used this build's programs "
                        "and left no files for each other");
   }
-  if (!used.traces.leftovers.empty()) {
-    notes.push_back(fmt::format("each run made {}, which was removed before the next",
-                                name_first(used.traces.leftovers)));
-  }
   if (!used.traces.logs.empty()) {
     notes.push_back(fmt::format("the run's script adds to {} and reads it, so its work must not "
                                 "depend on what earlier runs have added",
-                                name_first(used.traces.logs)));
+                                run::name_first(used.traces.logs)));
   }
   // A server and its client are meant to share their cores.
   if (used.busy_threads > used.cores && evidence.workload.run.server.start.empty()) {

@@ -40,10 +40,12 @@ std::optional<std::string> why_flags_are_missing(const stack::BuiltLibrary& libr
                        "compiler by name; leave it out of --rebuild",
                        library.name());
   }
-  const auto* absent = find_by(audited.coverage, AuditVerdict::absent, &Coverage::verdict);
-  if (absent && !library.recipe.lacks_flags) {
-    return fmt::format("the flags left no trace of {} in {}; leave {} out of --rebuild",
-                       absent->mitigation, join(audited.files, ", "), library.name());
+  for (const Coverage& coverage : audited.coverage) {
+    if (coverage.verdict == AuditVerdict::absent &&
+        !contains(library.recipe.excused, coverage.mitigation)) {
+      return fmt::format("the flags left no trace of {} in {}; leave {} out of --rebuild",
+                         coverage.mitigation, join(audited.files, ", "), library.name());
+    }
   }
   return std::nullopt;
 }

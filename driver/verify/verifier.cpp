@@ -1,4 +1,3 @@
-#include "verify/build_options.hpp"
 #include "verify/checks.hpp"
 
 namespace flagcost::verify {
@@ -124,12 +123,54 @@ bool is_as_complete(const Coverage& own, const Coverage& other) {
           own.total_sites - own.protected_sites <= other.total_sites - other.protected_sites);
 }
 
+bool is_absent(const BuildRecord& record, const std::string& mitigation) {
+  const auto* found = find_by(record.coverage, mitigation, &Coverage::mitigation);
+  return found && found->verdict == AuditVerdict::absent;
+}
+
+// A flag can be on every command line and yet do nothing: under -flto, gcc drops the assembler's.
+Strings flags_in_force(const std::vector<OwnFlag>& flags, const BuildRecord& record) {
+  const auto is_in_force = [&](const OwnFlag& own) {
+    return own.share >= 0.5 &&
+           !std::ranges::all_of(own.mitigations, std::bind_front(is_absent, std::cref(record)));
+  };
+  return transformed(filtered(flags, is_in_force), &OwnFlag::flag);
+}
+
+// Returns the project's own flags that protect less in this build than in the other. A flag for
+// single files leaves the rest unprotected, and inlining can move their code there without a trace.
+// So its protected sites must not become fewer.
+Strings weakened_flags(const std::vector<OwnFlag>& flags, const BuildRecord& record,
+                       const BuildRecord& other) {
+  const auto is_weakened = [&](const OwnFlag& own) {
+    return std::ranges::any_of(found_among(other, own.mitigations), [&](const std::string& name) {
+      const auto* is = find_by(record.coverage, name, &Coverage::mitigation);
+      const auto* was = find_by(other.coverage, name, &Coverage::mitigation);
+      return is && (is->verdict == AuditVerdict::absent ||
+                    (own.share < 1 && is->verdict == AuditVerdict::partial &&
+                     is->protected_sites < was->protected_sites));
+    });
+  };
+  return transformed(filtered(flags, is_weakened), &OwnFlag::flag);
+}
+
 void set_status(BuildRecord& record, const std::optional<std::string>& not_applied) {
   record.status = not_applied ? Status::not_applied : Status::ok;
   record.reason = not_applied.value_or("");
 }
 
 } // namespace
+
+// The build is also audited for what the project's own flags should give it.
+Verifier::Examined Verifier::audit(const Evidence& evidence, Strings mitigations) const {
+  const auto own_flags = own_hardening_flags(evidence.build, evidence.variant.flags, _implications);
+  for (const OwnFlag& own : own_flags) {
+    append_new(mitigations, own.mitigations);
+  }
+  BuildRecord record = audit_build(evidence, mitigations);
+  record.own_hardening = flags_in_force(own_flags, record);
+  return {record, release_of(evidence), files_asked_for(evidence), own_flags};
+}
 
 BuildRecord Verifier::examine_baseline(const Evidence& evidence) {
   const Variant& baseline = evidence.variant;
@@ -141,10 +182,9 @@ BuildRecord Verifier::examine_baseline(const Evidence& evidence) {
       append_new(mitigations, variant.mitigations);
     }
   }
-  BuildRecord record = audit_build(evidence, mitigations);
-  _baselines[{baseline.name, evidence.layout}] = record;
-  _baseline_programs[baseline.name] = release_of(evidence);
-  record.notes = notes_on_build(evidence, record, nullptr, _study.machine);
+  BuildRecord record =
+      (_examined[{baseline.name, evidence.layout}] = audit(evidence, mitigations)).record;
+  append(record.notes, notes_on_build(evidence, record, nullptr, _study.machine));
   const auto still_on = why_nothing_is_off(record, baseline);
   keep_promised(record, baseline, baseline);
   record.inputs = describe_inputs(evidence);
@@ -156,22 +196,34 @@ BuildRecord Verifier::examine_baseline(const Evidence& evidence) {
   return record;
 }
 
-BuildRecord Verifier::examine_variant(const Evidence& evidence) const {
+BuildRecord Verifier::examine_variant(const Evidence& evidence) {
   const Variant& variant = evidence.variant;
   const Variant& baseline_variant = _study.variant(variant.baseline);
-  const BuildRecord& baseline = _baselines.at({variant.baseline, evidence.layout});
+  const Examined& base = _examined.at({variant.baseline, evidence.layout});
+  const BuildRecord& baseline = base.record;
   Strings mitigations = variant.mitigations;
   append_new(mitigations, variant.turns_off);
   append_new(mitigations, baseline_variant.turns_off);
-  BuildRecord record = audit_build(evidence, mitigations);
-  record.notes = notes_on_build(evidence, record, &baseline, _study.machine);
+  const Examined& own = _examined[{variant.name, evidence.layout}] = audit(evidence, mitigations);
+  BuildRecord record = own.record;
+  append(record.notes, notes_on_build(evidence, record, &baseline, _study.machine));
   if (variant.is_prebuilt()) {
-    record.notes.push_back(describe_changes(_baseline_programs.at(variant.baseline), evidence));
+    record.notes.push_back(describe_changes(base.programs, evidence));
+  }
+  for (const OwnFlag& flag : own.own_flags) {
+    for (const auto& mitigation :
+         without(found_among(baseline, flag.mitigations), variant.turns_off)) {
+      if (is_absent(record, mitigation)) {
+        append_new(record.notes, {fmt::format("it loses {}, which the project's own {} gives to {}",
+                                              mitigation, flag.flag, variant.baseline)});
+      }
+    }
   }
   const auto still_on = why_nothing_is_off(record, variant);
   keep_promised(record, variant, baseline_variant);
   record.identical = record.programs_sha256 == baseline.programs_sha256 &&
-                     variant.settings == baseline_variant.settings && evidence.has_baselines_source;
+                     variant.settings == baseline_variant.settings &&
+                     have_same_files(own.files, base.files);
 
   // Settings apply to any program, so a variant that adds nothing else has nothing to prove.
   const bool adds_only_settings = !variant.is_prebuilt() && variant.mitigations.empty() &&
@@ -191,10 +243,11 @@ BuildRecord Verifier::examine_variant(const Evidence& evidence) const {
   return record;
 }
 
-std::optional<std::string> Verifier::why_less_protected(const Variant& variant,
+std::optional<std::string> Verifier::why_less_protected(const Evidence& evidence,
                                                         const BuildRecord& record) const {
-  const auto standard = _coverage.find(variant.as_protected_as);
-  if (standard == _coverage.end()) {
+  const Variant& variant = evidence.variant;
+  const auto standard = _promised.find(variant.as_protected_as);
+  if (standard == _promised.end()) {
     return fmt::format("its audit cannot be compared with that of {}, which has failed",
                        variant.as_protected_as);
   }
@@ -208,6 +261,16 @@ std::optional<std::string> Verifier::why_less_protected(const Variant& variant,
       return fmt::format("it is less protected than {}: {} is {}, and was {}", standard->first,
                          other.mitigation, own ? in_words(*own) : "not audited", in_words(other));
     }
+  }
+  const Examined& own = _examined.at({variant.name, evidence.layout});
+  const Examined& other = _examined.at({variant.as_protected_as, evidence.layout});
+  if (const Strings flags = weakened_flags(other.own_flags, own.record, other.record);
+      !flags.empty()) {
+    return fmt::format("it is less protected than {}: the project's own {} protects less code",
+                       standard->first, join(flags, " "));
+  }
+  if (const auto loss = describe_loss(other.programs, own.programs)) {
+    return fmt::format("it is less protected than {}: {}", standard->first, *loss);
   }
   return std::nullopt;
 }
@@ -226,10 +289,10 @@ BuildRecord Verifier::examine(const Evidence& evidence) {
       set_status(record, add_rebuilt_libraries(evidence, record));
     }
     if (record.status == Status::ok && !evidence.variant.as_protected_as.empty()) {
-      set_status(record, why_less_protected(evidence.variant, record));
+      set_status(record, why_less_protected(evidence, record));
     }
     if (record.status == Status::ok) {
-      _coverage[evidence.variant.name] = record.coverage;
+      _promised[evidence.variant.name] = record.coverage;
     }
   } catch (const Error& error) {
     set_status(record, fmt::format("the build cannot be audited: {}", error.what()));

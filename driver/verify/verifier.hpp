@@ -4,6 +4,7 @@
 #include "diff/diff.hpp"
 #include "run/executor.hpp"
 #include "stack/stack.hpp"
+#include "verify/build_options.hpp"
 
 namespace flagcost::verify {
 
@@ -20,7 +21,6 @@ struct Evidence {
   const Variant& variant;
   unsigned layout = 0;
   const build::Build& build;
-  bool has_baselines_source = true; // a prebuilt variant may bring data files of its own
   std::vector<fs::path> programs;   // all executables and shared libraries that the build made
   run::Usage used;                  // `opened` holds those of `programs` that the run used
   bool is_watched = false;          // if not, the run is taken to use all of `programs`
@@ -34,27 +34,45 @@ struct Evidence {
   }
 };
 
+// The files that a build made and its runs asked for. Each says whether its content was read.
+struct BuildFiles {
+  fs::path tree;
+  std::map<fs::path, bool> in_tree; // by their paths within the tree
+  std::vector<fs::path> elsewhere;  // those that the build wrote outside its tree, and runs read
+};
+
 // Decides which builds of one workload may get a number: the code that a run loads must be the
 // build's own, and must really have the variant's flags.
 class Verifier {
 public:
-  explicit Verifier(const Study& study) : _study(study) {}
+  Verifier(const Study& study, const recipe::Implications& implications)
+      : _study(study), _implications(implications) {}
 
   // Audits a build and compares it with the same layout of its baseline, which must have been
   // examined before. The record's status is `ok`, or `not_applied` with a reason.
   BuildRecord examine(const Evidence& evidence);
 
 private:
+  // What later builds are compared with.
+  struct Examined {
+    BuildRecord record; // with the coverage of all that it was audited for
+    diff::Release programs;
+    BuildFiles files;
+    std::vector<OwnFlag> own_flags;
+  };
+
+  Examined audit(const Evidence& evidence, Strings mitigations) const;
   BuildRecord examine_baseline(const Evidence& evidence);
-  BuildRecord examine_variant(const Evidence& evidence) const;
-  std::optional<std::string> why_less_protected(const Variant& variant,
+  BuildRecord examine_variant(const Evidence& evidence);
+  std::optional<std::string> why_less_protected(const Evidence& evidence,
                                                 const BuildRecord& record) const;
 
   const Study& _study;
-  // By name and layout. Each is audited for every mitigation that one of its variants promises.
-  std::map<std::pair<std::string, unsigned>, BuildRecord> _baselines;
-  std::map<std::string, diff::Release> _baseline_programs; // by name
-  std::map<std::string, std::vector<Coverage>> _coverage;  // of the variants that passed, by name
+  const recipe::Implications& _implications;
+  // By name and layout. A baseline is audited for every mitigation that one of its variants
+  // promises.
+  std::map<std::pair<std::string, unsigned>, Examined> _examined;
+  std::map<std::string, std::vector<Coverage>> _promised; // of the variants that passed, by name
 };
 
 // Makes one record of those of a variant's layouts, which are all `ok`.

@@ -140,6 +140,63 @@ TEST_CASE("an identical build is not measured") {
   CHECK(runs.size() - static_cast<std::size_t>(std::ranges::count(runs, runs.front())) == 2);
 }
 
+TEST_CASE("a build is identical only if all that its runs ask for is") {
+  const auto [make, set_up, run, is_identical] =
+      GENERATE(table<std::string, std::string, std::string, bool>({
+          {"./maker >table", "true", "cksum table >/dev/null", false},
+          {"./maker >table", R"(cp table "$SCRATCH")", "true", false},
+          {"./maker | grep -q 43 && touch fast || true", "true", "test -e fast || true", false},
+          {R"sh(mkdir d; touch "d/$(./maker)")sh", "true", "ls d >/dev/null", false},
+          {R"sh(touch 42 43; ln -s $(./maker | tr -dc 0-9) link)sh", "true", "cat link", false},
+          {R"(mkdir -p "$SANDBOX/out$BUILD"; ./maker >"$SANDBOX/out$BUILD/table")", "true",
+           R"(cat "$SANDBOX/out$BUILD/table" >/dev/null)", false},
+          {"./maker >table; echo 1 >same", "true", "cat same", true},
+      }));
+  INFO(make << ", " << run);
+  const Sandbox box;
+  box.write("app/same.c", "int main(void) { return 0; }");
+  const Reply reply = box.project(fmt::format("-v b=-DRESULT=43 --setup '{}'", set_up),
+                                  "cc same.c -o app; cc app.c -o maker; " + make, "./app; " + run);
+  CHECK((reply.exits(0).cell("b").at("verdict") == "identical") == is_identical);
+}
+
+TEST_CASE("a flag of the project's that a variant undoes is not listed as in force") {
+  const Sandbox box;
+  const Reply reply =
+      box.project("-v lto=-flto",
+                  "echo 'int unused;' >more.c; cc -O2 -c more.c; "
+                  "cc -O2 -Wa,-mlfence-before-ret=shl -c app.c; cc -O2 app.o more.o -o app",
+                  "./app")
+          .exits(0);
+  const Json builds = reply.json().at("workloads").at(0).at("builds");
+  CHECK(builds.at("baseline").at("own_hardening") == Json{"-Wa,-mlfence-before-ret=shl"});
+  CHECK(builds.at("lto").at("own_hardening").empty());
+  CHECK_THAT(reply.out, Contains("it loses lfence-before-ret"));
+}
+
+TEST_CASE("a library that cannot be audited, and an extra run that fails, are both named") {
+  const Sandbox box;
+  box.write("odd.c", "int odd(void) { return 0; }");
+  box.sh("cc -shared -fPIC odd.c -o libodd.so").exits(0);
+  // The loader reads no section headers, so it does not mind that they are said to lie past the
+  // end.
+  const std::string damage =
+      R"(printf '\377\377\377' | dd of="$SANDBOX/libodd.so" bs=1 seek=41 conv=notrunc)";
+  fs::copy_file(box / "libodd.so", box / "sound.so");
+  box.sh(damage).exits(0);
+  const std::string build =
+      R"(cc -O2 app.c -Wl,--no-as-needed "$SANDBOX/sound.so" -o app; patchelf --replace-needed "$SANDBOX/sound.so" libodd.so --set-rpath "$SANDBOX" app)";
+  // Each baseline's run adds a line, and the one that is sampled comes last.
+  const std::string run = R"sh(./app; timeout 0.1 sh -c 'while :; do :; done' || true; cd "$SANDBOX"
+echo >>n; [ "$(wc -l <n)" != "$(cat last)" ])sh";
+  box.write("last", "0");
+  CHECK_THAT(box.project("-v retpoline --method alternate", build, run).exits(0).out,
+             Contains("libodd.so cannot be audited") && !Contains("it is not known how much"));
+  box.sh("wc -l <n >last; rm n").exits(0);
+  CHECK_THAT(box.project("-v retpoline --method alternate", build, run).exits(0).out,
+             Contains("it is not known how much of the time"));
+}
+
 TEST_CASE("partial coverage is measured and marked") {
   const Sandbox box;
   box.write("app/hand.c", "int hand(int (*f)(void)) { return f() + 1; }\n");

@@ -55,6 +55,24 @@ TEST_CASE("neither native tools in the build nor a command that names the emulat
   CHECK(Json::parse(reply.out).at("rows").empty());
 }
 
+TEST_CASE("a native build gets no time if its run has a program emulated") {
+  const auto [run, is_emulated] = GENERATE(table<std::string, bool>({
+      {"./other || true", true}, // a kernel with binfmt_misc would start an emulator
+      {"sh emulate.sh", true},
+      {"cksum other >/dev/null", false},
+  }));
+  INFO(run);
+  const Sandbox box;
+  box.write("app/emulate.sh", "qemu-aarch64 ./other");
+  box.sh("aarch64-linux-gnu-gcc -static app/app.c -o app/other").exits(0);
+  const Reply reply = box.project("-v b=-DTAG=2", "cc app.c -o app; cp app tool", "./app; " + run);
+  if (is_emulated) {
+    check_failed(reply.exits(3).cell("baseline"), "unsupported", "other is for another processor");
+  } else {
+    CHECK(reply.exits(0).cell("b").at("status") == "ok");
+  }
+}
+
 TEST_CASE("a sliced workload for AArch64 has its output checked too") {
   const Sandbox box;
   const Reply reply =

@@ -43,18 +43,92 @@ void write_library(const Sandbox& box) {
 
 } // namespace
 
-TEST_CASE("an answer that a run leaves is gone before the next run") {
-  const std::string file = GENERATE("answer", R"("$SANDBOX/answer")");
+TEST_CASE("an answer that a run leaves is undone in its tree, and gives no number elsewhere") {
   const std::string done =
       GENERATE(std::string(finds_answer), "access(path, F_OK) == 0", "mkdir(path, 0700) != 0");
-  INFO(file << ", " << done);
+  INFO(done);
   const Sandbox box;
   write_remembering_program(box, done);
-  const Reply reply = run_costs(box, "cc -static app.c -o app", "./app " + file).exits(0);
-  CHECK(reply.cell("baseline").at("value") == 100);
-  CHECK(reply.cell("slow").at("value") == 300);
-  CHECK(contains(reply.out, "was removed before the next") == (file != "answer"));
-  CHECK_FALSE(fs::exists(box / "answer"));
+  const auto run = [&](const std::string& file, const std::string& more = "") {
+    return run_costs(box, "cc -static app.c -o app", "./app " + file, more);
+  };
+  CHECK(run("answer").exits(0).cell("slow").at("value") == 300);
+
+  // The second study finds the answer from the start, and must not take it for an input.
+  for (int study = 0; study < 2; ++study) {
+    check_failed(run(R"("$SANDBOX/answer")").exits(3).cell("baseline"), "run-failed",
+                 "--setup 'rm -rf " + (box / "answer").string() + "'");
+    CHECK(fs::exists(box / "answer"));
+  }
+  const Reply cured = run(R"("$SANDBOX/answer")", R"(--setup 'rm -rf "$SANDBOX/answer"')").exits(0);
+  CHECK(cured.cell("baseline").at("value") == 100);
+  CHECK(cured.cell("slow").at("value") == 300);
+}
+
+TEST_CASE("a file that one run made is an input once the user has touched it") {
+  const Sandbox box;
+  const std::string run = R"(F=$SANDBOX/index; [ -e "$F" ] || echo 1 >"$F"; cat "$F"; ./app cost)";
+  run_costs(box, "cc app.c -o app", run).exits(3);
+  check_failed(run_costs(box, "cc app.c -o app", run).cell("baseline"), "run-failed", "touch it");
+  box.sh("touch index").exits(0);
+  CHECK(run_costs(box, "cc app.c -o app", run).exits(0).cell("slow").at("value") == 300);
+}
+
+TEST_CASE("a run that only overwrites its output gets its number, in every study") {
+  const std::string command = GENERATE(
+      "cat data >out", "cp data out", "gzip -kf data", "bzip2 -kf data", "zstd -qf data -o out",
+      "sort data -o out", "rm -f out; cat data >out", "cat data >new; mv new out",
+      "mkdir -p a/b; cp data a/b/out", "ls >/dev/null; cat data >out", "echo done >>log",
+      "tar cf out.tar data", "ln -sf data out", "cat data >$(mktemp -p .)");
+  INFO(command);
+  const Sandbox box;
+  box.sh("mkdir mine; seq 1000 >mine/data").exits(0);
+  for (int study = 0; study < 2; ++study) {
+    const Reply reply =
+        run_costs(box, "cc app.c -o app", R"(./app cost; cd "$SANDBOX/mine"; )" + command);
+    CHECK(reply.exits(0).cell("slow").at("value") == 300);
+  }
+  CHECK_FALSE(fs::exists(box / "cache/kept"));
+}
+
+TEST_CASE("work that is skipped because of a stamp gives no number") {
+  const std::string stamp = GENERATE("touch stamp", "echo done >stamp", "echo done >>stamp",
+                                     "cp /etc/passwd stamp", "mkdir -p stamp/below");
+  INFO(stamp);
+  const Sandbox box;
+  const Reply reply = box.project("-v b=-DTAG=2", "cc app.c -o app",
+                                  R"(./app; cd "$SANDBOX"; [ -e stamp ] || sleep 0.3; )" + stamp);
+  check_failed(reply.exits(3).cell("baseline"), "run-failed", (box / "stamp").string());
+}
+
+TEST_CASE("a file counts however the run reaches it") {
+  const auto [prefix, path] = GENERATE(table<std::string, std::string>({
+      {"true", R"("/proc/self/root$SANDBOX/answer")"},
+      {R"(cd "$SANDBOX")", "/proc/self/cwd/answer"},
+      {R"(exec 5<"$SANDBOX")", "/dev/fd/5/answer"},
+      {R"(cd "$SANDBOX"; ln -s /proc/thread-self/cwd "$SCRATCH/here")",
+       R"("$SCRATCH/here/answer")"},
+  }));
+  INFO(path);
+  const Sandbox box;
+  write_remembering_program(box, std::string(finds_answer));
+  const Reply reply = run_costs(box, "cc app.c -o app", prefix + R"(; "$BUILD/app" )" + path);
+  check_failed(reply.exits(3).cell("baseline"), "run-failed", (box / "answer").string());
+}
+
+TEST_CASE("a file that is opened through io_uring counts, and a ring alone is no obstacle") {
+  const Sandbox box;
+  fs::copy_file(source_root() / "tests/program/programs/ring.c", box / "app/ring.c");
+  if (const Reply probe = box.sh("cc app/ring.c -o ring && ./ring probe"); probe.status != 0) {
+    skip("this kernel gives no io_uring: " + probe.err);
+    return;
+  }
+  const auto run = [&](const std::string& file) {
+    return run_costs(box, "cc ring.c -o ring", "./ring " + file);
+  };
+  CHECK(run("answer").exits(0).cell("slow").at("value") == 300);
+  check_failed(run(R"("$SANDBOX/answer")").exits(3).cell("baseline"), "run-failed",
+               (box / "answer").string());
 }
 
 TEST_CASE("a report names the author's files that the runs read, and keeps their content out") {
@@ -103,20 +177,6 @@ TEST_CASE(
   CHECK_THAT(reply.err, Contains("its runs would share"));
 }
 
-TEST_CASE("a run that moves the user's data into a new file does not lose it") {
-  const auto [run, recover] = GENERATE(table<std::string, std::string>({
-      {"gzip in/data", "zcat in/data.gz"},
-      {"test -e out || mv in out", "cat out/data"},
-      {"test -e journal || cp in/data journal; echo half >in/data; sleep 20", "cat journal"},
-  }));
-  INFO(run);
-  const Sandbox box;
-  box.write("in/data", "precious");
-  run_costs(box, "cc app.c -o app", R"(./app cost; cd "$SANDBOX"; )" + run, "--timeout 2s")
-      .exits(3);
-  CHECK(box.sh(recover).out == "precious");
-}
-
 TEST_CASE("an answer that only a second run would find gives no number") {
   const auto [before, set_up, is_known, file] =
       GENERATE(table<std::string, std::string, std::string, std::string>({
@@ -136,12 +196,12 @@ TEST_CASE("an answer that only a second run would find gives no number") {
                "depends on and changes");
 }
 
-TEST_CASE("an answer behind a link that leads nowhere is removed too") {
+TEST_CASE("an answer behind a link that leads nowhere counts too") {
   const Sandbox box;
   write_remembering_program(box, std::string(finds_answer));
   fs::create_symlink("real", box / "link");
-  const Reply reply = run_costs(box, "cc app.c -o app", R"(./app "$SANDBOX/link")").exits(0);
-  CHECK(reply.cell("slow").at("value") == 300);
+  const Reply reply = run_costs(box, "cc app.c -o app", R"(./app "$SANDBOX/link")").exits(3);
+  check_failed(reply.cell("baseline"), "run-failed", (box / "real").string());
   CHECK(fs::is_symlink(box / "link"));
 }
 

@@ -59,6 +59,31 @@ flagcost run --resume -o results/r.db --format json)",
   CHECK(resumed.cell("slow").at("n") == 6);
 }
 
+TEST_CASE("a temporary folder that is full from the start is named, by every command") {
+  const std::string command = GENERATE("run study.toml", "doctor", "init app");
+  const Sandbox box;
+  box.write_study();
+  if (const Reply probe = box.sh("unshare -rm mount -t tmpfs none tmp"); probe.status != 0) {
+    skip("a small disk cannot be mounted: " + probe.err);
+    return;
+  }
+  const Reply reply = box.sh("unshare -rm sh -c 'mount -t tmpfs -o size=256k none tmp; "
+                             "cat /dev/zero >tmp/full 2>/dev/null; flagcost " +
+                             command + "'");
+  CHECK_THAT(reply.exits(2).err,
+             Contains("no room left") && Contains("TMPDIR") && !Contains("ptrace"));
+}
+
+TEST_CASE("a limit on the size of files is reported, and still holds for the runs") {
+  const Sandbox box;
+  box.write_study();
+  box.run("study.toml -o r.db").exits(0);
+  CHECK_THAT(box.sh("ulimit -f 1; flagcost report r.db --format html >page").exits(2).err,
+             Contains("File too large"));
+  const Reply reply = box.project("", "cc app.c -o app", "./app; ulimit -f 1; seq 9999 >numbers");
+  check_failed(reply.exits(3).cell("baseline"), "run-failed", "SIGXFSZ");
+}
+
 TEST_CASE("input past a limit is refused at once") {
   const Sandbox box;
   std::string key = "a";

@@ -109,6 +109,17 @@ TEST_CASE("a library takes a flag in its own way or goes without, and keeps its 
   CHECK(box.sh(count_assembly).out == before);
 }
 
+TEST_CASE("a library that goes without one flag is excused for that flag alone") {
+  const Sandbox box;
+  write_stack(box, R"(exceptions = [{ flags = '^-mindirect-branch', reason = "it is too old" },
+  { flags = '^-Wl,-z,now$', option = "-DIGNORED" }])");
+  box.project(on_tally + "-v retpoline", link_app).exits(0);
+  check_failed(box.project(on_tally + "-v retpoline+full-relro", link_app)
+                   .exits(3)
+                   .cell("retpoline+full-relro"),
+               "not-applied", "no trace of bind-now in libtally.so.1");
+}
+
 TEST_CASE("a cell has no number unless the run used libraries with its flags") {
   const Sandbox box;
   write_stack(box);

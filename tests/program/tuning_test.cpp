@@ -274,6 +274,33 @@ exec /usr/bin/as "$@"
   CHECK(report.at("best").is_null());
 }
 
+TEST_CASE("a candidate may lose no protection that the project or its compiler gives") {
+  const auto [own, candidate, words] = GENERATE(table<std::string, std::string, std::string>({
+      {"-Wa,-mlfence-after-load=yes", "-flto", "the project's own -Wa,-mlfence-after-load=yes"},
+      {"-fstack-protector-all", "-fno-stack-protector", "app loses stack-protector"},
+      {"", "-fno-pie -no-pie", "app loses pie"},
+      {"", "-Wl,-z,execstack", "app loses nx-stack"},
+  }));
+  INFO(candidate);
+  const Sandbox box;
+  write_tunable(box);
+  box.write("app/secret.c", R"(#include <stdio.h>
+int secret[9];
+__attribute__((constructor)) void mix(void) {
+  char text[99];
+  for (int i = 0; i < 8; ++i) secret[i] = secret[secret[i + 1] & 7] + sprintf(text, "%d", i);
+})");
+  box.write("mine.toml", read_file(box / "mine.toml") +
+                             fmt::format("[candidate.risky]\nflags = '-DCHEAP {}'\n", candidate));
+  const std::string build =
+      fmt::format("cc -O2 {} -c secret.c; cc -O2 -c app.c; cc -O2 app.o secret.o -o app", own);
+  const Json report =
+      box.sh(tune_app + "--run ./app -v guard --try risky --build " + quote_word(build)).json();
+  CHECK(report.at("best").is_null());
+  CHECK(trial_of(report, "risky").at("status") == "not-applied");
+  CHECK_THAT(trial_of(report, "risky").at("reason"), Contains(words));
+}
+
 TEST_CASE("a profile wins retpolines back, and the printed steps build the same code") {
   const std::string compiler = GENERATE("gcc", "clang-19");
   const Sandbox box("my prój");

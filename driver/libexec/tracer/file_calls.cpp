@@ -1,15 +1,20 @@
 #include "libexec/tracer/file_calls.hpp"
 
+#include "libexec/tracer/rings.hpp"
 #include "support/error.hpp"
+#include "support/lists.hpp"
 
 #include <fcntl.h>
+#include <linux/io_uring.h>
 #include <seccomp.h>
 #include <sys/mman.h>
 #include <sys/ptrace.h>
 #include <sys/uio.h>
+#include <sys/user.h>
 
 #include <array>
 #include <climits>
+#include <cstdio>
 #include <cstring>
 #include <memory>
 
@@ -27,15 +32,17 @@ struct Operand {
 enum class Effect : std::uint8_t {
   look,
   list,
-  read,
+  start,
   map, // the arguments say whether as code, or to write to the file
   change,
   make,
   replace,
-  link,          // reads the first file, and makes the second
-  rename,        // reads and removes the first file, and replaces the second
-  open,          // the argument after the path holds the flags
-  open_by_struct // that argument points to the flags
+  link,           // reads the first file, and makes the second
+  rename,         // reads and removes the first file, and replaces the second
+  open,           // the argument after the path holds the flags
+  open_by_struct, // that argument points to the flags
+  set_up_ring,
+  enter_ring
 };
 
 struct SystemCall {
@@ -60,8 +67,8 @@ constexpr auto system_calls = std::to_array<SystemCall>({
     {"open", Effect::open, path_in(0)},
     {"openat", Effect::open, {0, 1}},
     {"openat2", Effect::open_by_struct, {0, 1}},
-    {"execve", Effect::read, path_in(0)},
-    {"execveat", Effect::read, {0, 1}},
+    {"execve", Effect::start, path_in(0)},
+    {"execveat", Effect::start, {0, 1}},
     {"mmap", Effect::map, {4}, {}, has_bits(3, MAP_ANONYMOUS, 0)},
     {"mmap2", Effect::map, {4}, {}, has_bits(3, MAP_ANONYMOUS, 0)},
     {"getdents", Effect::list, {0}},
@@ -83,6 +90,8 @@ constexpr auto system_calls = std::to_array<SystemCall>({
     {"truncate64", Effect::change, path_in(0)},
     {"mkdir", Effect::make, path_in(0)},
     {"mkdirat", Effect::make, {0, 1}},
+    {"mknod", Effect::make, path_in(0)},
+    {"mknodat", Effect::make, {0, 1}},
     {"symlink", Effect::make, path_in(1)},
     {"symlinkat", Effect::make, {1, 2}},
     {"link", Effect::link, path_in(0), path_in(1)},
@@ -94,6 +103,8 @@ constexpr auto system_calls = std::to_array<SystemCall>({
     {"rename", Effect::rename, path_in(0), path_in(1)},
     {"renameat", Effect::rename, {0, 1}, {2, 3}},
     {"renameat2", Effect::rename, {0, 1}, {2, 3}},
+    {"io_uring_setup", Effect::set_up_ring},
+    {"io_uring_enter", Effect::enter_ring},
 });
 
 void require_success(int result) {
@@ -166,6 +177,42 @@ std::vector<Access> accesses_of_map(std::uint64_t protection, std::uint64_t flag
   return accesses;
 }
 
+std::vector<FileCall> files_of(pid_t thread, const SystemCall& call,
+                               const std::uint64_t* arguments) {
+  const fs::path first = path_of(thread, call.first, arguments);
+  const auto second = [&] { return path_of(thread, call.second, arguments); };
+  switch (call.effect) {
+  case Effect::look:
+    return {{{Access::look}, first}};
+  case Effect::list:
+    return {{{Access::list}, first}};
+  case Effect::start:
+    return {{{Access::read, Access::start}, first, true, true}};
+  case Effect::map:
+    return {{accesses_of_map(arguments[2], arguments[3]), first, true, true}};
+  case Effect::change:
+    return {{{Access::change}, first}};
+  case Effect::make:
+    return {{{Access::make}, first, false}};
+  case Effect::replace:
+    return {{{Access::replace}, first, false}};
+  case Effect::link:
+    return {{{Access::read}, first, true, true}, {{Access::make}, second(), false}};
+  case Effect::rename:
+    if (std::string_view(call.name) == "renameat2" && (arguments[4] & RENAME_EXCHANGE) != 0) {
+      return {{{Access::read, Access::replace}, first, false, true},
+              {{Access::read, Access::replace}, second(), false, true}};
+    }
+    return {{{Access::read, Access::replace}, first, false, true},
+            {{Access::replace}, second(), false}};
+  case Effect::open:
+    return {{accesses_of_open(arguments[call.first.path + 1]), first}};
+  default:
+    const auto flags = read_memory<std::uint64_t>(thread, arguments[call.first.path + 1]);
+    return {{accesses_of_open(flags), first}};
+  }
+}
+
 } // namespace
 
 void stop_at_file_calls() {
@@ -180,10 +227,14 @@ void stop_at_file_calls() {
         filter.get(), SCMP_ACT_TRACE(index++), seccomp_syscall_resolve_name(call.name),
         call.condition.op == SCMP_CMP_MASKED_EQ ? 1 : 0, &call.condition));
   }
+  // A ring that is registered has no descriptor by which to find it. Older kernels refuse that too.
+  const scmp_arg_cmp registers_ring = has_bits(1, 0xff, IORING_REGISTER_RING_FDS);
+  require_success(seccomp_rule_add_array(filter.get(), SCMP_ACT_ERRNO(EINVAL),
+                                         SCMP_SYS(io_uring_register), 1, &registers_ring));
   require_success(seccomp_load(filter.get()));
 }
 
-std::vector<FileCall> pending_calls(pid_t thread) {
+std::vector<FileCall> pending_calls(pid_t thread, Rings rings) {
   __ptrace_syscall_info info{};
   if (ptrace(PTRACE_GET_SYSCALL_INFO, thread, sizeof info, &info) < 0) {
     if (errno == ESRCH) { // it was killed meanwhile
@@ -194,35 +245,28 @@ std::vector<FileCall> pending_calls(pid_t thread) {
   }
   const SystemCall& call = system_calls.at(info.seccomp.ret_data);
   const std::uint64_t* arguments = info.seccomp.args;
-  const fs::path first = path_of(thread, call.first, arguments);
-  switch (call.effect) {
-  case Effect::look:
-    return {{{Access::look}, first}};
-  case Effect::list:
-    return {{{Access::list}, first}};
-  case Effect::read:
-    return {{{Access::read}, first}};
-  case Effect::map:
-    return {{accesses_of_map(arguments[2], arguments[3]), first}};
-  case Effect::change:
-    return {{{Access::change}, first}};
-  case Effect::make:
-    return {{{Access::make}, first, false}};
-  case Effect::replace:
-    return {{{Access::replace}, first, false}};
-  case Effect::link:
-    return {{{Access::read}, first},
-            {{Access::make}, path_of(thread, call.second, arguments), false}};
-  case Effect::rename:
-    return {{{Access::read, Access::replace}, first, false},
-            {{Access::replace}, path_of(thread, call.second, arguments), false}};
-  case Effect::open:
-    return {{accesses_of_open(arguments[call.first.path + 1]), first}};
-  case Effect::open_by_struct:
-    break;
+  if (call.effect == Effect::set_up_ring) {
+    if (rings == Rings::refused ||
+        !can_watch_ring(read_memory<io_uring_params>(thread, arguments[1]).flags)) {
+      refuse_call(thread, ENOSYS);
+    }
+    return {};
   }
-  const auto flags = read_memory<std::uint64_t>(thread, arguments[call.first.path + 1]);
-  return {{accesses_of_open(flags), first}};
+  if (call.effect != Effect::enter_ring) {
+    return files_of(thread, call, arguments);
+  }
+  std::vector<FileCall> files;
+  for (const QueuedCall& queued : queued_calls(thread, static_cast<int>(arguments[0]))) {
+    append(files, files_of(thread, *find_by(system_calls, queued.name, &SystemCall::name),
+                           queued.arguments.data()));
+  }
+  return files;
+}
+
+void refuse_call(pid_t thread, int error) {
+  // The kernel skips a call with the number -1, and leaves the result as it is.
+  ptrace(PTRACE_POKEUSER, thread, offsetof(user_regs_struct, orig_rax), -1L);
+  ptrace(PTRACE_POKEUSER, thread, offsetof(user_regs_struct, rax), -long{error});
 }
 
 fs::path target_of(pid_t thread, const std::string& link) {

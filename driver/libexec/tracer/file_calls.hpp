@@ -13,12 +13,20 @@ void stop_at_file_calls();
 // One file that a call names.
 struct FileCall {
   std::vector<Access> accesses;
-  fs::path path;            // absolute, or empty if the call will fail for a bad argument
-  bool follows_link = true; // whether the call goes on to a link's target
+  fs::path path;              // absolute, or empty if the call will fail for a bad argument
+  bool follows_link = true;   // whether the call goes on to a link's target
+  bool takes_content = false; // it maps or runs the file, or gives it another name
 };
 
+// Single requests to io_uring cannot be refused, so a command from which files are hidden gets no
+// ring.
+enum class Rings : std::uint8_t { allowed, refused };
+
 // Reads the call at which a thread has stopped. Throws Error if its memory may not be read.
-std::vector<FileCall> pending_calls(pid_t thread);
+std::vector<FileCall> pending_calls(pid_t thread, Rings rings);
+
+// Has that call fail with this error, without being made.
+void refuse_call(pid_t thread, int error);
 
 // Returns the target of a link in /proc/THREAD, such as "exe", or nothing if that has gone.
 fs::path target_of(pid_t thread, const std::string& link);

@@ -51,8 +51,12 @@ pid_t start_traced(char** command) {
 void handle_stop(pid_t thread, int status, Recorder& recorder) {
   const int event = status >> 16;
   if (event == PTRACE_EVENT_SECCOMP) {
-    for (const FileCall& call : pending_calls(thread)) {
+    for (const FileCall& call :
+         pending_calls(thread, recorder.hides_files() ? Rings::refused : Rings::allowed)) {
       recorder.record(thread, call);
+      if (recorder.must_hide(thread, call)) {
+        refuse_call(thread, ENOENT);
+      }
     }
   } else if (event == PTRACE_EVENT_EXEC) {
     recorder.record_start(thread);
@@ -79,6 +83,7 @@ int trace(char** command, Recorder& recorder) {
     if (WIFSTOPPED(status)) {
       handle_stop(thread, status, recorder);
     } else if (thread == child) {
+      recorder.record_end();
       return status;
     }
   }

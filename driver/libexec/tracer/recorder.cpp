@@ -2,6 +2,8 @@
 
 #include "support/text.hpp"
 
+#include <ranges>
+
 namespace flagcost::tracer {
 namespace {
 
@@ -11,18 +13,34 @@ bool is_kernel_view(std::string_view path) {
          (path.starts_with("/dev/") && !path.starts_with("/dev/shm/"));
 }
 
-fs::path resolved(const FileCall& call) {
-  fs::path path = call.path.has_filename() ? call.path : call.path.parent_path();
-  std::error_code unresolvable;
-  // A write through a link that leads nowhere makes the file that the link names.
-  for (int links = 0; links < 40 && call.follows_link && fs::is_symlink(path, unresolvable);
-       ++links) {
-    path = path.parent_path() / fs::read_symlink(path, unresolvable);
+// Follows the links in a path as the kernel does for this thread, to which /proc/self leads. A
+// write through a link that leads nowhere makes the file that the link names.
+fs::path resolved(pid_t thread, const FileCall& call) {
+  constexpr int most_links = 40;
+  std::vector<fs::path> names; // those that are left, with the next one last
+  const auto put_first = [&](const fs::path& path) {
+    std::ranges::copy(std::views::reverse(filtered(
+                          path, [](const fs::path& name) { return !name.empty() && name != "."; })),
+                      std::back_inserter(names));
+  };
+  put_first(call.path);
+  fs::path path;
+  for (int links = 0; !names.empty();) {
+    const fs::path name = names.back();
+    names.pop_back();
+    path = name == ".." ? path.parent_path() : path / name;
+    if (path == "/proc/self" || path == "/proc/thread-self") {
+      path = fmt::format("/proc/{}", thread);
+    } else if (std::error_code no_link;
+               (call.follows_link || !names.empty()) && links < most_links) {
+      if (const fs::path target = fs::read_symlink(path, no_link); !no_link) {
+        ++links;
+        path = path.parent_path();
+        put_first(target);
+      }
+    }
   }
-  const fs::path real =
-      call.follows_link ? fs::weakly_canonical(path, unresolvable)
-                        : fs::weakly_canonical(path.parent_path(), unresolvable) / path.filename();
-  return (unresolvable ? path : real).lexically_normal();
+  return path;
 }
 
 void copy_with_times(const fs::path& from, const fs::path& to) {
@@ -45,7 +63,12 @@ void copy_with_times(const fs::path& from, const fs::path& to) {
 
 Recorder::Recorder(fs::path log, const fs::path& own_folder, fs::path backup_folder)
     : _log(std::move(log)), _own_folder(own_folder.empty() ? "" : fs::canonical(own_folder)),
-      _backup_folder(std::move(backup_folder)) {}
+      _backup_folder(std::move(backup_folder)),
+      _hidden(read_trace_log(try_read_file(hidden_files_beside(_log)).value_or(""))) {
+  if (!_own_folder.empty()) {
+    _reads.emplace();
+  }
+}
 
 // An access is logged once, but a write again if it is the first since a new kind of reading.
 bool Recorder::is_news(const fs::path& spelling, Access access) {
@@ -79,6 +102,20 @@ void Recorder::record_start(pid_t thread) {
   }
 }
 
+void Recorder::record_end() {
+  for (const fs::path& file : _reads ? _reads->unread_files() : std::vector<fs::path>()) {
+    append_to_file(_log, to_log_entry({Access::unread, file, file}));
+  }
+}
+
+bool Recorder::must_hide(pid_t thread, const FileCall& call) const {
+  if (_hidden.empty() || call.path.empty() || std::ranges::any_of(call.accesses, is_writing)) {
+    return false;
+  }
+  const auto found = _hidden.find(resolved(thread, call));
+  return found != _hidden.end() && found->second.changed_at == change_time(found->first);
+}
+
 void Recorder::back_up(const fs::path& path) const {
   try {
     copy_with_times(path, _backup_folder / path.lexically_relative(_own_folder));
@@ -89,9 +126,15 @@ void Recorder::back_up(const fs::path& path) const {
   }
 }
 
-void Recorder::record(pid_t thread, const FileCall& call) {
+void Recorder::record(pid_t thread, FileCall call) {
+  if (is_kernel_view(call.path.native())) { // /proc/self/cwd and /dev/fd lead to real files
+    call.path = resolved(thread, call);
+  }
   if (call.path.empty() || is_kernel_view(call.path.native())) {
     return;
+  }
+  if (_reads && call.takes_content) {
+    _reads->count_as_read(resolved(thread, call));
   }
   for (Access access : call.accesses) {
     if (access == Access::make && change_time(call.path) != 0) {
@@ -104,7 +147,7 @@ void Recorder::record(pid_t thread, const FileCall& call) {
     if (!is_news(call.path, access) && !is_new_own_load) {
       continue;
     }
-    const fs::path path = resolved(call);
+    const fs::path path = resolved(thread, call);
     if (std::error_code unknown; fs::is_other(path, unknown) || is_kernel_view(path.native())) {
       return;
     }
@@ -114,6 +157,10 @@ void Recorder::record(pid_t thread, const FileCall& call) {
       if (is_writing(access) && event.changed_at != 0 && is_within(path, _own_folder) &&
           (access == Access::replace || !fs::is_directory(path))) {
         back_up(path);
+      }
+      if (std::error_code unknown; access == Access::read && fs::is_regular_file(path, unknown) &&
+                                   !is_within(path, _own_folder)) {
+        _reads->add(path);
       }
     }
     append_to_file(_log, to_log_entry(event));

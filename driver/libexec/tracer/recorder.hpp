@@ -1,6 +1,7 @@
 #pragma once
 
 #include "libexec/tracer/file_calls.hpp"
+#include "libexec/tracer/read_watch.hpp"
 
 #include <bitset>
 #include <unordered_map>
@@ -15,9 +16,15 @@ public:
   Recorder(fs::path log, const fs::path& own_folder, fs::path backup_folder);
 
   // Throws Error or a filesystem_error.
-  void record(pid_t thread, const FileCall& call);
+  void record(pid_t thread, FileCall call);
   // Records the files of the program that the thread has just become. It throws as `record` does.
   void record_start(pid_t thread);
+  // Records which of the files that were opened have not been read.
+  void record_end();
+
+  bool hides_files() const { return !_hidden.empty(); }
+  // Whether the call only asks for a file that the command is not to find.
+  bool must_hide(pid_t thread, const FileCall& call) const;
 
 private:
   bool runs_own_program(pid_t thread) const;
@@ -29,6 +36,8 @@ private:
   fs::path _backup_folder;
   std::unordered_map<std::string, std::bitset<16>> _logged; // the accesses, by spelling
   std::set<fs::path> _loaded_by_own_programs;
+  FileUses _hidden;
+  std::optional<ReadWatch> _reads; // only for runs, which have an own folder
 };
 
 } // namespace flagcost::tracer

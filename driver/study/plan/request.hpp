@@ -12,6 +12,7 @@ struct Project {
   std::string build;
   std::string test;
   std::string package;
+  std::string setup;
   std::string run;
   Strings metrics;
   std::string check; // if set, only what this pattern matches in the output is compared

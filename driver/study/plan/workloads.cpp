@@ -35,6 +35,7 @@ Workload workload_of(const Project& project) {
   if (project.run.empty()) {
     return workload;
   }
+  workload.run.setup = project.setup;
   workload.run.script = project.run;
   workload.run.cpus = project.cpus;
   workload.run.recipe_folder = fs::current_path();
@@ -44,6 +45,7 @@ Workload workload_of(const Project& project) {
   for (const auto& metric : project.metrics) {
     workload.recipe += "\nmetric: " + metric;
   }
+  workload.recipe += project.setup.empty() ? "" : "\nsetup: " + project.setup;
   workload.recipe += project.check.empty() ? "" : "\ncheck: " + project.check;
   return workload;
 }

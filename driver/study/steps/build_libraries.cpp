@@ -49,7 +49,7 @@ void build_libraries(const Plan& plan, ChosenLibraries& libraries, const fs::pat
         continue;
       }
       const auto& one = built.emplace_back(std::make_shared<stack::BuiltLibrary>());
-      one->recipe = recipe::library_under(chosen.library, variant->flags);
+      one->recipe = recipe::library_under(chosen.library, variant->flags, plan.implications);
       append(one->recipe.notes, notes_on_version(chosen.library.workload));
       chosen.builds[variant->name] = one;
       pending.push_back({{&one->recipe.workload, &*chosen.source,

@@ -7,7 +7,6 @@
 #include "study/steps/observer.hpp"
 #include "support/environment.hpp"
 #include "support/hash.hpp"
-#include "verify/build_options.hpp"
 #include "verify/plug_ins.hpp"
 
 namespace flagcost::study {
@@ -29,7 +28,7 @@ public:
       : _running(running), _progress(progress), _plan(plan), _prepared(prepared),
         _workload(
             *find_by(file.results().study.workloads, prepared.workload.name, &Workload::name)),
-        _executor(executor), _file(file), _verifier(file.results().study),
+        _executor(executor), _file(file), _verifier(file.results().study, plan.implications),
         _runner(file.results().study, _workload, file.results().runs, executor,
                 {std::bind_front(&Measurement::store_run, this),
                  std::bind_front(&Measurement::store_failure, this)}) {}
@@ -95,8 +94,15 @@ private:
     if (std::ranges::any_of(_plan.study.variants, has_other_flags) &&
         _runner.seconds_for({{baseline.name}}) >= least_seconds) {
       BuildRecord record = stored(baseline.name);
-      record.time_not_rebuilt = explain::time_not_rebuilt(
-          _executor, _workload, baseline.name, _prepared.builds.at(baseline.name).front());
+      try {
+        record.time_not_rebuilt = explain::time_not_rebuilt(
+            _executor, _workload, baseline.name, _prepared.builds.at(baseline.name).front());
+      } catch (const Error& error) {
+        append_new(record.notes,
+                   {fmt::format("it is not known how much of the time lies in code that was not "
+                                "rebuilt: {}",
+                                error.what())});
+      }
       _file.set_build(record);
     }
   }
@@ -292,9 +298,16 @@ private:
                                                            "it may have done other work"});
         return false;
       }
-      BuildRecord& record = layouts.emplace_back(_verifier.examine(*evidence));
-      record.own_hardening =
-          verify::own_hardening_flags(evidence->build, variant.flags, _plan.implications);
+      if (const auto program = run::emulated_program(evidence->used);
+          program && _running == Running::native) {
+        _runner.give_up(variant.name,
+                        {Status::unsupported,
+                         fmt::format("{} is for another processor, so the time would be that of an "
+                                     "emulator; build it for x86-64",
+                                     evidence->short_name(*program))});
+        return false;
+      }
+      const BuildRecord& record = layouts.emplace_back(_verifier.examine(*evidence));
       if (record.status != Status::ok) {
         store_verified(record);
         _runner.give_up(variant.name, {record.status, record.reason});

@@ -32,15 +32,8 @@ bool Observer::watch_first_run(const std::string& variant, unsigned layout) {
           .front();
   const run::Traces& traces = first.used.traces;
   // After any other failure, a run that is not watched shows whether the watch was to blame.
-  if (first.failure && first.failure->status == Status::timeout) {
+  if (first.failure && (first.is_refused || first.failure->status == Status::timeout)) {
     _runner.give_up(variant, *first.failure);
-  } else if (!first.failure && !traces.carried.empty()) {
-    _runner.give_up(
-        variant,
-        {Status::run_failed,
-         fmt::format("each run depends on and changes {}, so no two would start alike; make "
-                     "it anew in 'setup', or have the run keep it in $SCRATCH",
-                     traces.carried.front().string())});
   }
   if (!traces.exclusive.empty()) {
     _runner.objection_to_overlap =
@@ -105,8 +98,6 @@ std::optional<verify::Evidence> Observer::gather_evidence(const Variant& variant
                             .variant = variant,
                             .layout = layout,
                             .build = build,
-                            .has_baselines_source = _prepared.sources.at(variant.name).sha256 ==
-                                                    _prepared.sources.at(variant.baseline).sha256,
                             .programs = programs_made_by(build),
                             .others = builds_besides(build),
                             .stack = _prepared.stacks.at(variant.name),

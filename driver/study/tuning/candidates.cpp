@@ -2,7 +2,6 @@
 
 #include "audit/audit.hpp"
 #include "build/profile.hpp"
-#include "recipe/options.hpp"
 #include "support/quantity.hpp"
 
 #include <cmath>
@@ -11,14 +10,6 @@ namespace flagcost::study {
 namespace {
 
 constexpr std::array flag_lists{&Flags::compile, &Flags::link};
-
-Strings implied_by(const std::string& flag, const recipe::Implications& implications) {
-  Strings mitigations;
-  for (const auto& option : recipe::single_options({flag})) {
-    append_new(mitigations, implications.contains(option) ? implications.at(option) : Strings());
-  }
-  return mitigations;
-}
 
 } // namespace
 
@@ -38,7 +29,7 @@ Candidates::Candidates(const Plan& plan)
     candidate.unsupported = set.unsupported;
     for (const auto list : flag_lists) {
       for (const auto& flag : flags.*list) {
-        const Strings mitigations = implied_by(flag, plan.implications);
+        const Strings mitigations = recipe::implied_by(flag, plan.implications);
         append_new(candidate.mitigations, mitigations);
         ((mitigations.empty() ? candidate.optimisations : candidate.spellings).*list)
             .push_back(flag);

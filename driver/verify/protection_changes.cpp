@@ -10,9 +10,27 @@ std::string mitigations_in(const std::vector<diff::Change>& changes) {
 } // namespace
 
 diff::Release release_of(const Evidence& evidence) {
-  return {transformed(evidence.used.opened, [&](const fs::path& program) {
+  std::vector<fs::path> programs = evidence.used.opened;
+  append(programs, filtered(evidence.used.loaded_by_build, [&](const fs::path& file) {
+           return is_within(file, build::library_folder_of(evidence.build.tree));
+         }));
+  return {transformed(programs, [&](const fs::path& program) {
     return inventory::Member{{program, program}, evidence.short_name(program)};
   })};
+}
+
+std::optional<std::string> describe_loss(const diff::Release& other, const diff::Release& own) {
+  const diff::Difference difference = compare_releases(other, own, audit::Scope::program);
+  if (difference.regressions.empty()) {
+    return std::nullopt;
+  }
+  const diff::Change& loss = difference.regressions.front();
+  const std::string& file = difference.files.at(loss.file).latest().name;
+  if (loss.mitigation.empty()) {
+    return fmt::format("{} cannot be audited: {}", file, loss.reason);
+  }
+  return fmt::format("{} loses {}{}", file, loss.mitigation,
+                     loss.functions.empty() ? "" : " in " + loss.functions.front().function);
 }
 
 std::string describe_changes(const diff::Release& baseline, const Evidence& evidence) {
