@@ -26,23 +26,69 @@ std::string string_of(const toml::node& node, std::string_view key, std::string_
   return *text;
 }
 
+// The position after the string or comment that starts here.
+std::size_t end_of_text(std::string_view text, std::size_t start) {
+  const char quote = text[start];
+  if (quote == '#') {
+    return std::min(text.find('\n', start), text.size());
+  }
+  const std::string triple(3, quote);
+  const bool is_long = text.substr(start).starts_with(triple);
+  const std::string_view closer = std::string_view(triple).substr(0, is_long ? 3 : 1);
+  std::size_t end = start + closer.size();
+  while (end < text.size() && !text.substr(end).starts_with(closer)) {
+    end += quote == '"' && text[end] == '\\' ? 2U : 1U;
+  }
+  // A long string may itself end in quotes.
+  return std::min(is_long ? text.find_first_not_of(quote, end) : end + 1, text.size());
+}
+
+// The parser recurses once for each level of the document, and does not limit their number. Every
+// level is opened by a bracket, a brace or a dot, so counting those bounds the depth of any value.
+void refuse_deep_nesting(std::string_view text, const fs::path& path) {
+  constexpr std::size_t most_levels = 256;
+  std::vector<std::size_t> open{0}; // the depth of the current [table], and within each bracket
+  std::size_t depth = 0;
+  bool is_in_value = false;
+  for (std::size_t at = 0; at < text.size(); ++at) {
+    const char one = text[at];
+    if (one == '"' || one == '\'' || one == '#') {
+      at = end_of_text(text, at) - 1;
+    } else if (one == '=') {
+      is_in_value = true;
+    } else if (one == '.') {
+      ++depth;
+    } else if (one == '[' && !is_in_value) {
+      depth = 1;
+    } else if (one == ']' && !is_in_value) {
+      open.front() = depth;
+    } else if (one == '[' || one == '{') {
+      open.push_back(++depth);
+    } else if ((one == ']' || one == '}') && open.size() > 1) {
+      open.pop_back();
+    } else if (one == ',' || (one == '\n' && open.size() == 1)) {
+      depth = open.back();
+      is_in_value = open.size() > 1;
+    }
+    if (depth > most_levels) {
+      const std::string_view before = text.substr(0, at);
+      fail("{}:{}:{}: nested more than {} deep, counting brackets, braces and the dots of keys; "
+           "use fewer levels",
+           path.string(), std::ranges::count(before, '\n') + 1, at - before.rfind('\n'),
+           most_levels);
+    }
+  }
+}
+
 } // namespace
 
 toml::table parse_toml_file(const fs::path& path) {
   constexpr std::size_t largest_recipe = std::size_t{4} << 20U;
-  constexpr std::ptrdiff_t most_dots = 1000;
   const std::string text = read_file(path, largest_recipe + 1);
   if (text.size() > largest_recipe) {
     fail("{}: larger than 4 MiB, the limit for a recipe", path.string());
   }
-  // The parser limits the nesting of values, but would overflow the stack on a.a.a... as a key.
-  std::size_t number = 0;
-  for (const auto& line : lines(text)) {
-    if (++number; std::ranges::count(line, '.') > most_dots) {
-      fail("{}:{}:1: a line may have at most {} dots, which limits how deep keys nest; split it",
-           path.string(), number, most_dots);
-    }
-  }
+  refuse_deep_nesting(text, path);
   try {
     return toml::parse(text, path.string());
   } catch (const toml::parse_error& error) {
