@@ -57,6 +57,15 @@ Site site_of(const Miss& miss, const Binary& binary,
   return site;
 }
 
+std::string text_of(const BlindSpot& spot, const Binary& binary) {
+  if (!spot.place.function) {
+    return spot.reason;
+  }
+  NameCache names;
+  const Site first = site_of({spot.place}, binary, {}, names);
+  return fmt::format("{}, first at {:#x} in {}", spot.reason, first.address, first.function);
+}
+
 Strings evidence_for(const Binary& binary, const SiteCounter& sites) {
   Strings evidence{sites.mitigation->scan ? "code" : "headers"};
   if (sites.mitigation->scan && binary.has_names) {
@@ -101,14 +110,9 @@ Finding judge(const FileScan& file, const SiteCounter& sites) {
   }
   const bool passes =
       finding.verdict == AuditVerdict::full || finding.verdict == AuditVerdict::no_sites;
-  if (passes && sites.mitigation->scan && file.undecoded_in_scope > 0) {
+  if (passes && sites.blind_spot) {
     finding.verdict = AuditVerdict::unverifiable;
-    NameCache names;
-    const Site first = site_of({file.first_undecoded}, file.binary, {}, names);
-    add_to_note(
-        finding,
-        fmt::format("{} of code could not be decoded and may hide sites, first at {:#x} in {}",
-                    counted(file.undecoded_in_scope, "byte"), first.address, first.function));
+    add_to_note(finding, text_of(*sites.blind_spot, file.binary));
   }
   if (file.binary.has_names) {
     finding.languages = languages_of(sites, finding.verdict);

@@ -65,10 +65,26 @@ void add_batch(FileScan& file, const Batch& batch, Scope scope) {
   }
 }
 
+// What was not read of the file is hidden from every check of its code.
+void add_unread_parts(const FileScan& file, SiteCounter& sites) {
+  if (file.undecoded_in_scope > 0) {
+    sites.add_blind_spot(file.first_undecoded,
+                         counted(file.undecoded_in_scope, "byte") +
+                             " of code could not be decoded and may hide sites");
+  }
+  if (!file.binary.unread_relocations.empty()) {
+    sites.add_blind_spot({},
+                         file.binary.unread_relocations + " could not be read and may hide sites");
+  }
+}
+
 void conclude(const FileScan& file, SiteCounter& sites) {
   const Mitigation& mitigation = *sites.mitigation;
   const Binary& binary = file.binary;
   const Counts counts = sites.in_scope();
+  if (mitigation.scan) {
+    add_unread_parts(file, sites);
+  }
   if (binary.is_kernel &&
       (mitigation.needs == Needs::user_space || mitigation.needs == Needs::linked_file)) {
     sites.reach = Reach::other_kind_of_file;

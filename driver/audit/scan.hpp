@@ -51,6 +51,12 @@ struct Miss {
   std::string_view reason;
 };
 
+// Something that a check did not understand, and that may hide unprotected sites.
+struct BlindSpot {
+  Place place;
+  std::string reason;
+};
+
 // What one function added to the counts, in one go.
 struct Tally {
   const Function* function = nullptr;
@@ -66,7 +72,8 @@ struct SiteCounter {
   bool keeps_tallies = false;
   PerOwner<PerLanguage<Counts>> counts;
   std::vector<Miss> misses;
-  std::vector<Place> deferred; // places that `scan` leaves for `conclude` to judge
+  std::vector<Place> deferred;         // places that `scan` leaves for `conclude` to judge
+  std::optional<BlindSpot> blind_spot; // the first one in the scope
   std::string note;
   bool unverifiable = false;
   Reach reach = Reach::checked;
@@ -85,6 +92,8 @@ struct SiteCounter {
   bool keeps_misses() const { return misses.size() < max_misses; }
   // A property of the whole file, or of an archive's member, is one site.
   void property(bool holds, std::string_view reason, std::string_view member = {});
+  // Turns the verdicts `full` and `no-sites` into `unverifiable`.
+  void add_blind_spot(const Place& place, std::string_view reason);
   // Makes the verdict `unverifiable`, whatever the counts.
   void cannot_verify(std::string_view reason);
 

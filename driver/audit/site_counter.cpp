@@ -26,6 +26,12 @@ void SiteCounter::property(bool holds, std::string_view reason, std::string_view
   }
 }
 
+void SiteCounter::add_blind_spot(const Place& place, std::string_view reason) {
+  if (!blind_spot && (!place.function || covers(scope, place.function->owner))) {
+    blind_spot = {place, std::string(reason)};
+  }
+}
+
 void SiteCounter::cannot_verify(std::string_view reason) {
   unverifiable = true;
   note = reason;
@@ -79,6 +85,7 @@ void SiteCounter::append(const SiteCounter& later) {
   }
   const std::size_t kept = std::min(later.misses.size(), max_misses - misses.size());
   std::ranges::copy(std::span(later.misses).first(kept), std::back_inserter(misses));
+  blind_spot = blind_spot ? blind_spot : later.blind_spot;
   std::ranges::copy(later.deferred, std::back_inserter(deferred));
   std::ranges::copy(later.tallies, std::back_inserter(tallies));
 }

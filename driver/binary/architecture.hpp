@@ -57,7 +57,8 @@ inline bool names_handler_registry(std::string_view name) {
 }
 
 enum class RelocationKind : std::uint8_t {
-  other,
+  unknown,
+  other,      // the loader applies it, but it makes no address of code
   pointer,    // a symbol's whole address
   relative,   // the addend is an address in this file
   resolver,   // the addend is the address of a function that picks an implementation

@@ -146,6 +146,9 @@ struct Binary {
   std::vector<UnwindRecord> unwind_records;    // in the order of .eh_frame
   std::vector<Pointer> pointers;               // in the order of the file
   std::map<Address, std::string_view> imports; // the names of GOT slots and undefined symbols
+  std::vector<std::string_view> imports_in_data; // those whose address lies in a variable
+  Address got = 0;                // where the offsets of x86's large code model count from
+  std::string unread_relocations; // names some that are of an unknown form or type, if any are
   // Where mapping symbols say that data (true) or instructions (false) start in a code section.
   std::map<Address, bool> data_marks;
   std::vector<Address> initializers;
@@ -154,6 +157,7 @@ struct Binary {
 
   // Filled by find_functions. They are sorted and disjoint, and the bytes between them are padding.
   std::vector<Function> functions;
+  std::vector<Address> labels; // the places inside functions that data points to; sorted
 
   // Filled by find_units.
   std::deque<Unit> units;

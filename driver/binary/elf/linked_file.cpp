@@ -1,4 +1,5 @@
-#include "binary/elf/image.hpp"
+#include "binary/elf/relocations.hpp"
+#include "support/terminal.hpp"
 
 namespace flagcost::binary {
 namespace {
@@ -39,6 +40,7 @@ public:
     for (const auto& section : _image.sections()) {
       read_data(section);
     }
+    check_tables_were_read();
     find_constructors();
   }
 
@@ -114,7 +116,9 @@ private:
       return std::string(strings.substr(offset, std::min<std::size_t>(end - offset, 4096)));
     };
     Address place = section.sh_addr;
-    for (const auto& entry : entries_in<ElfImage::File::Elf_Dyn>(_image.bytes(section))) {
+    const auto dynamic = entries_in<ElfImage::File::Elf_Dyn>(_image.bytes(section));
+    _tables_to_apply = tables_to_apply(dynamic);
+    for (const auto& entry : dynamic) {
       const std::int64_t tag = entry.getTag();
       const std::uint64_t value = entry.getVal();
       place += sizeof entry;
@@ -182,15 +186,13 @@ private:
     }
     if (name == ".eh_frame") {
       read_unwind_records(bytes, section.sh_addr, _binary);
-    } else if (section.sh_type == elf::SHT_RELA) {
-      const auto relocations = checked(_image.file().relas(section));
-      for (const auto& relocation : relocations) {
+    } else if (const auto relocations = relocations_in(_image, section)) {
+      _tables_read[section.sh_addr] = section.sh_size;
+      for (const Relocation& relocation : *relocations) {
         read_relocation(relocation);
       }
-    } else if (section.sh_type == elf::SHT_RELR) {
-      for (const auto& packed : _image.file().decode_relrs(checked(_image.file().relrs(section)))) {
-        add_pointer(packed.r_offset, word_at(packed.r_offset));
-      }
+    } else if (is_named_as_relocations(_image, section)) {
+      _binary.unread_relocations = "the relocations in " + printable(name);
     } else if (_binary.fixed_addresses && holds_addresses(section, name)) {
       for (std::uint64_t offset = -section.sh_addr % 8; offset + 8 <= bytes.size(); offset += 8) {
         add_pointer(section.sh_addr + offset, word_in(bytes, offset));
@@ -203,27 +205,48 @@ private:
            (section.sh_type == elf::SHT_PROGBITS && name != ".got.plt" && name != ".eh_frame_hdr");
   }
 
-  void read_relocation(const ElfImage::File::Elf_Rela& relocation) {
-    const RelocationKind kind = _binary.architecture->relocation_kind(relocation.getType(false));
-    const std::uint32_t index = relocation.getSymbol(false);
-    const auto addend = static_cast<Address>(std::int64_t{relocation.r_addend});
+  // The loader finds its tables through the dynamic section, and the audit through their sections.
+  void check_tables_were_read() {
+    for (Range rest : _tables_to_apply) {
+      for (const auto& [start, size] : _tables_read) {
+        rest.start = rest.start - start < size ? start + size : rest.start;
+      }
+      if (rest.start < rest.end) {
+        _binary.unread_relocations = fmt::format("the relocations at {:#x}", rest.start);
+      }
+    }
+  }
+
+  void read_relocation(const Relocation& relocation) {
+    const RelocationKind kind = _binary.architecture->relocation_kind(relocation.type);
+    const Address place = relocation.place;
+    const auto addend = [&] { return relocation.addend ? *relocation.addend : word_at(place); };
     if (kind == RelocationKind::resolver || kind == RelocationKind::import_slot) {
       _binary.has_slots = true;
       _binary.has_writable_slots =
-          _binary.has_writable_slots ||
-          (_binary.stays_writable(relocation.r_offset) && is_in_got(relocation.r_offset));
+          _binary.has_writable_slots || (_binary.stays_writable(place) && is_in_got(place));
     }
-    if (kind == RelocationKind::relative || kind == RelocationKind::resolver) {
-      add_pointer(relocation.r_offset, addend);
-      const auto resolver = _resolvers.find(addend);
+    if (kind == RelocationKind::unknown) {
+      _binary.unread_relocations = fmt::format("the relocations of type {}", relocation.type);
+    } else if (kind == RelocationKind::relative || kind == RelocationKind::resolver) {
+      add_pointer(place, addend());
+      const auto resolver = _resolvers.find(addend());
       if (kind == RelocationKind::resolver && resolver != _resolvers.end()) {
-        _binary.imports[relocation.r_offset] = resolver->second;
+        _binary.imports[place] = resolver->second;
       }
-    } else if (index != 0 && kind == RelocationKind::import_slot) {
-      if (index >= _dynamic_symbols.size()) {
-        fail("is corrupt: a relocation refers to symbol {} of {}", index, _dynamic_symbols.size());
+    } else if (relocation.symbol != 0 && kind != RelocationKind::other) {
+      if (relocation.symbol >= _dynamic_symbols.size()) {
+        fail("is corrupt: a relocation refers to symbol {} of {}", relocation.symbol,
+             _dynamic_symbols.size());
       }
-      _binary.imports[relocation.r_offset] = _dynamic_symbols[index].name;
+      const ElfImage::NamedSymbol& symbol = _dynamic_symbols[relocation.symbol];
+      if (kind == RelocationKind::import_slot) {
+        _binary.imports[place] = symbol.name;
+      } else if (symbol.section == 0) {
+        _binary.imports_in_data.push_back(symbol.name);
+      } else {
+        add_pointer(place, symbol.entry->st_value + addend());
+      }
     }
   }
 
@@ -274,6 +297,8 @@ private:
   std::vector<const ElfImage::File::Elf_Phdr*> _code_segments;
   std::vector<ElfImage::NamedSymbol> _dynamic_symbols;
   std::map<Address, std::string_view> _resolvers;
+  std::vector<Range> _tables_to_apply;
+  std::map<Address, std::uint64_t> _tables_read; // with their sizes
   Range _all_code;
   bool _marked_pie = false;
 };

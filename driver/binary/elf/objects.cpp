@@ -1,4 +1,5 @@
-#include "binary/elf/image.hpp"
+#include "binary/elf/relocations.hpp"
+#include "support/terminal.hpp"
 
 #include <unordered_map>
 
@@ -104,16 +105,16 @@ private:
         transformed(image.sections(), [&](const auto& one) { return image.bytes(one); });
     std::vector<std::string*> copies(contents.size());
     for (const auto& table : image.sections()) {
-      if (table.sh_type == elf::SHT_REL || table.sh_type == elf::SHT_CREL) {
-        fail("has relocations in a form that cannot be read; audit the linked program");
+      const auto relocations = relocations_in(image, table);
+      if (!relocations && is_named_as_relocations(image, table)) {
+        _binary.unread_relocations = "the relocations in " + printable(image.name(table));
       }
-      if (table.sh_type != elf::SHT_RELA || !is_needed(image, image.section(table.sh_info))) {
+      if (!relocations || !is_needed(image, image.section(table.sh_info))) {
         continue;
       }
       std::string*& copy = copies[table.sh_info];
       copy = copy ? copy : &_binary.relocated_sections.emplace_back(contents[table.sh_info]);
-      const auto relocations = checked(image.file().relas(table));
-      for (const auto& relocation : relocations) {
+      for (const Relocation& relocation : *relocations) {
         apply(object, table.sh_info, relocation, *copy);
       }
       contents[table.sh_info] = *copy;
@@ -126,18 +127,20 @@ private:
            ((section.sh_flags & elf::SHF_ALLOC) != 0 || image.name(section).starts_with(".debug_"));
   }
 
-  void apply(const Object& object, std::size_t section, const ElfImage::File::Elf_Rela& relocation,
+  void apply(const Object& object, std::size_t section, const Relocation& relocation,
              std::string& bytes) {
-    const Address place = object.addresses[section] + relocation.r_offset;
-    const Address value = resolve(object, relocation.getSymbol(false)) +
-                          static_cast<Address>(std::int64_t{relocation.r_addend});
+    if (!relocation.addend) {
+      fail("has relocations in a form that cannot be read; audit the linked program");
+    }
+    const Address place = object.addresses[section] + relocation.place;
+    const Address value = resolve(object, relocation.symbol) + *relocation.addend;
     const Architecture& architecture = *_binary.architecture;
-    const std::uint32_t type = relocation.getType(false);
+    const std::uint32_t type = relocation.type;
     if (architecture.relocation_kind(type) == RelocationKind::pointer &&
         object.addresses[section] != 0 && !ElfImage::is_code(object.image->section(section))) {
       _binary.pointers.push_back({place, value});
     }
-    const std::size_t offset = std::min<std::size_t>(relocation.r_offset, bytes.size());
+    const std::size_t offset = std::min<std::size_t>(relocation.place, bytes.size());
     if (!architecture.relocate(type, place, value, std::span(bytes).subspan(offset))) {
       fail("is corrupt: a relocation lies outside its section");
     }

@@ -5,7 +5,9 @@ namespace flagcost::audit::aarch64::bti_note {
 // The linker can be made to set a mark that the code does not live up to. Such a mark does not
 // count.
 void conclude(const FileScan& file, SiteCounter& sites) {
-  const bool lacks_pads = file.sites_of("bti")->in_scope().unprotected_sites > 0;
+  const SiteCounter& pads = *file.sites_of("bti");
+  const bool lacks_pads = pads.in_scope().unprotected_sites > 0;
+  sites.blind_spot = pads.blind_spot;
   for (const binary::Image& image : file.binary.images) {
     sites.property(is_marked_for_bti(image) && !lacks_pads,
                    is_marked_for_bti(image)

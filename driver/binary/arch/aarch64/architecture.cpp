@@ -12,6 +12,7 @@ using namespace llvm::ELF;
 RelocationKind relocation_kind(std::uint32_t type) {
   switch (type) {
   case R_AARCH64_ABS64:
+  case R_AARCH64_AUTH_ABS64:
     return RelocationKind::pointer;
   case R_AARCH64_RELATIVE:
     return RelocationKind::relative;
@@ -21,8 +22,14 @@ RelocationKind relocation_kind(std::uint32_t type) {
   case R_AARCH64_GLOB_DAT:
   case R_AARCH64_TLS_TPREL64:
     return RelocationKind::import_slot;
-  default:
+  case R_AARCH64_NONE:
+  case R_AARCH64_COPY:
+  case R_AARCH64_TLS_DTPMOD64:
+  case R_AARCH64_TLS_DTPREL64:
+  case R_AARCH64_TLSDESC:
     return RelocationKind::other;
+  default:
+    return RelocationKind::unknown;
   }
 }
 

@@ -17,8 +17,16 @@ RelocationKind relocation_kind(std::uint32_t type) {
   case llvm::ELF::R_X86_64_GLOB_DAT:
   case llvm::ELF::R_X86_64_TPOFF64:
     return RelocationKind::import_slot;
-  default:
+  case llvm::ELF::R_X86_64_NONE:
+  case llvm::ELF::R_X86_64_COPY:
+  case llvm::ELF::R_X86_64_DTPMOD64:
+  case llvm::ELF::R_X86_64_DTPOFF64:
+  case llvm::ELF::R_X86_64_TLSDESC:
+  case llvm::ELF::R_X86_64_SIZE32:
+  case llvm::ELF::R_X86_64_SIZE64:
     return RelocationKind::other;
+  default:
+    return RelocationKind::unknown;
   }
 }
 
