@@ -72,7 +72,9 @@ struct SiteCounter {
   bool keeps_tallies = false;
   PerOwner<PerLanguage<Counts>> counts;
   std::vector<Miss> misses;
-  std::vector<Place> deferred;         // places that `scan` leaves for `conclude` to judge
+  std::vector<Place> deferred; // places that `scan` leaves for `conclude` to judge
+  // Jumps through tables of unknown length, each with the entries that were read.
+  std::vector<std::pair<Place, binary::Range>> table_ends;
   std::optional<BlindSpot> blind_spot; // the first one in the scope
   std::string note;
   bool unverifiable = false;

@@ -87,6 +87,7 @@ void SiteCounter::append(const SiteCounter& later) {
   std::ranges::copy(std::span(later.misses).first(kept), std::back_inserter(misses));
   blind_spot = blind_spot ? blind_spot : later.blind_spot;
   std::ranges::copy(later.deferred, std::back_inserter(deferred));
+  std::ranges::copy(later.table_ends, std::back_inserter(table_ends));
   std::ranges::copy(later.tallies, std::back_inserter(tallies));
 }
 

@@ -43,6 +43,8 @@ public:
 
   // These need Binary::functions to be complete. A body is valid until the reader's next use.
   virtual const Body& read(const Function& function) = 0;
+  // The name of the import, stub or function of the runtime that has this address, if any.
+  virtual std::string_view library_function_at(Address address) = 0;
   // Follows values through the function that was read last, up to `end`. Body::flow calls it.
   virtual Flow follow_values(Address end) = 0;
   // Fills all but the routine's name, address and `is_plt`. Only `explain` needs it, so only an

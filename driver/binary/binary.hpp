@@ -62,6 +62,7 @@ struct DataSection {
   bool is_writable = false;
 
   Address end() const { return address + size; }
+  bool is_got() const { return name == ".got" || name == ".got.plt"; }
 };
 
 // A symbol that points into code.

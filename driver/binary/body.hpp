@@ -13,11 +13,13 @@ inline bool returns_first_argument(std::string_view name) {
          name == "strcat" || name == "strncpy";
 }
 
-// An instruction that uses a named function or an imported variable.
+// An instruction that uses a named function or an imported variable. A call through a register or a
+// thunk counts as a branch to the function, in place of the instruction that formed its address.
 struct SymbolUse {
   Address address = 0;
   std::string_view name;
   bool is_branch = false;
+  bool is_one_of_several = false; // the branch can also go to another named function
 };
 
 // A call or jump whose target the program computes. A switch or a call of an import is not one.
@@ -25,6 +27,34 @@ struct PointerBranch {
   Address address = 0;
   bool is_call = false;
   bool has_kcfi_check = false; // it is reached only if the word before its target has a set value
+};
+
+// The table of a switch holds the distance of each case from a base.
+struct JumpTable {
+  Address jump = 0; // the instruction that uses it
+  Address address = 0;
+  Address base = 0;
+  std::uint32_t entries = 0; // 0 if no test of the index shows their number
+  std::uint8_t entry_size = 0;
+  std::uint8_t shift = 0;
+  bool is_signed = false;
+};
+
+// A place inside a function to which an indirect branch can lead.
+struct Landing {
+  Address address = 0;
+  Address branch = 0; // 0 if it is not known which
+};
+
+// Where the indirect branches of a function lead, other than to the start of a function.
+struct Destinations {
+  // These four concern only the branches that need a landing pad.
+  std::vector<JumpTable> tables;
+  std::vector<Landing> landings;
+  std::optional<Address> unread_branch; // the first whose target is computed in an unknown way
+  bool has_pointer_jump = false;        // it can lead to any label whose address is taken
+
+  bool has_untraced_branch = false; // it may use an address that the function has formed
 };
 
 // The checks of clang's sanitizers, by the number that their trap instruction carries.
@@ -66,6 +96,7 @@ struct Body {
   CodeReader* reader = nullptr;
   std::vector<SymbolUse> references; // sorted by address
   std::vector<PointerBranch> pointer_branches;
+  Destinations destinations;
   std::vector<Return> own_returns;      // all but those that end a thunk
   std::vector<Address> taken_addresses; // the addresses of code that it uses as values
   // The offsets in Binary::thread_variables that it appears to use.

@@ -87,6 +87,40 @@ void name_canary_handler(Binary& binary, CodeReader& reader) {
   }
 }
 
+// A static file has no imports, but its code may still take the address of a function from the GOT.
+void name_filled_slots(Binary& binary, CodeReader& reader) {
+  for (const Pointer& pointer : binary.pointers) {
+    const DataSection* section = binary.data_section_at(pointer.place);
+    if (section && section->is_got()) {
+      if (const std::string_view name = reader.library_function_at(pointer.target); !name.empty()) {
+        binary.imports.emplace(pointer.place, name);
+      }
+    }
+  }
+}
+
+// Where no relocation proves a pointer, it may be a mere number. Labels come in tables, so it then
+// counts only next to another one into the same function.
+void find_labels(Binary& binary) {
+  const bool are_proven = !binary.fixed_addresses || !binary.is_linked();
+  const Pointer* previous = nullptr;
+  for (const Pointer& pointer : binary.pointers) {
+    const Function* function = binary.function_at(pointer.target);
+    if (!function || function->address == pointer.target || function->owner == Owner::plt) {
+      continue;
+    }
+    if (are_proven) {
+      binary.labels.push_back(pointer.target);
+    } else if (previous && previous->place + sizeof(Address) == pointer.place &&
+               binary.function_at(previous->target) == function) {
+      binary.labels.insert(binary.labels.end(), {previous->target, pointer.target});
+    }
+    previous = &pointer;
+  }
+  std::ranges::sort(binary.labels);
+  binary.labels.erase(std::ranges::unique(binary.labels).begin(), binary.labels.end());
+}
+
 } // namespace
 
 // Unwind records come first, so that a stripped file has the same functions. Symbols divide the
@@ -110,7 +144,10 @@ void find_functions(Binary& binary) {
   } else if (binary.is_linked()) {
     name_canary_handler(binary, *reader);
     assign_owners(binary, *reader);
+    // The first reader remembers names from before the owners were known.
+    name_filled_slots(binary, *binary.architecture->make_reader(binary));
   }
+  find_labels(binary);
 }
 
 } // namespace flagcost::binary

@@ -82,6 +82,26 @@ TEST_CASE("libc++'s hardening mode is read from the names of its functions") {
   CHECK(verdict(box.build("gcc probe.c"), "libcxx-hardening") == "no-sites");
 }
 
+TEST_CASE("libc++'s checks count only if their tag says that a failure ends the program") {
+  const auto [letters, expected] = GENERATE(table<std::string, std::string>({
+      {"fqe", "full"},
+      {"sqn", "full"},
+      {"dee", "full"},
+      {"fn", "full"},
+      {"fie", "absent"},
+      {"don", "absent"},
+      {"nqe", "absent"},
+      {"fxe", "unverifiable"},
+      {"xqe", "unverifiable"},
+      {"fi", "unverifiable"},
+      {"fqee", "unverifiable"},
+  }));
+  INFO(letters);
+  const AuditFolder box;
+  box.write("a.cc", "[[gnu::abi_tag(\"" + letters + "220100\")]] int at(int* p) { return *p; }");
+  CHECK(verdict(box.build("g++ -c a.cc"), "libcxx-hardening") == expected);
+}
+
 TEST_CASE("the stack probes of gcc 16, which touch one byte, count") {
   const AuditFolder box;
   box.write("a.c", "void use(char*); void big(void) { char a[20000]; use(a); }");

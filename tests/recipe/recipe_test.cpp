@@ -38,6 +38,31 @@ FlagSet flags_of(const std::string& expression, const Dialect& dialect = gcc) {
 
 } // namespace
 
+TEST_CASE("all ways to nest TOML share one limit") {
+  const auto repeated = [](std::string_view part, std::size_t times) {
+    return replace_all(std::string(times, '?'), "?", part);
+  };
+  const std::string key = repeated("a.", 100) + "a";
+  const std::string nested = repeated("[\n{" + key + "=", 100) + "1" + repeated("}]", 100);
+  for (const std::string& text : {
+           "a = " + nested,
+           "[" + key + "]\n" + key + " = { " + key + " = 1 }",
+           "[[" + repeated("'a'.", 300) + "a]]",
+           R"(a = ['\', "\"]", """]"""", ''']''''', # ]')" + ("\n" + nested) + "]",
+       }) {
+    CHECK_THROWS_WITH(parse(text),
+                      Catch::Matches(".*r.toml:\\d+:\\d+: nested more than 256.*fewer.*"));
+  }
+  // Text, comments and neighbours add no depth.
+  const std::string noise = repeated(".[{", 2000);
+  std::string wide = "# " + noise + "\n[variant.v]\nflags = [" + repeated("'-Da',", 300) + "]\n" +
+                     "description = \"\\\"" + noise + "\"\n";
+  for (int number = 0; number < 300; ++number) {
+    wide += fmt::format("[variant.v{}]\nclang.flags = ['-O2']\n", number);
+  }
+  CHECK(parse(wide).variants.size() == 301);
+}
+
 TEST_CASE("a recipe reads the same with a byte order mark and CRLF") {
   for (const auto& text : {good_recipe, "\xEF\xBB\xBF" + replace_all(good_recipe, "\n", "\r\n")}) {
     const Definitions file = parse(text);

@@ -1,5 +1,6 @@
 #include "audit/mitigations/checked_calls.hpp"
 
+#include <set>
 #include <unordered_map>
 
 namespace flagcost::audit {
@@ -75,8 +76,8 @@ bool is_checked_call(const binary::SymbolUse& use) {
   return name == "__fdelt_warn" || name == "fortify_panic" || name == "__fortify_panic";
 }
 
-// Whether the flag would have put a check on a call.
-enum class Need : std::uint8_t { none, doubtful, certain };
+// Whether the flag would have put a check on a call. It is `unseen` if the call was not found.
+enum class Need : std::uint8_t { none, doubtful, unseen, certain };
 
 Need need_for_buffer(const Body& body, const LibraryFunction& function, const binary::Call& call) {
   using enum Argument::Kind;
@@ -130,24 +131,48 @@ Need need_for_print(const Body& body, const LibraryFunction& function, const bin
                                                                               : Need::none;
 }
 
-Need need_of(const Body& body, const binary::SymbolUse& use, FortifyLevel level) {
-  if (!use.is_branch || use.name.starts_with("_Z")) {
-    return Need::none;
-  }
-  const auto found = library_functions().find(use.name);
+// Gives null unless the flag can replace a call of this function in this file.
+const LibraryFunction* replaceable(const Binary& binary, std::string_view name) {
+  const auto found =
+      name.starts_with("_Z") ? library_functions().end() : library_functions().find(name);
   if (found == library_functions().end() || found->second.checked == Checked::sometimes) {
-    return Need::none;
+    return nullptr;
   }
   const LibraryFunction& function = found->second;
-  const Binary& binary = *body.binary;
   // For clang, glibc can replace variadic functions only by macros, which it omits in C++. The C++
   // library's own headers call the plain vsnprintf.
   const bool is_variadic =
       (function.checked == Checked::format || function.checked == Checked::print) &&
-      !use.name.starts_with('v');
+      !name.starts_with('v');
   if ((binary.has_clang_code && (function.needs_gcc || (is_variadic && binary.has_cxx_code))) ||
-      (binary.has_cxx_code && use.name == "vsnprintf")) {
+      (binary.has_cxx_code && name == "vsnprintf")) {
+    return nullptr;
+  }
+  return &function;
+}
+
+// For a function whose address is used in another way than to call it. `may_be_called` says that a
+// call may have been missed. Otherwise the address is only handed on, and so to code that knows no
+// buffer's size, but the calls of some functions need a check whatever their arguments are.
+Need need_for_address(const LibraryFunction& function, FortifyLevel level, bool may_be_called) {
+  if (function.checked == Checked::format && level == FortifyLevel::buffers) {
     return Need::none;
+  }
+  const bool is_always_checked =
+      function.checked <= (level == FortifyLevel::formats ? Checked::print : Checked::always);
+  return may_be_called || is_always_checked ? Need::unseen : Need::doubtful;
+}
+
+std::string unseen_calls_of(std::string_view name) {
+  return fmt::format("the plain {} is used through a pointer whose calls could not be judged",
+                     name);
+}
+
+Need need_of(const Body& body, const binary::SymbolUse& use, const LibraryFunction& function,
+             FortifyLevel level) {
+  const Binary& binary = *body.binary;
+  if (!use.is_branch) {
+    return need_for_address(function, level, body.destinations.has_untraced_branch);
   }
   if (function.checked == Checked::always || function.checked == Checked::format) {
     return function.checked == Checked::always || level == FortifyLevel::formats ? Need::certain
@@ -184,7 +209,14 @@ void count_checked_calls(const Body& body, SiteCounter& sites, FortifyLevel leve
   const bool is_on_record = unit && unit->has_fortify_header.has_value();
   const bool has_header = is_on_record && *unit->has_fortify_header;
   for (const binary::SymbolUse& use : body.references) {
-    const Need need = need_of(body, use, level);
+    const LibraryFunction* function = replaceable(*body.binary, use.name);
+    if (!function) {
+      continue;
+    }
+    sites.deferred.push_back({body.function, use.address, use.name});
+    // A choice among functions is mostly one that the source makes, and then no flag can check it.
+    const Need need = std::min(need_of(body, use, *function, level),
+                               use.is_one_of_several ? Need::unseen : Need::certain);
     if (need == Need::none) {
       continue;
     }
@@ -193,7 +225,7 @@ void count_checked_calls(const Body& body, SiteCounter& sites, FortifyLevel leve
     if (checked > 0 && !concerns_format) {
       continue;
     }
-    if (is_on_record && (need == Need::doubtful || (has_header && !concerns_format))) {
+    if (is_on_record && (need != Need::certain || (has_header && !concerns_format))) {
       ++counts.settled_by_records;
       if (!has_header) {
         sites.miss({body.function, use.address},
@@ -202,6 +234,8 @@ void count_checked_calls(const Body& body, SiteCounter& sites, FortifyLevel leve
       }
     } else if (need == Need::doubtful) {
       ++counts.hints;
+    } else if (need == Need::unseen) {
+      sites.add_blind_spot({body.function, use.address}, unseen_calls_of(use.name));
     } else {
       sites.miss({body.function, use.address},
                  level == FortifyLevel::formats
@@ -209,6 +243,40 @@ void count_checked_calls(const Body& body, SiteCounter& sites, FortifyLevel leve
                        "-D_FORTIFY_SOURCE=2 or 3, with no -U after it"
                      : "unchecked call that would be checked; compile with -O1 or more and "
                        "-D_FORTIFY_SOURCE, with no -U after it");
+    }
+  }
+}
+
+void check_other_uses(const FileScan& file, SiteCounter& sites, FortifyLevel level) {
+  const Binary& binary = file.binary;
+  if (binary.is_kernel) {
+    return;
+  }
+  std::set<std::string_view> stored(binary.imports_in_data.begin(), binary.imports_in_data.end());
+  for (const binary::Pointer& pointer : binary.pointers) {
+    const binary::DataSection* section = binary.data_section_at(pointer.place);
+    if (section && !section->is_got()) {
+      stored.insert(file.reader->library_function_at(pointer.target));
+    }
+  }
+  const auto judge = [&](std::string_view name, bool may_be_called) {
+    const LibraryFunction* function = replaceable(binary, name);
+    const Need need = function ? need_for_address(*function, level, may_be_called) : Need::none;
+    if (need == Need::unseen || (need == Need::doubtful && sites.in_scope().total() == 0)) {
+      sites.add_blind_spot({}, unseen_calls_of(name));
+    }
+  };
+  for (const std::string_view name : stored) {
+    judge(name, false);
+  }
+  std::set<std::string_view> explained = stored;
+  for (const Place& use : sites.deferred) {
+    explained.insert(use.label);
+  }
+  // A static file has slots for all that its C library might call.
+  for (const auto& [slot, name] : binary.imports) {
+    if (!binary.is_static() && !explained.contains(name)) {
+      judge(name, true);
     }
   }
 }

@@ -11,4 +11,8 @@ enum class FortifyLevel : std::uint8_t { buffers, formats };
 // A `scan` step. It counts the checked calls, and the plain ones that this level would check.
 void count_checked_calls(const Body& body, SiteCounter& sites, FortifyLevel level);
 
+// A `conclude` step. It looks for plain functions that the file refers to although no code was seen
+// to call them.
+void check_other_uses(const FileScan& file, SiteCounter& sites, FortifyLevel level);
+
 } // namespace flagcost::audit

@@ -6,6 +6,13 @@ void scan(const Body& body, SiteCounter& sites) {
   count_checked_calls(body, sites, FortifyLevel::formats);
 }
 
+void conclude(const FileScan& file, SiteCounter& sites) {
+  check_other_uses(file, sites, FortifyLevel::formats);
+  if (sites.in_scope().proofs > 0) {
+    sites.note = "the code does not tell level 2 from level 3";
+  }
+}
+
 extern const Mitigation mitigation{
     .name = "fortify",
     .description = "Calls of the C library check buffers and format strings (level 2 or 3)",
@@ -15,7 +22,7 @@ extern const Mitigation mitigation{
     .not_proven = "Level 3. See the [scores](#how-often-the-heuristic-checks-err).",
     .needs = Needs::callee_names,
     .doubt_if_only_hints = "no call is checked, and the code does not show whether any could be",
-    .note_if_proven = "the code does not tell level 2 from level 3",
-    .scan = scan};
+    .scan = scan,
+    .conclude = conclude};
 
 } // namespace flagcost::audit::fortify

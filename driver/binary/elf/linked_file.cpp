@@ -184,6 +184,9 @@ private:
       _binary.data.push_back({name, section.sh_addr, section.sh_size, bytes,
                               (section.sh_flags & elf::SHF_WRITE) != 0});
     }
+    if (name == ".got.plt" || (name == ".got" && _binary.got == 0)) {
+      _binary.got = section.sh_addr;
+    }
     if (name == ".eh_frame") {
       read_unwind_records(bytes, section.sh_addr, _binary);
     } else if (const auto relocations = relocations_in(_image, section)) {
@@ -229,8 +232,9 @@ private:
     if (kind == RelocationKind::unknown) {
       _binary.unread_relocations = fmt::format("the relocations of type {}", relocation.type);
     } else if (kind == RelocationKind::relative || kind == RelocationKind::resolver) {
-      add_pointer(place, addend());
-      const auto resolver = _resolvers.find(addend());
+      const Address target = addend();
+      add_pointer(place, target);
+      const auto resolver = _resolvers.find(target);
       if (kind == RelocationKind::resolver && resolver != _resolvers.end()) {
         _binary.imports[place] = resolver->second;
       }

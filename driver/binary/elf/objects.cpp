@@ -148,7 +148,7 @@ private:
 
   Binary& _binary;
   std::vector<Object> _objects;
-  std::unordered_map<std::string_view, Address> _globals;
+  std::unordered_map<std::string_view, Address> _globals{{"_GLOBAL_OFFSET_TABLE_", 0}};
   // The first address fits a 32-bit immediate, and is unlike the constants that programs use.
   Address _next = 0x1357'9bd0;
 };

@@ -231,7 +231,7 @@ private:
     const Step& step = _steps[index];
     Place& place = _places[index];
     const bool is_call = step.kind == Step::Kind::call;
-    if (is_call || (step.number != 0 && place.target == none)) {
+    if (step.kind != Step::Kind::exit && place.target == none) {
       if (place.call == none) {
         place.call = static_cast<std::uint32_t>(_calls.size());
         _calls.emplace_back();

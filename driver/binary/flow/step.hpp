@@ -47,6 +47,10 @@ struct Step {
   Register index = no_register;
   std::uint8_t size = 8; // the bytes that it loads or stores
 
+  // Whether a load or store computes with what is in memory, as x86's `add` can, and is no move.
+  bool also_computes() const {
+    return (kind == Kind::load || kind == Kind::store) && clobbers != 0;
+  }
   Address target() const { return static_cast<Address>(number); }
 };
 

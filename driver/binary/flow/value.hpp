@@ -75,6 +75,10 @@ inline Value result_of(const Step& step, Value source, Value index) {
     return source.kind == open || source.kind == constants ? source : unknown;
   case Step::Kind::sum:
   case Step::Kind::difference:
+    // The large code model adds an offset to the address of the GOT.
+    if (source.kind == constant && index.kind == constant && step.kind == Step::Kind::sum) {
+      return {plus(plus(source.number, index.number), step.number), constant};
+    }
     if (index.points_into_frame() && step.kind == Step::Kind::sum) {
       std::swap(source, index);
     }

@@ -5,8 +5,6 @@ namespace flagcost::audit::aarch64::sls {
 // A call through a register becomes a call of a stub, `mov x16, xN; br x16`. gcc puts one barrier
 // after a whole row of these.
 bool barrier_follows(const Binary& binary, Address address) {
-  constexpr Word moves_to_x16 = 0xaa00'03f0;
-  constexpr Word jumps_through_x16 = 0xd61f'0200;
   const bool is_stub = word_at(binary, address) == jumps_through_x16;
   address += word_size;
   for (int stubs = 0;

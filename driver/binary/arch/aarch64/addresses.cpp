@@ -1,24 +1,13 @@
 #include "binary/arch/aarch64/reader.hpp"
 
-#include <cstring>
-
-// An address takes two instructions, and a switch five or more. These are followed in the order of
-// their addresses and not along the branches, which compilers' own sequences allow.
+// An address takes two instructions, or four in the large code model. These, and the tests of a
+// switch's index, are followed in the order of their addresses and not along the branches, which
+// compilers' own sequences allow.
 namespace flagcost::binary::aarch64 {
 namespace {
 
-// The table of a switch holds the distance of each case from a base.
-struct Table {
-  Address address = 0;
-  Address base = 0;
-  std::uint32_t entries = 0;
-  std::uint8_t entry_size = 0;
-  std::uint8_t shift = 0;
-  bool is_signed = false;
-};
-
 struct Content {
-  enum class Kind : std::uint8_t { unknown, page, address, table_entry, case_address };
+  enum class Kind : std::uint8_t { unknown, page, number, address };
   Kind kind = Kind::unknown;
   std::uint32_t limit = 0; // a test has shown the value to be below this, unless it is 0
   Address address = 0;
@@ -38,7 +27,7 @@ public:
       }
       for (const Step& step : _body.steps_of(index)) {
         if (step.kind >= Step::Kind::call) {
-          transfer(one, step);
+          transfer(one);
         } else if (step.kind == Step::Kind::compare) {
           _last_test = step;
         } else if (!restores_register(step)) {
@@ -51,6 +40,8 @@ public:
 
 private:
   using enum Content::Kind;
+  static constexpr Word movz = 0b1'1010'0101;
+  static constexpr Word movk = 0b1'1110'0101;
 
   // The code after an epilogue still has what its registers held before.
   static bool restores_register(const Step& step) {
@@ -70,20 +61,18 @@ private:
       const Address full = _formed.emplace_back(one.address, source.address + step.target()).second;
       return step.kind == Step::Kind::add ? Content{address, 0, full} : Content{};
     }
-    if (step.kind == Step::Kind::load && source.kind == address && step.index != no_register) {
-      _table = {.address = source.address,
-                .entries = _registers[step.index].limit,
-                .entry_size = step.size,
-                .is_signed = bits(one.word, 23, 1) != 0};
-      return {table_entry};
+    if (bits(one.word, 23, 9) == movz) {
+      return {number, 0, step.target()};
     }
-    if (step.kind == Step::Kind::sum && source.kind == address &&
-        _registers[step.index].kind == table_entry) {
-      const bool extends = bits(one.word, 21, 1) != 0;
-      _table.base = source.address;
-      _table.shift = static_cast<std::uint8_t>(bits(one.word, 10, 3));
-      _table.is_signed |= extends && bits(one.word, 15, 1) != 0;
-      return {case_address};
+    if (bits(one.word, 23, 9) == movk && source.kind == number) {
+      const Address value = source.address + step.target();
+      if (bits(one.word, 21, 2) == 3 && _body.binary->fixed_addresses) {
+        _formed.emplace_back(one.address, value);
+      }
+      return {number, 0, value};
+    }
+    if (step.kind == Step::Kind::load && _registers[step.index].limit > 0) {
+      _body.index_limits[one.address] = _registers[step.index].limit;
     }
     // Without optimisation, clang tests the index and then loads it from the frame again.
     if (step.kind == Step::Kind::load && step.base == stack_pointer && one.address == _after_test) {
@@ -93,7 +82,7 @@ private:
     return copies || step.kind == Step::Kind::scale ? source : Content{};
   }
 
-  void transfer(const Instruction& one, const Step& step) {
+  void transfer(const Instruction& one) {
     constexpr Word higher = 8;
     constexpr Word lower_or_same = 9;
     const Word condition = bits(one.word, 24, 8) == 0x54 ? bits(one.word, 0, 4) : 0;
@@ -106,9 +95,6 @@ private:
       _after_test = limit > 0 ? one.address + word_size : 0;
     } else if (condition == lower_or_same && one.target > one.address) {
       _limits[one.target] = {_last_test.source, limit};
-    } else if (one.op == Op::indirect_jump && _registers[step.source].kind == case_address) {
-      _body.table_jumps.push_back(one.address);
-      add_cases();
     }
     if (one.is_call()) {
       std::fill_n(_registers.begin(), 19, Content{});
@@ -118,29 +104,9 @@ private:
     _registers[no_register] = {};
   }
 
-  // Without a test of the index, only the first entry is certain.
-  void add_cases() {
-    constexpr std::uint32_t most_entries = 4096;
-    const std::string_view bytes = _body.binary->data_at(_table.address);
-    const std::size_t size = _table.entry_size;
-    const std::size_t count =
-        std::min<std::size_t>(std::clamp(_table.entries, 1U, most_entries), bytes.size() / size);
-    for (std::size_t number = 0; number < count && size <= word_size; ++number) {
-      Word entry = 0;
-      std::memcpy(&entry, &bytes[number * size], size);
-      const std::int64_t distance =
-          _table.is_signed ? signed_bits(entry, 0, static_cast<unsigned>(8 * size)) : entry;
-      const Address target = _table.base + (static_cast<Address>(distance) << _table.shift);
-      if (_body.index_of(target) < _body.code.size()) {
-        _body.cases.push_back(target);
-      }
-    }
-  }
-
   Body& _body;
   std::vector<std::pair<Address, Address>>& _formed;
   std::array<Content, no_register + 1> _registers{};
-  Table _table;
   Step _last_test;
   Address _after_test = 0;
   std::map<Address, std::pair<Register, std::uint32_t>> _limits; // those that hold after a branch

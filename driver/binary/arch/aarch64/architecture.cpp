@@ -44,6 +44,8 @@ constexpr Word with_distance(Word adr, Address distance) {
 
 Word relocated_word(std::uint32_t type, Address place, Address value, Word word) {
   constexpr Word add_immediate = 0x9100'0000;
+  constexpr Word adr = 0x1000'0000;
+  constexpr Address adr_reach = 1 << 20;
   const Address low = value & 0xfff;
   switch (type) {
   case R_AARCH64_ABS32:
@@ -67,6 +69,15 @@ Word relocated_word(std::uint32_t type, Address place, Address value, Word word)
   case R_AARCH64_LD64_GOT_LO12_NC: // the load becomes an addition, as linkers can make it
   case R_AARCH64_TLSIE_LD64_GOTTPREL_LO12_NC:
     return with_field(add_immediate | bits(word, 0, 10), low, 10, 12);
+  case R_AARCH64_LD64_GOTPAGE_LO15: // these loads become an adr, if that reaches far enough
+  case R_AARCH64_GOT_LD_PREL19:
+    return value - place + adr_reach < 2 * adr_reach
+               ? with_distance(adr | bits(word, 0, 5), value - place)
+               : word;
+  case R_AARCH64_MOVW_UABS_G0_NC: // the addresses of objects take only 32 bits
+    return with_field(word, value, 5, 16);
+  case R_AARCH64_MOVW_UABS_G1_NC:
+    return with_field(word, value >> 16, 5, 16);
   case R_AARCH64_ADD_ABS_LO12_NC:
   case R_AARCH64_LDST8_ABS_LO12_NC:
     return with_field(word, low, 10, 12);

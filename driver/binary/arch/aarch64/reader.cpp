@@ -1,5 +1,7 @@
 #include "binary/arch/aarch64/reader.hpp"
 
+#include "binary/flow/origins.hpp"
+
 #include <cstring>
 
 namespace flagcost::binary::aarch64 {
@@ -25,6 +27,31 @@ Word first_word(std::string_view bytes) {
     std::memcpy(&word, bytes.data(), word_size);
   }
   return word;
+}
+
+// Under -mharden-sls, a call through a register goes to a stub, `mov x16, xN; br x16`.
+std::optional<Register> register_of_stub(const Binary& binary, Address address) {
+  const Word first = word_at(binary, address);
+  if ((first & 0xffe0'ffff) != moves_to_x16 ||
+      word_at(binary, address + word_size) != jumps_through_x16) {
+    return std::nullopt;
+  }
+  return static_cast<Register>(bits(first, 16, 5));
+}
+
+// The entry is loaded by ldrb, ldrh or ldr, and added by an add that may extend and shift it.
+std::optional<JumpTable> table_format(const Body& body, Address load, Address sum) {
+  const Word loads = word_at(*body.binary, load);
+  const Word adds = word_at(*body.binary, sum);
+  const bool extends = bits(adds, 21, 1) != 0;
+  if (bits(adds, 24, 8) != 0x8b || bits(loads, 30, 2) == 3) {
+    return std::nullopt;
+  }
+  const auto limit = body.index_limits.find(load);
+  return JumpTable{.entries = limit == body.index_limits.end() ? 0 : limit->second,
+                   .entry_size = static_cast<std::uint8_t>(1U << bits(loads, 30, 2)),
+                   .shift = static_cast<std::uint8_t>(bits(adds, 10, 3)),
+                   .is_signed = bits(loads, 23, 1) != 0 || (extends && bits(adds, 15, 1) != 0)};
 }
 
 } // namespace
@@ -145,25 +172,80 @@ void Reader::read_transfer(std::size_t index) {
     }
     (one.is_call() ? _body.has_calls : _body.has_tail_calls) = true;
     _body.has_direct_tail_calls |= !one.is_call();
-  } else if (!one.is_direct_branch() &&
-             !std::ranges::binary_search(_body.table_jumps, one.address)) {
-    // Under -fno-plt, the target was loaded from the GOT just before.
-    constexpr Address longest_wait = 16 * word_size;
-    const SymbolUse last = _body.references.empty() ? SymbolUse() : _body.references.back();
-    if (!last.name.empty() && !last.is_branch && one.address - last.address <= longest_wait &&
-        _body.steps_of(_body.index_of(last.address)).back().destination ==
-            _body.steps_of(index).back().source) {
-      _body.references.back() = {one.address, last.name, true};
-    } else {
-      _body.pointer_branches.push_back(
-          {one.address, one.is_call(), index > 0 && is_kcfi_trap(_body.code[index - 1].word)});
+    // The caller of a stub for a register says what that holds, and the stub's own jump needs the
+    // pad.
+    if (const auto held = one.is_call() ? register_of_stub(_binary, one.target) : std::nullopt) {
+      _branches.push_back({one.address, copy_of(*held), true, false});
     }
-    (one.is_call() ? _body.has_calls : _body.has_tail_calls) = true;
+  } else if (!one.is_direct_branch()) {
+    _branches.push_back({one.address, copy_of(_body.steps_of(index).back().source), one.is_call()});
+    _body.pointer_branches.push_back(
+        {one.address, one.is_call(), index > 0 && is_kcfi_trap(_body.code[index - 1].word)});
+  }
+}
+
+std::string_view Reader::library_function_at(Address address) {
+  const Function* function = _binary.function_at(address);
+  return function && function->owner == Owner::program ? "" : name_of_callee(address);
+}
+
+void Reader::read_formed_address(std::size_t index, Address address) {
+  const Instruction& one = _body.code[index];
+  const Step& step = _body.steps_of(index).back();
+  std::string_view name = _binary.import_at(address);
+  // Assembly and gcc's large code model load addresses from a pool amid the code.
+  const std::string_view pool = step.kind == Step::Kind::load && step.size == sizeof address &&
+                                        name.empty() && _binary.fixed_addresses
+                                    ? _binary.code_at(address)
+                                    : "";
+  if (pool.size() >= sizeof address) {
+    std::memcpy(&address, pool.data(), sizeof address);
+    name = _binary.import_at(address);
+  } else if (step.kind >= Step::Kind::load) {
+    address = 0;
+  }
+  const Function* target = _binary.function_at(address);
+  if (target && (target == _body.function || target->address == address)) {
+    _body.taken_addresses.push_back(address);
+  }
+  if (target && name.empty()) {
+    name = library_function_at(address);
+  }
+  if (!name.empty()) {
+    _body.references.push_back({one.address, name});
+  }
+  if (target || !name.empty() || !pool.empty()) {
+    _for_branches.push_back({one.address, target || name.empty() ? address : 0, name});
+  }
+}
+
+void Reader::follow_indirect_branches() {
+  find_destinations({_body.steps, convention, _branches, _for_branches,
+                     std::bind_front(table_format, std::cref(_body))},
+                    _body);
+  const Destinations& found = _body.destinations;
+  for (const IndirectBranch& branch : _branches) {
+    _body.has_calls |= branch.is_call;
+    _body.has_tail_calls |=
+        !branch.is_call && !find_by(found.tables, branch.address, &JumpTable::jump);
+  }
+  if (!found.has_pointer_jump || found.unread_branch) {
+    return;
+  }
+  // An adr into its own function takes the address of a label, unless that is the base of a table.
+  for (const Instruction& one : _body.code) {
+    const std::size_t label = _body.index_of(one.target);
+    if (one.op == Op::address && label < _body.code.size() && _body.code[label].op != Op::data &&
+        !find_by(found.tables, one.target, &JumpTable::base)) {
+      _body.taken_addresses.push_back(one.target);
+    }
   }
 }
 
 const Body& Reader::read(const Function& function) {
   decode_function(function);
+  _for_branches.clear();
+  _branches.clear();
   auto formed = _formed.begin();
   for (std::size_t index = 0; index < _body.code.size(); ++index) {
     const Instruction& one = _body.code[index];
@@ -171,18 +253,17 @@ const Body& Reader::read(const Function& function) {
       read_transfer(index);
     } else if (one.op == Op::undecoded) {
       _body.add_undecoded(one.address, word_size);
+    } else if (one.op == Op::literal) {
+      read_formed_address(index, one.target);
     }
     for (; formed != _formed.end() && formed->first == one.address; ++formed) {
-      if (const std::string_view name = _binary.import_at(formed->second); !name.empty()) {
-        _body.references.push_back({one.address, name});
-      } else if (const Function* target = _binary.function_at(formed->second);
-                 target && _body.steps_of(index).back().kind < Step::Kind::load &&
-                 (target == &function || target->address == formed->second)) {
-        _body.taken_addresses.push_back(formed->second);
-      }
+      read_formed_address(index, formed->second);
     }
   }
   add_neutral_facts(_body);
+  if (!_branches.empty()) {
+    follow_indirect_branches();
+  }
   return _body;
 }
 

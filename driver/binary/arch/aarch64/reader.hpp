@@ -2,6 +2,7 @@
 
 #include "binary/arch/aarch64/instruction.hpp"
 #include "binary/architecture.hpp"
+#include "binary/flow/destinations.hpp"
 
 #include <unordered_map>
 
@@ -14,8 +15,8 @@ constexpr std::uint32_t bti_feature = 1;
 struct Body : binary::Body {
   std::vector<Instruction> code; // one for each word
   std::vector<Step> steps;
-  std::vector<Address> cases;       // where its switches lead
-  std::vector<Address> table_jumps; // the jumps of those switches
+  // For a load with an index that a test has bounded, the number of values that it can have.
+  std::map<Address, std::uint32_t> index_limits;
 
   std::span<const Step> steps_of(std::size_t index) const {
     const std::size_t end = index + 1 < code.size() ? code[index + 1].first_step : steps.size();
@@ -40,6 +41,7 @@ public:
   bool only_returns(const Function& function) override;
   bool is_runtime_helper(const Function& function) override;
   const Body& read(const Function& function) override;
+  std::string_view library_function_at(Address address) override;
   Flow follow_values(Address end) override;
 
   Instruction instruction_at(Address address);
@@ -48,17 +50,21 @@ private:
   void decode_function(const Function& function);
   std::string_view name_of_callee(Address address);
   void read_transfer(std::size_t index);
+  void read_formed_address(std::size_t index, Address address);
+  void follow_indirect_branches();
   Range constructors_around(Address finalizer);
 
   const Binary& _binary;
   Body _body;
   std::vector<Step> _unused_steps;
   std::vector<std::pair<Address, Address>> _formed; // instructions, with the addresses they form
+  std::vector<FormedAddress> _for_branches;         // those that may lead a branch to its target
+  std::vector<IndirectBranch> _branches;
   std::unordered_map<Address, std::string_view> _callees;
 };
 
 // Finds the addresses that instructions form from a page and an offset, with those instructions.
-// It also fills the body's `cases` and `table_jumps`.
+// It also fills the body's `index_limits`.
 void find_addresses(Body& body, std::vector<std::pair<Address, Address>>& formed);
 // Derives the remaining neutral facts from a body's instructions.
 void add_neutral_facts(Body& body);

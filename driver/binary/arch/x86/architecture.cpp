@@ -36,11 +36,16 @@ bool relocate(std::uint32_t type, Address place, Address value, std::span<char> 
   };
   switch (type) {
   case llvm::ELF::R_X86_64_64:
+  case llvm::ELF::R_X86_64_GOT64: // these count from the GOT, whose address is taken to be 0
+  case llvm::ELF::R_X86_64_GOTOFF64:
+  case llvm::ELF::R_X86_64_GOTPLT64:
+  case llvm::ELF::R_X86_64_PLTOFF64:
     return write(value, 8);
   case llvm::ELF::R_X86_64_32:
   case llvm::ELF::R_X86_64_32S:
     return write(value, 4);
   case llvm::ELF::R_X86_64_PC64:
+  case llvm::ELF::R_X86_64_GOTPC64:
     return write(value - place, 8);
   case llvm::ELF::R_X86_64_PC32:
   case llvm::ELF::R_X86_64_PLT32:

@@ -35,6 +35,7 @@ const Body& Reader::read(const Function& function) {
     }
   }
   add_neutral_facts(_body);
+  follow_indirect_branches();
   return _body;
 }
 
@@ -51,6 +52,7 @@ const Reader::Callee& Reader::callee_at(Address address) {
     callee.is_return = callee.name == "__x86_return_thunk";
     if (callee.is_return || names_branch_thunk(callee.name)) {
       callee.route = _binary.is_linked() ? Route::imported_thunk : Route::unseen_thunk;
+      callee.through = register_of_thunk(callee.name);
     }
   } else if (function->address == address) {
     callee.name = function->name;
@@ -63,10 +65,12 @@ const Reader::Callee& Reader::callee_at(Address address) {
     return callee;
   }
   // In the middle of a function, what looks like a bare or fenced thunk is an ordinary jump.
-  const Route route = function ? thunk_at(address).route : Route::plain;
+  const Thunk thunk = function ? thunk_at(address) : Thunk();
+  const Route route = thunk.route;
   const bool unmistakable = route == Route::retpoline || route == Route::return_thunk;
   if (unmistakable || (route != Route::plain && function->address == address)) {
     callee.route = route;
+    callee.through = thunk.through;
     callee.is_return = route == Route::return_thunk;
   }
   return callee;
@@ -116,7 +120,7 @@ bool Reader::read_inline_thunk(std::size_t index) {
   const bool is_plt_header = in_plt && index == 0;
   if (!is_called && !is_plt_header) {
     (thunk.route == Route::return_thunk ? _body.returns : _body.branches)
-        .push_back({index, thunk.route});
+        .push_back({index, thunk.route, false, thunk.through});
     _body.has_tail_calls |= thunk.route == Route::retpoline;
   }
   return true;
@@ -140,7 +144,8 @@ void Reader::read_direct_branch(std::size_t index) {
   // A call of a function that consists of a return thunk is an ordinary call.
   if (callee.route != Route::plain &&
       (branch.op != Op::call || callee.route != Route::return_thunk)) {
-    (callee.is_return ? _body.returns : _body.branches).push_back({index, callee.route});
+    (callee.is_return ? _body.returns : _body.branches)
+        .push_back({index, callee.route, false, callee.through});
   }
   _body.has_calls |= branch.op == Op::call && !names_tracing_hook(callee.name);
   _body.has_tail_calls |= branch.op != Op::call && !callee.is_return;

@@ -70,23 +70,6 @@ bool clears_scratch_registers(Code code, std::size_t index) {
   return false;
 }
 
-// Its immediate, or else the address that it names relative to rip.
-Address value_in(const Instruction& one) {
-  return static_cast<Address>(one.immediate) |
-         (one.target * static_cast<Address>(one.base == Reg::rip) *
-          static_cast<Address>(!one.has_immediate));
-}
-
-void add_taken_address(const Instruction& one, Body& body) {
-  const Binary& binary = *body.binary;
-  const bool moves = one.op == Op::mov || one.op == Op::push;
-  // In an object, a load from the GOT names the function itself.
-  if (one.has_immediate ? moves && binary.fixed_addresses
-                        : one.op == Op::lea || (moves && !binary.is_linked())) {
-    body.taken_addresses.push_back(value_in(one));
-  }
-}
-
 // The thread pointer points to the end of the executable's block. A variable's distance from it is
 // the displacement of an access, or is first moved into a register.
 void add_thread_offsets(Body& body) {
@@ -104,7 +87,6 @@ void add_thread_offsets(Body& body) {
 
 void add_neutral_facts(Body& body) {
   const Code code = body.code;
-  const Range all_code{body.binary->sections.front().address, body.binary->sections.back().end()};
   bool uses_thread_pointer = false;
   for (std::size_t i = 0; i < code.size(); ++i) {
     const Instruction& one = code[i];
@@ -118,8 +100,6 @@ void add_neutral_facts(Body& body) {
       }
     } else if (one.op == Op::bit_or) {
       body.passes_speculation_state |= merges_speculation_state(code, i);
-    } else if (all_code.holds(value_in(one))) {
-      add_taken_address(one, body);
     }
   }
   if (uses_thread_pointer) {

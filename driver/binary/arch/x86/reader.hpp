@@ -2,6 +2,7 @@
 
 #include "binary/arch/x86/decoder.hpp"
 #include "binary/architecture.hpp"
+#include "binary/flow/destinations.hpp"
 
 #include <unordered_map>
 
@@ -33,13 +34,15 @@ enum class Route : std::uint8_t {
 struct Thunk {
   Route route = Route::plain; // `plain` if this is no thunk
   Address end = 0;            // the address after its last instruction
+  Reg through = Reg::none;    // the register that holds its target
 };
 
 // An indirect branch or a return, or the branch to a thunk that performs one.
 struct Transfer {
   std::size_t index = 0; // into Body::code
   Route route = Route::plain;
-  bool in_thunk = false; // it is the last instruction of a thunk
+  bool in_thunk = false;   // it is the last instruction of a thunk
+  Reg through = Reg::none; // as in Thunk
 
   // Whether the processor sees an indirect branch or a return here, and not a branch to a thunk.
   bool is_instruction() const { return route <= Route::popped; }
@@ -57,6 +60,7 @@ struct Body : binary::Body {
   std::uint64_t unfenceable_loads = 0;
   std::uint64_t repeated_loads = 0;
   std::uint64_t patched_branches = 0; // indirect ones that the kernel makes direct at boot
+  bool has_untracked_jump = false;    // one with the prefix notrack, as a switch has
 };
 
 class Reader final : public CodeReader {
@@ -71,6 +75,7 @@ public:
   bool only_returns(const Function& function) override;
   bool is_runtime_helper(const Function& function) override;
   const Body& read(const Function& function) override;
+  std::string_view library_function_at(Address address) override;
   Flow follow_values(Address end) override;
   void describe(const Function& function, CodeMap::Routine& routine) override;
 
@@ -86,7 +91,8 @@ private:
     Route route = Route::plain;
     std::string_view name;
     bool in_plt = false;
-    bool is_return = false; // it is a thunk that returns for its caller
+    bool is_return = false;  // it is a thunk that returns for its caller
+    Reg through = Reg::none; // as in Thunk
   };
 
   // Decodes the function into `_body.code`.
@@ -96,6 +102,12 @@ private:
   void read_transfer(std::size_t index);
   void read_direct_branch(std::size_t index);
   bool read_inline_thunk(std::size_t index);
+  void add_formed_address(const Instruction& one, Address address, bool is_offset);
+  void find_pushed_targets();
+  void find_formed_addresses();
+  void follow_indirect_branches();
+  // Fills `_steps` from the instructions before `end`.
+  void translate_to_steps(Address end);
 
   const Binary& _binary;
   std::shared_ptr<Decoder> _borrowed = Decoder::borrow();
@@ -103,12 +115,18 @@ private:
   std::unordered_map<Address, Callee> _callees;
   Body _body;
   std::vector<Step> _steps;
+  std::vector<FormedAddress> _formed;
   Address _thunk_end = 0; // the end of the latest thunk within the function that is being read
 };
 
 // Derives the remaining neutral facts from a body's instructions and transfers.
 void add_neutral_facts(Body& body);
 StackUse stack_use_of(Code code);
+
+extern const CallingConvention convention;
+// The step that reads the target of an indirect branch, or of a branch to a thunk for this
+// register.
+Step target_of(const Instruction& branch, Reg through);
 
 // These are called before a function's own work, and keep its arguments.
 inline bool names_tracing_hook(std::string_view name) {
@@ -117,5 +135,7 @@ inline bool names_tracing_hook(std::string_view name) {
 
 // Whether compilers give this name to a thunk for indirect branches.
 bool names_branch_thunk(std::string_view name);
+// The register that such a name ends in, if any.
+Reg register_of_thunk(std::string_view name);
 
 } // namespace flagcost::binary::x86

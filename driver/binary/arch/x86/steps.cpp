@@ -12,15 +12,6 @@ constexpr Register number_of(Reg reg) {
 
 constexpr Register stack_pointer = number_of(Reg::rsp);
 
-constexpr CallingConvention convention{.stack_pointer = stack_pointer,
-                                       .frame_pointer = number_of(Reg::rbp),
-                                       .result = number_of(Reg::rax),
-                                       .first_arguments = {number_of(Reg::rdi), number_of(Reg::rsi),
-                                                           number_of(Reg::rdx),
-                                                           number_of(Reg::rcx)},
-                                       .arguments = argument_registers | vector_arguments,
-                                       .caller_saved = caller_saved_registers | vector_arguments};
-
 Step transfer_step(const Instruction& one) {
   using enum Step::Kind;
   constexpr std::array kinds{call, jump, branch, call, jump, exit}; // in the order of Op
@@ -121,15 +112,34 @@ void add_operation(const Instruction& one, std::vector<Step>& steps) {
 
 } // namespace
 
-Flow Reader::follow_values(Address end) {
+const CallingConvention convention{.stack_pointer = stack_pointer,
+                                   .frame_pointer = number_of(Reg::rbp),
+                                   .result = number_of(Reg::rax),
+                                   .first_arguments = {number_of(Reg::rdi), number_of(Reg::rsi),
+                                                       number_of(Reg::rdx), number_of(Reg::rcx)},
+                                   .arguments = argument_registers | vector_arguments,
+                                   .caller_saved = caller_saved_registers | vector_arguments};
+
+Step target_of(const Instruction& branch, Reg through) {
+  if (!branch.has_memory) {
+    const Register holder = number_of(branch.is_indirect_branch() ? branch.source : through);
+    return {.kind = Step::Kind::add, .source = holder};
+  }
+  return {.number = branch.displacement,
+          .kind = Step::Kind::load,
+          .base = number_of(branch.base),
+          .index = number_of(branch.index)};
+}
+
+void Reader::translate_to_steps(Address end) {
   _steps.clear();
   _steps.reserve(2 * _body.code.size());
   for (const Instruction& one : _body.code) {
     if (one.address >= end) {
-      return follow(_steps, convention, Extent::start);
+      return;
     }
     const std::string_view callee = one.is_call() ? _body.name_used_at(one.address) : "";
-    if (names_tracing_hook(callee)) {
+    if (names_tracing_hook(callee) && (one.op == Op::call || one.base == Reg::rip)) {
       continue;
     }
     if (one.is_transfer() || one.ends_flow()) {
@@ -138,7 +148,12 @@ Flow Reader::follow_values(Address end) {
       add_operation(one, _steps);
     }
   }
-  return follow(_steps, convention, Extent::whole);
+}
+
+Flow Reader::follow_values(Address end) {
+  translate_to_steps(end);
+  const bool is_whole = _body.code.empty() || _body.code.back().address < end;
+  return follow(_steps, convention, is_whole ? Extent::whole : Extent::start);
 }
 
 } // namespace flagcost::binary::x86

@@ -50,13 +50,14 @@ Thunk trapping_thunk(Walk call, ThunkExit exit) {
   if (call->op != Op::call || (!drops && !replaces_return_address(*walk))) {
     return {};
   }
+  const Reg through = walk->source;
   walk.step();
   // Skip any fence that gas gave the return.
   for (int i = 0; i < 5 && (walk->op == Op::lfence || rewrites_return_address(*walk)); ++i) {
     walk.step();
   }
   call.step();
-  const Thunk thunk{drops ? Route::return_thunk : Route::retpoline, walk->end()};
+  const Thunk thunk{drops ? Route::return_thunk : Route::retpoline, walk->end(), through};
   if (walk->op == Op::jump && !drops && exit == ThunkExit::ret_or_thunk) {
     walk.go_to(walk->target);
     if (walk->op != Op::ret && trapping_thunk(walk, ThunkExit::ret).route != Route::return_thunk) {
@@ -82,10 +83,12 @@ Thunk Reader::thunk_at(Address address) {
     return {};
   }
   if (fenced) {
-    return {Route::lfence_thunk, walk->end()};
+    return {Route::lfence_thunk, walk->end(), walk->source};
   }
   // An ordinary function that passes control to its argument looks the same.
-  return has(argument_registers, walk->source) ? Thunk{} : Thunk{Route::bare_thunk, walk->end()};
+  return has(argument_registers, walk->source)
+             ? Thunk{}
+             : Thunk{Route::bare_thunk, walk->end(), walk->source};
 }
 
 PltStub Reader::plt_stub_at(Address address) {
@@ -106,6 +109,13 @@ PltStub Reader::plt_stub_at(Address address) {
 bool names_branch_thunk(std::string_view name) {
   return name.starts_with("__x86_indirect_thunk") || name.starts_with("__llvm_retpoline_") ||
          name.starts_with("__llvm_external_retpoline_") || name.starts_with("__llvm_lvi_thunk_");
+}
+
+Reg register_of_thunk(std::string_view name) {
+  static const Strings names =
+      split("rax rcx rdx rbx rsp rbp rsi rdi r8 r9 r10 r11 r12 r13 r14 r15", ' ');
+  const auto found = std::ranges::find(names, name.substr(name.rfind('_') + 1));
+  return found == names.end() ? Reg::none : static_cast<Reg>(found - names.begin());
 }
 
 } // namespace flagcost::binary::x86
