@@ -171,6 +171,9 @@ struct Binary {
   std::string soname;
   std::string interpreter;
   Strings needed;
+  Strings filtees;                // DT_FILTER: libraries whose symbols replace this one's
+  Strings auxiliary_filtees;      // DT_AUXILIARY: the same, but they may be absent
+  Strings auditors;               // DT_AUDIT and DT_DEPAUDIT: libraries that watch the loader
   Strings library_paths;          // the entries of RPATH and RUNPATH
   std::optional<Strings> runpath; // those of RUNPATH alone, which makes the loader ignore RPATH
   bool fixed_addresses = false;   // code and data may hold addresses that no relocation marks

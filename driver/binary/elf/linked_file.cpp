@@ -137,8 +137,25 @@ private:
       } else if (tag == elf::DT_INIT || tag == elf::DT_FINI) {
         add_pointer(place - sizeof value, value);
       }
+      if (Strings* libraries = further_libraries(tag)) {
+        append(*libraries, split(string_at(value), ':'));
+      }
       read_flags(tag, value);
     }
+  }
+
+  // The list for a tag that names libraries other than the needed ones, or null.
+  Strings* further_libraries(std::int64_t tag) {
+    // LLVM has no names for these two.
+    constexpr std::int64_t dependency_audit = 0x6ffffefb;
+    constexpr std::int64_t audit = 0x6ffffefc;
+    if (tag == audit || tag == dependency_audit) {
+      return &_binary.auditors;
+    }
+    if (tag == elf::DT_AUXILIARY) {
+      return &_binary.auxiliary_filtees;
+    }
+    return tag == elf::DT_FILTER ? &_binary.filtees : nullptr;
   }
 
   void read_flags(std::int64_t tag, std::uint64_t value) {
