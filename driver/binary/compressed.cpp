@@ -62,6 +62,10 @@ std::string decompressed_kernel_code(std::string_view content) {
     const char* reason = archive_error_string(reader.get());
     fail("is truncated or corrupt: {}", reason ? reason : "it cannot be unpacked");
   }
+  const auto used = static_cast<std::size_t>(archive_filter_bytes(reader.get(), -1));
+  if (!is_boot_image(content) && packed.find_first_not_of('\0', used) != std::string_view::npos) {
+    fail("has other data after its compressed module; remove that");
+  }
   return result;
 }
 

@@ -1,1 +1,2 @@
-flagcost_library(LibArchive::LibArchive nlohmann_json::nlohmann_json)
+flagcost_library(LibArchive::LibArchive PkgConfig::lz4 PkgConfig::lzma PkgConfig::zstd
+                 nlohmann_json::nlohmann_json)

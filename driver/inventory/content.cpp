@@ -1,85 +1,97 @@
 #include "inventory/content.hpp"
 
 #include "binary/binary.hpp"
+#include "inventory/extents.hpp"
+#include "inventory/signatures.hpp"
+#include "support/text.hpp"
 
 #include <fnmatch.h>
 
 namespace flagcost::inventory {
 namespace {
 
-using namespace std::string_view_literals;
+bool ends_with_any(std::string_view name, std::initializer_list<std::string_view> endings) {
+  return std::ranges::any_of(endings, [&](std::string_view end) { return name.ends_with(end); });
+}
 
-struct Magic {
-  std::string_view bytes;
-  Content content = Content::foreign;
-  std::string_view description;
-  std::size_t offset = 0;
-};
+// Only the first line counts, since a script may go on with any data.
+bool starts_as_text(std::string_view head) {
+  const std::string_view start = head.substr(0, binary::magic_size);
+  const auto* first_control = std::ranges::find_if(start, [](unsigned char byte) {
+    return byte < ' ' && byte != '\t' && byte != '\n' && byte != '\r';
+  });
+  const std::string_view text(start.begin(), first_control);
+  const std::size_t line_end = text.rfind('\n');
+  // Several binary formats have a line break in their magic, such as PNG.
+  constexpr std::size_t shortest_line = 6;
+  return text.size() == start.size() || text.starts_with("#!") ||
+         (line_end != std::string_view::npos && line_end >= shortest_line);
+}
 
-// The first that matches decides.
-constexpr std::array<Magic, 28> magics{{
-    {"ustar", Content::archive, "", 257},
-    {"PK\3\4", Content::archive},
-    {"070701", Content::archive},
-    {"070702", Content::archive},
-    {"070707", Content::archive},
-    {"7z\xbc\xaf", Content::archive},
-    {"\xed\xab\xee\xdb", Content::rpm},
-    {"\x1f\x8b\x08", Content::stream},
-    {"\3757zXZ", Content::stream},
-    {"\x28\xb5\x2f\xfd", Content::stream},
-    {"1AY&SY", Content::stream, "", 4}, // bzip2
-    {"\x04\x22\x4d\x18", Content::stream},
-    {"\x02\x21\x4c\x18", Content::stream},
-    {"LZIP\1", Content::stream},
-    {"\x1f\x9d\x90", Content::stream},
-    {"\x50\x2a\x4d\x18", Content::stream}, // zstd, if it starts with a frame to skip
-    {"ARMd", Content::foreign, "a boot image for AArch64, which has no sections; use vmlinux",
-     0x38},
-    {"\xcf\xfa\xed\xfe", Content::foreign, "a macOS program"},
-    {"\xce\xfa\xed\xfe", Content::foreign, "a macOS program"},
-    // Java's classes start with the same four bytes, and go on with a higher number.
-    {"\xca\xfe\xba\xbe\0\0\0\2"sv, Content::foreign, "a macOS program"},
-    {"\xca\xfe\xba\xbe\0\0\0\3"sv, Content::foreign, "a macOS program"},
-    {"\0asm\1"sv, Content::foreign, "WebAssembly"},
-    {"hsqs", Content::foreign, "a SquashFS file system; unpack it with unsquashfs"},
-    {"AI\2", Content::foreign, "an AppImage; unpack it with --appimage-extract", 8},
-    {"QFI\xfb", Content::foreign, "a disk image; mount it"},
-    {"Rar!\x1a\x07", Content::foreign, "a RAR archive; unpack it yourself"},
-    {"\x89LZO", Content::foreign, "compressed by lzop; unpack it yourself"},
-    {"MSCF\0\0\0\0"sv, Content::foreign, "a Windows cabinet; unpack it yourself"},
-}};
+// Such a file may have lost its signature, or have one that is not known here. Text has many of
+// these endings too, as in README.rpm, and so have the hidden files that stand beside others.
+bool is_named_like_container(std::string_view path, std::string_view head) {
+  const std::string name = binary::file_name_of(path);
+  constexpr std::size_t longest_magic = 10;
+  if (name.starts_with("._") || name.starts_with(".wh.")) {
+    return false;
+  }
+  return ends_with_any(name, {".tar", ".iso"}) || names_compressed_tar(name) ||
+         (ends_with_any(name, {".zip", ".jar", ".war", ".jmod", ".whl", ".7z", ".cpio", ".deb",
+                               ".rpm", ".apk", ".msi", ".dmg"}) &&
+          (head.size() < longest_magic || !starts_as_text(head)));
+}
 
 } // namespace
 
-Recognised recognise(std::string_view name, std::string_view start) {
-  if (start.starts_with("!<arch>\ndebian-binary")) {
-    return {Content::deb};
-  }
-  const auto* magic = std::ranges::find_if(magics, [&](const Magic& one) {
-    return start.size() > one.offset && start.substr(one.offset).starts_with(one.bytes);
-  });
-  const bool is_known = magic != magics.end();
-  if (binary::has_binary_magic(name, start) && (!is_known || magic->content != Content::foreign)) {
+Recognised recognise(std::string_view name, std::string_view head) {
+  using namespace std::string_view_literals;
+  const auto known = match_signature(head);
+  // A compressed module is code, although it has the signature of its compression.
+  if (binary::has_binary_magic(name, head) && (!known || is_compression(known->format))) {
     return {Content::code};
   }
-  if (is_known) {
-    return {magic->content, magic->description};
+  if (known) {
+    return *known;
   }
-  if (start.starts_with("MZ") && contains(start, "PE\0\0"sv)) {
-    return {Content::foreign, "a program for Windows or UEFI"};
+  if (head.starts_with("MZ") && contains(head.substr(0, 4096), "PE\0\0"sv)) {
+    return {Content::foreign, Format::unknown, "a program for Windows or UEFI"};
   }
-  // These need not start with any magic.
-  if (name.ends_with(".lzma") || name.ends_with(".tlz")) {
-    return {Content::stream};
+  // With unusual settings, lzma has no signature.
+  if (ends_with_any(name, {".lzma", ".tlz"})) {
+    return {Content::container, Format::lzma};
   }
-  return {name.ends_with(".tar") || name.ends_with(".iso") ? Content::archive : Content::other};
+  return {is_named_like_container(name, head) ? Content::container : Content::other};
+}
+
+// Searching every file would mean reading all of a folder. So only text and what follows an ELF
+// file are searched, and other data only if it has a signature near its start, or a zip at its end.
+Recognised examine(std::string_view name, Bytes& file) {
+  constexpr std::size_t longest_prefix = 4096;
+  const std::string_view head = file.at(0, head_size);
+  Recognised kind = recognise(name, head);
+  if (kind.content == Content::code) {
+    const auto end = end_of_elf(file);
+    kind.appended_at = end ? find_signature(file, *end) : std::nullopt;
+  } else if (kind.content != Content::foreign && kind.format == Format::unknown &&
+             (starts_as_text(head) || has_signature_before(head, longest_prefix + 1) ||
+              ends_with_zip(file))) {
+    kind.appended_at = find_signature(file, 1);
+    kind.content = kind.appended_at ? Content::carrier : kind.content;
+  }
+  return kind;
+}
+
+bool names_compressed_tar(std::string_view name) {
+  return ends_with_any(name, {".tar.gz", ".tar.bz2", ".tar.xz", ".tar.zst", ".tar.lz4", ".tar.lz",
+                              ".tar.lzma", ".tar.Z", ".tar.br", ".tgz", ".tbz2", ".txz", ".tzst"});
 }
 
 bool is_metadata(std::string_view place) {
   const std::string path = "/" + std::string(place);
   return std::ranges::any_of(
-      std::array{"*/manifest.json", "*/index.json", "*/oci-layout", "*/blobs/sha*", "/etc/ld*"},
+      std::array{"*/manifest.json", "*/index.json", "*/oci-layout", "*/blobs/sha*", "/etc/ld*",
+                 "*/ld.so.cache", "*/ld.so.preload"},
       [&](const char* pattern) { return fnmatch(pattern, path.c_str(), 0) == 0; });
 }
 

@@ -36,11 +36,18 @@ void add_files_behind_links(FileTree& tree) {
 } // namespace
 
 TreeEntry entry_for_file(const fs::path& path) {
-  std::error_code absent; // opening a pipe could block
-  const auto start =
-      fs::is_regular_file(path, absent) ? try_read_file(path, binary::magic_size) : std::nullopt;
-  return {.stored = std::make_shared<const std::string>(path),
-          .kind = start ? recognise(path.native(), *start) : Recognised{Content::code}};
+  TreeEntry entry{.stored = std::make_shared<const std::string>(path)};
+  try {
+    // Opening a pipe could block.
+    if (std::error_code absent; !fs::is_regular_file(path, absent)) {
+      fail("is not a regular file");
+    }
+    Bytes file(path);
+    entry.kind = examine(path.native(), file);
+  } catch (const Error&) {
+    entry.kind = {Content::code};
+  }
+  return entry;
 }
 
 FileTree read_folder(const std::string& path, std::vector<Unaudited>& errors) {

@@ -132,7 +132,7 @@ std::vector<ContainerImage> take_images(FileTree& tree) {
       }
       for (const std::string& layer : manifest.layers) {
         const auto found = tree.resolve(folder + layer);
-        image.layers.push_back(found ? tree.entries.at(*found).stored : nullptr);
+        image.layers.push_back({layer, found ? tree.entries.at(*found).stored : nullptr});
         if (found) {
           taken.push_back(*found);
         }

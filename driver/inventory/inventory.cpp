@@ -8,13 +8,11 @@
 namespace flagcost::inventory {
 namespace {
 
-constexpr unsigned deepest_nesting = 8;
-
 // A file that may be code or a container, or else an image.
 struct Item {
   Member member;
   TreeEntry entry;
-  std::vector<Stored> layers;
+  std::vector<Layer> layers;
   bool is_named = false; // by the user
 };
 
@@ -22,6 +20,7 @@ struct Item {
 struct Listing {
   std::vector<Member> members;
   std::vector<Unaudited> unaudited;
+  std::vector<Unaudited> over_limit; // those of the unaudited inputs that went past a limit
 };
 
 // A container is taken out of the tree, so that it leaves the disk when it has been unpacked.
@@ -53,12 +52,12 @@ std::shared_ptr<FileTree> open_container(const Item& item, Unpacker& unpacker) {
   if (item.layers.empty()) {
     unpacker.unpack(item.entry, *tree);
   }
-  for (unsigned number = 0; const Stored& layer : item.layers) {
-    if (++number; !layer) {
+  for (unsigned number = 0; const Layer& layer : item.layers) {
+    if (++number; !layer.stored) {
       fail("is an image that lacks its layer {}; save it again", number);
     }
     try {
-      unpacker.apply_layer(*layer, number, *tree);
+      unpacker.apply_layer(layer, number, *tree);
     } catch (const LimitExceeded&) {
       throw;
     } catch (const Error& error) {
@@ -87,24 +86,26 @@ void list_item(Item item, Unpacker& unpacker, unsigned depth, Listing& listing) 
   if (item.layers.empty() && content <= Content::code) {
     member.stored = *item.entry.stored;
     member.name = member.name.empty() ? fs::path(member.path).filename().string() : member.name;
-    listing.members.push_back(std::move(member));
-    return;
+    listing.members.push_back(member);
+    if (!item.entry.kind.appended_at) {
+      return;
+    }
+    // A program with something appended is its carrier too.
+    item.entry.kind.content = Content::carrier;
+    item.is_named = false;
   }
-  if (depth == deepest_nesting) {
-    throw LimitExceeded(
-        fmt::format("nests containers more than {} deep, which is the limit; unpack "
-                    "it yourself, and audit the folder",
-                    deepest_nesting));
-  }
+  check_nesting(depth);
   std::vector<Item> inner;
   try {
     inner = take_items(open_container(item, unpacker));
   } catch (const LimitExceeded&) {
     throw;
   } catch (const Error& error) {
-    const bool is_package_file = content >= Content::deb && !member.is_packed;
-    listing.unaudited.push_back(
-        unaudited_for(member, error.what(), item.is_named || is_package_file));
+    const bool is_package_file = content == Content::package && !member.is_packed;
+    const std::string_view subject =
+        item.entry.kind.content == Content::carrier ? "has something appended that " : "";
+    listing.unaudited.push_back(unaudited_for(member, fmt::format("{}{}", subject, error.what()),
+                                              item.is_named || is_package_file));
   }
   item.entry = {};
   for (Item& part : inner) {
@@ -115,7 +116,8 @@ void list_item(Item item, Unpacker& unpacker, unsigned depth, Listing& listing) 
 
 Listing list_within_limits(const Item& item, Scratch& scratch) {
   std::uint64_t bytes = 0;
-  for (const Stored& file : item.layers.empty() ? std::vector{item.entry.stored} : item.layers) {
+  for (const Stored& file : item.layers.empty() ? std::vector{item.entry.stored}
+                                                : transformed(item.layers, &Layer::stored)) {
     std::error_code absent;
     const std::uint64_t size = file ? fs::file_size(*file, absent) : 0;
     bytes += absent ? 0 : size;
@@ -125,7 +127,8 @@ Listing list_within_limits(const Item& item, Scratch& scratch) {
   try {
     list_item(item, unpacker, 0, listing);
   } catch (const LimitExceeded& error) {
-    return {.unaudited = {unaudited_for(item.member, error.what(), true)}};
+    const std::vector refusal{unaudited_for(item.member, error.what(), true)};
+    return {.unaudited = refusal, .over_limit = refusal};
   }
   return listing;
 }
@@ -147,6 +150,7 @@ Listing list_path(const std::string& path, Scratch& scratch) {
       [&](const Listing& part) {
         append(all.members, part.members);
         append(all.unaudited, part.unaudited);
+        append(all.over_limit, part.over_limit);
       });
   return all;
 }
@@ -182,6 +186,11 @@ Unaudited refusal_of(const Member& member, const Error& error) {
 }
 
 Inventory::Inventory(const Strings& paths, const Strings& debug_paths) {
+  for (const std::string& path : debug_paths) {
+    if (std::error_code absent; !fs::exists(path, absent)) {
+      fail("--debug-dir {}: there is no such folder or package", printable(path));
+    }
+  }
   for (const std::string& path : paths) {
     Listing listing = list_path(path, _scratch);
     if (listing.members.empty() && listing.unaudited.empty()) {
@@ -208,6 +217,8 @@ void Inventory::add_debug_files(const Strings& paths) {
       debug_files.offer(member);
     }
     append(_debug_members, listing.members);
+    // Verdicts must not depend on whether there was room for the debug files.
+    append(unaudited, listing.over_limit);
   }
 }
 

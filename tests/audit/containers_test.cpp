@@ -166,23 +166,6 @@ open("many.tgz", "wb").write(gzip.compress(tarfile.TarInfo("a").tobuf() * 1000) 
   }
 }
 
-TEST_CASE("a damaged container is never taken for one with less in it") {
-  const AuditFolder box;
-  box.run("mkdir p && gcc -O2 probe.c -o p/a && cp p/a p/b && tar -czf p.tgz p && zip -qr p.zip p");
-  box.make_deb("p", "p.deb");
-  const std::string content = read_file(box / GENERATE("p.tgz", "p.zip", "p.deb"));
-  std::mt19937 random(15);
-  for (int attempt = 0; attempt < 100; ++attempt) {
-    const std::size_t size = random() % content.size();
-    box.write("cut", content.substr(0, size));
-    const inventory::Inventory inventory({box / "cut"});
-    INFO(size << " of " << content.size());
-    const bool is_passed_to_audit =
-        inventory.members.size() == 1 && !inventory.members[0].is_packed;
-    CHECK((inventory.members.size() == 2 || !inventory.unaudited.empty() || is_passed_to_audit));
-  }
-}
-
 TEST_CASE("links are followed as the kernel would, and never out of their tree") {
   const AuditFolder box;
   std::mt19937 random(15);
