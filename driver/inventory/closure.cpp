@@ -1,7 +1,9 @@
 #include "inventory/closure.hpp"
 
-#include "inventory/library_root.hpp"
+#include "inventory/loader.hpp"
 #include "support/interrupt.hpp"
+
+#include <elf.h>
 
 #include <set>
 
@@ -10,10 +12,14 @@ namespace {
 
 // What the loader reads in a file.
 struct Linking {
-  const binary::Architecture* architecture = nullptr; // null unless it can be loaded
+  std::uint64_t machine = 0;                          // 0 unless it is ELF with 64 bits
+  const binary::Architecture* architecture = nullptr; // null unless the rest could be read
   std::string soname;
   std::string interpreter;
   Strings needed;
+  Strings filtees;
+  Strings auxiliary_filtees;
+  Strings auditors;
   Strings rpath;
   std::optional<Strings> runpath;
   std::uint32_t features = 0;
@@ -24,23 +30,52 @@ struct Linking {
 struct Loaded {
   Member member;
   const Linking* linking = nullptr;
-  fs::path origin;         // the folder in which it was found
-  Strings inherited_rpath; // of the files through which it was loaded, the nearest first
+  fs::path origin;             // the folder in which it was found
+  SearchPaths inherited_rpath; // of the files through which it was loaded, the nearest first
+  bool is_certain = true;      // it is loaded on every processor
 };
 
-Strings expanded(const Strings& folders, const Loaded& file) {
-  Strings result;
-  for (std::string folder : folders) {
-    for (const char* origin : {"$ORIGIN", "${ORIGIN}"}) {
-      folder = replace_all(folder, origin, file.origin.native());
+// Files that the loader keeps together, and in which a name stands for one library. The program has
+// such a scope, and so has each of its auditors.
+struct LoaderScope {
+  std::deque<Loaded> files;
+  std::set<std::string> settled_names; // those that every processor has looked up by now
+};
+
+// What is known while the libraries of one member are found.
+struct Process {
+  Loaded program;
+  bool has_root = false;
+  const LibraryRoot& root;
+  Loader& loader;
+  Closure closure;
+};
+
+Linking read_linking(const Member& member) {
+  Linking linking;
+  try {
+    const std::string header = read_file(member.stored, sizeof(Elf64_Ehdr));
+    if (header.starts_with(ELFMAG "\2\1")) {
+      linking.machine = little_endian(header, offsetof(Elf64_Ehdr, e_machine), 2);
     }
-    // Distributions differ in what $LIB stands for.
-    for (const std::string& lib :
-         Strings{fmt::format("lib/{}", file.linking->architecture->multiarch), "lib64", "lib"}) {
-      append_new(result, {replace_all(replace_all(folder, "${LIB}", lib), "$LIB", lib)});
+    if (const auto binary = binary::read_binary(member); binary.is_linked() && !binary.is_kernel) {
+      return {linking.machine,
+              binary.architecture,
+              binary.soname,
+              binary.interpreter,
+              binary.needed,
+              binary.filtees,
+              binary.auxiliary_filtees,
+              binary.auditors,
+              binary.runpath ? Strings() : binary.library_paths,
+              binary.runpath,
+              binary.images.front().features,
+              binary.kind == binary::BinaryKind::executable};
     }
+  } catch (const Error&) {
+    return linking; // the audit will say what is wrong with the file
   }
-  return result;
+  return linking;
 }
 
 class ClosureFinder {
@@ -48,8 +83,11 @@ public:
   explicit ClosureFinder(Inventory& inventory) : _inventory(inventory) {
     for (const Member& member : inventory.members) {
       _paths.emplace(identity_of(member), member.path);
-      if (const std::string& soname = linking_of(member).soname; !soname.empty()) {
-        _neighbours.emplace(std::pair(member.tree.get(), soname), member);
+      if (const Linking& linking = linking_of(member);
+          linking.architecture && !linking.is_program) {
+        const std::string name =
+            linking.soname.empty() ? binary::file_name_of(member.path) : linking.soname;
+        _neighbours.emplace(std::pair(member.tree.get(), name), member);
       }
       if (member.tree && member.tree->is_package &&
           std::ranges::count(_packages, member.tree) == 0) {
@@ -65,43 +103,32 @@ public:
     }
     const bool has_root = member.is_packed || (member.tree && member.tree->is_root());
     const LibraryRoot& root = root_for(has_root ? member.tree : nullptr);
+    const Loaded program{member, &linking, folder_of(member, has_root)};
+    Process process{program, has_root, root, loader_for(root, linking), {member.path}};
+    for (const binary::Feature& feature : linking.architecture->features) {
+      process.closure.unmarked.push_back({feature.name, feature.is_per_process});
+    }
+    note_marks(member.path, linking, process.closure);
 
-    Closure closure{member.path};
-    std::deque<Loaded> process{{member, &linking, folder_of(member, has_root)}};
-    std::set<std::string> names{linking.soname, ""};
-    for (std::size_t next = 0; next < process.size(); ++next) {
-      const Loaded& file = process[next];
-      Strings wanted = file.linking->needed;
-      if (next == 0 && !linking.interpreter.empty()) {
-        wanted.insert(wanted.begin(), root.preloaded().begin(), root.preloaded().end());
-        wanted.insert(wanted.begin(), linking.interpreter);
-      }
-      for (const std::string& name : wanted) {
-        if (!names.insert(name).second) {
-          continue;
-        }
-        auto library = search(name, file, root);
-        // A library may rely on the program to have loaded another one, or to say where it lies.
-        const auto neighbour = _neighbours.find({member.tree.get(), name});
-        if (!library && !linking.is_program && neighbour != _neighbours.end()) {
-          const Member& beside = neighbour->second;
-          library = {beside, &linking_of(beside), folder_of(beside, has_root)};
-        }
-        if (!library) {
-          closure.missing.push_back(name);
-          add_missing(name, member, has_root);
-        } else if (!find_by(process, library->linking, &Loaded::linking)) {
-          names.insert(library->linking->soname);
-          process.push_back(*library);
-          closure.libraries.push_back(add_library(library->member));
-        }
+    LoaderScope scope{{program}, {linking.soname}};
+    if (!linking.interpreter.empty()) {
+      load(linking.interpreter, Need::required, program, scope, process);
+      for (const std::string& name : process.loader.preloaded()) {
+        load(name, Need::required, program, scope, process);
       }
     }
-    closure.unmarked = unmarked_files(process, closure);
-    return closure;
+    load_dependencies(scope, process);
+    for (const std::string& name : process.loader.is_musl() ? Strings() : linking.auditors) {
+      LoaderScope own_scope;
+      load(name, Need::optional, program, own_scope, process);
+      load_dependencies(own_scope, process);
+    }
+    return process.closure;
   }
 
 private:
+  enum class Need : std::uint8_t { required, optional };
+
   static std::string identity_of(const Member& member) {
     std::error_code absent;
     return member.is_packed ? member.path : fs::canonical(member.stored, absent).string();
@@ -122,46 +149,121 @@ private:
     return _roots.at(tree.get());
   }
 
+  Loader& loader_for(const LibraryRoot& root, const Linking& linking) {
+    const binary::Architecture& architecture = *linking.architecture;
+    const std::string path = linking.interpreter.empty()
+                                 ? Loader::usual_path(root, architecture, linking.needed)
+                                 : linking.interpreter;
+    Loader& loader =
+        _loaders.try_emplace({&root, &architecture, path}, root, architecture, path).first->second;
+    if (loader.damaged_cache() && !linking.needed.empty()) {
+      add_unaudited(*loader.damaged_cache());
+    }
+    return loader;
+  }
+
   const Linking& linking_of(const Member& member) {
     throw_if_interrupted();
     const auto [entry, is_new] = _linkings.try_emplace(identity_of(member));
-    try {
-      if (const auto binary = is_new ? binary::read_binary(member) : binary::Binary{};
-          is_new && binary.is_linked() && !binary.is_kernel) {
-        entry->second = {binary.architecture,
-                         binary.soname,
-                         binary.interpreter,
-                         binary.needed,
-                         binary.runpath ? Strings() : binary.library_paths,
-                         binary.runpath,
-                         binary.images.front().features,
-                         binary.kind == binary::BinaryKind::executable};
-      }
-    } catch (const Error&) {
-      // The loader passes over a library for another machine. The audit reports a damaged member.
-      entry->second = {};
+    // Opening a pipe could block.
+    if (std::error_code absent; is_new && fs::is_regular_file(member.stored, absent)) {
+      entry->second = read_linking(member);
     }
     return entry->second;
   }
 
-  std::optional<Loaded> search(const std::string& name, const Loaded& by, const LibraryRoot& root) {
-    Strings rpath = expanded(by.linking->rpath, by);
-    append(rpath, by.inherited_rpath);
-    Strings folders = by.linking->runpath ? expanded(*by.linking->runpath, by) : rpath;
-    append(folders, root.system_folders(*by.linking->architecture));
-    const Strings paths = contains(name, "/")
-                              ? expanded({name}, by)
-                              : transformed(folders, [&](const std::string& folder) {
-                                  return (fs::path(folder) / name).string();
-                                });
-    for (const std::string& path : paths) {
-      // Where a relative path leads depends on the folder in which the program is started.
-      const auto member = path.starts_with('/') ? root.file(path) : std::nullopt;
-      if (member && linking_of(*member).architecture == by.linking->architecture) {
-        return Loaded{*member, &linking_of(*member), fs::path(path).parent_path(), rpath};
+  void load_dependencies(LoaderScope& scope, Process& process) {
+    // NOLINTNEXTLINE(modernize-loop-convert): the list grows meanwhile
+    for (std::size_t next = 0; next < scope.files.size(); ++next) {
+      const Loaded& file = scope.files[next];
+      const auto load_all = [&](const Strings& names, Need need) {
+        for (const std::string& name : names) {
+          load(name, need, file, scope, process);
+        }
+      };
+      load_all(file.linking->needed, Need::required);
+      if (!process.loader.is_musl()) {
+        load_all(file.linking->filtees, Need::required);
+        load_all(file.linking->auxiliary_filtees, Need::optional);
       }
     }
-    return std::nullopt;
+  }
+
+  void load(const std::string& name, Need need, const Loaded& by, LoaderScope& scope,
+            Process& process) {
+    if (name.empty() || scope.settled_names.contains(name)) {
+      return;
+    }
+    const std::vector<Loaded> libraries = search(name, by, process);
+    // Any package that is not audited may bring an optional library.
+    if (libraries.empty() && (need == Need::required || process.root.is_of_packages())) {
+      append_new(process.closure.missing, {name});
+      add_missing(name, process);
+    }
+    // With a variable, the same name can stand for another file.
+    if (by.is_certain && !libraries.empty() && !contains(name, "$")) {
+      scope.settled_names.insert(name);
+    }
+    for (const Loaded& library : libraries) {
+      if (library.is_certain) {
+        scope.settled_names.insert(library.linking->soname);
+      }
+      if (find_by(scope.files, library.linking, &Loaded::linking)) {
+        continue;
+      }
+      scope.files.push_back(library);
+      if (const std::string path = add_library(library.member);
+          !contains(process.closure.libraries, path)) {
+        process.closure.libraries.push_back(path);
+        note_marks(path, *library.linking, process.closure);
+      }
+    }
+  }
+
+  // All files that the name can stand for.
+  std::vector<Loaded> search(const std::string& name, const Loaded& by, Process& process) {
+    const auto expanded = [&](const Strings& paths) {
+      SearchPaths result;
+      for (const std::string& path : paths) {
+        append(result, process.loader.expand(path, by.origin));
+      }
+      return result;
+    };
+    // musl treats RUNPATH as glibc treats RPATH.
+    const Linking& linking = *by.linking;
+    const bool has_own_path = linking.runpath && !process.loader.is_musl();
+    SearchPaths rpath =
+        expanded(has_own_path ? Strings() : linking.runpath.value_or(linking.rpath));
+    append(rpath, by.inherited_rpath);
+    const SearchPaths paths =
+        contains(name, "/")
+            ? expanded({name})
+            : process.loader.paths_for(name, has_own_path ? expanded(*linking.runpath) : rpath);
+
+    std::vector<Loaded> found;
+    for (const SearchPath& tried : paths) {
+      if (!tried.path.starts_with('/')) {
+        add_relative(tried.path, by);
+        continue;
+      }
+      // The loader passes over a library for another machine.
+      const auto member = process.root.file(tried.path);
+      if (member && linking_of(*member).machine == process.program.linking->machine) {
+        found.push_back({*member, &linking_of(*member), fs::path(tried.path).parent_path(), rpath,
+                         by.is_certain && tried.is_certain && found.empty()});
+        if (tried.is_certain) {
+          break;
+        }
+      }
+    }
+    // A library may rely on the program to have loaded another one, or to say where it lies.
+    const auto neighbour = _neighbours.find({process.program.member.tree.get(), name});
+    if (found.empty() && !process.program.linking->is_program && neighbour != _neighbours.end() &&
+        linking_of(neighbour->second).machine == process.program.linking->machine) {
+      const Member& beside = neighbour->second;
+      found.push_back({beside, &linking_of(beside), folder_of(beside, process.has_root)});
+    }
+    return found;
   }
 
   // Returns the path under which it is audited.
@@ -173,38 +275,46 @@ private:
     return known->second;
   }
 
-  void add_missing(const std::string& name, const Member& program, bool has_root) {
-    const std::string path = has_root ? program.tree->path_of(place_of(name)) : name;
-    std::string where = has_root ? "in " + program.tree->path : "on this machine";
-    where += has_root && program.tree->is_package ? "; name the library's package too" : "";
-    if (_missing.insert(path).second) {
-      _inventory.unaudited.push_back(
-          {path, place_of(name),
-           fmt::format("{} needs this library, which was not found {}", program.name, where)});
+  void add_unaudited(const Unaudited& file) {
+    if (_unaudited_paths.insert(file.path).second) {
+      _inventory.unaudited.push_back(file);
     }
   }
 
-  static std::vector<UnmarkedFiles> unmarked_files(const std::deque<Loaded>& process,
-                                                   const Closure& closure) {
-    return transformed(
-        process.front().linking->architecture->features, [&](const binary::Feature& feature) {
-          UnmarkedFiles files{feature.name, feature.is_per_process};
-          for (std::size_t i = 0; i < process.size(); ++i) {
-            if ((process[i].linking->features & feature.bit) == 0) {
-              files.paths.push_back(i == 0 ? closure.path : closure.libraries[i - 1]);
-            }
-          }
-          return files;
-        });
+  void add_missing(const std::string& name, const Process& process) {
+    const Member& program = process.program.member;
+    std::string where = process.has_root ? "in " + program.tree->path : "on this machine";
+    where += process.root.is_of_packages() ? "; name the library's package too" : "";
+    add_unaudited(
+        {process.has_root ? program.tree->path_of(place_of(name)) : name, place_of(name),
+         fmt::format("{} needs this library, which was not found {}", program.name, where)});
+  }
+
+  void add_relative(const std::string& path, const Loaded& by) {
+    add_unaudited({path, path,
+                   fmt::format("{} loads this from whatever folder the program is started in; link "
+                               "it with an absolute path or $ORIGIN",
+                               by.member.name)});
+  }
+
+  static void note_marks(const std::string& path, const Linking& linking, Closure& closure) {
+    // The marks of a file that cannot be read are not known.
+    for (std::size_t i = 0; linking.architecture && i < closure.unmarked.size(); ++i) {
+      if ((linking.features & linking.architecture->features[i].bit) == 0) {
+        closure.unmarked[i].paths.push_back(path);
+      }
+    }
   }
 
   Inventory& _inventory;
   std::vector<std::shared_ptr<const FileTree>> _packages;
   std::map<const FileTree*, LibraryRoot> _roots;
+  std::map<std::tuple<const LibraryRoot*, const binary::Architecture*, std::string>, Loader>
+      _loaders;
   // The next two are by a file's identity, which is the same under all of its names.
   std::map<std::string, Linking> _linkings;
   std::map<std::string, std::string> _paths; // of the members
-  std::set<std::string> _missing;
+  std::set<std::string> _unaudited_paths;
   std::map<std::pair<const FileTree*, std::string>, Member> _neighbours; // by tree and soname
 };
 

@@ -19,9 +19,10 @@ struct Closure {
   std::vector<UnmarkedFiles> unmarked;
 };
 
-// Finds the libraries of every member as glibc's loader would, but runs nothing. A member of a
-// container gets them from there, and one of a package also from the other packages. The libraries
-// are added to the members, and those that are missing to the unaudited files.
+// Finds the libraries of every member as its loader would, but runs nothing. Where that depends on
+// the processor, it takes every candidate. A member of a container gets them from there, and one of
+// a package also from the other packages. The libraries are added to the members, and those that
+// are missing or cannot be told to the unaudited files.
 std::vector<Closure> add_closures(Inventory& inventory);
 
 } // namespace flagcost::inventory

@@ -6,38 +6,28 @@
 #include <sstream>
 
 namespace flagcost::inventory {
+namespace {
 
-LibraryRoot::LibraryRoot(std::vector<std::shared_ptr<const FileTree>> trees)
-    : _trees(std::move(trees)), _preloaded(words_in("/etc/ld.so.preload")) {
-  // The loader reads a cache that ldconfig makes from these files. musl has a file of its own.
-  Strings words{"include", "/etc/ld.so.conf", "include", "/etc/ld-musl-*.path"};
-  std::set<std::string> included;
-  for (std::size_t at = 0; at < words.size(); ++at) {
-    if (words[at] != "include" || ++at == words.size()) {
-      append_new(_configured_folders, at < words.size() ? Strings{words[at]} : Strings());
-      continue;
-    }
-    Strings more;
-    for (const std::string& path : files_matching(fs::path("/etc") / words[at])) {
-      append(more, included.insert(path).second ? words_in(path) : Strings());
-    }
-    words.insert(words.begin() + static_cast<std::ptrdiff_t>(at) + 1, more.begin(), more.end());
+// A package relies on the system's links from /lib to /usr/lib.
+Strings paths_in(const FileTree& tree, const std::string& path) {
+  if (!tree.is_package) {
+    return {path};
   }
+  return {path, path.starts_with("/usr/") ? path.substr(4) : "/usr" + path};
 }
+
+} // namespace
 
 std::optional<Member> LibraryRoot::file(const std::string& path) const {
   for (const auto& tree : _trees) {
-    auto place = tree->resolve(path);
-    // A package relies on the system's links from /lib to /usr/lib.
-    if (!place && tree->is_package) {
-      place = tree->resolve(path.starts_with("/usr/") ? path.substr(4) : "/usr" + path);
-    }
-    if (place) {
-      return Member{{tree->path_of(*place), *tree->entries.at(*place).stored},
-                    tree->name_of(*place),
-                    tree,
-                    *place,
-                    !tree->is_folder};
+    for (const std::string& spelling : paths_in(*tree, path)) {
+      if (const auto place = tree->resolve(spelling)) {
+        return Member{{tree->path_of(*place), *tree->entries.at(*place).stored},
+                      tree->name_of(*place),
+                      tree,
+                      *place,
+                      !tree->is_folder};
+      }
     }
   }
   if (std::error_code absent; _trees.empty() && fs::is_regular_file(path, absent)) {
@@ -47,11 +37,37 @@ std::optional<Member> LibraryRoot::file(const std::string& path) const {
   return std::nullopt;
 }
 
-Strings LibraryRoot::system_folders(const binary::Architecture& architecture) const {
-  Strings folders = _configured_folders;
-  append_new(folders, {fmt::format("/lib/{}", architecture.multiarch),
-                       fmt::format("/usr/lib/{}", architecture.multiarch), "/lib64", "/usr/lib64",
-                       "/lib", "/usr/local/lib", "/usr/lib"});
+bool LibraryRoot::has_folder(const std::string& path) const {
+  for (const auto& tree : _trees) {
+    for (const std::string& spelling : paths_in(*tree, path)) {
+      const std::string start = tree->follow(spelling).value_or("") + "/";
+      const auto first = tree->entries.lower_bound(start);
+      if (first != tree->entries.end() && first->first.starts_with(start)) {
+        return true;
+      }
+    }
+  }
+  std::error_code absent;
+  return _trees.empty() && fs::is_directory(path, absent);
+}
+
+Strings LibraryRoot::configured_folders() const {
+  Strings folders;
+  Strings words{"include", "/etc/ld.so.conf"};
+  std::set<std::string> included;
+  for (std::size_t at = 0; at < words.size(); ++at) {
+    if (words[at] != "include" || ++at == words.size()) {
+      if (at < words.size() && words[at].starts_with('/')) {
+        append_new(folders, {words[at]});
+      }
+      continue;
+    }
+    Strings more;
+    for (const std::string& path : files_matching(fs::path("/etc") / words[at])) {
+      append(more, included.insert(path).second ? words_in(path) : Strings());
+    }
+    words.insert(words.begin() + static_cast<std::ptrdiff_t>(at) + 1, more.begin(), more.end());
+  }
   return folders;
 }
 

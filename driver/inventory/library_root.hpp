@@ -1,6 +1,5 @@
 #pragma once
 
-#include "binary/architecture.hpp"
 #include "inventory/inventory.hpp"
 
 namespace flagcost::inventory {
@@ -9,22 +8,25 @@ namespace flagcost::inventory {
 // machine's if there are none.
 class LibraryRoot {
 public:
-  explicit LibraryRoot(std::vector<std::shared_ptr<const FileTree>> trees);
+  explicit LibraryRoot(std::vector<std::shared_ptr<const FileTree>> trees)
+      : _trees(std::move(trees)) {}
+
+  // Packages are only a part of a system, and installing them runs ldconfig.
+  bool is_of_packages() const { return !_trees.empty() && _trees.front()->is_package; }
 
   // The file that an absolute path leads to.
   std::optional<Member> file(const std::string& path) const;
-  // The folders that are searched when a file's own paths have not helped.
-  Strings system_folders(const binary::Architecture& architecture) const;
-  // The libraries that /etc/ld.so.preload loads into every program.
-  const Strings& preloaded() const { return _preloaded; }
+  // Whether anything lies below this absolute path.
+  bool has_folder(const std::string& path) const;
+  // The words of a file that lists paths, without its comments.
+  Strings words_in(const std::string& path) const;
+  // The folders that /etc/ld.so.conf tells ldconfig to read.
+  Strings configured_folders() const;
 
 private:
-  Strings words_in(const std::string& path) const;
   Strings files_matching(const fs::path& pattern) const;
 
   std::vector<std::shared_ptr<const FileTree>> _trees;
-  Strings _configured_folders;
-  Strings _preloaded;
 };
 
 } // namespace flagcost::inventory
