@@ -14,11 +14,16 @@ struct AuditArguments {
 int audit_and_print(const AuditArguments& arguments) {
   fleet::SurveyRequest request = arguments.request;
   request.style = style_for(STDOUT_FILENO);
-  request.policy.requirements = transformed(arguments.requirements, fleet::parse_requirement);
-  for (const std::string& policy : arguments.policies) {
-    request.policy.add(policy, study::built_in_catalogue());
-  }
-  return run_and_report([&] { return fleet::run_survey(request, print); });
+  request.asks_for_gate = !arguments.requirements.empty() || !arguments.policies.empty();
+  return run_and_report(
+      [&](const fleet::Print& output) {
+        request.policy.requirements = transformed(arguments.requirements, fleet::parse_requirement);
+        for (const std::string& policy : arguments.policies) {
+          request.policy.add(policy, study::built_in_catalogue());
+        }
+        return fleet::run_survey(request, output);
+      },
+      [&](const std::string& error) { return fleet::refuse_survey(request, error, print); });
 }
 
 } // namespace

@@ -13,16 +13,27 @@ void add_binary_options(CLI::App& command, audit::Scope& scope, Strings& debug_p
              "`all` adds PLT stubs, start-up objects and the static C runtime (default: program)")
       ->check(CLI::IsMember(all_names<audit::Scope>()));
   add_repeated(command, "--debug-dir", debug_paths, "PATH",
-               "Also look in this folder or package for separate debug files")
-      ->check(CLI::ExistingPath);
+               "Also look in this folder or package for separate debug files");
   add_format_option(command, format, fleet::format_names);
 }
 
-int run_and_report(const std::function<fleet::Ending()>& command) {
+int run_and_report(const std::function<fleet::Ending(const fleet::Print&)>& command,
+                   const std::function<fleet::Ending(const std::string&)>& refuse) {
   // Neither Ctrl-C nor a reader that stops early, like head, may leave unpacked files behind.
   catch_interrupts();
   std::signal(SIGPIPE, SIG_IGN);
-  const fleet::Ending ending = command();
+  fleet::Ending ending;
+  bool has_printed = false;
+  try {
+    ending = command([&](std::string_view text) {
+      has_printed = true;
+      print(text);
+    });
+  } catch (const Interrupted&) {
+    throw;
+  } catch (const std::exception& error) {
+    ending = has_printed ? fleet::Ending{.errors = {error.what()}} : refuse(error.what());
+  }
   for (const std::string& warning : ending.warnings) {
     fmt::print(stderr, "warning: {}\n", printable(warning));
   }

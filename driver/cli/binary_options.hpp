@@ -11,7 +11,9 @@ namespace flagcost::cli {
 void add_binary_options(CLI::App& command, audit::Scope& scope, Strings& debug_paths,
                         std::string& format);
 
-// Runs the command, prints its errors and warnings, and returns the exit status.
-int run_and_report(const std::function<fleet::Ending()>& command);
+// Runs the command, prints its errors and warnings, and returns the exit status. If the command
+// throws before it has printed anything, `refuse` gets the error to make a report of it.
+int run_and_report(const std::function<fleet::Ending(const fleet::Print&)>& command,
+                   const std::function<fleet::Ending(const std::string&)>& refuse);
 
 } // namespace flagcost::cli

@@ -17,8 +17,12 @@ CommandHandler define_diff(CLI::App& command) {
                    "Name every function, and not ten for each change");
   return [request](const Strings&) {
     request->style = style_for(STDOUT_FILENO);
-    request->flags = study::built_in_catalogue().all().implications;
-    return run_and_report([&] { return fleet::run_diff(*request, print); });
+    return run_and_report(
+        [&](const fleet::Print& output) {
+          request->flags = study::built_in_catalogue().all().implications;
+          return fleet::run_diff(*request, output);
+        },
+        [&](const std::string& error) { return fleet::refuse_diff(*request, error, print); });
   };
 }
 

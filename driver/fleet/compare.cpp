@@ -13,6 +13,18 @@ Strings names_without(const diff::Difference& difference,
       [](const diff::FilePair& file) { return file.latest().name; });
 }
 
+Ending print_diff(const DiffReport& report, const Print& print) {
+  const DiffRequest& request = report.request;
+  if (request.format == "json") {
+    print(to_json(report));
+  } else if (request.format == "sarif") {
+    write_sarif(report, print);
+  } else if (report.errors.empty() || !report.difference.files.empty()) {
+    print(render(sheet_of(report), request.format, request.style));
+  }
+  return {.errors = report.errors, .gate_failed = !report.difference.regressions.empty()};
+}
+
 } // namespace
 
 std::vector<Alert> DiffReport::alerts_of(const std::vector<diff::Change>& changes) const {
@@ -54,14 +66,11 @@ Ending run_diff(const DiffRequest& request, const Print& print) {
       append_new(report.errors, {file.reason});
     }
   }
-  if (request.format == "json") {
-    print(to_json(report));
-  } else if (request.format == "sarif") {
-    write_sarif(report, print);
-  } else if (report.errors.empty() || !report.difference.files.empty()) {
-    print(render(sheet_of(report), request.format, request.style));
-  }
-  return {.errors = report.errors, .gate_failed = !report.difference.regressions.empty()};
+  return print_diff(report, print);
+}
+
+Ending refuse_diff(const DiffRequest& request, const std::string& error, const Print& print) {
+  return print_diff({.request = request, .date = utc_now(), .errors = {error}}, print);
 }
 
 } // namespace flagcost::fleet

@@ -30,5 +30,7 @@ struct DiffReport {
 };
 
 Ending run_diff(const DiffRequest& request, const Print& print);
+// Ends the command for an error that comes before the releases are compared.
+Ending refuse_diff(const DiffRequest& request, const std::string& error, const Print& print);
 
 } // namespace flagcost::fleet

@@ -98,6 +98,15 @@ std::string Survey::gate_verdict() const {
                           : "The gate fails: there were errors.";
 }
 
+Ending refuse_survey(const SurveyRequest& request, const std::string& error, const Print& print) {
+  Survey survey{request, utc_now(), Gate({}, "")};
+  survey.gaps.push_back({{.reason = error, .kind = Unaudited::Kind::error}});
+  if (request.format == "json" || request.format == "sarif") {
+    writer_for(survey, print)->finish();
+  }
+  return {.errors = {error}};
+}
+
 Ending run_survey(const SurveyRequest& request, const Print& print) {
   inventory::Inventory inventory(request.paths, request.debug_paths);
   const std::string date = utc_now();

@@ -12,6 +12,7 @@ struct SurveyRequest {
   Strings paths;
   Strings debug_paths;
   Policy policy;
+  bool asks_for_gate = false; // even if its policy was refused
   audit::Scope scope = audit::Scope::program;
   std::string format = "table";
   bool closure = false;
@@ -88,5 +89,8 @@ struct Ending {
 };
 
 Ending run_survey(const SurveyRequest& request, const Print& print);
+// Ends the command for an error that comes before any file is audited. The formats for machines
+// still give their document.
+Ending refuse_survey(const SurveyRequest& request, const std::string& error, const Print& print);
 
 } // namespace flagcost::fleet

@@ -1,5 +1,8 @@
 #include "audit/audit_folder.hpp"
 #include "fleet/gate.hpp"
+#include "recipe/catalogue.hpp"
+
+#include <random>
 
 namespace flagcost::test {
 
@@ -118,6 +121,52 @@ TEST_CASE("a faulty policy is refused with its line") {
   const AuditFolder box;
   box.write("p.toml", text);
   CHECK_THAT(box.flagcost("audit /bin/sh --policy p.toml").exits(2).err, Catch::Contains(message));
+  const auto json = box.flagcost("audit /bin/sh --policy p.toml --format json").exits(2).json();
+  CHECK_THAT(json.at("errors").at(0), Catch::Contains(message));
+  CHECK(json.at("gate").at("passed") == false);
+}
+
+TEST_CASE("whatever is refused, the formats for machines give a document with the error") {
+  const auto [arguments, message] = GENERATE(table<std::string, std::string>({
+      {"audit /bin/sh --policy absent.toml", "absent.toml"},
+      {"audit /bin/sh --policy debain", "unknown variant"},
+      {"audit /bin/sh --require pie:200", "give a percentage"},
+      {"audit /bin/sh --debug-dir absent", "--debug-dir absent"},
+      {"diff /bin/sh /bin/sh --debug-dir absent", "--debug-dir absent"},
+      {"diff /bin/sh absent", "absent"},
+  }));
+  const AuditFolder box;
+  CHECK_THAT(box.flagcost(arguments + " --format json").exits(2).json().at("errors").dump(),
+             Catch::Contains(message));
+  const auto log = box.flagcost(arguments + " --format sarif").exits(2).json();
+  CHECK(log.at("runs").at(0).at("invocations").at(0).at("executionSuccessful") == false);
+  CHECK_THAT(box.flagcost(arguments).exits(2).err, Catch::Contains(message));
+}
+
+TEST_CASE("random damage to a policy gives a policy or an Error") {
+  const AuditFolder box;
+  const recipe::Catalogue catalogue(source_root() / "recipes", audit::mitigation_names());
+  const std::string whole = read_file(box / "policy.toml");
+  constexpr std::string_view letters = "[]{}\"'=.,:+#\n\\ 019e*\xff";
+  std::mt19937 random(24);
+  int refused = 0;
+  constexpr int rounds = 400;
+  for (int round = 0; round < rounds; ++round) {
+    std::string text = whole;
+    for (int change = 0; change <= round % 3; ++change) {
+      text.replace(random() % text.size(), random() % 3, 1, letters[random() % letters.size()]);
+    }
+    box.write("p.toml", text);
+    try {
+      fleet::Policy policy;
+      policy.add(box / "p.toml", catalogue);
+      REQUIRE_FALSE(policy.requirements.empty());
+    } catch (const Error& error) {
+      REQUIRE_THAT(error.what(), Catch::Contains("p.toml"));
+      ++refused;
+    }
+  }
+  CHECK((refused > 0 && refused < rounds));
 }
 
 } // namespace flagcost::test

@@ -157,6 +157,7 @@ public:
                   {"reason", waiver.reason},
                   {"expires", text_or_null(waiver.expires)}};
     });
+    const bool has_gate = gate.is_set() || _survey.request.asks_for_gate;
     const Json verdict{{"passed", gate.failures() == 0 && _survey.errors().empty()},
                        {"checks", gate.checks()},
                        {"failures", gate.failures()},
@@ -165,8 +166,8 @@ public:
            field_with_list("skipped", json_of_skipped(_survey.gaps)) +
            field_with_list("closures", transformed(_survey.closures,
                                                    [](const auto& one) { return json_of(one); })) +
-           fmt::format(",\n\"gate\":{},\n\"summary\":{}}}\n",
-                       dumped(gate.is_set() ? verdict : Json()), dumped(summary_of(_survey.rows))));
+           fmt::format(",\n\"gate\":{},\n\"summary\":{}}}\n", dumped(has_gate ? verdict : Json()),
+                       dumped(summary_of(_survey.rows))));
   }
 
 private:
