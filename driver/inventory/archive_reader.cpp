@@ -29,6 +29,7 @@ int enable(Format format, archive* reader) {
     return formats.at(format)(reader);
   }
   archive_read_support_format_raw(reader);
+  archive_read_support_format_empty(reader);
   // This filter cannot be appended. Its data has no end that anything could follow.
   return format == Format::compress ? archive_read_support_filter_compress(reader)
                                     : archive_read_append_filter(reader, filters.at(format));
@@ -70,7 +71,9 @@ void ArchiveReader::open() {
       return static_cast<ArchiveReader*>(self)->seek(offset, whence);
     });
   }
-  check(archive_read_open1(reader) == ARCHIVE_OK);
+  // Data that breaks off before its first byte would pass for empty, but leaves a message.
+  check(archive_read_open1(reader) == ARCHIVE_OK &&
+        !(is_compression(_format) && archive_error_string(reader)));
 }
 
 std::int64_t ArchiveReader::supply(const void** block) noexcept {

@@ -15,15 +15,14 @@ namespace {
 class LibarchiveDecompressor : public Decompressor {
 public:
   LibarchiveDecompressor(Format format, Bytes& bytes, std::uint64_t start)
-      : _reader(format, bytes, start) {
-    _reader.next_member();
-  }
+      : _reader(format, bytes, start), _is_empty(!_reader.next_member()) {}
 
-  std::size_t read(std::span<char> buffer) override { return _reader.read(buffer); }
+  std::size_t read(std::span<char> buffer) override { return _is_empty ? 0 : _reader.read(buffer); }
   std::uint64_t end() const override { return _reader.end(); }
 
 private:
   ArchiveReader _reader;
+  bool _is_empty;
 };
 
 // libarchive takes whatever follows xz or zstd for damage, and swallows the first bytes after lz4.

@@ -86,6 +86,12 @@ bool is_lzma_header(std::string_view head) {
          head.size() > 18 && head[13] == '\0';
 }
 
+// Ordinary tables of numbers can look like a header with a size, but hardly like this.
+bool is_lzma_header_without_size(std::string_view head) {
+  return is_lzma_header(head) && little_endian(head, 5, 8) == UINT64_MAX &&
+         little_endian(head, 14, 4) != 0;
+}
+
 bool is_elf_header(std::string_view head) {
   return is_any_of(little_endian(head, 4, 1), {1, 2}) &&
          is_any_of(little_endian(head, 20, 4), {1, 1U << 24U}) && little_endian(head, 6, 1) == 1;
@@ -177,6 +183,7 @@ constexpr auto signatures = std::to_array<Signature>({
     {"LZIP\1", container_of(Format::lzip), 0, has_bits<6, 0xff, 0>},
     {"\x1f\x9d", container_of(Format::compress), 0, has_bits<2, 0xe0, 0x80>, weak},
     {"\x5d\0"sv, container_of(Format::lzma), 0, is_lzma_header, weak},
+    {"\x5d\0"sv, container_of(Format::lzma), 0, is_lzma_header_without_size, weak},
     {"\1CD001", container_of(Format::iso), 0x8000},
     {"ARMd", foreign("a boot image for AArch64, which has no sections; use vmlinux"), 0x38},
     {"\xcf\xfa\xed\xfe", mac_program},
@@ -228,7 +235,7 @@ constexpr auto signatures = std::to_array<Signature>({
 bool is_sought(const Signature& signature) {
   const bool has_strict_check = signature.is_sound == is_tar_header ||
                                 signature.is_sound == is_binary_cpio_header ||
-                                signature.is_sound == is_lzma_header;
+                                signature.is_sound == is_lzma_header_without_size;
   return signature.is_sound && !signature.magic.empty() && (!signature.is_weak || has_strict_check);
 }
 

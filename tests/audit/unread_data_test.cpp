@@ -220,6 +220,17 @@ TEST_CASE("containers that flagcost cannot open are listed, whatever their names
                         "in.tar!in/squash");
 }
 
+TEST_CASE("containers with nothing or only text in them fail no gate") {
+  const ContainerKinds box;
+  box.write("in/empty.zip", "PK\5\6" + std::string(18, '\0'));
+  box.write("in/table", std::string("\0\0\0\0\x5d\0\0\1\0\7\0\0\0\0\0\0\0\0table", 23));
+  box.write("in/source.py", "MAGICS = ['070701', 'ustar', 'BZh91AY&SY', 'PK\\3\\4', 'hsqs']\n");
+  box.run("cp good in && tar -cf in/empty.tar -T /dev/null && gzip -k in/empty.tar && "
+          "for tool in gzip bzip2 xz lzma zstd lz4 lzip; do $tool -c </dev/null >in/empty-$tool && "
+          "$tool -c <probe.c >in/text-$tool; done && tar -czf all.tgz in");
+  box.flagcost("audit in all.tgz --require pie").exits(0);
+}
+
 TEST_CASE("a member of a cpio archive is not lost with its header") {
   const ContainerKinds box;
   std::string content = box.content("cpio-newc");
