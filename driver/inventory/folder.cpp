@@ -1,16 +1,21 @@
 #include "inventory/folder.hpp"
 
 #include "support/interrupt.hpp"
+#include "support/parallel.hpp"
 
 #include <set>
 
 namespace flagcost::inventory {
 namespace {
 
-void add_file(FileTree& tree, const std::string& place) {
-  TreeEntry entry = entry_for_file(tree.path_of(place));
-  if (entry.kind.content != Content::other || is_metadata(place)) {
-    tree.entries[place] = std::move(entry);
+void add_files(FileTree& tree, const Strings& places) {
+  std::vector<TreeEntry> entries(places.size());
+  parallel_for(places.size(), std::thread::hardware_concurrency(),
+               [&](std::size_t i) { entries[i] = entry_for_file(tree.path_of(places[i])); });
+  for (std::size_t i = 0; i < places.size(); ++i) {
+    if (entries[i].kind.content != Content::other || is_metadata(places[i])) {
+      tree.entries[places[i]] = std::move(entries[i]);
+    }
   }
 }
 
@@ -28,9 +33,7 @@ void add_files_behind_links(FileTree& tree) {
       places.push_back(place);
     }
   }
-  for (const std::string& place : places) {
-    add_file(tree, place);
-  }
+  add_files(tree, places);
 }
 
 } // namespace
@@ -52,6 +55,9 @@ TreeEntry entry_for_file(const fs::path& path) {
 
 FileTree read_folder(const std::string& path, std::vector<Unaudited>& errors) {
   FileTree tree{.path = path, .is_folder = true};
+  // Files are examined in batches, so that the names of a large folder need little memory.
+  constexpr std::size_t batch_size = 4096;
+  Strings files;
   for (Strings folders{""}; !folders.empty();) {
     throw_if_interrupted();
     const std::string folder = folders.back();
@@ -64,7 +70,7 @@ FileTree read_folder(const std::string& path, std::vector<Unaudited>& errors) {
         } else if (entry.is_directory()) {
           folders.push_back(place);
         } else if (entry.is_regular_file()) {
-          add_file(tree, place);
+          files.push_back(place);
         }
       }
     } catch (const fs::filesystem_error& error) {
@@ -72,6 +78,9 @@ FileTree read_folder(const std::string& path, std::vector<Unaudited>& errors) {
           {tree.path_of(folder), folder,
            fmt::format("cannot read {}: {}", tree.path_of(folder), error.code().message()),
            Unaudited::Kind::error});
+    }
+    if (files.size() >= batch_size || folders.empty()) {
+      add_files(tree, std::exchange(files, {}));
     }
   }
   if (!tree.is_root()) {

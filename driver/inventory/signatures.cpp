@@ -160,7 +160,7 @@ constexpr auto signatures = std::to_array<Signature>({
     {"AI\1", app_image, 8},
     {"AI\2", app_image, 8},
     {"\177ELF", {Content::code}, 0, is_elf_header},
-    {"!<arch>\n", {Content::code}},
+    {"!<arch>\n", {Content::code}, 0, has_bits<66, 0xff, '`'>},
     {"HdrS", {Content::code}, 0x202}, // a kernel, which starts like a disk
     {"PK\3\4", container_of(Format::zip), 0, is_zip_header},
     {"PK\5\6", container_of(Format::zip)}, // without members
