@@ -177,15 +177,13 @@ TEST_CASE("a flag of the project's that a variant undoes is not listed as in for
 TEST_CASE("a library that cannot be audited, and an extra run that fails, are both named") {
   const Sandbox box;
   box.write("odd.c", "int odd(void) { return 0; }");
-  box.sh("cc -shared -fPIC odd.c -o libodd.so").exits(0);
+  box.sh("cc -shared -fPIC odd.c -Wl,-soname,libodd.so -o sound.so && cp sound.so libodd.so")
+      .exits(0);
   // The loader reads no section headers, so it does not mind that they are said to lie past the
   // end.
-  const std::string damage =
-      R"(printf '\377\377\377' | dd of="$SANDBOX/libodd.so" bs=1 seek=41 conv=notrunc)";
-  fs::copy_file(box / "libodd.so", box / "sound.so");
-  box.sh(damage).exits(0);
+  box.sh(R"(printf '\377\377\377' | dd of=libodd.so bs=1 seek=41 conv=notrunc)").exits(0);
   const std::string build =
-      R"(cc -O2 app.c -Wl,--no-as-needed "$SANDBOX/sound.so" -o app; patchelf --replace-needed "$SANDBOX/sound.so" libodd.so --set-rpath "$SANDBOX" app)";
+      R"(cc -O2 app.c -Wl,--no-as-needed "$SANDBOX/sound.so" -Wl,-rpath,"$SANDBOX" -o app)";
   // Each baseline's run adds a line, and the one that is sampled comes last.
   const std::string run = R"sh(./app; timeout 0.1 sh -c 'while :; do :; done' || true; cd "$SANDBOX"
 echo >>n; [ "$(wc -l <n)" != "$(cat last)" ])sh";
