@@ -22,9 +22,6 @@ int enable(Format format, archive* reader) {
       {Format::seven_zip, archive_read_support_format_7zip},
       {Format::iso, archive_read_support_format_iso9660},
       {Format::deb, archive_read_support_format_ar}};
-  static const std::map<Format, int> filters{{Format::gzip, ARCHIVE_FILTER_GZIP},
-                                             {Format::bzip2, ARCHIVE_FILTER_BZIP2},
-                                             {Format::lzip, ARCHIVE_FILTER_LZIP}};
   if (!is_compression(format)) {
     return formats.at(format)(reader);
   }
@@ -32,7 +29,7 @@ int enable(Format format, archive* reader) {
   archive_read_support_format_empty(reader);
   // This filter cannot be appended. Its data has no end that anything could follow.
   return format == Format::compress ? archive_read_support_filter_compress(reader)
-                                    : archive_read_append_filter(reader, filters.at(format));
+                                    : archive_read_append_filter(reader, ARCHIVE_FILTER_BZIP2);
 }
 
 // libarchive gives null for a text that it does not have.

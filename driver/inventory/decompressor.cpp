@@ -7,6 +7,8 @@
 #include <lz4.h>
 #include <lz4frame.h>
 #include <lzma.h>
+#define ZLIB_CONST
+#include <zlib.h>
 #include <zstd.h>
 
 namespace flagcost::inventory {
@@ -25,8 +27,8 @@ private:
   bool _is_empty;
 };
 
-// libarchive takes whatever follows xz or zstd for damage, and swallows the first bytes after lz4.
-// So these use their own libraries.
+// libarchive takes whatever follows xz or zstd for damage, swallows the first bytes after lz4, and
+// drops the last data of a gzip file without its trailer. So these use their own libraries.
 class StepwiseDecompressor : public Decompressor {
 public:
   StepwiseDecompressor(Format format, Bytes& bytes, std::uint64_t start)
@@ -76,6 +78,39 @@ private:
   bool _is_between_streams = false;
 };
 
+class GzipDecompressor : public StepwiseDecompressor {
+public:
+  GzipDecompressor(Bytes& bytes, std::uint64_t start)
+      : StepwiseDecompressor(Format::gzip, bytes, start) {
+    constexpr int expects_gzip = 16;
+    if (inflateInit2(&_stream, MAX_WBITS + expects_gzip) != Z_OK) {
+      throw std::bad_alloc();
+    }
+  }
+  ~GzipDecompressor() override { inflateEnd(&_stream); }
+
+private:
+  Step step(std::string_view input, std::span<char> output) override {
+    _stream.next_in = reinterpret_cast<const Bytef*>(input.data());
+    _stream.avail_in = static_cast<uInt>(input.size());
+    _stream.next_out = reinterpret_cast<Bytef*>(output.data());
+    _stream.avail_out = static_cast<uInt>(output.size());
+    const int status = inflate(&_stream, Z_NO_FLUSH);
+    if (status != Z_OK && status != Z_BUF_ERROR && status != Z_STREAM_END) {
+      fail("is truncated or corrupt: {}", zError(status));
+    }
+    const Step done{input.size() - _stream.avail_in, output.size() - _stream.avail_out,
+                    status == Z_STREAM_END};
+    if (done.ends_stream) {
+      inflateReset(&_stream);
+    }
+    return done;
+  }
+
+  z_stream _stream{};
+};
+
+// liblzma reads lzma and lzip too.
 class XzDecompressor : public StepwiseDecompressor {
 public:
   using StepwiseDecompressor::StepwiseDecompressor;
@@ -202,7 +237,10 @@ private:
 } // namespace
 
 std::unique_ptr<Decompressor> make_decompressor(Format format, Bytes& bytes, std::uint64_t start) {
-  if (format == Format::xz || format == Format::lzma) {
+  if (format == Format::gzip) {
+    return std::make_unique<GzipDecompressor>(bytes, start);
+  }
+  if (format == Format::xz || format == Format::lzma || format == Format::lzip) {
     return std::make_unique<XzDecompressor>(format, bytes, start);
   }
   if (format == Format::zstd) {

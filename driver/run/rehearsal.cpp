@@ -71,11 +71,12 @@ public:
     Attempt attempt;
     std::optional<std::string> standing;
     try {
-      if (const auto command = prepare(hidden);
-          command && !(standing = standing_refusal(_context))) {
+      const auto command = prepare(hidden);
+      standing = command ? standing_refusal(_context) : std::nullopt;
+      if (command && !standing) {
         _trial.read(timer({{*command}}).front());
-        attempt = _trial.finish();
-      } else if (!standing) {
+      }
+      if (!standing) {
         attempt = _trial.finish();
       }
     } catch (...) { // an interrupted run may have taken a file too
@@ -156,9 +157,11 @@ private:
   OutsideUses _outside;
 };
 
-// Returns the run's time, and each of its metrics as a cost.
+// Returns the run's time, and each of its metrics as a cost. The time gets a fixed part, because
+// hiding files costs the tracer a few milliseconds, which must not look like a gap.
 std::vector<double> costs_of(const Attempt& attempt, const Workload& workload) {
-  std::vector<double> costs{attempt.outcome.wall_seconds};
+  constexpr double fixed_seconds = 0.03;
+  std::vector<double> costs{attempt.outcome.wall_seconds + fixed_seconds};
   for (std::size_t index = 0; const Sample& sample : attempt.reading.samples) {
     costs.push_back(std::pow(sample.value, workload.metrics.at(index++).cost_sign()));
   }

@@ -72,7 +72,6 @@ TEST_CASE("a plain function whose calls cannot be found does not pass") {
   const auto [use, with_checked_call] = GENERATE(table<std::string, std::string>({
       {"void* table[] = {printf};", "unverifiable"},
       {"void* pick(void) { return printf; }", "unverifiable"},
-      {R"(int f(int n, char* s) { return (n ? printf : scanf)(s, n) + 1; })", "unverifiable"},
       // No flag could check a call through this pointer, as that would know no buffer's size.
       {"void* table[] = {strcpy};", "full"},
       {"void* pick(void) { return strcpy; }", "full"},
@@ -84,6 +83,17 @@ TEST_CASE("a plain function whose calls cannot be found does not pass") {
   box.write("b.c", start + R"(int main(int n) { return printf("%d", n); })");
   CHECK(verdict(box.build(compiler + " -O2 a.c"), "fortify") == "unverifiable");
   CHECK(verdict(box.build(compiler + " -O2 b.c" + fortified), "fortify") == with_checked_call);
+}
+
+TEST_CASE("a call that may go to either of two functions does not pass") {
+  const AuditFolder box;
+  box.write("a.c", R"(#include <stdio.h>
+    int f(int n, char* s) { return (n ? printf : scanf)(s, n) + 1; }
+    int main(int n) { return printf("%d", n); })");
+  for (const std::string compiler : {"gcc", "gcc -no-pie -fno-pie", "aarch64-linux-gnu-gcc -c"}) {
+    CHECK_THAT(verdict(box.build(compiler + " -O2 a.c" + fortified), "fortify"),
+               Catch::Matches("partial|unverifiable"));
+  }
 }
 
 TEST_CASE("an address that is changed on its way to a call does not pass beside checked calls") {

@@ -277,7 +277,7 @@ TEST_CASE("unpacked files are private") {
   const inventory::Inventory inventory({box / "kinds/zip"});
   const fs::path file = inventory.members.at(0).stored;
   CHECK(fs::status(file).permissions() == (fs::perms::owner_read | fs::perms::owner_write));
-  CHECK(fs::status(file.parent_path()).permissions() == fs::perms::owner_all);
+  CHECK((fs::status(file.parent_path()).permissions() & fs::perms::all) == fs::perms::owner_all);
 }
 
 TEST_CASE("random damage to a container gives a listing, and changes no input") {

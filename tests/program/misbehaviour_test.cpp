@@ -62,6 +62,7 @@ flagcost run --resume -o results/r.db --format json)",
 TEST_CASE("a temporary folder that is full from the start is named, by every command") {
   const std::string command = GENERATE("run study.toml", "doctor", "init app");
   const Sandbox box;
+  box.write("app/Makefile", "app: app.c\n");
   box.write_study();
   if (const Reply probe = box.sh("unshare -rm mount -t tmpfs none tmp"); probe.status != 0) {
     skip("a small disk cannot be mounted: " + probe.err);

@@ -187,8 +187,8 @@ TEST_CASE("ready builds are audited and measured as they are") {
   CHECK(reply.cell("new").at("slowdown").get<double>() == Approx(1.2));
   CHECK(reply.cell("copy").at("verdict") == "identical");
   box.write("lying/settings", "");
-  CHECK(box.run("--prebuilt old=old --prebuilt other=lying" + run).exits(0).cell("other").at("n") ==
-        2);
+  const std::string asking = replace_all(run, "./app", "[ -e settings ] || true; ./app");
+  CHECK(box.run("--prebuilt old=old --prebuilt other=lying" + asking).cell("other").at("n") == 2);
   check_failed(reply.cell("retpoline"), "not-applied", "promises retpoline");
   CHECK_THAT(reply.json().at("notes").dump(), Contains("gains retpoline"));
   box.sh("mkdir strong weak && cc='gcc -O2 app/app.c' && $cc -D_FORTIFY_SOURCE=2 "

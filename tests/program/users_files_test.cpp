@@ -46,7 +46,7 @@ TEST_CASE("ordinary commands change nothing in the folder that they work on") {
   box.sh(R"sh(set -e; mkdir mine out; mv app study.toml mine; cd mine
 seq 1000 >data; echo SECRET=1 >app/.env; ln -s ../data app/data; ln -s nowhere dangling
 mkdir old new; cc app/app.c -o old/app; cc -fstack-protector-all app/app.c -o new/app
-tar czf new.tgz new; printf '[policy.mine]\nrequire = ["pie"]\n' >policy.toml
+tar czf new.tgz new; printf '[[require]]\nmitigations = ["pie"]\n' >policy.toml
 flagcost run study.toml --runs 2 -o a.db; flagcost run study.toml --runs 2 --shard 1/1 -o shard.db
 for name in a.db-wal a.db-shm b.db-wal c.db-journal d.db.jobs/job.sh builds/0123456789abcdef0123/x \
   sources/$(sha256sum <data | cut -c-64)/x tmp/flagcost-backup/x locks/users; do
