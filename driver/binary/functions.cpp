@@ -100,8 +100,9 @@ void name_filled_slots(Binary& binary, CodeReader& reader) {
 }
 
 // Where no relocation proves a pointer, it may be a mere number. Labels come in tables, so it then
-// counts only next to another one into the same function.
+// counts only near another one into the same function.
 void find_labels(Binary& binary) {
+  constexpr Address longest_entry = 128;
   const bool are_proven = !binary.fixed_addresses || !binary.is_linked();
   const Pointer* previous = nullptr;
   for (const Pointer& pointer : binary.pointers) {
@@ -111,7 +112,7 @@ void find_labels(Binary& binary) {
     }
     if (are_proven) {
       binary.labels.push_back(pointer.target);
-    } else if (previous && previous->place + sizeof(Address) == pointer.place &&
+    } else if (previous && pointer.place - previous->place <= longest_entry &&
                binary.function_at(previous->target) == function) {
       binary.labels.insert(binary.labels.end(), {previous->target, pointer.target});
     }

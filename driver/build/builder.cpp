@@ -5,6 +5,7 @@
 #include "source/fetch.hpp"
 #include "support/hash.hpp"
 #include "support/installation.hpp"
+#include "support/progress.hpp"
 #include "support/safekeeping.hpp"
 
 namespace flagcost::build {
@@ -42,8 +43,7 @@ std::optional<std::string> run_step(const BuildRequest& request, std::string_vie
       fmt::format("the {} {}: {}", name, describe(outcome), error_excerpt(printed));
   if (is_disk_full(fs::temp_directory_path())) {
     reason += "; the temporary folder is full: free some space, or set TMPDIR to one that has more";
-  } else if (contains(printed, "ptrace") || contains(printed, refusal_of_sudo) ||
-             contains(printed, "flagcost-tracer: error")) {
+  } else if (blames_watch(printed)) {
     reason += "; a build that needs ptrace or sudo cannot be watched: add --no-watch";
   }
   if (const Strings missing = source::missing_packages(request.workload->build.packages);
@@ -257,7 +257,10 @@ Build Builder::build_afresh(const BuildRequest& request, const fs::path& folder)
     build = request.training ? run_steps_with_profile(request, folder, watch, training_inputs)
                              : run_steps(request, folder, watch);
   } catch (...) { // an interrupted build may have taken a file too
-    keep_if_files_were_taken(watch.uses(), {{"build", folder / "tree"}}, _settings.cache);
+    if (const auto taken =
+            keep_if_files_were_taken(watch.uses(), {{"build", folder / "tree"}}, _settings.cache)) {
+      Progress().warn("the build " + *taken);
+    }
     throw;
   }
   FileUses uses = watch.uses();

@@ -2,6 +2,7 @@
 
 #include "inventory/extents.hpp"
 #include "support/error.hpp"
+#include "support/terminal.hpp"
 
 #include <archive.h>
 #include <archive_entry.h>
@@ -133,6 +134,12 @@ std::optional<MemberHeader> ArchiveReader::next_member() {
   header.is_folder = archive_entry_filetype(entry) == AE_IFDIR;
   if (archive_entry_filetype(entry) == AE_IFLNK) {
     header.symbolic_link = text_or_empty(archive_entry_symlink(entry));
+  }
+  // Many programs ignore the modes in a zip, and would unpack such a member as a file.
+  const std::string link = header.symbolic_link.value_or("");
+  if (_format == Format::zip &&
+      ((header.is_folder && header.size > 0) || printable(link) != link)) {
+    fail("is corrupt: {} is marked as a folder or a link, but holds data", printable(header.name));
   }
   if (const char* first_name = archive_entry_hardlink(entry)) {
     header.hard_link = first_name;

@@ -36,10 +36,10 @@ bool is_named_like_container(std::string_view path, std::string_view head) {
   if (name.starts_with("._") || name.starts_with(".wh.")) {
     return false;
   }
-  return ends_with_any(name, {".tar", ".iso"}) || names_compressed_tar(name) ||
-         (ends_with_any(name, {".zip", ".jar", ".war", ".jmod", ".whl", ".7z", ".cpio", ".deb",
-                               ".rpm", ".apk", ".msi", ".dmg"}) &&
-          (head.size() < longest_magic || !starts_as_text(head)));
+  return (names_compressed_tar(name) ||
+          ends_with_any(name, {".tar", ".iso", ".lzma", ".tlz", ".zip", ".jar", ".war", ".jmod",
+                               ".whl", ".7z", ".cpio", ".deb", ".rpm", ".apk", ".msi", ".dmg"})) &&
+         (head.size() < longest_magic || !starts_as_text(head));
 }
 
 } // namespace
@@ -57,11 +57,12 @@ Recognised recognise(std::string_view name, std::string_view head) {
   if (head.starts_with("MZ") && contains(head.substr(0, 4096), "PE\0\0"sv)) {
     return {Content::foreign, Format::unknown, "a program for Windows or UEFI"};
   }
-  // With unusual settings, lzma has no signature.
-  if (ends_with_any(name, {".lzma", ".tlz"})) {
-    return {Content::container, Format::lzma};
+  if (!is_named_like_container(name, head)) {
+    return {};
   }
-  return {is_named_like_container(name, head) ? Content::container : Content::other};
+  // With unusual settings, lzma has no signature.
+  return {Content::container,
+          ends_with_any(name, {".lzma", ".tlz"}) ? Format::lzma : Format::unknown};
 }
 
 // Searching every file would mean reading all of a folder. So only text and what follows an ELF

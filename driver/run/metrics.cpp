@@ -86,15 +86,26 @@ bool has_groups(std::string_view before, std::string_view number, std::string_vi
           spaced_group.find(after, 0));
 }
 
-// Returns the line with the three before it and the three after it.
-std::string_view lines_around(std::string_view output, std::string_view line) {
+// Returns the line with the three before it and the three after it. They follow the last earlier
+// line without a digit, which may be the heading of a table.
+std::string lines_around(std::string_view output, std::string_view line) {
   auto start = static_cast<std::size_t>(line.data() - output.data());
   std::size_t end = start + line.size();
   for (int count = 0; count < 3; ++count) {
     start = start < 2 ? 0 : output.rfind('\n', start - 2) + 1;
     end = std::min(output.find('\n', end + 2), output.size());
   }
-  return output.substr(start, end - start);
+  constexpr std::size_t longest_table = 1 << 16;
+  const std::size_t first = start - std::min(start, longest_table);
+  std::string_view heading;
+  for (std::string_view rest = output.substr(first, start - first); !rest.empty();) {
+    const std::string_view earlier = take_line(rest);
+    if (earlier.find_first_of("0123456789") == std::string_view::npos &&
+        std::ranges::any_of(earlier, [](unsigned char letter) { return std::isalpha(letter); })) {
+      heading = earlier;
+    }
+  }
+  return fmt::format("{}\n{}", heading, output.substr(start, end - start));
 }
 
 } // namespace

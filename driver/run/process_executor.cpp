@@ -70,7 +70,9 @@ std::optional<std::string> ProcessExecutor::make_input(const std::string& baseli
       made = capture(command);
     }
   } catch (...) {
-    keep_what_it_took();
+    if (const auto taken = keep_what_it_took()) {
+      Progress().warn("the input step " + *taken);
+    }
     throw;
   }
   if (const auto taken = keep_what_it_took()) {

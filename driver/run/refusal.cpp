@@ -31,6 +31,13 @@ std::string describe_leftovers(const std::vector<fs::path>& files) {
       name_first(files), set_up_option(removal));
 }
 
+// Returns the SQLite database whose log or journal the file is, if it is one.
+std::optional<fs::path> database_behind(const fs::path& file) {
+  const fs::path database = file.native().substr(0, file.native().rfind('-'));
+  const bool is_database = try_read_file(database, 15) == "SQLite format 3";
+  return database != file && is_database ? std::optional(database) : std::nullopt;
+}
+
 } // namespace
 
 void refuse_if_runs_differ(const Context& context, Attempt& attempt, const std::string& kept) {
@@ -52,8 +59,21 @@ void refuse_if_runs_differ(const Context& context, Attempt& attempt, const std::
   } else if (!traces.leftovers.empty()) {
     reason = describe_leftovers(traces.leftovers);
     witness = traces.leftovers.front();
+  } else if (!traces.listed.empty()) {
+    witness = traces.listed.front();
+    reason = fmt::format("the command lists {}, in which each run leaves a file such as {}, so the "
+                         "next one may do other work; have it write to $SCRATCH, or remove all "
+                         "such files with --setup",
+                         witness.parent_path().string(), witness.filename().string());
   } else {
     return;
+  }
+  // Removing or replacing such a file could damage the database.
+  if (const auto database = database_behind(witness)) {
+    reason =
+        fmt::format("each run depends on and changes {}, which belongs to a database; have it "
+                    "work on a copy, as with {}",
+                    witness.string(), set_up_option({"sqlite3", *database, ".backup copy.db"}));
   }
   // A leftover says more than the failure that it causes, but other failures may have other causes.
   const bool has_own_failure =

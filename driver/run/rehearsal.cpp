@@ -219,7 +219,12 @@ Attempt Rehearsal::run(const Context& context, StartingState& state, const Timer
   const auto suspects = filtered(traces.asked_for, [&](const fs::path& path) {
     return std::ranges::binary_search(first.used.traces.made, path);
   });
-  if (!second.failure && !suspects.empty() && saves_work(stage, suspects, first, second)) {
+  const auto own_programs = [&](const Attempt& attempt) {
+    return std::ranges::count_if(
+        attempt.used.loaded, [&](const fs::path& file) { return is_within(file, context.tree); });
+  };
+  if (!second.failure && !suspects.empty() &&
+      (own_programs(second) < own_programs(first) || saves_work(stage, suspects, first, second))) {
     traces.leftovers = suspects;
     refuse_if_runs_differ(context, second, "");
   }

@@ -1,6 +1,6 @@
 #include "run/traces.hpp"
 
-#include "support/text.hpp"
+#include "support/safekeeping.hpp"
 
 #include <algorithm>
 
@@ -73,6 +73,15 @@ bool is_renewed(const OutsideUses& uses, const fs::path& path, const FileUse& us
           !(use.takes_earlier_content() && has_use(uses.others, path, &FileUse::existed)));
 }
 
+// A set-up may reset a file in place, as it would a database. But one that only adds to a file has
+// not made all that the run then replaces.
+bool changes_earlier_content(const OutsideUses& uses, const fs::path& path, const FileUse& use) {
+  if (use.changed_at >= uses.set_up_at) {
+    return use.has(Access::replace) && !is_renewed(uses, path, use);
+  }
+  return use.has(Access::share) || (use.has_write() && change_time(path) != use.changed_at);
+}
+
 void add_earlier_file(const OutsideUses& uses, const fs::path& path, const FileUse& use,
                       Traces& traces) {
   if (is_left_by_run(uses, path, use)) {
@@ -85,8 +94,7 @@ void add_earlier_file(const OutsideUses& uses, const fs::path& path, const FileU
     if (!is_renewed(uses, path, use)) {
       traces.used_up.push_back(path);
     }
-  } else if (use.takes_earlier_content() && use.changed_at < uses.set_up_at &&
-             (use.has(Access::share) || (use.has_write() && change_time(path) != use.changed_at))) {
+  } else if (use.takes_earlier_content() && changes_earlier_content(uses, path, use)) {
     traces.changed.push_back(path);
   }
 }
@@ -132,11 +140,11 @@ Traces traces_of(const OutsideUses& uses) {
     if (!uses.run.contains(path) && has_use(uses.run, path.parent_path(), [](const FileUse& use) {
           return use.has(Access::list);
         })) {
-      traces.leftovers.push_back(path);
+      traces.listed.push_back(path);
     }
   }
   for (const auto& [path, use] : uses.others) {
-    if (use.has_write() && use.takes_earlier_content() && is_gone(path) &&
+    if (is_taken(path, use) && !uses.left_by_runs.contains(path) &&
         !has_use(uses.run, path, &FileUse::has_write)) {
       traces.used_up.push_back(path);
     }

@@ -22,6 +22,8 @@ struct Traces {
   std::vector<fs::path> changed;
   // An earlier run has left these, and this one has read them, or found them and let them be.
   std::vector<fs::path> leftovers;
+  // An earlier run has left these, and this one has only listed their folder.
+  std::vector<fs::path> listed;
   // An earlier run has left these, and this one has asked for them and written them again. `cp`
   // does that, but so does a program that skips its work if they exist.
   std::vector<fs::path> asked_for;

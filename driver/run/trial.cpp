@@ -144,6 +144,11 @@ void Trial::check_outcome(Step step, const Outcome& outcome) {
   } else if (!succeeded(outcome)) {
     await_own_termination(outcome);
     _attempt.failure = {Status::run_failed, with_error_excerpt(reason, step)};
+    if (const std::string printed = read_tail(stderr_of(step), searched_tail);
+        _watches.run &&
+        (blames_watch(printed) || (printed.empty() && outcome.ending == Ending::exited))) {
+      _attempt.failure->reason += "; if it needs ptrace or sudo, add --no-watch";
+    }
     if (_folder == _scratch / "run" && outcome.ending == Ending::exited &&
         outcome.code == not_found) {
       _attempt.failure->reason +=

@@ -5,7 +5,6 @@
 #include "support/text.hpp"
 
 #include <cmath>
-#include <set>
 
 namespace flagcost::run {
 namespace {
@@ -60,7 +59,8 @@ std::optional<Scale> scale_with_prefix(std::string_view unit) {
 std::optional<double> factor_between(std::string_view from, std::string_view to) {
   // Google Benchmark leaves the bytes out, as in Mi/s.
   if (from.size() == 2 && is_bare_prefix(from) && !(to.size() == 2 && is_bare_prefix(to))) {
-    return factor_between(fmt::format("{}B", from), fmt::format("{}{}", to, is_bare_prefix(to) ? "B" : ""));
+    return factor_between(fmt::format("{}B", from),
+                          fmt::format("{}{}", to, is_bare_prefix(to) ? "B" : ""));
   }
   for (const auto& is : {std::optional(scale_without_prefix(from)), scale_with_prefix(from)}) {
     for (const auto& should : {std::optional(scale_without_prefix(to)), scale_with_prefix(to)}) {
@@ -115,21 +115,27 @@ std::string unit_after(std::string_view text, std::string_view wanted) {
 std::string loose_units_in(std::string_view text, std::string_view wanted) {
   // A word, with the number before it if only spaces or a bracket lie between them.
   static const Pattern word(R"((?:\d[ \t]*[(\[]?)?[a-zA-Z\x80-\xff][a-zA-Z\x80-\xff/]*)");
-  std::set<std::string> units;
+  static const Pattern named_unit(R"(\b[Uu]nits?\W{1,5}([^\s",;]+))");
+  Strings units;
+  if (const auto named = named_unit.find(text, 1)) {
+    units.emplace_back(named->substr(0, longest_unit));
+  }
   while (const auto found = word.find(text, 0)) {
     if (found->size() <= longest_unit && !contains("0123456789", found->substr(0, 1)) &&
         (conversion(*found, wanted) || conversion(*found, "s") || conversion(*found, "B"))) {
-      units.emplace(*found);
+      append_new(units, {std::string(*found)});
     }
     text = {found->end(), text.end()};
   }
-  return join({units.begin(), units.end()}, " ");
+  return join(units, " ");
 }
 
 std::string units_near(std::string_view before, std::string_view after, std::string_view wanted) {
   static const Pattern word(R"([a-zA-Z\x80-\xff][a-zA-Z\x80-\xff/]*)");
-  // The first word behind the number may be the unit of a whole row of numbers.
-  return loose_units_in(fmt::format("{}, {}, {}", word.find(after, 0).value_or(""), before, after),
+  static const Pattern last_word(R"(([a-zA-Z\x80-\xff][a-zA-Z\x80-\xff/]*)\W*$)");
+  // The words next to the number may be its unit, even if they follow another number.
+  return loose_units_in(fmt::format("{}, {}, {}, {}", word.find(after, 0).value_or(""),
+                                    last_word.find(before, 1).value_or(""), before, after),
                         wanted);
 }
 

@@ -24,8 +24,9 @@ bool is_bare_prefix(std::string_view word);
 // The unit may stand behind an error bar, as in "900 ± 5 ms".
 std::string unit_after(std::string_view text, std::string_view wanted);
 
-// Lists the units in the text that stand behind no number, as in "time [ms]" or "unit=ms". A unit
-// is a time, a size, or whatever can be converted to the wanted one.
+// Lists the units in the text that stand behind no number, as in "time [ms]", in their order. A
+// unit is a time, a size, whatever can be converted to the wanted one, or what follows the word
+// "unit".
 std::string loose_units_in(std::string_view text, std::string_view wanted);
 
 // Lists the units in a line that could be those of the number between these two parts of it.

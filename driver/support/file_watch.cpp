@@ -26,6 +26,11 @@ FileUses FileWatch::uses() const {
   return read_trace_log(fs::exists(_folder / "log") ? read_file(_folder / "log") : "");
 }
 
+bool blames_watch(std::string_view printed) {
+  return contains(lower_case(printed), "ptrace") || contains(printed, refusal_of_sudo) ||
+         contains(printed, "flagcost-tracer: error");
+}
+
 std::optional<std::string> why_files_cannot_be_watched() {
   const FileWatch watch;
   const Captured probe = capture(watch.watched({.arguments = shell_script("true")}));

@@ -37,4 +37,7 @@ constexpr std::string_view refusal_of_sudo = "no new privileges";
 // Returns the reason if this machine does not let commands be watched.
 std::optional<std::string> why_files_cannot_be_watched();
 
+// Whether the messages of a watched command suggest that it failed because of the watch.
+bool blames_watch(std::string_view printed);
+
 } // namespace flagcost

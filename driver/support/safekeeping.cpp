@@ -25,6 +25,12 @@ bool lies_in(const OwnFolders& folders, const fs::path& path) {
   return std::ranges::any_of(folders, [&](auto& folder) { return is_within(path, folder.second); });
 }
 
+bool is_taken(const fs::path& path, const FileUse& use) {
+  std::error_code gone;
+  return use.has(Access::replace) && use.takes_earlier_content() &&
+         (change_time(path) == 0 || (fs::is_regular_file(path, gone) && fs::is_empty(path, gone)));
+}
+
 std::vector<fs::path> written_files(const FileUses& uses) {
   std::vector<fs::path> written;
   for (const auto& [path, use] : uses) {
@@ -63,9 +69,10 @@ std::string keep_files(const std::vector<fs::path>& files, const OwnFolders& fol
 std::optional<std::string> keep_if_files_were_taken(const FileUses& uses, const OwnFolders& folders,
                                                     const fs::path& cache) {
   for (const auto& [path, use] : uses) {
-    if (use.has(Access::replace) && use.takes_earlier_content() && change_time(path) == 0 &&
-        !lies_in(folders, path) && !is_within(path, fs::weakly_canonical(cache / "tmp"))) {
-      return "removed " + path.string() + keep_files(written_files(uses), folders, cache);
+    if (is_taken(path, use) && !lies_in(folders, path) &&
+        !is_within(path, fs::weakly_canonical(cache / "tmp"))) {
+      return fmt::format("{} {}{}", change_time(path) == 0 ? "removed" : "emptied", path.string(),
+                         keep_files(written_files(uses), folders, cache));
     }
   }
   return std::nullopt;

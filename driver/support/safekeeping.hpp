@@ -18,6 +18,9 @@ inline fs::path kept_folder(const fs::path& cache) {
 
 bool lies_in(const OwnFolders& folders, const fs::path& path);
 
+// Whether a command has read the file that it found, and has left it gone or empty.
+bool is_taken(const fs::path& path, const FileUse& use);
+
 std::vector<fs::path> written_files(const FileUses& uses);
 
 // Moves those of the files that lie in the folders to a new folder below `kept_folder`. Returns the
@@ -25,8 +28,8 @@ std::vector<fs::path> written_files(const FileUses& uses);
 std::string keep_files(const std::vector<fs::path>& files, const OwnFolders& folders,
                        const fs::path& cache);
 
-// Keeps what a command wrote, if it has read and removed a file outside the folders and the cache.
-// It then returns words that start with "removed".
+// Keeps what a command wrote, if it has taken a file outside the folders and the cache. It then
+// returns words that start with "removed" or "emptied".
 std::optional<std::string> keep_if_files_were_taken(const FileUses& uses, const OwnFolders& folders,
                                                     const fs::path& cache);
 

@@ -36,8 +36,12 @@ BuildFiles files_asked_for(const Evidence& evidence) {
   for (const auto& [path, is_read] : evidence.used.asked_for) {
     add(path, is_read);
   }
-  if (evidence.workload.is_run() && !evidence.is_watched) { // it may have read anything
-    for (const fs::path& path : entries_below(tree)) {
+  // It may have read anything in a folder that it renamed, and anything at all if it was not
+  // watched.
+  const bool is_unseen = evidence.workload.is_run() && !evidence.is_watched;
+  for (const fs::path& folder : is_unseen ? std::vector{tree} : evidence.used.written_in_tree) {
+    for (const fs::path& path :
+         fs::is_directory(folder) ? entries_below(folder) : std::vector<fs::path>()) {
       add(path, true);
     }
   }

@@ -85,6 +85,14 @@ TEST_CASE("a plain function whose calls cannot be found does not pass") {
   CHECK(verdict(box.build(compiler + " -O2 b.c" + fortified), "fortify") == with_checked_call);
 }
 
+TEST_CASE("a pointer to fprintf does not pass, whatever the debug information says") {
+  const AuditFolder box;
+  box.write("a.c", R"(#include <stdio.h>
+    __attribute__((weak)) void use(void* function) {}
+    int main(int n) { printf("%d", n); use(fprintf); })");
+  CHECK(verdict(box.build("gcc -g -O2 a.c" + fortified), "fortify") == "unverifiable");
+}
+
 TEST_CASE("a call that may go to either of two functions does not pass") {
   const AuditFolder box;
   box.write("a.c", R"(#include <stdio.h>

@@ -155,6 +155,9 @@ TEST_CASE("a computed branch on x86 passes only with notrack, or with pads at al
       {through_pointers + "1: endbr64; 2: ret", ".data; t: .quad 1b, 2b", "partial"},
       {through_pointers + "1: endbr64; 2: endbr64; ret", ".data; t: .quad 1b, 2b", "full"},
       {"ret; 1: ret", ".data; .quad 1b", "unverifiable"},
+      {"lea 1f(%rip),%rax; mov %rax,t(%rip); jmp *t(%rip); 1: ret", ".data; t: .quad 0", "partial"},
+      {"lea 1f(%rip),%rsi; call *(%rdi); ret; 1: ret", "", "unverifiable"},
+      {"lea 0(%rip),%rsi; jmp *(%rdi)", "", "full"},
   }));
   INFO(code);
   for (const char* kind : {"-c", "-shared -nostdlib"}) {
@@ -194,6 +197,18 @@ TEST_CASE("the switches and computed gotos that compilers make are understood") 
     // The compiler merges a few of the 32 cases.
     CHECK(finding(tracked, "ibt").total_sites >= finding(file, "ibt").total_sites + 28);
   }
+}
+
+TEST_CASE("with fixed addresses, labels count also in a table of structs") {
+  const PadTarget target = GENERATE(with_ibt, with_bti);
+  const AuditFolder box;
+  box.write("a.c",
+            R"(int f(long n) { static struct { void* to; long k; } t[] = {{&&a, 1}, {&&b, 2}};
+    goto *t[n].to; a: return 1; b: return 7; })");
+  box.write("m.c", "int f(long); int main(int n) { return f(n) + 1; }");
+  box.run(target.compiler + target.flag + "-c m.c");
+  CHECK(verdict(box.build(target.compiler + "-O2 -fno-pie -no-pie a.c m.o"), target.mitigation) !=
+        "full");
 }
 
 TEST_CASE("a function whose address the large code model takes needs a pad") {

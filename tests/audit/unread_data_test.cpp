@@ -209,7 +209,7 @@ TEST_CASE("containers that flagcost cannot open are listed, whatever their names
   const ContainerKinds box;
   box.write("in/apk", "ADBd" + random_bytes(500));
   box.write("in/apk-plain", "ADB.pckg" + random_bytes(500));
-  box.write("in/notes.iso", std::string(5000, 'x'));
+  box.write("in/notes.iso", random_bytes(5000));
   box.write("in/notes.tar.gz", random_bytes(5000));
   box.run("cp good in && mksquashfs p in/squash -quiet -no-progress && cat good in/squash >in/self "
           "&& PATH=$PATH:/sbin mke2fs -qF -d p in/disk 256");
@@ -224,11 +224,24 @@ TEST_CASE("containers with nothing or only text in them fail no gate") {
   const ContainerKinds box;
   box.write("in/empty.zip", "PK\5\6" + std::string(18, '\0'));
   box.write("in/table", std::string("\0\0\0\0\x5d\0\0\1\0\7\0\0\0\0\0\0\0\0table", 23));
+  box.write("in/README.lzma", "This is about lzma.\n");
+  box.write("in/Makefile.iso", "image.iso: files\n");
   box.write("in/source.py", "MAGICS = ['070701', 'ustar', 'BZh91AY&SY', 'PK\\3\\4', 'hsqs']\n");
   box.run("cp good in && tar -cf in/empty.tar -T /dev/null && gzip -k in/empty.tar && "
           "for tool in gzip bzip2 xz lzma zstd lz4 lzip; do $tool -c </dev/null >in/empty-$tool && "
           "$tool -c <probe.c >in/text-$tool; done && tar -czf all.tgz in");
   box.flagcost("audit in all.tgz --require pie").exits(0);
+}
+
+TEST_CASE("a program in a zip does not pass for a folder or a link") {
+  const ContainerKinds box;
+  for (const char* mode : {"0o40755", "0o120777"}) {
+    box.run(fmt::format(
+        "python3 -c \"import zipfile as z; i = z.ZipInfo('a.so'); i.external_attr = {} << 16; "
+        "z.ZipFile('a.whl', 'w').writestr(i, open('last', 'rb').read())\"",
+        mode));
+    CHECK_THAT(box.list(read_file(box / "a.whl")).reasons, Catch::Contains("holds data"));
+  }
 }
 
 TEST_CASE("a member of a cpio archive is not lost with its header") {

@@ -101,6 +101,22 @@ TEST_CASE("work that is skipped because of a stamp gives no number") {
   check_failed(reply.exits(3).cell("baseline"), "run-failed", (box / "stamp").string());
 }
 
+TEST_CASE("a short run that skips its program because of a stamp gives no number") {
+  const Sandbox box;
+  const Reply reply =
+      box.project("-v b=-DTAG=2", "cc app.c -o app",
+                  R"([ -e "$SANDBOX/stamp" ] || ./app >/dev/null; touch "$SANDBOX/stamp")");
+  check_failed(reply.exits(3).cell("baseline"), "run-failed", (box / "stamp").string());
+}
+
+TEST_CASE("builds whose data differ are not identical, though the run renames their folder") {
+  const Sandbox box;
+  const Reply reply = box.project(
+      "-v b=-DB", "cc app.c -o app; mkdir data; echo | cc -E -dM - | grep -c ' B ' >data/t || true",
+      "mv data moved; ./app; cat moved/t >/dev/null");
+  CHECK(reply.exits(0).cell("b").at("n") == 2);
+}
+
 TEST_CASE("a file counts however the run reaches it") {
   const auto [prefix, path] = GENERATE(table<std::string, std::string>({
       {"true", R"("/proc/self/root$SANDBOX/answer")"},

@@ -80,7 +80,7 @@ done)sh")
        0},
       {"init app -o ../out/flagcost.toml", 0},
       {"init app -o dangling", 2},
-      {"audit old new.tgz --closure --policy policy.toml", 0},
+      {"audit old new.tgz --closure --policy policy.toml", 1},
       {"diff old new.tgz", 0},
       {"list --recipes study.toml", 0},
       {"doctor", 0},
@@ -140,6 +140,8 @@ TEST_CASE("what a run moves into flagcost's folders is kept, and the message say
       {"", R"(mv "$F" .; sleep 20)"},
       {R"(mv "$SANDBOX/in/data" "$SCRATCH")", "true"},
       {R"(touch "$SANDBOX/in/data")", R"(mv "$F" .)"},
+      {R"(mv "$SANDBOX/in/data" log; touch "$SANDBOX/in/data")", "gzip log"},
+      {R"(echo more >>"$SANDBOX/in/data")", R"(cp "$F" old; : >"$F")"},
   }));
   INFO(set_up << ", " << run);
   const Sandbox box;
@@ -168,13 +170,25 @@ TEST_CASE("what a build or an input step moves into flagcost's folders is kept t
   check_content_is_in(box, split(kept_folders_in(cell.at("reason")), ';').front());
 }
 
-TEST_CASE("a moved file outlasts Ctrl-C and kill -9") {
-  const int signal = GENERATE(SIGINT, SIGKILL);
+TEST_CASE("a run that fails under the watch is not tried again without it") {
   const Sandbox box;
   box.write("data", "precious");
-  const Background study(box,
-                         R"(run --cache cache --src app --build 'cc app.c -o app' -v baseline )"
-                         R"(--run './app; mv "$SANDBOX/data" .; sleep 60' 2>err)");
+  const Reply reply =
+      box.project(two_variants, "cc app.c -o app",
+                  R"(./app; grep -q '^TracerPid:.0' /proc/self/status; mv "$SANDBOX/data" .)");
+  CHECK(reply.exits(3).cell("baseline").at("status") == "run-failed");
+  CHECK(read_file(box / "data") == "precious");
+}
+
+TEST_CASE("a moved file outlasts Ctrl-C and kill -9") {
+  const auto [signal, in_build] =
+      GENERATE(table<int, bool>({{SIGINT, false}, {SIGKILL, false}, {SIGINT, true}}));
+  const std::string step = R"(mv "$SANDBOX/data" .; sleep 60)";
+  const Sandbox box;
+  box.write("data", "precious");
+  const Background study(
+      box, fmt::format(R"(--src app -v baseline --build 'cc app.c -o app; {}' --run './app; {}')",
+                       in_build ? step : "", in_build ? "" : step));
   REQUIRE(eventually([&] { return !fs::exists(box / "data"); }));
   study.send(signal);
   CHECK(study.exit_status() == 128 + signal);

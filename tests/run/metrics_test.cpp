@@ -48,7 +48,8 @@ TEST_CASE("a unit counts behind an error bar, and with any prefix") {
       {"1.5Gi/s", "Mi/s", 1536},      {"512 Ki/s", "Mi/s", 0.5},
       {"1Gi/s", "M/s", 1073.741824},  {"2 Mi B/s", "KiB/s", 2048},
       {"2 GiFLOPS", "MiFLOPS", 2048}, {"1 GiBytes/s", "MiB/s", 1024},
-      {"2Ki/s", "bytes/s", 2048}, {"250 mJ", "J", 0.25},          {"250 µJ", "mJ", 0.25},
+      {"2Ki/s", "bytes/s", 2048},     {"250 mJ", "J", 0.25},
+      {"250 µJ", "mJ", 0.25},
   }));
   INFO(printed << " in " << unit);
   CHECK(read_one(R"(: \(?([\d.]+))", unit, {"x: " + printed}).value == Approx(value));
@@ -66,7 +67,12 @@ TEST_CASE("a unit that cannot be converted, or that stands elsewhere, must not c
       {"score", "x = 900 of 3, in ms", "x = 1.8 of 3, in s"},
       {"ns", "x = 900\ncpu: 890\nunit: ns", "x = 1.8\ncpu: 1.7\nunit: us"},
       {"MB/s", "speed [MB/s]\n---\nx = 900", "speed [GB/s]\n---\nx = 1.8"},
-      
+
+      {"us", "time(us)\n--\na 1\nb 2\nc 3\nd 4\nx = 900",
+       "time(ms)\n--\na 1\nb 2\nc 3\nd 4\nx = 1.1"},
+      {"us", "bench 1000 us = 900", "bench 1000 ms = 1.1"},
+      {"us", "lat = 900.0;3;us;ms", "lat = 1.1;3;ms;us"},
+      {"items/s", "rate = 900\nunit: Kops", "rate = 1.1\nunit: Mops"},
       {"MB", "x = 5 MB/s", "x = 300 MB/min"},
   }));
   INFO(first << " and " << second);

@@ -151,6 +151,10 @@ const LibraryFunction* replaceable(const Binary& binary, std::string_view name) 
   return &function;
 }
 
+bool is_always_checked(const LibraryFunction& function, FortifyLevel level) {
+  return function.checked <= (level == FortifyLevel::formats ? Checked::print : Checked::always);
+}
+
 // For a function whose address is used in another way than to call it. `may_be_called` says that a
 // call may have been missed. Otherwise the address is only handed on, and so to code that knows no
 // buffer's size, but the calls of some functions need a check whatever their arguments are.
@@ -158,9 +162,7 @@ Need need_for_address(const LibraryFunction& function, FortifyLevel level, bool 
   if (function.checked == Checked::format && level == FortifyLevel::buffers) {
     return Need::none;
   }
-  const bool is_always_checked =
-      function.checked <= (level == FortifyLevel::formats ? Checked::print : Checked::always);
-  return may_be_called || is_always_checked ? Need::unseen : Need::doubtful;
+  return may_be_called || is_always_checked(function, level) ? Need::unseen : Need::doubtful;
 }
 
 std::string unseen_calls_of(std::string_view name) {
@@ -218,6 +220,12 @@ void count_checked_calls(const Body& body, SiteCounter& sites, FortifyLevel leve
     const Need need = std::min(need_of(body, use, *function, level),
                                use.is_one_of_several ? Need::unseen : Need::certain);
     if (need == Need::none) {
+      continue;
+    }
+    // Neither the flag nor its header can have checked a call through a pointer.
+    if (need == Need::unseen && is_always_checked(*function, level) &&
+        (has_header || checked > 0)) {
+      sites.add_blind_spot({body.function, use.address}, unseen_calls_of(use.name));
       continue;
     }
     // Where the flag was at work, a plain call on a buffer is one that the compiler proved safe.

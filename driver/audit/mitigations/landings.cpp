@@ -96,8 +96,9 @@ void doubt_bare_labels(const Body& body, const std::vector<Landing>& labels, con
                        SiteCounter& sites) {
   for (const Landing& label : labels) {
     if (!rules.has_pad(*body.binary, label)) {
-      sites.add_blind_spot({body.function, label.address},
-                           "data points to a place without a pad, to which a branch may lead");
+      sites.add_blind_spot(
+          {body.function, label.address},
+          "the address of a place without a pad is used, so a branch may lead there");
     }
   }
 }

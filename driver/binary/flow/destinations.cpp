@@ -176,8 +176,8 @@ private:
     return rest ? std::optional(*rest + origin.step.target()) : std::nullopt;
   }
 
-  // The address of a table or of its base. It is the same on all paths that the program can take,
-  // so a far origin counts only if it is the first to give one.
+  // Returns the address of a table or of its base, which is the same on all paths that the program
+  // can take. All near origins must agree. Far ones are asked only if there is no near one.
   std::optional<Address> fixed_address_in(Register number, std::size_t index) {
     for (const Distance distance : {Distance::near, Distance::far}) {
       std::optional<Address> address;
@@ -195,7 +195,7 @@ private:
     return std::nullopt;
   }
 
-  // Unlike constant_of, this lets a page come from any of the paths.
+  // AArch64 forms an address from a page and an offset. One path that gives the page is enough.
   std::optional<Address> address_formed_by(const Origin& origin) {
     const FormedAddress* formed = formed_by(origin);
     std::optional<Address> address = formed ? formed->address : constant_of(origin);

@@ -37,6 +37,7 @@ std::vector<Origin> OriginFinder::find(const Step& use, std::size_t index, Dista
   _farthest = farthest;
   _paths.clear();
   _seen.clear();
+  _slots_seen.clear();
   go_before({index, *location});
   for (std::size_t next = 0; next < _paths.size();) {
     walk(_paths[next++]);
@@ -60,6 +61,12 @@ std::optional<OriginFinder::Location> OriginFinder::copied_by(const Step& step) 
 // Queues the steps that can run just before this one.
 void OriginFinder::go_before(Path path) {
   if (!_seen.insert(path).second) {
+    return;
+  }
+  // On a loop that the program never takes, the stack pointer can move on for ever.
+  constexpr int most_offsets = 8;
+  if (path.location.offset && ++_slots_seen[path.index] > most_offsets) {
+    _origins.push_back({from_outside, path.index, Distance::far});
     return;
   }
   const auto jumps =

@@ -2,6 +2,7 @@
 
 #include "binary/flow/step.hpp"
 
+#include <map>
 #include <set>
 
 // Follows a value backwards, through copies and slots of the frame, to the steps that made it.
@@ -65,6 +66,7 @@ private:
   Distance _farthest = Distance::near;
   std::vector<Path> _paths;
   std::set<Path> _seen;
+  std::map<std::size_t, int> _slots_seen; // by the index of a step
   std::vector<Origin> _origins;
 };
 

@@ -31,8 +31,8 @@ bool Observer::watch_first_run(const std::string& variant, unsigned layout) {
                run::time_by_wall_clock)
           .front();
   const run::Traces& traces = first.used.traces;
-  // After any other failure, a run that is not watched shows whether the watch was to blame.
-  if (first.failure && (first.is_refused || first.failure->status == Status::timeout)) {
+  // It gets no second try without the watch, in which it could take a user's file unseen.
+  if (first.failure) {
     _runner.give_up(variant, *first.failure);
   }
   if (!traces.exclusive.empty()) {
@@ -75,13 +75,6 @@ bool Observer::add_runs_to(verify::Evidence& evidence) {
   }
   if (is_watching()) {
     const run::Attempt& first = _first_runs.at({variant, evidence.layout});
-    if (first.failure) {
-      _runner.give_up(variant,
-                      {first.failure->status,
-                       first.failure->reason + "; only a run whose files are watched failed: if it "
-                                               "needs ptrace or sudo, add --no-watch"});
-      return false;
-    }
     evidence.is_watched = true;
     evidence.used = first.used;
     evidence.read_files = first.used.opened;

@@ -22,12 +22,14 @@ void scan(const Body& body, SiteCounter& sites) {
   if (!may_be_cases && !binary.is_kernel) {
     labels = stored_labels(body);
   }
-  if (body.destinations.has_pointer_jump && !binary.is_kernel) {
+  if (!body.destinations.has_pointer_jump && binary.fixed_addresses && binary.is_linked()) {
+    labels.clear(); // they may be mere numbers
+  }
+  if (!binary.is_kernel && (body.destinations.has_pointer_jump || !body.has_untracked_jump)) {
     append(labels, taken_labels(body));
-  } else if (!binary.fixed_addresses || !binary.is_linked()) {
+  }
+  if (!body.destinations.has_pointer_jump) {
     doubt_bare_labels(body, std::exchange(labels, {}), rules, sites);
-  } else {
-    labels.clear();
   }
   count_landings(body, std::move(labels), rules, sites);
 }
@@ -57,7 +59,8 @@ extern const Mitigation mitigation{
              "a jump without `notrack` leads to",
     .protected_by = "`endbr64` first",
     .not_proven = "That the system enforces it; with fixed addresses, the labels of a function "
-                  "that also has a `notrack` jump",
+                  "that also has a `notrack` jump; a target that is computed and then stored "
+                  "outside the frame",
     .only_on = &architecture,
     .scan = with_instructions<scan>,
     .conclude = conclude};

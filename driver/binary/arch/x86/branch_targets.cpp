@@ -14,9 +14,8 @@ bool is_large_model_move(const Instruction& one) {
 
 // Its immediate, or else the address that it names relative to rip.
 Address value_in(const Instruction& one) {
-  return static_cast<Address>(one.immediate) |
-         (one.target * static_cast<Address>(one.base == Reg::rip) *
-          static_cast<Address>(!one.has_immediate));
+  return one.base == Reg::rip && !one.has_immediate ? one.target
+                                                    : static_cast<Address>(one.immediate);
 }
 
 bool takes_address(const Instruction& one, const Binary& binary) {
@@ -42,7 +41,8 @@ std::string_view Reader::library_function_at(Address address) {
 void Reader::add_formed_address(const Instruction& one, Address address, bool is_offset) {
   const bool is_code = _binary.section_at(address) != nullptr;
   const std::string_view name = is_code ? library_function_at(address) : _binary.import_at(address);
-  if (is_code) {
+  // Sanitizers take the address of the next instruction only to report where they are.
+  if (is_code && address != one.address + one.size) {
     _body.taken_addresses.push_back(address);
   }
   if (!name.empty()) {
@@ -119,7 +119,8 @@ void Reader::follow_indirect_branches() {
   const bool has_offsets = std::ranges::any_of(_formed, &FormedAddress::is_offset);
   for (const Transfer& branch : _body.branches) {
     const Instruction& one = _body.code[branch.index];
-    if (branch.in_thunk || branch.route == Route::disguised || one.base == Reg::rip) {
+    if (branch.in_thunk || branch.route == Route::disguised ||
+        (one.base == Reg::rip && !_binary.import_at(one.target).empty())) {
       continue;
     }
     // A retpoline ends in a return, which needs no pad.
@@ -129,7 +130,7 @@ void Reader::follow_indirect_branches() {
     _body.has_untracked_jump |= branch.is_instruction() && !needs_pad;
     const bool may_be_spilled = !_formed.empty() && (one.base == Reg::rsp || one.base == Reg::rbp);
     // Most branches through memory are virtual calls, and following values takes time.
-    if (one.has_memory && !has_offsets && !may_be_spilled) {
+    if (one.base == Reg::rip || (one.has_memory && !has_offsets && !may_be_spilled)) {
       _body.destinations.has_pointer_jump |= needs_pad && !one.is_call();
     } else if (needs_pad || !_formed.empty()) {
       branches.push_back({one.address, target_of(one, branch.through), one.is_call(), needs_pad});
