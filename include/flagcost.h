@@ -54,7 +54,7 @@ struct flagcost_turn {
 struct flagcost_report {
   uint64_t slices; /* is 0 when the loop begins */
   char name[FLAGCOST_NAME_SIZE];
-  uint64_t ticks[FLAGCOST_MOST_SLICES];
+  uint64_t ticks[FLAGCOST_MOST_SLICES]; /* when it begins, the first is its own number of passes */
   struct flagcost_reading readings[FLAGCOST_MOST_SLICES + 1]; /* before and after each slice */
 };
 
@@ -93,8 +93,10 @@ static __inline__ uint64_t flagcost_ticks(void) {
 }
 
 /* The chain runs before and after the additions. The quicker one counts, because an interrupt in
-   the chain would make the core look wider than it is. */
-static __inline__ struct flagcost_reading flagcost_read_gauge(void) {
+   the chain would make the core look wider than it is. The loops are aligned to cache lines, so in
+   the section of your code they would pin all of that to its place. */
+__attribute__((noinline, unused, section(".text.flagcost"))) static struct flagcost_reading
+flagcost_read_gauge(void) {
   uint32_t at[4] = {0, 0, 0, 0};
   struct flagcost_reading reading;
   __asm__ __volatile__(
@@ -173,6 +175,7 @@ static __inline__ void flagcost_begin(struct flagcost_loop* loop, const char* na
   loop->turn.slices = loop->turn.passes = flagcost_passes_outside(name, passes);
   if (folder) {
     loop->is_measured = 1;
+    loop->report.ticks[0] = loop->turn.passes;
     loop->reports = flagcost_open(folder, "/reports");
     loop->turns = flagcost_open(folder, "/turns");
     flagcost_await_turn(loop);

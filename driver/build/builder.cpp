@@ -1,5 +1,6 @@
 #include "build/builder.hpp"
 
+#include "build/layouts.hpp"
 #include "build/profile.hpp"
 #include "host/host.hpp"
 #include "source/fetch.hpp"
@@ -116,8 +117,7 @@ std::string Builder::key_of(const BuildRequest& request) const {
                  request.workload->build.copy_to.string(),
                  request.source->is_debian_package() ? "patched" : "",
                  sha256_of_fields(request.flags.compile),
-                 sha256_of_fields(request.flags.link),
-                 std::to_string(request.layout_seed)};
+                 sha256_of_fields(request.flags.link)};
 
   for (const auto& source : request.flags.link_sources) {
     fields.push_back(sha256_of_file(source.path));
@@ -171,7 +171,6 @@ Environment Builder::prepare_environment(const BuildRequest& request,
                         .share_folder = share_folder_of(request),
                         .slots_folder = _work / "slots",
                         .jobs = _settings.jobs,
-                        .layout_seed = request.layout_seed,
                         .library_folder = request.libraries.empty() ? "" : library_folder_of(tree),
                         .loader = loader_of(request, tree)});
   environment.merge(environment_of(request));
@@ -311,6 +310,7 @@ Build Builder::build(const BuildRequest& request) const {
     if (!manifest || (is_first && !_settings.watches_files)) {
       return build_afresh(request, folder);
     }
+    put_back_originals(folder); // a flagcost that was killed may have left a layout in place
     auto changed = manifest->changed_in_tree();
     if (!changed && is_first) {
       changed = manifest->changed_input(variables_with(environment_of(request)));

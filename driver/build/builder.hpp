@@ -37,7 +37,6 @@ struct BuildRequest {
   const source::Snapshot* source = nullptr;
   const Toolchain* toolchain = nullptr; // if null, the source is prebuilt and is only copied
   Flags flags;
-  std::uint64_t layout_seed = 0;
   double test_seconds = 0; // the time limit for the test step
   LibraryFiles libraries;  // its programs are to load these in place of the system's
   std::optional<Training> training;

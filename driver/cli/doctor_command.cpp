@@ -21,7 +21,7 @@ CommandHandler define_doctor(CLI::App& command) {
   command.add_flag("--calibrate", options->calibrate,
                    "Measure the smallest effect that this machine can resolve");
   add_parsed(command, "--max-time", options->run.settings.max_seconds, parse_duration, "TIME",
-             "How long to calibrate each of the two methods (default: 10s)");
+             "How long to calibrate each of the three methods (default: 10s)");
   add_cache_option(command, options->run.cache);
   return [options](const Strings&) {
     catch_interrupts();

@@ -104,8 +104,8 @@ void add_measuring_options(CLI::App& command, study::RunOptions& options) {
              "The limit for one run (default: 60s)");
   add_parsed(command, "--method", settings.method, from_name<MethodId>, "METHOD",
              fmt::format("One of {} (default: auto)", join(all_names<MethodId>(), ", ")));
-  add_count(command, "--layouts", settings.layouts, 1, 100,
-            "Link each variant this many times, with different padding");
+  add_count(command, "--layouts", settings.layouts, 1, most_layouts,
+            "Places to try the code in; 1 is the binary as built (default: as many as needed)");
   settings.seed = std::random_device()();
   add_value(command, "--seed", settings.seed, "N", "Fixes the order of runs (default: random)");
   add_value(command, "--cpu", options.cpu, "N", "The core to measure on (default: the last)");

@@ -14,7 +14,8 @@ struct Comparison {
 };
 
 // These are the variants of calibration/study.toml that follow its baseline.
-constexpr std::array<Comparison, 2> comparisons{{{"same code", 1.0}, {"2% more work", 1.02}}};
+constexpr std::array<Comparison, 3> comparisons{
+    {{"same code", 1.0}, {"placebo", 1.0}, {"2% more work", 1.02}}};
 
 // An effect is detected four times out of five if it is 1.4 times the half-width of the interval.
 // The factor is (2.17 + 0.84) / 2.17, from the normal quantiles of the interval and of 80%.
@@ -24,29 +25,28 @@ constexpr double half_widths_to_resolve = 1.4;
 std::string describe_resolution(MethodId method, double variance, double seconds) {
   Strings parts;
   for (const double factor : {1.0, 6.0}) {
-    // Three programs shared the time here. One variant and its baseline would get 1.5 times the
-    // rounds.
-    const double effect = half_widths_to_resolve * std::sqrt(variance / (1.5 * factor));
+    // Four programs shared the time here. One variant and its baseline would get twice the rounds.
+    const double effect = half_widths_to_resolve * std::sqrt(variance / (2 * factor));
     parts.push_back(
         fmt::format("{:.2g}% in {}", std::expm1(effect) * 100, format_duration(seconds * factor)));
   }
-  return fmt::format("The smallest effect that {} resolves here is about {}.",
-                     method == MethodId::lockstep ? "lockstep" : "alternation",
-                     join(parts, ", or "));
+  return fmt::format("The smallest effect that --method {} resolves here is about {}.",
+                     name_of(method), join(parts, ", or "));
 }
 
 } // namespace
 
 std::string calibrate(const std::string& compiler, study::RunOptions options,
                       const TerminalStyle& style, Progress& progress) {
-  const study::Plan plan =
-      study::make_plan({.study = (data_folder() / "workloads/calibration/study.toml").string(),
-                        .compiler = compiler},
-                       options.jobs);
   options.settings.precision = 0; // use all the time
   std::string text = style.heading("Calibration");
   bool all_hold = true;
-  for (const MethodId method : {MethodId::lockstep, MethodId::alternate}) {
+  for (const MethodId method : {MethodId::slices, MethodId::lockstep, MethodId::alternate}) {
+    study::StudyRequest request{.study =
+                                    (data_folder() / "workloads/calibration/study.toml").string(),
+                                .compiler = compiler};
+    request.workloads = {method == MethodId::slices ? "sliced" : "calibration"};
+    const study::Plan plan = study::make_plan(request, options.jobs);
     const TemporaryFolder folder;
     options.result_file = folder / "calibration.db";
     options.settings.method = method;

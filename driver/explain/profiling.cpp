@@ -75,8 +75,8 @@ Profiles take_profiles(const Study& study, const Workload& workload, BuildPair& 
   Profiles profiles;
   std::array turns{std::pair(&builds.baseline, &profiles.baseline),
                    std::pair(&builds.variant, &profiles.variant)};
-  const run::BuildTrees trees{{builds.baseline.variant.name, {builds.baseline.build.tree}},
-                              {builds.variant.variant.name, {builds.variant.build.tree}}};
+  const run::BuildTrees trees{{builds.baseline.variant.name, builds.baseline.build.tree},
+                              {builds.variant.variant.name, builds.variant.build.tree}};
   run::ProcessExecutor executor(study, workload, trees, usable_cpus(), cache, progress);
   if (const auto reason = executor.make_input(builds.baseline.variant.name)) {
     fail("{}: {}", workload.name, *reason);

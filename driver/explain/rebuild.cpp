@@ -198,12 +198,12 @@ BuildPair rebuild(const Results& results, const Workload& workload, const Varian
     const auto toolchain =
         own.is_prebuilt() ? nullptr : build::find_installed_toolchain(own.tools.compiler_path);
     compared.stack = stack_as_measured(record, toolchain.get(), cache, request.jobs, progress);
-    compared.build = build_with_lines(
-        builder,
-        {&workload, &tree, toolchain.get(), with_link_sources_in(link_sources.path(), own.flags),
-         settings.padding_seed(0), settings.long_step_seconds(), compared.stack.files(),
-         run::training_for(study, workload, own)},
-        record, request.lines, compared.notes, progress);
+    compared.build = build_with_lines(builder,
+                                      {&workload, &tree, toolchain.get(),
+                                       with_link_sources_in(link_sources.path(), own.flags),
+                                       settings.long_step_seconds(), compared.stack.files(),
+                                       run::training_for(study, workload, own)},
+                                      record, request.lines, compared.notes, progress);
     load_programs(compared, workload, record);
   });
   return pair;

@@ -7,7 +7,7 @@ namespace flagcost::measure {
 std::string remedy_for(const Shortfall& shortfall, const MeasureSettings& settings) {
   constexpr double longest_wait_minutes = 10;
   if (settings.layouts > 1) {
-    return "Use more --layouts, if they differ among themselves, or more --max-time";
+    return "Leave out --layouts, so that more can be drawn, or use more --max-time";
   }
   // An interval narrows with the square root of the time.
   const double minutes = shortfall.seconds / 60;

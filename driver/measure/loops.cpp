@@ -46,7 +46,6 @@ Slicing with_counts(Slicing slicing, double pass_seconds, MethodId method) {
   constexpr double shortest_slice_seconds = 1e-6;
   // Whole runs are longer if the recipe allows it, and the gauge breaks into them far less often.
   const double stretch = method == MethodId::alternate ? 8 : 1;
-  pass_seconds = std::max(pass_seconds, 1e-10);
   auto passes = static_cast<double>(slicing.passes);
   if (passes == 0) {
     passes =
@@ -63,8 +62,21 @@ Slicing with_counts(Slicing slicing, double pass_seconds, MethodId method) {
   return slicing;
 }
 
-void survey_loop(SlicedProgram& program, bool takes_new_loops, MethodId method,
-                 std::vector<Metric>& metrics) {
+// A plain run is to be the whole work. That is what the recipe says, or else what the program does
+// by itself, as far as there is time. But it lasts long enough for rare passes to show.
+std::uint64_t plain_passes_of(const Slicing& slicing, std::uint64_t own_passes, double pass_seconds,
+                              const MeasureSettings& settings) {
+  constexpr double least_seconds = 0.03;
+  constexpr double share_of_time_limit = 0.1;
+  const double fitting = std::min(static_cast<double>(own_passes),
+                                  share_of_time_limit * settings.max_seconds / pass_seconds);
+  return std::max(slicing.passes,
+                  static_cast<std::uint64_t>(std::max(fitting, least_seconds / pass_seconds)));
+}
+
+// Returns the time that the loop will take in a plain run, if it is a row that has had no counts.
+double survey_loop(SlicedProgram& program, bool takes_new_loops, const MeasureSettings& settings,
+                   std::vector<Metric>& metrics) {
   constexpr std::size_t most_loops = 100;
   constexpr std::uint64_t most_passes = 10'000'000;
   const std::string name = *program.loop();
@@ -79,13 +91,18 @@ void survey_loop(SlicedProgram& program, bool takes_new_loops, MethodId method,
     metric =
         &metrics.emplace_back(Metric{.name = name, .unit = "ns/pass", .slicing = {.per_pass = 1}});
   }
-  if (metric && metric->slicing.passes_per_slice == 0) {
-    const std::uint64_t passes = metric->slicing.passes;
-    metric->slicing = with_counts(metric->slicing,
-                                  time_of_pass(program, passes > 0 ? passes : most_passes), method);
-  } else {
+  if (!metric || metric->slicing.passes_per_slice > 0) {
     program.take_turn({.slices = 1, .passes = 1});
+    return 0;
   }
+  Slicing& slicing = metric->slicing;
+  const std::uint64_t fixed = slicing.passes;
+  const double pass_seconds =
+      std::max(time_of_pass(program, fixed > 0 ? fixed : most_passes), 1e-10);
+  slicing = with_counts(slicing, pass_seconds, settings.method);
+  slicing.plain_passes =
+      fixed > 0 ? fixed : plain_passes_of(slicing, program.own_passes(), pass_seconds, settings);
+  return static_cast<double>(slicing.plain_passes) * pass_seconds;
 }
 
 // Returns a timer that runs each command alone, and calls `serve` for each loop that it reaches.
@@ -107,28 +124,63 @@ bool has_loops(const fs::path& program) {
   return contains(try_read_file(program).value_or(""), FLAGCOST_CHANNEL);
 }
 
-std::variant<std::vector<Metric>, Failure> survey_loops(const Workload& workload,
-                                                        run::Executor& executor,
-                                                        const std::string& baseline,
-                                                        MethodId method) {
+std::variant<Workload, Failure> survey_loops(Workload workload, run::Executor& executor,
+                                             const std::string& baseline,
+                                             const MeasureSettings& settings) {
   std::vector<Metric> metrics = filtered(workload.metrics, &Metric::is_sliced);
+  double survey_seconds = 0;
+  double plain_seconds = 0;
   const auto survey = [&](SlicedProgram& program) {
     const std::string name = *program.loop();
+    const Stopwatch clock;
     try {
-      survey_loop(program, !workload.is_sliced(), method, metrics);
+      plain_seconds += survey_loop(program, !workload.is_sliced(), settings, metrics);
     } catch (const Error& error) {
       program.abandon(fmt::format("the loop '{}' cannot be a row: {}", name, error.what()));
     }
+    survey_seconds += clock.seconds();
   };
-  if (const auto failure = executor.run({{baseline}}, loop_timer(survey)).front().failure) {
-    return *failure;
+  const run::Attempt attempt = executor.run({{baseline}}, loop_timer(survey)).front();
+  if (attempt.failure) {
+    return *attempt.failure;
   }
   for (const auto& metric : metrics) {
     if (metric.slicing.passes_per_slice == 0) {
       return missing_loop(metric.name);
     }
   }
-  return metrics.empty() ? workload.metrics : metrics;
+  if (!metrics.empty() && !workload.is_sliced()) {
+    const bool is_much = attempt.outcome.wall_seconds - survey_seconds > plain_seconds / 2;
+    workload.outside_loops = is_much ? WorkOutsideLoops::much : WorkOutsideLoops::little;
+  }
+  workload.metrics = metrics.empty() ? workload.metrics : metrics;
+  return workload;
+}
+
+run::Timer plain_timer(const Workload& workload) {
+  return [&workload](const std::vector<run::ReadyRun>& runs) {
+    return transformed(runs, [&](const run::ReadyRun& ready) {
+      const std::vector<Metric>& metrics = workload.metrics;
+      std::vector<std::vector<Slice>> slices(metrics.size());
+      double loop_seconds = 0;
+      const auto serve = [&](SlicedProgram& program) {
+        const Metric* metric = find_by(metrics, *program.loop(), &Metric::name);
+        const std::uint64_t passes =
+            metric ? std::max(metric->slicing.plain_passes, metric->slicing.passes)
+                   : passes_of_other_loops;
+        const flagcost_report* report = program.take_turn({.slices = 1, .passes = passes});
+        if (metric && report) {
+          const double seconds =
+              Gauge(0).seconds_of(report->ticks[0]) / static_cast<double>(passes);
+          slices[static_cast<std::size_t>(metric - metrics.data())].push_back({seconds, seconds});
+          loop_seconds += seconds * static_cast<double>(passes);
+        }
+      };
+      run::TimedOutcome timed = loop_timer(serve)({ready}).front();
+      timed.observed.loop_seconds = loop_seconds;
+      return with_slices(timed, std::move(slices), metrics);
+    });
+  };
 }
 
 run::Timer unbroken_timer(const Workload& workload, std::uint64_t factor) {

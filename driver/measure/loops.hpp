@@ -1,5 +1,6 @@
 #pragma once
 
+#include "model/study.hpp"
 #include "run/executor.hpp"
 
 #include <variant>
@@ -10,12 +11,14 @@ namespace flagcost::measure {
 // Whether the program was compiled with a call of flagcost_slice.
 bool has_loops(const fs::path& program);
 
-// Runs a baseline once, and returns the workload's metrics with all their counts. Unless they are
-// sliced already, they are replaced by the loops that the run has, if it has any.
-std::variant<std::vector<Metric>, Failure> survey_loops(const Workload& workload,
-                                                        run::Executor& executor,
-                                                        const std::string& baseline,
-                                                        MethodId method);
+// Runs a baseline once, and returns the workload with all the counts of its metrics. Unless they
+// are sliced already, they are replaced by the loops that the run has, if it has any.
+std::variant<Workload, Failure> survey_loops(Workload workload, run::Executor& executor,
+                                             const std::string& baseline,
+                                             const MeasureSettings& settings);
+
+// The timer of plain runs: each loop makes its plain passes without a break, as one slice.
+run::Timer plain_timer(const Workload& workload);
 
 // A timer for a profile: each loop makes this many times its passes, without a break.
 run::Timer unbroken_timer(const Workload& workload, std::uint64_t factor);

@@ -11,7 +11,7 @@
 
 namespace flagcost::measure {
 
-PausedClock::PausedClock(Command& command, std::int64_t speed) {
+PausedClock::PausedClock(Command& command) {
   const fs::path file = _folder / "page";
   write_file(file, std::string(sizeof *_page, '\0'));
   void* mapping = mmap(nullptr, sizeof *_page, PROT_READ | PROT_WRITE, MAP_SHARED,
@@ -20,9 +20,6 @@ PausedClock::PausedClock(Command& command, std::int64_t speed) {
     fail("cannot map {}: {}; set TMPDIR to another folder", file.string(), std::strerror(errno));
   }
   _page = static_cast<paused_clock::Page*>(mapping);
-  _page->speed = speed;
-  _page->start_nanoseconds =
-      std::chrono::nanoseconds(std::chrono::steady_clock::now().time_since_epoch()).count();
 
   // LD_PRELOAD cannot hold a path with a space, which that of an installation may have.
   const fs::path library = _folder / "clock.so";

@@ -9,7 +9,7 @@ namespace flagcost::measure {
 class PausedClock {
 public:
   // Changes the command's environment so that its programs read this clock.
-  PausedClock(Command& command, std::int64_t speed);
+  explicit PausedClock(Command& command);
   PausedClock(const PausedClock&) = delete;
   PausedClock& operator=(const PausedClock&) = delete;
   ~PausedClock();

@@ -56,36 +56,10 @@ bool keeps_core_busy(Runner& runner, const std::string& variant) {
     }
     const std::string& suspect = longer_by > 0 ? variant : baseline;
     if (runner.warm_ups_of(suspect).size() >= most_runs ||
-        clock.seconds() > runner.study().settings.max_seconds / 10 || !runner.warm_up(suspect, 0)) {
+        clock.seconds() > runner.study().settings.max_seconds / 10 || !runner.warm_up(suspect)) {
       return false;
     }
   }
-}
-
-// Makes a run whose clock goes far too fast. A metric that does not follow comes from a clock that
-// flagcost cannot stop: the time stamp counter, say, or that of a statically linked program.
-Objection check_clock(Runner& runner, const std::string& variant) {
-  constexpr std::int64_t speed = 16;
-  constexpr double tolerance = 2.5; // a single run may well be twice as slow as another
-  const run::Attempt hurried =
-      runner.executor()
-          .run({{variant}}, signal_timer(runner.gauge(), {.clock_speed = speed}))
-          .front();
-  const run::Reading& usual = runner.warm_ups_of(variant).back().reading;
-  if (hurried.failure || hurried.reading.output.sha256 != usual.output.sha256) {
-    return "it reads the wall clock, and has threads or process groups, or does not work with "
-           "another clock";
-  }
-  for (std::size_t index = 0; const Metric& metric : runner.workload().metrics) {
-    const double change = metric.cost_sign() * std::log(hurried.reading.samples.at(index).value /
-                                                        usual.samples.at(index).value);
-    ++index;
-    if (is_wall_clock_metric(metric) && std::abs(change - std::log(speed)) > std::log(tolerance)) {
-      return fmt::format("its metric '{}' reads the wall clock in a way that cannot be paused",
-                         metric.name);
-    }
-  }
-  return std::nullopt;
 }
 
 Objection check_variant(Runner& runner, const std::string& variant) {
@@ -103,7 +77,7 @@ Objection check_variant(Runner& runner, const std::string& variant) {
   if (!keeps_core_busy(runner, variant)) {
     return "its runs wait (for the disk, a peer or a busy machine), and pauses would hide that";
   }
-  return reads_wall_clock(workload) ? check_clock(runner, variant) : std::nullopt;
+  return std::nullopt;
 }
 
 } // namespace
@@ -150,7 +124,7 @@ Objection keep_those_that_take_turns(Runner& runner, const Method& method, Strin
     return "all its variants do not fit in memory at once";
   }
   if (!runner.round(group, method, Phase::pilot, 0)) {
-    return "its runs fail when several are under way at once";
+    return std::string(fails_in_turns);
   }
   return std::nullopt;
 }

@@ -5,6 +5,9 @@
 // Says when runs may be paused, or share a core, without a change to what they measure.
 namespace flagcost::measure {
 
+constexpr std::string_view fails_in_turns =
+    "its runs fail, or their clock goes on, when they take turns";
+
 // Whether a metric is a number that the program takes from the wall clock.
 bool reads_wall_clock(const Workload& workload);
 

@@ -1,6 +1,7 @@
 #include "measure/runner.hpp"
 
 #include "host/host.hpp"
+#include "measure/loops.hpp"
 #include "measure/pausing.hpp"
 #include "stats/slices.hpp"
 #include "verify/expected_output.hpp"
@@ -36,37 +37,73 @@ void Runner::give_up(const std::string& variant, const Failure& failure) {
 
 std::optional<Failure> Runner::check_output(const RunRecord& run, const run::Output& output) {
   const Variant& variant = _study.variant(run.variant);
-  const run::Output& expected = _first_outputs.try_emplace(variant.baseline, output).first->second;
-  std::optional<Failure> failure = verify::compare_output(variant, output, expected);
-  if (failure && !variant.is_baseline() && run.phase != Phase::pilot) {
-    // The variant may not be to blame: output that includes the time changes for the baseline too.
-    const run::Attempt again = run_alone({variant.baseline, run.layout});
-    const auto varies =
-        verify::compare_output(_study.variant(variant.baseline), again.reading.output, expected);
-    if (varies && !again.failure) {
-      give_up(variant.baseline, *varies);
-    }
-  }
-  return failure;
+  const std::pair key(variant.baseline, _workload.is_sliced() && run.phase == Phase::plain);
+  return verify::compare_output(variant, output,
+                                _first_outputs.try_emplace(key, output).first->second);
 }
 
-bool Runner::record(RunRecord run, const run::Attempt& attempt) {
+// The variant may not be to blame: output that includes the time changes for the baseline too.
+void Runner::blame(const RunRecord& run, const Failure& failure) {
+  const std::string& baseline = baseline_of(run.variant);
+  const run::Attempt again = run_alone({baseline}, run.phase);
+  const auto varies = check_output({.variant = baseline, .phase = run.phase}, again.reading.output);
+  if (varies && !again.failure) {
+    give_up(baseline, *varies);
+  }
+  give_up(run.variant, failure);
+}
+
+// Returns whether the failure may be flagcost's own doing, and then sees to it that the variant's
+// next run shows whether it was.
+bool Runner::excuse(const RunRecord& run, const Failure& failure, Pausing pausing) {
+  if (pausing == Pausing::allowed) {
+    objections_to_pausing[run.variant] = fails_in_turns;
+    if (_ran_paused.contains(run.variant)) {
+      _listener.on_note(
+          run.variant,
+          "one run failed while it was being paused, so the later ones were not paused: " +
+              failure.reason);
+    }
+    return true;
+  }
+  if (run.layout > 0 && !_ran_moved.contains(run.variant)) {
+    _executor.stop_moving(run.variant);
+    _listener.on_note(run.variant,
+                      "its code could not be moved, as it fails when it is linked again: " +
+                          failure.reason);
+    return true;
+  }
+  return false;
+}
+
+bool Runner::record(RunRecord run, const run::Attempt& attempt, Pausing pausing) {
   const auto failure =
       attempt.failure ? attempt.failure : check_output(run, attempt.reading.output);
   run.wall_seconds = attempt.outcome.wall_seconds;
   run.cpu_seconds = attempt.outcome.cpu_seconds;
   run.peak_kib = attempt.outcome.peak_kib;
   run.gauge = attempt.observed.gauge;
-  if (failure) {
-    run.status = failure->status;
-  } else {
-    run.samples = attempt.reading.samples;
-    _latest_cpu_seconds[run.variant] = attempt.outcome.cpu_seconds;
-  }
+  run.loop_seconds = attempt.observed.loop_seconds;
   // The failure is reported before its run, so that a kill between the two cannot hide it.
-  if (failure && run.phase != Phase::pilot) {
+  if (!failure) {
+    run.samples = attempt.reading.samples;
+    if (run.phase != Phase::plain) {
+      _latest_cpu_seconds[run.variant] = attempt.outcome.cpu_seconds;
+    }
+    if (run.layout > 0) {
+      _ran_moved.insert(run.variant);
+    }
+    if (pausing == Pausing::allowed) {
+      _ran_paused.insert(run.variant);
+    }
+  } else if (run.phase == Phase::pilot || excuse(run, *failure, pausing)) {
+    run.phase = Phase::pilot;
+  } else if (!attempt.failure && baseline_of(run.variant) != run.variant) {
+    blame(run, *failure);
+  } else {
     give_up(run.variant, *failure);
   }
+  run.status = failure ? failure->status : Status::ok;
   _runs.push_back(run);
   _listener.on_run(run, !failure && attempt.outcome.survivors > 0);
   return !failure;
@@ -102,9 +139,20 @@ void Runner::read_slices(std::map<std::string, run::Attempt>& round) {
   }
 }
 
-run::Attempt Runner::run_alone(const run::RunRequest& request) {
+run::Attempt Runner::run_alone(const run::RunRequest& request, Phase phase) {
   if (!_workload.is_sliced()) {
     return _executor.run({request}, run::time_by_wall_clock).front();
+  }
+  if (phase == Phase::plain) {
+    run::Attempt attempt = _executor.run({request}, plain_timer(_workload)).front();
+    attempt.reading.samples.clear();
+    for (std::size_t metric = 0; !attempt.failure && metric < attempt.observed.slices.size();
+         ++metric) {
+      const std::vector<Slice>& slices = attempt.observed.slices[metric];
+      attempt.reading.samples.push_back(
+          stats::sample_of_slices(slices, slices, _workload.metrics[metric]));
+    }
+    return attempt;
   }
   std::map<std::string, run::Attempt> round{
       {request.variant, _executor.run({request}, slice_timer(_workload, _gauge, {})).front()}};
@@ -112,14 +160,12 @@ run::Attempt Runner::run_alone(const run::RunRequest& request) {
   return round.begin()->second;
 }
 
-std::optional<run::Usage> Runner::warm_up(const std::string& variant, unsigned layout,
-                                          run::Watch watch) {
-  const run::Attempt attempt = run_alone({.variant = variant, .layout = layout, .watch = watch});
+std::optional<run::Usage> Runner::warm_up(const std::string& variant, run::Watch watch) {
+  const run::Attempt attempt = run_alone({.variant = variant, .watch = watch}, Phase::warm_up);
   const bool good = record({.workload = _workload.name,
                             .variant = variant,
                             .phase = Phase::warm_up,
-                            .round = _next_round++,
-                            .layout = layout},
+                            .round = _next_round++},
                            attempt);
   _warm_ups[variant].push_back(attempt);
   return good ? std::optional(attempt.used) : std::nullopt;
@@ -169,28 +215,55 @@ run::Timer Runner::timer_for(const std::vector<run::RunRequest>& requests, Pausi
   if (pausing == Pausing::forbidden) {
     return signal_timer(_gauge, {});
   }
-  return signal_timer(_gauge, {true, awaited, patience, seconds_for(requests),
-                               reads_wall_clock(_workload) ? 1 : 0});
+  return signal_timer(
+      _gauge, {true, awaited, patience, seconds_for(requests), reads_wall_clock(_workload)});
+}
+
+std::vector<run::RunRequest> Runner::requests_for(const Strings& variants, unsigned layout) const {
+  auto requests = transformed(variants, [&](const std::string& variant) {
+    return run::RunRequest{variant, _executor.can_move(variant) ? layout : 0,
+                           relative_length(variant)};
+  });
+  std::ranges::shuffle(requests, random_for_round());
+  return requests;
+}
+
+void Runner::plain_round(const Strings& variants, unsigned layout) {
+  auto requests = requests_for(variants, layout);
+  // The first output of a baseline is the one that all must have.
+  const std::string& baseline = baseline_of(variants.front());
+  if (!_first_outputs.contains({baseline, _workload.is_sliced()})) {
+    std::ranges::stable_partition(requests,
+                                  [&](const auto& request) { return request.variant == baseline; });
+  }
+  RunRecord run{.workload = _workload.name,
+                .phase = Phase::plain,
+                .round = _next_round++,
+                .round_size = static_cast<unsigned>(requests.size())};
+  for (const run::RunRequest& request : requests) {
+    run.variant = request.variant;
+    run.layout = request.layout;
+    if (!record(run, run_alone(request, Phase::plain)) && run.variant == baseline) {
+      return;
+    }
+  }
 }
 
 bool Runner::round(const Strings& variants, const Method& method, Phase phase, unsigned layout) {
-  auto requests = transformed(variants, [&](const std::string& variant) {
-    return run::RunRequest{variant, layout, relative_length(variant)};
-  });
-  std::ranges::shuffle(requests, random_for_round());
-
+  const auto requests = requests_for(variants, layout);
+  const Pausing pausing = _workload.is_sliced() ? Pausing::forbidden : pausing_for(requests);
   RunRecord run{.workload = _workload.name,
                 .phase = phase,
                 .method = method.id(),
                 .round = _next_round++,
-                .round_size = static_cast<unsigned>(requests.size()),
-                .layout = layout};
+                .round_size = static_cast<unsigned>(requests.size())};
   bool all_good = true;
   // Slices are compared with the baseline's, so they can be recorded only after the whole round.
   std::map<std::string, run::Attempt> sliced;
   const auto record_as = [&](const std::string& variant, const run::Attempt& attempt) {
     run.variant = variant;
-    all_good = record(run, attempt) && all_good;
+    run.layout = find_by(requests, variant, &run::RunRequest::variant)->layout;
+    all_good = record(run, attempt, pausing) && all_good;
   };
   method.run_round(*this, requests, [&](const std::string& variant, const run::Attempt& attempt) {
     if (_workload.is_sliced()) {

@@ -14,12 +14,14 @@ namespace flagcost::measure {
 struct Listener {
   std::function<void(const RunRecord& run, bool left_processes)> on_run;
   std::function<void(const std::string& variant, const Failure& failure)> on_failure;
+  std::function<void(const std::string& variant, const std::string& note)> on_note;
 };
 
 enum class Pausing : std::uint8_t { allowed, forbidden };
 
 // Makes the runs of one workload, and checks the output of each against its baseline's. A variant
-// that fails is not run again, and a baseline that fails takes its variants with it.
+// that fails is not run again, and a baseline that fails takes its variants with it. But if pausing
+// or moving its code may be to blame, it goes on without that.
 class Runner {
 public:
   // `earlier_runs` are those that a resumed study has made already.
@@ -28,12 +30,15 @@ public:
 
   // Makes one run that is not counted. A variant's baseline must have had one before. Returns what
   // was seen of it, unless it failed.
-  std::optional<run::Usage> warm_up(const std::string& variant, unsigned layout,
+  std::optional<run::Usage> warm_up(const std::string& variant,
                                     run::Watch watch = run::Watch::nothing);
 
   // Runs each variant once, in an order drawn from the study's seed, and returns whether all runs
   // were good. A failure in a pilot round is held against the method, and not against the variant.
+  // A variant whose code cannot be moved runs as it was built.
   bool round(const Strings& variants, const Method& method, Phase phase, unsigned layout);
+  // The same for runs that are unbroken, and timed by the wall clock.
+  void plain_round(const Strings& variants, unsigned layout);
 
   // Returns the timer for these requests, which run together.  Turns wait for the state of the core
   // that the study asks for, up to about `patience` seconds in all.
@@ -69,10 +74,13 @@ public:
   double relative_length(const std::string& variant) const;
 
 private:
-  run::Attempt run_alone(const run::RunRequest& request);
+  run::Attempt run_alone(const run::RunRequest& request, Phase phase);
   std::mt19937_64 random_for_round() const;
+  std::vector<run::RunRequest> requests_for(const Strings& variants, unsigned layout) const;
   std::optional<Failure> check_output(const RunRecord& run, const run::Output& output);
-  bool record(RunRecord run, const run::Attempt& attempt);
+  void blame(const RunRecord& run, const Failure& failure);
+  bool excuse(const RunRecord& run, const Failure& failure, Pausing pausing);
+  bool record(RunRecord run, const run::Attempt& attempt, Pausing pausing = Pausing::forbidden);
   void read_slices(std::map<std::string, run::Attempt>& round);
 
   const Study& _study;
@@ -82,7 +90,10 @@ private:
   Gauge _gauge;
   std::vector<RunRecord> _runs;
   unsigned _next_round = 0;
-  std::map<std::string, run::Output> _first_outputs;          // by baseline
+  // By baseline, and by whether its loops made the passes of a plain run.
+  std::map<std::pair<std::string, bool>, run::Output> _first_outputs;
+  std::set<std::string> _ran_moved; // the variants that have had a good run in another layout
+  std::set<std::string> _ran_paused;
   std::map<std::string, double> _latest_cpu_seconds;          // by variant
   std::map<std::string, std::vector<run::Attempt>> _warm_ups; // by variant
   std::map<std::size_t, stats::LoopHistory> _loop_histories;  // by metric

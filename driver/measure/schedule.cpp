@@ -1,9 +1,10 @@
 #include "measure/schedule.hpp"
-#include "measure/runner.hpp"
-#include "support/quantity.hpp"
 
 #include "measure/advice.hpp"
-#include "stats/by_state.hpp"
+#include "measure/convergence.hpp"
+#include "measure/layout_draw.hpp"
+#include "support/quantity.hpp"
+
 #include <cmath>
 
 namespace flagcost::measure {
@@ -15,18 +16,9 @@ struct Group {
   MethodId method = MethodId::alternate;
   Strings open;       // the variants that need more rounds, or a baseline that has no variants
   double seconds = 0; // the time spent so far on each of its variants
-};
-
-// How far the measuring of one variant has come.
-struct Convergence {
-  std::size_t rounds = 0;
-  double widest = 0; // the half-width of the interval of its least precise row
-  bool settled = false;
-  bool depends_on_state = false; // a row has a large effect, which a sibling would change
-  double useful_share =
-      1; // the least share of a sliced row's rounds in the state that is asked for
-
-  bool lacks_state() const { return useful_share == 0; }
+  double precise_seconds = 0; // on all of them
+  double plain_seconds = 0;
+  LayoutDraw layouts;
 };
 
 class Schedule {
@@ -35,14 +27,16 @@ public:
       : _runner(runner), _settings(runner.study().settings), _time(time), _progress(progress) {
     // A resumed study goes on with the time that it has left.
     for (const auto& run : runner.runs()) {
-      if (run.phase == Phase::measure) {
+      if (run.phase == Phase::measure || run.phase == Phase::plain) {
         _time.seconds_used += method_with(run.method).seconds_used_by(run);
       }
     }
   }
 
-  void run(std::vector<Group> groups) {
+  MeasuringOutcome run(std::vector<Group> groups) {
+    double seconds_linking = 0;
     while (!groups.empty()) {
+      look_for_other_work();
       // Each variant gets the same time, not the same number of rounds, so quick ones get more
       // rounds.
       Group& next = *std::ranges::min_element(groups, {}, &Group::seconds);
@@ -50,14 +44,27 @@ public:
       step(next);
       next.seconds +=
           round.seconds() / static_cast<double>(std::max<std::size_t>(next.open.size(), 1));
+      seconds_linking += next.open.empty() ? next.layouts.seconds_linking() : 0;
       std::erase_if(groups, [](const Group& group) { return group.open.empty(); });
       show_progress(groups);
     }
     warn_of_noise();
+    return {seconds_linking, 3 * _looks_with_other_work > _looks};
   }
 
 private:
+  static constexpr std::size_t fewest_for_an_interval = 3;
+
   double spent() const { return _time.seconds_used + _clock.seconds(); }
+
+  void look_for_other_work() {
+    constexpr double seconds_apart = 1;
+    if (_looks == 0 || _since_look.seconds() > seconds_apart) {
+      ++_looks;
+      _looks_with_other_work += _runner.executor().is_core_taken() ? 1 : 0;
+      _since_look = {};
+    }
+  }
 
   // Small effects are much the same in any state of the core, so they do not wait for one.
   double time_limit(const Convergence& convergence) const {
@@ -65,57 +72,104 @@ private:
                        convergence.depends_on_state ? convergence.useful_share : 1);
   }
 
-  Convergence convergence_of(const stats::Rounds& rounds, const std::string& variant) const {
-    const auto pairs = rounds.pairs_of(variant, _runner.baseline_of(variant));
-    Convergence convergence{.rounds = pairs.size(), .settled = !pairs.empty()};
-    for (std::size_t row = 0; !pairs.empty() && row < _runner.workload().metrics.size(); ++row) {
-      const auto by_state = stats::ratio_by_state(pairs, _runner.workload(), row);
-      const CoreState state = by_state.nearest_to(_settings.core);
-      stats::StateEstimate shown = by_state.estimates.at(state);
-      shown.logarithm.bias_allowance = 0; // more rounds would not shrink it
-      const auto interval = stats::interval(shown.logarithm);
-      convergence.widest = std::max(convergence.widest, interval.half_width.value_or(0));
-      convergence.depends_on_state |= std::abs(interval.centre) > 0.05;
-      if (by_state.is_sortable && _settings.core != CoreState::mixed) {
-        const double useful =
-            state == _settings.core ? static_cast<double>(shown.places.size()) : 0;
-        convergence.useful_share =
-            std::min(convergence.useful_share, useful / static_cast<double>(pairs.size()));
-      }
-      convergence.settled =
-          convergence.settled &&
-          stats::is_settled(interval, shown.places.size(), _settings.layouts, _settings.precision);
-    }
-    return convergence;
-  }
-
-  bool is_done(const Convergence& convergence) const {
-    constexpr unsigned fewest_for_an_interval = 3;
+  // A cost that only some runs have needs many runs to show. Short runs can afford them.
+  bool needs_precise_round(const Group& group, const Convergence& convergence) const {
+    constexpr std::size_t many_rounds = 48;
+    constexpr double least_seconds = 0.4;
     if (_settings.runs > 0) {
-      return convergence.rounds >= _settings.runs;
+      return convergence.rounds < _settings.runs;
+    }
+    if (convergence.rounds < std::max<std::size_t>(fewest_for_an_interval, _settings.layouts)) {
+      return true;
     }
     const bool awaits_state = convergence.lacks_state() && convergence.depends_on_state;
-    return (convergence.settled && !awaits_state) ||
-           (spent() >= time_limit(convergence) &&
-            convergence.rounds >= std::max(fewest_for_an_interval, _settings.layouts));
+    const bool is_brief = convergence.rounds < many_rounds && group.precise_seconds < least_seconds;
+    return spent() < time_limit(convergence) &&
+           (!convergence.is_settled || awaits_state || is_brief);
   }
 
+  bool may_pause(const Strings& members) const {
+    const auto requests =
+        transformed(members, [](const std::string& name) { return run::RunRequest{name}; });
+    return _runner.pausing_for(requests) == Pausing::allowed;
+  }
+
+  // Runs that are neither sliced nor paused are plain already.
+  bool needs_plain_round(const Group& group, const std::string& variant) const {
+    constexpr std::size_t many_rounds = 24;
+    constexpr double least_seconds = 0.12;
+    constexpr double share = 0.1;
+    constexpr unsigned rounds_to_settle_doubt = 10;
+    const Convergence& convergence = _convergence.at(variant);
+    const std::size_t rounds = convergence.plain_rounds;
+    if (rounds == 0) {
+      return _runner.workload().is_sliced() || may_pause({group.baseline, variant});
+    }
+    const bool is_brief = rounds < many_rounds && group.plain_seconds < least_seconds;
+    if (_settings.runs > 0) {
+      return convergence.is_plain_settled
+                 ? rounds < _settings.runs && (rounds < fewest_for_an_interval || is_brief)
+                 : rounds < std::max(_settings.runs,
+                                     convergence.is_in_doubt ? rounds_to_settle_doubt : 0);
+    }
+    const double limit = time_limit(convergence);
+    if (!convergence.is_plain_settled) {
+      return rounds < fewest_for_an_interval || spent() < limit;
+    }
+    const bool is_few = rounds < fewest_for_an_interval && group.plain_seconds < share * limit;
+    return spent() < limit &&
+           (is_few || is_brief || group.plain_seconds < share * group.precise_seconds);
+  }
+
+  // The first round is a plain one, in which a failure cannot come from pausing. After that, plain
+  // rounds get at most half of the time while precise ones are needed.
   void step(Group& group) {
-    const stats::Rounds rounds = _runner.rounds(Phase::measure);
+    const RoundsSoFar rounds{_runner.rounds(Phase::measure), _runner.rounds(Phase::plain)};
+    Strings precise;
+    Strings plain;
     std::erase_if(group.open, [&](const std::string& variant) {
       if (_runner.has_failed(variant)) {
         _convergence.erase(variant);
         return true;
       }
-      return is_done(_convergence[variant] = convergence_of(rounds, variant));
+      _convergence[variant] =
+          convergence_of(rounds, _runner.study().variant(variant), _runner.workload(), _settings);
+      append(precise,
+             needs_precise_round(group, _convergence[variant]) ? Strings{variant} : Strings());
+      append(plain, needs_plain_round(group, variant) ? Strings{variant} : Strings());
+      return !contains(precise, variant) && !contains(plain, variant);
     });
-    if (!group.open.empty()) {
-      Strings members{group.baseline};
-      append_new(members, group.open);
-      const auto layout = _convergence[group.open.front()].rounds % _settings.layouts;
-      _runner.round(members, method_with(group.method), Phase::measure,
-                    static_cast<unsigned>(layout));
+    if (!plain.empty() && (precise.empty() || group.plain_seconds <= group.precise_seconds)) {
+      make_round(group, plain, rounds.plain, Phase::plain);
+    } else if (!precise.empty()) {
+      make_round(group, precise, rounds.precise, Phase::measure);
     }
+  }
+
+  void make_round(Group& group, const Strings& variants, const stats::Rounds& earlier,
+                  Phase phase) {
+    constexpr double share_for_linking = 0.2;
+    const std::string& widest = *std::ranges::max_element(
+        variants, {}, [&](const std::string& variant) { return _convergence.at(variant).widest; });
+    const Convergence& convergence = _convergence.at(widest);
+    Strings members{group.baseline};
+    append_new(members, group.open);
+    const unsigned layout = group.layouts.next(
+        _runner, members, earlier.pairs_of(variants.front(), group.baseline),
+        convergence.needs_layouts &&
+            group.layouts.seconds_linking() < share_for_linking * time_limit(convergence));
+    std::erase_if(members, [&](const std::string& name) {
+      return name != group.baseline && !contains(variants, name);
+    });
+    const Stopwatch clock;
+    if (phase == Phase::plain) {
+      _runner.plain_round(members, layout);
+    } else {
+      const bool has_left_lockstep = group.method == MethodId::lockstep && !may_pause(members);
+      _runner.round(members, method_with(has_left_lockstep ? MethodId::alternate : group.method),
+                    phase, layout);
+    }
+    (phase == Phase::plain ? group.plain_seconds : group.precise_seconds) += clock.seconds();
   }
 
   // Returns how many times its rounds so far a variant needs. An interval narrows with the square
@@ -176,6 +230,9 @@ private:
   TimeAccount _time;
   Progress& _progress;
   Stopwatch _clock;
+  Stopwatch _since_look;
+  int _looks = 0;
+  int _looks_with_other_work = 0;
   std::map<std::string, Convergence> _convergence;
 };
 
@@ -209,9 +266,9 @@ std::vector<Group> groups_of(const Runner& runner, const MethodsByVariant& varia
 
 } // namespace
 
-void measure_variants(Runner& runner, const MethodsByVariant& variants, TimeAccount time,
-                      Progress& progress) {
-  Schedule(runner, time, progress).run(groups_of(runner, variants));
+MeasuringOutcome measure_variants(Runner& runner, const MethodsByVariant& variants,
+                                  TimeAccount time, Progress& progress) {
+  return Schedule(runner, time, progress).run(groups_of(runner, variants));
 }
 
 } // namespace flagcost::measure

@@ -18,9 +18,14 @@ struct TimeAccount {
   }
 };
 
+struct MeasuringOutcome {
+  double seconds_linking = 0;
+  bool core_was_taken = false; // another process was often at work on the core
+};
+
 // Measures warmed-up variants in rounds beside their baselines. A variant leaves the rounds once
-// all its rows are precise, and all stop at the time limit.
-void measure_variants(Runner& runner, const MethodsByVariant& variants, TimeAccount time,
-                      Progress& progress);
+// all its rows are precise and agree with plain runs, and all stop at the time limit.
+MeasuringOutcome measure_variants(Runner& runner, const MethodsByVariant& variants,
+                                  TimeAccount time, Progress& progress);
 
 } // namespace flagcost::measure

@@ -1,6 +1,7 @@
 #include "measure/paused_clock.hpp"
 #include "measure/turns.hpp"
 
+#include <cmath>
 #include <deque>
 
 namespace flagcost::measure {
@@ -55,16 +56,19 @@ private:
     std::optional<Process> process;
   };
 
-  // The run gets only one part of the core's time, so its time limit grows to match.
+  // The run gets only one part of the core's time, so its time limit grows to match. But a run that
+  // pausing has stalled is soon ended, since it gets another try without pauses.
   Player& add_player(const run::ReadyRun& ready, double parts) {
     Player& player = _players.emplace_back();
     Command command = ready.command;
     command.start_paused = player.is_paused = _turns.may_pause;
     if (command.timeout_seconds > 0) {
-      command.timeout_seconds = command.timeout_seconds * parts + _turns.patience;
+      const double stalled = _turns.may_pause ? 2 + 20 * _turns.work_seconds : HUGE_VAL;
+      command.timeout_seconds =
+          std::min(command.timeout_seconds * parts, stalled) + _turns.patience;
     }
-    if (_turns.clock_speed > 0) {
-      player.clock.emplace(command, _turns.clock_speed);
+    if (_turns.stops_clock) {
+      player.clock.emplace(command);
     }
     player.relative_length = ready.relative_length;
     player.process.emplace(command);
@@ -96,7 +100,7 @@ private:
 
   void take_turn(Player& player, double seconds) {
     const double start = _clock.seconds();
-    if (player.clock && player.turn_end && _turns.may_pause) {
+    if (player.clock && player.turn_end) {
       player.clock->add_pause(start - *player.turn_end);
     }
     // It is woken in every turn, because a child that is forked just then can miss the signal.
@@ -123,7 +127,7 @@ private:
                             .observed = {.gauge = player.tally.record(_gauge)}};
     // A thread that waits until a time of the lagging clock would wake too soon, and a process
     // in another group would work on in a pause.
-    if (_turns.clock_speed > 1 && player.clock->is_unsound()) {
+    if (player.clock && player.clock->is_unsound()) {
       timed.failure = {Status::run_failed, "its clock cannot be paused"};
     }
     return timed;

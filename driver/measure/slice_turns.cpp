@@ -117,8 +117,7 @@ private:
         }
         return;
       }
-      // It is no row, so it runs as briefly as outside flagcost.
-      player.program.take_turn({.slices = 1, .passes = 10});
+      player.program.take_turn({.slices = 1, .passes = passes_of_other_loops});
     }
   }
 
@@ -152,13 +151,8 @@ private:
   }
 
   run::TimedOutcome outcome_of(const Player& player) const {
-    run::TimedOutcome timed = player.program.outcome();
-    timed.observed = {.gauge = _tally.record(_gauge), .slices = player.slices};
-    for (std::size_t metric = 0; metric < _metrics.size() && !timed.failure; ++metric) {
-      if (player.slices[metric].empty()) {
-        timed.failure = missing_loop(_metrics[metric].name);
-      }
-    }
+    run::TimedOutcome timed = with_slices(player.program.outcome(), player.slices, _metrics);
+    timed.observed.gauge = _tally.record(_gauge);
     return timed;
   }
 

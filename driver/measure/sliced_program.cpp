@@ -58,6 +58,7 @@ void SlicedProgram::go_on() {
   const bool is_running = std::exchange(_has_started, true);
   if ((_loop || !is_running) && await_report(is_running ? &end : nullptr)) {
     _loop.emplace(_report.name, strnlen(_report.name, sizeof _report.name));
+    _own_passes = _report.ticks[0];
   }
 }
 
@@ -87,6 +88,17 @@ void SlicedProgram::abandon(std::string reason) {
 run::TimedOutcome SlicedProgram::outcome() const {
   run::TimedOutcome timed = _outcome;
   timed.seconds = timed.outcome.wall_seconds = _awake_seconds;
+  return timed;
+}
+
+run::TimedOutcome with_slices(run::TimedOutcome timed, std::vector<std::vector<Slice>> slices,
+                              const std::vector<Metric>& metrics) {
+  for (std::size_t metric = 0; metric < metrics.size() && !timed.failure; ++metric) {
+    if (slices[metric].empty()) {
+      timed.failure = missing_loop(metrics[metric].name);
+    }
+  }
+  timed.observed.slices = std::move(slices);
   return timed;
 }
 

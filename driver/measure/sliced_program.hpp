@@ -16,6 +16,8 @@ public:
   void go_on();
   // The name of the loop in which it waits, or nothing if it has ended.
   const std::optional<std::string>& loop() const { return _loop; }
+  // The passes that this loop makes outside flagcost, or 0 if its copy of the header does not say.
+  std::uint64_t own_passes() const { return _own_passes; }
   // Has it make some slices, and returns its report. Returns null if it ends instead.
   const flagcost_report* take_turn(flagcost_turn turn);
 
@@ -35,10 +37,18 @@ private:
   double _awake_seconds = 0;
   bool _has_started = false;
   std::optional<std::string> _loop;
+  std::uint64_t _own_passes = 0;
   flagcost_report _report{};
   run::TimedOutcome _outcome;
   std::optional<Process> _process; // comes last, so that it ends before its channel is removed
 };
+
+// A loop that is no row runs as briefly as outside flagcost.
+constexpr std::uint64_t passes_of_other_loops = 10;
+
+// Adds the slices of each metric to an outcome, which fails if a metric has none.
+run::TimedOutcome with_slices(run::TimedOutcome timed, std::vector<std::vector<Slice>> slices,
+                              const std::vector<Metric>& metrics);
 
 // The failure of a run that never reached the loop of one of its rows.
 Failure missing_loop(const std::string& name);

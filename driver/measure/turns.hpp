@@ -24,8 +24,7 @@ struct TimedTurns {
   CoreState awaited = CoreState::mixed; // as above, if they may be paused
   double patience = 0;                  // the seconds for which they may wait in all
   double work_seconds = 0;              // for which they are expected to work
-  // If above 0, the programs' wall clocks have this speed, and stand still in pauses.
-  std::int64_t clock_speed = 0;
+  bool stops_clock = false;             // the programs' wall clocks stand still in pauses
 };
 
 // For any other workload. Signals pause its programs.

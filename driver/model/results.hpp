@@ -66,6 +66,7 @@ struct BuildRecord {
   Strings notes;
   bool failed_on_resume = false; // it keeps its earlier numbers, and a note says what went wrong
   unsigned cores = 0;            // how many its runs had, or 0 if that is not known
+  bool core_was_taken = false;   // another process was at work on the core while it was measured
 
   std::vector<RebuiltLibrary> rebuilt_libraries; // `coverage` includes theirs
   std::vector<Coverage> program_coverage;        // without them; is empty if there are none
@@ -74,11 +75,12 @@ struct BuildRecord {
   std::vector<TimeShare> time_not_rebuilt;
 };
 
-// Only the runs of the phase `measure` enter the statistics.
-enum class Phase : std::uint8_t { warm_up, pilot, measure };
+// The runs of the phase `measure` give the numbers. Those of the phase `plain` are unbroken runs by
+// the wall clock, which check them and take their place where the two disagree.
+enum class Phase : std::uint8_t { warm_up, pilot, measure, plain };
 
 constexpr auto enum_names(Phase /*type*/) {
-  return std::array{"warm-up", "pilot", "measure"};
+  return std::array{"warm-up", "pilot", "measure", "plain"};
 }
 
 struct Sample {
@@ -107,6 +109,7 @@ struct RunRecord {
   std::int64_t peak_kib = 0;
   std::vector<Sample> samples; // one for each metric of the workload, unless the run failed
   std::optional<GaugeRecord> gauge;
+  double loop_seconds = 0; // the part of a plain run's wall time that its loops of flagcost.h took
 };
 
 struct Results {

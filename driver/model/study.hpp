@@ -1,6 +1,7 @@
 #pragma once
 
 #include "model/core_state.hpp"
+#include "model/layout.hpp"
 #include "model/tuning.hpp"
 #include "model/variant.hpp"
 #include "model/workload.hpp"
@@ -19,6 +20,14 @@ constexpr auto enum_names(MethodId /*type*/) {
   return std::array{"auto", "alternate", "lockstep", "slices"};
 }
 
+// How rounds become a slowdown. A file keeps the estimator of the release that wrote it, and so its
+// numbers.
+enum class Estimator : std::uint8_t { format_3, current };
+
+constexpr auto enum_names(Estimator /*type*/) {
+  return std::array{"format-3", "format-4"};
+}
+
 struct MeasureSettings {
   double precision = 0.01; // if 0, measuring uses all of max_seconds
   double max_seconds = 30; // for each workload
@@ -26,14 +35,13 @@ struct MeasureSettings {
   double timeout_seconds = 60;
   MethodId method = MethodId::automatic;
   CoreState core = CoreState::quiet; // the state that the headline numbers are to describe
-  unsigned layouts = 1;
+  unsigned layouts = 0; // 0 means as many as the precision needs, and 1 only what the build made
   std::uint64_t seed = 0;
   bool watches_files = true; // of builds and of first runs
+  Estimator estimator = Estimator::current;
 
   // The time limit for a test suite, and for generating input.
   double long_step_seconds() const { return 30 * timeout_seconds; }
-  // The seed for the padding of a layout. A single layout gets 0, which means no padding.
-  unsigned padding_seed(unsigned layout) const { return layouts > 1 ? layout + 1 : 0; }
 };
 
 // One of the parts into which a study's workloads were split.

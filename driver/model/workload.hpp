@@ -33,6 +33,7 @@ struct Slicing {
   double per_pass = 0;      // how many of the unit's operations a pass does; 0 if there is no loop
   std::uint64_t passes = 0; // in one run
   std::uint64_t passes_per_slice = 0;
+  std::uint64_t plain_passes = 0; // in a plain run, which makes them without a break
 };
 
 // One number that each run gives. It is one row of the table.
@@ -108,6 +109,13 @@ struct Provenance {
   Facts node_facts; // the facts in which that node differs from the study's machine
 };
 
+// What a trial run has shown of a program whose loops of flagcost.h no recipe names.
+enum class WorkOutsideLoops : std::uint8_t { unknown, little, much };
+
+constexpr auto enum_names(WorkOutsideLoops /*type*/) {
+  return std::array{"unknown", "little", "much"};
+}
+
 struct Workload {
   std::string name;
   std::string description;
@@ -118,6 +126,7 @@ struct Workload {
   RunSteps run;
   std::vector<Parameter> parameters;
   std::vector<Metric> metrics;
+  WorkOutsideLoops outside_loops = WorkOutsideLoops::unknown;
   OutputCheck check;
   Provenance provenance;
 

@@ -102,6 +102,7 @@ Cell pool(const std::vector<const Cell*>& cells, const Metric& metric) {
     pooled.core = common_state(pooled.core, cell->core);
     std::erase_if(pooled.log_cost_in,
                   [&](const auto& one) { return !cell->log_cost_in.contains(one.first); });
+    pooled.layouts = std::min(pooled.layouts, cell->layouts);
     pooled.method = cell->method == pooled.method ? pooled.method : MethodId::automatic;
   }
   for (auto& entry : pooled.log_cost_in) {
@@ -176,6 +177,7 @@ std::vector<LogTerm> ratio_of_costs(LogTerm own, const LogTerm& baseline) {
 // have. If there is none, their values are compared as they stand, with a wide interval if one
 // is of a quiet core and the other of a shared one.
 void compare_across_files(Cell& cell, const Cell& baseline, const MeasureSettings& settings) {
+  cell.layouts = std::min(cell.layouts, baseline.layouts);
   cell.basis = cell.log_cost.spans_workloads || baseline.log_cost.spans_workloads ? Basis::repeated
                                                                                   : Basis::unpaired;
   for (const auto& [state, cost] : cell.log_cost_in) {
@@ -259,7 +261,6 @@ Table combine_studies(const std::vector<Table>& tables) {
   for (const auto& table : tables) {
     const std::string& file = table.result_sets.front().file;
     append_new(names, {table.study.name});
-    settings.layouts = std::min(settings.layouts, table.study.settings.layouts);
     settings.precision = std::min(settings.precision, table.study.settings.precision);
     for (const auto& warning : table.warnings) {
       all.warnings.push_back(fmt::format("{}: {}", file, warning));
@@ -315,6 +316,7 @@ Table combine(const std::vector<Table>& tables, const std::string& baseline) {
       section.rows.push_back(combine_row(row, plans, table));
     }
   }
+  table.correct_for_number_of_cells();
   table.update_geomeans();
   append(table.warnings, warnings_about(plans, table.result_sets));
   return table;

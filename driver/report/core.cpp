@@ -55,7 +55,7 @@ Strings workloads_where(const Table& table, const auto& matches) {
   Strings names;
   for (const auto& [section, row] : table.rows()) {
     if (std::ranges::any_of(row.cells, [&, &workload = section.workload](const Cell& cell) {
-          return has_state(cell) && matches(workload, cell);
+          return has_state(cell) && !cell.is_plain && matches(workload, cell);
         })) {
       append_new(names, {section.workload.name});
     }
@@ -95,9 +95,19 @@ std::optional<double> quiet_share(const Table& table) {
   return shares.empty() ? std::nullopt : std::optional(stats::plain_mean(shares).centre);
 }
 
+Strings workloads_beside_other_work(const Table& table) {
+  Strings names;
+  for (const auto& section : table.sections) {
+    if (std::ranges::any_of(section.builds, &BuildRecord::core_was_taken, &BuildSummary::record)) {
+      names.push_back(section.workload.name);
+    }
+  }
+  return names;
+}
+
 std::string core_line(const Table& table) {
   const auto shown = shown_state(table);
-  if (!shown) {
+  if (!shown || !workloads_beside_other_work(table).empty()) {
     return "";
   }
   return "Slowdowns are for " +

@@ -11,6 +11,9 @@ std::optional<CoreState> shown_state(const Table& table);
 // The share of the measuring time in which the core was quiet, if the gauge was read.
 std::optional<double> quiet_share(const Table& table);
 
+// Names the workloads whose core another process used too.
+Strings workloads_beside_other_work(const Table& table);
+
 // Says in one line which state the table shows and how often the core was in it. It may be empty.
 std::string core_line(const Table& table);
 

@@ -1,8 +1,11 @@
+#include "report/core.hpp"
 #include "report/report.hpp"
 #include "report/warnings.hpp"
-#include "stats/by_state.hpp"
+#include "report/wording.hpp"
+#include "stats/plain_check.hpp"
 
 #include <cmath>
+#include <set>
 
 namespace flagcost::report {
 namespace {
@@ -20,21 +23,81 @@ GaugeSummary summarise_gauge(const std::vector<GaugeRecord>& records) {
           {clocks[outliers], clocks[clocks.size() - 1 - outliers]}};
 }
 
+std::size_t count_layouts(const std::vector<const RunRecord*>& runs) {
+  const auto layouts = transformed(runs, &RunRecord::layout);
+  return std::set(layouts.begin(), layouts.end()).size();
+}
+
+std::string remark_on(const stats::CheckedRow& row, CoreState state, MethodId method) {
+  const std::string precise =
+      method == MethodId::alternate ? "interrupted runs" : std::string(name_of(method));
+  if (row.finding == stats::PlainFinding::other_value) {
+    return fmt::format("plain, unbroken runs are shown, as {} gave another value than they did",
+                       precise);
+  }
+  if (row.is_taken_over()) {
+    const double centre = row.precise.estimates.at(CoreState::mixed).logarithm.centre;
+    return fmt::format("plain, unbroken runs are shown, as they disagree with the {} that {} gave",
+                       format_ratio({std::exp(centre)}), precise);
+  }
+  return row.precise.estimates.at(state).logarithm.is_of_totals
+             ? "some runs of one side were far slower than the rest, so the slowdown is that of "
+               "all runs together"
+             : "";
+}
+
 // Makes the builds and cells of one workload.
 struct SectionMaker {
   const Results& results;
   const Workload& workload;
   const stats::Rounds& rounds;
+  const stats::Rounds& plain_rounds;
   CoreState wanted_core;
+  Estimator estimator = results.study.settings.estimator;
 
   Section make(const std::vector<Variant>& variants) const {
     Section section{.workload = workload};
-    section.rows = transformed(workload.metrics, [](const Metric& metric) { return Row{metric}; });
-    for (const auto& variant : variants) {
-      section.builds.push_back(summary_of(variant));
-      add_cells(section.rows, variant);
+    section.builds =
+        transformed(variants, [&](const Variant& variant) { return summary_of(variant); });
+    section.rows = rows_for(variants);
+    if (workload.is_sliced()) {
+      add_whole_runs(section, variants);
     }
     return section;
+  }
+
+  // Work outside the loops gets a row if there is much of it, or if it is slowed more than any
+  // loop. A recipe that names its loops has said what its mean is to cover.
+  void add_whole_runs(Section& section, const std::vector<Variant>& variants) const {
+    const stats::WholeRuns whole(workload, plain_rounds, names_of(variants));
+    const stats::Rounds whole_rounds(whole.runs, workload.name);
+    const auto is_slowed_more = [&](const Variant& variant) {
+      const auto pairs = whole_rounds.pairs_of(variant.name, ran_with(variant.name));
+      const stats::PairedRounds paired = rounds_of(variant.name, ran_with(variant.name));
+      if (pairs.empty() || paired.precise.empty() || failure_of(variant)) {
+        return false;
+      }
+      const auto loops = transformed(std::views::iota(std::size_t{0}, workload.metrics.size()),
+                                     [&](std::size_t metric) {
+                                       return stats::check_row(paired, workload, metric, estimator);
+                                     });
+      const auto found =
+          stats::ratio_by_state(pairs, whole.workload, 0).estimates.at(CoreState::mixed);
+      return stats::check_whole_runs(found.logarithm, loops) > stats::PlainFinding::doubt;
+    };
+    if (whole.runs.empty() || (workload.outside_loops != WorkOutsideLoops::much &&
+                               std::ranges::none_of(variants, is_slowed_more))) {
+      return;
+    }
+    Row& row = section.rows.emplace_back(
+        SectionMaker{results, whole.workload, whole_rounds, {}, wanted_core}
+            .rows_for(variants)
+            .front());
+    row.in_means = workload.outside_loops != WorkOutsideLoops::unknown;
+    for (Cell& cell : row.cells) {
+      cell.is_plain = true;
+      cell.core = CoreState::mixed;
+    }
   }
 
   BuildRecord build(const std::string& variant) const {
@@ -51,23 +114,41 @@ struct SectionMaker {
     return build(variant).identical ? ran_with(variant) : variant;
   }
 
-  // The sets of paired runs that lead from a baseline to a variant, each with its sign.
-  using Paths = std::vector<std::pair<std::vector<stats::Rounds::Pair>, double>>;
-  Paths paths_between(const std::string& variant, const std::string& baseline) const {
+  stats::PairedRounds rounds_of(const std::string& variant, const std::string& baseline) const {
+    return {rounds.pairs_of(variant, baseline), plain_rounds.pairs_of(variant, baseline)};
+  }
+
+  // One step on the way from a baseline to a variant.
+  struct Leg {
+    stats::CheckedRow row;
+    double sign = 1;
+  };
+
+  std::vector<Leg> legs_between(const std::string& variant, const std::string& baseline,
+                                std::size_t metric) const {
     if (variant == baseline) {
       return {};
     }
-    if (auto pairs = rounds.pairs_of(variant, baseline); !pairs.empty()) {
-      return {{std::move(pairs), 1}};
+    const auto leg = [&](const std::string& to, const std::string& from, double sign) {
+      const stats::PairedRounds paired = rounds_of(to, from);
+      if (paired.precise.empty()) {
+        fail("the result file has no round that compares {} with {}; it is damaged", variant,
+             baseline);
+      }
+      return Leg{stats::check_row(paired, workload, metric, estimator), sign};
+    };
+    if (baseline == ran_with(variant) || variant == ran_with(baseline)) {
+      return {leg(variant, baseline, 1)};
     }
-    // Under --baseline the two may never have met, but both have met the study's own baseline.
-    Paths paths{{rounds.pairs_of(variant, ran_with(variant)), 1},
-                {rounds.pairs_of(baseline, ran_with(baseline)), -1}};
-    if (paths[0].first.empty() || paths[1].first.empty()) {
-      fail("the result file has no round that compares {} with {}; it is damaged", variant,
-           baseline);
+    // Under --baseline the two may never have met, or not in enough plain rounds. But both have met
+    // the study's own baseline.
+    std::vector<Leg> legs{leg(variant, ran_with(variant), 1),
+                          leg(baseline, ran_with(baseline), -1)};
+    if (rounds.pairs_of(variant, baseline).empty() ||
+        std::ranges::any_of(legs, &stats::CheckedRow::is_taken_over, &Leg::row)) {
+      return legs;
     }
-    return paths;
+    return {leg(variant, baseline, 1)};
   }
 
   // A baseline may run under both methods. Lockstep's switching adds a little to a value, so the
@@ -105,11 +186,11 @@ struct SectionMaker {
         return std::nullopt;
       }
     }
-    const auto [centre, half_width] = stats::interval(stats::estimate_log_ratio(excess));
+    const auto [centre, half_width] = stats::interval(stats::estimate_log_ratio(excess, estimator));
     if (std::abs(centre) < std::max(least_difference, half_width.value_or(HUGE_VAL))) {
       return std::nullopt;
     }
-    return slowdown_of(stats::interval(stats::estimate_log_ratio(cpu)),
+    return slowdown_of(stats::interval(stats::estimate_log_ratio(cpu, estimator)),
                        results.study.settings.precision);
   }
 
@@ -150,40 +231,45 @@ struct SectionMaker {
     return std::nullopt;
   }
 
-  // Sets the slowdowns. A state counts only if every path has it.
-  void set_slowdowns(Cell& cell, const Paths& paths, std::size_t metric) const {
+  // Sets the slowdowns. A state counts only if every leg has it. Returns whether they are those of
+  // the total costs.
+  bool set_slowdowns(Cell& cell, const std::vector<Leg>& legs, MethodId method) const {
     const double precision = results.study.settings.precision;
-    const auto found = transformed(paths, [&](const auto& path) {
-      return stats::ratio_by_state(path.first, workload, metric);
-    });
     const auto add_state = [&](CoreState state) {
       std::vector<LogTerm> terms;
       std::size_t count = SIZE_MAX;
-      for (std::size_t path = 0; path < paths.size(); ++path) {
-        const auto entry = found[path].estimates.find(state);
-        if (entry == found[path].estimates.end()) {
+      for (const auto& [row, sign] : legs) {
+        const auto entry = row.counted().estimates.find(state);
+        if (entry == row.counted().estimates.end()) {
           return;
         }
-        terms.push_back({stats::scaled(entry->second.logarithm, paths[path].second)});
+        terms.push_back({stats::scaled(entry->second.logarithm, sign)});
         count = std::min(count, entry->second.places.size());
       }
       cell.by_core.try_emplace(state, std::move(terms), count, precision);
     };
     std::ranges::for_each(std::array{CoreState::quiet, CoreState::shared, CoreState::mixed},
                           add_state);
-    CoreState state = found.front().nearest_to(wanted_core);
+    const stats::CheckedRow& own = legs.front().row;
+    CoreState state = own.counted().nearest_to(wanted_core);
     state = cell.by_core.contains(state) ? state : CoreState::mixed;
     cell.compare(cell.by_core.at(state).log_ratio, precision);
     cell.by_core.erase(CoreState::mixed);
-    if (std::ranges::all_of(found, &stats::ByState::is_gauged)) {
+    if (std::ranges::all_of(legs, [](const Leg& leg) { return leg.row.precise.is_gauged; })) {
       cell.core = state;
     }
+    cell.is_plain = own.is_taken_over();
+    cell.remark = remark_on(own, state, method);
+    const stats::RatioEstimate& shown = own.counted().estimates.at(state).logarithm;
+    cell.layouts = static_cast<std::size_t>(shown.layout_count);
+    return shown.is_of_totals;
   }
 
   // The value is of the same state as the slowdown, if the runs were sliced. That of whole runs is
   // as it was measured, and only what is compared across files is corrected to a state.
-  void set_value(Cell& cell, const std::vector<const RunRecord*>& runs, std::size_t metric) const {
-    const stats::ByState found = stats::cost_by_state(runs, workload, metric);
+  void set_value(Cell& cell, const std::vector<const RunRecord*>& runs, std::size_t metric,
+                 bool counts_all_runs) const {
+    const stats::ByState found = stats::cost_by_state(runs, workload, metric, estimator);
     const CoreState state = found.nearest_to(cell.core.value_or(wanted_core));
     const double sign = workload.metrics[metric].cost_sign();
     const CoreState sorted_into = workload.is_sliced() ? state : CoreState::mixed;
@@ -198,7 +284,12 @@ struct SectionMaker {
         return sample.value_in(sorted_into) > 0 ? sample.value_in(sorted_into) : sample.value;
       });
     }
-    const stats::Estimate estimate = stats::trimmed_mean(values);
+    stats::Estimate estimate = stats::trimmed_mean(values);
+    if (counts_all_runs) { // the mean of rates is that of their inverses
+      estimate = stats::plain_mean(
+          transformed(values, [&](double value) { return std::pow(value, sign); }));
+      estimate = stats::scaled(estimate, std::pow(estimate.centre, sign - 1));
+    }
     cell.value = estimate.centre;
     cell.method = runs.front()->method;
     if (estimate.freedom > 0) {
@@ -215,29 +306,52 @@ struct SectionMaker {
     }
   }
 
-  void add_cells(std::vector<Row>& rows, const Variant& variant) const {
-    if (const auto failure = failure_of(variant)) {
-      for (auto& row : rows) {
-        row.cells.push_back(*failure);
+  // A baseline shows the same kind of value as a variant whose runs count in another way.
+  Row row_for(const std::vector<Variant>& variants, std::size_t metric) const {
+    Row row{workload.metrics[metric]};
+    std::set<std::string> plain;
+    std::set<std::string> untrimmed;
+    for (const Variant& variant : variants) {
+      Cell& cell = row.cells.emplace_back(failure_of(variant).value_or(Cell{.status = Status::ok}));
+      if (!cell.has_value()) {
+        continue;
       }
-      return;
-    }
-    const std::string measured = measured_as(variant.name);
-    const auto runs = shown_runs(measured);
-    const Paths paths = paths_between(measured, measured_as(variant.baseline));
-    for (std::size_t metric = 0; metric < rows.size(); ++metric) {
-      Cell& cell = rows[metric].cells.emplace_back(Cell{.status = Status::ok});
-      if (paths.empty()) {
+      const Strings pair{measured_as(variant.name), measured_as(variant.baseline)};
+      const auto legs = legs_between(pair[0], pair[1], metric);
+      if (legs.empty()) {
         cell.compare({}, 0);
-      } else {
-        set_slowdowns(cell, paths, metric);
+      } else if (set_slowdowns(cell, legs, shown_runs(pair[0]).front()->method)) {
+        untrimmed.insert(pair.begin(), pair.end());
       }
-      set_value(cell, runs, metric);
-      if (paths.empty() && measured != variant.name) {
+      if (cell.is_plain) {
+        plain.insert(pair.begin(), pair.end());
+      }
+    }
+    for (std::size_t column = 0; column < variants.size(); ++column) {
+      Cell& cell = row.cells[column];
+      const std::string measured = measured_as(variants[column].name);
+      if (!cell.has_value()) {
+        continue;
+      }
+      cell.is_plain = plain.contains(measured) && !plain_rounds.runs_of(measured).empty();
+      const auto runs = cell.is_plain ? plain_rounds.runs_of(measured) : shown_runs(measured);
+      set_value(cell, runs, metric, untrimmed.contains(measured));
+      // A side that could not be moved has one layout, however many the other has.
+      const std::size_t fewest =
+          std::min(count_layouts(runs),
+                   count_layouts(rounds.runs_of(measured_as(variants[column].baseline))));
+      cell.layouts = cell.layouts > 0 && fewest > 1 ? cell.layouts : fewest;
+      if (cell.log_ratio.empty() && measured != variants[column].name) {
         cell.samples.clear();
         cell.method = MethodId::automatic;
       }
     }
+    return row;
+  }
+
+  std::vector<Row> rows_for(const std::vector<Variant>& variants) const {
+    return transformed(std::views::iota(std::size_t{0}, workload.metrics.size()),
+                       [&](std::size_t metric) { return row_for(variants, metric); });
   }
 };
 
@@ -274,12 +388,21 @@ Table make_table(const Results& results, const std::string& baseline, const std:
   for (const auto& variant : table.study.variants) {
     table.columns.push_back({.title = variant.name, .variant = variant.name, .result_sets = {0}});
   }
-  auto rounds = stats::Rounds::by_workload(results.runs);
+  auto rounds = stats::Rounds::by_workload(results.runs, Phase::measure);
+  auto plain_rounds = stats::Rounds::by_workload(results.runs, Phase::plain);
   for (const auto& workload : study.workloads) {
-    table.sections.push_back(SectionMaker(results, workload, rounds[workload.name], wanted_core)
+    table.sections.push_back(SectionMaker{results, workload, rounds[workload.name],
+                                          plain_rounds[workload.name], wanted_core}
                                  .make(table.study.variants));
   }
   table.warnings = warnings_about(study);
+  if (const Strings names = workloads_beside_other_work(table); !names.empty()) {
+    table.warnings.push_back(
+        fmt::format("another process was at work on the measured core during {}, so values may be "
+                    "far too high; end it, or choose another core with --cpu",
+                    join(names, ", ")));
+  }
+  table.correct_for_number_of_cells();
   table.update_geomeans();
   return table;
 }

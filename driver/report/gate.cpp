@@ -14,7 +14,9 @@ std::optional<std::string> budget_problem(const Slowdown& slowdown, double budge
     return std::nullopt;
   }
   return fmt::format("{}: {} ({} to {})",
-                     low > 1 + budget ? "over budget" : "too uncertain to tell; measure longer",
+                     slowdown.joint_interval.value().first > 1 + budget
+                         ? "over budget"
+                         : "too uncertain to tell; measure longer",
                      format_growth(slowdown.ratio), format_growth(low), format_growth(high));
 }
 

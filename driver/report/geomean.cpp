@@ -9,7 +9,8 @@ using RowsByWorkload = std::vector<std::vector<const Row*>>;
 
 // The n-th terms of one workload's rows come from the same runs, so they are added run by run. That
 // is also right for rows that happen to be independent.
-Slowdown geomean_of(const RowsByWorkload& workloads, std::size_t column, double precision) {
+Slowdown geomean_of(const RowsByWorkload& workloads, std::size_t column, std::size_t means,
+                    double precision) {
   // The key is the workload, the term's position in the cell, and its number of errors.
   std::map<std::tuple<std::size_t, std::size_t, std::size_t>, std::vector<stats::Estimate>>
       dependent;
@@ -29,6 +30,7 @@ Slowdown geomean_of(const RowsByWorkload& workloads, std::size_t column, double 
   };
   Cell mean;
   mean.compare(transformed(std::views::values(dependent), sum_of), precision);
+  mean.compare_among(means);
   return *mean.slowdown;
 }
 
@@ -61,7 +63,8 @@ void Table::update_geomeans() {
   geomeans.assign(columns.size(), std::nullopt);
   for (std::size_t column = 0; column < columns.size(); ++column) {
     if (has_slowdowns[column] && !shared.empty()) {
-      geomeans[column] = geomean_of(shared, column, study.settings.precision);
+      geomeans[column] = geomean_of(shared, column, std::max<std::size_t>(columns.size() - 1, 1),
+                                    study.settings.precision);
     }
   }
 }

@@ -21,6 +21,29 @@ std::string describe_gap(const Coverage& coverage) {
                      by_sites ? commonest->first : coverage.note);
 }
 
+Strings notes_on_method(const Table& table, const Section& section, std::size_t column) {
+  OrderedMap<std::string, Strings> rows_by_remark;
+  bool has_one_layout = false;
+  for (const Row& row : section.rows) {
+    const Cell& cell = row.cells[column];
+    has_one_layout |= cell.layouts == 1 && !cell.log_ratio.empty();
+    if (!cell.remark.empty()) {
+      rows_by_remark[cell.remark].push_back(row.metric.name);
+    }
+  }
+  Strings notes = transformed(rows_by_remark, [](const auto& entry) {
+    return join(entry.second, ", ") + ": " + entry.first;
+  });
+  // Equal programs have equal layouts.
+  const std::string& programs = section.builds[column].record.programs_sha256;
+  if (has_one_layout &&
+      programs != section.builds[table.baseline_of(column)].record.programs_sha256) {
+    notes.emplace_back("the slowdown compares these two binaries, so a few percent of it may come "
+                       "from where their code happens to lie");
+  }
+  return notes;
+}
+
 Strings notes_on_build(const Table& table, const Section& section, std::size_t column) {
   Strings notes;
   for (const Cell& cell : section.failed_cells(column)) {
@@ -40,6 +63,7 @@ Strings notes_on_build(const Table& table, const Section& section, std::size_t c
     notes.push_back("CPU time parts from wall time, and changes by " + format_overhead(*cpu));
   }
   append(notes, notes_on_libraries(build, section));
+  append(notes, notes_on_method(table, section, column));
   append(notes, build.notes);
   append(notes, distinct({section.workload.note}));
   if (!section.workload.check.checks_anything() && !section.rows.empty()) {
@@ -73,7 +97,6 @@ struct Limits {
   bool unpaired = false;
   bool repeated = false;
   bool mixed_methods = false;
-  bool small_difference = false;
   bool understated = false;
   bool lacks_cpu_time = false;
 };
@@ -86,11 +109,6 @@ void find_limits(Limits& limits, const Table& table, std::size_t column) {
     if (!cell.is_compared()) {
       continue;
     }
-    // Equal programs have equal layouts, and --layouts cannot check imported ones.
-    const std::string& programs = section.builds[column].record.programs_sha256;
-    const bool layout_matters =
-        !table.is_imported(column) &&
-        (programs.empty() || programs != section.builds[baseline].record.programs_sha256);
     const bool paired = cell.basis == Basis::paired;
     const bool lockstep = cell.method == MethodId::lockstep;
     limits.unpaired |= cell.basis == Basis::unpaired;
@@ -98,8 +116,6 @@ void find_limits(Limits& limits, const Table& table, std::size_t column) {
     limits.repeated |= cell.basis == Basis::repeated;
     limits.mixed_methods |= !paired && cell.log_ratio.size() > 1 &&
                             lockstep != (row.cells[baseline].method == MethodId::lockstep);
-    limits.small_difference |= layout_matters && differs(*cell.slowdown) &&
-                               std::abs(cell.slowdown->ratio - 1) < layout_effect;
     limits.understated |= paired && lockstep && cell.slowdown->ratio > large_slowdown;
   }
 }
@@ -157,8 +173,6 @@ Strings notes_on(const Table& table) {
   note_if(limits.mixed_methods,
           "Some unpaired cells set lockstep against alternation, which differ a little; measure "
           "all files with --method alternate.");
-  note_if(limits.small_difference && table.study.settings.layouts == 1,
-          "A difference under 3% may come from code layout alone; check it with --layouts 8.");
   note_if(limits.understated,
           "Lockstep understates large overheads; confirm them with --method alternate.");
   return notes;

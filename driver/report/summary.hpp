@@ -13,7 +13,7 @@ struct ColumnSummary {
   std::optional<Slowdown> overall; // the geometric mean; a baseline has none
   std::string overall_text;        // the mean with its mark, "baseline", a status or "no mean"
   std::string interval;            // the mean's interval
-  std::optional<Slowdown> worst;   // the largest slowdown, even if the mean leaves its row out
+  std::optional<Slowdown> worst;   // the largest slowdown that stands out, in any row
   std::string worst_row;
   std::string gaps; // such as "2 of 9 rows: build-failed"
   bool is_audited = false;

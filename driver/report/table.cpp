@@ -46,6 +46,28 @@ void Cell::compare(std::vector<LogTerm> terms, double precision) {
                                : StateSlowdown(log_ratio, 0, precision).slowdown;
 }
 
+void Cell::compare_among(std::size_t comparisons) {
+  if (!log_ratio.empty()) {
+    const auto estimates = transformed(log_ratio, &LogTerm::estimate);
+    slowdown->joint_interval =
+        slowdown_of(stats::sum_of_independent(estimates, comparisons), 0).interval;
+  }
+}
+
+void Table::correct_for_number_of_cells() {
+  std::vector<Cell*> compared;
+  for (Section& section : sections) {
+    for (Row& row : section.rows) {
+      for (Cell& cell : row.cells) {
+        append(compared, cell.log_ratio.empty() ? std::vector<Cell*>() : std::vector{&cell});
+      }
+    }
+  }
+  for (Cell* cell : compared) {
+    cell->compare_among(compared.size());
+  }
+}
+
 bool Section::has_values(std::size_t column) const {
   return std::ranges::any_of(rows, [&](const Row& row) { return row.cells[column].has_value(); });
 }
@@ -116,7 +138,8 @@ Slowdown slowdown_of(const stats::Interval& log_ratio, double precision) {
   Slowdown slowdown{.ratio = std::exp(log_ratio.centre),
                     .verdict = stats::verdict_of(log_ratio, precision)};
   if (const auto half = log_ratio.half_width) {
-    slowdown.interval = {std::exp(log_ratio.centre - *half), std::exp(log_ratio.centre + *half)};
+    slowdown.joint_interval = slowdown.interval = {std::exp(log_ratio.centre - *half),
+                                                   std::exp(log_ratio.centre + *half)};
   }
   return slowdown;
 }
@@ -133,6 +156,11 @@ std::optional<Slowdown> quotient(const std::optional<Slowdown>& one,
 
 bool differs(const Slowdown& slowdown) {
   return slowdown.verdict == stats::Verdict::slower || slowdown.verdict == stats::Verdict::faster;
+}
+
+bool stands_out(const Slowdown& slowdown) {
+  const auto& joint = slowdown.joint_interval;
+  return differs(slowdown) && joint && (joint->first > 1 || joint->second < 1);
 }
 
 bool is_unproven(AuditVerdict verdict) {

@@ -7,13 +7,15 @@
 // format must escape all of it.
 namespace flagcost::report {
 
-// A difference up to this may come from where the code happens to lie.
-constexpr double layout_effect = 0.03;
+// `tune` neither seeks nor claims a change that is smaller than this.
+constexpr double least_worth_tuning = 0.03;
 
 struct Slowdown {
   double ratio = 1;
   std::optional<std::pair<double, double>> interval; // the 95% confidence interval
   stats::Verdict verdict = stats::Verdict::unresolved;
+  // An interval so wide that those of all the table's cells, or all its means, hold at once.
+  std::optional<std::pair<double, double>> joint_interval = interval;
 };
 
 // The kind of data that a slowdown's interval comes from.
@@ -53,6 +55,10 @@ struct Cell {
   MethodId method = MethodId::automatic; // stays `automatic` if the method is not known
   std::optional<Slowdown> slowdown;      // is empty if the baseline, in another file, has no value
   Basis basis = Basis::paired;
+  std::size_t layouts = 0; // how many the slowdown rests on, or 0 if there is none to tell of
+  // Says how plain runs took over from the precise method, or why nothing was trimmed.
+  std::string remark;
+  bool is_plain = false;          // it comes from plain runs, in which the gauge is not read
   std::vector<LogTerm> log_ratio; // is empty for a baseline or an identical build
   // The value's logarithm, signed so that higher is worse, to compare across files.
   LogTerm log_cost;
@@ -66,6 +72,8 @@ struct Cell {
   bool is_compared() const { return has_value() && slowdown; }
   // Stores the terms in `log_ratio`, and sets the slowdown from their sum.
   void compare(std::vector<LogTerm> terms, double precision);
+  // Sets the slowdown's joint interval, for this many comparisons.
+  void compare_among(std::size_t comparisons);
 };
 
 struct Row {
@@ -202,6 +210,8 @@ struct Table {
   // Computes the geometric means over the rows that every column has, with workloads weighted
   // equally. A column without any slowdown gets no mean, and does not keep rows from the others.
   void update_geomeans();
+  // Gives each slowdown its joint interval.
+  void correct_for_number_of_cells();
   // Whether the column's mean includes a build whose audit verdict `matches`.
   bool geomean_includes(std::size_t column, bool (*matches)(AuditVerdict)) const;
 };
@@ -218,6 +228,8 @@ std::optional<Slowdown> quotient(const std::optional<Slowdown>& one,
                                  const std::optional<Slowdown>& other, double precision);
 // Whether the interval excludes 1.
 bool differs(const Slowdown& slowdown);
+// Whether the joint interval does too. Among many cells, some differ by chance.
+bool stands_out(const Slowdown& slowdown);
 
 // Whether the audit could not show that a promised mitigation is wholly there.
 bool is_unproven(AuditVerdict verdict);

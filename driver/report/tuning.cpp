@@ -14,14 +14,14 @@ std::optional<std::size_t> column_named(const Table& table, const std::string& n
 }
 
 // Optimisation speeds up unhardened code too. So the mitigation has become cheaper only if it costs
-// less against the faster of the two baselines than it did before, by more than layout explains.
+// less against the faster of the two baselines than it did before, by a clear margin.
 std::optional<double> share_won_back(const TuningOutcome& outcome) {
   const Slowdown& before = outcome.before.value();
   const Slowdown left =
       std::ranges::max(outcome.after.value(), outcome.remaining.value(), {}, &Slowdown::ratio);
   const Slowdown change = quotient(left, before, 0).value();
-  if (before.verdict != stats::Verdict::slower || before.ratio < 1 + layout_effect ||
-      change.verdict != stats::Verdict::faster || change.ratio > 1 - layout_effect) {
+  if (before.verdict != stats::Verdict::slower || before.ratio < 1 + least_worth_tuning ||
+      change.verdict != stats::Verdict::faster || change.ratio > 1 - least_worth_tuning) {
     return std::nullopt;
   }
   return std::min((before.ratio - left.ratio) / (before.ratio - 1), 1.0);

@@ -6,6 +6,23 @@
 #include <cmath>
 
 namespace flagcost::report {
+namespace {
+
+std::string legend_of_marks(const Table& table) {
+  const auto may_be_chance = [](const std::optional<Slowdown>& slowdown) {
+    return slowdown && differs(*slowdown) && !stands_out(*slowdown);
+  };
+  const bool has_such_cell =
+      std::ranges::any_of(table.geomeans, may_be_chance) ||
+      std::ranges::any_of(table.rows(), [&](const auto& row) {
+        return std::ranges::any_of(row.second.cells, may_be_chance, &Cell::slowdown);
+      });
+  return fmt::format(
+      "= means the same within {:g}%, and ? unresolved.{}", table.study.settings.precision * 100,
+      has_such_cell ? " ~ marks a difference that, among so many, may be chance." : "");
+}
+
+} // namespace
 
 std::string format_value(double value, const std::optional<double>& error) {
   constexpr std::array<std::string_view, 5> suffixes{"", "k", "M", "G", "T"};
@@ -28,19 +45,22 @@ std::string format_value(double value, const std::optional<double>& error) {
 std::string format_slowdown(const Slowdown& slowdown) {
   const bool near_one = slowdown.ratio < 1.1;
   std::string text = fmt::format("{:.{}f}×", slowdown.ratio, near_one ? 3 : 2);
-  if (slowdown.interval) {
-    const double tenths = std::ceil((slowdown.interval->second / slowdown.ratio - 1) * 1000 - 1e-9);
-    text += tenths < 10'000
-                ? fmt::format(" ±{:.{}f}%",
-                              tenths < 100 ? std::abs(tenths) / 10 : std::ceil(tenths / 10),
-                              tenths < 100 ? 1 : 0)
-                : " ±>999%";
+  if (!slowdown.interval) {
+    return text;
   }
-  return text;
+  // The interval reaches further up than down, which ± would hide if it is wide.
+  constexpr double widest_tenths = 250;
+  const double tenths = std::ceil((slowdown.interval->second / slowdown.ratio - 1) * 1000 - 1e-9);
+  if (tenths > widest_tenths) {
+    return fmt::format("{} ({})", text, replace_all(format_interval(slowdown), " to ", "–"));
+  }
+  return text + fmt::format(" ±{:.{}f}%",
+                            tenths < 100 ? std::abs(tenths) / 10 : std::ceil(tenths / 10),
+                            tenths < 100 ? 1 : 0);
 }
 
 std::pair<std::string, std::string> split_at_margin(const std::string& text) {
-  const std::size_t space = text.find(" ±");
+  const std::size_t space = text.find(' ');
   return {text.substr(0, space), space == std::string::npos ? "" : text.substr(space + 1)};
 }
 
@@ -72,6 +92,9 @@ std::string format_interval(const Slowdown& slowdown) {
 std::string verdict_mark(const Slowdown& slowdown) {
   if (slowdown.verdict == stats::Verdict::same) {
     return " =";
+  }
+  if (differs(slowdown) && !stands_out(slowdown)) {
+    return " ~";
   }
   return slowdown.verdict == stats::Verdict::unresolved ? " ?" : "";
 }
@@ -223,23 +246,17 @@ std::string geomean_note(const Table& table) {
 }
 
 std::string cell_legend(const Table& table) {
-  const MeasureSettings& settings = table.study.settings;
-  std::string text = fmt::format(
+  return fmt::format(
       "A slowdown above 1 is worse, whichever way the metric points. Its ± is the reach of the 95% "
-      "interval, and a value's ± is its standard error. = means the same within {:g}%, and ? "
-      "unresolved.",
-      settings.precision * 100);
-  if (settings.layouts > 1) {
-    text += fmt::format(" Intervals include the spread between {} layouts.", settings.layouts);
-  }
-  return text;
+      "interval, and a value's ± is its standard error. {}",
+      legend_of_marks(table));
 }
 
 std::string chart_legend(const Table& table) {
   return std::string(trim(fmt::format(
       "{} {} Ranges and whiskers are 95% intervals, and the scale is logarithmic. Above "
-      "1 is worse; = means the same within {:g}%, and ? unresolved.",
-      core_line(table), geomean_note(table), table.study.settings.precision * 100)));
+      "1 is worse. {}",
+      core_line(table), geomean_note(table), legend_of_marks(table))));
 }
 
 } // namespace flagcost::report

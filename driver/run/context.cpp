@@ -20,8 +20,8 @@ struct SearchFolders {
 // length for every variant, and a search along them has the same cost.
 SearchFolders search_folders(const BuildTrees& builds, const fs::path& installed_in) {
   SearchFolders found;
-  for (const auto& [variant, trees] : builds) {
-    const fs::path root = (trees.front() / installed_in).lexically_normal();
+  for (const auto& [variant, tree] : builds) {
+    const fs::path root = (tree / installed_in).lexically_normal();
     std::error_code absent;
     for (const auto& entry : fs::recursive_directory_iterator(root, absent)) {
       const std::string name = entry.path().filename().string();
@@ -75,20 +75,18 @@ Context common_context(const Workload& workload, const fs::path& input,
           .timeout_seconds = timeout_seconds};
 }
 
-std::map<std::string, std::vector<Context>>
-contexts_of(const Study& study, const BuildTrees& builds, const Context& common) {
+std::map<std::string, Context> contexts_of(const Study& study, const BuildTrees& builds,
+                                           const Context& common) {
   const fs::path& installed_in = common.workload->build.installed_in;
   const SearchFolders folders =
       installed_in.empty() ? SearchFolders() : search_folders(builds, installed_in);
-  std::map<std::string, std::vector<Context>> contexts;
-  for (const auto& [variant, trees] : builds) {
-    for (const auto& tree : trees) {
-      Context& context = contexts[variant].emplace_back(common);
-      context.tree = tree;
-      context.settings = study.variant(variant).settings;
-      put_first(context.environment, "PATH", tree / installed_in, folders.programs);
-      put_first(context.environment, "LD_LIBRARY_PATH", tree / installed_in, folders.libraries);
-    }
+  std::map<std::string, Context> contexts;
+  for (const auto& [variant, tree] : builds) {
+    Context& context = contexts[variant] = common;
+    context.tree = tree;
+    context.settings = study.variant(variant).settings;
+    put_first(context.environment, "PATH", tree / installed_in, folders.programs);
+    put_first(context.environment, "LD_LIBRARY_PATH", tree / installed_in, folders.libraries);
   }
   return contexts;
 }

@@ -5,8 +5,8 @@
 
 namespace flagcost::run {
 
-// The trees of a workload's builds by variant, with one for each layout.
-using BuildTrees = std::map<std::string, std::vector<fs::path>>;
+// The trees of a workload's builds, by variant.
+using BuildTrees = std::map<std::string, fs::path>;
 
 // Where and how the scripts of one build are started.
 struct Context {
@@ -23,8 +23,8 @@ struct Context {
 Context common_context(const Workload& workload, const fs::path& input,
                        const std::vector<int>& cpus, double timeout_seconds);
 
-// Completes the common context for each variant and layout.
-std::map<std::string, std::vector<Context>>
-contexts_of(const Study& study, const BuildTrees& builds, const Context& common);
+// Completes the common context for each variant.
+std::map<std::string, Context> contexts_of(const Study& study, const BuildTrees& builds,
+                                           const Context& common);
 
 } // namespace flagcost::run

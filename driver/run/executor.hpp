@@ -36,6 +36,7 @@ struct Observations {
   std::optional<GaugeRecord> gauge;
   std::optional<double> stolen_seconds;   // from the run's core, if a hypervisor ever steals any
   std::vector<std::vector<Slice>> slices; // by metric, if the workload is sliced
+  double loop_seconds = 0;                // of all its loops, in a plain run
 };
 
 // What came of one run.
@@ -77,6 +78,16 @@ public:
   // they changed in their trees, as far as a watched run has shown those. A run that fails is an
   // attempt with a failure. A full disk is not held against a build, so it throws DiskFull.
   virtual std::vector<Attempt> run(const std::vector<RunRequest>& requests, const Timer& timer) = 0;
+
+  // Whether the variant has other layouts than 0.
+  virtual bool can_move(const std::string& variant) const = 0;
+  // From now on it has none.
+  virtual void stop_moving(const std::string& variant) = 0;
+  // Makes the layouts from 1 to `count` ready, for those of the variants that can move.
+  virtual void make_layouts(const Strings& variants, unsigned count) = 0;
+
+  // Whether another process wants the core on which runs are measured. It takes a moment to tell.
+  virtual bool is_core_taken() const = 0;
 };
 
 } // namespace flagcost::run

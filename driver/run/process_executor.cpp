@@ -2,6 +2,7 @@
 
 #include "host/host.hpp"
 #include "run/trial.hpp"
+#include "support/parallel.hpp"
 #include "support/safekeeping.hpp"
 
 #include <deque>
@@ -34,13 +35,14 @@ ProcessExecutor::ProcessExecutor(const Study& study, const Workload& workload,
     progress.warn(fmt::format("{} asks for {} cores and gets {}", workload.name, workload.run.cpus,
                               cpus.size()));
   }
-  for (const auto& [variant, trees] : builds) {
-    for (const auto& tree :
-         filtered(trees, [](const fs::path& one) { return fs::is_directory(one); })) {
-      StartingState& state = _states.try_emplace(tree, tree, cache / "tmp").first->second;
-      if (workload.run.in_build_folder || !study.settings.watches_files) {
-        state.expect_changes_in_tree();
-      }
+  for (const auto& [variant, tree] : builds) {
+    if (!fs::is_directory(tree)) {
+      continue;
+    }
+    _layouts.try_emplace(tree, tree.parent_path(), cache / "tmp");
+    StartingState& state = _states.try_emplace(tree, tree, cache / "tmp").first->second;
+    if (workload.run.in_build_folder || !study.settings.watches_files) {
+      state.expect_changes_in_tree();
     }
   }
 }
@@ -51,7 +53,7 @@ std::optional<std::string> ProcessExecutor::make_input(const std::string& baseli
     return std::nullopt;
   }
   Environment environment = _common.environment;
-  const fs::path& tree = _contexts.at(baseline).front().tree;
+  const fs::path& tree = _contexts.at(baseline).tree;
   environment["BASELINE"] = tree.string();
   const Command command{.arguments = shell_script(workload.run.input),
                         .folder = _input.path(),
@@ -89,21 +91,33 @@ std::optional<std::string> ProcessExecutor::make_input(const std::string& baseli
   return fmt::format("the input step {}: {}", describe(made.outcome), error_excerpt(made.err));
 }
 
-const Context& ProcessExecutor::context_for(const RunRequest& request) const {
-  return _contexts.at(request.variant).at(request.layout);
+bool ProcessExecutor::can_move(const std::string& variant) const {
+  return _layouts.at(_contexts.at(variant).tree).can_move();
+}
+
+void ProcessExecutor::make_layouts(const Strings& variants, unsigned count) {
+  const Strings trees = distinct(transformed(
+      variants, [&](const std::string& variant) { return _contexts.at(variant).tree.string(); }));
+  parallel_for(trees.size(), static_cast<unsigned>(usable_cpus().size()),
+               [&](std::size_t index) { _layouts.at(trees[index]).make(count); });
+}
+
+bool ProcessExecutor::is_core_taken() const {
+  return has_other_work(_common.cpus.back());
 }
 
 // Variants with the same flags have one build.
 bool ProcessExecutor::is_shared_by_variants(const fs::path& tree) const {
-  return std::ranges::count_if(_contexts, [&](const auto& entry) {
-           return find_by(entry.second, tree, &Context::tree) != nullptr;
-         }) > 1;
+  return std::ranges::count(std::views::values(_contexts), tree, &Context::tree) > 1;
 }
 
 std::vector<Attempt> ProcessExecutor::run(const std::vector<RunRequest>& requests,
                                           const Timer& timer) {
+  for (const RunRequest& request : requests) {
+    layouts_of(request.variant).put_in_place(request.layout);
+  }
   if (requests.size() == 1 && requests.front().watch == Watch::files) {
-    const Context& context = context_for(requests.front());
+    const Context& context = _contexts.at(requests.front().variant);
     Attempt attempt = _rehearsal.run(context, _states.at(context.tree), timer);
     if (is_shared_by_variants(context.tree)) {
       append(attempt.used.traces.exclusive, attempt.used.written_in_tree);
@@ -112,7 +126,7 @@ std::vector<Attempt> ProcessExecutor::run(const std::vector<RunRequest>& request
   }
   std::vector<Attempt> attempts = run_together(requests, timer);
   for (std::size_t index = 0; index < requests.size(); ++index) {
-    if (const auto reason = _states.at(context_for(requests[index]).tree).restore()) {
+    if (const auto reason = _states.at(_contexts.at(requests[index].variant).tree).restore()) {
       attempts[index].failure = {Status::run_failed, *reason};
     }
   }
@@ -124,7 +138,7 @@ std::vector<Attempt> ProcessExecutor::run_together(const std::vector<RunRequest>
   std::deque<Trial> trials;
   std::vector<ReadyRun> ready;
   for (const auto& request : requests) {
-    Trial& trial = trials.emplace_back(context_for(request), _reader, Trial::Watches{});
+    Trial& trial = trials.emplace_back(_contexts.at(request.variant), _reader, Trial::Watches{});
     trial.set_up();
     if (const auto command = trial.start(request.watch == Watch::threads)) {
       ready.push_back({*command, request.relative_length});

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "build/layouts.hpp"
 #include "run/context.hpp"
 #include "run/executor.hpp"
 #include "run/rehearsal.hpp"
@@ -20,8 +21,16 @@ public:
 
   std::vector<Attempt> run(const std::vector<RunRequest>& requests, const Timer& timer) override;
 
+  // Variants with the same flags have one build, and so the same layouts.
+  build::Layouts& layouts_of(const std::string& variant) {
+    return _layouts.at(_contexts.at(variant).tree);
+  }
+  bool can_move(const std::string& variant) const override;
+  void stop_moving(const std::string& variant) override { layouts_of(variant).clear(); }
+  void make_layouts(const Strings& variants, unsigned count) override;
+  bool is_core_taken() const override;
+
 private:
-  const Context& context_for(const RunRequest& request) const;
   std::vector<Attempt> run_together(const std::vector<RunRequest>& requests,
                                     const Timer& timer) const;
   bool is_shared_by_variants(const fs::path& tree) const;
@@ -31,9 +40,10 @@ private:
   TemporaryFolder _input;
   double _input_seconds;
   Context _common;
-  std::map<std::string, std::vector<Context>> _contexts;
+  std::map<std::string, Context> _contexts;
   OutputReader _reader;
-  std::map<fs::path, StartingState> _states; // by tree
+  std::map<fs::path, build::Layouts> _layouts; // by tree
+  std::map<fs::path, StartingState> _states;   // by tree
   Rehearsal _rehearsal;
 };
 

@@ -45,7 +45,7 @@ std::optional<build::Training> training_for(const Study& study, const Workload& 
                                            FileUses& inputs) -> std::optional<std::string> {
     const std::string& name = alone.variants.front().name;
     Progress progress(Progress::Lines::pass);
-    ProcessExecutor executor(alone, trained, {{name, {tree}}}, usable_cpus(), cache, progress);
+    ProcessExecutor executor(alone, trained, {{name, tree}}, usable_cpus(), cache, progress);
     if (const auto reason = executor.make_input(name)) {
       return "while training, " + *reason;
     }

@@ -29,37 +29,13 @@ bool takes_objects(const CommandLine& line) {
          (!word_size || word_size->words.front() == "-m64");
 }
 
-// After -b, the linker may embed an object as raw data.
-bool changes_input_format(const Argument& argument) {
-  return argument.purpose == Purpose::linker &&
-         std::ranges::any_of(argument.passed_on(), [](std::string_view flag) {
-           return flag == "-b" || flag == "-bbinary" || flag.starts_with("--format");
-         });
-}
-
 Argument object_argument(const std::string& path) {
   return {.words = {path}, .purpose = Purpose::input, .language = "none"};
 }
 
-// The project's arguments, with the padding among them and the link objects after them.
+// The project's arguments, with the link objects after them.
 std::vector<Argument> with_objects(const CommandLine& line, const Configuration& configuration) {
-  const Strings& padding = configuration.padding_objects;
-  bool pads = !padding.empty();
-  std::size_t gaps = 0;
-  std::vector<Argument> arguments;
-  if (pads) {
-    arguments.push_back(object_argument(padding.front()));
-  }
-  for (const auto& argument : line.arguments()) {
-    arguments.push_back(argument);
-    pads = pads && !changes_input_format(argument);
-    // Padding goes after an input and never before one, because what looks like an input may be
-    // the value of a linker option, as in `-Wl,-soname libz.so`.
-    if (pads && (argument.is_source() || argument.input == InputKind::object ||
-                 argument.purpose == Purpose::library)) {
-      arguments.push_back(object_argument(padding[1 + gaps++ % (padding.size() - 1)]));
-    }
-  }
+  std::vector<Argument> arguments = line.arguments();
   append(arguments, transformed(configuration.link_objects, object_argument));
   return arguments;
 }

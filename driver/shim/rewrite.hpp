@@ -5,7 +5,7 @@
 
 namespace flagcost::shim {
 
-// Adds the variant's flags, objects and padding to the project's arguments. The command must not be
+// Adds the variant's flags and objects to the project's arguments. The command must not be
 // a query.
 Strings rewrite(const CommandLine& line, const Compiler& compiler,
                 const Configuration& configuration);

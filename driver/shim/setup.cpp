@@ -1,7 +1,7 @@
 #include "shim/setup.hpp"
 
 #include "shim/compiler_name.hpp"
-#include "shim/shim_folder.hpp"
+#include "shim/links.hpp"
 #include "support/environment.hpp"
 #include "support/installation.hpp"
 
@@ -12,7 +12,8 @@ constexpr double compiler_seconds = 120;
 
 Compiler identify(const fs::path& path) {
   const recipe::Dialect dialect = path.empty() ? recipe::Dialect() : dialect_of(path);
-  return {path, dialect.family == "clang" ? dialect.major_version : 0};
+  return {path, dialect.family == "clang" ? dialect.major_version : 0,
+          dialect.architecture == "x86-64"};
 }
 
 Strings compile_link_sources(const fs::path& folder, const Settings& settings) {
@@ -76,17 +77,15 @@ Environment install(const fs::path& folder, const Settings& settings) {
   configuration.c = identify(settings.c_compiler);
   configuration.cxx = identify(settings.cxx_compiler);
   configuration.link_objects = compile_link_sources(folder, settings);
-  if (settings.layout_seed != 0) {
-    configuration.padding_objects = write_padding(folder / "padding", settings.layout_seed);
-  }
   configuration.build_folders = spellings_of(settings.build_folder);
   configuration.jobs = std::max(1U, settings.jobs);
   save_configuration(folder, configuration);
 
   const std::string inherited = environment_variable("PATH");
   const std::string search_path = inherited.empty() ? "/usr/bin:/bin" : inherited;
-  make_stand_ins(stand_in_folder(folder),
-                 stand_in_names(search_path + ":" + settings.c_compiler.parent_path().string()));
+  const std::string tools = search_path + ":" + settings.c_compiler.parent_path().string();
+  make_stand_ins(stand_in_folder(folder), stand_in_names(tools));
+  make_stand_ins(linker_folder(folder), linker_names(tools));
   // Some builds choose their options by the compiler's name.
   const bool is_clang = configuration.c.is_clang();
   return {{"PATH", stand_in_folder(folder).string() + ":" + search_path},

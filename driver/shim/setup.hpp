@@ -1,7 +1,7 @@
 #pragma once
 
-// flagcost's side of the compiler shim: it identifies the compiler, prepares the shim and its
-// padding for a build, and reads what the shim logged.
+// flagcost's side of the compiler shim: it identifies the compiler, prepares the shim
+// for a build, and reads what the shim logged.
 
 #include "recipe/recipe.hpp"
 #include "support/process.hpp"
@@ -20,9 +20,8 @@ struct Settings {
   fs::path share_folder; // builds that name the same folder share their compilations
   fs::path slots_folder; // builds that name the same folder run `jobs` compilers between them
   unsigned jobs = 1;
-  std::uint64_t layout_seed = 0; // chooses the padding of the code; 0 means no padding
-  fs::path library_folder;       // if set, what is linked looks for its libraries there first
-  fs::path loader;               // if set, programs start through this dynamic loader
+  fs::path library_folder; // if set, what is linked looks for its libraries there first
+  fs::path loader;         // if set, programs start through this dynamic loader
 };
 
 // Asks a compiler what it is. Its name does not tell: cc can be either one, or a script. Throws
@@ -52,10 +51,5 @@ std::vector<Invocation> read_log(const fs::path& folder);
 
 // The compilations in a log, in the format of compile_commands.json.
 std::string compile_commands(const std::vector<Invocation>& log);
-
-// Makes objects full of int3, which move a program's code without changing it, and returns their
-// paths. The first goes before all inputs of a link, and the others take turns after each input.
-// Their sizes depend on the seed alone. Throws Error.
-Strings write_padding(const fs::path& folder, std::uint64_t seed);
 
 } // namespace flagcost::shim

@@ -23,15 +23,19 @@ std::string to_cbor(const nlohmann::json& value) {
 
 } // namespace
 
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Compiler, path, clang_version)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Compiler, path, clang_version, is_native)
 // The Settings that only `install` needs are not saved.
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Configuration, c, cxx, compile_flags, link_flags, link_objects,
-                                   padding_objects, build_folders, share_folder, slots_folder, jobs,
-                                   library_folder, loader)
+                                   build_folders, share_folder, slots_folder, jobs, library_folder,
+                                   loader)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Invocation, kind, reuse, directory, arguments, sources, outputs)
 
 fs::path stand_in_folder(const fs::path& folder) {
   return folder / "bin";
+}
+
+fs::path linker_folder(const fs::path& folder) {
+  return folder / "linkers";
 }
 
 bool is_installed(const fs::path& folder) {

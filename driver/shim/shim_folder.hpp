@@ -14,6 +14,7 @@ inline constexpr const char* depth_variable = "FLAGCOST_SHIM_DEPTH";
 struct Compiler {
   fs::path path;
   unsigned clang_version = 0; // 0 if it is not Clang
+  bool is_native = true;      // it compiles for x86-64
 
   bool is_clang() const { return clang_version > 0; }
 };
@@ -22,14 +23,15 @@ struct Compiler {
 struct Configuration : Settings {
   Compiler c;
   Compiler cxx;
-  Strings link_objects;    // compiled from the link sources
-  Strings padding_objects; // from write_padding; empty if the code is not padded
-  Strings build_folders;   // the build folder as given and with links resolved, the longer first
+  Strings link_objects;  // compiled from the link sources
+  Strings build_folders; // the build folder as given and with links resolved, the longer first
 };
 
 // The folder that goes first on PATH. It holds the stand-ins: links to the shim that have the names
 // of compilers.
 fs::path stand_in_folder(const fs::path& folder);
+// The folder with the stand-ins for linkers.
+fs::path linker_folder(const fs::path& folder);
 
 bool is_installed(const fs::path& folder);
 // Also empties the logs.

@@ -4,28 +4,28 @@
 #include "stats/regression.hpp"
 
 #include <cmath>
-#include <set>
 
 namespace flagcost::stats {
 namespace {
 
 // Values that were fitted agree better than they should, so their errors grow to make up for it.
-Estimate with_less_freedom(const Estimate& estimate, double used) {
+RatioEstimate with_less_freedom(RatioEstimate estimate, double used) {
   const double left = std::max(estimate.freedom - used, std::min(estimate.freedom, 1.5));
-  if (!estimate.in_time_order || left == 0) {
-    return estimate;
+  if (estimate.in_time_order && left > 0) {
+    const Estimate widened = scaled(estimate, std::sqrt(estimate.freedom / left));
+    estimate.errors = widened.errors;
+    estimate.least_error = widened.least_error;
+    estimate.freedom = left;
   }
-  Estimate widened = scaled(estimate, std::sqrt(estimate.freedom / left));
-  widened.centre = estimate.centre;
-  widened.freedom = left;
-  return widened;
+  return estimate;
 }
 
 // The rounds of one row. A pair without a baseline stands for the variant's cost alone.
 class Series {
 public:
-  Series(const std::vector<Rounds::Pair>& pairs, const Workload& workload, std::size_t metric)
-      : _pairs(pairs), _workload(workload), _metric(metric) {
+  Series(const std::vector<Rounds::Pair>& pairs, const Workload& workload, std::size_t metric,
+         Estimator estimator)
+      : _pairs(pairs), _workload(workload), _metric(metric), _estimator(estimator) {
     for (const auto& pair : pairs) {
       _all.push_back(log_ratio_of(pair, workload, metric, CoreState::mixed));
       _best_width = std::max(_best_width, pair.variant->gauge.value_or(GaugeRecord()).best_width);
@@ -55,7 +55,7 @@ public:
 
 private:
   StateEstimate as_measured() const {
-    return {estimate_log_ratio(_all),
+    return {estimate_log_ratio(_all, _estimator),
             transformed(std::views::iota(std::size_t{0}, _all.size()), std::identity())};
   }
 
@@ -67,7 +67,7 @@ private:
 
   // How much of an estimate a sibling can move: a flag's share of the slower build's time.
   double exposed_part(double centre) const {
-    return _pairs.front().baseline ? -std::expm1(-std::abs(centre)) : 1;
+    return _pairs.front().baseline ? share_of_time(centre) : 1;
   }
 
   // Studies differ by about this much more than their rounds do. A shared core is less well defined
@@ -93,15 +93,20 @@ private:
     }
     const std::size_t fewest =
         std::min(_all.size(), std::clamp<std::size_t>(_all.size() / 2, 3, 5));
-    if (places.size() < fewest || count_layouts(rounds) < count_layouts(_all)) {
+    const std::size_t fewest_layouts = std::min<std::size_t>(
+        count_layouts(_all), _estimator == Estimator::format_3 ? most_layouts : fewest);
+    if (places.size() < fewest || count_layouts(rounds) < fewest_layouts) {
       return std::nullopt;
     }
-    Estimate& estimate = found.logarithm = estimate_log_ratio(rounds);
+    Estimate& estimate = found.logarithm = estimate_log_ratio(rounds, _estimator);
     estimate.bias_allowance = allowance(state, estimate.centre);
     if (estimate.in_time_order) { // the rows of a workload are averaged round by round
       const auto errors = std::exchange(estimate.errors, std::vector<double>(_all.size()));
       for (std::size_t index = 0; index < errors.size(); ++index) {
         estimate.errors[places[index]] = errors[index];
+      }
+      if (!estimate.layouts.empty()) {
+        estimate.layouts = transformed(_all, &LogRatio::layout);
       }
     }
     return found;
@@ -159,7 +164,8 @@ private:
       for (std::size_t index = 0; index < _all.size(); ++index) {
         rounds[index].value += correction.shifts[index];
       }
-      found.logarithm = with_less_freedom(estimate_log_ratio(rounds), correction.used_freedom);
+      found.logarithm =
+          with_less_freedom(estimate_log_ratio(rounds, _estimator), correction.used_freedom);
       // The line may bend where there are no rounds: a sibling that comes and goes leaves the
       // caches cold for the quiet time too.
       const double bend = distance * exposed_part(centre) / 3;
@@ -173,14 +179,10 @@ private:
     return pair.baseline ? *pair.baseline : *pair.variant;
   }
 
-  static std::size_t count_layouts(const std::vector<LogRatio>& rounds) {
-    const auto layouts = transformed(rounds, &LogRatio::layout);
-    return std::set(layouts.begin(), layouts.end()).size();
-  }
-
   const std::vector<Rounds::Pair>& _pairs;
   const Workload& _workload;
   std::size_t _metric;
+  Estimator _estimator;
   std::vector<LogRatio> _all;
   double _best_width = 0;
 };
@@ -198,15 +200,15 @@ CoreState ByState::nearest_to(CoreState wanted) const {
 }
 
 ByState ratio_by_state(const std::vector<Rounds::Pair>& pairs, const Workload& workload,
-                       std::size_t metric) {
-  return Series(pairs, workload, metric).by_state();
+                       std::size_t metric, Estimator estimator) {
+  return Series(pairs, workload, metric, estimator).by_state();
 }
 
 ByState cost_by_state(const std::vector<const RunRecord*>& runs, const Workload& workload,
-                      std::size_t metric) {
+                      std::size_t metric, Estimator estimator) {
   return ratio_by_state(
       transformed(runs, [](const RunRecord* run) { return Rounds::Pair{nullptr, run}; }), workload,
-      metric);
+      metric, estimator);
 }
 
 } // namespace flagcost::stats

@@ -8,7 +8,7 @@
 namespace flagcost::stats {
 
 struct StateEstimate {
-  Estimate logarithm;              // above zero is worse, whichever way the metric points
+  RatioEstimate logarithm;         // above zero is worse, whichever way the metric points
   std::vector<std::size_t> places; // of the rounds that it rests on, among those that were given
 };
 
@@ -26,10 +26,10 @@ struct ByState {
 
 // The variant's cost divided by the baseline's. `pairs` is not empty.
 ByState ratio_by_state(const std::vector<Rounds::Pair>& pairs, const Workload& workload,
-                       std::size_t metric);
+                       std::size_t metric, Estimator estimator = Estimator::current);
 
 // The cost itself. `runs` is not empty.
 ByState cost_by_state(const std::vector<const RunRecord*>& runs, const Workload& workload,
-                      std::size_t metric);
+                      std::size_t metric, Estimator estimator = Estimator::current);
 
 } // namespace flagcost::stats

@@ -5,14 +5,13 @@
 #include <cmath>
 #include <map>
 #include <numeric>
-#include <unordered_map>
 
 namespace flagcost::stats {
 namespace {
 
 // Stopping as soon as an interval is narrow favours samples whose spread is low by chance. A plain
 // 95% interval then covers less than 95%, so the quantile is that of a 97% one.
-constexpr double upper_quantile = 0.985;
+constexpr double upper_tail = 0.015;
 
 double mean_of(std::span<const double> values) {
   return std::reduce(values.begin(), values.end()) / static_cast<double>(values.size());
@@ -58,17 +57,43 @@ double drift_factor(std::span<const double> errors) {
   return (1 + correlation) / (1 - correlation);
 }
 
-double random_error(const Estimate& estimate) {
+double error_between_rounds(const Estimate& estimate) {
   const double factor = estimate.in_time_order ? drift_factor(estimate.errors) : 1;
   return std::max(std::sqrt(sum_of_squares(estimate.errors) * factor), estimate.least_error);
 }
 
+// The rounds of one layout share its luck, so they count as one.
+double error_between_layouts(const Estimate& estimate) {
+  if (estimate.layouts.empty()) {
+    return 0;
+  }
+  std::vector<double> sums(std::ranges::max(estimate.layouts) + 1);
+  for (std::size_t round = 0; round < estimate.errors.size(); ++round) {
+    sums[estimate.layouts.at(round)] += estimate.errors[round];
+  }
+  return std::sqrt(sum_of_squares(sums) * estimate.layout_count / estimate.layout_freedom);
+}
+
+double random_error(const Estimate& estimate) {
+  return std::max(error_between_rounds(estimate), error_between_layouts(estimate));
+}
+
+// A few layouts can agree by chance, so only many may show that they do not matter.
+double freedom_of(const Estimate& estimate) {
+  constexpr double many_layouts = 8;
+  const bool rests_on_layouts =
+      !estimate.layouts.empty() &&
+      (estimate.layout_count < many_layouts || widening_by_layouts(estimate) > 1);
+  return rests_on_layouts ? std::min(estimate.freedom, estimate.layout_freedom) : estimate.freedom;
+}
+
 // The quantile is slow to compute, and most cells of a table need the same one.
-double critical_value(double freedom) {
-  thread_local std::unordered_map<double, double> known;
-  const auto [entry, is_new] = known.try_emplace(freedom);
+double critical_value(double freedom, std::size_t comparisons) {
+  thread_local std::map<std::pair<double, std::size_t>, double> known;
+  const auto [entry, is_new] = known.try_emplace({freedom, comparisons});
   if (is_new) {
-    entry->second = boost::math::quantile(boost::math::students_t(freedom), upper_quantile);
+    entry->second = boost::math::quantile(boost::math::students_t(freedom),
+                                          1 - upper_tail / static_cast<double>(comparisons));
   }
   return entry->second;
 }
@@ -101,24 +126,6 @@ Estimate mean_of_groups(std::span<const Estimate> groups) {
   return estimate;
 }
 
-Estimate estimate_log_ratio(std::span<const LogRatio> rounds) {
-  std::map<unsigned, std::vector<double>> by_layout;
-  double resolution = 0;
-  for (const auto& round : rounds) {
-    by_layout[round.layout].push_back(round.value);
-    resolution += round.resolution / static_cast<double>(rounds.size());
-  }
-  Estimate estimate = mean_of_groups(transformed(std::views::values(by_layout), trimmed_mean));
-  // If runs scatter less than the last printed digit, rounding does not average out, so the error
-  // gets a floor.
-  const double spread = std::sqrt(sum_of_squares(estimate.errors) * (estimate.freedom + 1));
-  if (spread < resolution) {
-    // This is the standard deviation of the difference of two uniform rounding errors.
-    estimate.least_error = std::max(estimate.least_error, resolution / std::sqrt(6.0));
-  }
-  return estimate;
-}
-
 Estimate mean_of_dependent(std::span<const Estimate> estimates) {
   const Estimate& first = estimates.front();
   const auto count = static_cast<double>(estimates.size());
@@ -126,6 +133,12 @@ Estimate mean_of_dependent(std::span<const Estimate> estimates) {
                 .freedom = first.freedom,
                 .in_time_order = first.in_time_order};
   for (const auto& estimate : estimates) {
+    if (!estimate.layouts.empty() &&
+        (mean.layouts.empty() || estimate.layout_freedom < mean.layout_freedom)) {
+      mean.layouts = estimate.layouts;
+      mean.layout_count = estimate.layout_count;
+      mean.layout_freedom = estimate.layout_freedom;
+    }
     mean.centre += estimate.centre / count;
     mean.least_error += estimate.least_error / count;
     mean.bias_allowance += estimate.bias_allowance / count;
@@ -155,7 +168,12 @@ Interval interval(const Estimate& estimate) {
   return sum_of_independent({&estimate, 1});
 }
 
-Interval sum_of_independent(std::span<const Estimate> estimates) {
+double widening_by_layouts(const Estimate& estimate) {
+  const double between_rounds = error_between_rounds(estimate);
+  return between_rounds > 0 ? error_between_layouts(estimate) / between_rounds : 1;
+}
+
+Interval sum_of_independent(std::span<const Estimate> estimates, std::size_t comparisons) {
   Interval result;
   double variance = 0;
   double inverse_freedom = 0; // Welch and Satterthwaite
@@ -165,11 +183,12 @@ Interval sum_of_independent(std::span<const Estimate> estimates) {
     const double part = std::pow(random_error(estimate), 2);
     variance += part + std::pow(estimate.bias_allowance, 2);
     has_interval = has_interval && estimate.freedom > 0;
-    inverse_freedom += has_interval ? part * part / estimate.freedom : 0;
+    inverse_freedom += has_interval ? part * part / freedom_of(estimate) : 0;
   }
   if (has_interval) {
     result.half_width =
-        critical_value(inverse_freedom == 0 ? HUGE_VAL : variance * variance / inverse_freedom) *
+        critical_value(inverse_freedom == 0 ? HUGE_VAL : variance * variance / inverse_freedom,
+                       comparisons) *
         std::sqrt(variance);
   }
   return result;

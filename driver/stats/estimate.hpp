@@ -10,13 +10,6 @@
 
 namespace flagcost::stats {
 
-// The logarithm of a variant's cost divided by its baseline's, in one round.
-struct LogRatio {
-  double value = 0;
-  unsigned layout = 0;
-  double resolution = 0; // the relative step in which the two values were printed
-};
-
 struct Estimate {
   double centre = 0;
   // The error that each independent unit, a round or a layout, contributes. Their squares add up to
@@ -26,6 +19,12 @@ struct Estimate {
   double least_error = 0; // the standard error that is left however well the units agree
   bool in_time_order = true;
   double bias_allowance = 0; // a further standard error, which all units share and so cannot show
+
+  // If the rounds have several layouts: that of each error, and the degrees of freedom of the
+  // spread between the layouts.
+  std::vector<unsigned> layouts;
+  double layout_count = 0;
+  double layout_freedom = 0;
 };
 
 struct Interval {
@@ -42,10 +41,6 @@ Estimate plain_mean(std::span<const double> values);
 // to be below the noise within them.
 Estimate mean_of_groups(std::span<const Estimate> groups);
 
-// The trimmed mean of the rounds. With several layouts, it is the mean of each layout's trimmed
-// mean, with the error between the layouts.
-Estimate estimate_log_ratio(std::span<const LogRatio> rounds);
-
 // The mean of estimates that come from the same rounds, such as the rows of one workload.
 Estimate mean_of_dependent(std::span<const Estimate> estimates);
 
@@ -53,9 +48,12 @@ Estimate scaled(Estimate estimate, double factor);
 
 double standard_error(const Estimate& estimate);
 Interval interval(const Estimate& estimate);
+// How many times as large the error is between the layouts as between the rounds.
+double widening_by_layouts(const Estimate& estimate);
 
-// The interval for a sum of estimates from separate runs, such as those of different workloads.
-Interval sum_of_independent(std::span<const Estimate> estimates);
+// The interval for a sum of estimates from separate runs, such as those of different workloads. If
+// there are several `comparisons`, it is so wide that all their intervals hold at once.
+Interval sum_of_independent(std::span<const Estimate> estimates, std::size_t comparisons = 1);
 
 double median(std::vector<double> values);
 
@@ -75,6 +73,6 @@ bool is_precise(const Interval& log_ratio, double precision);
 // is `same` with a margin, the interval is far from no difference, or it is twice as precise as
 // asked, which leaves no room for `unresolved`. An interval that barely excludes 1 does not stop
 // the measuring, so checking after every round does not hunt for a difference.
-bool is_settled(const Interval& log_ratio, std::size_t rounds, unsigned layouts, double precision);
+bool is_settled(const Interval& log_ratio, std::size_t rounds, double precision);
 
 } // namespace flagcost::stats

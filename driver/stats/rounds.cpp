@@ -21,10 +21,10 @@ Rounds::Rounds(const std::vector<RunRecord>& runs, const std::string& workload, 
   }
 }
 
-std::map<std::string, Rounds> Rounds::by_workload(const std::vector<RunRecord>& runs) {
+std::map<std::string, Rounds> Rounds::by_workload(const std::vector<RunRecord>& runs, Phase phase) {
   std::map<std::string, Rounds> all;
   for (const auto& run : runs) {
-    if (run.phase == Phase::measure) {
+    if (run.phase == phase) {
       all[run.workload]._by_number[run.round].push_back(&run);
     }
   }
@@ -53,10 +53,12 @@ LogRatio log_ratio_of(const Rounds::Pair& pair, const Workload& workload, std::s
                       CoreState state) {
   const Sample base = pair.baseline ? pair.baseline->samples.at(metric) : Sample{1, 0, 1, 1};
   const Sample& other = pair.variant->samples.at(metric);
-  return {.value = workload.metrics.at(metric).cost_sign() *
-                   std::log(other.value_in(state) / base.value_in(state)),
-          .layout = pair.variant->layout,
-          .resolution = std::max(base.step / base.value, other.step / other.value)};
+  const double sign = workload.metrics.at(metric).cost_sign();
+  // If only one of the two can be moved, the rounds still differ by its layouts.
+  return {.value = sign * std::log(other.value_in(state) / base.value_in(state)),
+          .layout = std::max(pair.variant->layout, pair.baseline ? pair.baseline->layout : 0),
+          .resolution = std::max(base.step / base.value, other.step / other.value),
+          .baseline_cost = pair.baseline ? std::pow(base.value_in(state), sign) : 0};
 }
 
 } // namespace flagcost::stats

@@ -1,7 +1,7 @@
 #pragma once
 
 #include "model/results.hpp"
-#include "stats/estimate.hpp"
+#include "stats/log_ratio.hpp"
 
 namespace flagcost::stats {
 
@@ -17,8 +17,8 @@ public:
   // Keeps pointers into `runs`, which must not change while this object is used.
   Rounds(const std::vector<RunRecord>& runs, const std::string& workload,
          Phase phase = Phase::measure);
-  // Returns the rounds of the phase `measure` for every workload that has any.
-  static std::map<std::string, Rounds> by_workload(const std::vector<RunRecord>& runs);
+  // Returns the rounds of one phase for every workload that has any.
+  static std::map<std::string, Rounds> by_workload(const std::vector<RunRecord>& runs, Phase phase);
   Rounds() = default;
 
   std::vector<const RunRecord*> runs_of(const std::string& variant) const;

@@ -23,11 +23,9 @@ bool is_precise(const Interval& log_ratio, double precision) {
   return log_ratio.half_width && *log_ratio.half_width <= std::log1p(precision);
 }
 
-bool is_settled(const Interval& log_ratio, std::size_t rounds, unsigned layouts, double precision) {
+bool is_settled(const Interval& log_ratio, std::size_t rounds, double precision) {
   constexpr std::size_t fewest_rounds = 10;
-  constexpr std::size_t fewest_per_layout = 3;
-  if (rounds < std::max(fewest_rounds, fewest_per_layout * layouts) ||
-      !is_precise(log_ratio, precision)) {
+  if (rounds < fewest_rounds || !is_precise(log_ratio, precision)) {
     return false;
   }
   // Barely fitting within ±precision is no reason to stop either.

@@ -19,15 +19,15 @@ STORED(BuildSteps, script, unwatched, test, copy_to, installed_in, packages)
 STORED(Server, start, ready)
 STORED(RunSteps, input, setup, server, script, in_build_folder, folder, recipe_folder, cpus)
 STORED(Parameter, name, values)
-STORED(Slicing, per_pass, passes, passes_per_slice)
+STORED(Slicing, per_pass, passes, passes_per_slice, plain_passes)
 STORED(Metric, name, unit, better, pattern, cpu_clock, on_request, slicing)
 STORED(OutputCheck, whole_stdout, pattern, files, script)
 STORED(Provenance, source, source_sha256, node, node_facts)
 STORED(Workload, name, description, recipe, source, build, run, parameters, metrics, check,
-       provenance, note)
+       provenance, note, outside_loops)
 
 STORED(MeasureSettings, precision, max_seconds, runs, timeout_seconds, method, core, layouts, seed,
-       watches_files)
+       watches_files, estimator)
 STORED(Shard, number, count, workloads, plan_sha256)
 STORED(TuningTrial, candidate, parts, flags, status, reason, slowdown, interval, is_gain)
 STORED(Tuning, variant, train, trials, not_tried, winner, has_ended, why_not_searched,
@@ -43,7 +43,7 @@ STORED(TimeShare, place, share)
 STORED(BuildRecord, workload, variant, status, reason, identical, method, build_seconds, code_bytes,
        programs_sha256, code_sha256, programs, unhardened_libraries, coverage, survey, notes,
        failed_on_resume, cores, inputs, rebuilt_libraries, program_coverage, time_not_rebuilt,
-       own_hardening, other_libraries)
+       own_hardening, other_libraries, core_was_taken)
 
 STORED(AnnotatedLine, file, line, column, kind, detail, text, share, advice)
 STORED(FunctionCost, name, kind, share, share_error, baseline_seconds, variant_seconds, sites)
@@ -77,8 +77,8 @@ nlohmann::json identity_of(const Study& study) {
   for (const auto* key : {"started", "command_line", "cache"}) {
     json.erase(key);
   }
-  for (const auto* key :
-       {"precision", "max_seconds", "runs", "timeout_seconds", "core", "watches_files"}) {
+  for (const auto* key : {"precision", "max_seconds", "runs", "timeout_seconds", "core",
+                          "watches_files", "estimator"}) {
     json["settings"].erase(key);
   }
   json["tuning"] = {{"variant", study.tuning.variant}, {"train", study.tuning.train}};

@@ -7,7 +7,7 @@
 namespace flagcost {
 
 // The format that this program writes. docs/results.md describes it.
-constexpr int result_format = 3;
+constexpr int result_format = 4;
 
 // `Record` is Study, BuildRecord or Explanation.
 template <typename Record>

@@ -86,10 +86,15 @@ void study_from_format_1(Json& study) {
 // Format 3 adds tables for the gauge, and the method `slices`. The study stays as it is.
 void study_from_format_2(Json& /*study*/) {}
 
+// Format 4 adds plain runs, and has another estimator.
+void study_from_format_3(Json& study) {
+  study["settings"]["estimator"] = "format-3";
+}
+
 } // namespace
 
 void migrate_study(Json& study, int format) {
-  constexpr std::array steps{study_from_format_1, study_from_format_2};
+  constexpr std::array steps{study_from_format_1, study_from_format_2, study_from_format_3};
   static_assert(steps.size() == result_format - 1, "each new format needs a step");
   if (format < 1) {
     fail("there is no format {}", format);

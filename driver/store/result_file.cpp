@@ -33,12 +33,14 @@ constexpr const char* schema = R"(
 
 // A file of an earlier format gets these tables when it is next written to.
 constexpr int first_format_with_gauge = 3;
-constexpr const char* gauge_schema = R"(
+constexpr int first_format_with_plain_runs = 4;
+constexpr const char* later_schema = R"(
   CREATE TABLE IF NOT EXISTS gauge (run INTEGER PRIMARY KEY REFERENCES runs, quiet_share REAL,
                                     load REAL, best_width REAL, gigahertz REAL,
                                     work_seconds REAL);
   CREATE TABLE IF NOT EXISTS sliced_samples (run INTEGER REFERENCES runs, metric TEXT, quiet REAL,
                                              shared REAL);
+  CREATE TABLE IF NOT EXISTS plain_loops (run INTEGER PRIMARY KEY REFERENCES runs, seconds REAL);
 )";
 
 using SQLite::Database;
@@ -100,7 +102,7 @@ void execute(Statement& statement, const Values&... values) {
 }
 
 void insert_study(Database& database, const Study& study, bool finished) {
-  database.exec(gauge_schema);
+  database.exec(later_schema);
   database.exec(fmt::format("PRAGMA user_version = {}", result_format));
   Statement insert(database, "INSERT OR REPLACE INTO study VALUES (1, ?, ?)");
   execute(insert, to_document(study), finished);
@@ -120,6 +122,7 @@ void insert_runs(Database& database, const Study& study, std::span<const RunReco
   Statement insert_sample(database, "INSERT INTO samples VALUES (?, ?, ?, ?)");
   Statement insert_gauge(database, "INSERT INTO gauge VALUES (?, ?, ?, ?, ?, ?)");
   Statement insert_sliced(database, "INSERT INTO sliced_samples VALUES (?, ?, ?, ?)");
+  Statement insert_loops(database, "INSERT INTO plain_loops VALUES (?, ?)");
   auto workload = study.workloads.end();
   for (const auto& run : runs) {
     if (workload == study.workloads.end() || workload->name != run.workload) {
@@ -138,6 +141,9 @@ void insert_runs(Database& database, const Study& study, std::span<const RunReco
       if (sample.quiet > 0 || sample.shared > 0) {
         execute(insert_sliced, id, name, sample.quiet, sample.shared);
       }
+    }
+    if (run.loop_seconds > 0) {
+      execute(insert_loops, id, run.loop_seconds);
     }
     if (const auto& gauge = run.gauge) {
       execute(insert_gauge, id, gauge->quiet_share, gauge->load, gauge->best_width,
@@ -220,6 +226,11 @@ void read_runs(Database& database, int format, Results& results) {
   }
   if (format >= first_format_with_gauge) {
     read_gauge_tables(database, ids, results);
+  }
+  if (format >= first_format_with_plain_runs) {
+    for (Statement row(database, "SELECT * FROM plain_loops"); row.executeStep();) {
+      run_with(row.getColumn(0), ids, results).loop_seconds = row.getColumn(1);
+    }
   }
 }
 

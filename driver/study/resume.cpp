@@ -15,6 +15,7 @@ void take_over_loops(const Workload& stored, Workload& planned) {
   if (stored.is_sliced() && !planned.is_sliced() &&
       names_of(planned.metrics) == Strings{recipe::time_metric().name}) {
     planned.metrics = stored.metrics;
+    planned.outside_loops = stored.outside_loops;
   }
   for (auto& metric : planned.metrics) {
     if (const Metric* earlier = find_by(stored.metrics, metric.name, &Metric::name)) {
@@ -30,6 +31,9 @@ ResultFile resume_file(const fs::path& path, Study study, bool core_was_chosen) 
   Study stored = file.results().study;
   study.started = stored.started;
   study.settings.seed = stored.settings.seed;
+  if (study.settings.layouts == 0) { // a file of format 3 has 1 if the option was left out
+    study.settings.layouts = stored.settings.layouts;
+  }
   // An ablation's subsets are not in the plan, because they were proposed after measuring.
   std::ranges::copy_if(
       stored.variants, std::back_inserter(study.variants),

@@ -13,7 +13,8 @@
 namespace flagcost::study {
 namespace {
 
-// Returns the cores that this process may use, with the preferred one last.
+// Returns the cores that this process may use, with the preferred one last. Unless the user or
+// the result file names that, it is the best on which no other process is at work.
 std::vector<int> cpus_to_use(const RunOptions& options) {
   std::vector<int> cpus = usable_cpus();
   if (options.cpu && std::ranges::count(cpus, *options.cpu) == 0) {
@@ -23,6 +24,11 @@ std::vector<int> cpus_to_use(const RunOptions& options) {
   std::string preferred = options.cpu ? std::to_string(*options.cpu) : "";
   if (options.resume && !options.cpu) {
     preferred = read_results(options.result_file).study.machine["core"];
+  }
+  if (preferred.empty()) {
+    const auto best_first = std::views::reverse(cpus);
+    const auto unused = std::ranges::find_if_not(best_first, has_other_work);
+    preferred = unused == best_first.end() ? "" : std::to_string(*unused);
   }
   std::ranges::stable_partition(cpus, [&](int cpu) { return std::to_string(cpu) != preferred; });
   return cpus;

@@ -11,8 +11,6 @@ constexpr const char* file_variable = "FLAGCOST_CLOCK";
 
 struct Page {
   std::atomic<std::int64_t> paused_nanoseconds; // the library takes these off every wall clock
-  std::int64_t speed;                           // how many times too fast the clocks go; mostly 1
-  std::int64_t start_nanoseconds;               // by CLOCK_MONOTONIC
   std::atomic<int> group; // the process group of the first process, which pauses reach
   // A clock was read where pauses do not do: in a process with threads, or in another group.
   std::atomic<bool> is_unsound;

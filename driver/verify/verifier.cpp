@@ -182,8 +182,7 @@ BuildRecord Verifier::examine_baseline(const Evidence& evidence) {
       append_new(mitigations, variant.mitigations);
     }
   }
-  BuildRecord record =
-      (_examined[{baseline.name, evidence.layout}] = audit(evidence, mitigations)).record;
+  BuildRecord record = (_examined[baseline.name] = audit(evidence, mitigations)).record;
   append(record.notes, notes_on_build(evidence, record, nullptr, _study.machine));
   const auto still_on = why_nothing_is_off(record, baseline);
   keep_promised(record, baseline, baseline);
@@ -199,12 +198,12 @@ BuildRecord Verifier::examine_baseline(const Evidence& evidence) {
 BuildRecord Verifier::examine_variant(const Evidence& evidence) {
   const Variant& variant = evidence.variant;
   const Variant& baseline_variant = _study.variant(variant.baseline);
-  const Examined& base = _examined.at({variant.baseline, evidence.layout});
+  const Examined& base = _examined.at(variant.baseline);
   const BuildRecord& baseline = base.record;
   Strings mitigations = variant.mitigations;
   append_new(mitigations, variant.turns_off);
   append_new(mitigations, baseline_variant.turns_off);
-  const Examined& own = _examined[{variant.name, evidence.layout}] = audit(evidence, mitigations);
+  const Examined& own = _examined[variant.name] = audit(evidence, mitigations);
   BuildRecord record = own.record;
   append(record.notes, notes_on_build(evidence, record, &baseline, _study.machine));
   if (variant.is_prebuilt()) {
@@ -262,8 +261,8 @@ std::optional<std::string> Verifier::why_less_protected(const Evidence& evidence
                          other.mitigation, own ? in_words(*own) : "not audited", in_words(other));
     }
   }
-  const Examined& own = _examined.at({variant.name, evidence.layout});
-  const Examined& other = _examined.at({variant.as_protected_as, evidence.layout});
+  const Examined& own = _examined.at(variant.name);
+  const Examined& other = _examined.at(variant.as_protected_as);
   if (const Strings flags = weakened_flags(other.own_flags, own.record, other.record);
       !flags.empty()) {
     return fmt::format("it is less protected than {}: the project's own {} protects less code",
@@ -301,16 +300,6 @@ BuildRecord Verifier::examine(const Evidence& evidence) {
   record.variant = evidence.variant.name;
   record.build_seconds = evidence.build.cpu_seconds;
   record.cores = evidence.used.cores;
-  return record;
-}
-
-BuildRecord join_layouts(const std::vector<BuildRecord>& layouts) {
-  BuildRecord record = layouts.front();
-  record.identical = std::ranges::all_of(layouts, &BuildRecord::identical);
-  if (distinct(transformed(layouts, &BuildRecord::code_sha256)).size() < layouts.size()) {
-    record.notes.emplace_back("its layouts are not all different, so the interval leaves out the "
-                              "effect of layout; have the build link through the compiler");
-  }
   return record;
 }
 

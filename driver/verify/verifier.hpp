@@ -19,7 +19,6 @@ struct OtherBuild {
 struct Evidence {
   const Workload& workload;
   const Variant& variant;
-  unsigned layout = 0;
   const build::Build& build;
   std::vector<fs::path> programs;   // all executables and shared libraries that the build made
   run::Usage used;                  // `opened` holds those of `programs` that the run used
@@ -48,7 +47,7 @@ public:
   Verifier(const Study& study, const recipe::Implications& implications)
       : _study(study), _implications(implications) {}
 
-  // Audits a build and compares it with the same layout of its baseline, which must have been
+  // Audits a build and compares it with its baseline, which must have been
   // examined before. The record's status is `ok`, or `not_applied` with a reason.
   BuildRecord examine(const Evidence& evidence);
 
@@ -69,13 +68,10 @@ private:
 
   const Study& _study;
   const recipe::Implications& _implications;
-  // By name and layout. A baseline is audited for every mitigation that one of its variants
+  // By name. A baseline is audited for every mitigation that one of its variants
   // promises.
-  std::map<std::pair<std::string, unsigned>, Examined> _examined;
+  std::map<std::string, Examined> _examined;
   std::map<std::string, std::vector<Coverage>> _promised; // of the variants that passed, by name
 };
-
-// Makes one record of those of a variant's layouts, which are all `ok`.
-BuildRecord join_layouts(const std::vector<BuildRecord>& layouts);
 
 } // namespace flagcost::verify

@@ -62,9 +62,6 @@ int read_clock(clockid_t clock, timespec* time) {
     paused = page->paused_nanoseconds;
     now = real_nanoseconds(clock) - paused;
   }
-  if (page->speed > 1) {
-    now += (page->speed - 1) * (real_nanoseconds(CLOCK_MONOTONIC) - page->start_nanoseconds);
-  }
   *time = {now / billion, now % billion};
   return 0;
 }

@@ -1,7 +1,9 @@
 // The compiler shim. A build calls it under the name of a compiler. It adds the variant's flags,
-// runs the real compiler or reuses what another build compiled, and logs the command.
+// runs the real compiler or reuses what another build compiled, and logs the command. The
+// compiler in turn calls it under the name of a linker.
 
 #include "shim/compiler_name.hpp"
+#include "shim/links.hpp"
 #include "shim/real_compiler.hpp"
 #include "shim/rewrite.hpp"
 #include "shim/sharing.hpp"
@@ -91,6 +93,7 @@ Invocation invocation_of(const CommandLine& line, const Compiler& compiler, cons
 int run_with_flags(const CommandLine& line, const Compiler& compiler,
                    const Configuration& configuration, const fs::path& folder) {
   const Strings words = rewrite(line, compiler, configuration);
+  intercept_linker(folder, line, compiler);
   const Sharing sharing = build_once(CommandLine(words), compiler, configuration);
   if (sharing.obstacle) {
     // In `cc -E a.c | cc -x c -`, the reader could take the slot that the writer waits for.
@@ -107,6 +110,10 @@ int run_with_flags(const CommandLine& line, const Compiler& compiler,
 }
 
 int run_shim(const fs::path& path, const Strings& arguments) {
+  if (const std::string name = path.filename(); is_linker_name(name)) {
+    return pass_on_status(
+        link_and_keep(fs::canonical(path.parent_path()).parent_path(), name, arguments));
+  }
   const StandIn stand_in = find_stand_in(path);
   if (hide_stand_ins(stand_in.folder) > 0) {
     exec_program(stand_in.name, arguments);

@@ -23,8 +23,9 @@ public:
       patience = std::max(patience, runner.seconds_for({request}));
     }
     patience = runner.study().settings.method == id() ? 0 : patience;
+    const Pausing pausing = runner.pausing_for(requests);
     for (const auto& request : requests) {
-      const run::Timer timer = runner.timer_for({request}, runner.pausing_for(requests), patience);
+      const run::Timer timer = runner.timer_for({request}, pausing, patience);
       on_attempt(request.variant, runner.executor().run({request}, timer).front());
     }
   }

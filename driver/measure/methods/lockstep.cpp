@@ -50,7 +50,7 @@ Objection run_pilot(Runner& runner, const Method& lockstep, Strings& group, Prog
       return std::nullopt;
     }
     if (!runner.round(group, lockstep, Phase::pilot, 0)) {
-      return "its runs fail when several are under way at once";
+      return std::string(fails_in_turns);
     }
   }
 }

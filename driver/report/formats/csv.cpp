@@ -67,7 +67,7 @@ std::string slowdown_fields(const Cell& cell) {
   if (!cell.is_compared()) {
     return ",,,,";
   }
-  const auto& [ratio, interval, verdict] = *cell.slowdown;
+  const auto& [ratio, interval, verdict, joint_interval] = *cell.slowdown;
   return fmt::format("{},{},{},{},{}", csv_number(ratio),
                      interval ? csv_number(interval->first) : "",
                      interval ? csv_number(interval->second) : "", name_of(verdict),

@@ -22,7 +22,8 @@ Json json_of(const std::optional<Slowdown>& slowdown) {
   }
   return {{"slowdown", slowdown->ratio},
           {"ci", or_null(slowdown->interval)},
-          {"verdict", name_of(slowdown->verdict)}};
+          {"verdict", name_of(slowdown->verdict)},
+          {"stands_out", stands_out(*slowdown)}};
 }
 
 Json json_of(const std::optional<CoreState>& state) {
@@ -51,6 +52,8 @@ Json json_of(const Cell& cell, const BuildSummary& build, bool imported) {
   if (cell.is_compared()) {
     json.update(json_of(cell.slowdown));
     json["basis"] = cell.log_ratio.empty() ? Json() : Json(name_of(cell.basis));
+    json["layouts"] = cell.layouts > 0 ? Json(cell.layouts) : Json();
+    json["plain"] = cell.is_plain;
   } else {
     json["reason"] = cell.reason;
   }
@@ -162,6 +165,16 @@ Json json_of(const Variant& variant, const Column& column) {
           {"settings", variant.settings},
           {"rebuild", variant.rebuild},
           {"prebuilt", variant.prebuilt}};
+}
+
+std::size_t most_layouts_in(const Table& table) {
+  std::size_t most = 1;
+  for (const auto& [section, row] : table.rows()) {
+    for (const Cell& cell : row.cells) {
+      most = std::max(most, cell.layouts);
+    }
+  }
+  return table.study.settings.layouts > 0 ? table.study.settings.layouts : most;
 }
 
 Json json_of(const Ablation& ablation) {
@@ -277,7 +290,7 @@ std::string to_json(const Table& table) {
             {"finished", table.finished},
             {"command", study.command_line},
             {"precision", study.settings.precision},
-            {"layouts", study.settings.layouts},
+            {"layouts", most_layouts_in(table)},
             {"seed", study.settings.seed},
             {"core", json_of(shown_state(table))},
             {"quiet_share", or_null(quiet_share(table))},

@@ -45,9 +45,9 @@ std::string shell_block(std::string_view text) {
   return fmt::format("{0}sh\n{1}\n{0}\n", fence, escape(text, "\n\t", {"\n", "\t"}));
 }
 
-// The ratio is bold if its interval excludes 1.
+// The ratio is bold if it differs from 1 beyond chance.
 std::string markdown_ratio(const Slowdown& slowdown) {
-  return fmt::format("{0}{1}{0}", differs(slowdown) ? "**" : "", format_ratio(slowdown));
+  return fmt::format("{0}{1}{0}", stands_out(slowdown) ? "**" : "", format_ratio(slowdown));
 }
 
 std::string markdown_slowdown(const std::optional<Slowdown>& slowdown) {
@@ -110,7 +110,7 @@ std::string markdown_only_row(const Table& table) {
     const Cell& cell = row.cells[column];
     Strings overhead{cell.is_compared() ? "identical" : "_" + why_not_compared(cell) + "_"};
     if (cell.is_compared() && cell.slowdown->verdict != stats::Verdict::identical) {
-      overhead = {fmt::format("{0}{1}{0}{2}", differs(*cell.slowdown) ? "**" : "",
+      overhead = {fmt::format("{0}{1}{0}{2}", stands_out(*cell.slowdown) ? "**" : "",
                               format_overhead(*cell.slowdown), verdict_mark(*cell.slowdown)),
                   core_remark(cell, shown)};
     }

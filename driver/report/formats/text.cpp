@@ -137,7 +137,7 @@ GridCell slowdown_cell(const std::optional<Slowdown>& slowdown) {
   if (!slowdown || slowdown->verdict == stats::Verdict::identical) {
     return {slowdown ? "identical" : "-"};
   }
-  if (differs(*slowdown)) {
+  if (stands_out(*slowdown)) {
     return {format_slowdown(*slowdown),
             slowdown->verdict == stats::Verdict::slower ? Colour::red : Colour::green};
   }
@@ -215,6 +215,12 @@ struct LineMaker {
     });
     add_detail("method", [&](std::size_t column) {
       return GridCell{format_method(section.rows.front().cells[column].method), Colour::dim};
+    });
+    add_detail("layouts", [&](std::size_t column) {
+      const Cell& cell = section.rows.front().cells[column];
+      return GridCell{cell.layouts > 1 && !cell.log_ratio.empty() ? std::to_string(cell.layouts)
+                                                                  : "",
+                      Colour::dim};
     });
     add_detail("audit", [&](std::size_t column) {
       const BuildSummary& build = section.builds[column];

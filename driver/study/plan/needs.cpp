@@ -9,8 +9,8 @@ namespace flagcost::study {
 namespace {
 
 // Counts the work of a workload's builds in whole builds. One that differs from another only in
-// its assembler flags, its link flags or its layout shares the compilations.
-double builds_worth(const Plan& plan, unsigned layouts) {
+// its assembler flags or its link flags shares the compilations.
+double builds_worth(const Plan& plan) {
   constexpr double share_without_compiling = 0.5;
   std::set<Strings> compilations;
   std::set<Strings> builds;
@@ -24,8 +24,7 @@ double builds_worth(const Plan& plan, unsigned layouts) {
     }
   }
   return static_cast<double>(compilations.size()) +
-         share_without_compiling *
-             static_cast<double>(builds.size() * layouts - compilations.size());
+         share_without_compiling * static_cast<double>(builds.size() - compilations.size());
 }
 
 std::string in_minutes(double seconds) {
@@ -54,7 +53,7 @@ std::optional<std::string> estimate_time(const Plan& plan, const MeasureSettings
       append(unknown, workload.build.usual_cpu_seconds > 0 ? Strings() : Strings{name});
     }
   }
-  const double building = one_variant * builds_worth(plan, settings.layouts) / jobs;
+  const double building = one_variant * builds_worth(plan) / jobs;
   if (building < least_seconds) {
     return std::nullopt;
   }

@@ -16,19 +16,12 @@ std::vector<PendingBuild> list_builds(const Plan& plan, std::vector<PreparedWork
       if (prepared.why_no_source || plan.unsupported.contains(variant.name) || stack.failure) {
         continue;
       }
-      auto& layouts = prepared.builds[variant.name];
-      layouts.resize(settings.layouts);
-      for (unsigned layout = 0; layout < settings.layouts; ++layout) {
-        const unsigned seed = settings.padding_seed(layout);
-        pending.push_back(
-            {{&prepared.workload, &prepared.sources.at(variant.name),
-              variant.is_prebuilt() ? nullptr : plan.toolchains.at(variant.name).get(),
-              variant.flags, seed, settings.long_step_seconds(), stack.files(),
-              run::training_for(plan.study, prepared.workload, variant)},
-             fmt::format("{} under {}{}", prepared.workload.name, variant.name,
-                         seed > 0 ? fmt::format(", layout {}", seed) : ""),
-             &layouts[layout]});
-      }
+      pending.push_back({{&prepared.workload, &prepared.sources.at(variant.name),
+                          variant.is_prebuilt() ? nullptr : plan.toolchains.at(variant.name).get(),
+                          variant.flags, settings.long_step_seconds(), stack.files(),
+                          run::training_for(plan.study, prepared.workload, variant)},
+                         fmt::format("{} under {}", prepared.workload.name, variant.name),
+                         &prepared.builds[variant.name]});
     }
   }
   return pending;

@@ -27,7 +27,7 @@ std::variant<std::vector<fs::path>, Failure> files_loaded_by(const PlainBuild& p
     return Failure{Status::build_failed, *plain.build.failure};
   }
   run::ProcessExecutor executor(study, plain.prepared->workload,
-                                {{plain.baseline, {plain.build.tree}}}, usable_cpus(), cache,
+                                {{plain.baseline, plain.build.tree}}, usable_cpus(), cache,
                                 progress);
   if (const auto reason = executor.make_input(plain.baseline)) {
     return Failure{Status::build_failed, *reason};
@@ -118,7 +118,7 @@ ChosenLibraries choose_libraries(const Plan& plan, std::vector<PreparedWorkload>
         const MeasureSettings& settings = plan.study.settings;
         pending.push_back(
             {{&workload, &prepared.sources.at(baseline->name),
-              plan.toolchains.at(baseline->name).get(), baseline->flags, settings.padding_seed(0),
+              plan.toolchains.at(baseline->name).get(), baseline->flags,
               settings.long_step_seconds()},
              workload.name + " for the system's libraries",
              &plain_builds.emplace_back(PlainBuild{&prepared, baseline->name}).build});

@@ -4,9 +4,12 @@
 #include "recipe/recipe.hpp"
 #include "run/emulation.hpp"
 #include "run/process_executor.hpp"
+#include "study/steps/find_layouts.hpp"
 #include "study/steps/observer.hpp"
 #include "support/environment.hpp"
 #include "support/hash.hpp"
+#include "support/parallel.hpp"
+#include "support/quantity.hpp"
 #include "verify/plug_ins.hpp"
 
 namespace flagcost::study {
@@ -31,7 +34,8 @@ public:
         _executor(executor), _file(file), _verifier(file.results().study, plan.implications),
         _runner(file.results().study, _workload, file.results().runs, executor,
                 {std::bind_front(&Measurement::store_run, this),
-                 std::bind_front(&Measurement::store_failure, this)}) {}
+                 std::bind_front(&Measurement::store_failure, this),
+                 std::bind_front(&Measurement::store_note, this)}) {}
 
   void run(measure::TimeAccount time) {
     const Stopwatch checking;
@@ -62,6 +66,9 @@ public:
       return;
     }
 
+    const Stopwatch linking;
+    prepare_layouts(transformed(std::views::keys(admitted), std::identity()));
+    const double first_links = linking.seconds();
     time.seconds_allotted -= checking.seconds();
     const Stopwatch choosing;
     const measure::MethodsByVariant methods = measure::choose_methods(_runner, admitted, _progress);
@@ -71,7 +78,17 @@ public:
       _file.set_build(record);
     }
     time.seconds_used = choosing.seconds();
-    measure::measure_variants(_runner, methods, time, _progress);
+    const auto outcome = measure::measure_variants(_runner, methods, time, _progress);
+    for (const auto& [variant, method] :
+         outcome.core_was_taken ? methods : measure::MethodsByVariant()) {
+      BuildRecord record = stored(variant);
+      record.core_was_taken = true;
+      _file.set_build(record);
+    }
+    if (const double seconds = first_links + outcome.seconds_linking; seconds > 0.1) {
+      _progress.say(fmt::format("the layouts of {} took {} to link", _workload.name,
+                                format_duration(seconds)));
+    }
     for (const auto& variant : _plan.study.variants) {
       if (variant.is_baseline() && !variant.is_prebuilt() && !_runner.has_failed(variant.name)) {
         store_time_not_rebuilt(variant);
@@ -82,6 +99,29 @@ public:
 private:
   BuildRecord stored(const std::string& variant) const {
     return _file.results().build(_workload.name, variant);
+  }
+
+  // Variants may share a build, whose layouts are then found once.
+  void prepare_layouts(const Strings& variants) {
+    const auto tree_of = [&](const std::string& variant) {
+      return _prepared.builds.at(variant).tree.string();
+    };
+    const Strings movable = filtered(variants, [&](const std::string& variant) {
+      return _runner.study().settings.layouts != 1 && !_plan.study.variant(variant).is_prebuilt();
+    });
+    const Strings trees = distinct(transformed(movable, tree_of));
+    std::vector<Strings> notes(trees.size());
+    _progress.status("linking layouts of " + _workload.name);
+    parallel_for(trees.size(), std::thread::hardware_concurrency(), [&](std::size_t index) {
+      const std::string& variant = *find_by(movable, trees[index], tree_of);
+      notes[index] = find_layouts(_evidence.at(variant), _executor.layouts_of(variant));
+    });
+    for (const std::string& variant : movable) {
+      for (const auto& note : notes[static_cast<std::size_t>(
+               std::ranges::find(trees, tree_of(variant)) - trees.begin())]) {
+        store_note(variant, note);
+      }
+    }
   }
 
   // It takes one more run, unless no flags are compared or the run is too short to sample.
@@ -95,8 +135,8 @@ private:
         _runner.seconds_for({{baseline.name}}) >= least_seconds) {
       BuildRecord record = stored(baseline.name);
       try {
-        record.time_not_rebuilt = explain::time_not_rebuilt(
-            _executor, _workload, baseline.name, _prepared.builds.at(baseline.name).front());
+        record.time_not_rebuilt = explain::time_not_rebuilt(_executor, _workload, baseline.name,
+                                                            _prepared.builds.at(baseline.name));
       } catch (const Error& error) {
         append_new(record.notes,
                    {fmt::format("it is not known how much of the time lies in code that was not "
@@ -181,6 +221,7 @@ private:
       earlier.notes.clear(); // they tell of another stack
     }
     record.method = earlier.method;
+    record.core_was_taken = earlier.core_was_taken;
     if (_running != Running::native && _prepared.workload.is_run()) {
       record.notes.emplace_back(
           _running == Running::emulated
@@ -219,14 +260,13 @@ private:
     if (const auto& failure = _prepared.stacks.at(variant).failure) {
       return failure;
     }
-    for (const auto& build : _prepared.builds.at(variant)) {
-      if (build.failure) {
-        return Failure{Status::build_failed, *build.failure};
-      }
-      if (build.is_replaced()) {
-        return Failure{Status::missing, "another flagcost has replaced its build, as a file that "
-                                        "it read has changed; add --resume"};
-      }
+    const build::Build& build = _prepared.builds.at(variant);
+    if (build.failure) {
+      return Failure{Status::build_failed, *build.failure};
+    }
+    if (build.is_replaced()) {
+      return Failure{Status::missing, "another flagcost has replaced its build, as a file that "
+                                      "it read has changed; add --resume"};
     }
     return std::nullopt;
   }
@@ -255,26 +295,26 @@ private:
     }
     const bool has_only_time = names_of(_workload.metrics) == Strings{recipe::time_metric().name} &&
                                _workload.metrics.front().pattern.empty();
-    const fs::path& tree = _prepared.builds.at(first->name).front().tree;
+    const fs::path& tree = _prepared.builds.at(first->name).tree;
     if (!_workload.is_sliced() &&
         !(has_only_time && std::ranges::any_of(build::programs_in(tree), measure::has_loops))) {
       return;
     }
-    if (!_observer.watch_first_run(first->name, 0) || !survey_loops(first->name)) {
+    if (!_observer.watch_first_run(first->name) || !survey_loops(first->name)) {
       find_loops(); // another compiler may have a baseline of its own
     }
   }
 
   bool survey_loops(const std::string& variant) {
     const auto found =
-        measure::survey_loops(_workload, _executor, variant, _runner.study().settings.method);
+        measure::survey_loops(_workload, _executor, variant, _runner.study().settings);
     if (const auto* failure = std::get_if<Failure>(&found)) {
       _runner.give_up(variant, *failure);
       return false;
     }
-    _workload.metrics = std::get<std::vector<Metric>>(found);
+    _workload = std::get<Workload>(found);
     Study study = _file.results().study;
-    find_by(study.workloads, _workload.name, &Workload::name)->metrics = _workload.metrics;
+    *find_by(study.workloads, _workload.name, &Workload::name) = _workload;
     _file.set_study(study);
     return true;
   }
@@ -284,37 +324,34 @@ private:
   bool admit(const Variant& variant) {
     // A baseline gets one more warm-up run, to learn whether its output is repeatable.
     if (variant.is_baseline() && _workload.is_run() &&
-        !(_observer.watch_first_run(variant.name, 0) && _runner.warm_up(variant.name, 0))) {
+        !(_observer.watch_first_run(variant.name) && _runner.warm_up(variant.name))) {
       return false;
     }
-    std::vector<BuildRecord> layouts;
-    for (unsigned layout = 0; layout < _prepared.builds.at(variant.name).size(); ++layout) {
-      const auto evidence = _observer.gather_evidence(variant, layout);
-      if (!evidence) {
-        return false;
-      }
-      if (_observer.describe_refused_plug_in(variant)) {
-        _runner.give_up(variant.name, {Status::run_failed, "the run went on without a plug-in, so "
-                                                           "it may have done other work"});
-        return false;
-      }
-      if (const auto program = run::emulated_program(evidence->used);
-          program && _running == Running::native) {
-        _runner.give_up(variant.name,
-                        {Status::unsupported,
-                         fmt::format("{} is for another processor, so the time would be that of an "
-                                     "emulator; build it for x86-64",
-                                     evidence->short_name(*program))});
-        return false;
-      }
-      const BuildRecord& record = layouts.emplace_back(_verifier.examine(*evidence));
-      if (record.status != Status::ok) {
-        store_verified(record);
-        _runner.give_up(variant.name, {record.status, record.reason});
-        return false;
-      }
+    const auto evidence = _observer.gather_evidence(variant);
+    if (!evidence) {
+      return false;
     }
-    const BuildRecord record = verify::join_layouts(layouts);
+    if (_observer.describe_refused_plug_in(variant)) {
+      _runner.give_up(variant.name, {Status::run_failed, "the run went on without a plug-in, so "
+                                                         "it may have done other work"});
+      return false;
+    }
+    if (const auto program = run::emulated_program(evidence->used);
+        program && _running == Running::native) {
+      _runner.give_up(variant.name,
+                      {Status::unsupported,
+                       fmt::format("{} is for another processor, so the time would be that of an "
+                                   "emulator; build it for x86-64",
+                                   evidence->short_name(*program))});
+      return false;
+    }
+    const BuildRecord record = _verifier.examine(*evidence);
+    if (record.status != Status::ok) {
+      store_verified(record);
+      _runner.give_up(variant.name, {record.status, record.reason});
+      return false;
+    }
+    _evidence.try_emplace(variant.name, *evidence);
     if (contains(_measured_before, variant.name) &&
         library_sources(record) != library_sources(stored(variant.name))) {
       _runner.give_up(variant.name,
@@ -336,6 +373,7 @@ private:
   verify::Verifier _verifier;
   measure::Runner _runner;
   Observer _observer{_prepared, _runner};
+  std::map<std::string, verify::Evidence> _evidence; // by variant
   Strings _measured_before = measured_variants();
 };
 
@@ -345,23 +383,21 @@ Running prepare_emulation(const Plan& plan, run::BuildTrees& trees, const Worklo
                           const fs::path& folder) {
   Running running = Running::native;
   const bool names_emulator = contains(workload.run.script + workload.run.server.start, "qemu-");
-  for (auto& [variant, layouts] : trees) {
+  for (auto& [variant, tree] : trees) {
     const bool is_cross = plan.toolchains.contains(variant) &&
                           plan.toolchains.at(variant)->identity().dialect.architecture == "aarch64";
-    for (fs::path& tree : layouts) {
-      if (!run::needs_emulator(build::programs_in(tree), names_emulator || is_cross)) {
-        continue;
-      }
-      if (!names_emulator && find_programs(std::string(run::emulator)).empty()) {
-        return Running::impossible;
-      }
-      running = Running::emulated;
-      const fs::path copy = folder / sha256(tree.native());
-      if (!names_emulator && !fs::exists(copy)) {
-        run::copy_for_emulator(tree, copy);
-      }
-      tree = names_emulator ? tree : copy;
+    if (!run::needs_emulator(build::programs_in(tree), names_emulator || is_cross)) {
+      continue;
     }
+    if (!names_emulator && find_programs(std::string(run::emulator)).empty()) {
+      return Running::impossible;
+    }
+    running = Running::emulated;
+    const fs::path copy = folder / sha256(tree.native());
+    if (!names_emulator && !fs::exists(copy)) {
+      run::copy_for_emulator(tree, copy);
+    }
+    tree = names_emulator ? tree : copy;
   }
   return running;
 }
@@ -372,9 +408,9 @@ void measure_workload(const Plan& plan, const PreparedWorkload& prepared,
                       const std::vector<int>& cpus, const fs::path& cache,
                       measure::TimeAccount time, ResultFile& file, Progress& progress) {
   run::BuildTrees trees;
-  for (const auto& [variant, layouts] : prepared.builds) {
-    if (!layouts.front().failure) {
-      trees[variant] = transformed(layouts, &build::Build::tree);
+  for (const auto& [variant, build] : prepared.builds) {
+    if (!build.failure) {
+      trees[variant] = build.tree;
     }
   }
   const TemporaryFolder copies(cache / "tmp");

@@ -21,14 +21,13 @@ bool Observer::is_watching() const {
   return _runner.workload().is_run() && _runner.study().settings.watches_files;
 }
 
-bool Observer::watch_first_run(const std::string& variant, unsigned layout) {
-  if (!is_watching() || _first_runs.contains({variant, layout})) {
+bool Observer::watch_first_run(const std::string& variant) {
+  if (!is_watching() || _first_runs.contains(variant)) {
     return !_runner.has_failed(variant);
   }
-  const run::Attempt& first = _first_runs[{variant, layout}] =
+  const run::Attempt& first = _first_runs[variant] =
       _runner.executor()
-          .run({{.variant = variant, .layout = layout, .watch = run::Watch::files}},
-               run::time_by_wall_clock)
+          .run({{.variant = variant, .watch = run::Watch::files}}, run::time_by_wall_clock)
           .front();
   const run::Traces& traces = first.used.traces;
   // It gets no second try without the watch, in which it could take a user's file unseen.
@@ -43,22 +42,19 @@ bool Observer::watch_first_run(const std::string& variant, unsigned layout) {
 }
 
 std::optional<std::string> Observer::describe_refused_plug_in(const Variant& variant) const {
-  const auto first = _first_runs.find({variant.name, 0});
+  const auto first = _first_runs.find(variant.name);
   if (first == _first_runs.end()) {
     return std::nullopt;
   }
-  return verify::describe_refused_plug_in(variant, _runner.workload(),
-                                          _prepared.builds.at(variant.name).front().tree,
-                                          first->second.used);
+  return verify::describe_refused_plug_in(
+      variant, _runner.workload(), _prepared.builds.at(variant.name).tree, first->second.used);
 }
 
 std::vector<verify::OtherBuild> Observer::builds_besides(const build::Build& build) const {
   std::vector<verify::OtherBuild> others;
-  for (const auto& [variant, layouts] : _prepared.builds) {
-    for (const auto& other : layouts) {
-      if (!other.tree.empty() && other.tree != build.tree) {
-        others.push_back({variant, _runner.baseline_of(variant) == variant, &other});
-      }
+  for (const auto& [variant, other] : _prepared.builds) {
+    if (!other.tree.empty() && other.tree != build.tree) {
+      others.push_back({variant, _runner.baseline_of(variant) == variant, &other});
     }
   }
   return others;
@@ -66,15 +62,15 @@ std::vector<verify::OtherBuild> Observer::builds_besides(const build::Build& bui
 
 bool Observer::add_runs_to(verify::Evidence& evidence) {
   const std::string& variant = evidence.variant.name;
-  if (!watch_first_run(variant, evidence.layout)) {
+  if (!watch_first_run(variant)) {
     return false;
   }
-  const auto warm = _runner.warm_up(variant, evidence.layout, run::Watch::threads);
+  const auto warm = _runner.warm_up(variant, run::Watch::threads);
   if (!warm) {
     return false;
   }
   if (is_watching()) {
-    const run::Attempt& first = _first_runs.at({variant, evidence.layout});
+    const run::Attempt& first = _first_runs.at(variant);
     evidence.is_watched = true;
     evidence.used = first.used;
     evidence.read_files = first.used.opened;
@@ -84,12 +80,11 @@ bool Observer::add_runs_to(verify::Evidence& evidence) {
   return true;
 }
 
-std::optional<verify::Evidence> Observer::gather_evidence(const Variant& variant, unsigned layout) {
+std::optional<verify::Evidence> Observer::gather_evidence(const Variant& variant) {
   const Workload& workload = _runner.workload();
-  const build::Build& build = _prepared.builds.at(variant.name).at(layout);
+  const build::Build& build = _prepared.builds.at(variant.name);
   verify::Evidence evidence{.workload = workload,
                             .variant = variant,
-                            .layout = layout,
                             .build = build,
                             .programs = programs_made_by(build),
                             .others = builds_besides(build),

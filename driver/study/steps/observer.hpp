@@ -16,10 +16,10 @@ public:
   // Makes the run whose files are watched, unless the build has had it. No other run of the build
   // may come before it, since only this one shows what must be put back. Returns whether the
   // variant may go on.
-  bool watch_first_run(const std::string& variant, unsigned layout);
+  bool watch_first_run(const std::string& variant);
 
   // Makes a warm-up run too. Returns nothing if the variant was given up.
-  std::optional<verify::Evidence> gather_evidence(const Variant& variant, unsigned layout);
+  std::optional<verify::Evidence> gather_evidence(const Variant& variant);
 
   // Says how the variant's flags have kept a watched run from loading a plug-in, if they have.
   std::optional<std::string> describe_refused_plug_in(const Variant& variant) const;
@@ -31,7 +31,7 @@ private:
 
   const PreparedWorkload& _prepared;
   measure::Runner& _runner;
-  std::map<std::pair<std::string, unsigned>, run::Attempt> _first_runs; // by variant and layout
+  std::map<std::string, run::Attempt> _first_runs; // by variant
 };
 
 } // namespace flagcost::study

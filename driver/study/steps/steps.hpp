@@ -17,8 +17,8 @@ struct PreparedWorkload {
   const Workload& workload;
   std::map<std::string, source::Snapshot> sources; // they differ only if prebuilt
   std::optional<std::string> why_no_source;
-  std::map<std::string, std::vector<build::Build>> builds; // one for each layout
-  std::map<std::string, stack::Stack> stacks;              // has every variant
+  std::map<std::string, build::Build> builds;
+  std::map<std::string, stack::Stack> stacks; // has every variant
 };
 
 // Also sets the workload's provenance. A source that cannot be had is a failure of this workload,

@@ -34,7 +34,7 @@ std::string training_script(const Results& first) {
 // A cost that is not proven still counts if it may well be large.
 bool shows_cost(const report::Table& table) {
   const auto is_costly = [](const report::Slowdown& slowdown) {
-    return slowdown.ratio > 1 + report::layout_effect;
+    return slowdown.ratio > 1 + report::least_worth_tuning;
   };
   const report::Slowdown& mean = table.geomeans.back().value();
   return is_costly(mean) ||

@@ -55,7 +55,7 @@ void search(Plan& plan, const RunOptions& options, Progress& progress) {
   progress.say(
       fmt::format("building and checking {}", join(names_of(plan.study.variants), " and ")));
   RunOptions once = options;
-  once.settings.runs = options.settings.layouts;
+  once.settings.runs = 1;
   const Results first = run_aside(plan, once);
   Workload& workload = plan.study.workloads.front();
   workload.provenance = first.study.workloads.front().provenance;

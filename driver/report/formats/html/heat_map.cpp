@@ -9,7 +9,7 @@ constexpr std::array shade_starts{1.0, 1.03, 1.1, 1.3, 2.0, 5.0};
 
 // Only a difference that the data support gets a colour.
 std::string shade_of(const Slowdown& slowdown) {
-  if (!differs(slowdown)) {
+  if (!stands_out(slowdown)) {
     return "plain";
   }
   const double size = std::max(slowdown.ratio, 1 / slowdown.ratio);

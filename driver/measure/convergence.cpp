@@ -1,0 +1,76 @@
+#include "measure/convergence.hpp"
+
+#include <cmath>
+
+namespace flagcost::measure {
+namespace {
+
+// Returns whether the estimate is settled.
+bool add_estimate(Convergence& convergence, stats::StateEstimate shown, double precision) {
+  constexpr double clear_widening = 1.25;
+  shown.logarithm.bias_allowance = 0; // more rounds would not shrink it
+  const auto interval = stats::interval(shown.logarithm);
+  const bool is_precise = stats::is_settled(interval, shown.places.size(), precision);
+  if (interval.half_width.value_or(0) >= convergence.widest) {
+    convergence.widest = interval.half_width.value_or(0);
+    convergence.needs_layouts =
+        !is_precise && stats::widening_by_layouts(shown.logarithm) > clear_widening;
+  }
+  return is_precise && !stats::may_have_trimmed_cost(shown.logarithm);
+}
+
+void add_row(Convergence& convergence, const stats::CheckedRow& row,
+             const MeasureSettings& settings) {
+  const CoreState state = row.counted().nearest_to(settings.core);
+  const stats::StateEstimate& shown = row.counted().estimates.at(state);
+  (row.is_taken_over() ? convergence.is_plain_settled : convergence.is_settled) &=
+      add_estimate(convergence, shown, settings.precision);
+  convergence.is_in_doubt |= row.finding == stats::PlainFinding::doubt;
+  convergence.depends_on_state |= std::abs(shown.logarithm.centre) > 0.05;
+  if (row.counted().is_sortable && settings.core != CoreState::mixed) {
+    const double useful = state == settings.core ? static_cast<double>(shown.places.size()) : 0;
+    convergence.useful_share =
+        std::min(convergence.useful_share, useful / static_cast<double>(convergence.rounds));
+  }
+}
+
+void add_whole_runs(Convergence& convergence, const stats::Rounds& plain, const Variant& variant,
+                    const Workload& workload, const std::vector<stats::CheckedRow>& loops,
+                    double precision) {
+  const stats::WholeRuns whole(workload, plain, distinct({variant.name, variant.baseline}));
+  const auto pairs =
+      stats::Rounds(whole.runs, workload.name).pairs_of(variant.name, variant.baseline);
+  const auto shown = stats::ratio_by_state(pairs, whole.workload, 0).estimates.at(CoreState::mixed);
+  const stats::PlainFinding finding = stats::check_whole_runs(shown.logarithm, loops);
+  convergence.is_in_doubt |= finding == stats::PlainFinding::doubt;
+  if (workload.outside_loops == WorkOutsideLoops::much || finding > stats::PlainFinding::doubt) {
+    convergence.is_plain_settled &= add_estimate(convergence, shown, precision);
+  }
+}
+
+} // namespace
+
+Convergence convergence_of(const RoundsSoFar& rounds, const Variant& variant,
+                           const Workload& workload, const MeasureSettings& settings) {
+  const stats::PairedRounds pairs{rounds.precise.pairs_of(variant.name, variant.baseline),
+                                  rounds.plain.pairs_of(variant.name, variant.baseline)};
+  Convergence convergence{.rounds = pairs.precise.size(),
+                          .plain_rounds = pairs.plain.size(),
+                          .is_settled = !pairs.precise.empty()};
+  if (pairs.precise.empty()) {
+    return convergence;
+  }
+  std::vector<stats::CheckedRow> rows;
+  for (std::size_t metric = 0; metric < workload.metrics.size(); ++metric) {
+    add_row(convergence,
+            rows.emplace_back(stats::check_row(pairs, workload, metric, settings.estimator)),
+            settings);
+  }
+  if (workload.is_sliced() && !pairs.plain.empty()) {
+    add_whole_runs(convergence, rounds.plain, variant, workload, rows, settings.precision);
+  }
+  convergence.is_plain_settled &= !convergence.is_in_doubt;
+  return convergence;
+}
+
+} // namespace flagcost::measure

@@ -1,0 +1,39 @@
+#include "measure/layout_draw.hpp"
+
+namespace flagcost::measure {
+
+unsigned LayoutDraw::next(Runner& runner, const Strings& variants,
+                          const std::vector<stats::Rounds::Pair>& rounds, bool wants_more) {
+  constexpr unsigned first_count = 2 * places_in_cache_line;
+  run::Executor& executor = runner.executor();
+  if (std::ranges::none_of(
+          variants, [&](const std::string& variant) { return executor.can_move(variant); })) {
+    return 0;
+  }
+  const MeasureSettings& settings = runner.study().settings;
+  std::vector<std::size_t> uses(most_layouts + 1);
+  for (const auto& [baseline, variant] : rounds) {
+    const unsigned layout = std::min(std::max(baseline->layout, variant->layout), most_layouts);
+    ++uses[layout];
+    _count = std::max(_count, layout); // a resumed study has drawn them before
+  }
+  _count = settings.layouts > 0 ? settings.layouts : std::max(_count, first_count);
+  const auto drawn = [&] { return std::span(uses).subspan(1, _count); };
+  if (wants_more && settings.layouts == 0 &&
+      std::ranges::min(drawn()) == std::ranges::max(drawn())) {
+    const unsigned sets = _count / places_in_cache_line;
+    _count = std::min((sets + sets / 2) * places_in_cache_line, most_layouts);
+  }
+  const auto layout =
+      static_cast<unsigned>(std::ranges::min_element(drawn()) - drawn().begin()) + 1;
+  // Linking disturbs the next round, so all that are drawn are linked at once.
+  if (layout > _linked) {
+    const Stopwatch clock;
+    _linked = settings.runs > 0 ? std::min(std::max(settings.runs, layout), _count) : _count;
+    executor.make_layouts(variants, _linked);
+    _seconds_linking += clock.seconds();
+  }
+  return layout;
+}
+
+} // namespace flagcost::measure

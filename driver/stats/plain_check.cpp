@@ -1,0 +1,111 @@
+#include "stats/plain_check.hpp"
+
+#include <cmath>
+
+namespace flagcost::stats {
+namespace {
+
+// A median needs so many runs to outvote one that was disturbed.
+constexpr std::size_t fewest_plain_rounds = 3;
+
+// The log ratios that a plain run may have if the precise method is right.
+struct Expected {
+  double low = HUGE_VAL;
+  double high = -HUGE_VAL;
+
+  // Plain runs meet the core in any state and start with cold caches, which moves a slowdown by a
+  // part of the flag's share of the time.
+  void add(const Interval& precise) {
+    const double margin = 0.02 + 0.4 * share_of_time(precise.centre) +
+                          std::min(precise.half_width.value_or(HUGE_VAL), 0.1);
+    low = std::min(low, precise.centre - margin);
+    high = std::max(high, precise.centre + margin);
+  }
+
+  void add(const ByState& found) {
+    for (const auto& [state, estimate] : found.estimates) {
+      add(interval(estimate.logarithm));
+    }
+  }
+};
+
+// A large gap counts even if the plain runs scatter, for that may be just what the precise method
+// has missed.
+PlainFinding compare_slowdowns(const Estimate& plain, const Expected& expected) {
+  constexpr double large_gap = 0.25;
+  const auto [centre, half_width] = interval(plain);
+  const double gap = std::max(centre - expected.high, expected.low - centre);
+  if (plain.errors.size() >= fewest_plain_rounds &&
+      gap > std::min(half_width.value_or(HUGE_VAL), large_gap)) {
+    return PlainFinding::other_slowdown;
+  }
+  return gap > 0 ? PlainFinding::doubt : PlainFinding::agreement;
+}
+
+// A program whose clock goes on during pauses reports too much in every precise run. Too little can
+// come from waiting for a quiet core, so only a larger factor counts that way.
+bool has_other_value(const PairedRounds& rounds, const RunRecord* Rounds::Pair::* side,
+                     const Workload& workload, std::size_t metric) {
+  const auto costs_in = [&](const std::vector<Rounds::Pair>& pairs) {
+    return transformed(pairs, [&](const Rounds::Pair& pair) {
+      return std::pow((pair.*side)->samples.at(metric).value, workload.metrics[metric].cost_sign());
+    });
+  };
+  const std::vector<double> precise = costs_in(rounds.precise);
+  const double plain = median(costs_in(rounds.plain));
+  return std::ranges::min(precise) > 1.5 * plain || plain > 2.5 * median(precise);
+}
+
+} // namespace
+
+CheckedRow check_row(const PairedRounds& rounds, const Workload& workload, std::size_t metric,
+                     Estimator estimator) {
+  CheckedRow row{ratio_by_state(rounds.precise, workload, metric, estimator)};
+  if (rounds.plain.empty()) {
+    return row;
+  }
+  row.plain = ratio_by_state(rounds.plain, workload, metric, estimator);
+  Expected expected;
+  expected.add(row.precise);
+  row.finding = compare_slowdowns(row.plain->estimates.at(CoreState::mixed).logarithm, expected);
+  if (!row.is_taken_over() && (has_other_value(rounds, &Rounds::Pair::baseline, workload, metric) ||
+                               has_other_value(rounds, &Rounds::Pair::variant, workload, metric))) {
+    row.finding = std::min(rounds.plain.size(), rounds.precise.size()) >= fewest_plain_rounds
+                      ? PlainFinding::other_value
+                      : PlainFinding::doubt;
+  }
+  return row;
+}
+
+WholeRuns::WholeRuns(const Workload& sliced, const Rounds& plain, const Strings& variants)
+    : workload{.name = sliced.name, .metrics = {{.name = "whole run", .unit = "ms"}}} {
+  const bool is_by_itself = sliced.outside_loops == WorkOutsideLoops::much;
+  if (is_by_itself) {
+    workload.metrics.front().name = "outside the loops";
+  }
+  std::map<unsigned, unsigned> round_sizes;
+  for (const std::string& variant : variants) {
+    for (const RunRecord* run : plain.runs_of(variant)) {
+      runs.push_back(*run);
+      runs.back().phase = Phase::measure;
+      const double seconds = run->wall_seconds - (is_by_itself ? run->loop_seconds : 0);
+      runs.back().samples = {{std::max(seconds, 1e-6) * 1000}};
+      ++round_sizes[run->round];
+    }
+  }
+  for (RunRecord& run : runs) {
+    run.round_size = round_sizes[run.round];
+  }
+}
+
+PlainFinding check_whole_runs(const Estimate& whole, const std::vector<CheckedRow>& loops) {
+  Expected expected;
+  expected.add(Interval{0, 0}); // for work that no flag reaches
+  for (const CheckedRow& loop : loops) {
+    expected.add(loop.counted());
+  }
+  expected.low = -HUGE_VAL;
+  return compare_slowdowns(whole, expected);
+}
+
+} // namespace flagcost::stats

@@ -1,0 +1,48 @@
+#include "study/steps/find_layouts.hpp"
+
+namespace flagcost::study {
+namespace {
+
+// Returns each file with the folder of the build that linked it.
+std::map<fs::path, fs::path> files_to_move(const verify::Evidence& evidence) {
+  std::map<fs::path, fs::path> files;
+  const auto is_loaded = [&](const fs::path& file) {
+    return !evidence.is_watched || std::ranges::count(evidence.used.loaded, file) > 0;
+  };
+  for (const fs::path& program : filtered(evidence.used.opened, is_loaded)) {
+    files[program] = evidence.build.tree.parent_path();
+  }
+  for (const auto& library : evidence.stack.libraries) {
+    for (const auto& [name, file] : library->files) {
+      if (const fs::path copy = build::library_folder_of(evidence.build.tree) / name;
+          is_loaded(copy)) {
+        files[copy] = library->build.tree.parent_path();
+      }
+    }
+  }
+  return files;
+}
+
+} // namespace
+
+Strings find_layouts(const verify::Evidence& evidence, build::Layouts& layouts) {
+  constexpr std::size_t most_unwatched = 16;
+  const auto files = files_to_move(evidence);
+  if (!evidence.is_watched && files.size() > most_unwatched) {
+    return {"its code could not be moved, as --no-watch hides which of its many programs run"};
+  }
+  std::map<std::string, Strings> unmoved; // by the reason
+  for (const auto& [file, linked_in] : files) {
+    const bool is_changed =
+        std::ranges::any_of(evidence.used.written_in_tree, std::bind_front(is_within, file));
+    if (const auto reason = is_changed ? "the run changes it" : layouts.add(file, linked_in)) {
+      unmoved[*reason].push_back(evidence.short_name(file));
+    }
+  }
+  return transformed(unmoved, [](const auto& entry) {
+    return fmt::format("the code of {} could not be moved, as {}", join(entry.second, ", "),
+                       entry.first);
+  });
+}
+
+} // namespace flagcost::study
