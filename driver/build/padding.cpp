@@ -11,7 +11,7 @@ namespace flagcost::build {
 namespace {
 
 constexpr std::uint64_t cache_line = 64;
-constexpr std::uint64_t shift_step = cache_line / places_in_cache_line;
+constexpr std::uint64_t shift_step = cache_line / layouts_in_a_set;
 // The lead can put code anywhere in a page. Other gaps stay small, since hundreds of large ones
 // would cost the program page faults of their own.
 constexpr std::uint64_t largest_lead = 4096;
@@ -50,7 +50,7 @@ Padding::Padding(const fs::path& folder) : _folder(folder), _lead(folder / "lead
   const auto sections = shim::sections_of(file.content());
   if (const auto* code = find_by(sections, ".text.unlikely", &shim::ElfSection::name)) {
     _sections.push_back({size_field_of(*code, file), cache_line, code->content.size() - cache_line,
-                         largest_lead, cache_line});
+                         largest_lead, true});
   }
 }
 
@@ -68,38 +68,45 @@ fs::path Padding::add(const fs::path& input) {
 
 void Padding::add_object(std::string_view object, const MappedFile& file) {
   // Other code, such as that of .init, may run on into the next section.
-  auto code = filtered(shim::sections_of(object), [](const shim::ElfSection& section) {
+  const auto code = filtered(shim::sections_of(object), [](const shim::ElfSection& section) {
     return section.name.starts_with(".text") && !section.content.empty();
   });
+  if (code.empty()) {
+    return;
+  }
   // The linker keeps only one copy of a section that is in a group, as inline functions are.
-  std::ranges::stable_sort(code, std::greater(), [](const shim::ElfSection& section) {
+  const shim::ElfSection longest = std::ranges::max(code, {}, [](const shim::ElfSection& section) {
     return std::pair((section.header.sh_flags & SHF_GROUP) == 0, section.content.size());
   });
+  // Where a section starts a cache line, the shift of those after it must be made anew.
   for (const shim::ElfSection& section : code) {
     const std::uint64_t size = section.content.size();
-    const std::uint64_t gap =
-        &section == &code.front() ? std::min(2 * cache_line + size / 8, largest_gap) : 0;
-    if (gap > 0 || section.header.sh_addralign > shift_step) {
+    const bool starts_cache_line = section.header.sh_addralign >= cache_line;
+    if (section.header_at == longest.header_at || starts_cache_line) {
       _sections.push_back({size_field_of(section, file), size,
-                           static_cast<std::uint64_t>(object.end() - section.content.end()), gap,
-                           section.header.sh_addralign});
+                           static_cast<std::uint64_t>(object.end() - section.content.end()),
+                           std::min(2 * cache_line + size / 8, largest_gap), starts_cache_line});
     }
   }
 }
 
 void Padding::arrange(unsigned layout) {
-  std::mt19937_64 random(layout);
+  std::mt19937_64 for_set((layout - 1) / layouts_in_a_set);
+  std::mt19937_64 for_layout(most_layouts + layout);
+  std::array<std::uint64_t, layouts_in_a_set> shifts{0, shift_step, 2 * shift_step, 3 * shift_step};
+  std::uint64_t shift = 0; // of the section at hand
   for (const Section& section : _sections) {
-    // A section that is aligned more strictly swallows the shift, which is then made anew.
-    const std::uint64_t shift = place_in_cache_line(layout) * shift_step %
-                                std::clamp(section.alignment, shift_step, cache_line);
-    std::uint64_t gap = 0;
-    if (section.largest_gap > 0) {
-      gap = (random() >> 32U) * section.largest_gap >> 32U;
-    }
-    gap = std::min(gap, section.room - std::min(section.room, shift)) / cache_line * cache_line;
-    const std::uint64_t size = section.size + std::min(gap + shift, section.room);
+    std::ranges::shuffle(shifts, for_set);
+    const std::uint64_t next_shift = shifts.at((layout - 1) % layouts_in_a_set);
+    const std::uint64_t odd_bytes =
+        (next_shift - (section.starts_cache_line ? 0 : shift)) % cache_line;
+    const std::uint64_t lines = std::min((for_layout() >> 32U) * section.largest_gap >> 32U,
+                                         section.room - std::min(section.room, odd_bytes)) /
+                                cache_line;
+    const std::uint64_t size =
+        section.size + std::min(lines * cache_line + odd_bytes, section.room);
     std::memcpy(section.size_field, &size, sizeof size);
+    shift = next_shift;
   }
 }
 

@@ -10,10 +10,11 @@ namespace flagcost::build {
 // section is made longer, so that it takes in the bytes that follow it in its file. Those never
 // run, and archives keep their indexes.
 //
-// Layouts count from 1. Each puts random whole cache lines before all code and after each object,
-// and moves all code on by 0, 16, 32 or 48 bytes in turn. So four layouts in a row give every
-// function each place in a cache line once. The gaps depend only on the layout and on the order and
-// size of the objects, so like builds get like gaps.
+// Layouts count from 1. Each puts random gaps before all code and after each object. Within a set
+// of four, every object is moved by 0, 16, 32 and 48 bytes in its cache line, in an order of its
+// own. That holds as far as the linker keeps the objects in their order, and is otherwise left to
+// chance. The gaps depend only on the layout and on the objects' order and size, so like builds get
+// like gaps.
 class Padding {
 public:
   // The copies go into this folder. Throws Error.
@@ -29,9 +30,9 @@ private:
   struct Section {
     char* size_field = nullptr; // in its header
     std::uint64_t size = 0;
-    std::uint64_t room = 0;        // the bytes that follow it in its object
-    std::uint64_t largest_gap = 0; // is 0 unless it is its object's longest section
-    std::uint64_t alignment = 0;
+    std::uint64_t room = 0; // the bytes that follow it in its object
+    std::uint64_t largest_gap = 0;
+    bool starts_cache_line = false; // so it is not moved within one
   };
 
   void add_object(std::string_view object, const MappedFile& file);

@@ -4,7 +4,7 @@ namespace flagcost::measure {
 
 unsigned LayoutDraw::next(Runner& runner, const Strings& variants,
                           const std::vector<stats::Rounds::Pair>& rounds, bool wants_more) {
-  constexpr unsigned first_count = 2 * places_in_cache_line;
+  constexpr unsigned first_count = 2 * layouts_in_a_set;
   run::Executor& executor = runner.executor();
   if (std::ranges::none_of(
           variants, [&](const std::string& variant) { return executor.can_move(variant); })) {
@@ -21,8 +21,8 @@ unsigned LayoutDraw::next(Runner& runner, const Strings& variants,
   const auto drawn = [&] { return std::span(uses).subspan(1, _count); };
   if (wants_more && settings.layouts == 0 &&
       std::ranges::min(drawn()) == std::ranges::max(drawn())) {
-    const unsigned sets = _count / places_in_cache_line;
-    _count = std::min((sets + sets / 2) * places_in_cache_line, most_layouts);
+    const unsigned sets = _count / layouts_in_a_set;
+    _count = std::min((sets + sets / 2) * layouts_in_a_set, most_layouts);
   }
   const auto layout =
       static_cast<unsigned>(std::ranges::min_element(drawn()) - drawn().begin()) + 1;

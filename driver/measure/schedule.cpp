@@ -75,7 +75,7 @@ private:
   // A cost that only some runs have needs many runs to show. Short runs can afford them.
   bool needs_precise_round(const Group& group, const Convergence& convergence) const {
     constexpr std::size_t many_rounds = 48;
-    constexpr double least_seconds = 0.4;
+    constexpr double least_seconds = 0.3;
     if (_settings.runs > 0) {
       return convergence.rounds < _settings.runs;
     }

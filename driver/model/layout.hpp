@@ -4,13 +4,9 @@
 // build made. The others are linked again from the same objects.
 namespace flagcost {
 
-// Functions start at multiples of 16 bytes, so each has one of four places in a cache line. The
-// layouts from 1 on go through these in turn.
-constexpr unsigned places_in_cache_line = 4;
-
-constexpr unsigned place_in_cache_line(unsigned layout) {
-  return layout % places_in_cache_line;
-}
+// Functions start at multiples of 16 bytes, so each has one of four places in a cache line. Layouts
+// are drawn in sets that try each place once.
+constexpr unsigned layouts_in_a_set = 4;
 
 constexpr unsigned most_layouts = 100;
 

@@ -261,7 +261,7 @@ struct SectionMaker {
     cell.is_plain = own.is_taken_over();
     cell.remark = remark_on(own, state, method);
     const stats::RatioEstimate& shown = own.counted().estimates.at(state).logarithm;
-    cell.layouts = static_cast<std::size_t>(shown.layout_count);
+    cell.layouts = shown.layout_count;
     return shown.is_of_totals;
   }
 

@@ -99,7 +99,8 @@ private:
       return std::nullopt;
     }
     Estimate& estimate = found.logarithm = estimate_log_ratio(rounds, _estimator);
-    estimate.bias_allowance = allowance(state, estimate.centre);
+    estimate.bias_allowance =
+        std::hypot(estimate.bias_allowance, allowance(state, estimate.centre));
     if (estimate.in_time_order) { // the rows of a workload are averaged round by round
       const auto errors = std::exchange(estimate.errors, std::vector<double>(_all.size()));
       for (std::size_t index = 0; index < errors.size(); ++index) {
@@ -169,8 +170,9 @@ private:
       // The line may bend where there are no rounds: a sibling that comes and goes leaves the
       // caches cold for the quiet time too.
       const double bend = distance * exposed_part(centre) / 3;
-      found.logarithm.bias_allowance =
-          std::hypot(std::sqrt(correction.variance), bend, allowance(state, centre));
+      double& bias = found.logarithm.bias_allowance;
+      bias = std::hypot(bias,
+                        std::hypot(std::sqrt(correction.variance), bend, allowance(state, centre)));
     }
     return found;
   }

@@ -71,7 +71,8 @@ double error_between_layouts(const Estimate& estimate) {
   for (std::size_t round = 0; round < estimate.errors.size(); ++round) {
     sums[estimate.layouts.at(round)] += estimate.errors[round];
   }
-  return std::sqrt(sum_of_squares(sums) * estimate.layout_count / estimate.layout_freedom);
+  const auto count = static_cast<double>(estimate.layout_count);
+  return std::sqrt(sum_of_squares(sums) * count / (count - 1));
 }
 
 double random_error(const Estimate& estimate) {
@@ -80,11 +81,13 @@ double random_error(const Estimate& estimate) {
 
 // A few layouts can agree by chance, so only many may show that they do not matter.
 double freedom_of(const Estimate& estimate) {
-  constexpr double many_layouts = 8;
+  constexpr std::size_t many_layouts = 8;
   const bool rests_on_layouts =
       !estimate.layouts.empty() &&
       (estimate.layout_count < many_layouts || widening_by_layouts(estimate) > 1);
-  return rests_on_layouts ? std::min(estimate.freedom, estimate.layout_freedom) : estimate.freedom;
+  return rests_on_layouts
+             ? std::min(estimate.freedom, static_cast<double>(estimate.layout_count - 1))
+             : estimate.freedom;
 }
 
 // The quantile is slow to compute, and most cells of a table need the same one.
@@ -134,10 +137,9 @@ Estimate mean_of_dependent(std::span<const Estimate> estimates) {
                 .in_time_order = first.in_time_order};
   for (const auto& estimate : estimates) {
     if (!estimate.layouts.empty() &&
-        (mean.layouts.empty() || estimate.layout_freedom < mean.layout_freedom)) {
+        (mean.layouts.empty() || estimate.layout_count < mean.layout_count)) {
       mean.layouts = estimate.layouts;
       mean.layout_count = estimate.layout_count;
-      mean.layout_freedom = estimate.layout_freedom;
     }
     mean.centre += estimate.centre / count;
     mean.least_error += estimate.least_error / count;

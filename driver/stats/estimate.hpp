@@ -20,11 +20,9 @@ struct Estimate {
   bool in_time_order = true;
   double bias_allowance = 0; // a further standard error, which all units share and so cannot show
 
-  // If the rounds have several layouts: that of each error, and the degrees of freedom of the
-  // spread between the layouts.
+  // If the rounds have several layouts: that of each error, and how many different ones there are.
   std::vector<unsigned> layouts;
-  double layout_count = 0;
-  double layout_freedom = 0;
+  std::size_t layout_count = 0;
 };
 
 struct Interval {

@@ -7,65 +7,23 @@
 namespace flagcost::stats {
 namespace {
 
-// The numbers of the rounds, in groups.
-using Groups = std::map<unsigned, std::vector<std::size_t>>;
-
-Groups group_by(std::span<const LogRatio> rounds,
-                const std::function<unsigned(unsigned)>& key_of_layout) {
-  Groups groups;
-  for (std::size_t number = 0; number < rounds.size(); ++number) {
-    groups[key_of_layout(rounds[number].layout)].push_back(number);
-  }
-  return groups;
-}
-
-std::vector<LogRatio> rounds_in(const std::vector<std::size_t>& group,
-                                std::span<const LogRatio> rounds) {
-  return transformed(group, [&](std::size_t number) { return rounds[number]; });
-}
-
-Estimate trimmed_mean_of(std::span<const LogRatio> rounds) {
-  return trimmed_mean(transformed(rounds, &LogRatio::value));
-}
-
 Estimate typical_in_format_3(std::span<const LogRatio> rounds) {
-  const Groups layouts = group_by(rounds, std::identity());
-  return mean_of_groups(transformed(std::views::values(layouts), [&](const auto& group) {
-    return trimmed_mean_of(rounds_in(group, rounds));
-  }));
+  std::map<unsigned, std::vector<double>> by_layout;
+  for (const auto& round : rounds) {
+    by_layout[round.layout].push_back(round.value);
+  }
+  return mean_of_groups(transformed(std::views::values(by_layout), trimmed_mean));
 }
 
-Estimate with_layouts(Estimate estimate, std::span<const LogRatio> rounds, std::size_t groups) {
-  if (const std::size_t count = count_layouts(rounds); count > groups && !estimate.errors.empty()) {
+// The functions of one object keep their distances in all layouts, so a little luck is left.
+Estimate with_layouts(Estimate estimate, std::span<const LogRatio> rounds) {
+  constexpr double luck_within_objects = 0.0015;
+  if (const std::size_t count = count_layouts(rounds); count > 1) {
     estimate.layouts = transformed(rounds, &LogRatio::layout);
-    estimate.layout_count = static_cast<double>(count);
-    estimate.layout_freedom = static_cast<double>(count - groups);
+    estimate.layout_count = count;
+    estimate.bias_allowance = luck_within_objects;
   }
   return estimate;
-}
-
-// The places in a cache line differ from each other, but their mean has no luck in it, as all four
-// are measured. So each gets a trimmed mean of its own, once it has enough rounds to trim.
-Estimate typical_round(std::span<const LogRatio> rounds) {
-  constexpr std::size_t fewest_rounds = 5;
-  Groups places = group_by(rounds, place_in_cache_line);
-  const auto has_enough = [&](const std::vector<std::size_t>& group) {
-    return group.size() >= fewest_rounds && count_layouts(rounds_in(group, rounds)) > 1;
-  };
-  if (std::ranges::count_if(std::views::values(places), has_enough) < places_in_cache_line) {
-    return with_layouts(trimmed_mean_of(rounds), rounds, 1);
-  }
-  Estimate mean{.errors = std::vector<double>(rounds.size())};
-  for (const auto& [place, group] : places) {
-    const Estimate own =
-        scaled(trimmed_mean_of(rounds_in(group, rounds)), 1.0 / places_in_cache_line);
-    mean.centre += own.centre;
-    mean.freedom += own.freedom;
-    for (std::size_t index = 0; index < group.size(); ++index) {
-      mean.errors[group[index]] = own.errors[index];
-    }
-  }
-  return with_layouts(mean, rounds, places_in_cache_line);
 }
 
 // A round's error is its share of the variant's total, less its share of the baseline's.
@@ -81,7 +39,7 @@ Estimate ratio_of_totals(std::span<const LogRatio> rounds) {
     estimate.errors.push_back((own[number] / own_total - base[number] / base_total) *
                               std::sqrt(count / (count - 1)));
   }
-  return with_layouts(estimate, rounds, 1);
+  return with_layouts(estimate, rounds);
 }
 
 // The two estimates weigh the rounds differently, which alone parts them by a little of the effect.
@@ -95,7 +53,8 @@ RatioEstimate typical_or_totals(std::span<const LogRatio> rounds) {
   constexpr double standard_errors = 2.5;
   constexpr double least_difference = 0.005;
   constexpr double large_difference = 0.1;
-  const Estimate typical = typical_round(rounds);
+  const Estimate typical =
+      with_layouts(trimmed_mean(transformed(rounds, &LogRatio::value)), rounds);
   if (typical.errors.empty() || rounds.front().baseline_cost <= 0) {
     return {typical};
   }

@@ -42,18 +42,29 @@ PlainFinding compare_slowdowns(const Estimate& plain, const Expected& expected) 
   return gap > 0 ? PlainFinding::doubt : PlainFinding::agreement;
 }
 
-// A program whose clock goes on during pauses reports too much in every precise run. Too little can
-// come from waiting for a quiet core, so only a larger factor counts that way.
+// A precise run can cost less than a plain one, since it waits for a quiet core. So only a large
+// factor counts that way. It must not cost more, as it does if its clock goes on during pauses. A
+// busy sibling would raise the CPU time just as much, which slices do not tell.
 bool has_other_value(const PairedRounds& rounds, const RunRecord* Rounds::Pair::* side,
                      const Workload& workload, std::size_t metric) {
-  const auto costs_in = [&](const std::vector<Rounds::Pair>& pairs) {
-    return transformed(pairs, [&](const Rounds::Pair& pair) {
-      return std::pow((pair.*side)->samples.at(metric).value, workload.metrics[metric].cost_sign());
-    });
+  const auto cost = [&](const Rounds::Pair& pair) {
+    return std::pow((pair.*side)->samples.at(metric).value, workload.metrics[metric].cost_sign());
   };
-  const std::vector<double> precise = costs_in(rounds.precise);
-  const double plain = median(costs_in(rounds.plain));
-  return std::ranges::min(precise) > 1.5 * plain || plain > 2.5 * median(precise);
+  const auto cost_for_cpu_time = [&](const Rounds::Pair& pair) {
+    return cost(pair) / (pair.*side)->cpu_seconds;
+  };
+  const auto precise_by_plain = [&](const auto& measure) {
+    return median(transformed(rounds.precise, measure)) /
+           median(transformed(rounds.plain, measure));
+  };
+  if (precise_by_plain(cost) < 0.4) {
+    return true;
+  }
+  if (workload.is_sliced()) {
+    return std::ranges::min(transformed(rounds.precise, cost)) >
+           1.5 * median(transformed(rounds.plain, cost));
+  }
+  return std::min(precise_by_plain(cost), precise_by_plain(cost_for_cpu_time)) > 1.1;
 }
 
 } // namespace
@@ -70,9 +81,8 @@ CheckedRow check_row(const PairedRounds& rounds, const Workload& workload, std::
   row.finding = compare_slowdowns(row.plain->estimates.at(CoreState::mixed).logarithm, expected);
   if (!row.is_taken_over() && (has_other_value(rounds, &Rounds::Pair::baseline, workload, metric) ||
                                has_other_value(rounds, &Rounds::Pair::variant, workload, metric))) {
-    row.finding = std::min(rounds.plain.size(), rounds.precise.size()) >= fewest_plain_rounds
-                      ? PlainFinding::other_value
-                      : PlainFinding::doubt;
+    row.finding = rounds.plain.size() >= fewest_plain_rounds ? PlainFinding::other_value
+                                                             : PlainFinding::doubt;
   }
   return row;
 }

@@ -21,7 +21,7 @@ struct CountingProject {
   Build build() const {
     const test::FakeToolchain toolchain({.fingerprint = fingerprint});
     return Builder({.cache = folder / "cache"})
-        .build({&workload, &snapshot, &toolchain, flags, layout_seed, 60});
+        .build({&workload, &snapshot, &toolchain, flags, 60});
   }
 
   std::size_t builds_made() const { return lines(read_file(folder / "count")).size(); }
@@ -34,7 +34,6 @@ struct CountingProject {
                     .parameters = {{"used", {"1"}}, {"unused", {"1"}}}};
   Flags flags{.compile = {"-fa"}};
   std::string fingerprint = "tools";
-  std::uint64_t layout_seed = 0;
 };
 
 } // namespace
@@ -65,7 +64,6 @@ TEST_CASE("every input of a build is part of its key") {
       [&] { project.flags.link_sources = {{.path = project.folder / "thunks.S"}}; },
       [&] { write_file(project.folder / "thunks.S", "lfence; ret"); },
       [&] { project.fingerprint = "other tools"; },
-      [&] { project.layout_seed = 1; },
       [&] { project.workload.build.script += "; true"; },
       [&] { project.workload.build.test = "true"; },
       [&] { project.workload.parameters.front().values = {"2"}; }};

@@ -2,7 +2,7 @@
 #include "helpers/results.hpp"
 #include "measure/runner.hpp"
 #include "measure/schedule.hpp"
-#include "stats/rounds.hpp"
+#include "stats/plain_check.hpp"
 
 #include <cmath>
 #include <random>
@@ -18,20 +18,30 @@ struct Behaviour {
   int fails_on_run = 0;
   bool fails_in_company = false;
   bool is_robbed = false; // the time in which it is not busy is stolen
+  double layout_spread = 0;
+  int slow_every = 0;     // so many runs hold one that takes 25 times as long
+  double hidden_cost = 1; // only runs by the wall clock show this factor
 };
 
 class FakeExecutor : public run::Executor {
 public:
   std::vector<run::Attempt> run(const std::vector<run::RunRequest>& requests,
-                                const run::Timer& /*timer*/) override {
+                                const run::Timer& timer) override {
+    const bool is_plain = timer.target<decltype(&run::time_by_wall_clock)>() != nullptr;
     std::vector<run::Attempt> attempts;
     for (const auto& request : requests) {
       const Behaviour& behaviour = behaviours[request.variant];
       order.push_back(request.variant);
-      const double seconds = behaviour.cost * std::exp(behaviour.noise * _normal(_random));
+      std::mt19937 for_layout(request.layout);
+      const bool is_slow = behaviour.slow_every > 0 &&
+                           std::ranges::count(order, request.variant) % behaviour.slow_every == 0;
+      const double seconds =
+          behaviour.cost * (is_slow ? 25 : 1) *
+          std::exp(behaviour.noise * _normal(_random) +
+                   behaviour.layout_spread * std::normal_distribution()(for_layout));
       attempts.push_back(
           {.outcome = {.wall_seconds = seconds, .cpu_seconds = seconds * behaviour.busy_share},
-           .reading = {.samples = {{seconds}}}});
+           .reading = {.samples = {{seconds * (is_plain ? behaviour.hidden_cost : 1)}}}});
       if (behaviour.is_robbed) {
         attempts.back().observed.stolen_seconds = seconds * (1 - behaviour.busy_share);
       }
@@ -44,8 +54,15 @@ public:
     return attempts;
   }
 
+  bool can_move(const std::string& /*variant*/) const override { return is_movable; }
+  void stop_moving(const std::string& /*variant*/) override { is_movable = false; }
+  void make_layouts(const Strings& /*variants*/, unsigned count) override { layouts = count; }
+  bool is_core_taken() const override { return false; }
+
   std::map<std::string, Behaviour> behaviours;
   Strings order;
+  bool is_movable = true;
+  unsigned layouts = 0;
 
 private:
   std::mt19937 _random{5};
@@ -63,15 +80,19 @@ public:
     }
     Study study = test::small_study(names);
     study.settings = settings;
+    executor.is_movable = settings.layouts != 1;
     Runner runner(
         study, study.workloads.front(), {}, executor,
         {[&](const RunRecord& run, bool /*left_processes*/) { results.runs.push_back(run); },
          [&](const std::string& variant, const Failure& failure) {
            _builds[variant].status = failure.status;
+         },
+         [&](const std::string& variant, const std::string& note) {
+           _builds[variant].notes.push_back(note);
          }});
     MethodsByVariant methods;
     for (const auto& name : names) {
-      REQUIRE(runner.warm_up(name, 0));
+      REQUIRE(runner.warm_up(name));
       methods[name] = MethodId::automatic;
     }
     Progress progress;
@@ -85,6 +106,16 @@ public:
 
   std::size_t rounds(const std::string& variant) const {
     return stats::Rounds(results.runs, "w").pairs_of(variant, "base").size();
+  }
+  stats::CheckedRow row(const std::string& variant) const {
+    const auto pairs = [&](Phase phase) {
+      return stats::Rounds(results.runs, "w", phase).pairs_of(variant, "base");
+    };
+    return stats::check_row({pairs(Phase::measure), pairs(Phase::plain)},
+                            test::small_study({"base"}).workloads.front(), 0, Estimator::current);
+  }
+  double slowdown(const std::string& variant) const {
+    return std::exp(row(variant).counted().estimates.at(CoreState::mixed).logarithm.centre);
   }
   BuildRecord build(const std::string& variant) const { return _builds.at(variant); }
 
@@ -101,15 +132,15 @@ TEST_CASE("rounds go only to variants that are still open") {
   const FakeStudy study(
       {{"quiet", {.cost = 2, .noise = 0.001}}, {"noisy", {.cost = 2, .noise = 0.04}}},
       {.max_seconds = 1000, .method = MethodId::alternate});
-  CHECK(study.rounds("quiet") == 10);
-  CHECK(study.rounds("noisy") > 40);
+  CHECK(study.rounds("quiet") <= 48);
+  CHECK(study.rounds("noisy") > 60);
 }
 
 TEST_CASE("a far slower variant has rounds of its own") {
   const FakeStudy study({{"near", {.cost = 1.5}}, {"far", {.cost = 10}}},
                         {.method = MethodId::alternate});
-  CHECK(study.rounds("far") == 10);
-  CHECK(study.rounds("near") == 10);
+  CHECK(study.rounds("far") >= 10);
+  CHECK(study.rounds("near") >= 10);
   CHECK(stats::Rounds(study.results.runs, "w").pairs_of("far", "near").empty());
 }
 
@@ -192,7 +223,42 @@ TEST_CASE("rounds cycle through the layouts") {
     CHECK(pair.baseline->layout == pair.variant->layout);
     layouts.push_back(pair.variant->layout);
   }
-  CHECK(layouts == std::vector<unsigned>{0, 1, 2, 0, 1, 2});
+  CHECK(layouts == std::vector<unsigned>{1, 2, 3, 1, 2, 3});
+}
+
+TEST_CASE("more layouts are drawn only while they widen the interval") {
+  const MeasureSettings settings{.max_seconds = 1000, .method = MethodId::alternate};
+  CHECK(FakeStudy({{"v", {.noise = 0.001}}}, settings).executor.layouts == 8);
+  const FakeStudy lucky({{"v", {.noise = 0.001, .layout_spread = 0.015}}}, settings);
+  CHECK(lucky.executor.layouts > 16);
+  CHECK(lucky.slowdown("v") == Approx(1).margin(0.008));
+}
+
+TEST_CASE("slow runs on one side are cost, and on both sides noise") {
+  const MeasureSettings settings{.runs = 64, .method = MethodId::alternate};
+  CHECK(FakeStudy({{"v", {.noise = 0.01, .slow_every = 8}}}, settings).slowdown("v") ==
+        Approx(4).epsilon(0.02));
+  const FakeStudy both(
+      {{"base", {.noise = 0.01, .slow_every = 8}}, {"v", {.noise = 0.01, .slow_every = 8}}},
+      settings);
+  CHECK(both.slowdown("v") == Approx(1).epsilon(0.02));
+}
+
+TEST_CASE("plain runs take over the cell in which they disagree, and no other") {
+  const double hidden = GENERATE(6.0, 1.1, 0.5);
+  const FakeStudy study({{"hidden", {.noise = 0.005, .hidden_cost = hidden}},
+                         {"sound", {.cost = 1.02, .noise = 0.005}}},
+                        {.max_seconds = 1000, .method = MethodId::lockstep});
+  CHECK(study.row("hidden").is_taken_over());
+  CHECK(study.slowdown("hidden") == Approx(hidden).epsilon(0.01));
+  CHECK(study.row("sound").finding == stats::PlainFinding::agreement);
+  CHECK(study.row("sound").plain);
+}
+
+TEST_CASE("plain runs take over if the ratio is right but the values are not") {
+  const FakeStudy study({{"base", {.hidden_cost = 0.5}}, {"v", {.hidden_cost = 0.5}}},
+                        {.runs = 4, .method = MethodId::lockstep});
+  CHECK(study.row("v").finding == stats::PlainFinding::other_value);
 }
 
 } // namespace flagcost::measure

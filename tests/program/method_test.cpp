@@ -1,5 +1,7 @@
 #include "program/sandbox.hpp"
 
+#include "host/host.hpp"
+
 #include <set>
 
 namespace flagcost::test {
@@ -17,21 +19,13 @@ TEST_CASE("auto takes lockstep for small effects only, and --method overrides it
   CHECK_THAT(box.run("study.toml --method quick").exits(2).err, Contains("--method"));
 }
 
-TEST_CASE("lockstep is never used for a clock that cannot be paused or a run that sleeps",
-          "[alone]") {
+TEST_CASE("lockstep is never used for a run that sleeps") {
   const std::string method = GENERATE("auto", "lockstep");
-  const Sandbox box;
-  box.write_study();
-  const std::string options = " -v near=-DTAG=2 --method " + method;
-  const Reply wall = box.run("study.toml -v baseline" + options).exits(0);
-  CHECK(wall.cell("near").at("method") == "alternate");
-  CHECK(contains(wall.err, "by alternation") == (method == "lockstep"));
-  if (method == "lockstep") { // on a busy core, the reason may be that the runs seem to wait
-    CHECK(eventually([&] {
-      return contains(box.run("study.toml -v baseline" + options).err, "reads the wall clock");
-    }));
-  }
-  const Reply sleeping = box.project(options, "cc app.c -o app", "./app; sleep 0.05").exits(0);
+  const Reply sleeping =
+      Sandbox()
+          .project("-v near=-DTAG=2 --method " + method, "cc app.c -o app", "./app; sleep 0.05")
+          .exits(0);
+  CHECK(contains(sleeping.err, "by alternation") == (method == "lockstep"));
   CHECK(sleeping.cell("near").at("method") == "alternate");
 }
 
@@ -70,6 +64,32 @@ int main(void) {
   CHECK(cell_with("", "timeout 60 ./a.out; true").at("method") == "alternate");
 }
 
+TEST_CASE("a program that fails or stalls only when it is paused is run without pauses") {
+  const std::string handler = GENERATE("exit 1", "sleep 100");
+  const Sandbox box;
+  box.write_study(
+      fmt::format(
+          R"(trap "{}" CONT; "$BUILD/app" cost; i=0; while [ $i -lt 5000 ]; do i=$((i + 1)); done)",
+          handler),
+      "cpu");
+  const Reply reply = box.run("study.toml").exits(0);
+  CHECK(reply.cell("slow").at("slowdown").get<double>() == Approx(1.5));
+  CHECK(reply.cell("slow").at("n") == 2);
+}
+
+TEST_CASE("a core that another process uses is left, or else named", "[alone]") {
+  const Sandbox box;
+  const int cpu = usable_cpus().back();
+  const Process other({.arguments = shell_script("while :; do :; done"), .cpus = {cpu}});
+  const Reply named = box.project(fmt::format("-v b=-DTAG=2 --cpu {}", cpu)).exits(0);
+  CHECK_THAT(named.json().at("warnings").dump(), Contains("another process"));
+  if (usable_cpus().size() > 1) {
+    CHECK(eventually([&] {
+      return box.project("-v b=-DTAG=2").json().at("machine").at("core") != std::to_string(cpu);
+    }));
+  }
+}
+
 TEST_CASE("no child stays paused in a run that starts many") {
   const Sandbox box;
   box.run("--src app --build 'cc app.c -o app' --run 'yes | head -1; ./app | cat' -v baseline "
@@ -93,7 +113,7 @@ TEST_CASE("each layout is another binary") {
   CHECK(reply.exits(0).json().at("layouts") == 3);
   CHECK(reply.cell("retpoline").at("audit") == "full");
   const Strings sums = lines(read_file(box / "sums"));
-  CHECK(std::set(sums.begin(), sums.end()).size() == 6);
+  CHECK(std::set(sums.begin(), sums.end()).size() == 2 + 6);
 }
 
 } // namespace flagcost::test

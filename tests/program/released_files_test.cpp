@@ -11,12 +11,12 @@ fs::path fixtures() {
   return source_root() / "tests/fixtures";
 }
 
-// Later versions may add fields, and may word their own notes and warnings differently.
+// Later versions may add fields, and notes and warnings, and may word those differently.
 void check_same_report(const Json& released, const Json& now) {
   for (const Json& change : Json::diff(released, now)) {
     const std::string path = change.at("path");
     const bool is_new_field = change.at("op") == "add" && !path.ends_with("/-");
-    const bool is_reworded = change.at("op") == "replace" &&
+    const bool is_reworded = change.at("op") != "remove" &&
                              (path.starts_with("/notes/") || path.starts_with("/warnings/"));
     INFO(change.dump());
     CHECK((is_new_field || is_reworded));

@@ -114,6 +114,26 @@ TEST_CASE("each loop is a row, and every method gives its slowdown") {
   CHECK_THAT(box.sh("flagcost report r.db --core quite").exits(2).err, Contains("quiet"));
 }
 
+TEST_CASE("a cost that slices cannot see reaches the table and the gate", "[alone]") {
+  const auto [body, row, least] = GENERATE(table<std::string, std::string, double>({
+      // A rare heavy pass, a loop that slows down late, and work before the loop.
+      {R"(for (long i = 1; flagcost_slice_or("a", 40000); ++i) { work_for(100); if (i % 9000 == 0) work_for((COST - 99) * 20000); })",
+       "a", 2},
+      {R"(for (long i = 1; flagcost_slice_or("a", 40000); ++i) work_for(i < 12000 ? 100 : COST * COST / 100);)",
+       "a", 2},
+      {R"(work_for(COST * 10000); while (flagcost_slice("a")) work_for(100);)", "outside the loops",
+       1.5},
+  }));
+  INFO(body);
+  const Sandbox box;
+  write_loops(box, "\n#define work_for(amount) (cost = (amount), work())\n" + body);
+  const Json report = run_loops(box, "--runs 5 --budget 30%").exits(1).json();
+  const Json& last = report.at("rows").back();
+  CHECK(last.at("metric") == row);
+  CHECK(last.at("cells").at("double").at("plain") == true);
+  CHECK(last.at("cells").at("double").at("slowdown") > least);
+}
+
 TEST_CASE("a sliced program's faults are named") {
   const auto [body, status, words] = GENERATE(table<std::string, std::string, std::string>({
       {R"(while (flagcost_slice("a")) work(); printf("%d", COST);)", "wrong-output", "output"},

@@ -1,6 +1,7 @@
 #include "report/formats/formats.hpp"
 #include "report/made_up.hpp"
 #include "report/report.hpp"
+#include "report/summary.hpp"
 #include "report/wording.hpp"
 
 namespace flagcost::report {
@@ -135,8 +136,27 @@ TEST_CASE("six columns stand side by side in 100, and more go on below") {
       CHECK(display_width(line) <= width);
     }
   }
-  CHECK(contains(to_text(make_table(results), {}), "under 3% may come from code layout"));
   CHECK(contains(to_text(make_table(results), {.colour = true}), "\x1b[31m1.40×"));
+}
+
+TEST_CASE(
+    "a row that may differ by chance gets no colour, and is neither the worst nor over budget") {
+  const auto table_with = [](std::size_t rows) {
+    Results results = results_with({"base", "other"});
+    add_workload(results, "w", rows, {1, 1.0014});
+    Table table = make_table(results);
+    table.gate = apply_budget(table, 0);
+    return table;
+  };
+  for (const auto& [rows, is_sure] : {std::pair{1U, true}, {500U, false}}) {
+    const Table table = table_with(rows);
+    const Slowdown& slowdown = table.sections.at(0).rows.at(0).cells.at(1).slowdown.value();
+    CHECK(slowdown.verdict == stats::Verdict::slower);
+    CHECK(stands_out(slowdown) == is_sure);
+    CHECK(verdict_mark(slowdown) == (is_sure ? "" : " ~"));
+    CHECK(summarise(table).at(1).worst.has_value() == is_sure);
+    CHECK(table.gate->failures.at(0).reason.starts_with(is_sure ? "over budget" : "too uncertain"));
+  }
 }
 
 TEST_CASE("rounding never flatters a number") {
@@ -147,6 +167,7 @@ TEST_CASE("rounding never flatters a number") {
   CHECK(format_slowdown({1.46, {{1.4431, 1.4771}}}) == "1.46× ±1.2%");
   CHECK(format_slowdown({1.02, {{1.0199, 1.0201}}}) == "1.020× ±0.1%");
   CHECK(format_slowdown({1.02, std::nullopt}) == "1.020×");
+  CHECK(format_slowdown({9.63, {{4.696, 19.741}}}) == "9.63× (4.69–19.75)");
   CHECK(format_coverage({"retpoline", AuditVerdict::partial, 9999, 10000}) == "partial 99%");
 }
 

@@ -17,7 +17,7 @@ TEST_CASE("a note says if the kernel does not leave STIBP to the process") {
   const TemporaryFolder tree;
   const build::Build build{.tree = tree.path()};
   const std::string notes =
-      join(notes_on_build({workload, variant, 0, build}, {}, nullptr,
+      join(notes_on_build({workload, variant, build}, {}, nullptr,
                           {{std::string(vulnerability_prefix) + "spectre_v2", status}}),
            "\n");
   CHECK(contains(notes, "IBPB when processes switch") == !words.empty());

@@ -191,10 +191,8 @@ TEST_CASE("any command keeps its words and languages when padded") {
     const CommandLine line(words);
     REQUIRE(line.words_without({}) == words);
     if (line.action() != Action::query) {
-      const CommandLine padded(
-          rewrite(line, {},
-                  {.link_objects = {"/shim/t.o"}, .padding_objects = {"/shim/0.o", "/shim/1.o"}}));
-      REQUIRE(languages(padded) == languages(line));
+      const CommandLine rewritten(rewrite(line, {}, {.link_objects = {"/shim/t.o"}}));
+      REQUIRE(languages(rewritten) == languages(line));
     }
   }
 }

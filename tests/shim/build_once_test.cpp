@@ -90,7 +90,6 @@ TEST_CASE("shared assembly gives what a direct build gives") {
   check_same(compile_samples(sharing(plain, folder)), direct_plain, Reuse::none);
   check_same(compile_samples(sharing(fenced, folder)), direct_fenced, Reuse::assembly);
   fenced.link_flags = {"-Wl,-z,now"};
-  fenced.layout_seed = 5;
   check_same(compile_samples(sharing(fenced, folder)), direct_fenced, Reuse::object);
 }
 

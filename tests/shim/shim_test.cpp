@@ -89,7 +89,6 @@ TEST_CASE("unusual commands work under -Werror") {
     settings.compile_flags.emplace_back("-fno-integrated-as");
   }
   settings.link_flags = {"-Wl,-z,now"};
-  settings.layout_seed = 1;
   const ShimBuild build(settings);
   build.write("a.c", needs_flag);
   build.write("b b.c", "int b;\n");

@@ -1,4 +1,4 @@
-#include "stats/estimate.hpp"
+#include "stats/log_ratio.hpp"
 
 #include "helpers/catch.hpp"
 
@@ -36,18 +36,23 @@ Interval simulate(const Machine& machine, double truth, std::mt19937_64& random)
     layout = machine.layout_spread * normal(random);
   }
   std::vector<LogRatio> rounds;
+  RatioEstimate estimate;
   Interval result;
   double error = 0;
   do {
     const double first = one_run();
     const double second = one_run();
-    error =
-        machine.ratio_memory * error + (uniform(random) < 0.5 ? second - first : first - second);
+    const bool is_swapped = uniform(random) >= 0.5;
+    error = machine.ratio_memory * error + (is_swapped ? first - second : second - first);
     const std::size_t layout = rounds.size() % layouts.size();
-    rounds.push_back({truth + layouts[layout] + error, static_cast<unsigned>(layout)});
-    result = interval(estimate_log_ratio(rounds));
+    rounds.push_back({.value = truth + layouts[layout] + error,
+                      .layout = static_cast<unsigned>(layout),
+                      .baseline_cost = std::exp(is_swapped ? second : first)});
+    estimate = estimate_log_ratio(rounds);
+    estimate.bias_allowance = 0; // the interval must hold without it
+    result = interval(estimate);
   } while (rounds.size() < most_rounds &&
-           !is_settled(result, rounds.size(), static_cast<unsigned>(layouts.size()), 0.01));
+           (!is_settled(result, rounds.size(), 0.01) || may_have_trimmed_cost(estimate)));
   return result;
 }
 
@@ -64,6 +69,15 @@ TEST_CASE("intervals keep their coverage under the stopping rule") {
       Machine{.name = "a ratio that drifts", .noise = 0.02, .ratio_memory = 0.4},
       Machine{
           .name = "layouts", .noise = 0.005, .outliers = 0.03, .layouts = 6, .layout_spread = 0.01},
+      Machine{.name = "eight layouts that differ a little",
+              .noise = 0.012,
+              .layouts = 8,
+              .layout_spread = 0.004},
+      Machine{.name = "many layouts",
+              .noise = 0.003,
+              .outliers = 0.03,
+              .layouts = 40,
+              .layout_spread = 0.02},
       Machine{.name = "two layouts that are alike", .noise = 0.014, .layouts = 2},
       Machine{.name = "three layouts", .noise = 0.01, .layouts = 3, .layout_spread = 0.002});
   const double truth = std::log(GENERATE(1.0, 1.005, 1.01, 1.02));

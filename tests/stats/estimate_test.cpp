@@ -1,4 +1,4 @@
-#include "stats/estimate.hpp"
+#include "stats/log_ratio.hpp"
 
 #include "helpers/catch.hpp"
 
@@ -37,7 +37,7 @@ TEST_CASE("one round gives no interval and no verdict") {
   CHECK(one.centre == 0.5);
   CHECK_FALSE(one.half_width);
   CHECK(verdict_of(one, 0.01) == Verdict::unresolved);
-  CHECK_FALSE(is_settled(one, 100, 1, 0.01));
+  CHECK_FALSE(is_settled(one, 100, 0.01));
 }
 
 TEST_CASE("ties in coarsely printed values do not pass for certainty") {
@@ -56,13 +56,13 @@ TEST_CASE("verdicts follow the interval") {
 }
 
 TEST_CASE("measuring stops with a verdict, and never on a bare exclusion of one") {
-  CHECK(is_settled(between(0.994, 1.006), 10, 1, 0.01));
-  CHECK_FALSE(is_settled(between(0.992, 1.008), 10, 1, 0.01));
-  CHECK(is_settled(between(1.012, 1.028), 10, 1, 0.01));
-  CHECK(is_settled(between(1.001, 1.009), 10, 1, 0.01));
-  CHECK_FALSE(is_settled(between(0.996, 1.012), 10, 1, 0.01));
-  CHECK_FALSE(is_settled(between(1.001, 1.017), 10, 1, 0.01));
-  CHECK_FALSE(is_settled(between(0.999, 1.001), 9, 1, 0.01));
+  CHECK(is_settled(between(0.994, 1.006), 10, 0.01));
+  CHECK_FALSE(is_settled(between(0.992, 1.008), 10, 0.01));
+  CHECK(is_settled(between(1.012, 1.028), 10, 0.01));
+  CHECK(is_settled(between(1.001, 1.009), 10, 0.01));
+  CHECK_FALSE(is_settled(between(0.996, 1.012), 10, 0.01));
+  CHECK_FALSE(is_settled(between(1.001, 1.017), 10, 0.01));
+  CHECK_FALSE(is_settled(between(0.999, 1.001), 9, 0.01));
 }
 
 TEST_CASE("swapping the two sides mirrors the estimate, and a factor shifts it") {
@@ -95,10 +95,11 @@ TEST_CASE("with layouts, the interval holds the spread between them") {
   for (unsigned round = 0; round < 400; ++round) {
     rounds.push_back({.value = round % 4 * 0.01, .layout = round % 4});
   }
-  const Estimate estimate = estimate_log_ratio(rounds);
-  CHECK(estimate.centre == Approx(0.015));
-  CHECK(estimate.freedom == 3);
-  CHECK(standard_error(estimate) == Approx(std::sqrt(0.0005 / 12)));
+  for (const Estimator estimator : {Estimator::current, Estimator::format_3}) {
+    const Interval found = interval(estimate_log_ratio(rounds, estimator));
+    CHECK(found.centre == Approx(0.015));
+    CHECK(*found.half_width > 3.5 * std::sqrt(0.0005 / 12)); // as for four values, and not 400
+  }
 }
 
 } // namespace flagcost::stats

@@ -124,7 +124,7 @@ TEST_CASE("a document may lack fields, and may have unknown ones") {
       R"({"later": 1, "settings": {"runs": 4}, "variants": [{"name": "a", "flags": {"later": []}}]})",
       result_format);
   CHECK(study.settings.runs == 4);
-  CHECK(study.settings.layouts == 1);
+  CHECK(study.settings.precision == 0.01);
   CHECK(study.variants.at(0).name == "a");
   CHECK(read_build(R"({"workload": "w", "variant": "a"})").status == Status::missing);
   CHECK_THROWS_WITH(read_build(R"({"workload": "w", "variant": "a", "status": "splendid"})"),
