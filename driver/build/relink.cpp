@@ -22,7 +22,7 @@ Relinker::Relinker(const fs::path& program, const fs::path& build_folder, fs::pa
   _layouts = build_folder / "layouts" / sha256(file.content());
 }
 
-Strings Relinker::arguments_with(Padding& padding) const {
+Strings Relinker::arguments_with(Padding& padding, const fs::path& folder) const {
   Strings words{padding.lead()};
   for (const auto& [text, option, file, copy] : _link.arguments) {
     const FileKind kind = copy.empty() ? FileKind::other : kind_of_file(copy);
@@ -32,6 +32,10 @@ Strings Relinker::arguments_with(Padding& padding) const {
                       text.substr(std::min(text.find('='), text.size())));
     } else if (copy.empty() || (kind == FileKind::program && fs::exists(file))) {
       words.push_back(text); // the name of a shared library may end up in the program
+    } else if (kind == FileKind::program) {
+      std::error_code named_before;
+      fs::create_symlink(copy, folder / file.filename(), named_before);
+      append(words, {"-L" + folder.string(), "-l:" + file.filename().string()});
     } else {
       words.push_back(option + (kind == FileKind::object ? padding.add(copy) : copy).string());
     }
@@ -61,7 +65,7 @@ void Relinker::make_layouts(unsigned count) {
   const TemporaryFolder unfinished(_layouts);
   const fs::path output = unfinished / "program";
   Padding padding(work.path());
-  Strings words = arguments_with(padding);
+  Strings words = arguments_with(padding, work.path());
   append(words, {"-o", output});
   write_file(work / "arguments", shim::join_response(words));
   for (const unsigned layout : missing) {

@@ -18,7 +18,8 @@ public:
   fs::path file_of(unsigned layout) const { return _layouts / std::to_string(layout); }
 
 private:
-  Strings arguments_with(Padding& padding) const;
+  // Shared libraries that the build has since removed get their names back in `folder`.
+  Strings arguments_with(Padding& padding, const fs::path& folder) const;
 
   shim::Link _link;
   shim::LoaderRequests _requests; // the program's, which installing may have changed

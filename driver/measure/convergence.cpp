@@ -25,7 +25,7 @@ void add_row(Convergence& convergence, const stats::CheckedRow& row,
   const stats::StateEstimate& shown = row.counted().estimates.at(state);
   (row.is_taken_over() ? convergence.is_plain_settled : convergence.is_settled) &=
       add_estimate(convergence, shown, settings.precision);
-  convergence.is_in_doubt |= row.finding == stats::PlainFinding::doubt;
+  convergence.is_plain_settled &= row.finding != stats::PlainFinding::doubt;
   convergence.depends_on_state |= std::abs(shown.logarithm.centre) > 0.05;
   if (row.counted().is_sortable && settings.core != CoreState::mixed) {
     const double useful = state == settings.core ? static_cast<double>(shown.places.size()) : 0;
@@ -42,7 +42,7 @@ void add_whole_runs(Convergence& convergence, const stats::Rounds& plain, const 
       stats::Rounds(whole.runs, workload.name).pairs_of(variant.name, variant.baseline);
   const auto shown = stats::ratio_by_state(pairs, whole.workload, 0).estimates.at(CoreState::mixed);
   const stats::PlainFinding finding = stats::check_whole_runs(shown.logarithm, loops);
-  convergence.is_in_doubt |= finding == stats::PlainFinding::doubt;
+  convergence.is_plain_settled &= finding != stats::PlainFinding::doubt;
   if (workload.outside_loops == WorkOutsideLoops::much || finding > stats::PlainFinding::doubt) {
     convergence.is_plain_settled &= add_estimate(convergence, shown, precision);
   }
@@ -69,7 +69,6 @@ Convergence convergence_of(const RoundsSoFar& rounds, const Variant& variant,
   if (workload.is_sliced() && !pairs.plain.empty()) {
     add_whole_runs(convergence, rounds.plain, variant, workload, rows, settings.precision);
   }
-  convergence.is_plain_settled &= !convergence.is_in_doubt;
   return convergence;
 }
 

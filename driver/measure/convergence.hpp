@@ -10,7 +10,6 @@ struct Convergence {
   std::size_t plain_rounds = 0;
   bool is_settled = true;       // in all rows that the precise method gives
   bool is_plain_settled = true; // in all that plain runs give, and no other is in doubt
-  bool is_in_doubt = false;     // plain runs may disagree with a row
 
   // These two are of the least precise row.
   double widest = 0;          // the half-width of its interval

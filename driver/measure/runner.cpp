@@ -53,27 +53,38 @@ void Runner::blame(const RunRecord& run, const Failure& failure) {
   give_up(run.variant, failure);
 }
 
-// Returns whether the failure may be flagcost's own doing, and then sees to it that the variant's
-// next run shows whether it was.
+// Returns whether pausing the run, or moving its code, is shown to cause the failure. The variant
+// then goes on without that. A failure that does not come again is the variant's own.
 bool Runner::excuse(const RunRecord& run, const Failure& failure, Pausing pausing) {
-  if (pausing == Pausing::allowed) {
+  const auto fails = [&](const run::Attempt& attempt) {
+    return attempt.failure || check_output(run, attempt.reading.output);
+  };
+  const auto fails_in = [&](unsigned layout) {
+    return fails(run_alone({run.variant, layout}, run.phase));
+  };
+  const bool was_paused = pausing == Pausing::allowed;
+  // A paused run has a shorter time limit, which the next run will not have.
+  const bool has_stalled = was_paused && failure.status == Status::timeout;
+  if (!has_stalled && ((!was_paused && run.layout == 0) || fails_in(0))) {
+    return false;
+  }
+  const TimedTurns pauses{.may_pause = true,
+                          .work_seconds = seconds_for({{run.variant}}),
+                          .stops_clock = reads_wall_clock(_workload),
+                          .pauses_every_turn = true};
+  if (has_stalled ||
+      (was_paused && fails(_executor.run({{run.variant}}, signal_timer(_gauge, pauses)).front()))) {
     objections_to_pausing[run.variant] = fails_in_turns;
-    if (_ran_paused.contains(run.variant)) {
-      _listener.on_note(
-          run.variant,
-          "one run failed while it was being paused, so the later ones were not paused: " +
-              failure.reason);
-    }
     return true;
   }
-  if (run.layout > 0 && !_ran_moved.contains(run.variant)) {
-    _executor.stop_moving(run.variant);
-    _listener.on_note(run.variant,
-                      "its code could not be moved, as it fails when it is linked again: " +
-                          failure.reason);
-    return true;
+  if (run.layout == 0 || !fails_in(run.layout)) {
+    return false;
   }
-  return false;
+  _executor.stop_moving(run.variant);
+  _listener.on_note(run.variant,
+                    "its code could not be moved, as it fails when it is linked again: " +
+                        failure.reason);
+  return true;
 }
 
 bool Runner::record(RunRecord run, const run::Attempt& attempt, Pausing pausing) {
@@ -89,12 +100,6 @@ bool Runner::record(RunRecord run, const run::Attempt& attempt, Pausing pausing)
     run.samples = attempt.reading.samples;
     if (run.phase != Phase::plain) {
       _latest_cpu_seconds[run.variant] = attempt.outcome.cpu_seconds;
-    }
-    if (run.layout > 0) {
-      _ran_moved.insert(run.variant);
-    }
-    if (pausing == Pausing::allowed) {
-      _ran_paused.insert(run.variant);
     }
   } else if (run.phase == Phase::pilot || excuse(run, *failure, pausing)) {
     run.phase = Phase::pilot;

@@ -21,7 +21,7 @@ enum class Pausing : std::uint8_t { allowed, forbidden };
 
 // Makes the runs of one workload, and checks the output of each against its baseline's. A variant
 // that fails is not run again, and a baseline that fails takes its variants with it. But if pausing
-// or moving its code may be to blame, it goes on without that.
+// or moving its code is to blame, it goes on without that.
 class Runner {
 public:
   // `earlier_runs` are those that a resumed study has made already.
@@ -92,8 +92,6 @@ private:
   unsigned _next_round = 0;
   // By baseline, and by whether its loops made the passes of a plain run.
   std::map<std::pair<std::string, bool>, run::Output> _first_outputs;
-  std::set<std::string> _ran_moved; // the variants that have had a good run in another layout
-  std::set<std::string> _ran_paused;
   std::map<std::string, double> _latest_cpu_seconds;          // by variant
   std::map<std::string, std::vector<run::Attempt>> _warm_ups; // by variant
   std::map<std::size_t, stats::LoopHistory> _loop_histories;  // by metric

@@ -99,7 +99,6 @@ private:
     constexpr std::size_t many_rounds = 24;
     constexpr double least_seconds = 0.12;
     constexpr double share = 0.1;
-    constexpr unsigned rounds_to_settle_doubt = 10;
     const Convergence& convergence = _convergence.at(variant);
     const std::size_t rounds = convergence.plain_rounds;
     if (rounds == 0) {
@@ -107,10 +106,8 @@ private:
     }
     const bool is_brief = rounds < many_rounds && group.plain_seconds < least_seconds;
     if (_settings.runs > 0) {
-      return convergence.is_plain_settled
-                 ? rounds < _settings.runs && (rounds < fewest_for_an_interval || is_brief)
-                 : rounds < std::max(_settings.runs,
-                                     convergence.is_in_doubt ? rounds_to_settle_doubt : 0);
+      return rounds < _settings.runs &&
+             (!convergence.is_plain_settled || rounds < fewest_for_an_interval || is_brief);
     }
     const double limit = time_limit(convergence);
     if (!convergence.is_plain_settled) {
@@ -121,8 +118,7 @@ private:
            (is_few || is_brief || group.plain_seconds < share * group.precise_seconds);
   }
 
-  // The first round is a plain one, in which a failure cannot come from pausing. After that, plain
-  // rounds get at most half of the time while precise ones are needed.
+  // Plain rounds get at most half of the time while precise ones are needed.
   void step(Group& group) {
     const RoundsSoFar rounds{_runner.rounds(Phase::measure), _runner.rounds(Phase::plain)};
     Strings precise;

@@ -36,7 +36,7 @@ public:
                                       : lone_turn_seconds());
       if (!next.outcome) {
         // The last run is paused too, so that it pays the same for switching as the others.
-        if (runs.size() > 1) {
+        if (runs.size() > 1 || _turns.pauses_every_turn) {
           pause(next);
         }
         queue.push_back(&next);

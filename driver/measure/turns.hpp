@@ -25,6 +25,7 @@ struct TimedTurns {
   double patience = 0;                  // the seconds for which they may wait in all
   double work_seconds = 0;              // for which they are expected to work
   bool stops_clock = false;             // the programs' wall clocks stand still in pauses
+  bool pauses_every_turn = false;       // even if there is only one run
 };
 
 // For any other workload. Signals pause its programs.

@@ -107,8 +107,11 @@ Strings workloads_beside_other_work(const Table& table) {
 
 std::string core_line(const Table& table) {
   const auto shown = shown_state(table);
-  if (!shown || !workloads_beside_other_work(table).empty()) {
+  if (!shown) {
     return "";
+  }
+  if (!workloads_beside_other_work(table).empty()) {
+    return "Slowdowns are for a core that another process used too.";
   }
   return "Slowdowns are for " +
          describe_state(*shown, quiet_share(table).value_or(0) * 100, table.study.machine) +

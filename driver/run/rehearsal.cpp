@@ -68,6 +68,7 @@ public:
   Attempt run(const Timer& timer, const std::set<fs::path>& left_by_runs,
               const std::vector<fs::path>& hidden) {
     _outside.left_by_runs = left_by_runs;
+    _hides_files = !hidden.empty();
     Attempt attempt;
     std::optional<std::string> standing;
     try {
@@ -137,6 +138,9 @@ private:
     _outside.run = outside_of(_folders, run);
     _outside.others = outside_of(_folders, others);
     used.traces = traces_of(_outside);
+    if (_hides_files) { // it may have failed for that, before it could overwrite them
+      used.traces.leftovers.clear();
+    }
 
     std::string kept;
     if (!used.traces.used_up.empty() || !used.traces.changed.empty()) {
@@ -155,6 +159,7 @@ private:
   Trial _trial;
   OwnFolders _folders;
   OutsideUses _outside;
+  bool _hides_files = false;
 };
 
 // Returns the run's time, and each of its metrics as a cost. The time gets a fixed part, because

@@ -24,10 +24,13 @@ bool holds_upwards(fs::path path, Predicate predicate) {
   return false;
 }
 
-// Whether the command wrote the path, or something below it.
+// Whether the command changed the path, or something below it. Opening a folder for writing fails.
 bool writes_within(const FileUses& uses, const fs::path& path) {
   for (auto at = uses.lower_bound(path); at != uses.end() && is_within(at->first, path); ++at) {
-    if (at->second.has_write()) {
+    const auto& [file, use] = *at;
+    std::error_code unknown;
+    if (use.has_write() &&
+        (!fs::is_directory(file, unknown) || change_time(file) != use.changed_at)) {
       return true;
     }
   }

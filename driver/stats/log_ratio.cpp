@@ -16,12 +16,14 @@ Estimate typical_in_format_3(std::span<const LogRatio> rounds) {
 }
 
 // The functions of one object keep their distances in all layouts, so a little luck is left.
+// A number that never varies, such as a count, has none.
 Estimate with_layouts(Estimate estimate, std::span<const LogRatio> rounds) {
   constexpr double luck_within_objects = 0.0015;
   if (const std::size_t count = count_layouts(rounds); count > 1) {
     estimate.layouts = transformed(rounds, &LogRatio::layout);
     estimate.layout_count = count;
-    estimate.bias_allowance = luck_within_objects;
+    const auto [lowest, highest] = std::ranges::minmax(rounds, {}, &LogRatio::value);
+    estimate.bias_allowance = lowest.value < highest.value ? luck_within_objects : 0;
   }
   return estimate;
 }

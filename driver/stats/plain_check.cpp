@@ -5,9 +5,6 @@
 namespace flagcost::stats {
 namespace {
 
-// A median needs so many runs to outvote one that was disturbed.
-constexpr std::size_t fewest_plain_rounds = 3;
-
 // The log ratios that a plain run may have if the precise method is right.
 struct Expected {
   double low = HUGE_VAL;
@@ -30,13 +27,13 @@ struct Expected {
 };
 
 // A large gap counts even if the plain runs scatter, for that may be just what the precise method
-// has missed.
+// has missed. With few of them it must be larger, as one may have been disturbed.
 PlainFinding compare_slowdowns(const Estimate& plain, const Expected& expected) {
-  constexpr double large_gap = 0.25;
+  const double large_gap =
+      0.2 + 0.8 / static_cast<double>(std::max<std::size_t>(plain.errors.size(), 1));
   const auto [centre, half_width] = interval(plain);
   const double gap = std::max(centre - expected.high, expected.low - centre);
-  if (plain.errors.size() >= fewest_plain_rounds &&
-      gap > std::min(half_width.value_or(HUGE_VAL), large_gap)) {
+  if (gap > std::min(half_width.value_or(HUGE_VAL), large_gap)) {
     return PlainFinding::other_slowdown;
   }
   return gap > 0 ? PlainFinding::doubt : PlainFinding::agreement;
@@ -57,7 +54,8 @@ bool has_other_value(const PairedRounds& rounds, const RunRecord* Rounds::Pair::
     return median(transformed(rounds.precise, measure)) /
            median(transformed(rounds.plain, measure));
   };
-  if (precise_by_plain(cost) < 0.4) {
+  if (std::ranges::min(transformed(rounds.plain, cost)) >
+      2.5 * median(transformed(rounds.precise, cost))) {
     return true;
   }
   if (workload.is_sliced()) {
@@ -81,8 +79,7 @@ CheckedRow check_row(const PairedRounds& rounds, const Workload& workload, std::
   row.finding = compare_slowdowns(row.plain->estimates.at(CoreState::mixed).logarithm, expected);
   if (!row.is_taken_over() && (has_other_value(rounds, &Rounds::Pair::baseline, workload, metric) ||
                                has_other_value(rounds, &Rounds::Pair::variant, workload, metric))) {
-    row.finding = rounds.plain.size() >= fewest_plain_rounds ? PlainFinding::other_value
-                                                             : PlainFinding::doubt;
+    row.finding = PlainFinding::other_value;
   }
   return row;
 }

@@ -73,10 +73,11 @@ TEST_CASE("doctor sorts the variants by what the compiler supports") {
   CHECK_THAT(text.substr(unsupported), Contains("  slh ") && Contains("Sources of noise"));
 }
 
-TEST_CASE("doctor calibrates both methods") {
+TEST_CASE("doctor calibrates each method") {
   CHECK_THAT(Sandbox().sh("flagcost doctor --calibrate --max-time 1s --cache cache").exits(0).out,
              Contains("2% more work") && Contains("lockstep resolves") &&
-                 Contains("alternation resolves"));
+                 Contains("alternate resolves") && Contains("slices resolves") &&
+                 Contains("placebo"));
 }
 
 TEST_CASE("audit gates on a mitigation") {

@@ -209,7 +209,7 @@ TEST_CASE("an answer that only a second run would find gives no number") {
   box.write("study.toml", replace_all(read_file(box / "study.toml"),
                                       "source =", "setup = '" + set_up + "'\nsource ="));
   check_failed(box.run("study.toml").exits(3).cell("baseline"), "run-failed",
-               "depends on and changes");
+               (box / "out").string());
 }
 
 TEST_CASE("an answer behind a link that leads nowhere counts too") {

@@ -9,6 +9,7 @@ namespace {
 
 // Each run logs where `first` lies in its page, and how far from it `second` lies.
 void write_project(const Sandbox& box) {
+  fs::remove(box / "app/app.c");
   box.write("app/main.c", R"(#include <stdio.h>
     #include <stdlib.h>
     long first(void), second(void);
@@ -93,7 +94,7 @@ TEST_CASE("a set of layouts gives each object every place in a cache line") {
   CHECK(places_in(box).in_cache_line == std::set<long>{0, 16, 32, 48});
 }
 
-TEST_CASE("a layout has the protection of the program that was audited") {
+TEST_CASE("a layout has the headers of the program that was audited") {
   const Sandbox box;
   write_project(box);
   run_project(box,
@@ -103,15 +104,17 @@ TEST_CASE("a layout has the protection of the program that was audited") {
               "./app")
       .exits(0);
   const auto audit_of = [&](const std::string& file) {
-    return box
-        .sh("flagcost audit " + file +
-            " --format json | jq -c '.files[].mitigations | map_values([.verdict, .protected, "
-            ".total])'")
-        .out;
+    const Json found =
+        box.sh("flagcost audit --format json " + file).json().at("files").at(0).at("mitigations");
+    return join(
+        transformed(Strings{"cet-note", "relro", "bind-now", "nx-stack", "pie"},
+                    [&](const std::string& name) { return found.at(name).at("verdict").dump(); }),
+        " ");
   };
   const std::string folder(trim(box.sh("dirname $(ls -d cache/builds/*/layouts | head -n 1)").out));
   for (const std::string name : {"libx.so", "app"}) {
     const std::string original = fmt::format("{}/tree/{}", folder, name);
+    CHECK_THAT(audit_of(original), Contains("full"));
     CHECK(audit_of(fmt::format("{}/layouts/$(sha256sum <{} | cut -c-64)/3", folder, original)) ==
           audit_of(original));
   }
@@ -144,7 +147,9 @@ TEST_CASE("--layouts 1 and --prebuilt measure exactly the binaries") {
   const Reply built = run_project(box, "cc -O2 *.c -o app", "./app", "--layouts 1");
   CHECK(built.exits(0).cell("b").at("layouts") == 1);
   CHECK(box.sh("sort -u log | wc -l").out == "1\n");
-  box.sh("mkdir a b; cc app/app.c -o a/app; cc -O2 app/app.c -o b/app").exits(0);
+  box.sh("mkdir a b; echo 'int main(void) { return 0; }' >e.c; cc e.c -o a/app; cc -O2 e.c -o "
+         "b/app")
+      .exits(0);
   const Reply ready = box.run("--prebuilt a=a --prebuilt b=b --run ./app");
   CHECK(ready.exits(0).cell("b").at("layouts") == 1);
   CHECK_THAT(ready.out, Contains("compares these two binaries") && !Contains("--layouts"));

@@ -54,7 +54,8 @@ Json Reply::cell(const std::string& variant, std::size_t row) const {
 Json figures_of(const Json& report) {
   Json figures = Json{report.at("rows"), report.at("geomean")}.flatten();
   std::erase_if(figures.get_ref<Json::object_t&>(), [](const auto& field) {
-    return field.first.ends_with("/core") || contains(field.first, "/by_core");
+    return field.first.ends_with("/core") || field.first.ends_with("/method") ||
+           contains(field.first, "/by_core");
   });
   return figures;
 }

@@ -27,7 +27,8 @@ struct Reply {
 // The cell has this status, a reason with these words, and no number.
 void check_failed(const Json& cell, const std::string& status, const std::string& words);
 
-// The rows and means of a report, without the state that the core happened to be in.
+// The rows and means of a report, without what depends on the state that the core happened to be
+// in.
 Json figures_of(const Json& report);
 
 // A user's folder with a cache of its own. Commands find `flagcost` on PATH and it in $SANDBOX.

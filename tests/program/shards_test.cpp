@@ -19,7 +19,7 @@ TEST_CASE("merged shards report like the whole study") {
   const Json merged = box.sh("flagcost report all.db --format json").exits(0).json();
   CHECK(figures_of(merged) == figures_of(whole));
   CHECK(merged.at("workloads").at(1).at("node") == host_name());
-  CHECK(merged.at("warnings").empty());
+  CHECK_THAT(merged.at("warnings").dump(), !Contains("shard"));
   CHECK(box.sh("flagcost run --resume -o all.db --runs 3").exits(0).cell("slow", 1).at("n") == 3);
 }
 

@@ -124,7 +124,7 @@ TEST_CASE("a compiler that is a wrapper gets the flags once") {
   fs::remove(folder / "calls");
   build.write("a.c", empty_main);
   build.run("cc -c a.c; INNER=\"$(command -v gcc)\" cc a.o; ./a.out");
-  CHECK(lines(read_file(folder / "calls")).size() == 2);
+  CHECK(lines(read_file(folder / "calls")).size() == 3); // one asks for the linker
   CHECK(build.log().size() == 2);
 }
 
