@@ -12,16 +12,15 @@ struct Expected {
 
   // Plain runs meet the core in any state and start with cold caches, which moves a slowdown by a
   // part of the flag's share of the time.
-  void add(const Interval& precise) {
-    const double margin = 0.02 + 0.4 * share_of_time(precise.centre) +
-                          std::min(precise.half_width.value_or(HUGE_VAL), 0.1);
+  void add(const Estimate& precise) {
+    const double margin = 0.02 + 0.4 * share_of_time(precise.centre) + 2 * standard_error(precise);
     low = std::min(low, precise.centre - margin);
     high = std::max(high, precise.centre + margin);
   }
 
   void add(const ByState& found) {
     for (const auto& [state, estimate] : found.estimates) {
-      add(interval(estimate.logarithm));
+      add(estimate.logarithm);
     }
   }
 };
@@ -62,7 +61,10 @@ bool has_other_value(const PairedRounds& rounds, const RunRecord* Rounds::Pair::
     return std::ranges::min(transformed(rounds.precise, cost)) >
            1.5 * median(transformed(rounds.plain, cost));
   }
-  return std::min(precise_by_plain(cost), precise_by_plain(cost_for_cpu_time)) > 1.1;
+  const auto fewest_rounds =
+      static_cast<double>(std::min(rounds.precise.size(), rounds.plain.size()));
+  return std::min(precise_by_plain(cost), precise_by_plain(cost_for_cpu_time)) >
+         1.1 + 0.6 / fewest_rounds;
 }
 
 } // namespace
@@ -107,7 +109,7 @@ WholeRuns::WholeRuns(const Workload& sliced, const Rounds& plain, const Strings&
 
 PlainFinding check_whole_runs(const Estimate& whole, const std::vector<CheckedRow>& loops) {
   Expected expected;
-  expected.add(Interval{0, 0}); // for work that no flag reaches
+  expected.add(Estimate()); // for work that no flag reaches
   for (const CheckedRow& loop : loops) {
     expected.add(loop.counted());
   }
