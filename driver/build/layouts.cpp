@@ -19,6 +19,18 @@ void link_or_copy(const fs::path& file, const fs::path& name) {
   }
 }
 
+// A full disk is no fault of the program's.
+std::optional<std::string> reason_against(const std::function<void()>& work) {
+  try {
+    work();
+    return std::nullopt;
+  } catch (const DiskFull&) {
+    throw;
+  } catch (const Error& error) {
+    return error.what();
+  }
+}
+
 } // namespace
 
 void put_back_originals(const fs::path& build_folder) {
@@ -47,16 +59,11 @@ std::optional<std::string> Layouts::add(const fs::path& program, const fs::path&
   if (!is_within(program, _folder) || access(program.parent_path().c_str(), W_OK) != 0) {
     return "it does not lie in a writable folder below $BUILD";
   }
-  try {
+  return reason_against([&] {
     Relinker relinker(program, linked_in, _temporary_folder);
     relinker.make_layouts(1);
     _programs.try_emplace(program, std::move(relinker));
-    return std::nullopt;
-  } catch (const DiskFull&) {
-    throw;
-  } catch (const Error& error) {
-    return error.what();
-  }
+  });
 }
 
 void Layouts::clear() {
@@ -64,15 +71,12 @@ void Layouts::clear() {
   _programs.clear();
 }
 
-void Layouts::make(unsigned count) {
-  for (auto& entry : _programs) {
-    try {
-      entry.second.make_layouts(count);
-    } catch (const Error& error) {
-      fail("cannot move the code of {}, as {}; mend that, or add --layouts 1", entry.first.string(),
-           error.what());
+std::optional<std::string> Layouts::make(unsigned count) {
+  return reason_against([&] {
+    for (auto& [program, relinker] : _programs) {
+      relinker.make_layouts(count);
     }
-  }
+  });
 }
 
 void Layouts::put_in_place(unsigned layout) {

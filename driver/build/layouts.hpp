@@ -21,8 +21,8 @@ public:
   void clear();
   bool can_move() const { return !_programs.empty(); }
 
-  // Links the layouts from 1 to `count` that are missing. Throws Error.
-  void make(unsigned count);
+  // Links the layouts from 1 to `count` that are missing. Returns why that failed.
+  std::optional<std::string> make(unsigned count);
   void put_in_place(unsigned layout);
 
 private:

@@ -6,9 +6,8 @@
 
 namespace flagcost::build {
 
-// Working copies of the inputs of a link, in which the code can be moved without a change to it. A
-// section is made longer, so that it takes in the bytes that follow it in its file. Those never
-// run, and archives keep their indexes.
+// Working copies of the inputs of a link, in which the code can be moved without a change to it.
+// Some sections get int3 behind their code, and each layout sets how much of that belongs to them.
 //
 // Layouts count from 1. Each puts random gaps before all code and after each object. Within a set
 // of four, every object is moved by 0, 16, 32 and 48 bytes in its cache line, in an order of its
@@ -28,14 +27,16 @@ public:
 
 private:
   struct Section {
-    char* size_field = nullptr; // in its header
-    std::uint64_t size = 0;
-    std::uint64_t room = 0; // the bytes that follow it in its object
+    std::size_t file = 0;
+    std::size_t size_field = 0; // its offset in the file
+    std::uint64_t size = 0;     // without a gap
     std::uint64_t largest_gap = 0;
     bool starts_cache_line = false; // so it is not moved within one
   };
 
-  void add_object(std::string_view object, const MappedFile& file);
+  // Both return the content for the next file, in which the object is to start at `offset`.
+  std::string with_room(std::string_view object, std::size_t offset);
+  std::string archive_with_room(std::string_view archive);
 
   fs::path _folder;
   fs::path _lead;

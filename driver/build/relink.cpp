@@ -76,7 +76,7 @@ void Relinker::make_layouts(unsigned count) {
                  .environment = {{"LD_RUN_PATH", std::nullopt}}});
     if (!result.ok()) {
       require_room(_layouts);
-      fail("its link fails the second time: {}", error_excerpt(result.err));
+      fail("it cannot be linked with gaps: {}", error_excerpt(result.err));
     }
     if (shim::loader_requests_of(MappedFile(output).content()) != _requests) {
       fail("the build changed which libraries it asks for, after linking it");

@@ -34,17 +34,21 @@ void add_row(Convergence& convergence, const stats::CheckedRow& row,
   }
 }
 
-void add_whole_runs(Convergence& convergence, const stats::Rounds& plain, const Variant& variant,
-                    const Workload& workload, const std::vector<stats::CheckedRow>& loops,
-                    double precision) {
-  const stats::WholeRuns whole(workload, plain, distinct({variant.name, variant.baseline}));
-  const auto pairs =
-      stats::Rounds(whole.runs, workload.name).pairs_of(variant.name, variant.baseline);
-  const auto shown = stats::ratio_by_state(pairs, whole.workload, 0).estimates.at(CoreState::mixed);
-  const stats::PlainFinding finding = stats::check_whole_runs(shown.logarithm, loops);
-  convergence.is_plain_settled &= finding != stats::PlainFinding::doubt;
-  if (workload.outside_loops == WorkOutsideLoops::much || finding > stats::PlainFinding::doubt) {
-    convergence.is_plain_settled &= add_estimate(convergence, shown, precision);
+void add_outside_work(Convergence& convergence, const stats::Rounds& plain, const Variant& variant,
+                      const Workload& workload, const std::vector<stats::CheckedRow>& loops,
+                      double precision) {
+  for (const auto& work :
+       stats::outside_work_of(workload, plain, distinct({variant.name, variant.baseline}))) {
+    const auto shown = work.estimate(variant.name, variant.baseline);
+    if (!shown) {
+      return;
+    }
+    const stats::PlainFinding finding = work.check(shown->logarithm, loops);
+    if (work.is_always_a_row || finding > stats::PlainFinding::doubt) {
+      convergence.is_plain_settled &= add_estimate(convergence, *shown, precision);
+      return;
+    }
+    convergence.is_plain_settled &= finding != stats::PlainFinding::doubt;
   }
 }
 
@@ -66,9 +70,7 @@ Convergence convergence_of(const RoundsSoFar& rounds, const Variant& variant,
             rows.emplace_back(stats::check_row(pairs, workload, metric, settings.estimator)),
             settings);
   }
-  if (workload.is_sliced() && !pairs.plain.empty()) {
-    add_whole_runs(convergence, rounds.plain, variant, workload, rows, settings.precision);
-  }
+  add_outside_work(convergence, rounds.plain, variant, workload, rows, settings.precision);
   return convergence;
 }
 

@@ -30,7 +30,9 @@ unsigned LayoutDraw::next(Runner& runner, const Strings& variants,
   if (layout > _linked) {
     const Stopwatch clock;
     _linked = settings.runs > 0 ? std::min(std::max(settings.runs, layout), _count) : _count;
-    executor.make_layouts(variants, _linked);
+    for (const auto& [variant, reason] : executor.make_layouts(variants, _linked)) {
+      runner.stop_moving(variant, reason);
+    }
     _seconds_linking += clock.seconds();
   }
   return layout;

@@ -62,21 +62,15 @@ Slicing with_counts(Slicing slicing, double pass_seconds, MethodId method) {
   return slicing;
 }
 
-// A plain run is to be the whole work. That is what the recipe says, or else what the program does
-// by itself, as far as there is time. But it lasts long enough for rare passes to show.
-std::uint64_t plain_passes_of(const Slicing& slicing, std::uint64_t own_passes, double pass_seconds,
-                              const MeasureSettings& settings) {
-  constexpr double least_seconds = 0.03;
-  constexpr double share_of_time_limit = 0.1;
-  const double fitting = std::min(static_cast<double>(own_passes),
-                                  share_of_time_limit * settings.max_seconds / pass_seconds);
-  return std::max(slicing.passes,
-                  static_cast<std::uint64_t>(std::max(fitting, least_seconds / pass_seconds)));
-}
+// What the loops that a trial run has met will take.
+struct LoopSeconds {
+  double plain = 0; // in a plain run
+  double own = 0;   // outside flagcost
+};
 
-// Returns the time that the loop will take in a plain run, if it is a row that has had no counts.
-double survey_loop(SlicedProgram& program, bool takes_new_loops, const MeasureSettings& settings,
-                   std::vector<Metric>& metrics) {
+void survey_loop(SlicedProgram& program, bool takes_new_loops, MethodId method,
+                 std::vector<Metric>& metrics, LoopSeconds& seconds) {
+  constexpr double least_plain_seconds = 0.03;
   constexpr std::size_t most_loops = 100;
   constexpr std::uint64_t most_passes = 10'000'000;
   const std::string name = *program.loop();
@@ -93,16 +87,27 @@ double survey_loop(SlicedProgram& program, bool takes_new_loops, const MeasureSe
   }
   if (!metric || metric->slicing.passes_per_slice > 0) {
     program.take_turn({.slices = 1, .passes = 1});
-    return 0;
+    return;
   }
   Slicing& slicing = metric->slicing;
   const std::uint64_t fixed = slicing.passes;
   const double pass_seconds =
       std::max(time_of_pass(program, fixed > 0 ? fixed : most_passes), 1e-10);
-  slicing = with_counts(slicing, pass_seconds, settings.method);
+  slicing = with_counts(slicing, pass_seconds, method);
+  // A plain run is to be the whole work. That is what the recipe says, or else what the program
+  // does by itself. But it lasts long enough for rare passes to show.
+  const auto enough = static_cast<std::uint64_t>(least_plain_seconds / pass_seconds);
   slicing.plain_passes =
-      fixed > 0 ? fixed : plain_passes_of(slicing, program.own_passes(), pass_seconds, settings);
-  return static_cast<double>(slicing.plain_passes) * pass_seconds;
+      fixed > 0 ? fixed : std::max({slicing.passes, program.own_passes(), enough});
+  seconds.plain += static_cast<double>(slicing.plain_passes) * pass_seconds;
+  seconds.own += static_cast<double>(program.own_passes()) * pass_seconds;
+}
+
+WorkOutsideLoops work_outside(double seconds, const LoopSeconds& loops) {
+  if (seconds > loops.plain / 2) {
+    return WorkOutsideLoops::much;
+  }
+  return seconds > loops.own / 2 ? WorkOutsideLoops::brief : WorkOutsideLoops::little;
 }
 
 // Returns a timer that runs each command alone, and calls `serve` for each loop that it reaches.
@@ -125,16 +130,15 @@ bool has_loops(const fs::path& program) {
 }
 
 std::variant<Workload, Failure> survey_loops(Workload workload, run::Executor& executor,
-                                             const std::string& baseline,
-                                             const MeasureSettings& settings) {
+                                             const std::string& baseline, MethodId method) {
   std::vector<Metric> metrics = filtered(workload.metrics, &Metric::is_sliced);
   double survey_seconds = 0;
-  double plain_seconds = 0;
+  LoopSeconds loops;
   const auto survey = [&](SlicedProgram& program) {
     const std::string name = *program.loop();
     const Stopwatch clock;
     try {
-      plain_seconds += survey_loop(program, !workload.is_sliced(), settings, metrics);
+      survey_loop(program, !workload.is_sliced(), method, metrics, loops);
     } catch (const Error& error) {
       program.abandon(fmt::format("the loop '{}' cannot be a row: {}", name, error.what()));
     }
@@ -150,8 +154,7 @@ std::variant<Workload, Failure> survey_loops(Workload workload, run::Executor& e
     }
   }
   if (!metrics.empty() && !workload.is_sliced()) {
-    const bool is_much = attempt.outcome.wall_seconds - survey_seconds > plain_seconds / 2;
-    workload.outside_loops = is_much ? WorkOutsideLoops::much : WorkOutsideLoops::little;
+    workload.outside_loops = work_outside(attempt.outcome.wall_seconds - survey_seconds, loops);
   }
   workload.metrics = metrics.empty() ? workload.metrics : metrics;
   return workload;

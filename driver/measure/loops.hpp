@@ -14,8 +14,7 @@ bool has_loops(const fs::path& program);
 // Runs a baseline once, and returns the workload with all the counts of its metrics. Unless they
 // are sliced already, they are replaced by the loops that the run has, if it has any.
 std::variant<Workload, Failure> survey_loops(Workload workload, run::Executor& executor,
-                                             const std::string& baseline,
-                                             const MeasureSettings& settings);
+                                             const std::string& baseline, MethodId method);
 
 // The timer of plain runs: each loop makes its plain passes without a break, as one slice.
 run::Timer plain_timer(const Workload& workload);

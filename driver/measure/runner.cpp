@@ -54,37 +54,39 @@ void Runner::blame(const RunRecord& run, const Failure& failure) {
 }
 
 // Returns whether pausing the run, or moving its code, is shown to cause the failure. The variant
-// then goes on without that. A failure that does not come again is the variant's own.
+// then goes on without that. A failure that comes and goes by itself is the variant's own.
 bool Runner::excuse(const RunRecord& run, const Failure& failure, Pausing pausing) {
   const auto fails = [&](const run::Attempt& attempt) {
     return attempt.failure || check_output(run, attempt.reading.output);
   };
-  const auto fails_in = [&](unsigned layout) {
-    return fails(run_alone({run.variant, layout}, run.phase));
+  const auto fails_only_in = [&](const std::function<run::Attempt()>& suspect_run) {
+    constexpr int tries = 3;
+    return std::ranges::all_of(std::views::iota(0, tries), [&](int /*try*/) {
+      return fails(suspect_run()) && !fails(run_alone({run.variant}, run.phase));
+    });
   };
-  const bool was_paused = pausing == Pausing::allowed;
-  // A paused run has a shorter time limit, which the next run will not have.
-  const bool has_stalled = was_paused && failure.status == Status::timeout;
-  if (!has_stalled && ((!was_paused && run.layout == 0) || fails_in(0))) {
-    return false;
-  }
-  const TimedTurns pauses{.may_pause = true,
-                          .work_seconds = seconds_for({{run.variant}}),
-                          .stops_clock = reads_wall_clock(_workload),
-                          .pauses_every_turn = true};
-  if (has_stalled ||
-      (was_paused && fails(_executor.run({{run.variant}}, signal_timer(_gauge, pauses)).front()))) {
+  const auto paused_run = [&] {
+    const TimedTurns pauses{.may_pause = true,
+                            .work_seconds = seconds_for({{run.variant}}),
+                            .stops_clock = reads_wall_clock(_workload),
+                            .pauses_every_turn = true};
+    return _executor.run({{run.variant}}, signal_timer(_gauge, pauses)).front();
+  };
+  if (pausing == Pausing::allowed && fails_only_in(paused_run)) {
     objections_to_pausing[run.variant] = fails_in_turns;
     return true;
   }
-  if (run.layout == 0 || !fails_in(run.layout)) {
-    return false;
+  if (run.layout > 0 &&
+      fails_only_in([&] { return run_alone({run.variant, run.layout}, run.phase); })) {
+    stop_moving(run.variant, "it fails when it is linked again: " + failure.reason);
+    return true;
   }
-  _executor.stop_moving(run.variant);
-  _listener.on_note(run.variant,
-                    "its code could not be moved, as it fails when it is linked again: " +
-                        failure.reason);
-  return true;
+  return false;
+}
+
+void Runner::stop_moving(const std::string& variant, const std::string& reason) {
+  _executor.stop_moving(variant);
+  _listener.on_note(variant, "its code could not be moved, as " + reason);
 }
 
 bool Runner::record(RunRecord run, const run::Attempt& attempt, Pausing pausing) {

@@ -59,6 +59,8 @@ public:
     return _warm_ups[variant];
   }
 
+  // From now on the variant runs as it was built.
+  void stop_moving(const std::string& variant, const std::string& reason);
   void give_up(const std::string& variant, const Failure& failure);
   bool has_failed(const std::string& variant) const { return _failed.contains(variant); }
 

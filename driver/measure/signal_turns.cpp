@@ -8,6 +8,7 @@ namespace flagcost::measure {
 namespace {
 
 constexpr double shortest_turn_seconds = 250e-6;
+constexpr double longest_paused = 50; // times as long as usual
 
 // This thread shares the runs' core, and sleeps during each turn. When it wakes, the kernel takes
 // the core from the run. So a signal is needed only to keep a run from going on after that.
@@ -49,6 +50,7 @@ private:
   struct Player {
     double relative_length = 1;
     bool is_paused = false;
+    bool has_short_limit = false;
     std::optional<double> turn_end; // by `_clock`
     StateTally tally;
     std::optional<Outcome> outcome;
@@ -56,20 +58,21 @@ private:
     std::optional<Process> process;
   };
 
-  // The run gets only one part of the core's time, so its time limit grows to match. But a run that
-  // pausing has stalled is soon ended, since it gets another try without pauses.
+  // The run gets only one part of the core's time, so its time limit grows to match. But pausing
+  // can stall a run, which should not take the whole limit to show.
   Player& add_player(const run::ReadyRun& ready, double parts) {
     Player& player = _players.emplace_back();
     Command command = ready.command;
     command.start_paused = player.is_paused = _turns.may_pause;
     if (command.timeout_seconds > 0) {
-      const double stalled = _turns.may_pause ? 2 + 20 * _turns.work_seconds : HUGE_VAL;
+      const double stalled = _turns.may_pause ? 2 + longest_paused * _turns.work_seconds : HUGE_VAL;
       command.timeout_seconds =
           std::min(command.timeout_seconds * parts, stalled) + _turns.patience;
     }
     if (_turns.stops_clock) {
       player.clock.emplace(command);
     }
+    player.has_short_limit = command.timeout_seconds < ready.command.timeout_seconds;
     player.relative_length = ready.relative_length;
     player.process.emplace(command);
     return player;
@@ -129,6 +132,13 @@ private:
     // in another group would work on in a pause.
     if (player.clock && player.clock->is_unsound()) {
       timed.failure = {Status::run_failed, "its clock cannot be paused"};
+    }
+    if (player.has_short_limit && timed.outcome.ending == Ending::timed_out) {
+      timed.outcome.ending = Ending::cancelled;
+      timed.failure = {Status::timeout,
+                       fmt::format("the run did not end within {} times its usual time; if it is "
+                                   "only slow, add --method alternate",
+                                   longest_paused)};
     }
     return timed;
   }

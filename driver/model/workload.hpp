@@ -109,11 +109,13 @@ struct Provenance {
   Facts node_facts; // the facts in which that node differs from the study's machine
 };
 
-// What a trial run has shown of a program whose loops of flagcost.h no recipe names.
-enum class WorkOutsideLoops : std::uint8_t { unknown, little, much };
+// What a trial run has shown of a program whose loops of flagcost.h no recipe names. Work
+// outside them is `brief` if it would matter only beside the few passes that they make by
+// themselves.
+enum class WorkOutsideLoops : std::uint8_t { unknown, little, brief, much };
 
 constexpr auto enum_names(WorkOutsideLoops /*type*/) {
-  return std::array{"unknown", "little", "much"};
+  return std::array{"unknown", "little", "brief", "much"};
 }
 
 struct Workload {

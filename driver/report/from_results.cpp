@@ -30,14 +30,16 @@ std::size_t count_layouts(const std::vector<const RunRecord*>& runs) {
 
 std::string remark_on(const stats::CheckedRow& row, CoreState state, MethodId method) {
   const std::string precise =
-      method == MethodId::alternate ? "interrupted runs" : std::string(name_of(method));
+      method == MethodId::alternate ? "runs with breaks" : std::string(name_of(method));
   if (row.finding == stats::PlainFinding::other_value) {
-    return fmt::format("plain, unbroken runs are shown, as {} gave another value than they did",
+    return fmt::format("this comes from plain, unbroken runs, because the values themselves came "
+                       "out differently with {}",
                        precise);
   }
   if (row.is_taken_over()) {
     const double centre = row.precise.estimates.at(CoreState::mixed).logarithm.centre;
-    return fmt::format("plain, unbroken runs are shown, as they disagree with the {} that {} gave",
+    return fmt::format("this comes from plain, unbroken runs, because they contradict the {} that "
+                       "was found with {}",
                        format_ratio({std::exp(centre)}), precise);
   }
   return row.precise.estimates.at(state).logarithm.is_of_totals
@@ -60,44 +62,43 @@ struct SectionMaker {
     section.builds =
         transformed(variants, [&](const Variant& variant) { return summary_of(variant); });
     section.rows = rows_for(variants);
-    if (workload.is_sliced()) {
-      add_whole_runs(section, variants);
+    for (const auto& work : stats::outside_work_of(workload, plain_rounds, names_of(variants))) {
+      if (needs_row(work, variants)) {
+        section.rows.push_back(row_for(work, variants));
+        break;
+      }
     }
     return section;
   }
 
   // Work outside the loops gets a row if there is much of it, or if it is slowed more than any
-  // loop. A recipe that names its loops has said what its mean is to cover.
-  void add_whole_runs(Section& section, const std::vector<Variant>& variants) const {
-    const stats::WholeRuns whole(workload, plain_rounds, names_of(variants));
-    const stats::Rounds whole_rounds(whole.runs, workload.name);
-    const auto is_slowed_more = [&](const Variant& variant) {
-      const auto pairs = whole_rounds.pairs_of(variant.name, ran_with(variant.name));
+  // loop.
+  bool needs_row(const stats::OutsideWork& work, const std::vector<Variant>& variants) const {
+    return std::ranges::any_of(variants, [&](const Variant& variant) {
+      const auto own = work.estimate(variant.name, ran_with(variant.name));
       const stats::PairedRounds paired = rounds_of(variant.name, ran_with(variant.name));
-      if (pairs.empty() || paired.precise.empty() || failure_of(variant)) {
+      if (!own || paired.precise.empty() || failure_of(variant)) {
         return false;
       }
       const auto loops = transformed(std::views::iota(std::size_t{0}, workload.metrics.size()),
                                      [&](std::size_t metric) {
                                        return stats::check_row(paired, workload, metric, estimator);
                                      });
-      const auto found =
-          stats::ratio_by_state(pairs, whole.workload, 0).estimates.at(CoreState::mixed);
-      return stats::check_whole_runs(found.logarithm, loops) > stats::PlainFinding::doubt;
-    };
-    if (whole.runs.empty() || (workload.outside_loops != WorkOutsideLoops::much &&
-                               std::ranges::none_of(variants, is_slowed_more))) {
-      return;
-    }
-    Row& row = section.rows.emplace_back(
-        SectionMaker{results, whole.workload, whole_rounds, {}, wanted_core}
-            .rows_for(variants)
-            .front());
+      return work.is_always_a_row || work.check(own->logarithm, loops) > stats::PlainFinding::doubt;
+    });
+  }
+
+  // A recipe that names its loops has said what its mean is to cover.
+  Row row_for(const stats::OutsideWork& work, const std::vector<Variant>& variants) const {
+    const stats::Rounds own_rounds(work.runs, workload.name);
+    Row row =
+        SectionMaker{results, work.workload, own_rounds, {}, wanted_core}.row_for(variants, 0);
     row.in_means = workload.outside_loops != WorkOutsideLoops::unknown;
     for (Cell& cell : row.cells) {
       cell.is_plain = true;
       cell.core = CoreState::mixed;
     }
+    return row;
   }
 
   BuildRecord build(const std::string& variant) const {
@@ -291,7 +292,6 @@ struct SectionMaker {
       estimate = stats::scaled(estimate, std::pow(estimate.centre, sign - 1));
     }
     cell.value = estimate.centre;
-    cell.method = runs.front()->method;
     if (estimate.freedom > 0) {
       cell.standard_error = stats::standard_error(estimate);
     }
@@ -306,10 +306,10 @@ struct SectionMaker {
     }
   }
 
-  // A baseline shows the same kind of value as a variant whose runs count in another way.
+  // The values of a row are to compare, so all are plain if one slowdown is. A baseline's is not
+  // trimmed if that of one of its variants is not.
   Row row_for(const std::vector<Variant>& variants, std::size_t metric) const {
     Row row{workload.metrics[metric]};
-    std::set<std::string> plain;
     std::set<std::string> untrimmed;
     for (const Variant& variant : variants) {
       Cell& cell = row.cells.emplace_back(failure_of(variant).value_or(Cell{.status = Status::ok}));
@@ -323,22 +323,22 @@ struct SectionMaker {
       } else if (set_slowdowns(cell, legs, shown_runs(pair[0]).front()->method)) {
         untrimmed.insert(pair.begin(), pair.end());
       }
-      if (cell.is_plain) {
-        plain.insert(pair.begin(), pair.end());
-      }
     }
+    const bool has_plain_cell = std::ranges::any_of(row.cells, &Cell::is_plain);
     for (std::size_t column = 0; column < variants.size(); ++column) {
       Cell& cell = row.cells[column];
       const std::string measured = measured_as(variants[column].name);
       if (!cell.has_value()) {
         continue;
       }
-      cell.is_plain = plain.contains(measured) && !plain_rounds.runs_of(measured).empty();
-      const auto runs = cell.is_plain ? plain_rounds.runs_of(measured) : shown_runs(measured);
+      const bool has_plain_value = has_plain_cell && !plain_rounds.runs_of(measured).empty();
+      const auto runs = has_plain_value ? plain_rounds.runs_of(measured) : shown_runs(measured);
       set_value(cell, runs, metric, untrimmed.contains(measured));
+      cell.is_plain = cell.log_ratio.empty() ? has_plain_value : cell.is_plain;
+      cell.method = cell.is_plain ? MethodId::alternate : shown_runs(measured).front()->method;
       // A side that could not be moved has one layout, however many the other has.
       const std::size_t fewest =
-          std::min(count_layouts(runs),
+          std::min(count_layouts(cell.is_plain ? runs : shown_runs(measured)),
                    count_layouts(rounds.runs_of(measured_as(variants[column].baseline))));
       cell.layouts = cell.layouts > 0 && fewest > 1 ? cell.layouts : fewest;
       if (cell.log_ratio.empty() && measured != variants[column].name) {

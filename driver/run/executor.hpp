@@ -83,8 +83,10 @@ public:
   virtual bool can_move(const std::string& variant) const = 0;
   // From now on it has none.
   virtual void stop_moving(const std::string& variant) = 0;
-  // Makes the layouts from 1 to `count` ready, for those of the variants that can move.
-  virtual void make_layouts(const Strings& variants, unsigned count) = 0;
+  // Makes the layouts from 1 to `count` ready, for those of the variants that can move. Returns
+  // why that failed, by variant.
+  virtual std::map<std::string, std::string> make_layouts(const Strings& variants,
+                                                          unsigned count) = 0;
 
   // Whether another process wants the core on which runs are measured. It takes a moment to tell.
   virtual bool is_core_taken() const = 0;

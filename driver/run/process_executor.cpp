@@ -95,11 +95,23 @@ bool ProcessExecutor::can_move(const std::string& variant) const {
   return _layouts.at(_contexts.at(variant).tree).can_move();
 }
 
-void ProcessExecutor::make_layouts(const Strings& variants, unsigned count) {
-  const Strings trees = distinct(transformed(
-      variants, [&](const std::string& variant) { return _contexts.at(variant).tree.string(); }));
+std::map<std::string, std::string> ProcessExecutor::make_layouts(const Strings& variants,
+                                                                 unsigned count) {
+  const auto tree_of = [&](const std::string& variant) {
+    return _contexts.at(variant).tree.string();
+  };
+  const Strings trees = distinct(transformed(variants, tree_of));
+  std::vector<std::optional<std::string>> reasons(trees.size());
   parallel_for(trees.size(), static_cast<unsigned>(usable_cpus().size()),
-               [&](std::size_t index) { _layouts.at(trees[index]).make(count); });
+               [&](std::size_t index) { reasons[index] = _layouts.at(trees[index]).make(count); });
+  std::map<std::string, std::string> failed;
+  for (const std::string& variant : variants) {
+    if (const auto& reason = reasons[static_cast<std::size_t>(
+            std::ranges::find(trees, tree_of(variant)) - trees.begin())]) {
+      failed[variant] = *reason;
+    }
+  }
+  return failed;
 }
 
 bool ProcessExecutor::is_core_taken() const {

@@ -27,7 +27,7 @@ public:
   }
   bool can_move(const std::string& variant) const override;
   void stop_moving(const std::string& variant) override { layouts_of(variant).clear(); }
-  void make_layouts(const Strings& variants, unsigned count) override;
+  std::map<std::string, std::string> make_layouts(const Strings& variants, unsigned count) override;
   bool is_core_taken() const override;
 
 private:

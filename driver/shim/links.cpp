@@ -46,11 +46,11 @@ fs::path real_linker(const fs::path& folder, const std::string& name) {
   return real_program(std::string(trim(read_file(answer))));
 }
 
-// Returns the arguments with -l, -L and -o each joined to its value.
+// Returns the arguments with -l, -L, -Map and -o each joined to its value.
 Strings with_values_joined(const Strings& words) {
   Strings joined;
   for (const std::string& word : words) {
-    if (!joined.empty() && contains(Strings{"-l", "-L", "-o"}, joined.back())) {
+    if (!joined.empty() && contains(Strings{"-l", "-L", "-Map", "--Map", "-o"}, joined.back())) {
       joined.back() += (joined.back() == "-o" ? " " : "") + word;
     } else {
       joined.push_back(word);
@@ -234,7 +234,8 @@ int link_and_keep(const fs::path& folder, const std::string& name, const Strings
   fs::path output = "a.out";
   std::erase_if(joined, [&](const std::string& word) {
     output = word.starts_with("-o ") ? fs::path(word.substr(3)) : output;
-    return word.starts_with("-o ");
+    // A map may be written to a folder, which gets no copy.
+    return word.starts_with("-o ") || word.starts_with("-Map") || word.starts_with("--Map");
   });
   Link link{real_linker(folder, name), fs::current_path()};
   const TemporaryFolder optimised(links_in(folder));
@@ -258,8 +259,8 @@ int link_and_keep(const fs::path& folder, const std::string& name, const Strings
     if (status != 0 || kind_of_file(output) != FileKind::program) {
       return;
     }
-    // The linker may have written files that the arguments name, such as a map. A later link is to
-    // write to their copies.
+    // The linker may have written files that the arguments name, such as a list of its inputs. A
+    // later link is to write to their copies.
     copy_files();
     put_in_optimised_objects(link, optimised.path(), folder);
     std::string record;

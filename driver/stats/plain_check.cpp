@@ -5,22 +5,24 @@
 namespace flagcost::stats {
 namespace {
 
+constexpr double least_margin = 0.02;
+
 // The log ratios that a plain run may have if the precise method is right.
 struct Expected {
   double low = HUGE_VAL;
   double high = -HUGE_VAL;
 
-  // Plain runs meet the core in any state and start with cold caches, which moves a slowdown by a
-  // part of the flag's share of the time.
-  void add(const Estimate& precise) {
-    const double margin = 0.02 + 0.4 * share_of_time(precise.centre) + 2 * standard_error(precise);
-    low = std::min(low, precise.centre - margin);
-    high = std::max(high, precise.centre + margin);
-  }
-
+  // Plain runs meet the core in any state and start with cold caches, which takes away a part of
+  // what a flag costs on a quiet core. If that cost is not known, they may as well add to it.
   void add(const ByState& found) {
+    const double most_added = found.estimates.contains(CoreState::quiet) ? 0.1 : 0.4;
     for (const auto& [state, estimate] : found.estimates) {
-      add(estimate.logarithm);
+      const double centre = estimate.logarithm.centre;
+      const double margin = least_margin + 2 * standard_error(estimate.logarithm);
+      low =
+          std::min(low, centre - margin - (centre > 0 ? 0.4 : most_added) * share_of_time(centre));
+      high =
+          std::max(high, centre + margin + (centre > 0 ? most_added : 0.4) * share_of_time(centre));
     }
   }
 };
@@ -86,35 +88,53 @@ CheckedRow check_row(const PairedRounds& rounds, const Workload& workload, std::
   return row;
 }
 
-WholeRuns::WholeRuns(const Workload& sliced, const Rounds& plain, const Strings& variants)
-    : workload{.name = sliced.name, .metrics = {{.name = "whole run", .unit = "ms"}}} {
-  const bool is_by_itself = sliced.outside_loops == WorkOutsideLoops::much;
-  if (is_by_itself) {
-    workload.metrics.front().name = "outside the loops";
-  }
-  std::map<unsigned, unsigned> round_sizes;
-  for (const std::string& variant : variants) {
-    for (const RunRecord* run : plain.runs_of(variant)) {
-      runs.push_back(*run);
-      runs.back().phase = Phase::measure;
-      const double seconds = run->wall_seconds - (is_by_itself ? run->loop_seconds : 0);
-      runs.back().samples = {{std::max(seconds, 1e-6) * 1000}};
-      ++round_sizes[run->round];
-    }
-  }
-  for (RunRecord& run : runs) {
-    run.round_size = round_sizes[run.round];
-  }
+std::optional<StateEstimate> OutsideWork::estimate(const std::string& variant,
+                                                   const std::string& baseline) const {
+  const auto pairs = Rounds(runs, workload.name).pairs_of(variant, baseline);
+  return pairs.empty()
+             ? std::nullopt
+             : std::optional(ratio_by_state(pairs, workload, 0).estimates.at(CoreState::mixed));
 }
 
-PlainFinding check_whole_runs(const Estimate& whole, const std::vector<CheckedRow>& loops) {
-  Expected expected;
-  expected.add(Estimate()); // for work that no flag reaches
+PlainFinding OutsideWork::check(const Estimate& own, const std::vector<CheckedRow>& loops) const {
+  Expected expected{.high = least_margin}; // for work that no flag reaches
   for (const CheckedRow& loop : loops) {
     expected.add(loop.counted());
   }
-  expected.low = -HUGE_VAL;
-  return compare_slowdowns(whole, expected);
+  return compare_slowdowns(own, {-HUGE_VAL, expected.high + noise});
+}
+
+std::vector<OutsideWork> outside_work_of(const Workload& sliced, const Rounds& plain,
+                                         const Strings& variants) {
+  const auto timed = [&](const std::string& name, double loop_weight) {
+    OutsideWork work{{.name = sliced.name, .metrics = {{.name = name, .unit = "ms"}}}};
+    std::map<unsigned, unsigned> round_sizes;
+    for (const std::string& variant : variants) {
+      for (const RunRecord* run : plain.runs_of(variant)) {
+        RunRecord& own = work.runs.emplace_back(*run);
+        own.phase = Phase::measure;
+        own.samples = {
+            {std::max(own.wall_seconds - (1 - loop_weight) * own.loop_seconds, 1e-6) * 1000}};
+        ++round_sizes[own.round];
+      }
+    }
+    for (RunRecord& run : work.runs) {
+      run.round_size = round_sizes[run.round];
+    }
+    return work;
+  };
+  if (!sliced.is_sliced()) {
+    return {};
+  }
+  OutsideWork by_itself = timed("outside the loops", 0);
+  if (sliced.outside_loops == WorkOutsideLoops::much) {
+    by_itself.is_always_a_row = true;
+    return {by_itself};
+  }
+  by_itself.noise = 0.15; // much of it is the start of a process
+  const OutsideWork whole = timed("whole run", 1);
+  return sliced.outside_loops == WorkOutsideLoops::brief ? std::vector{whole, by_itself}
+                                                         : std::vector{whole};
 }
 
 } // namespace flagcost::stats

@@ -30,18 +30,22 @@ struct PairedRounds {
 CheckedRow check_row(const PairedRounds& rounds, const Workload& workload, std::size_t metric,
                      Estimator estimator);
 
-// The plain runs of a sliced workload, as a workload of one row that has the work outside its
-// loops. If there is much of that, it is timed by itself. Otherwise it is too little for a ratio of
-// its own, and the row is the whole run.
-struct WholeRuns {
-  explicit WholeRuns(const Workload& sliced, const Rounds& plain, const Strings& variants);
-
+// One way to time the work outside a sliced workload's loops, as a workload of one row.
+struct OutsideWork {
   Workload workload;
-  std::vector<RunRecord> runs; // of the phase `measure`
+  std::vector<RunRecord> runs; // the plain ones, as if of the phase `measure`
+  bool is_always_a_row = false;
+  double noise = 0; // by which its slowdown may exceed those of the loops
+
+  // Returns nothing if the two have had no plain round.
+  std::optional<StateEstimate> estimate(const std::string& variant,
+                                        const std::string& baseline) const;
+  // Compares that with the largest slowdown among the loops. Only a larger one disagrees.
+  PlainFinding check(const Estimate& own, const std::vector<CheckedRow>& loops) const;
 };
 
-// Compares the slowdown of whole runs with the largest among the loops. Only a larger one
-// disagrees.
-PlainFinding check_whole_runs(const Estimate& whole, const std::vector<CheckedRow>& loops);
+// Returns the ways that suit the workload. The first that disagrees with the loops becomes a row.
+std::vector<OutsideWork> outside_work_of(const Workload& sliced, const Rounds& plain,
+                                         const Strings& variants);
 
 } // namespace flagcost::stats

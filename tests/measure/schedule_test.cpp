@@ -56,7 +56,11 @@ public:
 
   bool can_move(const std::string& /*variant*/) const override { return is_movable; }
   void stop_moving(const std::string& /*variant*/) override { is_movable = false; }
-  void make_layouts(const Strings& /*variants*/, unsigned count) override { layouts = count; }
+  std::map<std::string, std::string> make_layouts(const Strings& /*variants*/,
+                                                  unsigned count) override {
+    layouts = count;
+    return {};
+  }
   bool is_core_taken() const override { return false; }
 
   std::map<std::string, Behaviour> behaviours;

@@ -57,6 +57,7 @@ TEST_CASE("code is moved however the build links it") {
       {"cc -O2 -c *.c; mkdir o; ar rcT o/libx.a first.o second.o; cc main.o o/libx.a -o app", true},
       {"cc -O2 -g *.c -fuse-ld=lld -o built; install -s built app", true},
       {"cc -O2 -ffunction-sections *.c -fuse-ld=gold -static -o app", true},
+      {"cc -O2 *.c -fuse-ld=gold -o app", true},
       {"cc -O2 *.c -fuse-ld=mold -no-pie -o app", true},
       {R"(echo "{ global: *; };" >v; cc -O2 -fPIC -shared first.c second.c -Wl,--version-script=v -o libx.so; cc main.c -L. -lx -Wl,-rpath,/none/yet -o app; mkdir lib; mv libx.so lib; rm v; patchelf --set-rpath \$ORIGIN/lib app)",
        true},
@@ -94,7 +95,7 @@ TEST_CASE("a set of layouts gives each object every place in a cache line") {
   CHECK(places_in(box).in_cache_line == std::set<long>{0, 16, 32, 48});
 }
 
-TEST_CASE("a layout has the headers of the program that was audited") {
+TEST_CASE("a layout has the protection of the program that was audited") {
   const Sandbox box;
   write_project(box);
   run_project(box,
@@ -106,10 +107,11 @@ TEST_CASE("a layout has the headers of the program that was audited") {
   const auto audit_of = [&](const std::string& file) {
     const Json found =
         box.sh("flagcost audit --format json " + file).json().at("files").at(0).at("mitigations");
-    return join(
-        transformed(Strings{"cet-note", "relro", "bind-now", "nx-stack", "pie"},
-                    [&](const std::string& name) { return found.at(name).at("verdict").dump(); }),
-        " ");
+    return join(transformed(found,
+                            [](const Json& one) {
+                              return one.at("verdict").dump() + one.at("protected").dump();
+                            }),
+                " ");
   };
   const std::string folder(trim(box.sh("dirname $(ls -d cache/builds/*/layouts | head -n 1)").out));
   for (const std::string name : {"libx.so", "app"}) {
@@ -127,6 +129,8 @@ TEST_CASE("code that cannot be moved is measured as it was built, and the report
        "./fine; ./app || true", "changed it afterwards"},
       {"cc -O2 *.c -o app; echo payload >>app", "./app; tail -c 8 app | grep -c payload",
        "fails when it is linked again"},
+      {R"sh(echo "ASSERT(SIZEOF(.text) < 600, \"large\");" >limit.ld; cc -O2 *.c limit.ld -o app)sh",
+       "./app", "cannot be linked with gaps"},
       {"cc -O2 *.c -o app", "./app; touch app", "the run changes it"},
   }));
   INFO(build);
@@ -139,6 +143,17 @@ TEST_CASE("code that cannot be moved is measured as it was built, and the report
     CHECK(reply.cell("b").at("layouts") == 1);
     CHECK_THAT(reply.out, Contains("compares these two binaries"));
   }
+}
+
+TEST_CASE("linking a layout writes no file of the user's") {
+  const Sandbox box;
+  write_project(box);
+  fs::create_directory(box / "maps");
+  run_project(box,
+              "cc -O2 *.c -o app -Wl,-Map=$SANDBOX/maps/,--dependency-file=$SANDBOX/maps/inputs",
+              "./app")
+      .exits(0);
+  CHECK(box.sh("ls maps; grep -c lead.o maps/inputs").out == "app.map\ninputs\n0\n");
 }
 
 TEST_CASE("--layouts 1 and --prebuilt measure exactly the binaries") {

@@ -39,7 +39,7 @@ TEST_CASE("failed builds, failed runs and wrong output give no number") {
 
 TEST_CASE("a run that goes wrong late takes the earlier samples with it") {
   const auto [action, status] = GENERATE(table<std::string, std::string>(
-      {{"exit 1", "run-failed"}, {"echo surprise", "wrong-output"}}));
+      {{"exit 1", "run-failed"}, {"echo surprise", "wrong-output"}, {"sleep 100", "timeout"}}));
   const Sandbox box;
   box.write_study(fmt::format(R"("$BUILD/app" cost | tee out
 if grep -q 150 out; then
@@ -47,7 +47,11 @@ if grep -q 150 out; then
   if [ $(wc -l <"$SANDBOX/count") = 4 ]; then {}; fi
 fi)",
                               action));
-  check_failed(box.run("study.toml --runs 6 -o r.db").exits(3).cell("slow"), status, "");
+  check_failed(box.run("study.toml --runs 6 -o r.db --timeout 1s").exits(3).cell("slow"), status,
+               "");
+  if (status == "timeout") { // which --resume tries again
+    return;
+  }
   check_failed(box.run("study.toml --runs 6 -o r.db --resume").exits(3).cell("slow"), status, "");
 }
 

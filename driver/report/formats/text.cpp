@@ -214,7 +214,8 @@ struct LineMaker {
       return cpu && table.result_sets.size() == 1 ? slowdown_cell(cpu) : GridCell{};
     });
     add_detail("method", [&](std::size_t column) {
-      return GridCell{format_method(section.rows.front().cells[column].method), Colour::dim};
+      const Cell& cell = section.rows.front().cells[column];
+      return GridCell{cell.is_plain ? "plain" : format_method(cell.method), Colour::dim};
     });
     add_detail("layouts", [&](std::size_t column) {
       const Cell& cell = section.rows.front().cells[column];

@@ -307,7 +307,7 @@ private:
 
   bool survey_loops(const std::string& variant) {
     const auto found =
-        measure::survey_loops(_workload, _executor, variant, _runner.study().settings);
+        measure::survey_loops(_workload, _executor, variant, _runner.study().settings.method);
     if (const auto* failure = std::get_if<Failure>(&found)) {
       _runner.give_up(variant, *failure);
       return false;
