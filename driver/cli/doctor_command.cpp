@@ -11,7 +11,7 @@ CommandHandler define_doctor(CLI::App& command) {
   struct Options {
     std::string compiler = "gcc";
     bool calibrate = false;
-    study::RunOptions run{.settings = {.max_seconds = 10}};
+    study::RunOptions run{.settings = {.max_seconds = 10}, .has_max_time = true};
   };
   const auto options = std::make_shared<Options>();
   command.description(

@@ -6,6 +6,7 @@ CommandHandler define_tune(CLI::App& command) {
   const auto arguments = std::make_shared<RunArguments>();
   arguments->tunes = arguments->request.implies_baseline = true;
   arguments->options.settings.max_seconds = 900;
+  arguments->options.has_max_time = true;
   command.description("Search for a cheaper build with the same protection");
   command.footer("Examples:\n  flagcost tune -w leveldb -v retpoline\n"
                  "  flagcost tune --src . --build make --run './app a.txt' --train './app b.txt' "

@@ -35,7 +35,12 @@ unsigned LayoutDraw::next(Runner& runner, const Strings& variants,
     }
     _seconds_linking += clock.seconds();
   }
+  _highest_used = std::max(_highest_used, layout);
   return layout;
+}
+
+bool LayoutDraw::has_new(const MeasureSettings& settings, bool may_link) const {
+  return _highest_used < _count || (may_link && settings.layouts == 0 && _count < most_layouts);
 }
 
 } // namespace flagcost::measure

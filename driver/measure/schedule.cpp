@@ -6,6 +6,7 @@
 #include "support/quantity.hpp"
 
 #include <cmath>
+#include <list>
 
 namespace flagcost::measure {
 namespace {
@@ -14,8 +15,9 @@ namespace {
 struct Group {
   std::string baseline;
   MethodId method = MethodId::alternate;
-  Strings open;       // the variants that need more rounds, or a baseline that has no variants
-  double seconds = 0; // the time spent so far on each of its variants
+  bool is_slow = false; // its variants would keep the runs of others far apart
+  Strings open;         // the variants that need more rounds, or a baseline that has no variants
+  double seconds = 0;   // the time spent so far on each of its variants
   double precise_seconds = 0; // on all of them
   double plain_seconds = 0;
   LayoutDraw layouts;
@@ -33,20 +35,21 @@ public:
     }
   }
 
-  MeasuringOutcome run(std::vector<Group> groups) {
+  MeasuringOutcome run(std::list<Group> groups) {
     double seconds_linking = 0;
-    while (!groups.empty()) {
+    _groups = std::move(groups);
+    while (!_groups.empty()) {
       look_for_other_work();
       // Each variant gets the same time, not the same number of rounds, so quick ones get more
       // rounds.
-      Group& next = *std::ranges::min_element(groups, {}, &Group::seconds);
+      Group& next = *std::ranges::min_element(_groups, {}, &Group::seconds);
       const Stopwatch round;
       step(next);
       next.seconds +=
           round.seconds() / static_cast<double>(std::max<std::size_t>(next.open.size(), 1));
       seconds_linking += next.open.empty() ? next.layouts.seconds_linking() : 0;
-      std::erase_if(groups, [](const Group& group) { return group.open.empty(); });
-      show_progress(groups);
+      std::erase_if(_groups, [](const Group& group) { return group.open.empty(); });
+      show_progress();
     }
     warn_of_noise();
     return {seconds_linking, 3 * _looks_with_other_work > _looks};
@@ -68,24 +71,38 @@ private:
 
   // Small effects are much the same in any state of the core, so they do not wait for one.
   double time_limit(const Convergence& convergence) const {
-    return _time.limit(_settings.max_seconds,
-                       convergence.depends_on_state ? convergence.useful_share : 1);
+    if (convergence.has_large_effect) {
+      return _time.limit(_settings.max_seconds, convergence.useful_share);
+    }
+    const auto small_effects = static_cast<double>(std::ranges::count(
+        std::views::values(_convergence), false, &Convergence::has_large_effect));
+    return _time.limit(
+        std::max(_settings.max_seconds, small_effects * _time.seconds_per_small_effect), 1);
+  }
+
+  bool may_link(const Group& group, const Convergence& convergence) const {
+    return group.layouts.seconds_linking() < 0.2 * time_limit(convergence);
   }
 
   // A cost that only some runs have needs many runs to show. Short runs can afford them.
   bool needs_precise_round(const Group& group, const Convergence& convergence) const {
     constexpr std::size_t many_rounds = 48;
     constexpr double least_seconds = 0.3;
+    if (convergence.method != group.method) {
+      return true;
+    }
     if (_settings.runs > 0) {
       return convergence.rounds < _settings.runs;
     }
     if (convergence.rounds < std::max<std::size_t>(fewest_for_an_interval, _settings.layouts)) {
       return true;
     }
-    const bool awaits_state = convergence.lacks_state() && convergence.depends_on_state;
+    const bool awaits_state = convergence.lacks_state() && convergence.has_large_effect;
     const bool is_brief = convergence.rounds < many_rounds && group.precise_seconds < least_seconds;
+    const bool can_narrow =
+        convergence.needs_rounds || group.layouts.has_new(_settings, may_link(group, convergence));
     return spent() < time_limit(convergence) &&
-           (!convergence.is_settled || awaits_state || is_brief);
+           ((!convergence.is_settled && can_narrow) || awaits_state || is_brief);
   }
 
   bool may_pause(const Strings& members) const {
@@ -118,11 +135,52 @@ private:
            (is_few || is_brief || group.plain_seconds < share * group.precise_seconds);
   }
 
+  // Lockstep is left only in the first rounds, as those that it has had no longer count. A variant
+  // leaves if its effect is large. All leave if plain runs scatter far less, as they do where a
+  // program times only a few milliseconds of its work.
+  bool outgrows_lockstep(const Group& group, const std::string& variant) const {
+    constexpr std::size_t first_rounds = 10;
+    const Convergence& own = _convergence.at(variant);
+    if (own.method == MethodId::alternate || !may_pause({group.baseline, variant})) {
+      return true;
+    }
+    const std::size_t fewest = _settings.runs > 0 ? _settings.runs : fewest_for_an_interval;
+    if (_settings.method == MethodId::lockstep || own.rounds > first_rounds ||
+        own.rounds < std::min(fewest, fewest_for_an_interval)) {
+      return false;
+    }
+    double excess_variance = 0;
+    for (const std::string& name : group.open) {
+      const Convergence& other = _convergence.at(name);
+      excess_variance += other.plain_rounds < fewest_for_an_interval || !other.is_too_wide
+                             ? 0
+                             : std::pow(other.scatter, 2) - 4 * std::pow(other.plain_scatter, 2);
+    }
+    return own.is_clearly_large ||
+           (own.rounds == first_rounds && _settings.runs == 0 && excess_variance > 0);
+  }
+
+  void leave_lockstep(Group& group) {
+    const Strings leaving = filtered(
+        group.open, [&](const std::string& variant) { return outgrows_lockstep(group, variant); });
+    if (leaving.empty()) {
+      return;
+    }
+    std::erase_if(group.open, [&](const std::string& name) { return contains(leaving, name); });
+    const auto other = std::ranges::find_if(_groups, [&](const Group& candidate) {
+      return candidate.baseline == group.baseline && candidate.method == MethodId::alternate &&
+             !candidate.is_slow;
+    });
+    if (other == _groups.end()) {
+      _groups.push_back({group.baseline, MethodId::alternate, false, leaving, group.seconds});
+    } else {
+      append(other->open, leaving);
+    }
+  }
+
   // Plain rounds get at most half of the time while precise ones are needed.
   void step(Group& group) {
     const RoundsSoFar rounds{_runner.rounds(Phase::measure), _runner.rounds(Phase::plain)};
-    Strings precise;
-    Strings plain;
     std::erase_if(group.open, [&](const std::string& variant) {
       if (_runner.has_failed(variant)) {
         _convergence.erase(variant);
@@ -130,9 +188,17 @@ private:
       }
       _convergence[variant] =
           convergence_of(rounds, _runner.study().variant(variant), _runner.workload(), _settings);
-      append(precise,
-             needs_precise_round(group, _convergence[variant]) ? Strings{variant} : Strings());
-      append(plain, needs_plain_round(group, variant) ? Strings{variant} : Strings());
+      return false;
+    });
+    if (group.method == MethodId::lockstep) {
+      leave_lockstep(group);
+    }
+    const Strings precise = filtered(group.open, [&](const std::string& variant) {
+      return needs_precise_round(group, _convergence.at(variant));
+    });
+    const Strings plain = filtered(
+        group.open, [&](const std::string& variant) { return needs_plain_round(group, variant); });
+    std::erase_if(group.open, [&](const std::string& variant) {
       return !contains(precise, variant) && !contains(plain, variant);
     });
     if (!plain.empty() && (precise.empty() || group.plain_seconds <= group.precise_seconds)) {
@@ -142,18 +208,24 @@ private:
     }
   }
 
+  // A round tells most in a layout of its own. For a small effect that is worth a little linking,
+  // even before the layouts are seen to differ.
+  bool wants_layouts(const Group& group, const Convergence& convergence) const {
+    return (convergence.needs_layouts && may_link(group, convergence)) ||
+           (convergence.is_too_wide && !convergence.has_large_effect &&
+            group.layouts.seconds_linking() < 0.05 * group.precise_seconds);
+  }
+
   void make_round(Group& group, const Strings& variants, const stats::Rounds& earlier,
                   Phase phase) {
-    constexpr double share_for_linking = 0.2;
     const std::string& widest = *std::ranges::max_element(
         variants, {}, [&](const std::string& variant) { return _convergence.at(variant).widest; });
     const Convergence& convergence = _convergence.at(widest);
     Strings members{group.baseline};
     append_new(members, group.open);
-    const unsigned layout = group.layouts.next(
-        _runner, members, earlier.pairs_of(variants.front(), group.baseline),
-        convergence.needs_layouts &&
-            group.layouts.seconds_linking() < share_for_linking * time_limit(convergence));
+    const unsigned layout =
+        group.layouts.next(_runner, members, earlier.pairs_of(variants.front(), group.baseline),
+                           wants_layouts(group, convergence));
     std::erase_if(members, [&](const std::string& name) {
       return name != group.baseline && !contains(variants, name);
     });
@@ -161,9 +233,7 @@ private:
     if (phase == Phase::plain) {
       _runner.plain_round(members, layout);
     } else {
-      const bool has_left_lockstep = group.method == MethodId::lockstep && !may_pause(members);
-      _runner.round(members, method_with(has_left_lockstep ? MethodId::alternate : group.method),
-                    phase, layout);
+      _runner.round(members, method_with(group.method), phase, layout);
     }
     (phase == Phase::plain ? group.plain_seconds : group.precise_seconds) += clock.seconds();
   }
@@ -176,10 +246,10 @@ private:
                               : std::pow(convergence.widest / std::log1p(_settings.precision), 2);
   }
 
-  void show_progress(const std::vector<Group>& groups) {
+  void show_progress() {
     Convergence worst;
     std::size_t open = 0;
-    for (const auto& group : groups) {
+    for (const auto& group : _groups) {
       for (const auto& variant : group.open) {
         const Convergence& convergence = _convergence[variant];
         worst = convergence.widest >= worst.widest ? convergence : worst;
@@ -225,6 +295,7 @@ private:
   const MeasureSettings& _settings;
   TimeAccount _time;
   Progress& _progress;
+  std::list<Group> _groups;
   Stopwatch _clock;
   Stopwatch _since_look;
   int _looks = 0;
@@ -232,10 +303,10 @@ private:
   std::map<std::string, Convergence> _convergence;
 };
 
-std::vector<Group> groups_of(const Runner& runner, const MethodsByVariant& variants) {
+std::list<Group> groups_of(const Runner& runner, const MethodsByVariant& variants) {
   // With --runs, the number of a baseline's runs is fixed too, so it gets no further groups.
   const bool may_separate = runner.study().settings.runs == 0;
-  std::vector<Group> groups;
+  std::list<Group> groups;
   for (const auto& baseline : runner.study().variants) {
     if (!baseline.is_baseline() || !variants.contains(baseline.name)) {
       continue;
@@ -251,10 +322,10 @@ std::vector<Group> groups_of(const Runner& runner, const MethodsByVariant& varia
       }
     }
     for (const auto& [key, names] : members) {
-      groups.push_back({baseline.name, key.first, names});
+      groups.push_back({baseline.name, key.first, key.second, names});
     }
     if (members.empty()) {
-      groups.push_back({baseline.name, MethodId::alternate, {baseline.name}});
+      groups.push_back({baseline.name, MethodId::alternate, false, {baseline.name}});
     }
   }
   return groups;

@@ -10,6 +10,9 @@ struct TimeAccount {
   double seconds_used = 0;  // the part of this workload's time that choosing its methods took
   double seconds_after = 0; // the most that later workloads may take, for estimates of time left
   double seconds_allotted = HUGE_VAL; // this workload's share of the time of the whole study
+  // Small effects need many rounds, and each variant makes a round longer. So the limit for a
+  // workload grows to this much for each variant with a small effect, unless the user set it.
+  double seconds_per_small_effect = 0;
 
   // Returns the time at which to stop. Only `useful_share` of the rounds found the core in the
   // state that is asked for, and the others are made up for, within the limit for a workload.

@@ -46,6 +46,10 @@ std::vector<Rounds::Pair> Rounds::pairs_of(const std::string& variant,
       pairs.push_back(pair);
     }
   }
+  if (variant != baseline && !pairs.empty()) {
+    const MethodId method = pairs.back().variant->method;
+    std::erase_if(pairs, [&](const Pair& pair) { return pair.variant->method != method; });
+  }
   return pairs;
 }
 

@@ -22,7 +22,8 @@ public:
   Rounds() = default;
 
   std::vector<const RunRecord*> runs_of(const std::string& variant) const;
-  // Returns one pair for each round in which both ran, in the order of the rounds.
+  // Returns one pair for each round in which both ran, in the order of the rounds. If the variant
+  // has changed its method, only the rounds of the last one count.
   std::vector<Pair> pairs_of(const std::string& variant, const std::string& baseline) const;
 
 private:

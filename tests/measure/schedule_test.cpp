@@ -19,7 +19,8 @@ struct Behaviour {
   bool fails_in_company = false;
   bool is_robbed = false; // the time in which it is not busy is stolen
   double layout_spread = 0;
-  int slow_every = 0;     // so many runs hold one that takes 25 times as long
+  int slow_every = 0; // so many runs hold one that takes 25 times as long
+  double noise_in_company = 0;
   double hidden_cost = 1; // only runs by the wall clock show this factor
 };
 
@@ -37,7 +38,8 @@ public:
                            std::ranges::count(order, request.variant) % behaviour.slow_every == 0;
       const double seconds =
           behaviour.cost * (is_slow ? 25 : 1) *
-          std::exp(behaviour.noise * _normal(_random) +
+          std::exp((behaviour.noise + (requests.size() > 1 ? behaviour.noise_in_company : 0)) *
+                       _normal(_random) +
                    behaviour.layout_spread * std::normal_distribution()(for_layout));
       attempts.push_back(
           {.outcome = {.wall_seconds = seconds, .cpu_seconds = seconds * behaviour.busy_share},
@@ -76,7 +78,8 @@ private:
 // A measured study of "base" and the given variants.
 class FakeStudy {
 public:
-  FakeStudy(const std::map<std::string, Behaviour>& behaviours, const MeasureSettings& settings) {
+  FakeStudy(const std::map<std::string, Behaviour>& behaviours, const MeasureSettings& settings,
+            TimeAccount time = {}) {
     executor.behaviours = behaviours;
     Strings names{"base"};
     for (const auto& [name, behaviour] : behaviours) {
@@ -102,14 +105,16 @@ public:
     Progress progress;
     methods = choose_methods(runner, methods, progress);
     for (const auto& [name, method] : methods) {
-      _builds[name] = {.status = runner.has_failed(name) ? Status::run_failed : Status::ok,
-                       .method = method};
+      _builds[name] = {.status = runner.has_failed(name) ? Status::run_failed : Status::ok};
     }
-    measure_variants(runner, methods, {}, progress);
+    measure_variants(runner, methods, time, progress);
   }
 
   std::size_t rounds(const std::string& variant) const {
     return stats::Rounds(results.runs, "w").pairs_of(variant, "base").size();
+  }
+  MethodId method(const std::string& variant) const {
+    return stats::Rounds(results.runs, "w").pairs_of(variant, "base").front().variant->method;
   }
   stats::CheckedRow row(const std::string& variant) const {
     const auto pairs = [&](Phase phase) {
@@ -186,12 +191,30 @@ TEST_CASE("auto keeps lockstep for small effects") {
                          {"large", {.cost = 5}},
                          {"faster", {.cost = 0.8}}},
                         {.runs = 4});
-  CHECK(study.build("small").method == MethodId::lockstep);
+  CHECK(study.method("small") == MethodId::lockstep);
   for (const auto* variant : {"medium", "large", "faster"}) {
-    CHECK(study.build(variant).method == MethodId::alternate);
+    CHECK(study.method(variant) == MethodId::alternate);
     CHECK(study.rounds(variant) == 4);
   }
   CHECK(study.rounds("small") == 4);
+}
+
+TEST_CASE("auto leaves lockstep if plain runs scatter far less") {
+  const auto [in_company, method] =
+      GENERATE(std::pair(0.0, MethodId::lockstep), std::pair(0.1, MethodId::alternate));
+  const Behaviour behaviour{.cost = 1, .noise = 0.015, .noise_in_company = in_company};
+  const FakeStudy study({{"a", behaviour}, {"b", behaviour}}, {.max_seconds = 1000});
+  CHECK(study.method("a") == method);
+  CHECK(study.method("b") == method);
+  CHECK(study.slowdown("a") == Approx(1).margin(0.01));
+}
+
+TEST_CASE("by default small effects get time for each variant, and large ones do not") {
+  const FakeStudy study({{"small", {.noise = 0.02}}, {"large", {.cost = 2, .noise = 0.02}}},
+                        {.max_seconds = 1e-9, .method = MethodId::alternate},
+                        {.seconds_per_small_effect = 1000});
+  CHECK(study.rounds("small") >= 10);
+  CHECK(study.rounds("large") == 3);
 }
 
 TEST_CASE("lockstep is refused, even if asked for, where it would be wrong") {
@@ -199,13 +222,13 @@ TEST_CASE("lockstep is refused, even if asked for, where it would be wrong") {
                                        Behaviour{.fails_in_company = true});
   const FakeStudy study({{"v", behaviour}}, {.runs = 2, .method = MethodId::lockstep});
   CHECK(study.build("v").status == Status::ok);
-  CHECK(study.build("v").method == MethodId::alternate);
+  CHECK(study.method("v") == MethodId::alternate);
 }
 
 TEST_CASE("time that a hypervisor steals is no waiting") {
   const FakeStudy study({{"v", {.busy_share = 0.7, .is_robbed = true}}},
                         {.runs = 2, .method = MethodId::lockstep});
-  CHECK(study.build("v").method == MethodId::lockstep);
+  CHECK(study.method("v") == MethodId::lockstep);
 }
 
 TEST_CASE("a late failure takes out its variant, and a baseline's takes out all") {
@@ -236,6 +259,14 @@ TEST_CASE("more layouts are drawn only while they widen the interval") {
   const FakeStudy lucky({{"v", {.noise = 0.001, .layout_spread = 0.025}}}, settings);
   CHECK(lucky.executor.layouts >= 16);
   CHECK(lucky.slowdown("v") == Approx(1).margin(0.008));
+}
+
+TEST_CASE("rounds end when only layouts that cannot be had would narrow the interval") {
+  const unsigned layouts = GENERATE(0U, 8U);
+  const FakeStudy study({{"v", {.noise = 0.001, .layout_spread = 0.2}}},
+                        {.max_seconds = 1000, .method = MethodId::alternate, .layouts = layouts});
+  CHECK(study.executor.layouts == (layouts == 0 ? most_layouts : layouts));
+  CHECK(study.rounds("v") <= 20 * study.executor.layouts);
 }
 
 TEST_CASE("slow runs on one side are cost, and on both sides noise") {

@@ -7,28 +7,23 @@
 namespace flagcost::measure {
 namespace {
 
-// Returns the largest change that the pilot rounds show in any row, up or down, as a fraction.
-double pilot_effect(const Runner& runner, const std::string& variant) {
+// Returns whether the pilot round has changed a row, up or down, by more than any noise would.
+bool has_large_effect(const Runner& runner, const std::string& variant) {
+  constexpr double large_log_ratio = 0.26;
   const auto pairs = runner.rounds(Phase::pilot).pairs_of(variant, runner.baseline_of(variant));
-  double largest = 0;
-  for (std::size_t metric = 0; metric < runner.workload().metrics.size(); ++metric) {
-    const auto ratios = transformed(pairs, [&](const stats::Rounds::Pair& pair) {
-      return stats::log_ratio_of(pair, runner.workload(), metric, CoreState::mixed).value;
-    });
-    largest = std::max(largest, std::abs(stats::median(ratios)));
-  }
-  return std::expm1(largest);
+  const Workload& workload = runner.workload();
+  return std::ranges::any_of(
+      std::views::iota(std::size_t{0}, workload.metrics.size()), [&](std::size_t metric) {
+        return std::abs(
+                   stats::log_ratio_of(pairs.back(), workload, metric, CoreState::mixed).value) >
+               large_log_ratio;
+      });
 }
 
-// Lockstep understates an overhead by up to a tenth of it. So unless the user asked for lockstep,
-// only variants with small effects stay in the group, for which that error is below half a point.
-// Pilot rounds are never counted, so this choice cannot bias the result.
+// Unless the user asked for lockstep, it leaves out the variants that are plainly too slow for it.
+// The schedule takes out others during the first rounds.
 Objection run_pilot(Runner& runner, const Method& lockstep, Strings& group, Progress& progress) {
-  constexpr double small_effect = 0.05;
-  constexpr double plainly_small_effect = 0.03;
-  constexpr double plainly_large_effect = 0.3;
   constexpr double plainly_longer = 2.5;
-  constexpr unsigned most_rounds = 3;
   if (runner.study().settings.method == MethodId::lockstep) {
     return keep_those_that_take_turns(runner, lockstep, group, progress);
   }
@@ -37,22 +32,11 @@ Objection run_pilot(Runner& runner, const Method& lockstep, Strings& group, Prog
   if (group.size() == 1) {
     return std::nullopt;
   }
-  if (auto objection = keep_those_that_take_turns(runner, lockstep, group, progress)) {
-    return objection;
+  Objection objection = keep_those_that_take_turns(runner, lockstep, group, progress);
+  if (!objection) {
+    std::erase_if(group, [&](const auto& variant) { return has_large_effect(runner, variant); });
   }
-  const auto exceeds = [&](double effect) {
-    return
-        [&runner, effect](const auto& variant) { return pilot_effect(runner, variant) > effect; };
-  };
-  for (unsigned round = 1;; ++round) {
-    std::erase_if(group, exceeds(round == most_rounds ? small_effect : plainly_large_effect));
-    if (round == most_rounds || std::ranges::none_of(group, exceeds(plainly_small_effect))) {
-      return std::nullopt;
-    }
-    if (!runner.round(group, lockstep, Phase::pilot, 0)) {
-      return std::string(fails_in_turns);
-    }
-  }
+  return objection;
 }
 
 class Lockstep : public Method {

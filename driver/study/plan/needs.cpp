@@ -63,7 +63,7 @@ std::optional<std::string> estimate_time(const Plan& plan, const MeasureSettings
       counted(jobs, "core"), unknown.empty() ? "" : " (without " + join(unknown, ", ") + ")",
       settings.runs > 0 ? counted(settings.runs, "round") + " of each workload"
                         : in_minutes(settings.max_seconds * static_cast<double>(measured)) +
-                              " of measuring, or more if runs are slow");
+                              " of measuring, or more if runs are slow or effects small");
 }
 
 } // namespace flagcost::study
