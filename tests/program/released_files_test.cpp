@@ -82,7 +82,7 @@ TEST_CASE("every released result file gives its released report, and reading lea
     }
     ++checked;
   }
-  CHECK(checked >= 8);
+  CHECK(checked >= 27);
 }
 
 TEST_CASE("a released explanation is shown in the report") {
