@@ -123,7 +123,7 @@ Objection keep_those_that_take_turns(Runner& runner, const Method& method, Strin
   if (memory_kib > available_memory_kib() / 2) {
     return "all its variants do not fit in memory at once";
   }
-  if (!runner.round(group, method, Phase::pilot, 0)) {
+  if (!runner.passes_pilot(group, method)) {
     return std::string(fails_in_turns);
   }
   return std::nullopt;

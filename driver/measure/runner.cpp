@@ -42,9 +42,14 @@ std::optional<Failure> Runner::check_output(const RunRecord& run, const run::Out
                                 _first_outputs.try_emplace(key, output).first->second);
 }
 
-// The variant may not be to blame: output that includes the time changes for the baseline too.
+// A variant may not be to blame for its output: one that includes the time changes for the baseline
+// too.
 void Runner::blame(const RunRecord& run, const Failure& failure) {
   const std::string& baseline = baseline_of(run.variant);
+  if (failure.status != Status::wrong_output || baseline == run.variant) {
+    give_up(run.variant, failure);
+    return;
+  }
   const run::Attempt again = run_alone({baseline}, run.phase);
   const auto varies = check_output({.variant = baseline, .phase = run.phase}, again.reading.output);
   if (varies && !again.failure) {
@@ -103,12 +108,12 @@ bool Runner::record(RunRecord run, const run::Attempt& attempt, Pausing pausing)
     if (run.phase != Phase::plain) {
       _latest_cpu_seconds[run.variant] = attempt.outcome.cpu_seconds;
     }
-  } else if (run.phase == Phase::pilot || excuse(run, *failure, pausing)) {
+  } else if (run.phase == Phase::pilot) {
+    _pilot_failures.emplace_back(run, *failure);
+  } else if (excuse(run, *failure, pausing)) {
     run.phase = Phase::pilot;
-  } else if (!attempt.failure && baseline_of(run.variant) != run.variant) {
-    blame(run, *failure);
   } else {
-    give_up(run.variant, *failure);
+    blame(run, *failure);
   }
   run.status = failure ? failure->status : Status::ok;
   _runs.push_back(run);
@@ -254,6 +259,19 @@ void Runner::plain_round(const Strings& variants, unsigned layout) {
       return;
     }
   }
+}
+
+bool Runner::passes_pilot(const Strings& variants, const Method& method) {
+  constexpr int tries = 3;
+  _pilot_failures.clear();
+  const auto passes = [&](int /*try*/) { return round(variants, method, Phase::pilot, 0); };
+  if (!passes(0) && !std::ranges::all_of(std::views::iota(0, tries), passes)) {
+    return false;
+  }
+  for (const auto& [run, failure] : _pilot_failures) {
+    blame(run, failure);
+  }
+  return true;
 }
 
 bool Runner::round(const Strings& variants, const Method& method, Phase phase, unsigned layout) {

@@ -34,11 +34,14 @@ public:
                                     run::Watch watch = run::Watch::nothing);
 
   // Runs each variant once, in an order drawn from the study's seed, and returns whether all runs
-  // were good. A failure in a pilot round is held against the method, and not against the variant.
-  // A variant whose code cannot be moved runs as it was built.
+  // were good. A variant whose code cannot be moved runs as it was built.
   bool round(const Strings& variants, const Method& method, Phase phase, unsigned layout);
   // The same for runs that are unbroken, and timed by the wall clock.
   void plain_round(const Strings& variants, unsigned layout);
+
+  // Tries a method in a round that is not counted. A failure that comes again is held against the
+  // method, and one that does not against its variant.
+  bool passes_pilot(const Strings& variants, const Method& method);
 
   // Returns the timer for these requests, which run together.  Turns wait for the state of the core
   // that the study asks for, up to about `patience` seconds in all.
@@ -97,6 +100,7 @@ private:
   std::map<std::string, double> _latest_cpu_seconds;          // by variant
   std::map<std::string, std::vector<run::Attempt>> _warm_ups; // by variant
   std::map<std::size_t, stats::LoopHistory> _loop_histories;  // by metric
+  std::vector<std::pair<RunRecord, Failure>> _pilot_failures;
   std::set<std::string> _failed;
 };
 

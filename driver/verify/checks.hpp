@@ -37,7 +37,8 @@ bool adds_only_linker_flags(const Flags& flags, const Flags& baseline);
 // Names a used program that has code from another language's compiler, and that compiler.
 std::optional<std::string> describe_foreign_code(const Evidence& evidence);
 
-// Lists the used programs that no command of the shim wrote, under their own name or another.
+// Lists the used programs that no command of the shim wrote, under their own name or another, and
+// stripped or not.
 std::vector<fs::path> programs_without_flags(const Evidence& evidence);
 
 // Lists the object files that the shim did not compile, among those that lie in the tree, are

@@ -1,6 +1,8 @@
 #include "binary/binary.hpp"
-#include "shim/command_line.hpp"
+#include "shim/links.hpp"
+#include "shim/object_files.hpp"
 #include "support/hash.hpp"
+#include "support/mapped_file.hpp"
 #include "verify/checks.hpp"
 
 #include <set>
@@ -61,6 +63,11 @@ std::optional<std::string> describe_foreign_code(const Evidence& evidence) {
 std::vector<fs::path> programs_without_flags(const Evidence& evidence) {
   const auto made = names_of_outputs(evidence.build);
   return filtered(evidence.used.opened, [&](const fs::path& program) {
+    const std::string fingerprint = shim::fingerprint_of(MappedFile(program).content());
+    if (!fingerprint.empty() &&
+        shim::find_link(evidence.build.tree.parent_path() / "shim", fingerprint)) {
+      return false;
+    }
     return std::ranges::none_of(evidence.programs, [&](const fs::path& original) {
       return made.contains(original.filename()) &&
              (original == program || (fs::file_size(original) == fs::file_size(program) &&

@@ -156,7 +156,7 @@ TEST_CASE("linking a layout writes no file of the user's") {
   CHECK(box.sh("ls maps; grep -c lead.o maps/inputs").out == "app.map\ninputs\n0\n");
 }
 
-TEST_CASE("--layouts 1 and --prebuilt measure exactly the binaries") {
+TEST_CASE("one layout, and ready builds, are measured exactly as they were linked") {
   const Sandbox box;
   write_project(box);
   const Reply built = run_project(box, "cc -O2 *.c -o app", "./app", "--layouts 1");

@@ -40,13 +40,14 @@ TEST_CASE("failed builds, failed runs and wrong output give no number") {
 TEST_CASE("a run that goes wrong late takes the earlier samples with it") {
   const auto [action, status] = GENERATE(table<std::string, std::string>(
       {{"exit 1", "run-failed"}, {"echo surprise", "wrong-output"}, {"sleep 100", "timeout"}}));
+  const int failing_run = GENERATE(3, 4, 7); // one of them is in the pilot round
   const Sandbox box;
   box.write_study(fmt::format(R"("$BUILD/app" cost | tee out
 if grep -q 150 out; then
   echo >>"$SANDBOX/count"
-  if [ $(wc -l <"$SANDBOX/count") = 4 ]; then {}; fi
+  if [ $(wc -l <"$SANDBOX/count") = {} ]; then {}; fi
 fi)",
-                              action));
+                              failing_run, action));
   check_failed(box.run("study.toml --runs 6 -o r.db --timeout 1s").exits(3).cell("slow"), status,
                "");
   if (status == "timeout") { // which --resume tries again
