@@ -97,7 +97,7 @@ void add_measuring_options(CLI::App& command, study::RunOptions& options) {
   add_parsed(command, "--precision", settings.precision, parse_precision, "PERCENT",
              "Stop when every interval is this tight (default: 1%)");
   add_parsed(command, "--max-time", settings.max_seconds, parse_duration, "TIME",
-             "Stop anyway after this much measuring per workload (default: 30s, or 20s for each "
+             "Stop anyway after this much measuring per workload (default: 30s, or that for each "
              "variant with a small effect)")
       ->each([&options](const std::string&) { options.has_max_time = true; });
   add_count(command, "--runs", settings.runs, 1, 1'000'000, "Exactly this many rounds instead");

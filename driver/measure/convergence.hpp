@@ -20,7 +20,7 @@ struct Convergence {
 
   // A row has an effect of over 5%. A sibling would change that, and lockstep would understate it.
   bool has_large_effect = false;
-  bool is_clearly_large = false; // by more than its standard error
+  bool is_clearly_large = false; // by over three standard errors, as a few rounds can mislead
   // The standard deviation between rounds, in the row where it is largest.
   double scatter = 0;
   double plain_scatter = 0;

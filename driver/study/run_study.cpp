@@ -112,11 +112,12 @@ void measure_all(const Plan& plan, const std::vector<PreparedWorkload>& prepared
     const auto left = static_cast<double>(workloads.size() - i);
     const double share =
         std::max((total - clock.seconds()) / left, total / static_cast<double>(workloads.size()));
-    measure_workload(plan, prepared[i], cpus, cache,
-                     {.seconds_after = std::min(seconds_each, share) * (left - 1),
-                      .seconds_allotted = share,
-                      .seconds_per_small_effect = options.has_max_time ? 0.0 : 20},
-                     file, progress);
+    measure_workload(
+        plan, prepared[i], cpus, cache,
+        {.seconds_after = std::min(seconds_each, share) * (left - 1),
+         .seconds_allotted = share,
+         .seconds_per_small_effect = options.has_max_time ? 0 : options.settings.max_seconds},
+        file, progress);
   }
 }
 
