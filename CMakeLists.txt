@@ -45,12 +45,11 @@ find_package(PkgConfig REQUIRED)
 pkg_check_modules(lz4 REQUIRED IMPORTED_TARGET liblz4)
 pkg_check_modules(lzma REQUIRED IMPORTED_TARGET liblzma>=5.4)
 pkg_check_modules(pcre2 REQUIRED IMPORTED_TARGET libpcre2-8)
-pkg_check_modules(re2 REQUIRED IMPORTED_TARGET re2)
 pkg_check_modules(seccomp REQUIRED IMPORTED_TARGET libseccomp)
 pkg_check_modules(utf8proc REQUIRED IMPORTED_TARGET libutf8proc)
 pkg_check_modules(zstd REQUIRED IMPORTED_TARGET libzstd)
 
-# The program finds its helpers and data relative to itself (driver/support/installation.hpp), so
+# The program finds its helpers and data relative to itself (driver/base/support/installation.hpp), so
 # the build tree has the same shape as an installation.
 set(FLAGCOST_HELPER_DIR libexec/flagcost)
 set(FLAGCOST_DATA_DIR share/flagcost)

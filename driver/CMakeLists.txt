@@ -1,15 +1,23 @@
 # The folders, lowest first. A folder may include only itself and those before it.
-set(folders support model host recipe source shim build binary inventory audit diff stack run verify
-            stats measure store report fleet explain study cluster doctor init cli libexec)
+set(folders
+  base/support base/model base/host base/recipe
+  audit/binary audit/inventory audit/mitigations audit/diff audit/policy
+  build/source build/shim build/builder build/libraries
+  measure/run measure/verify measure/stats measure/methods
+  results/store results/compare
+  study/plan study/explain study/steps study/search study/slurm
+  output/document output/studies output/audits
+  cli/doctor cli/init cli/commands
+  libexec)
 
 # Makes the current folder a library, which links the folder before it. The arguments are the
 # third-party libraries that it needs.
 function(flagcost_library)
   file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.cpp *.hpp)
-  add_library(flagcost_${folder} STATIC ${sources})
-  set_target_properties(flagcost_${folder} PROPERTIES LINKER_LANGUAGE CXX)
-  target_include_directories(flagcost_${folder} PUBLIC ${PROJECT_SOURCE_DIR}/driver)
-  target_link_libraries(flagcost_${folder} PUBLIC ${lower_library} PRIVATE ${ARGN})
+  add_library(flagcost_${name} STATIC ${sources})
+  set_target_properties(flagcost_${name} PROPERTIES LINKER_LANGUAGE CXX)
+  target_include_directories(flagcost_${name} PUBLIC ${PROJECT_SOURCE_DIR}/driver)
+  target_link_libraries(flagcost_${name} PUBLIC ${lower_library} PRIVATE ${ARGN})
 endfunction()
 
 # A small program that flagcost starts and users do not.
@@ -22,13 +30,14 @@ function(flagcost_helper name)
 endfunction()
 
 foreach(folder IN LISTS folders)
+  cmake_path(GET folder FILENAME name)
   add_subdirectory(${folder})
-  set(lower_library flagcost_${folder})
+  set(lower_library flagcost_${name})
 endforeach()
 
 # The audit's loops run for every instruction of a file, and -O3 saves an eighth of their time. It
 # also makes gcc 12 see an overflow in fmt that is none.
-foreach(library flagcost_binary flagcost_audit)
+foreach(library flagcost_binary flagcost_mitigations)
   target_compile_options(${library} PRIVATE
     "$<$<CONFIG:Release>:-O3;-Wno-unknown-warning-option;-Wno-stringop-overflow>")
 endforeach()

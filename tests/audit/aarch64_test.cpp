@@ -117,7 +117,7 @@ TEST_CASE("the cases of a switch, labels and the return of setjmp each need a pa
   box.run(compiler + level + standard + " -fPIC -S jumps.c && " + compiler + "jumps.s" + link +
           compiler + "jumps.s -shared -o bare");
   CHECK(summary(box.audit("out"), "bti") == "full 26/26");
-  const audit::Finding bare = finding(box.audit("bare"), "bti");
+  const Finding bare = finding(box.audit("bare"), "bti");
   CHECK(bare.total_sites == 26);
   CHECK(bare.unprotected.size() == 23);
 }

@@ -57,8 +57,8 @@ audit::FileAudit AuditFolder::build(const std::string& command) const {
   return audit("out");
 }
 
-audit::Finding finding(const audit::FileAudit& file, std::string_view mitigation) {
-  const auto found = std::ranges::find(file.findings, mitigation, &audit::Finding::mitigation);
+Finding finding(const audit::FileAudit& file, std::string_view mitigation) {
+  const auto found = std::ranges::find(file.findings, mitigation, &Finding::mitigation);
   REQUIRE(found != file.findings.end());
   return *found;
 }
@@ -68,13 +68,13 @@ std::string verdict(const audit::FileAudit& file, std::string_view mitigation) {
 }
 
 std::string summary(const audit::FileAudit& file, std::string_view mitigation) {
-  const audit::Finding found = finding(file, mitigation);
+  const Finding found = finding(file, mitigation);
   return fmt::format("{} {}/{}", name_of(found.verdict), found.protected_sites, found.total_sites);
 }
 
 std::string culprits(const audit::FileAudit& file, std::string_view mitigation) {
   Strings names;
-  for (const audit::Site& site : finding(file, mitigation).unprotected) {
+  for (const Site& site : finding(file, mitigation).unprotected) {
     append_new(names, {site.function});
   }
   std::ranges::sort(names);
@@ -82,7 +82,7 @@ std::string culprits(const audit::FileAudit& file, std::string_view mitigation) 
 }
 
 std::string reason(const audit::FileAudit& file, std::string_view mitigation) {
-  const audit::Finding found = finding(file, mitigation);
+  const Finding found = finding(file, mitigation);
   REQUIRE(!found.unprotected.empty());
   return found.unprotected.front().reason;
 }

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "audit/audit.hpp"
+#include "audit/mitigations/audit.hpp"
 #include "helpers/helpers.hpp"
 
 #include <nlohmann/json.hpp>
@@ -47,7 +47,7 @@ private:
   TemporaryFolder _folder;
 };
 
-audit::Finding finding(const audit::FileAudit& file, std::string_view mitigation);
+Finding finding(const audit::FileAudit& file, std::string_view mitigation);
 std::string verdict(const audit::FileAudit& file, std::string_view mitigation);
 // Such as "partial 7/9".
 std::string summary(const audit::FileAudit& file, std::string_view mitigation);

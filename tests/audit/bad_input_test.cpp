@@ -1,5 +1,5 @@
 #include "audit/audit_folder.hpp"
-#include "support/error.hpp"
+#include "base/support/error.hpp"
 
 #include <random>
 

@@ -1,6 +1,6 @@
 #include "audit/audit_folder.hpp"
-#include "inventory/loader_cache.hpp"
-#include "support/text.hpp"
+#include "audit/inventory/loader_cache.hpp"
+#include "base/support/text.hpp"
 
 #include <random>
 #include <set>

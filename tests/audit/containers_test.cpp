@@ -1,5 +1,5 @@
 #include "audit/audit_folder.hpp"
-#include "inventory/inventory.hpp"
+#include "audit/inventory/inventory.hpp"
 
 #include <random>
 

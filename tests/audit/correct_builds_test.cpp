@@ -1,5 +1,5 @@
 #include "audit/audit_folder.hpp"
-#include "support/environment.hpp"
+#include "base/support/environment.hpp"
 
 namespace flagcost::test {
 namespace {

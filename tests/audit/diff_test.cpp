@@ -1,5 +1,5 @@
 #include "audit/audit_folder.hpp"
-#include "diff/pairing.hpp"
+#include "audit/diff/pairing.hpp"
 
 #include <random>
 

@@ -1,6 +1,6 @@
 // Separate debug files, and what compilers record.
 #include "audit/audit_folder.hpp"
-#include "inventory/inventory.hpp"
+#include "audit/inventory/inventory.hpp"
 
 namespace flagcost::test {
 namespace {
@@ -35,7 +35,7 @@ TEST_CASE("a debug file is found by its link or its build ID, and only the right
     CHECK(file.stripped);
     CHECK_FALSE(file.debug_file.empty());
     CHECK(summary(file, "fortify") == "full 2/2");
-    const audit::Site site = finding(file, "stack-clash").unprotected.at(0);
+    const Site site = finding(file, "stack-clash").unprotected.at(0);
     CHECK(site.function == "large_frame");
     CHECK(site.file == "probe.c");
   }

@@ -43,7 +43,7 @@ TEST_CASE("an object, an archive and each kind of program have the same sites") 
   const auto whole = finding(box.audit("static", audit::Scope::all), "retpoline");
   CHECK(whole.verdict == AuditVerdict::partial);
   std::uint64_t sites = 3;
-  for (const audit::Outside& part : finding(box.audit("static"), "retpoline").outside) {
+  for (const auto& [owner, part] : finding(box.audit("static"), "retpoline").outside) {
     sites += part.total_sites;
   }
   CHECK(sites == whole.total_sites);
@@ -101,7 +101,7 @@ TEST_CASE("an external thunk is unverifiable until its body is in the file") {
   CHECK(summary(box.audit("probe.o"), "retpoline") == "unverifiable 0/3");
   const auto archive = box.audit("all.a");
   CHECK(summary(archive, "retpoline") == "full 3/3");
-  const audit::Site site = finding(archive, "stack-clash").unprotected.at(0);
+  const Site site = finding(archive, "stack-clash").unprotected.at(0);
   CHECK(site.function == "probe.o: large_frame");
   CHECK_THAT(lines(read_file(box / "probe.c")).at(site.line - 1), Catch::Contains("large_frame"));
 }
@@ -110,7 +110,7 @@ TEST_CASE("source lines come from DWARF 4 and 5, compressed or not") {
   const std::string compiler = GENERATE("gcc -gdwarf-4", "gcc -g -gz", "clang-19 -g");
   const AuditFolder box;
   const auto file = box.build(compiler + " -O2 probe.c");
-  const audit::Site site = finding(file, "stack-clash").unprotected.at(0);
+  const Site site = finding(file, "stack-clash").unprotected.at(0);
   CHECK(site.file == "probe.c");
   CHECK_THAT(lines(read_file(box / "probe.c")).at(site.line - 1), Catch::Contains("large_frame"));
 }
@@ -190,7 +190,7 @@ TEST_CASE("the counts equal those from objdump's text") {
 TEST_CASE("files combine to the verdict of the program") {
   using enum AuditVerdict;
   const auto joint = [](AuditVerdict a, AuditVerdict b) {
-    return audit::combine({{.verdict = a}, {.verdict = b}}).verdict;
+    return audit::combine({Finding{{a}}, Finding{{b}}}).verdict;
   };
   CHECK(joint(full, no_sites) == full);
   CHECK(joint(full, absent) == partial);
@@ -200,7 +200,8 @@ TEST_CASE("files combine to the verdict of the program") {
   CHECK(joint(partial, unverifiable) == partial);
   CHECK(joint(no_sites, no_sites) == no_sites);
   CHECK(audit::combine({}).verdict == unverifiable);
-  const auto sum = audit::combine({{"sls", full, 3, 3}, {"sls", absent, 0, 2, {{"f"}, {"g"}}}});
+  const auto sum =
+      audit::combine({{{full, 3, 3}, "sls"}, {{absent, 0, 2}, "sls", "", {{"f"}, {"g"}}}});
   CHECK(summary({.findings = {sum}}, "sls") == "partial 3/5");
   CHECK(sum.unprotected.size() == 2);
 }

@@ -1,6 +1,6 @@
 #include "audit/audit_folder.hpp"
-#include "fleet/gate.hpp"
-#include "recipe/catalogue.hpp"
+#include "audit/policy/enforcer.hpp"
+#include "base/recipe/catalogue.hpp"
 
 #include <random>
 
@@ -9,7 +9,7 @@ namespace flagcost::test {
 TEST_CASE("a requirement passes on full and no-sites, and on enough of the sites") {
   using enum AuditVerdict;
   const auto passes = [](AuditVerdict kind, unsigned some, unsigned all, const char* text) {
-    return fleet::meets({"sls", kind, some, all}, fleet::parse_requirement(text));
+    return policy::meets({{kind, some, all}, "sls"}, policy::parse_requirement(text));
   };
   CHECK(passes(full, 3, 3, "sls"));
   CHECK(passes(no_sites, 0, 0, "sls"));
@@ -21,9 +21,9 @@ TEST_CASE("a requirement passes on full and no-sites, and on enough of the sites
   CHECK_FALSE(passes(unverifiable, 3, 3, "sls:1"));
   CHECK(passes(unverifiable, 0, 0, "sls:0"));
   CHECK(passes(absent, 0, 3, "sls:0"));
-  CHECK_THROWS_WITH(fleet::parse_requirement("slss"), Catch::Contains("did you mean 'sls'"));
+  CHECK_THROWS_WITH(policy::parse_requirement("slss"), Catch::Contains("did you mean 'sls'"));
   for (const char* text : {"sls:", "sls:101", "sls:-1", "sls:nan", "sls:5:5"}) {
-    CHECK_THROWS_WITH(fleet::parse_requirement(text), Catch::Contains("from 0 to 100"));
+    CHECK_THROWS_WITH(policy::parse_requirement(text), Catch::Contains("from 0 to 100"));
   }
 }
 
@@ -158,7 +158,7 @@ TEST_CASE("random damage to a policy gives a policy or an Error") {
     }
     box.write("p.toml", text);
     try {
-      fleet::Policy policy;
+      policy::Policy policy;
       policy.add(box / "p.toml", catalogue);
       REQUIRE_FALSE(policy.requirements.empty());
     } catch (const Error& error) {

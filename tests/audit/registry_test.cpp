@@ -1,5 +1,5 @@
 #include "audit/audit_folder.hpp"
-#include "binary/architecture.hpp"
+#include "audit/binary/architecture.hpp"
 
 #include <set>
 
@@ -56,14 +56,14 @@ TEST_CASE("each mitigation is described, has a check, and is listed once") {
 // Without its line in the registry, a check would compile and never run.
 TEST_CASE("each file that defines a mitigation is in the registry") {
   std::size_t definitions = 0;
-  for (const fs::path& file : files_below(source_root() / "driver/audit/mitigations")) {
+  for (const fs::path& file : files_below(source_root() / "driver/audit/mitigations/checks")) {
     definitions += contains(read_file(file), "const Mitigation mitigation") ? 1U : 0U;
   }
   CHECK(definitions == audit::mitigations().size());
 }
 
 TEST_CASE("only an architecture's own folders include its headers") {
-  for (const auto& folder : fs::directory_iterator(source_root() / "driver/binary/arch")) {
+  for (const auto& folder : fs::directory_iterator(source_root() / "driver/audit/binary/arch")) {
     const std::string name = folder.path().filename().string();
     for (const fs::path& file : files_below(source_root() / "driver")) {
       INFO(file);

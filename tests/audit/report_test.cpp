@@ -1,6 +1,6 @@
 #include "audit/audit_folder.hpp"
+#include "base/support/terminal.hpp"
 #include "helpers/browser.hpp"
-#include "support/terminal.hpp"
 
 namespace flagcost::test {
 namespace {
@@ -107,20 +107,18 @@ TEST_CASE("many files get a summary, with the worst of them") {
                         Catch::EndsWith("1 of 12 checks failed.\n"));
 }
 
-TEST_CASE("SARIF keeps to its schema, and its fingerprints outlast a release") {
+// No package has SARIF's schema. `scripts/check downloads` fetches it and sets SARIF_SCHEMA.
+TEST_CASE("SARIF names each finding's place, and its fingerprints outlast a release") {
   const AuditFolder box;
-  if (!shell(box / ".", "npm pack --silent @microsoft/sarif-multitool-ts@5.7.0 && tar xzf *.tgz")
-           .ok()) {
-    skip("npm cannot fetch the package that has SARIF's schema");
-    return;
-  }
   make_hostile_package(box);
   box.write("policy.toml", "[[require]]\nmitigations = ['pie', "
                            "'stack-protector']\n[[waive]]\npaths = 'plain'\nreason = 'old'\n");
   const auto valid_run = [&](const std::string& arguments, int status) {
     const Answer answer = box.flagcost(arguments + " --format sarif").exits(status);
-    box.write("log.sarif", answer.out);
-    box.run("/usr/bin/python3 -m jsonschema -i log.sarif package/assets/sarif-2.1.0.schema.json");
+    if (std::getenv("SARIF_SCHEMA")) {
+      box.write("log.sarif", answer.out);
+      box.run(R"(/usr/bin/python3 -m jsonschema -i log.sarif "$SARIF_SCHEMA")");
+    }
     return answer.json().at("runs").at(0);
   };
   const auto run = valid_run("audit p.tar --policy policy.toml", 1);

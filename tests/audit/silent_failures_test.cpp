@@ -1,6 +1,6 @@
 // Builds that succeed although a mitigation is wholly or partly missing.
 #include "audit/audit_folder.hpp"
-#include "support/environment.hpp"
+#include "base/support/environment.hpp"
 
 namespace flagcost::test {
 namespace {
@@ -78,7 +78,7 @@ TEST_CASE("gas does not fence a call through memory") {
   const std::string loads = GENERATE(std::string(), fence_loads);
   const auto file = box.build("gcc -O2 -g probe.c" + fence_branches + loads);
   CHECK(summary(file, "lfence-before-branch") == "partial 3/4");
-  const audit::Site site = finding(file, "lfence-before-branch").unprotected.at(0);
+  const Site site = finding(file, "lfence-before-branch").unprotected.at(0);
   CHECK(site.function == "through_memory");
   CHECK(site.file == "probe.c");
   CHECK_THAT(lines(read_file(box / "probe.c")).at(site.line - 1), Contains("table->second"));
@@ -127,7 +127,7 @@ TEST_CASE("the PLT needs its own protection, which GNU ld does not give") {
   CHECK(verdict(box.build(gcc + "-fno-plt"), "retpoline-plt") == "no-sites");
   box.build(gcc + "-fuse-ld=lld -Wl,-z,retpolineplt");
   for (const auto& site : finding(box.audit("out", audit::Scope::all), "retpoline").unprotected) {
-    CHECK(site.owner == audit::Owner::startup);
+    CHECK(site.owner == Owner::startup);
   }
 }
 

@@ -1,6 +1,6 @@
-#include "binary/arch/aarch64/instruction.hpp"
+#include "audit/binary/arch/aarch64/instruction.hpp"
+#include "base/support/pattern.hpp"
 #include "helpers/helpers.hpp"
-#include "support/pattern.hpp"
 
 #include <random>
 

@@ -1,4 +1,4 @@
-#include "binary/binary.hpp"
+#include "audit/binary/binary.hpp"
 #include "helpers/helpers.hpp"
 
 namespace flagcost::test {

@@ -1,4 +1,4 @@
-#include "binary/debug/line_table.hpp"
+#include "audit/binary/debug/line_table.hpp"
 #include "helpers/helpers.hpp"
 
 #include <random>

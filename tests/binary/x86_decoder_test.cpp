@@ -1,4 +1,4 @@
-#include "binary/arch/x86/decoder.hpp"
+#include "audit/binary/arch/x86/decoder.hpp"
 #include "helpers/helpers.hpp"
 
 namespace flagcost::test {

@@ -1,8 +1,8 @@
-#include "build/builder.hpp"
-#include "build/cache.hpp"
+#include "base/support/parallel.hpp"
+#include "build/builder/builder.hpp"
+#include "build/builder/cache.hpp"
 #include "helpers/fake_toolchain.hpp"
 #include "helpers/helpers.hpp"
-#include "support/parallel.hpp"
 
 namespace flagcost::build {
 namespace {

@@ -1,7 +1,7 @@
-#include "cluster/dispatcher.hpp"
 #include "helpers/helpers.hpp"
+#include "study/slurm/dispatcher.hpp"
 
-namespace flagcost::cluster {
+namespace flagcost::slurm {
 namespace {
 
 using Catch::Contains;
@@ -124,4 +124,4 @@ TEST_CASE("a job folder that names no format holds a study of format 1") {
   CHECK(JobFolder::read_state(folder / "r.db").value().format == 1);
 }
 
-} // namespace flagcost::cluster
+} // namespace flagcost::slurm

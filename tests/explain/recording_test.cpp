@@ -1,5 +1,5 @@
-#include "explain/sampler.hpp"
 #include "helpers/helpers.hpp"
+#include "study/explain/sampler.hpp"
 
 namespace flagcost::test {
 

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "build/toolchain.hpp"
+#include "build/builder/toolchain.hpp"
 
 namespace flagcost::test {
 

@@ -1,6 +1,6 @@
 #include "helpers/helpers.hpp"
 
-#include "support/environment.hpp"
+#include "base/support/environment.hpp"
 
 namespace flagcost::test {
 

@@ -1,7 +1,7 @@
 #pragma once
 
-#include "support/files.hpp"
-#include "support/process.hpp"
+#include "base/support/files.hpp"
+#include "base/support/process.hpp"
 
 #include "helpers/catch.hpp"
 

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "model/results.hpp"
+#include "base/model/results.hpp"
 
 namespace flagcost::test {
 

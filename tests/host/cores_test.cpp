@@ -1,5 +1,5 @@
+#include "base/host/host.hpp"
 #include "helpers/helpers.hpp"
-#include "host/host.hpp"
 
 namespace flagcost::test {
 namespace {

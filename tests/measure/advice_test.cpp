@@ -1,4 +1,4 @@
-#include "measure/advice.hpp"
+#include "measure/methods/advice.hpp"
 
 #include "helpers/catch.hpp"
 

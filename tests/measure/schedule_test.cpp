@@ -1,8 +1,8 @@
 #include "helpers/helpers.hpp"
 #include "helpers/results.hpp"
-#include "measure/runner.hpp"
-#include "measure/schedule.hpp"
-#include "stats/plain_check.hpp"
+#include "measure/methods/runner.hpp"
+#include "measure/methods/schedule.hpp"
+#include "measure/stats/plain_check.hpp"
 
 #include <cmath>
 #include <random>

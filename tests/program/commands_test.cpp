@@ -1,6 +1,6 @@
-#include "host/host.hpp"
+#include "base/host/host.hpp"
+#include "base/support/shell_words.hpp"
 #include "program/sandbox.hpp"
-#include "support/shell_words.hpp"
 
 namespace flagcost::test {
 
@@ -113,13 +113,11 @@ TEST_CASE("an installation that was moved runs a bundled workload") {
         fs::canonical(box / "moved/libexec/flagcost/flagcost-shim").string() + "\n");
 }
 
-TEST_CASE("LevelDB comes from the distribution's source package and gives all its rows") {
+// This needs the network, so only `scripts/check downloads` runs it.
+TEST_CASE("LevelDB comes from the distribution's source package and gives all its rows",
+          "[.download]") {
   const Sandbox box;
   const Reply reply = box.run("-w leveldb -v baseline -v lvi-ret --with deleterandom,fillsync");
-  if (contains(reply.cell("baseline").value("reason", ""), "apt ")) { // apt has no such source
-    skip(reply.cell("baseline").at("reason"));
-    return;
-  }
   const Json report = reply.exits(0).json();
   Strings metrics;
   for (const auto& row : report.at("rows")) {

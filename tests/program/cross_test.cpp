@@ -1,5 +1,5 @@
 #include "program/sandbox.hpp"
-#include "store/result_file.hpp"
+#include "results/store/result_file.hpp"
 
 namespace flagcost::test {
 namespace {

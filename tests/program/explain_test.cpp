@@ -1,5 +1,5 @@
+#include "base/support/shell_words.hpp"
 #include "program/sandbox.hpp"
-#include "support/shell_words.hpp"
 
 #include <algorithm>
 

@@ -12,7 +12,7 @@ int main(int argc, char** argv) {
 })";
 
 // A stand-in for gcc 14, under which the parts of -fhardened come first, so that other flags win.
-// scripts/check-current-gcc makes the same checks with the real one.
+// scripts/check current-gcc makes the same checks with the real one.
 constexpr std::string_view hardening_compiler = R"(#!/bin/sh
 parts=
 for word; do

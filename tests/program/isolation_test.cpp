@@ -1,5 +1,5 @@
+#include "base/support/hash.hpp"
 #include "program/sandbox.hpp"
-#include "support/hash.hpp"
 
 namespace flagcost::test {
 namespace {

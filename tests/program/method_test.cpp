@@ -1,6 +1,6 @@
 #include "program/sandbox.hpp"
 
-#include "host/host.hpp"
+#include "base/host/host.hpp"
 
 #include <set>
 

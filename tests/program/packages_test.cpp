@@ -228,12 +228,9 @@ TEST_CASE("a long study says first how long it will take, and a recipe's note is
   CHECK_THAT(box.run("study.toml").exits(0).err, !Contains("expect about"));
 }
 
-TEST_CASE("an upstream recipe builds, runs and checks its output") {
+// This needs the network, so only `scripts/check downloads` runs it.
+TEST_CASE("an upstream recipe builds, runs and checks its output", "[.download]") {
   const Reply reply = Sandbox().run("lvi-full -w lz4 -v baseline -v lvi-ret");
-  if (contains(reply.cell("baseline").value("reason", ""), "apt ")) { // apt has no such source
-    skip(reply.cell("baseline").at("reason"));
-    return;
-  }
   CHECK(reply.exits(0).cell("lvi-ret", 1).at("audit") == "full");
   CHECK(reply.json().at("rows").at(1).at("metric") == "decompress");
 }

@@ -1,6 +1,6 @@
 // What an installation offers besides the program.
+#include "base/support/shell_words.hpp"
 #include "program/sandbox.hpp"
-#include "support/shell_words.hpp"
 
 namespace flagcost::test {
 

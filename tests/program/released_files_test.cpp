@@ -1,6 +1,6 @@
+#include "base/support/shell_words.hpp"
 #include "program/sandbox.hpp"
-#include "store/result_file.hpp"
-#include "support/shell_words.hpp"
+#include "results/store/result_file.hpp"
 
 #include <SQLiteCpp/SQLiteCpp.h>
 

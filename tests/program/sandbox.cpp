@@ -1,7 +1,7 @@
 #include "program/sandbox.hpp"
 
-#include "support/environment.hpp"
-#include "support/shell_words.hpp"
+#include "base/support/environment.hpp"
+#include "base/support/shell_words.hpp"
 
 #include <csignal>
 #include <thread>

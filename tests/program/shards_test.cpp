@@ -1,4 +1,4 @@
-#include "host/host.hpp"
+#include "base/host/host.hpp"
 #include "program/sandbox.hpp"
 
 namespace flagcost::test {

@@ -1,7 +1,7 @@
 #include "program/sandbox.hpp"
 
-#include "host/host.hpp"
-#include "support/shell_words.hpp"
+#include "base/host/host.hpp"
+#include "base/support/shell_words.hpp"
 
 #include <csignal>
 #include <thread>

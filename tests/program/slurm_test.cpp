@@ -1,5 +1,5 @@
 #include "program/scratch_slurm.hpp"
-#include "store/result_file.hpp"
+#include "results/store/result_file.hpp"
 
 #include <algorithm>
 #include <csignal>

@@ -1,4 +1,4 @@
-// --rebuild, on a small library. scripts/check-stack does the same with glibc.
+// --rebuild, on a small library. scripts/check libraries does the same with glibc.
 #include "program/sandbox.hpp"
 #include "program/scratch_slurm.hpp"
 

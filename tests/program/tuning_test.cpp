@@ -1,5 +1,5 @@
+#include "base/support/shell_words.hpp"
 #include "program/sandbox.hpp"
-#include "support/shell_words.hpp"
 
 #include <csignal>
 
@@ -167,7 +167,7 @@ void some(void) { hook(); hook(); }
                              "--run ./app -v guard --try cheap,faster")
                           .exits(0)
                           .json();
-  CHECK_THAT(trial_of(report, "cheap").at("reason"), Contains("partial with 2 gaps"));
+  CHECK_THAT(trial_of(report, "cheap").at("reason"), Contains("14/16, with 2 unprotected sites"));
   CHECK(report.at("best").at("parts") == Json{"faster"});
 }
 
@@ -276,7 +276,7 @@ exec /usr/bin/as "$@"
 
 TEST_CASE("a candidate may lose no protection that the project or its compiler gives") {
   const auto [own, candidate, words] = GENERATE(table<std::string, std::string, std::string>({
-      {"-Wa,-mlfence-after-load=yes", "-flto", "the project's own -Wa,-mlfence-after-load=yes"},
+      {"-Wa,-mlfence-after-load=yes", "-flto", "app loses lfence-after-load in mix"},
       {"-fstack-protector-all", "-fno-stack-protector", "app loses stack-protector"},
       {"", "-fno-pie -no-pie", "app loses pie"},
       {"", "-Wl,-z,execstack", "app loses nx-stack"},

@@ -1,9 +1,9 @@
 // flagcost deletes and changes only what it has made.
+#include "base/support/hash.hpp"
+#include "base/support/pattern.hpp"
+#include "base/support/shell_words.hpp"
+#include "base/support/trace_log.hpp"
 #include "program/sandbox.hpp"
-#include "support/hash.hpp"
-#include "support/pattern.hpp"
-#include "support/shell_words.hpp"
-#include "support/trace_log.hpp"
 
 #include <csignal>
 
@@ -231,7 +231,7 @@ TEST_CASE("no copy of a project is open to others, and the user's cache folder k
 TEST_CASE("a result file that is deleted during the study is written again") {
   const Sandbox box;
   const Reply reply =
-      box.project(two_variants + "-o r.db --runs 5", "cc app.c -o app",
+      box.project(two_variants + "-o r.db --runs 5 --method alternate", "cc app.c -o app",
                   R"(./app; cd "$SANDBOX"; echo >>n; [ $(wc -l <n) != 7 ] || rm r.db)");
   CHECK_THAT(reply.exits(0).err, Contains("r.db was deleted or moved"));
   CHECK(box.sh("flagcost report r.db --format json").exits(0).out == reply.out);
@@ -240,7 +240,7 @@ TEST_CASE("a result file that is deleted during the study is written again") {
 TEST_CASE("a file that takes the place of the result file is left alone") {
   const Sandbox box;
   const Reply reply = box.project(
-      two_variants + "-o r.db --runs 5", "cc app.c -o app",
+      two_variants + "-o r.db --runs 5 --method alternate", "cc app.c -o app",
       R"(./app; cd "$SANDBOX"; echo >>n; [ $(wc -l <n) != 7 ] || { rm r.db; echo mine >r.db; })");
   CHECK_THAT(reply.exits(2).err, Contains("r.db was deleted or moved") && !Contains("is safe"));
   CHECK(read_file(box / "r.db") == "mine\n");

@@ -1,8 +1,8 @@
 // What can be told about the built-in recipes without building them. scripts/check-recipes builds
 // and runs them.
-#include "audit/audit.hpp"
+#include "audit/mitigations/audit.hpp"
+#include "base/recipe/catalogue.hpp"
 #include "helpers/helpers.hpp"
-#include "recipe/catalogue.hpp"
 
 #include <regex>
 

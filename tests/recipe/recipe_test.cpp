@@ -1,9 +1,9 @@
-#include "audit/audit.hpp"
+#include "audit/mitigations/audit.hpp"
+#include "base/recipe/catalogue.hpp"
+#include "base/recipe/options.hpp"
+#include "base/support/error.hpp"
+#include "base/support/shell_words.hpp"
 #include "helpers/helpers.hpp"
-#include "recipe/catalogue.hpp"
-#include "recipe/options.hpp"
-#include "support/error.hpp"
-#include "support/shell_words.hpp"
 
 #include <random>
 

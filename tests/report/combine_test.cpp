@@ -1,12 +1,12 @@
-#include "report/background.hpp"
-#include "report/formats/formats.hpp"
+#include "output/studies/background.hpp"
+#include "output/studies/formats.hpp"
 #include "report/made_up.hpp"
-#include "report/report.hpp"
-#include "report/warnings.hpp"
+#include "results/compare/compare.hpp"
+#include "results/compare/warnings.hpp"
 
 #include <random>
 
-namespace flagcost::report {
+namespace flagcost::output {
 namespace {
 
 Table file_table(const std::string& file, const std::string& label, double cost,
@@ -58,9 +58,9 @@ TEST_CASE("a row that a file lacks stays visible, and fails only a gate") {
                                file_table("b.db", "", 2, {}, {"second", "both"})},
                               "");
   CHECK(names_in(table) == Strings{"a < a", "b < a"});
-  CHECK_THAT(table.sections[1].rows[0].cells[1].reason, Contains("b.db has no"));
-  CHECK(table.sections[2].rows[0].cells[1].status == Status::ok);
-  CHECK_FALSE(table.sections[2].rows[0].cells[1].slowdown);
+  CHECK_THAT(table.subtables[1].rows[0].cells[1].reason, Contains("b.db has no"));
+  CHECK(table.subtables[2].rows[0].cells[1].status == Status::ok);
+  CHECK_FALSE(table.subtables[2].rows[0].cells[1].slowdown);
   CHECK(table.geomean_rows == 2);
   CHECK_THAT(to_text(table, {}), Contains("missing") && Contains("no baseline"));
   CHECK_FALSE(has_failed_cell(table));
@@ -100,7 +100,7 @@ TEST_CASE("a variant whose cost differs between the files of a label gets a wide
   const Table table = combine(tables, "");
   CHECK(table.geomeans[1]->ratio == near(std::cbrt(1.3 * 0.9)));
   CHECK(table.geomeans[1]->interval->second > 1.3);
-  CHECK(table.sections[0].rows[0].cells[1].basis == Basis::repeated);
+  CHECK(table.subtables[0].rows[0].cells[1].basis == Basis::repeated);
 }
 
 TEST_CASE("machines share a baseline setting in whatever order the files come") {
@@ -148,10 +148,10 @@ TEST_CASE("filters and sorting change the table and its mean") {
   select(table,
          {.workloads = {"mild", "gain"}, .columns = {"a"}, .rows = "row0", .by_impact = true});
   CHECK(names_in(table) == Strings{"base < base", "a < base"});
-  CHECK(table.sections.front().workload.name == "gain");
+  CHECK(table.subtables.front().workload.name == "gain");
   CHECK(table.count_rows() == 2);
   CHECK(table.geomeans[1]->ratio == near(std::sqrt(1.1 * 0.25)));
   CHECK_THROWS_WITH(select(table, {.workloads = {"gian"}}), Contains("'gain'"));
 }
 
-} // namespace flagcost::report
+} // namespace flagcost::output

@@ -1,13 +1,13 @@
-#include "report/core.hpp"
+#include "output/studies/core.hpp"
 
-#include "report/background.hpp"
-#include "report/formats/formats.hpp"
+#include "output/studies/background.hpp"
+#include "output/studies/formats.hpp"
 #include "report/made_up.hpp"
-#include "report/report.hpp"
+#include "results/compare/compare.hpp"
 
 #include <nlohmann/json.hpp>
 
-namespace flagcost::report {
+namespace flagcost::output {
 namespace {
 
 // A sliced study in which the variant costs 4 on a quiet core and 2 on a shared one.
@@ -26,7 +26,7 @@ Results sliced_results(double quiet_share) {
 }
 
 const Cell& fenced_cell(const Table& table) {
-  return table.sections.at(0).rows.at(0).cells.at(1);
+  return table.subtables.at(0).rows.at(0).cells.at(1);
 }
 
 } // namespace
@@ -106,7 +106,7 @@ TEST_CASE("files are compared in a state that both have, and two kinds of core a
   one.study.label = "one";
   other.study.label = "other";
   const Table table = combine({make_table(one, "", "a.db"), make_table(other, "", "b.db")}, "");
-  const Cell& across = table.sections.at(0).rows.at(0).cells.at(2);
+  const Cell& across = table.subtables.at(0).rows.at(0).cells.at(2);
   CHECK(across.core == CoreState::shared);
   CHECK(across.slowdown->ratio == near(1));
 
@@ -126,7 +126,7 @@ TEST_CASE("a quiet core's file against a shared one's gives no verdict on what a
   quiet.study.label = "quiet";
   shared.study.label = "shared";
   const Table table = combine({make_table(quiet, "", "a.db"), make_table(shared, "", "b.db")}, "");
-  const Cell& across = table.sections.at(0).rows.at(0).cells.at(2);
+  const Cell& across = table.subtables.at(0).rows.at(0).cells.at(2);
   CHECK(across.slowdown->ratio == near(2));
   CHECK(across.slowdown->verdict == stats::Verdict::unresolved);
 }
@@ -138,4 +138,4 @@ TEST_CASE("results without a gauge claim no state") {
   CHECK(core_line(make_table(results)).empty());
 }
 
-} // namespace flagcost::report
+} // namespace flagcost::output

@@ -2,21 +2,23 @@
 
 #include "helpers/helpers.hpp"
 #include "helpers/results.hpp"
+#include "results/compare/compare.hpp"
 
 #include <fmt/core.h>
 
 #include <algorithm>
 #include <cmath>
 
-namespace flagcost::report {
+namespace flagcost::output {
 
+using namespace compare;
 using Catch::Contains;
 
 // Adds a workload whose rows cost `costs[variant]` times the baseline's, on a machine whose speed
 // swings from round to round. Odd rows count upwards. A cost of 0 is a failed build.
 inline void add_workload(Results& results, const std::string& name, std::size_t rows,
                          const std::vector<double>& costs) {
-  Workload workload{.name = name};
+  Workload workload{.name = name, .family = name};
   for (std::size_t row = 0; row < rows; ++row) {
     workload.metrics.push_back({"row" + std::to_string(row),
                                 row % 2 == 1 ? "iterations/s" : "us/op",
@@ -50,4 +52,4 @@ inline auto near(double value) {
   return Approx(value).epsilon(0.003);
 }
 
-} // namespace flagcost::report
+} // namespace flagcost::output

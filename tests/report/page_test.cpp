@@ -1,12 +1,12 @@
 #include "helpers/browser.hpp"
-#include "report/formats/formats.hpp"
+#include "output/studies/formats.hpp"
 #include "report/made_up.hpp"
-#include "report/report.hpp"
+#include "results/compare/compare.hpp"
 
 #include <nlohmann/json.hpp>
 #include <pugixml.hpp>
 
-namespace flagcost::report {
+namespace flagcost::output {
 namespace {
 
 const std::string hostile =
@@ -91,4 +91,4 @@ TEST_CASE("the page opens with the answer, sorts, and fits a phone with 20 varia
                                 {"fetched", 0}});
 }
 
-} // namespace flagcost::report
+} // namespace flagcost::output

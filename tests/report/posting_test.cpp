@@ -1,11 +1,12 @@
 // What a reader on another machine gets from a report.
-#include "report/formats/formats.hpp"
+#include "base/support/shell_words.hpp"
+#include "output/document/local_paths.hpp"
+#include "output/studies/formats.hpp"
+#include "output/studies/reproduce.hpp"
 #include "report/made_up.hpp"
-#include "report/report.hpp"
-#include "report/reproduce.hpp"
-#include "support/shell_words.hpp"
+#include "results/compare/compare.hpp"
 
-namespace flagcost::report {
+namespace flagcost::output {
 namespace {
 
 Results one_row_of_lua() {
@@ -39,9 +40,9 @@ TEST_CASE("Markdown names the package, and gives one row's overhead once, in per
 
 TEST_CASE("one unverifiable mitigation does not hide that the others are full") {
   Results results = one_row_of_lua();
-  results.builds.at({"lua5.4", "v"}).coverage = {{"pie", AuditVerdict::full},
-                                                 {"relro", AuditVerdict::full},
-                                                 {"fortify", AuditVerdict::unverifiable}};
+  results.builds.at({"lua5.4", "v"}).coverage = {{{AuditVerdict::full}, "pie"},
+                                                 {{AuditVerdict::full}, "relro"},
+                                                 {{AuditVerdict::unverifiable}, "fortify"}};
   for (const std::string name : {"table", "markdown", "html", "svg"}) {
     CHECK_THAT(formats.at(name).write(make_table(results)), Contains("2 full, 1 unverifiable"));
   }
@@ -74,4 +75,4 @@ TEST_CASE("the command to reproduce a study works away from its author's machine
   CHECK_THAT(to_markdown(make_table(results)), !Contains("/ann/"));
 }
 
-} // namespace flagcost::report
+} // namespace flagcost::output

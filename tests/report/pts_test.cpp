@@ -1,12 +1,12 @@
-#include "report/background.hpp"
-#include "report/formats/formats.hpp"
+#include "base/support/error.hpp"
+#include "output/studies/background.hpp"
+#include "output/studies/formats.hpp"
 #include "report/made_up.hpp"
-#include "report/report.hpp"
-#include "support/error.hpp"
+#include "results/compare/compare.hpp"
 
 #include <random>
 
-namespace flagcost::report {
+namespace flagcost::output {
 namespace {
 
 std::string entry(const std::string& system, const std::string& value,
@@ -64,12 +64,12 @@ void check_same_numbers(const Table& read, const Table& written) {
 TEST_CASE("a composite.xml gives its Values, with intervals from its samples") {
   const Table table =
       load_text(composite(result("Low", two_systems) + result("High", two_systems, "HIB")), "old");
-  const Cell& cell = table.sections[0].rows[0].cells[1];
+  const Cell& cell = table.subtables[0].rows[0].cells[1];
   CHECK(cell.value == 12);
   CHECK(*cell.standard_error == Approx(1 / std::sqrt(3.0)));
   CHECK(cell.slowdown->ratio == Approx(1.2));
   CHECK(cell.slowdown->interval->first < 1.1);
-  CHECK(table.sections[1].rows[0].cells[1].slowdown->ratio == Approx(1 / 1.2));
+  CHECK(table.subtables[1].rows[0].cells[1].slowdown->ratio == Approx(1 / 1.2));
   CHECK(table.study.machine.at("cpu") == "Z80 (1 Core, no cache)");
   CHECK(table.result_sets[0].facts.at("vulnerability mds") == "Vulnerable: new");
   CHECK_THAT(to_text(table, {}), Contains("not audited"));
@@ -100,9 +100,9 @@ TEST_CASE("what is no single number is named, and never becomes a slowdown") {
       result("Astray", entry("new", "9", "1:2") + entry("old", "2", "1:3")) +
       result("Line", entry("new", "1,2,3"), "LIB", "LINE_GRAPH") +
       result("Abstract", two_systems, "ABSTRACT")));
-  REQUIRE(table.sections.size() == 5);
+  REQUIRE(table.subtables.size() == 5);
   const auto cell = [&](std::size_t row, std::size_t column) {
-    return table.sections[row].rows[0].cells[column];
+    return table.subtables[row].rows[0].cells[column];
   };
   CHECK(cell(0, 0).status == Status::run_failed);
   CHECK_FALSE(cell(0, 1).slowdown);
@@ -137,7 +137,7 @@ TEST_CASE("rows of several files are matched by their tests, and Systems by thei
   };
   const std::string first = composite(sized("a", "1") + sized("a", "100"), {"a"});
   const std::string second = composite(sized("b", "100") + sized("b", "1"), {"b"});
-  CHECK(both(first, second).sections[0].rows[0].cells[1].slowdown->ratio == Approx(1));
+  CHECK(both(first, second).subtables[0].rows[0].cells[1].slowdown->ratio == Approx(1));
   const Table versions = both(first, replace_all(second, "t-1.2.3", "t-2.0.0"));
   CHECK(versions.geomean_rows == 2); // of the first column alone
   CHECK_FALSE(versions.geomeans[1]);
@@ -175,9 +175,9 @@ TEST_CASE("an export reads back to the same numbers, until its values are edited
   check_same_numbers(load_text(xml), table);
   check_same_numbers(load_text(to_pts(load_text(xml))), table);
 
-  const std::string value = fmt::format("<Value>{}<", table.sections[1].rows[0].cells[0].value);
+  const std::string value = fmt::format("<Value>{}<", table.subtables[1].rows[0].cells[0].value);
   const Table edited = load_text(replace_all(xml, value, "<Value>1.2<"));
-  const Cell& cell = edited.sections[1].rows[0].cells[1];
+  const Cell& cell = edited.subtables[1].rows[0].cells[1];
   CHECK(cell.basis == Basis::unpaired);
   CHECK(cell.slowdown->ratio == Approx(cell.value / 1.2));
 }
@@ -246,4 +246,4 @@ TEST_CASE("monitors and the suite's own means are shown, but are not in the geom
   }
 }
 
-} // namespace flagcost::report
+} // namespace flagcost::output

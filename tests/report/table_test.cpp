@@ -1,15 +1,15 @@
-#include "report/formats/formats.hpp"
+#include "output/studies/formats.hpp"
+#include "output/studies/summary.hpp"
 #include "report/made_up.hpp"
-#include "report/report.hpp"
-#include "report/summary.hpp"
-#include "report/wording.hpp"
+#include "results/compare/compare.hpp"
+#include "results/compare/wording.hpp"
 
-namespace flagcost::report {
+namespace flagcost::output {
 
 TEST_CASE("a slowdown is above one whichever way the metric points") {
   Results results = results_with({"base", "slow", "alike"});
   add_workload(results, "w", 2, {1, 2, 1});
-  for (const Table table = make_table(results); const auto& row : table.sections[0].rows) {
+  for (const Table table = make_table(results); const auto& row : table.subtables[0].rows) {
     CHECK(row.cells[1].slowdown->ratio == near(2));
     CHECK(row.cells[1].slowdown->verdict == stats::Verdict::slower);
     CHECK(row.cells[2].slowdown->verdict == stats::Verdict::same);
@@ -40,7 +40,7 @@ TEST_CASE("variants that never shared a round are compared through the baseline"
       results.runs.emplace_back(run).round_size = 2;
     }
   }
-  const Slowdown found = *make_table(results, "a").sections[0].rows[0].cells[2].slowdown;
+  const Slowdown found = *make_table(results, "a").subtables[0].rows[0].cells[2].slowdown;
   CHECK(found.ratio == near(3));
   CHECK(found.interval->first < 3);
   CHECK(found.interval->second > 3);
@@ -95,7 +95,7 @@ TEST_CASE("CPU time is given where it parts from wall time, and gated on several
     run.cpu_seconds = run.samples[0].value * (run.variant == "v" ? cpu_cost : 1);
   }
   const Table made = make_table(results);
-  const auto& cpu = made.sections[0].builds[1].cpu_slowdown;
+  const auto& cpu = made.subtables[0].builds[1].cpu_slowdown;
   CHECK(cpu.value_or(Slowdown{}).ratio == near(is_given ? cpu_cost : 1));
   CHECK(contains(to_text(made, {}), "  CPU time") == is_given);
   CHECK(contains(to_markdown(made), "CPU time parts") == is_given);
@@ -150,7 +150,7 @@ TEST_CASE(
   };
   for (const auto& [rows, is_sure] : {std::pair{1U, true}, {500U, false}}) {
     const Table table = table_with(rows);
-    const Slowdown& slowdown = table.sections.at(0).rows.at(0).cells.at(1).slowdown.value();
+    const Slowdown& slowdown = table.subtables.at(0).rows.at(0).cells.at(1).slowdown.value();
     CHECK(slowdown.verdict == stats::Verdict::slower);
     CHECK(stands_out(slowdown) == is_sure);
     CHECK(verdict_mark(slowdown) == (is_sure ? "" : " ~"));
@@ -168,7 +168,7 @@ TEST_CASE("rounding never flatters a number") {
   CHECK(format_slowdown({1.02, {{1.0199, 1.0201}}}) == "1.020× ±0.1%");
   CHECK(format_slowdown({1.02, std::nullopt}) == "1.020×");
   CHECK(format_slowdown({9.63, {{4.696, 19.741}}}) == "9.63× (4.69–19.75)");
-  CHECK(format_coverage({"retpoline", AuditVerdict::partial, 9999, 10000}) == "partial 99%");
+  CHECK(format_coverage({AuditVerdict::partial, 9999, 10000}) == "partial 99%");
 }
 
-} // namespace flagcost::report
+} // namespace flagcost::output

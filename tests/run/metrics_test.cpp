@@ -1,7 +1,7 @@
+#include "base/support/error.hpp"
 #include "helpers/helpers.hpp"
-#include "run/output.hpp"
-#include "support/error.hpp"
-#include "verify/expected_output.hpp"
+#include "measure/run/output.hpp"
+#include "measure/verify/expected_output.hpp"
 
 #include <random>
 

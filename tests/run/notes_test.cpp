@@ -1,5 +1,5 @@
 #include "helpers/helpers.hpp"
-#include "verify/checks.hpp"
+#include "measure/verify/checks.hpp"
 
 namespace flagcost::verify {
 

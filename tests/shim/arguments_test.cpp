@@ -1,9 +1,9 @@
+#include "base/support/shell_words.hpp"
+#include "build/shim/command_line.hpp"
+#include "build/shim/compiler_name.hpp"
+#include "build/shim/rewrite.hpp"
+#include "build/shim/shim_folder.hpp"
 #include "helpers/helpers.hpp"
-#include "shim/command_line.hpp"
-#include "shim/compiler_name.hpp"
-#include "shim/rewrite.hpp"
-#include "shim/shim_folder.hpp"
-#include "support/shell_words.hpp"
 
 #include <random>
 #include <set>

@@ -1,7 +1,7 @@
 #pragma once
 
+#include "build/shim/setup.hpp"
 #include "helpers/helpers.hpp"
-#include "shim/setup.hpp"
 
 namespace flagcost::test {
 

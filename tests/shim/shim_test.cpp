@@ -1,6 +1,6 @@
+#include "base/support/installation.hpp"
+#include "base/support/shell_words.hpp"
 #include "shim/build.hpp"
-#include "support/installation.hpp"
-#include "support/shell_words.hpp"
 
 #include <nlohmann/json.hpp>
 
@@ -29,7 +29,7 @@ TEST_CASE("the shim and the launcher load none of the large libraries") {
   const std::string program = helper_program(GENERATE("flagcost-shim", "flagcost-launcher"));
   const std::string needed =
       must_run("/", "readelf -d " + quote_word(program) + " | cut -s -d[ -f2");
-  for (const char* library : {"LLVM", "clang", "re2", "utf8proc", "archive", "sqlite"}) {
+  for (const char* library : {"LLVM", "clang", "pcre2", "utf8proc", "archive", "sqlite"}) {
     CHECK_THAT(needed, !Catch::Contains(library));
   }
 }

@@ -1,9 +1,9 @@
-#include "source/fetch.hpp"
-#include "source/obtain.hpp"
+#include "base/support/error.hpp"
+#include "base/support/hash.hpp"
+#include "base/support/interrupt.hpp"
+#include "build/source/fetch.hpp"
+#include "build/source/obtain.hpp"
 #include "source/user_folder.hpp"
-#include "support/error.hpp"
-#include "support/hash.hpp"
-#include "support/interrupt.hpp"
 
 #include <csignal>
 #include <future>

@@ -1,5 +1,5 @@
+#include "base/support/error.hpp"
 #include "source/user_folder.hpp"
-#include "support/error.hpp"
 
 #include <cstdlib>
 

@@ -1,7 +1,7 @@
+#include "build/source/fetch.hpp"
+#include "build/source/obtain.hpp"
+#include "build/source/source_cache.hpp"
 #include "helpers/helpers.hpp"
-#include "source/fetch.hpp"
-#include "source/obtain.hpp"
-#include "source/source_cache.hpp"
 
 namespace flagcost::source {
 

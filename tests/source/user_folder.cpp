@@ -1,7 +1,7 @@
 #include "source/user_folder.hpp"
 
-#include "recipe/recipe.hpp"
-#include "source/obtain.hpp"
+#include "base/recipe/recipe.hpp"
+#include "build/source/obtain.hpp"
 
 #include <cstdlib>
 

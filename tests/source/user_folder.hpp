@@ -1,7 +1,7 @@
 #pragma once
 
+#include "build/source/source_cache.hpp"
 #include "helpers/helpers.hpp"
-#include "source/source_cache.hpp"
 
 namespace flagcost::source {
 

@@ -1,4 +1,4 @@
-#include "stats/log_ratio.hpp"
+#include "measure/stats/log_ratio.hpp"
 
 #include "helpers/catch.hpp"
 

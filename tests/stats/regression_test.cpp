@@ -1,4 +1,4 @@
-#include "stats/regression.hpp"
+#include "measure/stats/regression.hpp"
 
 #include "helpers/catch.hpp"
 

@@ -1,9 +1,9 @@
 // The estimators on a simulated core whose sibling comes and goes, so that nothing is timed.
 #include "helpers/catch.hpp"
-#include "stats/by_state.hpp"
-#include "stats/gauge_scale.hpp"
-#include "stats/loop_history.hpp"
-#include "stats/slices.hpp"
+#include "measure/stats/by_state.hpp"
+#include "measure/stats/gauge_scale.hpp"
+#include "measure/stats/loop_history.hpp"
+#include "measure/stats/slices.hpp"
 
 #include <cmath>
 #include <random>
@@ -244,7 +244,7 @@ TEST_CASE("runs from before the quiet core was first seen do not count as quiet"
                     .gauge = GaugeRecord{.best_width = is_early ? 3.8 : 5.0}});
   }
   const StateEstimate quiet = by_state_of(runs, loop_metric).estimates.at(CoreState::quiet);
-  CHECK(quiet.places.size() == 8);
+  CHECK(quiet.round_indexes.size() == 8);
   CHECK(std::exp(quiet.logarithm.centre) == Approx(3));
 }
 

@@ -1,6 +1,6 @@
 #include "helpers/helpers.hpp"
-#include "store/documents.hpp"
-#include "store/result_file.hpp"
+#include "results/store/documents.hpp"
+#include "results/store/result_file.hpp"
 
 #include <SQLiteCpp/SQLiteCpp.h>
 

@@ -1,9 +1,9 @@
+#include "base/support/error.hpp"
 #include "helpers/helpers.hpp"
 #include "helpers/results.hpp"
-#include "stats/rounds.hpp"
-#include "store/documents.hpp"
-#include "store/result_file.hpp"
-#include "support/error.hpp"
+#include "measure/stats/rounds.hpp"
+#include "results/store/documents.hpp"
+#include "results/store/result_file.hpp"
 
 #include <SQLiteCpp/SQLiteCpp.h>
 

@@ -1,6 +1,6 @@
+#include "base/support/error.hpp"
+#include "base/support/parallel.hpp"
 #include "helpers/helpers.hpp"
-#include "support/error.hpp"
-#include "support/parallel.hpp"
 
 namespace flagcost::test {
 

@@ -1,9 +1,9 @@
+#include "base/support/error.hpp"
+#include "base/support/hash.hpp"
+#include "base/support/quantity.hpp"
+#include "base/support/shell_words.hpp"
+#include "base/support/terminal.hpp"
 #include "helpers/helpers.hpp"
-#include "support/error.hpp"
-#include "support/hash.hpp"
-#include "support/quantity.hpp"
-#include "support/shell_words.hpp"
-#include "support/terminal.hpp"
 
 #include <iconv.h>
 

@@ -7,4 +7,4 @@ target_link_options(flagcost-clock PRIVATE -fno-sanitize=all -Wl,--as-needed)
 set_target_properties(flagcost-clock PROPERTIES PREFIX ""
   LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/${FLAGCOST_HELPER_DIR})
 install(TARGETS flagcost-clock LIBRARY DESTINATION ${FLAGCOST_HELPER_DIR})
-add_dependencies(flagcost_measure flagcost-clock)
+add_dependencies(flagcost_methods flagcost-clock)

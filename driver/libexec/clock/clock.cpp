@@ -1,7 +1,7 @@
 // A library that is preloaded into programs that time themselves by the wall clock. Their clocks
 // then stand still while flagcost has paused them.
 
-#include "support/clock_protocol.hpp"
+#include "base/support/clock_protocol.hpp"
 
 #include <dlfcn.h>
 #include <fcntl.h>

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "explain/parsed_file.hpp"
+#include "study/explain/parsed_file.hpp"
 
 #include <clang/AST/ASTContext.h>
 #include <clang/AST/ExprCXX.h>

@@ -1,8 +1,8 @@
 // Runs one command, times it, and makes sure that nothing it started outlives it or our parent.
 // It is a separate, small program because a child inherits its parent's peak memory.
 
+#include "base/support/launcher_protocol.hpp"
 #include "libexec/launcher/descendants.hpp"
-#include "support/launcher_protocol.hpp"
 
 #include <fcntl.h>
 #include <poll.h>

@@ -2,11 +2,11 @@
 // runs the real compiler or reuses what another build compiled, and logs the command. The
 // compiler in turn calls it under the name of a linker.
 
-#include "shim/compiler_name.hpp"
-#include "shim/links.hpp"
-#include "shim/real_compiler.hpp"
-#include "shim/rewrite.hpp"
-#include "shim/sharing.hpp"
+#include "build/shim/compiler_name.hpp"
+#include "build/shim/links.hpp"
+#include "build/shim/real_compiler.hpp"
+#include "build/shim/rewrite.hpp"
+#include "build/shim/sharing.hpp"
 
 #include <sys/auxv.h>
 

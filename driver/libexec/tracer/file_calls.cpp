@@ -1,8 +1,8 @@
 #include "libexec/tracer/file_calls.hpp"
 
+#include "base/support/error.hpp"
+#include "base/support/lists.hpp"
 #include "libexec/tracer/rings.hpp"
-#include "support/error.hpp"
-#include "support/lists.hpp"
 
 #include <fcntl.h>
 #include <linux/io_uring.h>

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "support/trace_log.hpp"
+#include "base/support/trace_log.hpp"
 
 #include <sys/types.h>
 

@@ -5,8 +5,8 @@
 // It uses ptrace, which sees static programs too. A seccomp filter lets all other calls pass at
 // full speed.
 
+#include "base/support/error.hpp"
 #include "libexec/tracer/recorder.hpp"
-#include "support/error.hpp"
 
 #include <sys/ptrace.h>
 #include <sys/resource.h>

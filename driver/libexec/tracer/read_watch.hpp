@@ -1,6 +1,6 @@
 #pragma once
 
-#include "support/files.hpp"
+#include "base/support/files.hpp"
 
 #include <map>
 #include <set>

@@ -1,6 +1,6 @@
 #include "libexec/tracer/recorder.hpp"
 
-#include "support/text.hpp"
+#include "base/support/text.hpp"
 
 #include <ranges>
 

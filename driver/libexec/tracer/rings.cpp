@@ -1,8 +1,8 @@
 #include "libexec/tracer/rings.hpp"
 
-#include "support/error.hpp"
-#include "support/files.hpp"
-#include "support/text.hpp"
+#include "base/support/error.hpp"
+#include "base/support/files.hpp"
+#include "base/support/text.hpp"
 
 #include <linux/io_uring.h>
 #include <sys/utsname.h>

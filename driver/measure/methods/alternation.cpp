@@ -1,4 +1,4 @@
-#include "measure/runner.hpp"
+#include "measure/methods/runner.hpp"
 
 namespace flagcost::measure {
 namespace {

@@ -1,4 +1,4 @@
-#include "measure/pausing.hpp"
+#include "measure/methods/pausing.hpp"
 
 namespace flagcost::measure {
 namespace {

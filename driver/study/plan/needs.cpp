@@ -1,6 +1,6 @@
 #include "study/plan/needs.hpp"
 
-#include "support/quantity.hpp"
+#include "base/support/quantity.hpp"
 
 #include <cmath>
 #include <set>
@@ -48,9 +48,9 @@ std::optional<std::string> estimate_time(const Plan& plan, const MeasureSettings
   double one_variant = 0;
   Strings unknown;
   for (const Workload& workload : plan.study.workloads) {
-    if (const std::string name = split(workload.name, ':').front(); recipes.insert(name).second) {
+    if (recipes.insert(workload.family).second) {
       one_variant += workload.build.usual_cpu_seconds;
-      append(unknown, workload.build.usual_cpu_seconds > 0 ? Strings() : Strings{name});
+      append(unknown, workload.build.usual_cpu_seconds > 0 ? Strings() : Strings{workload.family});
     }
   }
   const double building = one_variant * builds_worth(plan) / jobs;

@@ -1,9 +1,8 @@
 #include "study/plan/plan.hpp"
 
-#include "audit/audit.hpp"
-#include "study/ablation/ablation.hpp"
-#include "support/hash.hpp"
-#include "support/installation.hpp"
+#include "audit/mitigations/audit.hpp"
+#include "base/support/hash.hpp"
+#include "base/support/installation.hpp"
 
 namespace flagcost::study {
 namespace {

@@ -1,8 +1,8 @@
 #pragma once
 
-#include "build/toolchain.hpp"
-#include "model/study.hpp"
-#include "stack/library_finder.hpp"
+#include "base/model/study.hpp"
+#include "build/builder/toolchain.hpp"
+#include "build/libraries/library_finder.hpp"
 #include "study/plan/request.hpp"
 
 namespace flagcost::study {
@@ -15,9 +15,14 @@ struct Plan {
   std::map<std::string, std::string> unsupported; // the reasons
   double total_seconds = 0; // for measuring all workloads; 0 sets no such limit
   recipe::Implications implications;
-  std::vector<recipe::CandidateRecipe> candidates; // all that the recipes have
-  Strings wanted_candidates;                       // those that a tuning is to try
-  std::optional<stack::LibraryFinder> libraries;   // is set if the variants rebuild any
+  std::vector<recipe::CandidateRecipe> candidates;   // all that the recipes have
+  Strings wanted_candidates;                         // those that a tuning is to try
+  std::optional<libraries::LibraryFinder> libraries; // is set if the variants rebuild any
+
+  // Returns null if the variant has none.
+  const build::Toolchain* toolchain_of(const Variant& variant) const {
+    return toolchains.contains(variant.name) ? toolchains.at(variant.name).get() : nullptr;
+  }
 };
 
 recipe::Catalogue built_in_catalogue();
@@ -41,6 +46,14 @@ Plan plan_variants(const recipe::Catalogue& catalogue, const recipe::StudyRecipe
 // Takes arguments of the form NAME=DIR, of which the first is the baseline. One that has the name
 // of a variant in the catalogue promises that variant's mitigations.
 Plan plan_prebuilt_variants(const recipe::Catalogue& catalogue, const Strings& arguments);
+
+// Takes a set of flags apart for --ablate. Returns the set, each part alone, and the set without
+// each part; or, if there is a subset, only that. Adds the parts to the catalogue. Throws Error if
+// there are fewer than two.
+std::vector<recipe::VariantRecipe> ablation_variants(recipe::Catalogue& catalogue,
+                                                     const std::string& set,
+                                                     const recipe::Dialect& dialect,
+                                                     const std::optional<Subset>& subset);
 
 // Has the plan's variants rebuild the libraries that the request names, if any. Throws Error.
 void plan_libraries(Plan& plan, const recipe::Catalogue& catalogue, const StudyRequest& request);

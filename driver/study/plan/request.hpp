@@ -1,7 +1,7 @@
 #pragma once
 
-#include "support/files.hpp"
-#include "support/text.hpp"
+#include "base/support/files.hpp"
+#include "base/support/text.hpp"
 
 namespace flagcost::study {
 

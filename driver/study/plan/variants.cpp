@@ -1,7 +1,7 @@
-#include "host/host.hpp"
+#include "base/host/host.hpp"
+#include "base/support/hash.hpp"
+#include "base/support/parallel.hpp"
 #include "study/plan/plan.hpp"
-#include "support/hash.hpp"
-#include "support/parallel.hpp"
 
 namespace flagcost::study {
 namespace {
@@ -76,15 +76,13 @@ struct VariantPlanner {
                                      const std::string& foundation) const {
     const std::string own = recipe::compiler_of(catalogue, recipe);
     recipe::VariantRecipe copy = first;
+    copy.stem = first.stem.empty() ? first.name : first.stem;
     copy.compiler = own.empty() ? study_compiler : own;
-    copy.name = split(first.name, '@').front();
     if (!foundation.empty()) {
       copy.includes.push_back({foundation, "builds_on"});
-      copy.name += "+" + foundation;
+      copy.stem += "+" + foundation;
     }
-    if (!own.empty() || copy.name == first.name) {
-      copy.name += "@" + copy.compiler;
-    }
+    copy.name = copy.stem + (!own.empty() || copy.stem == first.name ? "@" + copy.compiler : "");
     return copy;
   }
 
@@ -96,7 +94,9 @@ struct VariantPlanner {
     Variant variant{.name = recipe.name,
                     .description = recipe.description,
                     .recipe = recipe.text,
-                    .ablation = recipe.ablation};
+                    .ablation = recipe.ablation,
+                    .set = recipe.is_from_flags ? "" : recipe.stem,
+                    .named_compiler = recipe.stem == recipe.name ? "" : recipe.compiler};
     const std::string compiler = recipe::compiler_of(catalogue, recipe);
     auto& toolchain = toolchains[compiler];
     try {

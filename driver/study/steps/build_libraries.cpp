@@ -25,15 +25,16 @@ std::optional<Failure> failure_under(const std::string& variant, const ChosenLib
 
 // A variant and its baseline have the same libraries rebuilt, or the variant has no number. Only a
 // library that `all` found and that the baseline cannot have is left out, of both.
-void add_to_stack(stack::Stack& stack, const Variant& variant, const ChosenLibrary& chosen) {
+void add_to_set(libraries::LibrarySet& library_set, const Variant& variant,
+                const ChosenLibrary& chosen) {
   const std::string& name = chosen.library.workload.name;
   if (const auto failure = failure_under(variant.baseline, chosen); failure && !chosen.is_named) {
-    stack.notes.push_back(fmt::format("{} was not rebuilt: {}", name, failure->reason));
+    library_set.notes.push_back(fmt::format("{} was not rebuilt: {}", name, failure->reason));
   } else if (const auto own = failure_under(variant.name, chosen)) {
-    stack.failure = stack.failure.value_or(
+    library_set.failure = library_set.failure.value_or(
         Failure{own->status, fmt::format("the library {}: {}", name, own->reason)});
   } else {
-    stack.libraries.push_back(chosen.builds.at(variant.name));
+    library_set.libraries.push_back(chosen.builds.at(variant.name));
   }
 }
 
@@ -42,47 +43,47 @@ void add_to_stack(stack::Stack& stack, const Variant& variant, const ChosenLibra
 void build_libraries(const Plan& plan, ChosenLibraries& libraries, const fs::path& cache,
                      unsigned jobs, Progress& progress) {
   std::vector<PendingBuild> pending;
-  std::vector<std::shared_ptr<stack::BuiltLibrary>> built;
+  std::vector<std::shared_ptr<libraries::BuiltLibrary>> built;
   for (auto& [name, chosen] : libraries) {
     for (const Variant* variant : rebuilding_variants(plan)) {
       if (!chosen.source) {
         continue;
       }
-      const auto& one = built.emplace_back(std::make_shared<stack::BuiltLibrary>());
+      const auto& one = built.emplace_back(std::make_shared<libraries::BuiltLibrary>());
       one->recipe = recipe::library_under(chosen.library, variant->flags, plan.implications);
       append(one->recipe.notes, notes_on_version(chosen.library.workload));
       chosen.builds[variant->name] = one;
-      pending.push_back({{&one->recipe.workload, &*chosen.source,
-                          plan.toolchains.at(variant->name).get(), one->recipe.flags},
-                         fmt::format("{} under {}", name, variant->name),
-                         &one->build,
+      pending.push_back({one->request(*chosen.source, plan.toolchain_of(*variant)),
+                         fmt::format("{} under {}", name, variant->name), &one->build,
                          chosen.library.compiler_calls});
     }
   }
   if (!pending.empty()) {
-    make_builds(pending, "library build", stack::library_builder(cache, jobs), jobs, progress);
+    make_builds(pending, "library build", libraries::library_builder(cache, jobs), jobs, progress);
   }
-  std::ranges::for_each(built, &stack::BuiltLibrary::find_files);
+  std::ranges::for_each(built, &libraries::BuiltLibrary::find_files);
 }
 
-void assemble_stacks(const Plan& plan, const ChosenLibraries& libraries,
-                     std::vector<PreparedWorkload>& workloads, Progress& progress) {
+void assemble_library_sets(const Plan& plan, const ChosenLibraries& libraries,
+                           std::vector<PreparedWorkload>& workloads, Progress& progress) {
   Strings warnings;
   for (auto& prepared : workloads) {
-    const auto found_before = prepared.stacks; // under the baselines, while choosing the libraries
+    const auto found_before =
+        prepared.library_sets; // under the baselines, while choosing the libraries
     for (const Variant* variant : rebuilding_variants(plan)) {
-      stack::Stack& stack = prepared.stacks.at(variant->name);
-      stack.notes = found_before.at(variant->baseline).notes;
+      libraries::LibrarySet& library_set = prepared.library_sets.at(variant->name);
+      library_set.notes = found_before.at(variant->baseline).notes;
       if (found_before.at(variant->baseline).failure && !variant->is_baseline()) {
-        stack.failure = {Status::missing, fmt::format("its libraries are not known, as {} failed",
-                                                      variant->baseline)};
+        library_set.failure = {
+            Status::missing,
+            fmt::format("its libraries are not known, as {} failed", variant->baseline)};
       }
       for (const auto& [name, chosen] : libraries) {
         if (chosen.workloads.contains(prepared.workload.name)) {
-          add_to_stack(stack, *variant, chosen);
+          add_to_set(library_set, *variant, chosen);
         }
       }
-      append_new(warnings, stack.notes);
+      append_new(warnings, library_set.notes);
     }
   }
   for (const auto& warning : warnings) {

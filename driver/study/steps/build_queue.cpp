@@ -1,7 +1,7 @@
 #include "study/steps/build_queue.hpp"
 
-#include "support/parallel.hpp"
-#include "support/quantity.hpp"
+#include "base/support/parallel.hpp"
+#include "base/support/quantity.hpp"
 
 namespace flagcost::study {
 namespace {

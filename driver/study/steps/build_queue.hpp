@@ -1,7 +1,7 @@
 #pragma once
 
-#include "build/builder.hpp"
-#include "support/progress.hpp"
+#include "base/support/progress.hpp"
+#include "build/builder/builder.hpp"
 
 namespace flagcost::study {
 

@@ -1,5 +1,6 @@
-#include "host/host.hpp"
-#include "run/process_executor.hpp"
+#include "base/host/host.hpp"
+#include "measure/run/build_request.hpp"
+#include "measure/run/process_executor.hpp"
 #include "study/steps/build_queue.hpp"
 #include "study/steps/libraries.hpp"
 
@@ -57,11 +58,11 @@ void choose_loaded(const Plan& plan, const PlainBuild& plain, const fs::path& ca
   progress.status(fmt::format("finding the libraries of {}", prepared.workload.name));
   const auto loaded = files_loaded_by(plain, plan.study, cache, progress);
   if (const auto* failure = std::get_if<Failure>(&loaded)) {
-    prepared.stacks.at(plain.baseline).failure = *failure;
+    prepared.library_sets.at(plain.baseline).failure = *failure;
     return;
   }
   for (const auto& file : std::get<std::vector<fs::path>>(loaded)) {
-    const std::string soname = stack::soname_of(file);
+    const std::string soname = libraries::soname_of(file);
     // A plug-in has no soname, and is loaded by its path wherever a rebuilt one may lie.
     const std::string name = soname.empty() ? file.filename().string() : soname;
     try {
@@ -70,7 +71,7 @@ void choose_loaded(const Plan& plan, const PlainBuild& plain, const fs::path& ca
       }
       choose(chosen, plan.libraries->owning(file), prepared.workload);
     } catch (const Error& error) {
-      append_new(prepared.stacks.at(plain.baseline).notes,
+      append_new(prepared.library_sets.at(plain.baseline).notes,
                  {fmt::format("{} was not rebuilt: {}", name, error.what())});
     }
   }
@@ -115,11 +116,9 @@ ChosenLibraries choose_libraries(const Plan& plan, std::vector<PreparedWorkload>
           choose(chosen, plan.libraries->named(name), workload).is_named = true;
           continue;
         }
-        const MeasureSettings& settings = plan.study.settings;
         pending.push_back(
-            {{&workload, &prepared.sources.at(baseline->name),
-              plan.toolchains.at(baseline->name).get(), baseline->flags,
-              settings.long_step_seconds()},
+            {run::request_for(plan.study, workload, *baseline, prepared.sources.at(baseline->name),
+                              plan.toolchain_of(*baseline)),
              workload.name + " for the system's libraries",
              &plain_builds.emplace_back(PlainBuild{&prepared, baseline->name}).build});
       }

@@ -12,7 +12,7 @@ std::map<fs::path, fs::path> files_to_move(const verify::Evidence& evidence) {
   for (const fs::path& program : filtered(evidence.used.opened, is_loaded)) {
     files[program] = evidence.build.tree.parent_path();
   }
-  for (const auto& library : evidence.stack.libraries) {
+  for (const auto& library : evidence.library_set.libraries) {
     for (const auto& [name, file] : library->files) {
       if (const fs::path copy = build::library_folder_of(evidence.build.tree) / name;
           is_loaded(copy)) {

@@ -1,7 +1,7 @@
 #pragma once
 
-#include "build/layouts.hpp"
-#include "verify/verifier.hpp"
+#include "build/builder/layouts.hpp"
+#include "measure/verify/verifier.hpp"
 
 namespace flagcost::study {
 

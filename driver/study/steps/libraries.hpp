@@ -13,7 +13,7 @@ struct ChosenLibrary {
   std::set<std::string> workloads; // by name
   std::optional<source::Snapshot> source;
   std::string why_no_source;
-  std::map<std::string, std::shared_ptr<const stack::BuiltLibrary>> builds; // by variant
+  std::map<std::string, std::shared_ptr<const libraries::BuiltLibrary>> builds; // by variant
 };
 
 using ChosenLibraries = std::map<std::string, ChosenLibrary>; // by name
@@ -32,8 +32,8 @@ void build_libraries(const Plan& plan, ChosenLibraries& libraries, const fs::pat
                      unsigned jobs, Progress& progress);
 
 // Gives each workload its libraries under each variant.
-void assemble_stacks(const Plan& plan, const ChosenLibraries& libraries,
-                     std::vector<PreparedWorkload>& workloads, Progress& progress);
+void assemble_library_sets(const Plan& plan, const ChosenLibraries& libraries,
+                           std::vector<PreparedWorkload>& workloads, Progress& progress);
 
 // Lists the supported variants that rebuild libraries.
 std::vector<const Variant*> rebuilding_variants(const Plan& plan);

@@ -1,5 +1,5 @@
+#include "base/support/hash.hpp"
 #include "study/steps/steps.hpp"
-#include "support/hash.hpp"
 
 namespace flagcost::study {
 
@@ -7,7 +7,7 @@ PreparedWorkload obtain_sources(Workload& workload, const std::vector<Variant>& 
                                 const build::Cache& cache, Progress& progress) {
   PreparedWorkload prepared{workload};
   for (const auto& variant : variants) {
-    prepared.stacks[variant.name] = {};
+    prepared.library_sets[variant.name] = {};
   }
   if (variants.front().is_prebuilt()) {
     Strings hashes;
@@ -33,7 +33,7 @@ PreparedWorkload obtain_sources(Workload& workload, const std::vector<Variant>& 
   } catch (const Error& error) {
     prepared.why_no_source =
         fmt::format("{}. Give a folder, archive or .dsc file with --source {}=PATH",
-                    trim(error.what()), split(workload.name, ':').front());
+                    trim(error.what()), workload.family);
     progress.warn(fmt::format("no source for {}: {}", workload.name, *prepared.why_no_source));
   }
   return prepared;

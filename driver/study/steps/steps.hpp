@@ -3,11 +3,11 @@
 // The steps of a study, in their order. They call the stages in the lower folders, and only
 // they store what those return.
 
-#include "build/builder.hpp"
-#include "build/cache.hpp"
-#include "measure/schedule.hpp"
-#include "stack/stack.hpp"
-#include "store/result_file.hpp"
+#include "build/builder/builder.hpp"
+#include "build/builder/cache.hpp"
+#include "build/libraries/library_set.hpp"
+#include "measure/methods/schedule.hpp"
+#include "results/store/result_file.hpp"
 #include "study/plan/plan.hpp"
 
 namespace flagcost::study {
@@ -18,7 +18,7 @@ struct PreparedWorkload {
   std::map<std::string, source::Snapshot> sources; // they differ only if prebuilt
   std::optional<std::string> why_no_source;
   std::map<std::string, build::Build> builds;
-  std::map<std::string, stack::Stack> stacks; // has every variant
+  std::map<std::string, libraries::LibrarySet> library_sets; // has every variant
 };
 
 // Also sets the workload's provenance. A source that cannot be had is a failure of this workload,

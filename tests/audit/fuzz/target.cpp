@@ -1,9 +1,9 @@
 // The libFuzzer target that scripts/fuzz-audit builds. FUZZED_READER says what gets the input.
-#include "audit/audit.hpp"
-#include "fleet/gate.hpp"
-#include "inventory/closure.hpp"
-#include "inventory/loader_cache.hpp"
-#include "recipe/catalogue.hpp"
+#include "audit/inventory/closure.hpp"
+#include "audit/inventory/loader_cache.hpp"
+#include "audit/mitigations/audit.hpp"
+#include "audit/policy/enforcer.hpp"
+#include "base/recipe/catalogue.hpp"
 
 #include <cstdlib>
 
@@ -61,11 +61,11 @@ void read_loader_cache(std::string_view input) {
 void read_policy(std::string_view input) {
   static const recipe::Catalogue catalogue("recipes", audit::mitigation_names());
   write_file(folder() / "policy.toml", input);
-  fleet::Policy policy;
+  policy::Policy policy;
   policy.add(folder() / "policy.toml", catalogue);
-  fleet::Gate gate(policy, "2027-01-01");
-  gate.excuse({"app_1.deb!usr/bin/app", "usr/bin/app"});
-  gate.warnings();
+  policy::Enforcer enforcer(policy, "2027-01-01");
+  enforcer.excuse({"app_1.deb!usr/bin/app", "usr/bin/app"});
+  enforcer.warnings();
 }
 
 } // namespace

@@ -1,0 +1,78 @@
+#pragma once
+
+#include "audit/binary/flow/step.hpp"
+
+#include <map>
+#include <set>
+
+// Follows a value backwards, through copies and slots of the frame, to the steps that made it.
+namespace flagcost::binary {
+
+// A call may never return, and a computed jump may lead anywhere. So a path through either may be
+// one that the program never takes. A near path has neither.
+enum class Distance : std::uint8_t { near, far };
+
+struct Origin {
+  Step step;             // of the kind `exit` if the value comes from outside the function
+  std::size_t index = 0; // where its operands are read
+  Distance distance = Distance::near;
+};
+
+class OriginFinder {
+public:
+  // The instructions at `stops` count as origins even where they look like a copy.
+  OriginFinder(std::span<const Step> steps, const CallingConvention& convention,
+               std::span<const Address> stops);
+
+  // The origins of what `use` would read if it stood at this index. It is a copy or a load. The
+  // nearest origins come first.
+  std::vector<Origin> find(const Step& use, std::size_t index, Distance farthest);
+  // The searches of one function share a limit on their work. Past it, they find nothing.
+  bool is_exhausted() const { return _work_left == 0; }
+
+private:
+  // A register, or the slot at an offset from it.
+  struct Location {
+    Register number = no_register;
+    std::optional<std::int64_t> offset;
+
+    auto operator<=>(const Location&) const = default;
+  };
+
+  struct Path {
+    std::size_t index = 0;
+    Location location;
+    Distance distance = Distance::near;
+
+    auto operator<=>(const Path&) const = default;
+  };
+
+  std::optional<Location> copied_by(const Step& step) const;
+  void go_before(Path path);
+  void walk(Path path);
+  bool pass_register(Path& path);
+  bool pass_slot(Path& path);
+
+  std::span<const Step> _steps;
+  CallingConvention _convention;
+  std::span<const Address> _stops;
+  std::vector<std::pair<std::size_t, std::size_t>>
+      _jumps; // targets, each with a step that goes there
+  std::vector<std::size_t> _computed_jumps;
+  std::vector<bool> _starts_block;
+  std::size_t _work_left;
+
+  // The state of one search.
+  Distance _farthest = Distance::near;
+  std::vector<Path> _paths;
+  std::set<Path> _seen;
+  std::map<std::size_t, int> _slots_seen; // by the index of a step
+  std::vector<Origin> _origins;
+};
+
+// A step that only reads this register.
+constexpr Step copy_of(Register number) {
+  return {.kind = Step::Kind::add, .source = number};
+}
+
+} // namespace flagcost::binary

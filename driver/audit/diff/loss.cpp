@@ -1,0 +1,183 @@
+#include "audit/diff/loss.hpp"
+
+#include "audit/diff/pairing.hpp"
+
+namespace flagcost::diff {
+namespace {
+
+// The unprotected sites that are in no function with a name.
+std::uint64_t nameless_misses(const Finding& finding) {
+  std::uint64_t misses = finding.unprotected_sites();
+  for (const FunctionSites& part : finding.functions) {
+    misses -= std::min<std::uint64_t>(misses, part.unprotected_sites);
+  }
+  return misses;
+}
+
+// In a file without names, a loss shows as fewer protected sites and as many more unprotected ones.
+// Changed code does that to a few sites too, so it takes 5% of them. In a file that was mostly
+// unprotected, it takes half.
+bool have_sites_moved(const Finding& was, const Finding& is) {
+  const auto difference = [](std::uint64_t a, std::uint64_t b) {
+    return static_cast<double>(a) - static_cast<double>(b);
+  };
+  const double moved = std::min(difference(was.protected_sites, is.protected_sites),
+                                difference(nameless_misses(is), nameless_misses(was)));
+  const double least_share = share_protected(was) >= most_sites ? 0.05 : most_sites;
+  return moved >= 1 && moved >= least_share * static_cast<double>(was.protected_sites);
+}
+
+// Whether two thirds of the protected sites are gone, and the functions that had them are not.
+bool have_sites_dwindled(const Side& before, const Side& after) {
+  const auto size = [](const Side& side) { return static_cast<double>(side.file.functions + 1); };
+  const double expected =
+      static_cast<double>(before.finding.proofs) * std::min(1.0, size(after) / size(before));
+  constexpr double fewest_sites = 3;
+  return expected >= fewest_sites && static_cast<double>(after.finding.proofs) < expected / 3;
+}
+
+// Both findings list all their sites.
+std::optional<Loss> new_misses(const Finding& was, const Finding& is) {
+  const Strings known = transformed(
+      was.unprotected, [](const Site& site) { return without_versions(site.function); });
+  Loss loss;
+  for (const Site& site : is.unprotected) {
+    if (!contains(known, without_versions(site.function))) {
+      loss.functions.insert(site.function);
+    }
+  }
+  return loss.functions.empty() ? std::nullopt : std::optional(loss);
+}
+
+// What became of the functions that have names.
+struct Fates {
+  std::set<std::string> flipped; // they were protected, and have only unprotected sites now
+  std::set<std::string> holed;   // they were wholly protected, and are only in part now
+  std::set<std::string> changed; // they had no site, and have an unprotected one
+  std::set<std::string> added;   // they are new, and have an unprotected site
+  std::set<std::string> bared;   // they were protected, and have no protected site now
+  std::size_t kept = 0;          // they were protected, and still are
+};
+
+Fates fates_of(const Side& before, const Side& after) {
+  std::map<std::string_view, std::array<FunctionSites, 2>> functions;
+  for (std::size_t i = 0; const Side* side : {&before, &after}) {
+    for (const FunctionSites& part : side->finding.functions) {
+      FunctionSites& sum = functions[side->file.function_names[part.function]].at(i);
+      sum.proofs += part.proofs;
+      sum.unprotected_sites += part.unprotected_sites;
+    }
+    ++i;
+  }
+  // A stripped file names only some functions, so one that it lacks may be among its nameless ones.
+  const bool are_all_misses_named = nameless_misses(before.finding) == 0;
+  Fates fates;
+  for (const auto& [name, sites] : functions) {
+    const auto& [then, now] = sites;
+    if (then.proofs > 0 && now.proofs == 0 &&
+        std::ranges::binary_search(after.file.function_names, name)) {
+      (now.unprotected_sites > 0 ? fates.flipped : fates.bared).emplace(name);
+    } else if (then.unprotected_sites == 0 && now.unprotected_sites > 0) {
+      if (std::ranges::binary_search(before.file.function_names, name)) {
+        (then.proofs > 0 ? fates.holed : fates.changed).emplace(name);
+      } else if (are_all_misses_named) {
+        fates.added.emplace(name);
+      }
+    }
+    fates.kept += then.proofs > 0 && now.proofs > 0 ? 1 : 0;
+  }
+  return fates;
+}
+
+// Where no loss was found, says what keeps the audit from ruling one out, if anything does.
+std::string doubt_about(const Finding& was, const Finding& is, const Fates& fates,
+                        bool has_dwindled) {
+  if (is.verdict == AuditVerdict::unverifiable && was.verdict != is.verdict) {
+    return is.note;
+  }
+  if (has_dwindled) {
+    return "most of its protected sites are gone, by a change of the code or a weaker flag";
+  }
+  if (share_protected(was) >= nearly_all && is.unprotected_sites() > was.unprotected_sites() &&
+      (fates.changed.size() + fates.holed.size() > 0 ||
+       nameless_misses(is) > nameless_misses(was))) {
+    return "it has more unprotected sites, but no function is seen to have lost protection; "
+           "`flagcost audit` lists them, and debug files give them names";
+  }
+  return "";
+}
+
+bool misses_demand(const Finding& was, const Finding& is, const Demands& demands) {
+  const bool is_gone = was.is_present() && is.verdict == AuditVerdict::absent;
+  const bool has_fewer_sites =
+      is.verdict == AuditVerdict::partial && is.protected_sites < was.protected_sites;
+  const bool has_more_gaps = is.verdict == AuditVerdict::unverifiable
+                                 ? was.verdict != is.verdict
+                                 : is.unprotected_sites() > was.unprotected_sites();
+  return (is_gone && contains(demands.some_site, is.mitigation)) ||
+         (has_fewer_sites && contains(demands.no_fewer_sites, is.mitigation)) ||
+         (has_more_gaps && contains(demands.no_more_gaps, is.mitigation));
+}
+
+} // namespace
+
+double share_protected(const Finding& finding) {
+  const auto sites = static_cast<double>(std::max<std::uint64_t>(finding.total_sites, 1));
+  return finding.proofs == 0 ? 0 : 1 - static_cast<double>(finding.unprotected_sites()) / sites;
+}
+
+Assessment assess(const Side& before, const Side& after, const Demands& demands) {
+  const Finding& was = before.finding;
+  const Finding& is = after.finding;
+  if (misses_demand(was, is, demands)) {
+    return {Loss{fates_of(before, after).flipped}};
+  }
+  const audit::Mitigation& mitigation = audit::mitigation_named(was.mitigation);
+  const bool has_more_misses = is.unprotected_sites() > was.unprotected_sites();
+  if (was.reach != Reach::checked || is.reach != Reach::checked) {
+    const bool may_have_had_it = was.proofs > 0 || was.reach == Reach::needs_names;
+    return {.doubt = may_have_had_it && is.reach == Reach::needs_names ? is.note : ""};
+  }
+  if (mitigation.any_miss_is_a_loss) {
+    return {new_misses(was, is)};
+  }
+  if (was.proofs == 0) {
+    return {};
+  }
+  Fates fates = fates_of(before, after);
+
+  // Whether a function needs a canary or a checked call is inferred. Without the flag, most places
+  // that had one leave no site behind, and a changed function may seem to need one by mistake.
+  const bool is_inferred = !mitigation.doubt_if_only_hints.empty();
+  const bool has_dwindled = is_inferred && have_sites_dwindled(before, after);
+  const bool has_vanished =
+      (is.verdict == AuditVerdict::unverifiable && is.total_sites == 0 &&
+       (!is_inferred || is.doubts > was.doubts)) ||
+      (has_dwindled && (is.proofs == 0 || fates.bared.size() > fates.kept + 2));
+  const bool may_be_mistaken =
+      is_inferred && is.protected_sites >= was.protected_sites && share_protected(is) >= 0.95;
+
+  const bool is_gone = is.verdict == AuditVerdict::absent && share_protected(was) >= most_sites;
+  const bool was_nearly_full = share_protected(was) >= nearly_all;
+  const bool is_full_no_more = was.unprotected_sites() == 0 && has_more_misses && !may_be_mistaken;
+  Loss loss{std::move(fates.flipped), is_gone || nameless_misses(was) == 0};
+  if (was_nearly_full) {
+    loss.functions.merge(fates.added);
+  }
+  if (!may_be_mistaken) {
+    loss.functions.merge(fates.holed);
+  }
+  if (was_nearly_full && !may_be_mistaken) {
+    loss.functions.merge(fates.changed);
+  }
+  if (is_gone || has_vanished) {
+    loss.functions.merge(fates.bared);
+  }
+  if (is_gone || has_vanished || is_full_no_more || !loss.functions.empty() ||
+      have_sites_moved(was, is)) {
+    return {loss};
+  }
+  return {.doubt = doubt_about(was, is, fates, has_dwindled)};
+}
+
+} // namespace flagcost::diff

@@ -1,0 +1,124 @@
+#include "audit/inventory/extents.hpp"
+
+#include "base/support/error.hpp"
+
+#include <elf.h>
+
+#include <cstring>
+
+namespace flagcost::inventory {
+namespace {
+
+constexpr std::size_t zip_record_size = 22;
+
+std::uint64_t saturated_sum(std::uint64_t a, std::uint64_t b) {
+  return a > UINT64_MAX - b ? UINT64_MAX : a + b;
+}
+
+// A zip ends with its directory, two more records if it is large, and the record at `place`, which
+// gives the directory's size and offset.
+std::optional<Extent> zip_ending_at(Bytes& file, std::uint64_t place) {
+  constexpr std::size_t large_records_size = 56 + 20;
+  const std::string record(file.at(place, zip_record_size));
+  std::uint64_t size = little_endian(record, 12, 4);
+  std::uint64_t offset = little_endian(record, 16, 4);
+  std::uint64_t directory_end = place;
+  if (place >= large_records_size) {
+    const std::string_view large = file.at(place - large_records_size, large_records_size);
+    if (large.starts_with("PK\6\6") && slice(large, 56).starts_with("PK\6\7")) {
+      size = little_endian(large, 40, 8);
+      offset = little_endian(large, 48, 8);
+      directory_end -= large_records_size;
+    }
+  }
+  if (record.size() < zip_record_size || saturated_sum(size, offset) > directory_end ||
+      (size > 0 && file.at(directory_end - size, 4) != "PK\1\2")) {
+    return std::nullopt;
+  }
+  const std::uint64_t data_end = place + zip_record_size;
+  return Extent{directory_end - size - offset, data_end, data_end + little_endian(record, 20, 2)};
+}
+
+// The first zip that ends after `from`, and has its origin at or before `latest_origin`.
+std::optional<Extent> find_zip(Bytes& file, std::uint64_t from, std::uint64_t latest_origin) {
+  constexpr std::string_view magic = "PK\5\6";
+  while (from < *file.file_size()) {
+    const std::string_view block = file.at(from, Bytes::block_size + magic.size());
+    const void* found = memmem(block.data(), block.size(), magic.data(), magic.size());
+    if (!found) {
+      from += Bytes::block_size;
+      continue;
+    }
+    from += static_cast<std::uint64_t>(static_cast<const char*>(found) - block.data());
+    if (const auto zip = zip_ending_at(file, from); zip && zip->origin <= latest_origin) {
+      return zip;
+    }
+    ++from;
+  }
+  return std::nullopt;
+}
+
+template <typename Header>
+Header header_at(Bytes& file, std::uint64_t offset) {
+  Header header{};
+  file.at(offset, sizeof header).copy(reinterpret_cast<char*>(&header), sizeof header);
+  return header;
+}
+
+} // namespace
+
+Extent extent_of(Format format, Bytes& file, std::uint64_t start) {
+  std::optional<Extent> extent;
+  if (format == Format::zip) {
+    // Behind a prefix, offsets count from the zip's start or from the file's. A zip that is stored
+    // in this one has a later origin.
+    extent = find_zip(file, start, start);
+  } else {
+    const std::string_view head = file.at(start, head_size);
+    const std::uint64_t size = format == Format::iso
+                                   ? little_endian(head, 0x8050, 4) * little_endian(head, 0x8080, 2)
+                                   : saturated_sum(32, saturated_sum(little_endian(head, 12, 8),
+                                                                     little_endian(head, 20, 8)));
+    const std::uint64_t end = saturated_sum(start, size);
+    extent = size > 0 ? std::optional(Extent{start, end, end}) : std::nullopt;
+  }
+  if (!extent || extent->end > *file.file_size()) {
+    fail("is truncated or corrupt: the end of the archive is missing");
+  }
+  return *extent;
+}
+
+bool ends_with_zip(Bytes& file) {
+  constexpr std::uint64_t longest_end = zip_record_size + UINT16_MAX;
+  const std::uint64_t size = *file.file_size();
+  return find_zip(file, size - std::min(size, longest_end), UINT64_MAX).has_value();
+}
+
+std::optional<std::uint64_t> end_of_elf(Bytes& file) {
+  if (file.at(0, 6) != ELFMAG "\2\1") {
+    return std::nullopt;
+  }
+  const auto elf = header_at<Elf64_Ehdr>(file, 0);
+  // A count that does not fit into its field is the size of the first section.
+  const std::uint64_t sections = elf.e_shnum == 0 && elf.e_shoff != 0
+                                     ? header_at<Elf64_Shdr>(file, elf.e_shoff).sh_size
+                                     : elf.e_shnum;
+  if (sections > *file.file_size() / sizeof(Elf64_Shdr)) {
+    return std::nullopt;
+  }
+  std::uint64_t end = std::max<std::uint64_t>(
+      sizeof elf, saturated_sum(elf.e_shoff, sections * sizeof(Elf64_Shdr)));
+  for (std::uint64_t i = 0; i < elf.e_phnum && end < *file.file_size(); ++i) {
+    const auto segment = header_at<Elf64_Phdr>(file, elf.e_phoff + i * sizeof(Elf64_Phdr));
+    end = std::max(end, saturated_sum(segment.p_offset, segment.p_filesz));
+  }
+  for (std::uint64_t i = 1; i < sections && end < *file.file_size(); ++i) {
+    const auto section = header_at<Elf64_Shdr>(file, elf.e_shoff + i * sizeof(Elf64_Shdr));
+    if (section.sh_type != SHT_NOBITS) {
+      end = std::max(end, saturated_sum(section.sh_offset, section.sh_size));
+    }
+  }
+  return end;
+}
+
+} // namespace flagcost::inventory

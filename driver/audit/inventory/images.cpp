@@ -1,0 +1,148 @@
+#include "audit/inventory/images.hpp"
+
+#include "base/support/text.hpp"
+
+#include <nlohmann/json.hpp>
+
+#include <set>
+
+namespace flagcost::inventory {
+namespace {
+
+using Json = nlohmann::json;
+
+// What a manifest says about an image.
+struct ImageManifest {
+  std::string label;
+  Strings layers; // their places in the image's folder
+};
+
+// Reads the manifests in one folder of a tree. Anything that is not as the formats say is left out.
+class ManifestReader {
+public:
+  ManifestReader(const FileTree& tree, std::string folder)
+      : _tree(tree), _folder(std::move(folder)) {}
+
+  // Docker writes both formats since version 25, and then only the index lists every platform.
+  std::vector<ImageManifest> read() {
+    std::vector<ImageManifest> manifests;
+    if (_tree.entries.contains(_folder + "oci-layout")) {
+      manifests = read_index();
+    }
+    return manifests.empty() ? read_dockers_list() : manifests;
+  }
+
+private:
+  Json document(const std::string& name) const {
+    constexpr std::size_t largest_document = std::size_t{4} << 20U;
+    const auto place = _tree.resolve(_folder + name);
+    const auto text =
+        place ? try_read_file(*_tree.entries.at(*place).stored, largest_document) : std::nullopt;
+    return Json::parse(text.value_or(""), nullptr, false);
+  }
+
+  static const Json& field(const Json& object, const char* key) {
+    static const Json none;
+    return object.is_object() && object.contains(key) ? object[key] : none;
+  }
+
+  static std::string text_of(const Json& value) {
+    return value.is_string() ? value.get<std::string>() : "";
+  }
+
+  static std::string blob_of(const Json& descriptor) {
+    return "blobs/" + replace_all(text_of(field(descriptor, "digest")), ":", "/");
+  }
+
+  static std::string label_of(const Json& descriptor) {
+    const Json& platform = field(descriptor, "platform");
+    return join(
+        distinct(
+            {text_of(field(field(descriptor, "annotations"), "org.opencontainers.image.ref.name")),
+             text_of(field(platform, "architecture")), text_of(field(platform, "variant"))}),
+        "/");
+  }
+
+  // An index leads to manifests and to further indexes. It may list platforms that were not saved.
+  std::vector<ImageManifest> read_index() const {
+    std::vector<ImageManifest> manifests;
+    std::vector<std::pair<std::string, std::string>> queue{{"index.json", ""}}; // with labels
+    std::set<std::string> seen;
+    for (std::size_t next = 0; next < queue.size(); ++next) {
+      const auto [name, label] = queue[next];
+      const Json json = document(name);
+      for (const Json& descriptor : field(json, "manifests")) {
+        if (seen.insert(blob_of(descriptor)).second) {
+          queue.emplace_back(blob_of(descriptor),
+                             join(distinct({label, label_of(descriptor)}), "/"));
+        }
+      }
+      ImageManifest manifest{label};
+      for (const Json& layer : field(json, "layers")) {
+        // Signatures and attestations are listed as layers too.
+        if (contains(text_of(field(layer, "mediaType")), "tar")) {
+          manifest.layers.push_back(blob_of(layer));
+        }
+      }
+      if (!manifest.layers.empty()) {
+        manifests.push_back(manifest);
+      }
+    }
+    return manifests;
+  }
+
+  std::vector<ImageManifest> read_dockers_list() const {
+    std::vector<ImageManifest> manifests;
+    for (const Json& image : document("manifest.json")) {
+      const Json& tags = field(image, "RepoTags");
+      if (const Json& layers = field(image, "Layers"); !layers.empty()) {
+        ImageManifest& manifest = manifests.emplace_back(tags.empty() ? "" : text_of(tags.front()));
+        std::ranges::transform(layers, std::back_inserter(manifest.layers), text_of);
+      }
+    }
+    return manifests;
+  }
+
+  const FileTree& _tree;
+  std::string _folder; // empty, or with a slash at its end
+};
+
+} // namespace
+
+std::vector<ContainerImage> take_images(FileTree& tree) {
+  std::set<std::string> folders;
+  for (const auto& [place, entry] : tree.entries) {
+    const fs::path path = place;
+    if (path.filename() == "manifest.json" || path.filename() == "oci-layout") {
+      folders.insert(path.parent_path());
+    }
+  }
+  std::vector<ContainerImage> images;
+  Strings taken;
+  for (const std::string& place : folders) {
+    const std::string folder = place.empty() ? "" : place + "/";
+    const std::vector<ImageManifest> manifests = ManifestReader(tree, folder).read();
+    std::map<std::string, unsigned> uses; // of each label
+    for (const ImageManifest& manifest : manifests) {
+      ContainerImage& image = images.emplace_back(ContainerImage{place});
+      if (manifests.size() > 1) {
+        const unsigned use = ++uses[manifest.label];
+        image.label =
+            manifest.label + (use > 1 || manifest.label.empty() ? fmt::format("#{}", use) : "");
+      }
+      for (const std::string& layer : manifest.layers) {
+        const auto found = tree.resolve(folder + layer);
+        image.layers.push_back({layer, found ? tree.entries.at(*found).stored : nullptr});
+        if (found) {
+          taken.push_back(*found);
+        }
+      }
+    }
+  }
+  for (const std::string& place : taken) {
+    tree.entries.erase(place);
+  }
+  return images;
+}
+
+} // namespace flagcost::inventory

@@ -1,0 +1,18 @@
+#pragma once
+
+#include "audit/mitigations/scan.hpp"
+
+// What the checks for both levels of _FORTIFY_SOURCE share.
+namespace flagcost::audit {
+
+// Level 1 checks the sizes of buffers. Level 2 also checks every format string.
+enum class FortifyLevel : std::uint8_t { buffers, formats };
+
+// A `scan` step. It counts the checked calls, and the plain ones that this level would check.
+void count_checked_calls(const Body& body, SiteCounter& sites, FortifyLevel level);
+
+// A `conclude` step. It looks for plain functions that the file refers to although no code was seen
+// to call them.
+void check_other_uses(const FileScan& file, SiteCounter& sites, FortifyLevel level);
+
+} // namespace flagcost::audit

@@ -1,0 +1,131 @@
+#include "audit/policy/policy.hpp"
+
+#include "audit/binary/architecture.hpp"
+#include "audit/mitigations/audit.hpp"
+#include "base/recipe/toml_table.hpp"
+#include "base/support/terminal.hpp"
+
+namespace flagcost::policy {
+namespace {
+
+// Splits NAME[:PERCENT], and leaves the name unchecked.
+Requirement split_requirement(std::string_view text) {
+  const std::size_t colon = text.find(':');
+  Requirement requirement{std::string(text.substr(0, colon))};
+  if (colon != std::string_view::npos) {
+    std::string_view number = text.substr(colon + 1);
+    number.remove_suffix(number.ends_with('%') ? 1 : 0);
+    const auto percent = parse_number(number);
+    if (!percent || *percent < 0 || *percent > 100) {
+      fail("give a percentage from 0 to 100, as in {}:95", printable(requirement.mitigation));
+    }
+    requirement.percent = *percent;
+  }
+  return requirement;
+}
+
+// Adds one requirement like `model` for each of the variant's promises.
+void add_variant(Policy& policy, const recipe::Reference& name, const Requirement& model,
+                 const recipe::Catalogue& catalogue) {
+  const recipe::VariantRecipe variant = catalogue.variant_from_expression(name);
+  const std::size_t before = policy.requirements.size();
+  for (const binary::Architecture* architecture : binary::architectures) {
+    if (!model.architecture.empty() && model.architecture != architecture->name) {
+      continue;
+    }
+    for (const std::string& mitigation :
+         promised_by(catalogue, variant, std::string(architecture->name))) {
+      if (audit::mitigation_named(mitigation).can_be_seen()) {
+        policy.requirements.push_back(
+            {mitigation, model.percent, model.paths, std::string(architecture->name), model.place});
+      } else {
+        append_new(policy.unchecked, {mitigation});
+      }
+    }
+  }
+  if (policy.requirements.size() == before) {
+    fail("{}: '{}' promises nothing that an audit can check", name.place, name.name);
+  }
+}
+
+void read_requirements(Policy& policy, const recipe::TomlTable& table,
+                       const recipe::Catalogue& catalogue) {
+  table.allow_only({"mitigations", "variants", "paths", "arch"});
+  if (table.texts("mitigations").empty() && table.texts("variants").empty()) {
+    table.refuse(
+        "mitigations",
+        R"(nothing is required; add a line like mitigations = ["pie"] or variants = ["debian"])");
+  }
+  const Strings architectures =
+      transformed(binary::architectures, [](auto* one) { return std::string(one->name); });
+  for (const std::string_view key : {"variants", "mitigations"}) {
+    for (const recipe::Reference& text : table.references(key)) {
+      Requirement requirement =
+          with_place(text.place, [&] { return split_requirement(text.name); });
+      requirement.paths = table.texts("paths");
+      requirement.architecture = table.has("arch") ? table.choice("arch", architectures) : "";
+      requirement.place = text.place;
+      if (key == "variants") {
+        add_variant(policy, {requirement.mitigation, text.place}, requirement, catalogue);
+      } else {
+        with_place(text.place, [&] { return audit::mitigation_named(requirement.mitigation); });
+        policy.requirements.push_back(requirement);
+      }
+    }
+  }
+}
+
+Waiver read_waiver(const recipe::TomlTable& table) {
+  table.allow_only({"paths", "mitigations", "functions", "reason", "expires"});
+  table.require("reason", R"("Written in assembly")");
+  // An empty list would read as "none" and work as "all".
+  for (const std::string& key : table.keys()) {
+    if (key != "expires" && distinct(table.texts(key)).empty()) {
+      table.refuse(key, "'{}' is empty; fill it in, or remove it to waive all", key);
+    }
+  }
+  if (!table.has("paths") && !table.has("functions")) {
+    table.refuse(
+        "paths",
+        R"(the waiver names no file or function; add a line like paths = ["usr/bin/app"])");
+  }
+  for (const recipe::Reference& name : table.references("mitigations")) {
+    with_place(name.place, [&] { return audit::mitigation_named(name.name); });
+  }
+  Waiver waiver{table.texts("paths"), table.texts("mitigations"), table.texts("functions")};
+  waiver.reason = table.text("reason");
+  waiver.expires = table.date("expires");
+  waiver.place = table.place("");
+  return waiver;
+}
+
+} // namespace
+
+Requirement parse_requirement(std::string_view text) {
+  return with_place(fmt::format("--require {}", printable(text)), [&] {
+    Requirement requirement = split_requirement(text);
+    require_known(requirement.mitigation, audit::mitigation_names(), "unknown mitigation");
+    return requirement;
+  });
+}
+
+void Policy::add(const std::string& file_or_variant, const recipe::Catalogue& catalogue) {
+  if (!recipe::names_recipe_file(file_or_variant)) {
+    add_variant(*this, {file_or_variant, "--policy"}, {.place = "--policy " + file_or_variant},
+                catalogue);
+    return;
+  }
+  const toml::table document = recipe::parse_toml_file(file_or_variant);
+  const recipe::TomlTable root(document);
+  root.allow_only({"require", "waive"});
+  if (root.keys().empty()) {
+    fail("{} is empty; start a policy with [[require]] and a line like mitigations = [\"pie\"]",
+         file_or_variant);
+  }
+  for (const recipe::TomlTable& table : root.tables("require")) {
+    read_requirements(*this, table, catalogue);
+  }
+  append(waivers, transformed(root.tables("waive"), read_waiver));
+}
+
+} // namespace flagcost::policy

@@ -1,0 +1,87 @@
+#pragma once
+
+#include "base/support/enum_names.hpp"
+
+#include <cstdint>
+
+// What `flagcost explain` found for one workload under one variant.
+namespace flagcost {
+
+// What an instruction was compiled from. docs/explain.md describes each kind. If several constructs
+// fit an instruction equally well, as in a macro, the kind that comes last here is shown.
+enum class ConstructKind : std::uint8_t {
+  assembly,
+  code,
+  computed_goto,
+  function_pointer,
+  indirect_call,
+  indirect_jump,
+  inline_asm,
+  opt_out,
+  plt_call,
+  std_function,
+  switch_statement,
+  virtual_call,
+};
+
+constexpr auto enum_names(ConstructKind /*type*/) {
+  return std::array{"assembly",      "code",          "computed-goto", "function-pointer",
+                    "indirect-call", "indirect-jump", "inline-asm",    "opt-out",
+                    "plt-call",      "std-function",  "switch",        "virtual-call"};
+}
+
+// A line of source, with the construct on it that is costly or unprotected.
+struct AnnotatedLine {
+  std::string file; // is relative if it lies in the source tree
+  unsigned line = 0;
+  unsigned column = 0;
+  ConstructKind kind = ConstructKind::code;
+  std::string detail; // what is called, or why the code is unprotected
+  std::string text;   // the line as it is written
+  double share = 0;   // its share of the added time
+  std::string advice;
+};
+
+// Besides functions, the ranking lists the kernel, libraries that were not rebuilt, and the rest.
+enum class CodeKind : std::uint8_t { function, kernel, library, remainder };
+
+constexpr auto enum_names(CodeKind /*type*/) {
+  return std::array{"function", "kernel", "library", "remainder"};
+}
+
+// One entry of the ranking.
+struct FunctionCost {
+  std::string name;
+  CodeKind kind = CodeKind::function;
+  double share = 0;            // its share of the added time; all shares add up to 1
+  double share_error = 0;      // the standard error
+  double baseline_seconds = 0; // CPU time per run
+  double variant_seconds = 0;
+  std::vector<AnnotatedLine> sites;
+
+  // The part of `share` that no site accounts for.
+  double unattributed() const {
+    double rest = share;
+    for (const auto& site : sites) {
+      rest -= site.share;
+    }
+    return rest;
+  }
+};
+
+struct Explanation {
+  std::string workload;
+  std::string variant;
+  std::string baseline;
+  bool sampled = false; // if false, functions have no shares, and rank by their indirect branches
+  std::string summary;
+  double baseline_seconds = 0; // CPU time per run
+  double variant_seconds = 0;
+  std::vector<FunctionCost> functions;
+  std::vector<AnnotatedLine> unprotected;
+  std::size_t files_parsed = 0;
+  Strings files_failed;
+  Strings notes;
+};
+
+} // namespace flagcost

@@ -1,0 +1,40 @@
+#pragma once
+
+#include "base/model/status.hpp"
+#include "base/support/lists.hpp"
+
+#include <map>
+
+// A tuning searches for flags that make a variant cheaper and leave its protection as it is.
+namespace flagcost {
+
+// The variant with the flags of some candidates, as it did on the training run.
+struct TuningTrial {
+  std::string candidate; // the one that it adds to the best build of its time
+  Strings parts;         // all the candidates that it has
+  Strings flags;         // all that they add
+  Status status = Status::missing;
+  std::string reason;
+  double slowdown = 0;          // against the plain baseline, if the status is ok
+  std::vector<double> interval; // its two ends, if it has one
+  bool is_gain = false;         // it beat the best build of its time
+};
+
+struct Tuning {
+  std::string variant; // is empty if the study is no tuning
+  std::string train;   // is empty if the search saw the run that also confirms
+  std::vector<TuningTrial> trials;
+  std::map<std::string, std::string> not_tried; // the reasons, by candidate
+  TuningTrial winner;                           // has no parts if nothing has helped
+
+  // The rest is set when the search ends.
+  bool has_ended = false;
+  std::string why_not_searched; // is empty if there was a search
+  bool ran_out_of_time = false;
+  std::string tuned_variant;  // the column with the winner's flags, if there is a winner
+  std::string tuned_baseline; // the unhardened column with the same optimisations
+  Strings cautions;           // what the winner changes besides its speed
+  std::string steps;          // a shell script that builds the winner
+};
+
+} // namespace flagcost

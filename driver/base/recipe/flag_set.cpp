@@ -1,0 +1,155 @@
+#include "base/recipe/includes.hpp"
+#include "base/recipe/options.hpp"
+
+namespace flagcost::recipe {
+namespace {
+
+// A variant has such an option only to keep a feature out of its own measurement. In a sum, it
+// gives way to another part that turns the feature on.
+bool switches_off(const std::string& option) {
+  return option.ends_with("=none") || option.ends_with("=no") || option.ends_with("=keep") ||
+         option.ends_with("=uninitialized");
+}
+
+void check_conflicts(const FlagSet& one, const FlagSet& other, const std::string& sum) {
+  for (const auto& [mitigation, reason] : one.conflicts) {
+    if (contains(other.mitigations, mitigation)) {
+      fail("'{}' cannot be built: {}. Measure the parts as separate variants", sum, reason);
+    }
+  }
+}
+
+// Appends flags without any check, so that they may replace earlier ones.
+void append_set(FlagSet& sum, const FlagSet& part) {
+  append(sum.flags, part.flags);
+  append(sum.link_flags, part.link_flags);
+  for (const auto& source : part.link_sources) {
+    if (std::ranges::count(sum.link_sources, source) == 0) {
+      sum.link_sources.push_back(source);
+    }
+  }
+  append_new(sum.mitigations, part.mitigations);
+  append_new(sum.settings, part.settings);
+  append_new(sum.turns_off, part.turns_off);
+  sum.turns_off = without(sum.turns_off, sum.mitigations);
+  append_new(sum.left_out, part.left_out);
+  sum.conflicts.insert(part.conflicts.begin(), part.conflicts.end());
+  sum.lists_mitigations = sum.lists_mitigations || part.lists_mitigations;
+  sum.unsupported = sum.unsupported ? sum.unsupported : part.unsupported;
+}
+
+// Appends the flags of an included variant. Throws Error if they would undo earlier ones.
+void add_part(FlagSet& sum, FlagSet part, const std::string& name) {
+  check_conflicts(sum, part, name);
+  check_conflicts(part, sum, name);
+  for (const auto& earlier : single_options(sum.flags)) {
+    for (const auto& later : single_options(part.flags)) {
+      if (earlier == later || !stem_of(later) || stem_of(later) != stem_of(earlier)) {
+        continue;
+      }
+      if (switches_off(later)) {
+        std::erase(part.flags, later);
+      } else if (switches_off(earlier)) {
+        std::erase(sum.flags, earlier);
+      } else {
+        fail("'{}' cannot be built: {} would replace {}. Measure the parts as separate variants",
+             name, later, earlier);
+      }
+    }
+  }
+  append_set(sum, part);
+}
+
+// Sums the spellings that apply to a compiler.
+FlagSet spell(const Spellings& spellings, const Dialect& dialect,
+              const Implications& implications) {
+  FlagSet set;
+  Strings keys{"", dialect.family, fmt::format("{}-{}", dialect.family, dialect.major_version)};
+  const std::string before = dialect.family + "-before-";
+  for (const auto& key : std::views::keys(spellings)) {
+    if (key.starts_with(before) && dialect.major_version > 0 &&
+        dialect.major_version < parse_number(key.substr(before.size()))) {
+      keys.push_back(key);
+    }
+  }
+  keys.push_back(dialect.architecture);
+  for (const auto& key : keys) {
+    if (spellings.contains(key)) {
+      append_set(set, spellings.at(key));
+    }
+  }
+  Strings all_flags = set.flags;
+  append(all_flags, set.link_flags);
+  for (const auto& option : single_options(all_flags)) {
+    if (!set.lists_mitigations && implications.contains(option)) {
+      append_new(set.mitigations, implications.at(option));
+    }
+  }
+  return set;
+}
+
+} // namespace
+
+std::vector<ResolvedInclude>
+resolve_includes(const Catalogue& catalogue, const VariantRecipe& variant, const Dialect& dialect) {
+  std::vector<ResolvedInclude> all;
+  for (const auto& part : included_by(catalogue, variant)) {
+    FlagSet set = resolve(catalogue, part.recipe, dialect);
+    const bool is_left_out = part.is_optional && set.unsupported;
+    if (is_left_out) {
+      const std::string name = split(part.recipe.name, '~').front();
+      set = {.left_out = {fmt::format("{} ({})", name, *set.unsupported)}};
+    }
+    all.push_back({part.recipe, set, is_left_out});
+  }
+  return all;
+}
+
+FlagSet resolve(const Catalogue& catalogue, const VariantRecipe& variant, const Dialect& dialect) {
+  std::vector<ResolvedInclude> parts = resolve_includes(catalogue, variant, dialect);
+  // A part that turns mitigations off comes first, so that the others turn theirs on again.
+  std::ranges::stable_partition(parts,
+                                [](const auto& part) { return !part.set.turns_off.empty(); });
+  FlagSet sum;
+  for (const auto& part : parts) {
+    add_part(sum, part.set, variant.name);
+  }
+  for (const auto& [recipe, set, is_left_out] : parts) {
+    if (!set.turns_off.empty() && without(set.turns_off, sum.mitigations).empty()) {
+      fail("'{}' cannot be built: its other parts turn on all that {} turns off. Take that out of "
+           "them with ~",
+           variant.name, recipe.name);
+    }
+  }
+  append_set(sum, spell(own_spellings(variant), dialect, catalogue.all().implications));
+  return sum;
+}
+
+Strings promised_by(const Catalogue& catalogue, const VariantRecipe& variant,
+                    const std::string& architecture) {
+  for (const char* family : {"gcc", "clang"}) {
+    if (const FlagSet set = resolve(catalogue, variant, {family, 0, architecture});
+        !set.unsupported) {
+      return set.mitigations;
+    }
+  }
+  return {};
+}
+
+FlagSet resolve(const StudyRecipe& study, const Dialect& dialect) {
+  return spell(study.spellings, dialect, {});
+}
+
+FlagSet resolve(const CandidateRecipe& candidate, const Dialect& dialect) {
+  return spell(candidate.spellings, dialect, {});
+}
+
+Strings implied_by(const std::string& flag, const Implications& implications) {
+  Strings mitigations;
+  for (const auto& option : single_options({flag})) {
+    append_new(mitigations, implications.contains(option) ? implications.at(option) : Strings());
+  }
+  return mitigations;
+}
+
+} // namespace flagcost::recipe

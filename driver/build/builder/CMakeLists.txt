@@ -1,0 +1,2 @@
+flagcost_library()
+add_dependencies(flagcost_builder flagcost-shim flagcost-tracer)

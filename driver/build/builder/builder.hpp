@@ -1,0 +1,103 @@
+#pragma once
+
+#include "base/support/file_watch.hpp"
+#include "build/builder/manifest.hpp"
+#include "build/builder/toolchain.hpp"
+#include "build/source/source_cache.hpp"
+
+#include <mutex>
+
+namespace flagcost::build {
+
+// A shared library that another build made.
+struct LibraryFile {
+  fs::path path;
+  std::string sha256;
+};
+
+using LibraryFiles = std::map<std::string, LibraryFile>; // by the names that programs ask for
+
+// The folder with a build's own copies of the rebuilt libraries, given the build's tree.
+inline fs::path library_folder_of(const fs::path& tree) {
+  return tree.parent_path() / "libraries";
+}
+
+// How a build gets the profile that its flags ask for.
+struct Training {
+  std::string key; // covers all that the run depends on
+  // Runs the programs of a tree, which write to the folder `profile`, and adds the files that they
+  // read to `inputs`. Returns why that failed.
+  std::function<std::optional<std::string>(const fs::path& tree, const fs::path& profile,
+                                           FileUses& inputs)>
+      run;
+};
+
+struct BuildRequest {
+  const Workload* workload = nullptr;
+  const source::Snapshot* source = nullptr;
+  const Toolchain* toolchain = nullptr; // if null, the source is prebuilt and is only copied
+  Flags flags;
+  double test_seconds = 0; // the time limit for the test step
+  LibraryFiles libraries;  // its programs are to load these in place of the system's
+  std::optional<Training> training;
+};
+
+struct Build {
+  std::optional<std::string> failure;
+  fs::path tree; // the paths of all builds have the same length
+  bool cached = false;
+  double cpu_seconds = 0;
+  std::vector<shim::Invocation> log;
+  OutsideFiles outside;
+  std::string changed;      // the file or variable for whose change it was made again, if any
+  std::int64_t made_at = 0; // tells it from a later build in the same folder
+
+  // Whether another flagcost has built in its place since.
+  bool is_replaced() const;
+};
+
+struct BuilderSettings {
+  fs::path cache;
+  unsigned build_set = 0; // as the open cache gives it
+  unsigned jobs = 1;
+  bool watches_files = true; // if not, nothing tells when a build is out of date, so none is reused
+  // Libraries take long to build, and serve many studies and jobs. So their builds see nothing of
+  // the terminal or job, and their compilations stay in the cache for later builds.
+  bool is_for_libraries = false;
+};
+
+// Lists the executables and shared libraries in a build's tree.
+std::vector<fs::path> programs_in(const fs::path& tree);
+
+// Builds into the cache, or reuses what is there. Several threads and processes may share a cache.
+class Builder {
+public:
+  explicit Builder(BuilderSettings settings);
+
+  Build build(const BuildRequest& request) const;
+  bool is_cached(const BuildRequest& request) const;
+  // How many calls of the compiler the build has finished. It may be under way.
+  std::size_t count_compiler_calls(const BuildRequest& request) const;
+
+private:
+  Environment environment_of(const BuildRequest& request) const;
+  fs::path share_folder_of(const BuildRequest& request) const;
+  std::string key_of(const BuildRequest& request) const;
+  Environment prepare_environment(const BuildRequest& request, const fs::path& folder) const;
+  Build run_steps(const BuildRequest& request, const fs::path& folder,
+                  const FileWatch& watch) const;
+  Build run_steps_with_profile(BuildRequest request, const fs::path& folder, const FileWatch& watch,
+                               FileUses& training_inputs) const;
+  Build build_afresh(const BuildRequest& request, const fs::path& folder) const;
+  bool is_first_request(const std::string& key) const;
+
+  BuilderSettings _settings;
+  fs::path _builds;           // with its links resolved, as in the paths that a watch gives
+  Environment _environment;   // the changes to the user's that all its builds have
+  std::string _system_sha256; // covers what every build depends on besides its request
+  TemporaryFolder _work;      // holds the compilations that this builder's builds share
+  mutable std::mutex _mutex;
+  mutable std::set<std::string> _requested; // the keys
+};
+
+} // namespace flagcost::build

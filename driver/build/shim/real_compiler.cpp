@@ -1,0 +1,116 @@
+#include "build/shim/real_compiler.hpp"
+
+#include "build/shim/command_line.hpp"
+
+#include <fcntl.h>
+#include <spawn.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+#include <cerrno>
+#include <csignal>
+#include <cstring>
+#include <thread>
+
+namespace flagcost::shim {
+namespace {
+
+// A longer command goes through a response file. The kernel allows at least 128 KiB for the
+// arguments and the environment together.
+constexpr std::size_t longest_command = 100'000;
+
+volatile std::sig_atomic_t running_compiler = 0;
+
+void raise_unhandled(int number) {
+  std::signal(number, SIG_DFL);
+  std::raise(number);
+}
+
+void forward_signal(int number) {
+  if (running_compiler > 0) {
+    kill(running_compiler, number);
+  }
+  raise_unhandled(number);
+}
+
+void forward_signals() {
+  for (const int number : {SIGHUP, SIGINT, SIGTERM}) {
+    if (std::signal(number, forward_signal) == SIG_IGN) {
+      std::signal(number, SIG_IGN);
+    }
+  }
+  std::signal(SIGCHLD, SIG_DFL); // if ignored, there would be no status to wait for
+}
+
+std::vector<char*> argument_vector(const fs::path& program, const Strings& arguments) {
+  std::vector<char*> pointers{const_cast<char*>(program.c_str())};
+  for (const auto& argument : arguments) {
+    pointers.push_back(const_cast<char*>(argument.c_str()));
+  }
+  pointers.push_back(nullptr);
+  return pointers;
+}
+
+} // namespace
+
+FileLock take_slot(const Configuration& configuration) {
+  // A process cannot sleep on several locks at once. So the first in the queue polls the slots,
+  // while the others sleep on the queue's lock.
+  const FileLock first = FileLock::acquire_blocking(configuration.slots_folder / "queue");
+  for (;;) {
+    for (unsigned slot = 0; slot < configuration.jobs; ++slot) {
+      if (auto lock = FileLock::try_acquire(configuration.slots_folder / std::to_string(slot),
+                                            FileLock::Mode::exclusive)) {
+        return std::move(*lock);
+      }
+    }
+    std::this_thread::sleep_for(std::chrono::milliseconds(8));
+  }
+}
+
+int run_compiler(const fs::path& compiler, const Strings& arguments, const fs::path& out,
+                 const fs::path& err) {
+  if (join(arguments, " ").size() > longest_command) {
+    const TemporaryFolder folder;
+    write_file(folder / "arguments", join_response(arguments));
+    return run_compiler(compiler, {"@" + (folder / "arguments").string()}, out, err);
+  }
+  posix_spawn_file_actions_t actions;
+  posix_spawn_file_actions_init(&actions);
+  for (const auto& [stream, file] : {std::pair{STDOUT_FILENO, &out}, {STDERR_FILENO, &err}}) {
+    if (!file->empty()) {
+      posix_spawn_file_actions_addopen(&actions, stream, file->c_str(),
+                                       O_WRONLY | O_CREAT | O_TRUNC, 0666);
+    }
+  }
+  forward_signals();
+  pid_t child = 0;
+  const int error = posix_spawn(&child, compiler.c_str(), &actions, nullptr,
+                                argument_vector(compiler, arguments).data(), environ);
+  posix_spawn_file_actions_destroy(&actions);
+  if (error != 0) {
+    fail("cannot start {}: {}", compiler.string(), std::strerror(error));
+  }
+  running_compiler = child;
+  int status = 0;
+  if (TEMP_FAILURE_RETRY(waitpid(child, &status, 0)) < 0) {
+    fail("cannot wait for {}: {}", compiler.string(), std::strerror(errno));
+  }
+  running_compiler = 0;
+  return status;
+}
+
+void exec_program(const fs::path& program, const Strings& arguments) {
+  execvp(program.c_str(), argument_vector(program, arguments).data());
+  fail("cannot start {}: {}", program.string(), std::strerror(errno));
+}
+
+int pass_on_status(int status) {
+  if (WIFSIGNALED(status)) {
+    raise_unhandled(WTERMSIG(status));
+    return 128 + WTERMSIG(status);
+  }
+  return WEXITSTATUS(status);
+}
+
+} // namespace flagcost::shim

@@ -1,0 +1,98 @@
+#include "build/shim/setup.hpp"
+
+#include "base/support/environment.hpp"
+#include "base/support/installation.hpp"
+#include "build/shim/compiler_name.hpp"
+#include "build/shim/links.hpp"
+
+namespace flagcost::shim {
+namespace {
+
+constexpr double compiler_seconds = 120;
+
+Compiler identify(const fs::path& path) {
+  const recipe::Dialect dialect = path.empty() ? recipe::Dialect() : dialect_of(path);
+  return {path, dialect.family == "clang" ? dialect.major_version : 0,
+          dialect.architecture == "x86-64"};
+}
+
+Strings compile_link_sources(const fs::path& folder, const Settings& settings) {
+  Strings objects;
+  for (const auto& source :
+       distinct({settings.link_sources.begin(), settings.link_sources.end()})) {
+    objects.push_back(folder / fmt::format("link-source-{}.o", objects.size()));
+    const Captured result =
+        capture({.arguments = {settings.c_compiler, "-c", "-O2", "-fPIC", "-fvisibility=hidden",
+                               "-Wa,--noexecstack", source, "-o", objects.back()},
+                 .timeout_seconds = compiler_seconds});
+    if (!result.ok()) {
+      fail("cannot compile {}: {} {}\n{}", source, settings.c_compiler.string(),
+           describe(result.outcome), result.err);
+    }
+  }
+  return objects;
+}
+
+Strings spellings_of(const fs::path& folder) {
+  Strings spellings = distinct({folder, fs::weakly_canonical(folder)});
+  if (spellings.front().size() < spellings.back().size()) {
+    std::ranges::reverse(spellings);
+  }
+  return spellings;
+}
+
+void make_stand_ins(const fs::path& bin, const Strings& names) {
+  const fs::path program = helper_program("flagcost-shim");
+  remove_tree(bin);
+  fs::create_directories(bin);
+  for (const auto& name : names) {
+    fs::create_symlink(program, bin / name);
+  }
+}
+
+} // namespace
+
+recipe::Dialect dialect_of(const fs::path& compiler) {
+  const Captured macros = capture({.arguments = {compiler, "-dM", "-E", "-x", "c", "/dev/null"},
+                                   .timeout_seconds = compiler_seconds});
+  for (const auto& [family, macro] :
+       {std::pair{"clang", "#define __clang_major__ "}, {"gcc", "#define __GNUC__ "}}) {
+    if (const auto at = macros.out.find(macro); at != std::string::npos) {
+      const char* number = macros.out.c_str() + at + std::string_view(macro).size();
+      return {family, static_cast<unsigned>(std::strtoul(number, nullptr, 10)),
+              contains(macros.out, "#define __aarch64__ ") ? "aarch64" : "x86-64"};
+    }
+  }
+  fail("{} is neither gcc nor clang; name a C compiler such as gcc or clang-19. {}",
+       compiler.string(), error_excerpt(macros.err));
+}
+
+Environment install(const fs::path& folder, const Settings& settings) {
+  if (contains(folder.native(), ":")) {
+    fail("cannot build in {}: PATH cannot hold a folder with ':' in its name; choose another",
+         folder.string());
+  }
+  fs::create_directories(folder);
+  Configuration configuration{settings};
+  configuration.c = identify(settings.c_compiler);
+  configuration.cxx = identify(settings.cxx_compiler);
+  configuration.link_objects = compile_link_sources(folder, settings);
+  configuration.build_folders = spellings_of(settings.build_folder);
+  configuration.jobs = std::max(1U, settings.jobs);
+  save_configuration(folder, configuration);
+
+  const std::string inherited = environment_variable("PATH");
+  const std::string search_path = inherited.empty() ? "/usr/bin:/bin" : inherited;
+  const std::string tools = search_path + ":" + settings.c_compiler.parent_path().string();
+  make_stand_ins(stand_in_folder(folder), stand_in_names(tools));
+  make_stand_ins(linker_folder(folder), linker_names(tools));
+  // Some builds choose their options by the compiler's name.
+  const bool is_clang = configuration.c.is_clang();
+  return {{"PATH", stand_in_folder(folder).string() + ":" + search_path},
+          {"CC", is_clang ? "clang" : "gcc"},
+          {"CXX", is_clang ? "clang++" : "g++"},
+          {"CCACHE_DISABLE", "1"},
+          {depth_variable, std::nullopt}};
+}
+
+} // namespace flagcost::shim

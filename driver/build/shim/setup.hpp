@@ -1,0 +1,55 @@
+#pragma once
+
+// flagcost's side of the compiler shim: it identifies the compiler, prepares the shim
+// for a build, and reads what the shim logged.
+
+#include "base/recipe/recipe.hpp"
+#include "base/support/process.hpp"
+
+namespace flagcost::shim {
+
+// The compilers and folders are absolute paths, with no slash at the end.
+struct Settings {
+  fs::path c_compiler;   // the real compiler
+  fs::path cxx_compiler; // empty if there is none, which is an error once a build calls it
+  Strings compile_flags; // go last on every command that compiles, assembles or preprocesses
+  Strings link_flags;    // go last on every command that links, after the compile flags
+  // Assembly or C files, such as thunks, that go into every linked file with hidden visibility.
+  std::vector<fs::path> link_sources;
+  fs::path build_folder; // its name is kept out of the output, so that variants can be compared
+  fs::path share_folder; // builds that name the same folder share their compilations
+  fs::path slots_folder; // builds that name the same folder run `jobs` compilers between them
+  unsigned jobs = 1;
+  fs::path library_folder; // if set, what is linked looks for its libraries there first
+  fs::path loader;         // if set, programs start through this dynamic loader
+};
+
+// Asks a compiler what it is. Its name does not tell: cc can be either one, or a script. Throws
+// Error if it is neither gcc nor clang.
+recipe::Dialect dialect_of(const fs::path& compiler);
+
+// Fills `folder`, an absolute path, with the stand-ins and their settings. Returns what a build's
+// environment needs.
+Environment install(const fs::path& folder, const Settings& settings);
+
+// One call of a compiler by a build.
+struct Invocation {
+  enum class Kind : std::uint8_t { compile, link, compile_and_link };
+  // What was taken from another build instead of being made again.
+  enum class Reuse : std::uint8_t { none, assembly, object };
+
+  Kind kind = Kind::compile;
+  Reuse reuse = Reuse::none;
+  fs::path directory;
+  Strings arguments;             // the real compiler, then its arguments with the variant's flags
+  std::vector<fs::path> sources; // absolute
+  std::vector<fs::path> outputs; // absolute
+};
+
+// The successful compiles and links that went through the shim in `folder`.
+std::vector<Invocation> read_log(const fs::path& folder);
+
+// The compilations in a log, in the format of compile_commands.json.
+std::string compile_commands(const std::vector<Invocation>& log);
+
+} // namespace flagcost::shim

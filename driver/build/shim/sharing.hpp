@@ -1,0 +1,40 @@
+#pragma once
+
+// Builds that differ only in flags of the assembler or the linker share their compilations.
+
+#include "build/shim/command_line.hpp"
+#include "build/shim/shim_folder.hpp"
+
+namespace flagcost::shim {
+
+struct Sharing {
+  std::optional<Obstacle> obstacle;
+  Invocation::Reuse reuse = Invocation::Reuse::none;
+};
+
+// Carries out a rewritten command, and reuses what other builds have left in the share folder. It
+// gives the same object, dependency file and diagnostics as a direct run. If it returns an obstacle
+// it has printed nothing, and the caller must run the command directly.
+Sharing build_once(const CommandLine& line, const Compiler& compiler,
+                   const Configuration& configuration);
+
+std::optional<Obstacle> obstacle_in_command(const CommandLine& line);
+std::optional<Obstacle> obstacle_in_text(std::string_view preprocessed);
+
+// Whether the compiler writes assembly text for another program to assemble. Only then does
+// running the two steps apart give the same object.
+bool uses_separate_assembler(const CommandLine& line, const Compiler& compiler);
+
+// These replace the build folder's name by a mark that no path or argument can hold, and back, so
+// that text from builds in different folders can be compared and reused.
+std::string hide_build_folder(std::string text, const Configuration& configuration);
+std::string restore_build_folder(std::string text, const Configuration& configuration);
+
+// A hash that is equal in two builds if the compiler would write the same assembly in both.
+std::string compilation_key(const CommandLine& line, std::string_view preprocessed,
+                            const Compiler& compiler, const Configuration& configuration);
+
+// A hash of the assembler's flags, which tells apart the objects that are made from one assembly.
+std::string assembler_key(const CommandLine& line);
+
+} // namespace flagcost::shim

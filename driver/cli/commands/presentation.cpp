@@ -1,0 +1,66 @@
+#include "base/support/pattern.hpp"
+#include "base/support/progress.hpp"
+#include "base/support/quantity.hpp"
+#include "cli/commands/commands.hpp"
+#include "output/studies/formats.hpp"
+
+namespace flagcost::cli {
+
+std::string checked_pattern(const std::string& expression) {
+  const Pattern compiles(expression);
+  return expression;
+}
+
+void Presentation::add_options(CLI::App& command) {
+  add_format_option(command, format,
+                    transformed(output::formats, [](auto& one) { return one.first; }));
+  command.add_flag("--samples", samples, "With --format csv: one line per raw sample");
+  add_parsed(command, "--rows", selection.rows, checked_pattern, "PATTERN",
+             "Show only rows whose 'workload: metric' matches");
+  command
+      .add_option_function<std::string>(
+          "--sort", [this](const std::string& order) { selection.by_impact = order == "impact"; },
+          "`impact` puts the largest changes first (default: study)")
+      ->check(CLI::IsMember({"study", "impact"}));
+  command
+      .add_option_function<std::string>(
+          "--core",
+          [this](const std::string& name) {
+            core = name == "any" ? CoreState::mixed : from_name<CoreState>(name);
+          },
+          "The state of the core that slowdowns describe (default: quiet)")
+      ->check(CLI::IsMember({"quiet", "shared", "any"}));
+  add_parsed(command, "--budget", budget, parse_percentage, "PERCENT",
+             "Exit with 1 unless every interval lies within this overhead");
+}
+
+void Presentation::check() const {
+  if (samples && !output::formats.at(format).write_samples) {
+    fail("--samples goes with --format csv; json, html and pts always hold the samples");
+  }
+}
+
+int Presentation::present(compare::Table table) const {
+  compare::select(table, selection);
+  if (budget) {
+    table.gate = compare::apply_budget(table, *budget);
+  }
+  const output::Writer& chosen = output::formats.at(format);
+  print(samples ? chosen.write_samples(table) : chosen.write(table));
+  Progress messages;
+  if (chosen.warns_on_stderr) {
+    for (const auto& warning : table.warnings) {
+      messages.warn(warning);
+    }
+  }
+  const compare::Gate gate = table.gate.value_or(compare::Gate());
+  for (const auto& failure : gate.failures) {
+    messages.say(fmt::format("budget of {:g}%: {}", gate.budget * 100, output::describe(failure)));
+  }
+  if (compare::has_failed_cell(table)) {
+    return exit_cell_failed;
+  }
+  return gate.passed() ? exit_done : exit_gate_failed;
+}
+
+} // namespace flagcost::cli

@@ -1,1 +1,0 @@
-flagcost_library(nlohmann_json::nlohmann_json tomlplusplus::tomlplusplus)

@@ -1,0 +1,35 @@
+#include "measure/methods/paused_clock.hpp"
+
+#include "base/support/environment.hpp"
+#include "base/support/error.hpp"
+#include "base/support/installation.hpp"
+
+#include <fcntl.h>
+#include <sys/mman.h>
+
+#include <cstring>
+
+namespace flagcost::measure {
+
+PausedClock::PausedClock(Command& command) {
+  const fs::path file = _folder / "page";
+  write_file(file, std::string(sizeof *_page, '\0'));
+  void* mapping = mmap(nullptr, sizeof *_page, PROT_READ | PROT_WRITE, MAP_SHARED,
+                       open_file(file, O_RDWR).get(), 0);
+  if (mapping == MAP_FAILED) {
+    fail("cannot map {}: {}; set TMPDIR to another folder", file.string(), std::strerror(errno));
+  }
+  _page = static_cast<paused_clock::Page*>(mapping);
+
+  // LD_PRELOAD cannot hold a path with a space, which that of an installation may have.
+  const fs::path library = _folder / "clock.so";
+  fs::create_symlink(helper_program("flagcost-clock.so"), library);
+  command.environment["LD_PRELOAD"] = environment_variable("LD_PRELOAD") + " " + library.string();
+  command.environment[paused_clock::file_variable] = file.string();
+}
+
+PausedClock::~PausedClock() {
+  munmap(_page, sizeof *_page);
+}
+
+} // namespace flagcost::measure

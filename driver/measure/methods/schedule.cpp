@@ -1,0 +1,341 @@
+#include "measure/methods/schedule.hpp"
+
+#include "base/support/quantity.hpp"
+#include "measure/methods/advice.hpp"
+#include "measure/methods/convergence.hpp"
+#include "measure/methods/layout_draw.hpp"
+
+#include <cmath>
+#include <list>
+
+namespace flagcost::measure {
+namespace {
+
+// Variants that are measured in the same rounds, beside their baseline.
+struct Group {
+  std::string baseline;
+  MethodId method = MethodId::alternate;
+  bool is_slow = false; // its variants would keep the runs of others far apart
+  Strings open;         // the variants that need more rounds, or a baseline that has no variants
+  double seconds = 0;   // the time spent so far on each of its variants
+  double precise_seconds = 0; // on all of them
+  double plain_seconds = 0;
+  LayoutDraw layouts;
+};
+
+class Schedule {
+public:
+  Schedule(Runner& runner, TimeAccount time, Progress& progress)
+      : _runner(runner), _settings(runner.study().settings), _time(time), _progress(progress) {
+    // A resumed study goes on with the time that it has left.
+    for (const auto& run : runner.runs()) {
+      if (run.phase == Phase::measure || run.phase == Phase::plain) {
+        _time.seconds_used += method_with(run.method).seconds_used_by(run);
+      }
+    }
+  }
+
+  MeasuringOutcome run(std::list<Group> groups) {
+    double seconds_linking = 0;
+    _groups = std::move(groups);
+    while (!_groups.empty()) {
+      look_for_other_work();
+      // Each variant gets the same time, not the same number of rounds, so quick ones get more
+      // rounds.
+      Group& next = *std::ranges::min_element(_groups, {}, &Group::seconds);
+      const Stopwatch round;
+      step(next);
+      next.seconds +=
+          round.seconds() / static_cast<double>(std::max<std::size_t>(next.open.size(), 1));
+      seconds_linking += next.open.empty() ? next.layouts.seconds_linking() : 0;
+      std::erase_if(_groups, [](const Group& group) { return group.open.empty(); });
+      show_progress();
+    }
+    warn_of_noise();
+    return {seconds_linking, 3 * _looks_with_other_work > _looks};
+  }
+
+private:
+  static constexpr std::size_t fewest_for_an_interval = 3;
+
+  double spent() const { return _time.seconds_used + _clock.seconds(); }
+
+  void look_for_other_work() {
+    constexpr double seconds_apart = 1;
+    if (_looks == 0 || _since_look.seconds() > seconds_apart) {
+      ++_looks;
+      _looks_with_other_work += _runner.executor().is_core_taken() ? 1 : 0;
+      _since_look = {};
+    }
+  }
+
+  // Small effects are much the same in any state of the core, so they do not wait for one.
+  double time_limit(const Convergence& convergence) const {
+    if (convergence.has_large_effect) {
+      return _time.limit(_settings.max_seconds, convergence.useful_share);
+    }
+    const auto small_effects = static_cast<double>(std::ranges::count(
+        std::views::values(_convergence), false, &Convergence::has_large_effect));
+    return _time.limit(
+        std::max(_settings.max_seconds, small_effects * _time.seconds_per_small_effect), 1);
+  }
+
+  bool may_link(const Group& group, const Convergence& convergence) const {
+    return group.layouts.seconds_linking() < 0.2 * time_limit(convergence);
+  }
+
+  // A cost that only some runs have needs many runs to show. Short runs can afford them.
+  bool needs_precise_round(const Group& group, const Convergence& convergence) const {
+    constexpr std::size_t many_rounds = 48;
+    constexpr double least_seconds = 0.3;
+    if (convergence.method != group.method) {
+      return true;
+    }
+    if (_settings.runs > 0) {
+      return convergence.rounds < _settings.runs;
+    }
+    if (convergence.rounds < std::max<std::size_t>(fewest_for_an_interval, _settings.layouts)) {
+      return true;
+    }
+    const bool awaits_state = convergence.lacks_state() && convergence.has_large_effect;
+    const bool is_brief = convergence.rounds < many_rounds && group.precise_seconds < least_seconds;
+    const bool can_narrow =
+        convergence.needs_rounds || group.layouts.has_new(_settings, may_link(group, convergence));
+    return spent() < time_limit(convergence) &&
+           ((!convergence.is_settled && can_narrow) || awaits_state || is_brief);
+  }
+
+  bool may_pause(const Strings& members) const {
+    const auto requests =
+        transformed(members, [](const std::string& name) { return run::RunRequest{name}; });
+    return _runner.pausing_for(requests) == Pausing::allowed;
+  }
+
+  // Runs that are neither sliced nor paused are plain already.
+  bool needs_plain_round(const Group& group, const std::string& variant) const {
+    constexpr std::size_t many_rounds = 24;
+    constexpr double least_seconds = 0.12;
+    constexpr double share = 0.1;
+    const Convergence& convergence = _convergence.at(variant);
+    const std::size_t rounds = convergence.plain_rounds;
+    if (rounds == 0) {
+      return _runner.workload().is_sliced() || may_pause({group.baseline, variant});
+    }
+    const bool is_brief = rounds < many_rounds && group.plain_seconds < least_seconds;
+    if (_settings.runs > 0) {
+      return rounds < _settings.runs &&
+             (!convergence.is_plain_settled || rounds < fewest_for_an_interval || is_brief);
+    }
+    const double limit = time_limit(convergence);
+    if (!convergence.is_plain_settled) {
+      return rounds < fewest_for_an_interval || spent() < limit;
+    }
+    const bool is_few = rounds < fewest_for_an_interval && group.plain_seconds < share * limit;
+    return spent() < limit &&
+           (is_few || is_brief || group.plain_seconds < share * group.precise_seconds);
+  }
+
+  // Lockstep is left only in the first rounds, as those that it has had no longer count. A variant
+  // leaves if its effect is large. All leave if plain runs scatter far less, as they do where a
+  // program times only a few milliseconds of its work.
+  bool outgrows_lockstep(const Group& group, const std::string& variant) const {
+    constexpr std::size_t first_rounds = 10;
+    const Convergence& own = _convergence.at(variant);
+    if (own.method == MethodId::alternate || !may_pause({group.baseline, variant})) {
+      return true;
+    }
+    const std::size_t fewest = _settings.runs > 0 ? _settings.runs : fewest_for_an_interval;
+    if (_settings.method == MethodId::lockstep || own.rounds > first_rounds ||
+        own.rounds < std::min(fewest, fewest_for_an_interval)) {
+      return false;
+    }
+    double excess_variance = 0;
+    for (const std::string& name : group.open) {
+      const Convergence& other = _convergence.at(name);
+      excess_variance += other.plain_rounds < fewest_for_an_interval || !other.is_too_wide
+                             ? 0
+                             : std::pow(other.scatter, 2) - 4 * std::pow(other.plain_scatter, 2);
+    }
+    return own.is_clearly_large ||
+           (own.rounds == first_rounds && _settings.runs == 0 && excess_variance > 0);
+  }
+
+  void leave_lockstep(Group& group) {
+    const Strings leaving = filtered(
+        group.open, [&](const std::string& variant) { return outgrows_lockstep(group, variant); });
+    if (leaving.empty()) {
+      return;
+    }
+    std::erase_if(group.open, [&](const std::string& name) { return contains(leaving, name); });
+    const auto other = std::ranges::find_if(_groups, [&](const Group& candidate) {
+      return candidate.baseline == group.baseline && candidate.method == MethodId::alternate &&
+             !candidate.is_slow;
+    });
+    if (other == _groups.end()) {
+      _groups.push_back({group.baseline, MethodId::alternate, false, leaving, group.seconds});
+    } else {
+      append(other->open, leaving);
+    }
+  }
+
+  // Plain rounds get at most half of the time while precise ones are needed.
+  void step(Group& group) {
+    const RoundsSoFar rounds{_runner.rounds(Phase::measure), _runner.rounds(Phase::plain)};
+    std::erase_if(group.open, [&](const std::string& variant) {
+      if (_runner.has_failed(variant)) {
+        _convergence.erase(variant);
+        return true;
+      }
+      _convergence[variant] =
+          convergence_of(rounds, _runner.study().variant(variant), _runner.workload(), _settings);
+      return false;
+    });
+    if (group.method == MethodId::lockstep) {
+      leave_lockstep(group);
+    }
+    const Strings precise = filtered(group.open, [&](const std::string& variant) {
+      return needs_precise_round(group, _convergence.at(variant));
+    });
+    const Strings plain = filtered(
+        group.open, [&](const std::string& variant) { return needs_plain_round(group, variant); });
+    std::erase_if(group.open, [&](const std::string& variant) {
+      return !contains(precise, variant) && !contains(plain, variant);
+    });
+    if (!plain.empty() && (precise.empty() || group.plain_seconds <= group.precise_seconds)) {
+      make_round(group, plain, rounds.plain, Phase::plain);
+    } else if (!precise.empty()) {
+      make_round(group, precise, rounds.precise, Phase::measure);
+    }
+  }
+
+  // A round tells most in a layout of its own. For a small effect that is worth a little linking,
+  // even before the layouts are seen to differ.
+  bool wants_layouts(const Group& group, const Convergence& convergence) const {
+    return (convergence.needs_layouts && may_link(group, convergence)) ||
+           (convergence.is_too_wide && !convergence.has_large_effect &&
+            group.layouts.seconds_linking() < 0.05 * group.precise_seconds);
+  }
+
+  void make_round(Group& group, const Strings& variants, const stats::Rounds& earlier,
+                  Phase phase) {
+    const std::string& widest = *std::ranges::max_element(
+        variants, {}, [&](const std::string& variant) { return _convergence.at(variant).widest; });
+    const Convergence& convergence = _convergence.at(widest);
+    Strings members{group.baseline};
+    append_new(members, group.open);
+    const unsigned layout =
+        group.layouts.next(_runner, members, earlier.pairs_of(variants.front(), group.baseline),
+                           wants_layouts(group, convergence));
+    std::erase_if(members, [&](const std::string& name) {
+      return name != group.baseline && !contains(variants, name);
+    });
+    const Stopwatch clock;
+    if (phase == Phase::plain) {
+      _runner.plain_round(members, layout);
+    } else {
+      _runner.round(members, method_with(group.method), phase, layout);
+    }
+    (phase == Phase::plain ? group.plain_seconds : group.precise_seconds) += clock.seconds();
+  }
+
+  // Returns how many times its rounds so far a variant needs. An interval narrows with the square
+  // root of the number of rounds.
+  double time_factor(const Convergence& convergence) const {
+    const auto rounds = static_cast<double>(std::max<std::size_t>(convergence.rounds, 1));
+    return _settings.runs > 0 ? _settings.runs / rounds
+                              : std::pow(convergence.widest / std::log1p(_settings.precision), 2);
+  }
+
+  void show_progress() {
+    Convergence worst;
+    std::size_t open = 0;
+    for (const auto& group : _groups) {
+      for (const auto& variant : group.open) {
+        const Convergence& convergence = _convergence[variant];
+        worst = convergence.widest >= worst.widest ? convergence : worst;
+        ++open;
+      }
+    }
+    if (worst.rounds < 3) {
+      return;
+    }
+    const double so_far = spent();
+    double whole = so_far * std::max(1.0, time_factor(worst));
+    if (_settings.runs == 0) {
+      whole = std::max(so_far, std::min(whole, time_limit(worst)));
+    }
+    _progress.status(fmt::format(
+        "measuring {}: round {}, {} still running, widest interval ±{:.1f}%, about {} left",
+        _runner.workload().name, worst.rounds + 1, counted(open, "variant"),
+        std::expm1(worst.widest) * 100, format_duration(whole - so_far + _time.seconds_after)));
+  }
+
+  void warn_of_noise() {
+    Strings imprecise;
+    Convergence worst;
+    for (const auto& [variant, convergence] : _convergence) {
+      if (_settings.runs == 0 && _settings.precision > 0 &&
+          convergence.widest > std::log1p(_settings.precision)) {
+        imprecise.push_back(variant);
+        worst = convergence.widest > worst.widest ? convergence : worst;
+      }
+    }
+    if (imprecise.empty()) {
+      return;
+    }
+    _progress.warn(fmt::format(
+        "{}: too noisy for ±{:g}% in {}; {} reached ±{:.1f}% at worst. {}", _runner.workload().name,
+        _settings.precision * 100, format_duration(spent()), join(imprecise, ", "),
+        std::expm1(worst.widest) * 100,
+        remedy_for({spent(), worst.widest, worst.lacks_state(), _runner.workload().is_sliced()},
+                   _settings)));
+  }
+
+  Runner& _runner;
+  const MeasureSettings& _settings;
+  TimeAccount _time;
+  Progress& _progress;
+  std::list<Group> _groups;
+  Stopwatch _clock;
+  Stopwatch _since_look;
+  int _looks = 0;
+  int _looks_with_other_work = 0;
+  std::map<std::string, Convergence> _convergence;
+};
+
+std::list<Group> groups_of(const Runner& runner, const MethodsByVariant& variants) {
+  // With --runs, the number of a baseline's runs is fixed too, so it gets no further groups.
+  const bool may_separate = runner.study().settings.runs == 0;
+  std::list<Group> groups;
+  for (const auto& baseline : runner.study().variants) {
+    if (!baseline.is_baseline() || !variants.contains(baseline.name)) {
+      continue;
+    }
+    std::map<std::pair<MethodId, bool>, Strings> members; // by method, and by whether they are slow
+    for (const auto& variant : runner.study().variants) {
+      if (variant.baseline == baseline.name && !variant.is_baseline() &&
+          variants.contains(variant.name)) {
+        const Method& method = method_with(variants.at(variant.name));
+        const bool is_separate =
+            may_separate && method.needs_separate_rounds(runner.relative_length(variant.name));
+        members[{method.id(), is_separate}].push_back(variant.name);
+      }
+    }
+    for (const auto& [key, names] : members) {
+      groups.push_back({baseline.name, key.first, key.second, names});
+    }
+    if (members.empty()) {
+      groups.push_back({baseline.name, MethodId::alternate, false, {baseline.name}});
+    }
+  }
+  return groups;
+}
+
+} // namespace
+
+MeasuringOutcome measure_variants(Runner& runner, const MethodsByVariant& variants,
+                                  TimeAccount time, Progress& progress) {
+  return Schedule(runner, time, progress).run(groups_of(runner, variants));
+}
+
+} // namespace flagcost::measure

@@ -1,0 +1,34 @@
+#pragma once
+
+#include "measure/methods/runner.hpp"
+#include <algorithm>
+#include <cmath>
+
+namespace flagcost::measure {
+
+struct TimeAccount {
+  double seconds_used = 0;  // the part of this workload's time that choosing its methods took
+  double seconds_after = 0; // the most that later workloads may take, for estimates of time left
+  double seconds_allotted = HUGE_VAL; // this workload's share of the time of the whole study
+  // Small effects need many rounds, and each variant makes a round longer. So the limit for a
+  // workload grows to this much for each variant with a small effect, unless the user set it.
+  double seconds_per_small_effect = 0;
+
+  // Returns the time at which to stop. Only `useful_share` of the rounds found the core in the
+  // state that is asked for, and the others are made up for, within the limit for a workload.
+  double limit(double max_seconds, double useful_share) const {
+    return useful_share > 0 ? std::min(max_seconds, seconds_allotted / useful_share) : max_seconds;
+  }
+};
+
+struct MeasuringOutcome {
+  double seconds_linking = 0;
+  bool core_was_taken = false; // another process was often at work on the core
+};
+
+// Measures warmed-up variants in rounds beside their baselines. A variant leaves the rounds once
+// all its rows are precise and agree with plain runs, and all stop at the time limit.
+MeasuringOutcome measure_variants(Runner& runner, const MethodsByVariant& variants,
+                                  TimeAccount time, Progress& progress);
+
+} // namespace flagcost::measure

@@ -1,0 +1,164 @@
+#include "measure/methods/paused_clock.hpp"
+#include "measure/methods/turns.hpp"
+
+#include <cmath>
+#include <deque>
+
+namespace flagcost::measure {
+namespace {
+
+constexpr double shortest_turn_seconds = 250e-6;
+constexpr double longest_paused = 50; // times as long as usual
+
+// This thread shares the runs' core, and sleeps during each turn. When it wakes, the kernel takes
+// the core from the run. So a signal is needed only to keep a run from going on after that.
+class Relay {
+public:
+  Relay(Gauge& gauge, const TimedTurns& turns)
+      : _gauge(gauge), _turns(turns), _patience(turns.patience / 2) {}
+
+  std::vector<run::TimedOutcome> run(const std::vector<run::ReadyRun>& runs) {
+    double whole_length = 0;
+    for (const auto& ready : runs) {
+      whole_length += ready.relative_length;
+    }
+    std::deque<Player*> queue;
+    for (const auto& ready : runs) {
+      queue.push_back(&add_player(ready, whole_length / ready.relative_length));
+    }
+
+    const CoreVisit visit(runs.front().command.cpus.back());
+    _gauge.calibrate();
+    _reading = _gauge.read();
+    for (; !queue.empty(); queue.pop_front()) {
+      Player& next = *queue.front();
+      hold_back(next);
+      take_turn(next, runs.size() > 1 ? shortest_turn_seconds * next.relative_length
+                                      : lone_turn_seconds());
+      if (!next.outcome) {
+        // The last run is paused too, so that it pays the same for switching as the others.
+        if (runs.size() > 1 || _turns.pauses_every_turn) {
+          pause(next);
+        }
+        queue.push_back(&next);
+      }
+    }
+    return transformed(_players, std::bind_front(&Relay::outcome_of, this));
+  }
+
+private:
+  struct Player {
+    double relative_length = 1;
+    bool is_paused = false;
+    bool has_short_limit = false;
+    std::optional<double> turn_end; // by `_clock`
+    StateTally tally;
+    std::optional<Outcome> outcome;
+    std::optional<PausedClock> clock;
+    std::optional<Process> process;
+  };
+
+  // The run gets only one part of the core's time, so its time limit grows to match. But pausing
+  // can stall a run, which should not take the whole limit to show.
+  Player& add_player(const run::ReadyRun& ready, double parts) {
+    Player& player = _players.emplace_back();
+    Command command = ready.command;
+    command.start_paused = player.is_paused = _turns.may_pause;
+    if (command.timeout_seconds > 0) {
+      const double stalled = _turns.may_pause ? 2 + longest_paused * _turns.work_seconds : HUGE_VAL;
+      command.timeout_seconds =
+          std::min(command.timeout_seconds * parts, stalled) + _turns.patience;
+    }
+    if (_turns.stops_clock) {
+      player.clock.emplace(command);
+    }
+    player.has_short_limit = command.timeout_seconds < ready.command.timeout_seconds;
+    player.relative_length = ready.relative_length;
+    player.process.emplace(command);
+    return player;
+  }
+
+  // Each interruption costs a run time, and not every variant the same. A state that has lasted
+  // will mostly go on, so the turns grow with its age.
+  double lone_turn_seconds() const {
+    return std::clamp(_state_age / 2, _turns.may_pause ? shortest_turn_seconds : 1e-3, 2e-3);
+  }
+
+  static void pause(Player& player) {
+    if (!std::exchange(player.is_paused, true)) {
+      player.process->pause();
+    }
+  }
+
+  void hold_back(Player& player) {
+    if (_patience > 0.001 && _reading.state != _turns.awaited) {
+      pause(player);
+      const double seconds = _gauge.wait_for(_turns.awaited, _patience, 100e-6);
+      _patience -= seconds;
+      player.tally.add_wait(seconds, _turns.awaited);
+      _state_age = 0;
+      _reading = _gauge.read();
+    }
+  }
+
+  void take_turn(Player& player, double seconds) {
+    const double start = _clock.seconds();
+    if (player.clock && player.turn_end) {
+      player.clock->add_pause(start - *player.turn_end);
+    }
+    // It is woken in every turn, because a child that is forked just then can miss the signal.
+    if (_turns.may_pause) {
+      player.is_paused = false;
+      player.process->resume();
+    }
+    player.outcome =
+        player.process->wait_for(std::chrono::microseconds(static_cast<long>(seconds * 1e6)));
+    player.turn_end = _clock.seconds();
+    const CoreReading before = std::exchange(_reading, _gauge.read());
+    player.tally.add_work(*player.turn_end - start, before, _reading);
+    _state_age = before.state == _reading.state ? _state_age + *player.turn_end - start : 0;
+    // Half of the patience is earned by work, so that some is left for the end of a run.
+    const double worked = std::min(*player.turn_end - start, _turns.work_seconds - _worked);
+    _worked += worked;
+    _patience += worked > 0 ? _turns.patience / 2 * worked / _turns.work_seconds : 0;
+  }
+
+  run::TimedOutcome outcome_of(const Player& player) const {
+    run::TimedOutcome timed{.outcome = *player.outcome,
+                            .seconds = _turns.may_pause ? player.outcome->cpu_seconds
+                                                        : player.outcome->wall_seconds,
+                            .observed = {.gauge = player.tally.record(_gauge)}};
+    // A thread that waits until a time of the lagging clock would wake too soon, and a process
+    // in another group would work on in a pause.
+    if (player.clock && player.clock->is_unsound()) {
+      timed.failure = {Status::run_failed, "its clock cannot be paused"};
+    }
+    if (player.has_short_limit && timed.outcome.ending == Ending::timed_out) {
+      timed.outcome.ending = Ending::cancelled;
+      timed.failure = {Status::timeout,
+                       fmt::format("the run did not end within {} times its usual time; if it is "
+                                   "only slow, add --method alternate",
+                                   longest_paused)};
+    }
+    return timed;
+  }
+
+  Gauge& _gauge;
+  TimedTurns _turns;
+  Stopwatch _clock;
+  CoreReading _reading;  // the latest
+  double _state_age = 0; // the seconds of work for which the readings have agreed
+  double _patience;      // the seconds for which turns may still wait
+  double _worked = 0;
+  std::deque<Player> _players;
+};
+
+} // namespace
+
+run::Timer signal_timer(Gauge& gauge, TimedTurns turns) {
+  return [&gauge, turns](const std::vector<run::ReadyRun>& runs) {
+    return runs.empty() ? std::vector<run::TimedOutcome>() : Relay(gauge, turns).run(runs);
+  };
+}
+
+} // namespace flagcost::measure

@@ -1,0 +1,50 @@
+#pragma once
+
+#include "base/support/progress.hpp"
+#include "build/builder/layouts.hpp"
+#include "measure/run/context.hpp"
+#include "measure/run/executor.hpp"
+#include "measure/run/rehearsal.hpp"
+
+namespace flagcost::run {
+
+// The executor that starts real processes. It owns the folder of the workload's input.
+class ProcessExecutor : public Executor {
+public:
+  // `cpus` are the cores that may be used, with the preferred one last.
+  ProcessExecutor(const Study& study, const Workload& workload, const BuildTrees& builds,
+                  const std::vector<int>& cpus, const fs::path& cache, Progress& progress);
+
+  // Runs the workload's input step, which may use this variant's build. Returns why it failed.
+  std::optional<std::string> make_input(const std::string& baseline);
+  const fs::path& input_folder() const { return _input.path(); }
+
+  std::vector<Attempt> run(const std::vector<RunRequest>& requests, const Timer& timer) override;
+
+  // Variants with the same flags have one build, and so the same layouts.
+  build::Layouts& layouts_of(const std::string& variant) {
+    return _layouts.at(_contexts.at(variant).tree);
+  }
+  bool can_move(const std::string& variant) const override;
+  void stop_moving(const std::string& variant) override { layouts_of(variant).clear(); }
+  std::map<std::string, std::string> make_layouts(const Strings& variants, unsigned count) override;
+  bool is_core_taken() const override;
+
+private:
+  std::vector<Attempt> run_together(const std::vector<RunRequest>& requests,
+                                    const Timer& timer) const;
+  bool is_shared_by_variants(const fs::path& tree) const;
+
+  fs::path _cache;
+  bool _watches_files;
+  TemporaryFolder _input;
+  double _input_seconds;
+  Context _common;
+  std::map<std::string, Context> _contexts;
+  OutputReader _reader;
+  std::map<fs::path, build::Layouts> _layouts; // by tree
+  std::map<fs::path, StartingState> _states;   // by tree
+  Rehearsal _rehearsal;
+};
+
+} // namespace flagcost::run

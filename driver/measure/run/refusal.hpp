@@ -1,0 +1,17 @@
+#pragma once
+
+#include "measure/run/context.hpp"
+#include "measure/run/executor.hpp"
+
+// A build whose runs would not start alike gets no number.
+namespace flagcost::run {
+
+// If the attempt's traces show that, gives it a failure which names a file and the cure. `kept`
+// ends the message.
+void refuse_if_runs_differ(const Context& context, Attempt& attempt, const std::string& kept);
+
+// If the same command is given again, its first run finds what the refused one has left. That may
+// look like any other input. So a refusal stands, with its reason, until that file changes.
+std::optional<std::string> standing_refusal(const Context& context);
+
+} // namespace flagcost::run

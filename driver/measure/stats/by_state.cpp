@@ -1,0 +1,217 @@
+#include "measure/stats/by_state.hpp"
+
+#include "measure/stats/gauge_scale.hpp"
+#include "measure/stats/regression.hpp"
+
+#include <cmath>
+
+namespace flagcost::stats {
+namespace {
+
+// Values that were fitted agree better than they should, so their errors grow to make up for it.
+RatioEstimate with_less_freedom(RatioEstimate estimate, double used) {
+  const double left = std::max(estimate.freedom - used, std::min(estimate.freedom, 1.5));
+  if (estimate.in_time_order && left > 0) {
+    const Estimate widened = scaled(estimate, std::sqrt(estimate.freedom / left));
+    estimate.errors = widened.errors;
+    estimate.least_error = widened.least_error;
+    estimate.freedom = left;
+  }
+  return estimate;
+}
+
+// The rounds of one row. A pair without a baseline stands for the variant's cost alone.
+class Series {
+public:
+  Series(const std::vector<Rounds::Pair>& pairs, const Workload& workload, std::size_t metric,
+         Estimator estimator)
+      : _pairs(pairs), _workload(workload), _metric(metric), _estimator(estimator) {
+    for (const auto& pair : pairs) {
+      _all.push_back(log_ratio_of(pair, workload, metric, CoreState::mixed));
+      _best_width = std::max(_best_width, pair.variant->gauge.value_or(GaugeRecord()).best_width);
+    }
+  }
+
+  ByState by_state() const {
+    ByState found{.is_gauged = std::ranges::all_of(_pairs, [](const Rounds::Pair& pair) {
+                    return pair.variant->gauge && (!pair.baseline || pair.baseline->gauge);
+                  })};
+    found.estimates[CoreState::mixed] = as_measured();
+    // The gauge reads one core, so it cannot speak for work on several.
+    if (!found.is_gauged || _workload.run.cpus != 1) {
+      return found;
+    }
+    found.is_sortable = std::ranges::any_of(_pairs, [&](const Rounds::Pair& pair) {
+      const Sample& sample = pair.variant->samples.at(_metric);
+      return sample.quiet > 0 || sample.shared > 0;
+    });
+    for (const CoreState state : pure_states) {
+      if (auto estimate = _workload.is_sliced() ? sorted_into(state) : corrected_to(state)) {
+        found.estimates[state] = *std::move(estimate);
+      }
+    }
+    return found;
+  }
+
+private:
+  StateEstimate as_measured() const {
+    return {estimate_log_ratio(_all, _estimator),
+            transformed(std::views::iota(std::size_t{0}, _all.size()), std::identity())};
+  }
+
+  // A later run may show that what the gauge took for a quiet core was only the best until then.
+  bool knew_quiet(const RunRecord& run) const {
+    return run.gauge->best_width * GaugeScale::quiet_margin >= _best_width;
+  }
+  double load_of(const RunRecord& run) const { return knew_quiet(run) ? run.gauge->load : 1; }
+
+  // How much of an estimate a sibling can move: a flag's share of the slower build's time.
+  double exposed_part(double centre) const {
+    return _pairs.front().baseline ? share_of_time(centre) : 1;
+  }
+
+  // Studies differ by about this much more than their rounds do. A shared core is less well defined
+  // than a quiet one, because the sibling's own work matters.
+  double allowance(CoreState state, double centre) const {
+    const double quiet = _workload.is_sliced() ? 0.006 : 0.015;
+    return (state == CoreState::quiet ? quiet : 0.03) * exposed_part(centre);
+  }
+
+  std::optional<StateEstimate> sorted_into(CoreState state) const {
+    const auto has_state = [&](const RunRecord* run) {
+      return !run || (run->samples.at(_metric).value_in(state) > 0 &&
+                      (state != CoreState::quiet || knew_quiet(*run)));
+    };
+    StateEstimate found;
+    std::vector<std::size_t>& round_indexes = found.round_indexes;
+    std::vector<LogRatio> rounds;
+    for (std::size_t round = 0; round < _pairs.size(); ++round) {
+      if (has_state(_pairs[round].baseline) && has_state(_pairs[round].variant)) {
+        rounds.push_back(log_ratio_of(_pairs[round], _workload, _metric, state));
+        round_indexes.push_back(round);
+      }
+    }
+    const std::size_t fewest =
+        std::min(_all.size(), std::clamp<std::size_t>(_all.size() / 2, 3, 5));
+    const std::size_t fewest_layouts = std::min<std::size_t>(
+        count_layouts(_all), _estimator == Estimator::format_3 ? most_layouts : fewest);
+    if (round_indexes.size() < fewest || count_layouts(rounds) < fewest_layouts) {
+      return std::nullopt;
+    }
+    Estimate& estimate = found.logarithm = estimate_log_ratio(rounds, _estimator);
+    estimate.bias_allowance =
+        std::hypot(estimate.bias_allowance, allowance(state, estimate.centre));
+    if (estimate.in_time_order) { // the rows of a workload are averaged round by round
+      const auto errors = std::exchange(estimate.errors, std::vector<double>(_all.size()));
+      for (std::size_t index = 0; index < errors.size(); ++index) {
+        estimate.errors[round_indexes[index]] = errors[index];
+      }
+      if (!estimate.layouts.empty()) {
+        estimate.layouts = transformed(_all, &LogRatio::layout);
+      }
+    }
+    return found;
+  }
+
+  // Whether the times follow the core, and the gauge was read often enough to tell how.
+  bool can_correct() const {
+    constexpr double fewest_seconds = 0.02;
+    const auto is_busy = [&](const Rounds::Pair& pair) {
+      const RunRecord& run = reference_of(pair);
+      return run.cpu_seconds > std::max(fewest_seconds, run.gauge->work_seconds / 2);
+    };
+    const auto [lowest, highest] = std::ranges::minmax(_all, {}, &LogRatio::value);
+    return lowest.value < highest.value &&
+           std::ranges::count_if(_pairs, is_busy) * 2 > std::ssize(_pairs);
+  }
+
+  // A busy sibling typically adds 0.3 to the logarithm of a time, and less under a flag that makes
+  // the core wait. Times follow the clock, except for the part that is spent waiting for memory.
+  std::vector<Influence> influences(double target_load, double centre) const {
+    Influence load{.likely_slope = -0.12 * std::copysign(std::pow(exposed_part(centre), 2), centre),
+                   .slope_doubt = std::min(0.5 * std::abs(centre), 0.15) + 0.002};
+    if (!_pairs.front().baseline) {
+      load = {.likely_slope = 0.3, .slope_doubt = 0.15};
+    }
+    Influence unequal_load{.likely_slope = 0.3, .slope_doubt = 0.12};
+    Influence unequal_clock{.likely_slope = -0.9, .slope_doubt = 0.2};
+    for (const auto& pair : _pairs) {
+      const RunRecord& own = *pair.variant;
+      const RunRecord& other = reference_of(pair);
+      load.amounts.push_back((load_of(own) + load_of(other)) / 2 - target_load);
+      unequal_load.amounts.push_back(load_of(own) - load_of(other));
+      unequal_clock.amounts.push_back(std::log(own.gauge->gigahertz / other.gauge->gigahertz));
+    }
+    return {load, unequal_load, unequal_clock};
+  }
+
+  // Runs are corrected only to the state in which the baseline, which a sibling slows most, spent
+  // most of its time. Those that cannot be corrected must have been in it nearly always.
+  std::optional<StateEstimate> corrected_to(CoreState state) const {
+    const double target_load = state == CoreState::quiet ? 0 : 1;
+    const auto loads =
+        transformed(_pairs, [&](const auto& pair) { return load_of(reference_of(pair)); });
+    const bool corrects = can_correct();
+    const double distance = std::abs(plain_mean(loads).centre - target_load);
+    if (distance >= (corrects ? 0.5 : 0.15)) {
+      return std::nullopt;
+    }
+    StateEstimate found = as_measured();
+    if (corrects) {
+      std::vector<LogRatio> rounds = _all;
+      const double centre = found.logarithm.centre;
+      const Correction correction =
+          correction_for(transformed(_all, &LogRatio::value), influences(target_load, centre));
+      for (std::size_t index = 0; index < _all.size(); ++index) {
+        rounds[index].value += correction.shifts[index];
+      }
+      found.logarithm =
+          with_less_freedom(estimate_log_ratio(rounds, _estimator), correction.used_freedom);
+      // The line may bend where there are no rounds: a sibling that comes and goes leaves the
+      // caches cold for the quiet time too.
+      const double bend = distance * exposed_part(centre) / 3;
+      double& bias = found.logarithm.bias_allowance;
+      bias = std::hypot(bias,
+                        std::hypot(std::sqrt(correction.variance), bend, allowance(state, centre)));
+    }
+    return found;
+  }
+
+  static const RunRecord& reference_of(const Rounds::Pair& pair) {
+    return pair.baseline ? *pair.baseline : *pair.variant;
+  }
+
+  const std::vector<Rounds::Pair>& _pairs;
+  const Workload& _workload;
+  std::size_t _metric;
+  Estimator _estimator;
+  std::vector<LogRatio> _all;
+  double _best_width = 0;
+};
+
+} // namespace
+
+CoreState ByState::nearest_to(CoreState wanted) const {
+  if (estimates.contains(wanted)) {
+    return wanted;
+  }
+  const auto other = estimates.begin(); // `mixed` comes last
+  return other->second.round_indexes.size() * 10 >=
+                 estimates.at(CoreState::mixed).round_indexes.size() * 9
+             ? other->first
+             : CoreState::mixed;
+}
+
+ByState ratio_by_state(const std::vector<Rounds::Pair>& pairs, const Workload& workload,
+                       std::size_t metric, Estimator estimator) {
+  return Series(pairs, workload, metric, estimator).by_state();
+}
+
+ByState cost_by_state(const std::vector<const RunRecord*>& runs, const Workload& workload,
+                      std::size_t metric, Estimator estimator) {
+  return ratio_by_state(
+      transformed(runs, [](const RunRecord* run) { return Rounds::Pair{nullptr, run}; }), workload,
+      metric, estimator);
+}
+
+} // namespace flagcost::stats

@@ -1,0 +1,140 @@
+#include "measure/stats/plain_check.hpp"
+
+#include <cmath>
+
+namespace flagcost::stats {
+namespace {
+
+constexpr double least_margin = 0.02;
+
+// The log ratios that a plain run may have if the precise method is right.
+struct Expected {
+  double low = HUGE_VAL;
+  double high = -HUGE_VAL;
+
+  // Plain runs meet the core in any state and start with cold caches, which takes away a part of
+  // what a flag costs on a quiet core. If that cost is not known, they may as well add to it.
+  void add(const ByState& found) {
+    const double most_added = found.estimates.contains(CoreState::quiet) ? 0.1 : 0.4;
+    for (const auto& [state, estimate] : found.estimates) {
+      const double centre = estimate.logarithm.centre;
+      const double margin = least_margin + 2 * standard_error(estimate.logarithm);
+      low =
+          std::min(low, centre - margin - (centre > 0 ? 0.4 : most_added) * share_of_time(centre));
+      high =
+          std::max(high, centre + margin + (centre > 0 ? most_added : 0.4) * share_of_time(centre));
+    }
+  }
+};
+
+// A large gap counts even if the plain runs scatter, for that may be just what the precise method
+// has missed. With few of them it must be larger, as one may have been disturbed.
+PlainFinding compare_slowdowns(const Estimate& plain, const Expected& expected) {
+  const double large_gap =
+      0.2 + 0.8 / static_cast<double>(std::max<std::size_t>(plain.errors.size(), 1));
+  const auto [centre, half_width] = interval(plain);
+  const double gap = std::max(centre - expected.high, expected.low - centre);
+  if (gap > std::min(half_width.value_or(HUGE_VAL), large_gap)) {
+    return PlainFinding::other_slowdown;
+  }
+  return gap > 0 ? PlainFinding::doubt : PlainFinding::agreement;
+}
+
+// A precise run can cost less than a plain one, since it waits for a quiet core. So only a large
+// factor counts that way. It must not cost more, as it does if its clock goes on during pauses. A
+// busy sibling would raise the CPU time just as much, which slices do not tell.
+bool has_other_value(const PairedRounds& rounds, const RunRecord* Rounds::Pair::* side,
+                     const Workload& workload, std::size_t metric) {
+  const auto cost = [&](const Rounds::Pair& pair) {
+    return std::pow((pair.*side)->samples.at(metric).value, workload.metrics[metric].cost_sign());
+  };
+  const auto cost_for_cpu_time = [&](const Rounds::Pair& pair) {
+    return cost(pair) / (pair.*side)->cpu_seconds;
+  };
+  const auto precise_by_plain = [&](const auto& measure) {
+    return median(transformed(rounds.precise, measure)) /
+           median(transformed(rounds.plain, measure));
+  };
+  if (std::ranges::min(transformed(rounds.plain, cost)) >
+      2.5 * median(transformed(rounds.precise, cost))) {
+    return true;
+  }
+  if (workload.is_sliced()) {
+    return std::ranges::min(transformed(rounds.precise, cost)) >
+           1.5 * median(transformed(rounds.plain, cost));
+  }
+  const auto fewest_rounds =
+      static_cast<double>(std::min(rounds.precise.size(), rounds.plain.size()));
+  return std::min(precise_by_plain(cost), precise_by_plain(cost_for_cpu_time)) >
+         1.1 + 0.6 / fewest_rounds;
+}
+
+} // namespace
+
+CheckedRow check_row(const PairedRounds& rounds, const Workload& workload, std::size_t metric,
+                     Estimator estimator) {
+  CheckedRow row{ratio_by_state(rounds.precise, workload, metric, estimator)};
+  if (rounds.plain.empty()) {
+    return row;
+  }
+  row.plain = ratio_by_state(rounds.plain, workload, metric, estimator);
+  Expected expected;
+  expected.add(row.precise);
+  row.finding = compare_slowdowns(row.plain->estimates.at(CoreState::mixed).logarithm, expected);
+  if (!row.is_taken_over() && (has_other_value(rounds, &Rounds::Pair::baseline, workload, metric) ||
+                               has_other_value(rounds, &Rounds::Pair::variant, workload, metric))) {
+    row.finding = PlainFinding::other_value;
+  }
+  return row;
+}
+
+std::optional<StateEstimate> OutsideWork::estimate(const std::string& variant,
+                                                   const std::string& baseline) const {
+  const auto pairs = Rounds(runs, workload.name).pairs_of(variant, baseline);
+  return pairs.empty()
+             ? std::nullopt
+             : std::optional(ratio_by_state(pairs, workload, 0).estimates.at(CoreState::mixed));
+}
+
+PlainFinding OutsideWork::check(const Estimate& own, const std::vector<CheckedRow>& loops) const {
+  Expected expected{.high = least_margin}; // for work that no flag reaches
+  for (const CheckedRow& loop : loops) {
+    expected.add(loop.counted());
+  }
+  return compare_slowdowns(own, {-HUGE_VAL, expected.high + noise});
+}
+
+std::vector<OutsideWork> outside_work_of(const Workload& sliced, const Rounds& plain,
+                                         const Strings& variants) {
+  const auto timed = [&](const std::string& name, double loop_weight) {
+    OutsideWork work{{.name = sliced.name, .metrics = {{.name = name, .unit = "ms"}}}};
+    std::map<unsigned, unsigned> round_sizes;
+    for (const std::string& variant : variants) {
+      for (const RunRecord* run : plain.runs_of(variant)) {
+        RunRecord& own = work.runs.emplace_back(*run);
+        own.phase = Phase::measure;
+        own.samples = {
+            {std::max(own.wall_seconds - (1 - loop_weight) * own.loop_seconds, 1e-6) * 1000}};
+        ++round_sizes[own.round];
+      }
+    }
+    for (RunRecord& run : work.runs) {
+      run.round_size = round_sizes[run.round];
+    }
+    return work;
+  };
+  if (!sliced.is_sliced()) {
+    return {};
+  }
+  OutsideWork by_itself = timed("outside the loops", 0);
+  if (sliced.outside_loops == WorkOutsideLoops::much) {
+    by_itself.is_always_a_row = true;
+    return {by_itself};
+  }
+  by_itself.noise = 0.15; // much of it is the start of a process
+  const OutsideWork whole = timed("whole run", 1);
+  return sliced.outside_loops == WorkOutsideLoops::brief ? std::vector{whole, by_itself}
+                                                         : std::vector{whole};
+}
+
+} // namespace flagcost::stats

@@ -1,0 +1,22 @@
+#pragma once
+
+#include "base/model/results.hpp"
+
+#include <span>
+
+namespace flagcost::stats {
+
+// Returns the state of a slice from the readings of the gauge around it: the one before the slice
+// that came before it, and those before and after it. A sibling that has only just left has still
+// taken its share of the caches.
+CoreState state_of_slice(std::span<const CoreState, 3> readings, double seconds);
+
+// Returns a run's value for one loop, overall and in each state of the core. `baseline` holds the
+// slices of the baseline's run in the same round; for that run itself the two are the same.
+//
+// Slices differ in their work, so one is only ever compared with the baseline's slice of the same
+// number. A variant's value is the baseline's, times the ratio of the cycles of such pairs.
+Sample sample_of_slices(std::span<const Slice> own, std::span<const Slice> baseline,
+                        const Metric& metric);
+
+} // namespace flagcost::stats

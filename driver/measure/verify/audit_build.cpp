@@ -1,0 +1,147 @@
+#include "audit/inventory/closure.hpp"
+#include "base/support/hash.hpp"
+#include "measure/verify/checks.hpp"
+
+#include <mutex>
+
+namespace flagcost::verify {
+namespace {
+
+constexpr std::size_t stored_sites = 50;
+
+std::vector<audit::FileAudit> audit_all(const std::vector<fs::path>& files,
+                                        const Strings& mitigations) {
+  return transformed(files, [&](const fs::path& file) {
+    return audit::audit_file(file, {.mitigations = mitigations, .max_sites = stored_sites});
+  });
+}
+
+// Returns one finding for each mitigation, for the files together.
+std::vector<Finding> joint_findings(const std::vector<audit::FileAudit>& files,
+                                    const Strings& mitigations) {
+  return transformed(files.empty() ? Strings() : mitigations, [&](const std::string& mitigation) {
+    return sum_of(transformed(files, [&](const audit::FileAudit& file) {
+      Finding finding = *find_by(file.findings, mitigation, &Finding::mitigation);
+      // Promises are spelled for x86-64 unless the compiler is known to be for another target.
+      if (!finding.is_for_architecture() && file.runs_here) {
+        finding.verdict = AuditVerdict::absent;
+        finding.note = fmt::format("it does not exist on {}", file.architecture);
+      }
+      return finding;
+    }));
+  });
+}
+
+// Returns the files that the build's programs load: as the watched run showed them, or else as the
+// loader would find them.
+std::vector<fs::path> files_loaded_by(const Evidence& evidence) {
+  if (evidence.is_watched) {
+    return evidence.used.loaded_by_build;
+  }
+  inventory::Inventory programs(transformed(evidence.used.opened, &fs::path::native));
+  Strings files;
+  for (const inventory::Closure& closure : add_closures(programs)) {
+    append_new(files, closure.libraries);
+  }
+  return {files.begin(), files.end()};
+}
+
+// Names the shared libraries from outside the build, and any runtime that is linked in.
+Strings other_libraries_of(const Evidence& evidence, const std::vector<audit::FileAudit>& programs,
+                           const std::vector<fs::path>& loaded) {
+  // The audit leaves linked-in runtimes out. Every program has a few small helpers of theirs.
+  constexpr std::uint64_t most_helper_bytes = 16'384;
+  Strings names;
+  for (const audit::FileAudit& program : programs) {
+    append_new(names, program.needed);
+    if (program.bytes.runtime > most_helper_bytes) {
+      append_new(names, {program.needed.empty() ? "libc (linked statically)"
+                                                : "the compiler's runtime (linked statically)"});
+    }
+  }
+  for (const fs::path& file : loaded) {
+    if (!is_within(file, evidence.build.tree) && !file.filename().native().starts_with("ld-")) {
+      append_new(names, distinct({libraries::soname_of(file)}));
+    }
+  }
+  std::erase_if(names, std::bind_front(provides, evidence.used.opened));
+  return names;
+}
+
+// Every build of a study loads much the same libraries, so each is audited once. Throws Error.
+audit::FileAudit audit_of_library(const fs::path& file) {
+  static std::mutex mutex;
+  static std::map<fs::path, audit::FileAudit> audited;
+  const std::lock_guard lock(mutex);
+  if (!audited.contains(file)) {
+    audited.emplace(file, audit::audit_file(file, {.max_sites = 0}));
+  }
+  return audited.at(file);
+}
+
+void audit_other_libraries(const Evidence& evidence, const std::vector<fs::path>& loaded,
+                           BuildRecord& record) {
+  const Strings visible = filtered(evidence.variant.mitigations, [](const std::string& name) {
+    return audit::mitigation_named(name).can_be_seen();
+  });
+  for (const auto& name : visible.empty() ? Strings() : record.unhardened_libraries) {
+    const auto files =
+        filtered(loaded, [&](const fs::path& file) { return provides({file}, name); });
+    if (files.empty() || is_within(files.front(), build::library_folder_of(evidence.build.tree))) {
+      continue;
+    }
+    try {
+      record.other_libraries[name] = joint_findings({audit_of_library(files.front())}, visible);
+    } catch (const Error& error) {
+      record.notes.push_back(
+          fmt::format("the library {} cannot be audited, so its protection is not known: {}", name,
+                      error.what()));
+    }
+  }
+}
+
+} // namespace
+
+Finding sum_of(const std::vector<Finding>& findings) {
+  Finding sum = audit::combine(findings);
+  sum.unprotected.resize(std::min(sum.unprotected.size(), stored_sites));
+  return sum;
+}
+
+std::vector<Finding> coverage_in(const std::vector<fs::path>& files, const Strings& mitigations) {
+  return mitigations.empty() ? std::vector<Finding>()
+                             : joint_findings(audit_all(files, mitigations), mitigations);
+}
+
+bool provides(const std::vector<fs::path>& files, const std::string& library) {
+  return std::ranges::any_of(files, [&](const fs::path& file) {
+    return (file.filename().string() + ".")
+        .starts_with(fs::path(library).filename().string() + ".");
+  });
+}
+
+BuildRecord audit_build(const Evidence& evidence, const Strings& mitigations) {
+  const Strings surveyed = evidence.variant.is_prebuilt() ? audit::mitigation_names() : Strings();
+  const auto programs = audit_all(evidence.used.opened, surveyed.empty() ? mitigations : surveyed);
+  BuildRecord record{.code_sha256 = audit::hash_of_code(evidence.used.opened),
+                     .coverage = joint_findings(programs, mitigations),
+                     .survey = filtered(joint_findings(programs, surveyed),
+                                        std::mem_fn(&Finding::is_for_architecture))};
+  for (Finding& finding : record.survey) {
+    finding.unprotected.clear();
+  }
+  Strings hashes;
+  for (const audit::FileAudit& program : programs) {
+    record.programs.push_back(evidence.short_name(program.path));
+    append(hashes, {record.programs.back(), program.sha256});
+    record.code_bytes += program.code_bytes;
+  }
+  record.programs_sha256 = sha256_of_fields(hashes);
+  std::vector<fs::path> loaded = files_loaded_by(evidence);
+  record.unhardened_libraries = other_libraries_of(evidence, programs, loaded);
+  append(loaded, evidence.used.loaded); // a library of the build may run in another program
+  audit_other_libraries(evidence, loaded, record);
+  return record;
+}
+
+} // namespace flagcost::verify

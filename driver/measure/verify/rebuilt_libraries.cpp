@@ -1,0 +1,111 @@
+#include "audit/mitigations/audit.hpp"
+#include "measure/verify/checks.hpp"
+
+namespace flagcost::verify {
+namespace {
+
+// Returns a reason, with the remedy, if the build's programs did not run on its libraries.
+std::optional<std::string> why_libraries_unused(const Evidence& evidence) {
+  const auto outside = filtered(evidence.used.loaded_by_build, [&](const fs::path& file) {
+    return !is_within(file, evidence.build.tree);
+  });
+  if (outside.empty()) {
+    return "only the build's own, dynamically linked executables get rebuilt libraries, and the "
+           "run started none; link without -static, build the program that the run starts, or "
+           "leave out --rebuild";
+  }
+  const build::LibraryFiles rebuilt = evidence.library_set.files();
+  for (const auto& file : outside) {
+    if (!is_within(file, build::library_folder_of(evidence.build.tree)) &&
+        rebuilt.contains(libraries::soname_of(file))) {
+      return fmt::format("the run loaded {} and not the rebuilt one; link through the compiler, "
+                         "leave the RPATH as it is, and do not load libraries by their paths",
+                         file.string());
+    }
+  }
+  return std::nullopt;
+}
+
+Strings files_loaded_of(const libraries::BuiltLibrary& library, const Evidence& evidence) {
+  const fs::path folder = build::library_folder_of(evidence.build.tree);
+  return filtered(std::views::keys(library.files), [&](const std::string& name) {
+    return std::ranges::count(evidence.used.loaded_by_build, folder / name) > 0;
+  });
+}
+
+std::optional<std::string> why_flags_are_missing(const libraries::BuiltLibrary& library,
+                                                 const RebuiltLibrary& audited) {
+  if (!compiled_anything(library.build)) {
+    return fmt::format("no compilation of {} got the flags, as its build does not call the "
+                       "compiler by name; leave it out of --rebuild",
+                       library.name());
+  }
+  for (const Finding& coverage : audited.coverage) {
+    if (coverage.verdict == AuditVerdict::absent &&
+        !contains(library.recipe.excused, coverage.mitigation)) {
+      return fmt::format("the flags left no trace of {} in {}; leave {} out of --rebuild",
+                         coverage.mitigation, join(audited.files, ", "), library.name());
+    }
+  }
+  return std::nullopt;
+}
+
+// A distribution builds its libraries with some hardening, which the baseline's have too.
+Strings present_in_baseline(const Evidence& evidence, const Strings& names) {
+  if (evidence.variant.is_baseline()) {
+    return {};
+  }
+  const build::LibraryFiles files = evidence.baseline_library_set.files();
+  const Strings shared = filtered(names, [&](const auto& name) { return files.contains(name); });
+  const auto paths = transformed(shared, [&](const auto& name) { return files.at(name).path; });
+  // In so much code, some sites look protected without any flag.
+  return present_in(filtered(coverage_in(paths, evidence.variant.mitigations), [](auto& found) {
+    return 2 * found.protected_sites >= found.total_sites;
+  }));
+}
+
+} // namespace
+
+std::optional<std::string> add_rebuilt_libraries(const Evidence& evidence, BuildRecord& record) {
+  if (auto reason = why_libraries_unused(evidence)) {
+    return reason;
+  }
+  append(record.notes, evidence.library_set.notes);
+  for (const auto& library : evidence.library_set.libraries) {
+    RebuiltLibrary audited{library->recipe, files_loaded_of(*library, evidence)};
+    if (audited.files.empty()) {
+      record.notes.push_back(
+          fmt::format("{} was rebuilt, but the run does not load it", library->name()));
+      continue;
+    }
+    const auto paths = transformed(audited.files, [&](const std::string& name) {
+      return build::library_folder_of(evidence.build.tree) / name;
+    });
+    audited.code_sha256 = audit::hash_of_code(paths);
+    audited.coverage = coverage_in(paths, evidence.variant.mitigations);
+    if (auto reason = why_flags_are_missing(*library, audited)) {
+      return reason;
+    }
+    append(record.notes, library->recipe.notes);
+    if (const Strings found = present_in_baseline(evidence, audited.files); !found.empty()) {
+      record.notes.push_back(
+          fmt::format("{} already has {} under {}, so the slowdown is not the whole cost of that",
+                      library->name(), join(found, ", "), evidence.variant.baseline));
+    }
+    record.unhardened_libraries = without(record.unhardened_libraries, audited.files);
+    record.rebuilt_libraries.push_back(std::move(audited));
+  }
+  if (!record.rebuilt_libraries.empty()) {
+    record.program_coverage = record.coverage;
+  }
+  for (const auto& library : record.rebuilt_libraries) {
+    for (const auto& coverage : library.coverage) {
+      if (auto* sum = find_by(record.coverage, coverage.mitigation, &Finding::mitigation)) {
+        *sum = sum_of({*sum, coverage});
+      }
+    }
+  }
+  return std::nullopt;
+}
+
+} // namespace flagcost::verify

@@ -1,0 +1,178 @@
+#include "audit/policy/summary.hpp"
+#include "base/support/parallel.hpp"
+#include "output/audits/common_json.hpp"
+#include "output/audits/formats.hpp"
+
+namespace flagcost::output {
+namespace {
+
+// The sites are nearly all of a report, so one object is filled again and again.
+Strings site_lines(const std::vector<Site>& sites) {
+  Json json{{"function", ""}, {"address", 0}, {"origin", ""}, {"reason", ""}};
+  return transformed(sites, [&](const Site& site) {
+    json["function"].get_ref<std::string&>() = site.function;
+    json["address"] = site.address;
+    json["origin"].get_ref<std::string&>() = name_of(site.owner);
+    json["reason"].get_ref<std::string&>() = site.reason;
+    if (site.file.empty()) {
+      json.erase("file");
+      json.erase("line");
+    } else {
+      json["file"] = site.file;
+      json["line"] = site.line;
+    }
+    return dumped(json);
+  });
+}
+
+Json json_of_parts(const auto& parts) {
+  Json json = Json::object();
+  for (const auto& [part, coverage] : parts) {
+    json[std::string(name_of(part))] = json_of_counts(coverage);
+  }
+  return json;
+}
+
+Json json_of(const audit::FileAudit& file) {
+  return {{"path", file.path},
+          {"kind", name_of(file.kind)},
+          {"arch", file.architecture},
+          {"sha256", file.sha256},
+          {"build_id", text_or_null(file.build_id)},
+          {"debug_file", text_or_null(file.debug_file)},
+          {"stripped", file.stripped},
+          {"functions", file.functions},
+          {"bytes",
+           {{"total", file.code_bytes},
+            {"program", file.bytes.program},
+            {"plt", file.bytes.plt},
+            {"startup", file.bytes.startup},
+            {"runtime", file.bytes.runtime},
+            {"padding", file.bytes.padding},
+            {"undecoded", file.bytes.undecoded}}},
+          {"needed", file.needed},
+          {"notes", file.notes}};
+}
+
+Json json_of(const inventory::Closure& closure) {
+  Json json{{"path", closure.path}, {"libraries", closure.libraries}, {"missing", closure.missing}};
+  for (const inventory::UnmarkedFiles& files : closure.unmarked) {
+    json["unmarked"][std::string(files.feature)] = files.paths;
+  }
+  return json;
+}
+
+Json summary_of(const std::vector<FileRow>& rows) {
+  Json json{{"files", rows.size()}, {"mitigations", Json::object()}};
+  for (const Spread& spread : spreads_of(rows)) {
+    Json& counts = json["mitigations"][audit::mitigation_names()[spread.mitigation]];
+    for (const std::string& verdict : all_names<AuditVerdict>()) {
+      counts[verdict] = spread.with(from_name<AuditVerdict>(verdict));
+    }
+  }
+  json["worst"] = transformed(worst_files(rows), [](const WeakFile& file) {
+    return Json{{"path", file.row->path}, {"failures", file.row->failures}, {"lacks", file.lacks}};
+  });
+  return json;
+}
+
+class JsonWriter : public BatchWriter {
+public:
+  JsonWriter(const Batch& batch, Print print) : BatchWriter(batch, std::move(print)) {
+    _out.add_fields(json_header(batch.date, batch.request.scope));
+    _out.open_list("files");
+  }
+
+  void add(JudgedFile file) override {
+    _out.open_object();
+    _out.add_fields(json_of(file.audit));
+    _out.open_object("mitigations");
+    std::erase_if(file.audit.findings, std::not_fn(&Finding::is_for_architecture));
+    add_findings(file.audit.findings);
+    _out.close();
+    _out.close();
+    _out.print();
+    for (const Judgement& judgement : file.judgements) {
+      _checks[judgement.requirement].push_back(
+          {_batch.rows.size() - 1, judgement.passed, judgement.waivers});
+    }
+  }
+
+  void finish() override {
+    _out.close();
+    _out.open_list("requirements");
+    for (const auto& [requirement, checks] : _checks) {
+      for (const Check& check : checks) {
+        _out.add_entry(dumped({{"path", _batch.rows[check.row].path},
+                               {"mitigation", requirement->mitigation},
+                               {"percent", requirement->percent},
+                               {"passed", check.passed},
+                               {"waivers", transformed(check.waivers, &Waiver::reason)}}));
+      }
+      _out.print();
+    }
+    _out.close();
+    const Enforcer& enforcer = _batch.enforcer;
+    const auto waivers = transformed(enforcer.policy().waivers, [&](const Waiver& waiver) {
+      return Json{{"place", waiver.place},
+                  {"state", name_of(enforcer.state_of(waiver))},
+                  {"reason", waiver.reason},
+                  {"expires", text_or_null(waiver.expires)}};
+    });
+    const bool has_gate = enforcer.is_set() || _batch.request.asks_for_gate;
+    const Json verdict{{"passed", enforcer.failures() == 0 && _batch.errors().empty()},
+                       {"checks", enforcer.checks()},
+                       {"failures", enforcer.failures()},
+                       {"warnings", enforcer.warnings()}};
+    _out.add_list("waivers", waivers);
+    _out.add_list("errors", _batch.errors());
+    _out.add_list("skipped", json_of_skipped(_batch.gaps));
+    _out.add_list("closures", transformed(_batch.closures, [](auto& one) { return json_of(one); }));
+    _out.add_fields({{"gate", has_gate ? verdict : Json()}, {"summary", summary_of(_batch.rows)}});
+    _out.finish();
+  }
+
+private:
+  void add_findings(const std::vector<Finding>& findings) {
+    const bool is_summary = _batch.request.summary;
+    std::vector<Strings> sites(findings.size());
+    parallel_for(findings.size(), is_summary ? 1 : audit::audit_threads(), [&](std::size_t index) {
+      sites[index] = site_lines(findings[index].unprotected);
+    });
+    for (auto lines = sites.begin(); const Finding& finding : findings) {
+      if (is_summary) {
+        _out.add_fields({{finding.mitigation, json_of_coverage(finding)}});
+        continue;
+      }
+      _out.open_object(finding.mitigation);
+      _out.add_fields(json_of_coverage(finding));
+      _out.add_fields({{"incidental", finding.incidental_sites},
+                       {"undecided", finding.undecided_sites},
+                       {"note", finding.note},
+                       {"evidence", finding.evidence},
+                       {"languages", json_of_parts(finding.languages)},
+                       {"outside", json_of_parts(finding.outside)}});
+      _out.open_list("unprotected");
+      std::ranges::for_each(*lines++, std::bind_front(&JsonStream::add_entry, &_out));
+      _out.close();
+      _out.close();
+    }
+  }
+
+  struct Check {
+    std::size_t row = 0;
+    bool passed = false;
+    std::vector<const Waiver*> waivers;
+  };
+
+  std::map<const Requirement*, std::vector<Check>> _checks; // in the order of the policy
+  JsonStream _out{_print};
+};
+
+} // namespace
+
+std::unique_ptr<BatchWriter> json_writer(const Batch& batch, const Print& print) {
+  return std::make_unique<JsonWriter>(batch, print);
+}
+
+} // namespace flagcost::output

@@ -1,0 +1,126 @@
+#include "output/audits/file_tables.hpp"
+#include "output/audits/formats.hpp"
+
+namespace flagcost::output {
+namespace {
+
+constexpr std::size_t most_side_by_side = 8;
+
+std::string unaudited_libraries(const std::vector<audit::FileAudit>& files) {
+  Strings audited;
+  Strings needed;
+  for (const audit::FileAudit& file : files) {
+    append(audited, {file.soname, fs::path(file.path).filename().string()});
+    append_new(needed, file.needed);
+  }
+  needed = without(needed, audited);
+  return needed.empty() ? ""
+                        : "Shared libraries: " + join(needed, ", ") +
+                              ". These were not audited; --closure adds them.";
+}
+
+std::string gate_line(const JudgedFile& file, const Judgement& judgement,
+                      const TerminalStyle& style) {
+  const Finding& finding = file.audit.findings[judgement.finding];
+  std::string text =
+      fmt::format("{} in {}: {}", judgement.demand(), file.audit.path, finding.summary());
+  text += finding.verdict == AuditVerdict::unverifiable ? " (" + finding.note + ")" : "";
+  if (!judgement.waivers.empty()) {
+    text += fmt::format("; waived{}: {}", judgement.passed ? "" : " in part",
+                        join(distinct(transformed(judgement.waivers, &Waiver::reason)), "; "));
+  }
+  const std::string mark =
+      judgement.passed ? style.paint("pass", judgement.is_waived() ? Tone::doubt : Tone::good)
+                       : style.paint("FAIL", Tone::bad);
+  return mark + hanging("      ", text, style.width).substr(4);
+}
+
+// Shows one file in detail, and a few side by side. Of more, it prints the failed checks as they
+// come, and then a summary.
+class TerminalWriter : public BatchWriter {
+public:
+  using BatchWriter::BatchWriter;
+
+  void add(JudgedFile file) override {
+    const std::string sites = site_lists(file);
+    std::string checks;
+    for (const Judgement& judgement : file.judgements) {
+      checks += !_is_summary || !judgement.passed || judgement.is_waived()
+                    ? gate_line(file, judgement, _style)
+                    : "";
+    }
+    if (_is_summary) {
+      _print(sites.empty() ? checks : checks + sites + "\n");
+      _has_printed = _has_printed || (sites.empty() && !checks.empty());
+      return;
+    }
+    _sites += sites;
+    _checks += checks;
+    _files.push_back(std::move(file.audit));
+  }
+
+  void finish() override {
+    const BatchRequest& request = _batch.request;
+    if (_batch.rows.empty()) {
+      return;
+    }
+    Document document{.title = fmt::format("{}, scope {}", counted(_batch.rows.size(), "file"),
+                                           name_of(request.scope))};
+    if (_is_summary) {
+      document.sections = glance_sections(_batch);
+    } else {
+      document = _files.size() == 1 ? in_detail(_files.front(), request.scope)
+                                    : side_by_side(_files, request.scope);
+      document.sections.push_back(
+          {.blocks = {Rendered{_sites.substr(_sites.empty() ? 0 : 1)},
+                      Paragraph{request.closure ? "" : unaudited_libraries(_files)}}});
+    }
+    const bool is_gated = _batch.enforcer.is_set();
+    append(document.sections, closure_sections(_batch));
+    append(document.sections,
+           {gap_section(_batch.gaps, is_gated),
+            {.blocks = {Rendered{is_gated ? _checks + _batch.gate_verdict() + "\n" : ""}}}});
+    _print((_has_printed ? "\n" : "") + render(std::move(document), Medium::terminal, _style));
+  }
+
+private:
+  // Sites are listed for failed checks, and in a report on one file for what is partial. With
+  // --all-sites they are listed for all that is required, or for everything if nothing is.
+  std::string site_lists(const JudgedFile& file) const {
+    const bool all_sites = _batch.request.all_sites;
+    const bool is_single = _batch.expected_files == 1;
+    std::string text;
+    for (std::size_t i = 0; i < file.audit.findings.size(); ++i) {
+      const Finding& finding = file.audit.findings[i];
+      const auto own =
+          filtered(file.judgements, [&](const Judgement& one) { return one.finding == i; });
+      const Judgement* failed = find_by(own, false, &Judgement::passed);
+      const bool is_of_interest = all_sites || (finding.verdict == AuditVerdict::partial &&
+                                                (is_single || (!_is_summary && !own.empty())));
+      const auto& sites = failed ? failed->sites : finding.unprotected;
+      if (!sites.empty() &&
+          (failed || (is_of_interest && (!own.empty() || !_batch.enforcer.is_set())))) {
+        text += "\n" + _style.heading("Without " + finding.mitigation +
+                                      (is_single ? "" : " in " + printable(file.audit.path)));
+        text += site_list(sites, finding.unprotected_sites() - (failed ? failed->waived_sites : 0),
+                          _style.width);
+      }
+    }
+    return text;
+  }
+
+  const TerminalStyle& _style = _batch.request.style;
+  bool _is_summary = _batch.request.summary || _batch.expected_files > most_side_by_side;
+  bool _has_printed = false; // a line that no empty one follows
+  std::vector<audit::FileAudit> _files;
+  std::string _sites;
+  std::string _checks;
+};
+
+} // namespace
+
+std::unique_ptr<BatchWriter> terminal_writer(const Batch& batch, const Print& print) {
+  return std::make_unique<TerminalWriter>(batch, print);
+}
+
+} // namespace flagcost::output

@@ -1,0 +1,44 @@
+#pragma once
+
+#include "base/support/terminal.hpp"
+#include "output/studies/phrases.hpp"
+
+#include <unistd.h>
+
+// The formats that a study is written in. docs/formats.md describes them.
+namespace flagcost::output {
+
+std::string to_text(const Table& table, const TerminalStyle& style);
+std::string to_markdown(const Table& table);
+std::string to_html(const Table& table);
+std::string to_csv(const Table& table);
+std::string samples_to_csv(const Table& table);
+std::string to_json(const Table& table);
+std::string to_svg(const Table& table);
+std::string to_pts(const Table& table);
+
+// Returns the script that builds a tuning's confirmed winner. Throws Error if there is none.
+std::string steps_of(const Table& table);
+
+// What `flagcost explain` prints.
+std::string to_text(const Explanation& explanation, const TerminalStyle& style);
+std::string explanation_to_json(const Explanation& explanation);
+
+struct Writer {
+  std::string (*write)(const Table&) = nullptr;
+  bool warns_on_stderr = false; // a warning has no place in the output, or would be missed
+  std::string (*write_samples)(const Table&) = nullptr; // what --samples prints, if it applies
+};
+
+// Every output format, under the name that --format takes.
+inline const std::map<std::string, Writer> formats{
+    {"table", {[](const Table& table) { return to_text(table, style_for(STDOUT_FILENO)); }}},
+    {"markdown", {to_markdown}},
+    {"csv", {.write = to_csv, .warns_on_stderr = true, .write_samples = samples_to_csv}},
+    {"json", {to_json}},
+    {"html", {to_html}},
+    {"sh", {steps_of}},
+    {"svg", {.write = to_svg, .warns_on_stderr = true}},
+    {"pts", {to_pts}}};
+
+} // namespace flagcost::output

@@ -1,0 +1,135 @@
+#include "output/studies/libraries.hpp"
+
+#include "output/studies/phrases.hpp"
+
+namespace flagcost::output {
+namespace {
+
+// Writes "retpoline: the program full, libc partial 88% (669 of 759)".
+std::string coverage_by_library(const BuildRecord& build, const Finding& program) {
+  const auto describe = [](const std::string& name, const Finding& coverage) {
+    const std::string counts =
+        fmt::format(" ({} of {})", coverage.protected_sites, coverage.total_sites);
+    return name + " " + format_coverage(coverage) +
+           (coverage.verdict == AuditVerdict::partial && coverage.total_sites > 0 ? counts : "");
+  };
+  Strings parts{describe("the program", program)};
+  for (const auto& library : build.rebuilt_libraries) {
+    if (const auto* own = find_by(library.coverage, program.mitigation, &Finding::mitigation)) {
+      parts.push_back(describe(library.recipe.workload.name, *own));
+    }
+  }
+  return fmt::format("{} by library: {}", program.mitigation, join(parts, ", "));
+}
+
+// No build of user code reaches the kernel, so its share alone calls for no note.
+std::optional<std::string> note_on_time(const BuildRecord& build, const Subtable& subtable) {
+  constexpr double worth_a_note = 0.05;
+  constexpr double worth_naming = 0.01;
+  const auto percent = [](double share) { return fmt::format("{:.0f}%", 100 * share); };
+  double user = 0;
+  double kernel = 0;
+  Strings places;
+  bool has_library = false;
+  for (const auto& [place, share] : build.time_not_rebuilt) {
+    (place == TimeShare::kernel ? kernel : user) += share;
+    if (place != TimeShare::kernel && share >= worth_naming) {
+      places.push_back(place + " " + percent(share));
+      has_library = has_library || names_shared_library(place);
+    }
+  }
+  if (user < worth_a_note) {
+    return std::nullopt;
+  }
+  return fmt::format(
+      "{} of the run's CPU time lay in code that was not rebuilt{}{}, so the slowdowns leave out "
+      "what the flags would cost there{}",
+      percent(user), places.empty() ? "" : " (" + join(places, ", ") + ")",
+      kernel < worth_a_note ? "" : " and " + percent(kernel) + " in the kernel",
+      has_library && rebuilt_files(subtable).empty()
+          ? "; --rebuild all gives them to the libraries too"
+          : "");
+}
+
+} // namespace
+
+Strings rebuilt_files(const BuildRecord& build) {
+  Strings files;
+  for (const auto& library : build.rebuilt_libraries) {
+    append(files, library.files);
+  }
+  return files;
+}
+
+Strings rebuilt_files(const Subtable& subtable) {
+  Strings files;
+  for (const auto& build : subtable.builds) {
+    append_new(files, rebuilt_files(build.record));
+  }
+  return files;
+}
+
+Strings describe_rebuilt_libraries(const Table& table) {
+  std::map<std::pair<std::string, std::string>, Strings> files; // by name and source
+  for (const auto& subtable : table.subtables) {
+    for (const auto& build : subtable.builds) {
+      for (const auto& library : build.record.rebuilt_libraries) {
+        const Workload& workload = library.recipe.workload;
+        append_new(files[{workload.name, workload.provenance.source}], library.files);
+      }
+    }
+  }
+  return transformed(files, [](const auto& entry) {
+    return fmt::format("{} ({}): {}", entry.first.first, join(entry.second, ", "),
+                       entry.first.second);
+  });
+}
+
+Strings unhardened_libraries(const BuildRecord& build) {
+  return filtered(build.unhardened_libraries, [&](const std::string& name) {
+    const auto audited = build.other_libraries.find(name);
+    return audited == build.other_libraries.end() ||
+           !find_by(audited->second, AuditVerdict::full, &Finding::verdict) ||
+           std::ranges::any_of(audited->second, [](const Finding& coverage) {
+             return coverage.verdict != AuditVerdict::full &&
+                    coverage.verdict != AuditVerdict::no_sites;
+           });
+  });
+}
+
+Strings describe_other_libraries(const Table& table) {
+  Strings names;
+  std::map<std::string, std::map<AuditVerdict, Strings>> mitigations; // by library and verdict
+  for (const auto& subtable : table.subtables) {
+    for (const auto& build : subtable.builds) {
+      append_new(names, without(build.record.unhardened_libraries, rebuilt_files(subtable)));
+      for (const auto& [name, coverages] : build.record.other_libraries) {
+        for (const Finding& coverage : coverages) {
+          append_new(mitigations[name][coverage.verdict], {coverage.mitigation});
+        }
+      }
+    }
+  }
+  return transformed(names, [&](const std::string& name) {
+    Strings parts;
+    for (const auto& [verdict, words] : {std::pair(AuditVerdict::full, "has "),
+                                         {AuditVerdict::partial, "has in part "},
+                                         {AuditVerdict::absent, "lacks "}}) {
+      if (const Strings& found = mitigations[name][verdict]; !found.empty()) {
+        parts.push_back(words + join(found, ", "));
+      }
+    }
+    return parts.empty() ? name : fmt::format("{} ({})", name, join(parts, "; "));
+  });
+}
+
+Strings notes_on_libraries(const BuildRecord& build, const Subtable& subtable) {
+  Strings notes =
+      transformed(build.program_coverage, std::bind_front(coverage_by_library, std::cref(build)));
+  if (const auto note = note_on_time(build, subtable)) {
+    notes.push_back(*note);
+  }
+  return notes;
+}
+
+} // namespace flagcost::output

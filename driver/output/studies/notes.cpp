@@ -1,0 +1,181 @@
+#include "output/studies/background.hpp"
+#include "output/studies/libraries.hpp"
+#include "output/studies/phrases.hpp"
+#include "results/compare/ordered_map.hpp"
+
+#include "output/studies/core.hpp"
+#include <cmath>
+
+namespace flagcost::output {
+namespace {
+
+std::string describe_gap(const Finding& coverage) {
+  std::map<std::string, int> reasons;
+  for (const auto& site : coverage.unprotected) {
+    ++reasons[site.reason];
+  }
+  const auto commonest =
+      std::ranges::max_element(reasons, {}, [](auto& item) { return item.second; });
+  const bool by_sites = coverage.verdict == AuditVerdict::partial && !reasons.empty();
+  return fmt::format("{} is {}: {}", coverage.mitigation, name_of(coverage.verdict),
+                     by_sites ? commonest->first : coverage.note);
+}
+
+Strings notes_on_method(const Table& table, const Subtable& subtable, std::size_t column) {
+  OrderedMap<std::string, Strings> rows_by_remark;
+  bool has_one_layout = false;
+  for (const Row& row : subtable.rows) {
+    const Cell& cell = row.cells[column];
+    has_one_layout |= cell.layouts == 1 && !cell.log_ratio.empty();
+    if (!cell.remark.empty()) {
+      rows_by_remark[cell.remark].push_back(row.metric.name);
+    }
+  }
+  Strings notes = transformed(rows_by_remark, [](const auto& entry) {
+    return join(entry.second, ", ") + ": " + entry.first;
+  });
+  // Equal programs have equal layouts.
+  const std::string& programs = subtable.builds[column].record.programs_sha256;
+  if (has_one_layout &&
+      programs != subtable.builds[table.baseline_of(column)].record.programs_sha256) {
+    notes.emplace_back("the slowdown compares these two binaries, so a few percent of it may come "
+                       "from where their code happens to lie");
+  }
+  return notes;
+}
+
+Strings notes_on_build(const Table& table, const Subtable& subtable, std::size_t column) {
+  Strings notes;
+  for (const Cell& cell : subtable.failed_cells(column)) {
+    append_new(notes, {fmt::format("{}: {}", name_of(cell.status), cell.reason)});
+  }
+  if (table.is_imported(column) || (!notes.empty() && !subtable.has_values(column))) {
+    return notes;
+  }
+  const BuildRecord& build = subtable.builds[column].record;
+  for (const auto& coverage : build.coverage) {
+    if (coverage.verdict == AuditVerdict::partial ||
+        coverage.verdict == AuditVerdict::unverifiable) {
+      notes.push_back(describe_gap(coverage));
+    }
+  }
+  if (const auto& cpu = subtable.builds[column].cpu_slowdown) {
+    notes.push_back("CPU time parts from wall time, and changes by " + format_overhead(*cpu));
+  }
+  append(notes, notes_on_libraries(build, subtable));
+  append(notes, notes_on_method(table, subtable, column));
+  append(notes, build.notes);
+  append(notes, distinct({subtable.workload.note}));
+  if (!subtable.workload.check.checks_anything() && !subtable.rows.empty()) {
+    notes.emplace_back("the output was not checked");
+  }
+  return notes;
+}
+
+// Names a set of builds briefly. It leaves out the variants, or the workloads, if all are meant.
+std::string name_builds(const Table& table,
+                        const std::map<std::string, Strings>& variants_by_workload) {
+  std::map<Strings, Strings> workloads_by_variants;
+  for (const auto& [workload, variants] : variants_by_workload) {
+    workloads_by_variants[variants].push_back(workload);
+  }
+  Strings parts;
+  for (const auto& [variants, workloads] : workloads_by_variants) {
+    if (variants.size() == table.columns.size()) {
+      parts.push_back(join(workloads, ", "));
+    } else if (workloads.size() == table.subtables.size()) {
+      parts.push_back(join(variants, ", "));
+    } else {
+      parts.push_back(fmt::format("{} under {}", join(workloads, ", "), join(variants, ", ")));
+    }
+  }
+  return join(parts, "; ");
+}
+
+// The limits of the measurement that apply to at least one slowdown in the table.
+struct Limits {
+  bool unpaired = false;
+  bool repeated = false;
+  bool mixed_methods = false;
+  bool understated = false;
+  bool lacks_cpu_time = false;
+};
+
+void find_limits(Limits& limits, const Table& table, std::size_t column) {
+  constexpr double large_slowdown = 1.1;
+  const std::size_t baseline = table.baseline_of(column);
+  for (const auto& [subtable, row] : table.rows()) {
+    const Cell& cell = row.cells[column];
+    if (!cell.is_compared()) {
+      continue;
+    }
+    const bool paired = cell.basis == Basis::paired;
+    const bool lockstep = cell.method == MethodId::lockstep;
+    limits.unpaired |= cell.basis == Basis::unpaired;
+    limits.lacks_cpu_time |= !paired && subtable.workload.run.cpus != 1;
+    limits.repeated |= cell.basis == Basis::repeated;
+    limits.mixed_methods |= !paired && cell.log_ratio.size() > 1 &&
+                            lockstep != (row.cells[baseline].method == MethodId::lockstep);
+    limits.understated |= paired && lockstep && cell.slowdown->ratio > large_slowdown;
+  }
+}
+
+} // namespace
+
+Strings notes_on(const Table& table) {
+  OrderedMap<std::string, std::map<std::string, Strings>> builds_by_note;
+  const Strings libraries = describe_other_libraries(table);
+  for (const auto& subtable : table.subtables) {
+    for (std::size_t column = 0; column < subtable.builds.size(); ++column) {
+      const BuildRecord& build = subtable.builds[column].record;
+      for (const auto& note : notes_on_build(table, subtable, column)) {
+        builds_by_note[note][build.workload].push_back(build.variant);
+      }
+    }
+  }
+  Limits limits;
+  for (std::size_t column = 0; column < table.columns.size(); ++column) {
+    find_limits(limits, table, column);
+  }
+
+  Strings notes;
+  const auto note_if = [&](bool applies, const std::string& note) {
+    if (applies) {
+      notes.push_back(note);
+    }
+  };
+  note_if(!table.finished,
+          "This study did not finish; `flagcost run --resume -o FILE` continues it.");
+  for (const auto& [note, builds] : builds_by_note) {
+    notes.push_back(name_builds(table, builds) + ": " + note);
+  }
+  note_if(!libraries.empty(),
+          "Not rebuilt, so the same in every column: " + join(libraries, ", ") + ".");
+  for (const auto& set : table.result_sets) {
+    const Strings titles = distinct(transformed(set.failed_tests, &FailedTest::title));
+    note_if(!titles.empty(),
+            fmt::format("{}: these tests failed: {}.", set.name, join(titles, ", ")));
+  }
+  append(notes, notes_on_core(table));
+  append(notes, table.input_notes);
+  note_if(std::ranges::any_of(table.result_sets, &ResultSet::imported),
+          "Imported results are not audited: nothing shows that the flags reached the programs, or "
+          "that their output was right.");
+  note_if(limits.unpaired,
+          "Columns that were measured apart have no paired rounds. Their intervals are unpaired, "
+          "and leave out boot-to-boot variation and slow drift; to include those, repeat each "
+          "label in several files.");
+  note_if(limits.repeated,
+          "Where a label was repeated, the intervals come from the spread between its files, and "
+          "so include boot-to-boot variation. With fewer than four files they are very wide.");
+  note_if(limits.lacks_cpu_time,
+          "CPU time is not compared across files, and on several cores wall time can hide a cost.");
+  note_if(limits.mixed_methods,
+          "Some unpaired cells set lockstep against alternation, which differ a little; measure "
+          "all files with --method alternate.");
+  note_if(limits.understated,
+          "Lockstep understates large overheads; confirm them with --method alternate.");
+  return notes;
+}
+
+} // namespace flagcost::output

@@ -1,0 +1,136 @@
+#include "output/studies/phrases.hpp"
+
+#include "base/support/quantity.hpp"
+#include "output/studies/core.hpp"
+
+namespace flagcost::output {
+namespace {
+
+std::string legend_of_marks(const Table& table) {
+  const auto may_be_chance = [](const std::optional<Slowdown>& slowdown) {
+    return slowdown && differs(*slowdown) && !stands_out(*slowdown);
+  };
+  const bool has_such_cell =
+      std::ranges::any_of(table.geomeans, may_be_chance) ||
+      std::ranges::any_of(table.rows(), [&](const auto& row) {
+        return std::ranges::any_of(row.second.cells, may_be_chance, &Cell::slowdown);
+      });
+  return fmt::format(
+      "= means the same within {:g}%, and ? unresolved.{}", table.study.settings.precision * 100,
+      has_such_cell ? " ~ marks a difference that, among so many, may be chance." : "");
+}
+
+} // namespace
+
+std::string format_coverage(const Coverage& coverage) {
+  if (coverage.verdict != AuditVerdict::partial || coverage.total_sites == 0) {
+    return std::string(name_of(coverage.verdict));
+  }
+  return fmt::format("partial {}%", coverage.protected_sites * 100 / coverage.total_sites);
+}
+
+std::string format_audit(const BuildRecord& build) {
+  const auto count = [&](AuditVerdict verdict) {
+    return std::ranges::count(build.coverage, verdict, &Finding::verdict);
+  };
+  const Finding* weakest = weakest_coverage(build);
+  if (weakest && weakest->verdict == AuditVerdict::unverifiable && count(AuditVerdict::full) > 0) {
+    return fmt::format("{} full, {} unverifiable", count(AuditVerdict::full),
+                       count(AuditVerdict::unverifiable));
+  }
+  return weakest ? format_coverage(*weakest) : "";
+}
+
+std::string format_code_size(const Table& table, const Subtable& subtable, std::size_t column) {
+  const auto growth = table.code_growth(subtable, column);
+  if (growth && table.is_baseline(column)) {
+    return format_size(static_cast<double>(subtable.builds[column].record.code_bytes) / 1024);
+  }
+  return growth ? format_growth(*growth) : "";
+}
+
+std::string unit_and_direction(const Metric& metric) {
+  return fmt::format("{}{}{} is better", metric.unit, metric.unit.empty() ? "" : ", ",
+                     name_of(metric.better));
+}
+
+std::string title_of(const Table& table) {
+  const Study& study = table.study;
+  return fmt::format("flagcost {}: study {}{}, {}", study.program_version, study.name,
+                     study.label.empty() ? "" : " (" + study.label + ")", study.started);
+}
+
+std::string summary_title(const Table& table) {
+  if (std::ranges::count_if(table.study.variants, &Variant::is_baseline) == 1) {
+    return "Overall slowdown against " + table.study.variants.front().name;
+  }
+  return table.groups().size() > 1 ? "Overall slowdown, each machine against its own baseline"
+                                   : "Overall slowdown, each variant against its own baseline";
+}
+
+std::string gate_verdict(const Gate& gate) {
+  return gate.passed()
+             ? fmt::format("Gate passed: the overhead is within the budget of {:g}%.",
+                           gate.budget * 100)
+             : fmt::format(
+                   "Gate failed: the overhead is not shown to be within the budget of {:g}%.",
+                   gate.budget * 100);
+}
+
+std::string describe(const Gate::Failure& failure) {
+  const auto& [workload, metric, variant, reason] = failure;
+  return variant.empty()
+             ? reason
+             : fmt::format("{} under {}: {}", trim(workload + " " + metric), variant, reason);
+}
+
+Strings gate_details(const Gate& gate) {
+  constexpr std::size_t most_shown = 10;
+  Strings details = transformed(gate.failures | std::views::take(most_shown),
+                                [](const Gate::Failure& failure) { return describe(failure); });
+  if (gate.failures.size() > most_shown) {
+    details.push_back(
+        fmt::format("and {} more, which --format json lists", gate.failures.size() - most_shown));
+  }
+  return details;
+}
+
+std::string geomean_note(const Table& table) {
+  constexpr std::size_t most_named = 8;
+  if (table.geomean_rows == 0) {
+    return "No row has a slowdown in every column, so there is no geometric mean.";
+  }
+  Strings covered;
+  for (const auto& subtable : table.subtables) {
+    if (subtable.in_geomean) {
+      covered.push_back(subtable.workload.name);
+    }
+  }
+  std::string which;
+  if (covered.size() < table.subtables.size() && covered.size() <= most_named) {
+    which = " (only " + join(covered, ", ") + ")";
+  } else if (table.geomean_rows < table.count_rows()) {
+    const bool has_others =
+        std::ranges::any_of(table.rows(), [](const auto& row) { return !row.second.in_means; });
+    which = fmt::format(" of {} (those that all columns have{})", table.count_rows(),
+                        has_others ? ", without monitors and summaries" : "");
+  }
+  return fmt::format("The geometric mean covers {}{}, with workloads weighted equally.",
+                     counted(table.geomean_rows, "row"), which);
+}
+
+std::string cell_legend(const Table& table) {
+  return fmt::format(
+      "A slowdown above 1 is worse, whichever way the metric points. Its ± is the reach of the 95% "
+      "interval, and a value's ± is its standard error. {}",
+      legend_of_marks(table));
+}
+
+std::string chart_legend(const Table& table) {
+  return std::string(trim(fmt::format(
+      "{} {} Ranges and whiskers are 95% intervals, and the scale is logarithmic. Above "
+      "1 is worse. {}",
+      core_line(table), geomean_note(table), legend_of_marks(table))));
+}
+
+} // namespace flagcost::output

@@ -1,0 +1,48 @@
+#pragma once
+
+#include "base/support/markup.hpp"
+#include "output/document/document.hpp"
+#include "output/studies/phrases.hpp"
+#include "results/compare/tuning.hpp"
+
+// The sections of a study's report. Each is one function, and one entry in the list in report.cpp.
+// It returns an empty section if it has nothing to say.
+namespace flagcost::output {
+
+Section summary_section(const Table& table, Medium medium);
+Section rows_section(const Table& table, Medium medium);
+Section unmeasured_section(const Table& table, Medium medium);
+Section ablation_section(const Table& table, Medium medium);
+Section explanation_section(const Table& table, Medium medium);
+Section tuning_section(const Table& table, Medium medium);
+Section chart_section(const Table& table, Medium medium);
+Section build_cost_section(const Table& table, Medium medium);
+Section audit_section(const Table& table, Medium medium);
+
+// What the sections share.
+
+GridCell slowdown_cell(const std::optional<Slowdown>& slowdown);
+// Has a column for labels, and one without a title for each of the table's.
+Grid grid_with_columns_of(const Table& table);
+// Markdown gives such a table as its summary, and needs no other.
+bool has_one_row(const Table& table);
+Rendered heat_map_of(const Table& table);
+std::string conclusion_of(const TuningOutcome& outcome, const Table& table);
+
+// Adds the body of an HTML table that is `width` cells wide. It calls `add_line` for each column of
+// the report, under a heading for each machine.
+void add_line_per_column(Markup& html, const Table& table, int width, const auto& add_line) {
+  for (const auto& [machine, first, end] : table.groups()) {
+    html.add("<tbody>");
+    if (!machine.empty()) {
+      html.add(R"(<tr class="group"><th colspan="{}" scope="rowgroup">{}</th></tr>)", width,
+               machine);
+    }
+    for (std::size_t column = first; column < end; ++column) {
+      add_line(column);
+    }
+    html.add("</tbody>");
+  }
+}
+
+} // namespace flagcost::output

@@ -1,0 +1,224 @@
+#include "study/explain/annotate.hpp"
+
+#include "audit/mitigations/audit.hpp"
+
+#include <numeric>
+
+namespace flagcost::explain {
+namespace {
+
+constexpr std::size_t most_lines_per_function = 5;
+
+// Returns at most `count` entries of a map, those whose values weigh most first.
+template <typename Key, typename Value, typename Weigh>
+auto heaviest(const std::map<Key, Value>& map, std::size_t count, const Weigh& weigh) {
+  std::vector<std::pair<Key, Value>> entries(map.begin(), map.end());
+  std::ranges::stable_sort(entries, std::greater(),
+                           [&](const auto& one) { return weigh(one.second); });
+  entries.resize(std::min(entries.size(), count));
+  return entries;
+}
+
+// Names a file of a rebuilt library as in libc/malloc/malloc.c. Any other keeps its name.
+std::string shown_name(const std::string& file, const libraries::LibrarySet& library_set) {
+  for (const auto& library : library_set.libraries) {
+    const fs::path source = library->build.tree / library->recipe.workload.build.copy_to;
+    if (is_within(file, library->build.tree)) {
+      return fs::path(library->name()) /
+             name_in_tree(file, is_within(file, source) ? source : library->build.tree);
+    }
+  }
+  return file;
+}
+
+AnnotatedLine line_of(const Construct& construct, const ComparedBuild& build) {
+  constexpr std::size_t longest_text = 300;
+  const Strings text = lines(try_read_file(build.build.tree / construct.file).value_or(""));
+  const std::size_t index = construct.line - 1; // line 0 wraps around, and so gets no text
+  return {shown_name(construct.file, build.library_set),
+          construct.line,
+          construct.column,
+          construct.kind,
+          construct.detail,
+          index < text.size() ? text[index].substr(0, longest_text) : ""};
+}
+
+// The computed gotos of a function are one mechanism, of which compilers make many copies. So they
+// become one site, at the costliest of them.
+void join_gotos(std::map<Construct, double>& shares) {
+  const auto gotos =
+      filtered(heaviest(shares, shares.size(), std::identity()),
+               [](const auto& one) { return one.first.kind == ConstructKind::computed_goto; });
+  for (const auto& [construct, share] : std::views::drop(gotos, 1)) {
+    shares[gotos.front().first] += share;
+    shares.erase(construct);
+  }
+}
+
+// Returns the costliest construct among a function's indirect jumps that lead into it.
+std::optional<Construct> dispatch_of(const FunctionTimes& times,
+                                     const std::map<Construct, double>& shares,
+                                     const SourceIndex& index) {
+  std::map<Construct, double> jumps;
+  for (const auto& [instruction, seconds] : times.instructions) {
+    const Branch* branch = instruction.branch();
+    if (branch && branch->kind == Branch::Kind::indirect_jump) {
+      const Construct jump = *locate(instruction, index);
+      if (jump.kind == ConstructKind::computed_goto ||
+          jump.kind == ConstructKind::switch_statement) {
+        jumps[jump] = shares.at(jump);
+      }
+    }
+  }
+  return jumps.empty() ? std::nullopt
+                       : std::optional(heaviest(jumps, 1, std::identity()).front().first);
+}
+
+// Keeps the sites that pull the same way as their function, and scales them to fit within it.
+// Anything more is noise, or was saved elsewhere in the function.
+void fit_within(std::map<Construct, double>& shares, double function_share) {
+  std::erase_if(shares, [&](const auto& one) { return one.second * function_share <= 0; });
+  const double sum = std::accumulate(shares.begin(), shares.end(), 0.0,
+                                     [](double so_far, auto& one) { return so_far + one.second; });
+  for (auto& [construct, share] : shares) {
+    share *= std::min(function_share / sum, 1.0);
+  }
+}
+
+// Sums the added time of one function's instructions by construct, as shares of all added time.
+std::map<Construct, double> shares_by_construct(const FunctionTimes& before,
+                                                const FunctionTimes& after, double all_added,
+                                                const SourceIndex& index) {
+  std::map<Construct, double> shares;
+  for (const auto& [times, sign] : {std::pair{&before, -1.0}, {&after, 1.0}}) {
+    for (const auto& [instruction, seconds] : times->instructions) {
+      if (const auto construct = locate(instruction, index)) {
+        shares[*construct] += sign * seconds / all_added;
+      }
+    }
+  }
+  // The wait for a jump shows where it leads.
+  if (const auto dispatch = dispatch_of(after, shares, index)) {
+    shares[*dispatch] += (after.at_jump_targets - before.at_jump_targets) / all_added;
+  }
+  join_gotos(shares);
+  return shares;
+}
+
+} // namespace
+
+void annotate_costs(Explanation& explanation, const Profiles& profiles, BuildPair& builds,
+                    SourceIndex& index) {
+  // These are shares of the added time.
+  constexpr double worth_parsing = 0.01;
+  constexpr double worth_listing = 0.002;
+  constexpr double worth_advice = 0.02;
+  const double added = explanation.variant_seconds - explanation.baseline_seconds;
+  const bool slower = is_slower(profiles);
+  auto before = times_by_function(profiles.baseline);
+  auto after = times_by_function(profiles.variant);
+  auto costly = std::views::filter(explanation.functions, [](const FunctionCost& function) {
+    return std::abs(function.share) >= worth_parsing;
+  });
+  CodeAddresses instructions;
+  for (const FunctionCost& function : costly) {
+    std::ranges::copy(std::views::keys(after[function.name].instructions),
+                      std::back_inserter(instructions));
+  }
+  index.parse_files_of(instructions);
+
+  double on_lines = 0;
+  for (FunctionCost& function : costly) {
+    if (after[function.name].unplaced / std::abs(added) >= worth_advice) {
+      explanation.notes.push_back(function.name +
+                                  " has several jumps, and no sample shows which of them it takes, "
+                                  "so their time has no line; raise --max-time.");
+    }
+    auto shares = shares_by_construct(before[function.name], after[function.name], added, index);
+    fit_within(shares, function.share);
+    for (const auto& [construct, share] :
+         heaviest(shares, most_lines_per_function, [](double one) { return std::abs(one); })) {
+      if (std::abs(share) >= worth_listing) {
+        AnnotatedLine& line = function.sites.emplace_back(line_of(construct, builds.variant));
+        line.share = share;
+        if (slower && std::min(share, function.share) >= worth_advice) {
+          line.advice = advise(construct, function.name, builds, index).value_or("");
+        }
+      }
+    }
+    std::ranges::stable_sort(function.sites, std::greater(), &AnnotatedLine::share);
+    on_lines += function.share - function.unattributed();
+  }
+  if (slower && on_lines < 0.5) {
+    explanation.notes.push_back(fmt::format(
+        "No line explains most of the cost: the sites hold {:.0f}% of it. That is usual for flags "
+        "that change ordinary code, such as fences after loads or zeroed variables. To see which "
+        "flag of a set costs, run the study with --ablate {}.",
+        std::max(on_lines, 0.0) * 100, explanation.variant));
+  }
+}
+
+void annotate_branches(Explanation& explanation, ComparedBuild& build, SourceIndex& index) {
+  constexpr std::size_t most_functions = 15;
+  const auto all = build.indirect_branches();
+  explanation.summary =
+      fmt::format("Nothing was sampled, so there are no shares. Of {} with indirect branches, "
+                  "these have the most; they need not be the ones that cost.",
+                  counted(all.size(), "function"));
+  const auto functions = heaviest(all, most_functions, std::ranges::size);
+  CodeAddresses instructions;
+  for (const auto& [name, branches] : functions) {
+    append(instructions, branches);
+  }
+  index.parse_files_of(instructions);
+
+  for (const auto& [name, branches] : functions) {
+    std::set<Construct> constructs;
+    for (const CodeAddress& branch : branches) {
+      constructs.insert(*locate(branch, index));
+    }
+    FunctionCost& function = explanation.functions.emplace_back(FunctionCost{.name = name});
+    for (const Construct& construct : std::views::take(constructs, most_lines_per_function)) {
+      function.sites.push_back(line_of(construct, build));
+    }
+  }
+}
+
+void annotate_unprotected(Explanation& explanation, ComparedBuild& build, SourceIndex& index) {
+  constexpr std::size_t most_unprotected = 20; // for each mitigation and program
+  if (build.variant.mitigations.empty()) {
+    return;
+  }
+  CodeAddresses instructions;
+  Strings reasons;
+  for (LoadedProgram& program : build.programs) {
+    const audit::FileAudit audit = audit::audit_file(
+        program.path, {.mitigations = build.variant.mitigations, .max_sites = most_unprotected});
+    for (const auto& finding : audit.findings) {
+      for (const auto& site : finding.unprotected) {
+        instructions.push_back({&program, site.address});
+        reasons.push_back(
+            fmt::format("no {} in {}: {}", finding.mitigation, site.function, site.reason));
+      }
+      if (const auto all = finding.total_sites - finding.protected_sites;
+          finding.unprotected.size() == most_unprotected && all > most_unprotected) {
+        explanation.notes.push_back(fmt::format(
+            "{} has {} sites without {}; the first {} are shown, and `flagcost audit --all-sites` "
+            "lists them all.",
+            name_in_tree(program.path, program.tree), all, finding.mitigation, most_unprotected));
+      }
+    }
+  }
+  index.parse_files_of(instructions);
+
+  std::set<Construct> seen;
+  for (std::size_t i = 0; i < instructions.size(); ++i) {
+    Construct construct = locate_unprotected(instructions[i], index);
+    construct.detail += (construct.detail.empty() ? "" : "; ") + reasons[i];
+    if (seen.insert(construct).second) {
+      explanation.unprotected.push_back(line_of(construct, build));
+    }
+  }
+}
+
+} // namespace flagcost::explain

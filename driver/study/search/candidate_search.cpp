@@ -1,0 +1,241 @@
+#include "study/search/candidate_search.hpp"
+
+#include "base/support/interrupt.hpp"
+#include "base/support/quantity.hpp"
+#include "base/support/shell_words.hpp"
+#include "build/builder/profile.hpp"
+#include "results/compare/compare.hpp"
+#include "results/compare/wording.hpp"
+#include "study/explain/explain.hpp"
+#include "study/search/tuning.hpp"
+
+#include <bit>
+#include <cmath>
+
+namespace flagcost::study {
+namespace {
+
+// Returns the workload's script as it is run for a profile. A measured run of loops is so short
+// that its set-up would fill the profile, so they make more passes.
+std::string training_script(const Results& first) {
+  constexpr std::uint64_t more_passes = 16;
+  const Workload& workload = first.study.workloads.front();
+  std::string script;
+  if (workload.is_sliced()) {
+    // A trial run may have chosen the counts. Rounded, they mostly repeat, and builds are reused.
+    const Strings counts = transformed(workload.metrics, [](const Metric& metric) {
+      return fmt::format("{}={}", metric.name, std::bit_floor(metric.slicing.passes * more_passes));
+    });
+    script += fmt::format("export FLAGCOST_PASSES={}\n", quote_word(join(counts, ",")));
+  }
+  return script + workload.run.script;
+}
+
+// A cost that is not proven still counts if it may well be large.
+bool shows_cost(const compare::Table& table) {
+  const auto is_costly = [](const compare::Slowdown& slowdown) {
+    return slowdown.ratio > 1 + compare::least_worth_tuning;
+  };
+  const compare::Slowdown& mean = table.geomeans.back().value();
+  return is_costly(mean) ||
+         (compare::differs(mean) && mean.ratio > 1 + table.study.settings.precision) ||
+         std::ranges::any_of(table.rows(), [&](const auto& row) {
+           const compare::Slowdown& own = row.second.cells.back().slowdown.value();
+           return compare::differs(own) && is_costly(own);
+         });
+}
+
+// The search may err, since the winner is confirmed afterwards. So it asks only that a gain of 1%
+// is left halfway to the end of the interval.
+bool is_gain(const compare::Slowdown& change) {
+  constexpr double least_gain = 0.01;
+  return std::sqrt(change.ratio * (change.interval ? change.interval->second : change.ratio)) <
+         1 - least_gain;
+}
+
+bool has_all(const Strings& whole, const Strings& some) {
+  return without(some, whole).empty();
+}
+
+} // namespace
+
+Results run_aside(const Plan& plan, RunOptions options) {
+  const TemporaryFolder folder;
+  Progress status(Progress::Lines::pass);
+  options.result_file = folder / "aside.db";
+  options.resume = false;
+  return run_study(plan, options, status);
+}
+
+void add_to_plan(Plan& plan, const Variant& variant) {
+  const auto toolchain = plan.toolchains.at(plan.study.variants.back().name);
+  plan.study.variants.push_back(variant);
+  plan.toolchains[variant.name] = toolchain;
+  const TemporaryFolder profile;
+  if (const auto reason =
+          toolchain->why_unsupported(build::writing_profile(variant.flags, profile.path()))) {
+    plan.unsupported[variant.name] = *reason;
+  }
+}
+
+Search::Search(const Plan& plan, RunOptions options, ResultFile& file, Progress& progress)
+    : _plan(plan), _options(std::move(options)), _file(file), _progress(progress),
+      _candidates(plan), _tuning(file.results().study.tuning) {}
+
+// Learns what the variant costs on the training run, and where. Returns why there is nothing to
+// search for.
+std::optional<std::string> Search::prepare(double seconds) {
+  const Results first = run_aside(_plan, _options);
+  const compare::Table table = compare::make_table(first);
+  for (std::size_t column = 0; column < table.columns.size(); ++column) {
+    for (const compare::Cell& cell : table.subtables.front().failed_cells(column)) {
+      fail("the training run is {} under {}: {}. It must succeed, and give the metrics and the "
+           "checked output as the measured run does",
+           name_of(cell.status), table.columns[column].title, cell.reason);
+    }
+  }
+  if (!shows_cost(table)) {
+    return fmt::format("{} shows no cost on the training run", _tuning.variant);
+  }
+  _progress.say(fmt::format("{} costs {} on the training run", _tuning.variant,
+                            compare::format_slowdown(table.geomeans.back().value())));
+  std::map<ConstructKind, double> costs;
+  try {
+    constexpr double share_of_time = 0.1;
+    const TimeLimit limit(seconds * share_of_time);
+    Progress status(Progress::Lines::pass);
+    costs = explain::cost_by_kind(first,
+                                  {.variant = _tuning.variant,
+                                   .seconds = _options.settings.max_seconds / 3,
+                                   .jobs = _options.jobs},
+                                  status);
+  } catch (const OutOfTime&) {
+    _progress.say("there is no time to see where the cost lies, so all candidates stay in line");
+  }
+  _order = _candidates.in_order(costs, _tuning.not_tried);
+  _training = training_script(first);
+  return std::nullopt;
+}
+
+// A candidate that has lost is not tried again. One that gained less than another is, on top of
+// that one.
+std::vector<TuningTrial> Search::next_trials() const {
+  constexpr unsigned most_at_once = 4;
+  const Strings& best = _tuning.winner.parts;
+  std::vector<TuningTrial> trials;
+  for (const auto& candidate : _order) {
+    const Strings parts = _candidates.extended(best, candidate);
+    const bool has_lost = std::ranges::any_of(_tuning.trials, [&](const TuningTrial& trial) {
+      return trial.candidate == candidate && !trial.is_gain;
+    });
+    // A part of a bundle waits to see whether the bundle wins.
+    const bool is_covered = std::ranges::any_of(
+        trials, [&](const TuningTrial& trial) { return has_all(trial.parts, parts); });
+    if (parts != best && !has_lost && !is_covered &&
+        trials.size() < std::min(_options.jobs, most_at_once)) {
+      trials.push_back({candidate, parts, _candidates.flags_of(parts)});
+    }
+  }
+  return trials;
+}
+
+// Builds the trials and measures them in the same rounds as the best build so far.
+void Search::try_out(std::vector<TuningTrial>& trials) {
+  Plan plan = _plan;
+  const auto add = [&](const TuningTrial& trial) {
+    Variant variant = _candidates.tuned_variant(trial.parts, _training);
+    variant.name = _tuning.variant + "+" + join(trial.parts, "+");
+    add_to_plan(plan, variant);
+  };
+  if (!_tuning.winner.parts.empty()) {
+    add(_tuning.winner);
+  }
+  const std::size_t best = plan.study.variants.size() - 1;
+  std::ranges::for_each(trials, add);
+  const compare::Table table = compare::make_table(run_aside(plan, _options));
+  for (std::size_t column = best + 1; TuningTrial & trial : trials) {
+    const compare::Cell& cell = table.subtables.front().rows.front().cells[column];
+    const auto& mean = table.geomeans[column++];
+    trial.status = cell.status;
+    trial.reason = cell.reason;
+    if (mean) {
+      const auto change = compare::quotient(mean, table.geomeans[best], 0);
+      trial.slowdown = mean->ratio;
+      trial.interval = mean->interval ? std::vector{mean->interval->first, mean->interval->second}
+                                      : std::vector<double>();
+      trial.is_gain = change && is_gain(*change);
+    }
+    _progress.say(fmt::format("{}: {}", join(trial.parts, "+"),
+                              mean ? compare::format_slowdown(*mean) +
+                                         (trial.is_gain ? ", a gain" : ", no gain")
+                                   : fmt::format("{}: {}", name_of(trial.status), trial.reason)));
+  }
+}
+
+void Search::take_best_of(const std::vector<TuningTrial>& trials) {
+  append(_tuning.trials, trials);
+  if (const auto gains = filtered(trials, &TuningTrial::is_gain); !gains.empty()) {
+    _tuning.winner = std::ranges::min(gains, {}, &TuningTrial::slowdown);
+  }
+}
+
+// The end of the search is stored together with the columns that are to confirm it.
+void Search::store() {
+  Study study = _file.results().study;
+  if (const Strings& parts = _tuning.winner.parts; _tuning.has_ended && !parts.empty()) {
+    const Variant baseline = _candidates.tuned_baseline(parts, _training);
+    const Variant variant = _candidates.tuned_variant(parts, _training);
+    _tuning.tuned_baseline = baseline.baseline;
+    if (baseline.flags != study.variants.front().flags) {
+      _tuning.tuned_baseline = baseline.name;
+      study.variants.push_back(baseline);
+    }
+    _tuning.cautions = _candidates.cautions_of(parts);
+    _tuning.tuned_variant = variant.name;
+    study.variants.push_back(variant);
+    _tuning.steps =
+        steps_to_build(study.workloads.front(), variant, *_plan.toolchains.at(_tuning.variant));
+  }
+  study.tuning = _tuning;
+  _file.set_study(study);
+}
+
+void Search::run(double seconds) {
+  const Stopwatch clock;
+  _tuning.why_not_searched = prepare(seconds).value_or("");
+  double winners_seconds = 0; // what the trials took among which the winner was
+  for (auto trials = next_trials(); !trials.empty(); trials = next_trials()) {
+    // The tuned baseline takes no longer than the trials of the winner, be that the old or a new.
+    const double left = seconds - clock.seconds();
+    const double allowed = std::min(left - winners_seconds, left / 2);
+    _progress.say(fmt::format("trying {}, for at most {}",
+                              join(transformed(trials, &TuningTrial::candidate), " and "),
+                              format_duration(std::max(allowed, 0.0))));
+    const Stopwatch batch;
+    try {
+      const TimeLimit limit(allowed);
+      try_out(trials);
+    } catch (const OutOfTime&) {
+      _tuning.ran_out_of_time = true;
+      break;
+    }
+    take_best_of(trials);
+    if (std::ranges::any_of(trials, &TuningTrial::is_gain)) {
+      winners_seconds = batch.seconds();
+    }
+    store();
+  }
+  for (const auto& candidate : _order) {
+    if (!find_by(_tuning.trials, candidate, &TuningTrial::candidate) &&
+        !contains(_tuning.winner.parts, candidate)) {
+      const bool is_ready =
+          _candidates.extended(_tuning.winner.parts, candidate) != _tuning.winner.parts;
+      _tuning.not_tried[candidate] =
+          is_ready ? "the time ran out" : "it needs a candidate that was not kept";
+    }
+  }
+  _tuning.has_ended = true;
+  store();
+}
+
+} // namespace flagcost::study

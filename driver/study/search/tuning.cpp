@@ -1,0 +1,121 @@
+#include "study/search/tuning.hpp"
+
+#include "base/support/quantity.hpp"
+#include "study/search/candidate_search.hpp"
+
+#include <numeric>
+
+namespace flagcost::study {
+namespace {
+
+// The shares of the whole time, and the bounds in seconds, for measuring. Most of it goes to
+// builds.
+constexpr double share_for_trials = 1.0 / 60;
+constexpr double least_for_trials = 2;
+constexpr double share_for_confirming = 0.1;
+
+// Leaves the plan the variant to tune and its baseline. Throws Error if it cannot be tuned.
+void narrow(Plan& plan) {
+  recipe::check_candidates(plan.candidates);
+  Study& study = plan.study;
+  if (study.workloads.size() != 1) {
+    fail("tune takes one workload; choose one with -w: {}", join(names_of(study.workloads), ", "));
+  }
+  if (!study.workloads.front().check.checks_anything()) {
+    fail("{} does not check its output, so a candidate that breaks it could win; give it a "
+         "'check' or a 'verify'",
+         study.workloads.front().name);
+  }
+  study.workloads.front().check.needs_result = true;
+  const Variant variant = study.variants.back();
+  if (variant.is_baseline()) {
+    fail("-v: {} is a baseline, and has no cost to win back; name a variant such as retpoline",
+         variant.name);
+  }
+  study.variants = {study.variant(variant.baseline), variant};
+}
+
+bool has_numbers(const Results& results) {
+  return !results.study.workloads.front().metrics.empty() &&
+         std::ranges::all_of(std::views::values(results.builds),
+                             [](const BuildRecord& build) { return build.status == Status::ok; });
+}
+
+// The confirming study has twice the columns of the first, and at least twice its runs of each.
+double least_seconds_to_confirm(const Results& first) {
+  const auto seconds = transformed(first.runs, &RunRecord::wall_seconds);
+  return 4 * std::reduce(seconds.begin(), seconds.end());
+}
+
+// Makes or continues the result file, and leaves the outcome of the search in it.
+void search(Plan& plan, const RunOptions& options, Progress& progress) {
+  const Stopwatch clock;
+  const double seconds = options.settings.max_seconds;
+  // A mistake in the confirming run is to show now, and not after the search.
+  progress.say(
+      fmt::format("building and checking {}", join(names_of(plan.study.variants), " and ")));
+  RunOptions once = options;
+  once.settings.runs = 1;
+  const Results first = run_aside(plan, once);
+  Workload& workload = plan.study.workloads.front();
+  workload.provenance = first.study.workloads.front().provenance;
+  ResultFile file = options.resume
+                        ? resume_file(options.result_file, first.study, options.cpu.has_value())
+                        : ResultFile::create(options.result_file, first.study);
+  if (!has_numbers(first)) {
+    Study study = file.results().study;
+    study.tuning.has_ended = true;
+    study.tuning.why_not_searched = fmt::format("{} could not be measured", study.tuning.variant);
+    file.set_study(study);
+    return;
+  }
+  Plan training = plan;
+  if (!plan.study.tuning.train.empty()) {
+    training.study.workloads.front().run.script = plan.study.tuning.train;
+  }
+  RunOptions brief = options;
+  brief.settings.max_seconds = std::max(seconds * share_for_trials, least_for_trials);
+  Search(training, brief, file, progress)
+      .run(seconds * (1 - share_for_confirming) - clock.seconds() -
+           least_seconds_to_confirm(first));
+}
+
+} // namespace
+
+Results tune(Plan plan, const std::string& train, const RunOptions& options, Progress& progress) {
+  const Stopwatch clock;
+  narrow(plan);
+  Tuning& tuning = plan.study.tuning;
+  const auto take_over_stored = [&] {
+    const Study stored = read_results(options.result_file).study;
+    const Tuning asked = std::exchange(tuning, stored.tuning);
+    tuning.variant = asked.variant; // if these differ from the file's, it is refused
+    tuning.train = asked.train;
+    return stored.variants;
+  };
+  tuning = {plan.study.variants.back().name,
+            train == plan.study.workloads.front().run.script ? "" : train};
+  if (options.resume) {
+    take_over_stored();
+  }
+  RunOptions confirming = options;
+  if (!tuning.has_ended) {
+    search(plan, options, progress);
+    confirming.settings.max_seconds *= share_for_confirming;
+  }
+  for (const Variant& variant : take_over_stored()) {
+    if (!find_by(plan.study.variants, variant.name, &Variant::name) &&
+        plan.toolchains.contains(tuning.variant)) {
+      add_to_plan(plan, variant);
+    }
+  }
+  if (!tuning.winner.parts.empty()) {
+    progress.say(fmt::format("confirming {} with fresh rounds", join(tuning.winner.parts, "+")));
+  }
+  confirming.resume = true;
+  Results results = run_study(plan, confirming, progress);
+  progress.say("tuning took " + format_duration(clock.seconds()));
+  return results;
+}
+
+} // namespace flagcost::study

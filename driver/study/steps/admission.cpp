@@ -1,0 +1,170 @@
+#include "study/steps/admission.hpp"
+
+#include "measure/run/emulation.hpp"
+#include "measure/verify/plug_ins.hpp"
+
+namespace flagcost::study {
+namespace {
+
+std::vector<fs::path> programs_made_by(const build::Build& build) {
+  std::vector<fs::path> programs = build::programs_in(build.tree);
+  for (const auto& [file, sha256] : build.outside.written) {
+    if (kind_of_file(file) == FileKind::program) {
+      programs.push_back(file);
+    }
+  }
+  return programs;
+}
+
+} // namespace
+
+bool Admission::is_watching() const {
+  return _runner.workload().is_run() && _runner.study().settings.watches_files;
+}
+
+bool Admission::watch_first_run(const std::string& variant) {
+  if (!is_watching() || _first_runs.contains(variant)) {
+    return !_runner.has_failed(variant);
+  }
+  const run::Attempt& first = _first_runs[variant] =
+      _runner.executor()
+          .run({{.variant = variant, .watch = run::Watch::files}}, run::time_by_wall_clock)
+          .front();
+  const run::Traces& traces = first.used.traces;
+  // It gets no second try without the watch, in which it could take a user's file unseen.
+  if (first.failure) {
+    _runner.give_up(variant, *first.failure);
+  }
+  if (!traces.exclusive.empty()) {
+    _runner.objection_to_overlap =
+        fmt::format("its runs would share {}", traces.exclusive.front().string());
+  }
+  return !_runner.has_failed(variant);
+}
+
+std::optional<std::string> Admission::describe_refused_plug_in(const Variant& variant) const {
+  const auto first = _first_runs.find(variant.name);
+  if (first == _first_runs.end()) {
+    return std::nullopt;
+  }
+  return verify::describe_refused_plug_in(
+      variant, _runner.workload(), _prepared.builds.at(variant.name).tree, first->second.used);
+}
+
+// A reason that was stored before the study was resumed has its cause already.
+Failure Admission::with_cause(const std::string& variant, Failure failure) const {
+  auto cause = describe_refused_plug_in(_plan.study.variant(variant));
+  cause = cause ? cause : verify::describe_refusal_in(_plan.study.variant(variant), failure.reason);
+  failure.reason += cause && !contains(failure.reason, "-z nodlopen") ? "; " + *cause : "";
+  return failure;
+}
+
+std::optional<Failure> Admission::failure_before_running(const std::string& variant) const {
+  if (_plan.unsupported.contains(variant)) {
+    return Failure{Status::unsupported, _plan.unsupported.at(variant)};
+  }
+  if (_prepared.why_no_source) {
+    return Failure{Status::no_source, *_prepared.why_no_source};
+  }
+  // A build that has crashed or computed a wrong result gets no second chance on --resume.
+  if (const BuildRecord earlier = _records.of(variant);
+      earlier.status == Status::wrong_output || earlier.status == Status::run_failed) {
+    return Failure{earlier.status, earlier.reason};
+  }
+  if (const auto& failure = _prepared.library_sets.at(variant).failure) {
+    return failure;
+  }
+  const build::Build& build = _prepared.builds.at(variant);
+  if (build.failure) {
+    return Failure{Status::build_failed, *build.failure};
+  }
+  if (build.is_replaced()) {
+    return Failure{Status::missing, "another flagcost has replaced its build, as a file that "
+                                    "it read has changed; add --resume"};
+  }
+  return std::nullopt;
+}
+
+// In reverse, so that a variant's own failure is stored before its baseline's takes it out.
+void Admission::refuse_unbuilt() {
+  for (const auto& variant : std::views::reverse(_plan.study.variants)) {
+    if (const auto failure = failure_before_running(variant.name)) {
+      _runner.give_up(variant.name, *failure);
+    }
+  }
+}
+
+// Returns nothing if a run has failed.
+std::optional<verify::Evidence> Admission::gather_evidence(const Variant& variant) {
+  const Workload& workload = _runner.workload();
+  const build::Build& build = _prepared.builds.at(variant.name);
+  verify::Evidence evidence{.workload = workload,
+                            .variant = variant,
+                            .build = build,
+                            .programs = programs_made_by(build),
+                            .is_watched = is_watching(),
+                            .library_set = _prepared.library_sets.at(variant.name),
+                            .baseline_library_set = _prepared.library_sets.at(variant.baseline)};
+  for (const auto& [name, other] : _prepared.builds) {
+    if (!other.tree.empty() && other.tree != build.tree) {
+      evidence.others.push_back({name, _runner.baseline_of(name) == name, &other});
+    }
+  }
+  if (workload.is_run()) {
+    // A baseline gets one more warm-up run, to learn whether its output is repeatable.
+    const bool may_go_on =
+        watch_first_run(variant.name) && (!variant.is_baseline() || _runner.warm_up(variant.name));
+    const auto warm = may_go_on ? _runner.warm_up(variant.name, run::Watch::threads) : std::nullopt;
+    if (!warm) {
+      return std::nullopt;
+    }
+    evidence.used = is_watching() ? _first_runs.at(variant.name).used : run::Usage();
+    evidence.read_files = evidence.used.opened;
+    evidence.used.busy_threads = warm->busy_threads;
+    evidence.used.cores = warm->cores;
+  }
+  // Without a watched run, all the programs that the build installs count as used.
+  evidence.used.opened = filtered(evidence.programs, [&](const fs::path& program) {
+    return evidence.is_watched ? std::ranges::binary_search(evidence.read_files, program)
+                               : is_within(program, build.tree / workload.build.installed_in);
+  });
+  return evidence;
+}
+
+std::optional<Failure> Admission::verify(const verify::Evidence& evidence) {
+  if (describe_refused_plug_in(evidence.variant)) {
+    return Failure{Status::run_failed,
+                   "the run went on without a plug-in, so it may have done other work"};
+  }
+  if (const auto program = run::emulated_program(evidence.used);
+      program && _running == Running::native) {
+    return Failure{Status::unsupported,
+                   fmt::format("{} is for another processor, so the time would be that of an "
+                               "emulator; build it for x86-64",
+                               evidence.short_name(*program))};
+  }
+  BuildRecord record = _verifier.examine(evidence);
+  if (_running != Running::native && _prepared.workload.is_run()) {
+    record.notes.emplace_back(
+        _running == Running::emulated
+            ? "built for AArch64, so it ran under an emulator, which shows its output but no time"
+            : "built for AArch64, so it was not run; install qemu-user to have its output checked");
+  }
+  const auto mismatch = _records.add_verified(record);
+  return record.status == Status::ok ? mismatch : Failure{record.status, record.reason};
+}
+
+bool Admission::admit(const Variant& variant) {
+  const auto evidence = gather_evidence(variant);
+  if (!evidence) {
+    return false;
+  }
+  if (const auto failure = verify(*evidence)) {
+    _runner.give_up(variant.name, *failure);
+    return false;
+  }
+  _evidence.try_emplace(variant.name, *evidence);
+  return !_records.of(variant.name).identical;
+}
+
+} // namespace flagcost::study

@@ -1,0 +1,57 @@
+#pragma once
+
+#include "measure/methods/runner.hpp"
+#include "measure/verify/verifier.hpp"
+#include "study/steps/build_records.hpp"
+#include "study/steps/steps.hpp"
+
+namespace flagcost::study {
+
+// Builds for another architecture are not timed.
+enum class Running : std::uint8_t { native, emulated, impossible };
+
+// Decides which builds of one workload are measured: those that run, compute the right output, have
+// their flags and differ from their baseline. The runner gives up those that fail.
+class Admission {
+public:
+  Admission(const Plan& plan, const PreparedWorkload& prepared, Running running,
+            measure::Runner& runner, BuildRecords& records)
+      : _plan(plan), _prepared(prepared), _running(running), _runner(runner), _records(records) {}
+
+  // Gives up the variants that have no build to run.
+  void refuse_unbuilt();
+
+  // Makes the run whose files are watched, unless the build has had it. No other run of the build
+  // may come before it, since only this one shows what must be put back. Returns whether the
+  // variant may go on.
+  bool watch_first_run(const std::string& variant);
+
+  // Warms the variant up and verifies it. Returns whether it is to be measured.
+  bool admit(const Variant& variant);
+
+  // The variant must have been admitted.
+  const verify::Evidence& evidence_of(const std::string& variant) const {
+    return _evidence.at(variant);
+  }
+
+  // Adds to a failure's reason that the variant's flags keep plug-ins from loading, if they do.
+  Failure with_cause(const std::string& variant, Failure failure) const;
+
+private:
+  bool is_watching() const;
+  std::optional<Failure> failure_before_running(const std::string& variant) const;
+  std::optional<std::string> describe_refused_plug_in(const Variant& variant) const;
+  std::optional<verify::Evidence> gather_evidence(const Variant& variant);
+  std::optional<Failure> verify(const verify::Evidence& evidence);
+
+  const Plan& _plan;
+  const PreparedWorkload& _prepared;
+  Running _running;
+  measure::Runner& _runner;
+  BuildRecords& _records;
+  verify::Verifier _verifier{_plan.study, _plan.implications};
+  std::map<std::string, run::Attempt> _first_runs;   // by variant
+  std::map<std::string, verify::Evidence> _evidence; // by variant
+};
+
+} // namespace flagcost::study
