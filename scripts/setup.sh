@@ -3,7 +3,7 @@
 # Everything that it prints goes to standard error, which leaves standard output to the report.
 
 root=$(cd "$(dirname "${BASH_SOURCE[0]}")/.." && pwd)
-flagcost=$root/build/bin/flagcost
+flagcost=${FLAGCOST:-$root/build/bin/flagcost}
 
 # To build flagcost; for the built-in studies: LevelDB's source, and lld for retpoline-plt; for
 # clang's profiles and LTO; to fetch and unpack the sources of other recipes; and to rebuild glibc and
@@ -68,9 +68,26 @@ build() {
   cmake --build "$folder" -j "$(nproc)" --target "${@:-all}" >&2 || exit 2
 }
 
-# Installs what `flagcost run` needs, and the named packages, and builds the program.
+# Installs what `flagcost run` needs, and the named packages, and builds the program unless FLAGCOST
+# names one.
 prepare_flagcost() {
   install_packages "${run_packages[@]}" "$@"
-  build release OFF man
+  [[ -n ${FLAGCOST:-} ]] || build release OFF man
   [[ -x $flagcost ]]
+}
+
+# script_named FOLDER NAME: prints the path of scripts/FOLDER/NAME.sh. If there is none, it lists
+# those that there are, each with the first sentence of its comment, and fails.
+script_named() {
+  local script
+  if [[ -f $root/scripts/$1/$2.sh ]]; then
+    echo "$root/scripts/$1/$2.sh"
+    return
+  fi
+  echo "Name one of these $1:" >&2
+  for script in "$root/scripts/$1"/*.sh; do
+    printf '  %-14s %s.\n' "$(basename "$script" .sh)" \
+      "$(sed -n '2,/^$/s/^# //p' "$script" | paste -sd' ' | sed -E 's/\.( .*|$)//')" >&2
+  done
+  return 2
 }

@@ -13,21 +13,26 @@ target_link_libraries(test_helpers PUBLIC flagcost_support Catch2::Catch2WithMai
 
 include(Catch)
 
-# One test program per folder; each of its cases is a CTest test. Tests of the whole program that
-# need a core to themselves are tagged [alone], and no other test runs beside them.
+# One test program per folder. Each of its cases is a CTest test, labelled with the name of its file.
+# Tests that need a core to themselves are tagged [alone], and no other test runs beside them.
 function(flagcost_tests folder)
   file(GLOB sources CONFIGURE_DEPENDS ${folder}/*.cpp)
   add_executable(test_${folder} ${sources})
   set_target_properties(test_${folder} PROPERTIES
     RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/tests)
   target_link_libraries(test_${folder} PRIVATE test_helpers ${ARGN})
-  set(common TEST_PREFIX "${folder}: " PROPERTIES TIMEOUT 600 SKIP_REGULAR_EXPRESSION "  skipped: ")
-  set(others "~[.]")
-  if(folder STREQUAL program)
-    catch_discover_tests(test_${folder} TEST_SPEC "[alone]" ${common} RUN_SERIAL ON)
-    string(APPEND others "~[alone]")
-  endif()
-  catch_discover_tests(test_${folder} TEST_SPEC "${others}" ${common})
+  list(FILTER sources INCLUDE REGEX "_test[.]cpp$")
+  foreach(source IN LISTS sources)
+    cmake_path(GET source STEM file)
+    set(common TEST_PREFIX "${folder}: " PROPERTIES LABELS ${folder}/${file} TIMEOUT 600
+               SKIP_REGULAR_EXPRESSION "  skipped: ")
+    catch_discover_tests(test_${folder} TEST_SPEC --filenames-as-tags "[#${file}]~[.]~[alone]" ${common})
+    file(STRINGS ${source} alone REGEX "\"\\[alone]\"")
+    if(alone)
+      catch_discover_tests(test_${folder} TEST_SPEC --filenames-as-tags "[#${file}][alone]" ${common}
+                           RUN_SERIAL ON)
+    endif()
+  endforeach()
 endfunction()
 
 flagcost_tests(binary flagcost_binary)

@@ -151,7 +151,7 @@ TEST_CASE("the counts for AArch64 equal those from objdump's text") {
   box.run(gcc + "-O2 probe.c -static -mharden-sls=all -o static" + standard + " && " + clang +
           "-O2 -x c++ shapes.cc -shared -fPIC -mharden-sls=all -o shared" + standard);
   box.run("FLAGCOST='" + (build_root() / "bin/flagcost").string() + "' '" +
-          (source_root() / "scripts/check-audit-counts").string() + "' static shared");
+          (source_root() / "scripts/check").string() + "' audit-counts static shared");
 }
 
 } // namespace flagcost::test

@@ -184,7 +184,7 @@ TEST_CASE("the counts equal those from objdump's text") {
       "gcc -O2 probe.c -static -Wa,-mlfence-after-load=yes,-mlfence-before-ret=shl -o fenced && "
       "gcc -O2 probe.c -mindirect-branch=thunk -mfunction-return=thunk -o thunks");
   box.run("FLAGCOST='" + (build_root() / "bin/flagcost").string() + "' '" +
-          (source_root() / "scripts/check-audit-counts").string() + "' fenced thunks");
+          (source_root() / "scripts/check").string() + "' audit-counts fenced thunks");
 }
 
 TEST_CASE("files combine to the verdict of the program") {

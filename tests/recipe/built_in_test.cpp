@@ -1,4 +1,4 @@
-// What can be told about the built-in recipes without building them. scripts/check-recipes builds
+// What can be told about the built-in recipes without building them. scripts/check recipes builds
 // and runs them.
 #include "audit/mitigations/audit.hpp"
 #include "base/recipe/catalogue.hpp"

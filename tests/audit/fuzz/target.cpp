@@ -1,4 +1,4 @@
-// The libFuzzer target that scripts/fuzz-audit builds. FUZZED_READER says what gets the input.
+// The libFuzzer target that scripts/check fuzz builds. FUZZED_READER says what gets the input.
 #include "audit/inventory/closure.hpp"
 #include "audit/inventory/loader_cache.hpp"
 #include "audit/mitigations/audit.hpp"
