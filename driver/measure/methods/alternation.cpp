@@ -15,17 +15,17 @@ public:
 
   void run_round(Runner& runner, std::vector<run::RunRequest> requests,
                  const OnAttempt& on_attempt) const override {
-    // Each run may wait for as long as the longest one works. So the quickest, which a sibling
-    // slows most, seldom has to go on beside one. Whoever asks for this method by name gets no
-    // waiting.
-    double patience = 0;
+    // A run is paused while the core's other hardware thread is busy. Each may wait for as long as
+    // the slowest variant works, which lets the quick variants finish on a quiet core: a busy
+    // thread slows those most. With --method alternate, nothing is paused.
+    double wait_seconds = 0;
     for (const auto& request : requests) {
-      patience = std::max(patience, runner.seconds_for({request}));
+      wait_seconds = std::max(wait_seconds, runner.seconds_for({request}));
     }
-    patience = runner.study().settings.method == id() ? 0 : patience;
+    wait_seconds = runner.study().settings.method == id() ? 0 : wait_seconds;
     const Pausing pausing = runner.pausing_for(requests);
     for (const auto& request : requests) {
-      const run::Timer timer = runner.timer_for({request}, pausing, patience);
+      const run::Timer timer = runner.timer_for({request}, pausing, wait_seconds);
       on_attempt(request.variant, runner.executor().run({request}, timer).front());
     }
   }

@@ -9,16 +9,17 @@ struct Convergence {
   MethodId method = MethodId::automatic; // of its rounds, once it has any
   std::size_t rounds = 0;
   std::size_t plain_rounds = 0;
-  bool is_settled = true;       // in all rows that the precise method gives
-  bool is_plain_settled = true; // in all that plain runs give, and no other is in doubt
+  bool is_settled = true;       // all rows of the precise method are narrow enough
+  bool is_plain_settled = true; // so are those of plain runs, and no row is in doubt
   bool needs_rounds = false;    // an unsettled row would gain from more rounds in the same layouts
 
   // These three are of the least precise row.
   double widest = 0;          // the half-width of its interval
-  bool is_too_wide = false;   // to stop, however many rounds it has had
+  bool is_too_wide = false;   // it is too wide for the measuring to stop
   bool needs_layouts = false; // their spread is what makes that interval wide
 
-  // A row has an effect of over 5%. A sibling would change that, and lockstep would understate it.
+  // A row has an effect of over 5%. Such an effect depends on the state of the core, and lockstep
+  // would understate it.
   bool has_large_effect = false;
   bool is_clearly_large = false; // by over three standard errors, as a few rounds can mislead
   // The standard deviation between rounds, in the row where it is largest.

@@ -86,7 +86,7 @@ CoreReading Gauge::interpret(const flagcost_reading& reading) {
 double Gauge::wait_for(CoreState state, double most_seconds, double steady_seconds) {
   const Stopwatch clock;
   double spell_start = 0;
-  // A single reading that differs may be an interrupt.
+  // It takes two readings in a row to end a spell, because a single one may have been interrupted.
   for (int others = 0; spell_start < most_seconds &&
                        (others > 0 || clock.seconds() < spell_start + steady_seconds);) {
     others = interpret(flagcost_read_gauge()).state == state ? 0 : others + 1;

@@ -20,8 +20,9 @@ bool has_large_effect(const Runner& runner, const std::string& variant) {
       });
 }
 
-// Unless the user asked for lockstep, it leaves out the variants that are plainly too slow for it.
-// The schedule takes out others during the first rounds.
+// Makes the pilot round, and takes the variants with a large effect out of the group, unless the
+// user asked for lockstep. Taking turns would understate such an effect. The schedule finds those
+// that are less obvious during the first rounds.
 Objection run_pilot(Runner& runner, const Method& lockstep, Strings& group, Progress& progress) {
   constexpr double plainly_longer = 2.5;
   if (runner.study().settings.method == MethodId::lockstep) {
@@ -64,7 +65,8 @@ public:
       double& length = request.relative_length;
       length = length > clearly_longer ? std::min(length, longest_turn) : 1;
     }
-    // Waiting for the core's state costs rounds, so it takes only time that twenty rounds leave.
+    // Time spent waiting for a quiet core is missing for rounds. So a round waits only if twenty
+    // rounds would still fit into the time limit, and for no longer than it works.
     constexpr double enough_rounds = 20;
     const double work = runner.seconds_for(requests);
     const double spare = runner.study().settings.max_seconds / enough_rounds - work;

@@ -10,8 +10,8 @@
 namespace flagcost::measure {
 namespace {
 
-// A slice is longer than the gauge's reading, and even that of a build which takes fifteen
-// times as long mostly fits into a quiet spell.
+// A slice must be long beside a reading of the gauge. It must also be short, so that it fits into a
+// spell of quiet even in a build that is fifteen times as slow.
 constexpr double slice_seconds = 10e-6;
 
 // Lets the present loop make some passes, and returns the usual time of one. It makes no more than
@@ -36,15 +36,17 @@ double time_of_pass(SlicedProgram& program, std::uint64_t most_passes) {
   return seconds;
 }
 
-// Runs are kept short, because an interval needs many starts. But they make a few hundred passes if
-// those are quick enough, so that rare ones are among them.
+// Chooses how many passes a run makes, and how many go into a slice. Runs are short, because an
+// interval needs many starts of the program. If passes are quick, a run still makes a few hundred,
+// so that it meets the rare slow ones.
 Slicing with_counts(Slicing slicing, double pass_seconds, MethodId method) {
   constexpr double usual_seconds = 0.004;
   constexpr double most_seconds = 0.05;
   constexpr double usual_passes = 300;
   constexpr double fewest_slices = 12;
   constexpr double shortest_slice_seconds = 1e-6;
-  // Whole runs are longer if the recipe allows it, and the gauge breaks into them far less often.
+  // With --method alternate the runs are longer, unless the recipe fixes their passes. The slices
+  // are too, so that the gauge interrupts less often.
   const double stretch = method == MethodId::alternate ? 8 : 1;
   auto passes = static_cast<double>(slicing.passes);
   if (passes == 0) {
@@ -94,8 +96,9 @@ void count_loop(SlicedProgram& program, bool takes_new_loops, MethodId method,
   const double pass_seconds =
       std::max(time_of_pass(program, fixed > 0 ? fixed : most_passes), 1e-10);
   slicing = with_counts(slicing, pass_seconds, method);
-  // A plain run is to be the whole work. That is what the recipe says, or else what the program
-  // does by itself. But it lasts long enough for rare passes to show.
+  // A plain run does the whole work: the passes that the recipe gives, or else those that the
+  // program makes outside flagcost. In the latter case it is made long enough to meet rare slow
+  // passes.
   const auto enough = static_cast<std::uint64_t>(least_plain_seconds / pass_seconds);
   slicing.plain_passes =
       fixed > 0 ? fixed : std::max({slicing.passes, program.own_passes(), enough});

@@ -21,9 +21,10 @@ Objection check_recipe(const Workload& workload) {
   return std::nullopt;
 }
 
-// Time that a hypervisor stole is no waiting. The kernel tells it only in coarse steps, and the
-// doubt goes to a run that slept no more often than a shell does to start a program that never
-// does.
+// Returns the time in which a run was off the core, less the time that a hypervisor took from it.
+// The kernel counts that stolen time in coarse steps. So a run that never slept is credited with
+// one step more, and any other run with one step less. Starting a shell costs a few sleeps by
+// itself.
 double seconds_waited(const run::Attempt& run) {
   static const std::int64_t fewest_sleeps =
       Process({.arguments = shell_script("/bin/true")}).wait().sleeps;
@@ -34,8 +35,9 @@ double seconds_waited(const run::Attempt& run) {
   return std::max(run.outcome.wall_seconds - run.outcome.cpu_seconds - stolen, 0.0);
 }
 
-// A pause hides waiting. That is harmless only if a run waits little, and about as long as its
-// baseline. A busy machine looks like waiting too, so the one that waited longer gets more runs.
+// A paused run is timed by its CPU time, which leaves out its waiting. That is harmless only if it
+// waits little, and about as long as its baseline. A busy machine also looks like waiting, so the
+// side that waited longer is run again before the answer is no.
 bool keeps_core_busy(Runner& runner, const std::string& variant) {
   constexpr double most_waiting = 0.05;
   constexpr double start_up_seconds = 0.001;

@@ -11,8 +11,8 @@ constexpr std::string_view fails_in_turns =
 // Whether a metric is a number that the program takes from the wall clock.
 bool reads_wall_clock(const Workload& workload);
 
-// Finds out which of the warmed-up variants may be paused, and
-// tells the runner. It may make further runs.
+// Finds out which of the warmed-up variants may be paused, and tells the runner. It may make
+// further runs.
 void find_pausable(Runner& runner, const Strings& variants);
 
 // Takes the variants that cannot take turns with the others out of a group, whose first member is

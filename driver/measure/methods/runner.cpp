@@ -42,8 +42,8 @@ std::optional<Failure> Runner::check_output(const RunRecord& run, const run::Out
                                 _first_outputs.try_emplace(key, output).first->second);
 }
 
-// A variant may not be to blame for its output: one that includes the time changes for the baseline
-// too.
+// Gives up on a variant that failed. If its output was wrong, the baseline is run again first: an
+// output that holds the time differs there too, and then the baseline is what fails.
 void Runner::blame(const RunRecord& run, const Failure& failure) {
   const std::string& baseline = baseline_of(run.variant);
   if (failure.status != Status::wrong_output || baseline == run.variant) {
@@ -213,22 +213,24 @@ Pausing Runner::pausing_for(const std::vector<run::RunRequest>& round) const {
 }
 
 run::Timer Runner::timer_for(const std::vector<run::RunRequest>& requests, Pausing pausing,
-                             double patience) {
+                             double wait_seconds) {
   const CoreState awaited = _study.settings.core;
-  patience = awaited == CoreState::mixed ? 0 : patience;
+  wait_seconds = awaited == CoreState::mixed ? 0 : wait_seconds;
   if (_workload.is_sliced()) {
-    // The state that is asked for gets the first rounds to itself, since a study may have few.
+    // A study may have only a few rounds, so the first ones wait only for the state of the core
+    // that the user asked for. Later ones gather data on the other state too.
     constexpr std::ptrdiff_t first_rounds = 5;
     const bool serves_other =
-        patience > 0 && std::ranges::count(_runs, Phase::measure, &RunRecord::phase) >=
-                            first_rounds * std::ssize(requests);
-    return slice_timer(_workload, _gauge, {awaited, patience, random_for_round()(), serves_other});
+        wait_seconds > 0 && std::ranges::count(_runs, Phase::measure, &RunRecord::phase) >=
+                                first_rounds * std::ssize(requests);
+    return slice_timer(_workload, _gauge,
+                       {awaited, wait_seconds, random_for_round()(), serves_other});
   }
   if (pausing == Pausing::forbidden) {
     return signal_timer(_gauge, {});
   }
   return signal_timer(
-      _gauge, {true, awaited, patience, seconds_for(requests), reads_wall_clock(_workload)});
+      _gauge, {true, awaited, wait_seconds, seconds_for(requests), reads_wall_clock(_workload)});
 }
 
 std::vector<run::RunRequest> Runner::requests_for(const Strings& variants, unsigned layout) const {
@@ -242,7 +244,7 @@ std::vector<run::RunRequest> Runner::requests_for(const Strings& variants, unsig
 
 void Runner::plain_round(const Strings& variants, unsigned layout) {
   auto requests = requests_for(variants, layout);
-  // The first output of a baseline is the one that all must have.
+  // The baseline's first output is what all others are compared with, so it must run first.
   const std::string& baseline = baseline_of(variants.front());
   if (!_first_outputs.contains({baseline, _workload.is_sliced()})) {
     std::ranges::stable_partition(requests,

@@ -39,14 +39,15 @@ public:
   // The same for runs that are unbroken, and timed by the wall clock.
   void plain_round(const Strings& variants, unsigned layout);
 
-  // Tries a method in a round that is not counted. A failure that comes again is held against the
-  // method, and one that does not against its variant.
+  // Tries a method in a round that is not counted. If a run fails, the round is repeated. A failure
+  // that comes again shows that the method does not suit the workload, and the answer is false. One
+  // that does not come again is the variant's own, and ends that variant.
   bool passes_pilot(const Strings& variants, const Method& method);
 
-  // Returns the timer for these requests, which run together.  Turns wait for the state of the core
-  // that the study asks for, up to about `patience` seconds in all.
+  // Returns the timer for these requests, which run together. Their turns wait for the state of the
+  // core that the study asks for, for up to about `wait_seconds` in all.
   run::Timer timer_for(const std::vector<run::RunRequest>& requests, Pausing pausing,
-                       double patience);
+                       double wait_seconds);
   // The runs of a round must be timed alike, so one that may not be paused decides for all.
   Pausing pausing_for(const std::vector<run::RunRequest>& round) const;
   // Returns the CPU time that the latest runs of these requests took together.

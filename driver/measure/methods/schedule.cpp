@@ -69,7 +69,8 @@ private:
     }
   }
 
-  // Small effects are much the same in any state of the core, so they do not wait for one.
+  // Returns when to stop. A large effect depends on the state of the core, so it gets extra time
+  // for the rounds that met the wrong state. A small one hardly does, but needs many rounds.
   double time_limit(const Convergence& convergence) const {
     if (convergence.has_large_effect) {
       return _time.limit(_settings.max_seconds, convergence.useful_share);
@@ -84,7 +85,8 @@ private:
     return group.layouts.seconds_linking() < 0.2 * time_limit(convergence);
   }
 
-  // A cost that only some runs have needs many runs to show. Short runs can afford them.
+  // Short runs get 48 rounds even if their interval is narrow sooner, because a cost that only some
+  // runs have needs many runs to show.
   bool needs_precise_round(const Group& group, const Convergence& convergence) const {
     constexpr std::size_t many_rounds = 48;
     constexpr double least_seconds = 0.3;
@@ -111,7 +113,8 @@ private:
     return _runner.pausing_for(requests) == Pausing::allowed;
   }
 
-  // Runs that are neither sliced nor paused are plain already.
+  // Plain rounds check the precise ones. They get a tenth of the time, and more while the two
+  // disagree. Runs that are neither sliced nor paused are plain already, and need none.
   bool needs_plain_round(const Group& group, const std::string& variant) const {
     constexpr std::size_t many_rounds = 24;
     constexpr double least_seconds = 0.12;
@@ -135,9 +138,10 @@ private:
            (is_few || is_brief || group.plain_seconds < share * group.precise_seconds);
   }
 
-  // Lockstep is left only in the first rounds, as those that it has had no longer count. A variant
-  // leaves if its effect is large. All leave if plain runs scatter far less, as they do where a
-  // program times only a few milliseconds of its work.
+  // Returns whether a variant should be measured by alternation from now on. That is decided in the
+  // first rounds, because the change discards the rounds so far. A variant changes if its effect is
+  // large. All of them change if plain runs scatter less than half as much, as they do in a program
+  // that times only a few milliseconds of its work.
   bool outgrows_lockstep(const Group& group, const std::string& variant) const {
     constexpr std::size_t first_rounds = 10;
     const Convergence& own = _convergence.at(variant);
@@ -178,7 +182,8 @@ private:
     }
   }
 
-  // Plain rounds get at most half of the time while precise ones are needed.
+  // Makes the group's next round, and closes the variants that need no more. While precise rounds
+  // are still needed, plain ones get at most half of the time.
   void step(Group& group) {
     const RoundsSoFar rounds{_runner.rounds(Phase::measure), _runner.rounds(Phase::plain)};
     std::erase_if(group.open, [&](const std::string& variant) {
@@ -208,8 +213,9 @@ private:
     }
   }
 
-  // A round tells most in a layout of its own. For a small effect that is worth a little linking,
-  // even before the layouts are seen to differ.
+  // Returns whether to link more layouts. They are needed if their spread is what widens the
+  // interval. A small effect gets them even before that shows, as long as linking takes under 5% of
+  // the time: a round in a new layout averages out more luck than another round in an old one.
   bool wants_layouts(const Group& group, const Convergence& convergence) const {
     return (convergence.needs_layouts && may_link(group, convergence)) ||
            (convergence.is_too_wide && !convergence.has_large_effect &&

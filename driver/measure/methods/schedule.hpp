@@ -14,8 +14,8 @@ struct TimeAccount {
   // workload grows to this much for each variant with a small effect, unless the user set it.
   double seconds_per_small_effect = 0;
 
-  // Returns the time at which to stop. Only `useful_share` of the rounds found the core in the
-  // state that is asked for, and the others are made up for, within the limit for a workload.
+  // Returns the time at which to stop. If only `useful_share` of the rounds met the state of the
+  // core that the user asked for, the workload gets that much longer, up to `max_seconds`.
   double limit(double max_seconds, double useful_share) const {
     return useful_share > 0 ? std::min(max_seconds, seconds_allotted / useful_share) : max_seconds;
   }

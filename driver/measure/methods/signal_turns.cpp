@@ -15,7 +15,7 @@ constexpr double longest_paused = 50; // times as long as usual
 class Relay {
 public:
   Relay(Gauge& gauge, const TimedTurns& turns)
-      : _gauge(gauge), _turns(turns), _patience(turns.patience / 2) {}
+      : _gauge(gauge), _turns(turns), _wait_left(turns.wait_seconds / 2) {}
 
   std::vector<run::TimedOutcome> run(const std::vector<run::ReadyRun>& runs) {
     double whole_length = 0;
@@ -58,8 +58,9 @@ private:
     std::optional<Process> process;
   };
 
-  // The run gets only one part of the core's time, so its time limit grows to match. But pausing
-  // can stall a run, which should not take the whole limit to show.
+  // Starts a run, which shares the core with others and gets one in `parts` of its time. Its time
+  // limit grows to match. Some programs hang when they are paused, so a run that may be paused is
+  // also ended once it has taken many times as long as usual.
   Player& add_player(const run::ReadyRun& ready, double parts) {
     Player& player = _players.emplace_back();
     Command command = ready.command;
@@ -67,7 +68,7 @@ private:
     if (command.timeout_seconds > 0) {
       const double stalled = _turns.may_pause ? 2 + longest_paused * _turns.work_seconds : HUGE_VAL;
       command.timeout_seconds =
-          std::min(command.timeout_seconds * parts, stalled) + _turns.patience;
+          std::min(command.timeout_seconds * parts, stalled) + _turns.wait_seconds;
     }
     if (_turns.stops_clock) {
       player.clock.emplace(command);
@@ -78,8 +79,9 @@ private:
     return player;
   }
 
-  // Each interruption costs a run time, and not every variant the same. A state that has lasted
-  // will mostly go on, so the turns grow with its age.
+  // Returns how long a run that is alone on the core works before the gauge is read again. Each
+  // reading costs the run a little time, and some variants more than others. A state of the core
+  // that has lasted long will mostly go on, so it is read less often.
   double lone_turn_seconds() const {
     return std::clamp(_state_age / 2, _turns.may_pause ? shortest_turn_seconds : 1e-3, 2e-3);
   }
@@ -91,10 +93,10 @@ private:
   }
 
   void hold_back(Player& player) {
-    if (_patience > 0.001 && _reading.state != _turns.awaited) {
+    if (_wait_left > 0.001 && _reading.state != _turns.awaited) {
       pause(player);
-      const double seconds = _gauge.wait_for(_turns.awaited, _patience, 100e-6);
-      _patience -= seconds;
+      const double seconds = _gauge.wait_for(_turns.awaited, _wait_left, 100e-6);
+      _wait_left -= seconds;
       player.tally.add_wait(seconds, _turns.awaited);
       _state_age = 0;
       _reading = _gauge.read();
@@ -117,10 +119,11 @@ private:
     const CoreReading before = std::exchange(_reading, _gauge.read());
     player.tally.add_work(*player.turn_end - start, before, _reading);
     _state_age = before.state == _reading.state ? _state_age + *player.turn_end - start : 0;
-    // Half of the patience is earned by work, so that some is left for the end of a run.
+    // Only half of the time for waiting is available at the start. The rest is added as the run
+    // goes on, so that a busy spell at the start cannot use up all of it.
     const double worked = std::min(*player.turn_end - start, _turns.work_seconds - _worked);
     _worked += worked;
-    _patience += worked > 0 ? _turns.patience / 2 * worked / _turns.work_seconds : 0;
+    _wait_left += worked > 0 ? _turns.wait_seconds / 2 * worked / _turns.work_seconds : 0;
   }
 
   run::TimedOutcome outcome_of(const Player& player) const {
@@ -128,8 +131,8 @@ private:
                             .seconds = _turns.may_pause ? player.outcome->cpu_seconds
                                                         : player.outcome->wall_seconds,
                             .observed = {.gauge = player.tally.record(_gauge)}};
-    // A thread that waits until a time of the lagging clock would wake too soon, and a process
-    // in another group would work on in a pause.
+    // The program's clock stands still in pauses. That goes wrong if a thread sleeps until a time
+    // on that clock, or if a process has left the group and works on during pauses.
     if (player.clock && player.clock->is_unsound()) {
       timed.failure = {Status::run_failed, "its clock cannot be paused"};
     }
@@ -148,7 +151,7 @@ private:
   Stopwatch _clock;
   CoreReading _reading;  // the latest
   double _state_age = 0; // the seconds of work for which the readings have agreed
-  double _patience;      // the seconds for which turns may still wait
+  double _wait_left;     // the seconds for which turns may still wait
   double _worked = 0;
   std::deque<Player> _players;
 };

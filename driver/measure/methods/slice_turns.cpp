@@ -8,8 +8,8 @@
 namespace flagcost::measure {
 namespace {
 
-// A sibling that has only paused is still in the caches. One that has been away for this long will
-// mostly stay away for a whole turn.
+// The core counts as quiet once its other hardware thread has been idle for this long. After a
+// shorter break, that thread's data still fills the caches, and it often comes back within a turn.
 constexpr double steady_seconds = 500e-6;
 constexpr double brief_wait_seconds = 0.003;
 
@@ -19,8 +19,8 @@ struct Burst {
   bool is_timed = false;
 };
 
-// The first sixth of the slices warms the program up. The burst after that has a random length, so
-// that the breaks fall on other slices in each block.
+// Divides a loop's slices into bursts. The first sixth warms the program up and is not timed. The
+// first timed burst has a random length, so that the breaks fall on other slices in each round.
 std::vector<Burst> plan_bursts(const Slicing& slicing, std::mt19937_64 random) {
   const std::uint64_t all = slicing.passes / slicing.passes_per_slice;
   const std::uint64_t warm_up = all / 6;
@@ -33,10 +33,10 @@ std::vector<Burst> plan_bursts(const Slicing& slicing, std::mt19937_64 random) {
   return bursts;
 }
 
-// One start of each program, up to their ends.
-class Block {
+// One round: each program is started once, and they take turns until all have ended.
+class SlicedRound {
 public:
-  Block(const Workload& workload, Gauge& gauge, const SliceTurns& turns)
+  SlicedRound(const Workload& workload, Gauge& gauge, const SliceTurns& turns)
       : _metrics(workload.metrics), _gauge(gauge), _turns(turns), _random(turns.seed),
         _is_gauged(workload.run.cpus == 1) {}
 
@@ -51,21 +51,21 @@ public:
     for (std::size_t step = 0; !playing.empty(); ++step) {
       const std::uint64_t seed = _random();
       const bool is_for_other = _is_gauged && turns_to_other_state();
-      // Each loop gets its part of the patience, and what the loops before it have left.
+      // The time for waiting is divided among the loops. What one leaves goes to the next.
       if (step < _metrics.size()) {
-        _patience += _turns.patience / static_cast<double>(_metrics.size());
+        _wait_left += _turns.wait_seconds / static_cast<double>(_metrics.size());
       }
       std::ranges::shuffle(playing, _random);
       for (Player* player : playing) {
         if (_is_gauged) {
           wait_for(is_for_other ? other_than(_turns.awaited) : _turns.awaited,
-                   is_for_other ? brief_wait_seconds : _patience);
+                   is_for_other ? brief_wait_seconds : _wait_left);
         }
         take_turn(*player, seed);
       }
       std::erase_if(playing, [](const Player* player) { return !player->program.loop(); });
     }
-    return transformed(_players, std::bind_front(&Block::outcome_of, this));
+    return transformed(_players, std::bind_front(&SlicedRound::outcome_of, this));
   }
 
 private:
@@ -78,16 +78,17 @@ private:
     std::vector<std::vector<Slice>> slices; // by metric
   };
 
-  // Half of the steps that find the core in the other state stay with it, which gives it data too.
+  // If the core is in the state that the user did not ask for, every second step goes ahead anyway.
+  // The report can then say what the flag costs in that state too.
   bool turns_to_other_state() {
     return _turns.serves_other_state && _random() % 2 == 0 &&
            _gauge.wait_for(other_than(_turns.awaited), 1e-6, steady_seconds) == 0;
   }
 
   void wait_for(CoreState state, double most_seconds) {
-    if (_patience > 0) {
+    if (_wait_left > 0) {
       const double seconds = _gauge.wait_for(state, most_seconds, steady_seconds);
-      _patience -= seconds;
+      _wait_left -= seconds;
       _tally.add_wait(seconds, state);
     }
   }
@@ -127,8 +128,8 @@ private:
     if (!report) {
       return;
     }
-    // The kernel and flagcost have had the predictors since the last burst. The last slice always
-    // counts, so that every loop has a value.
+    // Other code has run since the last burst, so the branch predictors are cold, and the first
+    // slices do not count. A loop's very last slice always does, so that every loop has a value.
     double refill_seconds = 25e-6;
     CoreReading before = _gauge.interpret(report->readings[0]);
     std::array states{before.state, before.state, before.state};
@@ -138,7 +139,7 @@ private:
       _tally.add_work(seconds, before, after);
       states = {states[1], states[2], after.state};
       const double pass_seconds = seconds / static_cast<double>(passes);
-      // An interrupt can only make the clock look slower.
+      // An interrupted reading gives too low a clock rate, so the higher of the two is used.
       player.slices[player.metric].push_back(
           {.seconds = pass_seconds,
            .cycles = pass_seconds * std::max(before.gigahertz, after.gigahertz) * 1e9,
@@ -161,7 +162,7 @@ private:
   SliceTurns _turns;
   std::mt19937_64 _random;
   bool _is_gauged; // the gauge reads one core, so it cannot speak for a program that has several
-  double _patience = 0; // the seconds for which turns may still wait
+  double _wait_left = 0; // the seconds for which turns may still wait
   StateTally _tally;
   std::deque<Player> _players;
 };
@@ -171,7 +172,7 @@ private:
 run::Timer slice_timer(const Workload& workload, Gauge& gauge, SliceTurns turns) {
   return [&workload, &gauge, turns](const std::vector<run::ReadyRun>& runs) {
     return runs.empty() ? std::vector<run::TimedOutcome>()
-                        : Block(workload, gauge, turns).run(runs);
+                        : SlicedRound(workload, gauge, turns).run(runs);
   };
 }
 

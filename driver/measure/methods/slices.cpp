@@ -24,11 +24,11 @@ public:
 
   void run_round(Runner& runner, std::vector<run::RunRequest> requests,
                  const OnAttempt& on_attempt) const override {
-
-    // With --runs, a round that misses the core's state is not made up for, so it waits longer.
-    const double patience =
+    // With --runs there are no extra rounds to replace one that met a busy core, so each waits
+    // longer for a quiet one.
+    const double wait_seconds =
         2 * runner.seconds_for(requests) + (runner.study().settings.runs > 0 ? 0.5 : 0);
-    const run::Timer timer = runner.timer_for(requests, Pausing::allowed, patience);
+    const run::Timer timer = runner.timer_for(requests, Pausing::allowed, wait_seconds);
     for (std::size_t index = 0; const auto& attempt : runner.executor().run(requests, timer)) {
       on_attempt(requests[index++].variant, attempt);
     }

@@ -10,7 +10,7 @@ namespace flagcost::measure {
 
 struct SliceTurns {
   CoreState awaited = CoreState::mixed; // turns wait a while for this state
-  double patience = 0;                  // the seconds for which they may wait in all
+  double wait_seconds = 0;              // the seconds for which they may wait in all
   std::uint64_t seed = 0;
   bool serves_other_state = false; // some turns are for the state that is not awaited
 };
@@ -22,7 +22,7 @@ struct TimedTurns {
   // Whether the runs may be paused. Their time is then CPU time, and not wall time.
   bool may_pause = false;
   CoreState awaited = CoreState::mixed; // as above, if they may be paused
-  double patience = 0;                  // the seconds for which they may wait in all
+  double wait_seconds = 0;              // the seconds for which they may wait in all
   double work_seconds = 0;              // for which they are expected to work
   bool stops_clock = false;             // the programs' wall clocks stand still in pauses
   bool pauses_every_turn = false;       // even if there is only one run

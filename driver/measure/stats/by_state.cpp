@@ -8,7 +8,8 @@
 namespace flagcost::stats {
 namespace {
 
-// Values that were fitted agree better than they should, so their errors grow to make up for it.
+// A fit makes values agree better than they really do. This takes the degrees of freedom that the
+// fit `used` from an estimate, and widens its errors to match.
 RatioEstimate with_less_freedom(RatioEstimate estimate, double used) {
   const double left = std::max(estimate.freedom - used, std::min(estimate.freedom, 1.5));
   if (estimate.in_time_order && left > 0) {
@@ -59,19 +60,22 @@ private:
             transformed(std::views::iota(std::size_t{0}, _all.size()), std::identity())};
   }
 
-  // A later run may show that what the gauge took for a quiet core was only the best until then.
+  // The gauge calls the fastest state that it has seen so far quiet. Returns false if a later run
+  // saw a faster one, for then this run was not really on a quiet core.
   bool knew_quiet(const RunRecord& run) const {
     return run.gauge->best_width * GaugeScale::quiet_margin >= _best_width;
   }
   double load_of(const RunRecord& run) const { return knew_quiet(run) ? run.gauge->load : 1; }
 
-  // How much of an estimate a sibling can move: a flag's share of the slower build's time.
+  // Returns the part of an estimate that depends on the state of the core. For a slowdown, that is
+  // the flag's share of the slower build's time.
   double exposed_part(double centre) const {
     return _pairs.front().baseline ? share_of_time(centre) : 1;
   }
 
-  // Studies differ by about this much more than their rounds do. A shared core is less well defined
-  // than a quiet one, because the sibling's own work matters.
+  // Returns a standard error that is added to every estimate, because repeated studies differ by
+  // about this much more than their rounds suggest. It is larger on a shared core, where the result
+  // also depends on what the other hardware thread runs.
   double allowance(CoreState state, double centre) const {
     const double quiet = _workload.is_sliced() ? 0.006 : 0.015;
     return (state == CoreState::quiet ? quiet : 0.03) * exposed_part(centre);
@@ -113,7 +117,8 @@ private:
     return found;
   }
 
-  // Whether the times follow the core, and the gauge was read often enough to tell how.
+  // Returns whether a correction makes sense. The times must vary, and most runs must keep the core
+  // busy for long enough to give many readings of the gauge.
   bool can_correct() const {
     constexpr double fewest_seconds = 0.02;
     const auto is_busy = [&](const Rounds::Pair& pair) {
@@ -125,8 +130,9 @@ private:
            std::ranges::count_if(_pairs, is_busy) * 2 > std::ssize(_pairs);
   }
 
-  // A busy sibling typically adds 0.3 to the logarithm of a time, and less under a flag that makes
-  // the core wait. Times follow the clock, except for the part that is spent waiting for memory.
+  // Lists what moves a round's value, each with the slope to expect before the data are seen. A
+  // busy hardware thread on the same core typically adds 0.3 to the logarithm of a time, and less
+  // under a flag that makes the core wait. A faster clock shortens a time almost in proportion.
   std::vector<Influence> influences(double target_load, double centre) const {
     Influence load{.likely_slope = -0.12 * std::copysign(std::pow(exposed_part(centre), 2), centre),
                    .slope_doubt = std::min(0.5 * std::abs(centre), 0.15) + 0.002};
@@ -145,8 +151,8 @@ private:
     return {load, unequal_load, unequal_clock};
   }
 
-  // Runs are corrected only to the state in which the baseline, which a sibling slows most, spent
-  // most of its time. Those that cannot be corrected must have been in it nearly always.
+  // Estimates whole runs for one state of the core, which the baseline must have met for most of
+  // its time. If the runs cannot be corrected, it must have met that state nearly always.
   std::optional<StateEstimate> corrected_to(CoreState state) const {
     const double target_load = state == CoreState::quiet ? 0 : 1;
     const auto loads =
@@ -167,8 +173,8 @@ private:
       }
       found.logarithm =
           with_less_freedom(estimate_log_ratio(rounds, _estimator), correction.used_freedom);
-      // The line may bend where there are no rounds: a sibling that comes and goes leaves the
-      // caches cold for the quiet time too.
+      // The correction follows a straight line beyond the loads that were seen, and the truth may
+      // not. A thread that comes and goes also leaves the caches cold in the quiet spells.
       const double bend = distance * exposed_part(centre) / 3;
       double& bias = found.logarithm.bias_allowance;
       bias = std::hypot(bias,

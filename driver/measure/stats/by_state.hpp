@@ -8,9 +8,8 @@
 namespace flagcost::stats {
 
 struct StateEstimate {
-  RatioEstimate logarithm; // above zero is worse, whichever way the metric points
-  std::vector<std::size_t>
-      round_indexes; // of the rounds that it rests on, among those that were given
+  RatioEstimate logarithm;                // above zero is worse, whichever way the metric points
+  std::vector<std::size_t> round_indexes; // of the rounds that it rests on
 };
 
 // A pure state is left out if the rounds say too little about it. `mixed` is always there: it has

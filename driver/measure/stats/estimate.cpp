@@ -79,7 +79,8 @@ double random_error(const Estimate& estimate) {
   return std::max(error_between_rounds(estimate), error_between_layouts(estimate));
 }
 
-// A few layouts can agree by chance, so only many may show that they do not matter.
+// Returns the degrees of freedom. They come from the number of layouts, unless there are enough of
+// those to show that layouts make no difference. A few can agree by chance.
 double freedom_of(const Estimate& estimate) {
   constexpr std::size_t many_layouts = 8;
   const bool rests_on_layouts =

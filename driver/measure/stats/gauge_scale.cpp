@@ -22,14 +22,15 @@ CoreState GaugeScale::judge(double width) {
   if (width * shared_margin < quiet_width) {
     return CoreState::shared;
   }
-  // A reading far above the best is as faulty as one a little below it is unclear.
+  // A reading far above the best width is faulty, and one a little below it fits neither state.
   return width * quiet_margin >= quiet_width && width <= quiet_width * quiet_margin
              ? CoreState::quiet
              : CoreState::mixed;
 }
 
-// No sibling makes a reading three times as long. Those over fifty times as long are too rare to
-// show in most runs.
+// A reading that took over three times as long as the best was interrupted: a busy hardware thread
+// does not slow it that much. Those over fifty times as long are left out, because most runs meet
+// no such interruption.
 double GaugeScale::interrupted_share() const {
   double lost_readings = 0;
   for (std::size_t bin = 0; bin < _counts.size(); ++bin) {

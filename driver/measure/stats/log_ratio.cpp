@@ -15,8 +15,9 @@ Estimate typical_in_format_3(std::span<const LogRatio> rounds) {
   return mean_of_groups(transformed(std::views::values(by_layout), trimmed_mean));
 }
 
-// The functions of one object keep their distances in all layouts, so a little luck is left.
-// A number that never varies, such as a count, has none.
+// Notes each round's layout in the estimate. A layout moves whole objects, so the functions within
+// one keep their distances, and a small error is added for the luck of those. A number that never
+// varies, such as a count, gets none.
 Estimate with_layouts(Estimate estimate, std::span<const LogRatio> rounds) {
   constexpr double luck_within_objects = 0.0015;
   if (const std::size_t count = count_layouts(rounds); count > 1) {
@@ -44,13 +45,15 @@ Estimate ratio_of_totals(std::span<const LogRatio> rounds) {
   return with_layouts(estimate, rounds);
 }
 
-// The two estimates weigh the rounds differently, which alone parts them by a little of the effect.
+// Returns whether the ratio of totals and the typical round differ by more than `least`. They weigh
+// the rounds differently, so a twentieth of the effect is allowed on top.
 bool exceeds(double difference, double least, double centre) {
   return std::abs(difference) > least + 0.05 * share_of_time(centre);
 }
 
-// Noise hits both sides alike, so it leaves the totals near the typical round. If it does not, some
-// runs of one side are slow, and that is part of the cost.
+// Returns the trimmed mean of the rounds, or else the ratio of the total costs. Noise slows both
+// sides equally often, so the two normally agree. If they do not, one side has slow runs that the
+// other lacks. Those are part of the cost, and must not be trimmed.
 RatioEstimate typical_or_totals(std::span<const LogRatio> rounds) {
   constexpr double standard_errors = 2.5;
   constexpr double least_difference = 0.005;

@@ -13,11 +13,11 @@ namespace flagcost::stats {
 // has more work: the latter is as long in every run, so it stays, however rare it is.
 class LoopHistory {
 public:
-  // Takes the interrupted slices of a round out of their states, and sets each `work_cycles`.
+  // Gives the interrupted slices of a round the state `mixed`, and sets each slice's `work_cycles`.
   //
-  // If most runs of a variant would lose much more time that way than the share which the gauge
-  // loses, its heavy passes fall in other places in each run. Those cannot be told from
-  // interruptions, so all slices then stay.
+  // Some programs have heavy passes in other places in each run, which look like interruptions.
+  // Such a program seems to lose much more time to interruptions than the gauge does. If one
+  // variant mostly does, all slices keep their state.
   void review(const std::map<std::string, std::span<Slice>>& round, double share_lost_by_gauge);
 
 private:

@@ -12,8 +12,9 @@ struct Expected {
   double low = HUGE_VAL;
   double high = -HUGE_VAL;
 
-  // Plain runs meet the core in any state and start with cold caches, which takes away a part of
-  // what a flag costs on a quiet core. If that cost is not known, they may as well add to it.
+  // Widens the range to allow for a precise result. Plain runs start with cold caches and meet the
+  // core in any state, so they may show up to 40% less of a flag's cost than a quiet core does. If
+  // the precise result is not for a quiet core, they may also show that much more.
   void add(const ByState& found) {
     const double most_added = found.estimates.contains(CoreState::quiet) ? 0.1 : 0.4;
     for (const auto& [state, estimate] : found.estimates) {
@@ -27,8 +28,10 @@ struct Expected {
   }
 };
 
-// A large gap counts even if the plain runs scatter, for that may be just what the precise method
-// has missed. With few of them it must be larger, as one may have been disturbed.
+// The methods disagree if the whole interval of the plain runs lies outside the expected range.
+// They also do if its centre is far outside, however wide it is: the scatter may come from the very
+// runs that the precise method has missed. With few runs that takes a larger gap, as one of them
+// may have been disturbed.
 PlainFinding compare_slowdowns(const Estimate& plain, const Expected& expected) {
   const double large_gap =
       0.2 + 0.8 / static_cast<double>(std::max<std::size_t>(plain.errors.size(), 1));
@@ -40,9 +43,10 @@ PlainFinding compare_slowdowns(const Estimate& plain, const Expected& expected) 
   return gap > 0 ? PlainFinding::doubt : PlainFinding::agreement;
 }
 
-// A precise run can cost less than a plain one, since it waits for a quiet core. So only a large
-// factor counts that way. It must not cost more, as it does if its clock goes on during pauses. A
-// busy sibling would raise the CPU time just as much, which slices do not tell.
+// Returns whether one side's own value differs between the methods, whatever the slowdown. A
+// precise run waits for a quiet core, so it may be quicker than a plain one, up to 2.5 times. It
+// should never be slower, as it is if the program's clock goes on during pauses. A busy core slows
+// a run too, but raises its CPU time with it, so whole runs are also compared per CPU second.
 bool has_other_value(const PairedRounds& rounds, const RunRecord* Rounds::Pair::* side,
                      const Workload& workload, std::size_t metric) {
   const auto cost = [&](const Rounds::Pair& pair) {

@@ -8,10 +8,12 @@
 namespace flagcost::stats {
 namespace {
 
-// A sibling comes and goes within milliseconds, so the ends of a longer slice say little of it.
+// The state of a core changes within milliseconds. So the readings at the ends of a longer slice
+// say little about its middle.
 constexpr double longest_slice_seconds = 0.003;
 
-// Without such slices, the others would stand for only the light part of the work.
+// Returns whether a notable part of the time is in slices too long to have a state. An estimate for
+// one state would then leave out the heavy part of the work.
 bool has_much_in_long_slices(std::span<const Slice> slices, const Slicing& slicing) {
   constexpr double most_share = 0.05;
   double all = 0;
@@ -51,8 +53,9 @@ std::map<long, std::vector<std::size_t>> classes_by_length(std::span<const Slice
   return classes;
 }
 
-// A long slice is less often in one state than a short one. So the pairs that are stand for all the
-// slices of their length, and there is no result if lengths that matter have none.
+// Averages the pairs of slices that were both in this state. Long slices qualify less often than
+// short ones, so each pair is weighted to stand for all slices of its length. Returns nothing if a
+// length that holds a notable part of the work has no such pair.
 std::optional<PairMeans> means_in(CoreState state, std::span<const Slice> own,
                                   std::span<const Slice> baseline) {
   constexpr double most_missing_share = 0.02;

@@ -6,9 +6,9 @@
 
 namespace flagcost::stats {
 
-// Returns the state of a slice from the readings of the gauge around it: the one before the slice
-// that came before it, and those before and after it. A sibling that has only just left has still
-// taken its share of the caches.
+// Returns the state of a slice from three readings of the gauge: the last two before it, and the
+// one after it. The earlier one counts because a hardware thread that has only just stopped still
+// has its data in the caches.
 CoreState state_of_slice(std::span<const CoreState, 3> readings, double seconds);
 
 // Returns a run's value for one loop, overall and in each state of the core. `baseline` holds the
