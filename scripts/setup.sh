@@ -68,6 +68,15 @@ build() {
   cmake --build "$folder" -j "$(nproc)" --target "${@:-all}" >&2 || exit 2
 }
 
+# Writes FOLDER/compile_commands.json, with a command for each source file by itself.
+configure_without_unity() {
+  local log
+  if ! log=$(cmake -S "$root" -B "$1" --preset release -DCMAKE_UNITY_BUILD=OFF 2>&1); then
+    echo "$log" >&2
+    exit 2
+  fi
+}
+
 # Installs what `flagcost run` needs, and the named packages, and builds the program unless FLAGCOST
 # names one.
 prepare_flagcost() {

@@ -4,10 +4,7 @@
 
 install_packages "${run_packages[@]}" "$catch2_package" jq
 
-if ! log=$(cmake -S "$root" -B "$work" --preset release -DCMAKE_UNITY_BUILD=OFF 2>&1); then
-  echo "$log" >&2
-  exit 2
-fi
+configure_without_unity "$work"
 
 # Nearly every file gets these library headers from support/, and parsing them takes half the time.
 printf '#include <%s>\n' algorithm filesystem functional ranges fmt/core.h >"$work/common.hpp"

@@ -266,7 +266,7 @@ TEST_CASE("rounds end when only layouts that cannot be had would narrow the inte
   const FakeStudy study({{"v", {.noise = 0.001, .layout_spread = 0.2}}},
                         {.max_seconds = 1000, .method = MethodId::alternate, .layouts = layouts});
   CHECK(study.executor.layouts == (layouts == 0 ? most_layouts : layouts));
-  CHECK(study.rounds("v") <= 20 * study.executor.layouts);
+  CHECK(study.rounds("v") <= std::size_t{20} * study.executor.layouts);
 }
 
 TEST_CASE("slow runs on one side are cost, and on both sides noise") {

@@ -5,10 +5,6 @@
 
 namespace flagcost::measure {
 
-const Method& slices();
-const Method& lockstep();
-const Method& alternation();
-
 namespace {
 
 // The methods in the order in which they are preferred. The last one accepts every variant.

@@ -36,6 +36,10 @@ public:
   virtual bool needs_separate_rounds(double /*relative_length*/) const { return false; }
 };
 
+const Method& slices();
+const Method& lockstep();
+const Method& alternation();
+
 // Throws Error for `automatic`, which is no method.
 const Method& method_with(MethodId id);
 

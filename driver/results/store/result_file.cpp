@@ -53,10 +53,10 @@ std::optional<fs::path> foreign_file_beside(const fs::path& path) {
   const std::string header = try_read_file(path, version_offset + 1).value_or("");
   const fs::path real = fs::weakly_canonical(path);
   const auto exists = [](const fs::path& file) { return fs::exists(fs::symlink_status(file)); };
-  if (const fs::path log = real.string() + "-wal"; exists(log) && !header.ends_with('\2')) {
+  if (fs::path log = real.string() + "-wal"; exists(log) && !header.ends_with('\2')) {
     return log;
   }
-  const fs::path journal = real.string() + "-journal";
+  fs::path journal = real.string() + "-journal";
   const std::string start = try_read_file(journal, 8).value_or("");
   // The header of a journal is zeros until it is complete.
   const bool is_journal = start == "\xd9\xd5\x05\xf9\x20\xa1\x63\xd7" ||
@@ -354,7 +354,7 @@ void write_results(const fs::path& path, const Results& results) {
   }
 }
 
-ResultFile::ResultFile(const fs::path& path) : _path(path) {
+ResultFile::ResultFile(fs::path path) : _path(std::move(path)) {
   open();
 }
 

@@ -53,7 +53,7 @@ public:
   void save();
 
 private:
-  explicit ResultFile(const fs::path& path);
+  explicit ResultFile(fs::path path);
   void open();
   void write_anew();
   void commit(const std::function<void()>& changes);
