@@ -129,6 +129,7 @@ VariantRecipe Catalogue::variant_from_expression(const Reference& expression) co
       unwanted.push_back({name, expression.place});
     }
   }
+  result.defined_as = join(names_of(result.includes), "+");
   if (result.includes.size() == 1) {
     result = variant(Reference(result.includes.front()));
   }

@@ -37,25 +37,14 @@ bool names_recipe_file(std::string_view argument);
 // conflict.
 FlagSet resolve(const Catalogue& catalogue, const VariantRecipe& variant, const Dialect& dialect);
 
-struct ResolvedInclude {
-  VariantRecipe recipe;
-  FlagSet set;
-  bool is_left_out = false; // it is optional, and the compiler lacks it
-};
-
-// The same for each variant that this one includes directly.
-std::vector<ResolvedInclude> resolve_includes(const Catalogue& catalogue,
-                                              const VariantRecipe& variant, const Dialect& dialect);
-
 // What a variant promises for an architecture, whichever compiler has it.
 Strings promised_by(const Catalogue& catalogue, const VariantRecipe& variant,
                     const std::string& architecture);
 
-// A study's common flags.
-FlagSet resolve(const StudyRecipe& study, const Dialect& dialect);
-
-// A candidate's own flags, without those of the candidates that it includes.
-FlagSet resolve(const CandidateRecipe& candidate, const Dialect& dialect);
+// Sums the spellings that apply to a compiler. Unless they list their mitigations, they promise
+// those that `implications` has for their flags.
+FlagSet spell(const Spellings& spellings, const Dialect& dialect,
+              const Implications& implications = {});
 
 // The compiler that a variant, or one that it includes, asks for. It is empty if none does.
 std::string compiler_of(const Catalogue& catalogue, const VariantRecipe& variant);

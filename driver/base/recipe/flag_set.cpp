@@ -60,7 +60,8 @@ void add_part(FlagSet& sum, FlagSet part, const std::string& name) {
   append_set(sum, part);
 }
 
-// Sums the spellings that apply to a compiler.
+} // namespace
+
 FlagSet spell(const Spellings& spellings, const Dialect& dialect,
               const Implications& implications) {
   FlagSet set;
@@ -80,45 +81,32 @@ FlagSet spell(const Spellings& spellings, const Dialect& dialect,
   }
   Strings all_flags = set.flags;
   append(all_flags, set.link_flags);
-  for (const auto& option : single_options(all_flags)) {
-    if (!set.lists_mitigations && implications.contains(option)) {
-      append_new(set.mitigations, implications.at(option));
-    }
-  }
+  append_new(set.mitigations,
+             set.lists_mitigations ? Strings() : implied_by(all_flags, implications));
   return set;
 }
 
-} // namespace
-
-std::vector<ResolvedInclude>
-resolve_includes(const Catalogue& catalogue, const VariantRecipe& variant, const Dialect& dialect) {
-  std::vector<ResolvedInclude> all;
-  for (const auto& part : included_by(catalogue, variant)) {
-    FlagSet set = resolve(catalogue, part.recipe, dialect);
-    const bool is_left_out = part.is_optional && set.unsupported;
-    if (is_left_out) {
-      const std::string name = split(part.recipe.name, '~').front();
-      set = {.left_out = {fmt::format("{} ({})", name, *set.unsupported)}};
-    }
-    all.push_back({part.recipe, set, is_left_out});
-  }
-  return all;
-}
-
 FlagSet resolve(const Catalogue& catalogue, const VariantRecipe& variant, const Dialect& dialect) {
-  std::vector<ResolvedInclude> parts = resolve_includes(catalogue, variant, dialect);
+  std::vector<std::pair<std::string, FlagSet>> parts;
+  for (const auto& [recipe, is_optional] : included_by(catalogue, variant)) {
+    FlagSet set = resolve(catalogue, recipe, dialect);
+    if (is_optional && set.unsupported) {
+      set = {.left_out = {fmt::format("{} ({})", recipe.defined_as, *set.unsupported)}};
+    }
+    parts.emplace_back(recipe.name, set);
+  }
   // A part that turns mitigations off comes first, so that the others turn theirs on again.
   std::ranges::stable_partition(parts,
-                                [](const auto& part) { return !part.set.turns_off.empty(); });
+                                [](const auto& part) { return !part.second.turns_off.empty(); });
   FlagSet sum;
-  for (const auto& part : parts) {
-    add_part(sum, part.set, variant.name);
+  for (const auto& [name, set] : parts) {
+    add_part(sum, set, variant.name);
   }
-  for (const auto& [recipe, set, is_left_out] : parts) {
+  for (const auto& [name, set] : parts) {
     if (!set.turns_off.empty() && without(set.turns_off, sum.mitigations).empty()) {
       fail("'{}' cannot be built: its other parts turn on all that {} turns off. Take that out of "
            "them with ~",
-           variant.name, recipe.name);
+           variant.name, name);
     }
   }
   append_set(sum, spell(own_spellings(variant), dialect, catalogue.all().implications));
@@ -136,17 +124,9 @@ Strings promised_by(const Catalogue& catalogue, const VariantRecipe& variant,
   return {};
 }
 
-FlagSet resolve(const StudyRecipe& study, const Dialect& dialect) {
-  return spell(study.spellings, dialect, {});
-}
-
-FlagSet resolve(const CandidateRecipe& candidate, const Dialect& dialect) {
-  return spell(candidate.spellings, dialect, {});
-}
-
-Strings implied_by(const std::string& flag, const Implications& implications) {
+Strings implied_by(const Strings& flags, const Implications& implications) {
   Strings mitigations;
-  for (const auto& option : single_options({flag})) {
+  for (const auto& option : single_options(flags)) {
     append_new(mitigations, implications.contains(option) ? implications.at(option) : Strings());
   }
   return mitigations;

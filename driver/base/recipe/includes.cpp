@@ -67,8 +67,8 @@ void check_without(const Catalogue& catalogue, const VariantRecipe& variant) {
   append_new(known, transformed(removable.options, short_name_of));
   for (const auto& [name, place] : variant.without) {
     if (!removable.has(name)) {
-      require_known(name, known, "{}: {} has no part or flag '{}'", place,
-                    split(variant.name, '~').front(), name);
+      require_known(name, known, "{}: {} has no part or flag '{}'", place, variant.defined_as,
+                    name);
     }
   }
 }
@@ -100,7 +100,7 @@ std::vector<Include> included_by(const Catalogue& catalogue, const VariantRecipe
     Include part{catalogue.variant(included), contains(variant.optional_includes, included.name)};
     for (const auto& unwanted : variant.without) {
       if (Removable(catalogue, part.recipe).has(unwanted.name)) {
-        part.recipe.name += "~" + unwanted.name;
+        part.recipe.stem = part.recipe.name += "~" + unwanted.name;
         part.recipe.without.push_back(unwanted);
       }
     }
@@ -145,7 +145,7 @@ std::string foundation_of(const Catalogue& catalogue, const VariantRecipe& varia
 
 bool is_or_includes(const Catalogue& catalogue, const VariantRecipe& variant,
                     const std::string& name) {
-  return split(variant.name, '@').front() == name ||
+  return variant.stem == name ||
          std::ranges::any_of(included_by(catalogue, variant), [&](const Include& part) {
            return is_or_includes(catalogue, part.recipe, name);
          });

@@ -66,7 +66,7 @@ LibraryVariant library_under(const Library& library, const Flags& flags,
     }
     const std::string& name = library.workload.name;
     if (found->option.empty()) {
-      append_new(result.excused, implied_by(flag, implications));
+      append_new(result.excused, implied_by({flag}, implications));
       append_new(result.notes, {fmt::format("{} goes without {}: {}", name, flag, found->reason)});
     } else {
       options.push_back(found->option);

@@ -80,7 +80,9 @@ VariantRecipe read_variant(const std::string& name, const TomlTable& table,
           {"description", "compiler", "settings", "builds_on", "includes", "includes_if_supported",
            "without", "turns_off", "conflicts"},
           {"flags", "link_flags", "link_sources", "mitigations", "unsupported"}, mitigations),
-      .text = table.as_toml()};
+      .text = table.as_toml(),
+      .stem = name,
+      .defined_as = name};
   append(variant.includes, table.references("includes_if_supported"));
   if (table.has("builds_on")) {
     variant.builds_on = Reference{table.text("builds_on"), table.place("builds_on")};

@@ -49,9 +49,10 @@ struct VariantRecipe {
   Strings optional_includes;      // those of `includes` that are left out where unsupported
   std::vector<Reference> without; // included variants and single flags that are taken out
   Spellings spellings;
-  std::string text;      // the recipe, as TOML
-  AblationRole ablation; // is set only in the variants that --ablate makes
-  std::string stem;      // the name without @COMPILER; is set in those that an expression makes
+  std::string text;           // the recipe, as TOML
+  AblationRole ablation;      // is set only in the variants that --ablate makes
+  std::string stem;           // the name without @COMPILER
+  std::string defined_as;     // the name without @COMPILER, and without ~ and what that takes out
   bool is_from_flags = false; // it was written as NAME=FLAGS
 };
 
@@ -81,7 +82,7 @@ struct CandidateRecipe {
 // For each single flag, the mitigations that it promises.
 using Implications = std::map<std::string, Strings>;
 
-Strings implied_by(const std::string& flag, const Implications& implications);
+Strings implied_by(const Strings& flags, const Implications& implications);
 
 // What one or more recipe files define, in the order written.
 struct Definitions {

@@ -61,8 +61,8 @@ std::vector<VariantRecipe> parts_of(const Catalogue& catalogue, const VariantRec
       }
     }
   };
-  for (const auto& [part, flags, is_left_out] : resolve_includes(catalogue, set, dialect)) {
-    if (!is_left_out) {
+  for (const auto& [part, is_optional] : included_by(catalogue, set)) {
+    if (!is_optional || !resolve(catalogue, part, dialect).unsupported) {
       add_new(part.includes.empty() ? std::vector{part} : parts_of(catalogue, part, dialect));
     }
   }

@@ -76,7 +76,6 @@ struct VariantPlanner {
                                      const std::string& foundation) const {
     const std::string own = recipe::compiler_of(catalogue, recipe);
     recipe::VariantRecipe copy = first;
-    copy.stem = first.stem.empty() ? first.name : first.stem;
     copy.compiler = own.empty() ? study_compiler : own;
     if (!foundation.empty()) {
       copy.includes.push_back({foundation, "builds_on"});
@@ -108,7 +107,7 @@ struct VariantPlanner {
     const recipe::Dialect& dialect = toolchain->identity().dialect;
     const recipe::FlagSet own = recipe::resolve(catalogue, recipe, dialect);
     variant.tools = toolchain->identity().tools;
-    variant.flags = flags_of(recipe::resolve(study, dialect), own);
+    variant.flags = flags_of(recipe::spell(study.spellings, dialect), own);
     variant.mitigations = own.mitigations;
     variant.turns_off = own.turns_off;
     variant.left_out = own.left_out;

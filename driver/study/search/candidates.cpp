@@ -16,7 +16,7 @@ constexpr std::array flag_lists{&Flags::compile, &Flags::link};
 Candidates::Candidates(const Plan& plan)
     : _baseline(plan.study.variants.front()), _variant(plan.study.variants.back()),
       _wanted(plan.wanted_candidates) {
-  const std::string workload = split(plan.study.workloads.front().name, ':').front();
+  const std::string& workload = plan.study.workloads.front().family;
   const recipe::Dialect& dialect = plan.toolchains.at(_variant.name)->identity().dialect;
   for (const auto& recipe : plan.candidates) {
     Candidate& candidate = _all.emplace_back(Candidate{recipe.name, recipe});
@@ -24,12 +24,12 @@ Candidates::Candidates(const Plan& plan)
       candidate.recipe.includes.clear();
       continue;
     }
-    const recipe::FlagSet set = resolve(recipe, dialect);
+    const recipe::FlagSet set = spell(recipe.spellings, dialect);
     const Flags flags{set.flags, set.link_flags};
     candidate.unsupported = set.unsupported;
     for (const auto list : flag_lists) {
       for (const auto& flag : flags.*list) {
-        const Strings mitigations = recipe::implied_by(flag, plan.implications);
+        const Strings mitigations = recipe::implied_by({flag}, plan.implications);
         append_new(candidate.mitigations, mitigations);
         ((mitigations.empty() ? candidate.optimisations : candidate.spellings).*list)
             .push_back(flag);
