@@ -79,7 +79,7 @@ CommandLine::CommandLine(const Strings& words) {
     const Option option = find_option(word);
     Argument argument{
         .words = {word}, .value = word.substr(option.name.size()), .purpose = option.purpose};
-    if (option.form == Form::separate || (option.form == Form::either && word == option.name)) {
+    if (option.takes_next_word(word)) {
       _lacks_value = ++i == words.size();
       if (!_lacks_value) {
         argument.value = words[i];

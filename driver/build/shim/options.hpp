@@ -83,6 +83,11 @@ struct Option {
   Form form = Form::flag;
   Purpose purpose = Purpose::other;
   std::optional<Obstacle> obstacle; // why a command with this option cannot be shared
+
+  // Whether the option, when it is written as this word, has its value in the next word.
+  bool takes_next_word(std::string_view word) const {
+    return form == Form::separate || (form == Form::either && word == name);
+  }
 };
 
 const std::vector<Option>& option_table();

@@ -1,4 +1,5 @@
 #include "base/recipe/includes.hpp"
+#include "build/shim/options.hpp"
 #include "study/plan/plan.hpp"
 
 namespace flagcost::study {
@@ -11,13 +12,11 @@ using recipe::VariantRecipe;
 
 // Groups the flags that mean something only together, such as -z now, or -UX followed by -DX=1.
 std::vector<Strings> groups_of(const Strings& flags) {
-  const Strings need_more{"-D",      "-U",     "-z",      "-Xassembler", "-Xlinker",
-                          "-Xclang", "-mllvm", "--param", "-include",    "-Wl,-z"};
   std::vector<Strings> groups;
   for (const auto& flag : flags) {
     const std::string last = groups.empty() ? "" : groups.back().back();
     const bool redefines = last.starts_with("-U") && flag.starts_with("-D" + last.substr(2));
-    if (!redefines && !contains(need_more, last)) {
+    if (!redefines && last != "-Wl,-z" && !shim::find_option(last).takes_next_word(last)) {
       groups.emplace_back();
     }
     groups.back().push_back(flag);

@@ -1,6 +1,7 @@
 #include "study/plan/needs.hpp"
 
 #include "base/support/quantity.hpp"
+#include "build/shim/command_line.hpp"
 
 #include <cmath>
 #include <set>
@@ -18,7 +19,7 @@ double builds_worth(const Plan& plan) {
     if (!variant.is_prebuilt() && !plan.unsupported.contains(variant.name)) {
       Strings flags = variant.flags.compile;
       flags.push_back(variant.tools.compiler_path);
-      compilations.insert(filtered(flags, [](auto& flag) { return !flag.starts_with("-Wa,"); }));
+      compilations.insert(shim::CommandLine(flags).words_without({shim::Purpose::assembler}));
       append(flags, variant.flags.link);
       builds.insert(flags);
     }
