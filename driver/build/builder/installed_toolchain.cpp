@@ -113,15 +113,12 @@ private:
       append(arguments,
              {"-Werror=unused-command-line-argument", "-Werror=ignored-optimization-argument"});
     }
-    for (const auto& source : flags.link_sources) {
-      const std::string object = fmt::format("extra{}.o", arguments.size());
-      const Captured extra = ask({_identity.tools.compiler_path.string(), "-fPIC", "-c",
-                                  source.path.string(), "-o", object},
-                                 folder.path());
-      if (!extra.ok()) {
-        return error_excerpt(extra.err);
-      }
-      arguments.push_back(object);
+    try {
+      const auto sources = transformed(flags.link_sources, &LinkSource::path);
+      append(arguments,
+             shim::compile_link_sources(_identity.tools.compiler_path, sources, folder.path()));
+    } catch (const Error& error) {
+      return error.what();
     }
     append(arguments, flags.compile);
     append(arguments, flags.link);

@@ -45,6 +45,19 @@ std::optional<CompilerName> parse_compiler_name(std::string_view name) {
   return std::nullopt;
 }
 
+Strings names_on_path(std::string_view search_path, bool (*is_wanted)(std::string_view name)) {
+  Strings names;
+  for (const auto& folder : split(search_path, ':')) {
+    std::error_code ignored;
+    for (fs::directory_iterator at(folder, ignored), end; at != end; at.increment(ignored)) {
+      if (const std::string name = at->path().filename(); is_wanted(name)) {
+        append_new(names, {name});
+      }
+    }
+  }
+  return names;
+}
+
 Strings stand_in_names(std::string_view search_path) {
   // A build that finds a name such as gcc-13 assumes that it has that compiler. So a rare name gets
   // a stand-in only if the system has it too.
@@ -54,14 +67,9 @@ Strings stand_in_names(std::string_view search_path) {
       names.push_back(prefix + stem);
     }
   }
-  for (const auto& folder : split(search_path, ':')) {
-    std::error_code ignored;
-    for (fs::directory_iterator at(folder, ignored), end; at != end; at.increment(ignored)) {
-      if (const std::string name = at->path().filename(); parse_compiler_name(name)) {
-        append_new(names, {name});
-      }
-    }
-  }
+  append_new(names, names_on_path(search_path, [](std::string_view name) {
+               return parse_compiler_name(name).has_value();
+             }));
   return names;
 }
 

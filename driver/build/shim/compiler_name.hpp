@@ -15,6 +15,9 @@ struct CompilerName {
 // compiler or of another tool, such as gcc-ar.
 std::optional<CompilerName> parse_compiler_name(std::string_view name);
 
+// Lists the wanted names among the files in the folders of this value of PATH, each once.
+Strings names_on_path(std::string_view search_path, bool (*is_wanted)(std::string_view name));
+
 // The names that need a stand-in: the usual ones, and that of every other compiler in the folders
 // of this value of PATH.
 Strings stand_in_names(std::string_view search_path);

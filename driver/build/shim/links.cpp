@@ -195,19 +195,6 @@ bool is_linker_name(std::string_view name) {
   return name == "ld" || (name.starts_with("ld.") && !name.starts_with("ld.so"));
 }
 
-Strings linker_names(std::string_view search_path) {
-  Strings names;
-  for (const std::string& folder : distinct(split(search_path, ':'))) {
-    std::error_code absent;
-    for (const auto& entry : fs::directory_iterator(folder, absent)) {
-      if (const std::string name = entry.path().filename(); is_linker_name(name)) {
-        append_new(names, {name});
-      }
-    }
-  }
-  return names;
-}
-
 void intercept_linker(const fs::path& folder, const CommandLine& line, const Compiler& compiler) {
   // For another target, the compiler would take the stand-in for that target's linker.
   const bool names_target = std::ranges::any_of(line.arguments(), [](const Argument& argument) {
@@ -222,14 +209,7 @@ void intercept_linker(const fs::path& folder, const CommandLine& line, const Com
 }
 
 int link_and_keep(const fs::path& folder, const std::string& name, const Strings& words) {
-  Strings search = split(environment_variable(search_variable), ':');
-  std::erase_if(search, [&](const std::string& entry) {
-    std::error_code absent;
-    return entry.empty() || fs::equivalent(entry, linker_folder(folder), absent);
-  });
-  search.empty() ? unsetenv(search_variable)
-                 : setenv(search_variable, join(search, ":").c_str(), 1);
-
+  remove_from_search_path(search_variable, linker_folder(folder));
   Strings joined = with_values_joined(expand_responses(words));
   fs::path output = "a.out";
   std::erase_if(joined, [&](const std::string& word) {

@@ -26,8 +26,7 @@ struct Link {
 // Returns the link that made a program with this fingerprint, if the shim in the folder saw it.
 std::optional<Link> find_link(const fs::path& folder, const std::string& fingerprint);
 
-// The names that need a stand-in in `linker_folder`, given the folders of PATH.
-Strings linker_names(std::string_view search_path);
+// Whether a program of this name needs a stand-in in `linker_folder`.
 bool is_linker_name(std::string_view name);
 
 // The other two are for the shim alone. This one has the compiler find the stand-ins.

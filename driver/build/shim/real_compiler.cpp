@@ -1,5 +1,6 @@
 #include "build/shim/real_compiler.hpp"
 
+#include "base/support/environment.hpp"
 #include "build/shim/command_line.hpp"
 
 #include <fcntl.h>
@@ -9,6 +10,7 @@
 
 #include <cerrno>
 #include <csignal>
+#include <cstdlib>
 #include <cstring>
 #include <thread>
 
@@ -66,6 +68,16 @@ FileLock take_slot(const Configuration& configuration) {
     }
     std::this_thread::sleep_for(std::chrono::milliseconds(8));
   }
+}
+
+void remove_from_search_path(const char* variable, const fs::path& folder) {
+  Strings folders = split(environment_variable(variable), ':');
+  std::erase_if(folders, [&](const std::string& entry) {
+    std::error_code absent;
+    return fs::equivalent(entry, folder, absent);
+  });
+  const std::string rest = join(folders, ":");
+  rest.empty() ? unsetenv(variable) : setenv(variable, rest.c_str(), 1);
 }
 
 int run_compiler(const fs::path& compiler, const Strings& arguments, const fs::path& out,

@@ -3,13 +3,16 @@
 #include "base/support/file_lock.hpp"
 #include "build/shim/shim_folder.hpp"
 
-// Starts the real compiler. Unlike support/process.hpp, this leaves the streams, the locale and the
+// Starts the real compiler. Unlike Process, this leaves the streams, the locale and the
 // process group as the build set them. It changes signal handlers, so only the shim may use it.
 namespace flagcost::shim {
 
 // Waits for one of the `jobs` slots, which limit how many compilers run in all builds together.
 // While a shim holds a slot it must not wait for another shim, which may need that slot.
 FileLock take_slot(const Configuration& configuration);
+
+// Takes a folder of stand-ins out of a variable such as PATH, for the programs that start later.
+void remove_from_search_path(const char* variable, const fs::path& folder);
 
 // Returns the wait status, which is 0 for success. A signal that asks the shim to end goes to the
 // compiler first. `out` and `err` are files that take its output in place of the shim's streams.

@@ -29,17 +29,6 @@ bool takes_objects(const CommandLine& line) {
          (!word_size || word_size->words.front() == "-m64");
 }
 
-Argument object_argument(const std::string& path) {
-  return {.words = {path}, .purpose = Purpose::input, .language = "none"};
-}
-
-// The project's arguments, with the link objects after them.
-std::vector<Argument> with_objects(const CommandLine& line, const Configuration& configuration) {
-  std::vector<Argument> arguments = line.arguments();
-  append(arguments, transformed(configuration.link_objects, object_argument));
-  return arguments;
-}
-
 bool asks_for_static(const Argument& argument) {
   return argument.words.front() == "-static" || argument.words.front() == "-static-pie";
 }
@@ -62,25 +51,25 @@ std::string static_kind(const CommandLine& line, const Configuration& configurat
   return kind;
 }
 
+// The project's arguments, less those that the variant replaces, and then the link objects.
 Strings project_arguments(const CommandLine& line, const Configuration& configuration) {
   const bool owns_fortify = std::ranges::any_of(configuration.compile_flags, [](const auto& flag) {
     return contains(flag, "_FORTIFY_SOURCE") || flag == "-fhardened";
   });
   const bool owns_static = !static_kind(line, configuration).empty();
   Strings words;
-  std::string language = "none";
-  for (const auto& argument :
-       takes_objects(line) ? with_objects(line, configuration) : line.arguments()) {
-    if (argument.purpose == Purpose::language) {
-      language = argument.value;
-    } else if (argument.purpose == Purpose::input && argument.language != language) {
-      // This keeps the project's -x away from the added objects.
-      language = argument.language;
-      append(words, {"-x", language});
-    }
+  for (const auto& argument : line.arguments()) {
     if (!owns_static || !asks_for_static(argument)) {
       append(words, owns_fortify ? without_fortify(argument) : argument.words);
     }
+  }
+  if (takes_objects(line) && !configuration.link_objects.empty()) {
+    // The project's last -x must not apply to the added objects.
+    if (const Argument* language = line.last(Purpose::language);
+        language && language->value != "none") {
+      append(words, {"-x", "none"});
+    }
+    append(words, configuration.link_objects);
   }
   return words;
 }
@@ -144,34 +133,23 @@ void lead_to_rebuilt_libraries(Strings& words, const CommandLine& line,
   }
 }
 
-Strings with_flags(const CommandLine& line, const Compiler& compiler,
-                   const Configuration& configuration) {
-  Strings words = project_arguments(line, configuration);
-  const Strings flags = variant_flags(line, configuration);
-  if (!compiler.is_clang()) {
-    append(words, flags);
-    return words;
-  }
-  // Clang warns of flags that a command does not use, which -Werror would make fatal. From version
-  // 14 on, that can be turned off for the added flags alone. But on an assembly file,
-  // -fno-integrated-as leaves the project's own options unused too.
-  if (compiler.clang_version < 14 ||
-      std::ranges::count(line.arguments(), InputKind::other_source, &Argument::input) > 0) {
-    words.emplace_back("-Qunused-arguments");
-    append(words, flags);
-    return words;
-  }
-  words.emplace_back("--start-no-unused-arguments");
-  append(words, flags);
-  words.emplace_back("--end-no-unused-arguments");
-  return words;
-}
-
 } // namespace
 
 Strings rewrite(const CommandLine& line, const Compiler& compiler,
                 const Configuration& configuration) {
-  Strings words = with_flags(line, compiler, configuration);
+  Strings flags = variant_flags(line, configuration);
+  // Clang warns of flags that a command does not use, which -Werror would make fatal. From version
+  // 14 on, that can be turned off for the added flags alone. But on an assembly file,
+  // -fno-integrated-as leaves the project's own options unused too.
+  if (compiler.clang_version >= 14 &&
+      !find_by(line.arguments(), InputKind::other_source, &Argument::input)) {
+    flags.emplace(flags.begin(), "--start-no-unused-arguments");
+    flags.emplace_back("--end-no-unused-arguments");
+  } else if (compiler.is_clang()) {
+    flags.emplace(flags.begin(), "-Qunused-arguments");
+  }
+  Strings words = project_arguments(line, configuration);
+  append(words, flags);
   lead_to_rebuilt_libraries(words, line, configuration);
   return words;
 }

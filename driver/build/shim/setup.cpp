@@ -16,23 +16,6 @@ Compiler identify(const fs::path& path) {
           dialect.architecture == "x86-64"};
 }
 
-Strings compile_link_sources(const fs::path& folder, const Settings& settings) {
-  Strings objects;
-  for (const auto& source :
-       distinct({settings.link_sources.begin(), settings.link_sources.end()})) {
-    objects.push_back(folder / fmt::format("link-source-{}.o", objects.size()));
-    const Captured result =
-        capture({.arguments = {settings.c_compiler, "-c", "-O2", "-fPIC", "-fvisibility=hidden",
-                               "-Wa,--noexecstack", source, "-o", objects.back()},
-                 .timeout_seconds = compiler_seconds});
-    if (!result.ok()) {
-      fail("cannot compile {}: {} {}\n{}", source, settings.c_compiler.string(),
-           describe(result.outcome), result.err);
-    }
-  }
-  return objects;
-}
-
 Strings spellings_of(const fs::path& folder) {
   Strings spellings = distinct({folder, fs::weakly_canonical(folder)});
   if (spellings.front().size() < spellings.back().size()) {
@@ -67,6 +50,23 @@ recipe::Dialect dialect_of(const fs::path& compiler) {
        compiler.string(), error_excerpt(macros.err));
 }
 
+Strings compile_link_sources(const fs::path& compiler, const std::vector<fs::path>& sources,
+                             const fs::path& folder) {
+  Strings objects;
+  for (const auto& source : distinct({sources.begin(), sources.end()})) {
+    objects.push_back(folder / fmt::format("link-source-{}.o", objects.size()));
+    const Captured result =
+        capture({.arguments = {compiler, "-c", "-O2", "-fPIC", "-fvisibility=hidden",
+                               "-Wa,--noexecstack", source, "-o", objects.back()},
+                 .timeout_seconds = compiler_seconds});
+    if (!result.ok()) {
+      fail("cannot compile {}: {} {}: {}", source, compiler.string(), describe(result.outcome),
+           error_excerpt(result.err));
+    }
+  }
+  return objects;
+}
+
 Environment install(const fs::path& folder, const Settings& settings) {
   if (contains(folder.native(), ":")) {
     fail("cannot build in {}: PATH cannot hold a folder with ':' in its name; choose another",
@@ -76,7 +76,8 @@ Environment install(const fs::path& folder, const Settings& settings) {
   Configuration configuration{settings};
   configuration.c = identify(settings.c_compiler);
   configuration.cxx = identify(settings.cxx_compiler);
-  configuration.link_objects = compile_link_sources(folder, settings);
+  configuration.link_objects =
+      compile_link_sources(settings.c_compiler, settings.link_sources, folder);
   configuration.build_folders = spellings_of(settings.build_folder);
   configuration.jobs = std::max(1U, settings.jobs);
   save_configuration(folder, configuration);
@@ -85,7 +86,7 @@ Environment install(const fs::path& folder, const Settings& settings) {
   const std::string search_path = inherited.empty() ? "/usr/bin:/bin" : inherited;
   const std::string tools = search_path + ":" + settings.c_compiler.parent_path().string();
   make_stand_ins(stand_in_folder(folder), stand_in_names(tools));
-  make_stand_ins(linker_folder(folder), linker_names(tools));
+  make_stand_ins(linker_folder(folder), names_on_path(tools, is_linker_name));
   // Some builds choose their options by the compiler's name.
   const bool is_clang = configuration.c.is_clang();
   return {{"PATH", stand_in_folder(folder).string() + ":" + search_path},

@@ -28,6 +28,10 @@ struct Settings {
 // Error if it is neither gcc nor clang.
 recipe::Dialect dialect_of(const fs::path& compiler);
 
+// Compiles a variant's link sources into `folder`, and returns the objects. Throws Error.
+Strings compile_link_sources(const fs::path& compiler, const std::vector<fs::path>& sources,
+                             const fs::path& folder);
+
 // Fills `folder`, an absolute path, with the stand-ins and their settings. Returns what a build's
 // environment needs.
 Environment install(const fs::path& folder, const Settings& settings);

@@ -41,14 +41,7 @@ StandIn find_stand_in(const fs::path& started_as) {
 // Takes the stand-ins off PATH, so that a program that the real compiler starts does not get the
 // flags a second time. Returns the number of shims among the ancestors of this process.
 int hide_stand_ins(const fs::path& folder) {
-  if (const char* search_path = std::getenv("PATH")) {
-    Strings folders = split(search_path, ':');
-    std::erase_if(folders, [bin = stand_in_folder(folder)](const std::string& entry) {
-      std::error_code ignored;
-      return fs::equivalent(entry, bin, ignored);
-    });
-    setenv("PATH", join(folders, ":").c_str(), 1);
-  }
+  remove_from_search_path("PATH", stand_in_folder(folder));
   const char* outer = std::getenv(depth_variable);
   const int depth = outer ? std::atoi(outer) : 0;
   constexpr int deepest = 8;
