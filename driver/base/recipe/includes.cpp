@@ -100,7 +100,8 @@ std::vector<Include> included_by(const Catalogue& catalogue, const VariantRecipe
     Include part{catalogue.variant(included), contains(variant.optional_includes, included.name)};
     for (const auto& unwanted : variant.without) {
       if (Removable(catalogue, part.recipe).has(unwanted.name)) {
-        part.recipe.stem = part.recipe.name += "~" + unwanted.name;
+        part.recipe.name += "~" + unwanted.name;
+        part.recipe.stem = part.recipe.name;
         part.recipe.without.push_back(unwanted);
       }
     }
