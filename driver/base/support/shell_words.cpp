@@ -50,4 +50,17 @@ std::string quote_words(const Strings& words) {
   return join(transformed(words, quote_word), " ");
 }
 
+Strings without_options(const Strings& words, const Strings& options) {
+  Strings kept;
+  for (std::size_t at = 0; at < words.size(); ++at) {
+    const std::string& word = words[at];
+    if (contains(options, word)) {
+      ++at;
+    } else if (!contains(options, word.substr(0, word.starts_with("--") ? word.find('=') : 2))) {
+      kept.push_back(word);
+    }
+  }
+  return kept;
+}
+
 } // namespace flagcost

@@ -18,4 +18,8 @@ Strings split_words(std::string_view text, Quoting quoting = Quoting::shell);
 std::string quote_word(std::string_view word);
 std::string quote_words(const Strings& words);
 
+// Takes options out of a command line, each with its value. That may be the next word, or be joined
+// to the option as in -j4 and --jobs=4.
+Strings without_options(const Strings& words, const Strings& options);
+
 } // namespace flagcost

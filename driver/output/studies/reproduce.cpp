@@ -48,17 +48,7 @@ std::string portable_word(const std::string& word, const Strings& folders) {
 Strings without_local_options(const Strings& words, bool keeps_file) {
   Strings dropped{"--cache", "--cpu", "-j", "--jobs"};
   append(dropped, keeps_file ? Strings() : Strings{"-o", "--output"});
-  Strings kept;
-  for (std::size_t at = 0; at < words.size(); ++at) {
-    const std::string& word = words[at];
-    const std::string option = word.substr(0, word.starts_with("--") ? word.find('=') : 2);
-    if (contains(dropped, option)) {
-      at += word == option ? 1 : 0; // the next word is its value
-    } else if (word != "--resume" && word != "--detach") {
-      kept.push_back(word);
-    }
-  }
-  return kept;
+  return without(without_options(words, dropped), {"--resume", "--detach"});
 }
 
 } // namespace

@@ -1,5 +1,7 @@
 #include "study/steps/merge.hpp"
 
+#include "base/support/shell_words.hpp"
+
 #include <set>
 
 namespace flagcost::study {
@@ -56,19 +58,6 @@ void add_absent_shards(std::vector<MergeInput>& parts) {
   }
 }
 
-// Removes --shard and -o from a shard's command, which leaves the command for the whole study.
-Strings whole_command(const Strings& words) {
-  Strings kept;
-  for (std::size_t i = 0; i < words.size(); ++i) {
-    if (contains(Strings{"--shard", "-o", "--output"}, words[i])) {
-      ++i;
-    } else if (!words[i].starts_with("--shard=") && !words[i].starts_with("--output=")) {
-      kept.push_back(words[i]);
-    }
-  }
-  return kept;
-}
-
 } // namespace
 
 Results without_results(Study study, const std::string& reason) {
@@ -117,7 +106,8 @@ Results merge(std::vector<MergeInput> parts) {
     whole.study.workloads.push_back(std::move(workload));
   }
   whole.study.shard = {};
-  whole.study.command_line = whole_command(whole.study.command_line);
+  whole.study.command_line =
+      without_options(whole.study.command_line, {"--shard", "-o", "--output"});
   return whole;
 }
 
