@@ -4,6 +4,7 @@
 #include "base/support/parallel.hpp"
 #include "base/support/safekeeping.hpp"
 #include "measure/run/execution.hpp"
+#include "measure/run/rehearsal.hpp"
 
 #include <deque>
 
@@ -26,11 +27,9 @@ std::vector<TimedOutcome> time_by_wall_clock(const std::vector<ReadyRun>& runs) 
 ProcessExecutor::ProcessExecutor(const Study& study, const Workload& workload,
                                  const BuildTrees& builds, const std::vector<int>& cpus,
                                  const fs::path& cache, Progress& progress)
-    : _cache(cache), _watches_files(study.settings.watches_files), _input(cache / "tmp"),
-      _input_seconds(study.settings.long_step_seconds()),
+    : _cache(cache), _settings(study.settings), _input(cache / "tmp"),
       _common(common_context(workload, _input.path(), cpus, study.settings.timeout_seconds)),
-      _contexts(contexts_of(study, builds, _common)), _reader(workload),
-      _rehearsal(_reader, _input.path(), cache) {
+      _contexts(contexts_of(study, builds, _common)), _reader(workload) {
   if (workload.run.cpus > cpus.size()) {
     progress.warn(fmt::format("{} asks for {} cores and gets {}", workload.name, workload.run.cpus,
                               cpus.size()));
@@ -58,7 +57,7 @@ std::optional<std::string> ProcessExecutor::make_input(const std::string& baseli
   const Command command{.arguments = shell_script(workload.run.input),
                         .folder = _input.path(),
                         .environment = environment,
-                        .timeout_seconds = _input_seconds,
+                        .timeout_seconds = _settings.long_step_seconds(),
                         .output_limit = std::int64_t{64} << 20U};
   const FileWatch watch;
   const auto keep_what_it_took = [&] {
@@ -67,7 +66,7 @@ std::optional<std::string> ProcessExecutor::make_input(const std::string& baseli
   };
   Captured made;
   try {
-    made = capture(_watches_files ? watch.watched(command) : command);
+    made = capture(_settings.watches_files ? watch.watched(command) : command);
     if (!made.ok() && contains(made.err, refusal_of_sudo)) {
       made = capture(command);
     }
@@ -118,11 +117,6 @@ bool ProcessExecutor::is_core_taken() const {
   return has_other_work(_common.cpus.back());
 }
 
-// Variants with the same flags have one build.
-bool ProcessExecutor::is_shared_by_variants(const fs::path& tree) const {
-  return std::ranges::count(std::views::values(_contexts), tree, &Context::tree) > 1;
-}
-
 std::vector<Attempt> ProcessExecutor::run(const std::vector<RunRequest>& requests,
                                           const Timer& timer) {
   for (const RunRequest& request : requests) {
@@ -130,8 +124,10 @@ std::vector<Attempt> ProcessExecutor::run(const std::vector<RunRequest>& request
   }
   if (requests.size() == 1 && requests.front().watch == Watch::files) {
     const Context& context = _contexts.at(requests.front().variant);
-    Attempt attempt = _rehearsal.run(context, _states.at(context.tree), timer);
-    if (is_shared_by_variants(context.tree)) {
+    Attempt attempt = rehearse(
+        {context, _states.at(context.tree), timer, _reader, _input.path(), _cache, _written});
+    // Variants with the same flags have one tree, so their runs must not write to it at once.
+    if (std::ranges::count(std::views::values(_contexts), context.tree, &Context::tree) > 1) {
       append(attempt.used.traces.exclusive, attempt.used.written_in_tree);
     }
     return {attempt};

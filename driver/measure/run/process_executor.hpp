@@ -4,7 +4,7 @@
 #include "build/builder/layouts.hpp"
 #include "measure/run/context.hpp"
 #include "measure/run/executor.hpp"
-#include "measure/run/rehearsal.hpp"
+#include "measure/run/starting_state.hpp"
 
 namespace flagcost::run {
 
@@ -33,18 +33,16 @@ public:
 private:
   std::vector<Attempt> run_together(const std::vector<RunRequest>& requests,
                                     const Timer& timer) const;
-  bool is_shared_by_variants(const fs::path& tree) const;
 
   fs::path _cache;
-  bool _watches_files;
+  MeasureSettings _settings;
   TemporaryFolder _input;
-  double _input_seconds;
   Context _common;
   std::map<std::string, Context> _contexts;
   OutputReader _reader;
   std::map<fs::path, build::Layouts> _layouts; // by tree
   std::map<fs::path, StartingState> _states;   // by tree
-  Rehearsal _rehearsal;
+  std::set<fs::path> _written;                 // by the watched runs, outside flagcost's folders
 };
 
 } // namespace flagcost::run

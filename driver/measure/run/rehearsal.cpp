@@ -53,21 +53,19 @@ std::string content_of(const fs::path& path) {
 // A run and its untimed steps, with what is learnt from them.
 class WatchedTrial {
 public:
-  WatchedTrial(const Context& context, StartingState& state, const OutputReader& reader,
-               const fs::path& input_folder, const fs::path& cache)
-      : _context(context), _state(state), _cache(cache), _under_way(cache),
-        _run(context.tree, state.backup_folder(), _under_way.log_folder()),
-        _others(context.tree, state.backup_folder(), _under_way.log_folder()),
-        _execution(context, reader, {&_run, &_others}),
-        _folders{{"build", context.tree},
-                 {"input", fs::canonical(input_folder)},
+  explicit WatchedTrial(const Rehearsal& rehearsal)
+      : _rehearsal(rehearsal), _context(rehearsal.context), _under_way(rehearsal.cache),
+        _run(_context.tree, rehearsal.state.backup_folder(), _under_way.log_folder()),
+        _others(_context.tree, rehearsal.state.backup_folder(), _under_way.log_folder()),
+        _execution(_context, rehearsal.reader, {&_run, &_others}),
+        _folders{{"build", _context.tree},
+                 {"input", fs::canonical(rehearsal.input_folder)},
                  {"scratch", fs::canonical(_execution.scratch_folder())}} {
     _under_way.set_folders(_folders);
   }
 
-  Attempt run(const Timer& timer, const std::set<fs::path>& left_by_runs,
-              const std::vector<fs::path>& hidden) {
-    _outside.left_by_runs = left_by_runs;
+  Attempt run(const std::vector<fs::path>& hidden) {
+    _outside.left_by_runs = _rehearsal.written;
     _hides_files = !hidden.empty();
     Attempt attempt;
     std::optional<std::string> standing;
@@ -75,7 +73,7 @@ public:
       const auto command = prepare(hidden);
       standing = command ? standing_refusal(_context) : std::nullopt;
       if (command && !standing) {
-        _execution.read(timer({{*command}}).front());
+        _execution.read(_rehearsal.timer({{*command}}).front());
       }
       if (!standing) {
         attempt = _execution.finish();
@@ -126,7 +124,7 @@ private:
     used.written_in_tree =
         filtered(written, [&](auto& path) { return is_within(path, _context.tree); });
     if (!used.written_in_tree.empty()) {
-      _state.expect_changes_in_tree();
+      _rehearsal.state.expect_changes_in_tree();
     }
     for (const FileUses* uses : {&run, &others}) {
       for (const auto& [path, use] : *uses) {
@@ -145,14 +143,13 @@ private:
     std::string kept;
     if (!used.traces.used_up.empty() || !used.traces.changed.empty()) {
       append(written, _execution.printed_files());
-      kept = keep_files(written, _folders, _cache);
+      kept = keep_files(written, _folders, _rehearsal.cache);
     }
     refuse_if_runs_differ(_context, attempt, kept);
   }
 
+  const Rehearsal& _rehearsal;
   const Context& _context;
-  StartingState& _state;
-  const fs::path& _cache;
   RunUnderWay _under_way;
   FileWatch _run;
   FileWatch _others;
@@ -179,13 +176,10 @@ void keep_lower(std::vector<double>& lowest, const std::vector<double>& costs) {
   }
 }
 
-} // namespace
-
-Attempt Rehearsal::run_once(const Stage& stage, const std::vector<fs::path>& hidden) {
-  Attempt attempt = WatchedTrial(stage.context, stage.state, _reader, _input_folder, _cache)
-                        .run(stage.timer, _written, hidden);
-  _written.insert(attempt.used.traces.written.begin(), attempt.used.traces.written.end());
-  if (const auto reason = stage.state.restore(); reason && !attempt.is_refused) {
+Attempt run_once(const Rehearsal& rehearsal, const std::vector<fs::path>& hidden = {}) {
+  Attempt attempt = WatchedTrial(rehearsal).run(hidden);
+  rehearsal.written.insert(attempt.used.traces.written.begin(), attempt.used.traces.written.end());
+  if (const auto reason = rehearsal.state.restore(); reason && !attempt.is_refused) {
     attempt.failure = {Status::run_failed, *reason};
   }
   return attempt;
@@ -194,11 +188,11 @@ Attempt Rehearsal::run_once(const Stage& stage, const std::vector<fs::path>& hid
 // A first run can be slow for other reasons, such as a cold disk cache. So a gap counts only if the
 // best of several runs from which the files are hidden still has it. The first run did not find
 // them either, so hiding them leads the command to do nothing that it has not done before.
-bool Rehearsal::saves_work(const Stage& stage, const std::vector<fs::path>& files,
-                           const Attempt& without, const Attempt& with) {
+bool saves_work(const Rehearsal& rehearsal, const std::vector<fs::path>& files,
+                const Attempt& without, const Attempt& with) {
   constexpr int repeats = 4;
   constexpr double least_gap = 1.25;
-  const Workload& workload = *stage.context.workload;
+  const Workload& workload = *rehearsal.context.workload;
   std::vector<double> hidden = costs_of(without, workload);
   std::vector<double> found = costs_of(with, workload);
   for (int repeat = 0;; ++repeat) {
@@ -207,19 +201,21 @@ bool Rehearsal::saves_work(const Stage& stage, const std::vector<fs::path>& file
     if (!has_gap || repeat == repeats) {
       return has_gap;
     }
-    keep_lower(hidden, costs_of(run_once(stage, files), workload));
-    keep_lower(found, costs_of(run_once(stage), workload));
+    keep_lower(hidden, costs_of(run_once(rehearsal, files), workload));
+    keep_lower(found, costs_of(run_once(rehearsal), workload));
   }
 }
 
-Attempt Rehearsal::run(const Context& context, StartingState& state, const Timer& timer) {
-  const Stage stage{context, state, timer};
-  const std::size_t known_files = _written.size();
-  Attempt first = run_once(stage);
-  if (first.failure || _written.size() == known_files) {
+} // namespace
+
+Attempt rehearse(const Rehearsal& rehearsal) {
+  const Context& context = rehearsal.context;
+  const std::size_t known_files = rehearsal.written.size();
+  Attempt first = run_once(rehearsal);
+  if (first.failure || rehearsal.written.size() == known_files) {
     return first;
   }
-  Attempt second = run_once(stage);
+  Attempt second = run_once(rehearsal);
   Traces& traces = second.used.traces;
   const auto suspects = filtered(traces.asked_for, [&](const fs::path& path) {
     return std::ranges::binary_search(first.used.traces.made, path);
@@ -229,7 +225,8 @@ Attempt Rehearsal::run(const Context& context, StartingState& state, const Timer
         attempt.used.loaded, [&](const fs::path& file) { return is_within(file, context.tree); });
   };
   if (!second.failure && !suspects.empty() &&
-      (own_programs(second) < own_programs(first) || saves_work(stage, suspects, first, second))) {
+      (own_programs(second) < own_programs(first) ||
+       saves_work(rehearsal, suspects, first, second))) {
     traces.leftovers = suspects;
     refuse_if_runs_differ(context, second, "");
   }

@@ -43,24 +43,21 @@ StartingState::~StartingState() {
   restore();
 }
 
-void StartingState::restore_tree() const {
-  for (const auto& path : entries_below(_tree)) {
-    if (!_entries.contains(path)) {
-      remove_tree(path);
-    }
-  }
-  for (const auto& backup : entries_below(_backups.path())) {
-    const fs::path path = _tree / backup.lexically_relative(_backups.path());
-    if (_entries.contains(path) && !is_unchanged(path, backup)) {
-      put_back(backup, path);
-    }
-  }
-}
-
 std::optional<std::string> StartingState::restore() const {
+  if (!_tree_changes) {
+    return std::nullopt;
+  }
   try {
-    if (_tree_changes) {
-      restore_tree();
+    for (const auto& path : entries_below(_tree)) {
+      if (!_entries.contains(path)) {
+        remove_tree(path);
+      }
+    }
+    for (const auto& backup : entries_below(_backups.path())) {
+      const fs::path path = _tree / backup.lexically_relative(_backups.path());
+      if (_entries.contains(path) && !is_unchanged(path, backup)) {
+        put_back(backup, path);
+      }
     }
     return std::nullopt;
   } catch (const fs::filesystem_error& error) {

@@ -24,8 +24,6 @@ public:
   std::optional<std::string> restore() const;
 
 private:
-  void restore_tree() const;
-
   fs::path _tree;
   std::set<fs::path> _entries; // of the tree
   TemporaryFolder _backups;

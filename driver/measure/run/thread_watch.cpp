@@ -1,6 +1,7 @@
 #include "measure/run/thread_watch.hpp"
 
 #include "base/support/files.hpp"
+#include "base/support/parallel.hpp"
 #include "base/support/text.hpp"
 
 namespace flagcost::run {
@@ -26,14 +27,11 @@ unsigned ready_threads_below(const fs::path& process, bool counts_own) {
 } // namespace
 
 ThreadWatch::ThreadWatch()
-    : _counter([this](const std::stop_token& stop) {
-        while (!stop.stop_requested()) {
-          std::this_thread::sleep_for(std::chrono::milliseconds(4));
-          if (const unsigned count = ready_threads_below("/proc/self", false); count > 0) {
-            _counts.push_back(count);
-          }
+    : _counter(repeat_in_background(std::chrono::milliseconds(4), [this] {
+        if (const unsigned count = ready_threads_below("/proc/self", false); count > 0) {
+          _counts.push_back(count);
         }
-      }) {}
+      })) {}
 
 unsigned ThreadWatch::busy_threads() {
   constexpr std::size_t fewest_counts = 8;
