@@ -11,15 +11,6 @@ bool forbids_dlopen(const Variant& variant) {
   return contains(recipe::single_options(variant.flags.all()), "-Wl,-z,nodlopen");
 }
 
-std::string blame_nodlopen(const Variant& variant, const std::string& library) {
-  const std::string expression =
-      fmt::format(" with -v {}~nodlopen{}{}", variant.set,
-                  variant.named_compiler.empty() ? "" : "@", variant.named_compiler);
-  return fmt::format(
-      "the cause is -z nodlopen, which makes dlopen refuse {}; leave that flag out{}", library,
-      variant.set.empty() || variant.ablation.role != Role::none ? "" : expression);
-}
-
 // A preloaded library has no dependant either, but the loader accepts it.
 bool may_preload(const Workload& workload, const run::Usage& used) {
   constexpr std::size_t longest_script = 65'536;
@@ -36,9 +27,8 @@ bool may_preload(const Workload& workload, const run::Usage& used) {
 } // namespace
 
 // The loader maps a library before it refuses it, so the watched run shows it as loaded.
-std::optional<std::string> describe_refused_plug_in(const Variant& variant,
-                                                    const Workload& workload, const fs::path& tree,
-                                                    const run::Usage& used) {
+std::optional<std::string> refused_plug_in(const Variant& variant, const Workload& workload,
+                                           const fs::path& tree, const run::Usage& used) {
   // A program that has gone may have needed any of the libraries.
   const auto is_gone = [](const fs::path& file) { return change_time(file) == 0; };
   if (!forbids_dlopen(variant) || may_preload(workload, used) ||
@@ -65,17 +55,29 @@ std::optional<std::string> describe_refused_plug_in(const Variant& variant,
   for (const auto& [path, soname] : refusing) {
     if (!contains(needed, soname) &&
         std::ranges::none_of(needed, std::bind_front(provides, std::vector{path}))) {
-      return blame_nodlopen(variant, path.lexically_relative(tree).string());
+      return path.lexically_relative(tree).string();
     }
   }
   return std::nullopt;
 }
 
-std::optional<std::string> describe_refusal_in(const Variant& variant, const std::string& reason) {
-  if (forbids_dlopen(variant) && contains(reason, "cannot be dlopen()ed")) {
-    return blame_nodlopen(variant, "the build's libraries");
+Failure blame_nodlopen(Failure failure, const Variant& variant,
+                       const std::optional<std::string>& plug_in) {
+  const bool is_refused =
+      plug_in || (contains(failure.reason, "cannot be dlopen()ed") && forbids_dlopen(variant));
+  // A failure that was stored before the study was resumed names the cause already.
+  if (!is_refused || contains(failure.reason, "-z nodlopen")) {
+    return failure;
   }
-  return std::nullopt;
+  failure.reason +=
+      fmt::format("; the cause is -z nodlopen, which makes dlopen refuse {}; leave that flag out",
+                  plug_in.value_or("the build's libraries"));
+  if (!variant.set.empty() && variant.ablation.role == Role::none) {
+    failure.reason +=
+        fmt::format(" with -v {}~nodlopen{}{}", variant.set,
+                    variant.named_compiler.empty() ? "" : "@", variant.named_compiler);
+  }
+  return failure;
 }
 
 } // namespace flagcost::verify

@@ -6,13 +6,14 @@
 // dlopen refuses a library that was linked with -z nodlopen, which the OpenSSF guide recommends.
 namespace flagcost::verify {
 
-// Finds a library of the build in `tree` that the run asked dlopen for, although the variant links
-// with that flag. Returns what happened, with the remedy.
-std::optional<std::string> describe_refused_plug_in(const Variant& variant,
-                                                    const Workload& workload, const fs::path& tree,
-                                                    const run::Usage& used);
+// Names a library of the build in `tree` that the watched run asked dlopen for, although the
+// variant links with that flag.
+std::optional<std::string> refused_plug_in(const Variant& variant, const Workload& workload,
+                                           const fs::path& tree, const run::Usage& used);
 
-// The same, if the reason for a failure quotes the loader's refusal.
-std::optional<std::string> describe_refusal_in(const Variant& variant, const std::string& reason);
+// Adds that flag as the cause, with the remedy, if a plug-in was refused or the failure quotes the
+// loader's refusal.
+Failure blame_nodlopen(Failure failure, const Variant& variant,
+                       const std::optional<std::string>& plug_in);
 
 } // namespace flagcost::verify

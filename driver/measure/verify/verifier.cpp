@@ -131,28 +131,30 @@ void set_status(BuildRecord& record, const std::optional<std::string>& not_appli
 
 } // namespace
 
-// The build is also audited for what the project's own flags should give it.
-Verifier::Examined Verifier::audit(const Evidence& evidence, Strings mitigations) const {
-  const auto own_flags = own_hardening_flags(evidence.build, evidence.variant.flags, _implications);
+// Besides what its variant promises, a build is audited for what that or its baseline turns off,
+// and for what the project's own flags should give it. A baseline is also audited for what its
+// variants promise, to tell whether it has that already.
+const Verifier::Examined& Verifier::audit(const Evidence& evidence) {
+  const Variant& variant = evidence.variant;
+  Strings mitigations = variant.mitigations;
+  append_new(mitigations, variant.turns_off);
+  append_new(mitigations, _study.variant(variant.baseline).turns_off);
+  for (const auto& other : _study.variants) {
+    append_new(mitigations, other.baseline == variant.name ? other.mitigations : Strings());
+  }
+  const auto own_flags = own_hardening_flags(evidence.build, variant.flags, _implications);
   for (const OwnFlag& own : own_flags) {
     append_new(mitigations, own.mitigations);
   }
   BuildRecord record = audit_build(evidence, mitigations);
   record.own_hardening = flags_in_force(own_flags, record);
-  return {record, release_of(evidence), files_asked_for(evidence), own_flags};
+  return _examined[variant.name] = {record, release_of(evidence), files_asked_for(evidence),
+                                    own_flags};
 }
 
 BuildRecord Verifier::examine_baseline(const Evidence& evidence) {
   const Variant& baseline = evidence.variant;
-  // It is also audited for what its variants promise, to tell whether it has that already.
-  Strings mitigations = baseline.mitigations;
-  append_new(mitigations, baseline.turns_off);
-  for (const auto& variant : _study.variants) {
-    if (variant.baseline == baseline.name) {
-      append_new(mitigations, variant.mitigations);
-    }
-  }
-  BuildRecord record = (_examined[baseline.name] = audit(evidence, mitigations)).record;
+  BuildRecord record = audit(evidence).record;
   append(record.notes, notes_on_build(evidence, record, nullptr, _study.machine));
   const auto still_on = why_nothing_is_off(record, baseline);
   keep_promised(record, baseline, baseline);
@@ -170,10 +172,7 @@ BuildRecord Verifier::examine_variant(const Evidence& evidence) {
   const Variant& baseline_variant = _study.variant(variant.baseline);
   const Examined& base = _examined.at(variant.baseline);
   const BuildRecord& baseline = base.record;
-  Strings mitigations = variant.mitigations;
-  append_new(mitigations, variant.turns_off);
-  append_new(mitigations, baseline_variant.turns_off);
-  const Examined& own = _examined[variant.name] = audit(evidence, mitigations);
+  const Examined& own = audit(evidence);
   BuildRecord record = own.record;
   append(record.notes, notes_on_build(evidence, record, &baseline, _study.machine));
   if (variant.is_prebuilt()) {

@@ -61,16 +61,14 @@ private:
     bool has_passed = false;
   };
 
-  Examined audit(const Evidence& evidence, Strings mitigations) const;
+  const Examined& audit(const Evidence& evidence);
   BuildRecord examine_baseline(const Evidence& evidence);
   BuildRecord examine_variant(const Evidence& evidence);
   std::optional<std::string> why_less_protected(const Variant& variant) const;
 
   const Study& _study;
   const recipe::Implications& _implications;
-  // By name. A baseline is audited for every mitigation that one of its variants
-  // promises.
-  std::map<std::string, Examined> _examined;
+  std::map<std::string, Examined> _examined; // by variant
 };
 
 } // namespace flagcost::verify

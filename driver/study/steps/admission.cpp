@@ -31,6 +31,9 @@ bool Admission::watch_first_run(const std::string& variant) {
           .run({{.variant = variant, .watch = run::Watch::files}}, run::time_by_wall_clock)
           .front();
   const run::Traces& traces = first.used.traces;
+  _refused_plug_ins[variant] =
+      verify::refused_plug_in(_plan.study.variant(variant), _runner.workload(),
+                              _prepared.builds.at(variant).tree, first.used);
   // It gets no second try without the watch, in which it could take a user's file unseen.
   if (first.failure) {
     _runner.give_up(variant, *first.failure);
@@ -42,21 +45,8 @@ bool Admission::watch_first_run(const std::string& variant) {
   return !_runner.has_failed(variant);
 }
 
-std::optional<std::string> Admission::describe_refused_plug_in(const Variant& variant) const {
-  const auto first = _first_runs.find(variant.name);
-  if (first == _first_runs.end()) {
-    return std::nullopt;
-  }
-  return verify::describe_refused_plug_in(
-      variant, _runner.workload(), _prepared.builds.at(variant.name).tree, first->second.used);
-}
-
-// A reason that was stored before the study was resumed has its cause already.
-Failure Admission::with_cause(const std::string& variant, Failure failure) const {
-  auto cause = describe_refused_plug_in(_plan.study.variant(variant));
-  cause = cause ? cause : verify::describe_refusal_in(_plan.study.variant(variant), failure.reason);
-  failure.reason += cause && !contains(failure.reason, "-z nodlopen") ? "; " + *cause : "";
-  return failure;
+Failure Admission::with_cause(const std::string& variant, const Failure& failure) {
+  return verify::blame_nodlopen(failure, _plan.study.variant(variant), _refused_plug_ins[variant]);
 }
 
 std::optional<Failure> Admission::failure_before_running(const std::string& variant) const {
@@ -132,7 +122,7 @@ std::optional<verify::Evidence> Admission::gather_evidence(const Variant& varian
 }
 
 std::optional<Failure> Admission::verify(const verify::Evidence& evidence) {
-  if (describe_refused_plug_in(evidence.variant)) {
+  if (_refused_plug_ins[evidence.variant.name]) {
     return Failure{Status::run_failed,
                    "the run went on without a plug-in, so it may have done other work"};
   }

@@ -35,12 +35,11 @@ public:
   }
 
   // Adds to a failure's reason that the variant's flags keep plug-ins from loading, if they do.
-  Failure with_cause(const std::string& variant, Failure failure) const;
+  Failure with_cause(const std::string& variant, const Failure& failure);
 
 private:
   bool is_watching() const;
   std::optional<Failure> failure_before_running(const std::string& variant) const;
-  std::optional<std::string> describe_refused_plug_in(const Variant& variant) const;
   std::optional<verify::Evidence> gather_evidence(const Variant& variant);
   std::optional<Failure> verify(const verify::Evidence& evidence);
 
@@ -50,8 +49,10 @@ private:
   measure::Runner& _runner;
   BuildRecords& _records;
   verify::Verifier _verifier{_plan.study, _plan.implications};
-  std::map<std::string, run::Attempt> _first_runs;   // by variant
-  std::map<std::string, verify::Evidence> _evidence; // by variant
+  // All three are by variant.
+  std::map<std::string, run::Attempt> _first_runs;
+  std::map<std::string, std::optional<std::string>> _refused_plug_ins;
+  std::map<std::string, verify::Evidence> _evidence;
 };
 
 } // namespace flagcost::study
