@@ -47,10 +47,8 @@ std::string calibrate(const std::string& compiler, study::RunOptions options,
                                 .compiler = compiler};
     request.workloads = {method == MethodId::slices ? "sliced" : "calibration"};
     const study::Plan plan = study::make_plan(request, options.jobs);
-    const TemporaryFolder folder;
-    options.result_file = folder / "calibration.db";
     options.settings.method = method;
-    const compare::Table table = compare::make_table(study::run_study(plan, options, progress));
+    const compare::Table table = compare::make_table(study::run_aside(plan, options, progress));
     double variance = 0;
     for (std::size_t i = 0; i < comparisons.size(); ++i) {
       const compare::Cell& cell = table.subtables.front().rows.front().cells.at(i + 1);

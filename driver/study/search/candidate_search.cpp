@@ -53,19 +53,7 @@ bool is_gain(const compare::Slowdown& change) {
          1 - least_gain;
 }
 
-bool has_all(const Strings& whole, const Strings& some) {
-  return without(some, whole).empty();
-}
-
 } // namespace
-
-Results run_aside(const Plan& plan, RunOptions options) {
-  const TemporaryFolder folder;
-  Progress status(Progress::Lines::pass);
-  options.result_file = folder / "aside.db";
-  options.resume = false;
-  return run_study(plan, options, status);
-}
 
 void add_to_plan(Plan& plan, const Variant& variant) {
   const auto toolchain = plan.toolchains.at(plan.study.variants.back().name);
@@ -85,7 +73,8 @@ Search::Search(const Plan& plan, RunOptions options, ResultFile& file, Progress&
 // Learns what the variant costs on the training run, and where. Returns why there is nothing to
 // search for.
 std::optional<std::string> Search::prepare(double seconds) {
-  const Results first = run_aside(_plan, _options);
+  Progress status(Progress::Lines::pass);
+  const Results first = run_aside(_plan, _options, status);
   const compare::Table table = compare::make_table(first);
   for (std::size_t column = 0; column < table.columns.size(); ++column) {
     for (const compare::Cell& cell : table.subtables.front().failed_cells(column)) {
@@ -103,7 +92,6 @@ std::optional<std::string> Search::prepare(double seconds) {
   try {
     constexpr double share_of_time = 0.1;
     const TimeLimit limit(seconds * share_of_time);
-    Progress status(Progress::Lines::pass);
     costs = explain::cost_by_kind(first,
                                   {.variant = _tuning.variant,
                                    .seconds = _options.settings.max_seconds / 3,
@@ -130,7 +118,7 @@ std::vector<TuningTrial> Search::next_trials() const {
     });
     // A part of a bundle waits to see whether the bundle wins.
     const bool is_covered = std::ranges::any_of(
-        trials, [&](const TuningTrial& trial) { return has_all(trial.parts, parts); });
+        trials, [&](const TuningTrial& trial) { return without(parts, trial.parts).empty(); });
     if (parts != best && !has_lost && !is_covered &&
         trials.size() < std::min(_options.jobs, most_at_once)) {
       trials.push_back({candidate, parts, _candidates.flags_of(parts)});
@@ -152,7 +140,8 @@ void Search::try_out(std::vector<TuningTrial>& trials) {
   }
   const std::size_t best = plan.study.variants.size() - 1;
   std::ranges::for_each(trials, add);
-  const compare::Table table = compare::make_table(run_aside(plan, _options));
+  Progress status(Progress::Lines::pass);
+  const compare::Table table = compare::make_table(run_aside(plan, _options, status));
   for (std::size_t column = best + 1; TuningTrial & trial : trials) {
     const compare::Cell& cell = table.subtables.front().rows.front().cells[column];
     const auto& mean = table.geomeans[column++];
@@ -169,13 +158,6 @@ void Search::try_out(std::vector<TuningTrial>& trials) {
                               mean ? compare::format_slowdown(*mean) +
                                          (trial.is_gain ? ", a gain" : ", no gain")
                                    : fmt::format("{}: {}", name_of(trial.status), trial.reason)));
-  }
-}
-
-void Search::take_best_of(const std::vector<TuningTrial>& trials) {
-  append(_tuning.trials, trials);
-  if (const auto gains = filtered(trials, &TuningTrial::is_gain); !gains.empty()) {
-    _tuning.winner = std::ranges::min(gains, {}, &TuningTrial::slowdown);
   }
 }
 
@@ -219,8 +201,9 @@ void Search::run(double seconds) {
       _tuning.ran_out_of_time = true;
       break;
     }
-    take_best_of(trials);
-    if (std::ranges::any_of(trials, &TuningTrial::is_gain)) {
+    append(_tuning.trials, trials);
+    if (const auto gains = filtered(trials, &TuningTrial::is_gain); !gains.empty()) {
+      _tuning.winner = std::ranges::min(gains, {}, &TuningTrial::slowdown);
       winners_seconds = batch.seconds();
     }
     store();

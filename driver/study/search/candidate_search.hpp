@@ -5,9 +5,6 @@
 
 namespace flagcost::study {
 
-// Runs one of the small studies of a tuning. It shows only its status, and leaves no file.
-Results run_aside(const Plan& plan, RunOptions options);
-
 // Adds a variant that is built by the same compiler as the plan's last.
 void add_to_plan(Plan& plan, const Variant& variant);
 
@@ -27,7 +24,6 @@ private:
   std::optional<std::string> prepare(double seconds);
   std::vector<TuningTrial> next_trials() const;
   void try_out(std::vector<TuningTrial>& trials);
-  void take_best_of(const std::vector<TuningTrial>& trials);
   void store();
 
   const Plan& _plan;

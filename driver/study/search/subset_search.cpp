@@ -99,12 +99,8 @@ void search_subset(Results& results, StudyRequest request, const RunOptions& opt
     const std::string name = fmt::format(
         "subset-{}", std::ranges::count(results.study.variants, Role::subset, role_of) + 1);
     progress.say(fmt::format("proposing {}: {}", name, join(parts, ", ")));
-    const TemporaryFolder folder;
     request.subset = {name, parts};
-    RunOptions apart = options;
-    apart.result_file = folder / "subset.db";
-    apart.resume = false;
-    add_variant(results, run_study(make_plan(request, options.jobs), apart, progress));
+    add_variant(results, run_aside(make_plan(request, options.jobs), options, progress));
     write_results(options.result_file, results);
     if (compare::proposal_fits(compare::make_table(results), budget)) {
       progress.say(fmt::format("{} fits the budget: {}", name, join(parts, ", ")));

@@ -56,7 +56,8 @@ void search(Plan& plan, const RunOptions& options, Progress& progress) {
       fmt::format("building and checking {}", join(names_of(plan.study.variants), " and ")));
   RunOptions once = options;
   once.settings.runs = 1;
-  const Results first = run_aside(plan, once);
+  Progress status(Progress::Lines::pass);
+  const Results first = run_aside(plan, once, status);
   Workload& workload = plan.study.workloads.front();
   workload.provenance = first.study.workloads.front().provenance;
   ResultFile file = options.resume

@@ -45,16 +45,16 @@ void build_libraries(const Plan& plan, ChosenLibraries& libraries, const fs::pat
   std::vector<PendingBuild> pending;
   std::vector<std::shared_ptr<libraries::BuiltLibrary>> built;
   for (auto& [name, chosen] : libraries) {
-    for (const Variant* variant : rebuilding_variants(plan)) {
+    for (const Variant& variant : rebuilding_variants(plan)) {
       if (!chosen.source) {
         continue;
       }
       const auto& one = built.emplace_back(std::make_shared<libraries::BuiltLibrary>());
-      one->recipe = recipe::library_under(chosen.library, variant->flags, plan.implications);
+      one->recipe = recipe::library_under(chosen.library, variant.flags, plan.implications);
       append(one->recipe.notes, notes_on_version(chosen.library.workload));
-      chosen.builds[variant->name] = one;
-      pending.push_back({one->request(*chosen.source, plan.toolchain_of(*variant)),
-                         fmt::format("{} under {}", name, variant->name), &one->build,
+      chosen.builds[variant.name] = one;
+      pending.push_back({one->request(*chosen.source, plan.toolchain_of(variant)),
+                         fmt::format("{} under {}", name, variant.name), &one->build,
                          chosen.library.compiler_calls});
     }
   }
@@ -68,19 +68,18 @@ void assemble_library_sets(const Plan& plan, const ChosenLibraries& libraries,
                            std::vector<PreparedWorkload>& workloads, Progress& progress) {
   Strings warnings;
   for (auto& prepared : workloads) {
-    const auto found_before =
-        prepared.library_sets; // under the baselines, while choosing the libraries
-    for (const Variant* variant : rebuilding_variants(plan)) {
-      libraries::LibrarySet& library_set = prepared.library_sets.at(variant->name);
-      library_set.notes = found_before.at(variant->baseline).notes;
-      if (found_before.at(variant->baseline).failure && !variant->is_baseline()) {
+    const auto found_before = prepared.library_sets; // by the baselines' trial runs
+    for (const Variant& variant : rebuilding_variants(plan)) {
+      libraries::LibrarySet& library_set = prepared.library_sets.at(variant.name);
+      library_set.notes = found_before.at(variant.baseline).notes;
+      if (found_before.at(variant.baseline).failure && !variant.is_baseline()) {
         library_set.failure = {
             Status::missing,
-            fmt::format("its libraries are not known, as {} failed", variant->baseline)};
+            fmt::format("its libraries are not known, as {} failed", variant.baseline)};
       }
       for (const auto& [name, chosen] : libraries) {
         if (chosen.workloads.contains(prepared.workload.name)) {
-          add_to_set(library_set, *variant, chosen);
+          add_to_set(library_set, variant, chosen);
         }
       }
       append_new(warnings, library_set.notes);

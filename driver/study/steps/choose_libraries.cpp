@@ -7,7 +7,6 @@
 #include <fmt/format.h>
 
 #include <deque>
-#include <variant>
 
 namespace flagcost::study {
 namespace {
@@ -19,30 +18,20 @@ struct PlainBuild {
   build::Build build;
 };
 
-// Runs the build once. Returns the files from outside it that its executables loaded.
-std::variant<std::vector<fs::path>, Failure> files_loaded_by(const PlainBuild& plain,
-                                                             const Study& study,
-                                                             const fs::path& cache,
-                                                             Progress& progress) {
+run::Attempt run_watched(const PlainBuild& plain, const Study& study, const fs::path& cache,
+                         Progress& progress) {
   if (plain.build.failure) {
-    return Failure{Status::build_failed, *plain.build.failure};
+    return {Failure{Status::build_failed, *plain.build.failure}};
   }
   run::ProcessExecutor executor(study, plain.prepared->workload,
                                 {{plain.baseline, plain.build.tree}}, usable_cpus(), cache,
                                 progress);
   if (const auto reason = executor.make_input(plain.baseline)) {
-    return Failure{Status::build_failed, *reason};
+    return {Failure{Status::build_failed, *reason}};
   }
-  const run::Attempt attempt =
-      executor
-          .run({{.variant = plain.baseline, .watch = run::Watch::files}}, run::time_by_wall_clock)
-          .front();
-  // A run that failed may have stopped before it loaded all its libraries.
-  if (attempt.failure) {
-    return *attempt.failure;
-  }
-  return filtered(attempt.used.loaded_by_build,
-                  [&](const fs::path& file) { return !is_within(file, plain.build.tree); });
+  return executor
+      .run({{.variant = plain.baseline, .watch = run::Watch::files}}, run::time_by_wall_clock)
+      .front();
 }
 
 ChosenLibrary& choose(ChosenLibraries& chosen, const Library& library, const Workload& workload) {
@@ -56,12 +45,14 @@ void choose_loaded(const Plan& plan, const PlainBuild& plain, const fs::path& ca
                    ChosenLibraries& chosen, Progress& progress) {
   PreparedWorkload& prepared = *plain.prepared;
   progress.status(fmt::format("finding the libraries of {}", prepared.workload.name));
-  const auto loaded = files_loaded_by(plain, plan.study, cache, progress);
-  if (const auto* failure = std::get_if<Failure>(&loaded)) {
-    prepared.library_sets.at(plain.baseline).failure = *failure;
-    return;
-  }
-  for (const auto& file : std::get<std::vector<fs::path>>(loaded)) {
+  libraries::LibrarySet& library_set = prepared.library_sets.at(plain.baseline);
+  const run::Attempt attempt = run_watched(plain, plan.study, cache, progress);
+  // A run that failed may have stopped before it loaded all its libraries.
+  library_set.failure = attempt.failure;
+  for (const auto& file : attempt.used.loaded_by_build) {
+    if (attempt.failure || is_within(file, plain.build.tree)) {
+      continue;
+    }
     const std::string soname = libraries::soname_of(file);
     // A plug-in has no soname, and is loaded by its path wherever a rebuilt one may lie.
     const std::string name = soname.empty() ? file.filename().string() : soname;
@@ -71,20 +62,18 @@ void choose_loaded(const Plan& plan, const PlainBuild& plain, const fs::path& ca
       }
       choose(chosen, plan.libraries->owning(file), prepared.workload);
     } catch (const Error& error) {
-      append_new(prepared.library_sets.at(plain.baseline).notes,
-                 {fmt::format("{} was not rebuilt: {}", name, error.what())});
+      append_new(library_set.notes, {fmt::format("{} was not rebuilt: {}", name, error.what())});
     }
   }
 }
 
 } // namespace
 
-std::vector<const Variant*> rebuilding_variants(const Plan& plan) {
-  return filtered(transformed(plan.study.variants, [](const Variant& one) { return &one; }),
-                  [&](const Variant* one) {
-                    return !one->rebuild.empty() && !plan.unsupported.contains(one->name) &&
-                           !plan.unsupported.contains(one->baseline);
-                  });
+std::vector<Variant> rebuilding_variants(const Plan& plan) {
+  return filtered(plan.study.variants, [&](const Variant& one) {
+    return !one.rebuild.empty() && !plan.unsupported.contains(one.name) &&
+           !plan.unsupported.contains(one.baseline);
+  });
 }
 
 void obtain_source(ChosenLibrary& chosen, const build::Cache& cache, Progress& progress) {
@@ -104,23 +93,23 @@ ChosenLibraries choose_libraries(const Plan& plan, std::vector<PreparedWorkload>
   ChosenLibraries chosen;
   std::deque<PlainBuild> plain_builds;
   std::vector<PendingBuild> pending;
-  for (const Variant* baseline :
+  for (const Variant& baseline :
        filtered(rebuilding_variants(plan), std::mem_fn(&Variant::is_baseline))) {
     for (auto& prepared : workloads) {
       const Workload& workload = prepared.workload;
       if (prepared.why_no_source || !workload.is_run()) {
         continue;
       }
-      for (const auto& name : baseline->rebuild) {
+      for (const auto& name : baseline.rebuild) {
         if (name != all_libraries) {
           choose(chosen, plan.libraries->named(name), workload).is_named = true;
           continue;
         }
         pending.push_back(
-            {run::request_for(plan.study, workload, *baseline, prepared.sources.at(baseline->name),
-                              plan.toolchain_of(*baseline)),
+            {run::request_for(plan.study, workload, baseline, prepared.sources.at(baseline.name),
+                              plan.toolchain_of(baseline)),
              workload.name + " for the system's libraries",
-             &plain_builds.emplace_back(PlainBuild{&prepared, baseline->name}).build});
+             &plain_builds.emplace_back(PlainBuild{&prepared, baseline.name}).build});
       }
     }
   }

@@ -36,6 +36,6 @@ void assemble_library_sets(const Plan& plan, const ChosenLibraries& libraries,
                            std::vector<PreparedWorkload>& workloads, Progress& progress);
 
 // Lists the supported variants that rebuild libraries.
-std::vector<const Variant*> rebuilding_variants(const Plan& plan);
+std::vector<Variant> rebuilding_variants(const Plan& plan);
 
 } // namespace flagcost::study

@@ -183,4 +183,11 @@ Results run_study(Plan plan, const RunOptions& options, Progress& progress) {
   return file.results();
 }
 
+Results run_aside(const Plan& plan, RunOptions options, Progress& progress) {
+  const TemporaryFolder folder;
+  options.result_file = folder / "aside.db";
+  options.resume = false;
+  return run_study(plan, options, progress);
+}
+
 } // namespace flagcost::study
