@@ -73,6 +73,13 @@ TEST_CASE("a recipe reads the same with a byte order mark and CRLF") {
   }
 }
 
+TEST_CASE("any text that is quoted for a recipe is read back as it was") {
+  const std::string text =
+      GENERATE(as<std::string>(), "make", "a 'b' \"c\" \\d", "one\ntwo\n", "\nlate",
+               "cd x\n./app 'it'\\'''", "two\nlines'", "bell\a\ttab\r\n", "mön");
+  CHECK(parse("[workload.w]\nrun = " + toml_string(text)).workloads.at(0).run.script == text);
+}
+
 TEST_CASE("a mistake gets its line, column and the nearest valid word") {
   const auto [from, to, message] = GENERATE(table<std::string, std::string, std::string>({
       {"flags = \"", "falgs = \"", "r.toml:2:1: unknown key 'falgs'; did you mean 'flags'?"},

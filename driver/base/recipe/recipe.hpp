@@ -100,6 +100,9 @@ Definitions read_recipe_file(const fs::path& path, const Strings& mitigations);
 // Throws Error unless the name can be used in a command line and in a table.
 void check_name(std::string_view name);
 
+// Quotes a text for a recipe.
+std::string toml_string(const std::string& text);
+
 // Workloads and metrics from what users write. These functions throw Error.
 
 class TomlTable;

@@ -5,6 +5,7 @@
 #include <fmt/ostream.h>
 
 #include <cmath>
+#include <sstream>
 
 namespace flagcost::recipe {
 namespace {
@@ -101,6 +102,16 @@ toml::table parse_toml_file(const fs::path& path) {
     }
     fail("{}: {}; {}", place_of(error.source()), cause, remedy);
   }
+}
+
+std::string toml_string(const std::string& text) {
+  // TOML++ would write ''' within a literal string, and a first line break that reading drops.
+  const bool may_be_literal = !contains(text, "'''") && !text.starts_with('\n');
+  const toml::value<std::string> value(text);
+  std::ostringstream quoted;
+  quoted << toml::toml_formatter(value, may_be_literal ? toml::toml_formatter::default_flags
+                                                       : toml::format_flags::none);
+  return quoted.str();
 }
 
 void TomlTable::allow_only(const Strings& keys) const {

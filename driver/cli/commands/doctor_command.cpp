@@ -30,8 +30,7 @@ CommandHandler define_doctor(CLI::App& command) {
     if (!options->calibrate) {
       print(doctor::describe_support(options->compiler, options->run.jobs, style) + '\n');
     }
-    print(style.paint("Sources of noise", Tone::strong) +
-          (noise.empty() ? "\n  none found\n" : "\n"));
+    print(style.heading("Sources of noise") + (noise.empty() ? "  none found\n" : ""));
     for (const auto& source : noise) {
       print(hanging("  - ", source, style.width));
     }

@@ -17,18 +17,15 @@ void Presentation::add_options(CLI::App& command) {
   command.add_flag("--samples", samples, "With --format csv: one line per raw sample");
   add_parsed(command, "--rows", selection.rows, checked_pattern, "PATTERN",
              "Show only rows whose 'workload: metric' matches");
-  command
-      .add_option_function<std::string>(
-          "--sort", [this](const std::string& order) { selection.by_impact = order == "impact"; },
-          "`impact` puts the largest changes first (default: study)")
+  const auto is_impact = [](const std::string& order) { return order == "impact"; };
+  add_parsed(command, "--sort", selection.by_impact, is_impact, "TEXT",
+             "`impact` puts the largest changes first (default: study)")
       ->check(CLI::IsMember({"study", "impact"}));
-  command
-      .add_option_function<std::string>(
-          "--core",
-          [this](const std::string& name) {
-            core = name == "any" ? CoreState::mixed : from_name<CoreState>(name);
-          },
-          "The state of the core that slowdowns describe (default: quiet)")
+  const auto state_named = [](const std::string& name) {
+    return name == "any" ? CoreState::mixed : from_name<CoreState>(name);
+  };
+  add_parsed(command, "--core", core, state_named, "TEXT",
+             "The state of the core that slowdowns describe (default: quiet)")
       ->check(CLI::IsMember({"quiet", "shared", "any"}));
   add_parsed(command, "--budget", budget, parse_percentage, "PERCENT",
              "Exit with 1 unless every interval lies within this overhead");

@@ -1,5 +1,6 @@
 #include "cli/init/first_recipe.hpp"
 
+#include "base/recipe/recipe.hpp"
 #include "base/support/file_watch.hpp"
 #include "base/support/shell_words.hpp"
 #include "base/support/terminal.hpp"
@@ -88,15 +89,6 @@ Strings programs_built(const fs::path& tree, const std::string& name) {
                       contains(lower_case(command), "test"), std::ranges::count(command, '/'));
   });
   return transformed(commands, quote_word);
-}
-
-std::string toml_text(const std::string& text) {
-  if (contains(text, "'")) {
-    return '"' +
-           replace_all(replace_all(replace_all(text, "\\", "\\\\"), "\"", "\\\""), "\n", "\\n") +
-           '"';
-  }
-  return contains(text, "\n") ? "'''\n" + text + "\n'''" : "'" + text + "'";
 }
 
 // Makes a text fit to be the name of a workload.
@@ -233,9 +225,10 @@ fs::path write_first_recipe(const InitRequest& request, Progress& progress) {
                   fmt::arg("name", name), fmt::arg("workloads", join(names_of(runs), R"(", ")")));
   for (const auto& one : runs) {
     text += fmt::format(workload_part, fmt::arg("name", one.name),
-                        fmt::arg("source", toml_text(source.string())),
-                        fmt::arg("build", toml_text(system.build)),
-                        fmt::arg("comment", one.comment), fmt::arg("run", toml_text(one.run)));
+                        fmt::arg("source", recipe::toml_string(source.string())),
+                        fmt::arg("build", recipe::toml_string(system.build)),
+                        fmt::arg("comment", one.comment),
+                        fmt::arg("run", recipe::toml_string(one.run)));
     text += one.has_varying_output ? unchecked_part : "";
   }
   write_file(file, text + fmt::format(hints_part, fmt::arg("test", system.test)));
