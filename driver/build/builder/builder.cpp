@@ -304,7 +304,8 @@ Build Builder::build(const BuildRequest& request) const {
     const fs::path tree = folder / "tree";
     const FileLock lock =
         FileLock::acquire(_settings.cache / "locks" / key, FileLock::Mode::exclusive);
-    // A later request gets the same build, which must not change under the first one's hands.
+    // Only the first request for a key checks the inputs. A later one must not replace a build that
+    // the first is using.
     const bool is_first = is_first_request(key);
     const auto manifest = Manifest::read(manifest_beside(tree));
     if (!manifest || (is_first && !_settings.watches_files)) {

@@ -5,7 +5,8 @@
 namespace flagcost::build {
 namespace {
 
-// It has the same shape as the build's folder.
+// While a layout is in a program's place, the program waits here, under its path within the build's
+// folder.
 fs::path originals_in(const fs::path& build_folder) {
   return build_folder / "originals";
 }
@@ -19,7 +20,8 @@ void link_or_copy(const fs::path& file, const fs::path& name) {
   }
 }
 
-// A full disk is no fault of the program's.
+// Returns the Error that the work throws. A full disk is no fault of the program's, and is thrown
+// on.
 std::optional<std::string> reason_against(const std::function<void()>& work) {
   try {
     work();

@@ -117,7 +117,7 @@ std::string Padding::with_room(std::string_view object, std::size_t offset) {
     return std::pair((section.header.sh_flags & SHF_GROUP) == 0, section.content.size());
   });
   for (const shim::ElfSection& section : code) {
-    // Where a section starts a cache line, the shift of those after it must be made anew.
+    // A section that is aligned to a cache line undoes the shift before it, so it needs a gap too.
     const bool starts_cache_line = section.header.sh_addralign >= cache_line;
     if (&section != &*longest && !starts_cache_line) {
       continue;

@@ -36,7 +36,8 @@ fs::path real_program(const std::string& name) {
   return found.empty() ? throw Error("cannot find " + name + "; install it") : found.front();
 }
 
-// Asks the compiler once for each name. The answer is looked up in PATH if it is only a name.
+// Asks the compiler for its linker of this name, once in a build. An answer without a folder is
+// looked up in PATH.
 fs::path real_linker(const fs::path& folder, const std::string& name) {
   const fs::path answer = links_in(folder) / name;
   if (!fs::exists(answer)) {

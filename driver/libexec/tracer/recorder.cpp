@@ -70,7 +70,8 @@ Recorder::Recorder(fs::path log, const fs::path& own_folder, fs::path backup_fol
   }
 }
 
-// An access is logged once, but a write again if it is the first since a new kind of reading.
+// Each kind of access to a file is logged once. After a new kind of reading, writes are logged
+// again, so that the log shows whether a write followed it.
 bool Recorder::is_news(const fs::path& spelling, Access access) {
   auto& logged = _logged[spelling.native()];
   if (logged.test(static_cast<std::size_t>(access))) {

@@ -26,7 +26,7 @@ public:
   void read(const TimedOutcome& timed);
   // Runs the workload's own check, and stops the server.
   Attempt finish();
-  // Kills the server of a execution that does not get to its end.
+  // Kills the server of an execution that does not get to its end.
   void end_server() { _server.reset(); }
 
   bool has_failed() const { return _attempt.failure.has_value(); }

@@ -34,7 +34,8 @@ bool is_cut(std::string_view line, std::string_view number) {
          sign + number_length(line.substr(start + sign)) > number.size();
 }
 
-// Whether the pattern matches all of these digits and needs the commas between them.
+// Whether the pattern itself treats the commas among these digits as separators: it matches all the
+// digits, and takes another number once the commas are replaced.
 bool spells_out(const Pattern& pattern, std::string_view line, std::string_view digits) {
   digits.remove_suffix(digits.ends_with(',') ? 1 : 0);
   const std::string_view match = *pattern.find(line, 0);

@@ -75,7 +75,8 @@ void refuse_if_runs_differ(const Context& context, Attempt& attempt, const std::
                     "work on a copy, as with {}",
                     witness.string(), set_up_option({"sqlite3", *database, ".backup copy.db"}));
   }
-  // A leftover says more than the failure that it causes, but other failures may have other causes.
+  // If a run failed after it found a leftover, that is the likely cause and replaces the failure. A
+  // run that used up or changed a file may have failed for another reason, so both are told.
   const bool has_own_failure =
       attempt.failure && (!traces.used_up.empty() || !traces.changed.empty());
   attempt.failure =

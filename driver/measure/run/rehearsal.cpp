@@ -12,8 +12,9 @@
 namespace flagcost::run {
 namespace {
 
-// Returns a time that `change_time` gives no file yet, and reaches for all that change from now on.
-// The kernel stamps files by a clock that moves in steps.
+// Returns a time that is later than the `change_time` of every file now, and no later than that of
+// any file that changes from now on. It waits first, as the kernel's clock for files moves in
+// steps.
 std::int64_t next_change_time() {
   std::this_thread::sleep_for(std::chrono::milliseconds(20));
   timespec time{};
@@ -136,7 +137,8 @@ private:
     _outside.run = outside_of(_folders, run);
     _outside.others = outside_of(_folders, others);
     used.traces = traces_of(_outside);
-    if (_hides_files) { // it may have failed for that, before it could overwrite them
+    // A run from which files are hidden may fail before it overwrites them, which is no fault.
+    if (_hides_files) {
       used.traces.leftovers.clear();
     }
 

@@ -76,8 +76,9 @@ bool is_renewed(const OutsideUses& uses, const fs::path& path, const FileUse& us
           !(use.takes_earlier_content() && has_use(uses.others, path, &FileUse::existed)));
 }
 
-// A set-up may reset a file in place, as it would a database. But one that only adds to a file has
-// not made all that the run then replaces.
+// Whether the run changes content that the set-up did not give the file. A file that the set-up has
+// changed counts as reset, as a database would be, unless the run replaces it and the set-up had
+// only added to it.
 bool changes_earlier_content(const OutsideUses& uses, const fs::path& path, const FileUse& use) {
   if (use.changed_at >= uses.set_up_at) {
     return use.has(Access::replace) && !is_renewed(uses, path, use);

@@ -4,8 +4,8 @@
 namespace flagcost::verify {
 namespace {
 
-// The setting switches on STIBP, and IBPB when processes switch. But the kernel leaves STIBP to
-// the process only if it calls that conditional. Returns what the kernel does otherwise.
+// The setting `stibp` switches on STIBP, and IBPB when processes switch. But a process can switch
+// STIBP only if the kernel reports it as "conditional". Returns what the kernel does otherwise.
 std::optional<std::string> why_stibp_is_fixed(const Variant& variant, const Facts& machine) {
   const auto spectre = machine.find(std::string(vulnerability_prefix) + "spectre_v2");
   if (!contains(variant.settings, "stibp") || spectre == machine.end() ||

@@ -58,7 +58,7 @@ Strings present_in_baseline(const Evidence& evidence, const Strings& names) {
   const build::LibraryFiles files = evidence.baseline_library_set.files();
   const Strings shared = filtered(names, [&](const auto& name) { return files.contains(name); });
   const auto paths = transformed(shared, [&](const auto& name) { return files.at(name).path; });
-  // In so much code, some sites look protected without any flag.
+  // In a large library a few sites look protected by chance, so half of them must be.
   return present_in(filtered(coverage_in(paths, evidence.variant.mitigations), [](auto& found) {
     return 2 * found.protected_sites >= found.total_sites;
   }));

@@ -36,8 +36,8 @@ BuildFiles files_asked_for(const Evidence& evidence) {
   for (const auto& [path, is_read] : evidence.used.asked_for) {
     add(path, is_read);
   }
-  // It may have read anything in a folder that it renamed, and anything at all if it was not
-  // watched.
+  // A run that renamed a folder may have read its files under their new names, so they all count as
+  // read. So does the whole tree if the run was not watched.
   const bool is_unseen = evidence.workload.is_run() && !evidence.is_watched;
   for (const fs::path& folder : is_unseen ? std::vector{tree} : evidence.used.written_in_tree) {
     for (const fs::path& path :

@@ -101,7 +101,8 @@ void keep_promised(BuildRecord& record, const Variant& variant, const Variant& b
   });
 }
 
-// One mitigation that stays gets a note. If all stay, the flags have done nothing.
+// A variant fails only if it still has every mitigation that it is to turn off. If it has only
+// some, `keep_promised` gives it a note.
 std::optional<std::string> why_nothing_is_off(const BuildRecord& record, const Variant& variant) {
   if (variant.turns_off.empty() || found_among(record, variant.turns_off) != variant.turns_off) {
     return std::nullopt;

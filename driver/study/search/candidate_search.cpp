@@ -45,8 +45,8 @@ bool shows_cost(const compare::Table& table) {
          });
 }
 
-// The search may err, since the winner is confirmed afterwards. So it asks only that a gain of 1%
-// is left halfway to the end of the interval.
+// The winner is confirmed afterwards, so this test may be loose. The point halfway between the
+// estimate and the worse end of its interval must show a gain of 1%.
 bool is_gain(const compare::Slowdown& change) {
   constexpr double least_gain = 0.01;
   return std::sqrt(change.ratio * (change.interval ? change.interval->second : change.ratio)) <
@@ -187,7 +187,8 @@ void Search::run(double seconds) {
   _tuning.why_not_searched = prepare(seconds).value_or("");
   double winners_seconds = 0; // what the trials took among which the winner was
   for (auto trials = next_trials(); !trials.empty(); trials = next_trials()) {
-    // The tuned baseline takes no longer than the trials of the winner, be that the old or a new.
+    // Time must be left to build the tuned baseline, which takes about as long as the batch of
+    // trials that won. That is an earlier batch or this one.
     const double left = seconds - clock.seconds();
     const double allowed = std::min(left - winners_seconds, left / 2);
     _progress.say(fmt::format("trying {}, for at most {}",

@@ -8,8 +8,8 @@
 namespace flagcost::study {
 namespace {
 
-// The shares of the whole time, and the bounds in seconds, for measuring. Most of it goes to
-// builds.
+// Most of a tuning's time goes to builds. Measuring a batch of trials gets a share of it or
+// `least_for_trials` seconds, whichever is more. Confirming the winner gets another share.
 constexpr double share_for_trials = 1.0 / 60;
 constexpr double least_for_trials = 2;
 constexpr double share_for_confirming = 0.1;

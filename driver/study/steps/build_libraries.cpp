@@ -23,8 +23,9 @@ std::optional<Failure> failure_under(const std::string& variant, const ChosenLib
   return reason ? std::optional(Failure{Status::build_failed, *reason}) : std::nullopt;
 }
 
-// A variant and its baseline have the same libraries rebuilt, or the variant has no number. Only a
-// library that `all` found and that the baseline cannot have is left out, of both.
+// A variant must have the same libraries rebuilt as its baseline, so it fails if one of them does
+// not build. But if `--rebuild all` found a library that fails under the baseline, both go without
+// it.
 void add_to_set(libraries::LibrarySet& library_set, const Variant& variant,
                 const ChosenLibrary& chosen) {
   const std::string& name = chosen.library.workload.name;

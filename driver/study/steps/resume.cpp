@@ -31,7 +31,8 @@ ResultFile resume_file(const fs::path& path, Study study, bool core_was_chosen) 
   Study stored = file.results().study;
   study.started = stored.started;
   study.settings.seed = stored.settings.seed;
-  if (study.settings.layouts == 0) { // a file of format 3 has 1 if the option was left out
+  // Without --layouts the stored value holds, since the default was another in format 3.
+  if (study.settings.layouts == 0) {
     study.settings.layouts = stored.settings.layouts;
   }
   // An ablation's subsets are not in the plan, because they were proposed after measuring.

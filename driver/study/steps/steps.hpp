@@ -31,8 +31,7 @@ void build_all(const Plan& plan, std::vector<PreparedWorkload>& workloads,
                const build::Builder& builder, unsigned jobs, Progress& progress);
 
 // Warms up, verifies and measures one workload's builds, and stores each outcome as it comes.
-// `cpus` are the cores that may be used, with the preferred one last. `seconds_after` is the most
-// that later workloads may take.
+// `cpus` are the cores that may be used, with the preferred one last.
 void measure_workload(const Plan& plan, const PreparedWorkload& prepared,
                       const std::vector<int>& cpus, const fs::path& cache,
                       measure::TimeAccount time, ResultFile& file, Progress& progress);
