@@ -68,8 +68,9 @@ std::string Manifest::state_of(Role role, const fs::path& path) {
     return hash_of_names(path);
   }
   if (!fs::is_regular_file(status)) {
-    return fmt::format("type {} {}", static_cast<int>(status.type()),
-                       role == Role::in_tree ? "" : fs::canonical(path, absent).string());
+    const fs::path target =
+        role == Role::in_tree ? fs::read_symlink(path, absent) : fs::canonical(path, absent);
+    return fmt::format("type {} {}", static_cast<int>(status.type()), target.string());
   }
   if (role == Role::in_tree) {
     return size_and_time(path) +
