@@ -8,7 +8,7 @@
    a variable like FLAGCOST_PASSES=parse=5000,print=200 says.
 
    Run one loop at a time, to its end. A pass should take 1 to 100 microseconds and should get other
-   input than the last one. docs/slices.md has an example. This file is under the MIT licence. */
+   input than the last one. docs/measure.md has an example. This file is under the MIT licence. */
 #ifndef FLAGCOST_H
 #define FLAGCOST_H
 

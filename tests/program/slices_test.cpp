@@ -15,7 +15,7 @@ std::string include_option() {
 
 // Returns the first block of code in this language that the page on slices has.
 std::string block_from_manual(const std::string& language) {
-  const std::string page = read_file(source_root() / "docs/slices.md");
+  const std::string page = read_file(source_root() / "docs/measure.md");
   const std::size_t fence = page.find("```" + language + "\n");
   REQUIRE(fence != std::string::npos);
   const std::size_t start = page.find('\n', fence) + 1;
