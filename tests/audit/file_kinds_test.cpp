@@ -11,7 +11,6 @@ TEST_CASE("every mitigation has a check, and options select among them") {
   }
   CHECK(names == audit::mitigation_names());
   CHECK(file.needed == Strings{"libc.so.6"});
-  CHECK(file.interpreter == "/lib64/ld-linux-x86-64.so.2");
   const auto few = audit::audit_file(box / "out", {.mitigations = {"sls"}, .max_sites = 2});
   REQUIRE(few.findings.size() == 1);
   CHECK(few.findings[0].unprotected.size() == 2);

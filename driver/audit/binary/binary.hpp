@@ -23,6 +23,13 @@ struct Range {
   bool holds(Address address) const { return address >= start && address < end; }
 };
 
+// Like find_by, for a list that is sorted by that member.
+template <typename List, typename Member>
+auto* find_sorted(const List& list, Address address, Member member) {
+  const auto found = std::ranges::lower_bound(list, address, {}, member);
+  return found != list.end() && (*found).*member == address ? &*found : nullptr;
+}
+
 enum class BinaryKind : std::uint8_t { executable, shared_library, object, archive };
 
 constexpr auto enum_names(BinaryKind /*type*/) {
@@ -96,14 +103,9 @@ struct Image {
 
 // What a file records about the compilation of one source file.
 struct Unit {
-  Strings options; // empty if they are not recorded
-  bool by_gcc = false;
-  std::optional<bool> has_fortify_header; // it is empty if that cannot be told
-
-  // Whether the last option that starts with -fNAME, or is -fno-NAME, is one of the `good` ones. It
-  // gives nothing if the record does not tell.
-  std::optional<bool> has_flag(std::string_view name,
-                               std::initializer_list<std::string_view> good) const;
+  // Each is empty if the record does not tell.
+  std::optional<bool> has_strong_protector; // -fstack-protector-strong or -fstack-protector-all
+  std::optional<bool> has_fortify_header;
 };
 
 struct Function {
@@ -121,9 +123,21 @@ struct Function {
   Address end() const { return address + size; }
 };
 
+// What a linked file tells the loader about the libraries that it needs.
+struct Linking {
+  std::string soname;
+  std::string interpreter;
+  Strings needed;
+  Strings filtees;                // DT_FILTER: libraries whose symbols replace this one's
+  Strings auxiliary_filtees;      // DT_AUXILIARY: the same, but they may be absent
+  Strings auditors;               // DT_AUDIT and DT_DEPAUDIT: libraries that watch the loader
+  Strings library_paths;          // the entries of RPATH and RUNPATH
+  std::optional<Strings> runpath; // those of RUNPATH alone, which makes the loader ignore RPATH
+};
+
 // Objects and archives are linked in memory: their sections get addresses, their relocations are
 // applied, and each undefined symbol gets an address of its own. So all kinds of file read alike.
-struct Binary {
+struct Binary : Linking {
   BinaryKind kind = BinaryKind::executable;
   const Architecture* architecture = nullptr;
   std::vector<Image> images;
@@ -154,16 +168,8 @@ struct Binary {
   std::map<std::string_view, std::uint64_t> thread_variables;
   std::uint64_t thread_block_size = 0;
 
-  std::string soname;
-  std::string interpreter;
-  Strings needed;
-  Strings filtees;                // DT_FILTER: libraries whose symbols replace this one's
-  Strings auxiliary_filtees;      // DT_AUXILIARY: the same, but they may be absent
-  Strings auditors;               // DT_AUDIT and DT_DEPAUDIT: libraries that watch the loader
-  Strings library_paths;          // the entries of RPATH and RUNPATH
-  std::optional<Strings> runpath; // those of RUNPATH alone, which makes the loader ignore RPATH
-  bool fixed_addresses = false;   // code and data may hold addresses that no relocation marks
-  bool has_names = false;         // it has a table of symbols, or its debug file has
+  bool fixed_addresses = false; // code and data may hold addresses that no relocation marks
+  bool has_names = false;       // it has a table of symbols, or its debug file has
   bool stripped = true;
   bool bind_now = false;
   bool refuses_dlopen = false;
@@ -240,6 +246,9 @@ bool has_binary_magic(const fs::path& name, std::string_view start);
 
 // Divides the code into functions, and finds the owner of each.
 void find_functions(Binary& binary);
+// Reads how each source file was compiled, and gives each function its unit. It needs
+// Binary::functions. Damaged debug information gives no unit.
+void find_units(Binary& binary);
 
 Language language_of(std::string_view name);
 // A symbol of C++ or Rust as the source spells it. Any other name is returned as it is.

@@ -132,8 +132,8 @@ struct Body {
   }
   // The name that the instruction at this address refers to, if any.
   std::string_view name_used_at(Address address) const {
-    const auto found = std::ranges::lower_bound(references, address, {}, &SymbolUse::address);
-    return found != references.end() && found->address == address ? found->name : "";
+    const SymbolUse* use = find_sorted(references, address, &SymbolUse::address);
+    return use ? use->name : "";
   }
 };
 

@@ -44,11 +44,10 @@ const CodeMap::Branch* CodeMap::call_before(Address address) const {
   if (!routine || routine->is_thunk || routine->is_plt) {
     return nullptr;
   }
-  const auto found = std::ranges::lower_bound(routine->branches, address, {}, &Branch::end);
-  const bool is_call = found != routine->branches.end() && found->end == address &&
-                       found->kind != Branch::Kind::indirect_jump &&
+  const Branch* found = find_sorted(routine->branches, address, &Branch::end);
+  const bool is_call = found && found->kind != Branch::Kind::indirect_jump &&
                        found->kind != Branch::Kind::thunk_return;
-  return is_call ? &*found : nullptr;
+  return is_call ? found : nullptr;
 }
 
 std::vector<const CodeMap::Routine*> CodeMap::own_routines() const {

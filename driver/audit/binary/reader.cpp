@@ -88,7 +88,7 @@ Binary read_binary(std::string_view name, std::string_view content) {
   return binary;
 }
 
-Binary read_binary(const NamedFile& file) {
+std::shared_ptr<llvm::MemoryBuffer> map_file(const NamedFile& file) {
   // Opening a pipe or a device could block.
   if (std::error_code error; !fs::is_regular_file(file.stored, error) && !error) {
     fail("{} is not a regular file", printable(file.path));
@@ -97,8 +97,13 @@ Binary read_binary(const NamedFile& file) {
   if (!mapping) {
     fail("cannot read {}: {}", printable(file.path), mapping.getError().message());
   }
-  Binary binary = read_binary(file.path, (*mapping)->getBuffer());
-  binary.mappings.emplace_back(std::move(*mapping));
+  return std::move(*mapping);
+}
+
+Binary read_binary(const NamedFile& file) {
+  const auto mapping = map_file(file);
+  Binary binary = read_binary(file.path, mapping->getBuffer());
+  binary.mappings.push_back(mapping);
   return binary;
 }
 

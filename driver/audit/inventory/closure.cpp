@@ -11,17 +11,9 @@ namespace flagcost::inventory {
 namespace {
 
 // What the loader reads in a file.
-struct Linking {
+struct Loadable : binary::Linking {
   std::uint64_t machine = 0;                          // 0 unless it is ELF with 64 bits
   const binary::Architecture* architecture = nullptr; // null unless the rest could be read
-  std::string soname;
-  std::string interpreter;
-  Strings needed;
-  Strings filtees;
-  Strings auxiliary_filtees;
-  Strings auditors;
-  Strings rpath;
-  std::optional<Strings> runpath;
   std::uint32_t features = 0;
   bool is_program = false;
 };
@@ -29,7 +21,7 @@ struct Linking {
 // One file of a process.
 struct Loaded {
   Member member;
-  const Linking* linking = nullptr;
+  const Loadable* linking = nullptr;
   fs::path origin;             // the folder in which it was found
   SearchPaths inherited_rpath; // of the files through which it was loaded, the nearest first
   bool is_certain = true;      // it is loaded on every processor
@@ -51,31 +43,21 @@ struct Process {
   Closure closure;
 };
 
-Linking read_linking(const Member& member) {
-  Linking linking;
+Loadable read_linking(const Member& member) {
+  std::uint64_t machine = 0;
   try {
     const std::string header = read_file(member.stored, sizeof(Elf64_Ehdr));
     if (header.starts_with(ELFMAG "\2\1")) {
-      linking.machine = little_endian(header, offsetof(Elf64_Ehdr, e_machine), 2);
+      machine = little_endian(header, offsetof(Elf64_Ehdr, e_machine), 2);
     }
     if (const auto binary = binary::read_binary(member); binary.is_linked() && !binary.is_kernel) {
-      return {linking.machine,
-              binary.architecture,
-              binary.soname,
-              binary.interpreter,
-              binary.needed,
-              binary.filtees,
-              binary.auxiliary_filtees,
-              binary.auditors,
-              binary.runpath ? Strings() : binary.library_paths,
-              binary.runpath,
-              binary.images.front().features,
+      return {binary, machine, binary.architecture, binary.images.front().features,
               binary.kind == binary::BinaryKind::executable};
     }
   } catch (const Error&) {
-    return linking; // the audit will say what is wrong with the file
+    return {{}, machine}; // the audit will say what is wrong with the file
   }
-  return linking;
+  return {{}, machine};
 }
 
 class ClosureFinder {
@@ -83,7 +65,7 @@ public:
   explicit ClosureFinder(Inventory& inventory) : _inventory(inventory) {
     for (const Member& member : inventory.members) {
       _paths.emplace(identity_of(member), member.path);
-      if (const Linking& linking = linking_of(member);
+      if (const Loadable& linking = linking_of(member);
           linking.architecture && !linking.is_program) {
         const std::string name =
             linking.soname.empty() ? binary::file_name_of(member.path) : linking.soname;
@@ -97,7 +79,7 @@ public:
   }
 
   std::optional<Closure> find(const Member& member) {
-    const Linking& linking = linking_of(member);
+    const Loadable& linking = linking_of(member);
     if (!linking.architecture) {
       return std::nullopt;
     }
@@ -149,7 +131,7 @@ private:
     return _roots.at(tree.get());
   }
 
-  Loader& loader_for(const LibraryRoot& root, const Linking& linking) {
+  Loader& loader_for(const LibraryRoot& root, const Loadable& linking) {
     const binary::Architecture& architecture = *linking.architecture;
     const std::string path = linking.interpreter.empty()
                                  ? Loader::usual_path(root, architecture, linking.needed)
@@ -162,7 +144,7 @@ private:
     return loader;
   }
 
-  const Linking& linking_of(const Member& member) {
+  const Loadable& linking_of(const Member& member) {
     throw_if_interrupted();
     const auto [entry, is_new] = _linkings.try_emplace(identity_of(member));
     // Opening a pipe could block.
@@ -230,10 +212,10 @@ private:
       return result;
     };
     // musl treats RUNPATH as glibc treats RPATH.
-    const Linking& linking = *by.linking;
+    const Loadable& linking = *by.linking;
     const bool has_own_path = linking.runpath && !process.loader.is_musl();
     SearchPaths rpath =
-        expanded(has_own_path ? Strings() : linking.runpath.value_or(linking.rpath));
+        expanded(has_own_path ? Strings() : linking.runpath.value_or(linking.library_paths));
     append(rpath, by.inherited_rpath);
     const SearchPaths paths =
         contains(name, "/")
@@ -297,7 +279,7 @@ private:
                                by.member.name)});
   }
 
-  static void note_marks(const std::string& path, const Linking& linking, Closure& closure) {
+  static void note_marks(const std::string& path, const Loadable& linking, Closure& closure) {
     // The marks of a file that cannot be read are not known.
     for (std::size_t i = 0; linking.architecture && i < closure.unmarked.size(); ++i) {
       if ((linking.features & linking.architecture->features[i].bit) == 0) {
@@ -312,7 +294,7 @@ private:
   std::map<std::tuple<const LibraryRoot*, const binary::Architecture*, std::string>, Loader>
       _loaders;
   // The next two are by a file's identity, which is the same under all of its names.
-  std::map<std::string, Linking> _linkings;
+  std::map<std::string, Loadable> _linkings;
   std::map<std::string, std::string> _paths; // of the members
   std::set<std::string> _unaudited_paths;
   std::map<std::pair<const FileTree*, std::string>, Member> _neighbours; // by tree and soname

@@ -1,6 +1,5 @@
 #include "audit/mitigations/audit.hpp"
 
-#include "audit/binary/debug/units.hpp"
 #include "audit/mitigations/scan.hpp"
 #include "base/support/hash.hpp"
 #include "base/support/terminal.hpp"
@@ -40,7 +39,6 @@ FileAudit audit_binary(const std::string& path, Binary binary, const Options& op
   const FileScan file = scan_file(binary, options);
   FileAudit audit{.path = path,
                   .soname = binary.soname,
-                  .interpreter = binary.interpreter,
                   .needed = binary.needed,
                   .findings = findings_of(file, options.mitigations),
                   .kind = binary.kind,

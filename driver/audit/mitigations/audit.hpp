@@ -51,7 +51,8 @@ struct Mitigation {
   bool has_one_strength = false;
 
   // The steps of the check, either of which may be missing. `scan` is called for every function,
-  // from several threads. Then `conclude` is called once, in the order of the registry.
+  // from several threads, but for the PLT only if the check is one architecture's own. Then
+  // `conclude` is called once, in the order of the registry.
   void (*scan)(const binary::Body& body, SiteCounter& sites) = nullptr;
   void (*conclude)(const FileScan& file, SiteCounter& sites) = nullptr;
 
@@ -93,7 +94,6 @@ struct FileAudit {
   std::string path;
   std::uint64_t code_bytes = 0; // all executable bytes
   std::string soname;
-  std::string interpreter;
   Strings needed; // shared libraries, by the names that the file asks for
   std::vector<Finding> findings;
   binary::BinaryKind kind = binary::BinaryKind::executable;

@@ -117,7 +117,8 @@ Finding judge(const FileScan& file, const SiteCounter& sites) {
   finding.evidence = evidence_for(file.binary, sites);
   for (const Owner owner : {Owner::plt, Owner::startup, Owner::runtime}) {
     if (!covers(sites.scope, owner) && sites.of(owner).total() > 0) {
-      finding.outside[owner] = {{}, sites.of(owner).protected_sites, sites.of(owner).total()};
+      finding.outside[owner] = {.protected_sites = sites.of(owner).protected_sites,
+                                .total_sites = sites.of(owner).total()};
     }
   }
   return finding;

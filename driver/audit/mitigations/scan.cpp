@@ -39,7 +39,7 @@ void scan_batch(binary::CodeReader& reader, Batch& batch, Scope scope) {
       batch.first_undecoded = {&function, body.first_undecoded};
     }
     for (SiteCounter& sites : batch.counters) {
-      if (sites.mitigation->scan) {
+      if (sites.mitigation->scan && (function.owner != Owner::plt || sites.mitigation->only_on)) {
         sites.mitigation->scan(body, sites);
       }
     }

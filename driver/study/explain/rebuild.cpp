@@ -157,11 +157,7 @@ libraries::LibrarySet libraries_as_measured(const BuildRecord& record,
 
 const Branch* CodeAddress::branch() const {
   const Routine* own = routine();
-  if (!own) {
-    return nullptr;
-  }
-  const auto found = std::ranges::lower_bound(own->branches, address, {}, &Branch::address);
-  return found != own->branches.end() && found->address == address ? &*found : nullptr;
+  return own ? binary::find_sorted(own->branches, address, &Branch::address) : nullptr;
 }
 
 std::map<std::string, CodeAddresses> ComparedBuild::indirect_branches() {

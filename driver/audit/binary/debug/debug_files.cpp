@@ -16,21 +16,15 @@ struct OpenImage {
 };
 
 // Gives nothing for a file that is missing, damaged or not ELF.
-std::optional<OpenImage> open_elf(const fs::path& path) {
-  if (std::error_code absent; !fs::is_regular_file(path, absent)) {
-    return std::nullopt;
-  }
-  auto file = llvm::MemoryBuffer::getFile(path.string(), false, false);
+std::optional<OpenImage> open_elf(const NamedFile& file) {
   try {
-    if (file) {
-      const ElfImage image((*file)->getBuffer());
-      image.debug_sections(); // throws if the sections are damaged
-      return OpenImage{std::move(*file), image};
-    }
+    const auto content = map_file(file);
+    const ElfImage image(content->getBuffer());
+    image.debug_sections(); // throws if the sections are damaged
+    return OpenImage{content, image};
   } catch (const Error&) {
     return std::nullopt;
   }
-  return std::nullopt;
 }
 
 // A link is a name and a NUL. A checksum in the last four bytes follows, or else a build ID.
@@ -46,7 +40,7 @@ bool has_checksum_in(std::string_view link, llvm::StringRef content) {
 } // namespace
 
 bool DebugFiles::offer(const NamedFile& file) {
-  const auto opened = open_elf(file.stored);
+  const auto opened = open_elf(file);
   if (!opened) {
     return false;
   }
@@ -94,7 +88,7 @@ void DebugFiles::complete(const NamedFile& source, Binary& binary) const {
   }
   for (const NamedFile& candidate :
        candidates(source.stored, linked_name(binary.debug_link), binary.build_id)) {
-    const auto file = open_elf(candidate.stored);
+    const auto file = open_elf(candidate);
     if (!file || file->image.build_id() != binary.build_id ||
         fs::equivalent(candidate.stored, source.stored) ||
         (binary.build_id.empty() &&
@@ -115,7 +109,7 @@ void DebugFiles::complete(const NamedFile& source, Binary& binary) const {
     const std::string_view name = linked_name(link);
     const std::string id = llvm::toHex(link.substr(std::min(name.size() + 1, link.size())), true);
     for (const NamedFile& other : candidates(candidate.stored, name, id)) {
-      if (const auto shared = open_elf(other.stored); shared && shared->image.build_id() == id) {
+      if (const auto shared = open_elf(other); shared && shared->image.build_id() == id) {
         binary.mappings.push_back(shared->content);
         binary.images.front().debug_sections[shared_debug_strings] =
             shared->image.debug_sections()["debug_str"];

@@ -1,5 +1,3 @@
-#include "audit/binary/debug/units.hpp"
-
 #include "audit/binary/debug/dwarf.hpp"
 
 #include <llvm/DebugInfo/DWARF/DWARFCompileUnit.h>
@@ -7,16 +5,27 @@
 namespace flagcost::binary {
 namespace {
 
+bool is_by_gcc(std::string_view producer) {
+  return producer.starts_with("GNU C");
+}
+
 // gcc gives its name, its version and then all options, those that its distribution adds too. clang
 // gives them only with -grecord-command-line. Under link-time optimisation they are those of the
 // link, and each function keeps its own.
-Unit unit_produced_by(std::string_view producer) {
+std::optional<bool> names_strong_protector(std::string_view producer) {
   if (producer.starts_with("GNU GIMPLE")) {
-    return {};
+    return std::nullopt;
   }
-  const auto is_option = [](const std::string& word) { return word.starts_with('-'); };
-  return {.options = filtered(split(producer, ' '), is_option),
-          .by_gcc = producer.starts_with("GNU C")};
+  const Strings words = split(producer, ' ');
+  for (const std::string& word : std::views::reverse(words)) {
+    if (word.starts_with("-fstack-protector") || word == "-fno-stack-protector") {
+      return word == "-fstack-protector-strong" || word == "-fstack-protector-all";
+    }
+  }
+  if (contains(words, "-fhardened")) {
+    return true;
+  }
+  return is_by_gcc(producer) && contains(producer, " -") ? std::optional(false) : std::nullopt;
 }
 
 // dwz moves strings that several files share to a file of their own.
@@ -81,10 +90,10 @@ void read_debug_units(Binary& binary, const Image& image) {
     if (!ranges || ranges->empty()) {
       continue;
     }
-    Unit& unit = binary.units.emplace_back(unit_produced_by(producer_of(die, debug)));
-    if (unit.by_gcc) {
-      unit.has_fortify_header = names_fortify_header(die, debug);
-    }
+    const std::string_view producer = producer_of(die, debug);
+    const Unit& unit = binary.units.emplace_back(
+        Unit{names_strong_protector(producer),
+             is_by_gcc(producer) ? names_fortify_header(die, debug) : std::nullopt});
     for (const auto& range : *ranges) {
       assign(binary, range, unit);
     }
@@ -92,21 +101,6 @@ void read_debug_units(Binary& binary, const Image& image) {
 }
 
 } // namespace
-
-std::optional<bool> Unit::has_flag(std::string_view name,
-                                   std::initializer_list<std::string_view> good) const {
-  const std::string on = fmt::format("-f{}", name);
-  const std::string off = fmt::format("-fno-{}", name);
-  for (const std::string& option : std::views::reverse(options)) {
-    if (option.starts_with(on) || option == off) {
-      return std::ranges::count(good, option) > 0;
-    }
-  }
-  if (contains(options, "-fhardened")) {
-    return true;
-  }
-  return by_gcc && !options.empty() ? std::optional(false) : std::nullopt;
-}
 
 void find_units(Binary& binary) {
   for (std::size_t number = 0; number < binary.images.size(); ++number) {
@@ -117,7 +111,7 @@ void find_units(Binary& binary) {
     // These lines do not say which code they made, unless the image is a single object.
     const Strings lines = without(split(image.command_lines, '\0'), {""});
     for (const std::string& line : lines) {
-      const Unit& unit = binary.units.emplace_back(unit_produced_by(line));
+      const Unit& unit = binary.units.emplace_back(Unit{names_strong_protector(line)});
       if (binary.is_linked() || lines.size() > 1) {
         binary.unplaced_units.push_back(&unit);
         continue;

@@ -3,6 +3,7 @@
 #include "audit/binary/architecture.hpp"
 
 #include <llvm/Object/ELF.h>
+#include <llvm/Support/MemoryBuffer.h>
 
 // The parts of the ELF reader. They throw Error with a text that continues the file's name, such as
 // "is not an ELF file".
@@ -74,6 +75,9 @@ private:
   llvm::ArrayRef<Section> _sections;
   llvm::StringRef _names;
 };
+
+// Maps a regular file into memory. Throws Error with the file's name.
+std::shared_ptr<llvm::MemoryBuffer> map_file(const NamedFile& file);
 
 // Each of these adds what it reads to the binary.
 // `debug` is the image itself, or its debug file.

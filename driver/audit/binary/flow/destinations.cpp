@@ -112,9 +112,8 @@ private:
   }
 
   const FormedAddress* formed_by(const Origin& origin) const {
-    const auto found = std::ranges::lower_bound(_places, origin.step.address);
-    return found != _places.end() && *found == origin.step.address && origin.step.kind < call
-               ? &_input.formed[static_cast<std::size_t>(found - _places.begin())]
+    return origin.step.kind < call
+               ? find_sorted(_input.formed, origin.step.address, &FormedAddress::place)
                : nullptr;
   }
 

@@ -310,11 +310,6 @@ private:
 
 } // namespace
 
-const Call* Flow::call_at(Address address) const {
-  const auto found = std::ranges::lower_bound(calls, address, {}, &Call::address);
-  return found != calls.end() && found->address == address ? &*found : nullptr;
-}
-
 Flow follow(std::span<const Step> steps, const CallingConvention& convention, Extent extent) {
   return Follower(steps, convention, extent).run();
 }

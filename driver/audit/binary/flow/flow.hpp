@@ -50,7 +50,7 @@ struct Flow {
   std::vector<Exposure> exposures; // sorted by address
   bool passes_copies = false;      // as in CallingConvention
 
-  const Call* call_at(Address address) const;
+  const Call* call_at(Address address) const { return find_sorted(calls, address, &Call::address); }
 };
 
 // Whether the steps are all of a function, or only its start.

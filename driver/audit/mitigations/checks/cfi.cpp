@@ -12,7 +12,7 @@ bool has_cfi_check(const Body& body) {
 
 // The sites are functions, since one check may serve several calls or lie far ahead of them.
 void scan(const Body& body, SiteCounter& sites) {
-  if (body.is_thunk || body.function->owner == Owner::plt) {
+  if (body.is_thunk) {
     return;
   }
   if (has_cfi_check(body)) {

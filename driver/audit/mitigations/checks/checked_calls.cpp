@@ -197,9 +197,6 @@ Need need_of(const Body& body, const binary::SymbolUse& use, const LibraryFuncti
 } // namespace
 
 void count_checked_calls(const Body& body, SiteCounter& sites, FortifyLevel level) {
-  if (body.function->owner == Owner::plt) {
-    return;
-  }
   Counts& counts = sites.counts_for(body.function);
   const auto checked =
       static_cast<std::uint64_t>(std::ranges::count_if(body.references, is_checked_call));

@@ -63,7 +63,7 @@ ExposedFrame judge(const Body& body, const Flow& flow) {
 } // namespace
 
 ExposedFrame find_exposed_frame(const Body& body) {
-  if (body.function->is_cold_part || body.function->owner == Owner::plt) {
+  if (body.function->is_cold_part) {
     return {};
   }
   ExposedFrame frame{.certain = body.stack.variable_step};

@@ -10,8 +10,7 @@ bool is_terminate_stub(const Body& body) {
 // Compilers may leave leaf functions without a frame pointer, so those are no sites.
 void scan(const Body& body, SiteCounter& sites) {
   const binary::StackUse& stack = body.stack;
-  if (!body.has_calls || !stack.has_frame || body.function->is_cold_part ||
-      body.function->owner == Owner::plt) {
+  if (!body.has_calls || !stack.has_frame || body.function->is_cold_part) {
     return;
   }
   if (stack.has_frame_pointer) {

@@ -4,9 +4,8 @@ namespace flagcost::audit::glibcxx_assertions {
 
 void scan(const Body& body, SiteCounter& sites) {
   for (const binary::SymbolUse& use : body.references) {
-    const bool fails_assertion = use.name.starts_with("_ZSt21__glibcxx_assert_fail") ||
-                                 use.name.starts_with("_ZSt20__replacement_assert");
-    if (fails_assertion && body.function->owner != Owner::plt) {
+    if (use.name.starts_with("_ZSt21__glibcxx_assert_fail") ||
+        use.name.starts_with("_ZSt20__replacement_assert")) {
       sites.protect(body.function);
     }
   }

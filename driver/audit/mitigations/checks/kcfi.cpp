@@ -4,7 +4,7 @@ namespace flagcost::audit::kcfi {
 
 // A jump without a check may be a computed goto, which needs none.
 void scan(const Body& body, SiteCounter& sites) {
-  if (body.is_thunk || body.function->owner == Owner::plt) {
+  if (body.is_thunk) {
     return;
   }
   for (const binary::PointerBranch& branch : body.pointer_branches) {

@@ -2,7 +2,8 @@
 
 #include "audit/mitigations/scan.hpp"
 
-// The places inside functions that need a landing pad: cases of a switch, and labels.
+// The places that need a landing pad: functions whose address is used, cases of a switch, and
+// labels.
 namespace flagcost::audit {
 
 using binary::Landing;
@@ -11,6 +12,12 @@ struct PadRules {
   bool (*has_pad)(const Binary& binary, const Landing& landing) = nullptr;
   std::string_view reason; // for a place without one
 };
+
+// A `scan` step, which defers the addresses of code that the function uses as values.
+void defer_taken_addresses(const Body& body, SiteCounter& sites);
+
+// Returns those deferred addresses, the ones that data holds, and the exported ones, sorted.
+std::vector<Address> indirect_targets(const FileScan& file, const SiteCounter& sites);
 
 // The labels of this function whose address it takes, and those that data points to.
 std::vector<Landing> taken_labels(const Body& body);

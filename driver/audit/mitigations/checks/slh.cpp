@@ -5,7 +5,7 @@ namespace flagcost::audit::slh {
 // The sites are the functions that clang would harden: those with a condition or a load through a
 // pointer, and a way to pass the state on.
 void scan(const Body& body, SiteCounter& sites) {
-  if (body.is_thunk || body.function->is_cold_part || body.function->owner == Owner::plt) {
+  if (body.is_thunk || body.function->is_cold_part) {
     return;
   }
   if (body.passes_speculation_state) {

@@ -5,15 +5,13 @@
 namespace flagcost::audit::stack_protector {
 
 std::optional<bool> has_strong_flag(const binary::Unit* unit) {
-  return unit ? unit->has_flag("stack-protector",
-                               {"-fstack-protector-strong", "-fstack-protector-all"})
-              : std::nullopt;
+  return unit ? unit->has_strong_protector : std::nullopt;
 }
 
 // A function without a canary is a site only if -fstack-protector-strong would certainly give it
 // one, or if it is likely to and its unit is on record as lacking the flag.
 void scan(const Body& body, SiteCounter& sites) {
-  if (body.function->is_cold_part || body.function->owner == Owner::plt) {
+  if (body.function->is_cold_part) {
     return;
   }
   if (body.has_canary()) {

@@ -15,7 +15,7 @@ void count_ubsan_checks(const Body& body, SiteCounter& sites,
   // The runtime's handlers call each other.
   if ((std::ranges::any_of(checks, has_trap) ||
        std::ranges::any_of(body.references, calls_handler)) &&
-      body.function->owner != Owner::plt && !body.function->name.starts_with(prefix)) {
+      !body.function->name.starts_with(prefix)) {
     sites.protect(body.function);
   }
 }

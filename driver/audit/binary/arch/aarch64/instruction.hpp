@@ -24,9 +24,6 @@ constexpr Word pacibsp = 0xd503'237f;
 constexpr Word dsb_sy = 0xd503'3f9f;
 constexpr Word isb = 0xd503'3fdf;
 constexpr Word sb = 0xd503'30ff;
-
-// A stub for a call through a register is made of these. The first leaves that register out.
-constexpr Word moves_to_x16 = 0xaa00'03f0;
 constexpr Word jumps_through_x16 = 0xd61f'0200;
 
 // The control transfers come first.

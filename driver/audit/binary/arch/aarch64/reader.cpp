@@ -29,16 +29,6 @@ Word first_word(std::string_view bytes) {
   return word;
 }
 
-// Under -mharden-sls, a call through a register goes to a stub, `mov x16, xN; br x16`.
-std::optional<Register> register_of_stub(const Binary& binary, Address address) {
-  const Word first = word_at(binary, address);
-  if ((first & 0xffe0'ffff) != moves_to_x16 ||
-      word_at(binary, address + word_size) != jumps_through_x16) {
-    return std::nullopt;
-  }
-  return static_cast<Register>(bits(first, 16, 5));
-}
-
 // The entry is loaded by ldrb, ldrh or ldr, and added by an add that may extend and shift it.
 std::optional<JumpTable> table_format(const Body& body, Address load, Address sum) {
   const Word loads = word_at(*body.binary, load);
@@ -58,6 +48,16 @@ std::optional<JumpTable> table_format(const Body& body, Address load, Address su
 
 Word word_at(const Binary& binary, Address address) {
   return first_word(binary.code_at(address));
+}
+
+std::optional<Register> register_of_stub(const Binary& binary, Address address) {
+  constexpr Word moves_to_x16 = 0xaa00'03f0; // with the source left out
+  const Word first = word_at(binary, address);
+  if ((first & 0xffe0'ffff) != moves_to_x16 ||
+      word_at(binary, address + word_size) != jumps_through_x16) {
+    return std::nullopt;
+  }
+  return static_cast<Register>(bits(first, 16, 5));
 }
 
 Instruction Reader::instruction_at(Address address) {

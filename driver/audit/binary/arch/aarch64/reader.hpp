@@ -28,6 +28,9 @@ struct Body : binary::Body {
 
 // The word of code at this address, or 0 if there is none.
 Word word_at(const Binary& binary, Address address);
+// Under -mharden-sls, a call through a register goes to a stub, `mov x16, xN; br x16`. This gives
+// N if such a stub starts at the address.
+std::optional<Register> register_of_stub(const Binary& binary, Address address);
 
 class Reader final : public CodeReader {
 public:

@@ -141,8 +141,7 @@ void Reader::follow_indirect_branches() {
   }
   // A table holds distances of four bytes, which movslq loads.
   const auto table_format = [&](Address load, Address /*sum*/) -> std::optional<JumpTable> {
-    const auto entry = std::ranges::lower_bound(_body.code, load, {}, &Instruction::address);
-    if (entry->effect != Step::Kind::scale) {
+    if (find_sorted(_body.code, load, &Instruction::address)->effect != Step::Kind::scale) {
       return std::nullopt;
     }
     return JumpTable{.entry_size = 4, .is_signed = true};

@@ -1,5 +1,4 @@
 #include "audit/mitigations/checks/aarch64/common.hpp"
-#include "audit/mitigations/checks/indirect_targets.hpp"
 #include "audit/mitigations/checks/landings.hpp"
 
 namespace flagcost::audit::aarch64::bti {

@@ -7,10 +7,7 @@ namespace flagcost::audit::aarch64::sls {
 bool barrier_follows(const Binary& binary, Address address) {
   const bool is_stub = word_at(binary, address) == jumps_through_x16;
   address += word_size;
-  for (int stubs = 0;
-       is_stub && stubs < 32 && (word_at(binary, address) & 0xffe0'ffff) == moves_to_x16 &&
-       word_at(binary, address + word_size) == jumps_through_x16;
-       ++stubs) {
+  for (int stubs = 0; is_stub && stubs < 32 && register_of_stub(binary, address); ++stubs) {
     address += 2 * word_size;
   }
   return word_at(binary, address) == sb ||

@@ -1,4 +1,3 @@
-#include "audit/mitigations/checks/indirect_targets.hpp"
 #include "audit/mitigations/checks/landings.hpp"
 #include "audit/mitigations/checks/x86/common.hpp"
 
