@@ -54,10 +54,6 @@ ArchiveReader::ArchiveReader(Format format, Bytes& bytes, std::uint64_t start)
       return;
     }
   }
-  open();
-}
-
-void ArchiveReader::open() {
   archive* reader = _reader.get();
   check(enable(_format, reader) == ARCHIVE_OK);
   archive_read_set_callback_data(reader, this);

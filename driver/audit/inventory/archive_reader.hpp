@@ -39,7 +39,6 @@ public:
   bool lacks_end_mark() const;
 
 private:
-  void open();
   std::int64_t supply(const void** block) noexcept;
   std::int64_t seek(std::int64_t offset, int whence) noexcept;
   void check(bool is_sound) const;

@@ -11,6 +11,8 @@
 #include <zlib.h>
 #include <zstd.h>
 
+#include <map>
+
 namespace flagcost::inventory {
 namespace {
 
@@ -27,17 +29,27 @@ private:
   bool _is_empty;
 };
 
+// What one call of a compression library has done.
+struct Chunk {
+  std::size_t used = 0;
+  std::size_t written = 0;
+  bool ends_stream = false;
+};
+
+// Makes such a call, and keeps the library's state from one to the next.
+using Codec = std::function<Chunk(std::string_view input, std::span<char> output)>;
+
 // libarchive takes whatever follows xz or zstd for damage, swallows the first bytes after lz4, and
 // drops the last data of a gzip file without its trailer. So these use their own libraries.
-class StepwiseDecompressor : public Decompressor {
+class CodecDecompressor : public Decompressor {
 public:
-  StepwiseDecompressor(Format format, Bytes& bytes, std::uint64_t start)
-      : _format(format), _bytes(bytes), _position(start) {}
+  CodecDecompressor(Codec codec, Format format, Bytes& bytes, std::uint64_t start)
+      : _codec(std::move(codec)), _format(format), _bytes(bytes), _position(start) {}
 
   std::size_t read(std::span<char> buffer) override {
     while (!_is_between_streams || start_next_stream()) {
       _bytes.forget_before(_position);
-      const Step done = step(_bytes.at(_position, Bytes::block_size), buffer);
+      const Chunk done = _codec(_bytes.at(_position, Bytes::block_size), buffer);
       _position += done.used;
       _is_between_streams = done.ends_stream;
       if (done.written > 0) {
@@ -52,15 +64,6 @@ public:
 
   std::uint64_t end() const override { return _position; }
 
-protected:
-  struct Step {
-    std::size_t used = 0;
-    std::size_t written = 0;
-    bool ends_stream = false;
-  };
-
-  virtual Step step(std::string_view input, std::span<char> output) = 0;
-
 private:
   // xz allows zeros between its streams. They are only padding after the other formats too.
   bool start_next_stream() {
@@ -72,116 +75,93 @@ private:
 
   static constexpr std::uint64_t no_more_bytes = INT64_MAX;
 
+  Codec _codec;
   Format _format;
   Bytes& _bytes;
   std::uint64_t _position;
   bool _is_between_streams = false;
 };
 
-class GzipDecompressor : public StepwiseDecompressor {
-public:
-  GzipDecompressor(Bytes& bytes, std::uint64_t start)
-      : StepwiseDecompressor(Format::gzip, bytes, start) {
-    constexpr int expects_gzip = 16;
-    if (inflateInit2(&_stream, MAX_WBITS + expects_gzip) != Z_OK) {
-      throw std::bad_alloc();
-    }
+Codec gzip_codec() {
+  constexpr int expects_gzip = 16;
+  const std::shared_ptr<z_stream> stream(new z_stream{}, [](z_stream* ended) {
+    inflateEnd(ended);
+    delete ended;
+  });
+  if (inflateInit2(stream.get(), MAX_WBITS + expects_gzip) != Z_OK) {
+    throw std::bad_alloc();
   }
-  ~GzipDecompressor() override { inflateEnd(&_stream); }
-
-private:
-  Step step(std::string_view input, std::span<char> output) override {
-    _stream.next_in = reinterpret_cast<const Bytef*>(input.data());
-    _stream.avail_in = static_cast<uInt>(input.size());
-    _stream.next_out = reinterpret_cast<Bytef*>(output.data());
-    _stream.avail_out = static_cast<uInt>(output.size());
-    const int status = inflate(&_stream, Z_NO_FLUSH);
-    if (status != Z_OK && status != Z_BUF_ERROR && status != Z_STREAM_END) {
+  return [stream](std::string_view input, std::span<char> output) {
+    stream->next_in = reinterpret_cast<const Bytef*>(input.data());
+    stream->avail_in = static_cast<uInt>(input.size());
+    stream->next_out = reinterpret_cast<Bytef*>(output.data());
+    stream->avail_out = static_cast<uInt>(output.size());
+    const int status = inflate(stream.get(), Z_NO_FLUSH);
+    if (status == Z_STREAM_END) {
+      inflateReset(stream.get());
+    } else if (status != Z_OK && status != Z_BUF_ERROR) {
       fail("is truncated or corrupt: {}", zError(status));
     }
-    const Step done{input.size() - _stream.avail_in, output.size() - _stream.avail_out,
-                    status == Z_STREAM_END};
-    if (done.ends_stream) {
-      inflateReset(&_stream);
-    }
-    return done;
-  }
-
-  z_stream _stream{};
-};
+    return Chunk{input.size() - stream->avail_in, output.size() - stream->avail_out,
+                 status == Z_STREAM_END};
+  };
+}
 
 // liblzma reads lzma and lzip too.
-class XzDecompressor : public StepwiseDecompressor {
-public:
-  using StepwiseDecompressor::StepwiseDecompressor;
-  ~XzDecompressor() override { lzma_end(&_stream); }
-
-private:
-  Step step(std::string_view input, std::span<char> output) override {
+Codec xz_codec() {
+  const std::shared_ptr<lzma_stream> stream(new lzma_stream{}, [](lzma_stream* ended) {
+    lzma_end(ended);
+    delete ended;
+  });
+  return [stream, is_started = false](std::string_view input, std::span<char> output) mutable {
     constexpr std::uint64_t most_memory = std::uint64_t{2} << 30U;
-    lzma_ret status = _is_started ? LZMA_OK : lzma_auto_decoder(&_stream, most_memory, 0);
-    _stream.next_in = reinterpret_cast<const std::uint8_t*>(input.data());
-    _stream.avail_in = input.size();
-    _stream.next_out = reinterpret_cast<std::uint8_t*>(output.data());
-    _stream.avail_out = output.size();
-    status = status == LZMA_OK ? lzma_code(&_stream, LZMA_RUN) : status;
+    lzma_ret status = is_started ? LZMA_OK : lzma_auto_decoder(stream.get(), most_memory, 0);
+    stream->next_in = reinterpret_cast<const std::uint8_t*>(input.data());
+    stream->avail_in = input.size();
+    stream->next_out = reinterpret_cast<std::uint8_t*>(output.data());
+    stream->avail_out = output.size();
+    status = status == LZMA_OK ? lzma_code(stream.get(), LZMA_RUN) : status;
     if (status == LZMA_MEM_ERROR || status == LZMA_MEMLIMIT_ERROR) {
       fail("needs too much memory to decompress; unpack it yourself");
     }
     if (status != LZMA_OK && status != LZMA_STREAM_END) {
       fail("is truncated or corrupt: its data cannot be decompressed");
     }
-    _is_started = status == LZMA_OK;
-    return {input.size() - _stream.avail_in, output.size() - _stream.avail_out, !_is_started};
-  }
+    is_started = status == LZMA_OK;
+    return Chunk{input.size() - stream->avail_in, output.size() - stream->avail_out, !is_started};
+  };
+}
 
-  lzma_stream _stream{};
-  bool _is_started = false;
-};
-
-class ZstdDecompressor : public StepwiseDecompressor {
-public:
-  using StepwiseDecompressor::StepwiseDecompressor;
-
-private:
-  Step step(std::string_view input, std::span<char> output) override {
+Codec zstd_codec() {
+  const std::shared_ptr<ZSTD_DCtx> context(ZSTD_createDCtx(), ZSTD_freeDCtx);
+  return [context](std::string_view input, std::span<char> output) {
     ZSTD_inBuffer from{input.data(), input.size(), 0};
     ZSTD_outBuffer to{output.data(), output.size(), 0};
-    const std::size_t status = ZSTD_decompressStream(_context.get(), &to, &from);
+    const std::size_t status = ZSTD_decompressStream(context.get(), &to, &from);
     if (ZSTD_isError(status) != 0) {
       fail("is truncated or corrupt: {}", ZSTD_getErrorName(status));
     }
-    return {from.pos, to.pos, status == 0};
+    return Chunk{from.pos, to.pos, status == 0};
+  };
+}
+
+Codec lz4_codec() {
+  LZ4F_dctx* created = nullptr;
+  if (LZ4F_isError(LZ4F_createDecompressionContext(&created, LZ4F_VERSION)) != 0) {
+    throw std::bad_alloc();
   }
-
-  std::unique_ptr<ZSTD_DCtx, std::size_t (*)(ZSTD_DCtx*)> _context{ZSTD_createDCtx(),
-                                                                   ZSTD_freeDCtx};
-};
-
-class Lz4Decompressor : public StepwiseDecompressor {
-public:
-  Lz4Decompressor(Bytes& bytes, std::uint64_t start)
-      : StepwiseDecompressor(Format::lz4, bytes, start) {
-    if (LZ4F_isError(LZ4F_createDecompressionContext(&_context, LZ4F_VERSION)) != 0) {
-      throw std::bad_alloc();
-    }
-  }
-  ~Lz4Decompressor() override { LZ4F_freeDecompressionContext(_context); }
-
-private:
-  Step step(std::string_view input, std::span<char> output) override {
-    Step done{input.size(), output.size()};
-    const std::size_t status =
-        LZ4F_decompress(_context, output.data(), &done.written, input.data(), &done.used, nullptr);
+  const std::shared_ptr<LZ4F_dctx> context(created, LZ4F_freeDecompressionContext);
+  return [context](std::string_view input, std::span<char> output) {
+    Chunk done{input.size(), output.size()};
+    const std::size_t status = LZ4F_decompress(context.get(), output.data(), &done.written,
+                                               input.data(), &done.used, nullptr);
     if (LZ4F_isError(status) != 0) {
       fail("is truncated or corrupt: {}", LZ4F_getErrorName(status));
     }
     done.ends_stream = status == 0;
     return done;
-  }
-
-  LZ4F_dctx* _context = nullptr;
-};
+  };
+}
 
 // After the magic, each block has its size before it. Nothing marks the end, so the data ends where
 // four bytes can be no such size.
@@ -237,17 +217,11 @@ private:
 } // namespace
 
 std::unique_ptr<Decompressor> make_decompressor(Format format, Bytes& bytes, std::uint64_t start) {
-  if (format == Format::gzip) {
-    return std::make_unique<GzipDecompressor>(bytes, start);
-  }
-  if (format == Format::xz || format == Format::lzma || format == Format::lzip) {
-    return std::make_unique<XzDecompressor>(format, bytes, start);
-  }
-  if (format == Format::zstd) {
-    return std::make_unique<ZstdDecompressor>(format, bytes, start);
-  }
-  if (format == Format::lz4) {
-    return std::make_unique<Lz4Decompressor>(bytes, start);
+  static const std::map<Format, Codec (*)()> codecs{
+      {Format::gzip, gzip_codec}, {Format::xz, xz_codec},     {Format::lzma, xz_codec},
+      {Format::lzip, xz_codec},   {Format::zstd, zstd_codec}, {Format::lz4, lz4_codec}};
+  if (codecs.contains(format)) {
+    return std::make_unique<CodecDecompressor>(codecs.at(format)(), format, bytes, start);
   }
   if (format == Format::old_lz4) {
     return std::make_unique<OldLz4Decompressor>(bytes, start);

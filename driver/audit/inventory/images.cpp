@@ -11,12 +11,6 @@ namespace {
 
 using Json = nlohmann::json;
 
-// What a manifest says about an image.
-struct ImageManifest {
-  std::string label;
-  Strings layers; // their places in the image's folder
-};
-
 // Reads the manifests in one folder of a tree. Anything that is not as the formats say is left out.
 class ManifestReader {
 public:
@@ -24,12 +18,12 @@ public:
       : _tree(tree), _folder(std::move(folder)) {}
 
   // Docker writes both formats since version 25, and then only the index lists every platform.
-  std::vector<ImageManifest> read() {
-    std::vector<ImageManifest> manifests;
+  std::vector<ContainerImage> read() {
+    std::vector<ContainerImage> images;
     if (_tree.entries.contains(_folder + "oci-layout")) {
-      manifests = read_index();
+      images = read_index();
     }
-    return manifests.empty() ? read_dockers_list() : manifests;
+    return images.empty() ? read_dockers_list() : images;
   }
 
 private:
@@ -64,8 +58,8 @@ private:
   }
 
   // An index leads to manifests and to further indexes. It may list platforms that were not saved.
-  std::vector<ImageManifest> read_index() const {
-    std::vector<ImageManifest> manifests;
+  std::vector<ContainerImage> read_index() const {
+    std::vector<ContainerImage> images;
     std::vector<std::pair<std::string, std::string>> queue{{"index.json", ""}}; // with labels
     std::set<std::string> seen;
     for (std::size_t next = 0; next < queue.size(); ++next) {
@@ -77,30 +71,31 @@ private:
                              join(distinct({label, label_of(descriptor)}), "/"));
         }
       }
-      ImageManifest manifest{label};
+      ContainerImage image{.label = label};
       for (const Json& layer : field(json, "layers")) {
         // Signatures and attestations are listed as layers too.
         if (contains(text_of(field(layer, "mediaType")), "tar")) {
-          manifest.layers.push_back(blob_of(layer));
+          image.layers.push_back({blob_of(layer)});
         }
       }
-      if (!manifest.layers.empty()) {
-        manifests.push_back(manifest);
+      if (!image.layers.empty()) {
+        images.push_back(image);
       }
     }
-    return manifests;
+    return images;
   }
 
-  std::vector<ImageManifest> read_dockers_list() const {
-    std::vector<ImageManifest> manifests;
+  std::vector<ContainerImage> read_dockers_list() const {
+    std::vector<ContainerImage> images;
     for (const Json& image : document("manifest.json")) {
       const Json& tags = field(image, "RepoTags");
       if (const Json& layers = field(image, "Layers"); !layers.empty()) {
-        ImageManifest& manifest = manifests.emplace_back(tags.empty() ? "" : text_of(tags.front()));
-        std::ranges::transform(layers, std::back_inserter(manifest.layers), text_of);
+        images.push_back(
+            {.label = tags.empty() ? "" : text_of(tags.front()),
+             .layers = transformed(layers, [](const Json& one) { return Layer{text_of(one)}; })});
       }
     }
-    return manifests;
+    return images;
   }
 
   const FileTree& _tree;
@@ -121,23 +116,23 @@ std::vector<ContainerImage> take_images(FileTree& tree) {
   Strings taken;
   for (const std::string& place : folders) {
     const std::string folder = place.empty() ? "" : place + "/";
-    const std::vector<ImageManifest> manifests = ManifestReader(tree, folder).read();
+    std::vector<ContainerImage> listed = ManifestReader(tree, folder).read();
     std::map<std::string, unsigned> uses; // of each label
-    for (const ImageManifest& manifest : manifests) {
-      ContainerImage& image = images.emplace_back(ContainerImage{place});
-      if (manifests.size() > 1) {
-        const unsigned use = ++uses[manifest.label];
-        image.label =
-            manifest.label + (use > 1 || manifest.label.empty() ? fmt::format("#{}", use) : "");
+    for (ContainerImage& image : listed) {
+      image.place = place;
+      if (listed.size() == 1) {
+        image.label.clear();
+      } else if (const unsigned use = ++uses[image.label]; use > 1 || image.label.empty()) {
+        image.label += fmt::format("#{}", use);
       }
-      for (const std::string& layer : manifest.layers) {
-        const auto found = tree.resolve(folder + layer);
-        image.layers.push_back({layer, found ? tree.entries.at(*found).stored : nullptr});
-        if (found) {
+      for (Layer& layer : image.layers) {
+        if (const auto found = tree.resolve(folder + layer.name)) {
+          layer.stored = tree.entries.at(*found).stored;
           taken.push_back(*found);
         }
       }
     }
+    append(images, listed);
   }
   for (const std::string& place : taken) {
     tree.entries.erase(place);

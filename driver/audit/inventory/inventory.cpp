@@ -25,12 +25,9 @@ struct Listing {
 
 // A container is taken out of the tree, so that it leaves the disk when it has been unpacked.
 std::vector<Item> take_items(const std::shared_ptr<FileTree>& tree) {
-  const auto member_at = [&](const std::string& place) {
-    return Member{{tree->path_of(place)}, tree->name_of(place), tree, place, !tree->is_folder};
-  };
   std::vector<Item> items;
   for (const ContainerImage& image : take_images(*tree)) {
-    Member member = member_at(image.place);
+    Member member = member_at(tree, image.place);
     if (!image.label.empty()) {
       member.path += "!" + image.label;
       member.name += (member.name.empty() ? "" : "!") + image.label;
@@ -39,7 +36,7 @@ std::vector<Item> take_items(const std::shared_ptr<FileTree>& tree) {
   }
   for (const auto& [place, entry] : tree->entries) {
     if (entry.kind.content != Content::other) {
-      items.push_back({member_at(place), entry});
+      items.push_back({member_at(tree, place), entry});
     }
   }
   std::erase_if(tree->entries,
@@ -58,8 +55,6 @@ std::shared_ptr<FileTree> open_container(const Item& item, Unpacker& unpacker) {
     }
     try {
       unpacker.apply_layer(layer, number, *tree);
-    } catch (const LimitExceeded&) {
-      throw;
     } catch (const Error& error) {
       fail("is an image whose layer {} {}", number, error.what());
     }
@@ -98,8 +93,6 @@ void list_item(Item item, Unpacker& unpacker, unsigned depth, Listing& listing) 
   std::vector<Item> inner;
   try {
     inner = take_items(open_container(item, unpacker));
-  } catch (const LimitExceeded&) {
-    throw;
   } catch (const Error& error) {
     const bool is_package_file = content == Content::package && !member.is_packed;
     const std::string_view subject =

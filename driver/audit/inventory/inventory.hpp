@@ -14,6 +14,11 @@ struct Member : binary::NamedFile {
   bool is_packed = false;
 };
 
+// The member for a place in a tree, without its `stored` file.
+inline Member member_at(const std::shared_ptr<const FileTree>& tree, const std::string& place) {
+  return {{tree->path_of(place)}, tree->name_of(place), tree, place, !tree->is_folder};
+}
+
 // What looked like code, or may hold some, and has no verdict.
 struct Unaudited {
   enum class Kind : std::uint8_t {

@@ -22,11 +22,9 @@ std::optional<Member> LibraryRoot::file(const std::string& path) const {
   for (const auto& tree : _trees) {
     for (const std::string& spelling : paths_in(*tree, path)) {
       if (const auto place = tree->resolve(spelling)) {
-        return Member{{tree->path_of(*place), *tree->entries.at(*place).stored},
-                      tree->name_of(*place),
-                      tree,
-                      *place,
-                      !tree->is_folder};
+        Member member = member_at(tree, *place);
+        member.stored = *tree->entries.at(*place).stored;
+        return member;
       }
     }
   }

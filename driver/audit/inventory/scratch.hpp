@@ -7,10 +7,11 @@
 
 namespace flagcost::inventory {
 
-// An input goes past a limit, or there is no room for it. That refuses all of the input.
-class LimitExceeded : public Error {
+// An input goes past a limit, or there is no room for it. That refuses all of the input. It is no
+// Error, since a handler for those skips only the inner container that is at fault.
+class LimitExceeded : public std::runtime_error {
 public:
-  using Error::Error;
+  using std::runtime_error::runtime_error;
 };
 
 // A new file in the folder for unpacked files.
