@@ -200,7 +200,7 @@ void annotate_unprotected(Explanation& explanation, ComparedBuild& build, Source
         reasons.push_back(
             fmt::format("no {} in {}: {}", finding.mitigation, site.function, site.reason));
       }
-      if (const auto all = finding.total_sites - finding.protected_sites;
+      if (const auto all = finding.unprotected_sites();
           finding.unprotected.size() == most_unprotected && all > most_unprotected) {
         explanation.notes.push_back(fmt::format(
             "{} has {} sites without {}; the first {} are shown, and `flagcost audit --all-sites` "
