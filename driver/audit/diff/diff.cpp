@@ -50,6 +50,7 @@ struct Suspect {
 
 // What comparing one file gave.
 struct Outcome {
+  std::size_t file = 0; // an index into Difference::files
   FilePair pair;
   std::optional<audit::FileAudit> old_audit;
   std::vector<Suspect> suspects;
@@ -62,7 +63,7 @@ void compare_findings(const audit::FileAudit* before, const audit::FileAudit& af
                       const Demands& demands, Outcome& outcome) {
   for (std::size_t i = 0; i < after.findings.size(); ++i) {
     const Side now{after, after.findings[i]};
-    Change change{.mitigation = now.finding.mitigation, .after = now.finding};
+    Change change{.file = outcome.file, .mitigation = now.finding.mitigation, .after = now.finding};
     if (before) {
       const Side then{*before, before->findings[i]};
       change.before = then.finding;
@@ -147,7 +148,7 @@ private:
   Outcome compare(std::size_t index) const {
     throw_if_interrupted();
     const auto [old_entry, new_entry] = _pairs[index];
-    Outcome outcome;
+    Outcome outcome{.file = index};
     auto before = try_audit(old_entry, _old_release, outcome);
     // The same bytes have the same protection, even if only one side has a debug file.
     const bool is_same = before && has_hash(new_entry, before->sha256);
@@ -166,18 +167,12 @@ private:
   }
 
   void take(Outcome outcome) {
-    const std::size_t file = _difference.files.size();
     _difference.files.push_back(std::move(outcome.pair));
     if (outcome.old_audit) {
       _standard.add(*outcome.old_audit);
     }
-    for (const auto& [from, to] : {std::pair(&outcome.improvements, &_difference.improvements),
-                                   {&outcome.doubts, &_difference.doubts}}) {
-      for (Change& change : *from) {
-        change.file = file;
-        to->push_back(std::move(change));
-      }
-    }
+    append(_difference.improvements, outcome.improvements);
+    append(_difference.doubts, outcome.doubts);
     append(_difference.unaudited, outcome.refusals);
     _suspects.push_back(std::move(outcome.suspects));
   }
@@ -185,17 +180,16 @@ private:
   // Keeps only the suspects that are losses. A new file has lost a mitigation if nearly all old
   // files had it. If only half of them had it, that is reported as unclear.
   void judge_against_release() {
-    for (std::size_t file = 0; file < _suspects.size(); ++file) {
-      for (Suspect& suspect : std::exchange(_suspects[file], {})) {
+    for (std::vector<Suspect>& losses : _suspects) {
+      for (Suspect& suspect : std::exchange(losses, {})) {
         Change& change = suspect.change;
-        change.file = file;
         const auto missed = [&](double share) {
           return _standard.missed_by(suspect.peers, change.mitigation, change.after.verdict, share);
         };
         change.is_against_release = !suspect.peers.empty();
         if (!change.is_against_release || missed(nearly_all)) {
           change.before = change.is_against_release ? Coverage{*missed(nearly_all)} : change.before;
-          _suspects[file].push_back(std::move(suspect));
+          losses.push_back(std::move(suspect));
         } else if (const auto usual = missed(most_sites)) {
           change.before = {*usual};
           change.reason = "some of the old files lacked it too";

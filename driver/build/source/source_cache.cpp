@@ -4,10 +4,7 @@ namespace flagcost::source {
 
 bool SourceCache::holds(const std::string& hash) const {
   if (hash.empty() || hash.find_first_not_of("0123456789abcdef") != std::string::npos ||
-      !fs::is_directory(_folder / hash)) {
-    return false;
-  }
-  if (hash_tree(_folder / hash) != hash) {
+      !fs::is_directory(_folder / hash) || hash_tree(_folder / hash) != hash) {
     return false;
   }
   mark_used(_folder / hash);
