@@ -182,9 +182,8 @@ struct Binary : Linking {
   bool has_clang_code = false;
   bool has_cxx_code = false;
 
-  bool is_kernel = false; // it is Linux, or one of its modules
-  bool unwinds_by_table =
-      false; // the kernel has ORC tables, which take the place of frame pointers
+  bool is_kernel = false;               // it is Linux, or one of its modules
+  bool unwinds_by_table = false;        // it has ORC tables, which replace frame pointers
   std::vector<Address> patched_at_boot; // instructions that the kernel may replace; sorted
 
   std::string build_id; // in hexadecimal, or empty

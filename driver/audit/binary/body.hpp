@@ -82,11 +82,10 @@ struct StackUse {
   // It realigns the stack, or grows it again in its body, for alloca or to push arguments.
   bool has_uneven_frame = false;
 
-  bool probes = false; // it touches each new page as the stack grows
-  std::optional<Address>
-      frame_address;                 // where it first may index its frame or take an address in it
-  std::optional<Address> large_step; // where it grows the stack by a constant beyond its guard
-  std::optional<Address> guard_step; // where it grows the stack by exactly the guard
+  bool probes = false;                  // it touches each new page as the stack grows
+  std::optional<Address> frame_address; // where it first may index its frame or point into it
+  std::optional<Address> large_step;    // where it grows the stack by a constant beyond its guard
+  std::optional<Address> guard_step;    // where it grows the stack by exactly the guard
   std::optional<Address> variable_step; // where it makes room for alloca or a variable-length array
 };
 

@@ -40,8 +40,8 @@ bool has_hash(const Entry* entry, const std::string& sha256) {
   }
 }
 
-// A mitigation that a file may have lost. If the file is new or had no sites, it has nothing of its
-// own to compare with, and the old release's files of its kind decide.
+// A mitigation that a file may have lost. A file that is new or had no sites has no old state to
+// compare with, so it is compared with the old release's files of its kind.
 struct Suspect {
   Change change;
   Loss loss;
@@ -73,7 +73,8 @@ void compare_findings(const audit::FileAudit* before, const audit::FileAudit& af
         continue;
       }
       if (!forwards.doubt.empty()) {
-        // Missing names hide several mitigations, and that is said once.
+        // A file without symbols gives the same doubt for several mitigations, so it is listed
+        // once.
         if (now.finding.reach == Reach::checked ||
             !find_by(outcome.doubts, forwards.doubt, &Change::reason)) {
           outcome.doubts.emplace_back(change).reason = forwards.doubt;

@@ -14,9 +14,9 @@ std::uint64_t nameless_misses(const Finding& finding) {
   return misses;
 }
 
-// In a file without names, a loss shows as fewer protected sites and as many more unprotected ones.
-// Changed code does that to a few sites too, so it takes 5% of them. In a file that was mostly
-// unprotected, it takes half.
+// Whether protected sites have turned into unprotected ones in functions without names: the first
+// count fell, and the second rose. Changed code does that to a few sites too, so it must concern 5%
+// of the protected sites, or half of them in a file that was mostly unprotected.
 bool have_sites_moved(const Finding& was, const Finding& is) {
   const auto difference = [](std::uint64_t a, std::uint64_t b) {
     return static_cast<double>(a) - static_cast<double>(b);
@@ -36,7 +36,8 @@ bool have_sites_dwindled(const Side& before, const Side& after) {
   return expected >= fewest_sites && static_cast<double>(after.finding.proofs) < expected / 3;
 }
 
-// Both findings list all their sites.
+// The unprotected sites that the old finding does not have. Both findings must list all their
+// sites.
 std::optional<Loss> new_misses(const Finding& was, const Finding& is) {
   const Strings known = transformed(
       was.unprotected, [](const Site& site) { return without_versions(site.function); });
@@ -146,8 +147,9 @@ Assessment assess(const Side& before, const Side& after, const Demands& demands)
   }
   Fates fates = fates_of(before, after);
 
-  // Whether a function needs a canary or a checked call is inferred. Without the flag, most places
-  // that had one leave no site behind, and a changed function may seem to need one by mistake.
+  // Whether a function needs a canary or a checked call is inferred, which has two effects. A lost
+  // flag mostly leaves fewer sites rather than unprotected ones. And a few new unprotected sites
+  // may be the audit's own mistake about changed code.
   const bool is_inferred = !mitigation.doubt_if_only_hints.empty();
   const bool has_dwindled = is_inferred && have_sites_dwindled(before, after);
   const bool has_vanished =

@@ -23,8 +23,8 @@ struct Assessment {
   std::string doubt; // without a loss: what keeps the audit from ruling one out, if anything does
 };
 
-// Between two releases, changed code explains small changes in the counts. Two builds of the same
-// source have no such excuse, so more can be asked of some mitigations, which these lists name.
+// Stricter rules for comparing two builds of the same source, where no change of the code can
+// explain a small change in the counts. Each list names the mitigations to which its rule applies.
 struct Demands {
   Strings some_site; // it must not become absent
   // For a flag that only some source files get. Inlining can move their code into the others,

@@ -28,8 +28,8 @@ SplitPath split_versions(std::string_view path) {
   return split;
 }
 
-// How much two paths share: whole versions first, as libfoo2.so.1 and libfoo2.so.3 do, and then
-// their ends and starts.
+// How alike two paths are: first by the number of versions that both have, as libfoo2.so.1 and
+// libfoo2.so.3 have the 2, and then by the length of their common start and end.
 std::pair<std::ptrdiff_t, std::ptrdiff_t> likeness(const std::string& a, const Strings& a_versions,
                                                    const std::string& b,
                                                    const Strings& b_versions) {

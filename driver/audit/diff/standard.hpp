@@ -4,7 +4,8 @@
 
 namespace flagcost::diff {
 
-// Counts how many files of a release have each mitigation. A new file is held to what most have.
+// Counts how many files of a release have each mitigation. A new file must have what most of them
+// have.
 class Standard {
 public:
   void add(const audit::FileAudit& file);

@@ -117,8 +117,8 @@ std::optional<MemberHeader> ArchiveReader::next_member() {
   }
   archive_entry* entry = nullptr;
   const int status = archive_read_next_header(_reader.get(), &entry);
-  // A warning is about a name or an attribute, but for the one that cpio's reader gives when it has
-  // passed over a damaged member.
+  // Warnings concern names and attributes, and are harmless. The exception is that of the cpio
+  // reader when it has skipped a damaged member.
   check(status == ARCHIVE_OK || status == ARCHIVE_EOF ||
         (status == ARCHIVE_WARN &&
          !text_or_empty(archive_error_string(_reader.get())).starts_with("Skipped")));

@@ -33,8 +33,8 @@ public:
   // The next data of that member, as for Bytes::Fill.
   std::size_t read(std::span<char> buffer);
 
-  // These two hold once all has been read. A tar that was cut between members lacks its end mark,
-  // and libarchive takes no offence at that.
+  // These two are valid once all has been read. A tar that was cut between members lacks its end
+  // mark, which libarchive does not report.
   std::uint64_t end() const;
   bool lacks_end_mark() const;
 

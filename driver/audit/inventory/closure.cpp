@@ -182,7 +182,7 @@ private:
       append_new(process.closure.missing, {name});
       add_missing(name, process);
     }
-    // With a variable, the same name can stand for another file.
+    // A name with a variable such as $ORIGIN can stand for another file next time.
     if (by.is_certain && !libraries.empty() && !contains(name, "$")) {
       scope.settled_names.insert(name);
     }

@@ -164,7 +164,8 @@ SearchPaths Loader::expand(const std::string& path, const fs::path& origin) cons
   return with_values(paths, "ORIGIN", {origin});
 }
 
-// The older folders nest, as in tls/haswell/avx512_1.
+// The folder's subfolders for kinds of processor. Those from before glibc-hwcaps nest, as in
+// tls/haswell/avx512_1.
 const Strings& Loader::subfolders_of(const std::string& folder) {
   const auto [entry, is_new] = _subfolders.try_emplace(folder);
   if (!is_new || _is_musl || !folder.starts_with('/')) {

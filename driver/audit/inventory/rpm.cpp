@@ -113,7 +113,7 @@ std::vector<RpmHeader::File> RpmHeader::files() const {
       std::ranges::any_of(folder_numbers, [&](auto number) { return number >= folders.size(); })) {
     refuse_rpm("its list of files cannot be read");
   }
-  // rpm does without the next four.
+  // The next four lists are optional.
   auto targets = texts(rpm_tag::link_targets);
   auto flags = numbers(rpm_tag::flags);
   auto devices = numbers(rpm_tag::devices);

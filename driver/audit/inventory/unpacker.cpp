@@ -158,8 +158,8 @@ Unpacker::End Unpacker::read_part(Bytes& bytes, std::uint64_t start, Target& tar
   if (is_compression(format)) {
     return read_compressed(format, bytes, start, target);
   }
-  // Who runs an image gets only the first archive of a layer, so a further one must not replace
-  // that one's files.
+  // A container runtime unpacks only the first archive of a layer, so a further one must not
+  // replace that one's files.
   if (content == Content::container && (bytes.file_size() || !needs_seeking(format)) &&
       (target.layer == 0 || target.is_at_start)) {
     target.is_at_start = false;
@@ -233,7 +233,7 @@ void Unpacker::read_rest(Bytes& bytes, std::uint64_t start, Target& target) {
     return size;
   });
   std::optional<TreeEntry> entry = read_file(rest, place);
-  // Only at its end does a stream tell where it ends.
+  // A stream is read to its end, since only then is it known where its compressed data ends.
   while (!bytes.file_size() && !rest.at(offset - start, 1).empty()) {
     rest.forget_before(offset - start);
   }
@@ -319,7 +319,8 @@ std::optional<TreeEntry> Unpacker::read_file(Bytes& data, const std::string& pla
   if (kind.content == Content::foreign) {
     return TreeEntry{.kind = kind};
   }
-  // Other data matters only from a signature on, so what lies before that takes no room.
+  // A file that is no code or container is stored only from its first signature on. What lies
+  // before that stays a hole.
   const bool is_wanted = kind.content != Content::other || is_metadata(place);
   const std::string first_bytes(head.substr(0, binary::magic_size));
   const std::optional<std::uint64_t> start = is_wanted ? 0 : find_signature(data, 1);

@@ -124,8 +124,8 @@ FileScan scan_file(const Binary& binary, const Options& options) {
     }
   }
   std::vector<Batch> batches = make_batches(file);
-  std::vector<std::atomic<std::size_t>> first_full(
-      file.counters.size()); // a batch, for each counter
+  // For each counter, the first batch that has as many misses as are to be kept.
+  std::vector<std::atomic<std::size_t>> first_full(file.counters.size());
   std::ranges::for_each(first_full, [](auto& batch) { batch = SIZE_MAX; });
   parallel_for_with_state(batches.size(), audit_threads(), [&] {
     return [&, reader = binary.architecture->make_reader(binary)](std::size_t index) {

@@ -14,7 +14,7 @@ inline const Strings audit_formats{"table", "json", "sarif", "markdown", "html"}
 std::unique_ptr<BatchWriter> audit_writer(const Batch& batch, const Print& print);
 void write_diff(const DiffReport& report, const Print& print);
 
-// Those two choose among these.
+// The single formats, among which the two functions above choose.
 std::unique_ptr<BatchWriter> terminal_writer(const Batch& batch, const Print& print);
 std::unique_ptr<BatchWriter> json_writer(const Batch& batch, const Print& print);
 std::unique_ptr<BatchWriter> sarif_writer(const Batch& batch, const Print& print);

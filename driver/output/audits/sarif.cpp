@@ -119,8 +119,8 @@ public:
   }
 
 private:
-  // It outlasts new versions, addresses and lines. Files that differ only in their versions are
-  // told apart by a number.
+  // A fingerprint stays the same when versions, addresses and lines change. Files that differ only
+  // in their versions are told apart by a number.
   std::string fingerprint_of(const Alert& alert, const Site& site) {
     const std::string file = diff::without_versions(alert.name);
     const std::size_t number =

@@ -97,7 +97,7 @@ std::map<Construct, double> shares_by_construct(const FunctionTimes& before,
       }
     }
   }
-  // The wait for a jump shows where it leads.
+  // The time spent waiting for an indirect jump is sampled at its targets, so it is added here.
   if (const auto dispatch = dispatch_of(after, shares, index)) {
     shares[*dispatch] += (after.at_jump_targets - before.at_jump_targets) / all_added;
   }

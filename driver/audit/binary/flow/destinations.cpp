@@ -21,7 +21,7 @@ public:
     }
     std::erase_if(_body.pointer_branches,
                   [&](const PointerBranch& one) { return without_pointer.contains(one.address); });
-    // The name of a thunk gives way to that of the function behind it.
+    // A resolved branch refers to its target, and no longer to the thunk that it goes through.
     std::erase_if(_body.references,
                   [&](const SymbolUse& use) { return _replaced.contains(use.address); });
     append(_body.references, _calls);
@@ -134,7 +134,8 @@ private:
     return all;
   }
 
-  // The formed addresses that a value stands for. An offset gets there by a sum, a load or both.
+  // The formed addresses that a value comes from. In the large code model, such an address is an
+  // offset, which is added to that of the GOT and may then be loaded from.
   std::vector<const FormedAddress*> formed_behind(const Origin& origin) {
     if (const FormedAddress* formed = formed_by(origin)) {
       return {formed};

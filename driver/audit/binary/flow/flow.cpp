@@ -72,7 +72,8 @@ private:
     _states.reserve(joins);
   }
 
-  // Most values end up vague, and then only an address in the frame can change them.
+  // A shortcut for the commonest case: a value that is already vague changes only if an address in
+  // the frame or something from an argument joins it.
   static bool is_settled(const Value& known, const Value& arriving) {
     return known.kind == Value::Kind::vague && !arriving.points_into_frame() &&
            known.from_argument >= arriving.from_argument;
@@ -85,7 +86,8 @@ private:
       visit.state = static_cast<std::uint32_t>(_states.size());
       _states.push_back(state);
     }
-    // With another stack pointer, the path comes from a call that never returns.
+    // All real paths to a place have the same stack pointer. One that differs has run on past a
+    // call that never returns, so it is ignored.
     State& known = _states[visit.state];
     if (!has_changed &&
         known[_convention.stack_pointer].number == state[_convention.stack_pointer].number) {
@@ -126,7 +128,8 @@ private:
         return;
       }
       if (_visits[index].is_join) {
-        // A call may never return, so the branches that lead here get their say first.
+        // The first path to arrive sets the stack pointer. The call may never return, so this path
+        // waits until the others have arrived.
         if (step.kind == Step::Kind::call && _visits[index].state == none) {
           _after_calls.emplace_back(index, state);
         } else {
@@ -159,7 +162,7 @@ private:
       compare(step, state);
     } else {
       result = result_of(step, state[step.source], state[step.index]);
-      // A test of the sum of two lengths would bound both.
+      // A later test of the sum would bound both lengths, so they count as tested.
       if (step.kind == Step::Kind::sum && state[step.source].kind == Value::Kind::open &&
           state[step.index].kind == Value::Kind::open) {
         compare(step, state);
@@ -203,12 +206,12 @@ private:
              is_fixed && !state[base].is_computed ? Exposure::Kind::chosen
                                                   : Exposure::Kind::indexed);
     } else if (step.size > 0 && (stored.from_argument || !was_reached)) {
-
       _slots.push_back({offset, step.size, step.kind == Step::Kind::load, stored.from_argument,
                         stored.from_argument && stored.kind == Value::Kind::open,
                         stored.kind == Value::Kind::copied});
     }
-    // A constant that is stored through the address shows it to be that of a variable.
+    // Registers that hold this address may only serve for this access, and be no argument of a
+    // later call. That does not hold if a constant is stored, which initialises a variable.
     const bool stores_constant =
         step.kind == Step::Kind::store && (step.source == no_register || stored.is_constant());
     if (base != _convention.stack_pointer && base != _convention.frame_pointer &&
@@ -249,8 +252,8 @@ private:
     }
   }
 
-  // The first computed jump in a frame gives the best guess. Of the calls, it is the one that has
-  // pushed the fewest arguments.
+  // Guesses the state of the blocks that no branch leads to. It is that at the first computed jump
+  // inside the frame, or else that at the call which has pushed the fewest arguments.
   void note_body_state(const State& state, bool is_call) {
     const Register stack_pointer = _convention.stack_pointer;
     const std::int32_t depth = state[stack_pointer].number;
@@ -304,7 +307,6 @@ private:
   std::vector<bool> _is_tested; // by the number of an open value
   std::vector<std::array<Value, 4>> _calls;
   std::vector<Slot> _slots;
-
   Flow _flow;
 };
 

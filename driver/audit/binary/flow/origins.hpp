@@ -56,8 +56,7 @@ private:
   std::span<const Step> _steps;
   CallingConvention _convention;
   std::span<const Address> _stops;
-  std::vector<std::pair<std::size_t, std::size_t>>
-      _jumps; // targets, each with a step that goes there
+  std::vector<std::pair<std::size_t, std::size_t>> _jumps; // each target, with a jump to it
   std::vector<std::size_t> _computed_jumps;
   std::vector<bool> _starts_block;
   std::size_t _work_left;

@@ -21,8 +21,9 @@ struct Frame {
     return first != exposures.end() && first->offset < end;
   }
 
-  // If the next word is partly filled with something else, and the function has no use of its own
-  // for it, then both are fields of one variable.
+  // Whether the next word is a second field of the same variable, which is then no parameter. It is
+  // if the function fills part of it with something other than an argument, and never loads it or
+  // takes its address.
   bool has_other_field(std::int64_t offset) const {
     const auto next = slots_in(offset + 8, offset + 16);
     return extent == Extent::whole && offset % 8 == 0 && offset + 16 < 0 && !next.empty() &&

@@ -5,7 +5,8 @@
 // What instructions do to registers and memory, in terms that hold on every architecture.
 namespace flagcost::binary {
 
-// Each architecture numbers the registers that it wants followed, from 0 up.
+// Each architecture numbers the registers that it wants followed, from 0 up. The highest must be
+// one for arguments, since paths are joined only up to that one.
 using Register = std::uint8_t;
 constexpr Register no_register = 40;
 

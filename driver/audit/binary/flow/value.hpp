@@ -22,8 +22,7 @@ struct Value {
   Kind kind = Kind::vague;
   bool from_argument = false; // it was computed from an argument of the function
   bool was_base = false;      // an address in the frame through which memory has been reached
-
-  bool is_computed = false; // an address in the frame to which a variable amount was added
+  bool is_computed = false;   // an address in the frame to which a variable amount was added
 
   // It has no padding, so it compares as one word.
   bool operator==(const Value& other) const {
@@ -69,7 +68,7 @@ inline Value result_of(const Step& step, Value source, Value index) {
       source.number = plus(source.number, step.number);
     }
     source.is_computed |= source.kind == in_frame && step.number != 0;
-    source.was_base = false; // a fresh copy is made for some purpose
+    source.was_base = false; // the copy has not served as a base yet
     return source;
   case Step::Kind::scale:
     return source.kind == open || source.kind == constants ? source : unknown;

@@ -3,8 +3,8 @@
 namespace flagcost::binary {
 
 void mark_boot_code(Binary& binary, CodeReader& reader) {
-  // Its text starts with the first steps of the boot, which come before any function that is
-  // traced.
+  // The kernel's code starts with that of the early boot, which ends at the first function that
+  // calls __fentry__.
   constexpr std::size_t most_head_functions = 64;
   const auto head =
       std::span(binary.functions)

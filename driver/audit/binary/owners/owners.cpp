@@ -122,7 +122,7 @@ struct OwnerFinder {
     mark_static_libc(binary, reader, std::span(link_order).subspan(own), startup);
     if (!binary.has_names) {
       mark_callees_of_libc(first);
-      // What only libgcc uses was taken for the program's.
+      // The first pass took libgcc for the program, and so also the parts of libc that it uses.
       mark_static_libc(binary, reader, std::span(link_order).subspan(own), startup);
     }
   }

@@ -116,7 +116,6 @@ bool names_runtime_helper(const Symbol& symbol) {
           (names_arithmetic(symbol.name) || symbol.name.starts_with("__aarch64_") ||
            is_one_of(symbol.name, {"__cpu_indicator_init", "__sfp_handle_exceptions",
                                    "__stack_chk_fail_local"}))) ||
-
          (symbol.file == "cpuinfo.o" && has_prefix(symbol.name, {"get_", "set_cpu_", "has_cpu_"}));
 }
 

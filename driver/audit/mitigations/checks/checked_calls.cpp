@@ -213,13 +213,14 @@ void count_checked_calls(const Body& body, SiteCounter& sites, FortifyLevel leve
       continue;
     }
     sites.deferred.push_back({body.function, use.address, use.name});
-    // A choice among functions is mostly one that the source makes, and then no flag can check it.
+    // If the call may go to several functions, the source probably calls through a pointer, which
+    // no flag can check.
     const Need need = std::min(need_of(body, use, *function, level),
                                use.is_one_of_several ? Need::unseen : Need::certain);
     if (need == Need::none) {
       continue;
     }
-    // Neither the flag nor its header can have checked a call through a pointer.
+    // A call through a pointer stays unchecked even where the flag was given.
     if (need == Need::unseen && is_always_checked(*function, level) &&
         (has_header || checked > 0)) {
       sites.add_blind_spot({body.function, use.address}, unseen_calls_of(use.name));

@@ -15,8 +15,9 @@ Address case_in(std::string_view bytes, const binary::JumpTable& table, std::siz
   return table.base + (((entry ^ sign) - sign) << table.shift);
 }
 
-// A table of unknown length is read for as long as its entries lead to pads. If the next one would
-// lead to another place in the function, only the rest of the file shows whether it is an entry.
+// Adds the cases of a switch. A table of unknown length is read for as long as its entries lead to
+// pads. If the next word leads to a place in the function without a pad, check_ends_of_tables
+// decides whether it is an entry.
 void add_cases(const Body& body, const binary::JumpTable& table, const PadRules& rules,
                std::vector<Landing>& landings, SiteCounter& sites) {
   constexpr std::size_t most_entries = 1 << 16;

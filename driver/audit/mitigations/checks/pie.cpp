@@ -14,7 +14,6 @@ extern const Mitigation mitigation{.name = "pie",
                                    .sites = "The executable",
                                    .protected_by = "The ELF type `ET_DYN`",
                                    .needs = Needs::linked_file,
-
                                    .conclude = conclude};
 
 } // namespace flagcost::audit::pie

@@ -43,7 +43,7 @@ private:
   static constexpr Word movz = 0b1'1010'0101;
   static constexpr Word movk = 0b1'1110'0101;
 
-  // The code after an epilogue still has what its registers held before.
+  // An epilogue's loads are ignored, since the code that follows it is reached from before it.
   static bool restores_register(const Step& step) {
     return step.kind == Step::Kind::load && step.base == stack_pointer && step.destination > 18;
   }

@@ -202,7 +202,7 @@ private:
     } else if (matches(0x3a00'0000, 0x2800'0000)) {
       const unsigned size = 4U << (bit(26) ? field(30, 2) : field(31, 1));
       with_write_back(field(23, 2), signed_bits(_word, 15, 7) * size, [&](std::int64_t offset) {
-        // The size of a load tells a copy of a structure, so each has that of the pair.
+        // Wide loads are how the copy of a structure is recognised, so each gets the pair's size.
         access(bit(22), data_register(0), offset, bit(22) ? 2 * size : size);
         access(bit(22), data_register(10), offset + size, bit(22) ? 2 * size : size);
       });

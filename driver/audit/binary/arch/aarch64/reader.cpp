@@ -76,8 +76,8 @@ std::size_t Reader::padding_size(std::string_view bytes, Address address) {
              : 0;
 }
 
-// A function ends where the flow first ends and no branch leads further. A barrier there is its
-// own.
+// A function ends where the flow first ends and no branch leads further. A barrier that follows
+// there belongs to it.
 std::size_t Reader::function_size(std::string_view bytes, Address address) {
   constexpr std::uint64_t nearby = 256; // a longer jump may be a tail call
   Address reached = address;
@@ -172,8 +172,8 @@ void Reader::read_transfer(std::size_t index) {
     }
     (one.is_call() ? _body.has_calls : _body.has_tail_calls) = true;
     _body.has_direct_tail_calls |= !one.is_call();
-    // The caller of a stub for a register says what that holds, and the stub's own jump needs the
-    // pad.
+    // A call of such a stub counts as a call through its register, so that the target is found. It
+    // needs no pad itself, as the stub's own jump is checked.
     if (const auto held = one.is_call() ? register_of_stub(_binary, one.target) : std::nullopt) {
       _branches.push_back({one.address, copy_of(*held), true, false});
     }

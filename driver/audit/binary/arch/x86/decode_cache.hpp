@@ -20,7 +20,7 @@ struct NumberSizes {
 // decoder, which is ten times as slow.
 class DecodeCache {
 public:
-  // It reads this many bytes, of which only the instruction's own decide the result.
+  // A look-up reads this many bytes, although only the instruction's own decide the result.
   static constexpr std::size_t window = 19;
 
   // Returns the instruction's size, or 0 if it is not known. The size comes from a small table, so
@@ -159,7 +159,7 @@ private:
            16;
   }
 
-  // A bit above the bytes tells their number.
+  // The first `length` bytes, with a bit set above them so that keys of two lengths differ.
   static std::uint64_t key_of(std::uint64_t word, unsigned length) {
     const std::uint64_t limit = std::uint64_t{1} << (8 * length);
     return (word & (limit - 1)) | limit;

@@ -40,7 +40,8 @@ bool Reader::starts_traced_function(const Instruction& instruction) {
          std::ranges::count(_binary.symbols_at(call.target), "__fentry__", &Symbol::name) > 0;
 }
 
-// A function ends where the flow first ends and no branch leads further. An int3 there is its own.
+// A function ends where the flow first ends and no branch leads further. An int3 that follows there
+// belongs to it.
 std::size_t Reader::function_size(std::string_view bytes, Address address) {
   constexpr std::size_t landing_pad_size = 4;
   Address reached = address;

@@ -43,7 +43,6 @@ std::vector<CodeMap::Branch> branches_in(const Body& body) {
 }
 
 std::vector<std::pair<Address, std::size_t>> prologue_of(Code code) {
-
   std::vector<std::pair<Address, std::size_t>> prologue;
   std::int64_t depth = 0;
   for (const Instruction& one : code.first(std::min(code.size(), retired_at_once))) {

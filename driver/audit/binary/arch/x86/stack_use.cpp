@@ -77,7 +77,6 @@ private:
   void grow() {
     _use.has_frame = true;
     _use.has_uneven_frame |= _use.has_frame_pointer && _past_prologue;
-
     _saved_frame_pointer = false;
   }
 

@@ -19,7 +19,8 @@ constexpr PadRules rules{has_pad,
                          "an indirect jump can lead here, but there is no `bti j`; compile "
                          "with -mbranch-protection=standard, and in assembly add the pad"};
 
-// Signing the return address serves as a pad too, so without the mark it shows only pac-ret.
+// paciasp and pacibsp serve as pads too, but pac-ret alone also emits them. So they prove the flag
+// only in a file that is marked for BTI.
 void count_call_target(const Binary& binary, const Function& function, SiteCounter& sites) {
   const Word pad = word_at(binary, function.address);
   if (pad == bti_c || pad == bti_jc) {
@@ -34,8 +35,9 @@ void count_call_target(const Binary& binary, const Function& function, SiteCount
   }
 }
 
-// Only compiled code keeps no data amid its instructions. A label with a pad for calls is a second
-// entry of its function.
+// The labels that a jump may lead to. In assembly, a label may name data instead, so one without a
+// pad counts only if the function is compiled code or jumps through a pointer. A label with a pad
+// for calls is a second entry of its function, and is left out.
 std::vector<Landing> labels_that_need_pads(const Body& body, SiteCounter& sites) {
   const Binary& binary = *body.binary;
   std::vector<Landing> labels = stored_labels(body);
