@@ -1,2 +1,2 @@
-flagcost_library(LibArchive::LibArchive PkgConfig::lz4 PkgConfig::lzma PkgConfig::zstd ZLIB::ZLIB
-                 nlohmann_json::nlohmann_json)
+flagcost_library(Boost::headers LibArchive::LibArchive PkgConfig::lz4 PkgConfig::lzma
+                 PkgConfig::zstd ZLIB::ZLIB nlohmann_json::nlohmann_json)

@@ -32,7 +32,7 @@ std::string_view Bytes::at(std::uint64_t offset, std::size_t size) {
   for (bool has_more = true; has_more && _start + _held < offset + size;) {
     has_more = read_more(_file ? std::max(offset + size - _start - _held, page_size) : block_size);
   }
-  return slice({_buffer.get(), _held}, offset - _start, size);
+  return slice({_buffer.data(), _held}, offset - _start, size);
 }
 
 bool Bytes::read_more(std::size_t size) {
@@ -43,16 +43,10 @@ bool Bytes::read_more(std::size_t size) {
   if (const std::size_t dropped = std::clamp(_needed_from, _start, _start + _held) - _start) {
     _start += dropped;
     _held -= dropped;
-    std::memmove(_buffer.get(), _buffer.get() + dropped, _held);
+    std::memmove(_buffer.data(), _buffer.data() + dropped, _held);
   }
-  if (_held + size > _capacity) {
-    _capacity = std::max(_held + size, 2 * _capacity);
-    // NOLINTNEXTLINE(modernize-avoid-c-arrays)
-    auto larger = std::make_unique_for_overwrite<char[]>(_capacity);
-    std::copy_n(_buffer.get(), _held, larger.get());
-    _buffer = std::move(larger);
-  }
-  const std::span room(_buffer.get() + _held, size);
+  _buffer.resize(std::max(_buffer.size(), _held + size), boost::container::default_init);
+  const std::span room(_buffer.data() + _held, size);
   const ssize_t count =
       _file ? pread(_file.get(), room.data(), size, static_cast<off_t>(_start + _held))
             : static_cast<ssize_t>(_stream(room));

@@ -2,6 +2,8 @@
 
 #include "base/support/files.hpp"
 
+#include <boost/container/vector.hpp>
+
 #include <functional>
 #include <memory>
 #include <span>
@@ -37,8 +39,7 @@ private:
   std::optional<std::uint64_t> _file_size;
   Fill _stream;
   bool _stream_has_ended = false;
-  std::unique_ptr<char[]> _buffer; // NOLINT(modernize-avoid-c-arrays): a vector would clear it
-  std::size_t _capacity = 0;
+  boost::container::vector<char> _buffer; // unlike std::vector, it can grow without clearing
   std::size_t _held = 0;
   std::uint64_t _start = 0; // the offset of the buffer's first byte
   std::uint64_t _needed_from = 0;

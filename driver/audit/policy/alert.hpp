@@ -1,6 +1,5 @@
 #pragma once
 
-#include "audit/diff/diff.hpp"
 #include "audit/policy/batch.hpp"
 
 namespace flagcost::policy {

@@ -22,7 +22,7 @@ std::size_t sites_to_list(const BatchRequest& request) {
 }
 
 FileRow row_of(const JudgedFile& file) {
-  FileRow row{file.audit.path, file.audit.sha256, file.audit.build_id};
+  FileRow row{{file.audit.path, file.name, file.audit.sha256, file.audit.build_id}};
   row.coverage.assign(file.audit.findings.begin(), file.audit.findings.end());
   row.failures =
       static_cast<std::size_t>(std::ranges::count(file.judgements, false, &Judgement::passed));

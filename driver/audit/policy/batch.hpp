@@ -1,5 +1,6 @@
 #pragma once
 
+#include "audit/diff/diff.hpp"
 #include "audit/inventory/closure.hpp"
 #include "audit/policy/enforcer.hpp"
 #include "base/support/terminal.hpp"
@@ -28,10 +29,7 @@ struct JudgedFile {
 };
 
 // What is kept of a file.
-struct FileRow {
-  std::string path;
-  std::string sha256;
-  std::string build_id;
+struct FileRow : diff::Identity {
   std::vector<Coverage> coverage; // in the order of audit::mitigation_names
   std::size_t failures = 0;
 };

@@ -91,13 +91,12 @@ public:
     }
   }
 
-  void add_artifact(const std::string& path, const std::string& sha256,
-                    const std::string& build_id) {
-    const Json artifact{{"location", {{"uri", uri_of(path)}}},
+  void add_artifact(const diff::Identity& file) {
+    const Json artifact{{"location", {{"uri", uri_of(file.path)}}},
                         {"roles", {"analysisTarget"}},
-                        {"hashes", {{"sha-256", sha256}}},
-                        {"properties", {{"buildId", text_or_null(build_id)}}}};
-    if (!sha256.empty() && _artifact_paths.insert(path).second) {
+                        {"hashes", {{"sha-256", file.sha256}}},
+                        {"properties", {{"buildId", text_or_null(file.build_id)}}}};
+    if (!file.sha256.empty() && _artifact_paths.insert(file.path).second) {
       _artifacts.push_back(artifact);
     }
   }
@@ -177,7 +176,7 @@ public:
       _log.add_unaudited(gap, _batch.enforcer.is_set() ? Level::error : Level::warning);
     }
     for (const FileRow& row : _batch.rows) {
-      _log.add_artifact(row.path, row.sha256, row.build_id);
+      _log.add_artifact(row);
     }
     _log.finish(_batch.date, _batch.errors(), _batch.enforcer.warnings());
   }
@@ -208,7 +207,7 @@ void write_sarif(const DiffReport& report, const Print& print) {
   for (const diff::FilePair& file : difference.files) {
     for (const auto& side : {file.after, file.before}) {
       if (side) {
-        log.add_artifact(side->path, side->sha256, side->build_id);
+        log.add_artifact(*side);
       }
     }
   }
