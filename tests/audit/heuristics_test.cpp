@@ -40,6 +40,14 @@ TEST_CASE("a function that the strong protector would guard is found without it"
   CHECK(summary(compile(compiler + level, source), "stack-protector") == "absent 0/9");
 }
 
+TEST_CASE("an address in the frame is followed along a jump to a nop") {
+  const AuditFolder box;
+  box.write("a.s", ".globl f; .type f, @function; f: sub $72, %rsp; mov %rsp, %rdi\n"
+                   "test %esi, %esi; jne 1f; xor %edi, %edi\n"
+                   "1: nop; call use; add $72, %rsp; ret; .size f, . - f\n");
+  CHECK(summary(box.build("gcc -c a.s"), "stack-protector") == "absent 0/1");
+}
+
 TEST_CASE("parameters and the compiler's own copies raise no false alarm") {
   const std::string compiler = each_compiler();
   const std::string level = GENERATE(" -O0", " -O2", " -Os");

@@ -140,6 +140,12 @@ TEST_CASE("where paths meet, only what holds on all of them is known") {
   CHECK(arguments({add(arg0, sp, -64), add(arg0, arg0, 8), branch_to(1), call}) == "in-frame");
 }
 
+TEST_CASE("a jump to an instruction without a step leads to the next step") {
+  Step to_nop = branch_to(3);
+  to_nop.number -= 1;
+  CHECK(arguments({add(arg0, sp, -8), to_nop, set(arg0, 0), call}) == "in-frame");
+}
+
 TEST_CASE("a path with another stack pointer is taken to follow a call that never returns") {
   CHECK(arguments({set(saved, 1), branch_to(5), set(saved, 2), add(sp, sp, -8), call,
                    copy(arg0, saved), call}) == "1");

@@ -59,14 +59,9 @@ private:
   void find_joins() {
     std::size_t joins = 0;
     for (std::size_t index = 0; index < _steps.size(); ++index) {
-      const Step& step = _steps[index];
-      if (step.kind != Step::Kind::branch && step.kind != Step::Kind::jump) {
-        continue;
-      }
-      const auto target = std::ranges::lower_bound(_steps, step.target(), {}, &Step::address);
-      if (target != _steps.end() && target->address == step.target()) {
-        _visits[index].target = static_cast<std::uint32_t>(target - _steps.begin());
-        joins += std::exchange(_visits[_visits[index].target].is_join, true) ? 0U : 1U;
+      if (const auto target = target_of_jump(_steps, _steps[index])) {
+        _visits[index].target = static_cast<std::uint32_t>(*target);
+        joins += std::exchange(_visits[*target].is_join, true) ? 0U : 1U;
       }
     }
     _states.reserve(joins);

@@ -20,10 +20,9 @@ OriginFinder::OriginFinder(std::span<const Step> steps, const CallingConvention&
     }
     if (step.kind == Step::Kind::jump && step.number == 0) {
       _computed_jumps.push_back(index);
-    } else if ((step.kind == Step::Kind::jump || step.kind == Step::Kind::branch) &&
-               Range{steps.front().address, steps.back().address + 1}.holds(step.target())) {
-      const auto target = std::ranges::lower_bound(steps, step.target(), {}, &Step::address);
-      _starts_block[_jumps.emplace_back(target - steps.begin(), index).first] = true;
+    } else if (const auto target = target_of_jump(steps, step)) {
+      _jumps.emplace_back(*target, index);
+      _starts_block[*target] = true;
     }
   }
   std::ranges::sort(_jumps);

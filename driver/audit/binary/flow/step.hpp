@@ -55,6 +55,16 @@ struct Step {
   Address target() const { return static_cast<Address>(number); }
 };
 
+// The index of the step that this one jumps to, if it is a direct jump or branch within `steps`.
+// An instruction such as nop may have no step, so a jump to it leads to the next one that has.
+inline std::optional<std::size_t> target_of_jump(std::span<const Step> steps, const Step& step) {
+  if ((step.kind != Step::Kind::jump && step.kind != Step::Kind::branch) || step.number == 0 ||
+      step.target() < steps.front().address || step.target() > steps.back().address) {
+    return std::nullopt;
+  }
+  return std::ranges::lower_bound(steps, step.target(), {}, &Step::address) - steps.begin();
+}
+
 struct CallingConvention {
   Register stack_pointer = 0;
   Register frame_pointer = 0;
