@@ -24,7 +24,7 @@ function(flagcost_tests folder)
   list(FILTER sources INCLUDE REGEX "_test[.]cpp$")
   foreach(source IN LISTS sources)
     cmake_path(GET source STEM file)
-    set(common TEST_PREFIX "${folder}: " PROPERTIES LABELS ${folder}/${file} TIMEOUT 600
+    set(common TEST_PREFIX ${folder}: PROPERTIES LABELS ${folder}/${file} TIMEOUT 600
                SKIP_REGULAR_EXPRESSION "  skipped: ")
     catch_discover_tests(test_${folder} TEST_SPEC --filenames-as-tags "[#${file}]~[.]~[alone]" ${common})
     file(STRINGS ${source} alone REGEX "\"\\[alone]\"")

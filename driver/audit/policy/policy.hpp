@@ -2,7 +2,7 @@
 
 #include "base/recipe/catalogue.hpp"
 
-// What --require and --policy ask of files. docs/policies.md describes a policy's TOML.
+// What --require and --policy ask of files. docs/ship.md describes a policy's TOML.
 namespace flagcost::policy {
 
 struct Requirement {

@@ -21,12 +21,17 @@ constexpr std::array<Comparison, 3> comparisons{
 // The factor is (2.17 + 0.84) / 2.17, from the normal quantiles of the interval and of 80%.
 constexpr double half_widths_to_resolve = 1.4;
 
-// `variance` is the mean square of the half-widths that were reached in this time.
-std::string describe_resolution(MethodId method, double variance, double seconds) {
+// The mean squares of the two parts of the intervals' half-widths.
+struct Widths {
+  double of_noise = 0;
+  double of_allowances = 0; // more rounds do not shrink these
+};
+
+std::string describe_resolution(MethodId method, const Widths& reached, double seconds) {
   Strings parts;
   for (const double factor : {1.0, 6.0}) {
     // Four programs shared the time here. One variant and its baseline would get twice the rounds.
-    const double effect = half_widths_to_resolve * std::sqrt(variance / (2 * factor));
+    const double effect = half_widths_to_resolve * std::sqrt(reached.of_noise / (2 * factor) + reached.of_allowances);
     parts.push_back(
         fmt::format("{:.2g}% in {}", std::expm1(effect) * 100, format_duration(seconds * factor)));
   }
@@ -49,7 +54,7 @@ std::string calibrate(const std::string& compiler, study::RunOptions options,
     const study::Plan plan = study::make_plan(request, options.jobs);
     options.settings.method = method;
     const compare::Table table = compare::make_table(study::run_aside(plan, options, progress));
-    double variance = 0;
+    Widths widths;
     for (std::size_t i = 0; i < comparisons.size(); ++i) {
       const compare::Cell& cell = table.subtables.front().rows.front().cells.at(i + 1);
       if (cell.status != Status::ok || !cell.slowdown->interval) {
@@ -58,14 +63,18 @@ std::string calibrate(const std::string& compiler, study::RunOptions options,
       const auto [low, high] = *cell.slowdown->interval;
       const bool holds = low <= comparisons.at(i).truth && comparisons.at(i).truth <= high;
       all_hold = all_hold && holds;
-      variance += std::pow(std::log(high / cell.slowdown->ratio), 2) / comparisons.size();
+      const double square = std::pow(std::log(high / cell.slowdown->ratio), 2) / comparisons.size();
+      const stats::Estimate& estimate = cell.log_ratio.at(0).estimate;
+      const double fixed_share = std::pow(estimate.bias_allowance / standard_error(estimate), 2);
+      widths.of_allowances += square * fixed_share;
+      widths.of_noise += square * (1 - fixed_share);
       text += fmt::format("  {:<10} {:<13} {:+.2f}% ({:+.2f}% to {:+.2f}%), {} rounds: {}\n",
                           name_of(cell.method), comparisons.at(i).label,
                           (cell.slowdown->ratio - 1) * 100, (low - 1) * 100, (high - 1) * 100,
                           cell.samples.size(),
                           holds ? "holds the true value" : "MISSES the true value");
     }
-    text += hanging("  ", describe_resolution(method, variance, options.settings.max_seconds),
+    text += hanging("  ", describe_resolution(method, widths, options.settings.max_seconds),
                     style.width);
   }
   if (!all_hold) {

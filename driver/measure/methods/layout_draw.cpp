@@ -4,6 +4,7 @@ namespace flagcost::measure {
 
 unsigned LayoutDraw::next(Runner& runner, const Strings& variants,
                           const std::vector<stats::Rounds::Pair>& rounds, bool wants_more) {
+  // Each set puts every object at all four 16-byte places in a cache line.
   constexpr unsigned first_count = 2 * layouts_in_a_set;
   run::Executor& executor = runner.executor();
   if (std::ranges::none_of(

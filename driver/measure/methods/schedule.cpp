@@ -52,6 +52,7 @@ public:
       show_progress();
     }
     warn_of_noise();
+    // The core counts as taken if another process was on it at over a third of the looks.
     return {seconds_linking, 3 * _looks_with_other_work > _looks};
   }
 

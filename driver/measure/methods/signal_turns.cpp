@@ -81,7 +81,8 @@ private:
 
   // Returns how long a run that is alone on the core works before the gauge is read again. Each
   // reading costs the run a little time, and some variants more than others. A state of the core
-  // that has lasted long will mostly go on, so it is read less often.
+  // that has lasted long will mostly go on, so it is read less often. On Zen 1, a reading every 250
+  // µs moved large slowdowns by up to 7%.
   double lone_turn_seconds() const {
     return std::clamp(_state_age / 2, _turns.may_pause ? shortest_turn_seconds : 1e-3, 2e-3);
   }

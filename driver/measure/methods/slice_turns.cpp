@@ -94,7 +94,8 @@ private:
   }
 
   // A turn is the set-up of a loop and its first few milliseconds. With shorter turns, the programs
-  // would push each other's data out of the caches, which slows the baseline most.
+  // would push each other's data out of the caches, which slows the baseline most. They made the
+  // slowdowns of LevelDB's writes up to 17% too small.
   void take_turn(Player& player, std::uint64_t seed) {
     constexpr int bursts_per_turn = 10;
     if (player.bursts.empty()) {

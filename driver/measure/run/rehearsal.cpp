@@ -193,6 +193,8 @@ Attempt run_once(const Rehearsal& rehearsal, const std::vector<fs::path>& hidden
 bool saves_work(const Rehearsal& rehearsal, const std::vector<fs::path>& files,
                 const Attempt& without, const Attempt& with) {
   constexpr int repeats = 4;
+  // A run may only ask whether its output exists, as cp does. That is harmless unless it makes the
+  // run this much cheaper.
   constexpr double least_gap = 1.25;
   const Workload& workload = *rehearsal.context.workload;
   std::vector<double> hidden = costs_of(without, workload);

@@ -95,6 +95,8 @@ private:
         round_indexes.push_back(round);
       }
     }
+    // A state gets an estimate if five rounds had it. In a short study half of the rounds are
+    // enough, but at least three.
     const std::size_t fewest =
         std::min(_all.size(), std::clamp<std::size_t>(_all.size() / 2, 3, 5));
     const std::size_t fewest_layouts = std::min<std::size_t>(
@@ -153,6 +155,7 @@ private:
 
   // Estimates whole runs for one state of the core, which the baseline must have met for most of
   // its time. If the runs cannot be corrected, it must have met that state nearly always.
+  // Corrections over a longer distance were off by 10%.
   std::optional<StateEstimate> corrected_to(CoreState state) const {
     const double target_load = state == CoreState::quiet ? 0 : 1;
     const auto loads =
@@ -174,7 +177,8 @@ private:
       found.logarithm =
           with_less_freedom(estimate_log_ratio(rounds, _estimator), correction.used_freedom);
       // The correction follows a straight line beyond the loads that were seen, and the truth may
-      // not. A thread that comes and goes also leaves the caches cold in the quiet spells.
+      // not. A thread that comes and goes also leaves the caches cold in the quiet spells. A load
+      // of 0.12 cost SQLite a third of what a full load did.
       const double bend = distance * exposed_part(centre) / 3;
       double& bias = found.logarithm.bias_allowance;
       bias = std::hypot(bias,

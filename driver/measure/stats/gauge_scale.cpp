@@ -7,6 +7,7 @@ namespace flagcost::stats {
 CoreState GaugeScale::judge(double width) {
   constexpr std::size_t readings_per_outlier = 200;
   constexpr std::size_t readings_between_updates = 256;
+  // A busy hardware thread typically takes a third of the width.
   constexpr double shared_margin = 1.12;
   const double bin = std::min(width * bins_per_addition, static_cast<double>(_counts.size() - 1));
   ++_counts.at(static_cast<std::size_t>(bin));

@@ -9,6 +9,8 @@
 namespace flagcost::stats {
 
 std::vector<Slice*> LoopHistory::OfVariant::add(std::span<Slice> slices) {
+  // A slice was interrupted if it exceeds its own best time by far more than the others exceed
+  // theirs.
   constexpr double median_deviations = 5;
   constexpr double least_excess = 0.02;
   const bool is_first = fewest_cycles.empty();

@@ -5,6 +5,7 @@
 namespace flagcost::stats {
 namespace {
 
+// Plain runs may always differ by this much, so a hidden cost of that size passes.
 constexpr double least_margin = 0.02;
 
 // The log ratios that a plain run may have if the precise method is right.

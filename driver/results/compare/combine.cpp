@@ -47,7 +47,7 @@ OrderedMap<std::string, MatchedWorkload> match_workloads(const std::vector<Table
   return all;
 }
 
-// The cells that the files of one column have for one row. docs/comparing.md gives the reasoning
+// The cells that the files of one column have for one row. docs/machines.md gives the reasoning
 // for the way in which they are pooled and compared.
 struct FileCells {
   std::vector<const Cell*> cells;

@@ -6,7 +6,7 @@
 // default, and a field that this version does not know is ignored. Reading throws Error.
 namespace flagcost {
 
-// The format that this program writes. docs/results.md describes it.
+// The format that this program writes. docs/formats.md describes it.
 constexpr int result_format = 4;
 
 // `Record` is Study, BuildRecord or Explanation.

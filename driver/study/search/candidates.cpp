@@ -63,6 +63,7 @@ std::optional<std::string> Candidates::why_unfit(const Candidate& candidate) con
 
 Strings Candidates::in_order(const std::map<ConstructKind, double>& costs,
                              std::map<std::string, std::string>& not_tried) const {
+  // A candidate is dropped if the kind of code that it helps has less than this share of the cost.
   constexpr double least_share = 0.02;
   std::map<std::string, double> promise;
   Strings order;
