@@ -99,7 +99,7 @@ TEST_CASE("a call that may go to either of two functions does not pass") {
     int f(int n, char* s) { return (n ? printf : scanf)(s, n) + 1; }
     int main(int n) { return printf("%d", n); })");
   for (const std::string compiler : {"gcc", "gcc -no-pie -fno-pie", "aarch64-linux-gnu-gcc -c"}) {
-    CHECK_THAT(verdict(box.build(compiler + " -O2 a.c" + fortified), "fortify"),
+    CHECK_THAT(verdict(box.build(fmt::format("{} -O2 a.c{}", compiler, fortified)), "fortify"),
                Catch::Matches("partial|unverifiable"));
   }
 }

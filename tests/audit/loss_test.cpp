@@ -173,6 +173,16 @@ TEST_CASE("each demand makes a loss of its own kind of change, for the mitigatio
   CHECK(outcomes({.no_more_gaps = {"retpoline"}}) == Strings{"none", "none", "loss"});
 }
 
+TEST_CASE("the same source may lose its last retpoline site, but not its last canary") {
+  for (const std::string name : {"retpoline", "stack-protector"}) {
+    const Build before(name, {{"a", 1}, {"b", 1}});
+    const Build after(name, {{"a"}, {"b"}});
+    const std::string expected = name == "retpoline" ? "none" : "loss";
+    CHECK(outcome(before, after, {.some_site = {name}}) == expected);
+    CHECK(outcome(before, after, {.no_more_gaps = {name}}) == expected);
+  }
+}
+
 TEST_CASE("in any file, protecting a function is no loss, and the way back is one that names it") {
   const std::string mitigation = GENERATE("retpoline", "stack-protector");
   const diff::Demands all{{mitigation}, {mitigation}, {mitigation}};

@@ -46,7 +46,7 @@ TEST_CASE("all ways to nest TOML share one limit") {
   const std::string nested = repeated("[\n{" + key + "=", 100) + "1" + repeated("}]", 100);
   for (const std::string& text : {
            "a = " + nested,
-           "[" + key + "]\n" + key + " = { " + key + " = 1 }",
+           fmt::format("[{0}]\n{0} = {{ {0} = 1 }}", key),
            "[[" + repeated("'a'.", 300) + "a]]",
            R"(a = ['\', "\"]", """]"""", ''']''''', # ]')" + ("\n" + nested) + "]",
        }) {
@@ -56,7 +56,7 @@ TEST_CASE("all ways to nest TOML share one limit") {
   // Text, comments and neighbours add no depth.
   const std::string noise = repeated(".[{", 2000);
   std::string wide = "# " + noise + "\n[variant.v]\nflags = [" + repeated("'-Da',", 300) + "]\n" +
-                     "description = \"\\\"" + noise + "\"\n";
+                     R"(description = "\")" + noise + "\"\n";
   for (int number = 0; number < 300; ++number) {
     wide += fmt::format("[variant.v{}]\nclang.flags = ['-O2']\n", number);
   }

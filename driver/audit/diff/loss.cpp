@@ -108,8 +108,15 @@ std::string doubt_about(const Finding& was, const Finding& is, const Fates& fate
   return "";
 }
 
+// Whether the audit must infer which places need the mitigation, as for canaries and checked calls.
+bool is_inferred(const Finding& finding) {
+  return !audit::mitigation_named(finding.mitigation).doubt_if_only_hints.empty();
+}
+
 bool misses_demand(const Finding& was, const Finding& is, const Demands& demands) {
-  const bool is_gone = was.is_present() && is.verdict == AuditVerdict::absent;
+  // A canary that no function is seen to need leaves no unprotected site when its flag is lost.
+  const bool has_vanished = is_inferred(was) && was.proofs > 0 && is.proofs == 0;
+  const bool is_gone = has_vanished || (was.is_present() && is.verdict == AuditVerdict::absent);
   const bool has_fewer_sites =
       is.verdict == AuditVerdict::partial && is.protected_sites < was.protected_sites;
   const bool has_more_gaps = is.verdict == AuditVerdict::unverifiable
@@ -117,7 +124,7 @@ bool misses_demand(const Finding& was, const Finding& is, const Demands& demands
                                  : is.unprotected_sites() > was.unprotected_sites();
   return (is_gone && contains(demands.some_site, is.mitigation)) ||
          (has_fewer_sites && contains(demands.no_fewer_sites, is.mitigation)) ||
-         (has_more_gaps && contains(demands.no_more_gaps, is.mitigation));
+         ((has_more_gaps || has_vanished) && contains(demands.no_more_gaps, is.mitigation));
 }
 
 } // namespace
@@ -133,13 +140,12 @@ Assessment assess(const Side& before, const Side& after, const Demands& demands)
   if (misses_demand(was, is, demands)) {
     return {Loss{fates_of(before, after).flipped}};
   }
-  const audit::Mitigation& mitigation = audit::mitigation_named(was.mitigation);
   const bool has_more_misses = is.unprotected_sites() > was.unprotected_sites();
   if (was.reach != Reach::checked || is.reach != Reach::checked) {
     const bool may_have_had_it = was.proofs > 0 || was.reach == Reach::needs_names;
     return {.doubt = may_have_had_it && is.reach == Reach::needs_names ? is.note : ""};
   }
-  if (mitigation.any_miss_is_a_loss) {
+  if (audit::mitigation_named(was.mitigation).any_miss_is_a_loss) {
     return {new_misses(was, is)};
   }
   if (was.proofs == 0) {
@@ -147,17 +153,15 @@ Assessment assess(const Side& before, const Side& after, const Demands& demands)
   }
   Fates fates = fates_of(before, after);
 
-  // Whether a function needs a canary or a checked call is inferred, which has two effects. A lost
-  // flag mostly leaves fewer sites rather than unprotected ones. And a few new unprotected sites
-  // may be the audit's own mistake about changed code.
-  const bool is_inferred = !mitigation.doubt_if_only_hints.empty();
-  const bool has_dwindled = is_inferred && have_sites_dwindled(before, after);
+  // Inferring has two effects. A lost flag mostly leaves fewer sites rather than unprotected ones.
+  // And a few new unprotected sites may be the audit's own mistake about changed code.
+  const bool has_dwindled = is_inferred(was) && have_sites_dwindled(before, after);
   const bool has_vanished =
       (is.verdict == AuditVerdict::unverifiable && is.total_sites == 0 &&
-       (!is_inferred || is.doubts > was.doubts)) ||
+       (!is_inferred(was) || is.doubts > was.doubts)) ||
       (has_dwindled && (is.proofs == 0 || fates.bared.size() > fates.kept + 2));
   const bool may_be_mistaken =
-      is_inferred && is.protected_sites >= was.protected_sites && share_protected(is) >= 0.95;
+      is_inferred(was) && is.protected_sites >= was.protected_sites && share_protected(is) >= 0.95;
 
   const bool is_gone = is.verdict == AuditVerdict::absent && share_protected(was) >= most_sites;
   const bool was_nearly_full = share_protected(was) >= nearly_all;

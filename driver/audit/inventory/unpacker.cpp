@@ -18,7 +18,7 @@ constexpr std::uint64_t most_members = 1'000'000;
 constexpr std::uint64_t most_growth = 100;
 constexpr unsigned deepest_nesting = 8;
 
-const std::string& checked_name(const std::string& name) {
+std::string checked_name(std::string name) {
   if (name.size() > longest_member_name) {
     fail("is corrupt: a name in it is longer than {} bytes", longest_member_name);
   }
@@ -166,7 +166,8 @@ Unpacker::End Unpacker::read_part(Bytes& bytes, std::uint64_t start, Target& tar
     return read_archive(format, bytes, start, target);
   }
   if (content == Content::other && target.must_be_archive && target.is_at_start) {
-    if (target.rpm || !(is_empty_tar(head) || (head.empty() && target.layer > 0))) {
+    const bool is_empty = is_empty_tar(head) || (head.empty() && target.layer > 0);
+    if (target.rpm || !is_empty) {
       fail("is truncated, corrupt or of an unknown format: no archive starts where one should");
     }
     target.is_at_start = false;

@@ -52,8 +52,8 @@ Layouts::Layouts(fs::path build_folder, fs::path temporary_folder)
 Layouts::~Layouts() {
   try {
     clear();
-  } catch (
-      const fs::filesystem_error&) { // NOLINT(bugprone-empty-catch): the next study tries again
+  } catch (const fs::filesystem_error&) { // NOLINT(bugprone-empty-catch)
+    // The next study that uses the build puts its programs back.
   }
 }
 

@@ -58,7 +58,7 @@ std::optional<Scale> scale_with_prefix(std::string_view unit) {
 // other unit decides.
 std::optional<double> factor_between(std::string_view from, std::string_view to) {
   // Google Benchmark leaves the bytes out, as in Mi/s.
-  if (from.size() == 2 && is_bare_prefix(from) && !(to.size() == 2 && is_bare_prefix(to))) {
+  if (from.size() == 2 && is_bare_prefix(from) && (to.size() != 2 || !is_bare_prefix(to))) {
     return factor_between(fmt::format("{}B", from),
                           fmt::format("{}{}", to, is_bare_prefix(to) ? "B" : ""));
   }

@@ -194,6 +194,14 @@ Need need_of(const Body& body, const binary::SymbolUse& use, const LibraryFuncti
                                             : need_for_buffer(body, function, *call);
 }
 
+const char* remedy_at(FortifyLevel level) {
+  return level == FortifyLevel::formats
+             ? "unchecked call that would be checked; compile with -O1 or more and "
+               "-D_FORTIFY_SOURCE=2 or 3, with no -U after it"
+             : "unchecked call that would be checked; compile with -O1 or more and "
+               "-D_FORTIFY_SOURCE, with no -U after it";
+}
+
 } // namespace
 
 void count_checked_calls(const Body& body, SiteCounter& sites, FortifyLevel level) {
@@ -243,12 +251,7 @@ void count_checked_calls(const Body& body, SiteCounter& sites, FortifyLevel leve
     } else if (need == Need::unseen) {
       sites.add_blind_spot({body.function, use.address}, unseen_calls_of(use.name));
     } else {
-      sites.miss({body.function, use.address},
-                 level == FortifyLevel::formats
-                     ? "unchecked call that would be checked; compile with -O1 or more and "
-                       "-D_FORTIFY_SOURCE=2 or 3, with no -U after it"
-                     : "unchecked call that would be checked; compile with -O1 or more and "
-                       "-D_FORTIFY_SOURCE, with no -U after it");
+      sites.miss({body.function, use.address}, remedy_at(level));
     }
   }
 }

@@ -28,7 +28,8 @@ bool takes_address(const Instruction& one, const Binary& binary) {
 // The prefix notrack lets a branch go where there is no landing pad.
 bool is_tracked(const Instruction& branch, const Binary& binary) {
   const std::string_view bytes = binary.code_at(branch.address).substr(0, branch.size);
-  return !contains(bytes.substr(0, bytes.find('\xff')), "\x3e");
+  constexpr char notrack = 0x3e;
+  return bytes.find(notrack) >= bytes.find('\xff');
 }
 
 } // namespace
