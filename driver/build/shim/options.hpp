@@ -12,22 +12,22 @@ namespace flagcost::shim {
 
 // Why a command cannot be shared between builds, and so runs directly.
 enum class Obstacle : std::uint8_t {
-  not_one_object, // anything but -c with one input
-  not_c_or_cxx, // assembly, a header, preprocessed text or another language
-  standard_input, // the source is standard input or a pipe
-  special_output, // an output is a device, a link or the source itself
-  unknown_option, // an option is not listed as safe in options.cpp
-  lto, // -flto, -emit-llvm
-  precompiled_header, // a precompiled header or modules
-  profile_data, // --coverage, -fprofile-*
-  side_output, // -gsplit-dwarf, -save-temps, -fdump-* and others that write more files
-  macro_debug_info, // -g3
-  recorded_command, // -frecord-gcc-switches and its relatives
-  environment, // a variable such as DEPENDENCIES_OUTPUT changes what the compiler does
-  assembler_include, // the source has .incbin or .include
+  not_one_object,         // anything but -c with one input
+  not_c_or_cxx,           // assembly, a header, preprocessed text or another language
+  standard_input,         // the source is standard input or a pipe
+  special_output,         // an output is a device, a link or the source itself
+  unknown_option,         // an option is not listed as safe in options.cpp
+  lto,                    // -flto, -emit-llvm
+  precompiled_header,     // a precompiled header or modules
+  profile_data,           // --coverage, -fprofile-*
+  side_output,            // -gsplit-dwarf, -save-temps, -fdump-* and others that write more files
+  macro_debug_info,       // -g3
+  recorded_command,       // -frecord-gcc-switches and its relatives
+  environment,            // a variable such as DEPENDENCIES_OUTPUT changes what the compiler does
+  assembler_include,      // the source has .incbin or .include
   build_folder_in_output, // the object holds the name of a build folder
-  step_failed, // a step failed; the direct run reports the error
-  store_failed, // the shared files could not be read or written
+  step_failed,            // a step failed; the direct run reports the error
+  store_failed,           // the shared files could not be read or written
 };
 
 constexpr auto enum_names(Obstacle /*type*/) {

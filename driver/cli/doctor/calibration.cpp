@@ -31,7 +31,8 @@ std::string describe_resolution(MethodId method, const Widths& reached, double s
   Strings parts;
   for (const double factor : {1.0, 6.0}) {
     // Four programs shared the time here. One variant and its baseline would get twice the rounds.
-    const double effect = half_widths_to_resolve * std::sqrt(reached.of_noise / (2 * factor) + reached.of_allowances);
+    const double effect =
+        half_widths_to_resolve * std::sqrt(reached.of_noise / (2 * factor) + reached.of_allowances);
     parts.push_back(
         fmt::format("{:.2g}% in {}", std::expm1(effect) * 100, format_duration(seconds * factor)));
   }
