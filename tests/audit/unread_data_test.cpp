@@ -210,14 +210,15 @@ TEST_CASE("containers that flagcost cannot open are listed, whatever their names
   box.write("in/apk", "ADBd" + random_bytes(500));
   box.write("in/apk-plain", "ADB.pckg" + random_bytes(500));
   box.write("in/notes.iso", random_bytes(5000));
+  box.write("in/notes.tar", "This is no archive.\nBut its name says so.\n");
   box.write("in/notes.tar.gz", random_bytes(5000));
   box.run("cp good in && mksquashfs p in/squash -quiet -no-progress && cat good in/squash >in/self "
           "&& PATH=$PATH:/sbin mke2fs -qF -d p in/disk 256");
   box.run("gcc -c m.c && gzip <m.o >in/a.ko.gz && cat plain.zip >>in/a.ko.gz && tar -cf in.tar in");
   CHECK(each(box.flagcost("audit in.tar --require pie --format json").exits(1).json().at("skipped"),
              "path") == "in.tar!in/a.ko.gz in.tar!in/apk in.tar!in/apk-plain in.tar!in/disk "
-                        "in.tar!in/notes.iso in.tar!in/notes.tar.gz in.tar!in/self!(appended data) "
-                        "in.tar!in/squash");
+                        "in.tar!in/notes.iso in.tar!in/notes.tar in.tar!in/notes.tar.gz "
+                        "in.tar!in/self!(appended data) in.tar!in/squash");
 }
 
 TEST_CASE("containers with nothing or only text in them fail no gate") {

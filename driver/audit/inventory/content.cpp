@@ -28,8 +28,9 @@ bool starts_as_text(std::string_view head) {
          (line_end != std::string_view::npos && line_end >= shortest_line);
 }
 
-// Such a file may have lost its signature, or have one that is not known here. Text has many of
-// these endings too, as in README.rpm, and so have the hidden files that stand beside others.
+// Such a file may have lost its signature, or have one that is not known here. The exceptions are
+// the hidden files that stand beside others, and text that is named like README.rpm or
+// Makefile.iso.
 bool is_named_like_container(std::string_view path, std::string_view head) {
   const std::string name = binary::file_name_of(path);
   constexpr std::size_t longest_magic = 10;
@@ -39,7 +40,7 @@ bool is_named_like_container(std::string_view path, std::string_view head) {
   return (names_compressed_tar(name) ||
           ends_with_any(name, {".tar", ".iso", ".lzma", ".tlz", ".zip", ".jar", ".war", ".jmod",
                                ".whl", ".7z", ".cpio", ".deb", ".rpm", ".apk", ".msi", ".dmg"})) &&
-         (head.size() < longest_magic || !starts_as_text(head));
+         (head.size() < longest_magic || !starts_as_text(head) || name[0] < 'A' || name[0] > 'Z');
 }
 
 } // namespace

@@ -7,8 +7,9 @@
 // What `flagcost explain` found for one workload under one variant.
 namespace flagcost {
 
-// What an instruction was compiled from. docs/explain-and-tune.md describes each kind. If several constructs
-// fit an instruction equally well, as in a macro, the kind that comes last here is shown.
+// What an instruction was compiled from. docs/explain-and-tune.md describes each kind. If several
+// constructs fit an instruction equally well, as in a macro, the kind that comes last here is
+// shown.
 enum class ConstructKind : std::uint8_t {
   assembly,
   code,
