@@ -127,8 +127,11 @@ TEST_CASE("code that cannot be moved is measured as it was built, and the report
       {"cc -O2 *.c -o built; echo other >data; objcopy --update-section .rodata=data built app; cp "
        "built fine",
        "./fine; ./app || true", "changed it afterwards"},
-      {"cc -O2 *.c -o app; echo payload >>app", "./app; tail -c 8 app | grep -c payload",
-       "fails when it is linked again"},
+      {"cc -O2 *.c -o app; echo payload >data; objcopy --add-section .mine=data app",
+       "./app; grep -c payload app", "fails when it is linked again"},
+      {"cc -O2 *.c -o app; echo payload >>app", "./app", "has appended data"},
+      {R"(echo "__attribute__((constructor)) void f() { open(\"/proc/self/exe\", 0); }" >f.c; cc -O2 -include fcntl.h *.c -o app)",
+       "./app", "reads its own file"},
       {R"sh(echo "ASSERT(SIZEOF(.text) < 600, \"large\");" >limit.ld; cc -O2 *.c limit.ld -o app)sh",
        "./app", "cannot be linked with gaps"},
       {"cc -O2 *.c -o app", "./app; touch app", "the run changes it"},

@@ -16,6 +16,7 @@ enum class Access : std::uint8_t {
   unread,  // ends without having read a byte of a file that it has opened for reading
   start,   // asks the kernel to run it
   load,    // runs it, or maps it as code
+  reflect, // opens it for reading, and is the program that runs from it
   append,  // opens it for adding to its end
   change,  // opens it for writing, and keeps its content
   share,   // maps it so that writes to memory change it, which need not change its times

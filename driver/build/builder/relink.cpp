@@ -18,6 +18,13 @@ Relinker::Relinker(const fs::path& program, const fs::path& build_folder, fs::pa
   _link = *link;
   _requests = shim::loader_requests_of(file.content());
   const auto sections = shim::sections_of(file.content());
+  const char* end = sections.back().header_at + sizeof(Elf64_Shdr);
+  for (const shim::ElfSection& section : sections) {
+    end = section.content.empty() ? end : std::max(end, std::to_address(section.content.end()));
+  }
+  if (end != std::to_address(file.content().end())) {
+    fail("the build has appended data to it");
+  }
   _is_stripped = !find_by(sections, ".symtab", &shim::ElfSection::name);
   _layouts = build_folder / "layouts" / sha256(file.content());
 }

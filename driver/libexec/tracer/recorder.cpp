@@ -137,6 +137,10 @@ void Recorder::record(pid_t thread, FileCall call) {
   if (_reads && call.takes_content) {
     _reads->count_as_read(resolved(thread, call));
   }
+  if (call.accesses == std::vector{Access::read} && runs_own_program(thread) &&
+      resolved(thread, call) == target_of(thread, "exe")) {
+    call.accesses.push_back(Access::reflect);
+  }
   for (Access access : call.accesses) {
     if (access == Access::make && change_time(call.path) != 0) {
       access = Access::look; // the call will fail

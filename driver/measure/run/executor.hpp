@@ -22,6 +22,7 @@ struct Usage {
   std::vector<fs::path> started;         // those that it asked the kernel to run
   std::vector<fs::path> loaded;          // those that were run or mapped as code
   std::vector<fs::path> loaded_by_build; // those of them that the build's own executables loaded
+  std::vector<fs::path> self_reading;    // the programs that opened their own file
   // These two include the set-up and the output check. The first has all that was asked for as it
   // was found, and says whether its content was read.
   std::map<fs::path, bool> asked_for;

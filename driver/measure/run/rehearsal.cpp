@@ -34,6 +34,9 @@ Usage usage_of(const FileUses& uses) {
     if (use.has(Access::load)) {
       used.loaded.push_back(path);
     }
+    if (use.has(Access::reflect)) {
+      used.self_reading.push_back(path);
+    }
     if (use.is_loaded_by_own_program) {
       used.loaded_by_build.push_back(path);
     }

@@ -23,6 +23,17 @@ std::map<fs::path, fs::path> files_to_move(const verify::Evidence& evidence) {
   return files;
 }
 
+// A layout has the same code, but neither the same bytes nor the debug information.
+std::optional<std::string> why_run_needs_original(const fs::path& file, const run::Usage& used) {
+  if (std::ranges::any_of(used.written_in_tree, std::bind_front(is_within, file))) {
+    return "the run changes it";
+  }
+  if (std::ranges::count(used.self_reading, file) > 0) {
+    return "it reads its own file";
+  }
+  return std::nullopt;
+}
+
 } // namespace
 
 Strings find_layouts(const verify::Evidence& evidence, build::Layouts& layouts) {
@@ -33,9 +44,8 @@ Strings find_layouts(const verify::Evidence& evidence, build::Layouts& layouts) 
   }
   std::map<std::string, Strings> unmoved; // by the reason
   for (const auto& [file, linked_in] : files) {
-    const bool is_changed =
-        std::ranges::any_of(evidence.used.written_in_tree, std::bind_front(is_within, file));
-    if (const auto reason = is_changed ? "the run changes it" : layouts.add(file, linked_in)) {
+    const auto obstacle = why_run_needs_original(file, evidence.used);
+    if (const auto reason = obstacle ? obstacle : layouts.add(file, linked_in)) {
       unmoved[*reason].push_back(evidence.short_name(file));
     }
   }
