@@ -134,6 +134,17 @@ TEST_CASE("a cost that slices cannot see reaches the table and the gate", "[alon
   CHECK(last.at("cells").at("double").at("slowdown") > least);
 }
 
+TEST_CASE("a heavy pass that a sliced run meets only a few times gets its true weight", "[alone]") {
+  const Sandbox box;
+  write_loops(box, R"(for (long i = 1; flagcost_slice_or("a", 20000); ++i) {
+    cost = i % 1000 == 0 ? 100 + (COST - 100) * 300 : 100;
+    work();
+  })");
+  const Json cell = run_loops(box, "--runs 15").exits(0).cell("double");
+  CHECK(cell.at("plain") == true);
+  CHECK(cell.at("slowdown").get<double>() == Approx(1.3).margin(0.09));
+}
+
 TEST_CASE("a sliced program's faults are named") {
   const auto [body, status, words] = GENERATE(table<std::string, std::string, std::string>({
       {R"(while (flagcost_slice("a")) work(); printf("%d", COST);)", "wrong-output", "output"},

@@ -67,7 +67,7 @@ constexpr auto enum_names(Phase /*type*/) {
 
 struct Sample {
   double value = 0;
-  double step = 0; // what the last printed digit of the value is worth
+  double step = 0; // what its last printed digit, or one rare heavy pass of a loop, is worth
   // A sliced run also has a value for each state of the core, or 0 if it had too few such slices.
   double quiet = 0;
   double shared = 0;

@@ -74,6 +74,15 @@ bool has_other_value(const PairedRounds& rounds, const RunRecord* Rounds::Pair::
          1.1 + 0.6 / fewest_rounds;
 }
 
+// Returns whether sliced runs are too short to have a fair number of a loop's rare heavy passes.
+bool depends_on_rare_pass(const PairedRounds& rounds, const Workload& workload,
+                          std::size_t metric) {
+  const auto steps = transformed(rounds.precise, [&](const Rounds::Pair& pair) {
+    return log_ratio_of(pair, workload, metric, CoreState::mixed).resolution;
+  });
+  return workload.is_sliced() && median(steps) > least_margin;
+}
+
 } // namespace
 
 CheckedRow check_row(const PairedRounds& rounds, const Workload& workload, std::size_t metric,
@@ -89,6 +98,9 @@ CheckedRow check_row(const PairedRounds& rounds, const Workload& workload, std::
   if (!row.is_taken_over() && (has_other_value(rounds, &Rounds::Pair::baseline, workload, metric) ||
                                has_other_value(rounds, &Rounds::Pair::variant, workload, metric))) {
     row.finding = PlainFinding::other_value;
+  }
+  if (!row.is_taken_over() && depends_on_rare_pass(rounds, workload, metric)) {
+    row.finding = PlainFinding::rare_passes;
   }
   return row;
 }

@@ -9,7 +9,13 @@
 namespace flagcost::stats {
 
 // How the plain runs bear on a precise result. `doubt` asks for more of them.
-enum class PlainFinding : std::uint8_t { agreement, doubt, other_slowdown, other_value };
+enum class PlainFinding : std::uint8_t {
+  agreement,
+  doubt,
+  other_slowdown,
+  other_value,
+  rare_passes
+};
 
 struct CheckedRow {
   ByState precise;

@@ -4,6 +4,7 @@
 #include "measure/stats/estimate.hpp"
 
 #include <cmath>
+#include <numeric>
 
 namespace flagcost::stats {
 namespace {
@@ -91,6 +92,18 @@ std::optional<PairMeans> means_in(CoreState state, std::span<const Slice> own,
                    sums.baseline_seconds / slices};
 }
 
+// Returns the share of the work that lies in the longest slice, if that is far longer than most and
+// the run makes only a part of the loop's passes. A run of another length would have one such slice
+// more or fewer, so the run's value is no finer than this.
+double share_of_rare_slice(std::span<const Slice> slices, const Slicing& slicing) {
+  constexpr double far_longer = 6;
+  const auto work = transformed(filtered(slices, &Slice::counts), &Slice::work_cycles);
+  const double longest = work.empty() ? 0 : std::ranges::max(work);
+  return slicing.passes < slicing.plain_passes && longest > 0 && longest > far_longer * median(work)
+             ? longest / std::reduce(work.begin(), work.end())
+             : 0;
+}
+
 // Returns the mean time of a pass in this state, or 0 if too few slices were in it.
 double pass_seconds(std::span<const Slice> own, std::span<const Slice> baseline, CoreState state) {
   const auto alone = means_in(state, baseline, baseline);
@@ -115,13 +128,14 @@ Sample sample_of_slices(std::span<const Slice> own, std::span<const Slice> basel
     const double time = pass_seconds(own, baseline, state) / metric.slicing.per_pass / unit_seconds;
     return is_time || time == 0 ? time : 1 / time;
   };
-  if (has_much_in_long_slices(own, metric.slicing) ||
-      has_much_in_long_slices(baseline, metric.slicing)) {
-    return {.value = value_in(CoreState::mixed)};
+  Sample sample{.value = value_in(CoreState::mixed)};
+  sample.step = sample.value * share_of_rare_slice(own, metric.slicing);
+  if (!has_much_in_long_slices(own, metric.slicing) &&
+      !has_much_in_long_slices(baseline, metric.slicing)) {
+    sample.quiet = value_in(CoreState::quiet);
+    sample.shared = value_in(CoreState::shared);
   }
-  return {.value = value_in(CoreState::mixed),
-          .quiet = value_in(CoreState::quiet),
-          .shared = value_in(CoreState::shared)};
+  return sample;
 }
 
 } // namespace flagcost::stats

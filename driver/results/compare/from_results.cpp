@@ -35,6 +35,10 @@ std::string remark_on(const stats::CheckedRow& row, CoreState state, MethodId me
                        "out differently with {}",
                        precise);
   }
+  if (row.finding == stats::PlainFinding::rare_passes) {
+    return "this comes from plain, unbroken runs, because the loop has heavy passes that are too "
+           "rare for the shorter, sliced runs";
+  }
   if (row.is_taken_over()) {
     const double centre = row.precise.estimates.at(CoreState::mixed).logarithm.centre;
     return fmt::format("this comes from plain, unbroken runs, because they contradict the {} that "
