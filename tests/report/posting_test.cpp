@@ -33,7 +33,7 @@ TEST_CASE("Markdown names the package, and gives one row's overhead once, in per
   const std::string text = to_markdown(make_table(results));
   CHECK(text.starts_with("## What the flags cost: source package lua5.4 5.4.4-3\n"));
   CHECK_THAT(text, Contains("| v | **+25.0% (+24.") && !Contains("1.25×") && !Contains("Worst"));
-  CHECK_THAT(text, Contains(R"(| 70.0% | ↳ computed-goto at lvm.c:7 | goto \*next\[a \| b\]; |)"));
+  CHECK_THAT(text, Contains(R"(| ↳ computed-goto at lvm.c:7 | 70.0% | goto \*next\[a \| b\]; |)"));
   add_workload(results, "other", 1, {1, 1.25});
   CHECK_THAT(to_markdown(make_table(results)), Contains("| v | **1.25×** | +25.0% (+24."));
 }

@@ -4,7 +4,6 @@
 #include "output/studies/core.hpp"
 
 namespace flagcost::output {
-namespace {
 
 std::string legend_of_marks(const Table& table) {
   const auto may_be_chance = [](const std::optional<Slowdown>& slowdown) {
@@ -19,8 +18,6 @@ std::string legend_of_marks(const Table& table) {
       "= means the same within {:g}%, and ? unresolved.{}", table.study.settings.precision * 100,
       has_such_cell ? " ~ marks a difference that, among so many, may be chance." : "");
 }
-
-} // namespace
 
 std::string format_coverage(const Coverage& coverage) {
   if (coverage.verdict != AuditVerdict::partial || coverage.total_sites == 0) {

@@ -34,6 +34,7 @@ Strings gate_details(const Gate& gate);
 // Says what the geometric mean covers, or why there is none.
 std::string geomean_note(const Table& table);
 // Says what the numbers and marks in a cell mean.
+std::string legend_of_marks(const Table& table);
 std::string cell_legend(const Table& table);
 // Says what the chart of the overall slowdowns shows.
 std::string chart_legend(const Table& table);

@@ -143,9 +143,9 @@ Section summary_section(const Table& table, Medium medium) {
     return {"summary",
             "",
             {only_row_grid(table),
-             Paragraph{fmt::format("{} A value's ± is its standard error. Bold intervals exclude "
-                                   "zero, = means the same within {:g}%, and ? unresolved.",
-                                   core_line(table), table.study.settings.precision * 100)}}};
+             Paragraph{
+                 fmt::format("{} A value's ± is its standard error. Clear differences are bold, {}",
+                             core_line(table), legend_of_marks(table))}}};
   }
   return {"summary",
           summary_title(table),

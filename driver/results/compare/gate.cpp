@@ -13,10 +13,11 @@ std::optional<std::string> budget_problem(const Slowdown& slowdown, double budge
   if (high <= 1 + budget) {
     return std::nullopt;
   }
+  const char* verdict = low > 1 + budget
+                            ? "too uncertain to tell among so many cells; measure longer"
+                            : "too uncertain to tell; measure longer";
   return fmt::format("{}: {} ({} to {})",
-                     slowdown.joint_interval.value().first > 1 + budget
-                         ? "over budget"
-                         : "too uncertain to tell; measure longer",
+                     slowdown.joint_interval.value().first > 1 + budget ? "over budget" : verdict,
                      format_growth(slowdown.ratio), format_growth(low), format_growth(high));
 }
 
