@@ -87,7 +87,7 @@ seed_policies() {
 build_target() {
   local flags=(-std=c++20 -O1 -g1 '-fsanitize=fuzzer,address,undefined' -fno-sanitize-recover=all
     -fno-sanitize=vptr -D_GLIBCXX_ASSERTIONS -Wno-deprecated-declarations -Idriver
-    -DFLAGCOST_{VERSION,HELPER_DIR,DATA_DIR}='""' -idirafter "$(llvm-config-19 --includedir)")
+    "-DFLAGCOST_"{VERSION,HELPER_DIR,DATA_DIR}'=""' -idirafter "$(llvm-config-19 --includedir)")
   local libraries
   read -ra libraries < <(llvm-config-19 --link-static --ldflags --libs debuginfodwarf demangle \
     object x86desc x86disassembler x86info | xargs)

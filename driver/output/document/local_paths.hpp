@@ -1,6 +1,7 @@
 #pragma once
 
 #include "base/support/files.hpp"
+#include "base/support/text.hpp"
 
 // Reports are posted, so they must not show the folders of their author's machine.
 namespace flagcost::output {
