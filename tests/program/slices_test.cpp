@@ -43,7 +43,7 @@ Reply run_loops(const Sandbox& box, const std::string& options) {
 
 } // namespace
 
-TEST_CASE("the manual's example runs alone as C and C++, and in slices under flagcost") {
+TEST_CASE("the manual's example runs alone as C and C++, and in slices under flagcost", "[alone]") {
   const Sandbox box;
   box.write("app/parse.c", block_from_manual("c"));
   for (const std::string compiler : {"gcc -std=c99", "clang-19 -std=c17", "g++ -x c++ -std=c++11",

@@ -116,11 +116,11 @@ std::vector<ContainerImage> take_images(FileTree& tree) {
   Strings taken;
   for (const std::string& place : folders) {
     const std::string folder = place.empty() ? "" : place + "/";
-    std::vector<ContainerImage> listed = ManifestReader(tree, folder).read();
+    std::vector<ContainerImage> in_folder = ManifestReader(tree, folder).read();
     std::map<std::string, unsigned> uses; // of each label
-    for (ContainerImage& image : listed) {
+    for (ContainerImage& image : in_folder) {
       image.place = place;
-      if (listed.size() == 1) {
+      if (in_folder.size() == 1) {
         image.label.clear();
       } else if (const unsigned use = ++uses[image.label]; use > 1 || image.label.empty()) {
         image.label += fmt::format("#{}", use);
@@ -132,7 +132,7 @@ std::vector<ContainerImage> take_images(FileTree& tree) {
         }
       }
     }
-    append(images, listed);
+    append(images, in_folder);
   }
   for (const std::string& place : taken) {
     tree.entries.erase(place);

@@ -27,6 +27,7 @@ struct Slice {
   bool counts = true; // is false if the slice only served to warm up caches and predictors
   CoreState state = CoreState::mixed;
   double work_cycles = cycles; // what its work takes, as far as the variant's other runs tell
+  double fewest_cycles = 0;    // that it has taken in any of the variant's runs
 };
 
 // What the gauge read during one run.

@@ -17,7 +17,8 @@ std::vector<Slice*> LoopHistory::OfVariant::add(std::span<Slice> slices) {
   fewest_cycles.resize(slices.size(), HUGE_VAL);
   std::map<CoreState, std::vector<Slice*>> by_state;
   for (std::size_t number = 0; Slice & slice : slices) {
-    slice.work_cycles = fewest_cycles[number] = std::min(fewest_cycles[number], slice.cycles);
+    fewest_cycles[number] = std::min(fewest_cycles[number], slice.cycles);
+    slice.work_cycles = slice.fewest_cycles = fewest_cycles[number];
     ++number;
     if (slice.counts && slice.state != CoreState::mixed) {
       by_state[slice.state].push_back(&slice);

@@ -97,7 +97,7 @@ std::optional<PairMeans> means_in(CoreState state, std::span<const Slice> own,
 // more or fewer, so the run's value is no finer than this.
 double share_of_rare_slice(std::span<const Slice> slices, const Slicing& slicing) {
   constexpr double far_longer = 6;
-  const auto work = transformed(filtered(slices, &Slice::counts), &Slice::work_cycles);
+  const auto work = transformed(filtered(slices, &Slice::counts), &Slice::fewest_cycles);
   const double longest = work.empty() ? 0 : std::ranges::max(work);
   return slicing.passes < slicing.plain_passes && longest > 0 && longest > far_longer * median(work)
              ? longest / std::reduce(work.begin(), work.end())
