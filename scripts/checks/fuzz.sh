@@ -85,8 +85,11 @@ seed_policies() {
 }
 
 build_target() {
+  # TOML++ converts a negative logarithm to a size when it guesses how wide a small number prints.
+  printf '[float-cast-overflow]\nsrc:*/toml++/*\n' >"$work/ignored"
   local flags=(-std=c++20 -O1 -g1 '-fsanitize=fuzzer,address,undefined' -fno-sanitize-recover=all
     -fno-sanitize=vptr -D_GLIBCXX_ASSERTIONS -Wno-deprecated-declarations -Idriver
+    "-fsanitize-ignorelist=$work/ignored"
     "-DFLAGCOST_"{VERSION,HELPER_DIR,DATA_DIR}'=""' -idirafter "$(llvm-config-19 --includedir)")
   local libraries
   read -ra libraries < <(llvm-config-19 --link-static --ldflags --libs debuginfodwarf demangle \
@@ -109,5 +112,7 @@ mkdir -p "$corpus"
 if [[ ! -x $folder/fuzzer || -n $(find driver tests/audit/fuzz scripts/checks/fuzz.sh -newer "$folder/fuzzer") ]]; then
   build_target
 fi
+# libarchive reserves the up to 4 GB that a damaged cpio header claims for a name, but never uses it.
 FUZZED_READER=$reader "$folder/fuzzer" -max_total_time="$seconds" -timeout=10 -rss_limit_mb=2048 \
+  -malloc_limit_mb=8192 \
   -print_final_stats=1 -artifact_prefix="$folder/" "${@:2}" "$corpus"
