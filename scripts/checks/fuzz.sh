@@ -85,11 +85,9 @@ seed_policies() {
 }
 
 build_target() {
-  # TOML++ converts a negative logarithm to a size when it guesses how wide a small number prints.
-  printf '[float-cast-overflow]\nsrc:*/toml++/*\n' >"$work/ignored"
   local flags=(-std=c++20 -O1 -g1 '-fsanitize=fuzzer,address,undefined' -fno-sanitize-recover=all
     -fno-sanitize=vptr -D_GLIBCXX_ASSERTIONS -Wno-deprecated-declarations -Idriver
-    "-fsanitize-ignorelist=$work/ignored"
+    -DTOML_HEADER_ONLY=0 -DTOML_SHARED_LIB=1
     "-DFLAGCOST_"{VERSION,HELPER_DIR,DATA_DIR}'=""' -idirafter "$(llvm-config-19 --includedir)")
   local libraries
   read -ra libraries < <(llvm-config-19 --link-static --ldflags --libs debuginfodwarf demangle \
@@ -99,7 +97,7 @@ build_target() {
     driver/base/{support,recipe} driver/base/host/speculation.cpp driver/build/source/archive.cpp \
     tests/audit/fuzz     -name '*.cpp' | sort | sed 's|.*|#include "../../&"|' >"$folder/unit.cpp"
   clang++-19 "${flags[@]}" "$folder/unit.cpp" "${libraries[@]}" -lfmt -lutf8proc -larchive -llz4 -llzma \
-    -lcrypto -lz -lzstd -lpcre2-8 -fuse-ld=lld -Wl,--gc-sections -o "$folder/fuzzer"
+    -lcrypto -lz -lzstd -lpcre2-8 -ltomlplusplus -fuse-ld=lld -Wl,--gc-sections -o "$folder/fuzzer"
 }
 
 seed=seed_${reader//-/_}
