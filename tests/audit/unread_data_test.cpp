@@ -245,6 +245,41 @@ TEST_CASE("a program in a zip does not pass for a folder or a link") {
   }
 }
 
+TEST_CASE("a program that a zip or a disc image holds without listing it fails a gate") {
+  const ContainerKinds box;
+  const auto [steps, is_hidden] = GENERATE(table<std::string, bool>({
+      {"a.write('good'); a.write('last'); a.filelist.pop()", true},
+      {"a.write('last'); a.write('good'); a.filelist.pop(0)", true},
+      {"a.write('good'); a.write('last', None, z.ZIP_DEFLATED); a.filelist.pop()", true},
+      {"a.write('good'); a.comment = last", true},
+      {"i = z.ZipInfo('a'); i.extra = b'ab' + len(last).to_bytes(2, 'little') + last; "
+       "a.writestr(i, 'text'); a.write('good')",
+       true},
+      {"a.write('good'); a.write('last'); a.comment = b'Release 1.0'", false},
+      {"z.ZIP64_LIMIT = 9; a.write('good'); a.write('last')", false},
+  }));
+  INFO(steps);
+  box.run(fmt::format("python3 -c \"import zipfile as z; last = open('last', 'rb').read(); "
+                      "a = z.ZipFile('a.zip', 'w'); {}; a.close()\"",
+                      steps));
+  const auto found = box.list(read_file(box / "a.zip"));
+  CHECK(contains(found.reasons, "does not list") == is_hidden);
+  CHECK(found.members == (is_hidden ? 1 : 2));
+}
+
+TEST_CASE("a hidden file of a disc image, and what follows a compressed module, fail a gate") {
+  const ContainerKinds box;
+  box.run("genisoimage -quiet -R -hide last -hide-joliet last -J -o a.iso good last");
+  CHECK_THAT(box.list(read_file(box / "a.iso")).reasons, Catch::Contains("does not list"));
+
+  box.write("signature", "ABCD" + std::string(11, '\0') + "\4~Module signature appended~\n");
+  box.run("gcc -c m.c && cat m.o signature signature | xz >signed.ko.xz && "
+          "cat m.o last signature | xz >more.ko.xz && gzip <last | cat m.o - | xz >packed.ko.xz");
+  CHECK_NOTHROW(box.audit("signed.ko.xz"));
+  CHECK_THROWS_WITH(box.audit("more.ko.xz"), Catch::Contains("other data after"));
+  CHECK_THROWS_WITH(box.audit("packed.ko.xz"), Catch::Contains("other data after"));
+}
+
 TEST_CASE("a member of a cpio archive is not lost with its header") {
   const ContainerKinds box;
   std::string content = box.content("cpio-newc");

@@ -124,6 +124,13 @@ struct Body {
   // the whole function.
   const Flow& flow(std::size_t reach = reaches.size() - 1) const;
   bool has_canary() const;
+  bool is_own_label(Address address) const {
+    return address > function->address && address < function->end() &&
+           !binary->is_marked_as_data(address);
+  }
+  bool takes_own_label() const {
+    return std::ranges::any_of(taken_addresses, [&](Address one) { return is_own_label(one); });
+  }
   bool has_trap(Check check) const { return std::ranges::count(traps, check) > 0; }
   void add_undecoded(Address address, std::uint64_t bytes) {
     first_undecoded = undecoded_bytes == 0 ? address : first_undecoded;

@@ -27,6 +27,31 @@ std::string_view payload_of(std::string_view image) {
   return image.substr(start, image.substr(start).starts_with("\x1f\x8b") ? size : size - 4);
 }
 
+// Only signatures may follow a module. Each ends with its size and a line of text.
+bool has_data_after_module(std::string_view content) {
+  constexpr std::string_view signature_end = "~Module signature appended~\n";
+  constexpr std::size_t trailer_size = 12 + signature_end.size();
+  const auto file = checked(llvm::object::ELF64LEFile::create(content));
+  const auto sections = checked(file.sections());
+  std::uint64_t end = file.getHeader().e_shoff + sections.size() * sizeof(elf::Elf64_Shdr);
+  for (const auto& section : sections) {
+    if (section.sh_type != elf::SHT_NOBITS) {
+      end = std::max<std::uint64_t>(end, section.sh_offset + section.sh_size);
+    }
+  }
+  std::string_view rest = content.substr(std::min(end, content.size()));
+  const bool holds_program = contains(rest, elf::ElfMagic);
+  while (rest.size() >= trailer_size && rest.ends_with(signature_end)) {
+    const std::size_t size =
+        llvm::support::endian::read32be(&rest[rest.size() - signature_end.size() - 4]);
+    if (trailer_size + size > rest.size()) {
+      break;
+    }
+    rest.remove_suffix(trailer_size + size);
+  }
+  return holds_program || rest.find_first_not_of('\0') != std::string_view::npos;
+}
+
 } // namespace
 
 bool is_compressed_kernel_code(const fs::path& name, std::string_view start) {
@@ -63,7 +88,9 @@ std::string decompressed_kernel_code(std::string_view content) {
     fail("is truncated or corrupt: {}", reason ? reason : "it cannot be unpacked");
   }
   const auto used = static_cast<std::size_t>(archive_filter_bytes(reader.get(), -1));
-  if (!is_boot_image(content) && packed.find_first_not_of('\0', used) != std::string_view::npos) {
+  if (!is_boot_image(content) &&
+      (packed.find_first_not_of('\0', used) != std::string_view::npos ||
+       (result.starts_with("\177ELF\2\1") && has_data_after_module(result)))) {
     fail("has other data after its compressed module; remove that");
   }
   return result;

@@ -1,6 +1,6 @@
 #include "audit/inventory/archive_reader.hpp"
 
-#include "audit/inventory/extents.hpp"
+#include "audit/inventory/signatures.hpp"
 #include "base/support/error.hpp"
 #include "base/support/terminal.hpp"
 
@@ -41,13 +41,18 @@ std::string_view text_or_empty(const char* text) {
 } // namespace
 
 ArchiveReader::ArchiveReader(Format format, Bytes& bytes, std::uint64_t start)
-    : _format(format), _bytes(bytes), _origin(start), _position(start),
+    : _format(format), _bytes(bytes), _origin(start), _position(start), _start(start),
       _reader(archive_read_new(), archive_read_free) {
   if (needs_seeking(format)) {
     const Extent extent = extent_of(format, bytes, start);
     _origin = _position = extent.origin;
     _data_end = extent.data_end;
     _end = extent.end;
+    if (format == Format::zip) {
+      _listed = listed_spans(bytes, extent);
+    } else if (format == Format::iso) {
+      _listed[start] = start + 0x8800; // up to the end of the volume's own signature
+    }
     // libarchive does not know a zip without members.
     if (bytes.at(start, 4) == "PK\5\6") {
       _reader.reset();
@@ -127,6 +132,9 @@ std::optional<MemberHeader> ArchiveReader::next_member() {
   }
   MemberHeader header{std::string(text_or_empty(archive_entry_pathname(entry)))};
   header.size = static_cast<std::uint64_t>(std::max<la_int64_t>(archive_entry_size(entry), 0));
+  if (_format == Format::iso && header.size > 0) {
+    _listed[position_read()] = position_read() + header.size;
+  }
   header.is_folder = archive_entry_filetype(entry) == AE_IFDIR;
   if (archive_entry_filetype(entry) == AE_IFLNK) {
     header.symbolic_link = text_or_empty(archive_entry_symlink(entry));
@@ -149,10 +157,30 @@ std::size_t ArchiveReader::read(std::span<char> buffer) {
   return static_cast<std::size_t>(size);
 }
 
+std::uint64_t ArchiveReader::position_read() const {
+  return _origin + static_cast<std::uint64_t>(
+                       std::max<la_int64_t>(archive_filter_bytes(_reader.get(), -1), 0));
+}
+
 std::uint64_t ArchiveReader::end() const {
-  return _end ? *_end
-              : _origin + static_cast<std::uint64_t>(
-                              std::max<la_int64_t>(archive_filter_bytes(_reader.get(), -1), 0));
+  return _end ? *_end : position_read();
+}
+
+bool ArchiveReader::has_unlisted_code() {
+  if (_listed.empty()) {
+    return false;
+  }
+  std::uint64_t offset = _start;
+  auto next = _listed.begin();
+  Bytes unlisted([&](std::span<char> buffer) {
+    for (; next != _listed.end() && next->first <= offset; ++next) {
+      offset = std::max(offset, next->second);
+    }
+    const std::uint64_t gap_end = next == _listed.end() ? end() : std::min(next->first, end());
+    const std::size_t size = std::min(buffer.size(), gap_end - std::min(offset, gap_end));
+    return _bytes.at(std::exchange(offset, offset + size), size).copy(buffer.data(), size);
+  });
+  return find_signature(unlisted, 0).has_value();
 }
 
 bool ArchiveReader::lacks_end_mark() const {

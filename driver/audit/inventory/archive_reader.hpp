@@ -1,6 +1,6 @@
 #pragma once
 
-#include "audit/inventory/content.hpp"
+#include "audit/inventory/extents.hpp"
 
 #include <exception>
 
@@ -33,14 +33,18 @@ public:
   // The next data of that member, as for Bytes::Fill.
   std::size_t read(std::span<char> buffer);
 
-  // These two are valid once all has been read. A tar that was cut between members lacks its end
+  // These three are valid once all has been read. A tar that was cut between members lacks its end
   // mark, which libarchive does not report.
   std::uint64_t end() const;
   bool lacks_end_mark() const;
+  // A zip or a disc image can hold more than its directory lists. A program that reads a zip from
+  // a pipe unpacks such members, and firmware boots such files of a disc.
+  bool has_unlisted_code();
 
 private:
   std::int64_t supply(const void** block) noexcept;
   std::int64_t seek(std::int64_t offset, int whence) noexcept;
+  std::uint64_t position_read() const;
   void check(bool is_sound) const;
 
   Format _format;
@@ -49,6 +53,8 @@ private:
   std::uint64_t _data_end = UINT64_MAX;
   std::optional<std::uint64_t> _end; // if it is known before reading
   std::uint64_t _position;           // of the next block that libarchive gets
+  std::uint64_t _start;
+  Spans _listed; // what the directory of a zip or a disc image accounts for
   std::string _block;
   std::exception_ptr _failure; // of `_bytes`, since no exception may pass through libarchive
   std::unique_ptr<archive, int (*)(archive*)> _reader;

@@ -36,7 +36,8 @@ std::optional<Extent> zip_ending_at(Bytes& file, std::uint64_t place) {
     return std::nullopt;
   }
   const std::uint64_t data_end = place + zip_record_size;
-  return Extent{directory_end - size - offset, data_end, data_end + little_endian(record, 20, 2)};
+  return Extent{directory_end - size - offset, data_end, data_end + little_endian(record, 20, 2),
+                directory_end - size};
 }
 
 // The first zip that ends after `from`, and has its origin at or before `latest_origin`.
@@ -86,6 +87,36 @@ Extent extent_of(Format format, Bytes& file, std::uint64_t start) {
     fail("is truncated or corrupt: the end of the archive is missing");
   }
   return *extent;
+}
+
+Spans listed_spans(Bytes& file, const Extent& zip) {
+  constexpr std::size_t entry_size = 46;
+  constexpr std::size_t header_size = 30;
+  Spans spans{{zip.data_end - zip_record_size, zip.data_end}};
+  for (std::uint64_t at = zip.directory; file.at(at, 4) == "PK\1\2";) {
+    const std::string entry(file.at(at, entry_size));
+    at += entry_size + little_endian(entry, 28, 2);
+    std::string_view extra = file.at(at, little_endian(entry, 30, 2));
+    at += extra.size() + little_endian(entry, 32, 2);
+    // Numbers that do not fit their fields stand, in this order, in the extra field of type 1.
+    while (!extra.empty() && little_endian(extra, 0, 2) != 1) {
+      extra = slice(extra, 4 + little_endian(extra, 2, 2));
+    }
+    std::size_t large = 4;
+    const auto number_at = [&](std::size_t field) {
+      const std::uint64_t small = little_endian(entry, field, 4);
+      return small < UINT32_MAX ? small : little_endian(extra, std::exchange(large, large + 8), 8);
+    };
+    number_at(24); // the unpacked size
+    const std::uint64_t packed_size = number_at(20);
+    const std::uint64_t start = std::min(saturated_sum(zip.origin, number_at(42)), zip.end);
+    const std::string_view header = file.at(start, header_size);
+    const std::uint64_t data =
+        start + header_size + little_endian(header, 26, 2) + little_endian(header, 28, 2);
+    spans[start] = start + header_size;
+    spans[data] = saturated_sum(data, packed_size);
+  }
+  return spans;
 }
 
 bool ends_with_zip(Bytes& file) {

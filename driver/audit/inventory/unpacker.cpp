@@ -212,6 +212,12 @@ Unpacker::End Unpacker::read_archive(Format format, Bytes& bytes, std::uint64_t 
   if (reader.lacks_end_mark() && !is_proved_whole(target.layer_file)) {
     fail("is truncated: the end of the archive is missing");
   }
+  if (reader.has_unlisted_code()) {
+    target.tree.entries[fmt::format("(unlisted data at {})", start)] = {
+        .kind = {Content::foreign, Format::unknown,
+                 "a program or an archive that the directory of its archive does not list; pack "
+                 "the archive again, or waive it"}};
+  }
   return reader.end();
 }
 

@@ -19,6 +19,11 @@ public:
         without_pointer.insert(branch.address);
       }
     }
+    doubt_computed_labels();
+    // The cases of a switch count from a label, to which nothing need jump.
+    std::erase_if(_body.taken_addresses, [&](Address address) {
+      return _body.function->address != address && std::ranges::count(_table_bases, address) > 0;
+    });
     std::erase_if(_body.pointer_branches,
                   [&](const PointerBranch& one) { return without_pointer.contains(one.address); });
     // A resolved branch refers to its target, and no longer to the thunk that it goes through.
@@ -49,6 +54,7 @@ private:
     _found.has_untraced_branch |= origins.empty();
     _names.clear();
     for (const Origin& origin : origins) {
+      _followed.insert(origin.index);
       has_pointer |= !add_destination(branch, origin);
     }
     if (_origins.is_exhausted()) {
@@ -76,6 +82,7 @@ private:
     }
     if (auto table = table_of(origin)) {
       table->jump = branch.address;
+      _table_bases.push_back(table->base);
       if (branch.needs_pad) {
         _found.tables.push_back(*table);
       }
@@ -90,6 +97,27 @@ private:
     }
     _found.has_pointer_jump |= branch.needs_pad && !branch.is_call;
     return false;
+  }
+
+  // An address that is computed from a label, and that no branch here uses, may be stored or passed
+  // on for a branch elsewhere.
+  void doubt_computed_labels() {
+    if (!_body.takes_own_label()) {
+      return;
+    }
+    for (std::size_t index = 0; index < _input.steps.size(); ++index) {
+      const Step& step = _input.steps[index];
+      if (!step.moves_address() || _followed.contains(index)) {
+        continue;
+      }
+      for (const Origin& operand : operands_of({.step = step, .index = index}, Distance::near)) {
+        const FormedAddress* formed = formed_by(operand);
+        if (formed && _body.is_own_label(formed->address) &&
+            std::ranges::count(_body.taken_addresses, formed->address) > 0) {
+          add_unread({step.address});
+        }
+      }
+    }
   }
 
   void add_unread(const IndirectBranch& branch) {
@@ -242,8 +270,7 @@ private:
   bool is_computed(const Origin& origin) {
     const Step& step = origin.step;
     const bool is_near = origin.distance == Distance::near;
-    if (is_near &&
-        (step.kind == sum || step.kind == difference || (step.kind == add && step.number != 0))) {
+    if (is_near && step.moves_address()) {
       return true;
     }
     return std::ranges::any_of(operands_of(origin, Distance::far), [&](const Origin& operand) {
@@ -263,6 +290,8 @@ private:
   OriginFinder _origins;
   bool _has_offsets = std::ranges::any_of(_input.formed, &FormedAddress::is_offset);
   std::set<std::string_view> _names; // of the functions to which the current branch can go
+  std::set<std::size_t> _followed;   // the steps that give a branch its target
+  std::vector<Address> _table_bases;
   std::vector<SymbolUse> _calls;
   std::set<Address> _replaced; // the places of the references that `_calls` stand for
 };

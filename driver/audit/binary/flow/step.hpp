@@ -52,6 +52,10 @@ struct Step {
   bool also_computes() const {
     return (kind == Kind::load || kind == Kind::store) && clobbers != 0;
   }
+  // Whether it would turn an address into another one.
+  bool moves_address() const {
+    return kind == Kind::sum || kind == Kind::difference || (kind == Kind::add && number != 0);
+  }
   Address target() const { return static_cast<Address>(number); }
 };
 

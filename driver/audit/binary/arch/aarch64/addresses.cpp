@@ -50,7 +50,9 @@ private:
 
   Content result_of(const Instruction& one, const Step& step) {
     if (one.op == Op::page || one.op == Op::address) {
-      if (one.op == Op::address && _body.index_of(one.target) >= _body.code.size()) {
+      // Code takes its own address only to report where it is. The kernel has more such uses.
+      if (one.op == Op::address && one.target != one.address &&
+          !(_body.binary->is_kernel && _body.is_own_label(one.target))) {
         _formed.emplace_back(one.address, one.target);
       }
       return {one.op == Op::page ? page : address, 0, one.target};

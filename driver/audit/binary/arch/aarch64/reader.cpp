@@ -261,7 +261,7 @@ const Body& Reader::read(const Function& function) {
     }
   }
   add_neutral_facts(_body);
-  if (!_branches.empty()) {
+  if (!_branches.empty() || _body.takes_own_label()) {
     follow_indirect_branches();
   }
   return _body;

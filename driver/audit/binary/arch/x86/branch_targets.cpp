@@ -137,7 +137,7 @@ void Reader::follow_indirect_branches() {
       branches.push_back({one.address, target_of(one, branch.through), one.is_call(), needs_pad});
     }
   }
-  if (branches.empty() || _body.function->owner == Owner::plt) {
+  if ((branches.empty() && !_body.takes_own_label()) || _body.function->owner == Owner::plt) {
     return;
   }
   // A table holds distances of four bytes, which movslq loads.

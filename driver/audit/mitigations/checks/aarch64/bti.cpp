@@ -117,7 +117,7 @@ extern const Mitigation mitigation{
     .protected_by =
         "A pad that accepts the branch: `bti c`, `paciasp` or `pacibsp` for a call, and "
         "`bti j` for a jump",
-    .not_proven = "The PLT; a label whose address `adr` hands to another function",
+    .not_proven = "The PLT",
     .only_on = &architecture,
     .scan = with_instructions<scan>,
     .conclude = conclude};

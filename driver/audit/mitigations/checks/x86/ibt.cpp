@@ -58,8 +58,7 @@ extern const Mitigation mitigation{
              "a jump without `notrack` leads to",
     .protected_by = "`endbr64` first",
     .not_proven = "That the system enforces it; with fixed addresses, the labels of a function "
-                  "that also has a `notrack` jump; a target that is computed and then stored "
-                  "outside the frame",
+                  "that also has a `notrack` jump",
     .only_on = &architecture,
     .scan = with_instructions<scan>,
     .conclude = conclude};
