@@ -3,7 +3,7 @@ set(folders
   base/support base/model base/host base/recipe
   audit/binary audit/inventory audit/mitigations audit/diff audit/policy
   build/source build/shim build/builder build/libraries
-  measure/run measure/verify measure/stats measure/methods
+  measure/suites measure/run measure/verify measure/stats measure/methods
   results/store results/compare
   study/plan study/explain study/steps study/search study/slurm
   output/document output/studies output/audits

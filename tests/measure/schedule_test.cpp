@@ -107,7 +107,7 @@ public:
     for (const auto& [name, method] : methods) {
       _builds[name] = {.status = runner.has_failed(name) ? Status::run_failed : Status::ok};
     }
-    measure_variants(runner, methods, time, progress);
+    measure_variants({{&runner, methods}}, time, progress);
   }
 
   std::size_t rounds(const std::string& variant) const {

@@ -25,12 +25,14 @@ struct TimeShare {
   double share = 0;
 };
 
-// One workload under one variant. Its status holds for the cells of all the workload's rows.
+// One workload under one variant. Its status holds for the cells of all the workload's rows, except
+// that a benchmark of a suite can fail by itself.
 struct BuildRecord {
   std::string workload;
   std::string variant;
   Status status = Status::missing;
   std::string reason;
+  std::map<std::string, Failure> failed_rows;
   bool identical = false; // it is the same as its baseline, byte for byte
   MethodId method = MethodId::automatic;
   double build_seconds = 0;
@@ -82,14 +84,17 @@ struct RunRecord {
   std::string variant;
   Phase phase = Phase::measure;
   MethodId method = MethodId::alternate;
-  unsigned round = 0;      // is unique within the workload
+  unsigned part = 0;       // of the suite, if the workload is one
+  unsigned round = 0;      // is unique within the workload, or within that part
   unsigned round_size = 1; // a round with fewer stored runs was cut short, and does not count
   unsigned layout = 0;
   Status status = Status::ok;
   double wall_seconds = 0;
   double cpu_seconds = 0;
   std::int64_t peak_kib = 0;
-  std::vector<Sample> samples; // one for each metric of the workload, unless the run failed
+  // One for each metric of the workload or the part, unless the run failed. That of a benchmark
+  // that failed by itself has the value 0.
+  std::vector<Sample> samples;
   std::optional<GaugeRecord> gauge;
   double loop_seconds = 0; // the part of a plain run's wall time that its loops of flagcost.h took
 };

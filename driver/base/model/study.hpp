@@ -33,12 +33,16 @@ struct MeasureSettings {
   double max_seconds = 30; // for each workload
   unsigned runs = 0;       // if above 0, exactly this many rounds are run instead
   double timeout_seconds = 60;
+  bool timeout_follows_baseline = true; // so that `timeout_seconds` is only the least
   MethodId method = MethodId::automatic;
   CoreState core = CoreState::quiet; // the state that the headline numbers are to describe
   unsigned layouts = 0; // 0 means as many as the precision needs, and 1 only what the build made
   std::uint64_t seed = 0;
   bool watches_files = true; // of builds and of first runs
   Estimator estimator = Estimator::current;
+  // These two come from the options of the report, and are not stored.
+  std::string rows;             // a pattern; of a suite, only the rows that match it are run
+  std::optional<double> budget; // a row that is clearly above or below it needs no more rounds
 
   // The time limit for a test suite, and for generating input.
   double long_step_seconds() const { return 30 * timeout_seconds; }

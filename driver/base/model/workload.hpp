@@ -41,10 +41,13 @@ struct Metric {
   std::string name;
   std::string unit;
   Better better = Better::lower;
-  std::string pattern;     // finds the number in the output; if empty, flagcost takes the time
+  // Finds the number in the output, or is its key in a suite's report. If it is empty, flagcost
+  // takes the time.
+  std::string pattern;
   bool cpu_clock = false;  // the program measures the number in CPU time, not in wall time
   bool on_request = false; // it is measured only if --with names it
   Slicing slicing;
+  unsigned part = 0; // of the suite, if the row is a benchmark
 
   // Whether it is the time of the loop of flagcost.h that has its name.
   bool is_sliced() const { return slicing.per_pass > 0; }
@@ -118,6 +121,27 @@ constexpr auto enum_names(WorkOutsideLoops /*type*/) {
   return std::array{"unknown", "little", "brief", "much"};
 }
 
+// The libraries with which a program can time its own benchmarks. Such a program is a suite.
+enum class HarnessId : std::uint8_t {
+  automatic,
+  none,
+  google_benchmark,
+  catch2,
+  nanobench,
+  pyperf
+};
+
+constexpr auto enum_names(HarnessId /*type*/) {
+  return std::array{"auto", "none", "google-benchmark", "catch2", "nanobench", "pyperf"};
+}
+
+// The benchmarks of a suite that one run makes. Each part has rounds of its own.
+struct SuitePart {
+  HarnessId harness = HarnessId::none;
+  std::string script;    // takes the place of the workload's own
+  double seconds = 0.01; // for each benchmark, if the harness can be told
+};
+
 struct Workload {
   std::string name;
   std::string family; // the name without its parameters: zstd for zstd:level=9
@@ -130,12 +154,37 @@ struct Workload {
   std::vector<Parameter> parameters;
   std::vector<Metric> metrics;
   WorkOutsideLoops outside_loops = WorkOutsideLoops::unknown;
+  HarnessId suite = HarnessId::automatic; // the one that the user has named
+  std::vector<SuitePart> parts;           // as a trial has found them
   OutputCheck check;
   Provenance provenance;
 
   bool is_run() const { return !run.script.empty(); }
   // Either all metrics are sliced, or none is.
   bool is_sliced() const { return !metrics.empty() && metrics.front().is_sliced(); }
+  bool is_suite() const { return !parts.empty(); }
+
+  // Returns a workload that runs only this part of a suite, and as yet has no rows. What a suite
+  // prints holds its times, so it is not compared as a whole.
+  Workload with_only(const SuitePart& part) const {
+    Workload one{.name = name,
+                 .build = build,
+                 .run = run,
+                 .parameters = parameters,
+                 .parts = {part},
+                 .check = check};
+    one.run.script = part.script;
+    one.check.whole_stdout = false;
+    return one;
+  }
+  // Returns each part of a suite as a workload, with its rows.
+  std::vector<Workload> split_into_parts() const {
+    auto all = transformed(parts, [&](const SuitePart& part) { return with_only(part); });
+    for (const Metric& metric : metrics) {
+      all.at(metric.part).metrics.push_back(metric);
+    }
+    return all;
+  }
 };
 
 } // namespace flagcost

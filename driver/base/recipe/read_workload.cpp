@@ -303,10 +303,10 @@ Source read_source(const TomlTable& workload) {
 }
 
 Workload read_workload(const std::string& name, const TomlTable& table) {
-  table.allow_only({"description", "note",     "build_time", "source",  "deb",
-                    "copy_to",     "packages", "build",      "test",    "installed_in",
-                    "input",       "setup",    "server",     "run",     "verify",
-                    "run_in",      "cpus",     "parameters", "metrics", "check"});
+  table.allow_only({"description", "note",  "build_time", "source",       "deb",   "copy_to",
+                    "packages",    "build", "test",       "installed_in", "input", "setup",
+                    "server",      "run",   "verify",     "run_in",       "cpus",  "parameters",
+                    "metrics",     "check", "suite"});
   table.require("run", R"('"$BUILD/app" input')");
   Workload workload{
       .name = name,
@@ -322,6 +322,8 @@ Workload read_workload(const std::string& name, const TomlTable& table) {
   // These stay out of the braces: gcc 12 destroys `run` twice if a later initialiser throws.
   workload.parameters = read_parameters(table.table("parameters"));
   workload.metrics = read_metrics(table);
+  const auto suite = from_name<HarnessId>(table.choice("suite", all_names<HarnessId>()));
+  table.located("suite", [&] { workload.suite = suite_for(suite, table.has("metrics")); });
   workload.check = read_check(table);
   workload.check.script = table.text("verify");
   read_build(table, workload);
@@ -348,6 +350,13 @@ Workload debian_workload(const std::string& package, const fs::path& folder) {
          package);
   }
   return workload;
+}
+
+HarnessId suite_for(HarnessId named, bool has_metrics) {
+  if (has_metrics && named > HarnessId::none) {
+    fail("a suite's rows are its benchmarks; leave out the metrics, or the suite");
+  }
+  return has_metrics ? HarnessId::none : named;
 }
 
 Metric metric_from_option(const std::string& text) {

@@ -125,6 +125,10 @@ Library debian_library(const std::string& package, const fs::path& folder);
 LibraryVariant library_under(const Library& library, const Flags& flags,
                              const Implications& implications);
 
+// Returns which harness to look for. With metrics of the user's own that is none, and it throws
+// Error if one is named.
+HarnessId suite_for(HarnessId named, bool has_metrics);
+
 // Reads NAME:UNIT:lower|higher:PATTERN, or the word `time`.
 Metric metric_from_option(const std::string& text);
 

@@ -1,9 +1,11 @@
 #pragma once
 
 #include <chrono>
+#include <condition_variable>
 #include <cstdint>
 #include <mutex>
 #include <string>
+#include <thread>
 
 namespace flagcost {
 
@@ -27,17 +29,19 @@ public:
   explicit Progress(Lines lines = Lines::stay);
   Progress(const Progress&) = delete;
   Progress& operator=(const Progress&) = delete;
-  ~Progress() { erase_status(); }
+  ~Progress();
 
   // Prints a line that stays on the screen.
   void say(std::string_view text);
   void warn(std::string_view text);
   // On a terminal, prints a line that the next one replaces. In a log, prints at most one such
-  // line every ten seconds.
+  // line every ten seconds. While no other line comes, it is repeated with its age.
   void status(std::string_view text);
 
 private:
   void erase_status();
+  void print_status(std::string_view text);
+  void repeat_status(const std::stop_token& stop);
 
   std::mutex _mutex;
   Lines _lines;
@@ -45,6 +49,9 @@ private:
   bool _status_shown = false;
   Stopwatch _clock;
   double _next_status = 0;
+  std::string _status; // the latest, unless a line has been said since
+  Stopwatch _status_age;
+  std::jthread _repeater;
 };
 
 } // namespace flagcost

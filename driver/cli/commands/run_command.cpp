@@ -134,6 +134,11 @@ int run_and_present(RunArguments& arguments, const Strings& given) {
   check_options(arguments);
   options.command_line = given;
   options.settings.core = arguments.presentation.core.value_or(CoreState::quiet);
+  options.settings.rows = arguments.presentation.selection.rows;
+  // A search among flags compares rows with each other, so it needs them precise.
+  if (!options.has_precision && !arguments.tunes && arguments.request.ablate.empty()) {
+    options.settings.budget = arguments.presentation.budget;
+  }
   if (options.result_file.empty()) {
     options.result_file = new_dated_name();
   }

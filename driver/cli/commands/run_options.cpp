@@ -77,6 +77,10 @@ void add_project_options(CLI::App& command, RunArguments& arguments) {
   add_repeated(command, "--metric", project.metrics, "METRIC",
                "NAME:UNIT:lower|higher:PATTERN, a number in its output; or time (default)")
       ->needs(run);
+  add_parsed(command, "--suite", project.suite, from_name<HarnessId>, "HARNESS",
+             fmt::format("Whose benchmarks are the rows: {} (default: auto)",
+                         join(all_names<HarnessId>(), ", ")))
+      ->needs(run);
   add_parsed(command, "--check", project.check, checked_pattern, "PATTERN",
              "Compares only what this matches in its output")
       ->check(refuse_empty)
@@ -95,14 +99,16 @@ void add_measuring_options(CLI::App& command, study::RunOptions& options) {
   MeasureSettings& settings = options.settings;
   command.option_defaults()->group("How to measure");
   add_parsed(command, "--precision", settings.precision, parse_precision, "PERCENT",
-             "Stop when every interval is this tight (default: 1%)");
+             "Stop when every interval is this tight (default: 1%)")
+      ->each([&options](const std::string&) { options.has_precision = true; });
   add_parsed(command, "--max-time", settings.max_seconds, parse_duration, "TIME",
              "Stop anyway after this much measuring per workload (default: 30s, or that for each "
              "variant with a small effect)")
       ->each([&options](const std::string&) { options.has_max_time = true; });
   add_count(command, "--runs", settings.runs, 1, 1'000'000, "Exactly this many rounds instead");
   add_parsed(command, "--timeout", settings.timeout_seconds, parse_duration, "TIME",
-             "The limit for one run (default: 60s)");
+             "The limit for one run (default: 50 times the baseline's time, and at least 60s)")
+      ->each([&settings](const std::string&) { settings.timeout_follows_baseline = false; });
   add_parsed(command, "--method", settings.method, from_name<MethodId>, "METHOD",
              fmt::format("One of {} (default: auto)", join(all_names<MethodId>(), ", ")));
   add_count(command, "--layouts", settings.layouts, 1, most_layouts,

@@ -17,7 +17,7 @@ std::string remedy_for(const Shortfall& shortfall, const MeasureSettings& settin
                        std::ceil(needed));
   }
   Strings remedies;
-  if (!shortfall.is_sliced) {
+  if (!shortfall.has_short_runs) {
     remedies.emplace_back("give the program less input, so that there are more rounds");
     remedies.emplace_back("cut it into slices with flagcost.h");
   }

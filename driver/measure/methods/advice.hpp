@@ -9,7 +9,7 @@ struct Shortfall {
   double seconds = 0;       // that were spent on it
   double widest = 0;        // the half-width of its widest interval, as a logarithm
   bool lacks_state = false; // the core was too seldom in the state that was asked for
-  bool is_sliced = false;
+  bool has_short_runs = false;
 };
 
 // Says what would give the precision. It names a longer time only if someone would wait for it.

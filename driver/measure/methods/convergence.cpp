@@ -5,8 +5,24 @@
 namespace flagcost::measure {
 namespace {
 
+// Returns whether a gate's verdict on this estimate is beyond doubt. The margin pays for looking
+// after every round, and for the gate's correction for many cells.
+bool is_clear_of_budget(const stats::StateEstimate& shown, const MeasureSettings& settings) {
+  constexpr std::size_t fewest_rounds = 10;
+  constexpr double half_widths = 2.5;
+  const auto [centre, half_width] = stats::interval(shown.logarithm);
+  return settings.budget && shown.round_indexes.size() >= fewest_rounds &&
+         std::abs(centre - std::log1p(*settings.budget)) >
+             half_widths * half_width.value_or(HUGE_VAL);
+}
+
 // Returns whether the estimate is settled.
-bool add_estimate(Convergence& convergence, stats::StateEstimate shown, double precision) {
+bool add_estimate(Convergence& convergence, stats::StateEstimate shown,
+                  const MeasureSettings& settings) {
+  const double precision = settings.precision;
+  if (is_clear_of_budget(shown, settings) && !stats::may_have_trimmed_cost(shown.logarithm)) {
+    return true;
+  }
   constexpr double clear_widening = 1.25;
   constexpr double overwhelming_widening = 3; // endless rounds would take 6% off the interval
   shown.logarithm.bias_allowance = 0;         // more rounds would not shrink it
@@ -35,7 +51,7 @@ void add_row(Convergence& convergence, const stats::CheckedRow& row,
   const CoreState state = row.counted().nearest_to(settings.core);
   const stats::StateEstimate& shown = row.counted().estimates.at(state);
   (row.is_taken_over() ? convergence.is_plain_settled : convergence.is_settled) &=
-      add_estimate(convergence, shown, settings.precision);
+      add_estimate(convergence, shown, settings);
   convergence.is_plain_settled &= row.finding != stats::PlainFinding::doubt;
   const double effect = std::abs(shown.logarithm.centre);
   convergence.has_large_effect |= effect > large_effect;
@@ -54,7 +70,7 @@ void add_row(Convergence& convergence, const stats::CheckedRow& row,
 
 void add_outside_work(Convergence& convergence, const stats::Rounds& plain, const Variant& variant,
                       const Workload& workload, const std::vector<stats::CheckedRow>& loops,
-                      double precision) {
+                      const MeasureSettings& settings) {
   for (const auto& work :
        stats::outside_work_of(workload, plain, distinct({variant.name, variant.baseline}))) {
     const auto shown = work.estimate(variant.name, variant.baseline);
@@ -63,7 +79,7 @@ void add_outside_work(Convergence& convergence, const stats::Rounds& plain, cons
     }
     const stats::PlainFinding finding = work.check(shown->logarithm, loops);
     if (work.is_always_a_row || finding > stats::PlainFinding::doubt) {
-      convergence.is_plain_settled &= add_estimate(convergence, *shown, precision);
+      convergence.is_plain_settled &= add_estimate(convergence, *shown, settings);
       return;
     }
     convergence.is_plain_settled &= finding != stats::PlainFinding::doubt;
@@ -85,11 +101,14 @@ Convergence convergence_of(const RoundsSoFar& rounds, const Variant& variant,
   convergence.method = pairs.precise.back().variant->method;
   std::vector<stats::CheckedRow> rows;
   for (std::size_t metric = 0; metric < workload.metrics.size(); ++metric) {
+    if (!stats::has_values(pairs.precise, metric) || !stats::has_values(pairs.plain, metric)) {
+      continue;
+    }
     add_row(convergence,
             rows.emplace_back(stats::check_row(pairs, workload, metric, settings.estimator)),
             settings);
   }
-  add_outside_work(convergence, rounds.plain, variant, workload, rows, settings.precision);
+  add_outside_work(convergence, rounds.plain, variant, workload, rows, settings);
   return convergence;
 }
 

@@ -29,12 +29,10 @@ unsigned LayoutDraw::next(Runner& runner, const Strings& variants,
       static_cast<unsigned>(std::ranges::min_element(drawn()) - drawn().begin()) + 1;
   // Linking disturbs the next round, so all that are drawn are linked at once.
   if (layout > _linked) {
-    const Stopwatch clock;
     _linked = settings.runs > 0 ? std::min(std::max(settings.runs, layout), _count) : _count;
     for (const auto& [variant, reason] : executor.make_layouts(variants, _linked)) {
       runner.stop_moving(variant, reason);
     }
-    _seconds_linking += clock.seconds();
   }
   _highest_used = std::max(_highest_used, layout);
   return layout;

@@ -15,13 +15,10 @@ public:
   // Returns whether a later round could still have a layout that none has had.
   bool has_new(const MeasureSettings& settings, bool may_link) const;
 
-  double seconds_linking() const { return _seconds_linking; }
-
 private:
   unsigned _highest_used = 0;
   unsigned _count = 0;
   unsigned _linked = 0;
-  double _seconds_linking = 0;
 };
 
 } // namespace flagcost::measure

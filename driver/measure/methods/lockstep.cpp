@@ -14,9 +14,10 @@ bool has_large_effect(const Runner& runner, const std::string& variant) {
   const Workload& workload = runner.workload();
   return std::ranges::any_of(
       std::views::iota(std::size_t{0}, workload.metrics.size()), [&](std::size_t metric) {
-        return std::abs(
+        return stats::has_values(pairs, metric) &&
+               std::abs(
                    stats::log_ratio_of(pairs.back(), workload, metric, CoreState::mixed).value) >
-               large_log_ratio;
+                   large_log_ratio;
       });
 }
 

@@ -3,6 +3,7 @@
 #include "base/host/host.hpp"
 #include "measure/methods/loops.hpp"
 #include "measure/methods/pausing.hpp"
+#include "measure/run/suite_report.hpp"
 #include "measure/stats/slices.hpp"
 #include "measure/verify/expected_output.hpp"
 
@@ -12,7 +13,7 @@ Runner::Runner(const Study& study, const Workload& workload,
                const std::vector<RunRecord>& earlier_runs, run::Executor& executor,
                Listener listener)
     : _study(study), _workload(workload), _executor(executor), _listener(std::move(listener)),
-      _gauge(least_quiet_width(study.machine)) {
+      _gauge(std::make_shared<Gauge>(least_quiet_width(study.machine))) {
   for (const auto& run : earlier_runs) {
     if (run.workload == workload.name) {
       _runs.push_back(run);
@@ -20,6 +21,13 @@ Runner::Runner(const Study& study, const Workload& workload,
     }
   }
 }
+
+Runner::Runner(const Runner& whole, const Workload& part, unsigned number, run::Executor& executor,
+               Listener listener)
+    : objection_to_overlap(whole.objection_to_overlap), _study(whole._study), _workload(part),
+      _executor(executor), _listener(std::move(listener)), _gauge(whole._gauge), _part(number),
+      _runs(filtered(whole._runs, [&](const RunRecord& run) { return run.part == number; })),
+      _next_round(whole._next_round) {}
 
 void Runner::give_up(const std::string& variant, const Failure& failure) {
   if (!_failed.insert(variant).second) {
@@ -42,6 +50,16 @@ std::optional<Failure> Runner::check_output(const RunRecord& run, const run::Out
                                 _first_outputs.try_emplace(key, output).first->second);
 }
 
+// A run of a suite has failed too if none of its benchmarks has a value.
+std::optional<Failure> Runner::failure_of(const RunRecord& run, const run::Attempt& attempt) {
+  const auto& samples = attempt.reading.samples;
+  if (!attempt.failure && _workload.is_suite() &&
+      std::ranges::count(samples, 0, &Sample::value) == std::ssize(samples)) {
+    return run::failure_of_row(_workload.metrics.front(), attempt.reading);
+  }
+  return attempt.failure ? attempt.failure : check_output(run, attempt.reading.output);
+}
+
 // Gives up on a variant that failed. If its output was wrong, the baseline is run again first: an
 // output that holds the time differs there too, and then the baseline is what fails.
 void Runner::blame(const RunRecord& run, const Failure& failure) {
@@ -62,7 +80,7 @@ void Runner::blame(const RunRecord& run, const Failure& failure) {
 // then goes on without that. A failure that comes and goes by itself is the variant's own.
 bool Runner::excuse(const RunRecord& run, const Failure& failure, Pausing pausing) {
   const auto fails = [&](const run::Attempt& attempt) {
-    return attempt.failure || check_output(run, attempt.reading.output);
+    return failure_of(run, attempt).has_value();
   };
   const auto fails_only_in = [&](const std::function<run::Attempt()>& suspect_run) {
     constexpr int tries = 3;
@@ -75,7 +93,7 @@ bool Runner::excuse(const RunRecord& run, const Failure& failure, Pausing pausin
                             .work_seconds = seconds_for({{run.variant}}),
                             .stops_clock = reads_wall_clock(_workload),
                             .pauses_every_turn = true};
-    return _executor.run({{run.variant}}, signal_timer(_gauge, pauses)).front();
+    return _executor.run({{run.variant}}, signal_timer(*_gauge, pauses)).front();
   };
   if (pausing == Pausing::allowed && fails_only_in(paused_run)) {
     objections_to_pausing[run.variant] = fails_in_turns;
@@ -95,8 +113,8 @@ void Runner::stop_moving(const std::string& variant, const std::string& reason) 
 }
 
 bool Runner::record(RunRecord run, const run::Attempt& attempt, Pausing pausing) {
-  const auto failure =
-      attempt.failure ? attempt.failure : check_output(run, attempt.reading.output);
+  const auto failure = failure_of(run, attempt);
+  run.part = _part;
   run.wall_seconds = attempt.outcome.wall_seconds;
   run.cpu_seconds = attempt.outcome.cpu_seconds;
   run.peak_kib = attempt.outcome.peak_kib;
@@ -105,6 +123,12 @@ bool Runner::record(RunRecord run, const run::Attempt& attempt, Pausing pausing)
   // The failure is reported before its run, so that a kill between the two cannot hide it.
   if (!failure) {
     run.samples = attempt.reading.samples;
+    for (std::size_t row = 0; _workload.is_suite() && row < run.samples.size(); ++row) {
+      if (const Metric& metric = _workload.metrics[row]; run.samples[row].value == 0) {
+        _listener.on_row_failure(run.variant, metric,
+                                 *run::failure_of_row(metric, attempt.reading));
+      }
+    }
     if (run.phase != Phase::plain) {
       _latest_cpu_seconds[run.variant] = attempt.outcome.cpu_seconds;
     }
@@ -130,7 +154,7 @@ void Runner::read_slices(std::map<std::string, run::Attempt>& round) {
         slices[variant] = attempt.observed.slices[metric];
       }
     }
-    _loop_histories[metric].review(slices, _gauge.interrupted_share());
+    _loop_histories[metric].review(slices, _gauge->interrupted_share());
   }
   for (auto& [variant, attempt] : round) {
     // A run without its baseline does not count, but its record still needs values.
@@ -151,7 +175,8 @@ void Runner::read_slices(std::map<std::string, run::Attempt>& round) {
   }
 }
 
-run::Attempt Runner::run_alone(const run::RunRequest& request, Phase phase) {
+run::Attempt Runner::run_alone(run::RunRequest request, Phase phase) {
+  request.is_plain = phase == Phase::plain;
   if (!_workload.is_sliced()) {
     return _executor.run({request}, run::time_by_wall_clock).front();
   }
@@ -167,7 +192,7 @@ run::Attempt Runner::run_alone(const run::RunRequest& request, Phase phase) {
     return attempt;
   }
   std::map<std::string, run::Attempt> round{
-      {request.variant, _executor.run({request}, slice_timer(_workload, _gauge, {})).front()}};
+      {request.variant, _executor.run({request}, slice_timer(_workload, *_gauge, {})).front()}};
   read_slices(round);
   return round.begin()->second;
 }
@@ -223,14 +248,14 @@ run::Timer Runner::timer_for(const std::vector<run::RunRequest>& requests, Pausi
     const bool serves_other =
         wait_seconds > 0 && std::ranges::count(_runs, Phase::measure, &RunRecord::phase) >=
                                 first_rounds * std::ssize(requests);
-    return slice_timer(_workload, _gauge,
+    return slice_timer(_workload, *_gauge,
                        {awaited, wait_seconds, random_for_round()(), serves_other});
   }
   if (pausing == Pausing::forbidden) {
-    return signal_timer(_gauge, {});
+    return signal_timer(*_gauge, {});
   }
   return signal_timer(
-      _gauge, {true, awaited, wait_seconds, seconds_for(requests), reads_wall_clock(_workload)});
+      *_gauge, {true, awaited, wait_seconds, seconds_for(requests), reads_wall_clock(_workload)});
 }
 
 std::vector<run::RunRequest> Runner::requests_for(const Strings& variants, unsigned layout) const {

@@ -15,6 +15,9 @@ struct Listener {
   std::function<void(const RunRecord& run, bool left_processes)> on_run;
   std::function<void(const std::string& variant, const Failure& failure)> on_failure;
   std::function<void(const std::string& variant, const std::string& note)> on_note;
+  // A benchmark of a suite has failed, and others of the same run have not.
+  std::function<void(const std::string& variant, const Metric& row, const Failure& failure)>
+      on_row_failure;
 };
 
 enum class Pausing : std::uint8_t { allowed, forbidden };
@@ -27,6 +30,10 @@ public:
   // `earlier_runs` are those that a resumed study has made already.
   Runner(const Study& study, const Workload& workload, const std::vector<RunRecord>& earlier_runs,
          run::Executor& executor, Listener listener);
+  // For the part of a suite that has this number. It shares the gauge and the earlier runs of the
+  // runner for the whole suite.
+  Runner(const Runner& whole, const Workload& part, unsigned number, run::Executor& executor,
+         Listener listener);
 
   // Makes one run that is not counted. A variant's baseline must have had one before. Returns what
   // was seen of it, unless it failed.
@@ -53,7 +60,7 @@ public:
   // Returns the CPU time that the latest runs of these requests took together.
   double seconds_for(const std::vector<run::RunRequest>& requests) const;
   run::Executor& executor() { return _executor; }
-  Gauge& gauge() { return _gauge; }
+  Gauge& gauge() { return *_gauge; }
 
   // Holds the verdict of find_pausable. A variant without one is never paused.
   std::map<std::string, Objection> objections_to_pausing;
@@ -80,20 +87,22 @@ public:
   double relative_length(const std::string& variant) const;
 
 private:
-  run::Attempt run_alone(const run::RunRequest& request, Phase phase);
+  run::Attempt run_alone(run::RunRequest request, Phase phase);
   std::mt19937_64 random_for_round() const;
   std::vector<run::RunRequest> requests_for(const Strings& variants, unsigned layout) const;
   std::optional<Failure> check_output(const RunRecord& run, const run::Output& output);
   void blame(const RunRecord& run, const Failure& failure);
   bool excuse(const RunRecord& run, const Failure& failure, Pausing pausing);
   bool record(RunRecord run, const run::Attempt& attempt, Pausing pausing = Pausing::forbidden);
+  std::optional<Failure> failure_of(const RunRecord& run, const run::Attempt& attempt);
   void read_slices(std::map<std::string, run::Attempt>& round);
 
   const Study& _study;
   const Workload& _workload;
   run::Executor& _executor;
   Listener _listener;
-  Gauge _gauge;
+  std::shared_ptr<Gauge> _gauge;
+  unsigned _part = 0;
   std::vector<RunRecord> _runs;
   unsigned _next_round = 0;
   // By baseline, and by whether its loops made the passes of a plain run.

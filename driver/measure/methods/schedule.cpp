@@ -13,6 +13,7 @@ namespace {
 
 // Variants that are measured in the same rounds, beside their baseline.
 struct Group {
+  Runner* runner = nullptr;
   std::string baseline;
   MethodId method = MethodId::alternate;
   bool is_slow = false; // its variants would keep the runs of others far apart
@@ -25,20 +26,23 @@ struct Group {
 
 class Schedule {
 public:
-  Schedule(Runner& runner, TimeAccount time, Progress& progress)
-      : _runner(runner), _settings(runner.study().settings), _time(time), _progress(progress) {
+  Schedule(const std::vector<Subject>& subjects, TimeAccount time, Progress& progress)
+      : _first(*subjects.front().runner), _settings(_first.study().settings), _time(time),
+        _progress(progress) {
     // A resumed study goes on with the time that it has left.
-    for (const auto& run : runner.runs()) {
-      if (run.phase == Phase::measure || run.phase == Phase::plain) {
-        _time.seconds_used += method_with(run.method).seconds_used_by(run);
+    for (const Subject& subject : subjects) {
+      for (const auto& run : subject.runner->runs()) {
+        if (run.phase == Phase::measure || run.phase == Phase::plain) {
+          _time.seconds_used += method_with(run.method).seconds_used_by(run);
+        }
       }
     }
   }
 
   MeasuringOutcome run(std::list<Group> groups) {
-    double seconds_linking = 0;
     _groups = std::move(groups);
     while (!_groups.empty()) {
+      show_progress();
       look_for_other_work();
       // Each variant gets the same time, not the same number of rounds, so quick ones get more
       // rounds.
@@ -47,13 +51,11 @@ public:
       step(next);
       next.seconds +=
           round.seconds() / static_cast<double>(std::max<std::size_t>(next.open.size(), 1));
-      seconds_linking += next.open.empty() ? next.layouts.seconds_linking() : 0;
       std::erase_if(_groups, [](const Group& group) { return group.open.empty(); });
-      show_progress();
     }
     warn_of_noise();
     // The core counts as taken if another process was on it at over a third of the looks.
-    return {seconds_linking, 3 * _looks_with_other_work > _looks};
+    return {_seconds_linking, 3 * _looks_with_other_work > _looks};
   }
 
 private:
@@ -61,11 +63,15 @@ private:
 
   double spent() const { return _time.seconds_used + _clock.seconds(); }
 
+  const Convergence& convergence_at(const Group& group, const std::string& variant) const {
+    return _convergence.at({group.runner, variant});
+  }
+
   void look_for_other_work() {
     constexpr double seconds_apart = 1;
     if (_looks == 0 || _since_look.seconds() > seconds_apart) {
       ++_looks;
-      _looks_with_other_work += _runner.executor().is_core_taken() ? 1 : 0;
+      _looks_with_other_work += _first.executor().is_core_taken() ? 1 : 0;
       _since_look = {};
     }
   }
@@ -73,6 +79,9 @@ private:
   // Returns when to stop. A large effect depends on the state of the core, so it gets extra time
   // for the rounds that met the wrong state. A small one hardly does, but needs many rounds.
   double time_limit(const Convergence& convergence) const {
+    if (_first.workload().is_suite()) {
+      return _time.limit(std::max(_settings.max_seconds, _time.seconds_for_suite), 1);
+    }
     if (convergence.has_large_effect) {
       return _time.limit(_settings.max_seconds, convergence.useful_share);
     }
@@ -82,8 +91,8 @@ private:
         std::max(_settings.max_seconds, small_effects * _time.seconds_per_small_effect), 1);
   }
 
-  bool may_link(const Group& group, const Convergence& convergence) const {
-    return group.layouts.seconds_linking() < 0.2 * time_limit(convergence);
+  bool may_link(const Convergence& convergence) const {
+    return _seconds_linking < 0.2 * time_limit(convergence);
   }
 
   // Short runs get 48 rounds even if their interval is narrow sooner, because a cost that only some
@@ -103,15 +112,13 @@ private:
     const bool awaits_state = convergence.lacks_state() && convergence.has_large_effect;
     const bool is_brief = convergence.rounds < many_rounds && group.precise_seconds < least_seconds;
     const bool can_narrow =
-        convergence.needs_rounds || group.layouts.has_new(_settings, may_link(group, convergence));
+        convergence.needs_rounds || group.layouts.has_new(_settings, may_link(convergence));
     return spent() < time_limit(convergence) &&
            ((!convergence.is_settled && can_narrow) || awaits_state || is_brief);
   }
 
-  bool may_pause(const Strings& members) const {
-    const auto requests =
-        transformed(members, [](const std::string& name) { return run::RunRequest{name}; });
-    return _runner.pausing_for(requests) == Pausing::allowed;
+  static bool may_pause(const Group& group, const std::string& variant) {
+    return group.runner->pausing_for({{group.baseline}, {variant}}) == Pausing::allowed;
   }
 
   // Plain rounds check the precise ones. They get a tenth of the time, and more while the two
@@ -120,10 +127,10 @@ private:
     constexpr std::size_t many_rounds = 24;
     constexpr double least_seconds = 0.12;
     constexpr double share = 0.1;
-    const Convergence& convergence = _convergence.at(variant);
+    const Convergence& convergence = convergence_at(group, variant);
     const std::size_t rounds = convergence.plain_rounds;
     if (rounds == 0) {
-      return _runner.workload().is_sliced() || may_pause({group.baseline, variant});
+      return _first.workload().is_sliced() || may_pause(group, variant);
     }
     const bool is_brief = rounds < many_rounds && group.plain_seconds < least_seconds;
     if (_settings.runs > 0) {
@@ -145,8 +152,8 @@ private:
   // that times only a few milliseconds of its work.
   bool outgrows_lockstep(const Group& group, const std::string& variant) const {
     constexpr std::size_t first_rounds = 10;
-    const Convergence& own = _convergence.at(variant);
-    if (own.method == MethodId::alternate || !may_pause({group.baseline, variant})) {
+    const Convergence& own = convergence_at(group, variant);
+    if (own.method == MethodId::alternate || !may_pause(group, variant)) {
       return true;
     }
     const std::size_t fewest = _settings.runs > 0 ? _settings.runs : fewest_for_an_interval;
@@ -156,7 +163,7 @@ private:
     }
     double excess_variance = 0;
     for (const std::string& name : group.open) {
-      const Convergence& other = _convergence.at(name);
+      const Convergence& other = convergence_at(group, name);
       excess_variance += other.plain_rounds < fewest_for_an_interval || !other.is_too_wide
                              ? 0
                              : std::pow(other.scatter, 2) - 4 * std::pow(other.plain_scatter, 2);
@@ -173,11 +180,12 @@ private:
     }
     std::erase_if(group.open, [&](const std::string& name) { return contains(leaving, name); });
     const auto other = std::ranges::find_if(_groups, [&](const Group& candidate) {
-      return candidate.baseline == group.baseline && candidate.method == MethodId::alternate &&
-             !candidate.is_slow;
+      return candidate.runner == group.runner && candidate.baseline == group.baseline &&
+             candidate.method == MethodId::alternate && !candidate.is_slow;
     });
     if (other == _groups.end()) {
-      _groups.push_back({group.baseline, MethodId::alternate, false, leaving, group.seconds});
+      _groups.push_back(
+          {group.runner, group.baseline, MethodId::alternate, false, leaving, group.seconds});
     } else {
       append(other->open, leaving);
     }
@@ -186,21 +194,22 @@ private:
   // Makes the group's next round, and closes the variants that need no more. While precise rounds
   // are still needed, plain ones get at most half of the time.
   void step(Group& group) {
-    const RoundsSoFar rounds{_runner.rounds(Phase::measure), _runner.rounds(Phase::plain)};
+    const Runner& runner = *group.runner;
+    const RoundsSoFar rounds{runner.rounds(Phase::measure), runner.rounds(Phase::plain)};
     std::erase_if(group.open, [&](const std::string& variant) {
-      if (_runner.has_failed(variant)) {
-        _convergence.erase(variant);
+      if (runner.has_failed(variant)) {
+        _convergence.erase({group.runner, variant});
         return true;
       }
-      _convergence[variant] =
-          convergence_of(rounds, _runner.study().variant(variant), _runner.workload(), _settings);
+      _convergence[{group.runner, variant}] =
+          convergence_of(rounds, runner.study().variant(variant), runner.workload(), _settings);
       return false;
     });
     if (group.method == MethodId::lockstep) {
       leave_lockstep(group);
     }
     const Strings precise = filtered(group.open, [&](const std::string& variant) {
-      return needs_precise_round(group, _convergence.at(variant));
+      return needs_precise_round(group, convergence_at(group, variant));
     });
     const Strings plain = filtered(
         group.open, [&](const std::string& variant) { return needs_plain_round(group, variant); });
@@ -217,30 +226,35 @@ private:
   // Returns whether to link more layouts. They are needed if their spread is what widens the
   // interval. A small effect gets them even before that shows, as long as linking takes under 5% of
   // the time: a round in a new layout averages out more luck than another round in an old one.
-  bool wants_layouts(const Group& group, const Convergence& convergence) const {
-    return (convergence.needs_layouts && may_link(group, convergence)) ||
+  bool wants_layouts(const Convergence& convergence) const {
+    return (convergence.needs_layouts && may_link(convergence)) ||
            (convergence.is_too_wide && !convergence.has_large_effect &&
-            group.layouts.seconds_linking() < 0.05 * group.precise_seconds);
+            _seconds_linking < 0.05 * _precise_seconds);
   }
 
   void make_round(Group& group, const Strings& variants, const stats::Rounds& earlier,
                   Phase phase) {
-    const std::string& widest = *std::ranges::max_element(
-        variants, {}, [&](const std::string& variant) { return _convergence.at(variant).widest; });
-    const Convergence& convergence = _convergence.at(widest);
+    const std::string& widest =
+        *std::ranges::max_element(variants, {}, [&](const std::string& variant) {
+          return convergence_at(group, variant).widest;
+        });
+    const Convergence& convergence = convergence_at(group, widest);
     Strings members{group.baseline};
     append_new(members, group.open);
-    const unsigned layout =
-        group.layouts.next(_runner, members, earlier.pairs_of(variants.front(), group.baseline),
-                           wants_layouts(group, convergence));
+    const Stopwatch linking;
+    const unsigned layout = group.layouts.next(*group.runner, members,
+                                               earlier.pairs_of(variants.front(), group.baseline),
+                                               wants_layouts(convergence));
+    _seconds_linking += linking.seconds();
     std::erase_if(members, [&](const std::string& name) {
       return name != group.baseline && !contains(variants, name);
     });
     const Stopwatch clock;
     if (phase == Phase::plain) {
-      _runner.plain_round(members, layout);
+      group.runner->plain_round(members, layout);
     } else {
-      _runner.round(members, method_with(group.method), phase, layout);
+      group.runner->round(members, method_with(group.method), phase, layout);
+      _precise_seconds += clock.seconds();
     }
     (phase == Phase::plain ? group.plain_seconds : group.precise_seconds) += clock.seconds();
   }
@@ -248,69 +262,83 @@ private:
   // Returns how many times its rounds so far a variant needs. An interval narrows with the square
   // root of the number of rounds.
   double time_factor(const Convergence& convergence) const {
-    const auto rounds = static_cast<double>(std::max<std::size_t>(convergence.rounds, 1));
-    return _settings.runs > 0 ? _settings.runs / rounds
-                              : std::pow(convergence.widest / std::log1p(_settings.precision), 2);
+    return std::pow(convergence.widest / std::log1p(_settings.precision), 2);
   }
 
+  // The estimate is the time that the least precise row needs, or else the limit. Long runs can
+  // overshoot that, since every variant gets its first rounds.
   void show_progress() {
-    Convergence worst;
-    std::size_t open = 0;
-    for (const auto& group : _groups) {
-      for (const auto& variant : group.open) {
-        const Convergence& convergence = _convergence[variant];
-        worst = convergence.widest >= worst.widest ? convergence : worst;
-        ++open;
-      }
-    }
-    if (worst.rounds < 3) {
+    if (_since_progress.seconds() < 0.1 && _looks > 0) {
       return;
     }
-    const double so_far = spent();
-    double whole = so_far * std::max(1.0, time_factor(worst));
-    if (_settings.runs == 0) {
-      whole = std::max(so_far, std::min(whole, time_limit(worst)));
+    _since_progress = {};
+    Convergence worst;
+    std::size_t open = 0;
+    double seconds_owed = 0;
+    for (const auto& group : _groups) {
+      for (const auto& variant : group.open) {
+        const auto found = _convergence.find({group.runner, variant});
+        const Convergence& own = found == _convergence.end() ? Convergence() : found->second;
+        worst = own.widest >= worst.widest ? own : worst;
+        open += group.runner->workload().metrics.size();
+        const std::size_t fewest = _settings.runs > 0 ? _settings.runs : fewest_for_an_interval;
+        seconds_owed += static_cast<double>(fewest - std::min(own.rounds, fewest)) *
+                        (group.runner->seconds_for({{variant}}) +
+                         group.runner->seconds_for({{group.baseline}}) /
+                             static_cast<double>(group.open.size()));
+      }
     }
+    const bool has_interval = worst.rounds >= fewest_for_an_interval;
+    const double whole = has_interval ? std::min(spent() * time_factor(worst), time_limit(worst))
+                                      : time_limit(worst);
+    const double left = std::max(seconds_owed, _settings.runs > 0 ? 0 : whole - spent());
     _progress.status(fmt::format(
-        "measuring {}: round {}, {} still running, widest interval ±{:.1f}%, about {} left",
-        _runner.workload().name, worst.rounds + 1, counted(open, "variant"),
-        std::expm1(worst.widest) * 100, format_duration(whole - so_far + _time.seconds_after)));
+        "measuring {}: round {}, {} still open{}, {} {} left", _first.workload().name,
+        worst.rounds + 1, counted(open, "cell"),
+        has_interval ? fmt::format(", widest interval ±{:.1f}%", std::expm1(worst.widest) * 100)
+                     : "",
+        has_interval || left == seconds_owed ? "about" : "up to",
+        format_duration(left + _time.seconds_after)));
   }
 
   void warn_of_noise() {
     Strings imprecise;
     Convergence worst;
-    for (const auto& [variant, convergence] : _convergence) {
+    for (const auto& [key, convergence] : _convergence) {
       if (_settings.runs == 0 && _settings.precision > 0 &&
           convergence.widest > std::log1p(_settings.precision)) {
-        imprecise.push_back(variant);
+        append_new(imprecise, {key.second});
         worst = convergence.widest > worst.widest ? convergence : worst;
       }
     }
     if (imprecise.empty()) {
       return;
     }
-    _progress.warn(fmt::format(
-        "{}: too noisy for ±{:g}% in {}; {} reached ±{:.1f}% at worst. {}", _runner.workload().name,
-        _settings.precision * 100, format_duration(spent()), join(imprecise, ", "),
-        std::expm1(worst.widest) * 100,
-        remedy_for({spent(), worst.widest, worst.lacks_state(), _runner.workload().is_sliced()},
-                   _settings)));
+    _progress.warn(
+        fmt::format("{}: too noisy for ±{:g}% in {}; {} reached ±{:.1f}% at worst. {}",
+                    _first.workload().name, _settings.precision * 100, format_duration(spent()),
+                    join(imprecise, ", "), std::expm1(worst.widest) * 100,
+                    remedy_for({spent(), worst.widest, worst.lacks_state(),
+                                _first.workload().is_sliced() || _first.workload().is_suite()},
+                               _settings)));
   }
 
-  Runner& _runner;
+  Runner& _first; // for what all subjects have in common
   const MeasureSettings& _settings;
   TimeAccount _time;
   Progress& _progress;
   std::list<Group> _groups;
   Stopwatch _clock;
+  double _precise_seconds = 0;
+  double _seconds_linking = 0;
+  Stopwatch _since_progress;
   Stopwatch _since_look;
   int _looks = 0;
   int _looks_with_other_work = 0;
-  std::map<std::string, Convergence> _convergence;
+  std::map<std::pair<const Runner*, std::string>, Convergence> _convergence; // and by variant
 };
 
-std::list<Group> groups_of(const Runner& runner, const MethodsByVariant& variants) {
+std::list<Group> groups_of(Runner& runner, const MethodsByVariant& variants) {
   // With --runs, the number of a baseline's runs is fixed too, so it gets no further groups.
   const bool may_separate = runner.study().settings.runs == 0;
   std::list<Group> groups;
@@ -329,10 +357,10 @@ std::list<Group> groups_of(const Runner& runner, const MethodsByVariant& variant
       }
     }
     for (const auto& [key, names] : members) {
-      groups.push_back({baseline.name, key.first, key.second, names});
+      groups.push_back({&runner, baseline.name, key.first, key.second, names});
     }
     if (members.empty()) {
-      groups.push_back({baseline.name, MethodId::alternate, false, {baseline.name}});
+      groups.push_back({&runner, baseline.name, MethodId::alternate, false, {baseline.name}});
     }
   }
   return groups;
@@ -340,9 +368,13 @@ std::list<Group> groups_of(const Runner& runner, const MethodsByVariant& variant
 
 } // namespace
 
-MeasuringOutcome measure_variants(Runner& runner, const MethodsByVariant& variants,
-                                  TimeAccount time, Progress& progress) {
-  return Schedule(runner, time, progress).run(groups_of(runner, variants));
+MeasuringOutcome measure_variants(const std::vector<Subject>& subjects, TimeAccount time,
+                                  Progress& progress) {
+  std::list<Group> groups;
+  for (const auto& [runner, variants] : subjects) {
+    groups.splice(groups.end(), groups_of(*runner, variants));
+  }
+  return groups.empty() ? MeasuringOutcome() : Schedule(subjects, time, progress).run(groups);
 }
 
 } // namespace flagcost::measure

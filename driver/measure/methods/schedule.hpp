@@ -13,6 +13,7 @@ struct TimeAccount {
   // Small effects need many rounds, and each variant makes a round longer. So the limit for a
   // workload grows to this much for each variant with a small effect, unless the user set it.
   double seconds_per_small_effect = 0;
+  double seconds_for_suite = 0; // the limit grows to this too
 
   // Returns the time at which to stop. If only `useful_share` of the rounds met the state of the
   // core that the user asked for, the workload gets that much longer, up to `max_seconds`.
@@ -26,9 +27,16 @@ struct MeasuringOutcome {
   bool core_was_taken = false; // another process was often at work on the core
 };
 
+// A workload, or one part of a suite, with the variants to measure it under.
+struct Subject {
+  Runner* runner = nullptr;
+  MethodsByVariant variants;
+};
+
 // Measures warmed-up variants in rounds beside their baselines. A variant leaves the rounds once
-// all its rows are precise and agree with plain runs, and all stop at the time limit.
-MeasuringOutcome measure_variants(Runner& runner, const MethodsByVariant& variants,
-                                  TimeAccount time, Progress& progress);
+// all its rows are precise and agree with plain runs, and all stop at the time limit. The parts of
+// a suite take turns, and share that limit, so the time goes to those that are not yet precise.
+MeasuringOutcome measure_variants(const std::vector<Subject>& subjects, TimeAccount time,
+                                  Progress& progress);
 
 } // namespace flagcost::measure

@@ -1,6 +1,8 @@
 #include "measure/methods/paused_clock.hpp"
 #include "measure/methods/turns.hpp"
 
+#include <fcntl.h>
+
 #include <cmath>
 #include <deque>
 
@@ -9,6 +11,29 @@ namespace {
 
 constexpr double shortest_turn_seconds = 250e-6;
 constexpr double longest_paused = 50; // times as long as usual
+
+// Counts the lines of a file that another process may be writing. An empty path has none.
+class GrowingFile {
+public:
+  explicit GrowingFile(fs::path path = {}) : _path(std::move(path)) {}
+
+  std::ptrdiff_t lines() const { return _lines; }
+
+  void read_on() {
+    if (!_file && !_path.empty()) {
+      _file = Descriptor(open(_path.c_str(), O_RDONLY | O_CLOEXEC));
+    }
+    std::array<char, 4096> block; // NOLINT(cppcoreguidelines-pro-type-member-init)
+    for (ssize_t size = 0; _file && (size = read(_file.get(), block.data(), block.size())) > 0;) {
+      _lines += std::count(block.begin(), block.begin() + size, '\n');
+    }
+  }
+
+private:
+  fs::path _path;
+  Descriptor _file;
+  std::ptrdiff_t _lines = 0;
+};
 
 // This thread shares the runs' core, and sleeps during each turn. When it wakes, the kernel takes
 // the core from the run. So a signal is needed only to keep a run from going on after that.
@@ -32,6 +57,13 @@ public:
     _reading = _gauge.read();
     for (; !queue.empty(); queue.pop_front()) {
       Player& next = *queue.front();
+      // Suites stay at the same benchmark: one whose report is longer than another's waits.
+      if (std::ranges::any_of(queue, [&](const Player* other) {
+            return other->report.lines() < next.report.lines();
+          })) {
+        queue.push_back(&next);
+        continue;
+      }
       hold_back(next);
       take_turn(next, runs.size() > 1 ? shortest_turn_seconds * next.relative_length
                                       : lone_turn_seconds());
@@ -40,6 +72,7 @@ public:
         if (runs.size() > 1 || _turns.pauses_every_turn) {
           pause(next);
         }
+        next.report.read_on();
         queue.push_back(&next);
       }
     }
@@ -53,6 +86,7 @@ private:
     bool has_short_limit = false;
     std::optional<double> turn_end; // by `_clock`
     StateTally tally;
+    GrowingFile report;
     std::optional<Outcome> outcome;
     std::optional<PausedClock> clock;
     std::optional<Process> process;
@@ -75,6 +109,7 @@ private:
     }
     player.has_short_limit = command.timeout_seconds < ready.command.timeout_seconds;
     player.relative_length = ready.relative_length;
+    player.report = GrowingFile(ready.report);
     player.process.emplace(command);
     return player;
   }

@@ -28,6 +28,7 @@ std::optional<build::Training> training_for(const Study& study, const Workload& 
   }
   Workload trained = workload;
   trained.run.script = variant.training;
+  trained.parts.clear();
   trained.metrics = filtered(trained.metrics, &Metric::on_request); // they make up $WITH
   for (Metric& metric : trained.metrics) {
     metric.pattern.clear();

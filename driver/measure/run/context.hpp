@@ -15,7 +15,8 @@ struct Context {
   Environment environment;
   std::vector<int> cpus;
   double timeout_seconds = 0;
-  Strings settings; // of the running process, such as "ssbd"
+  double run_timeout_seconds = timeout_seconds; // for the timed step
+  Strings settings;                             // of the running process, such as "ssbd"
 };
 
 // Returns the part that is the same for all builds of a workload. `cpus` are the cores that may be

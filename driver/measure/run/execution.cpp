@@ -5,6 +5,7 @@
 #include "base/support/interrupt.hpp"
 #include "base/support/progress.hpp"
 #include "base/support/quantity.hpp"
+#include "measure/run/suite_report.hpp"
 
 #include <csignal>
 #include <thread>
@@ -55,6 +56,9 @@ Execution::Execution(Context context, const OutputReader& reader, Watches watche
   // No variable's length may depend on the variant. That would move the stack, and change the time.
   _context.environment["BUILD"] = _context.tree.string();
   _context.environment["SCRATCH"] = _context.environment["TMPDIR"] = _folder.string();
+  if (_workload.is_suite()) {
+    _context.environment[suites::report_variable] = report_file().string();
+  }
   if (_workload.run.in_build_folder) {
     _folder = _context.tree;
     _reader.remove_checked_files(_folder);
@@ -74,7 +78,7 @@ Command Execution::command_for(Step step, const std::string& script) const {
                   .environment = _context.environment,
                   .stdout_file = stdout_of(step),
                   .stderr_file = stderr_of(step),
-                  .timeout_seconds = step == Step::server ? 0 : _context.timeout_seconds,
+                  .timeout_seconds = step == Step::server ? 0 : limit_for(step),
                   .output_limit = longest_output,
                   .cpus = _context.cpus};
   // If there is a server, it does the work. Its client is the same for all variants.
@@ -138,7 +142,7 @@ void Execution::check_outcome(Step step, const Outcome& outcome) {
     _attempt.failure = {
         Status::timeout,
         fmt::format("the {} did not end within {}; raise --timeout if it is only slow",
-                    name_of(step), format_duration(_context.timeout_seconds))};
+                    name_of(step), format_duration(limit_for(step)))};
   } else if (outcome.ending == Ending::too_much_output) {
     _attempt.failure = {Status::run_failed, reason + ", 1 GiB; have it write less, or to a file"};
   } else if (!succeeded(outcome)) {
@@ -210,20 +214,41 @@ void Execution::read(const TimedOutcome& timed) {
   }
   _attempt.outcome = timed.outcome;
   _attempt.observed = timed.observed;
+  const std::optional<std::string> unreadable = read_output(timed);
   // A timer that finds a fault ends the run, and that ending is not the cause.
-  if (timed.outcome.ending != Ending::cancelled || !timed.failure) {
+  if ((timed.outcome.ending != Ending::cancelled || !timed.failure) && !is_failure_of_rows()) {
     check_outcome(Step::run, timed.outcome);
   }
   _attempt.failure = has_failed() ? _attempt.failure : timed.failure;
-  if (has_failed()) {
-    return;
+  if (!has_failed() && unreadable) {
+    _attempt.failure = {Status::run_failed, *unreadable};
   }
+}
+
+// Returns why that failed.
+std::optional<std::string> Execution::read_output(const TimedOutcome& timed) {
   try {
-    _attempt.reading =
-        _reader.read(stdout_of(Step::run), stderr_of(Step::run), _folder, timed.seconds);
+    if (succeeded(timed.outcome) || _workload.is_suite()) {
+      _attempt.reading =
+          _reader.read(stdout_of(Step::run), stderr_of(Step::run), _folder, timed.seconds);
+    }
+    if (_workload.is_suite()) {
+      read_suite_report(_workload, report_file(), _attempt.reading);
+    }
+    return std::nullopt;
   } catch (const Error& error) {
-    _attempt.failure = {Status::run_failed, error.what()};
+    return error.what();
   }
+}
+
+// A suite may exit with an error because of benchmarks that its report names. The others then
+// count.
+bool Execution::is_failure_of_rows() const {
+  constexpr int first_status_for_signals = 128;
+  const auto& benchmarks = _attempt.reading.benchmarks;
+  return _attempt.outcome.ending == Ending::exited && _attempt.outcome.code > 0 &&
+         _attempt.outcome.code < first_status_for_signals && benchmarks &&
+         std::ranges::any_of(*benchmarks, [](const auto& one) { return one.failure.has_value(); });
 }
 
 void Execution::stop_server() {

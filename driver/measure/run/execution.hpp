@@ -31,6 +31,7 @@ public:
 
   bool has_failed() const { return _attempt.failure.has_value(); }
   const fs::path& scratch_folder() const { return _scratch.path(); }
+  fs::path report_file() const { return _scratch / "report"; } // of a suite
   // The files that hold what the steps have printed, if anything.
   std::vector<fs::path> printed_files() const;
 
@@ -42,6 +43,11 @@ private:
 
   fs::path stdout_of(Step step) const { return _scratch / fmt::format("{}.out", name_of(step)); }
   fs::path stderr_of(Step step) const { return _scratch / fmt::format("{}.err", name_of(step)); }
+  double limit_for(Step step) const {
+    return step == Step::run ? _context.run_timeout_seconds : _context.timeout_seconds;
+  }
+  std::optional<std::string> read_output(const TimedOutcome& timed);
+  bool is_failure_of_rows() const;
   std::string with_error_excerpt(const std::string& reason, Step step) const;
   Command command_for(Step step, const std::string& script) const;
   Outcome run_untimed(Step step, const std::string& script);

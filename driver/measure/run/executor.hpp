@@ -14,6 +14,7 @@ struct RunRequest {
   unsigned layout = 0;
   double relative_length = 1; // how long it is expected to take, if its baseline takes 1
   Watch watch = Watch::nothing;
+  bool is_plain = false; // a suite then gives each benchmark more time
 };
 
 // The files and cores that a run and its server used. The set-up and the output check do not count.
@@ -54,6 +55,7 @@ struct Attempt {
 struct ReadyRun {
   Command command;
   double relative_length = 1;
+  fs::path report; // of a suite, which adds lines to it as it goes from benchmark to benchmark
 };
 
 struct TimedOutcome {

@@ -45,7 +45,7 @@ std::vector<fs::path> files_matching(const fs::path& folder, const std::string& 
 
 OutputReader::OutputReader(const Workload& workload)
     : _check(workload.check), _check_pattern(workload.check.pattern) {
-  for (const auto& metric : workload.metrics) {
+  for (const auto& metric : workload.is_suite() ? std::vector<Metric>() : workload.metrics) {
     _metrics.push_back(metric.pattern.empty() ? std::nullopt : std::optional(MetricReader(metric)));
     _has_patterns = _has_patterns || !metric.pattern.empty();
   }

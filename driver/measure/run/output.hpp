@@ -2,6 +2,7 @@
 
 #include "base/model/results.hpp"
 #include "base/support/pattern.hpp"
+#include "measure/suites/harness.hpp"
 
 namespace flagcost::run {
 
@@ -41,6 +42,9 @@ struct Output {
 struct Reading {
   std::vector<Sample> samples;
   Output output;
+  std::optional<std::vector<suites::Benchmark>> benchmarks; // if a suite has written its report
+  std::string
+      report; // the text itself, if the part has no harness because it only lists benchmarks
 };
 
 // Reads a workload's metrics and checked output from the files that a run left.

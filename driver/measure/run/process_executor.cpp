@@ -117,40 +117,65 @@ bool ProcessExecutor::is_core_taken() const {
   return has_other_work(_common.cpus.back());
 }
 
-std::vector<Attempt> ProcessExecutor::run(const std::vector<RunRequest>& requests,
-                                          const Timer& timer) {
+// A baseline runs first. The slowest flags make a program some twenty times as slow.
+Context ProcessExecutor::context_for(const Workload& part, const RunRequest& request) const {
+  constexpr double most_slowdown = 50;
+  constexpr double plain_length = 4;
+  Context context = _contexts.at(request.variant);
+  context.workload = &part;
+  if (_settings.timeout_follows_baseline) {
+    const auto first = _first_seconds.find(part.run.script);
+    context.run_timeout_seconds =
+        first == _first_seconds.end()
+            ? _settings.long_step_seconds()
+            : std::max(_settings.timeout_seconds, most_slowdown * first->second);
+  }
+  if (part.is_suite()) {
+    context.environment[suites::seconds_variable] =
+        fmt::format("{:.4f}", part.parts.front().seconds * (request.is_plain ? plain_length : 1));
+  }
+  return context;
+}
+
+std::vector<Attempt> ProcessExecutor::run_as(const Workload& part, const OutputReader& reader,
+                                             const std::vector<RunRequest>& requests,
+                                             const Timer& timer) {
   for (const RunRequest& request : requests) {
     layouts_of(request.variant).put_in_place(request.layout);
   }
-  if (requests.size() == 1 && requests.front().watch == Watch::files) {
-    const Context& context = _contexts.at(requests.front().variant);
-    Attempt attempt = rehearse(
-        {context, _states.at(context.tree), timer, _reader, _input.path(), _cache, _written});
-    // Variants with the same flags have one tree, so their runs must not write to it at once.
-    if (std::ranges::count(std::views::values(_contexts), context.tree, &Context::tree) > 1) {
-      append(attempt.used.traces.exclusive, attempt.used.written_in_tree);
-    }
-    return {attempt};
-  }
-  std::vector<Attempt> attempts = run_together(requests, timer);
-  for (std::size_t index = 0; index < requests.size(); ++index) {
-    if (const auto reason = _states.at(_contexts.at(requests[index].variant).tree).restore()) {
-      attempts[index].failure = {Status::run_failed, *reason};
-    }
+  std::vector<Attempt> attempts =
+      requests.size() == 1 && requests.front().watch == Watch::files
+          ? std::vector{run_watched(context_for(part, requests.front()), reader, timer)}
+          : run_together(part, reader, requests, timer);
+  if (attempts.size() == 1 && !attempts.front().failure) {
+    _first_seconds.try_emplace(part.run.script, attempts.front().outcome.wall_seconds);
   }
   return attempts;
 }
 
-std::vector<Attempt> ProcessExecutor::run_together(const std::vector<RunRequest>& requests,
-                                                   const Timer& timer) const {
+Attempt ProcessExecutor::run_watched(const Context& context, const OutputReader& reader,
+                                     const Timer& timer) {
+  Attempt attempt =
+      rehearse({context, _states.at(context.tree), timer, reader, _input.path(), _cache, _written});
+  // Variants with the same flags have one tree, so their runs must not write to it at once.
+  if (std::ranges::count(std::views::values(_contexts), context.tree, &Context::tree) > 1) {
+    append(attempt.used.traces.exclusive, attempt.used.written_in_tree);
+  }
+  return attempt;
+}
+
+std::vector<Attempt> ProcessExecutor::run_together(const Workload& part, const OutputReader& reader,
+                                                   const std::vector<RunRequest>& requests,
+                                                   const Timer& timer) {
   std::deque<Execution> executions;
   std::vector<ReadyRun> ready;
   for (const auto& request : requests) {
     Execution& execution =
-        executions.emplace_back(_contexts.at(request.variant), _reader, Execution::Watches{});
+        executions.emplace_back(context_for(part, request), reader, Execution::Watches{});
     execution.set_up();
     if (const auto command = execution.start(request.watch == Watch::threads)) {
-      ready.push_back({*command, request.relative_length});
+      ready.push_back({*command, request.relative_length,
+                       part.is_suite() ? execution.report_file() : fs::path()});
     }
   }
   const std::vector<TimedOutcome> outcomes = timer(ready);
@@ -160,6 +185,12 @@ std::vector<Attempt> ProcessExecutor::run_together(const std::vector<RunRequest>
       execution.read(*outcome++);
     }
     attempts.push_back(execution.finish());
+  }
+  executions.clear();
+  for (std::size_t index = 0; index < requests.size(); ++index) {
+    if (const auto reason = _states.at(_contexts.at(requests[index].variant).tree).restore()) {
+      attempts[index].failure = {Status::run_failed, *reason};
+    }
   }
   return attempts;
 }

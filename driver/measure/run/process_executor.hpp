@@ -19,7 +19,12 @@ public:
   std::optional<std::string> make_input(const std::string& baseline);
   const fs::path& input_folder() const { return _input.path(); }
 
-  std::vector<Attempt> run(const std::vector<RunRequest>& requests, const Timer& timer) override;
+  std::vector<Attempt> run(const std::vector<RunRequest>& requests, const Timer& timer) override {
+    return run_as(*_common.workload, _reader, requests, timer);
+  }
+  // The same for a part of the workload, which has a script and rows of its own.
+  std::vector<Attempt> run_as(const Workload& part, const OutputReader& reader,
+                              const std::vector<RunRequest>& requests, const Timer& timer);
 
   // Variants with the same flags have one build, and so the same layouts.
   build::Layouts& layouts_of(const std::string& variant) {
@@ -31,8 +36,10 @@ public:
   bool is_core_taken() const override;
 
 private:
-  std::vector<Attempt> run_together(const std::vector<RunRequest>& requests,
-                                    const Timer& timer) const;
+  Context context_for(const Workload& part, const RunRequest& request) const;
+  Attempt run_watched(const Context& context, const OutputReader& reader, const Timer& timer);
+  std::vector<Attempt> run_together(const Workload& part, const OutputReader& reader,
+                                    const std::vector<RunRequest>& requests, const Timer& timer);
 
   fs::path _cache;
   MeasureSettings _settings;
@@ -40,9 +47,33 @@ private:
   Context _common;
   std::map<std::string, Context> _contexts;
   OutputReader _reader;
-  std::map<fs::path, build::Layouts> _layouts; // by tree
-  std::map<fs::path, StartingState> _states;   // by tree
-  std::set<fs::path> _written;                 // by the watched runs, outside flagcost's folders
+  std::map<fs::path, build::Layouts> _layouts;  // by tree
+  std::map<fs::path, StartingState> _states;    // by tree
+  std::set<fs::path> _written;                  // by the watched runs, outside flagcost's folders
+  std::map<std::string, double> _first_seconds; // the wall time of each script's first good run
+};
+
+// Runs one part of a suite, in the builds and layouts that all parts share.
+class PartExecutor : public Executor {
+public:
+  PartExecutor(ProcessExecutor& whole, const Workload& part)
+      : _whole(whole), _part(part), _reader(part) {}
+
+  std::vector<Attempt> run(const std::vector<RunRequest>& requests, const Timer& timer) override {
+    return _whole.run_as(_part, _reader, requests, timer);
+  }
+  bool can_move(const std::string& variant) const override { return _whole.can_move(variant); }
+  void stop_moving(const std::string& variant) override { _whole.stop_moving(variant); }
+  std::map<std::string, std::string> make_layouts(const Strings& variants,
+                                                  unsigned count) override {
+    return _whole.make_layouts(variants, count);
+  }
+  bool is_core_taken() const override { return _whole.is_core_taken(); }
+
+private:
+  ProcessExecutor& _whole;
+  const Workload& _part;
+  OutputReader _reader;
 };
 
 } // namespace flagcost::run

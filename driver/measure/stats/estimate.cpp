@@ -153,6 +153,26 @@ Estimate mean_of_dependent(std::span<const Estimate> estimates) {
   return mean;
 }
 
+Estimate sum_over_layouts(std::span<const Estimate> estimates) {
+  Estimate sum;
+  bool has_interval = true;
+  for (const Estimate& estimate : estimates) {
+    sum.centre += estimate.centre;
+    sum.freedom += estimate.freedom;
+    has_interval = has_interval && estimate.freedom > 0;
+    sum.least_error = std::hypot(sum.least_error, estimate.least_error);
+    sum.bias_allowance += estimate.bias_allowance;
+    append(sum.errors, estimate.errors);
+    append(sum.layouts, estimate.layouts);
+    sum.layout_count = std::max(sum.layout_count, estimate.layout_count);
+  }
+  if (sum.layouts.size() != sum.errors.size()) {
+    sum.layouts.clear();
+  }
+  sum.freedom = has_interval ? sum.freedom : 0;
+  return sum;
+}
+
 Estimate scaled(Estimate estimate, double factor) {
   estimate.centre *= factor;
   estimate.least_error *= std::abs(factor);

@@ -42,6 +42,10 @@ Estimate mean_of_groups(std::span<const Estimate> groups);
 // The mean of estimates that come from the same rounds, such as the rows of one workload.
 Estimate mean_of_dependent(std::span<const Estimate> estimates);
 
+// The sum of estimates that have rounds of their own but the same layouts, such as the parts of a
+// suite. A layout's luck is often alike in all of them, so their errors are added layout by layout.
+Estimate sum_over_layouts(std::span<const Estimate> estimates);
+
 Estimate scaled(Estimate estimate, double factor);
 
 double standard_error(const Estimate& estimate);

@@ -77,10 +77,10 @@ bool has_other_value(const PairedRounds& rounds, const RunRecord* Rounds::Pair::
 // Returns whether sliced runs are too short to have a fair number of a loop's rare heavy passes.
 bool depends_on_rare_pass(const PairedRounds& rounds, const Workload& workload,
                           std::size_t metric) {
-  const auto steps = transformed(rounds.precise, [&](const Rounds::Pair& pair) {
+  const auto step = [&](const Rounds::Pair& pair) {
     return log_ratio_of(pair, workload, metric, CoreState::mixed).resolution;
-  });
-  return workload.is_sliced() && median(steps) > least_margin;
+  };
+  return workload.is_sliced() && median(transformed(rounds.precise, step)) > least_margin;
 }
 
 } // namespace

@@ -16,7 +16,7 @@ const RunRecord* successful_run(const std::vector<const RunRecord*>& round,
 Rounds::Rounds(const std::vector<RunRecord>& runs, const std::string& workload, Phase phase) {
   for (const auto& run : runs) {
     if (run.phase == phase && run.workload == workload) {
-      _by_number[run.round].push_back(&run);
+      _by_number[{run.part, run.round}].push_back(&run);
     }
   }
 }
@@ -25,10 +25,16 @@ std::map<std::string, Rounds> Rounds::by_workload(const std::vector<RunRecord>& 
   std::map<std::string, Rounds> all;
   for (const auto& run : runs) {
     if (run.phase == phase) {
-      all[run.workload]._by_number[run.round].push_back(&run);
+      all[run.workload]._by_number[{run.part, run.round}].push_back(&run);
     }
   }
   return all;
+}
+
+Rounds Rounds::of_part(unsigned part) const {
+  Rounds own;
+  own._by_number.insert(_by_number.lower_bound({part, 0}), _by_number.lower_bound({part + 1, 0}));
+  return own;
 }
 
 std::vector<const RunRecord*> Rounds::runs_of(const std::string& variant) const {
@@ -51,6 +57,13 @@ std::vector<Rounds::Pair> Rounds::pairs_of(const std::string& variant,
     std::erase_if(pairs, [&](const Pair& pair) { return pair.variant->method != method; });
   }
   return pairs;
+}
+
+bool has_values(const std::vector<Rounds::Pair>& pairs, std::size_t metric) {
+  return std::ranges::all_of(pairs, [&](const Rounds::Pair& pair) {
+    return pair.baseline->samples.at(metric).value > 0 &&
+           pair.variant->samples.at(metric).value > 0;
+  });
 }
 
 LogRatio log_ratio_of(const Rounds::Pair& pair, const Workload& workload, std::size_t metric,

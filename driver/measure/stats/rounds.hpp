@@ -21,14 +21,21 @@ public:
   static std::map<std::string, Rounds> by_workload(const std::vector<RunRecord>& runs, Phase phase);
   Rounds() = default;
 
+  // Returns those of one part of a suite.
+  Rounds of_part(unsigned part) const;
+
   std::vector<const RunRecord*> runs_of(const std::string& variant) const;
   // Returns one pair for each round in which both ran, in the order of the rounds. If the variant
   // has changed its method, only the rounds of the last one count.
   std::vector<Pair> pairs_of(const std::string& variant, const std::string& baseline) const;
 
 private:
-  std::map<unsigned, std::vector<const RunRecord*>> _by_number;
+  std::map<std::pair<unsigned, unsigned>, std::vector<const RunRecord*>>
+      _by_number; // and part, first
 };
+
+// Whether a row has a value in all these runs. A benchmark of a suite that has failed has none.
+bool has_values(const std::vector<Rounds::Pair>& pairs, std::size_t metric);
 
 // Returns the log of a pair's ratio in one state of the core, which its runs must have a value for.
 // Above zero is worse, whichever way the metric points. A missing baseline counts as 1.

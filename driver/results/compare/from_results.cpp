@@ -59,12 +59,13 @@ struct SectionMaker {
   const stats::Rounds& plain_rounds;
   CoreState wanted_core;
   Estimator estimator = results.study.settings.estimator;
+  BuildRecord unreached = results.build("", "");
 
   Subtable make(const std::vector<Variant>& variants) const {
     Subtable subtable{.workload = workload};
     subtable.builds =
         transformed(variants, [&](const Variant& variant) { return summary_of(variant); });
-    subtable.rows = rows_for(variants);
+    subtable.rows = workload.is_suite() ? rows_of_parts(variants) : rows_for(variants);
     for (const auto& work : stats::outside_work_of(workload, plain_rounds, names_of(variants))) {
       if (needs_row(work, variants)) {
         subtable.rows.push_back(row_for(work, variants));
@@ -104,8 +105,20 @@ struct SectionMaker {
     return row;
   }
 
-  BuildRecord build(const std::string& variant) const {
-    return results.build(workload.name, variant);
+  std::vector<Row> rows_of_parts(const std::vector<Variant>& variants) const {
+    std::vector<Row> rows;
+    for (unsigned number = 0; const Workload& part : workload.split_into_parts()) {
+      append(rows, SectionMaker{results, part, rounds.of_part(number), plain_rounds.of_part(number),
+                                wanted_core}
+                       .rows_for(variants));
+      ++number;
+    }
+    return rows;
+  }
+
+  const BuildRecord& build(const std::string& variant) const {
+    const auto found = results.builds.find({workload.name, variant});
+    return found != results.builds.end() ? found->second : unreached;
   }
 
   // The baseline that the variant was measured with, whatever --baseline says.
@@ -172,7 +185,7 @@ struct SectionMaker {
     constexpr double least_difference = 0.03;
     const auto& metrics = workload.metrics;
     const auto time = std::ranges::find(metrics, "", &Metric::pattern);
-    if (pairs.empty() || workload.is_sliced() ||
+    if (pairs.empty() || workload.is_sliced() || workload.is_suite() ||
         (time == metrics.end() && workload.run.cpus == 1)) {
       return std::nullopt;
     }
@@ -199,7 +212,7 @@ struct SectionMaker {
   }
 
   BuildSummary summary_of(const Variant& variant) const {
-    BuildSummary summary{.record = build(variant.name)};
+    BuildSummary summary{.record = results.build(workload.name, variant.name)};
     if (const Finding* weakest = weakest_coverage(summary.record)) {
       summary.audit = weakest->verdict;
     }
@@ -220,13 +233,27 @@ struct SectionMaker {
     return summary;
   }
 
-  std::optional<Cell> failure_of(const Variant& variant) const {
-    if (const BuildRecord own = build(variant.name); own.status != Status::ok) {
-      return Cell{.status = own.status, .reason = own.reason};
+  // A build's failure is that of all its rows.
+  std::optional<Failure> failure_in(const std::string& variant, const std::string& row) const {
+    const BuildRecord& own = build(variant);
+    if (own.status != Status::ok) {
+      return Failure{own.status, own.reason};
     }
-    if (const Status base = build(variant.baseline).status; base != Status::ok) {
-      return Cell{.reason = fmt::format("there is nothing to compare with, as {} is {}",
-                                        variant.baseline, name_of(base))};
+    const auto& failed_rows = build(measured_as(variant)).failed_rows;
+    return failed_rows.contains(row) ? std::optional(failed_rows.at(row)) : std::nullopt;
+  }
+
+  std::optional<Cell> failure_of(const Variant& variant, const std::string& row = "") const {
+    if (const auto own = failure_in(variant.name, row)) {
+      return Cell{.status = own->status, .reason = own->reason};
+    }
+    // Under --baseline, the way to the new baseline leads over the study's own.
+    for (const std::string& baseline : {variant.baseline, ran_with(variant.name)}) {
+      if (const auto base = failure_in(baseline, row);
+          base && (baseline == variant.baseline || build(baseline).status == Status::ok)) {
+        return Cell{.reason = fmt::format("there is nothing to compare with, as {} is {}", baseline,
+                                          name_of(base->status))};
+      }
     }
     if (rounds.runs_of(measured_as(variant.name)).empty() ||
         rounds.runs_of(measured_as(variant.baseline)).empty()) {
@@ -315,7 +342,8 @@ struct SectionMaker {
     Row row{workload.metrics[metric]};
     std::set<std::string> untrimmed;
     for (const Variant& variant : variants) {
-      Cell& cell = row.cells.emplace_back(failure_of(variant).value_or(Cell{.status = Status::ok}));
+      Cell& cell = row.cells.emplace_back(
+          failure_of(variant, row.metric.name).value_or(Cell{.status = Status::ok}));
       if (!cell.has_value()) {
         continue;
       }

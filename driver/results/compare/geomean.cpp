@@ -1,35 +1,44 @@
 #include "results/compare/table.hpp"
 
-#include <tuple>
-
 namespace flagcost::compare {
 namespace {
 
 using RowsByWorkload = std::vector<std::vector<const Row*>>;
 
 // The n-th terms of one workload's rows come from the same runs, so they are added run by run. That
-// is also right for rows that happen to be independent.
+// is also right for rows that happen to be independent. The parts of a suite share only layouts.
 Slowdown geomean_of(const RowsByWorkload& workloads, std::size_t column, std::size_t means,
                     double precision) {
-  // The key is the workload, the term's position in the cell, and its number of errors.
-  std::map<std::tuple<std::size_t, std::size_t, std::size_t>, std::vector<stats::Estimate>>
-      dependent;
+  using Estimates = std::vector<stats::Estimate>;
+  // The first key is the workload and the term's position in the cell. The second is the part and
+  // the term's number of errors.
+  using Key = std::pair<std::size_t, std::size_t>;
+  std::map<Key, std::map<Key, Estimates>> dependent;
   for (std::size_t workload = 0; workload < workloads.size(); ++workload) {
     const double weight = 1 / static_cast<double>(workloads.size() * workloads[workload].size());
     for (const Row* row : workloads[workload]) {
       std::size_t place = 0;
       for (const auto& [estimate, spans_workloads] : row->cells[column].log_ratio) {
-        dependent[{spans_workloads ? workloads.size() : workload, place++, estimate.errors.size()}]
-            .push_back(stats::scaled(estimate, weight));
+        dependent[{spans_workloads ? workloads.size() : workload, place++}]
+                 [{estimate.in_time_order ? row->metric.part : 0, estimate.errors.size()}]
+                     .push_back(stats::scaled(estimate, weight));
       }
     }
   }
-  const auto sum_of = [](const std::vector<stats::Estimate>& estimates) {
-    return LogTerm{
-        stats::scaled(stats::mean_of_dependent(estimates), static_cast<double>(estimates.size()))};
+  const auto sum_of = [](const Estimates& estimates) {
+    return stats::scaled(stats::mean_of_dependent(estimates),
+                         static_cast<double>(estimates.size()));
   };
+  std::vector<LogTerm> terms;
+  for (const auto& parts : std::views::values(dependent)) {
+    const Estimates sums = transformed(std::views::values(parts), sum_of);
+    const bool has_parts = parts.begin()->first.first != parts.rbegin()->first.first;
+    for (const stats::Estimate& sum : has_parts ? Estimates{stats::sum_over_layouts(sums)} : sums) {
+      terms.push_back({sum});
+    }
+  }
   Cell mean;
-  mean.compare(transformed(std::views::values(dependent), sum_of), precision);
+  mean.compare(terms, precision);
   mean.compare_among(means);
   return *mean.slowdown;
 }

@@ -20,11 +20,12 @@ STORED(Server, start, ready)
 STORED(RunSteps, input, setup, server, script, in_build_folder, folder, recipe_folder, cpus)
 STORED(Parameter, name, values)
 STORED(Slicing, per_pass, passes, passes_per_slice, plain_passes)
-STORED(Metric, name, unit, better, pattern, cpu_clock, on_request, slicing)
+STORED(Metric, name, unit, better, pattern, cpu_clock, on_request, slicing, part)
+STORED(SuitePart, harness, script, seconds)
 STORED(OutputCheck, whole_stdout, pattern, files, script)
 STORED(Provenance, source, source_sha256, node, node_facts)
 STORED(Workload, name, description, recipe, source, build, run, parameters, metrics, check,
-       provenance, note, outside_loops, family)
+       provenance, note, outside_loops, family, suite, parts)
 
 STORED(MeasureSettings, precision, max_seconds, runs, timeout_seconds, method, core, layouts, seed,
        watches_files, estimator)
@@ -41,10 +42,11 @@ STORED(Finding, mitigation, verdict, protected_sites, total_sites, note, unprote
 STORED(LibraryVariant, workload, flags, notes, excused)
 STORED(RebuiltLibrary, recipe, files, code_sha256, coverage)
 STORED(TimeShare, place, share)
+STORED(Failure, status, reason)
 STORED(BuildRecord, workload, variant, status, reason, identical, method, build_seconds, code_bytes,
        programs_sha256, code_sha256, programs, unhardened_libraries, coverage, survey, notes,
        failed_on_resume, cores, inputs, rebuilt_libraries, program_coverage, time_not_rebuilt,
-       own_hardening, other_libraries, core_was_taken)
+       own_hardening, other_libraries, core_was_taken, failed_rows)
 
 STORED(AnnotatedLine, file, line, column, kind, detail, text, share, advice)
 STORED(FunctionCost, name, kind, share, share_error, baseline_seconds, variant_seconds, sites)

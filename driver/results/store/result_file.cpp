@@ -41,6 +41,7 @@ constexpr const char* later_schema = R"(
   CREATE TABLE IF NOT EXISTS sliced_samples (run INTEGER REFERENCES runs, metric TEXT, quiet REAL,
                                              shared REAL);
   CREATE TABLE IF NOT EXISTS plain_loops (run INTEGER PRIMARY KEY REFERENCES runs, seconds REAL);
+  CREATE TABLE IF NOT EXISTS suite_parts (run INTEGER PRIMARY KEY REFERENCES runs, part INTEGER);
 )";
 
 using SQLite::Database;
@@ -117,12 +118,19 @@ void insert_documents(Database& database, std::string_view table, const Records&
   }
 }
 
+// Returns the metrics that a run has samples for. The rows of a suite are in the order of its
+// parts.
+auto metrics_of(const Workload& workload, const RunRecord& run) {
+  return std::ranges::equal_range(workload.metrics, run.part, {}, &Metric::part);
+}
+
 void insert_runs(Database& database, const Study& study, std::span<const RunRecord> runs) {
   Statement insert_run(database, "INSERT INTO runs VALUES (NULL, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)");
   Statement insert_sample(database, "INSERT INTO samples VALUES (?, ?, ?, ?)");
   Statement insert_gauge(database, "INSERT INTO gauge VALUES (?, ?, ?, ?, ?, ?)");
   Statement insert_sliced(database, "INSERT INTO sliced_samples VALUES (?, ?, ?, ?)");
   Statement insert_loops(database, "INSERT INTO plain_loops VALUES (?, ?)");
+  Statement insert_part(database, "INSERT INTO suite_parts VALUES (?, ?)");
   auto workload = study.workloads.end();
   for (const auto& run : runs) {
     if (workload == study.workloads.end() || workload->name != run.workload) {
@@ -135,12 +143,19 @@ void insert_runs(Database& database, const Study& study, std::span<const RunReco
             std::string(name_of(run.method)), run.round, run.round_size, run.layout,
             std::string(name_of(run.status)), run.wall_seconds, run.cpu_seconds, run.peak_kib);
     const std::int64_t id = database.getLastInsertRowid();
-    for (std::size_t metric = 0; const auto& sample : run.samples) {
-      const std::string& name = workload->metrics.at(metric++).name;
+    const auto metrics = metrics_of(*workload, run);
+    if (run.samples.size() > metrics.size()) {
+      fail("a run of {} has more samples than that has metrics", run.workload);
+    }
+    for (auto metric = metrics.begin(); const auto& sample : run.samples) {
+      const std::string& name = (metric++)->name;
       execute(insert_sample, id, name, sample.value, sample.step);
       if (sample.quiet > 0 || sample.shared > 0) {
         execute(insert_sliced, id, name, sample.quiet, sample.shared);
       }
+    }
+    if (run.part > 0) {
+      execute(insert_part, id, run.part);
     }
     if (run.loop_seconds > 0) {
       execute(insert_loops, id, run.loop_seconds);
@@ -186,6 +201,31 @@ void read_gauge_tables(Database& database, const std::vector<std::int64_t>& ids,
   }
 }
 
+void check_samples(const Results& results) {
+  std::map<std::string, const Workload*> workloads;
+  for (const auto& workload : results.study.workloads) {
+    workloads[workload.name] = &workload;
+    if (!std::ranges::is_sorted(workload.metrics, {}, &Metric::part) ||
+        (!workload.metrics.empty() &&
+         workload.metrics.back().part >= std::max<std::size_t>(workload.parts.size(), 1))) {
+      fail("the rows of {} do not fit its parts", workload.name);
+    }
+  }
+  for (const auto& run : results.runs) {
+    const Workload* workload = workloads[run.workload];
+    if (!workload ||
+        (run.status == Status::ok && run.samples.size() != metrics_of(*workload, run).size())) {
+      fail("a run of {} does not have that workload's samples", run.workload);
+    }
+    for (const Sample& sample : run.samples) {
+      if (!std::isfinite(sample.value) || sample.value < 0 ||
+          (sample.value == 0 && !workload->is_suite())) {
+        fail("a sample has no value above zero");
+      }
+    }
+  }
+}
+
 void read_runs(Database& database, int format, Results& results) {
   std::vector<std::int64_t> ids;
   const std::size_t count = database.execAndGet("SELECT count(*) FROM runs").getUInt();
@@ -208,22 +248,14 @@ void read_runs(Database& database, int format, Results& results) {
   for (Statement row(database, "SELECT run, value, step FROM samples ORDER BY rowid");
        row.executeStep();) {
     const Sample sample{row.getColumn(1), row.getColumn(2)};
-    if (!std::isfinite(sample.value) || sample.value <= 0) {
-      fail("a sample has no value above zero");
-    }
     run_with(row.getColumn(0), ids, results).samples.push_back(sample);
   }
-  std::map<std::string, std::size_t> rows;
-  for (const auto& workload : results.study.workloads) {
-    rows[workload.name] = workload.metrics.size();
-  }
-  for (const auto& run : results.runs) {
-    const auto expected = rows.find(run.workload);
-    if (expected == rows.end() ||
-        (run.status == Status::ok && run.samples.size() != expected->second)) {
-      fail("a run of {} does not have that workload's samples", run.workload);
+  if (database.tableExists("suite_parts")) {
+    for (Statement row(database, "SELECT * FROM suite_parts"); row.executeStep();) {
+      run_with(row.getColumn(0), ids, results).part = row.getColumn(1);
     }
   }
+  check_samples(results);
   if (format >= first_format_with_gauge) {
     read_gauge_tables(database, ids, results);
   }

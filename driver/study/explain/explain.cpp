@@ -28,6 +28,11 @@ void check_explainable(const Results& results, const Workload& workload, const V
   if (workload.metrics.empty()) {
     fail("{} was only built and audited, and has no run to explain", workload.name);
   }
+  if (workload.is_suite()) {
+    fail("{} is a suite, whose runs take a fixed time and so do different work in each build; "
+         "measure it with --suite none and a fixed number of iterations, and explain that",
+         workload.name);
+  }
   if (const auto tools = workload.provenance.node_facts.find("tools");
       tools != workload.provenance.node_facts.end()) {
     fail("{} was built with other tools than the first of the merged files ({}); explain the file "
@@ -116,10 +121,10 @@ Explanation explain(const Results& results, const ExplainRequest& request, Progr
 
 std::map<ConstructKind, double> cost_by_kind(const Results& results, ExplainRequest request,
                                              Progress& progress) {
-  if (why_no_sampling()) {
+  const Workload& workload = chosen(results.study.workloads, request.workload, "-w");
+  if (why_no_sampling() || workload.is_suite()) {
     return {};
   }
-  const Workload& workload = chosen(results.study.workloads, request.workload, "-w");
   build::Cache cache(cache_for(request, results.study), holds_results, progress);
   request.lines = SourceLines::not_needed;
   BuildPair builds =

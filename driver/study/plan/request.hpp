@@ -1,6 +1,6 @@
 #pragma once
 
-#include "base/support/files.hpp"
+#include "base/model/workload.hpp"
 #include "base/support/text.hpp"
 
 namespace flagcost::study {
@@ -17,6 +17,7 @@ struct Project {
   Strings metrics;
   std::string check; // if set, only what this pattern matches in the output is compared
   unsigned cpus = 1;
+  HarnessId suite = HarnessId::automatic;
 };
 
 // Some parts of an ablation's set, under a name.

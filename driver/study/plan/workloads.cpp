@@ -40,6 +40,8 @@ Workload workload_of(const Project& project) {
   workload.run.cpus = project.cpus;
   workload.run.recipe_folder = fs::current_path();
   workload.metrics = metrics_of(project);
+  workload.suite = with_place(
+      "--suite", [&] { return recipe::suite_for(project.suite, !project.metrics.empty()); });
   workload.check = {.whole_stdout = project.check.empty(), .pattern = project.check};
   workload.recipe += fmt::format("run: {}\ncpus: {}", project.run, project.cpus);
   for (const auto& metric : project.metrics) {

@@ -26,10 +26,15 @@ bool Admission::watch_first_run(const std::string& variant) {
   if (!is_watching() || _first_runs.contains(variant)) {
     return !_runner.has_failed(variant);
   }
-  const run::Attempt& first = _first_runs[variant] =
-      _runner.executor()
-          .run({{.variant = variant, .watch = run::Watch::files}}, run::time_by_wall_clock)
-          .front();
+  take_first_run(
+      variant, _runner.executor()
+                   .run({{.variant = variant, .watch = run::Watch::files}}, run::time_by_wall_clock)
+                   .front());
+  return !_runner.has_failed(variant);
+}
+
+void Admission::take_first_run(const std::string& variant, const run::Attempt& first) {
+  _first_runs[variant] = first;
   const run::Traces& traces = first.used.traces;
   _refused_plug_ins[variant] =
       verify::refused_plug_in(_plan.study.variant(variant), _runner.workload(),
@@ -42,7 +47,6 @@ bool Admission::watch_first_run(const std::string& variant) {
     _runner.objection_to_overlap =
         fmt::format("its runs would share {}", traces.exclusive.front().string());
   }
-  return !_runner.has_failed(variant);
 }
 
 Failure Admission::with_cause(const std::string& variant, const Failure& failure) {
@@ -84,6 +88,17 @@ void Admission::refuse_unbuilt() {
   }
 }
 
+// A baseline gets one more warm-up run, to learn whether its output is repeatable. The parts of a
+// suite are warmed up later, one by one.
+std::optional<run::Usage> Admission::warm_up(const Variant& variant) {
+  if (_runner.workload().is_suite()) {
+    return run::Usage{.cores = _runner.workload().run.cpus};
+  }
+  return !variant.is_baseline() || _runner.warm_up(variant.name)
+             ? _runner.warm_up(variant.name, run::Watch::threads)
+             : std::nullopt;
+}
+
 // Returns nothing if a run has failed.
 std::optional<verify::Evidence> Admission::gather_evidence(const Variant& variant) {
   const Workload& workload = _runner.workload();
@@ -101,10 +116,7 @@ std::optional<verify::Evidence> Admission::gather_evidence(const Variant& varian
     }
   }
   if (workload.is_run()) {
-    // A baseline gets one more warm-up run, to learn whether its output is repeatable.
-    const bool may_go_on =
-        watch_first_run(variant.name) && (!variant.is_baseline() || _runner.warm_up(variant.name));
-    const auto warm = may_go_on ? _runner.warm_up(variant.name, run::Watch::threads) : std::nullopt;
+    const auto warm = watch_first_run(variant.name) ? warm_up(variant) : std::nullopt;
     if (!warm) {
       return std::nullopt;
     }

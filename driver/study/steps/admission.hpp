@@ -25,6 +25,8 @@ public:
   // may come before it, since only this one shows what must be put back. Returns whether the
   // variant may go on.
   bool watch_first_run(const std::string& variant);
+  // The same with a run that the caller has made.
+  void take_first_run(const std::string& variant, const run::Attempt& first);
 
   // Warms the variant up and verifies it. Returns whether it is to be measured.
   bool admit(const Variant& variant);
@@ -40,6 +42,7 @@ public:
 private:
   bool is_watching() const;
   std::optional<Failure> failure_before_running(const std::string& variant) const;
+  std::optional<run::Usage> warm_up(const Variant& variant);
   std::optional<verify::Evidence> gather_evidence(const Variant& variant);
   std::optional<Failure> verify(const verify::Evidence& evidence);
 

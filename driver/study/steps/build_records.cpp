@@ -55,6 +55,13 @@ void BuildRecords::add_failure(const std::string& variant, const Failure& failur
   _file.set_build(record);
 }
 
+void BuildRecords::add_row_failure(const std::string& variant, const std::string& row,
+                                   const Failure& failure) {
+  if (!of(variant).failed_rows.contains(row)) {
+    change(variant, [&](BuildRecord& record) { record.failed_rows[row] = failure; });
+  }
+}
+
 std::optional<Failure> BuildRecords::add_verified(BuildRecord record) {
   BuildRecord earlier = of(record.variant);
   if (library_sources(earlier) != library_sources(record)) {
@@ -65,6 +72,7 @@ std::optional<Failure> BuildRecords::add_verified(BuildRecord record) {
     earlier.notes.clear(); // they tell of other libraries
   }
   record.method = earlier.method;
+  record.failed_rows = earlier.failed_rows;
   record.core_was_taken = earlier.core_was_taken;
   const Strings own_notes = std::exchange(record.notes, earlier.notes);
   append_new(record.notes, own_notes);

@@ -17,6 +17,8 @@ public:
   void change(const std::string& variant, const std::function<void(BuildRecord&)>& edit);
   void add_note(const std::string& variant, const std::string& note);
   void add_failure(const std::string& variant, const Failure& failure);
+  // The first failure of a row stays.
+  void add_row_failure(const std::string& variant, const std::string& row, const Failure& failure);
   // Stores the verifier's record. Returns a failure instead if new runs would not compare with the
   // stored ones.
   std::optional<Failure> add_verified(BuildRecord record);

@@ -9,6 +9,8 @@
 #include "study/explain/time_not_rebuilt.hpp"
 #include "study/steps/admission.hpp"
 #include "study/steps/find_layouts.hpp"
+#include "study/steps/suite_parts.hpp"
+#include "study/steps/suite_survey.hpp"
 
 namespace flagcost::study {
 namespace {
@@ -33,14 +35,9 @@ public:
     prepare_layouts(transformed(std::views::keys(admitted), std::identity()));
     const double first_links = linking.seconds();
     time.seconds_allotted -= checking.seconds();
-    const Stopwatch choosing;
-    const measure::MethodsByVariant methods = measure::choose_methods(_runner, admitted, _progress);
-    for (const auto& entry : methods) {
-      _records.change(entry.first, [&](BuildRecord& record) { record.method = entry.second; });
-    }
-    time.seconds_used = choosing.seconds();
-    const auto outcome = measure::measure_variants(_runner, methods, time, _progress);
-    for (const auto& entry : outcome.core_was_taken ? methods : measure::MethodsByVariant()) {
+    const auto outcome =
+        _workload.is_suite() ? measure_parts(admitted, time) : measure_whole(admitted, time);
+    for (const auto& entry : outcome.core_was_taken ? admitted : measure::MethodsByVariant()) {
       _records.change(entry.first, [](BuildRecord& record) { record.core_was_taken = true; });
     }
     if (const double seconds = first_links + outcome.seconds_linking; seconds > 0.1) {
@@ -48,13 +45,38 @@ public:
                                 format_duration(seconds)));
     }
     for (const auto& variant : _plan.study.variants) {
-      if (variant.is_baseline() && !variant.is_prebuilt() && !_runner.has_failed(variant.name)) {
+      if (variant.is_baseline() && !variant.is_prebuilt() && !_runner.has_failed(variant.name) &&
+          !_workload.is_suite()) {
         store_time_not_rebuilt(variant);
       }
     }
   }
 
 private:
+  measure::MeasuringOutcome measure_whole(const measure::MethodsByVariant& admitted,
+                                          measure::TimeAccount time) {
+    const Stopwatch choosing;
+    const measure::MethodsByVariant methods = measure::choose_methods(_runner, admitted, _progress);
+    for (const auto& entry : methods) {
+      _records.change(entry.first, [&](BuildRecord& record) { record.method = entry.second; });
+    }
+    time.seconds_used = choosing.seconds();
+    return measure::measure_variants({{&_runner, methods}}, time, _progress);
+  }
+
+  measure::MeasuringOutcome measure_parts(const measure::MethodsByVariant& admitted,
+                                          measure::TimeAccount time) {
+    const Stopwatch choosing;
+    SuiteParts parts(_runner, _listener, _executor, _records);
+    const auto subjects =
+        parts.prepare(filtered(names_of(_plan.study.variants),
+                               [&](const auto& name) { return admitted.contains(name); }),
+                      _progress);
+    time.seconds_used = choosing.seconds();
+    time.seconds_for_suite = time.seconds_per_small_effect > 0 ? parts.usual_seconds() : 0;
+    return measure::measure_variants(subjects, time, _progress);
+  }
+
   measure::MethodsByVariant admit_variants() {
     if (_running != Running::native) {
       drop_rows();
@@ -66,9 +88,12 @@ private:
       }
     }
     const std::string input_sha256 = source::hash_tree(_executor.input_folder());
+    survey_suite();
     find_loops();
     measure::MethodsByVariant admitted;
     for (const auto& variant : _plan.study.variants) {
+      _progress.status(
+          fmt::format("trying and auditing {} under {}", _workload.name, variant.name));
       if (!_runner.has_failed(variant.name) && _admission.admit(variant)) {
         admitted[variant.name] = _records.of(variant.name).method;
       }
@@ -169,11 +194,35 @@ private:
     return first == _plan.study.variants.end() ? nullptr : &*first;
   }
 
+  // Once a workload has runs, its rows stay as they are.
+  void survey_suite() {
+    const Variant* first = first_left();
+    if (!first || !_workload.is_run() || _running != Running::native ||
+        _workload.suite == HarnessId::none || (!_workload.is_suite() && !_runner.runs().empty())) {
+      return;
+    }
+    SuiteSurvey survey(_workload, _executor, _runner, _records, _progress);
+    if (_workload.is_suite()) {
+      survey.repeat_benchmarks();
+    } else if (const Workload found =
+                   survey.find_benchmarks(first->name, _prepared.builds.at(first->name).tree);
+               found.is_suite()) {
+      store_workload(_workload = found);
+      _progress.say(fmt::format("{} is a suite of {} ({})", found.name,
+                                counted(found.metrics.size(), "benchmark"),
+                                name_of(found.parts.front().harness)));
+    } else {
+      return;
+    }
+    survey.conclude(_admission);
+  }
+
   // Loops of flagcost.h take the place of the run's time, but not of metrics that a recipe names.
   // Once a workload has runs, its rows stay as they are.
   void find_loops() {
     const Variant* first = first_left();
-    if (!first || !_workload.is_run() || _running != Running::native || !_runner.runs().empty()) {
+    if (!first || !_workload.is_run() || _running != Running::native || !_runner.runs().empty() ||
+        _workload.is_suite()) {
       return;
     }
     const bool has_only_time = names_of(_workload.metrics) == Strings{recipe::time_metric().name} &&
@@ -203,15 +252,14 @@ private:
   run::ProcessExecutor& _executor;
   ResultFile& _file;
   BuildRecords _records{_file, _workload.name, _progress};
-  measure::Runner _runner{_file.results().study,
-                          _workload,
-                          _file.results().runs,
-                          _executor,
-                          {std::bind_front(&Measurement::store_run, this),
-                           [this](const std::string& variant, const Failure& failure) {
-                             _records.add_failure(variant, _admission.with_cause(variant, failure));
-                           },
-                           std::bind_front(&BuildRecords::add_note, &_records)}};
+  measure::Listener _listener{std::bind_front(&Measurement::store_run, this),
+                              [this](const std::string& variant, const Failure& failure) {
+                                _records.add_failure(variant,
+                                                     _admission.with_cause(variant, failure));
+                              },
+                              std::bind_front(&BuildRecords::add_note, &_records)};
+  measure::Runner _runner{_file.results().study, _workload, _file.results().runs, _executor,
+                          _listener};
   Admission _admission{_plan, _prepared, _running, _runner, _records};
 };
 

@@ -6,14 +6,16 @@ namespace flagcost::study {
 
 namespace {
 
-// The loops of flagcost.h and their counts are not in the plan, because a trial run found them.
-void take_over_loops(const Workload& stored, Workload& planned) {
+// A suite's benchmarks, and the loops of flagcost.h with their counts, are not in the plan, because
+// trial runs found them.
+void take_over_rows(const Workload& stored, Workload& planned) {
   if (stored.metrics.empty()) { // its builds turned out to be for another architecture
     planned.metrics.clear();
     planned.check = stored.check;
   }
-  if (stored.is_sliced() && !planned.is_sliced() &&
+  if ((stored.is_suite() || (stored.is_sliced() && !planned.is_sliced())) &&
       names_of(planned.metrics) == Strings{recipe::time_metric().name}) {
+    planned.parts = stored.parts;
     planned.metrics = stored.metrics;
     planned.outside_loops = stored.outside_loops;
   }
@@ -44,7 +46,7 @@ ResultFile resume_file(const fs::path& path, Study study, bool core_was_chosen) 
     if (!found) {
       continue;
     }
-    take_over_loops(*found, workload);
+    take_over_rows(*found, workload);
     Provenance& was = found->provenance;
     Provenance& is = workload.provenance;
     if (is.node.empty()) { // a merged file is resumed as a whole study, and keeps its nodes' names

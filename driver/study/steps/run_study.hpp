@@ -9,7 +9,8 @@ namespace flagcost::study {
 
 struct RunOptions {
   MeasureSettings settings;
-  bool has_max_time = false; // it is a firm limit for each workload, and replaces the study's own
+  bool has_precision = false; // so a budget does not end the measuring sooner
+  bool has_max_time = false;  // it is a firm limit for each workload, and replaces the study's own
   std::string label;
   Strings command_line;
   fs::path result_file;

@@ -1,0 +1,236 @@
+#include "study/steps/suite_survey.hpp"
+
+#include "measure/run/suite_report.hpp"
+
+namespace flagcost::study {
+namespace {
+
+using Suite = suites::Script::Suite;
+
+void add_usage(run::Usage& all, const run::Usage& more) {
+  const auto merge = [](std::vector<fs::path>& files, const std::vector<fs::path>& others) {
+    std::set<fs::path> both(files.begin(), files.end());
+    both.insert(others.begin(), others.end());
+    files.assign(both.begin(), both.end());
+  };
+  using run::Usage;
+  for (const auto list : {&Usage::opened, &Usage::started, &Usage::loaded, &Usage::loaded_by_build,
+                          &Usage::self_reading, &Usage::written_in_tree}) {
+    merge(all.*list, more.*list);
+  }
+  for (const auto list : {&run::Traces::listed, &run::Traces::logs, &run::Traces::exclusive}) {
+    merge(all.traces.*list, more.traces.*list);
+  }
+  for (const auto& [file, was_read] : more.asked_for) {
+    all.asked_for[file] |= was_read;
+  }
+}
+
+// The first passes of a benchmark meet cold caches and new memory, so a run is to make about ten.
+// It takes no longer than harnesses do by themselves.
+double seconds_for(const std::vector<suites::Benchmark>& benchmarks) {
+  constexpr double passes = 10;
+  constexpr double most_seconds = 0.5;
+  double seconds = SuitePart().seconds;
+  for (const suites::Benchmark& benchmark : benchmarks) {
+    seconds = std::max(seconds, passes * benchmark.value / 1e9);
+  }
+  return std::min(seconds, most_seconds);
+}
+
+} // namespace
+
+Strings SuiteSurvey::variants_left() const {
+  return filtered(names_of(_runner.study().variants),
+                  [&](const std::string& variant) { return !_runner.has_failed(variant); });
+}
+
+bool SuiteSurvey::is_wanted(const std::string& name) const {
+  return Pattern(_runner.study().settings.rows).find(_workload.name + ": " + name, 0).has_value();
+}
+
+// The run is as short as the harness allows.
+run::Attempt SuiteSurvey::run(const Workload& part, const std::string& variant) {
+  Workload brief = part;
+  brief.parts.front().seconds = 1e-4;
+  const run::Watch watch =
+      _runner.study().settings.watches_files ? run::Watch::files : run::Watch::nothing;
+  run::Attempt attempt = run::PartExecutor(_executor, brief)
+                             .run({{.variant = variant, .watch = watch}}, run::time_by_wall_clock)
+                             .front();
+  add_usage(_tried[variant].all.used, attempt.used);
+  if (attempt.is_refused) {
+    _runner.give_up(variant, *attempt.failure);
+  }
+  return attempt;
+}
+
+std::optional<Failure> SuiteSurvey::failure_of(const Metric& row, const std::string& variant,
+                                               const run::Attempt& attempt) {
+  auto failure = attempt.failure ? attempt.failure : run::failure_of_row(row, attempt.reading);
+  Tried& tried = _tried[variant];
+  tried.has_values = tried.has_values || !failure;
+  tried.all.failure = tried.all.failure ? tried.all.failure : failure;
+  return failure;
+}
+
+// A program that cannot list its benchmarks would fail in each of them, so that is tried for every
+// build. The baseline's list counts.
+Strings SuiteSurvey::list_selectors(const suites::Script& script, const Suite& suite) {
+  if (!suite.harness->listing) {
+    return suite.harness->selectors_in("");
+  }
+  Workload listing = _workload.with_only(
+      {.script = script.with_command(suite, suite.harness->listing(suite.call))});
+  listing.check = {.whole_stdout = false};
+  Strings selectors;
+  for (const std::string& variant : variants_left()) {
+    const run::Attempt attempt =
+        _runner.has_failed(variant) ? run::Attempt() : run(listing, variant);
+    if (attempt.failure) {
+      _runner.give_up(variant, *attempt.failure);
+    } else if (variant == _baseline) {
+      selectors = suite.harness->selectors_in(attempt.reading.report);
+    }
+  }
+  return selectors;
+}
+
+// Makes a part of these selectors' benchmarks. If a run of several selectors fails, it makes parts
+// of their halves instead, so that a crash costs few rows. Returns false if the suite has no more.
+bool SuiteSurvey::try_selectors(const suites::Script& script, const Suite& suite,
+                                const Strings& selectors) {
+  const auto part_for = [&](const Strings& chosen) {
+    return SuitePart{suite.harness->id,
+                     script.with_command(suite, suite.harness->running(suite.call, chosen))};
+  };
+  const auto try_halves = [&](const Strings& all) {
+    const auto middle = all.begin() + std::ssize(all) / 2;
+    return try_selectors(script, suite, {all.begin(), middle}) &&
+           try_selectors(script, suite, {middle, all.end()});
+  };
+  _progress.status(fmt::format("trying {}: {}", _workload.name, selectors.front()));
+  const run::Attempt first = run(_workload.with_only(part_for(selectors)), _baseline);
+  if (_runner.has_failed(_baseline) || (!first.failure && !first.reading.benchmarks)) {
+    return false;
+  }
+  if (first.failure && selectors.size() > 1) {
+    return try_halves(selectors);
+  }
+  auto benchmarks = first.reading.benchmarks.value_or(std::vector<suites::Benchmark>());
+  // A test case that ends normally without a benchmark has none, even if it fails.
+  const bool is_mere_test = first.reading.benchmarks && first.outcome.code < 128 &&
+                            first.outcome.ending == Ending::exited;
+  if (first.failure && benchmarks.empty() && !is_mere_test) {
+    benchmarks.push_back({.name = selectors.front()});
+  }
+  _has_benchmarks = _has_benchmarks || !benchmarks.empty();
+  std::erase_if(benchmarks, [&](const suites::Benchmark& one) {
+    return !is_wanted(one.name) || !(one.selector.empty() || contains(selectors, one.selector));
+  });
+  if (benchmarks.empty()) {
+    return true;
+  }
+  const Strings needed = selectors.size() > 1
+                             ? distinct(transformed(benchmarks, &suites::Benchmark::selector))
+                             : selectors;
+  SuitePart part = part_for(needed);
+  part.seconds = seconds_for(benchmarks);
+  std::map<std::string, run::Attempt> attempts{{_baseline, first}};
+  for (const std::string& variant : without(variants_left(), {_baseline})) {
+    attempts[variant] = run(_workload.with_only(part), variant);
+    if (attempts[variant].failure && needed.size() > 1) {
+      return try_halves(needed);
+    }
+  }
+  for (const suites::Benchmark& benchmark : benchmarks) {
+    Found& found = _found.emplace_back();
+    found.row = {.name = benchmark.name,
+                 .unit = benchmark.unit,
+                 .pattern = benchmark.key,
+                 .part = static_cast<unsigned>(_parts.size())};
+    found.qualified_name = join(distinct({benchmark.group, benchmark.name}), "/");
+    for (const auto& [variant, attempt] : attempts) {
+      if (const auto failure = failure_of(found.row, variant, attempt)) {
+        found.failures[variant] = *failure;
+      }
+    }
+  }
+  _parts.push_back(part);
+  return true;
+}
+
+// Benchmarks keep their names, unless several have the same.
+Workload SuiteSurvey::with_rows() {
+  Workload suite = _workload;
+  suite.parts = _parts;
+  suite.metrics.clear();
+  std::map<std::string, unsigned> namesakes;
+  for (const Found& found : _found) {
+    ++namesakes[found.row.name];
+  }
+  std::set<std::string> taken;
+  for (const Found& found : _found) {
+    Metric& row = suite.metrics.emplace_back(found.row);
+    const std::string name = namesakes[row.name] > 1 ? found.qualified_name : row.name;
+    row.name = name;
+    for (unsigned number = 2; !taken.insert(row.name).second; ++number) {
+      row.name = fmt::format("{} #{}", name, number);
+    }
+    for (const auto& [variant, failure] : found.failures) {
+      _records.add_row_failure(variant, row.name, failure);
+    }
+  }
+  return suite;
+}
+
+Workload SuiteSurvey::find_benchmarks(const std::string& baseline, const fs::path& tree) {
+  _baseline = baseline;
+  const suites::Script script(_workload, tree);
+  for (const Suite& suite : script.suites()) {
+    Strings selectors = _runner.has_failed(baseline) ? Strings() : list_selectors(script, suite);
+    if (suite.harness->selectors_are_names) {
+      _has_benchmarks |=
+          std::erase_if(selectors, [&](const auto& name) { return !is_wanted(name); }) > 0;
+    }
+    for (auto next = selectors.begin(); next != selectors.end();) {
+      const auto count =
+          std::min<std::ptrdiff_t>(selectors.end() - next, suite.harness->selectors_per_run);
+      if (!try_selectors(script, suite, {next, next + count})) {
+        break;
+      }
+      next += count;
+    }
+  }
+  if (_found.empty() && (_has_benchmarks || _workload.suite != HarnessId::automatic)) {
+    _runner.give_up(baseline,
+                    {Status::run_failed,
+                     _has_benchmarks
+                         ? "--rows matches none of its benchmarks"
+                         : fmt::format("it reports no benchmark as {} does; check its filter, and "
+                                       "that the last command passes its arguments on",
+                                       name_of(_workload.suite))});
+  }
+  return _found.empty() ? _workload : with_rows();
+}
+
+void SuiteSurvey::repeat_benchmarks() {
+  for (const Workload& part : _workload.split_into_parts()) {
+    _progress.status(fmt::format("trying {}: {}", _workload.name, part.metrics.front().name));
+    for (const std::string& variant : variants_left()) {
+      const run::Attempt attempt = run(part, variant);
+      for (const Metric& row : part.metrics) {
+        failure_of(row, variant, attempt);
+      }
+    }
+  }
+}
+
+void SuiteSurvey::conclude(Admission& admission) {
+  for (auto& [variant, tried] : _tried) {
+    tried.all.failure = tried.has_values ? std::nullopt : tried.all.failure;
+    admission.take_first_run(variant, tried.all);
+  }
+}
+
+} // namespace flagcost::study
