@@ -138,8 +138,10 @@ constexpr auto enum_names(HarnessId /*type*/) {
 // The benchmarks of a suite that one run makes. Each part has rounds of its own.
 struct SuitePart {
   HarnessId harness = HarnessId::none;
-  std::string script;    // takes the place of the workload's own
-  double seconds = 0.01; // for each benchmark, if the harness can be told
+  std::string script; // takes the place of the workload's own
+  // The time for each benchmark, if the harness can be told. Plain runs check that it is enough.
+  double seconds = 0.01;
+  double plain_seconds = 0.1;
 };
 
 struct Workload {

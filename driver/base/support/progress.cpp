@@ -63,7 +63,8 @@ void Progress::repeat_status(const std::stop_token& stop) {
   std::condition_variable_any never;
   std::unique_lock lock(_mutex);
   while (!never.wait_for(lock, stop, pause, [&] { return stop.stop_requested(); })) {
-    if (!_status.empty() && _status_age.seconds() > 2 && _clock.seconds() >= _next_status) {
+    if (!_status.empty() && _status_age.seconds() > (_terminal ? 2 : 20) &&
+        _clock.seconds() >= _next_status) {
       print_status(fmt::format("{} ({} ago)", _status, format_duration(_status_age.seconds())));
     }
   }

@@ -27,8 +27,8 @@ struct Group {
 class Schedule {
 public:
   Schedule(const std::vector<Subject>& subjects, TimeAccount time, Progress& progress)
-      : _first(*subjects.front().runner), _settings(_first.study().settings), _time(time),
-        _progress(progress) {
+      : _first(*subjects.front().runner), _settings(_first.study().settings),
+        _subjects(static_cast<double>(subjects.size())), _time(time), _progress(progress) {
     // A resumed study goes on with the time that it has left.
     for (const Subject& subject : subjects) {
       for (const auto& run : subject.runner->runs()) {
@@ -122,7 +122,7 @@ private:
   }
 
   // Plain rounds check the precise ones. They get a tenth of the time, and more while the two
-  // disagree. Runs that are neither sliced nor paused are plain already, and need none.
+  // disagree. Runs that are not sliced, paused or cut short are plain already, and need none.
   bool needs_plain_round(const Group& group, const std::string& variant) const {
     constexpr std::size_t many_rounds = 24;
     constexpr double least_seconds = 0.12;
@@ -130,7 +130,8 @@ private:
     const Convergence& convergence = convergence_at(group, variant);
     const std::size_t rounds = convergence.plain_rounds;
     if (rounds == 0) {
-      return _first.workload().is_sliced() || may_pause(group, variant);
+      return _first.workload().is_sliced() || _first.workload().is_suite() ||
+             may_pause(group, variant);
     }
     const bool is_brief = rounds < many_rounds && group.plain_seconds < least_seconds;
     if (_settings.runs > 0) {
@@ -141,7 +142,8 @@ private:
     if (!convergence.is_plain_settled) {
       return rounds < fewest_for_an_interval || spent() < limit;
     }
-    const bool is_few = rounds < fewest_for_an_interval && group.plain_seconds < share * limit;
+    const bool is_few =
+        rounds < fewest_for_an_interval && group.plain_seconds < share * limit / _subjects;
     return spent() < limit &&
            (is_few || is_brief || group.plain_seconds < share * group.precise_seconds);
   }
@@ -325,6 +327,7 @@ private:
 
   Runner& _first; // for what all subjects have in common
   const MeasureSettings& _settings;
+  double _subjects;
   TimeAccount _time;
   Progress& _progress;
   std::list<Group> _groups;

@@ -163,10 +163,10 @@ private:
   }
 
   run::TimedOutcome outcome_of(const Player& player) const {
-    run::TimedOutcome timed{.outcome = *player.outcome,
-                            .seconds = _turns.may_pause ? player.outcome->cpu_seconds
-                                                        : player.outcome->wall_seconds,
-                            .observed = {.gauge = player.tally.record(_gauge)}};
+    run::TimedOutcome timed{
+        .outcome = *player.outcome,
+        .seconds = _turns.may_pause ? player.outcome->cpu_seconds : player.outcome->wall_seconds,
+        .observed = {.gauge = player.tally.record(_gauge), .was_paused = _turns.may_pause}};
     // The program's clock stands still in pauses. That goes wrong if a thread sleeps until a time
     // on that clock, or if a process has left the group and works on during pauses.
     if (player.clock && player.clock->is_unsound()) {

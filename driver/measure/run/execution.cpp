@@ -233,7 +233,7 @@ std::optional<std::string> Execution::read_output(const TimedOutcome& timed) {
           _reader.read(stdout_of(Step::run), stderr_of(Step::run), _folder, timed.seconds);
     }
     if (_workload.is_suite()) {
-      read_suite_report(_workload, report_file(), _attempt.reading);
+      read_suite_report(_workload, report_file(), timed.observed, _attempt.reading);
     }
     return std::nullopt;
   } catch (const Error& error) {

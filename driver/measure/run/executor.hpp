@@ -38,7 +38,8 @@ struct Observations {
   std::optional<GaugeRecord> gauge;
   std::optional<double> stolen_seconds;   // from the run's core, if a hypervisor ever steals any
   std::vector<std::vector<Slice>> slices; // by metric, if the workload is sliced
-  double loop_seconds = 0;                // of all its loops, in a plain run
+  bool was_paused = false;
+  double loop_seconds = 0; // of all its loops, in a plain run
 };
 
 // What came of one run.

@@ -120,7 +120,6 @@ bool ProcessExecutor::is_core_taken() const {
 // A baseline runs first. The slowest flags make a program some twenty times as slow.
 Context ProcessExecutor::context_for(const Workload& part, const RunRequest& request) const {
   constexpr double most_slowdown = 50;
-  constexpr double plain_length = 4;
   Context context = _contexts.at(request.variant);
   context.workload = &part;
   if (_settings.timeout_follows_baseline) {
@@ -131,8 +130,9 @@ Context ProcessExecutor::context_for(const Workload& part, const RunRequest& req
             : std::max(_settings.timeout_seconds, most_slowdown * first->second);
   }
   if (part.is_suite()) {
+    const SuitePart& own = part.parts.front();
     context.environment[suites::seconds_variable] =
-        fmt::format("{:.4f}", part.parts.front().seconds * (request.is_plain ? plain_length : 1));
+        fmt::format("{:.4f}", request.is_plain ? own.plain_seconds : own.seconds);
   }
   return context;
 }

@@ -10,7 +10,8 @@ const suites::Benchmark* benchmark_of(const Metric& row, const Reading& reading)
 
 } // namespace
 
-void read_suite_report(const Workload& part, const fs::path& report, Reading& reading) {
+void read_suite_report(const Workload& part, const fs::path& report, const Observations& observed,
+                       Reading& reading) {
   constexpr std::uintmax_t longest_report = 64 << 20U;
   if (fs::exists(report)) {
     if (fs::file_size(report) > longest_report) {
@@ -24,8 +25,12 @@ void read_suite_report(const Workload& part, const fs::path& report, Reading& re
   }
   for (const Metric& row : part.metrics) {
     const suites::Benchmark* found = benchmark_of(row, reading);
-    reading.samples.push_back(found && !found->failure ? Sample{found->value, found->step}
-                                                       : Sample());
+    Sample& sample = reading.samples.emplace_back();
+    if (found && !found->failure) {
+      // A paused run has one thread and does not wait. Its CPU time is then the steadier clock.
+      sample = {observed.was_paused && found->cpu_value > 0 ? found->cpu_value : found->value,
+                found->step};
+    }
   }
 }
 

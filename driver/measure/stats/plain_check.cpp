@@ -32,8 +32,8 @@ struct Expected {
 // The methods disagree if the whole interval of the plain runs lies outside the expected range.
 // They also do if its centre is far outside, however wide it is: the scatter may come from the very
 // runs that the precise method has missed. With few runs that takes a larger gap, as one of them
-// may have been disturbed.
-PlainFinding compare_slowdowns(const Estimate& plain, const Expected& expected) {
+// may have been disturbed. A gap within the `noise` that plain runs must have raises no doubt.
+PlainFinding compare_slowdowns(const Estimate& plain, const Expected& expected, double noise = 0) {
   const double large_gap =
       0.2 + 0.8 / static_cast<double>(std::max<std::size_t>(plain.errors.size(), 1));
   const auto [centre, half_width] = interval(plain);
@@ -41,7 +41,7 @@ PlainFinding compare_slowdowns(const Estimate& plain, const Expected& expected) 
   if (gap > std::min(half_width.value_or(HUGE_VAL), large_gap)) {
     return PlainFinding::other_slowdown;
   }
-  return gap > 0 ? PlainFinding::doubt : PlainFinding::agreement;
+  return gap > noise ? PlainFinding::doubt : PlainFinding::agreement;
 }
 
 // Returns whether one side's own value differs between the methods, whatever the slowdown. A
@@ -74,6 +74,33 @@ bool has_other_value(const PairedRounds& rounds, const RunRecord* Rounds::Pair::
          1.1 + 0.6 / fewest_rounds;
 }
 
+// A benchmark can get cheaper for a tenth of a second, while the processor learns its branches. One
+// build may learn sooner than another: short runs called snappy 13% faster under a flag that made
+// no difference in long ones. So if short runs cost more, a notable effect is left to the plain
+// runs.
+PlainFinding check_warming_up(const PairedRounds& rounds, const Workload& workload,
+                              std::size_t metric, double effect) {
+  constexpr double notable_effect = 0.03;
+  constexpr double notable_warming = 1.05;
+  constexpr std::size_t fewest_rounds = 3;
+  if (!workload.is_suite() || std::abs(effect) < notable_effect) {
+    return PlainFinding::agreement;
+  }
+  if (rounds.plain.size() < fewest_rounds) {
+    return PlainFinding::doubt;
+  }
+  const auto warms_up = [&](const RunRecord* Rounds::Pair::* side) {
+    const auto value = [&](const Rounds::Pair& pair) {
+      return (pair.*side)->samples.at(metric).value;
+    };
+    return median(transformed(rounds.precise, value)) >
+           notable_warming * median(transformed(rounds.plain, value));
+  };
+  return warms_up(&Rounds::Pair::baseline) || warms_up(&Rounds::Pair::variant)
+             ? PlainFinding::warming_up
+             : PlainFinding::agreement;
+}
+
 // Returns whether sliced runs are too short to have a fair number of a loop's rare heavy passes.
 bool depends_on_rare_pass(const PairedRounds& rounds, const Workload& workload,
                           std::size_t metric) {
@@ -94,7 +121,14 @@ CheckedRow check_row(const PairedRounds& rounds, const Workload& workload, std::
   row.plain = ratio_by_state(rounds.plain, workload, metric, estimator);
   Expected expected;
   expected.add(row.precise);
-  row.finding = compare_slowdowns(row.plain->estimates.at(CoreState::mixed).logarithm, expected);
+  // Plain rounds scatter at least as much as precise ones.
+  Estimate precise = row.precise.estimates.at(CoreState::mixed).logarithm;
+  precise.bias_allowance = 0;
+  const double noise =
+      standard_error(precise) * std::sqrt(static_cast<double>(rounds.precise.size()) /
+                                          static_cast<double>(rounds.plain.size()));
+  row.finding =
+      compare_slowdowns(row.plain->estimates.at(CoreState::mixed).logarithm, expected, noise);
   if (!row.is_taken_over() && (has_other_value(rounds, &Rounds::Pair::baseline, workload, metric) ||
                                has_other_value(rounds, &Rounds::Pair::variant, workload, metric))) {
     row.finding = PlainFinding::other_value;
@@ -102,6 +136,12 @@ CheckedRow check_row(const PairedRounds& rounds, const Workload& workload, std::
   if (!row.is_taken_over() && depends_on_rare_pass(rounds, workload, metric)) {
     row.finding = PlainFinding::rare_passes;
   }
+  // The noise of the first rounds is to ask for no plain ones.
+  const double sure_effect = std::max(std::abs(precise.centre) - standard_error(precise), 0.0);
+  row.finding = std::max(
+      row.finding,
+      check_warming_up(rounds, workload, metric,
+                       rounds.precise.size() < 8 && rounds.plain.size() < 3 ? 0 : sure_effect));
   return row;
 }
 

@@ -14,7 +14,8 @@ enum class PlainFinding : std::uint8_t {
   doubt,
   other_slowdown,
   other_value,
-  rare_passes
+  rare_passes,
+  warming_up
 };
 
 struct CheckedRow {

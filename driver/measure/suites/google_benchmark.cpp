@@ -36,7 +36,6 @@ std::string run_google_benchmark(const Call& call, const Strings& names) {
       quote_word(filter_for(names.front()))));
 }
 
-// The time is that of the wall clock, since the CPU time leaves out waiting and other threads.
 Benchmark google_benchmark_in(const nlohmann::json& entry) {
   Benchmark benchmark{.name = entry.at("run_name")};
   if (entry.value("error_occurred", false)) {
@@ -45,8 +44,10 @@ Benchmark google_benchmark_in(const nlohmann::json& entry) {
   } else if (entry.value("skipped", false)) {
     benchmark.failure = {Status::unsupported, "it is skipped: " + entry.value("skip_message", "")};
   } else {
-    benchmark.value = entry.at("real_time").get<double>() * 1e9 *
-                      seconds_per(entry.at("time_unit").get<std::string>()).value_or(0);
+    const double unit = 1e9 * seconds_per(entry.at("time_unit").get<std::string>()).value_or(0);
+    benchmark.value = entry.at("real_time").get<double>() * unit;
+    benchmark.cpu_value =
+        contains(benchmark.name, "/manual_time") ? 0 : entry.at("cpu_time").get<double>() * unit;
   }
   return benchmark;
 }

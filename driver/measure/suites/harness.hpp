@@ -26,8 +26,9 @@ struct Benchmark {
   std::string name;
   std::string group;    // tells benchmarks of one name apart, if the harness has groups
   std::string selector; // the one that made it run, if a run can have several
-  double value = 0;
-  double step = 0; // what the last printed digit of the value is worth
+  double value = 0;     // by the wall clock
+  double cpu_value = 0; // by the CPU time of its thread, if the harness tells that
+  double step = 0;      // what the last printed digit of the value is worth
   std::string unit = "ns";
   std::optional<Failure> failure;
   std::string key; // is the same in every run, and unique within one; read_report sets it

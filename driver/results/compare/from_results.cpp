@@ -39,6 +39,10 @@ std::string remark_on(const stats::CheckedRow& row, CoreState state, MethodId me
     return "this comes from plain, unbroken runs, because the loop has heavy passes that are too "
            "rare for the shorter, sliced runs";
   }
+  if (row.finding == stats::PlainFinding::warming_up) {
+    return "this comes from a few longer runs, because the benchmark is still warming up in short "
+           "ones";
+  }
   if (row.is_taken_over()) {
     const double centre = row.precise.estimates.at(CoreState::mixed).logarithm.centre;
     return fmt::format("this comes from plain, unbroken runs, because they contradict the {} that "

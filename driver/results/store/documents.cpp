@@ -21,7 +21,7 @@ STORED(RunSteps, input, setup, server, script, in_build_folder, folder, recipe_f
 STORED(Parameter, name, values)
 STORED(Slicing, per_pass, passes, passes_per_slice, plain_passes)
 STORED(Metric, name, unit, better, pattern, cpu_clock, on_request, slicing, part)
-STORED(SuitePart, harness, script, seconds)
+STORED(SuitePart, harness, script, seconds, plain_seconds)
 STORED(OutputCheck, whole_stdout, pattern, files, script)
 STORED(Provenance, source, source_sha256, node, node_facts)
 STORED(Workload, name, description, recipe, source, build, run, parameters, metrics, check,

@@ -28,14 +28,13 @@ void add_usage(run::Usage& all, const run::Usage& more) {
 
 // The first passes of a benchmark meet cold caches and new memory, so a run is to make about ten.
 // It takes no longer than harnesses do by themselves.
-double seconds_for(const std::vector<suites::Benchmark>& benchmarks) {
+void fit_seconds(SuitePart& part, const std::vector<suites::Benchmark>& benchmarks) {
   constexpr double passes = 10;
   constexpr double most_seconds = 0.5;
-  double seconds = SuitePart().seconds;
-  for (const suites::Benchmark& benchmark : benchmarks) {
-    seconds = std::max(seconds, passes * benchmark.value / 1e9);
+  const double slowest = std::ranges::max(transformed(benchmarks, &suites::Benchmark::value)) / 1e9;
   }
-  return std::min(seconds, most_seconds);
+  part.seconds = std::clamp(passes * slowest, part.seconds, most_seconds);
+  part.plain_seconds = std::clamp(passes * passes * slowest, part.plain_seconds, most_seconds);
 }
 
 } // namespace
@@ -135,7 +134,7 @@ bool SuiteSurvey::try_selectors(const suites::Script& script, const Suite& suite
                              ? distinct(transformed(benchmarks, &suites::Benchmark::selector))
                              : selectors;
   SuitePart part = part_for(needed);
-  part.seconds = seconds_for(benchmarks);
+  fit_seconds(part, benchmarks);
   std::map<std::string, run::Attempt> attempts{{_baseline, first}};
   for (const std::string& variant : without(variants_left(), {_baseline})) {
     attempts[variant] = run(_workload.with_only(part), variant);
