@@ -6,6 +6,7 @@
 #include "base/support/terminal.hpp"
 #include "build/builder/builder.hpp"
 #include "cli/init/meson_benchmarks.hpp"
+#include "measure/suites/script.hpp"
 #include "results/store/result_file.hpp"
 
 namespace flagcost::init {
@@ -80,9 +81,6 @@ Strings programs_built(const fs::path& tree, const std::string& name) {
       append_new(commands, {replace_all(replace_all(path, "/.libs/lt-", "/"), "/.libs/", "/")});
     }
   }
-  if (commands.empty()) {
-    fail("the build made no program; name the command to measure with --run CMD");
-  }
   std::ranges::stable_sort(commands, {}, [&](const std::string& command) {
     const std::string file = lower_case(fs::path(command).filename().string());
     return std::tuple(!contains(file, "bench"), file != lower_case(name),
@@ -118,6 +116,46 @@ Measured measure_command(const std::string& name, Strings commands, Progress& pr
               (others.empty() ? "" : "\n# The build also makes " + others)};
 }
 
+// Returns a name that no other workload has.
+std::string free_name(const std::string& project, const std::string& own,
+                      const std::vector<Measured>& others) {
+  const std::string stem = project + "-" + name_from(own, "benchmark");
+  std::string name = stem;
+  for (int suffix = 2; find_by(others, name, &Measured::name); ++suffix) {
+    name = fmt::format("{}-{}", stem, suffix);
+  }
+  return name;
+}
+
+// Returns the harness that a command's program uses, or null.
+const suites::Harness* harness_in(const std::string& command, const fs::path& tree) {
+  const suites::Script script({.run = {.script = command}}, tree);
+  return script.suites().empty() ? nullptr : script.suites().front().harness;
+}
+
+// Unit tests use Catch2 too, so such a program counts only if it is named like a benchmark.
+std::vector<Measured> measure_suites(const std::string& project, Strings commands,
+                                     const fs::path& tree, Progress& progress) {
+  for (const fs::path& file : files_below(tree)) {
+    if (file.extension() == ".py") {
+      commands.push_back("python3 " + quote_word(file.lexically_relative(tree).string()));
+    }
+  }
+  std::vector<Measured> all;
+  for (const std::string& command : commands) {
+    const fs::path file = split_words(command).back();
+    const suites::Harness* harness =
+        file.extension() == ".py" ? suites::harness_of(tree / file) : harness_in(command, tree);
+    if (harness && (harness != &suites::catch2 || contains(lower_case(command), "bench"))) {
+      all.push_back({free_name(project, file.stem(), all), command,
+                     fmt::format("A suite ({}): each of its benchmarks becomes a row.",
+                                 name_of(harness->id))});
+      progress.say(fmt::format("it measures the suite {} ({})", command, name_of(harness->id)));
+    }
+  }
+  return all;
+}
+
 // Benchmarks often print their own times, and a check of such output would fail every run.
 bool output_varies(const Benchmark& benchmark, const fs::path& tree) {
   constexpr double patience_seconds = 10;
@@ -139,13 +177,9 @@ std::vector<Measured> measure_benchmarks(const std::string& project,
                                          const fs::path& tree, Progress& progress) {
   std::vector<Measured> all;
   for (const auto& benchmark : benchmarks) {
-    const std::string stem = project + "-" + name_from(benchmark.name, "benchmark");
-    std::string name = stem;
-    for (int suffix = 2; find_by(all, name, &Measured::name); ++suffix) {
-      name = fmt::format("{}-{}", stem, suffix);
-    }
+    const std::string name = free_name(project, benchmark.name, all);
     progress.status("trying the benchmark " + printable(benchmark.name));
-    const bool varies = output_varies(benchmark, tree);
+    const bool varies = !harness_in(benchmark.script, tree) && output_varies(benchmark, tree);
     all.push_back({name, benchmark.script,
                    fmt::format("What is timed: Meson's benchmark '{}'.", printable(benchmark.name)),
                    varies});
@@ -165,7 +199,14 @@ std::vector<Measured> choose_runs(const InitRequest& request, const std::string&
   if (const auto benchmarks = meson_benchmarks_in(tree); !benchmarks.empty()) {
     return measure_benchmarks(name, benchmarks, tree, progress);
   }
-  return {measure_command(name, programs_built(tree, name), progress)};
+  const Strings programs = programs_built(tree, name);
+  if (auto found = measure_suites(name, programs, tree, progress); !found.empty()) {
+    return found;
+  }
+  if (programs.empty()) {
+    fail("the build made no program; name the command to measure with --run CMD");
+  }
+  return {measure_command(name, programs, progress)};
 }
 
 constexpr std::string_view study_part = R"(# A flagcost recipe. Run it with: flagcost run {file}

@@ -98,7 +98,7 @@ Reading OutputReader::read(const fs::path& stdout_file, const fs::path& stderr_f
     reading.samples.push_back(metric ? metric->read(all) : Sample{.value = seconds});
   }
 
-  if (_check.needs_result) {
+  if (_check.needs_result && _check.whole_stdout) {
     require_result(stdout_file);
   }
   std::string text = checked_text(std::string_view(all).substr(0, out_size), all);

@@ -4,13 +4,30 @@
 
 #include <nlohmann/json.hpp>
 
-// Google Benchmark, from 1.5 on. Of two equal options the later one counts.
+#include <map>
+
+// Google Benchmark, from 1.5.1 on.
 namespace flagcost::suites {
 namespace {
 
+// Each option can be a variable too, which also reaches a program that refuses further arguments. A
+// script may add options of its own, and those yield only to later ones.
+std::string with_settings(Call call, const std::map<std::string, std::string>& settings) {
+  std::string options;
+  for (const auto& [variable, value] : settings) {
+    const std::string option = fmt::format("--{}=", lower_case(variable));
+    std::erase_if(call.arguments, [&](const std::string& word) { return contains(word, option); });
+    call.start = fmt::format("{}={} {}", variable, value, call.start);
+    options += call.is_of_script ? fmt::format(" {}{}", option, value) : "";
+  }
+  return call.with(options);
+}
+
 std::string list_google_benchmarks(const Call& call) {
-  return call.with(R"(--benchmark_format=console --benchmark_list_tests=true >"$FLAGCOST_REPORT")",
-                   {"--benchmark_out"});
+  return with_settings(call, {{"BENCHMARK_FORMAT", "console"},
+                              {"BENCHMARK_LIST_TESTS", "true"},
+                              {"BENCHMARK_OUT", "/dev/null"}}) +
+         R"( >"$FLAGCOST_REPORT")";
 }
 
 // The filter is a POSIX regular expression, in which brackets quote most characters.
@@ -30,14 +47,15 @@ std::string filter_for(std::string_view name) {
 
 // Versions before 1.8 refuse a unit after the time, and later ones only ask for one.
 std::string run_google_benchmark(const Call& call, const Strings& names) {
-  return call.with(fmt::format(
-      "--benchmark_filter={} --benchmark_min_time=$FLAGCOST_SECONDS --benchmark_repetitions=1 "
-      R"(--benchmark_out_format=json --benchmark_out="$FLAGCOST_REPORT")",
-      quote_word(filter_for(names.front()))));
+  return with_settings(call, {{"BENCHMARK_FILTER", quote_word(filter_for(names.front()))},
+                              {"BENCHMARK_MIN_TIME", "$FLAGCOST_SECONDS"},
+                              {"BENCHMARK_REPETITIONS", "1"},
+                              {"BENCHMARK_OUT_FORMAT", "json"},
+                              {"BENCHMARK_OUT", R"("$FLAGCOST_REPORT")"}});
 }
 
 Benchmark google_benchmark_in(const nlohmann::json& entry) {
-  Benchmark benchmark{.name = entry.at("run_name")};
+  Benchmark benchmark{.name = entry.at("run_name"), .selector = entry.at("run_name")};
   if (entry.value("error_occurred", false)) {
     benchmark.failure = {Status::run_failed,
                          "it reports an error: " + entry.value("error_message", "")};
@@ -88,7 +106,7 @@ std::vector<Benchmark> read_google_report(std::string_view report) {
 
 const Harness google_benchmark{
     .id = HarnessId::google_benchmark,
-    .marks = {"libbenchmark.so", "libbenchmark_main.so", "[--benchmark_list_tests="},
+    .marks = {"libbenchmark.so", "libbenchmark_main.so", "benchmark_list_tests"},
     .selectors_are_names = true,
     .listing = list_google_benchmarks,
     .selectors_in = [](std::string_view report) { return distinct(lines(report)); },

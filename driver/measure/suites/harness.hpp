@@ -16,6 +16,7 @@ constexpr const char* seconds_variable = "FLAGCOST_SECONDS";
 struct Call {
   std::string start; // all up to the name of the suite's program
   Strings arguments;
+  bool is_of_script = false; // which is said to start a suite, and to pass its arguments on
 
   // Returns the call as a command, without some options and their values, and with more arguments.
   std::string with(std::string_view more, const Strings& dropped_options = {}) const;
@@ -25,7 +26,7 @@ struct Call {
 struct Benchmark {
   std::string name;
   std::string group;    // tells benchmarks of one name apart, if the harness has groups
-  std::string selector; // the one that made it run, if a run can have several
+  std::string selector; // the one that makes it run, if the report tells that
   double value = 0;     // by the wall clock
   double cpu_value = 0; // by the CPU time of its thread, if the harness tells that
   double step = 0;      // what the last printed digit of the value is worth

@@ -52,6 +52,7 @@ Script::Script(const Workload& workload, const fs::path& tree) : _text(workload.
   }
   if (workload.suite != HarnessId::automatic) {
     if (_suites.empty() && last) {
+      last->call.is_of_script = true;
       _suites.push_back(*last);
     }
     for (Suite& suite : _suites) {

@@ -16,6 +16,7 @@ void take_over_rows(const Workload& stored, Workload& planned) {
   if ((stored.is_suite() || (stored.is_sliced() && !planned.is_sliced())) &&
       names_of(planned.metrics) == Strings{recipe::time_metric().name}) {
     planned.parts = stored.parts;
+    planned.check.whole_stdout &= !stored.is_suite();
     planned.metrics = stored.metrics;
     planned.outside_loops = stored.outside_loops;
   }

@@ -32,7 +32,6 @@ void fit_seconds(SuitePart& part, const std::vector<suites::Benchmark>& benchmar
   constexpr double passes = 10;
   constexpr double most_seconds = 0.5;
   const double slowest = std::ranges::max(transformed(benchmarks, &suites::Benchmark::value)) / 1e9;
-  }
   part.seconds = std::clamp(passes * slowest, part.seconds, most_seconds);
   part.plain_seconds = std::clamp(passes * passes * slowest, part.plain_seconds, most_seconds);
 }
@@ -164,6 +163,7 @@ Workload SuiteSurvey::with_rows() {
   Workload suite = _workload;
   suite.parts = _parts;
   suite.metrics.clear();
+  suite.check.whole_stdout = false;
   std::map<std::string, unsigned> namesakes;
   for (const Found& found : _found) {
     ++namesakes[found.row.name];
@@ -210,7 +210,13 @@ Workload SuiteSurvey::find_benchmarks(const std::string& baseline, const fs::pat
                                        "that the last command passes its arguments on",
                                        name_of(_workload.suite))});
   }
-  return _found.empty() ? _workload : with_rows();
+  const Workload found = _found.empty() ? _workload : with_rows();
+  if (found.is_suite() && found.check.needs_result && !found.check.checks_anything()) {
+    _runner.give_up(baseline, {Status::run_failed,
+                               "a suite prints no result that could be compared, so a broken build "
+                               "would go unnoticed; add --check, or a recipe's 'verify'"});
+  }
+  return found;
 }
 
 void SuiteSurvey::repeat_benchmarks() {
