@@ -2,6 +2,10 @@
 # Wall time of the `default` study, and how well its large effects (over 10%) repeat.
 # Usage: [CACHE=DIR] [KEEP=DIR] scripts/bench default [STUDIES]     (default 10; about 45 s each)
 
+if ((${1:-10} < 2)) && [[ -z ${KEEP:-} ]]; then
+  echo "It takes at least two studies to see how they repeat." >&2
+  exit 2
+fi
 for ((study = 1; study <= ${1:-10}; study++)); do
   start=$(now)
   measure default >"$work/default.json"

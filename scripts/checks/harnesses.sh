@@ -16,5 +16,5 @@ with() {
   HARNESSES=$folder "$root/build/tests/test_program" --filenames-as-tags "$2"
 }
 
-with old '[#suites_test]~[harnesses]' benchmark=1.6 catch2=2.13.0
+with old '[#suites_test]~[harnesses]' benchmark=1.6 catch2=2.13.8
 with current '[#suites_test]' benchmark catch2 pyperf

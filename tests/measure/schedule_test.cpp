@@ -203,15 +203,20 @@ TEST_CASE("auto leaves lockstep if plain runs scatter far less") {
   const auto [in_company, method] =
       GENERATE(std::pair(0.0, MethodId::lockstep), std::pair(0.1, MethodId::alternate));
   const Behaviour behaviour{.cost = 1, .noise = 0.015, .noise_in_company = in_company};
-  // The real clock divides the time between plain and precise rounds, so a stall can spoil a study.
-  int right_studies = 0;
-  for (int number = 0; number < 5; ++number) {
-    const FakeStudy study({{"a", behaviour}, {"b", behaviour}}, {.max_seconds = 1000});
-    const bool is_right = study.method("a") == method && study.method("b") == method &&
-                          study.slowdown("a") == Approx(1).margin(0.01);
-    right_studies += is_right ? 1 : 0;
-  }
-  CHECK(right_studies >= 3);
+  const FakeStudy study({{"a", behaviour}, {"b", behaviour}}, {.max_seconds = 1000});
+  CHECK(study.method("a") == method);
+  CHECK(study.method("b") == method);
+  CHECK(study.slowdown("a") == Approx(1).margin(0.01));
+}
+
+TEST_CASE("a row that is clearly on one side of a budget needs no more rounds") {
+  const FakeStudy study({{"under", {.noise = 0.05}},
+                         {"near", {.cost = 1.5, .noise = 0.05}},
+                         {"over", {.cost = 2.5, .noise = 0.05}}},
+                        {.max_seconds = 1000, .method = MethodId::alternate, .budget = 0.5});
+  CHECK(study.rounds("under") <= 48);
+  CHECK(study.rounds("over") <= 48);
+  CHECK(study.rounds("near") > 80);
 }
 
 TEST_CASE("by default small effects get time for each variant, and large ones do not") {

@@ -158,17 +158,17 @@ TEST_CASE("each of Catch2's benchmarks is a row, whatever its unit tests do") {
   box.write("app/work.c",
             "const int slow = SLOW; long work(long n) { unsigned long x = 1;"
             "while (n--) { x *= x + 1; __asm__ volatile(\"\" : \"+r\"(x)); } return 1; }");
-  box.sh(fmt::format("cd app && c++ -c cases.cpp {0} && for n in 1 3; do mkdir ../$n && "
+  box.sh(fmt::format("cd app && c++ -c cases.cpp {0} && for n in 1 100; do mkdir ../$n && "
                      "cc -O2 -DSLOW=$n -c work.c && c++ cases.o work.o -o ../$n/bench {0}; done",
                      flags))
       .exits(0);
-  const Reply reply = box.run("--prebuilt a=1 --prebuilt b=3 --runs 1 --method alternate --run "
+  const Reply reply = box.run("--prebuilt a=1 --prebuilt b=100 --runs 1 --method alternate --run "
                               "'./bench -r console --benchmark-samples 20'")
                           .exits(3);
   REQUIRE(row_names(reply) == Strings{"parse, [odd] \"name\"/run", "throws", "print/run"});
   CHECK(reply.cell("a", 1).at("status") == "ok");
   check_failed(reply.cell("b", 1), "run-failed", "too big");
-  CHECK(reply.cell("b", 0).at("slowdown") > 1);
+  CHECK(reply.cell("b", 0).at("slowdown") > 3);
   CHECK(reply.cell("b", 2).at("status") == "ok");
 }
 

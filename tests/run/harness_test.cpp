@@ -65,6 +65,8 @@ TEST_CASE("each harness's report gives its benchmarks in nanoseconds") {
   CHECK(values_in(HarnessId::nanobench, nanobench_report) ==
         Strings{"a | b: 0.25 ns", "x`y: 1000.5 ns", "gone: run-failed", "slow: 2e+09 ns/byte"});
   CHECK(values_in(HarnessId::pyperf, pyperf_report) == Strings{"json loads: 2000 ns"});
+  CHECK(values_in(HarnessId::pyperf, replace_all(pyperf_report, "[2, 3e-6]", "[4, 3e-6]")) ==
+        Strings{"json loads: 3000 ns"});
 }
 
 TEST_CASE("a damaged report gives an error, or benchmarks that are sound") {

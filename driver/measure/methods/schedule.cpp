@@ -60,6 +60,7 @@ public:
 
 private:
   static constexpr std::size_t fewest_for_an_interval = 3;
+  static constexpr std::size_t first_rounds = 10; // in which a variant may leave lockstep
 
   double spent() const { return _time.seconds_used + _clock.seconds(); }
 
@@ -153,7 +154,6 @@ private:
   // large. All of them change if plain runs scatter less than half as much, as they do in a program
   // that times only a few milliseconds of its work.
   bool outgrows_lockstep(const Group& group, const std::string& variant) const {
-    constexpr std::size_t first_rounds = 10;
     const Convergence& own = convergence_at(group, variant);
     if (own.method == MethodId::alternate || !may_pause(group, variant)) {
       return true;
@@ -194,7 +194,8 @@ private:
   }
 
   // Makes the group's next round, and closes the variants that need no more. While precise rounds
-  // are still needed, plain ones get at most half of the time.
+  // are still needed, plain ones get at most half of the time, except for the few on which leaving
+  // lockstep depends.
   void step(Group& group) {
     const Runner& runner = *group.runner;
     const RoundsSoFar rounds{runner.rounds(Phase::measure), runner.rounds(Phase::plain)};
@@ -218,7 +219,13 @@ private:
     std::erase_if(group.open, [&](const std::string& variant) {
       return !contains(precise, variant) && !contains(plain, variant);
     });
-    if (!plain.empty() && (precise.empty() || group.plain_seconds <= group.precise_seconds)) {
+    const bool are_plain_due = std::ranges::any_of(plain, [&](const std::string& variant) {
+      const Convergence& own = convergence_at(group, variant);
+      return group.method == MethodId::lockstep && own.rounds + 1 == first_rounds &&
+             own.plain_rounds < fewest_for_an_interval;
+    });
+    if (!plain.empty() &&
+        (precise.empty() || are_plain_due || group.plain_seconds <= group.precise_seconds)) {
       make_round(group, plain, rounds.plain, Phase::plain);
     } else if (!precise.empty()) {
       make_round(group, precise, rounds.precise, Phase::measure);

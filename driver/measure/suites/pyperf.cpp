@@ -22,16 +22,17 @@ Strings all_tasks(std::string_view /*report*/) {
                      [](int task) { return fmt::format("{}{}", task_prefix, task); });
 }
 
-// A worker doubles its loops until they take long enough, and then repeats them a few times. The
-// first of those only warms up.
+// A worker doubles its loops until they take long enough, and then mostly repeats them a few times.
+// The first of those only warms up.
 std::vector<Benchmark> read_pyperf_report(std::string_view report) {
   try {
     const nlohmann::json suite = nlohmann::json::parse(report);
     const nlohmann::json& tries = suite.at("benchmarks").at(0).at("runs").at(0).at("warmups");
     double seconds = 0;
     double count = 0;
-    for (std::size_t index = 1; index < tries.size(); ++index) {
-      if (tries[index - 1].at(0) == tries.back().at(0)) {
+    for (std::size_t index = 0; index < tries.size(); ++index) {
+      if (index + 1 == tries.size() ||
+          (index > 0 && tries[index - 1].at(0) == tries.back().at(0))) {
         seconds += tries[index].at(1).get<double>();
         ++count;
       }
