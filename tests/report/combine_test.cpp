@@ -65,7 +65,7 @@ TEST_CASE("a row that a file lacks stays visible, and fails only a gate") {
   CHECK_THAT(to_text(table, {}), Contains("missing") && Contains("no baseline"));
   CHECK_FALSE(has_failed_cell(table));
   Table gated = table;
-  gated.gate = apply_budget(table, 100);
+  gated.gate = apply_budget(table, {100});
   CHECK(has_failed_cell(gated));
   CHECK_FALSE(gated.gate->passed());
 }

@@ -42,6 +42,21 @@ inline void add_workload(Results& results, const std::string& name, std::size_t 
   }
 }
 
+// Makes one row of a variant cost more. Its index must be even.
+inline void slow_down(Results& results, const std::string& variant, std::size_t row,
+                      double factor) {
+  for (RunRecord& run : results.runs) {
+    run.samples.at(row).value *= run.variant == variant ? factor : 1;
+  }
+}
+
+// Takes the number from one cell of the first workload, as when one benchmark of a suite fails.
+inline void fail_cell(Table& table, std::size_t row, std::size_t column,
+                      const std::string& reason) {
+  table.subtables.at(0).rows.at(row).cells.at(column) = {Status::run_failed, reason};
+  table.update_geomeans();
+}
+
 inline Results results_with(const Strings& variants) {
   Results results{.study = test::small_study(variants), .finished = true};
   results.study.workloads.clear();

@@ -219,13 +219,13 @@ TEST_CASE("an imported test that failed does not pass the gate, even after an ex
   for (Table table : {read, load_text(to_pts(read))}) {
     CHECK_FALSE(has_failed_cell(table));
     CHECK(contains(to_text(table, {}), "old: these tests failed: Works") == fails);
-    table.gate = apply_budget(table, 10);
+    table.gate = apply_budget(table, {10});
     CHECK(table.gate->passed() != fails);
     CHECK(has_failed_cell(table) == fails);
     select(table, {.rows = "."});
-    CHECK(apply_budget(table, 10).passed() != fails);
+    CHECK(apply_budget(table, {10}).passed() != fails);
     select(table, {.workloads = {"Speed"}});
-    CHECK(apply_budget(table, 10).passed());
+    CHECK(apply_budget(table, {10}).passed());
   }
 }
 

@@ -60,9 +60,9 @@ TEST_CASE("the budget tells too much from too uncertain") {
   Results results = results_with({"base", "v"});
   add_workload(results, "w", 1, {1, 1.03});
   const Table table = make_table(results);
-  CHECK(apply_budget(table, 0.05).passed());
-  CHECK_THAT(apply_budget(table, 0.03).failures.at(0).reason, Contains("too uncertain"));
-  CHECK_THAT(apply_budget(table, 0.01).failures.at(0).reason, Contains("over budget"));
+  CHECK(apply_budget(table, {0.05}).passed());
+  CHECK_THAT(apply_budget(table, {0.03}).failures.at(0).reason, Contains("too uncertain"));
+  CHECK_THAT(apply_budget(table, {0.01}).failures.at(0).reason, Contains("over budget"));
 }
 
 TEST_CASE("beside an ablation's proposal, the user's own variants must fit too") {
@@ -72,11 +72,11 @@ TEST_CASE("beside an ablation's proposal, the user's own variants must fit too")
   results.study.variants[4].ablation.role = Role::subset;
   add_workload(results, "w", 1, {1, 2, 1.5, 1.4, 1.01});
   const auto failed = [&] {
-    return transformed(apply_budget(make_table(results), 0.03).failures, &Gate::Failure::variant);
+    return transformed(apply_budget(make_table(results), {0.03}).failures, &Gate::Failure::variant);
   };
   CHECK(failed() == Strings{"mine"});
-  CHECK(proposal_fits(make_table(results), 0.03));
-  CHECK_FALSE(proposal_fits(make_table(results), 0.005));
+  CHECK(proposal_fits(make_table(results), {0.03}));
+  CHECK_FALSE(proposal_fits(make_table(results), {0.005}));
   results.builds.at({"w", "part"}).status = Status::run_failed;
   CHECK(failed() == Strings{"mine", "part"});
 }
@@ -99,7 +99,7 @@ TEST_CASE("CPU time is given where it parts from wall time, and gated on several
   CHECK(cpu.value_or(Slowdown{}).ratio == near(is_given ? cpu_cost : 1));
   CHECK(contains(to_text(made, {}), "  CPU time") == is_given);
   CHECK(contains(to_markdown(made), "CPU time parts") == is_given);
-  CHECK(apply_budget(made, 0.03).passed() == passes);
+  CHECK(apply_budget(made, {0.03}).passed() == passes);
 }
 
 TEST_CASE("every format gives the gate's verdict before any result") {
@@ -109,12 +109,12 @@ TEST_CASE("every format gives the gate's verdict before any result") {
   const auto [budget, verdict] =
       GENERATE(Catch::Generators::table<double, std::string>({{0.03, "failed"}, {0.3, "passed"}}));
   CHECK_FALSE(contains(to_json(table), "gate"));
-  table.gate = apply_budget(table, budget);
+  table.gate = apply_budget(table, {budget});
   for (const std::string name : {"table", "markdown", "html", "svg", "pts"}) {
     INFO(name);
     const std::string text = formats.at(name).write(table);
     CHECK(text.find("Gate " + verdict) < text.find(name == "pts" ? "<Result>" : "1.20×"));
-    CHECK(contains(text, "and 2 more") == !table.gate->passed());
+    CHECK(contains(text, "2 more are over budget") == !table.gate->passed());
     CHECK(contains(text, "<v>") == (name == "table"));
   }
   CHECK_THAT(to_json(table), Catch::StartsWith("{\n  \"format\": 1,\n  \"gate\": {"));
@@ -145,7 +145,7 @@ TEST_CASE(
     Results results = results_with({"base", "other"});
     add_workload(results, "w", rows, {1, 1.0014});
     Table table = make_table(results);
-    table.gate = apply_budget(table, 0);
+    table.gate = apply_budget(table, {0});
     return table;
   };
   for (const auto& [rows, is_sure] : {std::pair{1U, true}, {500U, false}}) {

@@ -76,7 +76,7 @@ struct Presentation {
   std::string format = "table";
   bool samples = false;
   compare::Selection selection;
-  std::optional<double> budget;
+  compare::Budget budget;
   std::optional<CoreState> core; // the state that the slowdowns are to describe, if one was named
 
   void add_options(CLI::App& command);

@@ -27,8 +27,16 @@ void Presentation::add_options(CLI::App& command) {
   add_parsed(command, "--core", core, state_named, "TEXT",
              "The state of the core that slowdowns describe (default: quiet)")
       ->check(CLI::IsMember({"quiet", "shared", "any"}));
-  add_parsed(command, "--budget", budget, parse_percentage, "PERCENT",
-             "Exit with 1 unless every interval lies within this overhead");
+  auto* time = add_parsed(command, "--budget", budget.time, parse_percentage, "PERCENT",
+                          "Exit with 1 unless every interval lies within this overhead");
+  add_parsed(command, "--budget-on", budget.on, from_name<compare::BudgetOn>, "TEXT",
+             "What --budget holds: every row, or the geometric mean (default: rows)")
+      ->check(CLI::IsMember(all_names<compare::BudgetOn>()))
+      ->needs(time);
+  add_parsed(command, "--budget-size", budget.size, parse_percentage, "PERCENT",
+             "Exit with 1 unless the code grows by at most this");
+  add_parsed(command, "--budget-memory", budget.memory, parse_percentage, "PERCENT",
+             "Exit with 1 unless peak memory is shown to grow by at most this");
 }
 
 void Presentation::check() const {
@@ -39,8 +47,8 @@ void Presentation::check() const {
 
 int Presentation::present(compare::Table table) const {
   compare::select(table, selection);
-  if (budget) {
-    table.gate = compare::apply_budget(table, *budget);
+  if (budget.is_set()) {
+    table.gate = compare::apply_budget(table, budget);
   }
   const output::Writer& chosen = output::formats.at(format);
   print(samples ? chosen.write_samples(table) : chosen.write(table));
@@ -51,8 +59,8 @@ int Presentation::present(compare::Table table) const {
     }
   }
   const compare::Gate gate = table.gate.value_or(compare::Gate());
-  for (const auto& failure : gate.failures) {
-    messages.say(fmt::format("budget of {:g}%: {}", gate.budget * 100, output::describe(failure)));
+  for (const auto& detail : output::gate_details(gate)) {
+    messages.say("gate: " + detail);
   }
   if (compare::has_failed_cell(table)) {
     return exit_cell_failed;

@@ -120,6 +120,7 @@ Json json_of(const BuildSummary& build, const std::optional<double>& code_growth
       {"code_bytes", record.code_bytes},
       {"code_growth", or_null(code_growth)},
       {"peak_kib", build.peak_kib},
+      {"memory_growth", json_of(build.memory_growth)},
       {"cores", record.cores > 0 ? Json(record.cores) : Json()},
       {"cpu_time", json_of(build.cpu_slowdown)},
       {"gauge", json_of(build.gauge)},
@@ -213,9 +214,17 @@ Json json_of(const Gate& gate) {
     return Json{{"workload", text_or_null(failure.workload)},
                 {"metric", text_or_null(failure.metric)},
                 {"variant", text_or_null(failure.variant)},
-                {"reason", failure.reason}};
+                {"reason", failure.reason},
+                {"kind", name_of(failure.kind)},
+                {"ratio", failure.growth ? Json(failure.growth->ratio) : Json()},
+                {"ci", failure.growth ? or_null(failure.growth->interval) : Json()}};
   });
-  return {{"budget", gate.budget}, {"passed", gate.passed()}, {"failures", failures}};
+  return {{"budget", or_null(gate.budget.time)},
+          {"budget_on", name_of(gate.budget.on)},
+          {"budget_size", or_null(gate.budget.size)},
+          {"budget_memory", or_null(gate.budget.memory)},
+          {"passed", gate.passed()},
+          {"failures", failures}};
 }
 
 void add_result_sets(Json& json, const Table& table) {

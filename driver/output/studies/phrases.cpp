@@ -65,31 +65,12 @@ std::string summary_title(const Table& table) {
                                    : "Overall slowdown, each variant against its own baseline";
 }
 
-std::string gate_verdict(const Gate& gate) {
-  return gate.passed()
-             ? fmt::format("Gate passed: the overhead is within the budget of {:g}%.",
-                           gate.budget * 100)
-             : fmt::format(
-                   "Gate failed: the overhead is not shown to be within the budget of {:g}%.",
-                   gate.budget * 100);
-}
-
-std::string describe(const Gate::Failure& failure) {
-  const auto& [workload, metric, variant, reason] = failure;
-  return variant.empty()
-             ? reason
-             : fmt::format("{} under {}: {}", trim(workload + " " + metric), variant, reason);
-}
-
-Strings gate_details(const Gate& gate) {
-  constexpr std::size_t most_shown = 10;
-  Strings details = transformed(gate.failures | std::views::take(most_shown),
-                                [](const Gate::Failure& failure) { return describe(failure); });
-  if (gate.failures.size() > most_shown) {
-    details.push_back(
-        fmt::format("and {} more, which --format json lists", gate.failures.size() - most_shown));
-  }
-  return details;
+std::string some_of(const Strings& names, std::size_t most) {
+  return names.size() <= most
+             ? join(names, ", ")
+             : fmt::format("{} and {} more",
+                           join(transformed(names | std::views::take(most), std::identity()), ", "),
+                           names.size() - most);
 }
 
 std::string geomean_note(const Table& table) {

@@ -24,12 +24,13 @@ std::string title_of(const Table& table);
 // Writes "Overall slowdown against baseline".
 std::string summary_title(const Table& table);
 
+// Writes "a, b and 3 more".
+std::string some_of(const Strings& names, std::size_t most);
+
 // Writes "Gate passed: ..." or "Gate failed: ...", as one sentence with the budget.
 std::string gate_verdict(const Gate& gate);
-// Writes "leveldb readrandom under retpoline: over budget: ...".
-std::string describe(const Gate::Failure& failure);
-// Describes the first few failures, and counts the others.
-Strings gate_details(const Gate& gate);
+// Describes the worst failures that are proven, up to `most`, and sums up the others by kind.
+Strings gate_details(const Gate& gate, std::size_t most = 10);
 
 // Says what the geometric mean covers, or why there is none.
 std::string geomean_note(const Table& table);

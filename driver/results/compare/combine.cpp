@@ -205,13 +205,18 @@ std::string why_absent(const ColumnPlan& plan) {
 }
 
 // Takes the first build that failed in any of the column's files, or else the last one.
-BuildSummary combine_builds(const MatchedWorkload& matched, const ColumnPlan& plan) {
+BuildSummary combine_builds(const MatchedWorkload& matched, const ColumnPlan& plan,
+                            const ColumnPlan& baseline) {
   BuildSummary build{.record = {.reason = why_absent(plan)}, .absent = true};
   for (const auto& input : plan.inputs) {
     const auto found = matched.in_file.find(input.table);
     if (found != matched.in_file.end() && (build.absent || build.record.status == Status::ok)) {
       build = found->second->builds[input.column];
     }
+  }
+  if (plan.inputs.size() > 1 || baseline.inputs.size() > 1 ||
+      !plan.inputs.front().is_compared_with(baseline.inputs.front())) {
+    build.memory_growth.reset(); // it is against another build than this table's baseline
   }
   build.record.workload = matched.workload.name;
   build.record.variant = plan.name();
@@ -309,8 +314,9 @@ Table combine(const std::vector<Table>& tables, const std::string& baseline) {
   make_names_unique(table.result_sets);
   for (const auto& [name, matched] : match_workloads(tables)) {
     Subtable& subtable = table.subtables.emplace_back(Subtable{matched.workload});
-    for (const auto& plan : plans) {
-      subtable.builds.push_back(combine_builds(matched, plan));
+    for (std::size_t column = 0; column < plans.size(); ++column) {
+      subtable.builds.push_back(
+          combine_builds(matched, plans[column], plans[table.baseline_of(column)]));
     }
     for (const auto& [key, row] : matched.rows) {
       subtable.rows.push_back(combine_row(row, plans, table));

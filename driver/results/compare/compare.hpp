@@ -38,12 +38,17 @@ struct Selection {
 // matches nothing.
 void select(Table& table, const Selection& selection);
 
-// The gate passes if nothing failed and every interval lies within the budget. Of the own columns
-// of an ablation or a tuning, only the build that it proposes has to fit.
-Gate apply_budget(const Table& table, double budget);
+// The gate passes if nothing failed, and all that has a limit is shown to lie within it. Of the own
+// columns of an ablation or a tuning, only the build that it proposes has to fit.
+Gate apply_budget(const Table& table, const Budget& budget);
 
-// Whether the build that an ablation proposes fits: the last subset, or else the whole set.
-bool proposal_fits(const Table& table, double budget);
+// Returns the column's slowdowns that a budget of time holds. Those not measured are empty.
+std::vector<std::optional<Slowdown>> gated_slowdowns(const Table& table, std::size_t column,
+                                                     BudgetOn on);
+
+// Whether the build that an ablation proposes fits the budget of time: the last subset, or else the
+// whole set.
+bool proposal_fits(const Table& table, const Budget& budget);
 
 // Whether any cell lacks a value, or a build failed on resuming. A table without a gate excuses a
 // row which a file does not have, an imported test without a row, and an unsupported variant which

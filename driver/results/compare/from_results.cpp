@@ -198,6 +198,22 @@ struct SectionMaker {
                        results.study.settings.precision);
   }
 
+  std::optional<Slowdown> memory_growth(const std::vector<stats::Rounds::Pair>& pairs) const {
+    std::vector<stats::LogRatio> ratios;
+    for (const auto& [base, own] : pairs) {
+      if (base->peak_kib <= 0 || own->peak_kib <= 0) {
+        return std::nullopt;
+      }
+      ratios.push_back(
+          {std::log(static_cast<double>(own->peak_kib) / static_cast<double>(base->peak_kib)),
+           own->layout});
+    }
+    return ratios.empty()
+               ? std::nullopt
+               : std::optional(slowdown_of(stats::interval(stats::estimate_log_ratio(ratios)),
+                                           results.study.settings.precision));
+  }
+
   BuildSummary summary_of(const Variant& variant) const {
     BuildSummary summary{.record = build(variant.name)};
     if (const Finding* weakest = weakest_coverage(summary.record)) {
@@ -214,8 +230,9 @@ struct SectionMaker {
       summary.gauge = summarise_gauge(readings);
     }
     if (!failure_of(variant)) {
-      summary.cpu_slowdown = parting_cpu_slowdown(
-          rounds.pairs_of(measured_as(variant.name), measured_as(variant.baseline)));
+      const auto pairs = rounds.pairs_of(measured_as(variant.name), measured_as(variant.baseline));
+      summary.cpu_slowdown = parting_cpu_slowdown(pairs);
+      summary.memory_growth = memory_growth(pairs);
     }
     return summary;
   }

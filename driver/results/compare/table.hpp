@@ -101,6 +101,8 @@ struct BuildSummary {
   // The ratio of the runs' CPU time to their baseline's in the same file. It is there only if it
   // parts from the ratio of their wall time.
   std::optional<Slowdown> cpu_slowdown;
+  // The ratio of the runs' peak memory to their baseline's, if the two shared rounds.
+  std::optional<Slowdown> memory_growth;
 
   // A workload without rows reports how its build went in this cell, which has no value.
   Cell as_cell() const { return {record.status, record.reason, absent}; }
@@ -154,7 +156,31 @@ struct ColumnGroup {
   std::size_t end = 0;
 };
 
-// The verdict of --budget.
+// What a budget of time holds: every row, or each variant's geometric mean.
+enum class BudgetOn : std::uint8_t { rows, mean };
+
+constexpr auto enum_names(BudgetOn /*type*/) {
+  return std::array{"rows", "mean"};
+}
+
+// The growth that is allowed, as fractions. What has no limit is not gated.
+struct Budget {
+  std::optional<double> time;
+  BudgetOn on = BudgetOn::rows;
+  std::optional<double> size;
+  std::optional<double> memory;
+
+  bool is_set() const { return time || size || memory; }
+};
+
+// Why something fails a gate, with the gravest first.
+enum class Breach : std::uint8_t { over, unmeasured, uncertain };
+
+constexpr auto enum_names(Breach /*type*/) {
+  return std::array{"over", "unmeasured", "uncertain"};
+}
+
+// The verdict on a budget.
 struct Gate {
   // A name is empty if the failure is not that of one workload, metric or variant.
   struct Failure {
@@ -162,10 +188,12 @@ struct Gate {
     std::string metric;
     std::string variant;
     std::string reason;
+    Breach kind = Breach::unmeasured;
+    std::optional<Slowdown> growth; // against the baseline, if it was measured
   };
 
-  double budget = 0; // the allowed overhead, as a fraction
-  std::vector<Failure> failures;
+  Budget budget;
+  std::vector<Failure> failures; // by kind, and then with the largest growth first
 
   bool passed() const { return failures.empty(); }
 };

@@ -79,7 +79,7 @@ std::string verdict_mark(const Slowdown& slowdown) {
 }
 
 std::string format_growth(double ratio) {
-  return fmt::format("{:+.1f}%", (ratio - 1) * 100);
+  return replace_all(fmt::format("{:+.1f}%", (ratio - 1) * 100), "-0.0%", "+0.0%");
 }
 
 std::string format_overhead(const Slowdown& slowdown) {
@@ -90,6 +90,9 @@ std::string format_overhead(const Slowdown& slowdown) {
     return format_growth(round(ratio * 1000) / 1000);
   };
   const auto& interval = slowdown.interval;
+  if (interval && interval->first == interval->second) {
+    return format_growth(slowdown.ratio);
+  }
   return fmt::format("{} ({})", format_growth(slowdown.ratio),
                      interval ? rounded(interval->first + 1e-12, std::floor) + " to " +
                                     rounded(interval->second - 1e-12, std::ceil)

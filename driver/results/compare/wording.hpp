@@ -23,6 +23,7 @@ std::string verdict_mark(const Slowdown& slowdown);
 // Writes the ratio 1.035 as "+3.5%".
 std::string format_growth(double ratio);
 // Writes "+3.5% (+3.1% to +4.0%)", with the interval rounded outwards, or nothing if identical.
+// An exact number gets no interval.
 std::string format_overhead(const Slowdown& slowdown);
 // Names the method, or gives no text if it is not known.
 std::string format_method(MethodId method);
