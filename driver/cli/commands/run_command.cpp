@@ -82,7 +82,7 @@ void check_options(const RunArguments& arguments) {
   if (arguments.on_slurm && arguments.shard && !arguments.is_slurm_job) {
     fail("--slurm splits the study itself; leave out --shard");
   }
-  if (!arguments.request.ablate.empty() && arguments.presentation.budget &&
+  if (!arguments.request.ablate.empty() && arguments.presentation.budget.time &&
       (arguments.on_slurm || arguments.shard)) {
     fail("--ablate with --budget needs all workloads in one place; leave out --slurm and --shard");
   }
@@ -100,8 +100,8 @@ int run_here(const RunArguments& arguments, const study::Plan& plan, Progress& p
   Results results = arguments.tunes ? study::tune(plan, arguments.train, options, progress)
                                     : study::run_study(plan, options, progress);
   if (const auto& budget = arguments.presentation.budget;
-      budget && !arguments.request.ablate.empty()) {
-    study::search_subset(results, arguments.request, options, *budget, progress);
+      budget.time && !arguments.request.ablate.empty()) {
+    study::search_subset(results, arguments.request, options, budget, progress);
   }
   progress.say(fmt::format("results are in {0}; `flagcost report {0}` prints them again",
                            quote_word(options.result_file.string())));

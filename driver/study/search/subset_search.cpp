@@ -6,7 +6,7 @@
 namespace flagcost::study {
 namespace {
 
-using RowCosts = std::vector<double>; // the logarithm of a slowdown for each row
+using RowCosts = std::vector<double>; // the logarithm of a slowdown for each row, or for the mean
 
 Role role_of(const Variant& variant) {
   return variant.ablation.role;
@@ -14,29 +14,28 @@ Role role_of(const Variant& variant) {
 
 // Takes one number from the slowdown in each row of a variant. A row without an interval gets an
 // infinite cost, which rules the variant out.
-RowCosts each_row(const compare::Table& table, const AblationRole& role,
+RowCosts each_row(const compare::Table& table, compare::BudgetOn on, const AblationRole& role,
                   double (*take)(const compare::Slowdown&)) {
   const auto& variants = table.study.variants;
   const auto column = static_cast<std::size_t>(
       std::ranges::find(variants, role, &Variant::ablation) - variants.begin());
-  return transformed(table.rows(), [&](const auto& section_and_row) {
-    const compare::Cell& cell = section_and_row.second.cells.at(column);
-    return cell.is_compared() && cell.slowdown->interval ? take(*cell.slowdown) : INFINITY;
+  return transformed(compare::gated_slowdowns(table, column, on), [&](const auto& slowdown) {
+    return slowdown && slowdown->interval ? take(*slowdown) : INFINITY;
   });
 }
 
 // A gain counts as no cost. It is likely to be noise or layout, and must not pay for another part.
-RowCosts costs_alone(const compare::Table& table, const std::string& part) {
-  return each_row(table, {Role::alone, {part}}, [](const compare::Slowdown& slowdown) {
+RowCosts costs_alone(const compare::Table& table, compare::BudgetOn on, const std::string& part) {
+  return each_row(table, on, {Role::alone, {part}}, [](const compare::Slowdown& slowdown) {
     return compare::differs(slowdown) ? std::max(0.0, std::log(slowdown.ratio)) : 0;
   });
 }
 
 // Returns the last part that has a cost, or the last part if none has. Earlier parts have priority.
-std::string part_to_drop(const compare::Table& table, const Strings& parts) {
+std::string part_to_drop(const compare::Table& table, compare::BudgetOn on, const Strings& parts) {
   std::string last = parts.back();
   for (const auto& part : parts) {
-    last = std::ranges::max(costs_alone(table, part)) > 0 ? part : last;
+    last = std::ranges::max(costs_alone(table, on, part)) > 0 ? part : last;
   }
   return last;
 }
@@ -59,20 +58,22 @@ void add_variant(Results& results, const Results& more) {
 
 // Goes through the parts in order of priority, and keeps each one with which every row is still
 // expected to fit the budget. The parts in `left_out` are not considered.
-Strings propose_subset(const compare::Table& table, double budget, const Strings& left_out) {
+Strings propose_subset(const compare::Table& table, const compare::Budget& budget,
+                       const Strings& left_out) {
+  const double limit = std::log1p(budget.time.value());
   const AblationRole& set = std::ranges::find(table.study.variants, Role::set, role_of)->ablation;
   // The subset's own interval must fit too, and will be about as wide as the set's.
-  RowCosts spent = each_row(table, set, [](const compare::Slowdown& slowdown) {
+  RowCosts spent = each_row(table, budget.on, set, [](const compare::Slowdown& slowdown) {
     return std::log(slowdown.interval->second / slowdown.ratio);
   });
   for (double& margin : spent) {
-    margin = std::min(margin, std::log1p(budget) / 2);
+    margin = std::min(margin, limit / 2);
   }
   Strings kept;
   for (const auto& part : set.parts) {
-    RowCosts with_it = costs_alone(table, part);
+    RowCosts with_it = costs_alone(table, budget.on, part);
     std::ranges::transform(with_it, spent, with_it.begin(), std::plus());
-    if (!contains(left_out, part) && std::ranges::max(with_it) <= std::log1p(budget)) {
+    if (!contains(left_out, part) && std::ranges::max(with_it) <= limit) {
       kept.push_back(part);
       spent = with_it;
     }
@@ -82,8 +83,8 @@ Strings propose_subset(const compare::Table& table, double budget, const Strings
 
 } // namespace
 
-void search_subset(Results& results, StudyRequest request, const RunOptions& options, double budget,
-                   Progress& progress) {
+void search_subset(Results& results, StudyRequest request, const RunOptions& options,
+                   const compare::Budget& budget, Progress& progress) {
   constexpr int most_tries = 3;
   const compare::Table table = compare::make_table(results);
   if (table.count_rows() == 0 || compare::proposal_fits(table, budget)) {
@@ -106,7 +107,7 @@ void search_subset(Results& results, StudyRequest request, const RunOptions& opt
       progress.say(fmt::format("{} fits the budget: {}", name, join(parts, ", ")));
       return;
     }
-    left_out.push_back(part_to_drop(table, parts));
+    left_out.push_back(part_to_drop(table, budget.on, parts));
   }
 }
 
