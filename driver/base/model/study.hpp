@@ -57,6 +57,7 @@ struct Shard {
 struct Study {
   std::string name;
   std::string label;
+  std::string title;   // of its reports; if empty, they are named after the project
   std::string recipe;  // the text that defined it
   std::string started; // in UTC
   std::string program_version;

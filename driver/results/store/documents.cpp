@@ -33,7 +33,7 @@ STORED(TuningTrial, candidate, parts, flags, status, reason, slowdown, interval,
 STORED(Tuning, variant, train, trials, not_tried, winner, has_ended, why_not_searched,
        ran_out_of_time, tuned_variant, tuned_baseline, cautions, steps)
 STORED(Study, name, label, recipe, started, program_version, command_line, cache, settings, machine,
-       variants, workloads, shard, tuning)
+       variants, workloads, shard, tuning, title)
 
 STORED(Site, function, address, file, line, reason)
 STORED(Finding, mitigation, verdict, protected_sites, total_sites, note, unprotected,
@@ -75,7 +75,7 @@ Record read_document(const std::string& document, int format = result_format) {
 // by name, so that a difference can be named.
 nlohmann::json identity_of(const Study& study) {
   nlohmann::json json = nlohmann::json::parse(to_document(study));
-  for (const auto* key : {"started", "command_line", "cache"}) {
+  for (const auto* key : {"started", "command_line", "cache", "title"}) {
     json.erase(key);
   }
   for (const auto* key : {"precision", "max_seconds", "runs", "timeout_seconds", "core",

@@ -30,6 +30,7 @@ ResultFile resume_file(const fs::path& path, Study study, bool core_was_chosen) 
   ResultFile file = ResultFile::reopen(path);
   Study stored = file.results().study;
   study.started = stored.started;
+  study.title = study.title.empty() ? stored.title : study.title;
   study.settings.seed = stored.settings.seed;
   // Without --layouts the stored value holds, since the default was another in format 3.
   if (study.settings.layouts == 0) {

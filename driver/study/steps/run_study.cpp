@@ -79,6 +79,7 @@ std::vector<PreparedWorkload> start(Plan& plan, const RunOptions& options,
     }
   }
   study.label = options.label;
+  study.title = options.title;
   study.started = utc_now();
   study.program_version = program_version();
   study.command_line = options.command_line;

@@ -11,6 +11,7 @@ struct RunOptions {
   MeasureSettings settings;
   bool has_max_time = false; // it is a firm limit for each workload, and replaces the study's own
   std::string label;
+  std::string title;
   Strings command_line;
   fs::path result_file;
   bool resume = false;
