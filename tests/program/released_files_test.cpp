@@ -69,7 +69,7 @@ TEST_CASE("every released result file gives its released report, and reading lea
     check_same_report(Json::parse(released("json")), Json::parse(report("json")));
     CHECK(report("csv") == released("csv"));
     CHECK(report("csv --samples") == released("samples.csv"));
-    for (const auto* format : {"table", "markdown", "html", "svg", "pts"}) {
+    for (const auto* format : {"table", "brief", "markdown", "html", "svg", "pts"}) {
       CHECK_THAT(report(format),
                  Contains(Json::parse(released("json")).at("baseline").get<std::string>()));
     }

@@ -84,13 +84,14 @@ TEST_CASE("labels of several files become columns, in every format") {
   CHECK(reply.cell("mitigations=off").at("basis") == "unpaired");
   CHECK(reply.cell("default/slow").at("basis") == "paired");
   CHECK_THAT(reply.json().at("warnings").dump(), Contains("version differs"));
-  for (const std::string format : {"table", "markdown", "csv", "json", "html", "svg", "pts"}) {
+  for (const std::string format :
+       {"table", "brief", "markdown", "csv", "json", "html", "svg", "pts"}) {
     const std::string text = box.sh("flagcost report default.db off.db --baseline mitigations=off "
                                     "-v default --sort impact --format " +
                                     format)
                                  .exits(0)
                                  .out;
-    const std::string slowdown = format == "markdown" ? "+25.0%" : "1.2";
+    const std::string slowdown = format == "brief" ? "+25.0%" : "1.2";
     CHECK_THAT(text, Contains(format == "pts" ? "<Value>80<" : slowdown) && !Contains("1.87") &&
                          !Contains("1.88"));
   }
@@ -115,6 +116,29 @@ TEST_CASE("a budget gates the exit status, and a failed cell wins over it") {
   box.run("study.toml --runs 1 --budget 60%").exits(1);
   box.run("study.toml -v slow --budget 60%").exits(1);
   box.run("study.toml --budget 3% -v baseline -v slow -v bad=-DSTATUS=1").exits(3);
+}
+
+TEST_CASE("size and memory have budgets of their own") {
+  const Sandbox box;
+  box.write_study();
+  const Json gate = box.run("study.toml --runs 6 -o r.db -v baseline -v stack-all --budget-size 0%")
+                        .exits(1)
+                        .json()["gate"];
+  CHECK(gate.at("failures").at(0).at("metric") == "code size");
+  box.sh("flagcost report r.db --budget-size 200% --budget-memory 100%").exits(0);
+  box.sh("flagcost report r.db --budget 3% --budget-on mean").exits(0);
+  box.sh("flagcost report r.db --budget-on mean").exits(2);
+}
+
+TEST_CASE("a title is stored with the study, and advice on a posted report goes to its author") {
+  const Sandbox box;
+  box.write_study();
+  box.run("study.toml -o r.db --title 'Our parser' -v baseline -v bad=-fno-such-flag").exits(3);
+  CHECK(box.sh("flagcost report r.db --format brief").out.starts_with("Our parser\n"));
+  CHECK(box.sh("flagcost report r.db --title Other --format json").json().at("title") == "Other");
+  const Reply broken = box.run("study.toml --format markdown -v baseline -v bad=-Dmain=1").exits(3);
+  CHECK_THAT(broken.out, Contains("build-failed") && !Contains("build.log"));
+  CHECK_THAT(broken.err, Contains("build.log"));
 }
 
 TEST_CASE("the table fits 100 columns and has no colour in a pipe") {

@@ -45,7 +45,7 @@ TEST_CASE("the headline is the quiet core's, and the shared core's stands beside
                                                     Contains("shared core") && Contains("2.00×"));
   }
   CHECK_THAT(to_csv(table),
-             Contains(",core,slowdown_quiet,slowdown_shared\n") && Contains(",quiet,"));
+             Contains(",core,slowdown_quiet,slowdown_shared,plain\n") && Contains(",quiet,"));
   CHECK_THAT(samples_to_csv(table), Contains(",value,core\n") && Contains(",quiet\n"));
   CHECK_THAT(to_pts(table), Contains("for a quiet core"));
 }

@@ -14,7 +14,7 @@ const std::string hostile =
 
 Table hostile_table() {
   Results results = results_with({"base", hostile, "broken"});
-  results.study.name = results.study.label = hostile;
+  results.study.title = results.study.name = results.study.label = hostile;
   results.study.variants[1].flags.compile = results.study.command_line = {hostile};
   add_workload(results, hostile, 1, {1, 2, 0});
   results.builds.at({hostile, "broken"}).reason = hostile + "\n# heading";
@@ -45,8 +45,9 @@ TEST_CASE("foreign text stays text in every format") {
     CHECK(document.load_string(xml.c_str()));
     CHECK(document.select_nodes("//img").empty());
   }
-  for (const std::string& text : {to_svg(table), to_pts(table), to_html(table), to_markdown(table),
-                                  to_csv(table), to_json(table), to_text(table, {})}) {
+  for (const std::string& text :
+       {to_svg(table), to_pts(table), to_html(table), to_markdown(table), to_brief(table),
+        to_csv(table), to_json(table), to_text(table, {})}) {
     CHECK_FALSE(contains(text, "\x1b"));
     CHECK(utf8_length(text) == text.size());
   }

@@ -18,11 +18,12 @@ Results one_row_of_lua() {
 
 } // namespace
 
-TEST_CASE("Markdown names the package, and gives one row's overhead once, in percent") {
+TEST_CASE("Markdown names the package, and opens with the overhead and the line that pays") {
   Results results = one_row_of_lua();
   results.explanations = {{.workload = "lua5.4",
                            .variant = "v",
                            .sampled = true,
+                           .variant_seconds = 1,
                            .functions = {{.name = "run",
                                           .share = 0.8,
                                           .sites = {{.file = "lvm.c",
@@ -31,11 +32,12 @@ TEST_CASE("Markdown names the package, and gives one row's overhead once, in per
                                                      .text = "goto *next[a | b];",
                                                      .share = 0.7}}}}}};
   const std::string text = to_markdown(make_table(results));
-  CHECK(text.starts_with("## What the flags cost: source package lua5.4 5.4.4-3\n"));
-  CHECK_THAT(text, Contains("| v | **+25.0% (+24.") && !Contains("1.25×") && !Contains("Worst"));
+  CHECK(text.starts_with("## What the flags cost: lua5.4 5.4.4-3\n"));
+  CHECK_THAT(text.substr(0, text.find("###")),
+             Contains("- v costs +25.0% (+24.") && Contains("80.0% lies in run") &&
+                 Contains("70.0% on its computed-goto at lvm.c:7"));
+  CHECK_THAT(text, !Contains("geometric mean") && !Contains("slower row"));
   CHECK_THAT(text, Contains(R"(| ↳ computed-goto at lvm.c:7 | 70.0% | goto \*next\[a \| b\]; |)"));
-  add_workload(results, "other", 1, {1, 1.25});
-  CHECK_THAT(to_markdown(make_table(results)), Contains("| v | **1.25×** | +25.0% (+24."));
 }
 
 TEST_CASE("one unverifiable mitigation does not hide that the others are full") {
@@ -52,8 +54,40 @@ TEST_CASE("local paths are cut, and other text with slashes is not") {
   CHECK(without_local_paths("see /home/ann/.cache/b/build.log; or '/tmp/x/y' i=-I/srv/inc/a") ==
         "see …/build.log; or '…/y' i=-I…/a");
   CHECK(without_local_paths("file:///srv/a ${X:-/srv/b}") == "file://…/a ${X:-…/b}");
-  const std::string others = "/usr/bin/ld: a/b/c.o, MB/s/core, https://example.org/a/b, /dev/null";
+  const std::string others = "/usr/bin/ld: a/b/c.o, MB/s/core, https://example.org/a/b, /dev/null, "
+                             "BM_Sort<std::vector<int>, 2>/1024/real_time";
   CHECK(without_local_paths(others) == others);
+}
+
+TEST_CASE("advice on options and the cache's logs are only for the person who ran the study") {
+  CHECK(without_advice("too slow; raise --timeout if it is only slow") == "too slow");
+  CHECK(without_advice("It is noise; raise --max-time. It took 2.5 s.") ==
+        "It is noise. It took 2.5 s.");
+  CHECK(without_advice("No line explains it. To see, use --ablate v. More.") ==
+        "No line explains it. More.");
+  for (const char* fact : {"with --no-watch, nothing shows that; so it is",
+                           "unknown option '--cpux'; did you mean '--cpu'?"}) {
+    CHECK(without_advice(fact) == fact);
+  }
+
+  Results results = results_with({"base", "v", "broken"});
+  add_workload(results, "w", 1, {1, 2, 0});
+  results.finished = false;
+  results.builds.at({"w", "v"}).core_was_taken = true;
+  results.builds.at({"w", "broken"}).reason =
+      "/srv/cache/builds/k/tree/a.c:3: error; see /srv/cache/builds/k/build.log";
+  const Table table = make_table(results);
+  for (const std::string name : {"brief", "markdown", "html", "svg"}) {
+    INFO(name);
+    CHECK_THAT(replace_all(formats.at(name).write(table), "\n", " "),
+               !Contains("/srv") && !Contains("build.log") && !Contains("--cpu") &&
+                   !Contains("--resume") && Contains("did not finish") &&
+                   Contains("another process"));
+  }
+  for (const std::string& text : {to_text(table, {}), join(advice_on(table), " ")}) {
+    CHECK_THAT(text, Contains("/srv/cache/builds/k/build.log") && Contains("--cpu") &&
+                         Contains("--resume"));
+  }
 }
 
 TEST_CASE("the command to reproduce a study works away from its author's machine") {

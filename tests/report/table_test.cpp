@@ -1,5 +1,5 @@
+#include "output/studies/conclusion.hpp"
 #include "output/studies/formats.hpp"
-#include "output/studies/summary.hpp"
 #include "report/made_up.hpp"
 #include "results/compare/compare.hpp"
 #include "results/compare/wording.hpp"
@@ -102,7 +102,7 @@ TEST_CASE("CPU time is given where it parts from wall time, and gated on several
   CHECK(apply_budget(made, {0.03}).passed() == passes);
 }
 
-TEST_CASE("every format gives the gate's verdict before any result") {
+TEST_CASE("every format gives the gate's verdict before any result, but a terminal after all") {
   Results results = results_with({"base", "<v>"});
   add_workload(results, "load", 12, {1, 1.2});
   Table table = make_table(results);
@@ -113,7 +113,9 @@ TEST_CASE("every format gives the gate's verdict before any result") {
   for (const std::string name : {"table", "markdown", "html", "svg", "pts"}) {
     INFO(name);
     const std::string text = formats.at(name).write(table);
-    CHECK(text.find("Gate " + verdict) < text.find(name == "pts" ? "<Result>" : "1.20×"));
+    REQUIRE(contains(text, "Gate " + verdict));
+    CHECK((text.find("Gate " + verdict) < text.find(name == "pts" ? "<Result>" : "1.20×")) ==
+          (name != "table"));
     CHECK(contains(text, "2 more are over budget") == !table.gate->passed());
     CHECK(contains(text, "<v>") == (name == "table"));
   }
@@ -154,7 +156,7 @@ TEST_CASE(
     CHECK(slowdown.verdict == stats::Verdict::slower);
     CHECK(stands_out(slowdown) == is_sure);
     CHECK(verdict_mark(slowdown) == (is_sure ? "" : " ~"));
-    CHECK(summarise(table).at(1).worst.has_value() == is_sure);
+    CHECK(contains(conclude(table, {}).variants.at(0), "No row stands out") != is_sure);
     CHECK(table.gate->failures.at(0).reason.starts_with(is_sure ? "over budget" : "too uncertain"));
   }
 }

@@ -74,6 +74,7 @@ Strings words_known_to(const CLI::App& command);
 // The options for printing a table and gating on it, which `run` and `report` share.
 struct Presentation {
   std::string format = "table";
+  std::string title;
   bool samples = false;
   compare::Selection selection;
   compare::Budget budget;

@@ -4,7 +4,37 @@
 #include "cli/commands/commands.hpp"
 #include "output/studies/formats.hpp"
 
+#include <sys/stat.h>
+
 namespace flagcost::cli {
+namespace {
+
+// Whether standard output and standard error go to one terminal or log.
+bool shares_file_with_errors() {
+  struct stat out{};
+  struct stat errors{};
+  return fstat(STDOUT_FILENO, &out) == 0 && fstat(STDERR_FILENO, &errors) == 0 &&
+         out.st_dev == errors.st_dev && out.st_ino == errors.st_ino;
+}
+
+// Tells the user what the report leaves out, or what they would miss if it went to a file.
+void tell_on_stderr(const compare::Table& table, const output::Writer& writer,
+                    const compare::Gate& gate) {
+  Progress messages;
+  const Strings warnings = writer.warns_on_stderr ? table.warnings : Strings();
+  for (const auto& warning : warnings) {
+    messages.warn(warning);
+  }
+  for (const auto& advice :
+       without(writer.is_posted ? output::advice_on(table) : Strings(), warnings)) {
+    messages.say(advice);
+  }
+  for (const auto& detail : output::gate_details(gate)) {
+    messages.say("gate: " + detail);
+  }
+}
+
+} // namespace
 
 std::string checked_pattern(const std::string& expression) {
   const Pattern compiles(expression);
@@ -14,6 +44,7 @@ std::string checked_pattern(const std::string& expression) {
 void Presentation::add_options(CLI::App& command) {
   add_format_option(command, format,
                     transformed(output::formats, [](auto& one) { return one.first; }));
+  add_value(command, "--title", title, "TEXT", "Names the report (default: after the project)");
   command.add_flag("--samples", samples, "With --format csv: one line per raw sample");
   add_parsed(command, "--rows", selection.rows, checked_pattern, "PATTERN",
              "Show only rows whose 'workload: metric' matches");
@@ -47,20 +78,15 @@ void Presentation::check() const {
 
 int Presentation::present(compare::Table table) const {
   compare::select(table, selection);
+  table.study.title = title.empty() ? table.study.title : title;
   if (budget.is_set()) {
     table.gate = compare::apply_budget(table, budget);
   }
   const output::Writer& chosen = output::formats.at(format);
   print(samples ? chosen.write_samples(table) : chosen.write(table));
-  Progress messages;
-  if (chosen.warns_on_stderr) {
-    for (const auto& warning : table.warnings) {
-      messages.warn(warning);
-    }
-  }
   const compare::Gate gate = table.gate.value_or(compare::Gate());
-  for (const auto& detail : output::gate_details(gate)) {
-    messages.say("gate: " + detail);
+  if (format != "table" || !shares_file_with_errors()) {
+    tell_on_stderr(table, chosen, gate);
   }
   if (compare::has_failed_cell(table)) {
     return exit_cell_failed;

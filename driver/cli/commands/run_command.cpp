@@ -133,6 +133,7 @@ int run_and_present(RunArguments& arguments, const Strings& given) {
   }
   check_options(arguments);
   options.command_line = given;
+  options.title = arguments.presentation.title;
   options.settings.core = arguments.presentation.core.value_or(CoreState::quiet);
   if (options.result_file.empty()) {
     options.result_file = new_dated_name();

@@ -107,6 +107,7 @@ public:
         {"Audit of " + some_of(request.paths),
          byline_of(_batch.date, request.scope),
          {Paragraph{is_gated ? _batch.gate_verdict() : "", has_failed ? Tone::bad : Tone::good}},
+         {conclusion_of(_batch)},
          std::move(sections),
          true,
          "dense"},
@@ -130,6 +131,43 @@ std::unique_ptr<BatchWriter> audit_writer(const Batch& batch, const Print& print
 
 std::string byline_of(std::string_view date, audit::Scope scope) {
   return fmt::format("flagcost {}, {}, scope {}", program_version(), date, name_of(scope));
+}
+
+Paragraph conclusion_of(const Batch& batch) {
+  using enum AuditVerdict;
+  const bool is_single = batch.rows.size() == 1;
+  std::map<AuditVerdict, Strings> names;
+  for (const Spread& spread : spreads_of(batch.rows)) {
+    const std::string& name = audit::mitigation_names()[spread.mitigation];
+    const std::size_t with_sites =
+        spread.with_any() + spread.with(absent) + spread.with(unverifiable);
+    if (spread.with_any() > 0 && spread.with(full) < with_sites) {
+      const std::string counts =
+          is_single ? batch.rows.front().coverage[spread.mitigation].counts()
+                    : fmt::format("full in {} of {}", spread.with(full), with_sites);
+      names[partial].push_back(counts.empty() ? name : fmt::format("{} ({})", name, counts));
+    } else if (with_sites > 0) {
+      names[spread.with_any() > 0           ? full
+            : spread.with(unverifiable) > 0 ? unverifiable
+                                            : absent]
+          .push_back(name);
+    }
+  }
+  Strings sentences;
+  for (const auto& [verdict, lead] :
+       {std::pair{full, is_single ? "Fully in the code" : "Fully in every file that needs it"},
+        {partial, "Only in part"},
+        {absent, "Missing"},
+        {unverifiable, "Not shown either way"}}) {
+    if (!names[verdict].empty()) {
+      sentences.push_back(fmt::format("{}: {}.", lead, join(names[verdict], ", ")));
+    }
+  }
+  if (!batch.gaps.empty()) {
+    sentences.push_back(fmt::format("That leaves out {} that could not be audited.",
+                                    counted(batch.gaps.size(), "file")));
+  }
+  return {join(sentences, " ")};
 }
 
 std::vector<Section> glance_sections(const Batch& batch) {

@@ -77,9 +77,12 @@ public:
     }
     const bool is_gated = _batch.enforcer.is_set();
     append(document.sections, closure_sections(_batch));
-    append(document.sections,
-           {gap_section(_batch.gaps, is_gated),
-            {.blocks = {Rendered{is_gated ? _checks + _batch.gate_verdict() + "\n" : ""}}}});
+    document.sections.push_back(gap_section(_batch.gaps, is_gated));
+    if (is_gated) {
+      document.verdict = {Rendered{_checks + _batch.gate_verdict() + "\n"}};
+    } else {
+      document.conclusion = {conclusion_of(_batch)};
+    }
     _print((_has_printed ? "\n" : "") + render(std::move(document), Medium::terminal, _style));
   }
 

@@ -53,7 +53,8 @@ Document document_of(const DiffReport& report, Medium medium) {
                                                                                   : Tone::bad};
   return {fmt::format("{} → {}", report.request.old_path, report.request.new_path),
           is_terminal ? "" : byline_of(report.date, report.request.scope),
-          {is_terminal ? Paragraph() : verdict},
+          {verdict},
+          {},
           {section_of_warnings(is_terminal ? Strings() : report.errors),
            {"regressions", "Regressions", {change_grid(difference.regressions, report)}},
            {"unclear", "Unclear", {change_grid(difference.doubts, report)}},
@@ -61,8 +62,7 @@ Document document_of(const DiffReport& report, Medium medium) {
            {"added", "Added", {List{report.added()}}},
            {"removed", "Removed", {List{report.removed()}}},
            gap_section(report.gaps(), false),
-           is_terminal ? Section{.blocks = {verdict}}
-                       : Section{"files", "Files", {identity_grid(difference)}}},
+           is_terminal ? Section() : Section{"files", "Files", {identity_grid(difference)}}},
           true,
           "dense"};
 }

@@ -75,6 +75,7 @@ Section section_of_warnings(const Strings& warnings) {
 
 std::string render(Document document, Medium medium, const TerminalStyle& style) {
   std::erase_if(document.verdict, is_empty);
+  std::erase_if(document.conclusion, is_empty);
   for (Section& section : document.sections) {
     std::erase_if(section.blocks, is_empty);
   }

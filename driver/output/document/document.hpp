@@ -108,7 +108,10 @@ Section section_of_warnings(const Strings& warnings);
 struct Document {
   std::string title;
   std::string byline;
-  std::vector<Block> verdict; // comes before all else
+  // A gate's verdict comes before all else, and the conclusion follows the title. On a terminal,
+  // where the end is what stays in view, the two close the document instead.
+  std::vector<Block> verdict;
+  std::vector<Block> conclusion;
   std::vector<Section> sections;
   // Only a page uses the rest.
   bool has_filter = false; // for the rows of all its tables

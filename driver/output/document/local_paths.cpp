@@ -13,12 +13,14 @@ Strings cut_at_paths(std::string_view text,
                      const std::function<std::size_t(std::string_view)>& length_at) {
   // A path follows a separator, and then perhaps a quote, an option such as -I, or a URL's slashes.
   static const Pattern lead(R"((?:^|[\s=,;:(<>@|])['"]?(?:-[\w-]*|//)?$)");
+  static const Pattern ends_template(R"(\w<.*>$)"); // as in the benchmark Sort<int>/8/real_time
   Strings pieces;
   std::size_t done = 0;
   for (std::size_t at = text.find('/'); at != std::string_view::npos;
        at = text.find('/', std::max(at + 1, done))) {
     const std::size_t length = length_at(text.substr(at));
-    if (length > 0 && lead.find(text.substr(0, at), 0)) {
+    if (length > 0 && lead.find(text.substr(0, at), 0) &&
+        !ends_template.find(text.substr(0, at), 0)) {
       pieces.emplace_back(text.substr(done, at - done));
       pieces.emplace_back(text.substr(at, length));
       done = at + length;

@@ -110,6 +110,7 @@ std::string markdown_of(const Document& document) {
   Strings parts = transformed(document.verdict, text_of);
   append(parts,
          {"## " + markdown_text(document.title) + '\n', markdown_text(document.byline) + '\n'});
+  append(parts, transformed(document.conclusion, text_of));
   bool is_folded = false;
   for (const Section& section : document.sections) {
     if (section.is_background && !std::exchange(is_folded, true)) {

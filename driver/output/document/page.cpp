@@ -118,6 +118,8 @@ std::string page_of(const Document& document) {
   add_head(html, document);
   html.add("<main>\n<div id=\"gate\">");
   add_blocks(document.verdict);
+  html.add("</div>\n<div id=\"conclusion\">");
+  add_blocks(document.conclusion);
   html.add("</div>\n");
   if (document.has_filter) {
     html.add(

@@ -20,6 +20,14 @@ public:
         _widths[column] = std::max(_widths[column], room_for(row.cells[column].text, column));
       }
     }
+    // Long labels take whatever room the other columns leave, if those have no prose.
+    if (!find_by(grid.columns, Content::prose, &GridColumn::content)) {
+      const std::size_t spare = style.width - std::min(width_of(1, _widths.size()), style.width);
+      for (const GridRow& row : _rows) {
+        const std::size_t width = display_width(row.cells.front().text);
+        _widths[0] = std::max(_widths[0], width <= spare ? width : 0);
+      }
+    }
     for (std::size_t first = 1; first < _widths.size(); first = grid.end_of_group(first)) {
       const std::size_t needed =
           std::min(display_width(printable(grid.columns[first].group)) + 3, _widest_label);
@@ -172,12 +180,13 @@ std::string terminal_text_of(const Document& document, const TerminalStyle& styl
     return text.empty() ? "" : style.heading(printable(text));
   };
   Strings parts{
-      join(transformed(document.verdict, text_of), ""),
       heading(document.title) +
-          text_of(Paragraph{document.byline, Tone::aside}).substr(document.byline.empty() ? 1 : 0)};
+      text_of(Paragraph{document.byline, Tone::aside}).substr(document.byline.empty() ? 1 : 0)};
   for (const Section& section : document.sections) {
     parts.push_back(heading(section.heading) + join(transformed(section.blocks, text_of), "\n"));
   }
+  append(parts, {join(transformed(document.conclusion, text_of), ""),
+                 join(transformed(document.verdict, text_of), "")});
   return join(without(parts, {""}), "\n");
 }
 

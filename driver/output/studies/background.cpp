@@ -40,7 +40,7 @@ std::string describe_own_hardening(const Table& table, std::size_t column) {
     parts.push_back(
         workloads.size() == table.subtables.size() ? flags : fmt::format("{} in {}", flags, where));
   }
-  return parts.size() > most_named ? "flags that differ by workload, which --format json lists"
+  return parts.size() > most_named ? "flags that differ by workload, which the JSON report lists"
                                    : join(parts, "; ");
 }
 
@@ -66,7 +66,7 @@ std::string describe_flags(const Variant& variant, const std::string& own_harden
 }
 
 // Facts that the machine lacks are left out.
-LabelledLines describe_machine(const Facts& machine) {
+LabelledLines describe_machine(const Facts& machine, bool in_full) {
   // Each pair holds a fact's name and the words that go before its value.
   const auto phrase = [&](std::initializer_list<std::pair<const char*, const char*>> facts) {
     Strings parts;
@@ -77,6 +77,13 @@ LabelledLines describe_machine(const Facts& machine) {
     }
     return join(parts, ", ");
   };
+  if (!in_full) {
+    return {
+        {"Machine", phrase({{"cpu", ""}, {"virtualisation", "virtualisation: "}, {"smt", "SMT "}})},
+        {"System", phrase({{"system", ""},
+                           {"kernel", "kernel "},
+                           {"kernel parameters", "mitigation parameters: "}})}};
+  }
   return {
       {"CPU", phrase({{"cpu", ""}, {"cpus online", "online: "}, {"microcode", "microcode "}})},
       {"Core",
@@ -110,10 +117,10 @@ std::string holder_of(const std::vector<ResultSet>& sets, const ResultSet& set,
 
 } // namespace
 
-LabelledLines describe_system(const Table& table) {
+LabelledLines describe_system(const Table& table, bool in_full) {
   constexpr std::size_t most_sources = 20;
   const Study& study = table.study;
-  LabelledLines lines = describe_machine(study.machine);
+  LabelledLines lines = describe_machine(study.machine, in_full);
   Strings tools{fact_or(study.machine, "compiler", "")};
   append(tools, study.tools());
   Strings sources;
@@ -130,7 +137,7 @@ LabelledLines describe_system(const Table& table) {
     }
   }
   if (sources.size() > most_sources) {
-    sources = {fmt::format("{}; --format json lists them", sources.size())};
+    sources = {fmt::format("{}, which the JSON report lists", sources.size())};
   }
   Strings places;
   for (const auto& [node, workloads] : nodes) {

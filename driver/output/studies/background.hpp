@@ -9,8 +9,9 @@ namespace flagcost::output {
 
 using LabelledLines = std::vector<std::pair<std::string, std::string>>;
 
-// Describes what all result sets have in common: the machine, the tools and the sources.
-LabelledLines describe_system(const Table& table);
+// Describes what all result sets have in common: the machine, the tools and the sources. Only
+// `in_full` does the machine include its cores, microcode and vulnerabilities.
+LabelledLines describe_system(const Table& table, bool in_full);
 // Gives each variant's exact flags and settings. What several columns share is said once.
 LabelledLines describe_variants(const Table& table);
 
@@ -27,9 +28,14 @@ struct FactDifference {
 // The differences within a machine come first, because they are what the slowdowns compare.
 std::vector<FactDifference> differences_of(const Table& table);
 
+// Returns the reasons to doubt the whole comparison.
+Strings warnings_on(const Table& table);
+
 // Returns what a reader must know beside the numbers, one paragraph each: why cells failed, where
 // the audit found gaps, and the limits of the measurement. Each is said once, with where it
 // applies.
 Strings notes_on(const Table& table);
+// The same, without what the warnings and the conclusion say, and with only the first sentences.
+Strings short_notes_on(const Table& table);
 
 } // namespace flagcost::output

@@ -34,9 +34,6 @@ std::string describe_ablation(const Ablation& ablation) {
                     format_slowdown(*ablation.excess), interaction_in(*ablation.excess)));
   }
   if (ablation.subset_cost) {
-    sentences.push_back(fmt::format("The column {} has {}; built and measured, it costs {}.",
-                                    ablation.subset, join(ablation.subset_parts, ", "),
-                                    format_slowdown(*ablation.subset_cost)));
     for (const auto& part : ablation.parts) {
       if (!contains(ablation.subset_parts, part.name)) {
         sentences.push_back(describe_loss(part));
@@ -73,10 +70,30 @@ std::vector<Block> blocks_of(const Explanation& explanation) {
   }
   append(notes, explanation.notes);
   return {Paragraph{explanation.workload + " under " + explanation.variant, Tone::strong},
-          Paragraph{explanation.summary}, grid, List{distinct(notes)}};
+          Paragraph{explanation.sampled ? "" : explanation.summary}, grid, List{distinct(notes)}};
 }
 
 } // namespace
+
+std::string conclusion_of(const Explanation& explanation) {
+  if (!explanation.sampled) {
+    return "";
+  }
+  const auto& functions = explanation.functions;
+  const auto top = std::ranges::max_element(functions, {}, &FunctionCost::share);
+  if (top == functions.end() || top->kind == CodeKind::remainder ||
+      top->share <= 2 * top->share_error ||
+      explanation.variant_seconds <= explanation.baseline_seconds) {
+    return explanation.summary;
+  }
+  const bool has_site = !top->sites.empty() && top->sites.front().share > 0;
+  return fmt::format("{} Of the added time, {} lies in {}{}.", explanation.summary,
+                     format_share(top->share), top->name,
+                     has_site
+                         ? fmt::format(", and {} on its {}", format_share(top->sites.front().share),
+                                       where_is(top->sites.front()))
+                         : "");
+}
 
 Section ablation_section(const Table& table, Medium /*medium*/) {
   const auto ablation = ablation_of(table);

@@ -39,7 +39,7 @@ void add_bar(Markup& html, const Cell& cell, std::string_view kind, double end) 
 }
 
 void add_chart_line(Markup& html, const Table& table, const Cell& cell, std::size_t column,
-                    double end) {
+                    const ShownUnit& unit, double end) {
   html.add(R"(<tr><th scope="row">{}</th>)", table.columns[column].title);
   if (!cell.has_value()) {
     html.add("<td class=\"doubt\" colspan=\"4\">{}</td></tr>\n", name_of(cell.status));
@@ -48,8 +48,7 @@ void add_chart_line(Markup& html, const Table& table, const Cell& cell, std::siz
   const bool compared = cell.slowdown && !table.is_baseline(column);
   html.add(R"(<td class="plot">)");
   add_bar(html, cell, compared ? name_of(cell.slowdown->verdict) : "", end);
-  html.add("</td><td>{}</td><td>{}</td><td>{}{}</td></tr>\n",
-           format_value(cell.value, cell.standard_error),
+  html.add("</td><td>{}</td><td>{}</td><td>{}{}</td></tr>\n", unit.format(cell),
            cell.samples.empty() ? "–" : std::to_string(cell.samples.size()),
            compared ? format_ratio(*cell.slowdown) : "",
            compared ? verdict_mark(*cell.slowdown) : "");
@@ -62,6 +61,7 @@ void add_sample_list(Markup& html, const Table& table, const Row& row) {
   if (std::ranges::none_of(row.cells, has_samples)) {
     return;
   }
+  const ShownUnit unit(row);
   html.add(R"(<details class="on-screen"><summary>Samples</summary><pre>)");
   for (std::size_t column = 0; column < row.cells.size(); ++column) {
     if (const Cell& cell = row.cells[column]; has_samples(cell)) {
@@ -71,7 +71,7 @@ void add_sample_list(Markup& html, const Table& table, const Row& row) {
       }
       html.add(":");
       for (const double sample : cell.samples) {
-        html.add(" {:.7g}", sample);
+        html.add(" {:.7g}", sample * unit.factor);
       }
       html.add("\n");
     }
@@ -91,10 +91,11 @@ Section chart_section(const Table& table, Medium medium) {
   for (const auto& [subtable, row] : table.rows()) {
     html.add(R"(<article class="card" id="row-{}"><h3>{}</h3><table class="chart"><thead><tr>)"
              R"(<td colspan="2">{}</td><th>Value ±SE</th><th>N</th><th>Slowdown</th></tr></thead>)",
-             ++number, row_name(subtable, row), unit_and_direction(row.metric));
+             ++number, row_label(table, subtable, row), unit_and_direction(row));
     const double end = chart_end(row);
+    const ShownUnit unit(row);
     add_line_per_column(html, table, 5, [&](std::size_t column) {
-      add_chart_line(html, table, row.cells[column], column, end);
+      add_chart_line(html, table, row.cells[column], column, unit, end);
     });
     html.add("</table>");
     add_sample_list(html, table, row);

@@ -87,6 +87,10 @@ std::string core_fields(const Cell& cell) {
   return fields;
 }
 
+std::string plain_field(const Cell& cell) {
+  return cell.is_compared() ? fmt::format(",{}", cell.is_plain) : ",";
+}
+
 // A CSV file has no place above its lines, so each of them ends with the verdict.
 std::string_view gate_field(const Table& table) {
   if (!table.gate) {
@@ -99,21 +103,24 @@ std::string_view gate_field(const Table& table) {
 
 std::string to_csv(const Table& table) {
   const bool is_gauged = quiet_share(table).has_value();
+  // Files of earlier formats have no plain runs, and keep the columns that they had.
+  const bool may_be_plain = table.study.settings.estimator == Estimator::current;
   std::string text =
       fmt::format("{},baseline,status,value,se,n,method,slowdown,ci_low,ci_high,"
-                  "verdict,basis,audit,code_bytes,peak_kib,build_cpu_seconds,reason{}{}\n",
+                  "verdict,basis,audit,code_bytes,peak_kib,build_cpu_seconds,reason{}{}{}\n",
                   key_names, is_gauged ? ",core,slowdown_quiet,slowdown_shared" : "",
-                  table.gate ? ",gate" : "");
+                  may_be_plain ? ",plain" : "", table.gate ? ",gate" : "");
   for_each_cell(table, [&](const std::string& key, const Cell& cell, const BuildSummary& build,
                            std::size_t column) {
     const std::string_view no_audit = table.is_imported(column) ? not_audited : "";
     text += fmt::format(
-        "{},{},{},{},{},{},{},{},{},{}{}{}\n", key,
+        "{},{},{},{},{},{},{},{},{},{}{}{}{}\n", key,
         csv_field(table.study.variants[column].baseline), name_of(cell.status), value_fields(cell),
         slowdown_fields(cell), build.audit ? name_of(*build.audit) : no_audit,
         csv_if_known(build.record.code_bytes), csv_if_known(build.peak_kib),
         csv_if_known(build.record.build_seconds), cell.is_compared() ? "" : csv_field(cell.reason),
-        is_gauged ? core_fields(cell) : "", gate_field(table));
+        is_gauged ? core_fields(cell) : "", may_be_plain ? plain_field(cell) : "",
+        gate_field(table));
   });
   return text;
 }

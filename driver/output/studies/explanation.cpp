@@ -1,6 +1,7 @@
 #include "base/support/quantity.hpp"
 #include "output/document/json.hpp"
 #include "output/studies/formats.hpp"
+#include "output/studies/sections.hpp"
 
 namespace flagcost::output {
 namespace {
@@ -61,8 +62,8 @@ Json json_of(const std::vector<AnnotatedLine>& annotated, bool with_shares) {
 std::string to_text(const Explanation& explanation, const TerminalStyle& style) {
   std::string text =
       style.heading(printable(explanation.workload + " under " + explanation.variant));
-  text += hanging("", explanation.summary, style.width) + '\n';
-  text += explanation.sampled ? ranking_table(explanation, style) : "";
+  text += explanation.sampled ? ranking_table(explanation, style)
+                              : hanging("", explanation.summary, style.width) + '\n';
   for (const auto& function : explanation.functions) {
     text += function.sites.empty() ? "" : hanging("In ", function.name + ":", style.width);
     for (const auto& line : function.sites) {
@@ -83,7 +84,8 @@ std::string to_text(const Explanation& explanation, const TerminalStyle& style) 
   for (const auto& note : explanation.notes) {
     text += hanging("- ", note, style.width);
   }
-  return text;
+  return explanation.sampled ? text + '\n' + hanging("", conclusion_of(explanation), style.width)
+                             : text;
 }
 
 std::string explanation_to_json(const Explanation& explanation) {

@@ -1,4 +1,5 @@
 #include "output/studies/core.hpp"
+#include "output/studies/reproduce.hpp"
 #include "output/studies/sections.hpp"
 
 namespace flagcost::output {
@@ -30,14 +31,14 @@ void open_slowdown_cell(Markup& html, const Slowdown& slowdown, bool unproven) {
 }
 
 void add_heat_cell(Markup& html, const Cell& cell, const BuildSummary& build, bool is_baseline,
-                   std::optional<CoreState> shown) {
+                   const ShownUnit& unit, std::optional<CoreState> shown) {
   if (!cell.has_value()) {
     // The reason may be cut short here, because the notes give it in full.
-    html.add(R"(<td class="failed" title="{}">{}</td>)", fmt::format("{:.200}", cell.reason),
-             name_of(cell.status));
+    html.add(R"(<td class="failed" title="{}">{}</td>)",
+             fmt::format("{:.200}", for_posting(cell.reason)), name_of(cell.status));
     return;
   }
-  const std::string value = format_value(cell.value, cell.standard_error);
+  const std::string value = unit.format(cell);
   if (is_baseline || !cell.slowdown) {
     const auto [centre, error] = split_at_margin(value);
     html.add(R"(<td class="base">{} <span>{}</span>)", centre, error);
@@ -113,15 +114,18 @@ Rendered heat_map_of(const Table& table) {
   const auto shown = shown_state(table);
   for (const auto& [subtable, row] : table.rows()) {
     html.add(R"(<tr><th scope="row"><a href="#row-{}">{}</a><small>{}</small></th>)", ++number,
-             row_name(subtable, row), unit_and_direction(row.metric));
+             row_label(table, subtable, row), unit_and_direction(row));
+    const ShownUnit unit(row);
     for (std::size_t column = 0; column < row.cells.size(); ++column) {
       add_heat_cell(html, row.cells[column], subtable.builds[column], table.is_baseline(column),
-                    shown);
+                    unit, shown);
     }
     html.add("</tr>\n");
   }
   html.add("</tbody>");
-  add_heat_foot(html, table);
+  if (table.count_rows() > 1) {
+    add_heat_foot(html, table);
+  }
   html.add("</table></div>\n<div class=\"keys\">");
   add_shade_key(html, "Slower", "s");
   add_shade_key(html, "Faster", "f");

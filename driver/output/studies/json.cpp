@@ -206,7 +206,8 @@ void add_tuning(Json& json, const TuningOutcome& outcome, const Table& table) {
                 {"reason", trial.reason}};
   });
   json["not_tried"] = tuning.not_tried;
-  json["conclusion"] = conclusion_of(outcome, table);
+  json["conclusion"] =
+      join(distinct({conclusion_of(outcome, table), losers_of(outcome, table)}), " ");
 }
 
 Json json_of(const Gate& gate) {
@@ -282,6 +283,7 @@ std::string to_json(const Table& table) {
   Json json{{"format", 1},
             {"gate", table.gate ? json_of(*table.gate) : Json()},
             {"study", study.name},
+            {"title", title_of(table)},
             {"label", study.label},
             {"started", study.started},
             {"finished", table.finished},

@@ -1,3 +1,4 @@
+#include "base/support/pattern.hpp"
 #include "output/studies/background.hpp"
 #include "output/studies/libraries.hpp"
 #include "output/studies/phrases.hpp"
@@ -21,19 +22,67 @@ std::string describe_gap(const Finding& coverage) {
                      by_sites ? commonest->first : coverage.note);
 }
 
+constexpr const char* unfinished =
+    "This study did not finish; `flagcost run --resume -o FILE` continues it.";
+
+// Notes on single rows. However many rows have one of a kind, it is said once.
+class RowNotes {
+public:
+  void add(const std::string& kind, const std::string& row, const std::string& text) {
+    _by_kind[kind][text].push_back(row);
+  }
+
+  // A note that `all_rows` have needs no names.
+  Strings texts(std::size_t all_rows) const {
+    constexpr std::size_t few = 3;
+    Strings notes;
+    for (const auto& [kind, rows_by_text] : _by_kind) {
+      std::size_t count = 0;
+      for (const auto& [text, rows] : rows_by_text) {
+        count += rows.size();
+        if (rows_by_text.size() <= few) {
+          notes.push_back(rows.size() == all_rows ? text : some_of(rows, few) + ": " + text);
+        }
+      }
+      if (const auto& [text, rows] = rows_by_text.front(); rows_by_text.size() > few) {
+        notes.push_back(fmt::format("{} rows, such as {}: {}", count, rows.front(), text));
+      }
+    }
+    return notes;
+  }
+
+private:
+  OrderedMap<std::string, OrderedMap<std::string, Strings>> _by_kind;
+};
+
+Strings notes_on_failures(const Subtable& subtable, std::size_t column) {
+  const auto text_of = [](const Cell& cell) {
+    return fmt::format("{}: {}", name_of(cell.status), cell.reason);
+  };
+  if (subtable.rows.empty()) {
+    return transformed(subtable.failed_cells(column), text_of);
+  }
+  RowNotes notes;
+  for (const Row& row : subtable.rows) {
+    if (const Cell& cell = row.cells[column]; !cell.has_value()) {
+      notes.add(why_not_compared(cell), row.metric.name, text_of(cell));
+    }
+  }
+  return notes.texts(subtable.rows.size());
+}
+
 Strings notes_on_method(const Table& table, const Subtable& subtable, std::size_t column) {
-  OrderedMap<std::string, Strings> rows_by_remark;
+  RowNotes remarks;
   bool has_one_layout = false;
   for (const Row& row : subtable.rows) {
     const Cell& cell = row.cells[column];
     has_one_layout |= cell.layouts == 1 && !cell.log_ratio.empty();
-    if (!cell.remark.empty()) {
-      rows_by_remark[cell.remark].push_back(row.metric.name);
+    if (!cell.remark.empty()) { // remarks of one kind differ only in their numbers
+      remarks.add(cell.remark.substr(0, cell.remark.find_first_of("0123456789")), row.metric.name,
+                  cell.remark);
     }
   }
-  Strings notes = transformed(rows_by_remark, [](const auto& entry) {
-    return join(entry.second, ", ") + ": " + entry.first;
-  });
+  Strings notes = remarks.texts(subtable.rows.size());
   // Equal programs have equal layouts.
   const std::string& programs = subtable.builds[column].record.programs_sha256;
   if (has_one_layout &&
@@ -44,18 +93,17 @@ Strings notes_on_method(const Table& table, const Subtable& subtable, std::size_
   return notes;
 }
 
-Strings notes_on_build(const Table& table, const Subtable& subtable, std::size_t column) {
-  Strings notes;
-  for (const Cell& cell : subtable.failed_cells(column)) {
-    append_new(notes, {fmt::format("{}: {}", name_of(cell.status), cell.reason)});
-  }
-  if (table.is_imported(column) || (!notes.empty() && !subtable.has_values(column))) {
+Strings notes_on_build(const Table& table, const Subtable& subtable, std::size_t column,
+                       bool is_short) {
+  const Strings failures = notes_on_failures(subtable, column);
+  Strings notes = is_short ? Strings() : failures;
+  if (table.is_imported(column) || (!failures.empty() && !subtable.has_values(column))) {
     return notes;
   }
   const BuildRecord& build = subtable.builds[column].record;
   for (const auto& coverage : build.coverage) {
-    if (coverage.verdict == AuditVerdict::partial ||
-        coverage.verdict == AuditVerdict::unverifiable) {
+    if (!is_short && (coverage.verdict == AuditVerdict::partial ||
+                      coverage.verdict == AuditVerdict::unverifiable)) {
       notes.push_back(describe_gap(coverage));
     }
   }
@@ -74,7 +122,8 @@ Strings notes_on_build(const Table& table, const Subtable& subtable, std::size_t
 
 // Names a set of builds briefly. It leaves out the variants, or the workloads, if all are meant.
 std::string name_builds(const Table& table,
-                        const std::map<std::string, Strings>& variants_by_workload) {
+                        const std::map<std::string, Strings>& variants_by_workload,
+                        std::size_t most) {
   std::map<Strings, Strings> workloads_by_variants;
   for (const auto& [workload, variants] : variants_by_workload) {
     workloads_by_variants[variants].push_back(workload);
@@ -82,11 +131,12 @@ std::string name_builds(const Table& table,
   Strings parts;
   for (const auto& [variants, workloads] : workloads_by_variants) {
     if (variants.size() == table.columns.size()) {
-      parts.push_back(join(workloads, ", "));
+      parts.push_back(some_of(workloads, most));
     } else if (workloads.size() == table.subtables.size()) {
-      parts.push_back(join(variants, ", "));
+      parts.push_back(some_of(variants, most));
     } else {
-      parts.push_back(fmt::format("{} under {}", join(workloads, ", "), join(variants, ", ")));
+      parts.push_back(
+          fmt::format("{} under {}", some_of(workloads, most), some_of(variants, most)));
     }
   }
   return join(parts, "; ");
@@ -120,15 +170,16 @@ void find_limits(Limits& limits, const Table& table, std::size_t column) {
   }
 }
 
-} // namespace
-
-Strings notes_on(const Table& table) {
+Strings collect_notes(const Table& table, bool is_short) {
   OrderedMap<std::string, std::map<std::string, Strings>> builds_by_note;
-  const Strings libraries = describe_other_libraries(table);
+  Strings libraries = describe_other_libraries(table);
+  for (std::string& library : libraries) {
+    library = is_short ? library.substr(0, library.find(" (")) : library;
+  }
   for (const auto& subtable : table.subtables) {
     for (std::size_t column = 0; column < subtable.builds.size(); ++column) {
       const BuildRecord& build = subtable.builds[column].record;
-      for (const auto& note : notes_on_build(table, subtable, column)) {
+      for (const auto& note : notes_on_build(table, subtable, column, is_short)) {
         builds_by_note[note][build.workload].push_back(build.variant);
       }
     }
@@ -144,25 +195,24 @@ Strings notes_on(const Table& table) {
       notes.push_back(note);
     }
   };
-  note_if(!table.finished,
-          "This study did not finish; `flagcost run --resume -o FILE` continues it.");
+  note_if(!table.finished && !is_short, unfinished);
+  append(notes, table.input_notes);
   for (const auto& [note, builds] : builds_by_note) {
-    notes.push_back(name_builds(table, builds) + ": " + note);
+    notes.push_back(name_builds(table, builds, is_short ? 3 : SIZE_MAX) + ": " + note);
   }
   note_if(!libraries.empty(),
-          "Not rebuilt, so the same in every column: " + join(libraries, ", ") + ".");
+          is_short ? "The flags did not reach " + some_of(libraries, 4) + "."
+                   : "Not rebuilt, so the same in every column: " + join(libraries, ", ") + ".");
   for (const auto& set : table.result_sets) {
     const Strings titles = distinct(transformed(set.failed_tests, &FailedTest::title));
     note_if(!titles.empty(),
             fmt::format("{}: these tests failed: {}.", set.name, join(titles, ", ")));
   }
-  append(notes, notes_on_core(table));
-  append(notes, table.input_notes);
   note_if(std::ranges::any_of(table.result_sets, &ResultSet::imported),
           "Imported results are not audited: nothing shows that the flags reached the programs, or "
           "that their output was right.");
   note_if(limits.unpaired,
-          "Columns that were measured apart have no paired rounds. Their intervals are unpaired, "
+          "Columns that were measured apart have no paired rounds, so their intervals are unpaired "
           "and leave out boot-to-boot variation and slow drift; to include those, repeat each "
           "label in several files.");
   note_if(limits.repeated,
@@ -175,7 +225,27 @@ Strings notes_on(const Table& table) {
           "all files with --method alternate.");
   note_if(limits.understated,
           "Lockstep understates large overheads; confirm them with --method alternate.");
+  append(notes, notes_on_core(table));
   return notes;
+}
+
+} // namespace
+
+Strings warnings_on(const Table& table) {
+  Strings warnings = table.warnings;
+  append(warnings, table.finished ? Strings() : Strings{unfinished});
+  return warnings;
+}
+
+Strings notes_on(const Table& table) {
+  return collect_notes(table, false);
+}
+
+Strings short_notes_on(const Table& table) {
+  return transformed(collect_notes(table, true), [](const std::string& note) {
+    static const Pattern first_sentence(R"(^.*?[a-z]\.(?= [A-Z]))");
+    return std::string(first_sentence.find(note, 0).value_or(note));
+  });
 }
 
 } // namespace flagcost::output

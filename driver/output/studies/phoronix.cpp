@@ -2,6 +2,7 @@
 #include "output/studies/core.hpp"
 #include "output/studies/formats.hpp"
 #include "output/studies/phrases.hpp"
+#include "output/studies/reproduce.hpp"
 #include "results/compare/phoronix/composite.hpp"
 
 namespace flagcost::output {
@@ -18,8 +19,10 @@ std::string to_pts(const Table& table) {
           "    <Title>{}</Title>\n    <LastModified>{}</LastModified>\n"
           "    <TestClient>flagcost {}</TestClient>\n    <Description>{}</Description>\n"
           "    <Notes>{}</Notes>\n  </Generated>\n",
-          table.study.name, phoronix::time_stamp(table.study.started), table.study.program_version,
-          (table.gate ? gate_verdict(*table.gate) + " " : "") + title_of(table), join(notes, "\n"));
+          table.study.title.empty() ? table.study.name : table.study.title,
+          phoronix::time_stamp(table.study.started), table.study.program_version,
+          (table.gate ? gate_verdict(*table.gate) + " " : "") + byline_of(table),
+          join(transformed(notes, for_posting), "\n"));
   for (std::size_t column = 0; column < table.columns.size(); ++column) {
     phoronix::write_system(xml, table, column);
   }

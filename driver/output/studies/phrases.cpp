@@ -46,12 +46,31 @@ std::string format_code_size(const Table& table, const Subtable& subtable, std::
   return growth ? format_growth(*growth) : "";
 }
 
-std::string unit_and_direction(const Metric& metric) {
-  return fmt::format("{}{}{} is better", metric.unit, metric.unit.empty() ? "" : ", ",
-                     name_of(metric.better));
+std::string unit_and_direction(const Row& row) {
+  const std::string unit = ShownUnit(row).name;
+  return fmt::format("{}{}{} is better", unit, unit.empty() ? "" : ", ",
+                     name_of(row.metric.better));
+}
+
+std::string row_label(const Table& table, const Subtable& subtable, const Row& row) {
+  return table.subtables.size() == 1 ? row.metric.name : row_name(subtable, row);
 }
 
 std::string title_of(const Table& table) {
+  constexpr std::size_t most_named = 3;
+  constexpr std::string_view package = "source package "; // its name and version follow
+  const Strings projects = distinct(transformed(table.subtables, [&](const Subtable& subtable) {
+    const Workload& workload = subtable.workload;
+    const std::string& source = workload.provenance.source;
+    return source.starts_with(package) ? source.substr(package.size())
+           : workload.family.empty()   ? workload.name
+                                       : workload.family;
+  }));
+  return table.study.title.empty() ? "What the flags cost: " + some_of(projects, most_named)
+                                   : table.study.title;
+}
+
+std::string byline_of(const Table& table) {
   const Study& study = table.study;
   return fmt::format("flagcost {}: study {}{}, {}", study.program_version, study.name,
                      study.label.empty() ? "" : " (" + study.label + ")", study.started);
@@ -66,7 +85,7 @@ std::string summary_title(const Table& table) {
 }
 
 std::string some_of(const Strings& names, std::size_t most) {
-  return names.size() <= most
+  return names.size() <= most || names.size() == most + 1
              ? join(names, ", ")
              : fmt::format("{} and {} more",
                            join(transformed(names | std::views::take(most), std::identity()), ", "),
@@ -93,8 +112,8 @@ std::string geomean_note(const Table& table) {
     which = fmt::format(" of {} (those that all columns have{})", table.count_rows(),
                         has_others ? ", without monitors and summaries" : "");
   }
-  return fmt::format("The geometric mean covers {}{}, with workloads weighted equally.",
-                     counted(table.geomean_rows, "row"), which);
+  return fmt::format("The geometric mean covers {}{}{}.", counted(table.geomean_rows, "row"), which,
+                     covered.size() > 1 ? ", with workloads weighted equally" : "");
 }
 
 std::string cell_legend(const Table& table) {

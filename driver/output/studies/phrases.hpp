@@ -18,9 +18,13 @@ std::string format_audit(const BuildRecord& build);
 std::string format_code_size(const Table& table, const Subtable& subtable, std::size_t column);
 
 // Writes "us/op, lower is better".
-std::string unit_and_direction(const Metric& metric);
-// Writes "flagcost 0.1: study kernel (mitigations=off), 2025-03-01 10:00:00".
+std::string unit_and_direction(const Row& row);
+// Names a row, with its workload if the table has several.
+std::string row_label(const Table& table, const Subtable& subtable, const Row& row);
+// The study's own title, or else "What the flags cost: " and the project.
 std::string title_of(const Table& table);
+// Writes "flagcost 0.1: study kernel (mitigations=off), 2025-03-01 10:00:00".
+std::string byline_of(const Table& table);
 // Writes "Overall slowdown against baseline".
 std::string summary_title(const Table& table);
 

@@ -1,4 +1,6 @@
+#include "output/document/local_paths.hpp"
 #include "output/studies/background.hpp"
+#include "output/studies/conclusion.hpp"
 #include "output/studies/formats.hpp"
 #include "output/studies/reproduce.hpp"
 #include "output/studies/sections.hpp"
@@ -7,20 +9,14 @@
 namespace flagcost::output {
 namespace {
 
-Section warning_section(const Table& table, Medium /*medium*/) {
-  Strings warnings = table.warnings;
-  append(warnings, table.finished ? Strings() : Strings{"This study did not finish."});
-  return section_of_warnings(warnings);
-}
-
 Section note_section(const Table& table, Medium /*medium*/) {
-  return {"notes", "Notes", {List{notes_on(table)}}};
+  return {"notes", "Notes", {List{without(notes_on(table), warnings_on(table))}}};
 }
 
-Section system_section(const Table& table, Medium /*medium*/) {
+Section system_section(const Table& table, Medium medium) {
   return {"system",
           table.result_sets.size() > 1 ? "In common" : "Machine and tools",
-          {grid_of_labelled(describe_system(table))},
+          {grid_of_labelled(describe_system(table, medium == Medium::page))},
           "System",
           true};
 }
@@ -41,8 +37,12 @@ Section difference_section(const Table& table, Medium /*medium*/) {
           "", true};
 }
 
-Section variant_section(const Table& table, Medium /*medium*/) {
-  return {"variants", "Variants", {grid_of_labelled(describe_variants(table))}, "", true};
+Section variant_section(const Table& table, Medium medium) {
+  LabelledLines lines = describe_variants(table);
+  for (auto& [name, flags] : lines) {
+    flags = medium == Medium::terminal ? flags : without_local_paths(flags);
+  }
+  return {"variants", "Variants", {grid_of_labelled(lines)}, "", true};
 }
 
 Section command_section(const Table& table, Medium medium) {
@@ -54,41 +54,72 @@ Section command_section(const Table& table, Medium medium) {
           true};
 }
 
-constexpr std::array sections{warning_section,     summary_section, rows_section,
-                              unmeasured_section,  note_section,    ablation_section,
-                              explanation_section, tuning_section,  chart_section,
-                              build_cost_section,  audit_section,   system_section,
-                              difference_section,  variant_section, command_section};
+// The sections, with the most telling first.
+constexpr std::array findings{summary_section, ablation_section, tuning_section,
+                              explanation_section};
+constexpr std::array details{rows_section,  unmeasured_section, note_section,
+                             chart_section, build_cost_section, audit_section};
+constexpr std::array background{system_section, difference_section, variant_section,
+                                command_section};
 
-// Names the source if there is only one, since that is what a reader looks for first.
-std::string subject_of(const Table& table) {
-  if (table.subtables.size() != 1) {
-    return table.study.name;
+// What a terminal prints last stays on the screen, so it gets the three groups in reverse.
+std::vector<Section> sections_of(const Table& table, Medium medium) {
+  std::vector<Section> sections;
+  const auto add = [&](const auto& group) {
+    const auto made = transformed(group, [&](const auto make) { return make(table, medium); });
+    sections.insert(medium == Medium::terminal ? sections.begin() : sections.end(), made.begin(),
+                    made.end());
+  };
+  add(findings);
+  add(details);
+  add(background);
+  return sections;
+}
+
+std::vector<Block> conclusion_blocks(const Table& table) {
+  const Conclusion conclusion = conclude(table, {});
+  std::vector<Block> blocks{Paragraph{conclusion.lead}, List{conclusion.variants}};
+  for (const std::string& remark : conclusion.remarks) {
+    blocks.emplace_back(Paragraph{remark});
   }
-  const Workload& workload = table.subtables.front().workload;
-  const std::string& source = workload.provenance.source;
-  return contains(source, workload.name) ? source : join(distinct({workload.name, source}), ", ");
+  append(blocks, section_of_warnings(warnings_on(table)).blocks);
+  return blocks;
+}
+
+// Applies `change` to all running text, and so not to names, numbers and commands.
+void change_prose(Document& document, const std::function<void(std::string&)>& change) {
+  const auto change_block = [&]<typename Kind>(Kind& block) {
+    if constexpr (std::is_same_v<Kind, Paragraph> || std::is_same_v<Kind, Warning>) {
+      change(block.text);
+    } else if constexpr (std::is_same_v<Kind, List>) {
+      std::ranges::for_each(block.items, change);
+    }
+  };
+  const auto change_all = [&](std::vector<Block>& blocks) {
+    std::ranges::for_each(blocks, [&](Block& block) { std::visit(change_block, block); });
+  };
+  change_all(document.conclusion);
+  std::ranges::for_each(document.sections, change_all, &Section::blocks);
 }
 
 Document document_of(const Table& table, Medium medium) {
   constexpr std::size_t most_roomy_columns = 8;
   constexpr std::size_t most_cells_drawn_at_once = 1000;
   const std::size_t columns = table.columns.size();
-  Document document{
-      .title = "What the flags cost: " + subject_of(table),
-      .byline = title_of(table),
-      .sections = transformed(sections, [&](const auto make) { return make(table, medium); }),
-      .body_classes =
-          fmt::format("{} {}", columns > most_roomy_columns ? "dense" : "roomy",
-                      columns * table.count_rows() > most_cells_drawn_at_once ? "long" : "short"),
-      .columns = columns};
+  Document document{.title = title_of(table),
+                    .byline = byline_of(table),
+                    .conclusion = conclusion_blocks(table),
+                    .sections = sections_of(table, medium),
+                    .body_classes = fmt::format(
+                        "{} {}", columns > most_roomy_columns ? "dense" : "roomy",
+                        columns * table.count_rows() > most_cells_drawn_at_once ? "long" : "short"),
+                    .columns = columns};
   if (const auto& gate = table.gate) {
     document.verdict = {Paragraph{gate_verdict(*gate), gate->passed() ? Tone::good : Tone::bad},
                         List{gate_details(*gate)}};
   }
-  // What a terminal prints last stays on the screen, so the results come last there.
-  if (medium == Medium::terminal) {
-    std::ranges::stable_partition(document.sections, &Section::is_background);
+  if (medium != Medium::terminal) {
+    change_prose(document, [](std::string& text) { text = for_posting(text); });
   }
   return document;
 }
@@ -97,6 +128,15 @@ Document document_of(const Table& table, Medium medium) {
 
 std::string to_text(const Table& table, const TerminalStyle& style) {
   return render(document_of(table, Medium::terminal), Medium::terminal, style);
+}
+
+Strings advice_on(const Table& table) {
+  Document document = document_of(table, Medium::terminal);
+  Strings advice;
+  change_prose(document, [&](const std::string& text) {
+    append(advice, without_advice(text) == text ? Strings() : Strings{text});
+  });
+  return advice;
 }
 
 std::string to_markdown(const Table& table) {

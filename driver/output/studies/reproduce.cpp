@@ -53,6 +53,24 @@ Strings without_local_options(const Strings& words, bool keeps_file) {
 
 } // namespace
 
+std::string without_advice(std::string text) {
+  static const Pattern advice(
+      R"((?:; |(?<=\.) )(?:see /.*|(?:(?!; |\. ).)*?(?<![\w'-])--(?:ablate|all-sites|cache|check|)"
+      R"(cpus?|install|layouts|max-time|method|no-check|no-watch|prebuilt|precision|rebuild|resume|)"
+      R"(rows|runs|setup|source|suite|timeout|train)(?![\w-]).*?(?=; |\. |\.?$)))");
+  while (const auto found = advice.find(text, 0)) {
+    const auto start = static_cast<std::size_t>(found->data() - text.data());
+    const bool is_sentence = found->front() == ' ';
+    text.erase(start, found->size());
+    text.erase(start, is_sentence && text[start] == '.' ? 1 : 0);
+  }
+  return text;
+}
+
+std::string for_posting(const std::string& text) {
+  return without_local_paths(without_advice(text));
+}
+
 Strings commands_for(const Table& table) {
   auto stored = transformed(table.result_sets, &ResultSet::command_line);
   stored.push_back(table.command_line);

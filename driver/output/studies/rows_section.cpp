@@ -6,6 +6,12 @@
 namespace flagcost::output {
 namespace {
 
+// A workload with many rows, such as a suite, gets one line for each.
+bool is_long(const Subtable& subtable) {
+  constexpr std::size_t most_roomy_rows = 12;
+  return subtable.rows.size() > most_roomy_rows;
+}
+
 class RowGrid {
 public:
   explicit RowGrid(const Table& table) : _table(table) {}
@@ -15,6 +21,9 @@ public:
       if (!subtable.rows.empty()) {
         add_workload(subtable);
       }
+    }
+    if (_table.count_rows() == 1) {
+      return std::move(_grid);
     }
     add({"geometric mean", Tone::strong}, GridRow::Kind::heading, [&](std::size_t column) {
       const auto& geomean = _table.geomeans[column];
@@ -39,20 +48,36 @@ private:
     add({"  " + label, Tone::aside}, GridRow::Kind::detail, cell_for);
   }
 
-  void add_row(const Row& row) {
+  static GridCell comparison_of(const Cell& cell) {
+    return cell.is_compared() ? slowdown_cell(cell.slowdown)
+                              : GridCell{why_not_compared(cell), Tone::doubt};
+  }
+
+  // Has the values of the baselines only.
+  void add_short_row(const Row& row) {
+    const ShownUnit unit(row);
     add({"  " + row.metric.name}, GridRow::Kind::ordinary, [&](std::size_t column) {
       const Cell& cell = row.cells[column];
-      return cell.has_value() ? GridCell{format_value(cell.value, cell.standard_error)}
-                              : GridCell{why_not_compared(cell), Tone::doubt};
+      if (cell.has_value() && _table.is_baseline(column)) {
+        return GridCell{fmt::format("{}{} {:<2}", row.metric.better == Better::higher ? "↑ " : "",
+                                    split_at_margin(unit.format(cell)).first, unit.name)};
+      }
+      GridCell comparison = comparison_of(cell);
+      comparison.text.insert(0, _shown && !unlike_state(cell, *_shown).empty() ? "*" : "");
+      return comparison;
+    });
+  }
+
+  void add_row(const Row& row) {
+    const ShownUnit unit(row);
+    add({"  " + row.metric.name}, GridRow::Kind::ordinary, [&](std::size_t column) {
+      const Cell& cell = row.cells[column];
+      return cell.has_value() ? GridCell{unit.format(cell)} : comparison_of(cell);
     });
     const std::string arrow = row.metric.better == Better::higher ? "  ↑ " : "  ↓ ";
-    add({arrow + row.metric.unit, Tone::aside}, GridRow::Kind::ordinary, [&](std::size_t column) {
+    add({arrow + unit.name, Tone::aside}, GridRow::Kind::ordinary, [&](std::size_t column) {
       const Cell& cell = row.cells[column];
-      if (!cell.has_value() || _table.is_baseline(column)) {
-        return GridCell{};
-      }
-      return cell.slowdown ? slowdown_cell(cell.slowdown)
-                           : GridCell{why_not_compared(cell), Tone::doubt};
+      return cell.has_value() && !_table.is_baseline(column) ? comparison_of(cell) : GridCell{};
     });
     if (!_shown) {
       return;
@@ -69,20 +94,26 @@ private:
   void add_workload(const Subtable& subtable) {
     add({subtable.workload.name, Tone::strong}, GridRow::Kind::heading,
         [&](std::size_t column) { return GridCell{_table.columns[column].title, Tone::strong}; });
-    const auto count_of = [](const Cell& cell) { return cell.samples.size(); };
-    const bool same_counts = std::ranges::all_of(subtable.rows, [&](const Row& row) {
-      return std::ranges::equal(row.cells, subtable.rows.front().cells, {}, count_of, count_of);
-    });
     for (const auto& row : subtable.rows) {
-      add_row(row);
-      if (!same_counts || &row == &subtable.rows.back()) {
-        add_detail("N", [&](std::size_t column) {
-          const std::size_t count = count_of(row.cells[column]);
-          return GridCell{count == 0 ? "" : std::to_string(count), Tone::aside};
-        });
-      }
+      is_long(subtable) ? add_short_row(row) : add_row(row);
     }
+    add_range("N", subtable, [](const Cell& cell) { return cell.samples.size(); });
     add_builds(subtable);
+  }
+
+  // Gives the range of a count over each column's cells, without those that have 0.
+  void add_range(const std::string& label, const Subtable& subtable, const auto& count_of) {
+    add_detail(label, [&](std::size_t column) {
+      auto counts =
+          transformed(subtable.rows, [&](const Row& row) { return count_of(row.cells[column]); });
+      std::erase(counts, 0);
+      if (counts.empty()) {
+        return GridCell{};
+      }
+      const auto [least, most] = std::ranges::minmax(counts);
+      return GridCell{join(distinct({std::to_string(least), std::to_string(most)}), "–"),
+                      Tone::aside};
+    });
   }
 
   void add_builds(const Subtable& subtable) {
@@ -91,13 +122,14 @@ private:
       return cpu && _table.result_sets.size() == 1 ? slowdown_cell(cpu) : GridCell{};
     });
     add_detail("method", [&](std::size_t column) {
-      const Cell& cell = subtable.rows.front().cells[column];
-      return GridCell{cell.is_plain ? "plain" : format_method(cell.method), Tone::aside};
+      const Strings methods = transformed(subtable.rows, [&](const Row& row) {
+        const Cell& cell = row.cells[column];
+        return cell.is_plain ? "plain" : format_method(cell.method);
+      });
+      return GridCell{join(distinct(methods), "/"), Tone::aside};
     });
-    add_detail("layouts", [&](std::size_t column) {
-      const Cell& cell = subtable.rows.front().cells[column];
-      const bool has_many = cell.layouts > 1 && !cell.log_ratio.empty();
-      return GridCell{has_many ? std::to_string(cell.layouts) : "", Tone::aside};
+    add_range("layouts", subtable, [](const Cell& cell) {
+      return cell.layouts > 1 && !cell.log_ratio.empty() ? cell.layouts : 0;
     });
     add_detail("audit", [&](std::size_t column) {
       const BuildSummary& build = subtable.builds[column];
@@ -136,22 +168,28 @@ Grid grid_with_columns_of(const Table& table) {
 }
 
 Section rows_section(const Table& table, Medium medium) {
-  if (table.count_rows() == 0 || (medium == Medium::markdown && has_one_row(table))) {
+  if (table.count_rows() == 0) {
     return {};
   }
   if (medium == Medium::page) {
     return {"rows", "Every row", {heat_map_of(table)}, "Table"};
   }
-  const std::string legend = cell_legend(table) + " ↑ means that higher is better, and ↓ lower. ";
-  if (medium == Medium::markdown) {
-    return {"rows",
-            "Every row",
-            {RowGrid(table).make(), Paragraph{legend + "Bold intervals exclude 1."}}};
-  }
+  const Grid grid = RowGrid(table).make();
+  const auto any_cell_has = [&](std::string_view sign) {
+    return std::ranges::any_of(grid.rows, [&](const GridRow& row) {
+      return std::ranges::any_of(
+          row.cells, [&](const GridCell& cell) { return trim(cell.text).starts_with(sign); });
+    });
+  };
+  const Strings legend{core_line(table),
+                       any_cell_has("*") ? "* marks a slowdown for another state of the core." : "",
+                       cell_legend(table),
+                       table.geomean_rows < table.count_rows() ? geomean_note(table) : "",
+                       any_cell_has("↑") ? "↑ means that higher is better." : "",
+                       medium == Medium::markdown ? "Bold slowdowns stand out." : ""};
   return {"rows",
-          "",
-          {Paragraph{core_line(table)}, RowGrid(table).make(),
-           Paragraph{legend + geomean_note(table)}}};
+          medium == Medium::markdown ? "Every row" : "",
+          {grid, Paragraph{join(distinct(legend), " "), Tone::aside}}};
 }
 
 } // namespace flagcost::output

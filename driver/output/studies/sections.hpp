@@ -24,10 +24,12 @@ Section audit_section(const Table& table, Medium medium);
 GridCell slowdown_cell(const std::optional<Slowdown>& slowdown);
 // Has a column for labels, and one without a title for each of the table's.
 Grid grid_with_columns_of(const Table& table);
-// Markdown gives such a table as its summary, and needs no other.
-bool has_one_row(const Table& table);
 Rendered heat_map_of(const Table& table);
+// What a tuning has won, and which candidates were refused or not tried.
 std::string conclusion_of(const TuningOutcome& outcome, const Table& table);
+std::string losers_of(const TuningOutcome& outcome, const Table& table);
+// How much time a variant adds, and where most of it lies.
+std::string conclusion_of(const Explanation& explanation);
 
 // Adds the body of an HTML table that is `width` cells wide. It calls `add_line` for each column of
 // the report, under a heading for each machine.

@@ -14,10 +14,6 @@ void summarise_rows(ColumnSummary& summary, const Table& table, std::size_t colu
     if (!cell.has_value() || (!cell.slowdown && !summary.is_baseline)) {
       ++lacking;
       append_new(causes, {why_not_compared(cell)});
-    } else if (!summary.is_baseline && stands_out(*cell.slowdown) && cell.slowdown->ratio > 1 &&
-               (!summary.worst || cell.slowdown->ratio > summary.worst->ratio)) {
-      summary.worst = cell.slowdown;
-      summary.worst_row = row_name(subtable, row);
     }
   }
   if (lacking == rows.size() && !summary.is_baseline) {

@@ -2,7 +2,7 @@
 
 #include "output/studies/phrases.hpp"
 
-// The summary that the Markdown, the HTML page and the SVG chart open with.
+// The summary that the charts of the HTML page and of the SVG file show.
 namespace flagcost::output {
 
 // One column's line in the summary. A text is empty if it does not apply.
@@ -13,9 +13,7 @@ struct ColumnSummary {
   std::optional<Slowdown> overall; // the geometric mean; a baseline has none
   std::string overall_text;        // the mean with its mark, "baseline", a status or "no mean"
   std::string interval;            // the mean's interval
-  std::optional<Slowdown> worst;   // the largest slowdown that stands out, in any row
-  std::string worst_row;
-  std::string gaps; // such as "2 of 9 rows: build-failed"
+  std::string gaps;                // such as "2 of 9 rows: build-failed"
   bool is_audited = false;
   std::string audit;    // the weakest coverage behind the numbers, or "not audited" if imported
   std::string unproven; // the mitigation and workload of that coverage, if it is unproven

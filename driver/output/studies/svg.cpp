@@ -3,6 +3,7 @@
 #include "output/studies/formats.hpp"
 #include "output/studies/phrases.hpp"
 #include "output/studies/ratio_axis.hpp"
+#include "output/studies/reproduce.hpp"
 
 // The chart of each variant's overall slowdown, as a file of its own.
 namespace flagcost::output {
@@ -35,13 +36,10 @@ public:
       }
       _y += 8;
     }
-    add_paragraph("title", summary_title(_table), 12, 26);
-    add_paragraph("aside", title_of(_table), 7, 18);
-    for (const auto& warning : _table.warnings) {
-      add_paragraph("warning", "Warning: " + warning, 7, 18);
-    }
-    if (!_table.finished) {
-      add_paragraph("warning", "This study did not finish.", 7, 18);
+    add_paragraph("title", title_of(_table), 12, 26);
+    add_paragraph("aside", summary_title(_table) + "; " + byline_of(_table), 7, 18);
+    for (const auto& warning : warnings_on(_table)) {
+      add_paragraph("warning", "Warning: " + for_posting(warning), 7, 18);
     }
     _y += 16;
     open_plot(22);
@@ -114,7 +112,7 @@ private:
               R"(<svg xmlns="http://www.w3.org/2000/svg" width="{0}" height="{1}" )"
               R"(viewBox="0 0 {0} {1}" role="img">)"
               "\n<title>{2}</title>\n<style>\n",
-              _width, _y + margin, summary_title(_table));
+              _width, _y + margin, title_of(_table));
     frame.add_markup(chart_css);
     frame.add("</style>\n<rect class=\"paper\" width=\"100%\" height=\"100%\" fill=\"#fff\"/>\n");
     return frame.take() + _body.take() + "</svg>\n";

@@ -1,5 +1,4 @@
 #include "base/support/shell_words.hpp"
-#include "output/document/local_paths.hpp"
 #include "output/studies/formats.hpp"
 #include "output/studies/sections.hpp"
 
@@ -129,6 +128,12 @@ std::string conclusion_of(const TuningOutcome& outcome, const Table& table) {
     sentences.emplace_back(
         "The time ran out; with more --max-time, a new search reuses the builds.");
   }
+  return join(sentences, " ");
+}
+
+std::string losers_of(const TuningOutcome& outcome, const Table& table) {
+  const Tuning& tuning = table.study.tuning;
+  Strings sentences;
   for (const TuningTrial& trial : tuning.trials) {
     if (trial.status != Status::ok) {
       sentences.push_back(fmt::format("{} was refused as {}: {}.", join(trial.parts, "+"),
@@ -166,12 +171,8 @@ Section tuning_section(const Table& table, Medium medium) {
     add_cost("  after", outcome->after, table.columns.front().title);
     add_cost("  remaining", outcome->remaining, tuning.tuned_baseline);
   }
-  const std::string conclusion = conclusion_of(*outcome, table);
   Section section{
-      "tuning",
-      "Winning the cost back",
-      {grid, Paragraph{medium == Medium::page ? without_local_paths(conclusion) : conclusion}},
-      "Tuning"};
+      "tuning", "Winning the cost back", {grid, Paragraph{losers_of(*outcome, table)}}, "Tuning"};
   if (outcome->is_confirmed && medium == Medium::terminal) {
     append(section.blocks,
            {Paragraph{"These steps build it without flagcost; `--format sh` prints them alone."},

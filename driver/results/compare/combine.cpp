@@ -278,6 +278,8 @@ Table combine_studies(const std::vector<Table>& tables) {
   }
   all.study.machine = common_facts(all.result_sets);
   all.study.name = join(names, ", ");
+  all.study.title =
+      join(distinct(transformed(tables, [](const Table& one) { return one.study.title; })), "; ");
   return all;
 }
 

@@ -1,8 +1,47 @@
 #include "results/compare/wording.hpp"
 
+#include "base/support/quantity.hpp"
+
 #include <cmath>
 
 namespace flagcost::compare {
+
+ShownUnit::ShownUnit(const Row& row) : name(row.metric.unit) {
+  static const std::array<std::pair<Strings, double>, 3> ladders{
+      {{{"ns", "us", "ms", "s"}, 1000},
+       {{"B", "kB", "MB", "GB", "TB"}, 1000},
+       {{"KiB", "MiB", "GiB", "TiB"}, 1024}}};
+  const auto values = transformed(std::views::filter(row.cells, &Cell::has_value), &Cell::value);
+  if (values.empty()) {
+    return;
+  }
+  const auto [least, most] = std::ranges::minmax(values);
+  if (least >= 1 && most < 10'000) {
+    return;
+  }
+  const std::string head = name.substr(0, name.find('/'));
+  const auto seconds = seconds_per(head);
+  for (const auto& [units, step] : ladders) {
+    const auto own = std::ranges::find_if(units, [&](const std::string& unit) {
+      return unit == head || (seconds && seconds == seconds_per(unit));
+    });
+    if (own == units.end()) {
+      continue;
+    }
+    factor = std::pow(step, own - units.begin());
+    auto shown = units.begin();
+    for (; shown + 1 != units.end() && (least * factor >= step || most * factor >= 1e6); ++shown) {
+      factor /= step;
+    }
+    name = *shown + name.substr(head.size());
+  }
+}
+
+std::string ShownUnit::format(const Cell& cell) const {
+  const auto& error = cell.standard_error;
+  return format_value(cell.value * factor, error ? std::optional(*error * factor) : std::nullopt);
+}
+
 std::string format_value(double value, const std::optional<double>& error) {
   constexpr std::array<std::string_view, 5> suffixes{"", "k", "M", "G", "T"};
   double scale = 1;

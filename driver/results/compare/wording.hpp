@@ -5,6 +5,16 @@
 // Writes numbers as reports and messages show them.
 namespace flagcost::compare {
 
+// The unit in which people are shown a row's values, such as ms for 1086000 ns.
+struct ShownUnit {
+  std::string name;
+  double factor = 1; // turns a stored value into one of this unit
+
+  explicit ShownUnit(const Row& row);
+  // Writes the cell's value and error in this unit.
+  std::string format(const Cell& cell) const;
+};
+
 // Writes "3.342 ±0.021" or "2.903M ±0.012M": at least four digits, and the error to the same place.
 std::string format_value(double value, const std::optional<double>& error);
 // Writes "1.46× ±1.2%": the ratio, and how far its interval reaches as a share of it, rounded up.

@@ -1,0 +1,173 @@
+#include "base/support/shell_words.hpp"
+#include "output/document/local_paths.hpp"
+#include "output/studies/background.hpp"
+#include "output/studies/conclusion.hpp"
+#include "output/studies/core.hpp"
+#include "output/studies/formats.hpp"
+#include "output/studies/reproduce.hpp"
+
+// The report for a mail or a commit message.
+namespace flagcost::output {
+namespace {
+
+constexpr std::size_t mail_width = 72;
+constexpr std::size_t most_mail_lines = 24;
+
+// How much of each list a brief gives. It always counts what it leaves out.
+struct Brevity {
+  Extent conclusion;
+  std::size_t flags = SIZE_MAX; // a variant that has more gets only their number
+  std::size_t notes = SIZE_MAX;
+};
+
+// The first of these that fits is taken, or else the last. Notes are the last to go, and warnings
+// never do.
+constexpr std::array<Brevity, 8> brevities{{{{3, 8}},
+                                            {{2, 8}},
+                                            {{2, 8}, 6},
+                                            {{1, 8}, 6},
+                                            {{1, 8}, 2},
+                                            {{1, 5}, 2},
+                                            {{1, 3}, 2},
+                                            {{1, 2}, 2, 4}}};
+
+std::string in_ascii(std::string text) {
+  for (const auto& [sign, spelling] : {std::pair{"±", "+/-"},
+                                       {"×", "x"},
+                                       {"–", "-"},
+                                       {"…", "..."},
+                                       {"µ", "u"},
+                                       {"‘", "'"},
+                                       {"’", "'"}}) {
+    text = replace_all(text, sign, spelling);
+  }
+  return printable(text, [](char32_t code_point) { return code_point > '~'; });
+}
+
+// Lays out a paragraph, which begins with `bullet` and is indented as far. A word that is longer
+// than a line is broken.
+std::string mail_paragraph(const std::string& text, std::string_view bullet = "") {
+  const std::size_t width = mail_width - bullet.size();
+  std::string result;
+  for (const std::string& line : wrap(in_ascii(without_local_paths(text)), width)) {
+    for (std::size_t at = 0; at < line.size(); at += width) {
+      result += fmt::format("{:{}}{}\n", result.empty() ? bullet : "", bullet.size(),
+                            line.substr(at, width));
+    }
+  }
+  return result;
+}
+
+std::string some_flags(const Strings& flags, std::size_t most) {
+  return flags.size() > most ? counted(flags.size(), "flag") : quote_words(flags);
+}
+
+// Gives a baseline's flags, and of another column's those that its baseline lacks.
+std::string flags_of(const Table& table, std::size_t column, std::size_t most) {
+  const Variant& variant = table.study.variants[column];
+  if (variant.is_prebuilt() || table.is_imported(column)) {
+    return variant.name + " was built elsewhere";
+  }
+  const Strings common = table.study.variants[table.baseline_of(column)].flags.all();
+  Strings flags = variant.flags.all();
+  const bool adds = !variant.is_baseline() && without(common, flags).empty();
+  flags = adds ? without(flags, common) : flags;
+  std::string text = fmt::format("{} {} {}", variant.name, adds ? "adds" : "has",
+                                 flags.empty() ? "no flags" : some_flags(flags, most));
+  Strings own;
+  for (const auto& subtable : table.subtables) {
+    append_new(own, subtable.builds[column].record.own_hardening);
+  }
+  if (variant.is_baseline() && (flags.empty() || !own.empty())) {
+    text = (flags.empty() ? variant.name + " has" : text + " and") + " the project's own" +
+           (own.empty() ? " flags" : " " + some_flags(own, most));
+  }
+  const auto without_reason = [](const std::string& part) {
+    return part.substr(0, part.find(" ("));
+  };
+  for (const auto& [lead, items] :
+       {std::pair{", without ", transformed(variant.left_out, without_reason)},
+        {", run with ", variant.settings},
+        {", with rebuilt ", variant.rebuild}}) {
+    text += items.empty() ? "" : lead + join(items, " and ");
+  }
+  return text;
+}
+
+std::string describe_flags(const Table& table, const Conclusion& conclusion, std::size_t most) {
+  Strings items;
+  for (const std::size_t column : conclusion.columns) {
+    append_new(items,
+               {flags_of(table, table.baseline_of(column), most), flags_of(table, column, most)});
+  }
+  return items.empty() ? "" : "Flags: " + join(items, "; ") + ".";
+}
+
+std::string describe_setup(const Table& table) {
+  constexpr std::size_t most_named = 2;
+  Strings compilers =
+      transformed(table.study.variants, [](auto& one) { return one.tools.compiler; });
+  Strings machines;
+  for (const ResultSet& set : table.result_sets) {
+    compilers.push_back(fact_or(set.facts, "compiler", ""));
+    const std::string host = fact_or(set.facts, "virtualisation", "none");
+    machines.push_back(
+        join(distinct({fact_or(set.facts, "cpu", ""), host == "none" ? "" : host}), ", "));
+  }
+  const Strings parts{
+      some_of(distinct(compilers), most_named), some_of(distinct(machines), most_named),
+      shown_state(table) == CoreState::shared ? "the core's other thread busy" : "",
+      table.study.label,
+      fmt::format("flagcost {}, {:.10}", table.study.program_version, table.study.started)};
+  return "Setup: " + join(distinct(parts), "; ") + ".";
+}
+
+std::string as_sentence(const std::string& note) {
+  const std::string text = without_advice(note);
+  return text.ends_with('.') ? text : text + '.';
+}
+
+std::string describe_notes(const Strings& notes, std::size_t most) {
+  Strings sentences = transformed(notes | std::views::take(most), as_sentence);
+  if (notes.size() > most) {
+    sentences.push_back(fmt::format("The full report has {} more.", notes.size() - most));
+  }
+  return notes.empty() ? "" : "Notes: " + join(sentences, " ");
+}
+
+std::string brief_of(const Table& table, const Strings& notes, const Brevity& brevity) {
+  const Conclusion conclusion = conclude(table, brevity.conclusion);
+  std::string text = mail_paragraph(title_of(table)) + '\n';
+  const auto add_list = [&](const std::string& lead, const Strings& items) {
+    text += mail_paragraph(lead);
+    for (const std::string& item : items) {
+      text += mail_paragraph(item, "- ");
+    }
+  };
+  if (table.gate) {
+    add_list(gate_verdict(*table.gate), gate_details(*table.gate, brevity.conclusion.rows));
+  }
+  add_list(conclusion.lead, conclusion.variants);
+  text += mail_paragraph(join(transformed(conclusion.remarks, without_advice), " "));
+  const Strings warnings = transformed(warnings_on(table), as_sentence);
+  text += mail_paragraph(warnings.empty() ? "" : "Warning: " + join(warnings, " "));
+  return text + '\n' + mail_paragraph(describe_flags(table, conclusion, brevity.flags)) +
+         mail_paragraph(describe_setup(table)) +
+         mail_paragraph(describe_notes(notes, brevity.notes));
+}
+
+} // namespace
+
+std::string to_brief(const Table& table) {
+  const Strings notes = short_notes_on(table);
+  std::string text;
+  for (const Brevity& brevity : brevities) {
+    text = brief_of(table, notes, brevity);
+    if (lines(text).size() <= most_mail_lines) {
+      break;
+    }
+  }
+  return text;
+}
+
+} // namespace flagcost::output
