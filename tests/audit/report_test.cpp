@@ -36,6 +36,18 @@ TEST_CASE("the table lists sites, fits its width and passes on no control charac
   }
 }
 
+TEST_CASE("an audit concludes with what is there in full, in part and not at all") {
+  const AuditFolder box;
+  make_hostile_package(box);
+  const std::string table = box.flagcost("audit p/*.x").exits(0).out;
+  CHECK_THAT(table.substr(table.rfind("\n\n")),
+             Catch::Contains("- Only in part: stack-protector (4/5)") &&
+                 Catch::Contains("- Not found: lfence-after-load"));
+  const std::string markdown = box.flagcost("audit p.tar --format markdown").exits(0).out;
+  CHECK_THAT(markdown.substr(0, markdown.find("###")),
+             Catch::Contains("pie (full in 1 of 2)") && Catch::Contains("leaves out 1 file"));
+}
+
 TEST_CASE("the JSON has the documented fields, whatever bytes a name holds") {
   const AuditFolder box;
   make_hostile_package(box);

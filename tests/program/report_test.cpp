@@ -136,7 +136,7 @@ TEST_CASE("a title is stored with the study, and advice on a posted report goes 
   box.run("study.toml -o r.db --title 'Our parser' -v baseline -v bad=-fno-such-flag").exits(3);
   CHECK(box.sh("flagcost report r.db --format brief").out.starts_with("Our parser\n"));
   CHECK(box.sh("flagcost report r.db --title Other --format json").json().at("title") == "Other");
-  const Reply broken = box.run("study.toml --format markdown -v baseline -v bad=-Dmain=1").exits(3);
+  const Reply broken = box.run("study.toml --format markdown -v baseline -v bad=-DCOST=}").exits(3);
   CHECK_THAT(broken.out, Contains("build-failed") && !Contains("build.log"));
   CHECK_THAT(broken.err, Contains("build.log"));
 }

@@ -123,7 +123,7 @@ TEST_CASE("a brief fits a mail, however many rows and variants there are") {
   check_fits_a_mail(to_brief(make_table(wide)));
   CHECK_THAT(unwrapped(to_brief(make_table(wide))),
              Contains("variant-38 costs +380.0%") && Contains("more variants cost from +20.0%") &&
-                 Contains("at worst +2099.") && Contains("cannot vouch for 1."));
+                 Contains("worst proven +2099.") && Contains("cannot vouch for 1."));
 }
 
 TEST_CASE("values are shown in a unit that suits them, and stored in their own") {

@@ -133,7 +133,7 @@ std::string byline_of(std::string_view date, audit::Scope scope) {
   return fmt::format("flagcost {}, {}, scope {}", program_version(), date, name_of(scope));
 }
 
-Paragraph conclusion_of(const Batch& batch) {
+List conclusion_of(const Batch& batch) {
   using enum AuditVerdict;
   const bool is_single = batch.rows.size() == 1;
   std::map<AuditVerdict, Strings> names;
@@ -147,9 +147,9 @@ Paragraph conclusion_of(const Batch& batch) {
                     : fmt::format("full in {} of {}", spread.with(full), with_sites);
       names[partial].push_back(counts.empty() ? name : fmt::format("{} ({})", name, counts));
     } else if (with_sites > 0) {
-      names[spread.with_any() > 0           ? full
-            : spread.with(unverifiable) > 0 ? unverifiable
-                                            : absent]
+      names[spread.with_any() > 0     ? full
+            : spread.with(absent) > 0 ? absent
+                                      : unverifiable]
           .push_back(name);
     }
   }
@@ -157,8 +157,8 @@ Paragraph conclusion_of(const Batch& batch) {
   for (const auto& [verdict, lead] :
        {std::pair{full, is_single ? "Fully in the code" : "Fully in every file that needs it"},
         {partial, "Only in part"},
-        {absent, "Missing"},
-        {unverifiable, "Not shown either way"}}) {
+        {absent, "Not found"},
+        {unverifiable, "Not verifiable"}}) {
     if (!names[verdict].empty()) {
       sentences.push_back(fmt::format("{}: {}.", lead, join(names[verdict], ", ")));
     }
@@ -167,7 +167,7 @@ Paragraph conclusion_of(const Batch& batch) {
     sentences.push_back(fmt::format("That leaves out {} that could not be audited.",
                                     counted(batch.gaps.size(), "file")));
   }
-  return {join(sentences, " ")};
+  return {sentences};
 }
 
 std::vector<Section> glance_sections(const Batch& batch) {

@@ -23,7 +23,7 @@ void write_sarif(const DiffReport& report, const Print& print);
 
 // What several of the reports share.
 // Says which mitigations the files have in full, in part and not at all.
-Paragraph conclusion_of(const Batch& batch);
+List conclusion_of(const Batch& batch);
 std::vector<Section> glance_sections(const Batch& batch);
 std::vector<Section> closure_sections(const Batch& batch);
 Section gap_section(const std::vector<Gap>& gaps, bool is_gated);

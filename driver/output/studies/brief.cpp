@@ -22,14 +22,15 @@ struct Brevity {
 
 // The first of these that fits is taken, or else the last. Notes are the last to go, and warnings
 // never do.
-constexpr std::array<Brevity, 8> brevities{{{{3, 8}},
+constexpr std::array<Brevity, 9> brevities{{{{3, 8}},
                                             {{2, 8}},
                                             {{2, 8}, 6},
                                             {{1, 8}, 6},
-                                            {{1, 8}, 2},
-                                            {{1, 5}, 2},
-                                            {{1, 3}, 2},
-                                            {{1, 2}, 2, 4}}};
+                                            {{1, 8, true}, 6},
+                                            {{1, 8, true}, 2},
+                                            {{1, 5, true}, 2},
+                                            {{1, 4, true}, 2, 4},
+                                            {{1, 3, true}, 2, 4}}};
 
 std::string in_ascii(std::string text) {
   for (const auto& [sign, spelling] : {std::pair{"±", "+/-"},

@@ -1,6 +1,7 @@
 #include "output/studies/conclusion.hpp"
 
 #include "output/studies/sections.hpp"
+#include "output/studies/summary.hpp"
 #include "results/compare/ablation.hpp"
 #include "results/compare/ordered_map.hpp"
 
@@ -155,15 +156,22 @@ bool is_candidate(const Table& table, std::size_t column, const std::optional<Ab
           variant.name == ablation->subset);
 }
 
-std::string describe_variant(const Table& table, std::size_t column, std::size_t most_rows) {
+std::string describe_variant(const Table& table, std::size_t column, Extent extent) {
   const std::size_t baseline = table.baseline_of(column);
   const std::string cost = fmt::format(
-      "{}{} {}.", table.study.variants[column].name,
+      "{}{} {}", table.study.variants[column].name,
       table.starts_group(baseline) ? "" : ", against " + table.columns[baseline].title + ",",
       table.has_values(column) ? describe_cost(table.geomeans[column]) : "builds, but was not run");
-  return join(
-      distinct({cost, describe_rows(table, column, most_rows), describe_audit(table, column)}),
-      " ");
+  if (!extent.is_terse) {
+    return join(distinct({cost + ".", describe_rows(table, column, extent.rows),
+                          describe_audit(table, column)}),
+                " ");
+  }
+  const std::string worst = list_costs(clear_costs(costs_of_rows(table, column)), 1, "in");
+  const std::string audit = summarise(table)[column].audit;
+  return fmt::format("{}{}; in the code: {}.", cost,
+                     worst.empty() || table.count_rows() == 1 ? "" : "; worst proven " + worst,
+                     audit.empty() || table.is_imported(column) ? "not checked" : audit);
 }
 
 double overall_ratio(const Table& table, std::size_t column) {
@@ -188,7 +196,7 @@ std::string describe_others(const Table& table, const Columns& columns) {
     text += fmt::format(" cost from {} to {}", format_growth(least), format_growth(most));
   }
   if (rows = clear_costs(rows); !rows.empty() && table.count_rows() > 1) {
-    text += ", and at worst " + list_costs(rows, 1, "in");
+    text += "; worst proven " + list_costs(rows, 1, "in");
   }
   return text + (unproven == 0 ? "." : fmt::format(". The audit cannot vouch for {}.", unproven));
 }
@@ -324,7 +332,9 @@ Conclusion conclude(const Table& table, Extent extent) {
   }
   conclusion.lead = all.empty() ? "No variant has a result to compare." : describe_basis(table);
   conclusion.variants = transformed(named, [&](std::size_t column) {
-    return describe_variant(table, column, all.size() > few_variants ? 1 : extent.rows);
+    return describe_variant(
+        table, column,
+        {all.size() > few_variants ? 1 : extent.rows, extent.variants, extent.is_terse});
   });
   append(conclusion.variants, others.empty() ? Strings() : Strings{describe_others(table, others)});
 

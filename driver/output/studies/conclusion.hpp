@@ -10,6 +10,7 @@ namespace flagcost::output {
 struct Extent {
   std::size_t rows = 3; // of each variant
   std::size_t variants = 8;
+  bool is_terse = false; // a variant gets a few words instead of sentences
 };
 
 struct Conclusion {

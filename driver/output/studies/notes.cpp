@@ -201,7 +201,7 @@ Strings collect_notes(const Table& table, bool is_short) {
     notes.push_back(name_builds(table, builds, is_short ? 3 : SIZE_MAX) + ": " + note);
   }
   note_if(!libraries.empty(),
-          is_short ? "The flags did not reach " + some_of(libraries, 4) + "."
+          is_short ? "The flags did not reach " + some_of(libraries, 2) + "."
                    : "Not rebuilt, so the same in every column: " + join(libraries, ", ") + ".");
   for (const auto& set : table.result_sets) {
     const Strings titles = distinct(transformed(set.failed_tests, &FailedTest::title));
