@@ -8,7 +8,7 @@ namespace {
 constexpr std::size_t few_programs = 8;
 
 // Such as "a, b and 3 more".
-std::string some_of(const Strings& paths) {
+std::string some_paths(const Strings& paths) {
   constexpr std::size_t most = 5;
   return function_list(transformed(paths, [](const std::string& path) { return Site{path}; }),
                        most);
@@ -104,7 +104,7 @@ public:
     sections.push_back(file_section(_batch));
     const bool has_failed = _batch.enforcer.failures() > 0 || !_batch.errors().empty();
     _print(render(
-        {"Audit of " + some_of(request.paths),
+        {"Audit of " + some_paths(request.paths),
          byline_of(_batch.date, request.scope),
          {Paragraph{is_gated ? _batch.gate_verdict() : "", has_failed ? Tone::bad : Tone::good}},
          {conclusion_of(_batch)},
@@ -146,11 +146,10 @@ List conclusion_of(const Batch& batch) {
           is_single ? batch.rows.front().coverage[spread.mitigation].counts()
                     : fmt::format("full in {} of {}", spread.with(full), with_sites);
       names[partial].push_back(counts.empty() ? name : fmt::format("{} ({})", name, counts));
+    } else if (spread.with_any() > 0) {
+      names[full].push_back(name);
     } else if (with_sites > 0) {
-      names[spread.with_any() > 0     ? full
-            : spread.with(absent) > 0 ? absent
-                                      : unverifiable]
-          .push_back(name);
+      names[spread.with(absent) > 0 ? absent : unverifiable].push_back(name);
     }
   }
   Strings sentences;
@@ -225,11 +224,11 @@ std::vector<Section> closure_sections(const Batch& batch) {
   Grid marks = grid_of_prose({"File", "Effect"});
   for (const auto& [library, effects] : harmed) {
     for (const auto& [effect, programs] : effects) {
-      marks.add_texts({library, effect + " " + some_of(programs)});
+      marks.add_texts({library, effect + " " + some_paths(programs)});
     }
   }
   for (const auto& [feature, programs] : unmarked) {
-    marks.add_texts({some_of(programs),
+    marks.add_texts({some_paths(programs),
                      fmt::format("not marked for {}, whatever the libraries have", feature)});
   }
   return {{"libraries", "Libraries", {loaded}},

@@ -62,9 +62,8 @@ std::string title_of(const Table& table) {
   const Strings projects = distinct(transformed(table.subtables, [&](const Subtable& subtable) {
     const Workload& workload = subtable.workload;
     const std::string& source = workload.provenance.source;
-    return source.starts_with(package) ? source.substr(package.size())
-           : workload.family.empty()   ? workload.name
-                                       : workload.family;
+    const std::string& name = workload.family.empty() ? workload.name : workload.family;
+    return source.starts_with(package) ? source.substr(package.size()) : name;
   }));
   return table.study.title.empty() ? "What the flags cost: " + some_of(projects, most_named)
                                    : table.study.title;
