@@ -14,6 +14,7 @@ struct RunRequest {
   unsigned layout = 0;
   double relative_length = 1; // how long it is expected to take, if its baseline takes 1
   Watch watch = Watch::nothing;
+  bool is_plain = false; // a suite then gives each benchmark more time
 };
 
 // The files and cores that a run and its server used. The set-up and the output check do not count.
@@ -37,7 +38,8 @@ struct Observations {
   std::optional<GaugeRecord> gauge;
   std::optional<double> stolen_seconds;   // from the run's core, if a hypervisor ever steals any
   std::vector<std::vector<Slice>> slices; // by metric, if the workload is sliced
-  double loop_seconds = 0;                // of all its loops, in a plain run
+  bool was_paused = false;
+  double loop_seconds = 0; // of all its loops, in a plain run
 };
 
 // What came of one run.
@@ -54,6 +56,7 @@ struct Attempt {
 struct ReadyRun {
   Command command;
   double relative_length = 1;
+  fs::path report; // of a suite, which adds lines to it as it goes from benchmark to benchmark
 };
 
 struct TimedOutcome {
