@@ -136,9 +136,12 @@ int run_and_present(RunArguments& arguments, const Strings& given) {
   options.title = arguments.presentation.title;
   options.settings.core = arguments.presentation.core.value_or(CoreState::quiet);
   options.settings.rows = arguments.presentation.selection.rows;
-  // A search among flags compares rows with each other, so it needs them precise.
-  if (!options.has_precision && !arguments.tunes && arguments.request.ablate.empty()) {
-    options.settings.budget = arguments.presentation.budget;
+  // A search among flags compares rows with each other, so it needs them precise. So does a
+  // budget on their mean, or on memory.
+  if (const compare::Budget& budget = arguments.presentation.budget;
+      !options.has_precision && !arguments.tunes && arguments.request.ablate.empty() &&
+      budget.on == compare::BudgetOn::rows && !budget.memory) {
+    options.settings.budget = budget.time;
   }
   if (options.result_file.empty()) {
     options.result_file = new_dated_name();
