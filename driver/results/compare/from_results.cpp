@@ -215,7 +215,15 @@ struct SectionMaker {
                        results.study.settings.precision);
   }
 
-  std::optional<Slowdown> memory_growth(const std::vector<stats::Rounds::Pair>& pairs) const {
+  // A suite's peak is that of the part which takes the most.
+  std::optional<Slowdown> memory_growth(std::vector<stats::Rounds::Pair> pairs) const {
+    if (pairs.empty()) {
+      return std::nullopt;
+    }
+    const unsigned part = std::ranges::max(pairs, {}, [](auto& pair) {
+                            return pair.variant->peak_kib;
+                          }).variant->part;
+    std::erase_if(pairs, [&](const auto& pair) { return pair.variant->part != part; });
     std::vector<stats::LogRatio> ratios;
     for (const auto& [base, own] : pairs) {
       if (base->peak_kib <= 0 || own->peak_kib <= 0) {
@@ -225,10 +233,8 @@ struct SectionMaker {
           {std::log(static_cast<double>(own->peak_kib) / static_cast<double>(base->peak_kib)),
            own->layout});
     }
-    return ratios.empty()
-               ? std::nullopt
-               : std::optional(slowdown_of(stats::interval(stats::estimate_log_ratio(ratios)),
-                                           results.study.settings.precision));
+    return slowdown_of(stats::interval(stats::estimate_log_ratio(ratios)),
+                       results.study.settings.precision);
   }
 
   BuildSummary summary_of(const Variant& variant) const {
