@@ -42,13 +42,14 @@ TEST_CASE("the conclusion gives each variant's cost, its worst rows and its audi
   CHECK(conclusion.lead == "Against base (geometric mean of 57 rows, 95% intervals):");
   REQUIRE(conclusion.variants.size() == 3);
   CHECK_THAT(conclusion.variants[0],
-             Contains("even costs +2.0% (+1.") && Contains("Worst of 57 slower rows") &&
+             Contains("even costs +2.0% (+1.") && Contains("Worst of 57 clearly slower rows") &&
                  Contains("finds pie in the code, and finds only part of ibt (99%), and cannot "
                           "verify zero-init."));
-  CHECK_THAT(conclusion.variants[1],
-             Contains("2 slower rows: +200.0% in BM_Sort<std::vector<int>, 4>/1024/real_time; "
-                      "+50.0% in") &&
-                 Contains("1 row is faster. The audit has no check for it."));
+  CHECK_THAT(
+      conclusion.variants[1],
+      Contains("2 clearly slower rows: +200.0% in BM_Sort<std::vector<int>, 4>/1024/real_time; "
+               "+50.0% in") &&
+          Contains("1 row is faster. The audit has no check for it."));
   CHECK_THAT(conclusion.variants[2], Contains("too little to measure. No row stands out."));
 }
 

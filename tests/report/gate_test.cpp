@@ -21,8 +21,10 @@ TEST_CASE("a gate names proven failures first, worst first, and sums up the unce
   REQUIRE(details.size() == 4);
   CHECK_THAT(details[0], Catch::StartsWith("w row58 under v: over budget: +209."));
   CHECK_THAT(details[1], Catch::StartsWith("w row40 under v: over budget: +54."));
-  CHECK_THAT(details[2], Contains("60 have no result (60 under broken)") && Contains("build-fai"));
-  CHECK_THAT(details[3], Catch::StartsWith("58 are too uncertain to tell (58 under v), the high"));
+  CHECK_THAT(details[2],
+             Contains("60 figures have no result (60 under broken)") && Contains("build-fai"));
+  CHECK_THAT(details[3],
+             Catch::StartsWith("58 figures are too uncertain to tell (58 under v), the high"));
 }
 
 TEST_CASE("proven failures that are not listed are counted by variant") {

@@ -42,7 +42,7 @@ std::string list_costs(const std::vector<NamedCost>& costs, std::size_t most,
   return join(transformed(costs | std::views::take(most), describe), "; ");
 }
 
-// Writes "2 slower rows" if all can be named, or else "Worst of 9 slower rows".
+// Writes "2 costly parts" if all can be named, or else "Worst of 9 costly parts".
 std::string heading_for(std::size_t count, std::size_t most, std::string_view noun) {
   return (count > most ? "Worst of " : "") + counted(count, noun);
 }
@@ -86,7 +86,7 @@ std::string describe_rows(const Table& table, std::size_t column, std::size_t mo
   if (slower.empty()) {
     return faster == 0 ? "No row stands out." : gains + ", and none is clearly slower.";
   }
-  return fmt::format("{}: {}.{}", heading_for(slower.size(), most, "slower row"),
+  return fmt::format("{}: {}.{}", heading_for(slower.size(), most, "clearly slower row"),
                      list_costs(slower, most, "in"), faster == 0 ? "" : " " + gains + ".");
 }
 

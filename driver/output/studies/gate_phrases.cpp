@@ -32,7 +32,8 @@ std::string count_by_variant(GateFailures failures) {
 std::string sum_up(GateFailures failures, bool follows_others) {
   constexpr std::array states{"are over budget", "have no result", "are too uncertain to tell"};
   const Gate::Failure& first = failures.front();
-  return fmt::format("{}{} {} ({}), {} {}: {}", failures.size(), follows_others ? " more" : "",
+  return fmt::format("{}{} {} ({}), {} {}: {}", failures.size(),
+                     follows_others ? " more" : " figures",
                      states.at(static_cast<std::size_t>(first.kind)), count_by_variant(failures),
                      first.growth ? "the highest being" : "such as", place_of(first),
                      first.growth ? format_overhead(*first.growth) : first.reason);
