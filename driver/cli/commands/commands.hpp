@@ -74,9 +74,10 @@ Strings words_known_to(const CLI::App& command);
 // The options for printing a table and gating on it, which `run` and `report` share.
 struct Presentation {
   std::string format = "table";
+  std::string title;
   bool samples = false;
   compare::Selection selection;
-  std::optional<double> budget;
+  compare::Budget budget;
   std::optional<CoreState> core; // the state that the slowdowns are to describe, if one was named
 
   void add_options(CLI::App& command);

@@ -82,7 +82,7 @@ void check_options(const RunArguments& arguments) {
   if (arguments.on_slurm && arguments.shard && !arguments.is_slurm_job) {
     fail("--slurm splits the study itself; leave out --shard");
   }
-  if (!arguments.request.ablate.empty() && arguments.presentation.budget &&
+  if (!arguments.request.ablate.empty() && arguments.presentation.budget.time &&
       (arguments.on_slurm || arguments.shard)) {
     fail("--ablate with --budget needs all workloads in one place; leave out --slurm and --shard");
   }
@@ -100,8 +100,8 @@ int run_here(const RunArguments& arguments, const study::Plan& plan, Progress& p
   Results results = arguments.tunes ? study::tune(plan, arguments.train, options, progress)
                                     : study::run_study(plan, options, progress);
   if (const auto& budget = arguments.presentation.budget;
-      budget && !arguments.request.ablate.empty()) {
-    study::search_subset(results, arguments.request, options, *budget, progress);
+      budget.time && !arguments.request.ablate.empty()) {
+    study::search_subset(results, arguments.request, options, budget, progress);
   }
   progress.say(fmt::format("results are in {0}; `flagcost report {0}` prints them again",
                            quote_word(options.result_file.string())));
@@ -133,11 +133,15 @@ int run_and_present(RunArguments& arguments, const Strings& given) {
   }
   check_options(arguments);
   options.command_line = given;
+  options.title = arguments.presentation.title;
   options.settings.core = arguments.presentation.core.value_or(CoreState::quiet);
   options.settings.rows = arguments.presentation.selection.rows;
-  // A search among flags compares rows with each other, so it needs them precise.
-  if (!options.has_precision && !arguments.tunes && arguments.request.ablate.empty()) {
-    options.settings.budget = arguments.presentation.budget;
+  // A search among flags compares rows with each other, so it needs them precise. So does a
+  // budget on their mean, or on memory.
+  if (const compare::Budget& budget = arguments.presentation.budget;
+      !options.has_precision && !arguments.tunes && arguments.request.ablate.empty() &&
+      budget.on == compare::BudgetOn::rows && !budget.memory) {
+    options.settings.budget = budget.time;
   }
   if (options.result_file.empty()) {
     options.result_file = new_dated_name();

@@ -8,7 +8,7 @@ namespace {
 constexpr std::size_t few_programs = 8;
 
 // Such as "a, b and 3 more".
-std::string some_of(const Strings& paths) {
+std::string some_paths(const Strings& paths) {
   constexpr std::size_t most = 5;
   return function_list(transformed(paths, [](const std::string& path) { return Site{path}; }),
                        most);
@@ -104,9 +104,10 @@ public:
     sections.push_back(file_section(_batch));
     const bool has_failed = _batch.enforcer.failures() > 0 || !_batch.errors().empty();
     _print(render(
-        {"Audit of " + some_of(request.paths),
+        {"Audit of " + some_paths(request.paths),
          byline_of(_batch.date, request.scope),
          {Paragraph{is_gated ? _batch.gate_verdict() : "", has_failed ? Tone::bad : Tone::good}},
+         {conclusion_of(_batch)},
          std::move(sections),
          true,
          "dense"},
@@ -130,6 +131,42 @@ std::unique_ptr<BatchWriter> audit_writer(const Batch& batch, const Print& print
 
 std::string byline_of(std::string_view date, audit::Scope scope) {
   return fmt::format("flagcost {}, {}, scope {}", program_version(), date, name_of(scope));
+}
+
+List conclusion_of(const Batch& batch) {
+  using enum AuditVerdict;
+  const bool is_single = batch.rows.size() == 1;
+  std::map<AuditVerdict, Strings> names;
+  for (const Spread& spread : spreads_of(batch.rows)) {
+    const std::string& name = audit::mitigation_names()[spread.mitigation];
+    const std::size_t with_sites =
+        spread.with_any() + spread.with(absent) + spread.with(unverifiable);
+    if (spread.with_any() > 0 && spread.with(full) < with_sites) {
+      const std::string counts =
+          is_single ? batch.rows.front().coverage[spread.mitigation].counts()
+                    : fmt::format("full in {} of {}", spread.with(full), with_sites);
+      names[partial].push_back(counts.empty() ? name : fmt::format("{} ({})", name, counts));
+    } else if (spread.with_any() > 0) {
+      names[full].push_back(name);
+    } else if (with_sites > 0) {
+      names[spread.with(absent) > 0 ? absent : unverifiable].push_back(name);
+    }
+  }
+  Strings sentences;
+  for (const auto& [verdict, lead] :
+       {std::pair{full, is_single ? "Fully in the code" : "Fully in every file that needs it"},
+        {partial, "Only in part"},
+        {absent, "Not found"},
+        {unverifiable, "Not verifiable"}}) {
+    if (!names[verdict].empty()) {
+      sentences.push_back(fmt::format("{}: {}.", lead, join(names[verdict], ", ")));
+    }
+  }
+  if (!batch.gaps.empty()) {
+    sentences.push_back(fmt::format("That leaves out {} that could not be audited.",
+                                    counted(batch.gaps.size(), "file")));
+  }
+  return {sentences};
 }
 
 std::vector<Section> glance_sections(const Batch& batch) {
@@ -187,11 +224,11 @@ std::vector<Section> closure_sections(const Batch& batch) {
   Grid marks = grid_of_prose({"File", "Effect"});
   for (const auto& [library, effects] : harmed) {
     for (const auto& [effect, programs] : effects) {
-      marks.add_texts({library, effect + " " + some_of(programs)});
+      marks.add_texts({library, effect + " " + some_paths(programs)});
     }
   }
   for (const auto& [feature, programs] : unmarked) {
-    marks.add_texts({some_of(programs),
+    marks.add_texts({some_paths(programs),
                      fmt::format("not marked for {}, whatever the libraries have", feature)});
   }
   return {{"libraries", "Libraries", {loaded}},

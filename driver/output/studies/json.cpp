@@ -120,6 +120,7 @@ Json json_of(const BuildSummary& build, const std::optional<double>& code_growth
       {"code_bytes", record.code_bytes},
       {"code_growth", or_null(code_growth)},
       {"peak_kib", build.peak_kib},
+      {"memory_growth", json_of(build.memory_growth)},
       {"cores", record.cores > 0 ? Json(record.cores) : Json()},
       {"cpu_time", json_of(build.cpu_slowdown)},
       {"gauge", json_of(build.gauge)},
@@ -205,7 +206,8 @@ void add_tuning(Json& json, const TuningOutcome& outcome, const Table& table) {
                 {"reason", trial.reason}};
   });
   json["not_tried"] = tuning.not_tried;
-  json["conclusion"] = conclusion_of(outcome, table);
+  json["conclusion"] =
+      join(distinct({conclusion_of(outcome, table), losers_of(outcome, table)}), " ");
 }
 
 Json json_of(const Gate& gate) {
@@ -213,9 +215,17 @@ Json json_of(const Gate& gate) {
     return Json{{"workload", text_or_null(failure.workload)},
                 {"metric", text_or_null(failure.metric)},
                 {"variant", text_or_null(failure.variant)},
-                {"reason", failure.reason}};
+                {"reason", failure.reason},
+                {"kind", name_of(failure.kind)},
+                {"ratio", failure.growth ? Json(failure.growth->ratio) : Json()},
+                {"ci", failure.growth ? or_null(failure.growth->interval) : Json()}};
   });
-  return {{"budget", gate.budget}, {"passed", gate.passed()}, {"failures", failures}};
+  return {{"budget", or_null(gate.budget.time)},
+          {"budget_on", name_of(gate.budget.on)},
+          {"budget_size", or_null(gate.budget.size)},
+          {"budget_memory", or_null(gate.budget.memory)},
+          {"passed", gate.passed()},
+          {"failures", failures}};
 }
 
 void add_result_sets(Json& json, const Table& table) {
@@ -273,6 +283,7 @@ std::string to_json(const Table& table) {
   Json json{{"format", 1},
             {"gate", table.gate ? json_of(*table.gate) : Json()},
             {"study", study.name},
+            {"title", title_of(table)},
             {"label", study.label},
             {"started", study.started},
             {"finished", table.finished},

@@ -46,12 +46,30 @@ std::string format_code_size(const Table& table, const Subtable& subtable, std::
   return growth ? format_growth(*growth) : "";
 }
 
-std::string unit_and_direction(const Metric& metric) {
-  return fmt::format("{}{}{} is better", metric.unit, metric.unit.empty() ? "" : ", ",
-                     name_of(metric.better));
+std::string unit_and_direction(const Row& row) {
+  const std::string unit = ShownUnit(row).name;
+  return fmt::format("{}{}{} is better", unit, unit.empty() ? "" : ", ",
+                     name_of(row.metric.better));
+}
+
+std::string row_label(const Table& table, const Subtable& subtable, const Row& row) {
+  return table.subtables.size() == 1 ? row.metric.name : row_name(subtable, row);
 }
 
 std::string title_of(const Table& table) {
+  constexpr std::size_t most_named = 3;
+  constexpr std::string_view package = "source package "; // its name and version follow
+  const Strings projects = distinct(transformed(table.subtables, [&](const Subtable& subtable) {
+    const Workload& workload = subtable.workload;
+    const std::string& source = workload.provenance.source;
+    const std::string& name = workload.family.empty() ? workload.name : workload.family;
+    return source.starts_with(package) ? source.substr(package.size()) : name;
+  }));
+  return table.study.title.empty() ? "What the flags cost: " + some_of(projects, most_named)
+                                   : table.study.title;
+}
+
+std::string byline_of(const Table& table) {
   const Study& study = table.study;
   return fmt::format("flagcost {}: study {}{}, {}", study.program_version, study.name,
                      study.label.empty() ? "" : " (" + study.label + ")", study.started);
@@ -65,31 +83,12 @@ std::string summary_title(const Table& table) {
                                    : "Overall slowdown, each variant against its own baseline";
 }
 
-std::string gate_verdict(const Gate& gate) {
-  return gate.passed()
-             ? fmt::format("Gate passed: the overhead is within the budget of {:g}%.",
-                           gate.budget * 100)
-             : fmt::format(
-                   "Gate failed: the overhead is not shown to be within the budget of {:g}%.",
-                   gate.budget * 100);
-}
-
-std::string describe(const Gate::Failure& failure) {
-  const auto& [workload, metric, variant, reason] = failure;
-  return variant.empty()
-             ? reason
-             : fmt::format("{} under {}: {}", trim(workload + " " + metric), variant, reason);
-}
-
-Strings gate_details(const Gate& gate) {
-  constexpr std::size_t most_shown = 10;
-  Strings details = transformed(gate.failures | std::views::take(most_shown),
-                                [](const Gate::Failure& failure) { return describe(failure); });
-  if (gate.failures.size() > most_shown) {
-    details.push_back(
-        fmt::format("and {} more, which --format json lists", gate.failures.size() - most_shown));
-  }
-  return details;
+std::string some_of(const Strings& names, std::size_t most) {
+  return names.size() <= most || names.size() == most + 1
+             ? join(names, ", ")
+             : fmt::format("{} and {} more",
+                           join(transformed(names | std::views::take(most), std::identity()), ", "),
+                           names.size() - most);
 }
 
 std::string geomean_note(const Table& table) {
@@ -112,8 +111,8 @@ std::string geomean_note(const Table& table) {
     which = fmt::format(" of {} (those that all columns have{})", table.count_rows(),
                         has_others ? ", without monitors and summaries" : "");
   }
-  return fmt::format("The geometric mean covers {}{}, with workloads weighted equally.",
-                     counted(table.geomean_rows, "row"), which);
+  return fmt::format("The geometric mean covers {}{}{}.", counted(table.geomean_rows, "row"), which,
+                     covered.size() > 1 ? ", with workloads weighted equally" : "");
 }
 
 std::string cell_legend(const Table& table) {

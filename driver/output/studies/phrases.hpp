@@ -18,18 +18,23 @@ std::string format_audit(const BuildRecord& build);
 std::string format_code_size(const Table& table, const Subtable& subtable, std::size_t column);
 
 // Writes "us/op, lower is better".
-std::string unit_and_direction(const Metric& metric);
-// Writes "flagcost 0.1: study kernel (mitigations=off), 2025-03-01 10:00:00".
+std::string unit_and_direction(const Row& row);
+// Names a row, with its workload if the table has several.
+std::string row_label(const Table& table, const Subtable& subtable, const Row& row);
+// The study's own title, or else "What the flags cost: " and the project.
 std::string title_of(const Table& table);
+// Writes "flagcost 0.1: study kernel (mitigations=off), 2025-03-01 10:00:00".
+std::string byline_of(const Table& table);
 // Writes "Overall slowdown against baseline".
 std::string summary_title(const Table& table);
 
+// Writes "a, b and 3 more".
+std::string some_of(const Strings& names, std::size_t most);
+
 // Writes "Gate passed: ..." or "Gate failed: ...", as one sentence with the budget.
 std::string gate_verdict(const Gate& gate);
-// Writes "leveldb readrandom under retpoline: over budget: ...".
-std::string describe(const Gate::Failure& failure);
-// Describes the first few failures, and counts the others.
-Strings gate_details(const Gate& gate);
+// Describes the worst failures that are proven, up to `most`, and sums up the others by kind.
+Strings gate_details(const Gate& gate, std::size_t most = 10);
 
 // Says what the geometric mean covers, or why there is none.
 std::string geomean_note(const Table& table);

@@ -215,6 +215,28 @@ struct SectionMaker {
                        results.study.settings.precision);
   }
 
+  // A suite's peak is that of the part which takes the most.
+  std::optional<Slowdown> memory_growth(std::vector<stats::Rounds::Pair> pairs) const {
+    if (pairs.empty()) {
+      return std::nullopt;
+    }
+    const unsigned part = std::ranges::max(pairs, {}, [](auto& pair) {
+                            return pair.variant->peak_kib;
+                          }).variant->part;
+    std::erase_if(pairs, [&](const auto& pair) { return pair.variant->part != part; });
+    std::vector<stats::LogRatio> ratios;
+    for (const auto& [base, own] : pairs) {
+      if (base->peak_kib <= 0 || own->peak_kib <= 0) {
+        return std::nullopt;
+      }
+      ratios.push_back(
+          {std::log(static_cast<double>(own->peak_kib) / static_cast<double>(base->peak_kib)),
+           own->layout});
+    }
+    return slowdown_of(stats::interval(stats::estimate_log_ratio(ratios)),
+                       results.study.settings.precision);
+  }
+
   BuildSummary summary_of(const Variant& variant) const {
     BuildSummary summary{.record = results.build(workload.name, variant.name)};
     if (const Finding* weakest = weakest_coverage(summary.record)) {
@@ -231,8 +253,9 @@ struct SectionMaker {
       summary.gauge = summarise_gauge(readings);
     }
     if (!failure_of(variant)) {
-      summary.cpu_slowdown = parting_cpu_slowdown(
-          rounds.pairs_of(measured_as(variant.name), measured_as(variant.baseline)));
+      const auto pairs = rounds.pairs_of(measured_as(variant.name), measured_as(variant.baseline));
+      summary.cpu_slowdown = parting_cpu_slowdown(pairs);
+      summary.memory_growth = memory_growth(pairs);
     }
     return summary;
   }

@@ -5,6 +5,16 @@
 // Writes numbers as reports and messages show them.
 namespace flagcost::compare {
 
+// The unit in which people are shown a row's values, such as ms for 1086000 ns.
+struct ShownUnit {
+  std::string name;
+  double factor = 1; // turns a stored value into one of this unit
+
+  explicit ShownUnit(const Row& row);
+  // Writes the cell's value and error in this unit.
+  std::string format(const Cell& cell) const;
+};
+
 // Writes "3.342 ±0.021" or "2.903M ±0.012M": at least four digits, and the error to the same place.
 std::string format_value(double value, const std::optional<double>& error);
 // Writes "1.46× ±1.2%": the ratio, and how far its interval reaches as a share of it, rounded up.
@@ -23,6 +33,7 @@ std::string verdict_mark(const Slowdown& slowdown);
 // Writes the ratio 1.035 as "+3.5%".
 std::string format_growth(double ratio);
 // Writes "+3.5% (+3.1% to +4.0%)", with the interval rounded outwards, or nothing if identical.
+// An exact number gets no interval.
 std::string format_overhead(const Slowdown& slowdown);
 // Names the method, or gives no text if it is not known.
 std::string format_method(MethodId method);
