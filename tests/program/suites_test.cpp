@@ -8,6 +8,7 @@ namespace {
 
 // -DSLOW triples the work of some benchmarks. Every run adds its benchmarks to the file `ran`.
 constexpr std::string_view google_suite = R"(#include <benchmark/benchmark.h>
+#include <cassert>
 #include <cstdio>
 #include <cstdlib>
 #include <string>
@@ -24,7 +25,7 @@ BENCHMARK_TEMPLATE(Sort, std::vector<int>, 8)->Arg(1000)->Unit(benchmark::kMicro
 static void Steady(benchmark::State& state) { spin(state, 1000); }
 BENCHMARK(Steady)->Name("a+b (c) [d] $e^'f'");
 static void Crash(benchmark::State& state) {
-  if (SLOW > 1) abort();
+  assert(SLOW == 1);
   spin(state, 100);
 }
 BENCHMARK(Crash);
@@ -99,7 +100,7 @@ TEST_CASE("each of Google Benchmark's benchmarks is a row, and one that fails co
   check_slowdown(reply.cell("slow", 1), 1);
   CHECK(reply.cell("slow", 0).at("layouts") == 5);
   CHECK(reply.cell("baseline", 2).at("status") == "ok");
-  check_failed(reply.cell("slow", 2), "run-failed", "");
+  check_failed(reply.cell("slow", 2), "run-failed", "Assertion");
   check_failed(reply.cell("baseline", 3), "run-failed", "no such file");
   CHECK(reply.json().at("gate").at("passed") == false);
   CHECK(reply.json().at("workloads").at(0).at("output_checked") == false);

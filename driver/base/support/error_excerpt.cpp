@@ -5,7 +5,7 @@ namespace flagcost {
 
 std::string error_excerpt(std::string_view output) {
   constexpr std::size_t longest = 300;
-  const Strings all = filtered(lines(output), [](const auto& line) { return !trim(line).empty(); });
+  const Strings all = filtered(lines(output), [](const auto& line) { return !trim(line).empty() && !line.starts_with("***WARNING***"); });
   if (all.empty()) {
     return "";
   }
@@ -25,7 +25,7 @@ std::string error_excerpt(std::string_view output) {
     return excerpt_at(found);
   }
   for (const std::string_view sign :
-       {"undefined reference", "cannot be dlopen()ed", "cannot find", "ld: warning",
+       {"undefined reference", "cannot be dlopen()ed", "cannot find", "ld: warning", "Assertion ",
         "error:", "Error:", "CMake Error", "not found", "E: ", "No such file", "***"}) {
     const auto found = std::ranges::find_if(all, [&](auto& line) { return contains(line, sign); });
     if (found != all.end()) {

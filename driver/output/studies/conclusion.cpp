@@ -62,8 +62,11 @@ std::string describe_cost(const std::optional<Slowdown>& mean) {
     return mean ? "gives an identical build" : "has no overall figure";
   }
   std::string_view remark = differs(*mean) ? ", which may be chance" : ", which may be noise";
+  if (stands_out(*mean) && mean->ratio < 1) {
+    return fmt::format("is faster, at {}", format_overhead(*mean));
+  }
   if (stands_out(*mean)) {
-    remark = mean->ratio > 1 ? "" : ", so it is faster";
+    remark = "";
   } else if (mean->verdict == stats::Verdict::same) {
     remark = ", too little to measure";
   }

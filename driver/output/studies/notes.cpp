@@ -71,13 +71,15 @@ Strings notes_on_failures(const Subtable& subtable, std::size_t column) {
   return notes.texts(subtable.rows.size());
 }
 
-Strings notes_on_method(const Table& table, const Subtable& subtable, std::size_t column) {
+// A short report leaves out how single benchmarks of a suite were measured, since it shows few.
+Strings notes_on_method(const Table& table, const Subtable& subtable, std::size_t column, bool is_short) {
   RowNotes remarks;
   bool has_one_layout = false;
   for (const Row& row : subtable.rows) {
     const Cell& cell = row.cells[column];
     has_one_layout |= cell.layouts == 1 && !cell.log_ratio.empty();
-    if (!cell.remark.empty()) { // remarks of one kind differ only in their numbers
+    // Remarks of one kind differ only in their numbers.
+    if (!cell.remark.empty() && !(is_short && subtable.workload.is_suite())) {
       remarks.add(cell.remark.substr(0, cell.remark.find_first_of("0123456789")), row.metric.name,
                   cell.remark);
     }
@@ -111,11 +113,11 @@ Strings notes_on_build(const Table& table, const Subtable& subtable, std::size_t
     notes.push_back("CPU time parts from wall time, and changes by " + format_overhead(*cpu));
   }
   append(notes, notes_on_libraries(build, subtable));
-  append(notes, notes_on_method(table, subtable, column));
+  append(notes, notes_on_method(table, subtable, column, is_short));
   append(notes, build.notes);
   append(notes, distinct({subtable.workload.note}));
   if (!subtable.workload.check.checks_anything() && !subtable.rows.empty()) {
-    notes.emplace_back("the output was not checked");
+    notes.emplace_back(subtable.workload.is_suite() ? "the benchmarks' results were not compared; only crashes and their own errors would show" : "the output was not checked");
   }
   return notes;
 }
