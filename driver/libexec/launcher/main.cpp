@@ -1,6 +1,7 @@
 // Runs one command, times it, and makes sure that nothing it started outlives it or our parent.
 // It is a separate, small program because a child inherits its parent's peak memory.
 
+#include "base/support/held_folder.hpp"
 #include "base/support/launcher_protocol.hpp"
 #include "libexec/launcher/descendants.hpp"
 
@@ -18,6 +19,7 @@
 #include <cerrno>
 #include <csignal>
 #include <cstdio>
+#include <cstdlib>
 #include <ctime>
 
 namespace flagcost::launcher {
@@ -67,6 +69,9 @@ bool apply_cpus_and_prctl(const LaunchRequest& request) {
     std::signal(number, SIG_DFL);
   }
   dup2(open("/dev/null", O_RDONLY | O_CLOEXEC), STDIN_FILENO);
+  if (const char* folder = std::getenv(held_folder::variable)) {
+    dup2(open(folder, O_RDONLY | O_CLOEXEC), held_folder::descriptor);
+  }
   if (apply_cpus_and_prctl(request)) {
     if (request.start_paused) {
       raise(SIGSTOP);

@@ -1,5 +1,6 @@
 #include "libexec/tracer/recorder.hpp"
 
+#include "base/support/held_folder.hpp"
 #include "base/support/text.hpp"
 
 #include <ranges>
@@ -129,7 +130,11 @@ void Recorder::back_up(const fs::path& path) const {
 
 void Recorder::record(pid_t thread, FileCall call) {
   if (is_kernel_view(call.path.native())) { // /proc/self/cwd and /dev/fd lead to real files
+    const bool asks_held_folder = is_within(call.path.parent_path(), held_folder::path);
     call.path = resolved(thread, call);
+    if (asks_held_folder && is_kernel_view(call.path.native())) { // its descriptor is closed
+      append_to_file(_log, to_log_entry({Access::look, held_folder::path, held_folder::path}));
+    }
   }
   if (call.path.empty() || is_kernel_view(call.path.native())) {
     return;

@@ -2,6 +2,7 @@
 
 #include "base/host/host.hpp"
 #include "base/support/hash.hpp"
+#include "base/support/held_folder.hpp"
 #include "base/support/interrupt.hpp"
 #include "base/support/progress.hpp"
 #include "base/support/quantity.hpp"
@@ -54,7 +55,8 @@ Execution::Execution(Context context, const OutputReader& reader, Watches watche
       _folder(_scratch / "run"), _watches(watches) {
   fs::create_directory(_folder);
   // No variable's length may depend on the variant. That would move the stack, and change the time.
-  _context.environment["BUILD"] = _context.tree.string();
+  _context.environment["BUILD"] = _context.environment[held_folder::variable] =
+      _context.tree.string();
   _context.environment["SCRATCH"] = _context.environment["TMPDIR"] = _folder.string();
   if (_workload.is_suite()) {
     _context.environment[suites::report_variable] = report_file().string();

@@ -1,6 +1,7 @@
 #include "measure/run/process_executor.hpp"
 
 #include "base/host/host.hpp"
+#include "base/support/held_folder.hpp"
 #include "base/support/parallel.hpp"
 #include "base/support/safekeeping.hpp"
 #include "measure/run/execution.hpp"
@@ -53,7 +54,7 @@ std::optional<std::string> ProcessExecutor::make_input(const std::string& baseli
   }
   Environment environment = _common.environment;
   const fs::path& tree = _contexts.at(baseline).tree;
-  environment["BASELINE"] = tree.string();
+  environment["BASELINE"] = environment[held_folder::variable] = tree.string();
   const Command command{.arguments = shell_script(workload.run.input),
                         .folder = _input.path(),
                         .environment = environment,
