@@ -99,6 +99,7 @@ Finding judge(const FileScan& file, const SiteCounter& sites) {
                   sites.note};
   finding.proofs = counts.proofs;
   finding.doubts = counts.hints;
+  finding.only_lacks_sites = sites.only_lacks_sites && !sites.blind_spot;
   if (finding.verdict == AuditVerdict::absent && counts.protected_sites > 0) {
     finding.incidental_sites = std::exchange(finding.protected_sites, 0);
     add_to_note(finding,

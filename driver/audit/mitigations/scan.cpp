@@ -97,7 +97,7 @@ void conclude(const FileScan& file, SiteCounter& sites) {
     sites.cannot_verify("a stripped static file does not name the functions it calls; audit it "
                         "unstripped, or give its debug file");
   } else if (counts.total() == 0 && counts.hints > 0 && !mitigation.doubt_if_only_hints.empty()) {
-    sites.cannot_verify(mitigation.doubt_if_only_hints);
+    sites.found_no_site(mitigation.doubt_if_only_hints);
   } else if (mitigation.conclude) {
     mitigation.conclude(file, sites);
   } else if (counts.proofs > 0) {

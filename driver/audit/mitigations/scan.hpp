@@ -78,6 +78,7 @@ struct SiteCounter {
   std::optional<BlindSpot> blind_spot; // the first one in the scope
   std::string note;
   bool unverifiable = false;
+  bool only_lacks_sites = false;
   Reach reach = Reach::checked;
   std::vector<Tally> tallies;
   const Function* tallied = nullptr; // the function whose tally is open
@@ -98,6 +99,11 @@ struct SiteCounter {
   void add_blind_spot(const Position& position, std::string_view reason);
   // Makes the verdict `unverifiable`, whatever the counts.
   void cannot_verify(std::string_view reason);
+  // The same, for a file that would look like this with the flag if its code needed no site.
+  void found_no_site(std::string_view reason) {
+    cannot_verify(reason);
+    only_lacks_sites = true;
+  }
 
   // A null function counts as the program's.
   Counts& counts_for(const Function* function) {

@@ -96,6 +96,10 @@ struct Finding : Coverage {
   std::string note;              // what the verdict rests on, where the counts do not say it
   std::vector<Site> unprotected; // the first few
 
+  // It is unverifiable only for want of a site, as code that needs none would be. This is not
+  // stored.
+  bool only_lacks_sites = false;
+
   // Only the finding of a single file has the rest.
   std::map<Owner, Coverage> outside; // the counts in the code that the scope leaves out
   std::map<Language, Coverage> languages;

@@ -16,7 +16,7 @@ void conclude(const FileScan& file, SiteCounter& sites) {
   if (sites.in_scope().protected_sites > 0) {
     sites.note = "assertions are present; an object built without them would leave no trace";
   } else if (file.binary.has_cxx_code || std::ranges::any_of(file.binary.needed, is_libstdcxx)) {
-    sites.cannot_verify("no assertion is present, but the code may use nothing that has one");
+    sites.found_no_site("no assertion is present, but the code may use nothing that has one");
   }
 }
 

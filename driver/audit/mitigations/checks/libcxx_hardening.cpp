@@ -71,6 +71,7 @@ void conclude(const FileScan& file, SiteCounter& sites) {
     sites.reach = Reach::needs_names;
     sites.cannot_verify("only the names of libc++'s own functions show the mode, and this file has "
                         "none; they may be stripped or inlined, or libc++ is older than 18");
+    sites.only_lacks_sites = file.binary.has_names;
   }
 }
 

@@ -26,7 +26,7 @@ void conclude_ubsan_checks(const FileScan& file, SiteCounter& sites) {
   } else if (file.binary.has_only_gcc_code()) {
     sites.cannot_verify("gcc's traps do not say which check they belong to");
   } else {
-    sites.cannot_verify("no check is seen, but the code may have nothing to check");
+    sites.found_no_site("no check is seen, but the code may have nothing to check");
   }
 }
 
