@@ -35,6 +35,8 @@ on_probe() {
   expect "$1" "$2" --src probe --build "cc -w $3 probe.c -o app" --run './app || true' "${@:4}"
 }
 
+printf '#include <vector>\nint main(int n, char**) { return std::vector<int>(9)[n]; }\n' >probe/index.cc
+
 whole='.status == "ok" and all(.mitigations[]; .verdict != "partial")'
 lost() { echo ".status == \"not-applied\" and (.reason | contains(\"$1\"))"; }
 
@@ -57,6 +59,9 @@ for wanted; do
   on_probe "common flags take CET away" "$(lost -fcf-protection=none)" -O2 lvi "${hardened[@]}"
   on_probe "-O0 takes FORTIFY away" "$(lost optimisation)" -O0 "${hardened[@]}"
   on_probe "the project's -pie takes -z now away" "$(lost bind-now)" '-O2 -pie' "${hardened[@]}"
+  # The assertions add code, unless the variant none has them too.
+  expect "none turns off the assertions of code that is not optimised" '.code_growth > 1.2' \
+    --src probe --build 'c++ index.cc -o app' --run ./app -v none -v none+glibcxx-assertions
   on_probe "the other variants are applied in full" "$whole" -O2 -v none \
     -v{debian-13,fedora,retpoline,retpoline-inline,return-thunk,sls,zero-regs,lvi-complete,ubsan-trap}
 done

@@ -158,6 +158,38 @@ TEST_CASE("the build folder leaves no trace in a program") {
   CHECK((program() == program()));
 }
 
+TEST_CASE("the variant's macros win over the project's, however those are written") {
+  const ShimBuild build(
+      settings_for(GENERATE("gcc", "clang"), {"-UGONE", "-Wp,-DLEVEL=3,-DKEPT", "-DLEVEL=2"}));
+  build.write("a.c", "#if defined GONE || !defined KEPT || !defined OWN\n#error\n#endif\n" +
+                         std::string(needs_flag));
+  for (const std::string own :
+       {"-Wp,-DGONE,-DOWN,-DLEVEL=1", "-Wp,-D,GONE,-D,OWN", "-DOWN -DLEVEL=1 -Wp,-ULEVEL",
+        "-Xpreprocessor -DGONE=1 -Xpreprocessor -DOWN",
+        "-Xpreprocessor -D -Xpreprocessor GONE -Xpreprocessor -D -Xpreprocessor OWN"}) {
+    CHECK(build.run("cc -Werror -c a.c " + own).err.empty());
+  }
+}
+
+TEST_CASE("a command for another target goes unchanged to the compiler that it names") {
+  const ShimBuild build(settings_for(GENERATE("gcc", "clang"), {"-fcf-protection", "-DADDED"}));
+  build.write("a.c", "#if defined ADDED || __clang_major__ != 14\n#error\n#endif\nint a;\n");
+  build.run("clang-14 -target bpf -c a.c; clang-14 --target=wasm32 -E a.c;"
+            "clang-14 --target=armv7m-none-eabi -c a.c; clang-14 -emit-llvm -c a.c -o - >a.bc");
+  CHECK(build.log().empty());
+  build.write("b.c", "#ifndef ADDED\n#error\n#endif\nint b;\n");
+  build.run("clang-14 --target=x86_64-pc-linux-gnu -c b.c");
+  CHECK(build.log().size() == 1);
+}
+
+TEST_CASE("a variant's library is not read as the language of standard input") {
+  auto settings = settings_for("gcc");
+  settings.link_flags = {std::string(trim(must_run("/", "gcc -print-libgcc-file-name")))};
+  const ShimBuild build(settings);
+  build.write("a.c", empty_main);
+  CHECK(build.run("cc -xc - <a.c && ./a.out").err.empty());
+}
+
 TEST_CASE("builds run no more compilers than there are slots") {
   const TemporaryFolder folder;
   const std::string events = quote_word((folder / "events").string());

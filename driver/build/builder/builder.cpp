@@ -2,10 +2,12 @@
 
 #include "base/host/host.hpp"
 #include "base/support/hash.hpp"
+#include "base/support/held_folder.hpp"
 #include "base/support/installation.hpp"
 #include "base/support/progress.hpp"
 #include "base/support/safekeeping.hpp"
 #include "build/builder/layouts.hpp"
+#include "build/builder/missing_package.hpp"
 #include "build/builder/profile.hpp"
 #include "build/source/fetch.hpp"
 
@@ -50,6 +52,8 @@ std::optional<std::string> run_step(const BuildRequest& request, std::string_vie
   if (const Strings missing = source::missing_packages(request.workload->build.packages);
       !missing.empty()) {
     reason += fmt::format("; it needs: sudo apt-get install {}", join(missing, " "));
+  } else {
+    reason += advice_on_package(error_excerpt(printed), request.toolchain->identity().dialect);
   }
   if (is_disk_full(log)) {
     reason += "; the cache's disk is full: free some space or choose another with --cache";
@@ -174,7 +178,7 @@ Environment Builder::prepare_environment(const BuildRequest& request,
                         .library_folder = request.libraries.empty() ? "" : library_folder_of(tree),
                         .loader = loader_of(request, tree)});
   environment.merge(environment_of(request));
-  environment["BUILD"] = tree.string();
+  environment["BUILD"] = environment[held_folder::variable] = tree.string();
   environment["JOBS"] = std::to_string(_settings.jobs);
   return environment;
 }

@@ -1,5 +1,6 @@
 #include "base/support/environment.hpp"
 #include "base/support/hash.hpp"
+#include "build/builder/missing_package.hpp"
 #include "build/builder/toolchain.hpp"
 #include "build/shim/command_line.hpp"
 #include "build/shim/shim_folder.hpp"
@@ -60,7 +61,9 @@ public:
     }
     // The C compiler accepts this flag without a look at the library.
     if (!_identity.cxx_compiler.empty() && contains(flags.compile, "-stdlib=libc++")) {
-      return try_flags(_identity.cxx_compiler, "probe.cpp", flags);
+      Flags with_header = flags;
+      append(with_header.compile, {"-include", "__config"}); // only libc++ has this one
+      return try_flags(_identity.cxx_compiler, "probe.cpp", with_header);
     }
     const auto problem = try_flags(_identity.tools.compiler_path, "probe.c", flags);
     // Some flags are for C++ alone.
@@ -126,7 +129,15 @@ private:
     if (build.ok()) {
       return std::nullopt;
     }
-    return build.err.empty() ? "the compiler " + describe(build.outcome) : error_excerpt(build.err);
+    if (build.err.empty()) {
+      return "the compiler " + describe(build.outcome);
+    }
+    // gcc does not say which linker it has looked for.
+    const Strings linkers =
+        filtered(arguments, [](auto& flag) { return flag.starts_with("-fuse-ld"); });
+    const std::string errors =
+        replace_all(build.err, "cannot find 'ld'", "cannot find " + join(linkers, " "));
+    return error_excerpt(errors) + advice_on_package(errors, _identity.dialect);
   }
 
   Identity _identity;

@@ -60,7 +60,11 @@ bool Argument::is_source() const {
 }
 
 Strings Argument::passed_on() const {
-  return words.size() == 1 ? split(value, ',') : Strings{value};
+  if (words.size() > 1) {
+    return {value};
+  }
+  const bool has_macros = purpose == Purpose::preprocessor_list;
+  return split(has_macros ? replace_all(replace_all(value, "-D,", "-D"), "-U,", "-U") : value, ',');
 }
 
 CommandLine::CommandLine(const Strings& words) {
@@ -85,6 +89,13 @@ CommandLine::CommandLine(const Strings& words) {
         argument.value = words[i];
         argument.words.push_back(words[i]);
       }
+    }
+    // -Xpreprocessor -D -Xpreprocessor NAME is one setting.
+    if (option.purpose == Purpose::preprocessor_list && i + 2 < words.size() &&
+        words[i + 1] == word && (argument.value == "-D" || argument.value == "-U")) {
+      i += 2;
+      argument.value += words[i];
+      append(argument.words, {word, words[i]});
     }
     argument.obstacle = obstacle_of(argument, option);
     if (option.purpose == Purpose::language) {

@@ -198,11 +198,9 @@ bool is_linker_name(std::string_view name) {
 
 void intercept_linker(const fs::path& folder, const CommandLine& line, const Compiler& compiler) {
   // For another target, the compiler would take the stand-in for that target's linker.
-  const bool names_target = std::ranges::any_of(line.arguments(), [](const Argument& argument) {
-    return argument.words.front() == "-target" || argument.words.front().starts_with("--target");
-  });
+  const Argument* target = line.last(Purpose::target);
   if (line.action() == Action::link && !line.is_partial_link() && compiler.is_native &&
-      !names_target) {
+      (!target || target->value.starts_with("x86_64"))) {
     const Strings folders =
         distinct({linker_folder(folder), environment_variable(search_variable)});
     setenv(search_variable, join(folders, ":").c_str(), 1);

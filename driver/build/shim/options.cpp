@@ -36,14 +36,17 @@ constexpr auto option_groups = std::to_array<Option>({
     {"--sysroot= -std= --std= -stdlib=", joined},
     {"-ansi -nostdinc -nostdinc++ -pthread -trigraphs -undef", flag},
     {"-Wp,", joined, Purpose::preprocessor_list},
+    {"-Xpreprocessor -Xclang", separate, Purpose::preprocessor_list},
     {"-MD -MMD", flag, Purpose::write_dependencies},
     {"-MF", either, Purpose::dependency_file},
     {"-MT -MQ", either, Purpose::dependency_target},
     {"-MP", flag, Purpose::dependency_style},
 
     // Options whose whole effect is on the code or on the diagnostics
-    {"-O -W -m --param= --target=", joined},
-    {"--param -target", separate},
+    {"-O -W -m --param=", joined},
+    {"--param", separate},
+    {"--target=", joined, Purpose::target},
+    {"-target", separate, Purpose::target},
     {"-w -pedantic -pedantic-errors -pipe -fno-lto -Qunused-arguments --start-no-unused-arguments "
      "--end-no-unused-arguments",
      flag},
@@ -107,7 +110,7 @@ constexpr auto option_groups = std::to_array<Option>({
     // Options that are listed only so that their values are not taken for inputs
     {"-A -B -F -T -imultiarch -imultilib -isystem-after -cxx-isystem -ivfsoverlay", either,
      Purpose::other, Obstacle::unknown_option},
-    {"-e -u -h -R -Tbss -Tdata -Ttext -mllvm -Xclang -Xpreprocessor -Xanalyzer -arch -dumpbase "
+    {"-e -u -h -R -Tbss -Tdata -Ttext -mllvm -Xanalyzer -arch -dumpbase "
      "-dumpbase-ext -dumpdir -gcc-toolchain -resource-dir -rpath -specs -wrapper --config "
      "--define-macro --entry --for-linker --imacros --include --include-directory "
      "--library-directory --specs --std --undefine-macro",

@@ -61,7 +61,7 @@ enum class Purpose : std::uint8_t {
   language,
   macro,
   forced_include,
-  preprocessor_list,
+  preprocessor_list, // options that the preprocessor reads after the plain ones
   write_dependencies,
   dependency_file,
   dependency_target,
@@ -75,6 +75,7 @@ enum class Purpose : std::uint8_t {
   relocatable,
   executable_kind,
   word_size,
+  target,
 };
 
 struct Option {

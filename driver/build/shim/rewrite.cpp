@@ -1,25 +1,61 @@
 #include "build/shim/rewrite.hpp"
 
+#include "base/support/held_folder.hpp"
+
 namespace flagcost::shim {
 namespace {
 
-bool sets_fortify(std::string_view flag) {
-  return (flag.starts_with("-D") || flag.starts_with("-U")) &&
-         flag.substr(2, flag.find('=') - 2) == "_FORTIFY_SOURCE";
+// Returns no text unless the flag is -DNAME, -DNAME=VALUE or -UNAME.
+std::string macro_set_by(const std::string& flag) {
+  const bool sets_macro = flag.starts_with("-D") || flag.starts_with("-U");
+  return sets_macro ? flag.substr(2, flag.find_first_of("=(") - 2) : "";
 }
 
-// Removes the project's own setting of _FORTIFY_SOURCE. The variant's would not win by coming last,
-// since -Wp, is read after every -D, and a second definition draws a warning.
-Strings without_fortify(const Argument& argument) {
-  if (argument.purpose == Purpose::macro && sets_fortify("-D" + argument.value)) {
-    return {};
+Strings macros_set_by(const Argument& argument) {
+  if (argument.purpose == Purpose::macro) {
+    return {macro_set_by("-D" + argument.value)};
   }
   if (argument.purpose == Purpose::preprocessor_list) {
-    Strings flags = argument.passed_on();
-    std::erase_if(flags, sets_fortify);
-    return flags.empty() ? Strings{} : Strings{"-Wp," + join(flags, ",")};
+    return distinct(transformed(argument.passed_on(), macro_set_by));
   }
-  return argument.words;
+  return argument.words.front() == "-fhardened" ? Strings{"_FORTIFY_SOURCE"} : Strings();
+}
+
+// Removes the argument's settings of these macros. A later setting would not win by coming last,
+// since -Wp, and -Xpreprocessor are read after every -D and -U, and a second definition draws a
+// warning.
+Strings without_macros(const Argument& argument, const Strings& macros) {
+  const Strings own = macros_set_by(argument);
+  if (argument.purpose == Purpose::other || without(own, macros) == own) {
+    return argument.words;
+  }
+  if (!argument.words.front().starts_with("-Wp,")) {
+    return {};
+  }
+  const Strings kept = filtered(argument.passed_on(), [&](const std::string& flag) {
+    return !contains(macros, macro_set_by(flag));
+  });
+  return kept.empty() ? Strings{} : Strings{"-Wp," + join(kept, ",")};
+}
+
+// The variant's compile flags, in which the last setting of each macro wins, and those macros.
+struct AddedFlags {
+  Strings words;
+  Strings macros;
+};
+
+AddedFlags added_flags(const Configuration& configuration) {
+  AddedFlags added;
+  const CommandLine flags(configuration.compile_flags);
+  Strings set_plainly;
+  for (const Argument& argument : std::views::reverse(flags.arguments())) {
+    const bool is_plain = argument.purpose == Purpose::macro;
+    const Strings words = is_plain ? argument.words : without_macros(argument, set_plainly);
+    added.words.insert(added.words.begin(), words.begin(), words.end());
+    append(added.macros, macros_set_by(argument));
+    append(set_plainly, is_plain ? macros_set_by(argument) : Strings());
+  }
+  return added;
 }
 
 // Whether the command yields a program or shared library that our 64-bit objects fit into.
@@ -52,25 +88,28 @@ std::string static_kind(const CommandLine& line, const Configuration& configurat
 }
 
 // The project's arguments, less those that the variant replaces, and then the link objects.
-Strings project_arguments(const CommandLine& line, const Configuration& configuration) {
-  const bool owns_fortify = std::ranges::any_of(configuration.compile_flags, [](const auto& flag) {
-    return contains(flag, "_FORTIFY_SOURCE") || flag == "-fhardened";
-  });
+Strings project_arguments(const CommandLine& line, const Compiler& compiler,
+                          const Configuration& configuration) {
+  const Strings macros = added_flags(configuration).macros;
   const bool owns_static = !static_kind(line, configuration).empty();
   Strings words;
   for (const auto& argument : line.arguments()) {
-    if (!owns_static || !asks_for_static(argument)) {
-      append(words, owns_fortify ? without_fortify(argument) : argument.words);
+    // gcc has one target, and no option to name it.
+    const bool is_needless = argument.purpose == Purpose::target && !compiler.is_clang();
+    if (!is_needless && (!owns_static || !asks_for_static(argument))) {
+      append(words, without_macros(argument, macros));
     }
   }
-  if (takes_objects(line) && !configuration.link_objects.empty()) {
-    // The project's last -x must not apply to the added objects.
-    if (const Argument* language = line.last(Purpose::language);
-        language && language->value != "none") {
-      append(words, {"-x", "none"});
-    }
-    append(words, configuration.link_objects);
+  const Strings objects = takes_objects(line) ? configuration.link_objects : Strings();
+  const bool adds_files =
+      !objects.empty() || CommandLine(configuration.compile_flags).has(Purpose::input) ||
+      (line.action() == Action::link && CommandLine(configuration.link_flags).has(Purpose::input));
+  // The project's last -x must not apply to the added files.
+  if (const Argument* language = line.last(Purpose::language);
+      adds_files && language && language->value != "none") {
+    append(words, {"-x", "none"});
   }
+  append(words, objects);
   return words;
 }
 
@@ -86,14 +125,27 @@ bool compiles_for_library(const CommandLine& line) {
   return is_pic;
 }
 
-Strings variant_flags(const CommandLine& line, const Configuration& configuration) {
+// Keeps the build folder's name out of the output, so that equal code gives equal programs. In
+// __FILE__ it gives way to a name that leads each program to its own build, unless the project has
+// said what __FILE__ is to be.
+Strings folder_maps(const CommandLine& line, const Configuration& configuration) {
   Strings flags;
-  for (const auto& folder : configuration.build_folders) {
-    // The last match wins. Before version 13, gcc tells the assembler of the second option only.
-    flags.insert(flags.begin(),
-                 {"-ffile-prefix-map=" + folder + "=.", "-fdebug-prefix-map=" + folder + "=."});
+  for (const auto& folder : std::views::reverse(configuration.build_folders)) { // the last wins
+    const auto maps_macros = [&](const Argument& argument) {
+      return argument.words.front().starts_with("-fmacro-prefix-map=" + folder + "=") ||
+             argument.words.front().starts_with("-ffile-prefix-map=" + folder + "=");
+    };
+    if (std::ranges::none_of(line.arguments(), maps_macros)) {
+      flags.push_back(fmt::format("-fmacro-prefix-map={}={}", folder, held_folder::path));
+    }
+    flags.push_back("-fdebug-prefix-map=" + folder + "=.");
   }
-  append(flags, configuration.compile_flags);
+  return flags;
+}
+
+Strings variant_flags(const CommandLine& line, const Configuration& configuration) {
+  Strings flags = folder_maps(line, configuration);
+  append(flags, added_flags(configuration).words);
   if (compiles_for_library(line)) {
     // These are about executables, but coming last they would undo -fPIC.
     flags = without(flags, {"-fPIE", "-fpie", "-fno-PIE", "-fno-pie"});
@@ -135,6 +187,33 @@ void lead_to_rebuilt_libraries(Strings& words, const CommandLine& line,
 
 } // namespace
 
+bool is_for_other_target(const CommandLine& line, const Compiler& compiler,
+                         const Configuration& configuration) {
+  // Intermediate code that goes down a pipe, or that gcc is asked for, is for a tool such as llc.
+  const bool emits_llvm = contains(line.words_without({}), "-emit-llvm");
+  if (emits_llvm && (!compiler.is_clang() || line.outputs() == Strings{"-"})) {
+    return true;
+  }
+  const Argument* target = line.last(Purpose::target);
+  if (!target) {
+    return false;
+  }
+  const CommandLine flags(configuration.compile_flags);
+  const Argument* own_target = flags.last(Purpose::target);
+  const std::string own = own_target           ? own_target->value
+                          : compiler.is_native ? "x86_64"
+                                               : "aarch64";
+  const auto processor_of = [&](const std::string& triple) {
+    const std::string name = triple.substr(0, triple.find('-'));
+    // Under clang, 32-bit x86 is what -m32 gives.
+    const bool is_x86 = name == "amd64" || (name.ends_with("86") && compiler.is_clang());
+    return is_x86 ? "x86_64" : name == "arm64" ? "aarch64" : name;
+  };
+  const Strings parts = split(target->value, '-');
+  const bool is_for_linux = parts.size() == 1 || contains(parts, "linux");
+  return !is_for_linux || processor_of(target->value) != processor_of(own);
+}
+
 Strings rewrite(const CommandLine& line, const Compiler& compiler,
                 const Configuration& configuration) {
   Strings flags = variant_flags(line, configuration);
@@ -148,7 +227,7 @@ Strings rewrite(const CommandLine& line, const Compiler& compiler,
   } else if (compiler.is_clang()) {
     flags.emplace(flags.begin(), "-Qunused-arguments");
   }
-  Strings words = project_arguments(line, configuration);
+  Strings words = project_arguments(line, compiler, configuration);
   append(words, flags);
   lead_to_rebuilt_libraries(words, line, configuration);
   return words;

@@ -2,6 +2,7 @@
 // runs the real compiler or reuses what another build compiled, and logs the command. The
 // compiler in turn calls it under the name of a linker.
 
+#include "base/support/environment.hpp"
 #include "build/shim/compiler_name.hpp"
 #include "build/shim/links.hpp"
 #include "build/shim/real_compiler.hpp"
@@ -113,15 +114,21 @@ int run_shim(const fs::path& path, const Strings& arguments) {
   }
   const Configuration configuration = load_configuration(stand_in.folder);
   const Compiler& compiler = stand_in.meaning.is_cxx ? configuration.cxx : configuration.c;
-  if (compiler.path.empty()) {
-    fail("the build calls {}, but there is no C++ compiler to go with {}; install one",
-         stand_in.name, configuration.c.path.string());
-  }
   Strings words = arguments;
   if (!stand_in.meaning.implied_option.empty()) {
     words.emplace(words.begin(), stand_in.meaning.implied_option);
   }
   const CommandLine line(expand_responses(words));
+  if (is_for_other_target(line, compiler, configuration)) {
+    // Only clang has other targets, so a build that asks cc for one means the study's compiler.
+    const bool is_named =
+        stand_in.meaning.stem.starts_with("clang") && !find_programs(stand_in.name).empty();
+    exec_program(is_named || !compiler.is_clang() ? fs::path(stand_in.name) : compiler.path, words);
+  }
+  if (compiler.path.empty()) {
+    fail("the build calls {}, but there is no C++ compiler to go with {}; install one",
+         stand_in.name, configuration.c.path.string());
+  }
   if (line.action() == Action::query) {
     exec_program(compiler.path, words);
   }

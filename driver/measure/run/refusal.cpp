@@ -1,6 +1,7 @@
 #include "measure/run/refusal.hpp"
 
 #include "base/support/hash.hpp"
+#include "base/support/held_folder.hpp"
 #include "base/support/shell_words.hpp"
 
 namespace flagcost::run {
@@ -97,6 +98,33 @@ std::optional<std::string> standing_refusal(const Context& context) {
   return fmt::format("{}. An earlier study found that, and {} has not changed since; to measure "
                      "with the files as they are now, touch it",
                      fields[2], fields[0]);
+}
+
+void explain_missing_files(const Context& context, const FileUses& uses, Attempt& attempt) {
+  if (uses.contains(held_folder::path)) {
+    attempt.failure = {
+        Status::run_failed,
+        fmt::format("the run looks for a file through __FILE__, which leads to the build by way of "
+                    "file descriptor {}, but has closed that; keep it open (in Python, with "
+                    "close_fds=False), or have the build pass -fmacro-prefix-map=$BUILD=$BUILD",
+                    held_folder::descriptor)};
+    return;
+  }
+  // Runs of a package start in the user's folder, but its tests and benchmarks expect its source.
+  const Workload& workload = *context.workload;
+  if (!attempt.failure || workload.run.folder.empty() || workload.build.copy_to.empty()) {
+    return;
+  }
+  for (const auto& [path, use] : uses) {
+    const fs::path name = path.lexically_relative(workload.run.folder);
+    if (std::error_code absent; !use.existed() && is_within(path, workload.run.folder) &&
+                                fs::exists(context.tree / workload.build.copy_to / name, absent)) {
+      attempt.failure->reason +=
+          fmt::format(R"(; it looked for {}, so start it with: cd "$BUILD/{}" &&)", name.string(),
+                      workload.build.copy_to.string());
+      return;
+    }
+  }
 }
 
 } // namespace flagcost::run

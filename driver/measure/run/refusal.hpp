@@ -14,4 +14,8 @@ void refuse_if_runs_differ(const Context& context, Attempt& attempt, const std::
 // look like any other input. So a refusal stands, with its reason, until that file changes.
 std::optional<std::string> standing_refusal(const Context& context);
 
+// Says in the attempt's failure why the run did not find files of its build, if `uses` shows that.
+// A run that __FILE__ has led nowhere fails in any case, since it may have done other work.
+void explain_missing_files(const Context& context, const FileUses& uses, Attempt& attempt);
+
 } // namespace flagcost::run

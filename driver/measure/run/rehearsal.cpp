@@ -151,6 +151,9 @@ private:
       kept = keep_files(written, _folders, _rehearsal.cache);
     }
     refuse_if_runs_differ(_context, attempt, kept);
+    if (!attempt.is_refused) {
+      explain_missing_files(_context, run, attempt);
+    }
   }
 
   const Rehearsal& _rehearsal;
