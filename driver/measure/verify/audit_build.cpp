@@ -27,6 +27,10 @@ std::vector<Finding> joint_findings(const std::vector<audit::FileAudit>& files,
         finding.verdict = AuditVerdict::absent;
         finding.note = fmt::format("it does not exist on {}", file.architecture);
       }
+      if (files.size() > 1 && finding.verdict == AuditVerdict::unverifiable &&
+          audit::mitigation_named(mitigation).can_be_seen()) {
+        finding.note += fmt::format(" (in {})", fs::path(file.path).filename().string());
+      }
       return finding;
     }));
   });
@@ -102,8 +106,17 @@ void audit_other_libraries(const Evidence& evidence, const std::vector<fs::path>
 
 } // namespace
 
-Finding sum_of(const std::vector<Finding>& findings) {
+// A file without sites says nothing against the others, just as it would not if it were linked into
+// them.
+Finding sum_of(std::vector<Finding> findings) {
+  if (find_by(findings, AuditVerdict::full, &Finding::verdict)) {
+    std::erase_if(findings, std::mem_fn(&Finding::only_lacks_sites));
+  }
   Finding sum = audit::combine(findings);
+  sum.only_lacks_sites = sum.verdict == AuditVerdict::unverifiable &&
+                         std::ranges::all_of(findings, [](const Finding& finding) {
+                           return finding.only_lacks_sites || !is_unproven(finding.verdict);
+                         });
   sum.unprotected.resize(std::min(sum.unprotected.size(), stored_sites));
   return sum;
 }
@@ -120,9 +133,28 @@ bool provides(const std::vector<fs::path>& files, const std::string& library) {
   });
 }
 
+std::map<std::string, fs::path> outside_libraries_of(const Evidence& evidence) {
+  std::map<std::string, fs::path> files;
+  for (const fs::path& file : evidence.used.loaded_by_build) {
+    if (!is_within(file, evidence.build.tree.parent_path())) {
+      files[libraries::soname_of(file)] = file;
+    }
+  }
+  return files;
+}
+
 BuildRecord audit_build(const Evidence& evidence, const Strings& mitigations) {
   const Strings surveyed = evidence.variant.is_prebuilt() ? audit::mitigation_names() : Strings();
-  const auto programs = audit_all(evidence.used.opened, surveyed.empty() ? mitigations : surveyed);
+  auto programs = audit_all(evidence.used.opened, surveyed.empty() ? mitigations : surveyed);
+  // Where code may have been compiled without the flags, a lack of sites is a reason for doubt.
+  if (evidence.variant.is_prebuilt() || !programs_without_flags(evidence).empty() ||
+      !objects_without_flags(evidence).empty()) {
+    for (audit::FileAudit& program : programs) {
+      for (Finding& finding : program.findings) {
+        finding.only_lacks_sites = false;
+      }
+    }
+  }
   BuildRecord record{.code_sha256 = audit::hash_of_code(evidence.used.opened),
                      .coverage = joint_findings(programs, mitigations),
                      .survey = filtered(joint_findings(programs, surveyed),

@@ -9,6 +9,10 @@ namespace flagcost::verify {
 // and the code's size, hashes and libraries. Throws Error if a program cannot be audited.
 BuildRecord audit_build(const Evidence& evidence, const Strings& mitigations);
 
+// Returns the libraries that the watched run loaded from elsewhere, by the names that programs ask
+// for.
+std::map<std::string, fs::path> outside_libraries_of(const Evidence& evidence);
+
 // Returns what the audit finds of each of these mitigations in the files together.
 std::vector<Finding> coverage_in(const std::vector<fs::path>& files, const Strings& mitigations);
 
@@ -20,7 +24,7 @@ Strings present_in(const std::vector<Finding>& coverages);
 std::optional<std::string> add_rebuilt_libraries(const Evidence& evidence, BuildRecord& record);
 
 // Adds up the findings for one mitigation, and keeps as many sites as a result file stores.
-Finding sum_of(const std::vector<Finding>& findings);
+Finding sum_of(std::vector<Finding> findings);
 
 // Whether one of the files is this library. The file libz.so.1.3 is the library libz.so.1.
 bool provides(const std::vector<fs::path>& files, const std::string& library);
@@ -41,9 +45,13 @@ std::optional<std::string> describe_foreign_code(const Evidence& evidence);
 // stripped or not.
 std::vector<fs::path> programs_without_flags(const Evidence& evidence);
 
+// Leaves out the programs for other processors, such as firmware, that the run reads as data.
+Evidence without_other_targets(Evidence evidence);
+
 // Lists the object files that the shim did not compile, among those that lie in the tree, are
-// members of its archives, or were linked.
-Strings objects_without_flags(const build::Build& build);
+// members of its archives, or were linked. Those without code for the used programs' processor do
+// not count.
+Strings objects_without_flags(const Evidence& evidence);
 
 // Returns a reason, with the remedy, if the run did not use this build's programs or used another
 // copy of one. `other_libraries` are those that the used programs load from outside the build.

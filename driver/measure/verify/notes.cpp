@@ -79,7 +79,7 @@ Strings notes_on_build(const Evidence& evidence, const BuildRecord& record,
     if (const auto foreign = describe_foreign_code(evidence)) {
       notes.push_back(*foreign);
     }
-    if (const Strings objects = objects_without_flags(evidence.build);
+    if (const Strings objects = objects_without_flags(evidence);
         !objects.empty() && compiled_anything(evidence.build)) {
       notes.push_back(fmt::format("{} did not get the flags, such as {}",
                                   counted(objects.size(), "object file"), objects.front()));

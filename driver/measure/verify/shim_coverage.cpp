@@ -21,6 +21,34 @@ std::set<fs::path> names_of_outputs(const build::Build& build) {
   return names;
 }
 
+// Returns the two bytes that name an ELF file's processor, or no text for any other file.
+std::string_view processor_of(std::string_view file) {
+  const bool is_elf = file.starts_with(ELFMAG) && file.size() >= sizeof(Elf32_Ehdr);
+  return is_elf ? file.substr(offsetof(Elf32_Ehdr, e_machine), 2) : "";
+}
+
+std::string processor_of_file(const fs::path& file) {
+  return std::string(processor_of(try_read_file(file, sizeof(Elf32_Ehdr)).value_or("")));
+}
+
+// Whether the object can be no part of programs for these processors, or holds only data, as one
+// that wraps another target's code does.
+bool needs_no_flags(std::string_view object, const Strings& processors) {
+  using namespace std::string_view_literals;
+  constexpr std::array other_formats{"\0asm"sv, "\x64\x86"sv, "\x4c\x01"sv, "\xcf\xfa\xed\xfe"sv};
+  if (processor_of(object).empty()) { // WebAssembly, Windows with 64 and 32 bits, and macOS
+    return std::ranges::any_of(other_formats,
+                               [&](auto start) { return object.starts_with(start); });
+  }
+  const auto sections = shim::sections_of(object);
+  const auto has_code = [](const shim::ElfSection& section) {
+    return (section.header.sh_flags & SHF_EXECINSTR) != 0 && !section.content.empty();
+  };
+  return !contains(processors, processor_of(object)) ||
+         (!sections.empty() && !shim::is_intermediate(object) &&
+          std::ranges::none_of(sections, has_code));
+}
+
 } // namespace
 
 bool is_compiler_check(const fs::path& source) {
@@ -31,8 +59,14 @@ bool is_compiler_check(const fs::path& source) {
 }
 
 bool compiled_anything(const build::Build& build) {
-  return std::ranges::any_of(build.log, [](const shim::Invocation& invocation) {
-    return !std::ranges::all_of(invocation.sources, is_compiler_check);
+  using Kind = shim::Invocation::Kind;
+  const auto is_check = [](const fs::path& file) {
+    return file == "/dev/null" || is_compiler_check(file);
+  };
+  return std::ranges::any_of(build.log, [&](const shim::Invocation& invocation) {
+    // A source on standard input has no name, so the output must tell.
+    const bool is_piped = invocation.sources.empty() && invocation.kind != Kind::link;
+    return !std::ranges::all_of(is_piped ? invocation.outputs : invocation.sources, is_check);
   });
 }
 
@@ -76,7 +110,26 @@ std::vector<fs::path> programs_without_flags(const Evidence& evidence) {
   });
 }
 
-Strings objects_without_flags(const build::Build& build) {
+Evidence without_other_targets(Evidence evidence) {
+  const auto is_loaded = [&](const fs::path& program) {
+    return std::ranges::count(evidence.used.loaded, program) > 0;
+  };
+  const Strings running = transformed(filtered(evidence.used.opened, is_loaded), processor_of_file);
+  std::erase_if(evidence.used.opened, [&](const fs::path& program) {
+    return !running.empty() && !contains(running, processor_of_file(program));
+  });
+  return evidence;
+}
+
+Strings objects_without_flags(const Evidence& evidence) {
+  const build::Build& build = evidence.build;
+  const Strings processors = transformed(evidence.used.opened, processor_of_file);
+  const auto is_exempt = [&](const fs::path& file) {
+    const std::string content = try_read_file(file).value_or("");
+    return std::ranges::all_of(shim::objects_in(content), [&](std::string_view object) {
+      return needs_no_flags(object, processors);
+    });
+  };
   std::set<fs::path> files;
   for (const auto& invocation : build.log) {
     for (const auto& word :
@@ -91,19 +144,21 @@ Strings objects_without_flags(const build::Build& build) {
   Strings found;
   for (const auto& file : files) {
     const std::string name = file.lexically_relative(build.tree).string();
+    Strings names;
     if (file.extension() == ".o" && !is_compiler_check(file) && is_within(file, build.tree) &&
         !made.contains(file.filename())) {
-      found.push_back(name);
+      names.push_back(name);
     } else if (file.extension() == ".a") {
       for (const auto& member : binary::archive_members(file)) {
         // libtool renames the members whose names clash.
         const std::string plain = fs::path(member).filename().string();
         if (!made.contains(plain) &&
             !(plain.starts_with("lt") && made.contains(plain.substr(plain.find('-') + 1)))) {
-          found.push_back(fmt::format("{}({})", name, plain));
+          names.push_back(fmt::format("{}({})", name, plain));
         }
       }
     }
+    append(found, names.empty() || is_exempt(file) ? Strings() : names);
   }
   // An object that lies in the tree and in an archive counts once.
   std::set<std::string> seen;

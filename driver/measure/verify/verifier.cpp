@@ -60,7 +60,7 @@ std::optional<std::string> why_not_applied(const Evidence& evidence, const Build
 // Flags that change no code may simply have nothing to do. But if some objects did not get them,
 // the work may be done in just those objects, and a cost of zero would be wrong.
 std::optional<std::string> why_unchanged_code_is_doubtful(const Evidence& evidence) {
-  const Strings objects = objects_without_flags(evidence.build);
+  const Strings objects = objects_without_flags(evidence);
   if (objects.empty()) {
     return std::nullopt;
   }
@@ -125,6 +125,21 @@ Strings flags_in_force(const std::vector<OwnFlag>& flags, const BuildRecord& rec
   return transformed(filtered(flags, is_in_force), &OwnFlag::flag);
 }
 
+// A variant may load another file than its baseline under the same name. It must not pass for the
+// same library.
+void mark_other_copies(BuildRecord& record, const std::map<std::string, fs::path>& own,
+                       const std::map<std::string, fs::path>& of_baseline) {
+  for (const auto& [name, file] : own) {
+    if (of_baseline.contains(name) && of_baseline.at(name) != file) {
+      const std::string marked = name + " in another copy";
+      std::ranges::replace(record.unhardened_libraries, name, marked);
+      if (auto audited = record.other_libraries.extract(name)) {
+        record.other_libraries[marked] = audited.mapped();
+      }
+    }
+  }
+}
+
 void set_status(BuildRecord& record, const std::optional<std::string>& not_applied) {
   record.status = not_applied ? Status::not_applied : Status::ok;
   record.reason = not_applied.value_or("");
@@ -150,7 +165,7 @@ const Verifier::Examined& Verifier::audit(const Evidence& evidence) {
   BuildRecord record = audit_build(evidence, mitigations);
   record.own_hardening = flags_in_force(own_flags, record);
   return _examined[variant.name] = {record, release_of(evidence), files_asked_for(evidence),
-                                    own_flags};
+                                    own_flags, outside_libraries_of(evidence)};
 }
 
 BuildRecord Verifier::examine_baseline(const Evidence& evidence) {
@@ -209,6 +224,7 @@ BuildRecord Verifier::examine_variant(const Evidence& evidence) {
     not_applied = why_unchanged_code_is_doubtful(evidence);
   }
   set_status(record, not_applied ? not_applied : still_on);
+  mark_other_copies(record, own.outside_libraries, base.outside_libraries);
   return record;
 }
 
@@ -228,7 +244,8 @@ std::optional<std::string> Verifier::why_less_protected(const Variant& variant) 
   return loss ? std::optional(fmt::format("it is less protected than {}: {}", name, *loss)) : loss;
 }
 
-BuildRecord Verifier::examine(const Evidence& evidence) {
+BuildRecord Verifier::examine(const Evidence& all) {
+  const Evidence evidence = without_other_targets(all);
   BuildRecord record;
   try {
     // Such a build is not audited, as the verdict would be on a file that may be another's.

@@ -49,7 +49,7 @@ public:
 
   // Audits a build and compares it with its baseline, which must have been
   // examined before. The record's status is `ok`, or `not_applied` with a reason.
-  BuildRecord examine(const Evidence& evidence);
+  BuildRecord examine(const Evidence& all);
 
 private:
   // What later builds are compared with.
@@ -58,6 +58,7 @@ private:
     diff::Release programs;
     BuildFiles files;
     std::vector<OwnFlag> own_flags;
+    std::map<std::string, fs::path> outside_libraries;
     bool has_passed = false;
   };
 

@@ -51,6 +51,43 @@ std::optional<std::string> note_on_time(const BuildRecord& build, const Subtable
           : "");
 }
 
+enum class LoadedBy : std::uint8_t { all, some };
+
+// Lists the build's libraries that no column has rebuilt, and that all or only some columns load. A
+// column that did not get to run has no say.
+Strings libraries_never_rebuilt(const BuildRecord& build, const Subtable& subtable,
+                                LoadedBy wanted) {
+  const auto is_wanted = [&](const std::string& name) {
+    const bool in_all = std::ranges::all_of(subtable.builds, [&](const auto& other) {
+      return other.record.programs.empty() || contains(other.record.unhardened_libraries, name);
+    });
+    return in_all == (wanted == LoadedBy::all);
+  };
+  return filtered(without(build.unhardened_libraries, rebuilt_files(subtable)), is_wanted);
+}
+
+// Writes "libc.so.6 (has relro; lacks retpoline)".
+std::string describe_library(const std::string& name,
+                             const std::vector<const BuildRecord*>& builds) {
+  std::map<AuditVerdict, Strings> mitigations;
+  for (const BuildRecord* build : builds) {
+    if (build->other_libraries.contains(name)) {
+      for (const Finding& coverage : build->other_libraries.at(name)) {
+        append_new(mitigations[coverage.verdict], {coverage.mitigation});
+      }
+    }
+  }
+  Strings parts;
+  for (const auto& [verdict, words] : {std::pair(AuditVerdict::full, "has "),
+                                       {AuditVerdict::partial, "has in part "},
+                                       {AuditVerdict::absent, "lacks "}}) {
+    if (const Strings& found = mitigations[verdict]; !found.empty()) {
+      parts.push_back(words + join(found, ", "));
+    }
+  }
+  return parts.empty() ? name : fmt::format("{} ({})", name, join(parts, "; "));
+}
+
 } // namespace
 
 Strings rebuilt_files(const BuildRecord& build) {
@@ -99,33 +136,24 @@ Strings unhardened_libraries(const BuildRecord& build) {
 
 Strings describe_other_libraries(const Table& table) {
   Strings names;
-  std::map<std::string, std::map<AuditVerdict, Strings>> mitigations; // by library and verdict
+  std::vector<const BuildRecord*> builds;
   for (const auto& subtable : table.subtables) {
     for (const auto& build : subtable.builds) {
-      append_new(names, without(build.record.unhardened_libraries, rebuilt_files(subtable)));
-      for (const auto& [name, coverages] : build.record.other_libraries) {
-        for (const Finding& coverage : coverages) {
-          append_new(mitigations[name][coverage.verdict], {coverage.mitigation});
-        }
-      }
+      append_new(names, libraries_never_rebuilt(build.record, subtable, LoadedBy::all));
+      builds.push_back(&build.record);
     }
   }
-  return transformed(names, [&](const std::string& name) {
-    Strings parts;
-    for (const auto& [verdict, words] : {std::pair(AuditVerdict::full, "has "),
-                                         {AuditVerdict::partial, "has in part "},
-                                         {AuditVerdict::absent, "lacks "}}) {
-      if (const Strings& found = mitigations[name][verdict]; !found.empty()) {
-        parts.push_back(words + join(found, ", "));
-      }
-    }
-    return parts.empty() ? name : fmt::format("{} ({})", name, join(parts, "; "));
-  });
+  return transformed(names, [&](const auto& name) { return describe_library(name, builds); });
 }
 
 Strings notes_on_libraries(const BuildRecord& build, const Subtable& subtable) {
   Strings notes =
       transformed(build.program_coverage, std::bind_front(coverage_by_library, std::cref(build)));
+  if (const Strings own = libraries_never_rebuilt(build, subtable, LoadedBy::some); !own.empty()) {
+    const auto describe = [&](const std::string& name) { return describe_library(name, {&build}); };
+    notes.push_back("not rebuilt, and loaded in only some columns: " +
+                    join(transformed(own, describe), ", "));
+  }
   if (const auto note = note_on_time(build, subtable)) {
     notes.push_back(*note);
   }

@@ -18,15 +18,16 @@ inline const std::vector<Finding>& coverage_of_program(const BuildRecord& build)
 // Describes each rebuilt library of the table once, with its files and its source.
 Strings describe_rebuilt_libraries(const Table& table);
 
-// Gives the coverage of the program and of each rebuilt library, and says how much of the time lay
-// in code that was not rebuilt, if that is enough to matter.
+// Gives the coverage of the program and of each rebuilt library, names the other libraries that
+// only some columns load, and says how much of the time lay in code that was not rebuilt, if that
+// is enough to matter.
 Strings notes_on_libraries(const BuildRecord& build, const Subtable& subtable);
 
 // The libraries that were not rebuilt, without those that have all that the variant promises.
 Strings unhardened_libraries(const BuildRecord& build);
 
-// Names the libraries that no column has rebuilt, each with the promised mitigations that it has
-// and lacks, as in "libc.so.6 (has relro; lacks retpoline)".
+// Names the libraries that every column loads and none has rebuilt, each with the promised
+// mitigations that it has and lacks, as in "libc.so.6 (has relro; lacks retpoline)".
 Strings describe_other_libraries(const Table& table);
 
 } // namespace flagcost::output
