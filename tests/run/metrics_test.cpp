@@ -23,6 +23,24 @@ TEST_CASE("a metric is converted to its unit") {
   CHECK(read_one(R"(: (\S+) )", "fps", {"x: 50.87 fps"}).step == Approx(0.01));
 }
 
+TEST_CASE("a line is read as a terminal shows it") {
+  const auto [line, pattern] = GENERATE(table<std::string, std::string>({
+      {"\033[32mtook\033[0m \033[1;38;5;208m2.5\033[0m \033[2ms\033[m", R"(^took (\S+))"},
+      {"took \033[31m2.5 s\033(B\033[m", R"(took.*?([\d.]+))"},
+      {"took \033[1m2\033[22m.5\033[K s", R"(took ([\d.]+))"},
+      {"\033[2K\033[1Gstep 7\033[20G2.5 s", R"(^step \d+ (\S+))"},
+      {"\033]8;;file:///9\033\\took\033]8;;\a 2.5 s", R"(^took (\S+))"},
+      {"took \033[1m2.5\033[0m s", R"(took \x1b\[1m([\d.]+)\x1b)"},
+  }));
+  INFO(pattern);
+  CHECK(read_one(pattern, "ms", {"\033[1mtimes\033[0m", line}).value == Approx(2500));
+}
+
+TEST_CASE("a colour code is no number, and hides no part of one") {
+  CHECK_THROWS_AS(read_one(R"(took.*?(\d+))", "ops", {"took \033[31mfailed"}), Error);
+  CHECK_THROWS_AS(read_one(R"(\[1m(\d+))", "ops", {"took 1,\033[1m200"}), Error);
+}
+
 TEST_CASE("units in brackets and bits are converted, and a changed denominator is refused") {
   CHECK(read_one(R"(took (\d+))", "ms", {"took 944 (us)"}).value == Approx(0.944));
   CHECK(read_one(R"(at (\d+))", "MB/s", {"at 80 Mbit/s"}).value == Approx(10));

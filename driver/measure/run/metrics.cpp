@@ -1,4 +1,5 @@
 #include "base/support/quantity.hpp"
+#include "measure/run/colours.hpp"
 #include "measure/run/output.hpp"
 #include "measure/run/units.hpp"
 
@@ -38,11 +39,11 @@ bool is_cut(std::string_view line, std::string_view number) {
 // digits, and takes another number once the commas are replaced.
 bool spells_out(const Pattern& pattern, std::string_view line, std::string_view digits) {
   digits.remove_suffix(digits.ends_with(',') ? 1 : 0);
-  const std::string_view match = *pattern.find(line, 0);
+  const auto match = pattern.find(line, 0); // one that spells out colours finds nothing here
   std::string changed(line);
   changed.replace(static_cast<std::size_t>(digits.begin() - line.begin()), digits.size(),
                   replace_all(digits, ",", ";"));
-  return match.begin() <= digits.begin() && match.end() >= digits.end() &&
+  return match && match->begin() <= digits.begin() && match->end() >= digits.end() &&
          pattern.find(changed, 1) != pattern.find(line, 1);
 }
 
@@ -146,14 +147,37 @@ double MetricReader::factor_for(std::string_view output, std::string_view line,
   return converted ? converted->factor : 1;
 }
 
+// A pattern is meant for the line as a terminal shows it, unless it matches only with the colours.
+std::optional<MetricReader::Match> MetricReader::match_in(std::string_view line) const {
+  const std::string plain = without_colours(line);
+  for (const std::string_view text : {std::string_view(plain), line}) {
+    const auto number = text.empty() ? std::nullopt : _pattern.find(text, 1);
+    if (number) {
+      const auto plain_place = [&](const char* at) {
+        return without_colours({text.begin(), at}).size();
+      };
+      const std::size_t start = plain_place(number->begin());
+      const std::size_t end = plain_place(number->end());
+      // What lies within a colour code is no number.
+      if (end > start || number->empty()) {
+        return Match{start, end - start, plain_place(_pattern.find(text, 0)->end()) == end};
+      }
+    }
+    if (plain == line) {
+      break;
+    }
+  }
+  return std::nullopt;
+}
+
 Sample MetricReader::read_number(std::string_view output, std::string_view line,
-                                 std::string_view number) const {
-  const auto start = static_cast<std::size_t>(number.data() - line.data());
+                                 const Match& match) const {
+  const std::size_t start = match.start;
+  const std::string_view number = line.substr(start, match.size);
   const std::string_view after = line.substr(start + number.size());
   const auto value = parse_number(number);
-  const std::string_view match = *_pattern.find(line, 0);
   if (!value || is_cut(field_of(line, number, _pattern), number) ||
-      has_groups(line.substr(0, start), number, after, match.end() == number.end()) ||
+      has_groups(line.substr(0, start), number, after, match.ends_with_number) ||
       (seconds_per(_metric.unit) && is_part_of_duration(line.substr(0, start), after))) {
     fail("the pattern of '{}' takes '{}' from the line '{}', which is not a complete number with a "
          "decimal point and no separators; fix the pattern",
@@ -171,12 +195,15 @@ Sample MetricReader::read(std::string_view output) const {
   std::optional<Sample> sample;
   for (std::string_view rest = output; !rest.empty();) {
     const std::string_view line = take_line(rest);
-    if (const auto number = number_in(line)) {
+    if (const auto match = match_in(line)) {
+      const std::string plain = without_colours(line);
       if (sample) {
         fail("several lines match the pattern of '{}', such as '{}'; make it match only one",
-             _metric.name, excerpt_of(line));
+             _metric.name, excerpt_of(plain));
       }
-      sample = read_number(output, line, *number);
+      const std::string before = without_colours({output.begin(), line.begin()});
+      const std::string all = before + plain + without_colours({line.end(), output.end()});
+      sample = read_number(all, std::string_view(all).substr(before.size(), plain.size()), *match);
     }
   }
   if (!sample) {

@@ -1,6 +1,7 @@
 #include "measure/run/output.hpp"
 
 #include "base/support/hash.hpp"
+#include "measure/run/colours.hpp"
 #include "measure/run/units.hpp"
 
 #include <fnmatch.h>
@@ -53,7 +54,7 @@ OutputReader::OutputReader(const Workload& workload)
 
 bool OutputReader::gives_metric(std::string_view line) const {
   return std::ranges::any_of(_metrics,
-                             [&](auto& metric) { return metric && metric->number_in(line); });
+                             [&](auto& metric) { return metric && metric->matches(line); });
 }
 
 void OutputReader::require_result(const fs::path& stdout_file) const {
@@ -79,7 +80,7 @@ std::string OutputReader::checked_text(std::string_view out, std::string_view al
   }
   while (_check.whole_stdout && _has_patterns && !out.empty()) {
     const std::string_view line = take_line(out);
-    text.append(gives_metric(line) ? without_numbers(line) : line) += '\n';
+    text.append(gives_metric(line) ? without_numbers(without_colours(line)) : line) += '\n';
   }
   return text;
 }

@@ -11,19 +11,24 @@ class MetricReader {
 public:
   explicit MetricReader(const Metric& metric) : _metric(metric), _pattern(metric.pattern) {}
 
-  // Returns what the pattern's group takes from the line, if it matches.
-  std::optional<std::string_view> number_in(std::string_view line) const {
-    return line.empty() ? std::nullopt : _pattern.find(line, 1);
-  }
+  bool matches(std::string_view line) const { return match_in(line).has_value(); }
 
   // Returns the value in the metric's unit. Throws Error unless exactly one line gives a number,
   // and that number cannot be misread.
   Sample read(std::string_view output) const;
 
 private:
-  // Each of these views lies within the one before it.
+  // Where the pattern has matched in a line, once the line's colours are taken out.
+  struct Match {
+    std::size_t start = 0; // of the number
+    std::size_t size = 0;
+    bool ends_with_number = false;
+  };
+
+  std::optional<Match> match_in(std::string_view line) const;
+  // Each of these views lies within the one before it, and has no colours.
   double factor_for(std::string_view output, std::string_view line, std::string_view number) const;
-  Sample read_number(std::string_view output, std::string_view line, std::string_view number) const;
+  Sample read_number(std::string_view output, std::string_view line, const Match& match) const;
 
   Metric _metric;
   Pattern _pattern;
