@@ -51,3 +51,30 @@ find root -type l -lname '/*' -exec sh -c '
     target=root$(readlink "$link")
     if [ -e "$target" ]; then ln -sfnr "$target" "$link"; fi
   done' sh {} +
+
+# Benchmarks and tests are often built but not packaged. Such a program can be called by its name
+# too, unless another program has that name.
+mkdir -p root/unpackaged/bin
+find source -type f -perm -u+x ! -name '*.so' ! -name '*.so.*' ! -path 'source/debian/*' \
+  ! -path '*/CMakeFiles/*' ! -path '*/meson-private/*' -printf '%p\n' >root/unpackaged/all
+find root ! -type d -printf '%f\n' >root/unpackaged/taken
+while IFS= read -r file; do
+  name=${file##*/}
+  if [ "$(head -c 4 "$file" | tr -dc ELF)" != ELF ] || command -v "$name" >/dev/null ||
+    grep -qxF -- "$name" root/unpackaged/taken; then
+    continue
+  fi
+  link=root/unpackaged/bin/$name
+  if [ ! -e "$link" ]; then
+    ln -s "../../../$file" "$link"
+  else
+    rm "$link"
+    cat >"$link" <<'END'
+#!/bin/sh
+echo "error: the build has several programs ${0##*/}; call one by its path below \$BUILD/source" >&2
+exit 1
+END
+    chmod +x "$link"
+  fi
+done <root/unpackaged/all
+rm root/unpackaged/all root/unpackaged/taken

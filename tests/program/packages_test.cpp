@@ -60,6 +60,29 @@ TEST_CASE("a package is rebuilt with the flags on top, and its own files are the
                "not-applied", "RPATH");
 }
 
+TEST_CASE("a program that a package builds and leaves out can be called by its name") {
+  const Sandbox box;
+  write_package(box, "tally", "cc");
+  box.write("tally/sample", "");
+  box.write("tally/bench.c", "#include <stdio.h>\nint cost(int (*)(int)), abs(int);\n"
+                             "int main(void) { if (!fopen(\"sample\", \"r\")) return 1;\n"
+                             "printf(\"cost: %d\\n\", cost(abs)); }\n");
+  box.sh(R"(printf '\tmkdir a b && cc bench.c $(LIB)/libtally.so.1 -o a/bench\n\t%s\n' \
+            'cp a/bench a/twin && cp a/bench b/twin && cp a/bench b/tally' >>tally/debian/rules)")
+      .exits(0);
+  const auto study = [&](const std::string& run) {
+    return box.run("--deb ./tally --run '" + run + "'" + by_cost);
+  };
+  const Reply reply = study(R"(cd "$BUILD/source" && bench)").exits(0);
+  CHECK(reply.cell("slow").at("audit") == "full");
+  CHECK(reply.cell("slow").at("layouts") > 1);
+  CHECK(reply.json().at("workloads").at(0).at("builds").at("slow").at("programs").at(1) ==
+        "source/a/bench");
+  check_failed(study("bench").exits(3).cell("baseline"), "run-failed", R"(cd "$BUILD/source")");
+  check_failed(study("twin").exits(3).cell("baseline"), "run-failed", "several programs twin");
+  study("tally").exits(0);
+}
+
 TEST_CASE("a package's baseline has Debian's hardening, which the study distro turns off") {
   const Sandbox box;
   write_package(box, "tally", "cc");
