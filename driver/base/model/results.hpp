@@ -48,9 +48,10 @@ struct BuildRecord {
   std::vector<Finding> coverage; // for the mitigations that the variant promises
   std::vector<Finding> survey;   // for every mitigation, if the variant is prebuilt
   Strings notes;
-  bool failed_on_resume = false; // it keeps its earlier numbers, and a note says what went wrong
-  unsigned cores = 0;            // how many its runs had, or 0 if that is not known
-  bool core_was_taken = false;   // another process was at work on the core while it was measured
+  bool failed_on_resume = false;    // it keeps its earlier numbers, and a note says what went wrong
+  unsigned cores = 0;               // how many its runs had, or 0 if that is not known
+  bool core_was_taken = false;      // another process was at work on the core while it was measured
+  bool runs_for_fixed_time = false; // a baseline takes the same time however fast its code is
 
   std::vector<RebuiltLibrary> rebuilt_libraries; // `coverage` includes theirs
   std::vector<Finding> program_coverage;         // without them; is empty if there are none

@@ -52,6 +52,9 @@ struct Metric {
   // Whether it is the time of the loop of flagcost.h that has its name.
   bool is_sliced() const { return slicing.per_pass > 0; }
 
+  // Whether it is the time of the whole run.
+  bool is_run_time() const { return pattern.empty() && !is_sliced(); }
+
   // The factor that turns the logarithm of a value into a cost, for which higher is worse.
   double cost_sign() const { return better == Better::higher ? -1 : 1; }
 };

@@ -46,7 +46,7 @@ STORED(Failure, status, reason)
 STORED(BuildRecord, workload, variant, status, reason, identical, method, build_seconds, code_bytes,
        programs_sha256, code_sha256, programs, unhardened_libraries, coverage, survey, notes,
        failed_on_resume, cores, inputs, rebuilt_libraries, program_coverage, time_not_rebuilt,
-       own_hardening, other_libraries, core_was_taken, failed_rows)
+       own_hardening, other_libraries, core_was_taken, failed_rows, runs_for_fixed_time)
 
 STORED(AnnotatedLine, file, line, column, kind, detail, text, share, advice)
 STORED(FunctionCost, name, kind, share, share_error, baseline_seconds, variant_seconds, sites)

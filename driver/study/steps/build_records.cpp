@@ -74,6 +74,7 @@ std::optional<Failure> BuildRecords::add_verified(BuildRecord record) {
   record.method = earlier.method;
   record.failed_rows = earlier.failed_rows;
   record.core_was_taken = earlier.core_was_taken;
+  record.runs_for_fixed_time = earlier.runs_for_fixed_time;
   const Strings own_notes = std::exchange(record.notes, earlier.notes);
   append_new(record.notes, own_notes);
   if (record.status == Status::ok && !earlier.programs_sha256.empty() &&
