@@ -14,6 +14,7 @@ struct Page {
   std::atomic<int> group; // the process group of the first process, which pauses reach
   // A clock was read where pauses do not do: in a process with threads, or in another group.
   std::atomic<bool> is_unsound;
+  int cpu_speed; // if above 1, the clocks of CPU time run this many times too fast
 };
 
 } // namespace flagcost::paused_clock

@@ -17,6 +17,8 @@ public:
   void add_pause(double seconds) {
     _page->paused_nanoseconds += static_cast<std::int64_t>(seconds * 1e9);
   }
+  // Call it before the command starts.
+  void speed_up_cpu_clocks(int factor) { _page->cpu_speed = factor; }
   bool is_unsound() const { return _page->is_unsound; }
 
 private:
