@@ -375,6 +375,13 @@ struct SectionMaker {
         continue;
       }
       const Strings pair{measured_as(variant.name), measured_as(variant.baseline)};
+      if (row.metric.is_run_time() && pair[0] != pair[1] &&
+          build(ran_with(variant.name)).runs_for_fixed_time) {
+        cell = {Status::unsupported,
+                "the program runs for a fixed time, however fast its code is, so its time shows no "
+                "slowdown; name a number that it prints with --metric, or give it fixed work"};
+        continue;
+      }
       const auto legs = legs_between(pair[0], pair[1], metric);
       if (legs.empty()) {
         cell.compare({}, 0);

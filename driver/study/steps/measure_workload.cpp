@@ -3,6 +3,7 @@
 #include "base/support/hash.hpp"
 #include "base/support/parallel.hpp"
 #include "base/support/quantity.hpp"
+#include "measure/methods/fixed_time.hpp"
 #include "measure/methods/loops.hpp"
 #include "measure/run/emulation.hpp"
 #include "measure/run/process_executor.hpp"
@@ -31,6 +32,7 @@ public:
     if (!_workload.is_run() || _running != Running::native) {
       return;
     }
+    find_fixed_times(admitted);
     const Stopwatch linking;
     prepare_layouts(transformed(std::views::keys(admitted), std::identity()));
     const double first_links = linking.seconds();
@@ -104,6 +106,18 @@ private:
     }
     std::erase_if(admitted, [&](const auto& entry) { return _runner.has_failed(entry.first); });
     return admitted;
+  }
+
+  void find_fixed_times(const measure::MethodsByVariant& admitted) {
+    Strings baselines;
+    for (const std::string& variant : std::views::keys(admitted)) {
+      append_new(baselines, without({_runner.baseline_of(variant)}, {variant}));
+    }
+    for (const std::string& baseline : baselines) {
+      if (measure::runs_for_fixed_time(_runner, baseline)) {
+        _records.change(baseline, [](BuildRecord& record) { record.runs_for_fixed_time = true; });
+      }
+    }
   }
 
   // Variants may share a build, whose layouts are then found once.
