@@ -185,13 +185,14 @@ TEST_CASE("a library that cannot be audited, and an extra run that fails, are bo
   const std::string build =
       R"(cc -O2 app.c -Wl,--no-as-needed "$SANDBOX/sound.so" -Wl,-rpath,"$SANDBOX" -o app)";
   // Each baseline's run adds a line, and the one that is sampled comes last.
-  const std::string run = R"sh(./app; timeout 0.1 sh -c 'while :; do :; done' || true; cd "$SANDBOX"
-echo >>n; [ "$(wc -l <n)" != "$(cat last)" ])sh";
+  const std::string run = R"sh(./app cost; timeout 0.1 sh -c 'while :; do :; done' || true
+cd "$SANDBOX"; echo >>n; [ "$(wc -l <n)" != "$(cat last)" ])sh";
+  const std::string options = R"(-v retpoline --method alternate --metric 'c:s:lower:cost: (\S+)')";
   box.write("last", "0");
-  CHECK_THAT(box.project("-v retpoline --method alternate", build, run).exits(0).out,
+  CHECK_THAT(box.project(options, build, run).exits(0).out,
              Contains("libodd.so cannot be audited") && !Contains("it is not known how much"));
   box.sh("wc -l <n >last; rm n").exits(0);
-  CHECK_THAT(box.project("-v retpoline --method alternate", build, run).exits(0).out,
+  CHECK_THAT(box.project(options, build, run).exits(0).out,
              Contains("it is not known how much of the time"));
 }
 
