@@ -56,10 +56,10 @@ TEST_CASE("__FILE__ leads each program to the data of its own build") {
   box.write("app/answer.h", "#ifndef COST\n#define COST 100\n#endif\nCOST\n");
   const std::string build = R"(cc -E -P answer.h >answer && c++ -std=c++17 "$PWD/app.cc" -o app &&
                                cd / && "$BUILD/app" | grep "cost: 1[05]0")";
+  const std::string options =
+      "-v 'slow=-DCOST=150 -O1' -v unused=-DUNUSED --cc " + compiler + by_printed_cost;
   for (const char* source : {"3 made", "3 from the cache"}) {
-    const Reply reply = box.project("-v 'slow=-DCOST=150 -O1' -v unused=-DUNUSED --cc " + compiler +
-                                        by_printed_cost,
-                                    build, R"(cd / && "$BUILD/app")");
+    const Reply reply = box.project(options, build, R"(cd / && "$BUILD/app")");
     CHECK_THAT(reply.exits(0).err, Contains(source));
     CHECK(reply.cell("slow").at("slowdown").get<double>() == Approx(1.5));
     CHECK(reply.cell("slow").at("layouts") > 1);

@@ -200,14 +200,13 @@ bool is_for_other_target(const CommandLine& line, const Compiler& compiler,
   }
   const CommandLine flags(configuration.compile_flags);
   const Argument* own_target = flags.last(Purpose::target);
-  const std::string own = own_target           ? own_target->value
-                          : compiler.is_native ? "x86_64"
-                                               : "aarch64";
+  const std::string by_default = compiler.is_native ? "x86_64" : "aarch64";
+  const std::string own = own_target ? own_target->value : by_default;
   const auto processor_of = [&](const std::string& triple) {
-    const std::string name = triple.substr(0, triple.find('-'));
+    const std::string name = replace_all(triple.substr(0, triple.find('-')), "arm64", "aarch64");
     // Under clang, 32-bit x86 is what -m32 gives.
     const bool is_x86 = name == "amd64" || (name.ends_with("86") && compiler.is_clang());
-    return is_x86 ? "x86_64" : name == "arm64" ? "aarch64" : name;
+    return is_x86 ? "x86_64" : name;
   };
   const Strings parts = split(target->value, '-');
   const bool is_for_linux = parts.size() == 1 || contains(parts, "linux");

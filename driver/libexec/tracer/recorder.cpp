@@ -44,6 +44,15 @@ fs::path resolved(pid_t thread, const FileCall& call) {
   return path;
 }
 
+// Also logs a path below the held folder that leads nowhere, because its descriptor is closed.
+fs::path resolved_view(pid_t thread, const FileCall& call, const fs::path& log) {
+  fs::path path = resolved(thread, call);
+  if (is_kernel_view(path.native()) && is_within(call.path.parent_path(), held_folder::path)) {
+    append_to_file(log, to_log_entry({Access::look, held_folder::path, held_folder::path}));
+  }
+  return path;
+}
+
 void copy_with_times(const fs::path& from, const fs::path& to) {
   const fs::file_status status = fs::symlink_status(from);
   if (fs::is_directory(status)) {
@@ -130,11 +139,7 @@ void Recorder::back_up(const fs::path& path) const {
 
 void Recorder::record(pid_t thread, FileCall call) {
   if (is_kernel_view(call.path.native())) { // /proc/self/cwd and /dev/fd lead to real files
-    const bool asks_held_folder = is_within(call.path.parent_path(), held_folder::path);
-    call.path = resolved(thread, call);
-    if (asks_held_folder && is_kernel_view(call.path.native())) { // its descriptor is closed
-      append_to_file(_log, to_log_entry({Access::look, held_folder::path, held_folder::path}));
-    }
+    call.path = resolved_view(thread, call, _log);
   }
   if (call.path.empty() || is_kernel_view(call.path.native())) {
     return;

@@ -14,7 +14,8 @@ std::string without_colours(std::string_view text) {
   for (auto at = text.find('\x1b'); at != std::string_view::npos; at = text.find('\x1b')) {
     plain += text.substr(0, at);
     const std::string_view code = *sequence.find(text.substr(at, longest), 0);
-    const bool moves = code.starts_with("\x1b[") && code.find_first_of("CGHf`") != code.npos;
+    const bool moves =
+        code.starts_with("\x1b[") && code.find_first_of("CGHf`") != std::string_view::npos;
     if (moves && !plain.empty() && !plain.ends_with('\n') && !plain.ends_with('\r')) {
       plain += ' ';
     }
