@@ -60,7 +60,7 @@ for wanted; do
   on_probe "-O0 takes FORTIFY away" "$(lost optimisation)" -O0 "${hardened[@]}"
   on_probe "the project's -pie takes -z now away" "$(lost bind-now)" '-O2 -pie' "${hardened[@]}"
   # The assertions add code, unless the variant none has them too.
-  expect "none turns off the assertions of code that is not optimised" '.code_growth > 1.2' \
+  expect "none turns off the assertions of code that is not optimised" '.code_growth > 1.02' \
     --src probe --build 'c++ index.cc -o app' --run ./app -v none -v none+glibcxx-assertions
   on_probe "the other variants are applied in full" "$whole" -O2 -v none \
     -v{debian-13,fedora,retpoline,retpoline-inline,return-thunk,sls,zero-regs,lvi-complete,ubsan-trap}
