@@ -1,5 +1,6 @@
 #include "libexec/tracer/recorder.hpp"
 
+#include "base/support/held_folder.hpp"
 #include "base/support/text.hpp"
 
 #include <ranges>
@@ -39,6 +40,15 @@ fs::path resolved(pid_t thread, const FileCall& call) {
         put_first(target);
       }
     }
+  }
+  return path;
+}
+
+// Also logs a path below the held folder that leads nowhere, because its descriptor is closed.
+fs::path resolved_view(pid_t thread, const FileCall& call, const fs::path& log) {
+  fs::path path = resolved(thread, call);
+  if (is_kernel_view(path.native()) && is_within(call.path.parent_path(), held_folder::path)) {
+    append_to_file(log, to_log_entry({Access::look, held_folder::path, held_folder::path}));
   }
   return path;
 }
@@ -129,7 +139,7 @@ void Recorder::back_up(const fs::path& path) const {
 
 void Recorder::record(pid_t thread, FileCall call) {
   if (is_kernel_view(call.path.native())) { // /proc/self/cwd and /dev/fd lead to real files
-    call.path = resolved(thread, call);
+    call.path = resolved_view(thread, call, _log);
   }
   if (call.path.empty() || is_kernel_view(call.path.native())) {
     return;
