@@ -43,7 +43,7 @@ declare -A builds=(
   [snappy]='cmake -B out -DCMAKE_BUILD_TYPE=Release -DSNAPPY_BUILD_TESTS=OFF -DSNAPPY_USE_BUNDLED_GTEST=OFF \
     -DSNAPPY_USE_BUNDLED_BENCHMARK_LIB=OFF && make -C out snappy_benchmark && cp out/snappy_benchmark suite'
   [spdlog]='c++ -O2 -DSPDLOG_COMPILED_LIB -DSPDLOG_FMT_EXTERNAL -Iinclude bench/formatter-bench.cpp src/spdlog.cpp \
-    src/color_sinks.cpp -o suite -lbenchmark -lfmt')
+    src/color_sinks.cpp src/async.cpp -o suite -lbenchmark -lfmt')
 declare -A runs=([snappy]=./suite [spdlog]='./suite all')
 
 # study SUITE OPTION...
@@ -60,10 +60,11 @@ END
 
 precision() {
   # shellcheck disable=SC2016 # flagcost's shell expands it
-  measure --deb snappy --run 'cd "$BUILD/source" && build/snappy_benchmark' --max-time 5m \
+  measure --deb snappy --run 'cd "$BUILD/source" && snappy_benchmark' --max-time 5m \
     -v baseline -v openssf -v glibcxx-assertions -v zero-init | tee "$kept/precision.json" | jq -r "$statistics"'
     "snappy, \(.rows | length) rows: median row ±\([.rows[].cells | del(.baseline)[] | reach] | median | two)%" +
     "; geometric means ±\([.geomean | del(.baseline)[] | reach | two] | join(", ±"))% (targets: 1.5% and 0.3%)"'
+  cp "$work/result.db" "$kept/precision.db"
 }
 
 # The peer is each build's own suite, run once, for as long as flagcost measured.

@@ -57,6 +57,7 @@ void add_row(Convergence& convergence, const stats::CheckedRow& row,
   convergence.has_large_effect |= effect > large_effect;
   convergence.is_clearly_large |=
       !row.is_taken_over() && effect - 3 * stats::standard_error(shown.logarithm) > large_effect;
+  convergence.is_inflated |= row.short_run_excess > 1.1;
   convergence.scatter = std::max(convergence.scatter, scatter_of(row.precise));
   convergence.plain_scatter =
       std::max(convergence.plain_scatter, row.plain ? scatter_of(*row.plain) : 0);

@@ -22,6 +22,7 @@ struct Convergence {
   // would understate it.
   bool has_large_effect = false;
   bool is_clearly_large = false; // by over three standard errors, as a few rounds can mislead
+  bool is_inflated = false;      // a benchmark costs over a tenth more than in plain runs
   // The standard deviation between rounds, in the row where it is largest.
   double scatter = 0;
   double plain_scatter = 0;

@@ -151,8 +151,8 @@ private:
 
   // Returns whether a variant should be measured by alternation from now on. That is decided in the
   // first rounds, because the change discards the rounds so far. A variant changes if its effect is
-  // large. All of them change if plain runs scatter less than half as much, as they do in a program
-  // that times only a few milliseconds of its work.
+  // large, or if taking turns slows its benchmark. All of them change if plain runs scatter less
+  // than half as much, as they do in a program that times only a few milliseconds of its work.
   bool outgrows_lockstep(const Group& group, const std::string& variant) const {
     const Convergence& own = convergence_at(group, variant);
     if (own.method == MethodId::alternate || !may_pause(group, variant)) {
@@ -170,7 +170,7 @@ private:
                              ? 0
                              : std::pow(other.scatter, 2) - 4 * std::pow(other.plain_scatter, 2);
     }
-    return own.is_clearly_large ||
+    return own.is_clearly_large || own.is_inflated ||
            (own.rounds == first_rounds && _settings.runs == 0 && excess_variance > 0);
   }
 

@@ -74,31 +74,29 @@ bool has_other_value(const PairedRounds& rounds, const RunRecord* Rounds::Pair::
          1.1 + 0.6 / fewest_rounds;
 }
 
+// Returns how many times as much a side of a suite's row costs in short runs as in plain ones.
+double excess_of_short_runs(const PairedRounds& rounds, const RunRecord* Rounds::Pair::* side,
+                            std::size_t metric) {
+  const auto value = [&](const Rounds::Pair& pair) {
+    return (pair.*side)->samples.at(metric).value;
+  };
+  return median(transformed(rounds.precise, value)) / median(transformed(rounds.plain, value));
+}
+
 // A benchmark can get cheaper for a tenth of a second, while the processor learns its branches. One
 // build may learn sooner than another: short runs called snappy 13% faster under a flag that made
 // no difference in long ones. So if short runs cost more, a notable effect is left to the plain
 // runs.
-PlainFinding check_warming_up(const PairedRounds& rounds, const Workload& workload,
-                              std::size_t metric, double effect) {
+PlainFinding check_warming_up(const PairedRounds& rounds, const Estimate& precise, double excess) {
   constexpr double notable_effect = 0.03;
-  constexpr double notable_warming = 1.05;
-  constexpr std::size_t fewest_rounds = 3;
-  if (!workload.is_suite() || std::abs(effect) < notable_effect) {
+  constexpr double notable_excess = 1.05;
+  if (std::abs(precise.centre) - 2 * standard_error(precise) < notable_effect) {
     return PlainFinding::agreement;
   }
-  if (rounds.plain.size() < fewest_rounds) {
-    return PlainFinding::doubt;
+  if (rounds.plain.size() < 3) { // the noise of the first precise rounds is to ask for no more
+    return rounds.precise.size() < 8 ? PlainFinding::agreement : PlainFinding::doubt;
   }
-  const auto warms_up = [&](const RunRecord* Rounds::Pair::* side) {
-    const auto value = [&](const Rounds::Pair& pair) {
-      return (pair.*side)->samples.at(metric).value;
-    };
-    return median(transformed(rounds.precise, value)) >
-           notable_warming * median(transformed(rounds.plain, value));
-  };
-  return warms_up(&Rounds::Pair::baseline) || warms_up(&Rounds::Pair::variant)
-             ? PlainFinding::warming_up
-             : PlainFinding::agreement;
+  return excess > notable_excess ? PlainFinding::warming_up : PlainFinding::agreement;
 }
 
 // Returns whether sliced runs are too short to have a fair number of a loop's rare heavy passes.
@@ -136,12 +134,13 @@ CheckedRow check_row(const PairedRounds& rounds, const Workload& workload, std::
   if (!row.is_taken_over() && depends_on_rare_pass(rounds, workload, metric)) {
     row.finding = PlainFinding::rare_passes;
   }
-  // The noise of the first rounds is to ask for no plain ones.
-  const double sure_effect = std::max(std::abs(precise.centre) - standard_error(precise), 0.0);
-  row.finding = std::max(
-      row.finding,
-      check_warming_up(rounds, workload, metric,
-                       rounds.precise.size() < 8 && rounds.plain.size() < 3 ? 0 : sure_effect));
+  if (workload.is_suite()) {
+    const auto [least, most] =
+        std::ranges::minmax({excess_of_short_runs(rounds, &Rounds::Pair::baseline, metric),
+                             excess_of_short_runs(rounds, &Rounds::Pair::variant, metric)});
+    row.short_run_excess = least;
+    row.finding = std::max(row.finding, check_warming_up(rounds, precise, most));
+  }
   return row;
 }
 

@@ -22,6 +22,8 @@ struct CheckedRow {
   ByState precise;
   std::optional<ByState> plain; // if there are such rounds
   PlainFinding finding = PlainFinding::agreement;
+  double short_run_excess =
+      1; // both sides of a suite cost at least this times as much as in plain runs
 
   bool is_taken_over() const { return finding > PlainFinding::doubt; }
   const ByState& counted() const { return is_taken_over() ? *plain : precise; }
