@@ -78,6 +78,7 @@ struct Branching {
     file.sections = {{".text", at(0), bytes}};
     file.data = {{".rodata", table_address, bytes.size(), bytes}};
     file.functions = {{at(0), 0x80}, {other_function, 0x80}};
+    body.function = &file.functions.front();
     const Steps steps = program(plain);
     const bool is_call = steps.back().kind == Step::Kind::call;
     const std::vector<binary::IndirectBranch> branches{

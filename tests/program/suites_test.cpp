@@ -37,6 +37,7 @@ static void Refuse(benchmark::State& state) {
 BENCHMARK(Refuse);
 int main(int count, char** arguments) {
   if (getenv("STRICT") && count > 1) return 1;
+  printf("loading... ");
   benchmark::Initialize(&count, arguments);
   benchmark::RunSpecifiedBenchmarks();
 }
@@ -139,6 +140,40 @@ TEST_CASE("a suite behind a script is named with --suite, and none is looked for
                       .exits(0)) == Strings{"own"});
 }
 
+TEST_CASE("a suite passes no gate on work that was not timed") {
+  const GoogleSuite box;
+  check_failed(box.measure("", "for n in 1 2; do ./bench; done").exits(3).cell("baseline"),
+               "run-failed", "loop");
+  const std::string build =
+      "cc app.c -o app && c++ -O2 b.cpp -o bench " + harness_flags("-lbenchmark");
+  check_failed(box.project("-v slow=-DSLOW=3", build, "./app && ./bench --benchmark_filter=Sort")
+                   .exits(3)
+                   .cell("baseline"),
+               "run-failed", "./app");
+  check_failed(
+      box.project("-v slow=-DSLOW=3 --rows Sort", "false", "./bench").exits(3).cell("baseline"),
+      "build-failed", "");
+
+  const Reply crashed = box.run(fmt::format("--src app --build '{}' --run ./bench -v slow=-DSLOW=3 "
+                                            "-v other=-DSLOW=1 --rows 'Sort|Crash'",
+                                            build))
+                            .exits(3);
+  CHECK(crashed.cell("other", 0).at("status") == "ok");
+  check_failed(crashed.cell("slow", 1), "run-failed", "Assertion");
+  CHECK(crashed.cell("other", 1).at("status") == "missing");
+}
+
+TEST_CASE("a benchmark that has timed out is tried again on resuming") {
+  const GoogleSuite box;
+  const std::string run =
+      R"([ -e "$SANDBOX/quick" ] || [ $FLAGCOST_SECONDS = 0.0001 ] || sleep 9; ./bench)";
+  check_failed(box.measure("--rows Sort --timeout 1s -o r.db", run).exits(3).cell("baseline"),
+               "timeout", "--timeout");
+  box.write("quick", "");
+  CHECK(box.sh("flagcost run --resume -o r.db --timeout 20s").exits(0).cell("slow").at("status") ==
+        "ok");
+}
+
 TEST_CASE("init finds a project's suite") {
   const GoogleSuite box;
   box.write("app/Makefile", fmt::format("all:\n\tcc app.c -o app\n\tc++ -O2 b.cpp -o speed {}\n",
@@ -149,7 +184,7 @@ TEST_CASE("init finds a project's suite") {
             .size() == 1);
 }
 
-TEST_CASE("each of Catch2's benchmarks is a row, whatever its unit tests do") {
+TEST_CASE("each of Catch2's benchmarks is a row, and so is a case that fails") {
   const Sandbox box;
   const std::string folder = environment_variable("HARNESSES");
   const bool is_version_3 =
@@ -166,7 +201,10 @@ TEST_CASE("each of Catch2's benchmarks is a row, whatever its unit tests do") {
   const Reply reply = box.run("--prebuilt a=1 --prebuilt b=100 --runs 1 --method alternate --run "
                               "'./bench -r console --benchmark-samples 20'")
                           .exits(3);
-  REQUIRE(row_names(reply) == Strings{"parse, [odd] \"name\"/run", "throws", "print/run"});
+  REQUIRE(row_names(reply) ==
+          Strings{"parse, [odd] \"name\"/run", "throws", "print/run", "a unit test that fails"});
+  check_failed(reply.cell("a", 3), "wrong-output", "work(1) == 0");
+  CHECK(reply.json().at("workloads").at(0).at("builds").at("b").at("memory_growth").is_null());
   CHECK(reply.cell("a", 1).at("status") == "ok");
   check_failed(reply.cell("b", 1), "run-failed", "too big");
   CHECK(reply.cell("b", 0).at("slowdown") > 3);

@@ -1,6 +1,6 @@
 // The reports of benchmark harnesses, and the scripts that call them.
-#include "base/support/shell_words.hpp"
 #include "helpers/helpers.hpp"
+#include "measure/suites/pipelines.hpp"
 #include "measure/suites/script.hpp"
 
 #include <random>
@@ -15,9 +15,10 @@ constexpr std::string_view google_report = R"({"context": {}, "benchmarks": [
  {"run_name": "Sort<int, 8>/64", "run_type": "iteration", "real_time": 1.5e+00, "cpu_time": 1.25,
   "time_unit": "us", "hits": NaN, "rate": -Infinity},
  {"run_name": "Twice", "run_type": "iteration", "repetitions": 2, "real_time": 1, "cpu_time": 1, "time_unit": "ms"},
- {"run_name": "Twice", "run_type": "iteration", "repetitions": 2, "real_time": 3, "cpu_time": 3, "time_unit": "ms"},
+ {"run_name": "Twice", "run_type": "iteration", "repetitions": 2, "repetition_index": 1, "real_time": 3, "cpu_time": 3, "time_unit": "ms"},
  {"run_name": "Twice", "run_type": "aggregate", "repetitions": 2, "aggregate_name": "mean", "real_time": 2, "cpu_time": 2, "time_unit": "ms"},
  {"run_name": "Twice", "run_type": "aggregate", "repetitions": 2, "aggregate_name": "stddev", "real_time": 9, "cpu_time": 9, "time_unit": "ms"},
+ {"run_name": "Twice", "run_type": "aggregate", "repetitions": 2, "aggregate_name": "mean", "real_time": 5, "cpu_time": 5, "time_unit": "ms"},
  {"run_name": "Gpu/manual_time", "run_type": "iteration", "real_time": 7, "cpu_time": 1, "time_unit": "ns"},
  {"run_name": "Avx", "run_type": "iteration", "skipped": true, "skip_message": "no AVX"},
  {"run_name": "Empty", "run_type": "iteration", "real_time": 0, "cpu_time": 0, "time_unit": "ns"}]})";
@@ -27,14 +28,17 @@ constexpr std::string_view catch2_report = R"(<?xml version="1.0"?><Catch2TestRu
 </BenchmarkResults></Section><OverallResult success="true"/></TestCase>
 <TestCase name="two"><BenchmarkResults name="b"><mean value="3"/></BenchmarkResults>
 <Expression success="false" filename="/x/t.cpp" line="9"><Original> f() == 2 </Original></Expression>
-<OverallResult success="false"/></TestCase></Catch2TestRun>)";
+<OverallResult success="false"/></TestCase>
+<TestCase name="three"><Exception filename="t.cpp" line="2">no data</Exception><OverallResult success="false"/></TestCase>
+<TestCase name="four"><Skip>no AVX</Skip><OverallResult success="true"/></TestCase>
+<TestCase name="five"><OverallResult success="true"/></TestCase></Catch2TestRun>)";
 
 constexpr std::string_view nanobench_report = R"(Warning, results might be unstable:
 
 | relative |      ns/op |           op/s | err% | total | maps
 |---------:|-----------:|---------------:|-----:|------:|:-----
 |   100.0% |       0.25 | 4,000,000,000.00 | 0.0% |  0.00 | `a | b`
-|     0.1% | 1,000.50   |     999,500.25 | 9.0% |  0.01 | :wavy_dash: `x``y` (Unstable. Increase `minEpochIterations` to e.g. 10)
+preparing... |     0.1% | 1,000.50   |     999,500.25 | 9.0% |  0.01 | :wavy_dash: `x``y` (Unstable. Increase `minEpochIterations` to e.g. 10)
 |        - |          - |              - |    - |     - | :boom: `gone` (iterations overflow)
 
 |    ms/byte | byte/s | err% | total | benchmark
@@ -56,17 +60,25 @@ Strings values_in(HarnessId harness, std::string_view report) {
 
 TEST_CASE("each harness's report gives its benchmarks in nanoseconds") {
   CHECK(values_in(HarnessId::google_benchmark, google_report) ==
-        Strings{"Sort<int, 8>/64: 1500 ns", "Twice: 2e+06 ns", "Gpu/manual_time: 7 ns",
-                "Avx: unsupported", "Empty: run-failed"});
+        Strings{"Sort<int, 8>/64: 1500 ns", "Twice: 2e+06 ns", "Twice: 5e+06 ns",
+                "Gpu/manual_time: 7 ns", "Avx: unsupported", "Empty: run-failed"});
   CHECK(transformed(suites::read_report(HarnessId::google_benchmark, google_report),
-                    &Benchmark::cpu_value) == std::vector<double>{1250, 2e6, 0, 0, 0});
+                    &Benchmark::cpu_value) == std::vector<double>{1250, 2e6, 5e6, 0, 0, 0});
   CHECK(values_in(HarnessId::catch2, catch2_report) ==
-        Strings{"a <1>: 1.5e+06 ns", "b: wrong-output"});
+        Strings{"a <1>: 1.5e+06 ns", "b: wrong-output", "three: run-failed", "four: unsupported"});
   CHECK(values_in(HarnessId::nanobench, nanobench_report) ==
         Strings{"a | b: 0.25 ns", "x`y: 1000.5 ns", "gone: run-failed", "slow: 2e+09 ns/byte"});
   CHECK(values_in(HarnessId::pyperf, pyperf_report) == Strings{"json loads: 2000 ns"});
   CHECK(values_in(HarnessId::pyperf, replace_all(pyperf_report, "[2, 3e-6]", "[4, 3e-6]")) ==
         Strings{"json loads: 3000 ns"});
+}
+
+TEST_CASE("a list of Google Benchmark's names is freed of what the program prints itself") {
+  const std::string before = GENERATE("", "loading... ", "B\nb/0\nB");
+  const std::string after = GENERATE("", "Bye\n", "b/0\ndone");
+  const std::string report =
+      before + after + "\n-- benchmarks --\n" + before + "BM_a\nBM_b/0\n" + after;
+  CHECK(suites::google_benchmark.selectors_in(report) == Strings{"BM_a", "BM_b/0"});
 }
 
 TEST_CASE("a damaged report gives an error, or benchmarks that are sound") {
@@ -129,7 +141,7 @@ TEST_CASE("the pipelines of any text lie within it, in order") {
     std::ranges::generate(text, [&] { return letters[random() % letters.size()]; });
     std::size_t end = 0;
     bool is_in_order = true;
-    for (const Pipeline& pipeline : pipelines_of(text)) {
+    for (const auto& pipeline : suites::pipelines_of(text)) {
       is_in_order = is_in_order && end <= pipeline.start && pipeline.start < pipeline.end;
       end = pipeline.end;
     }

@@ -47,7 +47,8 @@ struct Metric {
   bool cpu_clock = false;  // the program measures the number in CPU time, not in wall time
   bool on_request = false; // it is measured only if --with names it
   Slicing slicing;
-  unsigned part = 0; // of the suite, if the row is a benchmark
+  unsigned part = 0;       // of the suite, if the row is a benchmark
+  bool is_unnamed = false; // it stands for benchmarks that failed before they could be named
 
   // Whether it is the time of the loop of flagcost.h that has its name.
   bool is_sliced() const { return slicing.per_pass > 0; }

@@ -1,7 +1,5 @@
 #include "base/support/shell_words.hpp"
 
-#include "base/support/pattern.hpp"
-
 #include <cctype>
 
 namespace flagcost {
@@ -50,33 +48,6 @@ std::string quote_word(std::string_view word) {
 
 std::string quote_words(const Strings& words) {
   return join(transformed(words, quote_word), " ");
-}
-
-std::vector<Pipeline> pipelines_of(std::string_view script) {
-  static const Pattern token(
-      R"re((?s)^(?:#[^\n]*|\\\n|\|\||(?:[<>]&|\\.|'[^']*'|\$(\((?:[^()]++|(?1))*\))|)re"
-      R"re("(?:\$(?1)|\\.|[^"\\])*+"|`[^`]*`|[^\s;&|()\\])++|.))re");
-  const Strings keywords{"{",    "}",  "!",     "if",    "then", "elif",
-                         "else", "fi", "while", "until", "do",   "done"};
-  std::vector<Pipeline> pipelines(1);
-  bool is_piped = false;
-  for (std::size_t at = 0; at < script.size();) {
-    const std::string_view text = token.find(script.substr(at), 0).value_or(script.substr(at));
-    Pipeline& last = pipelines.back();
-    if (text == "||" || (text.size() == 1 && contains(";&()\n", text))) {
-      is_piped = false;
-      pipelines.resize(pipelines.size() + (last.words.empty() ? 0 : 1));
-    } else if (!trim(text).empty() && text != "\\\n" && !text.starts_with('#') &&
-               !(last.words.empty() && contains(keywords, text))) {
-      last.start = last.words.empty() ? at : last.start;
-      last.end = at + text.size();
-      is_piped = is_piped || text == "|";
-      append(last.words, is_piped ? Strings() : Strings{std::string(text)});
-    }
-    at += text.size();
-  }
-  std::erase_if(pipelines, [](const Pipeline& one) { return one.words.empty(); });
-  return pipelines;
 }
 
 Strings without_options(const Strings& words, const Strings& options) {

@@ -18,17 +18,6 @@ Strings split_words(std::string_view text, Quoting quoting = Quoting::shell);
 std::string quote_word(std::string_view word);
 std::string quote_words(const Strings& words);
 
-// Commands that are joined by pipes, or a single one.
-struct Pipeline {
-  Strings words; // of its first command, with their quotes, and with its redirections
-  std::size_t start = 0;
-  std::size_t end = 0;
-};
-
-// Finds the pipelines of a script for sh. The words that open or close a block, such as `do`, are
-// no part of one. Here-documents are not understood.
-std::vector<Pipeline> pipelines_of(std::string_view script);
-
 // Takes options out of a command line, each with its value. That may be the next word, or be joined
 // to the option as in -j4 and --jobs=4.
 Strings without_options(const Strings& words, const Strings& options);

@@ -117,7 +117,9 @@ bool Runner::record(RunRecord run, const run::Attempt& attempt, Pausing pausing)
   run.part = _part;
   run.wall_seconds = attempt.outcome.wall_seconds;
   run.cpu_seconds = attempt.outcome.cpu_seconds;
-  run.peak_kib = attempt.outcome.peak_kib;
+  const bool hides_memory =
+      _workload.is_suite() && suites::harness_with(_workload.parts.front().harness).hides_memory;
+  run.peak_kib = hides_memory ? 0 : attempt.outcome.peak_kib;
   run.gauge = attempt.observed.gauge;
   run.loop_seconds = attempt.observed.loop_seconds;
   // The failure is reported before its run, so that a kill between the two cannot hide it.
@@ -227,6 +229,13 @@ double Runner::seconds_for(const std::vector<run::RunRequest>& requests) const {
     seconds += _latest_cpu_seconds.at(request.variant);
   }
   return seconds;
+}
+
+double Runner::usual_wall_seconds(const std::string& variant) const {
+  const auto found = _warm_ups.find(variant);
+  return found == _warm_ups.end() || found->second.empty()
+             ? 0
+             : found->second.back().outcome.wall_seconds;
 }
 
 Pausing Runner::pausing_for(const std::vector<run::RunRequest>& round) const {

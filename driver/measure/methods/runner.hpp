@@ -59,6 +59,8 @@ public:
   Pausing pausing_for(const std::vector<run::RunRequest>& round) const;
   // Returns the CPU time that the latest runs of these requests took together.
   double seconds_for(const std::vector<run::RunRequest>& requests) const;
+  // Returns the wall time of the variant's latest warm-up run, or 0 if it has had none.
+  double usual_wall_seconds(const std::string& variant) const;
   run::Executor& executor() { return _executor; }
   Gauge& gauge() { return *_gauge; }
 

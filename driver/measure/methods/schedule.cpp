@@ -292,8 +292,8 @@ private:
         open += group.runner->workload().metrics.size();
         const std::size_t fewest = _settings.runs > 0 ? _settings.runs : fewest_for_an_interval;
         seconds_owed += static_cast<double>(fewest - std::min(own.rounds, fewest)) *
-                        (group.runner->seconds_for({{variant}}) +
-                         group.runner->seconds_for({{group.baseline}}) /
+                        (group.runner->usual_wall_seconds(variant) +
+                         group.runner->usual_wall_seconds(group.baseline) /
                              static_cast<double>(group.open.size()));
       }
     }

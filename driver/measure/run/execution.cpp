@@ -230,6 +230,11 @@ void Execution::read(const TimedOutcome& timed) {
 // Returns why that failed.
 std::optional<std::string> Execution::read_output(const TimedOutcome& timed) {
   try {
+    // A harness may put what the program prints into its report, where a check must find it too.
+    if (_workload.is_suite() && !_workload.check.pattern.empty()) {
+      write_file(stdout_of(Step::run),
+                 read_file(stdout_of(Step::run)) + try_read_file(report_file()).value_or(""));
+    }
     if (succeeded(timed.outcome) || _workload.is_suite()) {
       _attempt.reading =
           _reader.read(stdout_of(Step::run), stderr_of(Step::run), _folder, timed.seconds);

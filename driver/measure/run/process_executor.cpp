@@ -124,11 +124,15 @@ Context ProcessExecutor::context_for(const Workload& part, const RunRequest& req
   Context context = _contexts.at(request.variant);
   context.workload = &part;
   if (_settings.timeout_follows_baseline) {
-    const auto first = _first_seconds.find(part.run.script);
-    context.run_timeout_seconds =
-        first == _first_seconds.end()
-            ? _settings.long_step_seconds()
-            : std::max(_settings.timeout_seconds, most_slowdown * first->second);
+    const auto own = _first_seconds.find(part.run.script);
+    if (_first_seconds.empty()) {
+      context.run_timeout_seconds = _settings.long_step_seconds();
+    } else { // a new part of a suite goes by the longest so far
+      const double usual = own != _first_seconds.end()
+                               ? own->second
+                               : std::ranges::max(std::views::values(_first_seconds));
+      context.run_timeout_seconds = std::max(_settings.timeout_seconds, most_slowdown * usual);
+    }
   }
   if (part.is_suite()) {
     const SuitePart& own = part.parts.front();

@@ -17,8 +17,23 @@ std::string catch2_command(Call call, const std::string& more) {
 
 // Whether an argument names test cases, and is no option, value of one, or redirection.
 bool has_filter(const Strings& arguments) {
+  const Strings switches{"-s",
+                         "--success",
+                         "-b",
+                         "--break",
+                         "-e",
+                         "--nothrow",
+                         "-i",
+                         "--invisibles",
+                         "-a",
+                         "--abort",
+                         "-#",
+                         "--filenames-as-tags",
+                         "--benchmark-no-analysis",
+                         "--allow-running-no-tests"};
   for (std::string_view before; const std::string& word : arguments) {
-    const bool may_be_value = before.starts_with('-') && !contains(before, "=");
+    const bool may_be_value =
+        before.starts_with('-') && !contains(before, "=") && !contains(switches, before);
     if (!word.starts_with('-') && !contains(word, ">") && !before.ends_with('>') &&
         (!may_be_value || word.find_first_of("[*") != std::string::npos)) {
       return true;
@@ -50,7 +65,7 @@ Strings test_cases_in(std::string_view report) {
 std::string run_test_cases(const Call& call, const Strings& cases) {
   const Strings escaped = transformed(cases, [](const std::string& name) {
     std::string text = name;
-    for (const std::string special : {"\\", ",", "[", "]", "\"", "~"}) {
+    for (const std::string special : {"\\", ",", "[", "]", "\"", "~", "-"}) {
       text = replace_all(text, special, "\\" + special);
     }
     return text;
@@ -62,21 +77,31 @@ std::string run_test_cases(const Call& call, const Strings& cases) {
                         has_seed ? "" : "--rng-seed 1", quote_word(join(escaped, ","))));
 }
 
-// A failed assertion means that the code under test is wrong, so it costs the rows of its case.
-std::optional<Failure> failed_assertion_in(const pugi::xml_node& test_case) {
-  const pugi::xml_node failed =
-      test_case.select_node(".//Expression[@success='false'] | .//Failure").node();
-  if (!failed || test_case.child("OverallResult").attribute("success").as_bool()) {
+// Returns why a test case has failed, or why it was not run to its end.
+std::optional<Failure> failure_of_case(const pugi::xml_node& test_case) {
+  const bool has_passed = test_case.child("OverallResult").attribute("success").as_bool();
+  const pugi::xml_node cause =
+      test_case
+          .select_node(has_passed ? ".//Skip"
+                                  : ".//Expression[@success='false'] | .//Failure | .//Exception | "
+                                    ".//FatalErrorCondition")
+          .node();
+  if (!cause) {
     return std::nullopt;
   }
-  return Failure{Status::wrong_output,
-                 fmt::format("an assertion of its test case fails at {}:{}: {}",
-                             fs::path(failed.attribute("filename").value()).filename().string(),
-                             failed.attribute("line").value(),
-                             trim(failed.child("Original") ? failed.child_value("Original")
-                                                           : failed.child_value()))};
+  const bool is_assertion = !cause.child("Original").empty();
+  return Failure{
+      has_passed     ? Status::unsupported
+      : is_assertion ? Status::wrong_output
+                     : Status::run_failed,
+      fmt::format("its test case {} at {}:{}: {}", has_passed ? "is skipped" : "fails",
+                  fs::path(cause.attribute("filename").value()).filename().string(),
+                  cause.attribute("line").value(),
+                  trim(is_assertion ? cause.child_value("Original") : cause.child_value()))};
 }
 
+// A failed assertion means that the code under test is wrong, so it costs all rows of its case. Any
+// other early end may have kept benchmarks from running, so the case gets a row that says so.
 std::vector<Benchmark> read_catch2_report(std::string_view report) {
   pugi::xml_document document;
   if (const auto parsed = document.load_buffer(report.data(), report.size()); !parsed) {
@@ -85,7 +110,9 @@ std::vector<Benchmark> read_catch2_report(std::string_view report) {
   std::vector<Benchmark> benchmarks;
   for (const auto& test_case : document.select_nodes("//TestCase")) {
     const std::string case_name = test_case.node().attribute("name").value();
-    const std::optional<Failure> assertion = failed_assertion_in(test_case.node());
+    const std::optional<Failure> failure = failure_of_case(test_case.node());
+    const auto assertion =
+        failure && failure->status == Status::wrong_output ? failure : std::nullopt;
     for (const auto& found : test_case.node().select_nodes(".//BenchmarkResults")) {
       const std::string_view mean = found.node().child("mean").attribute("value").value();
       const std::string section =
@@ -100,6 +127,11 @@ std::vector<Benchmark> read_catch2_report(std::string_view report) {
             Status::run_failed, fmt::format("it fails: {}", failed.attribute("message").value())};
       }
     }
+    if (failure && (benchmarks.empty() || benchmarks.back().selector != case_name ||
+                    !benchmarks.back().failure)) {
+      benchmarks.push_back(
+          {.name = case_name, .selector = case_name, .failure = failure, .is_unnamed = true});
+    }
   }
   return benchmarks;
 }
@@ -109,6 +141,7 @@ std::vector<Benchmark> read_catch2_report(std::string_view report) {
 const Harness catch2{.id = HarnessId::catch2,
                      .marks = {"libCatch2", "--benchmark-no-analysis"},
                      .selectors_per_run = 200,
+                     .hides_memory = true,
                      .listing = list_test_cases,
                      .selectors_in = test_cases_in,
                      .running = run_test_cases,

@@ -23,11 +23,32 @@ std::string with_settings(Call call, const std::map<std::string, std::string>& s
   return call.with(options);
 }
 
+constexpr std::string_view end_of_own_output = "\n-- benchmarks --\n";
+
+// The list is mixed with what the program prints itself. So it first lists no benchmark.
 std::string list_google_benchmarks(const Call& call) {
-  return with_settings(call, {{"BENCHMARK_FORMAT", "console"},
-                              {"BENCHMARK_LIST_TESTS", "true"},
-                              {"BENCHMARK_OUT", "/dev/null"}}) +
-         R"( >"$FLAGCOST_REPORT")";
+  std::map<std::string, std::string> settings{{"BENCHMARK_FORMAT", "console"},
+                                              {"BENCHMARK_LIST_TESTS", "true"},
+                                              {"BENCHMARK_OUT", "/dev/null"}};
+  const std::string all = with_settings(call, settings);
+  settings["BENCHMARK_FILTER"] = "'^$'";
+  return fmt::format(R"({{ {} || :; printf %s {}; {}; }} >"$FLAGCOST_REPORT")",
+                     with_settings(call, settings), quote_word(end_of_own_output), all);
+}
+
+// If the program's own output varies, its lines are taken for names, which then match nothing.
+Strings names_listed_in(std::string_view report) {
+  const std::string_view own = report.substr(0, report.find(end_of_own_output));
+  std::string_view list =
+      report.substr(std::min(own.size() + end_of_own_output.size(), report.size()));
+  const auto alike = static_cast<std::size_t>(std::ranges::mismatch(own, list).in1 - own.begin());
+  for (std::size_t before = alike + 1; before-- > 0 && list.size() > own.size();) {
+    const std::string_view names = list.substr(before, list.size() - own.size());
+    if (names.ends_with('\n') && list.ends_with(own.substr(before))) {
+      return distinct(lines(names));
+    }
+  }
+  return distinct(lines(list));
 }
 
 // The filter is a POSIX regular expression, in which brackets quote most characters.
@@ -82,19 +103,19 @@ std::vector<Benchmark> read_google_report(std::string_view report) {
   }
   try {
     // A benchmark that asks for repetitions counts with their mean, unless one has failed.
+    bool is_repeating = false;
     for (const auto& entry : nlohmann::json(nlohmann::json::parse(text).at("benchmarks"))) {
       const bool is_single = entry.at("run_type") == "iteration";
-      const Benchmark* earlier =
-          entry.value("repetitions", 1) > 1
-              ? find_by(benchmarks, entry.at("run_name").get<std::string>(), &Benchmark::name)
-              : nullptr;
-      if ((!is_single && entry.at("aggregate_name") != "mean") || (earlier && earlier->failure)) {
+      if (!is_single && entry.at("aggregate_name") != "mean") {
         continue;
       }
-      if (earlier) {
-        benchmarks.pop_back();
+      if (!is_repeating || (is_single && entry.value("repetition_index", 0) == 0)) {
+        benchmarks.emplace_back();
       }
-      benchmarks.push_back(google_benchmark_in(entry));
+      if (!benchmarks.back().failure) {
+        benchmarks.back() = google_benchmark_in(entry);
+      }
+      is_repeating = is_single && entry.value("repetitions", 1) > 1;
     }
   } catch (const nlohmann::json::exception& error) {
     fail("its report is not whole: {}", error.what());
@@ -109,7 +130,7 @@ const Harness google_benchmark{
     .marks = {"libbenchmark.so", "libbenchmark_main.so", "benchmark_list_tests"},
     .selectors_are_names = true,
     .listing = list_google_benchmarks,
-    .selectors_in = [](std::string_view report) { return distinct(lines(report)); },
+    .selectors_in = names_listed_in,
     .running = run_google_benchmark,
     .read = read_google_report};
 

@@ -32,6 +32,8 @@ struct Benchmark {
   double step = 0;      // what the last printed digit of the value is worth
   std::string unit = "ns";
   std::optional<Failure> failure;
+  // It stands for the benchmarks of a selector that has failed before it could name them.
+  bool is_unnamed = false;
   std::string key; // is the same in every run, and unique within one; read_report sets it
 };
 
@@ -41,6 +43,7 @@ struct Harness {
   Strings marks; // a program or a script that uses the harness holds one of these texts
   std::ptrdiff_t selectors_per_run = 1;
   bool selectors_are_names = false; // each is the name of its one benchmark
+  bool hides_memory = false; // it takes so much itself that the peak says nothing of the benchmarks
 
   // A command that writes the report from which `selectors_in` takes those that the call runs. If
   // it is null, the selectors do not depend on a report.
@@ -63,6 +66,9 @@ const Harness& harness_with(HarnessId id);
 
 // Returns the harness that a program or a Python script uses, or null.
 const Harness* harness_of(const fs::path& file);
+
+// Returns the key of the benchmark that is the `number`th of its name in its group.
+std::string key_of(const Benchmark& benchmark, unsigned number = 1);
 
 // Reads a run's report. Every benchmark in it then has a key, and a value above zero or a failure.
 std::vector<Benchmark> read_report(HarnessId harness, std::string_view report);

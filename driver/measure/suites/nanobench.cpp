@@ -41,10 +41,8 @@ std::vector<Benchmark> read_nanobench_tables(std::string_view report) {
   std::vector<Benchmark> benchmarks;
   Strings heading;
   std::size_t time_column = 0;
-  for (const std::string& line : lines(report)) {
-    if (!line.starts_with('|')) {
-      continue;
-    }
+  for (const std::string& printed : lines(report)) { // the program's own text may come first
+    const std::string line = printed.substr(std::min(printed.find('|'), printed.size()));
     if (contains(line, " err% |")) {
       heading = split(line, '|');
       const auto is_time = [](const std::string& title) {

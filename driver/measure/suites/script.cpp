@@ -1,7 +1,7 @@
 #include "measure/suites/script.hpp"
 
 #include "base/support/pattern.hpp"
-#include "base/support/shell_words.hpp"
+#include "measure/suites/pipelines.hpp"
 
 namespace flagcost::suites {
 namespace {
@@ -36,18 +36,30 @@ std::vector<fs::path> files_named(const std::string& word, const Workload& workl
 Script::Script(const Workload& workload, const fs::path& tree) : _text(workload.run.script) {
   const std::vector<fs::path> built = files_below(tree);
   std::optional<Suite> last;
-  for (const auto& [words, start, end] : pipelines_of(_text)) {
+  for (const auto& [words, start, end, is_in_loop] : pipelines_of(_text)) {
     const auto program = std::ranges::find_if_not(words, only_starts_another);
     if (program == words.end()) {
       continue;
     }
     last = {
         nullptr, {join({words.begin(), program + 1}, " "), {program + 1, words.end()}}, start, end};
-    for (const fs::path& file : files_named(*program, workload, built)) {
+    const std::vector<fs::path> files = files_named(*program, workload, built);
+    for (const fs::path& file : files) {
       last->harness = last->harness ? last->harness : harness_of(file);
     }
+    const bool is_built = std::ranges::any_of(files, [&](const fs::path& file) {
+      return is_within(file, tree) && kind_of_file(file) == FileKind::program;
+    });
     if (last->harness) {
       _suites.push_back(*last);
+    }
+    if (last->harness && is_in_loop) {
+      _objection = "it starts a suite in a loop, of which only the last pass would count; start it "
+                   "once, with a recipe's 'parameters' for the values";
+    } else if (!last->harness && is_built && workload.suite == HarnessId::automatic) {
+      _objection = fmt::format("it starts {} beside a suite, and only the suite would be timed; "
+                               "move that to --setup, or choose with --suite",
+                               *program);
     }
   }
   if (workload.suite != HarnessId::automatic) {

@@ -20,6 +20,8 @@ public:
   Script(const Workload& workload, const fs::path& tree);
 
   const std::vector<Suite>& suites() const { return _suites; }
+  // Why the suites' benchmarks would not stand for the script's work, if that is so.
+  const std::optional<std::string>& objection() const { return _objection; }
 
   // Returns the script with this command in place of one suite, and without the other suites.
   std::string with_command(const Suite& suite, const std::string& command) const;
@@ -27,6 +29,7 @@ public:
 private:
   std::string _text;
   std::vector<Suite> _suites;
+  std::optional<std::string> _objection;
 };
 
 } // namespace flagcost::suites

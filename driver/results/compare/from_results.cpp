@@ -379,7 +379,8 @@ struct SectionMaker {
           build(ran_with(variant.name)).runs_for_fixed_time) {
         cell = {Status::unsupported,
                 "the program runs for a fixed time, however fast its code is, so its time shows no "
-                "slowdown; name a number that it prints with --metric, or give it fixed work"};
+                "slowdown; name its harness with --suite or a number that it prints with --metric, "
+                "or give it fixed work"};
         continue;
       }
       const auto legs = legs_between(pair[0], pair[1], metric);

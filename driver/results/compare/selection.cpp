@@ -77,11 +77,28 @@ void keep_workloads(Table& table, const Strings& wanted) {
   keep(table.subtables, matches(names, wanted, "-w"));
 }
 
+// Whether a workload has failed before it could show that it is a suite.
+bool may_be_failed_suite(const Subtable& subtable) {
+  return subtable.workload.suite != HarnessId::none && subtable.rows.size() == 1 &&
+         subtable.rows.front().metric.is_run_time() && !subtable.has_values(0);
+}
+
+// Benchmarks whose names are not known might match, so their failures stay beside those that do.
 void keep_rows(Table& table, const std::string& expression) {
   const Pattern pattern(expression);
+  const auto is_match = [&](const Subtable& subtable, const Row& row) {
+    return pattern.find(row_name(subtable, row), 0).has_value();
+  };
+  const auto kept =
+      filtered(table.rows(), [&](const auto& row) { return is_match(row.first, row.second); });
+  const bool is_for_suites =
+      std::ranges::all_of(kept, [](const auto& row) { return row.first.workload.is_suite(); });
   for (auto& subtable : table.subtables) {
-    std::erase_if(subtable.rows,
-                  [&](const Row& row) { return !pattern.find(row_name(subtable, row), 0); });
+    if (!is_for_suites || !may_be_failed_suite(subtable)) {
+      std::erase_if(subtable.rows, [&](const Row& row) {
+        return !is_match(subtable, row) && !(is_for_suites && row.metric.is_unnamed);
+      });
+    }
   }
   std::erase_if(table.subtables, [](const Subtable& subtable) { return subtable.rows.empty(); });
   if (table.subtables.empty()) {

@@ -20,7 +20,7 @@ STORED(Server, start, ready)
 STORED(RunSteps, input, setup, server, script, in_build_folder, folder, recipe_folder, cpus)
 STORED(Parameter, name, values)
 STORED(Slicing, per_pass, passes, passes_per_slice, plain_passes)
-STORED(Metric, name, unit, better, pattern, cpu_clock, on_request, slicing, part)
+STORED(Metric, name, unit, better, pattern, cpu_clock, on_request, slicing, part, is_unnamed)
 STORED(SuitePart, harness, script, seconds, plain_seconds)
 STORED(OutputCheck, whole_stdout, pattern, files, script)
 STORED(Provenance, source, source_sha256, node, node_facts)
@@ -97,7 +97,7 @@ nlohmann::json identity_of(const Study& study) {
        auto& workload : std::exchange(json["workloads"], nlohmann::json::object())) {
     const auto name = workload["name"].get<std::string>();
     workload["output_checked"] = study.workloads[index++].check.checks_anything();
-    for (const auto* key : {"source", "build", "run", "check"}) {
+    for (const auto* key : {"source", "build", "run", "check", "suite"}) {
       workload.erase(key);
     }
     workload["provenance"].erase("node");

@@ -143,8 +143,14 @@ void Search::try_out(std::vector<TuningTrial>& trials) {
   Progress status(Progress::Lines::pass);
   const compare::Table table = compare::make_table(run_aside(plan, _options, status));
   for (std::size_t column = best + 1; TuningTrial & trial : trials) {
-    const compare::Cell& cell = table.subtables.front().rows.front().cells[column];
-    const auto& mean = table.geomeans[column++];
+    // A candidate fails if it loses a row that the best build so far has.
+    const auto& rows = table.subtables.front().rows;
+    const auto lost = std::ranges::find_if(rows, [&](const compare::Row& row) {
+      return row.cells[best].has_value() && !row.cells[column].has_value();
+    });
+    const compare::Cell& cell = (lost == rows.end() ? rows.front() : *lost).cells[column];
+    const auto mean = lost == rows.end() ? table.geomeans[column] : std::nullopt;
+    ++column;
     trial.status = cell.status;
     trial.reason = cell.reason;
     if (mean) {

@@ -101,7 +101,15 @@ void search_subset(Results& results, StudyRequest request, const RunOptions& opt
         "subset-{}", std::ranges::count(results.study.variants, Role::subset, role_of) + 1);
     progress.say(fmt::format("proposing {}: {}", name, join(parts, ", ")));
     request.subset = {name, parts};
-    add_variant(results, run_aside(make_plan(request, options.jobs), options, progress));
+    Plan plan = make_plan(request, options.jobs);
+    for (Workload& workload : plan.study.workloads) { // a suite must keep its parts and rows
+      const Workload& stored = *find_by(results.study.workloads, workload.name, &Workload::name);
+      if (stored.is_suite()) {
+        workload.parts = stored.parts;
+        workload.metrics = stored.metrics;
+      }
+    }
+    add_variant(results, run_aside(plan, options, progress));
     write_results(options.result_file, results);
     if (compare::proposal_fits(compare::make_table(results), budget)) {
       progress.say(fmt::format("{} fits the budget: {}", name, join(parts, ", ")));

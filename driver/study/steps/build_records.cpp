@@ -20,6 +20,14 @@ BuildRecords::BuildRecords(ResultFile& file, std::string workload, Progress& pro
     const BuildRecord record = of(variant);
     return record.status == Status::ok && (record.identical || !rounds.runs_of(variant).empty());
   });
+  // A benchmark that has timed out is tried again.
+  for (const Variant& variant : file.results().study.variants) {
+    BuildRecord record = of(variant.name);
+    if (std::erase_if(record.failed_rows,
+                      [](auto& row) { return row.second.status == Status::timeout; }) > 0) {
+      _file.set_build(record);
+    }
+  }
 }
 
 void BuildRecords::change(const std::string& variant,

@@ -98,6 +98,7 @@ private:
           fmt::format("trying and auditing {} under {}", _workload.name, variant.name));
       if (!_runner.has_failed(variant.name) && _admission.admit(variant)) {
         admitted[variant.name] = _records.of(variant.name).method;
+        announce_long_runs(variant.name, admitted.size());
       }
     }
     if (source::hash_tree(_executor.input_folder()) != input_sha256) {
@@ -108,13 +109,26 @@ private:
     return admitted;
   }
 
+  // Each variant runs about eight times before it has an interval.
+  void announce_long_runs(const std::string& variant, std::size_t admitted) {
+    constexpr double long_seconds = 3;
+    constexpr double fewest_runs = 8;
+    if (const double seconds = _runner.usual_wall_seconds(variant);
+        admitted == 1 && seconds > long_seconds) {
+      _progress.say(fmt::format(
+          "a run takes {}, so expect {} or more for {}", format_duration(seconds),
+          format_duration(fewest_runs * seconds * static_cast<double>(_plan.study.variants.size())),
+          _workload.name));
+    }
+  }
+
   void find_fixed_times(const measure::MethodsByVariant& admitted) {
     Strings baselines;
     for (const std::string& variant : std::views::keys(admitted)) {
       append_new(baselines, without({_runner.baseline_of(variant)}, {variant}));
     }
     for (const std::string& baseline : baselines) {
-      if (measure::runs_for_fixed_time(_runner, baseline)) {
+      if (!_workload.is_suite() && measure::runs_for_fixed_time(_runner, baseline)) {
         _records.change(baseline, [](BuildRecord& record) { record.runs_for_fixed_time = true; });
       }
     }
@@ -226,6 +240,9 @@ private:
                                 counted(found.metrics.size(), "benchmark"),
                                 name_of(found.parts.front().harness)));
     } else {
+      if (found.metrics.empty()) {
+        store_workload(found);
+      }
       return;
     }
     survey.conclude(_admission);

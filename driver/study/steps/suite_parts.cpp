@@ -57,7 +57,7 @@ std::vector<measure::Subject> SuiteParts::prepare(const Strings& variants, Progr
     const measure::MethodsByVariant left = warm_up(runner, variants);
     subjects.push_back({&runner, measure::choose_methods(runner, left, progress)});
     for (const std::string& variant : std::views::keys(left)) {
-      _usual_seconds += std::min(usual_rounds * runner.seconds_for({{variant}}),
+      _usual_seconds += std::min(usual_rounds * runner.usual_wall_seconds(variant),
                                  runner.study().settings.max_seconds);
     }
   }

@@ -26,6 +26,10 @@ void add_usage(run::Usage& all, const run::Usage& more) {
   }
 }
 
+std::string qualified_name_of(const suites::Benchmark& benchmark) {
+  return join(distinct({benchmark.group, benchmark.name}), "/");
+}
+
 // The first passes of a benchmark meet cold caches and new memory, so a run is to make about ten.
 // It takes no longer than harnesses do by themselves.
 void fit_seconds(SuitePart& part, const std::vector<suites::Benchmark>& benchmarks) {
@@ -116,15 +120,21 @@ bool SuiteSurvey::try_selectors(const suites::Script& script, const Suite& suite
     return try_halves(selectors);
   }
   auto benchmarks = first.reading.benchmarks.value_or(std::vector<suites::Benchmark>());
-  // A test case that ends normally without a benchmark has none, even if it fails.
-  const bool is_mere_test = first.reading.benchmarks && first.outcome.code < 128 &&
-                            first.outcome.ending == Ending::exited;
-  if (first.failure && benchmarks.empty() && !is_mere_test) {
-    benchmarks.push_back({.name = selectors.front()});
-  }
-  _has_benchmarks = _has_benchmarks || !benchmarks.empty();
   std::erase_if(benchmarks, [&](const suites::Benchmark& one) {
-    return !is_wanted(one.name) || !(one.selector.empty() || contains(selectors, one.selector));
+    return !one.selector.empty() && !contains(selectors, one.selector);
+  });
+  if (first.failure && benchmarks.empty()) {
+    suites::Benchmark& lost = benchmarks.emplace_back();
+    lost.name = selectors.front();
+    lost.key = suites::key_of(lost);
+    lost.is_unnamed = !suite.harness->selectors_are_names;
+  }
+  // A test case that fails may well be a mere test.
+  _has_benchmarks |= std::ranges::any_of(benchmarks, [&](const suites::Benchmark& one) {
+    return !one.is_unnamed || suite.harness->selectors_per_run == 1;
+  });
+  _left_out += std::erase_if(benchmarks, [&](const suites::Benchmark& one) {
+    return !one.is_unnamed && !is_wanted(one.name) && !is_wanted(qualified_name_of(one));
   });
   if (benchmarks.empty()) {
     return true;
@@ -135,7 +145,8 @@ bool SuiteSurvey::try_selectors(const suites::Script& script, const Suite& suite
   SuitePart part = part_for(needed);
   fit_seconds(part, benchmarks);
   std::map<std::string, run::Attempt> attempts{{_baseline, first}};
-  for (const std::string& variant : without(variants_left(), {_baseline})) {
+  const bool has_names = !std::ranges::all_of(benchmarks, &suites::Benchmark::is_unnamed);
+  for (const std::string& variant : has_names ? without(variants_left(), {_baseline}) : Strings()) {
     attempts[variant] = run(_workload.with_only(part), variant);
     if (attempts[variant].failure && needed.size() > 1) {
       return try_halves(needed);
@@ -146,8 +157,9 @@ bool SuiteSurvey::try_selectors(const suites::Script& script, const Suite& suite
     found.row = {.name = benchmark.name,
                  .unit = benchmark.unit,
                  .pattern = benchmark.key,
-                 .part = static_cast<unsigned>(_parts.size())};
-    found.qualified_name = join(distinct({benchmark.group, benchmark.name}), "/");
+                 .part = static_cast<unsigned>(_parts.size()),
+                 .is_unnamed = benchmark.is_unnamed};
+    found.qualified_name = qualified_name_of(benchmark);
     for (const auto& [variant, attempt] : attempts) {
       if (const auto failure = failure_of(found.row, variant, attempt)) {
         found.failures[variant] = *failure;
@@ -189,8 +201,7 @@ Workload SuiteSurvey::find_benchmarks(const std::string& baseline, const fs::pat
   for (const Suite& suite : script.suites()) {
     Strings selectors = _runner.has_failed(baseline) ? Strings() : list_selectors(script, suite);
     if (suite.harness->selectors_are_names) {
-      _has_benchmarks |=
-          std::erase_if(selectors, [&](const auto& name) { return !is_wanted(name); }) > 0;
+      _left_out += std::erase_if(selectors, [&](const auto& name) { return !is_wanted(name); });
     }
     for (auto next = selectors.begin(); next != selectors.end();) {
       const auto count =
@@ -201,22 +212,32 @@ Workload SuiteSurvey::find_benchmarks(const std::string& baseline, const fs::pat
       next += count;
     }
   }
-  if (_found.empty() && (_has_benchmarks || _workload.suite != HarnessId::automatic)) {
-    _runner.give_up(baseline,
-                    {Status::run_failed,
-                     _has_benchmarks
-                         ? "--rows matches none of its benchmarks"
-                         : fmt::format("it reports no benchmark as {} does; check its filter, and "
-                                       "that the last command passes its arguments on",
-                                       name_of(_workload.suite))});
+  if (!_has_benchmarks && _left_out == 0 &&
+      (_workload.suite == HarnessId::automatic || _runner.has_failed(baseline))) {
+    return _workload;
   }
-  const Workload found = _found.empty() ? _workload : with_rows();
-  if (found.is_suite() && found.check.needs_result && !found.check.checks_anything()) {
-    _runner.give_up(baseline, {Status::run_failed,
-                               "a suite prints no result that could be compared, so a broken build "
-                               "would go unnoticed; add --check, or a recipe's 'verify'"});
+  Workload found = _found.empty() && _left_out == 0 ? _workload : with_rows();
+  if (const auto reason = script.objection() ? script.objection() : objection_to(found)) {
+    _runner.give_up(baseline, {Status::run_failed, *reason});
+  } else if (_left_out > 0) {
+    _records.add_note(baseline, fmt::format("a filter left {} of the suite out",
+                                            counted(_left_out, "benchmark")));
   }
   return found;
+}
+
+std::optional<std::string> SuiteSurvey::objection_to(const Workload& found) const {
+  if (!found.is_suite()) {
+    return _left_out > 0 ? "--rows matches none of its benchmarks"
+                         : fmt::format("it reports no benchmark as {} does; check its filter, and "
+                                       "that the last command passes its arguments on",
+                                       name_of(_workload.suite));
+  }
+  if (found.check.needs_result && !found.check.checks_anything()) {
+    return "a suite prints no result that could be compared, so a broken build would go unnoticed; "
+           "add --check, or a recipe's 'verify'";
+  }
+  return std::nullopt;
 }
 
 void SuiteSurvey::repeat_benchmarks() {

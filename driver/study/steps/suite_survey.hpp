@@ -15,8 +15,8 @@ public:
       : _workload(workload), _executor(executor), _runner(runner), _records(records),
         _progress(progress) {}
 
-  // Returns the workload with its parts and rows. It has none if the baseline, which was built in
-  // `tree`, runs no suite.
+  // Returns the workload with its parts and rows. It is unchanged if the baseline, which was built
+  // in `tree`, runs no suite, and has no rows if --rows leaves none.
   Workload find_benchmarks(const std::string& baseline, const fs::path& tree);
   // For a resumed study, whose workload has its parts already.
   void repeat_benchmarks();
@@ -46,6 +46,7 @@ private:
                      const Strings& selectors);
   bool is_wanted(const std::string& name) const;
   Workload with_rows();
+  std::optional<std::string> objection_to(const Workload& found) const;
 
   const Workload& _workload;
   run::ProcessExecutor& _executor;
@@ -55,7 +56,8 @@ private:
   std::string _baseline;
   std::vector<SuitePart> _parts;
   std::vector<Found> _found;
-  bool _has_benchmarks = false;        // even if --rows leaves them out
+  bool _has_benchmarks = false;
+  std::size_t _left_out = 0;           // by --rows
   std::map<std::string, Tried> _tried; // by variant
 };
 
