@@ -5,7 +5,9 @@ namespace flagcost {
 
 std::string error_excerpt(std::string_view output) {
   constexpr std::size_t longest = 300;
-  const Strings all = filtered(lines(output), [](const auto& line) { return !trim(line).empty() && !line.starts_with("***WARNING***"); });
+  const Strings all = filtered(lines(output), [](const auto& line) {
+    return !trim(line).empty() && !line.starts_with("***WARNING***");
+  });
   if (all.empty()) {
     return "";
   }

@@ -66,7 +66,7 @@ std::string run_test_cases(const Call& call, const Strings& cases) {
   const Strings escaped = transformed(cases, [](const std::string& name) {
     std::string text = name;
     for (const std::string special : {"\\", ",", "[", "]", "\"", "~", "-"}) {
-      text = replace_all(text, special, "\\" + special);
+      text = replace_all(text, special, fmt::format("\\{}", special));
     }
     return text;
   });
@@ -90,10 +90,9 @@ std::optional<Failure> failure_of_case(const pugi::xml_node& test_case) {
     return std::nullopt;
   }
   const bool is_assertion = !cause.child("Original").empty();
+  const Status if_failed = is_assertion ? Status::wrong_output : Status::run_failed;
   return Failure{
-      has_passed     ? Status::unsupported
-      : is_assertion ? Status::wrong_output
-                     : Status::run_failed,
+      has_passed ? Status::unsupported : if_failed,
       fmt::format("its test case {} at {}:{}: {}", has_passed ? "is skipped" : "fails",
                   fs::path(cause.attribute("filename").value()).filename().string(),
                   cause.attribute("line").value(),

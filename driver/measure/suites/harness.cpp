@@ -49,7 +49,7 @@ std::vector<Benchmark> read_report(HarnessId harness, std::string_view report) {
   std::map<std::string, unsigned> seen;
   for (Benchmark& benchmark : benchmarks) {
     benchmark.key = key_of(benchmark, ++seen[key_of(benchmark)]);
-    if (!benchmark.failure && !(benchmark.value > 0 && std::isfinite(benchmark.value))) {
+    if (!benchmark.failure && (benchmark.value <= 0 || !std::isfinite(benchmark.value))) {
       benchmark.failure = {Status::run_failed,
                            "it took no time; the compiler may have removed its work"};
     }

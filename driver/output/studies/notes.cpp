@@ -72,7 +72,8 @@ Strings notes_on_failures(const Subtable& subtable, std::size_t column) {
 }
 
 // A short report leaves out how single benchmarks of a suite were measured, since it shows few.
-Strings notes_on_method(const Table& table, const Subtable& subtable, std::size_t column, bool is_short) {
+Strings notes_on_method(const Table& table, const Subtable& subtable, std::size_t column,
+                        bool is_short) {
   RowNotes remarks;
   bool has_one_layout = false;
   for (const Row& row : subtable.rows) {
@@ -117,7 +118,9 @@ Strings notes_on_build(const Table& table, const Subtable& subtable, std::size_t
   append(notes, build.notes);
   append(notes, distinct({subtable.workload.note}));
   if (!subtable.workload.check.checks_anything() && !subtable.rows.empty()) {
-    notes.emplace_back(subtable.workload.is_suite() ? "the benchmarks' results were not compared; only crashes and their own errors would show" : "the output was not checked");
+    notes.emplace_back(subtable.workload.is_suite() ? "the benchmarks' results were not compared; "
+                                                      "only crashes and their own errors would show"
+                                                    : "the output was not checked");
   }
   return notes;
 }
