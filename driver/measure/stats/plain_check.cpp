@@ -64,7 +64,7 @@ bool has_other_value(const PairedRounds& rounds, const RunRecord* Rounds::Pair::
       2.5 * median(transformed(rounds.precise, cost))) {
     return true;
   }
-  if (workload.is_sliced()) {
+  if (workload.is_sliced() || workload.is_suite()) { // their short runs are always somewhat colder
     return std::ranges::min(transformed(rounds.precise, cost)) >
            1.5 * median(transformed(rounds.plain, cost));
   }
