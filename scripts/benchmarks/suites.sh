@@ -1,7 +1,7 @@
 # shellcheck shell=bash
 # Suites of Google Benchmark from Debian's sources: snappy's and spdlog's. The parts are `precision`
-# (7 min), `planted` (10 min), `placebo` (15 min) and `rows` (3 min).
-# Usage: [CACHE=DIR] scripts/bench suites [PART]...
+# (7 min), `planted` (10 min), `placebo` (15 min) and `rows` (11 min).
+# Usage: [CACHE=DIR] [SECONDS_EACH=60] scripts/bench suites [PART]...
 
 install_packages libbenchmark-dev libgtest-dev libgmock-dev libfmt-dev debhelper
 files=$cache-suites

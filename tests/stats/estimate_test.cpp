@@ -23,6 +23,13 @@ Interval between(double low, double high) {
 
 } // namespace
 
+TEST_CASE("three rounds that agree by chance do not stand out among many cells") {
+  stats::Estimate estimate = stats::plain_mean(std::vector{0.033, 0.035, 0.037});
+  estimate.bias_allowance = 0.0015;
+  CHECK(stats::interval(estimate).half_width.value() < 0.01);
+  CHECK(stats::sum_of_independent({&estimate, 1}, 57).half_width.value() > estimate.centre);
+}
+
 TEST_CASE("the trimmed mean and its error match a worked example") {
   // Without two at each end: 3 to 8. Winsorised: 3 3 3 4 5 6 7 8 8 8, with squares of 42.5.
   const Estimate estimate = trimmed_mean(std::vector<double>{5, 1000, 3, 8, -50, 6, 2, 9, 4, 7});

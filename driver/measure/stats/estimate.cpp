@@ -199,11 +199,13 @@ double widening_by_layouts(const Estimate& estimate) {
 Interval sum_of_independent(std::span<const Estimate> estimates, std::size_t comparisons) {
   Interval result;
   double variance = 0;
+  double random_variance = 0;
   double inverse_freedom = 0; // Welch and Satterthwaite
   bool has_interval = true;
   for (const auto& estimate : estimates) {
     result.centre += estimate.centre;
     const double part = std::pow(random_error(estimate), 2);
+    random_variance += part;
     variance += part + std::pow(estimate.bias_allowance, 2);
     has_interval = has_interval && estimate.freedom > 0;
     inverse_freedom += has_interval ? part * part / freedom_of(estimate) : 0;
@@ -213,6 +215,13 @@ Interval sum_of_independent(std::span<const Estimate> estimates, std::size_t com
         critical_value(inverse_freedom == 0 ? HUGE_VAL : variance * variance / inverse_freedom,
                        comparisons) *
         std::sqrt(variance);
+  }
+  // Among many cells, some have a few rounds that agree by chance. The allowances then make up most
+  // of the variance, and would hide how little is known of the rest.
+  if (has_interval && comparisons > 1 && inverse_freedom > 0) {
+    const double freedom = random_variance * random_variance / inverse_freedom;
+    result.half_width = std::max(*result.half_width,
+                                 critical_value(freedom, comparisons) * std::sqrt(random_variance));
   }
   return result;
 }
