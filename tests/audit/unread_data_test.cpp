@@ -256,6 +256,7 @@ TEST_CASE("a program that a zip or a disc image holds without listing it fails a
        "a.writestr(i, 'text'); a.write('good')",
        true},
       {"a.write('good'); a.write('last'); a.comment = b'Release 1.0'", false},
+      {"a.writestr('empty', ''); a.write('good'); a.write('last'); a.filelist.reverse()", false},
       {"z.ZIP64_LIMIT = 9; a.write('good'); a.write('last')", false},
   }));
   INFO(steps);

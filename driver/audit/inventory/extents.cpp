@@ -114,7 +114,9 @@ Spans listed_spans(Bytes& file, const Extent& zip) {
     const std::uint64_t data =
         start + header_size + little_endian(header, 26, 2) + little_endian(header, 28, 2);
     spans[start] = start + header_size;
-    spans[data] = saturated_sum(data, packed_size);
+    if (packed_size > 0) { // otherwise the next header starts there
+      spans[data] = saturated_sum(data, packed_size);
+    }
   }
   return spans;
 }
