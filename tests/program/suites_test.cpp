@@ -209,6 +209,9 @@ TEST_CASE("each of Catch2's benchmarks is a row, and so is a case that fails") {
   check_failed(reply.cell("b", 1), "run-failed", "too big");
   CHECK(reply.cell("b", 0).at("slowdown") > 3);
   CHECK(reply.cell("b", 2).at("status") == "ok");
+  const Reply chosen = box.run("--prebuilt a=1 --prebuilt b=100 --runs 1 --method alternate --rows "
+                               "print/ --run './bench --benchmark-samples 20'");
+  CHECK(contains(row_names(chosen), "print/run"));
 }
 
 TEST_CASE("each of pyperf's benchmarks is a row", "[.harnesses]") {

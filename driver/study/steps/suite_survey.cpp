@@ -133,6 +133,9 @@ bool SuiteSurvey::try_selectors(const suites::Script& script, const Suite& suite
   _has_benchmarks |= std::ranges::any_of(benchmarks, [&](const suites::Benchmark& one) {
     return !one.is_unnamed || suite.harness->selectors_per_run == 1;
   });
+  for (const suites::Benchmark& one : benchmarks) {
+    _groups[one.name].insert(one.group);
+  }
   _left_out += std::erase_if(benchmarks, [&](const suites::Benchmark& one) {
     return !one.is_unnamed && !is_wanted(one.name) && !is_wanted(qualified_name_of(one));
   });
@@ -170,7 +173,7 @@ bool SuiteSurvey::try_selectors(const suites::Script& script, const Suite& suite
   return true;
 }
 
-// Benchmarks keep their names, unless several have the same.
+// Benchmarks keep their names, unless several have the same, even if --rows leaves those out.
 Workload SuiteSurvey::with_rows() {
   Workload suite = _workload;
   suite.parts = _parts;
@@ -183,7 +186,8 @@ Workload SuiteSurvey::with_rows() {
   std::set<std::string> taken;
   for (const Found& found : _found) {
     Metric& row = suite.metrics.emplace_back(found.row);
-    const std::string name = namesakes[row.name] > 1 ? found.qualified_name : row.name;
+    const bool is_shared = namesakes[row.name] > 1 || _groups[row.name].size() > 1;
+    const std::string name = is_shared ? found.qualified_name : row.name;
     row.name = name;
     for (unsigned number = 2; !taken.insert(row.name).second; ++number) {
       row.name = fmt::format("{} #{}", name, number);

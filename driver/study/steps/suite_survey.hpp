@@ -56,6 +56,7 @@ private:
   std::string _baseline;
   std::vector<SuitePart> _parts;
   std::vector<Found> _found;
+  std::map<std::string, std::set<std::string>> _groups; // of all benchmarks, by their name
   bool _has_benchmarks = false;
   std::size_t _left_out = 0;           // by --rows
   std::map<std::string, Tried> _tried; // by variant
