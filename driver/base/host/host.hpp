@@ -25,7 +25,7 @@ Facts with_core(Facts machine, int cpu, const fs::path& root = "/");
 // best state of a core that is always shared would pass for a quiet one.
 double least_quiet_width(const Facts& machine);
 
-// Whether another process of this system is at work on the CPU. It takes 10 to 30 ms to tell.
+// Whether another process of this system is at work on the CPU. It takes 20 to 40 ms to tell.
 bool has_other_work(int cpu);
 
 // The time since booting in which a hypervisor ran something else on this CPU, in whole steps.

@@ -29,11 +29,14 @@ bool has_other_work(int cpu) {
   cpu_set_t one{};
   CPU_SET(static_cast<std::size_t>(cpu), &one);
   sched_setaffinity(0, sizeof one, &one);
-  // A daemon that wakes for a moment is gone by the third try.
-  const bool is_shared =
-      std::ranges::all_of(std::views::iota(0, 3), [](int /*try*/) { return has_to_share_core(); });
+  // A daemon that wakes for a moment is in one or two tries. And one try can miss a busy process,
+  // as when a hypervisor takes the core from both.
+  int shared = 0;
+  for (int tries = 0; shared < 3 && tries - shared < 2; ++tries) {
+    shared += has_to_share_core() ? 1 : 0;
+  }
   sched_setaffinity(0, sizeof former, &former);
-  return is_shared;
+  return shared == 3;
 }
 
 } // namespace flagcost
