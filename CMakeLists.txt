@@ -42,6 +42,7 @@ find_package(tomlplusplus CONFIG REQUIRED)
 find_package(ZLIB REQUIRED)
 # Debian 12 ships no CMake files for these.
 find_package(PkgConfig REQUIRED)
+pkg_check_modules(dw REQUIRED IMPORTED_TARGET libdw libelf)
 pkg_check_modules(lz4 REQUIRED IMPORTED_TARGET liblz4)
 pkg_check_modules(lzma REQUIRED IMPORTED_TARGET liblzma>=5.4)
 pkg_check_modules(pcre2 REQUIRED IMPORTED_TARGET libpcre2-8)

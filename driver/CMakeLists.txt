@@ -3,10 +3,10 @@ set(folders
   base/support base/model base/host base/recipe
   audit/binary audit/inventory audit/mitigations audit/diff audit/policy
   build/source build/shim build/builder build/libraries
-  measure/suites measure/run measure/verify measure/stats measure/methods
+  measure/suites measure/run measure/verify measure/breakage measure/stats measure/methods
   results/store results/compare
-  study/plan study/explain study/steps study/search study/slurm
-  output/document output/studies output/audits
+  study/plan study/explain study/blame study/steps study/search study/slurm
+  output/document output/studies output/tests output/audits
   cli/doctor cli/init cli/commands
   libexec)
 

@@ -8,7 +8,43 @@ done
 export XDG_CONFIG_HOME="$BUILD/no-settings" # in place of ~/.config/dpkg
 # Symbols change no code, and let the audit name functions.
 export DEB_BUILD_OPTIONS="parallel=$JOBS nostrip noautodbgsym"
-if [ "$TESTS" = no ]; then
+# Unless it is told, dpkg-source applies the patches again if the first one still fits.
+set --
+if [ "$FLAGCOST_PATCHED" = yes ] && [ -f source/debian/patches/series ]; then
+  set -- --source-option=--no-preparation
+fi
+
+# The tests get a script of their own, so that their failure is not one of the build. Of dh's
+# commands, one add-on leaves out the tests, and another all else. Rules without dh must build again.
+uses_dh=$(grep -Es '^[[:space:]]+([^#]*[[:space:]+])?dh[[:space:]]' source/debian/rules || true)
+if [ "$TESTS" = yes ]; then
+  addons=dh/Debian/Debhelper/Sequence
+  mkdir -p $addons
+  echo 'remove_command("dh_auto_test"); 1;' >$addons/without_tests.pm
+  cat >$addons/only_tests.pm <<'END'
+my @commands = map { s{.*/}{}r } map { glob("\"$_\"/dh_*") } split(/:/, $ENV{PATH});
+remove_command($_) for grep { $_ ne "dh_auto_test" } @commands;
+1;
+END
+  cat >debian-tests <<END
+#!/bin/sh -e
+unset \$(env | sed -n 's/^\\(DEB_[A-Z_]*\\)=.*/\\1/p') DEB_BUILD_OPTIONS
+export XDG_CONFIG_HOME="\$BUILD/no-settings" DEB_BUILD_OPTIONS="parallel=\$JOBS nostrip noautodbgsym"
+cd source
+END
+  if [ -n "$uses_dh" ]; then
+    cat >>debian-tests <<'END'
+rm -f debian/debhelper-build-stamp debian/*.debhelper.log
+PERL5LIB=$BUILD/dh DH_EXTRA_ADDONS=only_tests dpkg-buildpackage --no-pre-clean --rules-target=build-arch
+END
+  elif grep -qs 'nocheck\|include.*cdbs' source/debian/rules; then
+    echo "dpkg-buildpackage --build=any --no-sign $*" >>debian-tests
+  fi
+  chmod +x debian-tests
+fi
+if [ "$TESTS" = yes ] && [ -n "$uses_dh" ]; then
+  export PERL5LIB="$BUILD/dh" DH_EXTRA_ADDONS=without_tests
+else
   export DEB_BUILD_OPTIONS="$DEB_BUILD_OPTIONS nocheck" \
     DEB_BUILD_PROFILES="nocheck ${FLAGCOST_PROFILES:-}"
 fi
@@ -33,11 +69,6 @@ if [ "$(id -u)" != 0 ] && ! command -v fakeroot >/dev/null &&
   ! grep -qi '^Rules-Requires-Root: *no' debian/control; then
   echo "error: it needs: sudo apt-get install fakeroot"
   exit 1
-fi
-# Unless it is told, dpkg-source applies the patches again if the first one still fits.
-set --
-if [ "$FLAGCOST_PATCHED" = yes ] && [ -f debian/patches/series ]; then
-  set -- --source-option=--no-preparation
 fi
 dpkg-buildpackage --build=any --no-sign "$@"
 

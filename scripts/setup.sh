@@ -12,7 +12,7 @@ run_packages=(
   g++ make cmake ninja-build llvm-19-dev clang-19 libclang-19-dev
   zlib1g-dev libzstd-dev liblz4-dev liblzma-dev libz3-dev libboost-dev libcli11-dev
   libfmt-dev libtomlplusplus-dev nlohmann-json3-dev libsqlite3-dev libssl-dev libpugixml-dev
-  pkgconf libpcre2-dev libutf8proc-dev libarchive-dev libseccomp-dev
+  pkgconf libpcre2-dev libutf8proc-dev libarchive-dev libseccomp-dev libdw-dev
   libsqlitecpp-dev dpkg-dev lld lld-19 llvm-19 libclang-rt-19-dev curl ca-certificates git
   gawk bison python3 build-essential fakeroot debhelper texinfo libncurses-dev
 )

@@ -2,6 +2,7 @@
 
 // Everything that a study leaves behind. Reports are pure functions of these values.
 
+#include "base/model/breakage.hpp"
 #include "base/model/explanation.hpp"
 #include "base/model/finding.hpp"
 #include "base/model/library.hpp"
@@ -58,6 +59,9 @@ struct BuildRecord {
   // Where a baseline's run spent the time that no flag reaches, most first. It is empty if the run
   // was not sampled.
   std::vector<TimeShare> time_not_rebuilt;
+
+  TestRecord tests;
+  std::vector<Breakage> failed_runs; // where a run, or a benchmark of a suite, was stopped
 };
 
 // The runs of the phase `measure` give the numbers. Those of the phase `plain` are unbroken runs by

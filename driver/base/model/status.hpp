@@ -12,6 +12,8 @@ enum class Status : std::uint8_t {
   unsupported,
   no_source,
   build_failed,
+  test_failed,
+  untested,
   run_failed,
   timeout,
   wrong_output,
@@ -20,8 +22,9 @@ enum class Status : std::uint8_t {
 };
 
 constexpr auto enum_names(Status /*type*/) {
-  return std::array{"ok",      "unsupported",  "no-source",   "build-failed", "run-failed",
-                    "timeout", "wrong-output", "not-applied", "missing"};
+  return std::array{"ok",           "unsupported", "no-source",  "build-failed",
+                    "test-failed",  "untested",    "run-failed", "timeout",
+                    "wrong-output", "not-applied", "missing"};
 }
 
 struct Failure {

@@ -73,6 +73,7 @@ struct Study {
   std::vector<Workload> workloads;
   Shard shard;
   Tuning tuning;
+  bool only_tests = false; // it comes from `flagcost test`, and measures nothing
 
   // The variant must exist.
   const Variant& variant(std::string_view wanted) const {

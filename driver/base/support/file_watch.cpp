@@ -5,10 +5,10 @@
 
 namespace flagcost {
 
-Command FileWatch::watched(Command command) const {
-  command.arguments.insert(
-      command.arguments.begin(),
-      {helper_program("flagcost-tracer"), _folder / "log", _own_folder, _backup_folder});
+Command FileWatch::watched(Command command, double hang_seconds) const {
+  command.arguments.insert(command.arguments.begin(),
+                           {helper_program("flagcost-tracer"), _folder / "log", _own_folder,
+                            _backup_folder, fmt::format("{}", hang_seconds)});
   // LeakSanitizer traces its own process, which a process that has a tracer does not allow.
   command.environment["LSAN_OPTIONS"] = environment_variable("LSAN_OPTIONS") + ":detect_leaks=0";
   return command;
@@ -24,6 +24,14 @@ void FileWatch::hide(const std::vector<fs::path>& files) const {
 
 FileUses FileWatch::uses() const {
   return read_trace_log(fs::exists(_folder / "log") ? read_file(_folder / "log") : "");
+}
+
+std::vector<Incident> FileWatch::incidents() const {
+  return read_incidents(incidents_beside(_folder / "log"));
+}
+
+double FileWatch::longest_life_seconds() const {
+  return parse_number(try_read_file(longest_life_beside(_folder / "log")).value_or("")).value_or(0);
 }
 
 bool blames_watch(std::string_view printed) {

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "base/support/incident.hpp"
 #include "base/support/process.hpp"
 #include "base/support/trace_log.hpp"
 
@@ -21,9 +22,13 @@ public:
   void hide(const std::vector<fs::path>& files) const;
 
   // Returns the command as it must be started. It fails if any use of a file cannot be logged.
-  Command watched(Command command) const;
+  // If `hang_seconds` is above 0, a process with code from the own folder is ended at that age.
+  Command watched(Command command, double hang_seconds = 0) const;
 
   FileUses uses() const;
+  // These are known only if there is an own folder, and the second only with `hang_seconds`.
+  std::vector<Incident> incidents() const;
+  double longest_life_seconds() const;
 
 private:
   fs::path _own_folder;

@@ -30,9 +30,9 @@ std::string system_state(const Environment& environment) {
   return sha256_of_fields(fields);
 }
 
-// Runs the build step or the test step, adds its time to `cpu_seconds`, and returns why it failed.
-std::optional<std::string> run_step(const BuildRequest& request, std::string_view name,
-                                    Command command, const fs::path& log, double& cpu_seconds) {
+// Runs a step of the build, adds its time to `cpu_seconds`, and returns why it failed.
+std::optional<std::string> run_step(const BuildRequest& request, Command command,
+                                    const fs::path& log, double& cpu_seconds) {
   constexpr std::size_t tail = 200'000;
   command.stdout_file = command.stderr_file = log;
   command.output_limit = longest_log;
@@ -42,8 +42,7 @@ std::optional<std::string> run_step(const BuildRequest& request, std::string_vie
     return std::nullopt;
   }
   const std::string printed = read_tail(log, tail);
-  std::string reason =
-      fmt::format("the {} {}: {}", name, describe(outcome), error_excerpt(printed));
+  std::string reason = fmt::format("the build {}: {}", describe(outcome), error_excerpt(printed));
   if (is_disk_full(fs::temp_directory_path())) {
     reason += "; the temporary folder is full: free some space, or set TMPDIR to one that has more";
   } else if (blames_watch(printed)) {
@@ -96,9 +95,39 @@ bool Build::is_replaced() const {
   return change_time(manifest_beside(tree)) != made_at;
 }
 
+std::vector<shim::Messages> Build::messages() const {
+  return tree.empty() ? std::vector<shim::Messages>()
+                      : shim::read_messages(tree.parent_path() / "shim");
+}
+
+OpenBuild::OpenBuild(FileLock lock, fs::path shim_folder, Environment environment)
+    : _lock(std::move(lock)), _shim_folder(std::move(shim_folder)),
+      _environment(std::move(environment)) {
+  for (const fs::path& log : shim::logs_in(_shim_folder)) {
+    _log_sizes[log] = fs::file_size(log);
+  }
+}
+
+OpenBuild::~OpenBuild() {
+  for (const auto& [log, size] : _log_sizes) {
+    std::error_code gone;
+    fs::resize_file(log, size, gone);
+  }
+}
+
 std::vector<fs::path> programs_in(const fs::path& tree) {
   return filtered(files_below(tree),
                   [](const fs::path& file) { return kind_of_file(file) == FileKind::program; });
+}
+
+std::vector<fs::path> programs_made_by(const Build& build) {
+  std::vector<fs::path> programs = programs_in(build.tree);
+  for (const auto& [file, sha256] : build.outside.written) {
+    if (kind_of_file(file) == FileKind::program) {
+      programs.push_back(file);
+    }
+  }
+  return programs;
 }
 
 Builder::Builder(BuilderSettings settings)
@@ -117,7 +146,7 @@ std::string Builder::key_of(const BuildRequest& request) const {
                  request.toolchain ? request.toolchain->identity().fingerprint : "",
                  request.workload->build.script,
                  request.workload->build.unwatched,
-                 request.workload->build.test,
+                 request.workload->build.test.empty() ? "" : "with tests",
                  request.workload->build.copy_to.string(),
                  request.source->is_debian_package() ? "patched" : "",
                  sha256_of_fields(request.flags.compile),
@@ -190,33 +219,23 @@ Build Builder::run_steps(const BuildRequest& request, const fs::path& folder,
   const BuildSteps& steps = request.workload->build;
   if (request.toolchain) {
     const Environment environment = prepare_environment(request, folder);
-    const auto command_for = [&](const std::string& script, double seconds) {
-      return Command{.arguments = shell_script(script),
-                     .folder = build.tree,
-                     .environment = environment,
-                     .timeout_seconds = seconds};
-    };
-    const auto watched = [&](const Command& command) {
-      return _settings.watches_files ? watch.watched(command) : command;
+    const auto command_for = [&](const std::string& script) {
+      return Command{
+          .arguments = shell_script(script), .folder = build.tree, .environment = environment};
     };
     // While it builds, its programs get the system's libraries, which packaging tools insist on.
     if (const fs::path loader = loader_of(request, build.tree); !loader.empty()) {
       fs::create_directory(loader.parent_path());
       fs::create_symlink(system_loader, loader);
     }
-    build.failure = run_step(request, "build", watched(command_for(steps.script, 0)),
+    const Command command = command_for(steps.script);
+    build.failure = run_step(request, _settings.watches_files ? watch.watched(command) : command,
                              folder / "build.log", build.cpu_seconds);
     if (!build.failure && !steps.unwatched.empty()) {
-      build.failure = run_step(request, "build", command_for(steps.unwatched, 0),
-                               folder / "build.log", build.cpu_seconds);
+      build.failure =
+          run_step(request, command_for(steps.unwatched), folder / "build.log", build.cpu_seconds);
     }
     copy_libraries(request.libraries, library_folder_of(build.tree));
-    if (!build.failure && !steps.test.empty()) {
-      double uncounted = 0;
-      build.failure =
-          run_step(request, "test step", watched(command_for(steps.test, request.test_seconds)),
-                   folder / "test.log", uncounted);
-    }
     build.log = shim::read_log(folder / "shim");
   }
   return build;
@@ -279,8 +298,7 @@ Build Builder::build_afresh(const BuildRequest& request, const fs::path& folder)
     uses.merge(training_inputs);
     const Manifest manifest =
         Manifest::of_build(build.tree, {_builds, _work.path().parent_path()}, uses,
-                           variables_with(environment_of(request)),
-                           request.workload->build.script + "\n" + request.workload->build.test);
+                           variables_with(environment_of(request)), request.workload->build.script);
     manifest.write(manifest_beside(build.tree));
     build.outside = manifest.outside_files();
     build.made_at = change_time(manifest_beside(build.tree));
@@ -289,15 +307,25 @@ Build Builder::build_afresh(const BuildRequest& request, const fs::path& folder)
 }
 
 bool Builder::is_cached(const BuildRequest& request) const {
-  return fs::exists(manifest_beside(_builds / key_of(request) / "tree"));
+  return fs::exists(manifest_beside(tree_of(request)));
 }
 
 std::size_t Builder::count_compiler_calls(const BuildRequest& request) const {
   return shim::read_log(_builds / key_of(request) / "shim").size();
 }
 
+FileLock Builder::lock(const std::string& key) const {
+  return FileLock::acquire(_settings.cache / "locks" / key, FileLock::Mode::exclusive);
+}
+
+OpenBuild Builder::open(const BuildRequest& request) const {
+  FileLock in_use = lock(key_of(request));
+  const fs::path folder = tree_of(request).parent_path();
+  return {std::move(in_use), folder / "shim", prepare_environment(request, folder)};
+}
+
 bool Builder::is_first_request(const std::string& key) const {
-  const std::lock_guard lock(_mutex);
+  const std::lock_guard guard(_mutex);
   return _requested.insert(key).second;
 }
 
@@ -306,8 +334,7 @@ Build Builder::build(const BuildRequest& request) const {
     const std::string key = key_of(request);
     const fs::path folder = _builds / key;
     const fs::path tree = folder / "tree";
-    const FileLock lock =
-        FileLock::acquire(_settings.cache / "locks" / key, FileLock::Mode::exclusive);
+    const FileLock in_use = lock(key);
     // Only the first request for a key checks the inputs. A later one must not replace a build that
     // the first is using.
     const bool is_first = is_first_request(key);

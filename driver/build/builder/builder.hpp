@@ -37,8 +37,7 @@ struct BuildRequest {
   const source::Snapshot* source = nullptr;
   const Toolchain* toolchain = nullptr; // if null, the source is prebuilt and is only copied
   Flags flags;
-  double test_seconds = 0; // the time limit for the test step
-  LibraryFiles libraries;  // its programs are to load these in place of the system's
+  LibraryFiles libraries; // its programs are to load these in place of the system's
   std::optional<Training> training;
 };
 
@@ -54,6 +53,30 @@ struct Build {
 
   // Whether another flagcost has built in its place since.
   bool is_replaced() const;
+  // What its compilers have printed so far.
+  std::vector<shim::Messages> messages() const;
+};
+
+// While this lasts, commands may work in a finished build as its own steps did, and no other
+// flagcost touches that build. What they compile is forgotten afterwards.
+class OpenBuild {
+public:
+  OpenBuild(const OpenBuild&) = delete;
+  OpenBuild& operator=(const OpenBuild&) = delete;
+  ~OpenBuild();
+
+  const Environment& environment() const { return _environment; }
+  // The build's calls of the compiler, with those that were made since.
+  std::vector<shim::Invocation> log() const { return shim::read_log(_shim_folder); }
+
+private:
+  friend class Builder;
+  OpenBuild(FileLock lock, fs::path shim_folder, Environment environment);
+
+  FileLock _lock;
+  fs::path _shim_folder;
+  Environment _environment;
+  std::map<fs::path, std::uintmax_t> _log_sizes;
 };
 
 struct BuilderSettings {
@@ -69,6 +92,9 @@ struct BuilderSettings {
 // Lists the executables and shared libraries in a build's tree.
 std::vector<fs::path> programs_in(const fs::path& tree);
 
+// The same, with those that the build wrote elsewhere.
+std::vector<fs::path> programs_made_by(const Build& build);
+
 // Builds into the cache, or reuses what is there. Several threads and processes may share a cache.
 class Builder {
 public:
@@ -76,6 +102,11 @@ public:
 
   Build build(const BuildRequest& request) const;
   bool is_cached(const BuildRequest& request) const;
+  // Equal requests have the same tree.
+  fs::path tree_of(const BuildRequest& request) const { return _builds / key_of(request) / "tree"; }
+  // The request must have been built, and must not be built or opened again meanwhile.
+  OpenBuild open(const BuildRequest& request) const;
+  const BuilderSettings& settings() const { return _settings; }
   // How many calls of the compiler the build has finished. It may be under way.
   std::size_t count_compiler_calls(const BuildRequest& request) const;
 
@@ -89,6 +120,7 @@ private:
   Build run_steps_with_profile(BuildRequest request, const fs::path& folder, const FileWatch& watch,
                                FileUses& training_inputs) const;
   Build build_afresh(const BuildRequest& request, const fs::path& folder) const;
+  FileLock lock(const std::string& key) const;
   bool is_first_request(const std::string& key) const;
 
   BuilderSettings _settings;

@@ -1,8 +1,6 @@
 #include "build/shim/real_compiler.hpp"
 #include "build/shim/sharing.hpp"
 
-#include <cstdio>
-
 namespace flagcost::shim {
 namespace {
 
@@ -32,7 +30,7 @@ public:
              Purpose::dependency_file, Purpose::dependency_target, Purpose::dependency_style})),
         _compiler(compiler), _configuration(configuration), _scratch(configuration.share_folder) {}
 
-  Invocation::Reuse run() const {
+  Sharing run() const {
     const std::string text = preprocess();
     if (const auto obstacle = obstacle_in_text(text)) {
       throw NotShareable(*obstacle);
@@ -54,7 +52,8 @@ public:
       publish(object, diagnostics, _configuration.build_folders);
     }
     deliver(object);
-    return reuse;
+    return {.reuse = reuse,
+            .diagnostics = restore_build_folder(read_file(diagnostics_of(object)), _configuration)};
   }
 
 private:
@@ -128,12 +127,9 @@ private:
 
   // Gives the build a copy and not a link, since the build may change its object in place.
   void deliver(const fs::path& object) const {
-    const std::string diagnostics =
-        restore_build_folder(read_file(diagnostics_of(object)), _configuration);
     const fs::path output = _line.outputs().front();
     fs::remove(output);
     fs::copy_file(object, output);
-    std::fwrite(diagnostics.data(), 1, diagnostics.size(), stderr);
   }
 
   const CommandLine& _line;
@@ -151,7 +147,7 @@ Sharing build_once(const CommandLine& line, const Compiler& compiler,
     return {obstacle};
   }
   try {
-    return {.reuse = SharedCompilation(line, compiler, configuration).run()};
+    return SharedCompilation(line, compiler, configuration).run();
   } catch (const NotShareable& refusal) {
     return {refusal.obstacle};
   } catch (const std::runtime_error&) {

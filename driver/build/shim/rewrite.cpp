@@ -92,10 +92,13 @@ Strings project_arguments(const CommandLine& line, const Compiler& compiler,
                           const Configuration& configuration) {
   const Strings macros = added_flags(configuration).macros;
   const bool owns_static = !static_kind(line, configuration).empty();
+  const bool keeps_lines = contains(configuration.compile_flags, line_tables_flag);
   Strings words;
   for (const auto& argument : line.arguments()) {
     // gcc has one target, and no option to name it.
-    const bool is_needless = argument.purpose == Purpose::target && !compiler.is_clang();
+    const bool is_needless = (argument.purpose == Purpose::target && !compiler.is_clang()) ||
+                             (keeps_lines && contains(Strings{"-s", "-Wl,-s", "-Wl,--strip-all"},
+                                                      argument.words.front()));
     if (!is_needless && (!owns_static || !asks_for_static(argument))) {
       append(words, without_macros(argument, macros));
     }

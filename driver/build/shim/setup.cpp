@@ -81,6 +81,9 @@ Environment install(const fs::path& folder, const Settings& settings) {
   configuration.build_folders = spellings_of(settings.build_folder);
   configuration.jobs = std::max(1U, settings.jobs);
   save_configuration(folder, configuration);
+  for (const fs::path& log : logs_in(folder)) {
+    append_to_file(log, "");
+  }
 
   const std::string inherited = environment_variable("PATH");
   const std::string search_path = inherited.empty() ? "/usr/bin:/bin" : inherited;

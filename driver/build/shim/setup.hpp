@@ -8,6 +8,9 @@
 
 namespace flagcost::shim {
 
+// With this among a variant's flags, a build gets line tables, and its links strip nothing.
+inline constexpr const char* line_tables_flag = "-g1";
+
 // The compilers and folders are absolute paths, with no slash at the end.
 struct Settings {
   fs::path c_compiler;   // the real compiler
@@ -33,7 +36,7 @@ Strings compile_link_sources(const fs::path& compiler, const std::vector<fs::pat
                              const fs::path& folder);
 
 // Fills `folder`, an absolute path, with the stand-ins and their settings. Returns what a build's
-// environment needs.
+// environment needs. The logs of an earlier installation stay.
 Environment install(const fs::path& folder, const Settings& settings);
 
 // One call of a compiler by a build.
@@ -52,6 +55,20 @@ struct Invocation {
 
 // The successful compiles and links that went through the shim in `folder`.
 std::vector<Invocation> read_log(const fs::path& folder);
+
+// What one call of a compiler, with its assembler and linker, wrote to standard error.
+struct Messages {
+  fs::path directory;
+  std::vector<fs::path> sources; // absolute
+  std::string text;
+  bool has_failed = false;
+};
+
+// Those of the calls that wrote any, whatever the build did with its output.
+std::vector<Messages> read_messages(const fs::path& folder);
+
+// The files that grow with each call.
+std::vector<fs::path> logs_in(const fs::path& folder);
 
 // The compilations in a log, in the format of compile_commands.json.
 std::string compile_commands(const std::vector<Invocation>& log);

@@ -1,25 +1,15 @@
 #include "build/shim/shim_folder.hpp"
 
+#include "base/support/cbor_log.hpp"
 #include "base/support/shell_words.hpp"
-
-#include <nlohmann/json.hpp>
-
-#include <sstream>
 
 namespace flagcost::shim {
 namespace {
 
-// These are CBOR, because JSON cannot hold a path or an argument that is not UTF-8.
 constexpr const char* configuration_file = "configuration.cbor";
 constexpr const char* log_file = "invocations.cbor";
-
+constexpr const char* messages_file = "messages.cbor";
 constexpr const char* unshared_file = "unshared.log";
-
-std::string to_cbor(const nlohmann::json& value) {
-  std::string bytes;
-  nlohmann::json::to_cbor(value, bytes);
-  return bytes;
-}
 
 } // namespace
 
@@ -29,6 +19,7 @@ NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Configuration, c, cxx, compile_flags, link_fl
                                    build_folders, share_folder, slots_folder, jobs, library_folder,
                                    loader)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Invocation, kind, reuse, directory, arguments, sources, outputs)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Messages, directory, sources, text, has_failed)
 
 fs::path stand_in_folder(const fs::path& folder) {
   return folder / "bin";
@@ -45,8 +36,10 @@ bool is_installed(const fs::path& folder) {
 
 void save_configuration(const fs::path& folder, const Configuration& configuration) {
   write_file(folder / configuration_file, to_cbor(configuration));
-  write_file(folder / log_file, "");
-  write_file(folder / unshared_file, "");
+}
+
+std::vector<fs::path> logs_in(const fs::path& folder) {
+  return {folder / log_file, folder / messages_file, folder / unshared_file};
 }
 
 Configuration load_configuration(const fs::path& folder) {
@@ -62,19 +55,16 @@ void append_to_log(const fs::path& folder, const Invocation& invocation,
   }
 }
 
+void append_messages(const fs::path& folder, const Messages& messages) {
+  append_to_file(folder / messages_file, to_cbor(messages));
+}
+
 std::vector<Invocation> read_log(const fs::path& folder) {
-  std::istringstream entries(try_read_file(folder / log_file).value_or(""));
-  std::vector<Invocation> log;
-  try {
-    while (entries.peek() != EOF) {
-      log.push_back(nlohmann::json::from_cbor(entries, /*strict=*/false));
-    }
-  } catch (const nlohmann::json::exception&) {
-    if (!entries.eof()) { // a killed build may leave its last entry unfinished
-      fail("{} is damaged; is the disk full?", (folder / log_file).string());
-    }
-  }
-  return log;
+  return read_cbor_log<Invocation>(folder / log_file);
+}
+
+std::vector<Messages> read_messages(const fs::path& folder) {
+  return read_cbor_log<Messages>(folder / messages_file);
 }
 
 } // namespace flagcost::shim

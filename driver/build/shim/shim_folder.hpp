@@ -34,7 +34,6 @@ fs::path stand_in_folder(const fs::path& folder);
 fs::path linker_folder(const fs::path& folder);
 
 bool is_installed(const fs::path& folder);
-// Also empties the logs.
 void save_configuration(const fs::path& folder, const Configuration& configuration);
 Configuration load_configuration(const fs::path& folder);
 
@@ -42,5 +41,6 @@ Configuration load_configuration(const fs::path& folder);
 // adds a line to unshared.log, which is for people to read.
 void append_to_log(const fs::path& folder, const Invocation& invocation,
                    std::optional<Obstacle> obstacle);
+void append_messages(const fs::path& folder, const Messages& messages);
 
 } // namespace flagcost::shim

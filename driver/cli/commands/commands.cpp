@@ -55,6 +55,7 @@ int dispatch(const Strings& arguments) {
   app.option_defaults()->take_last();
   std::map<std::string, CommandHandler> actions;
   for (const auto& [name, define] : {std::pair{"run", &define_run},
+                                     {"test", &define_test},
                                      {"report", &define_report},
                                      {"audit", &define_audit},
                                      {"diff", &define_diff},

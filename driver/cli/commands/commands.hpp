@@ -18,6 +18,7 @@ using CommandHandler = std::function<int(const Strings& arguments)>;
 
 // Each of these describes its command and options on `command`.
 CommandHandler define_run(CLI::App& command);
+CommandHandler define_test(CLI::App& command);
 CommandHandler define_tune(CLI::App& command);
 CommandHandler define_report(CLI::App& command);
 CommandHandler define_audit(CLI::App& command);

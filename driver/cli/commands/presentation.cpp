@@ -2,7 +2,8 @@
 #include "base/support/progress.hpp"
 #include "base/support/quantity.hpp"
 #include "cli/commands/commands.hpp"
-#include "output/studies/formats.hpp"
+#include "output/tests/findings.hpp"
+#include "output/tests/test_formats.hpp"
 
 #include <sys/stat.h>
 
@@ -34,6 +35,25 @@ void tell_on_stderr(const compare::Table& table, const output::Writer& writer,
   }
 }
 
+int present_tests(const compare::Table& table, const Presentation& presentation) {
+  if (presentation.budget.is_set()) {
+    fail("these are results of `flagcost test`, which measures nothing; leave out the budget");
+  }
+  require_known(presentation.format,
+                transformed(output::test_formats, [](auto& one) { return one.first; }),
+                "the results of `flagcost test` have no format '{}'", presentation.format);
+  print(output::test_formats.at(presentation.format).write(table));
+  int status = exit_done;
+  for (const auto& subtable : table.subtables) {
+    for (std::size_t column = 0; column < subtable.builds.size(); ++column) {
+      status = std::max(
+          {status, output::is_broken(table, subtable, column) ? exit_gate_failed : exit_done,
+           output::lacks_verdict(table, subtable, column) ? exit_cell_failed : exit_done});
+    }
+  }
+  return status;
+}
+
 } // namespace
 
 std::string checked_pattern(const std::string& expression) {
@@ -42,8 +62,9 @@ std::string checked_pattern(const std::string& expression) {
 }
 
 void Presentation::add_options(CLI::App& command) {
-  add_format_option(command, format,
-                    transformed(output::formats, [](auto& one) { return one.first; }));
+  Strings formats = transformed(output::formats, [](auto& one) { return one.first; });
+  formats.emplace_back("junit");
+  add_format_option(command, format, formats);
   add_value(command, "--title", title, "TEXT", "Names the report (default: after the project)");
   command.add_flag("--samples", samples, "With --format csv: one line per raw sample");
   add_parsed(command, "--rows", selection.rows, checked_pattern, "PATTERN",
@@ -71,7 +92,7 @@ void Presentation::add_options(CLI::App& command) {
 }
 
 void Presentation::check() const {
-  if (samples && !output::formats.at(format).write_samples) {
+  if (samples && format != "csv") {
     fail("--samples goes with --format csv; json, html and pts always hold the samples");
   }
 }
@@ -79,6 +100,12 @@ void Presentation::check() const {
 int Presentation::present(compare::Table table) const {
   compare::select(table, selection);
   table.study.title = title.empty() ? table.study.title : title;
+  if (table.study.only_tests) {
+    return present_tests(table, *this);
+  }
+  if (!output::formats.contains(format)) {
+    fail("--format {} is for the results of `flagcost test`", format);
+  }
   if (budget.is_set()) {
     table.gate = compare::apply_budget(table, budget);
   }

@@ -45,9 +45,14 @@ std::optional<Strings> completed_from_file(const RunArguments& arguments, const 
   return stored;
 }
 
+std::string resuming_command(const RunArguments& arguments) {
+  return quote_words({"flagcost", arguments.request.only_tests ? "test" : "run", "--resume", "-o",
+                      arguments.options.result_file});
+}
+
 void take_project(RunArguments& arguments) {
   const study::Project& project = arguments.project;
-  if (project.run.empty() && project.package.empty()) {
+  if (project.run.empty() && project.package.empty() && project.test.empty()) {
     return;
   }
   if (project.folder.empty() && project.package.empty() && arguments.request.prebuilt.empty()) {
@@ -59,6 +64,9 @@ void take_project(RunArguments& arguments) {
 
 void check_options(const RunArguments& arguments) {
   arguments.presentation.check();
+  if (arguments.presentation.format == "junit" && !arguments.request.only_tests) {
+    fail("--format junit is for `flagcost test`");
+  }
   if (arguments.presentation.format == "sh") {
     fail("--format sh is for `flagcost report`, on the result file of `flagcost tune`");
   }
@@ -94,7 +102,7 @@ int run_here(const RunArguments& arguments, const study::Plan& plan, Progress& p
     progress.warn(*warning);
   }
   if (const auto estimate = study::estimate_time(plan, options.settings, options.jobs);
-      estimate && !arguments.tunes) {
+      estimate && !arguments.tunes && !plan.study.only_tests) {
     progress.say(*estimate);
   }
   Results results = arguments.tunes ? study::tune(plan, arguments.train, options, progress)
@@ -112,8 +120,7 @@ int run_here(const RunArguments& arguments, const study::Plan& plan, Progress& p
 int run_with_slurm(const RunArguments& arguments, const study::Plan& plan, Progress& progress) {
   const Strings files = slurm::run_on_slurm(plan, arguments.options, arguments.slurm, progress);
   if (files.empty()) {
-    progress.say("the jobs go on. Collect their results with: flagcost run --resume -o " +
-                 quote_word(arguments.options.result_file.string()));
+    progress.say("the jobs go on. Collect their results with: " + resuming_command(arguments));
     return exit_done;
   }
   progress.say(fmt::format("results are in {0}; `flagcost report {0}` prints them again",
@@ -169,9 +176,8 @@ int run_and_present(RunArguments& arguments, const Strings& given) {
   }
   const auto tell_how_to_resume = [&](std::string_view cause) {
     if (fs::exists(options.result_file) || slurm::JobFolder::read_state(options.result_file)) {
-      progress.say(
-          fmt::format("{}; what has finished is stored. Continue with: flagcost run --resume -o {}",
-                      cause, quote_word(options.result_file.string())));
+      progress.say(fmt::format("{}; what has finished is stored. Continue with: {}", cause,
+                               resuming_command(arguments)));
     }
   };
   try {

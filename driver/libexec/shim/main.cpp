@@ -10,6 +10,7 @@
 #include "build/shim/sharing.hpp"
 
 #include <sys/auxv.h>
+#include <sys/mman.h>
 
 #include <cstdio>
 #include <cstdlib>
@@ -89,18 +90,26 @@ int run_with_flags(const CommandLine& line, const Compiler& compiler,
   const Strings words = rewrite(line, compiler, configuration);
   intercept_linker(folder, line, compiler);
   const Sharing sharing = build_once(CommandLine(words), compiler, configuration);
+  const Invocation invocation = invocation_of(line, compiler, words, sharing.reuse);
+  std::string diagnostics = sharing.diagnostics;
+  int status = 0;
   if (sharing.obstacle) {
     // In `cc -E a.c | cc -x c -`, the reader could take the slot that the writer waits for.
     const auto slot =
         line.reads_standard_input() ? std::nullopt : std::optional(take_slot(configuration));
-    if (const int status = run_compiler(compiler.path, words); status != 0) {
-      return pass_on_status(status);
-    }
+    const Descriptor memory(memfd_create("diagnostics", MFD_CLOEXEC));
+    const fs::path errors = fmt::format("/proc/self/fd/{}", memory.get());
+    status = run_compiler(compiler.path, words, {}, errors);
+    diagnostics = read_file(errors);
   }
-  if (line.action() != Action::preprocess) {
-    append_to_log(folder, invocation_of(line, compiler, words, sharing.reuse), sharing.obstacle);
+  if (!diagnostics.empty()) {
+    std::fwrite(diagnostics.data(), 1, diagnostics.size(), stderr);
+    append_messages(folder, {invocation.directory, invocation.sources, diagnostics, status != 0});
   }
-  return 0;
+  if (status == 0 && line.action() != Action::preprocess) {
+    append_to_log(folder, invocation, sharing.obstacle);
+  }
+  return pass_on_status(status);
 }
 
 int run_shim(const fs::path& path, const Strings& arguments) {

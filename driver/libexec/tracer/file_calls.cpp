@@ -3,14 +3,15 @@
 #include "base/support/error.hpp"
 #include "base/support/lists.hpp"
 #include "libexec/tracer/rings.hpp"
+#include "libexec/tracer/stopped_process.hpp"
 
 #include <fcntl.h>
 #include <linux/io_uring.h>
 #include <seccomp.h>
 #include <sys/mman.h>
 #include <sys/ptrace.h>
-#include <sys/uio.h>
 #include <sys/user.h>
+#include <unistd.h>
 
 #include <array>
 #include <climits>
@@ -42,7 +43,8 @@ enum class Effect : std::uint8_t {
   open,           // the argument after the path holds the flags
   open_by_struct, // that argument points to the flags
   set_up_ring,
-  enter_ring
+  enter_ring,
+  none // it matters only to incidents
 };
 
 struct SystemCall {
@@ -105,6 +107,9 @@ constexpr auto system_calls = std::to_array<SystemCall>({
     {"renameat2", Effect::rename, {0, 1}, {2, 3}},
     {"io_uring_setup", Effect::set_up_ring},
     {"io_uring_enter", Effect::enter_ring},
+    {"write", Effect::none, {}, {}, has_bits(0, UINT_MAX, STDERR_FILENO)},
+    {"writev", Effect::none, {}, {}, has_bits(0, UINT_MAX, STDERR_FILENO)},
+    {"munmap", Effect::none},
 });
 
 void require_success(int result) {
@@ -117,12 +122,7 @@ void require_success(int result) {
 template <typename Buffer>
 Buffer read_memory(pid_t thread, std::uint64_t address) {
   Buffer buffer{};
-  const iovec to{&buffer, sizeof buffer};
-  // NOLINTNEXTLINE(performance-no-int-to-ptr)
-  const iovec from{reinterpret_cast<void*>(address), sizeof buffer};
-  if (process_vm_readv(thread, &to, 1, &from, 1, 0) < 0 && errno != EFAULT && errno != ESRCH) {
-    fail("the memory of process {} cannot be read: {}", thread, std::strerror(errno));
-  }
+  read_bytes(thread, address, sizeof buffer).copy(reinterpret_cast<char*>(&buffer), sizeof buffer);
   return buffer;
 }
 
@@ -215,7 +215,7 @@ std::vector<FileCall> files_of(pid_t thread, const SystemCall& call,
 
 } // namespace
 
-void stop_at_file_calls() {
+void stop_at_calls(Stops stops) {
   const std::unique_ptr<void, void (*)(void*)> filter(seccomp_init(SCMP_ACT_ALLOW),
                                                       seccomp_release);
   require_success(seccomp_arch_add(filter.get(), SCMP_ARCH_X86));
@@ -223,6 +223,9 @@ void stop_at_file_calls() {
   // Without this, older kernels switch their own mitigations on for a process that has a filter.
   require_success(seccomp_attr_set(filter.get(), SCMP_FLTATR_CTL_SSB, 1));
   for (std::uint32_t index = 0; const SystemCall& call : system_calls) {
+    if (call.effect == Effect::none && stops == Stops::at_files) {
+      break; // these come last
+    }
     require_success(seccomp_rule_add_array(
         filter.get(), SCMP_ACT_TRACE(index++), seccomp_syscall_resolve_name(call.name),
         call.condition.op == SCMP_CMP_MASKED_EQ ? 1 : 0, &call.condition));
@@ -245,6 +248,9 @@ std::vector<FileCall> pending_calls(pid_t thread, Rings rings) {
   }
   const SystemCall& call = system_calls.at(info.seccomp.ret_data);
   const std::uint64_t* arguments = info.seccomp.args;
+  if (call.effect == Effect::none) {
+    return {};
+  }
   if (call.effect == Effect::set_up_ring) {
     if (rings == Rings::refused ||
         !can_watch_ring(read_memory<io_uring_params>(thread, arguments[1]).flags)) {

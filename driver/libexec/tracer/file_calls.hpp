@@ -7,8 +7,11 @@
 // The system calls that name files, and what each of them does to its files.
 namespace flagcost::tracer {
 
+// Incidents show in two more calls: a write to standard error, and the unmapping of memory.
+enum class Stops : std::uint8_t { at_files, also_for_incidents };
+
 // From now on, this process and its descendants stop for their tracer at each such call.
-void stop_at_file_calls();
+void stop_at_calls(Stops stops);
 
 // One file that a call names.
 struct FileCall {

@@ -1,11 +1,14 @@
-// Runs a command, and logs the files that it and its descendants use. It ends as the command does.
+// Runs a command, and logs the files that it and its descendants use. With an own folder, it also
+// logs how any of them goes wrong. It ends as the command does.
 //
-//     flagcost-tracer LOG OWN_FOLDER BACKUP_FOLDER COMMAND...
+//     flagcost-tracer LOG OWN_FOLDER BACKUP_FOLDER HANG_SECONDS COMMAND...
 //
 // It uses ptrace, which sees static programs too. A seccomp filter lets all other calls pass at
 // full speed.
 
-#include "base/support/error.hpp"
+#include "base/support/text.hpp"
+#include "libexec/tracer/hang_watch.hpp"
+#include "libexec/tracer/incident_watch.hpp"
 #include "libexec/tracer/recorder.hpp"
 
 #include <sys/ptrace.h>
@@ -21,10 +24,10 @@
 namespace flagcost::tracer {
 namespace {
 
-constexpr int first_word_of_command = 4;
+constexpr int first_word_of_command = 5;
 
 // Starts the command, which waits until it is traced.
-pid_t start_traced(char** command) {
+pid_t start_traced(char** command, Stops stops) {
   std::array<int, 2> go{};
   const pid_t child = pipe(go.data()) == 0 ? fork() : -1;
   if (child < 0) {
@@ -36,7 +39,7 @@ pid_t start_traced(char** command) {
       _exit(1);
     }
     close(go[0]);
-    stop_at_file_calls();
+    stop_at_calls(stops);
     execvp(command[0], command);
     fail("cannot start {}: {}", command[0], std::strerror(errno));
   }
@@ -48,46 +51,106 @@ pid_t start_traced(char** command) {
   return child;
 }
 
-void handle_stop(pid_t thread, int status, Recorder& recorder) {
-  const int event = status >> 16;
-  if (event == PTRACE_EVENT_SECCOMP) {
+class Tracer {
+public:
+  Tracer(const fs::path& log, const fs::path& own_folder, const fs::path& backup_folder)
+      : _log(log), _own_folder(own_folder.empty() ? "" : fs::canonical(own_folder)),
+        _recorder(log, _own_folder, backup_folder) {
+    if (!own_folder.empty()) {
+      _incidents.emplace(log, _own_folder);
+    }
+  }
+
+  // Returns the command's wait status.
+  int trace(char** command, double hang_seconds) {
+    const pid_t child =
+        start_traced(command, _incidents ? Stops::also_for_incidents : Stops::at_files);
+    // A signal to the whole process group is meant for the command, which may need files to end
+    // well.
+    for (const int number : {SIGHUP, SIGINT, SIGQUIT, SIGTERM, SIGUSR1, SIGUSR2}) {
+      std::signal(number, SIG_IGN);
+    }
+    if (hang_seconds > 0) {
+      _hangs.emplace(_log, _own_folder, hang_seconds);
+    }
+    for (;;) {
+      if (const pid_t hanging = _hangs ? _hangs->hanging_thread() : 0) {
+        ptrace(PTRACE_INTERRUPT, _hanging = hanging, 0L, 0L);
+      }
+      int status = 0;
+      const pid_t thread = waitpid(-1, &status, __WALL);
+      if (thread < 0 && errno != EINTR) {
+        fail("cannot wait for {}: {}", command[0], std::strerror(errno));
+      }
+      if (thread > 0 && WIFSTOPPED(status)) {
+        handle_stop(thread, status);
+      } else if (thread == child) {
+        _recorder.record_end();
+        return status;
+      } else if (thread > 0) {
+        forget(thread);
+      }
+    }
+  }
+
+private:
+  void forget(pid_t thread) {
+    if (_incidents) {
+      _incidents->forget(thread);
+    }
+    if (_hangs) {
+      _hangs->forget(thread);
+    }
+  }
+
+  void record_files(pid_t thread) {
     for (const FileCall& call :
-         pending_calls(thread, recorder.hides_files() ? Rings::refused : Rings::allowed)) {
-      recorder.record(thread, call);
-      if (recorder.must_hide(thread, call)) {
+         pending_calls(thread, _recorder.hides_files() ? Rings::refused : Rings::allowed)) {
+      _recorder.record(thread, call);
+      if (_recorder.must_hide(thread, call)) {
         refuse_call(thread, ENOENT);
       }
     }
-  } else if (event == PTRACE_EVENT_EXEC) {
-    recorder.record_start(thread);
   }
-  // A thread that a signal has paused stays so, and a signal that is on its way is delivered.
-  const bool is_paused = event == PTRACE_EVENT_STOP && WSTOPSIG(status) != SIGTRAP;
-  ptrace(is_paused ? PTRACE_LISTEN : PTRACE_CONT, thread, 0L,
-         long{event == 0 ? WSTOPSIG(status) : 0});
-}
 
-// Returns the command's wait status.
-int trace(char** command, Recorder& recorder) {
-  const pid_t child = start_traced(command);
-  // A signal to the whole process group is meant for the command, which may need files to end well.
-  for (const int number : {SIGHUP, SIGINT, SIGQUIT, SIGTERM, SIGUSR1, SIGUSR2}) {
-    std::signal(number, SIG_IGN);
-  }
-  for (;;) {
-    int status = 0;
-    const auto thread = static_cast<pid_t>(TEMP_FAILURE_RETRY(waitpid(-1, &status, __WALL)));
-    if (thread < 0) {
-      fail("cannot wait for {}: {}", command[0], std::strerror(errno));
-    }
-    if (WIFSTOPPED(status)) {
-      handle_stop(thread, status, recorder);
-    } else if (thread == child) {
-      recorder.record_end();
-      return status;
+  void record_incidents(IncidentWatch& incidents, pid_t thread, int event, int signal) {
+    if (thread == _hanging) {
+      incidents.see_hang(thread);
+      kill(std::exchange(_hanging, 0), SIGKILL);
+    } else if (event == PTRACE_EVENT_SECCOMP) {
+      incidents.see_call(thread);
+    } else if (event == 0) {
+      incidents.see_signal(thread, signal);
     }
   }
-}
+
+  void handle_stop(pid_t thread, int status) {
+    const int event = status >> 16;
+    if (event == PTRACE_EVENT_SECCOMP) {
+      record_files(thread);
+    } else if (event == PTRACE_EVENT_EXEC) {
+      _recorder.record_start(thread);
+      forget(thread);
+    }
+    if (_incidents) {
+      record_incidents(*_incidents, thread, event, WSTOPSIG(status));
+    }
+    if (_hangs) {
+      _hangs->see(thread);
+    }
+    // A thread that a signal has paused stays so, and a signal that is on its way is delivered.
+    const bool is_paused = event == PTRACE_EVENT_STOP && WSTOPSIG(status) != SIGTRAP;
+    ptrace(is_paused ? PTRACE_LISTEN : PTRACE_CONT, thread, 0L,
+           long{event == 0 ? WSTOPSIG(status) : 0});
+  }
+
+  fs::path _log;
+  fs::path _own_folder;
+  Recorder _recorder;
+  std::optional<IncidentWatch> _incidents;
+  std::optional<HangWatch> _hangs;
+  pid_t _hanging = 0; // a thread that has been asked to stop, so that its stack can be read
+};
 
 } // namespace
 } // namespace flagcost::tracer
@@ -99,8 +162,8 @@ int main(int argc, char** argv) {
     return 2;
   }
   try {
-    Recorder recorder(argv[1], argv[2], argv[3]);
-    const int status = trace(argv + first_word_of_command, recorder);
+    const int status =
+        Tracer(argv[1], argv[2], argv[3]).trace(argv + first_word_of_command, std::atof(argv[4]));
     if (WIFSIGNALED(status)) {
       const rlimit no_core_file{};
       setrlimit(RLIMIT_CORE, &no_core_file);

@@ -71,8 +71,8 @@ void copy_with_times(const fs::path& from, const fs::path& to) {
 
 } // namespace
 
-Recorder::Recorder(fs::path log, const fs::path& own_folder, fs::path backup_folder)
-    : _log(std::move(log)), _own_folder(own_folder.empty() ? "" : fs::canonical(own_folder)),
+Recorder::Recorder(fs::path log, fs::path own_folder, fs::path backup_folder)
+    : _log(std::move(log)), _own_folder(std::move(own_folder)),
       _backup_folder(std::move(backup_folder)),
       _hidden(read_trace_log(try_read_file(hidden_files_beside(_log)).value_or(""))) {
   if (!_own_folder.empty()) {

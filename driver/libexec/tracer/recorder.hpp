@@ -12,8 +12,9 @@ namespace flagcost::tracer {
 // log is whole even if the tracer is killed.
 class Recorder {
 public:
-  // The folders are those of support/file_watch.hpp, and may be empty.
-  Recorder(fs::path log, const fs::path& own_folder, fs::path backup_folder);
+  // The folders are those of support/file_watch.hpp, and may be empty. The first has its links
+  // resolved.
+  Recorder(fs::path log, fs::path own_folder, fs::path backup_folder);
 
   // Throws Error or a filesystem_error.
   void record(pid_t thread, FileCall call);

@@ -75,7 +75,6 @@ build::BuildRequest request_for(const Study& study, const Workload& workload,
           .source = &source,
           .toolchain = toolchain,
           .flags = variant.flags,
-          .test_seconds = study.settings.long_step_seconds(),
           .libraries = libraries,
           .training = training_for(study, workload, variant)};
 }

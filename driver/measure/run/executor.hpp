@@ -1,5 +1,6 @@
 #pragma once
 
+#include "base/support/incident.hpp"
 #include "base/support/process.hpp"
 #include "measure/run/output.hpp"
 #include "measure/run/traces.hpp"
@@ -50,6 +51,7 @@ struct Attempt {
   Reading reading;
   Usage used; // is filled in as far as it was watched
   Observations observed;
+  std::vector<Incident> incidents; // of a run whose files were watched
 };
 
 // A run whose set-up is done, so that only its timed command is left to start.

@@ -119,9 +119,8 @@ bool ProcessExecutor::is_core_taken() const {
 }
 
 // A baseline runs first. The slowest flags make a program some twenty times as slow.
-Context ProcessExecutor::context_for(const Workload& part, const RunRequest& request) const {
+Context ProcessExecutor::with_limits(Context context, const Workload& part, bool is_plain) const {
   constexpr double most_slowdown = 50;
-  Context context = _contexts.at(request.variant);
   context.workload = &part;
   if (_settings.timeout_follows_baseline) {
     const auto own = _first_seconds.find(part.run.script);
@@ -137,7 +136,7 @@ Context ProcessExecutor::context_for(const Workload& part, const RunRequest& req
   if (part.is_suite()) {
     const SuitePart& own = part.parts.front();
     context.environment[suites::seconds_variable] =
-        fmt::format("{:.4f}", request.is_plain ? own.plain_seconds : own.seconds);
+        fmt::format("{:.4f}", is_plain ? own.plain_seconds : own.seconds);
   }
   return context;
 }
@@ -156,6 +155,16 @@ std::vector<Attempt> ProcessExecutor::run_as(const Workload& part, const OutputR
     _first_seconds.try_emplace(part.run.script, attempts.front().outcome.wall_seconds);
   }
   return attempts;
+}
+
+Attempt ProcessExecutor::run_in(const fs::path& tree, const Study& study,
+                                const std::string& variant, const Workload& part) {
+  StartingState state(tree, _cache / "tmp");
+  state.expect_changes_in_tree();
+  const Context context =
+      with_limits(contexts_of(study, {{variant, tree}}, _common).at(variant), part, false);
+  return rehearse(
+      {context, state, time_by_wall_clock, OutputReader(part), _input.path(), _cache, _written});
 }
 
 Attempt ProcessExecutor::run_watched(const Context& context, const OutputReader& reader,

@@ -26,6 +26,10 @@ public:
   std::vector<Attempt> run_as(const Workload& part, const OutputReader& reader,
                               const std::vector<RunRequest>& requests, const Timer& timer);
 
+  // Makes a watched run of a part in another build of the variant, with the same input.
+  Attempt run_in(const fs::path& tree, const Study& study, const std::string& variant,
+                 const Workload& part);
+
   // Variants with the same flags have one build, and so the same layouts.
   build::Layouts& layouts_of(const std::string& variant) {
     return _layouts.at(_contexts.at(variant).tree);
@@ -36,7 +40,10 @@ public:
   bool is_core_taken() const override;
 
 private:
-  Context context_for(const Workload& part, const RunRequest& request) const;
+  Context context_for(const Workload& part, const RunRequest& request) const {
+    return with_limits(_contexts.at(request.variant), part, request.is_plain);
+  }
+  Context with_limits(Context context, const Workload& part, bool is_plain) const;
   Attempt run_watched(const Context& context, const OutputReader& reader, const Timer& timer);
   std::vector<Attempt> run_together(const Workload& part, const OutputReader& reader,
                                     const std::vector<RunRequest>& requests, const Timer& timer);

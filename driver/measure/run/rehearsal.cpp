@@ -22,28 +22,6 @@ std::int64_t next_change_time() {
   return time.tv_sec * 1'000'000'000 + time.tv_nsec;
 }
 
-Usage usage_of(const FileUses& uses) {
-  Usage used;
-  for (const auto& [path, use] : uses) {
-    if (use.has(Access::read) && (use.existed() || use.has_write())) {
-      used.opened.push_back(path);
-    }
-    if (use.has(Access::start) && use.existed()) {
-      used.started.push_back(path);
-    }
-    if (use.has(Access::load)) {
-      used.loaded.push_back(path);
-    }
-    if (use.has(Access::reflect)) {
-      used.self_reading.push_back(path);
-    }
-    if (use.is_loaded_by_own_program) {
-      used.loaded_by_build.push_back(path);
-    }
-  }
-  return used;
-}
-
 FileUses outside_of(const OwnFolders& folders, FileUses uses) {
   std::erase_if(uses, [&](const auto& entry) { return lies_in(folders, entry.first); });
   return uses;
@@ -125,6 +103,7 @@ private:
     std::ranges::sort(written);
 
     Usage& used = attempt.used = usage_of(run);
+    attempt.incidents = _run.incidents();
     used.written_in_tree =
         filtered(written, [&](auto& path) { return is_within(path, _context.tree); });
     if (!used.written_in_tree.empty()) {
@@ -218,6 +197,28 @@ bool saves_work(const Rehearsal& rehearsal, const std::vector<fs::path>& files,
 
 } // namespace
 
+Usage usage_of(const FileUses& uses) {
+  Usage used;
+  for (const auto& [path, use] : uses) {
+    if (use.has(Access::read) && (use.existed() || use.has_write())) {
+      used.opened.push_back(path);
+    }
+    if (use.has(Access::start) && use.existed()) {
+      used.started.push_back(path);
+    }
+    if (use.has(Access::load)) {
+      used.loaded.push_back(path);
+    }
+    if (use.has(Access::reflect)) {
+      used.self_reading.push_back(path);
+    }
+    if (use.is_loaded_by_own_program) {
+      used.loaded_by_build.push_back(path);
+    }
+  }
+  return used;
+}
+
 Attempt rehearse(const Rehearsal& rehearsal) {
   const Context& context = rehearsal.context;
   const std::size_t known_files = rehearsal.written.size();
@@ -241,6 +242,7 @@ Attempt rehearse(const Rehearsal& rehearsal) {
     refuse_if_runs_differ(context, second, "");
   }
   first.failure = second.failure;
+  append(first.incidents, second.incidents);
   first.is_refused = second.is_refused;
   append(first.used.traces.exclusive, traces.exclusive);
   return first;

@@ -23,4 +23,6 @@ struct Rehearsal {
 // Makes one run, and more if that leaves files elsewhere which no earlier run has left.
 Attempt rehearse(const Rehearsal& rehearsal);
 
+Usage usage_of(const FileUses& uses);
+
 } // namespace flagcost::run

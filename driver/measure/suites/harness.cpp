@@ -3,7 +3,6 @@
 #include "base/support/shell_words.hpp"
 
 #include <cmath>
-#include <map>
 
 namespace flagcost::suites {
 namespace {
@@ -40,15 +39,10 @@ const Harness* harness_of(const fs::path& file) {
   return found == all_harnesses.end() ? nullptr : *found;
 }
 
-std::string key_of(const Benchmark& benchmark, unsigned number) {
-  return fmt::format("{}\n{}\n{}", benchmark.group, benchmark.name, number);
-}
-
 std::vector<Benchmark> read_report(HarnessId harness, std::string_view report) {
   std::vector<Benchmark> benchmarks = harness_with(harness).read(report);
-  std::map<std::string, unsigned> seen;
+  set_keys(benchmarks);
   for (Benchmark& benchmark : benchmarks) {
-    benchmark.key = key_of(benchmark, ++seen[key_of(benchmark)]);
     if (!benchmark.failure && (benchmark.value <= 0 || !std::isfinite(benchmark.value))) {
       benchmark.failure = {Status::run_failed,
                            "it took no time; the compiler may have removed its work"};

@@ -4,6 +4,8 @@
 #include "base/model/workload.hpp"
 #include "base/support/text.hpp"
 
+#include <map>
+
 // A suite is a program that times its own benchmarks with the help of a library, its harness. Each
 // harness is one file here, and one entry in the list in harness.cpp.
 namespace flagcost::suites {
@@ -67,8 +69,17 @@ const Harness& harness_with(HarnessId id);
 // Returns the harness that a program or a Python script uses, or null.
 const Harness* harness_of(const fs::path& file);
 
-// Returns the key of the benchmark that is the `number`th of its name in its group.
-std::string key_of(const Benchmark& benchmark, unsigned number = 1);
+// Returns the key of the benchmark or test that is the `number`th of its name in its group.
+std::string key_of(const auto& named, unsigned number = 1) {
+  return fmt::format("{}\n{}\n{}", named.group, named.name, number);
+}
+
+void set_keys(auto& list) {
+  std::map<std::string, unsigned> seen;
+  for (auto& named : list) {
+    named.key = key_of(named, ++seen[key_of(named)]);
+  }
+}
 
 // Reads a run's report. Every benchmark in it then has a key, and a value above zero or a failure.
 std::vector<Benchmark> read_report(HarnessId harness, std::string_view report);

@@ -73,6 +73,21 @@ Section section_of_warnings(const Strings& warnings) {
   return {"warnings", "", transformed(warnings, [](auto& text) { return Block(Warning{text}); })};
 }
 
+void change_prose(Document& document, const std::function<void(std::string&)>& change) {
+  const auto change_block = [&]<typename Kind>(Kind& block) {
+    if constexpr (std::is_same_v<Kind, Paragraph> || std::is_same_v<Kind, Warning>) {
+      change(block.text);
+    } else if constexpr (std::is_same_v<Kind, List>) {
+      std::ranges::for_each(block.items, change);
+    }
+  };
+  const auto change_all = [&](std::vector<Block>& blocks) {
+    std::ranges::for_each(blocks, [&](Block& block) { std::visit(change_block, block); });
+  };
+  change_all(document.conclusion);
+  std::ranges::for_each(document.sections, change_all, &Section::blocks);
+}
+
 std::string render(Document document, Medium medium, const TerminalStyle& style) {
   std::erase_if(document.verdict, is_empty);
   std::erase_if(document.conclusion, is_empty);

@@ -28,9 +28,10 @@ struct List {
   Strings items;
 };
 
-// Commands for a shell.
+// Lines that are shown as they are.
 struct Code {
   std::string text;
+  std::string_view language = "sh";
 };
 
 // Something that only one medium can show, such as a chart. It is in that medium's form already.
@@ -118,6 +119,9 @@ struct Document {
   std::string body_classes;
   std::size_t columns = 0; // the style sheet sizes charts by this
 };
+
+// Applies `change` to all running text, and so not to names, numbers and commands.
+void change_prose(Document& document, const std::function<void(std::string&)>& change);
 
 std::string render(Document document, Medium medium, const TerminalStyle& style = {});
 

@@ -86,7 +86,8 @@ struct MarkdownBlocks {
     while (contains(code.text, fence)) {
       fence += fence;
     }
-    return fmt::format("{0}sh\n{1}\n{0}\n", fence, escape(code.text, "\n\t", {"\n", "\t"}));
+    return fmt::format("{0}{1}\n{2}\n{0}\n", fence, code.language,
+                       escape(code.text, "\n\t", {"\n", "\t"}));
   }
   std::string operator()(const Rendered& one) const { return one.text; }
 

@@ -1,17 +1,13 @@
 #include "base/support/shell_words.hpp"
-#include "output/document/local_paths.hpp"
 #include "output/studies/background.hpp"
 #include "output/studies/conclusion.hpp"
-#include "output/studies/core.hpp"
 #include "output/studies/formats.hpp"
+#include "output/studies/mail.hpp"
 #include "output/studies/reproduce.hpp"
 
 // The report for a mail or a commit message.
 namespace flagcost::output {
 namespace {
-
-constexpr std::size_t mail_width = 72;
-constexpr std::size_t most_mail_lines = 24;
 
 // How much of each list a brief gives. It always counts what it leaves out.
 struct Brevity {
@@ -31,33 +27,6 @@ constexpr std::array<Brevity, 9> brevities{{{{3, 8}},
                                             {{1, 5, true}, 2},
                                             {{1, 4, true}, 2, 4},
                                             {{1, 3, true}, 2, 4}}};
-
-std::string in_ascii(std::string text) {
-  for (const auto& [sign, spelling] : {std::pair{"±", "+/-"},
-                                       {"×", "x"},
-                                       {"–", "-"},
-                                       {"…", "..."},
-                                       {"µ", "u"},
-                                       {"‘", "'"},
-                                       {"’", "'"}}) {
-    text = replace_all(text, sign, spelling);
-  }
-  return printable(text, [](char32_t code_point) { return code_point > '~'; });
-}
-
-// Lays out a paragraph, which begins with `bullet` and is indented as far. A word that is longer
-// than a line is broken.
-std::string mail_paragraph(const std::string& text, std::string_view bullet = "") {
-  const std::size_t width = mail_width - bullet.size();
-  std::string result;
-  for (const std::string& line : wrap(in_ascii(without_local_paths(text)), width)) {
-    for (std::size_t at = 0; at < line.size(); at += width) {
-      result += fmt::format("{:{}}{}\n", result.empty() ? bullet : "", bullet.size(),
-                            line.substr(at, width));
-    }
-  }
-  return result;
-}
 
 std::string some_flags(const Strings& flags, std::size_t most) {
   return flags.size() > most ? counted(flags.size(), "flag") : quote_words(flags);
@@ -102,25 +71,6 @@ std::string describe_flags(const Table& table, const Conclusion& conclusion, std
                {flags_of(table, table.baseline_of(column), most), flags_of(table, column, most)});
   }
   return items.empty() ? "" : "Flags: " + join(items, "; ") + ".";
-}
-
-std::string describe_setup(const Table& table) {
-  constexpr std::size_t most_named = 2;
-  Strings compilers =
-      transformed(table.study.variants, [](auto& one) { return one.tools.compiler; });
-  Strings machines;
-  for (const ResultSet& set : table.result_sets) {
-    compilers.push_back(fact_or(set.facts, "compiler", ""));
-    const std::string host = fact_or(set.facts, "virtualisation", "none");
-    machines.push_back(
-        join(distinct({fact_or(set.facts, "cpu", ""), host == "none" ? "" : host}), ", "));
-  }
-  const Strings parts{
-      some_of(distinct(compilers), most_named), some_of(distinct(machines), most_named),
-      shown_state(table) == CoreState::shared ? "the core's other thread busy" : "",
-      table.study.label,
-      fmt::format("flagcost {}, {:.10}", table.study.program_version, table.study.started)};
-  return "Setup: " + join(distinct(parts), "; ") + ".";
 }
 
 std::string as_sentence(const std::string& note) {

@@ -1,4 +1,5 @@
 #include "output/studies/background.hpp"
+#include "output/studies/breakage.hpp"
 #include "output/studies/formats.hpp"
 #include "output/studies/libraries.hpp"
 #include "results/compare/ablation.hpp"
@@ -111,9 +112,12 @@ Json json_of(const std::vector<TimeShare>& shares) {
 
 Json json_of(const BuildSummary& build, const std::optional<double>& code_growth) {
   const BuildRecord& record = build.record;
+  std::vector<Breakage> failures = record.tests.failures;
+  append(failures, record.failed_runs);
   return {
       {"status", name_of(record.status)},
       {"reason", record.reason},
+      {"failures", transformed(failures, json_of_failure)},
       {"identical", record.identical},
       {"programs", record.programs},
       {"sha256", record.programs_sha256},

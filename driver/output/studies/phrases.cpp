@@ -65,8 +65,10 @@ std::string title_of(const Table& table) {
     const std::string& name = workload.family.empty() ? workload.name : workload.family;
     return source.starts_with(package) ? source.substr(package.size()) : name;
   }));
-  return table.study.title.empty() ? "What the flags cost: " + some_of(projects, most_named)
-                                   : table.study.title;
+  return table.study.title.empty()
+             ? fmt::format("What the flags {}: {}", table.study.only_tests ? "break" : "cost",
+                           some_of(projects, most_named))
+             : table.study.title;
 }
 
 std::string byline_of(const Table& table) {

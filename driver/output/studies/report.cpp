@@ -1,5 +1,5 @@
-#include "output/document/local_paths.hpp"
 #include "output/studies/background.hpp"
+#include "output/studies/breakage.hpp"
 #include "output/studies/conclusion.hpp"
 #include "output/studies/formats.hpp"
 #include "output/studies/reproduce.hpp"
@@ -13,49 +13,8 @@ Section note_section(const Table& table, Medium /*medium*/) {
   return {"notes", "Notes", {List{without(notes_on(table), warnings_on(table))}}};
 }
 
-Section system_section(const Table& table, Medium medium) {
-  return {"system",
-          table.result_sets.size() > 1 ? "In common" : "Machine and tools",
-          {grid_of_labelled(describe_system(table, medium == Medium::page))},
-          "System",
-          true};
-}
-
-Section difference_section(const Table& table, Medium /*medium*/) {
-  Grid grid = grid_of_prose({"Fact", "Value", "Where"});
-  for (const auto& [name, values, is_within_machine, holders] : differences_of(table)) {
-    for (const auto& [value, names] : holders) {
-      grid.add({is_within_machine ? GridCell{name + " *", Tone::doubt} : GridCell{name},
-                {value},
-                {join(names, ", ")}});
-    }
-  }
-  return {"differences", "What differs",
-          with_remark(
-              "A fact with * differs on one machine, so it is part of what the slowdowns compare.",
-              grid),
-          "", true};
-}
-
-Section variant_section(const Table& table, Medium medium) {
-  LabelledLines lines = describe_variants(table);
-  for (auto& [name, flags] : lines) {
-    flags = medium == Medium::terminal ? flags : without_local_paths(flags);
-  }
-  return {"variants", "Variants", {grid_of_labelled(lines)}, "", true};
-}
-
-Section command_section(const Table& table, Medium medium) {
-  const Strings commands = medium == Medium::terminal ? Strings() : commands_for(table);
-  return {"reproduce",
-          "To reproduce",
-          {Code{join(commands, "\n")}, Paragraph{commands.empty() ? "" : needed_files(table)}},
-          "Reproduce",
-          true};
-}
-
 // The sections, with the most telling first.
-constexpr std::array findings{summary_section, ablation_section, tuning_section,
+constexpr std::array findings{summary_section, breakage_section, ablation_section, tuning_section,
                               explanation_section};
 constexpr std::array details{rows_section,  unmeasured_section, note_section,
                              chart_section, build_cost_section, audit_section};
@@ -84,22 +43,6 @@ std::vector<Block> conclusion_blocks(const Table& table) {
   }
   append(blocks, section_of_warnings(warnings_on(table)).blocks);
   return blocks;
-}
-
-// Applies `change` to all running text, and so not to names, numbers and commands.
-void change_prose(Document& document, const std::function<void(std::string&)>& change) {
-  const auto change_block = [&]<typename Kind>(Kind& block) {
-    if constexpr (std::is_same_v<Kind, Paragraph> || std::is_same_v<Kind, Warning>) {
-      change(block.text);
-    } else if constexpr (std::is_same_v<Kind, List>) {
-      std::ranges::for_each(block.items, change);
-    }
-  };
-  const auto change_all = [&](std::vector<Block>& blocks) {
-    std::ranges::for_each(blocks, [&](Block& block) { std::visit(change_block, block); });
-  };
-  change_all(document.conclusion);
-  std::ranges::for_each(document.sections, change_all, &Section::blocks);
 }
 
 Document document_of(const Table& table, Medium medium) {

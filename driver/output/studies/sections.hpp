@@ -18,6 +18,10 @@ Section tuning_section(const Table& table, Medium medium);
 Section chart_section(const Table& table, Medium medium);
 Section build_cost_section(const Table& table, Medium medium);
 Section audit_section(const Table& table, Medium medium);
+Section system_section(const Table& table, Medium medium);
+Section difference_section(const Table& table, Medium medium);
+Section variant_section(const Table& table, Medium medium);
+Section command_section(const Table& table, Medium medium);
 
 // What the sections share.
 

@@ -40,6 +40,11 @@ Table load_table(const Strings& files, const std::string& baseline, std::optiona
     if (files.size() == 1) {
       return make_table(results, baseline == results.study.label ? "" : baseline, name, core);
     }
+    if (results.study.only_tests) {
+      fail("{} holds results of `flagcost test`, which compare with no other file; report it "
+           "alone, or merge the shards",
+           name);
+    }
     core = core.value_or(results.study.settings.core); // all files show the same state
     tables.push_back(make_table(results, variant_meant(baseline, results.study), name, core));
   }

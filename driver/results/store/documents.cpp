@@ -34,7 +34,7 @@ STORED(TuningTrial, candidate, parts, flags, status, reason, slowdown, interval,
 STORED(Tuning, variant, train, trials, not_tried, winner, has_ended, why_not_searched,
        ran_out_of_time, tuned_variant, tuned_baseline, cautions, steps)
 STORED(Study, name, label, recipe, started, program_version, command_line, cache, settings, machine,
-       variants, workloads, shard, tuning, title)
+       variants, workloads, shard, tuning, title, only_tests)
 
 STORED(Site, function, address, file, line, reason)
 STORED(Finding, mitigation, verdict, protected_sites, total_sites, note, unprotected,
@@ -43,10 +43,18 @@ STORED(LibraryVariant, workload, flags, notes, excused)
 STORED(RebuiltLibrary, recipe, files, code_sha256, coverage)
 STORED(TimeShare, place, share)
 STORED(Failure, status, reason)
+STORED(StackFrame, function, file, line)
+STORED(Cause, check, text, place, source, is_approximate, stack)
+STORED(Breakage, test, parts, cause)
+STORED(UnsteadyTest, test, runs, failures, baseline_failures, cause)
+STORED(Diagnostic, option, file, line, text)
+STORED(TestRecord, is_done, harness, passed, not_run, failures, unsteady, new_warnings, passes_as,
+       extra_builds)
 STORED(BuildRecord, workload, variant, status, reason, identical, method, build_seconds, code_bytes,
        programs_sha256, code_sha256, programs, unhardened_libraries, coverage, survey, notes,
        failed_on_resume, cores, inputs, rebuilt_libraries, program_coverage, time_not_rebuilt,
-       own_hardening, other_libraries, core_was_taken, failed_rows, runs_for_fixed_time)
+       own_hardening, other_libraries, core_was_taken, failed_rows, runs_for_fixed_time, tests,
+       failed_runs)
 
 STORED(AnnotatedLine, file, line, column, kind, detail, text, share, advice)
 STORED(FunctionCost, name, kind, share, share_error, baseline_seconds, variant_seconds, sites)

@@ -69,7 +69,7 @@ build::Build build_with_lines(const build::Builder& builder, const build::BuildR
     }
   }
   build::BuildRequest request = plain;
-  request.flags.compile.emplace_back("-g1");
+  request.flags.compile.emplace_back(shim::line_tables_flag);
   build::Build with_lines = make(request);
   if (has_measured_code(with_lines, record)) {
     return with_lines;

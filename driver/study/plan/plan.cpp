@@ -114,10 +114,17 @@ Plan make_plan(const StudyRequest& request, unsigned jobs,
   if (!request.variants.empty()) {
     const auto named =
         expand(catalogue, request.variants, &recipe::Definitions::variants, "variant", "-v");
-    const bool lacks_baseline = request.implies_baseline && named.size() == 1 &&
-                                !study.variants.empty() && named[0].name != study.variants[0].name;
+    const bool lacks_baseline =
+        !study.variants.empty() &&
+        (request.only_tests || (request.implies_baseline && named.size() == 1 &&
+                                named[0].name != study.variants[0].name));
     study.variants.resize(lacks_baseline ? 1 : 0);
-    append(study.variants, named);
+    append(study.variants, filtered(named, [&](auto& one) {
+             return !lacks_baseline || one.name != study.variants[0].name;
+           }));
+  }
+  if (request.only_tests) {
+    study.spellings[""].flags.emplace_back(shim::line_tables_flag);
   }
   if (std::max(study.variants.size(), request.prebuilt.size()) > most_columns) {
     fail("the study has over {} variants, which is the limit; split it", most_columns);
@@ -136,6 +143,7 @@ Plan make_plan(const StudyRequest& request, unsigned jobs,
                : plan_variants(catalogue, study, variants, request.compiler, jobs, find_toolchain);
   plan.study.name = study.name;
   plan.study.recipe = study.text;
+  plan.study.only_tests = request.only_tests;
   plan.total_seconds = study.total_seconds;
   plan.implications = catalogue.all().implications;
   plan.candidates = catalogue.all().candidates;

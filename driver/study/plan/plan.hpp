@@ -7,12 +7,20 @@
 
 namespace flagcost::study {
 
+// What the variants of a plan were made from, so that they can be taken apart later.
+struct VariantRecipes {
+  recipe::Catalogue catalogue;
+  recipe::Spellings common;
+  std::vector<recipe::VariantRecipe> variants;
+};
+
 // A study in which every name is resolved and every variant's flags have been tried.
 struct Plan {
   Study study; // has its name, recipe, variants, workloads and shard; running adds the rest
   // Both are by variant. A prebuilt variant has no toolchain, and an unsupported one may have none.
   std::map<std::string, std::shared_ptr<const build::Toolchain>> toolchains;
   std::map<std::string, std::string> unsupported; // the reasons
+  std::shared_ptr<const VariantRecipes> recipes;
   double total_seconds = 0; // for measuring all workloads; 0 sets no such limit
   recipe::Implications implications;
   std::vector<recipe::CandidateRecipe> candidates;   // all that the recipes have
@@ -33,6 +41,13 @@ Plan make_plan(const StudyRequest& request, unsigned jobs,
 
 // Keeps every `count`th workload of the plan, starting with the `number`th.
 Plan shard_of(Plan plan, unsigned number, unsigned count);
+
+Flags flags_of(const recipe::FlagSet& common, const recipe::FlagSet& own);
+// Gives a variant its flags, and all that goes with them.
+void set_flags(Variant& variant, const recipe::FlagSet& common, const recipe::FlagSet& own);
+// Has a recipe include the variant that it builds on, if any.
+recipe::VariantRecipe with_foundation(const recipe::Catalogue& catalogue,
+                                      recipe::VariantRecipe recipe);
 
 // The next two return a plan that has variants, and no workloads yet.
 

@@ -36,6 +36,7 @@ struct StudyRequest {
   Strings extra_metrics; // those that workloads give only on request
   Strings prebuilt;      // each is NAME=DIR; they replace the variants
   std::optional<Project> project;
+  Strings packages;              // more Debian packages, beside the project's
   std::string ablate;            // a set, whose parts become the variants
   std::optional<Subset> subset;  // if set, only this is planned beside the ablation's baseline
   Strings rebuild;               // the libraries that get each variant's flags too
@@ -45,6 +46,8 @@ struct StudyRequest {
   std::string compiler = "gcc";
   bool check_output = true;
   bool run_tests = false;
+  bool only_tests =
+      false; // nothing is measured, and every variant is compared with the study's baseline
 };
 
 } // namespace flagcost::study

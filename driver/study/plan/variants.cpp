@@ -6,18 +6,6 @@
 namespace flagcost::study {
 namespace {
 
-Flags flags_of(const recipe::FlagSet& common, const recipe::FlagSet& own) {
-  Flags flags{common.flags, common.link_flags};
-  append(flags.compile, own.flags);
-  append(flags.link, own.link_flags);
-  for (const auto& path : own.link_sources) {
-    const std::string text = read_file(path);
-    flags.link_sources.push_back(
-        {fmt::format("{} (SHA-256 {:.12})", path.filename().string(), sha256(text)), path, text});
-  }
-  return flags;
-}
-
 struct VariantPlanner {
   const recipe::Catalogue& catalogue;
   const recipe::StudyRecipe& study;
@@ -85,11 +73,8 @@ struct VariantPlanner {
     return copy;
   }
 
-  Variant spell(recipe::VariantRecipe recipe) {
-    if (const std::string foundation = recipe::foundation_of(catalogue, recipe);
-        !foundation.empty() && !recipe::is_or_includes(catalogue, recipe, foundation)) {
-      recipe.includes.insert(recipe.includes.begin(), {foundation, "builds_on"});
-    }
+  Variant spell(const recipe::VariantRecipe& named) {
+    const recipe::VariantRecipe recipe = with_foundation(catalogue, named);
     Variant variant{.name = recipe.name,
                     .description = recipe.description,
                     .recipe = recipe.text,
@@ -107,11 +92,7 @@ struct VariantPlanner {
     const recipe::Dialect& dialect = toolchain->identity().dialect;
     const recipe::FlagSet own = recipe::resolve(catalogue, recipe, dialect);
     variant.tools = toolchain->identity().tools;
-    variant.flags = flags_of(recipe::spell(study.spellings, dialect), own);
-    variant.mitigations = own.mitigations;
-    variant.turns_off = own.turns_off;
-    variant.left_out = own.left_out;
-    variant.settings = own.settings;
+    set_flags(variant, recipe::spell(study.spellings, dialect), own);
     plan.toolchains[variant.name] = toolchain;
     if (own.unsupported) {
       plan.unsupported[variant.name] = *own.unsupported;
@@ -144,6 +125,35 @@ Strings mitigations_promised_by(const std::string& name, const recipe::Catalogue
 
 } // namespace
 
+Flags flags_of(const recipe::FlagSet& common, const recipe::FlagSet& own) {
+  Flags flags{common.flags, common.link_flags};
+  append(flags.compile, own.flags);
+  append(flags.link, own.link_flags);
+  for (const auto& path : own.link_sources) {
+    const std::string text = read_file(path);
+    flags.link_sources.push_back(
+        {fmt::format("{} (SHA-256 {:.12})", path.filename().string(), sha256(text)), path, text});
+  }
+  return flags;
+}
+
+void set_flags(Variant& variant, const recipe::FlagSet& common, const recipe::FlagSet& own) {
+  variant.flags = flags_of(common, own);
+  variant.mitigations = own.mitigations;
+  variant.turns_off = own.turns_off;
+  variant.left_out = own.left_out;
+  variant.settings = own.settings;
+}
+
+recipe::VariantRecipe with_foundation(const recipe::Catalogue& catalogue,
+                                      recipe::VariantRecipe recipe) {
+  if (const std::string foundation = recipe::foundation_of(catalogue, recipe);
+      !foundation.empty() && !recipe::is_or_includes(catalogue, recipe, foundation)) {
+    recipe.includes.insert(recipe.includes.begin(), {foundation, "builds_on"});
+  }
+  return recipe;
+}
+
 Plan plan_variants(const recipe::Catalogue& catalogue, const recipe::StudyRecipe& study,
                    const std::vector<recipe::VariantRecipe>& recipes, const std::string& compiler,
                    unsigned jobs, const build::ToolchainFinder& find_toolchain) {
@@ -154,6 +164,8 @@ Plan plan_variants(const recipe::Catalogue& catalogue, const recipe::StudyRecipe
     planner.add(recipe, recipes.front());
   }
   try_variants(planner.plan, jobs);
+  planner.plan.recipes =
+      std::make_shared<VariantRecipes>(VariantRecipes{catalogue, study.spellings, recipes});
   return planner.plan;
 }
 

@@ -93,6 +93,13 @@ void select_steps(Workload& workload, const StudyRequest& request) {
   if (!request.run_tests) {
     workload.build.test.clear();
   }
+  if (request.only_tests) {
+    workload.recipe += "\ntest: " + workload.build.test;
+    workload.run = {.recipe_folder = workload.run.recipe_folder.empty()
+                                         ? fs::current_path()
+                                         : workload.run.recipe_folder};
+    workload.metrics.clear();
+  }
   if (!request.prebuilt.empty()) {
     workload.build = {.installed_in = "."};
   } else if (workload.build.script.empty()) {
@@ -110,6 +117,9 @@ std::vector<Workload> plan_workloads(const recipe::Catalogue& catalogue,
   std::vector<Workload> chosen;
   if (request.project) {
     chosen.push_back(workload_of(*request.project));
+  }
+  for (const auto& package : request.packages) {
+    chosen.push_back(workload_of({.package = package}));
   }
   for (const auto& name : study.workloads) {
     chosen.push_back(catalogue.workload_from_expression(name));
@@ -137,7 +147,8 @@ std::vector<Workload> plan_workloads(const recipe::Catalogue& catalogue,
   }
   if (request.run_tests &&
       std::ranges::all_of(workloads, [](const auto& one) { return one.build.test.empty(); })) {
-    fail("--test: no workload here has a test step; add the key 'test', or use --test-command");
+    fail("{}no workload here has a test step; add the key 'test', or use --test-command or --deb",
+         request.only_tests ? "" : "--test: ");
   }
   return workloads;
 }

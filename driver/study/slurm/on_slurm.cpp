@@ -106,10 +106,14 @@ void require_same_study(const JobFolder& folder, Study& study, const Strings& co
 
 // Whether a local --resume would try one of the file's cells again.
 bool has_cell_to_retry(const fs::path& file) {
-  constexpr std::array settled{Status::ok, Status::run_failed, Status::wrong_output};
+  constexpr std::array settled{Status::ok, Status::test_failed, Status::run_failed,
+                               Status::wrong_output};
   const Results results = read_results(file);
   return std::ranges::any_of(results.builds, [&](const auto& entry) {
-    return std::ranges::count(settled, entry.second.status) == 0 || entry.second.failed_on_resume;
+    const BuildRecord& record = entry.second;
+    return results.study.only_tests
+               ? !record.tests.is_done
+               : std::ranges::count(settled, record.status) == 0 || record.failed_on_resume;
   });
 }
 

@@ -1,22 +1,8 @@
 #include "study/steps/admission.hpp"
 
 #include "measure/run/emulation.hpp"
-#include "measure/verify/plug_ins.hpp"
 
 namespace flagcost::study {
-namespace {
-
-std::vector<fs::path> programs_made_by(const build::Build& build) {
-  std::vector<fs::path> programs = build::programs_in(build.tree);
-  for (const auto& [file, sha256] : build.outside.written) {
-    if (kind_of_file(file) == FileKind::program) {
-      programs.push_back(file);
-    }
-  }
-  return programs;
-}
-
-} // namespace
 
 bool Admission::is_watching() const {
   return _runner.workload().is_run() && _runner.study().settings.watches_files;
@@ -36,9 +22,7 @@ bool Admission::watch_first_run(const std::string& variant) {
 void Admission::take_first_run(const std::string& variant, const run::Attempt& first) {
   _first_runs[variant] = first;
   const run::Traces& traces = first.used.traces;
-  _refused_plug_ins[variant] =
-      verify::refused_plug_in(_plan.study.variant(variant), _runner.workload(),
-                              _prepared.builds.at(variant).tree, first.used);
+  _failed_runs.see(variant, first);
   // It gets no second try without the watch, in which it could take a user's file unseen.
   if (first.failure) {
     _runner.give_up(variant, *first.failure);
@@ -49,34 +33,16 @@ void Admission::take_first_run(const std::string& variant, const run::Attempt& f
   }
 }
 
-Failure Admission::with_cause(const std::string& variant, const Failure& failure) {
-  return verify::blame_nodlopen(failure, _plan.study.variant(variant), _refused_plug_ins[variant]);
-}
-
 std::optional<Failure> Admission::failure_before_running(const std::string& variant) const {
-  if (_plan.unsupported.contains(variant)) {
-    return Failure{Status::unsupported, _plan.unsupported.at(variant)};
-  }
-  if (_prepared.why_no_source) {
-    return Failure{Status::no_source, *_prepared.why_no_source};
-  }
-  // A build that has crashed or computed a wrong result gets no second chance on --resume.
-  if (const BuildRecord earlier = _records.of(variant);
-      earlier.status == Status::wrong_output || earlier.status == Status::run_failed) {
+  // A build that has crashed, failed its tests or computed a wrong result gets no second chance on
+  // --resume.
+  const BuildRecord earlier = _records.of(variant);
+  if (earlier.status == Status::wrong_output || earlier.status == Status::run_failed ||
+      earlier.status == Status::test_failed ||
+      (earlier.status == Status::build_failed && !earlier.tests.failures.empty())) {
     return Failure{earlier.status, earlier.reason};
   }
-  if (const auto& failure = _prepared.library_sets.at(variant).failure) {
-    return failure;
-  }
-  const build::Build& build = _prepared.builds.at(variant);
-  if (build.failure) {
-    return Failure{Status::build_failed, *build.failure};
-  }
-  if (build.is_replaced()) {
-    return Failure{Status::missing, "another flagcost has replaced its build, as a file that "
-                                    "it read has changed; add --resume"};
-  }
-  return std::nullopt;
+  return _prepared.why_unbuilt(_plan, variant);
 }
 
 // In reverse, so that a variant's own failure is stored before its baseline's takes it out.
@@ -106,7 +72,7 @@ std::optional<verify::Evidence> Admission::gather_evidence(const Variant& varian
   verify::Evidence evidence{.workload = workload,
                             .variant = variant,
                             .build = build,
-                            .programs = programs_made_by(build),
+                            .programs = build::programs_made_by(build),
                             .is_watched = is_watching(),
                             .library_set = _prepared.library_sets.at(variant.name),
                             .baseline_library_set = _prepared.library_sets.at(variant.baseline)};
@@ -134,7 +100,7 @@ std::optional<verify::Evidence> Admission::gather_evidence(const Variant& varian
 }
 
 std::optional<Failure> Admission::verify(const verify::Evidence& evidence) {
-  if (_refused_plug_ins[evidence.variant.name]) {
+  if (_failed_runs.lacks_plug_in(evidence.variant)) {
     return Failure{Status::run_failed,
                    "the run went on without a plug-in, so it may have done other work"};
   }

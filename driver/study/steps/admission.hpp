@@ -3,7 +3,7 @@
 #include "measure/methods/runner.hpp"
 #include "measure/verify/verifier.hpp"
 #include "study/steps/build_records.hpp"
-#include "study/steps/steps.hpp"
+#include "study/steps/failed_runs.hpp"
 
 namespace flagcost::study {
 
@@ -15,8 +15,9 @@ enum class Running : std::uint8_t { native, emulated, impossible };
 class Admission {
 public:
   Admission(const Plan& plan, const PreparedWorkload& prepared, Running running,
-            measure::Runner& runner, BuildRecords& records)
-      : _plan(plan), _prepared(prepared), _running(running), _runner(runner), _records(records) {}
+            measure::Runner& runner, BuildRecords& records, FailedRuns& failed_runs)
+      : _plan(plan), _prepared(prepared), _running(running), _runner(runner), _records(records),
+        _failed_runs(failed_runs) {}
 
   // Gives up the variants that have no build to run.
   void refuse_unbuilt();
@@ -36,9 +37,6 @@ public:
     return _evidence.at(variant);
   }
 
-  // Adds to a failure's reason that the variant's flags keep plug-ins from loading, if they do.
-  Failure with_cause(const std::string& variant, const Failure& failure);
-
 private:
   bool is_watching() const;
   std::optional<Failure> failure_before_running(const std::string& variant) const;
@@ -51,10 +49,10 @@ private:
   Running _running;
   measure::Runner& _runner;
   BuildRecords& _records;
+  FailedRuns& _failed_runs;
   verify::Verifier _verifier{_plan.study, _plan.implications};
-  // All three are by variant.
+  // Both are by variant.
   std::map<std::string, run::Attempt> _first_runs;
-  std::map<std::string, std::optional<std::string>> _refused_plug_ins;
   std::map<std::string, verify::Evidence> _evidence;
 };
 

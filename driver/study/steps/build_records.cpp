@@ -81,6 +81,8 @@ std::optional<Failure> BuildRecords::add_verified(BuildRecord record) {
   }
   record.method = earlier.method;
   record.failed_rows = earlier.failed_rows;
+  record.failed_runs = earlier.failed_runs;
+  record.tests = earlier.tests;
   record.core_was_taken = earlier.core_was_taken;
   record.runs_for_fixed_time = earlier.runs_for_fixed_time;
   const Strings own_notes = std::exchange(record.notes, earlier.notes);

@@ -26,7 +26,13 @@ public:
             *find_by(file.results().study.workloads, prepared.workload.name, &Workload::name)),
         _executor(executor), _file(file) {}
 
-  void run(measure::TimeAccount time) {
+  void run(measure::TimeAccount time, const build::BuilderSettings& building) {
+    measure_builds(time);
+    _failed_runs.locate_all(_workload, _executor, building, _progress);
+  }
+
+private:
+  void measure_builds(measure::TimeAccount time) {
     const Stopwatch checking;
     const measure::MethodsByVariant admitted = admit_variants();
     if (!_workload.is_run() || _running != Running::native) {
@@ -54,7 +60,6 @@ public:
     }
   }
 
-private:
   measure::MeasuringOutcome measure_whole(const measure::MethodsByVariant& admitted,
                                           measure::TimeAccount time) {
     const Stopwatch choosing;
@@ -284,14 +289,12 @@ private:
   ResultFile& _file;
   BuildRecords _records{_file, _workload.name, _progress};
   measure::Listener _listener{std::bind_front(&Measurement::store_run, this),
-                              [this](const std::string& variant, const Failure& failure) {
-                                _records.add_failure(variant,
-                                                     _admission.with_cause(variant, failure));
-                              },
+                              std::bind_front(&BuildRecords::add_failure, &_records),
                               std::bind_front(&BuildRecords::add_note, &_records)};
   measure::Runner _runner{_file.results().study, _workload, _file.results().runs, _executor,
                           _listener};
-  Admission _admission{_plan, _prepared, _running, _runner, _records};
+  FailedRuns _failed_runs{_plan, _prepared, _records};
+  Admission _admission{_plan, _prepared, _running, _runner, _records, _failed_runs};
 };
 
 // Replaces the trees that need an emulator by copies below `folder`, unless the run starts one
@@ -322,8 +325,9 @@ Running prepare_emulation(const Plan& plan, run::BuildTrees& trees, const Worklo
 } // namespace
 
 void measure_workload(const Plan& plan, const PreparedWorkload& prepared,
-                      const std::vector<int>& cpus, const fs::path& cache,
+                      const std::vector<int>& cpus, const build::BuilderSettings& building,
                       measure::TimeAccount time, ResultFile& file, Progress& progress) {
+  const fs::path& cache = building.cache;
   run::BuildTrees trees;
   for (const auto& [variant, build] : prepared.builds) {
     if (!build.failure) {
@@ -333,7 +337,7 @@ void measure_workload(const Plan& plan, const PreparedWorkload& prepared,
   const TemporaryFolder copies(cache / "tmp");
   const Running running = prepare_emulation(plan, trees, prepared.workload, copies.path());
   run::ProcessExecutor executor(plan.study, prepared.workload, trees, cpus, cache, progress);
-  Measurement(plan, prepared, executor, running, file, progress).run(time);
+  Measurement(plan, prepared, executor, running, file, progress).run(time, building);
 }
 
 } // namespace flagcost::study

@@ -52,7 +52,7 @@ void warn_of_surprises(const Plan& plan, Progress& progress) {
                   "or run: sudo apt-get install " +
                   join(missing, " "));
   }
-  if (variants.size() == 1) {
+  if (variants.size() == 1 && !plan.study.only_tests) {
     progress.warn("the first variant is the baseline, and there is no other to compare with it; "
                   "name both, as in " +
                   std::string(variants.front().is_prebuilt()
@@ -89,17 +89,32 @@ std::vector<PreparedWorkload> start(Plan& plan, const RunOptions& options,
   return prepared;
 }
 
-build::Builder builder_in(const build::Cache& cache, const RunOptions& options) {
-  return build::Builder(
-      {cache.folder(), cache.build_set(), options.jobs, options.settings.watches_files});
+build::BuilderSettings building_in(const build::Cache& cache, const RunOptions& options) {
+  return {cache.folder(), cache.build_set(), options.jobs, options.settings.watches_files};
 }
 
 fs::path library_cache(const build::Cache& cache, const RunOptions& options) {
   return options.library_cache.empty() ? cache.folder() : options.library_cache;
 }
 
+// A long list of packages gives its results one by one, and is resumed without their builds.
+void build_and_test_each(const Plan& plan, std::span<PreparedWorkload> workloads,
+                         const build::Builder& builder, ResultFile& file, Progress& progress) {
+  for (std::size_t index = 0; index < workloads.size(); ++index) {
+    const std::string& name = workloads[index].workload.name;
+    if (std::ranges::all_of(plan.study.variants, [&](const Variant& variant) {
+          return file.results().build(name, variant.name).tests.is_done;
+        })) {
+      continue;
+    }
+    progress.say(fmt::format("testing {} ({} of {})", name, index + 1, workloads.size()));
+    build_all(plan, workloads.subspan(index, 1), builder, builder.settings().jobs, progress);
+    test_workload(plan, workloads[index], builder, file, progress);
+  }
+}
+
 void measure_all(const Plan& plan, const std::vector<PreparedWorkload>& prepared,
-                 const std::vector<int>& cpus, const fs::path& cache, const RunOptions& options,
+                 const std::vector<int>& cpus, const build::Cache& cache, const RunOptions& options,
                  ResultFile& file, Progress& progress) {
   const std::vector<Workload>& workloads = plan.study.workloads;
   const double seconds_each = options.settings.runs > 0 ? 0 : options.settings.max_seconds;
@@ -114,7 +129,7 @@ void measure_all(const Plan& plan, const std::vector<PreparedWorkload>& prepared
     const double share =
         std::max((total - clock.seconds()) / left, total / static_cast<double>(workloads.size()));
     measure_workload(
-        plan, prepared[i], cpus, cache,
+        plan, prepared[i], cpus, building_in(cache, options),
         {.seconds_after = std::min(seconds_each, share) * (left - 1),
          .seconds_allotted = share,
          .seconds_per_small_effect = options.has_max_time ? 0 : options.settings.max_seconds},
@@ -128,8 +143,9 @@ Fetched fetch_sources(Plan plan, const RunOptions& options, Progress& progress) 
   const build::Cache cache(options.cache, holds_results, progress);
   std::vector<PreparedWorkload> prepared = start(plan, options, cache, progress);
   Fetched fetched{plan.study};
-  for (const auto& [name, chosen] : choose_libraries(plan, prepared, builder_in(cache, options),
-                                                     cache, options.jobs, progress)) {
+  for (const auto& [name, chosen] :
+       choose_libraries(plan, prepared, build::Builder(building_in(cache, options)), cache,
+                        options.jobs, progress)) {
     if (chosen.source && !chosen.is_named) {
       fetched.found_libraries.push_back(name);
     }
@@ -165,17 +181,27 @@ Results run_study(Plan plan, const RunOptions& options, Progress& progress) {
                         : ResultFile::create(options.result_file, plan.study);
   file.set_finished(false);
   {
-    const build::Builder builder = builder_in(cache, options);
+    const build::Builder builder(building_in(cache, options));
     ChosenLibraries libraries =
         choose_libraries(plan, prepared, builder, cache, options.jobs, progress);
     build_libraries(plan, libraries, library_cache(cache, options), options.jobs, progress);
     assemble_library_sets(plan, libraries, prepared, progress);
+    if (plan.study.only_tests) {
+      build_and_test_each(plan, prepared, builder, file, progress);
+      file.set_finished(true);
+      return file.results();
+    }
     build_all(plan, prepared, builder, options.jobs, progress);
+    for (const PreparedWorkload& one : prepared) {
+      if (!one.workload.build.test.empty()) {
+        test_workload(plan, one, builder, file, progress);
+      }
+    }
   }
 
   cache.start_measuring();
   try {
-    measure_all(plan, prepared, cpus, cache.folder(), options, file, progress);
+    measure_all(plan, prepared, cpus, cache, options, file, progress);
   } catch (...) {
     file.save();
     throw;

@@ -10,6 +10,8 @@
 #include "results/store/result_file.hpp"
 #include "study/plan/plan.hpp"
 
+#include <span>
+
 namespace flagcost::study {
 
 // A workload, with what the steps before measuring have made of it. The maps are by variant.
@@ -19,6 +21,10 @@ struct PreparedWorkload {
   std::optional<std::string> why_no_source;
   std::map<std::string, build::Build> builds;
   std::map<std::string, libraries::LibrarySet> library_sets; // has every variant
+
+  build::BuildRequest request_for(const Plan& plan, const Variant& variant) const;
+  // Says why a variant has no build that can be used, if it has none.
+  std::optional<Failure> why_unbuilt(const Plan& plan, const std::string& variant) const;
 };
 
 // Also sets the workload's provenance. A source that cannot be had is a failure of this workload,
@@ -27,13 +33,17 @@ PreparedWorkload obtain_sources(Workload& workload, const std::vector<Variant>& 
                                 const build::Cache& cache, Progress& progress);
 
 // Builds every workload that has its source under every supported variant.
-void build_all(const Plan& plan, std::vector<PreparedWorkload>& workloads,
+void build_all(const Plan& plan, std::span<PreparedWorkload> workloads,
                const build::Builder& builder, unsigned jobs, Progress& progress);
+
+// Runs the workload's tests in each build that has no verdict on them yet, and stores what breaks.
+void test_workload(const Plan& plan, const PreparedWorkload& prepared,
+                   const build::Builder& builder, ResultFile& file, Progress& progress);
 
 // Warms up, verifies and measures one workload's builds, and stores each outcome as it comes.
 // `cpus` are the cores that may be used, with the preferred one last.
 void measure_workload(const Plan& plan, const PreparedWorkload& prepared,
-                      const std::vector<int>& cpus, const fs::path& cache,
+                      const std::vector<int>& cpus, const build::BuilderSettings& building,
                       measure::TimeAccount time, ResultFile& file, Progress& progress);
 
 } // namespace flagcost::study

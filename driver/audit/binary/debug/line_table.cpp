@@ -86,11 +86,13 @@ const SourceLocation& LineTable::find(Address address) {
   const std::string folder = llvm::StringRef(unit->getCompilationDir()).str();
   location.unit = resolve(folder, llvm::StringRef(unit->getUnitDIE().getShortName()).str());
   const llvm::DIInliningInfo frames =
-      context.getInliningInfoForAddress({address}, {recorded_path, llvm::DINameKind::None});
+      context.getInliningInfoForAddress({address}, {recorded_path, llvm::DINameKind::LinkageName});
   for (std::uint32_t i = 0; i < frames.getNumberOfFrames(); ++i) {
     if (const llvm::DILineInfo& frame = frames.getFrame(i);
         frame.FileName != llvm::DILineInfo::BadString) {
-      location.frames.push_back({resolve(folder, frame.FileName), frame.Line, frame.Column});
+      location.frames.push_back(
+          {resolve(folder, frame.FileName), frame.Line, frame.Column,
+           frame.FunctionName == llvm::DILineInfo::BadString ? "" : frame.FunctionName});
     }
   }
   return location;

@@ -9,6 +9,7 @@ struct SourceLine {
   fs::path file;
   unsigned line = 0;
   unsigned column = 0;
+  std::string function; // its symbol, or else its name; only a LineTable gives it
 };
 
 // The lines of those addresses that have one, with the paths as the compiler recorded them. This

@@ -1,0 +1,1 @@
+flagcost_library(nlohmann_json::nlohmann_json LLVMSupport)

@@ -1,0 +1,143 @@
+#include "output/tests/findings.hpp"
+
+#include "base/support/shell_words.hpp"
+#include "results/compare/ordered_map.hpp"
+
+namespace flagcost::output {
+namespace {
+
+constexpr std::size_t most_in_a_verdict = 4;
+
+std::string count_broken_tests(const TestRecord& tests) {
+  const Strings names = distinct(transformed(tests.failures, &Breakage::test));
+  const bool breaks_build = find_by(tests.failures, "", &Breakage::test) != nullptr;
+  return join(distinct({breaks_build ? "the build" : "",
+                        names.empty() ? "" : counted(names.size(), "test")}),
+              " and ");
+}
+
+std::string verdict_on_one(const Table& table, std::size_t column) {
+  const Subtable& subtable = table.subtables.front();
+  const BuildRecord& record = subtable.builds[column].record;
+  const TestRecord& tests = record.tests;
+  if (!is_broken(table, subtable, column)) {
+    return record.status != Status::ok
+               ? fmt::format("is {}: {}", name_of(record.status), record.reason)
+           : tests.harness.empty()
+               ? "builds, and passes the test command"
+               : fmt::format("builds, and passes {}", counted(tests.passed.size(), "test"));
+  }
+  const Strings causes =
+      distinct(transformed(tests.failures, [](auto& one) { return join(one.parts, " with "); }));
+  std::string text = "breaks " + count_broken_tests(tests);
+  if (!causes.empty() && causes != Strings{split(record.variant, '@').front()}) {
+    text += ", through " + some_of(causes, most_in_a_verdict);
+  }
+  return tests.passes_as.empty()
+             ? text
+             : fmt::format("{}. It passes as -v {}", text, quote_word(tests.passes_as));
+}
+
+std::string verdict_on_many(const Table& table, std::size_t column) {
+  OrderedMap<std::string, Strings> workloads; // by what is to be said of them
+  workloads["breaks"] = {};                   // it comes first
+  std::size_t passed = 0;
+  for (const Subtable& subtable : table.subtables) {
+    const Status status = subtable.builds[column].record.status;
+    if (status == Status::ok) {
+      ++passed;
+    } else {
+      workloads[is_broken(table, subtable, column) ? "breaks"
+                                                   : fmt::format("is {} for", name_of(status))]
+          .push_back(subtable.workload.name);
+    }
+  }
+  Strings parts{
+      fmt::format("passes {} of {}", passed, counted(table.subtables.size(), "workload"))};
+  for (const auto& [what, names] : workloads) {
+    append(parts,
+           names.empty() ? Strings() : Strings{what + " " + some_of(names, most_in_a_verdict)});
+  }
+  return join(parts, "; ");
+}
+
+} // namespace
+
+bool is_broken(const Table& table, const Subtable& subtable, std::size_t column) {
+  return !table.study.variants[column].is_baseline() &&
+         !subtable.builds[column].record.tests.failures.empty();
+}
+
+bool lacks_verdict(const Table& table, const Subtable& subtable, std::size_t column) {
+  const Status status = subtable.builds[column].record.status;
+  return status != Status::ok && !is_broken(table, subtable, column) &&
+         (status != Status::unsupported || table.study.variants[column].requested);
+}
+
+std::vector<Unblamed> unblamed_in(const Table& table, const Subtable& subtable,
+                                  std::size_t column) {
+  const std::string& baseline = table.study.variants[column].baseline;
+  std::vector<Unblamed> all = transformed(
+      subtable.builds[table.baseline_of(column)].record.tests.failures, [&](const Breakage& one) {
+        return Unblamed{one.test, false, "fails under " + baseline, one.cause};
+      });
+  for (const UnsteadyTest& one : subtable.builds[column].record.tests.unsteady) {
+    all.push_back(
+        {one.test, true,
+         fmt::format("failed in {} of {} runs under {}, and in {} under {}", one.failures, one.runs,
+                     table.study.variants[column].name, one.baseline_failures, baseline),
+         one.cause});
+  }
+  return all;
+}
+
+std::string place_of(const Diagnostic& warning) {
+  return warning.line > 0 ? fmt::format("{}:{}", warning.file, warning.line) : "";
+}
+
+std::string verdict_on_tests(const Table& table) {
+  std::size_t broken = 0;
+  std::size_t unknown = 0;
+  for (const Subtable& subtable : table.subtables) {
+    for (std::size_t column = 0; column < subtable.builds.size(); ++column) {
+      broken += is_broken(table, subtable, column) ? 1 : 0;
+      unknown += lacks_verdict(table, subtable, column) ? 1 : 0;
+    }
+  }
+  if (broken > 0) {
+    return "The flags break something.";
+  }
+  return unknown > 0 ? "Nothing was seen to break, but not everything was tested."
+                     : "Nothing breaks.";
+}
+
+Strings verdicts_on_variants(const Table& table) {
+  Strings verdicts;
+  for (std::size_t column = 0; column < table.study.variants.size(); ++column) {
+    const Variant& variant = table.study.variants[column];
+    std::size_t warnings = 0;
+    std::size_t unsteady = 0;
+    bool has_verdicts = true;
+    for (const Subtable& subtable : table.subtables) {
+      warnings += subtable.builds[column].record.tests.new_warnings.size();
+      unsteady += subtable.builds[column].record.tests.unsteady.size();
+      has_verdicts = has_verdicts && !lacks_verdict(table, subtable, column);
+    }
+    const bool is_one = table.subtables.size() == 1;
+    if (!variant.is_baseline() ||
+        (is_one && !has_verdicts &&
+         table.subtables.front().builds[column].record.status != Status::untested)) {
+      verdicts.push_back(fmt::format(
+          "{} {}.{}{}", variant.name,
+          is_one ? verdict_on_one(table, column) : verdict_on_many(table, column),
+          warnings == 0 ? "" : fmt::format(" It adds {}.", counted(warnings, "warning")),
+          unsteady == 0
+              ? ""
+              : fmt::format(" It leaves {} that {} only sometimes.", counted(unsteady, "test"),
+                            unsteady == 1 ? "fails" : "fail")));
+    }
+  }
+  return verdicts;
+}
+
+} // namespace flagcost::output

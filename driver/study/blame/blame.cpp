@@ -1,0 +1,207 @@
+#include "study/blame/blame.hpp"
+
+#include "measure/breakage/checks.hpp"
+#include "study/blame/search.hpp"
+
+namespace flagcost::blame {
+namespace {
+
+using Failures = std::vector<std::pair<std::string, Cause>>; // each with the key of its test
+
+Strings keys_of(const Failures& failures) {
+  return transformed(failures, &Failures::value_type::first);
+}
+
+class Inquiry {
+public:
+  Inquiry(Trials& trials, const Trial& failing, const study::VariantParts& parts,
+          TestRecord& record)
+      : _trials(trials), _failing(failing), _parts(parts), _record(record) {}
+
+  // A failure may hide others, which show only once its parts are gone.
+  void run(const Verdicts& first, const Audit& audit) {
+    Strings dropped;
+    Trial trial = _failing;
+    run::Usage used;
+    for (Failures failures = steady_among(first.failed, trial); !failures.empty();) {
+      _pending = keys_of(failures);
+      for (const auto& [key, cause] : failures) {
+        add(key, blame(key, cause, without(_parts.names(), dropped)));
+      }
+      const bool is_hopeless = std::ranges::any_of(_causes, &Strings::empty);
+      const Strings before = std::exchange(
+          dropped, is_hopeless ? _parts.names() : fewest_to_drop(_parts.names(), _causes));
+      if (dropped == before || dropped == _parts.names()) {
+        return;
+      }
+      trial = _trials.build(_parts.without(dropped), _failing);
+      failures = steady_among(_trials.run_all(trial, &used).failed, trial);
+    }
+    if (!dropped.empty() && !audit(trial, used)) {
+      _record.passes_as = trial.variant.name;
+    }
+  }
+
+private:
+  void add(const std::string& key, Breakage found) {
+    found.test = _trials.name_of(key);
+    if (std::ranges::none_of(_record.failures, [&](auto& one) {
+          return one.test == found.test && one.parts == found.parts;
+        })) {
+      _record.failures.push_back(found);
+    }
+    if (std::ranges::count(_causes, found.parts) == 0) {
+      _causes.push_back(found.parts);
+    }
+  }
+
+  // Runs the failed tests again on both sides. The order changes with each round, so that a test
+  // that fails every second time does not seem to follow the flags.
+  Failures steady_among(Failures failures, const Trial& trial) {
+    constexpr unsigned most_rounds = 5;
+    constexpr unsigned fewest_rounds = 2;
+    constexpr double enough_seconds = 30;
+    std::erase_if(failures, [&](auto& one) { return _unsteady.contains(one.first); });
+    if (failures.empty() || trial.build.failure) {
+      return failures;
+    }
+    _trials.try_alone(trial, keys_of(failures));
+    std::map<std::string, UnsteadyTest> counts;
+    for (const auto& [key, cause] : failures) {
+      counts[key] = {_trials.name_of(key), 1, 1, 0, cause};
+    }
+    const Stopwatch clock;
+    for (unsigned round = 0; round < most_rounds && !failures.empty() &&
+                             (round < fewest_rounds || clock.seconds() < enough_seconds);
+         ++round) {
+      std::array<Verdicts, 2> sides; // the baseline's, and the variant's
+      for (const unsigned side : {round % 2, 1 - round % 2}) {
+        sides.at(side) =
+            _trials.run_some(side == 0 ? _trials.baseline() : trial, keys_of(failures));
+      }
+      for (auto& [key, cause] : failures) {
+        UnsteadyTest& count = counts.at(key);
+        ++count.runs;
+        count.baseline_failures += sides[0].cause_of(key) ? 1 : 0;
+        count.failures += sides[1].passed.contains(key) ? 0 : 1;
+        // Of one test alone, it is certain which process belongs to it.
+        cause = sides[1].cause_of(key) ? *sides[1].cause_of(key) : cause;
+        if (count.baseline_failures > 0 || count.failures < count.runs) {
+          _unsteady.insert(key);
+          _record.unsteady.push_back(count);
+        }
+      }
+      std::erase_if(failures, [&](auto& one) { return _unsteady.contains(one.first); });
+    }
+    return failures;
+  }
+
+  // Each build runs all the failed tests that wait, and runs them once.
+  const Cause* failure_under(const Variant& variant, const std::string& key) {
+    const Trial trial = _trials.build(variant, _failing);
+    auto& [asked, verdicts] = _verdicts[{trial.build.tree, variant.settings}];
+    if (!contains(asked, key)) {
+      asked = _pending;
+      verdicts = _trials.run_some(trial, _pending);
+    }
+    return verdicts.cause_of(key);
+  }
+
+  // Both of the next two put what they see in `cause`.
+  bool fails_with(const Strings& parts, const std::string& key, Cause& cause) {
+    const Cause* const found = failure_under(_parts.with(parts), key);
+    cause = found ? *found : cause;
+    return found != nullptr;
+  }
+
+  // The flags for exact lines change the code. So this proves a cause only if the same check fails,
+  // and never that there is none.
+  bool is_located_with(const Strings& parts, const std::string& key, Cause& cause) {
+    if (cause.check == Check::none) {
+      return fails_with(parts, key, cause);
+    }
+    const Cause* const found = failure_under(
+        with_exact_lines(_parts.with(parts), cause, *_failing.request.toolchain), key);
+    if (!found || found->check != cause.check) {
+      return false;
+    }
+    cause = breakage::with_exact_place(cause, *found);
+    return true;
+  }
+
+  // A variant may lack flags of its baseline, and fail for that.
+  bool fails_without_parts(const std::string& key, Cause& cause) {
+    const Variant& baseline = _trials.baseline().variant;
+    if (_parts.names().size() < 2 ||
+        (_parts.with({}).flags == baseline.flags && _failing.request.libraries.empty())) {
+      return false;
+    }
+    return fails_with({}, key, cause);
+  }
+
+  Breakage blame(const std::string& key, Cause cause, const Strings& parts) {
+    if (fails_without_parts(key, cause)) {
+      return {.cause = cause};
+    }
+    // A cause that is known already needs no further build.
+    constexpr std::size_t most_suspects = 3;
+    Strings likely =
+        filtered(suspected_parts(cause, _parts), [&](auto& part) { return contains(parts, part); });
+    likely.resize(std::min(likely.size(), most_suspects));
+    for (const Strings& known : _causes) {
+      append_new(likely, known.size() == 1 && contains(parts, known.front()) ? known : Strings());
+    }
+    for (const std::string& part : likely) {
+      if (is_located_with({part}, key, cause)) {
+        return {.parts = {part}, .cause = cause};
+      }
+    }
+    for (const Strings& known : _causes) {
+      append_new(likely, without(known, without(known, parts)));
+    }
+    append_new(likely, parts);
+    const Strings found = parts_that_fail(
+        likely, [&](const Strings& some) { return fails_with(some, key, cause); },
+        [&](const Strings& some) { return is_located_with(some, key, cause); });
+    is_located_with(found, key, cause);
+    return {.parts = without(parts, without(parts, found)), .cause = cause};
+  }
+
+  Trials& _trials;
+  const Trial& _failing;
+  const study::VariantParts& _parts;
+  TestRecord& _record;
+  std::set<std::string> _unsteady; // the keys
+  std::vector<Strings> _causes;
+  Strings _pending; // the keys of the failures that are being blamed
+  // By tree and settings: the keys that a build was asked about, and its answers.
+  std::map<std::pair<fs::path, Strings>, std::pair<Strings, Verdicts>> _verdicts;
+};
+
+} // namespace
+
+void blame_failures(Trials& trials, const Trial& failing, const study::VariantParts& parts,
+                    const Verdicts& first, const Audit& audit, TestRecord& record) {
+  const unsigned builds_before = trials.count_builds();
+  Inquiry(trials, failing, parts, record).run(first, audit);
+  record.extra_builds = trials.count_builds() - builds_before;
+}
+
+Strings suspected_parts(const Cause& cause, const study::VariantParts& parts, Certainty least) {
+  Strings suspects;
+  for (const breakage::Suspect& suspect : breakage::suspects_for(cause)) {
+    append_new(suspects, filtered(parts.names(), [&](const std::string& part) {
+                 return (suspect.is_certain || least == Certainty::any) &&
+                        contains(join(parts.options_of(part), " "), suspect.flag);
+               }));
+  }
+  return suspects;
+}
+
+Variant with_exact_lines(Variant variant, const Cause& cause, const build::Toolchain& toolchain) {
+  append(variant.flags.compile,
+         breakage::flags_for_exact_lines(cause, toolchain.identity().dialect));
+  return variant;
+}
+
+} // namespace flagcost::blame

@@ -1,0 +1,253 @@
+#include "base/support/hash.hpp"
+#include "base/support/shell_words.hpp"
+#include "measure/verify/verifier.hpp"
+#include "study/blame/blame.hpp"
+#include "study/steps/steps.hpp"
+
+namespace flagcost::study {
+namespace {
+
+using blame::Trial;
+using blame::Trials;
+
+// The reason of a cell, which must do without the rest of the report.
+std::string describe_failures(const TestRecord& tests) {
+  constexpr std::size_t most_named = 5;
+  Strings named =
+      transformed(tests.failures | std::views::take(most_named), [](const Breakage& one) {
+        return fmt::format("{} fails{}: {}", one.test.empty() ? "the build" : one.test,
+                           one.parts.empty() ? "" : " under " + join(one.parts, " with "),
+                           one.cause.summary());
+      });
+  if (tests.failures.size() > most_named) {
+    named.push_back(fmt::format("{} more fail", tests.failures.size() - most_named));
+  }
+  if (!tests.passes_as.empty()) {
+    named.push_back(fmt::format("it passes as {}", tests.passes_as));
+  }
+  return join(named, "; ");
+}
+
+// Tests the builds of one workload that have one baseline.
+class WorkloadTests {
+public:
+  WorkloadTests(const Plan& plan, const PreparedWorkload& prepared, const build::Builder& builder,
+                ResultFile& file, Progress& progress)
+      : _plan(plan), _prepared(prepared), _builder(builder), _file(file), _progress(progress) {
+    // The audit takes the tests for the run. They may use the system's copy of a program, as a
+    // tool.
+    _as_run.run.script = _as_run.build.test;
+    _as_run.build.installed_in.clear();
+  }
+
+  void run(const Variant& baseline) {
+    const auto variants = filtered(_plan.study.variants, [&](const Variant& variant) {
+      return variant.baseline == baseline.name && !variant.is_baseline() &&
+             !record_of(variant).tests.is_done;
+    });
+    if (variants.empty() && record_of(baseline).tests.is_done) {
+      return;
+    }
+    BuildRecord first =
+        attempt(baseline, [&](BuildRecord& record) { test_baseline(baseline, record); });
+    // Where nothing is measured, a baseline that only fails some tests is good enough.
+    const bool has_baseline =
+        _trials && (first.status == Status::ok || first.status == Status::untested);
+    for (const Variant& variant : variants) {
+      attempt(variant, [&](BuildRecord& record) {
+        if (has_baseline) {
+          test_variant(variant, first, record);
+          _trials->close_benches();
+        } else {
+          record.status = Status::missing;
+          record.reason = fmt::format("there is nothing to compare with, as {} is {}",
+                                      baseline.name, name_of(first.status));
+        }
+      });
+    }
+  }
+
+private:
+  BuildRecord record_of(const Variant& variant) const {
+    return _file.results().build(_prepared.workload.name, variant.name);
+  }
+
+  // A study that measures goes on with the builds that pass, and settles their status itself.
+  BuildRecord attempt(const Variant& variant, const std::function<void(BuildRecord&)>& test) {
+    BuildRecord record{
+        .workload = _prepared.workload.name, .variant = variant.name, .status = Status::ok};
+    const auto unbuilt = _prepared.why_unbuilt(_plan, variant.name);
+    try {
+      if (!unbuilt || (unbuilt->status == Status::build_failed && !variant.is_baseline() &&
+                       _trials && !_prepared.library_sets.at(variant.name).failure)) {
+        test(record);
+      } else {
+        std::tie(record.status, record.reason) = std::tie(unbuilt->status, unbuilt->reason);
+      }
+    } catch (const DiskFull&) {
+      throw;
+    } catch (const Error& error) {
+      record.status = _plan.study.only_tests ? Status::untested : Status::test_failed;
+      record.reason = error.what();
+      record.tests = {};
+    }
+    BuildRecord stored = record;
+    if (!_plan.study.only_tests &&
+        (record.status == Status::ok || record.status == Status::missing)) {
+      stored = record_of(variant);
+      stored.tests = record.tests;
+    }
+    _file.set_build(stored);
+    _file.save();
+    return record;
+  }
+
+  Trial trial_of(const Variant& variant) const {
+    return {variant, _prepared.request_for(_plan, variant), _prepared.builds.at(variant.name)};
+  }
+
+  static bool loads_own_code(const Trial& trial, const run::Usage& used) {
+    return std::ranges::any_of(
+        used.loaded, [&](const fs::path& file) { return is_within(file, trial.build.tree); });
+  }
+
+  // Audits the programs that the tests have used, or all if it is not known which.
+  BuildRecord audit(const Trial& trial, const run::Usage& used) {
+    const build::Build& build = _trials->bench_of(trial).build();
+    verify::Evidence evidence{.workload = _as_run,
+                              .variant = trial.variant,
+                              .build = build,
+                              .programs = build::programs_made_by(build),
+                              .used = used,
+                              .is_watched = true,
+                              .read_files = used.opened};
+    evidence.used.opened = filtered(evidence.programs, [&](const fs::path& program) {
+      return std::ranges::binary_search(used.opened, program);
+    });
+    if (evidence.used.opened.empty()) {
+      evidence.is_watched = false;
+      evidence.used.opened = evidence.programs;
+    }
+    for (const auto& [name, other] : _prepared.builds) {
+      if (!other.tree.empty() && other.tree != build.tree) {
+        evidence.others.push_back({name, _plan.study.variant(name).is_baseline(), &other});
+      }
+    }
+    BuildRecord record = _verifier.examine(evidence);
+    record.notes.clear(); // they are about measuring
+    return record;
+  }
+
+  std::vector<Diagnostic> warnings_of(const Trial& trial) const {
+    return breakage::diagnostics_in(trial.build.messages(),
+                                    breakage::source_tree_of(trial.build, _prepared.workload))
+        .warnings;
+  }
+
+  void test_baseline(const Variant& baseline, BuildRecord& record) {
+    const MeasureSettings& settings = _plan.study.settings;
+    const bool has_limit = _plan.study.only_tests && !settings.timeout_follows_baseline;
+    _trials.emplace(_builder, trial_of(baseline), settings,
+                    has_limit ? settings.timeout_seconds : 0, _progress);
+    const breakage::TestRun& run = _trials->baseline_run();
+    _baseline_warnings = warnings_of(_trials->baseline());
+    if (_plan.study.only_tests) {
+      record = audit(_trials->baseline(), run.used);
+    }
+    const breakage::Verdicts verdicts = judge_alone(run);
+    TestRecord& tests = record.tests = {
+        .is_done = true, .harness = std::string(run.harness ? run.harness->name : "")};
+    for (const auto& [key, cause] : verdicts.failed) {
+      tests.failures.push_back({.test = _trials->name_of(key), .cause = cause});
+    }
+    list_tests(verdicts, tests);
+    const bool runs_build =
+        !settings.watches_files || loads_own_code(_trials->baseline(), run.used);
+    if (!_plan.study.only_tests) {
+      record.status = tests.failures.empty() ? Status::ok : Status::test_failed;
+      record.reason = describe_failures(tests);
+    } else if (tests.passed.empty() || !runs_build) {
+      record.status = Status::untested;
+      record.reason = tests.failures.empty()
+                          ? "the tests run no program or library that the build made"
+                          : fmt::format("no test passes under {}: {}; see {}", baseline.name,
+                                        describe_failures(tests),
+                                        _trials->bench_of(_trials->baseline()).log_file().string());
+      tests.passed.clear();
+    }
+  }
+
+  void list_tests(const breakage::Verdicts& verdicts, TestRecord& tests) const {
+    const breakage::TestRun& usual = _trials->baseline_run();
+    for (const suites::Test& test : usual.tests) {
+      if (verdicts.passed.contains(test.key)) {
+        tests.passed.push_back(_trials->name_of(test.key));
+      } else if (test.verdict == suites::Verdict::passed && !verdicts.cause_of(test.key)) {
+        tests.not_run.push_back(_trials->name_of(test.key));
+      }
+    }
+    if (usual.tests.empty() && verdicts.passed.contains(breakage::key_of_command)) {
+      tests.passed.push_back(_trials->name_of(breakage::key_of_command));
+    }
+  }
+
+  void test_variant(const Variant& variant, const BuildRecord& baseline, BuildRecord& record) {
+    const Trial trial = trial_of(variant);
+    const bool has_tests = baseline.status == Status::ok;
+    run::Usage used;
+    const breakage::Verdicts first = _trials->run_all(trial, &used);
+    if (_plan.study.only_tests && !trial.build.failure) {
+      record = audit(trial, used);
+    }
+    TestRecord& tests = record.tests = {.is_done = true, .harness = baseline.tests.harness};
+    tests.new_warnings = breakage::added_diagnostics(warnings_of(trial), _baseline_warnings);
+    if (has_tests) {
+      list_tests(first, tests);
+    }
+    const auto why_not_applied = [&](const Trial& subset, const run::Usage& used_by_subset) {
+      const BuildRecord audited = _plan.study.only_tests ? audit(subset, used_by_subset)
+                                                         : BuildRecord{.status = Status::ok};
+      return audited.status == Status::ok ? std::nullopt : std::optional(audited.reason);
+    };
+    if (!first.failed.empty()) {
+      _progress.say(fmt::format(
+          "{} under {}: {} failed; looking for the cause", _prepared.workload.name, variant.name,
+          trial.build.failure ? "the build" : counted(first.failed.size(), "test")));
+      blame_failures(*_trials, trial, VariantParts(_plan, variant), first, why_not_applied, tests);
+    }
+    if (!tests.failures.empty()) {
+      record.status = trial.build.failure ? Status::build_failed : Status::test_failed;
+      record.reason = describe_failures(tests);
+    } else if (record.status == Status::ok && !has_tests) {
+      std::tie(record.status, record.reason) = std::tie(baseline.status, baseline.reason);
+    }
+  }
+
+  const Plan& _plan;
+  const PreparedWorkload& _prepared;
+  const build::Builder& _builder;
+  ResultFile& _file;
+  Progress& _progress;
+  Workload _as_run = _prepared.workload;
+  verify::Verifier _verifier{_plan.study, _plan.implications};
+  std::optional<Trials> _trials; // is set once the baseline's tests have run
+  std::vector<Diagnostic> _baseline_warnings;
+};
+
+} // namespace
+
+void test_workload(const Plan& plan, const PreparedWorkload& prepared,
+                   const build::Builder& builder, ResultFile& file, Progress& progress) {
+  // Tests hold several builds at once, and may use fixed ports and files. So only one flagcost at
+  // a time tests a source.
+  const FileLock one_at_a_time = FileLock::acquire(
+      builder.settings().cache / "locks" /
+          ("tests-" + sha256(prepared.workload.provenance.source_sha256).substr(0, 20)),
+      FileLock::Mode::exclusive,
+      [&] { progress.say("waiting for another flagcost that tests " + prepared.workload.name); });
+  for (const Variant& baseline : filtered(plan.study.variants, &Variant::is_baseline)) {
+    WorkloadTests(plan, prepared, builder, file, progress).run(baseline);
+  }
+}
+
+} // namespace flagcost::study
