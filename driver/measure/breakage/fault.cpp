@@ -51,6 +51,10 @@ void shorten_stack(Cause& cause) {
   const std::ptrdiff_t most_outside = cause.check == Check::canary ? 1 : 4;
   auto& stack = cause.stack;
   std::erase_if(stack, only_raises_signal);
+  const auto is_same_header_function = [](const StackFrame& one, const StackFrame& other) {
+    return one.file.starts_with('/') && one.file == other.file && one.function == other.function;
+  };
+  stack.erase(std::ranges::unique(stack, is_same_header_function).begin(), stack.end());
   const auto main = std::ranges::find(stack, "main", &StackFrame::function);
   stack.erase(main == stack.end() ? main : main + 1, stack.end());
   const auto found = std::ranges::find(stack, cause.place);

@@ -91,8 +91,9 @@ public:
       verdicts.failed.emplace_back(key_of_command, cause_of_command());
     } else if (failed.empty()) {
       verdicts.passed.insert(key_of_command);
-      failed = absent; // nothing has kept them from running
+      failed = std::exchange(absent, {}); // nothing has kept them from running
     }
+    verdicts.unreached = transformed(absent, &Test::key);
     const std::vector<const Fault*> faults = faults_for(failed);
     for (std::size_t index = 0; index < failed.size(); ++index) {
       verdicts.failed.emplace_back(failed[index]->key, faults[index]

@@ -12,6 +12,10 @@ inline constexpr const char* key_of_command = "command";
 struct Verdicts {
   std::vector<std::pair<std::string, Cause>> failed; // in the order of the baseline's tests
   std::set<std::string> passed;
+  Strings unreached; // the tests that a failure has kept from running
+
+  // Whether each test has had its say.
+  bool is_complete() const { return unreached.empty() && !cause_of(key_of_command); }
 
   const Cause* cause_of(const std::string& key) const {
     const auto* found = find_by(failed, key, &std::pair<std::string, Cause>::first);
@@ -19,8 +23,8 @@ struct Verdicts {
   }
 };
 
-// Judges the tests that the baseline passes. One that another's failure has kept from running gets
-// no verdict. If nothing else explains a failure of the command, that is a failed test itself.
+// Judges the tests that the baseline passes. If none of them explains a failure of the command,
+// that is a failed test itself.
 Verdicts compare_tests(const TestRun& baseline, const TestRun& run);
 
 // The same for a run of one test alone. It gets no verdict if the harness has not run it.

@@ -80,6 +80,9 @@ std::optional<std::string> describe_loss(const diff::Release& other, const diff:
 // Says what a prebuilt variant loses and gains against its baseline, as `flagcost diff` would.
 std::string describe_changes(const diff::Release& baseline, const Evidence& evidence);
 
+// Names the code of the build that the variant's flags may not have reached.
+Strings notes_on_unflagged_code(const Evidence& evidence);
+
 // Returns what a reader must know to understand the numbers of an audited build. `baseline` is the
 // audit of its baseline, or null if it is one.
 Strings notes_on_build(const Evidence& evidence, const BuildRecord& record,

@@ -57,6 +57,30 @@ Strings present_in(const std::vector<Finding>& coverages) {
   return found;
 }
 
+Strings notes_on_unflagged_code(const Evidence& evidence) {
+  Strings notes;
+  if (evidence.variant.is_prebuilt()) {
+    return notes;
+  }
+  if (const auto foreign = describe_foreign_code(evidence)) {
+    notes.push_back(*foreign);
+  }
+  if (const Strings objects = objects_without_flags(evidence);
+      !objects.empty() && compiled_anything(evidence.build)) {
+    notes.push_back(fmt::format("{} did not get the flags, such as {}",
+                                counted(objects.size(), "object file"), objects.front()));
+  }
+  for (const auto& program : programs_without_flags(evidence)) {
+    notes.push_back(fmt::format(
+        "{} was not linked under that name through the compiler, so it may lack the flags",
+        evidence.short_name(program)));
+  }
+  if (const auto dropped = parts_dropped_from_fhardened(evidence.build)) {
+    notes.push_back(dropped->description);
+  }
+  return notes;
+}
+
 Strings notes_on_build(const Evidence& evidence, const BuildRecord& record,
                        const BuildRecord* baseline, const Facts& machine) {
   Strings notes;
@@ -75,24 +99,7 @@ Strings notes_on_build(const Evidence& evidence, const BuildRecord& record,
                                 "else, and the cost shows only if the timed work is done there",
                                 join(record.programs, ", ")));
   }
-  if (!evidence.variant.is_prebuilt()) {
-    if (const auto foreign = describe_foreign_code(evidence)) {
-      notes.push_back(*foreign);
-    }
-    if (const Strings objects = objects_without_flags(evidence);
-        !objects.empty() && compiled_anything(evidence.build)) {
-      notes.push_back(fmt::format("{} did not get the flags, such as {}",
-                                  counted(objects.size(), "object file"), objects.front()));
-    }
-    for (const auto& program : programs_without_flags(evidence)) {
-      notes.push_back(fmt::format(
-          "{} was not linked under that name through the compiler, so it may lack the flags",
-          evidence.short_name(program)));
-    }
-  }
-  if (const auto dropped = parts_dropped_from_fhardened(evidence.build)) {
-    notes.push_back(dropped->description);
-  }
+  append(notes, notes_on_unflagged_code(evidence));
   if (baseline && !record.programs.empty()) {
     const auto promised = filtered(baseline->coverage, [&](const Finding& coverage) {
       return contains(evidence.variant.mitigations, coverage.mitigation);

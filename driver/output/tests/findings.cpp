@@ -96,19 +96,21 @@ std::string place_of(const Diagnostic& warning) {
 }
 
 std::string verdict_on_tests(const Table& table) {
-  std::size_t broken = 0;
-  std::size_t unknown = 0;
-  for (const Subtable& subtable : table.subtables) {
-    for (std::size_t column = 0; column < subtable.builds.size(); ++column) {
-      broken += is_broken(table, subtable, column) ? 1 : 0;
-      unknown += lacks_verdict(table, subtable, column) ? 1 : 0;
+  Strings breaking;
+  bool knows_all = true;
+  for (std::size_t column = 0; column < table.study.variants.size(); ++column) {
+    for (const Subtable& subtable : table.subtables) {
+      append_new(breaking, is_broken(table, subtable, column)
+                               ? Strings{table.study.variants[column].name}
+                               : Strings());
+      knows_all = knows_all && !lacks_verdict(table, subtable, column);
     }
   }
-  if (broken > 0) {
-    return "The flags break something.";
+  if (!breaking.empty()) {
+    return fmt::format("Something breaks under {}.", some_of(breaking, most_in_a_verdict));
   }
-  return unknown > 0 ? "Nothing was seen to break, but not everything was tested."
-                     : "Nothing breaks.";
+  return knows_all ? "Nothing breaks."
+                   : "Nothing was seen to break, but not everything was tested.";
 }
 
 Strings verdicts_on_variants(const Table& table) {

@@ -41,6 +41,7 @@ Json json_of_tests(const Table& table, const Subtable& subtable, std::size_t col
       {"harness", text_or_null(tests.harness)},
       {"passed", tests.passed.size()},
       {"not_run", tests.not_run},
+      {"notes", record.notes},
       {"extra_builds", tests.extra_builds},
       {"mitigations", audit}};
 }
@@ -59,7 +60,7 @@ void add_to_sum(Json& sum, const Json& one) {
   if (sum.at("passes_as") != one.at("passes_as")) {
     sum["passes_as"] = nullptr;
   }
-  for (const char* key : {"failures", "warnings", "unblamed", "not_run"}) {
+  for (const char* key : {"failures", "warnings", "unblamed", "not_run", "notes"}) {
     sum[key].insert(sum[key].end(), one.at(key).begin(), one.at(key).end());
   }
   for (const char* key : {"passed", "extra_builds"}) {

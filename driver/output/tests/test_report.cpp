@@ -115,6 +115,20 @@ Section untested_section(const Table& table, Medium /*medium*/) {
   return {"untested", "Without a verdict", {List{items}}};
 }
 
+Section unflagged_section(const Table& table, Medium /*medium*/) {
+  Strings items;
+  for (const Subtable& subtable : table.subtables) {
+    for (const BuildSummary& build : subtable.builds) {
+      append_new(items, transformed(build.record.notes, [&](const std::string& note) {
+                   return table.subtables.size() == 1
+                              ? note
+                              : fmt::format("{}: {}", subtable.workload.name, note);
+                 }));
+    }
+  }
+  return {"unflagged", "Code without the flags", {List{items}}};
+}
+
 Section passing_section(const Table& table, Medium /*medium*/) {
   Grid grid = grid_of_prose({"Workload", "Passes as"});
   for (const Subtable& subtable :
@@ -155,9 +169,9 @@ Section new_warning_section(const Table& table, Medium medium) {
 }
 
 Document document_of_tests(const Table& table, Medium medium) {
-  std::vector parts{matrix_section,   breakage_section, passing_section,
-                    untested_section, unblamed_section, new_warning_section,
-                    system_section,   variant_section,  command_section};
+  std::vector parts{matrix_section,    breakage_section, passing_section,     untested_section,
+                    unflagged_section, unblamed_section, new_warning_section, system_section,
+                    variant_section,   command_section};
   if (medium == Medium::terminal) { // what is printed last stays on the screen
     std::ranges::reverse(parts);
   }

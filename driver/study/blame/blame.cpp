@@ -19,11 +19,10 @@ public:
       : _trials(trials), _failing(failing), _parts(parts), _record(record) {}
 
   // A failure may hide others, which show only once its parts are gone.
-  void run(const Verdicts& first, const Audit& audit) {
+  void run(Verdicts& first, const Audit& has_flags) {
     Strings dropped;
-    Trial trial = _failing;
     run::Usage used;
-    for (Failures failures = steady_among(first.failed, trial); !failures.empty();) {
+    for (Failures failures = steady_failures(_failing, first, used); !failures.empty();) {
       _pending = keys_of(failures);
       for (const auto& [key, cause] : failures) {
         add(key, blame(key, cause, without(_parts.names(), dropped)));
@@ -34,11 +33,12 @@ public:
       if (dropped == before || dropped == _parts.names()) {
         return;
       }
-      trial = _trials.build(_parts.without(dropped), _failing);
-      failures = steady_among(_trials.run_all(trial, &used).failed, trial);
-    }
-    if (!dropped.empty() && !audit(trial, used)) {
-      _record.passes_as = trial.variant.name;
+      const Trial rest = _trials.build(_parts.without(dropped), _failing);
+      Verdicts verdicts = _trials.run_all(rest, &used);
+      failures = steady_failures(rest, verdicts, used);
+      if (failures.empty() && verdicts.is_complete() && has_flags(rest, used)) {
+        _record.passes_as = rest.variant.name;
+      }
     }
   }
 
@@ -55,11 +55,24 @@ private:
     }
   }
 
+  // A test that fails only sometimes may have hidden others. All are then run again, and `verdicts`
+  // becomes those of the last run.
+  Failures steady_failures(const Trial& trial, Verdicts& verdicts, run::Usage& used) {
+    constexpr int most_repeats = 4;
+    Failures failures = steady_among(verdicts.failed, trial);
+    for (int repeat = 0; repeat < most_repeats && failures.empty() && !verdicts.is_complete();
+         ++repeat) {
+      verdicts = _trials.run_all(trial, &used);
+      failures = steady_among(verdicts.failed, trial);
+    }
+    return failures;
+  }
+
   // Runs the failed tests again on both sides. The order changes with each round, so that a test
   // that fails every second time does not seem to follow the flags.
   Failures steady_among(Failures failures, const Trial& trial) {
     constexpr unsigned most_rounds = 5;
-    constexpr unsigned fewest_rounds = 2;
+    constexpr unsigned fewest_rounds = 3;
     constexpr double enough_seconds = 30;
     std::erase_if(failures, [&](auto& one) { return _unsteady.contains(one.first); });
     if (failures.empty() || trial.build.failure) {
@@ -181,9 +194,9 @@ private:
 } // namespace
 
 void blame_failures(Trials& trials, const Trial& failing, const study::VariantParts& parts,
-                    const Verdicts& first, const Audit& audit, TestRecord& record) {
+                    Verdicts& first, const Audit& has_flags, TestRecord& record) {
   const unsigned builds_before = trials.count_builds();
-  Inquiry(trials, failing, parts, record).run(first, audit);
+  Inquiry(trials, failing, parts, record).run(first, has_flags);
   record.extra_builds = trials.count_builds() - builds_before;
 }
 

@@ -5,16 +5,18 @@
 
 namespace flagcost::blame {
 
-// Says why a build whose tests pass does not have its flags, if it does not.
-using Audit = std::function<std::optional<std::string>(const Trial&, const run::Usage&)>;
+// Tells whether a build whose tests have used these files really has its flags.
+using Audit = std::function<bool(const Trial&, const run::Usage&)>;
 
-// Takes the failures of a variant's first run. Sets those apart that come and go, and finds the
-// parts and the line of each other one, and then the most parts that pass together.
+// Takes the verdicts of a variant's first run. Sets the failures apart that come and go, and finds
+// the parts and the line of each other one, and then the most parts that pass together. `first` is
+// replaced if the tests had to be run again.
 void blame_failures(Trials& trials, const Trial& failing, const study::VariantParts& parts,
-                    const Verdicts& first, const Audit& audit, TestRecord& record);
+                    Verdicts& first, const Audit& has_flags, TestRecord& record);
+
+enum class Certainty : std::uint8_t { any, certain };
 
 // Returns the parts that a failure points to, the likeliest first.
-enum class Certainty : std::uint8_t { any, certain };
 Strings suspected_parts(const Cause& cause, const study::VariantParts& parts,
                         Certainty least = Certainty::any);
 

@@ -1,6 +1,5 @@
 #include "base/support/hash.hpp"
-#include "base/support/shell_words.hpp"
-#include "measure/verify/verifier.hpp"
+#include "measure/verify/checks.hpp"
 #include "study/blame/blame.hpp"
 #include "study/steps/steps.hpp"
 
@@ -134,7 +133,24 @@ private:
       }
     }
     BuildRecord record = _verifier.examine(evidence);
-    record.notes.clear(); // they are about measuring
+    if (record.status != Status::ok || trial.variant.is_baseline()) {
+      record.notes.clear();
+      return record;
+    }
+    // The tests may write programs of their own, or read some as data.
+    std::erase_if(evidence.used.opened, [&](const fs::path& program) {
+      return !std::ranges::binary_search(used.loaded, program) ||
+             change_time(program) > build.made_at;
+    });
+    record.notes = verify::notes_on_unflagged_code(evidence);
+    if (const auto unflagged = verify::programs_without_flags(evidence); !unflagged.empty()) {
+      record.status = Status::not_applied;
+      record.reason = fmt::format("the tests use {}, which was not built with the flags; have the "
+                                  "build call the compiler as $CC, "
+                                  "cc or gcc, and start from a tree without build products",
+                                  evidence.short_name(unflagged.front()));
+      record.notes.clear();
+    }
     return record;
   }
 
@@ -180,12 +196,11 @@ private:
   void list_tests(const breakage::Verdicts& verdicts, TestRecord& tests) const {
     const breakage::TestRun& usual = _trials->baseline_run();
     for (const suites::Test& test : usual.tests) {
-      if (verdicts.passed.contains(test.key)) {
-        tests.passed.push_back(_trials->name_of(test.key));
-      } else if (test.verdict == suites::Verdict::passed && !verdicts.cause_of(test.key)) {
-        tests.not_run.push_back(_trials->name_of(test.key));
-      }
+      append(tests.passed,
+             verdicts.passed.contains(test.key) ? Strings{_trials->name_of(test.key)} : Strings());
     }
+    tests.not_run = transformed(verdicts.unreached,
+                                [&](const std::string& key) { return _trials->name_of(key); });
     if (usual.tests.empty() && verdicts.passed.contains(breakage::key_of_command)) {
       tests.passed.push_back(_trials->name_of(breakage::key_of_command));
     }
@@ -195,31 +210,33 @@ private:
     const Trial trial = trial_of(variant);
     const bool has_tests = baseline.status == Status::ok;
     run::Usage used;
-    const breakage::Verdicts first = _trials->run_all(trial, &used);
+    breakage::Verdicts first = _trials->run_all(trial, &used);
     if (_plan.study.only_tests && !trial.build.failure) {
       record = audit(trial, used);
     }
     TestRecord& tests = record.tests = {.is_done = true, .harness = baseline.tests.harness};
     tests.new_warnings = breakage::added_diagnostics(warnings_of(trial), _baseline_warnings);
-    if (has_tests) {
-      list_tests(first, tests);
-    }
-    const auto why_not_applied = [&](const Trial& subset, const run::Usage& used_by_subset) {
-      const BuildRecord audited = _plan.study.only_tests ? audit(subset, used_by_subset)
-                                                         : BuildRecord{.status = Status::ok};
-      return audited.status == Status::ok ? std::nullopt : std::optional(audited.reason);
+    const auto has_flags = [&](const Trial& subset, const run::Usage& used_by_subset) {
+      return !_plan.study.only_tests || audit(subset, used_by_subset).status == Status::ok;
     };
     if (!first.failed.empty()) {
       _progress.say(fmt::format(
           "{} under {}: {} failed; looking for the cause", _prepared.workload.name, variant.name,
           trial.build.failure ? "the build" : counted(first.failed.size(), "test")));
-      blame_failures(*_trials, trial, VariantParts(_plan, variant), first, why_not_applied, tests);
+      blame_failures(*_trials, trial, VariantParts(_plan, variant), first, has_flags, tests);
+    }
+    if (has_tests) {
+      list_tests(first, tests);
     }
     if (!tests.failures.empty()) {
       record.status = trial.build.failure ? Status::build_failed : Status::test_failed;
       record.reason = describe_failures(tests);
     } else if (record.status == Status::ok && !has_tests) {
       std::tie(record.status, record.reason) = std::tie(baseline.status, baseline.reason);
+    } else if (record.status == Status::ok && !first.is_complete()) {
+      record.status = _plan.study.only_tests ? Status::untested : Status::test_failed;
+      record.reason =
+          "the tests fail only sometimes, but too often for all of them to be seen to pass";
     }
   }
 
