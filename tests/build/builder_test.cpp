@@ -20,8 +20,7 @@ struct CountingProject {
 
   Build build() const {
     const test::FakeToolchain toolchain({.fingerprint = fingerprint});
-    return Builder({.cache = folder / "cache"})
-        .build({&workload, &snapshot, &toolchain, flags, 60});
+    return Builder({.cache = folder / "cache"}).build({&workload, &snapshot, &toolchain, flags});
   }
 
   std::size_t builds_made() const { return lines(read_file(folder / "count")).size(); }
@@ -85,13 +84,10 @@ TEST_CASE("a cached build that was changed is made again") {
   CHECK(project.builds_made() == 2);
 }
 
-TEST_CASE("a failed build or test says why, and is tried again") {
+TEST_CASE("a failed build says why, and is tried again") {
   CountingProject project;
-  const bool in_test = GENERATE(false, true);
-  (in_test ? project.workload.build.test : project.workload.build.script) +=
-      "\necho 'error: no luck' >&2; exit 2";
-  CHECK_THAT(project.build().failure.value_or(""),
-             Contains(in_test ? "the test step" : "the build") && Contains("no luck"));
+  project.workload.build.script += "\necho 'error: no luck' >&2; exit 2";
+  CHECK_THAT(project.build().failure.value_or(""), Contains("the build") && Contains("no luck"));
   CHECK(project.build().failure);
   CHECK(project.builds_made() == 2);
 }

@@ -114,14 +114,16 @@ TEST_CASE("a plug-in that openssf keeps from loading is blamed on -z nodlopen") 
   for (const std::string mode : {"tell", "quit", "ignore"}) {
     const Reply reply = box.project("-v openssf -v openssf~nodlopen", build, "./app " + mode);
     check_failed(reply.exits(3).cell("openssf"), "run-failed",
-                 "the cause is -z nodlopen, which makes dlopen refuse plug-in.so; leave that flag "
-                 "out with -v openssf~nodlopen");
+                 "that comes from -Wl,-z,nodlopen, which -v 'openssf~nodlopen' leaves out");
+    CHECK_THAT(
+        reply.cell("openssf").at("reason"),
+        Contains("plug-in.so cannot be dlopen()ed, as it is linked with -z nodlopen (app.c:"));
     CHECK(reply.cell("openssf~nodlopen").at("status") == "ok");
   }
   box.project("-v openssf", build, "./app").exits(0);
   box.project("-v openssf", build, "LD_PRELOAD=./plug-in.so ./app").exits(0);
   check_failed(box.project("-v openssf", build + "; ./app tell").exits(3).cell("openssf"),
-               "build-failed", "the cause is -z nodlopen");
+               "build-failed", "that comes from -Wl,-z,nodlopen");
 }
 
 } // namespace flagcost::test

@@ -170,7 +170,7 @@ TEST_CASE("a test step shows a flag that breaks the project") {
   const Reply reply =
       box.project("-v breaks=-DCOST=1 -v fine=-DTAG=2 --test-command './app x | grep 100'")
           .exits(3);
-  check_failed(reply.cell("breaks"), "build-failed", "the test step");
+  check_failed(reply.cell("breaks"), "test-failed", "./app x | grep 100 fails under breaks");
   CHECK(reply.cell("fine").at("status") == "ok");
 }
 

@@ -55,6 +55,32 @@ TEST_CASE(
         report.at("rows"));
 }
 
+TEST_CASE("tests spread over Slurm, a job for each workload") {
+  const Sandbox box;
+  const ScratchSlurm slurm(box);
+  if (!slurm.is_up()) {
+    return;
+  }
+  box.write("two.toml", R"([workload.sound]
+source = "app"
+build = "cc app.c -o app"
+test = "./app"
+run = "false"
+[workload.broken]
+source = "app"
+build = "cc app.c -o app"
+test = 'echo $SLURM_JOB_ID >>"$SANDBOX/jobs"; ./app x | grep 100'
+run = "false"
+)");
+  const Json report =
+      box.sh("flagcost test -w two.toml -v other=-DCOST=1 --slurm -o r.db --format json")
+          .exits(1)
+          .json();
+  CHECK(report.at("workloads").at("sound").at("variants").at("other").at("status") == "ok");
+  CHECK(report.at("variants").at("other").at("failures").at(0).at("workload") == "broken");
+  CHECK(parse_number(lines(read_file(box / "jobs")).front()));
+}
+
 TEST_CASE("Ctrl-C cancels a study's own jobs, and --resume submits only what is missing") {
   const Sandbox box;
   const ScratchSlurm slurm(box);

@@ -18,6 +18,21 @@ struct OwnCode {
   OwnCode(const fs::path& file, const SourceTree& files)
       : code(file), lines(code.binary(), {files.tree, files.source}) {}
 
+  // clang gives no line to the call that a smashed canary leads to. It follows the function's
+  // return, so this takes the line of that.
+  std::vector<binary::SourceLine> frames_of_canary(binary::Address address) {
+    const auto* const routine = code.routine_at(address);
+    const auto lacks_line = [&] {
+      const auto& frames = lines.find(address).frames;
+      return !frames.empty() && frames.back().line == 0;
+    };
+    while (routine && address > routine->address && lacks_line()) {
+      --address;
+    }
+    const auto& frames = lines.find(address).frames;
+    return {frames.end() - (frames.empty() ? 0 : 1), frames.end()};
+  }
+
   // Returns the address of a call of this function of another file.
   std::optional<binary::Address> call_of(std::string_view symbol) const {
     for (const auto* routine : code.own_routines()) {
@@ -110,8 +125,13 @@ private:
 
   void add_frames(Cause& cause, const StackAddress& address) {
     OwnCode* const own = code_of(address);
-    const auto frames =
-        own ? own->lines.find(address.address).frames : std::vector<binary::SourceLine>();
+    std::vector<binary::SourceLine> frames;
+    if (own) {
+      const bool checks_canary =
+          !cause.stack.empty() && cause.stack.back().function == "__stack_chk_fail";
+      frames = checks_canary ? own->frames_of_canary(address.address)
+                             : own->lines.find(address.address).frames;
+    }
     if (frames.empty()) {
       cause.stack.push_back(
           {short_function_name(address.symbol), fs::path(address.file).filename()});

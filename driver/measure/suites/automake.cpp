@@ -75,7 +75,7 @@ std::vector<Test> read_serial_automake(const TestOutput& output) {
   std::string printed; // since the last result
   bool has_summary = false;
   for (std::string_view rest = output.printed; !rest.empty();) {
-    const std::string_view line = take_line(rest);
+    const std::string_view line = take_short_line(rest);
     printed.append(line) += '\n';
     if (const auto name = result.find(line, 2)) {
       tests.push_back({std::string(*name), "", automake_verdict(line.substr(0, line.find(':'))),

@@ -40,7 +40,7 @@ std::vector<Test> read_ctest(const TestOutput& output) {
     return found == by_number.end() ? nullptr : &tests[found->second];
   };
   for (std::string_view rest = output.printed; !rest.empty();) {
-    const std::string_view line = take_line(rest);
+    const std::string_view line = take_short_line(rest);
     // A failed test may print the output of a CTest of its own.
     if (line.starts_with(project) && !printing) {
       folder = output.in_tree(line.substr(project.size()));

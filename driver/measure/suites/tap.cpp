@@ -13,7 +13,7 @@ std::vector<Test> read_prove(const TestOutput& output) {
   Test* last = nullptr; // the one that the present line tells of
   bool has_result = false;
   for (std::string_view rest = output.printed; !rest.empty();) {
-    const std::string_view line = take_line(rest);
+    const std::string_view line = take_short_line(rest);
     if (const auto name = file.find(line, 1)) {
       last = &tests.emplace_back(
           Test{.name = std::string(*name),
@@ -40,7 +40,7 @@ std::vector<Test> read_tap_lines(const TestOutput& output) {
   std::vector<Test> tests;
   bool is_tap = false; // a bare "ok" could be anything
   for (std::string_view rest = output.printed; !rest.empty();) {
-    const std::string_view line = take_line(rest);
+    const std::string_view line = take_short_line(rest);
     is_tap = is_tap || sign.find(line, 0);
     if (!result.find(line, 0)) {
       if (!tests.empty() && tests.back().verdict == Verdict::failed) {

@@ -28,6 +28,12 @@ struct TestOutput {
   std::optional<std::string> in_tree(const fs::path& folder) const;
 };
 
+// Like take_line, but cuts a line that is too long to be a harness's own.
+inline std::string_view take_short_line(std::string_view& text) {
+  constexpr std::size_t longest = 2000;
+  return take_line(text).substr(0, longest);
+}
+
 struct TestHarness {
   std::string_view name;
   // Returns no tests if the output is not of this harness.
