@@ -100,7 +100,7 @@ plant() {
       found == 1 && /[{]$/ { print ENVIRON["BUG"]; found = 2 }' "$file" >"$work/planted"
     cat "$work/planted" >"$file"
   done
-  [[ ! -f $source/configure.ac ]] || (cd "$source" && autoreconf -fi 2>/dev/null)
+  [[ ! -f $source/configure.ac ]] || (cd "$source" && autoreconf -fi >/dev/null 2>&1)
   cp -a "$source" "$source-plain"
   (cd "$source-plain" && JOBS=2 sh -ec "${builds[$1]}") >/dev/null 2>&1
 }
@@ -132,7 +132,8 @@ planted() {
       index=0
       for place in ${places[$package]}; do
         kind=${kinds[index++]}
-        [[ $kind != kcfi || $compiler == clang* ]] || continue
+        # cJSON itself fails under kCFI, as it calls the C library's malloc through a pointer.
+        [[ $kind != kcfi || ($compiler == clang* && $package != cjson) ]] || continue
         local line right
         line=$(grep -n "bug: $kind" "$files/$package/${place%:*}" | cut -d: -f1)
         right=$(right_tests "$package" "$kind")

@@ -89,6 +89,8 @@ TEST_CASE("tests pass only on code that has the flags") {
       status_of(
           "/usr/bin/gcc -O2 -shared -fPIC -DOWN_MAIN t.c -o libt.so && cc -O2 main.c -L. -lt -o t",
           "LD_LIBRARY_PATH=. ./t") == "not-applied");
+  CHECK(status_of(build_one, "./t _sound && /usr/bin/gcc -O2 t.c -o late && ./late _copy") ==
+        "not-applied");
   CHECK(status_of(build_one, "true") == "untested");
   CHECK(status_of(build_one, "./t _wrong") == "untested");
   CHECK(status_of("false", "./t _sound") == "build-failed");
@@ -105,6 +107,82 @@ TEST_CASE("a test that the flags make skip or vanish has not passed") {
                             .at("variants");
   CHECK(failures_in(variants.at("skips")) == Strings{"second skips null:null"});
   CHECK(failures_in(variants.at("lacks")) == Strings{"second lacks null:null"});
+}
+
+TEST_CASE("a test whose name differs in each build is still the same test") {
+  const Sandbox box;
+  box.write("bugs/t.c", copying_source);
+  box.write("bugs/run.sh", "./t _sound && echo \"ok 1 - at $(cksum <t)\"; echo 'not ok 2 - known'");
+  CHECK(test_bugs(box, build_one, "sh run.sh", "-v fortify-3")
+            .exits(0)
+            .json()
+            .at("variants")
+            .at("fortify-3")
+            .at("passed") == 1);
+  // A study takes the command's word for it that the baseline passes.
+  box.run("--src bugs --build '" + build_one +
+          "' --run './t _sound' --test-command 'sh run.sh' -v baseline -v fortify-3")
+      .exits(0);
+}
+
+TEST_CASE("tests of one name in two programs are told apart after a crash") {
+  const Sandbox box;
+  box.write("bugs/t.c", copying_source);
+  box.write("bugs/run.sh", "for name in copy sound; do echo 1..2; echo ok 1 - start; ./t _$name && "
+                           "echo ok 2 - parse; done");
+  CHECK(failures_in(test_bugs(box, build_one, "sh run.sh", "-v fortify-3")
+                        .exits(1)
+                        .json()
+                        .at("variants")
+                        .at("fortify-3")) == Strings{"parse fortify-3 t.c:8"});
+}
+
+TEST_CASE("a check that stops a process outside all tests is not hidden") {
+  const Sandbox box;
+  box.write("bugs/t.c", copying_source);
+  const std::string failing = "echo ok 1; echo not ok 2; ./t _copy || true; false";
+  CHECK(failures_in(test_bugs(box, build_one, failing, "-v fortify-3")
+                        .exits(1)
+                        .json()
+                        .at("variants")
+                        .at("fortify-3")) == Strings{failing + " fortify-3 t.c:8"});
+  // Where the command succeeds, the test may have meant it.
+  const Json variant = test_bugs(box, build_one, "./t _copy | cat", "-v fortify-3")
+                           .exits(0)
+                           .json()
+                           .at("variants")
+                           .at("fortify-3");
+  CHECK(variant.at("stopped").at(0).at("line") == 8);
+  CHECK_THAT(box.sh("flagcost report tests.db").out,
+             !Contains("Nothing breaks") && Contains("buffer overflow detected"));
+}
+
+TEST_CASE("a test that fails in the baseline is blamed on no flag, though a check stops it") {
+  const Sandbox box;
+  box.write("bugs/t.c", copying_source);
+  box.write("bugs/CTestTestfile.cmake",
+            "add_test(sound t _sound)\nadd_test(known sh -c \"./t _copy; false\")\n");
+  const Json variant = test_bugs(box, build_one, "ctest", "-v fortify-3")
+                           .exits(0)
+                           .json()
+                           .at("variants")
+                           .at("fortify-3");
+  CHECK(variant.at("unblamed").at(0).at("test") == "known");
+}
+
+TEST_CASE("of two checks in one test, the one that ends it is named") {
+  const Sandbox box;
+  box.write("bugs/t.c", std::string(copying_source) +
+                            "int main(void) {\n  system(\"./dies _copy\");\n"
+                            "  return !puts(strcpy(malloc(spare + 4), \"four\"));\n}\n");
+  const Json variant =
+      test_bugs(box, "cc -O2 -DOWN_MAIN t.c -o t && head -n 12 t.c | cc -O2 -x c - -o dies", "./t",
+                "-v fortify-3")
+          .exits(1)
+          .json()
+          .at("variants")
+          .at("fortify-3");
+  CHECK(failures_in(variant) == Strings{"./t fortify-3 t.c:15"});
 }
 
 TEST_CASE("a crash that a test expects is no finding, and each run starts from the build") {

@@ -22,6 +22,11 @@ its output
 ]  0.00 sec
     Start 5: skips
 5/6 Test #5: skips ............................***Skipped   0.00 sec
+    Start 7: x ... Passed
+6/8 Test #7: x ... Passed .....................***Failed    0.00 sec
+    Start 8: needs
+Failed test dependencies: pattern
+7/8 Test #8: needs ............................***Not Run   0.00 sec
     Start 6: unfinished
 )";
 
@@ -68,8 +73,8 @@ Strings described(const std::vector<Diagnostic>& diagnostics) {
 } // namespace
 
 TEST_CASE("each harness's output gives its tests by name") {
-  CHECK(tests_in(ctest_output, "CTest") ==
-        Strings{"a b+", "dots...-", "off?", "pattern-", "skips?", "unfinished-"});
+  CHECK(tests_in(ctest_output, "CTest") == Strings{"a b+", "dots...-", "off?", "pattern-", "skips?",
+                                                   "x ... Passed-", "needs?", "unfinished-"});
   CHECK(tests_in(tap_output, "TAP") ==
         Strings{"a # b+", "second-", "test 3+", "later?", "test 5?", "a # b+"});
   CHECK(tests_in(junit_output, "JUnit XML") == Strings{"a&b+", "e-", "s?"});

@@ -43,6 +43,7 @@ struct Cause {
   // It comes from a build in which the compiler may have given several checks one line.
   bool is_approximate = false;
   std::vector<StackFrame> stack; // the innermost call first
+  std::string command;           // of the process
 
   // Writes "t.c:9", or less if less is known.
   std::string where() const {
@@ -88,6 +89,8 @@ struct TestRecord {
   Strings not_run;
   std::vector<Breakage> failures; // a baseline's are blamed on nothing
   std::vector<UnsteadyTest> unsteady;
+  std::vector<Cause>
+      stray; // what stopped processes under this variant alone, though no test failed
   std::vector<Diagnostic> new_warnings;
   std::string passes_as;     // the largest part of a failing variant that was seen to pass
   unsigned extra_builds = 0; // to find parts and lines

@@ -48,7 +48,9 @@ void add_jobs_option(CLI::App& command, unsigned& jobs) {
 }
 
 int dispatch(const Strings& arguments) {
-  CLI::App app("What does a hardening flag cost, and is it really in the binary?", "flagcost");
+  CLI::App app(
+      "What does a hardening flag cost, what does it break, and is it really in the binary?",
+      "flagcost");
   app.set_version_flag("--version", fmt::format("flagcost {}", program_version()));
   app.footer("Example:\n  flagcost run -w leveldb -v baseline -v retpoline\n  flagcost run --help");
   app.require_subcommand(1);

@@ -63,7 +63,8 @@ void name_trap(Cause& cause, const Incident& incident, const Strings& flags) {
   if (is_trap && incident.code_before.ends_with("\x74\x02") && contains(flags, "-fsanitize=kcfi") &&
       contains(incident.code_before, "\x03")) {
     cause.check = Check::kcfi;
-    cause.text = "kCFI trapped: the function that is called has another type";
+    cause.text =
+        "kCFI trapped: the function that is called has another type, or was built without kCFI";
   } else if (clang_trap) {
     cause.check = Check::ubsan;
     cause.text = "UBSan trapped: " + *clang_trap;

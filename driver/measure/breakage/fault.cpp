@@ -103,6 +103,8 @@ public:
     name_check(cause, incident, _flags, library && library->code.binary().refuses_dlopen);
     cause.text = _files.without_folder(cause.text);
     cause.is_approximate = cause.place.line > 0;
+    cause.command =
+        incident.commands.empty() ? "" : trim(_files.without_folder(incident.commands.front()));
     shorten_stack(cause);
     return {cause, incident.process, incident.commands};
   }
@@ -181,9 +183,10 @@ std::vector<Fault> added_faults(const std::vector<Fault>& own,
 }
 
 const Fault& most_telling(const std::vector<Fault>& faults) {
-  const auto found = std::ranges::find_if(
-      faults, [](const Fault& one) { return one.cause.check != Check::crash; });
-  return found == faults.end() ? faults.front() : *found;
+  const auto last_check = std::find_if(faults.rbegin(), faults.rend(), [](const Fault& one) {
+    return one.cause.check != Check::crash;
+  });
+  return last_check == faults.rend() ? faults.front() : *last_check;
 }
 
 Cause with_exact_place(const Cause& first, Cause exact) {

@@ -27,7 +27,8 @@ std::vector<Fault> faults_of(const std::vector<Incident>& incidents, const Sourc
 std::vector<Fault> added_faults(const std::vector<Fault>& own,
                                 const std::vector<Fault>& of_baseline);
 
-// A check says more than a crash, which may only follow from it. There must be a fault.
+// Picks the last check, since a test went on after the earlier ones. A crash says less, as it may
+// only follow from another. There must be a fault.
 const Fault& most_telling(const std::vector<Fault>& faults);
 
 // Joins a cause with the same one from a build that has the flags for exact lines.

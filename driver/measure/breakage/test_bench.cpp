@@ -40,6 +40,13 @@ std::vector<Cause> compiler_errors_in(const std::vector<shim::Messages>& message
                      [&](const Diagnostic& error) { return cause_of(error, files); });
 }
 
+const Cause* first_new_error(const std::vector<Cause>& errors,
+                             const std::vector<Cause>& of_baseline) {
+  const auto found = std::ranges::find_if(
+      errors, [&](const Cause& error) { return !find_by(of_baseline, error.text, &Cause::text); });
+  return found == errors.end() ? nullptr : &*found;
+}
+
 TestBench::TestBench(const build::Builder& builder, const build::BuildRequest& request,
                      build::Build build)
     : _settings(builder.settings()), _whole_script(request.workload->build.test),

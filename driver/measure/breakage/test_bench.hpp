@@ -63,4 +63,9 @@ SourceTree source_tree_of(const build::Build& build, const Workload& workload);
 std::vector<Cause> compiler_errors_in(const std::vector<shim::Messages>& messages,
                                       const SourceTree& files);
 
+// A build may try commands that fail, and go on. So this returns the first error that the baseline
+// lacks, or null.
+const Cause* first_new_error(const std::vector<Cause>& errors,
+                             const std::vector<Cause>& of_baseline);
+
 } // namespace flagcost::breakage

@@ -3,6 +3,7 @@
 #include "base/support/pattern.hpp"
 #include "base/support/quantity.hpp"
 
+#include <span>
 #include <unordered_set>
 
 namespace flagcost::breakage {
@@ -55,16 +56,66 @@ bool belongs_to(const Fault& fault, const Test& test) {
          std::ranges::any_of(fault.commands | std::views::take(2), names_it);
 }
 
+using TestsByKey = std::map<std::string, const Test*>;
+
+// In one stream of results, a crash shifts the count of tests that share a name. So each of those
+// is paired with the next of its name in the baseline, or better with the next of its name and
+// number.
+void pair_in_order(const std::vector<Test>& usual, const std::vector<Test>& tests,
+                   TestsByKey& pairs) {
+  std::map<std::string_view, std::vector<const Test*>> by_name;
+  for (const Test& test : usual) {
+    by_name[test.name].push_back(&test);
+  }
+  const Test* next = usual.data();
+  for (const Test& test : tests) {
+    const std::vector<const Test*>& namesakes = by_name[test.name];
+    const std::span ahead(namesakes.size() == 1 ? namesakes.begin()
+                                                : std::ranges::lower_bound(namesakes, next),
+                          namesakes.end());
+    if (!ahead.empty()) {
+      const auto* const numbered = find_by(ahead, test.number, &Test::number);
+      next = numbered ? *numbered : ahead.front();
+      pairs.try_emplace((next++)->key, &test);
+    }
+  }
+}
+
+// Returns the result of each of the baseline's tests that has one.
+TestsByKey pair_tests(const TestRun& baseline, const TestRun& run) {
+  TestsByKey pairs;
+  if (baseline.harness && baseline.harness->is_one_process) {
+    pair_in_order(baseline.tests, run.tests, pairs);
+  } else {
+    std::ranges::for_each(run.tests, [&](const Test& test) { pairs[test.key] = &test; });
+  }
+  // A name may hold an address or a time. If as many names have come as have gone, they are paired.
+  std::set<const Test*> paired;
+  Strings gone;
+  for (const Test& test : baseline.tests) {
+    if (pairs.contains(test.key)) {
+      paired.insert(pairs.at(test.key));
+    } else {
+      gone.push_back(test.key);
+    }
+  }
+  if (run.tests.size() == paired.size() + gone.size()) {
+    for (auto key = gone.begin(); const Test& test : run.tests) {
+      if (!paired.contains(&test)) {
+        pairs[*key++] = &test;
+      }
+    }
+  }
+  return pairs;
+}
+
 class Comparison {
 public:
   Comparison(const TestRun& baseline, const TestRun& run)
-      : _baseline(baseline), _run(run), _faults(added_faults(run.faults, baseline.faults)) {
-    for (const Test& test : run.tests) {
-      _results[test.key] = &test;
-    }
-  }
+      : _baseline(baseline), _run(run), _faults(added_faults(run.faults, baseline.faults)) {}
 
-  Verdicts of_all() const {
+  Verdicts of_all() {
+    _results = pair_tests(_baseline, _run);
     Verdicts verdicts;
     std::vector<const Test*> failed;
     std::vector<const Test*> absent;
@@ -85,12 +136,12 @@ public:
       follows_a_result = result != nullptr;
     }
     const bool is_unexplained =
-        failed.empty() && (absent.empty() ? succeeded(_baseline.outcome) && !succeeded(_run.outcome)
-                                          : is_newly_stopped(absent));
+        failed.empty() && (absent.empty() ? is_newly_failing() : is_newly_stopped(absent));
     if (is_unexplained) {
       verdicts.failed.emplace_back(key_of_command, cause_of_command());
     } else if (failed.empty()) {
       verdicts.passed.insert(key_of_command);
+      verdicts.stray = transformed(unexpected_faults(), &Fault::cause);
       failed = std::exchange(absent, {}); // nothing has kept them from running
     }
     verdicts.unreached = transformed(absent, &Test::key);
@@ -103,7 +154,8 @@ public:
     return verdicts;
   }
 
-  Verdicts of_one(const std::string& key) const {
+  Verdicts of_one(const std::string& key) {
+    _results[key] = find_by(_run.tests, key, &Test::key);
     const Test* const result = result_of(key);
     if (!result) {
       return {};
@@ -127,6 +179,20 @@ private:
     return _baseline.harness->is_one_process
                ? follows_a_result
                : std::ranges::any_of(_faults, [&](auto& fault) { return belongs_to(fault, test); });
+  }
+
+  // Leaves out the processes whose command dies in the baseline too, if in another way.
+  std::vector<Fault> unexpected_faults() const {
+    return filtered(_faults, [&](const Fault& fault) {
+      return !find_by(_baseline.faults, fault.cause.command,
+                      [](const Fault& one) { return one.cause.command; });
+    });
+  }
+
+  // If the command fails in the baseline too, its status tells nothing.
+  bool is_newly_failing() const {
+    return !succeeded(_run.outcome) &&
+           (succeeded(_baseline.outcome) || (_baseline.harness && !unexpected_faults().empty()));
   }
 
   bool is_newly_stopped(const std::vector<const Test*>& absent) const {
@@ -160,10 +226,7 @@ private:
   }
 
   const Cause* new_compiler_error() const {
-    const auto found = std::ranges::find_if(_run.compiler_errors, [&](const Cause& error) {
-      return !find_by(_baseline.compiler_errors, error.text, &Cause::text);
-    });
-    return found == _run.compiler_errors.end() ? nullptr : &*found;
+    return first_new_error(_run.compiler_errors, _baseline.compiler_errors);
   }
 
   Cause reported_cause(const std::string& key) const {
@@ -204,7 +267,7 @@ private:
   const TestRun& _baseline;
   const TestRun& _run;
   std::vector<Fault> _faults; // those that the baseline lacks
-  std::map<std::string, const Test*> _results;
+  TestsByKey _results;
 };
 
 } // namespace

@@ -12,7 +12,8 @@ inline constexpr const char* key_of_command = "command";
 struct Verdicts {
   std::vector<std::pair<std::string, Cause>> failed; // in the order of the baseline's tests
   std::set<std::string> passed;
-  Strings unreached; // the tests that a failure has kept from running
+  Strings unreached;        // the tests that a failure has kept from running
+  std::vector<Cause> stray; // what has stopped processes although no test has failed
 
   // Whether each test has had its say.
   bool is_complete() const { return unreached.empty() && !cause_of(key_of_command); }

@@ -16,6 +16,11 @@ std::string ctest_command(const std::string& folder, const std::string& name) {
   return fmt::format("cd {} && ctest -R {}", quote_word(folder), quote_word("^" + pattern + "$"));
 }
 
+// Dots lie between a test's name and its result.
+std::string_view result_after(const std::string& name, std::string_view text) {
+  return text.substr(std::min(text.find_first_not_of(" .", name.size()), text.size()));
+}
+
 Verdict ctest_verdict(std::string_view result) {
   if (result.starts_with("Passed")) {
     return Verdict::passed;
@@ -26,15 +31,15 @@ Verdict ctest_verdict(std::string_view result) {
 
 std::vector<Test> read_ctest(const TestOutput& output) {
   static const Pattern start(R"(^ +Start +(\d+): (.+))");
-  static const Pattern end(
-      R"(^ *(?:\d+/\d+)? +Test +#(\d+): .+? \.{3,} *([^. ].*?)(?: +[\d.]+ sec)?$)");
+  static const Pattern end(R"(^ *(?:\d+/\d+)? +Test +#(\d+): (.+?)(?: +[\d.]+ sec)?$)");
   static const Pattern numbered(R"(^(\d+): (.*))");
   constexpr std::string_view project = "Test project ";
   std::vector<Test> tests;
   std::map<std::string_view, std::size_t> by_number; // within the present project
   std::optional<std::string> folder;
   bool is_in_project = false;
-  Test* printing = nullptr; // the failed test whose output follows
+  bool lacks_fixture = false; // the test that ends next was not run, as another has failed
+  Test* printing = nullptr;   // the failed test whose output follows
   const auto test_in = [&](const Pattern& pattern, std::string_view line) -> Test* {
     const auto found = by_number.find(pattern.find(line, 1).value_or(""));
     return found == by_number.end() ? nullptr : &tests[found->second];
@@ -54,12 +59,14 @@ std::vector<Test> read_ctest(const TestOutput& output) {
       }
       printing = nullptr;
     } else if (Test* const ended = test_in(end, line)) {
-      const std::string_view result = end.find(line, 2).value_or("");
-      ended->verdict = ctest_verdict(result);
-      ended->output.insert(
-          0, fmt::format("CTest says {}\n",
-                         replace_all(result, "***", " ").substr(result.starts_with('*') ? 1 : 0)));
+      const std::string_view result = result_after(ended->name, end.find(line, 2).value_or(""));
+      ended->verdict =
+          std::exchange(lacks_fixture, false) ? Verdict::skipped : ctest_verdict(result);
+      ended->output.insert(0,
+                           fmt::format("CTest says {}\n", trim(replace_all(result, "***", " "))));
       printing = ended->verdict == Verdict::failed ? ended : nullptr;
+    } else if (line.starts_with("Failed test dependencies:")) {
+      lacks_fixture = true;
     } else if (contains(line, "% tests passed") || line.starts_with("The following tests")) {
       printing = nullptr;
     } else if (printing) {

@@ -51,7 +51,8 @@ std::vector<Test> read_tap_lines(const TestOutput& output) {
     const auto part = [&](std::size_t group) {
       return std::string(result.find(line, group).value_or(""));
     };
-    Test& test = tests.emplace_back(Test{.name = part(2), .output = std::string(line) + '\n'});
+    Test& test = tests.emplace_back(
+        Test{.name = part(2), .output = std::string(line) + '\n', .number = part(1)});
     if (test.name.empty()) {
       test.name = trim("test " + part(1));
     }

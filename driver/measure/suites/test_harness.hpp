@@ -16,6 +16,7 @@ struct Test {
   std::string output;   // what it printed if it failed, and how it ended
   std::string selector; // a command that runs it alone from the top of the build, if there is one
   std::string key;      // is the same in every run, and unique within one; read_tests sets it
+  std::string number;   // within its program, if the harness counts so
 };
 
 // What a test command has left.

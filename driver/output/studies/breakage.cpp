@@ -1,28 +1,37 @@
 #include "output/studies/breakage.hpp"
 
+#include "output/document/local_paths.hpp"
 #include "results/compare/ordered_map.hpp"
 
 namespace flagcost::output {
 namespace {
 
-void add_breakage_blocks(std::vector<Block>& blocks, const std::string& label,
-                         const std::vector<Breakage>& failures, std::string_view unnamed) {
+// A stack that several variants share is shown once.
+void add_breakage_blocks(std::vector<Block>& blocks, Strings& shown, const std::string& label,
+                         const std::string& variant, const std::vector<Breakage>& failures,
+                         std::string_view unnamed) {
   for (const BreakageGroup& group : grouped(failures)) {
     const Cause& cause = group.first.cause;
-    blocks.emplace_back(Paragraph{
-        fmt::format("{}: {}: {}", label, group.headline(unnamed), cause.text), Tone::bad});
-    blocks.emplace_back(Code{source_and_stack(cause), "text"});
+    const std::string details = source_and_stack(cause);
+    const bool is_new = !contains(shown, details);
+    blocks.emplace_back(Paragraph{fmt::format("{}: {}: {}", label, group.headline(variant, unnamed),
+                                              is_new ? cause.text : cause.summary()),
+                                  Tone::bad});
+    blocks.emplace_back(Code{is_new ? details : "", "text"});
+    shown.push_back(details);
   }
 }
 
 } // namespace
 
-std::string BreakageGroup::headline(std::string_view unnamed) const {
+std::string BreakageGroup::headline(const std::string& variant, std::string_view unnamed) const {
   constexpr std::size_t most_named = 8;
   return fmt::format("{} {}{}",
                      first.test.empty() ? std::string(unnamed) : some_of(tests, most_named),
                      tests.size() == 1 ? "fails" : "fail",
-                     first.parts.empty() ? "" : " under " + join(first.parts, " with "));
+                     first.parts.empty() || first.parts == Strings{variant}
+                         ? ""
+                         : " under " + join(first.parts, " with "));
 }
 
 std::vector<BreakageGroup> grouped(const std::vector<Breakage>& failures) {
@@ -43,6 +52,10 @@ std::string source_and_stack(const Cause& cause) {
   } else if (!cause.place.file.empty()) {
     text.push_back(cause.place.line > 0 ? cause.where()
                                         : cause.place.file + " does not tell the line");
+  }
+  if (cause.place.file.empty() && !cause.command.empty()) {
+    text.push_back("No code of the project is on the stack of: " +
+                   without_local_paths(cause.command).substr(0, 200));
   }
   for (const StackFrame& frame : cause.stack) {
     // A system header is known by its name.
@@ -66,14 +79,17 @@ std::string cell_label(const Table& table, const Subtable& subtable, std::size_t
 
 Section breakage_section(const Table& table, Medium /*medium*/) {
   Section section{"breakage", "What breaks"};
+  Strings shown;
   for (const Subtable& subtable : table.subtables) {
     for (std::size_t column = 0; column < subtable.builds.size(); ++column) {
       const BuildRecord& record = subtable.builds[column].record;
       const std::string label = cell_label(table, subtable, column);
       if (record.status == Status::test_failed || record.status == Status::build_failed) {
-        add_breakage_blocks(section.blocks, label, record.tests.failures, "the build");
+        add_breakage_blocks(section.blocks, shown, label, record.variant, record.tests.failures,
+                            "the build");
       }
-      add_breakage_blocks(section.blocks, label, record.failed_runs, "the run");
+      add_breakage_blocks(section.blocks, shown, label, record.variant, record.failed_runs,
+                          "the run");
     }
   }
   return section;
@@ -88,6 +104,7 @@ Json json_of_cause(const Cause& cause) {
           {"approximate", cause.is_approximate},
           {"function", text_or_null(cause.place.function)},
           {"source", text_or_null(cause.source)},
+          {"process", text_or_null(cause.command)},
           {"stack", transformed(cause.stack, [&](const StackFrame& frame) {
              return Json{{"function", text_or_null(frame.function)},
                          {"file", frame.file},

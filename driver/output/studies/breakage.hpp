@@ -12,8 +12,9 @@ struct BreakageGroup {
   Strings tests;
   Breakage first;
 
-  // Writes "a and b fail under fortify-3". `unnamed` stands for a failure that is not of a test.
-  std::string headline(std::string_view unnamed = "the build") const;
+  // Writes "a and b fail under fortify-3", without the part if that is the whole variant. `unnamed`
+  // stands for a failure that is not of a test.
+  std::string headline(const std::string& variant, std::string_view unnamed = "the build") const;
 };
 
 std::vector<BreakageGroup> grouped(const std::vector<Breakage>& failures);

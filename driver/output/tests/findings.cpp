@@ -61,6 +61,36 @@ std::string verdict_on_many(const Table& table, std::size_t column) {
   return join(parts, "; ");
 }
 
+// What has stopped processes under the variant alone, without failing a test every time.
+Strings doubtful_causes(const TestRecord& tests) {
+  Strings causes = transformed(tests.stray, &Cause::summary);
+  for (const UnsteadyTest& one : tests.unsteady) {
+    append(causes, one.cause.check != Check::none && one.baseline_failures == 0
+                       ? Strings{one.cause.summary()}
+                       : Strings());
+  }
+  return causes;
+}
+
+std::string remarks_on(const Table& table, std::size_t column) {
+  std::size_t warnings = 0;
+  std::size_t unsteady = 0;
+  Strings causes;
+  for (const Subtable& subtable : table.subtables) {
+    const TestRecord& tests = subtable.builds[column].record.tests;
+    warnings += tests.new_warnings.size();
+    unsteady += tests.unsteady.size();
+    append_new(causes, doubtful_causes(tests));
+  }
+  std::string text = warnings == 0 ? "" : fmt::format(" It adds {}.", counted(warnings, "warning"));
+  text += unsteady == 0 ? ""
+                        : fmt::format(" {} only sometimes.",
+                                      unsteady == 1 ? "One test fails"
+                                                    : fmt::format("{} tests fail", unsteady));
+  return text +
+         (causes.empty() ? "" : fmt::format(" It also stopped a process: {}.", some_of(causes, 2)));
+}
+
 } // namespace
 
 bool is_broken(const Table& table, const Subtable& subtable, std::size_t column) {
@@ -98,45 +128,40 @@ std::string place_of(const Diagnostic& warning) {
 std::string verdict_on_tests(const Table& table) {
   Strings breaking;
   bool knows_all = true;
+  bool has_doubts = false;
   for (std::size_t column = 0; column < table.study.variants.size(); ++column) {
     for (const Subtable& subtable : table.subtables) {
       append_new(breaking, is_broken(table, subtable, column)
                                ? Strings{table.study.variants[column].name}
                                : Strings());
       knows_all = knows_all && !lacks_verdict(table, subtable, column);
+      has_doubts = has_doubts || !doubtful_causes(subtable.builds[column].record.tests).empty();
     }
   }
   if (!breaking.empty()) {
     return fmt::format("Something breaks under {}.", some_of(breaking, most_in_a_verdict));
   }
-  return knows_all ? "Nothing breaks."
-                   : "Nothing was seen to break, but not everything was tested.";
+  if (!knows_all) {
+    return "Nothing was seen to break, but not everything was tested.";
+  }
+  return has_doubts ? "No test fails every time, but look at the processes that were stopped."
+                    : "Nothing breaks.";
 }
 
 Strings verdicts_on_variants(const Table& table) {
   Strings verdicts;
+  const bool is_one = table.subtables.size() == 1;
   for (std::size_t column = 0; column < table.study.variants.size(); ++column) {
     const Variant& variant = table.study.variants[column];
-    std::size_t warnings = 0;
-    std::size_t unsteady = 0;
-    bool has_verdicts = true;
-    for (const Subtable& subtable : table.subtables) {
-      warnings += subtable.builds[column].record.tests.new_warnings.size();
-      unsteady += subtable.builds[column].record.tests.unsteady.size();
-      has_verdicts = has_verdicts && !lacks_verdict(table, subtable, column);
-    }
-    const bool is_one = table.subtables.size() == 1;
-    if (!variant.is_baseline() ||
-        (is_one && !has_verdicts &&
-         table.subtables.front().builds[column].record.status != Status::untested)) {
-      verdicts.push_back(fmt::format(
-          "{} {}.{}{}", variant.name,
-          is_one ? verdict_on_one(table, column) : verdict_on_many(table, column),
-          warnings == 0 ? "" : fmt::format(" It adds {}.", counted(warnings, "warning")),
-          unsteady == 0
-              ? ""
-              : fmt::format(" It leaves {} that {} only sometimes.", counted(unsteady, "test"),
-                            unsteady == 1 ? "fails" : "fail")));
+    // The variants repeat why their baseline is untested, but not why it has failed.
+    const bool has_failed =
+        is_one && lacks_verdict(table, table.subtables.front(), column) &&
+        table.subtables.front().builds[column].record.status != Status::untested;
+    if (!variant.is_baseline() || has_failed) {
+      verdicts.push_back(
+          fmt::format("{} {}.{}", variant.name,
+                      is_one ? verdict_on_one(table, column) : verdict_on_many(table, column),
+                      remarks_on(table, column)));
     }
   }
   return verdicts;

@@ -38,6 +38,8 @@ Json json_of_tests(const Table& table, const Subtable& subtable, std::size_t col
       {"warnings", transformed(tests.new_warnings, json_of_warning)},
       {"passes_as", text_or_null(record.status == Status::ok ? record.variant : tests.passes_as)},
       {"unblamed", transformed(unblamed_in(table, subtable, column), json_of_unblamed)},
+      {"stopped",
+       transformed(tests.stray, [&](auto& one) { return with_workload(json_of_cause(one)); })},
       {"harness", text_or_null(tests.harness)},
       {"passed", tests.passed.size()},
       {"not_run", tests.not_run},
@@ -60,7 +62,7 @@ void add_to_sum(Json& sum, const Json& one) {
   if (sum.at("passes_as") != one.at("passes_as")) {
     sum["passes_as"] = nullptr;
   }
-  for (const char* key : {"failures", "warnings", "unblamed", "not_run", "notes"}) {
+  for (const char* key : {"failures", "warnings", "unblamed", "stopped", "not_run", "notes"}) {
     sum[key].insert(sum[key].end(), one.at(key).begin(), one.at(key).end());
   }
   for (const char* key : {"passed", "extra_builds"}) {

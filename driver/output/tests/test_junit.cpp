@@ -38,8 +38,8 @@ OrderedMap<std::string, JunitCase> junit_cases_of(const Table& table, const Subt
   for (const Breakage& one :
        is_broken(table, subtable, column) ? tests.failures : std::vector<Breakage>()) {
     JunitCase& failed = cases[one.test.empty() ? of_build : one.test];
-    const std::string message =
-        fmt::format("{}: {}", BreakageGroup{{one.test}, one}.headline(), one.cause.summary());
+    const std::string message = fmt::format(
+        "{}: {}", BreakageGroup{{one.test}, one}.headline(record.variant), one.cause.summary());
     if (failed.element != "failure") {
       failed = {"failure", message, "", one.cause.place};
     }

@@ -85,6 +85,10 @@ Section unblamed_section(const Table& table, Medium /*medium*/) {
           items.push_back(fmt::format("{}{} {}: {}", lead, one.test, one.why, one.cause.summary()));
         }
       }
+      for (const Cause& cause : record.tests.stray) {
+        items.push_back(fmt::format("{}: no test fails, but a process is stopped: {}",
+                                    cell_label(table, subtable, column), cause.summary()));
+      }
       if (!record.tests.not_run.empty()) {
         items.push_back(fmt::format("{}: a failure kept {} from running",
                                     cell_label(table, subtable, column),
@@ -115,7 +119,7 @@ Section untested_section(const Table& table, Medium /*medium*/) {
   return {"untested", "Without a verdict", {List{items}}};
 }
 
-Section unflagged_section(const Table& table, Medium /*medium*/) {
+Section test_note_section(const Table& table, Medium /*medium*/) {
   Strings items;
   for (const Subtable& subtable : table.subtables) {
     for (const BuildSummary& build : subtable.builds) {
@@ -126,7 +130,7 @@ Section unflagged_section(const Table& table, Medium /*medium*/) {
                  }));
     }
   }
-  return {"unflagged", "Code without the flags", {List{items}}};
+  return {"notes", "Notes", {List{items}}};
 }
 
 Section passing_section(const Table& table, Medium /*medium*/) {
@@ -170,7 +174,7 @@ Section new_warning_section(const Table& table, Medium medium) {
 
 Document document_of_tests(const Table& table, Medium medium) {
   std::vector parts{matrix_section,    breakage_section, passing_section,     untested_section,
-                    unflagged_section, unblamed_section, new_warning_section, system_section,
+                    test_note_section, unblamed_section, new_warning_section, system_section,
                     variant_section,   command_section};
   if (medium == Medium::terminal) { // what is printed last stays on the screen
     std::ranges::reverse(parts);
@@ -198,8 +202,9 @@ Strings findings_for_mail(const Table& table) {
                                             ? grouped(tests.failures)
                                             : std::vector<BreakageGroup>()) {
         const Cause& cause = group.first.cause;
-        failures.push_back(fmt::format("{}: {}: {}{}", label, group.headline(), cause.summary(),
-                                       cause.source.empty() ? "" : ": " + cause.source));
+        failures.push_back(
+            fmt::format("{}: {}: {}{}", label, group.headline(table.study.variants[column].name),
+                        cause.summary(), cause.source.empty() ? "" : ": " + cause.source));
       }
       if (const auto& warnings = tests.new_warnings; !warnings.empty()) {
         rest.push_back(fmt::format(

@@ -44,12 +44,12 @@ STORED(RebuiltLibrary, recipe, files, code_sha256, coverage)
 STORED(TimeShare, place, share)
 STORED(Failure, status, reason)
 STORED(StackFrame, function, file, line)
-STORED(Cause, check, text, place, source, is_approximate, stack)
+STORED(Cause, check, text, place, source, is_approximate, stack, command)
 STORED(Breakage, test, parts, cause)
 STORED(UnsteadyTest, test, runs, failures, baseline_failures, cause)
 STORED(Diagnostic, option, file, line, text)
-STORED(TestRecord, is_done, harness, passed, not_run, failures, unsteady, new_warnings, passes_as,
-       extra_builds)
+STORED(TestRecord, is_done, harness, passed, not_run, failures, unsteady, stray, new_warnings,
+       passes_as, extra_builds)
 STORED(BuildRecord, workload, variant, status, reason, identical, method, build_seconds, code_bytes,
        programs_sha256, code_sha256, programs, unhardened_libraries, coverage, survey, notes,
        failed_on_resume, cores, inputs, rebuilt_libraries, program_coverage, time_not_rebuilt,

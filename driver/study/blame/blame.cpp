@@ -120,15 +120,15 @@ private:
     return verdicts.cause_of(key);
   }
 
-  // Both of the next two put what they see in `cause`.
+  // If the test fails, `cause` becomes what stopped it in this build.
   bool fails_with(const Strings& parts, const std::string& key, Cause& cause) {
     const Cause* const found = failure_under(_parts.with(parts), key);
     cause = found ? *found : cause;
     return found != nullptr;
   }
 
-  // The flags for exact lines change the code. So this proves a cause only if the same check fails,
-  // and never that there is none.
+  // The same in a build with the flags for exact lines. Those change the code, so a failure counts
+  // only if it is of the same check, and a pass proves nothing.
   bool is_located_with(const Strings& parts, const std::string& key, Cause& cause) {
     if (cause.check == Check::none) {
       return fails_with(parts, key, cause);

@@ -82,18 +82,31 @@ Verdicts Trials::judge_build(const Trial& trial) const {
   if (!trial.build.failure) {
     return {.passed = {breakage::key_of_build}};
   }
-  // A build may try commands that fail, and go on.
   const auto errors_of = [](const Trial& one) {
     return breakage::compiler_errors_in(one.build.messages(),
                                         breakage::source_tree_of(one.build, *one.request.workload));
   };
-  const std::vector<Cause> usual = errors_of(_baseline);
-  for (const Cause& error : errors_of(trial)) {
-    if (!find_by(usual, error.text, &Cause::text)) {
-      return {.failed = {{breakage::key_of_build, error}}};
+  const std::vector<Cause> errors = errors_of(trial);
+  const Cause* const error = breakage::first_new_error(errors, errors_of(_baseline));
+  return {
+      .failed = {{breakage::key_of_build, error ? *error : Cause{.text = *trial.build.failure}}}};
+}
+
+// A test that fails in the baseline too may do so in another way here. That is no new fault.
+void Trials::drop_faults_of_known_failures(const Trial& trial, breakage::TestRun& run) {
+  for (const suites::Test& test : _baseline_run.tests) {
+    if (test.verdict == suites::Verdict::failed && !test.selector.empty() &&
+        !added_faults(run.faults, _baseline_run.faults).empty()) {
+      for (const breakage::Fault& own :
+           bench_of(trial).run(plan_for(trial, test.selector)).faults) {
+        if (const auto same =
+                std::ranges::find_if(run.faults, std::bind_front(&breakage::Fault::is_like, own));
+            same != run.faults.end()) {
+          run.faults.erase(same);
+        }
+      }
     }
   }
-  return {.failed = {{breakage::key_of_build, {.text = *trial.build.failure}}}};
 }
 
 Verdicts Trials::run_all(const Trial& trial, run::Usage* used) {
@@ -105,11 +118,15 @@ Verdicts Trials::run_all(const Trial& trial, run::Usage* used) {
       fmt::format("testing {} under {}", trial.request.workload->name, trial.variant.name));
   breakage::TestBench& bench = bench_of(trial);
   bench.restore();
-  const breakage::TestRun run = bench.run(plan_for(trial, trial.request.workload->build.test));
+  breakage::TestRun run = bench.run(plan_for(trial, trial.request.workload->build.test));
   if (used) {
     *used = run.used;
   }
   Verdicts verdicts = compare_tests(_baseline_run, run);
+  if (verdicts.cause_of(breakage::key_of_command) && !succeeded(_baseline_run.outcome)) {
+    drop_faults_of_known_failures(trial, run);
+    verdicts = compare_tests(_baseline_run, run);
+  }
   verdicts.passed.insert(breakage::key_of_build);
   return verdicts;
 }

@@ -47,6 +47,7 @@ public:
 private:
   breakage::TestPlan plan_for(const Trial& trial, const std::string& script) const;
   Verdicts run_alone(const Trial& trial, const std::string& key);
+  void drop_faults_of_known_failures(const Trial& trial, breakage::TestRun& run);
   Verdicts judge_build(const Trial& trial) const;
 
   const build::Builder& _builder;

@@ -33,8 +33,8 @@ public:
   WorkloadTests(const Plan& plan, const PreparedWorkload& prepared, const build::Builder& builder,
                 ResultFile& file, Progress& progress)
       : _plan(plan), _prepared(prepared), _builder(builder), _file(file), _progress(progress) {
-    // The audit takes the tests for the run. They may use the system's copy of a program, as a
-    // tool.
+    // The verifier checks the files that a run uses, and here the tests are that run. Unlike a
+    // measured run, they may use the system's copy of a program as a tool.
     _as_run.run.script = _as_run.build.test;
     _as_run.build.installed_in.clear();
   }
@@ -137,10 +137,9 @@ private:
       record.notes.clear();
       return record;
     }
-    // The tests may write programs of their own, or read some as data.
+    // The tests may read programs as data.
     std::erase_if(evidence.used.opened, [&](const fs::path& program) {
-      return !std::ranges::binary_search(used.loaded, program) ||
-             change_time(program) > build.made_at;
+      return !std::ranges::binary_search(used.loaded, program);
     });
     record.notes = verify::notes_on_unflagged_code(evidence);
     if (const auto unflagged = verify::programs_without_flags(evidence); !unflagged.empty()) {
@@ -177,11 +176,16 @@ private:
       tests.failures.push_back({.test = _trials->name_of(key), .cause = cause});
     }
     list_tests(verdicts, tests);
+    tests.stray.clear(); // a baseline's are taken as intended
+    if (_plan.study.only_tests && !settings.watches_files) {
+      record.notes.emplace_back(
+          "the tests were not watched, so it is not known whether they ran this build");
+    }
     const bool runs_build =
         !settings.watches_files || loads_own_code(_trials->baseline(), run.used);
     if (!_plan.study.only_tests) {
-      record.status = tests.failures.empty() ? Status::ok : Status::test_failed;
-      record.reason = describe_failures(tests);
+      record.status = succeeded(run.outcome) ? Status::ok : Status::test_failed;
+      record.reason = succeeded(run.outcome) ? "" : describe_failures(tests);
     } else if (tests.passed.empty() || !runs_build) {
       record.status = Status::untested;
       record.reason = tests.failures.empty()
@@ -198,6 +202,11 @@ private:
     for (const suites::Test& test : usual.tests) {
       append(tests.passed,
              verdicts.passed.contains(test.key) ? Strings{_trials->name_of(test.key)} : Strings());
+    }
+    for (const Cause& cause : verdicts.stray) {
+      if (!find_by(tests.stray, cause.summary(), &Cause::summary)) {
+        tests.stray.push_back(cause);
+      }
     }
     tests.not_run = transformed(verdicts.unreached,
                                 [&](const std::string& key) { return _trials->name_of(key); });
