@@ -43,10 +43,12 @@ declare -A bugs=(
 sink = strcpy(a, twelve);
 sink = strcpy(b, twelve); /* bug */
 sink = strcpy(a, twelve); free(a); free(b);'
-  # Without a canary, this write would hit whatever lies behind the array.
-  [canary]='char line[24]; volatile char* bytes = line; sink = line;
+  # A blind overflow would do harm in a plain build too, so this one goes straight for the canary.
+  [canary]='char line[24]; volatile long* word = (long*)line; long canary; sink = line;
 #ifdef __SSP_STRONG__
-for (int i = 0; i < 400 + zero; i += 8) bytes[i] ^= (char)(i > 0 && i < 64); /* bug */
+__asm__("mov %%fs:0x28, %0" : "=r"(canary)); word = (long*)sink;
+while (*word != canary) ++word;
+*word = 0; /* bug */
 #endif'
   [ubsan]='zero = largest - zero; zero = 0;
 zero = largest + (zero + 1); /* bug */

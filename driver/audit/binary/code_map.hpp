@@ -21,8 +21,17 @@ public:
     Address target = 0;    // the callee, thunk or stub; 0 for a branch through a register or memory
     std::string_view name; // the function that it leads to, also by way of a stub
     Address block_start = 0; // the start of the straight code that can only lead to this branch
+    bool is_jump = false;    // it leaves no return address
 
     bool is_indirect() const { return kind == Kind::indirect_call || kind == Kind::indirect_jump; }
+  };
+
+  // A conditional jump that has a trap, or a call that reports a failed check, on one of its sides.
+  struct Guard {
+    Address address = 0;
+    std::string_view handler;  // is empty for a trap
+    std::optional<int> number; // that clang's trap gives its check
+    bool tests_overflow = false;
   };
 
   // A function with its branches.
@@ -38,6 +47,8 @@ public:
     // The first few instructions of each block that only an indirect jump can lead to, such as a
     // case of an interpreter. Each has the number of instructions before it in its block.
     std::map<Address, std::size_t> landings;
+    std::vector<Guard> guards;
+    std::vector<Address> packed_arithmetic; // sorted
   };
 
   // Throws Error.

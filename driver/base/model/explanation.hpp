@@ -23,13 +23,43 @@ enum class ConstructKind : std::uint8_t {
   std_function,
   switch_statement,
   virtual_call,
+  // What a memory-safety flag adds.
+  assertion,
+  canary,
+  fortify,
+  stack_probe,
+  ubsan,
+  zero_init,
 };
 
 constexpr auto enum_names(ConstructKind /*type*/) {
   return std::array{"assembly",      "code",          "computed-goto", "function-pointer",
                     "indirect-call", "indirect-jump", "inline-asm",    "opt-out",
-                    "plt-call",      "std-function",  "switch",        "virtual-call"};
+                    "plt-call",      "std-function",  "switch",        "virtual-call",
+                    "assertion",     "canary",        "fortify",       "stack-probe",
+                    "ubsan",         "zero-init"};
 }
+
+// One way to exempt a site from its flag: a text to insert into a file.
+struct SourceEdit {
+  std::string file;        // is relative to the build's tree
+  std::string file_sha256; // of the content that the offset is for
+  std::size_t offset = 0;
+  std::string text;
+  std::string gives_up; // as a sentence without its full stop
+
+  auto operator<=>(const SourceEdit&) const = default;
+};
+
+// What is known of a site of a memory-safety flag.
+struct CheckDetails {
+  std::string flag;
+  std::string part; // of the variant, if that is a set
+  std::string variable;
+  std::uint64_t bytes = 0;            // of the variable, or 0 if that is not known
+  unsigned unvectorised_loop = 0;     // the line of a loop that only the baseline has vectorised
+  std::vector<SourceEdit> exemptions; // the narrowest first; they are not stored
+};
 
 // A line of source, with the construct on it that is costly or unprotected.
 struct AnnotatedLine {
@@ -41,6 +71,7 @@ struct AnnotatedLine {
   std::string text;   // the line as it is written
   double share = 0;   // its share of the added time
   std::string advice;
+  CheckDetails check;
 };
 
 // Besides functions, the ranking lists the kernel, libraries that were not rebuilt, and the rest.

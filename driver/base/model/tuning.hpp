@@ -1,5 +1,6 @@
 #pragma once
 
+#include "base/model/explanation.hpp"
 #include "base/model/status.hpp"
 #include "base/support/lists.hpp"
 
@@ -18,14 +19,31 @@ struct TuningTrial {
   double slowdown = 0;          // against the plain baseline, if the status is ok
   std::vector<double> interval; // its two ends, if it has one
   bool is_gain = false;         // it beat the best build of its time
+  bool is_unclear = false;      // it is no gain, but its interval leaves room for one
+  bool is_refuted = false;      // it won the search, and then failed in the confirming rounds
+};
+
+// A site that is left unprotected, on top of the exemptions before it.
+struct Exemption {
+  std::string file;
+  unsigned line = 0;
+  ConstructKind kind = ConstructKind::code;
+  std::string gives_up;
+  std::string patch;
+  std::string column; // that has it and those before it
 };
 
 struct Tuning {
-  std::string variant; // is empty if the study is no tuning
-  std::string train;   // is empty if the search saw the run that also confirms
+  std::string variant;  // is empty if the study is no tuning
+  std::string train;    // is empty if the search saw the run that also confirms
+  std::string training; // the script that gives the profiles
   std::vector<TuningTrial> trials;
   std::map<std::string, std::string> not_tried; // the reasons, by candidate
   TuningTrial winner;                           // has no parts if nothing has helped
+
+  bool has_tried_exemptions = false;
+  std::vector<Exemption> exemptions;
+  std::string why_no_exemptions;
 
   // The rest is set when the search ends.
   bool has_ended = false;

@@ -161,6 +161,7 @@ std::string Builder::key_of(const BuildRequest& request) const {
   for (const auto& [name, file] : request.libraries) {
     append(fields, {name, file.sha256});
   }
+  append(fields, distinct({request.patch}));
   if (request.training) {
     fields.push_back(request.training->key);
   }
@@ -216,6 +217,13 @@ Build Builder::run_steps(const BuildRequest& request, const fs::path& folder,
                          const FileWatch& watch) const {
   Build build{.tree = folder / "tree"};
   source::copy_tree(request.source->folder, build.tree / request.workload->build.copy_to);
+  if (!request.patch.empty()) {
+    write_file(folder / "patch", request.patch);
+    source::run_tool({.arguments = {"patch", "-p1", "--binary", "--force",
+                                    "--no-backup-if-mismatch", "-i", folder / "patch"},
+                      .folder = build.tree / request.workload->build.copy_to},
+                     "patch", "apply an exemption");
+  }
   const BuildSteps& steps = request.workload->build;
   if (request.toolchain) {
     const Environment environment = prepare_environment(request, folder);

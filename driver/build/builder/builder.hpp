@@ -39,6 +39,7 @@ struct BuildRequest {
   Flags flags;
   LibraryFiles libraries; // its programs are to load these in place of the system's
   std::optional<Training> training;
+  std::string patch; // for its copy of the source
 };
 
 struct Build {

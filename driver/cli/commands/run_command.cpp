@@ -67,8 +67,9 @@ void check_options(const RunArguments& arguments) {
   if (arguments.presentation.format == "junit" && !arguments.request.only_tests) {
     fail("--format junit is for `flagcost test`");
   }
-  if (arguments.presentation.format == "sh") {
-    fail("--format sh is for `flagcost report`, on the result file of `flagcost tune`");
+  if (const std::string& format = arguments.presentation.format;
+      format == "sh" || format == "patch") {
+    fail("--format {} is for `flagcost report`, on the result file of `flagcost tune`", format);
   }
   const study::StudyRequest& request = arguments.request;
   if (arguments.tunes &&
@@ -105,7 +106,7 @@ int run_here(const RunArguments& arguments, const study::Plan& plan, Progress& p
       estimate && !arguments.tunes && !plan.study.only_tests) {
     progress.say(*estimate);
   }
-  Results results = arguments.tunes ? study::tune(plan, arguments.train, options, progress)
+  Results results = arguments.tunes ? study::tune(plan, arguments.tuning, options, progress)
                                     : study::run_study(plan, options, progress);
   if (const auto& budget = arguments.presentation.budget;
       budget.time && !arguments.request.ablate.empty()) {
@@ -141,6 +142,7 @@ int run_and_present(RunArguments& arguments, const Strings& given) {
   check_options(arguments);
   options.command_line = given;
   options.title = arguments.presentation.title;
+  arguments.tuning.budget = arguments.presentation.budget;
   options.settings.core = arguments.presentation.core.value_or(CoreState::quiet);
   options.settings.rows = arguments.presentation.selection.rows;
   // A search among flags compares rows with each other, so it needs them precise. So does a

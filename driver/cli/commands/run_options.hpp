@@ -1,6 +1,7 @@
 #pragma once
 
 #include "cli/commands/commands.hpp"
+#include "study/search/tuning.hpp"
 #include "study/slurm/on_slurm.hpp"
 
 namespace flagcost::cli {
@@ -17,7 +18,7 @@ struct RunArguments {
   slurm::SlurmOptions slurm;
   bool installs_packages = false;
   bool tunes = false;
-  std::string train; // the script that a tuning trains on, if not the measured one
+  study::TuningRequest tuning;
 };
 
 // Adds the options of a study on this machine, and those that spread it over several.

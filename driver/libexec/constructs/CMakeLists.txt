@@ -1,7 +1,7 @@
 # A bare search may find another version's Clang.
 find_package(Clang CONFIG REQUIRED PATHS ${LLVM_INSTALL_PREFIX}/lib/cmake/clang NO_DEFAULT_PATH)
 
-flagcost_helper(flagcost-constructs main.cpp finder.cpp pointers.cpp)
+flagcost_helper(flagcost-constructs main.cpp finder.cpp items.cpp pointers.cpp)
 target_include_directories(flagcost-constructs SYSTEM PRIVATE ${CLANG_INCLUDE_DIRS} ${LLVM_INCLUDE_DIRS})
 target_compile_definitions(flagcost-constructs PRIVATE
   FLAGCOST_CLANG_RESOURCES="${LLVM_LIBRARY_DIR}/clang/${LLVM_VERSION_MAJOR}")

@@ -194,7 +194,9 @@ explain::ParsedFile find_constructs(clang::ASTContext& context,
                                     const llvm::StringSet<>& skipped_words) {
   Finder finder(context, unknown_attributes, skipped_words);
   finder.TraverseAST(context);
-  return finder.take();
+  explain::ParsedFile parsed = finder.take();
+  parsed.items = find_items(context);
+  return parsed;
 }
 
 } // namespace flagcost::constructs

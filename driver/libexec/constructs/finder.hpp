@@ -16,6 +16,9 @@ explain::ParsedFile find_constructs(clang::ASTContext& context,
                                     const std::vector<clang::SourceLocation>& unknown_attributes,
                                     const llvm::StringSet<>& skipped_words);
 
+// Lists the functions, loops and local variables outside the system's headers.
+std::vector<explain::SourceItem> find_items(clang::ASTContext& context);
+
 // Returns the absolute path of the file and the range in it, as a line table would give them: where
 // a macro is used rather than defined, and with #line applied.
 std::pair<std::string, explain::SourceRange> place_of(clang::SourceRange range,

@@ -76,7 +76,8 @@ build::BuildRequest request_for(const Study& study, const Workload& workload,
           .toolchain = toolchain,
           .flags = variant.flags,
           .libraries = libraries,
-          .training = training_for(study, workload, variant)};
+          .training = training_for(study, workload, variant),
+          .patch = variant.patch};
 }
 
 } // namespace flagcost::run

@@ -43,7 +43,7 @@ std::optional<std::string> why_not_applied(const Evidence& evidence, const Build
                                   "or use a set of single flags such as openssf";
   }
   const auto* absent = find_by(record.coverage, AuditVerdict::absent, &Finding::verdict);
-  if (!absent) {
+  if (!absent || !evidence.variant.patch.empty()) { // an exemption may take the only site
     return std::nullopt;
   }
   const std::string programs = join(record.programs, ", ");

@@ -44,8 +44,8 @@ std::string describe_ablation(const Ablation& ablation) {
 }
 
 std::string where_is(const AnnotatedLine& line) {
-  return fmt::format("{} at {}:{}{}", name_of(line.kind), line.file, line.line,
-                     line.detail.empty() ? "" : ": " + line.detail);
+  return fmt::format("{} at {}:{}{}{}", name_of(line.kind), line.file, line.line,
+                     line.detail.empty() ? "" : ": " + line.detail, describe_check(line.check));
 }
 
 std::vector<Block> blocks_of(const Explanation& explanation) {
@@ -74,6 +74,14 @@ std::vector<Block> blocks_of(const Explanation& explanation) {
 }
 
 } // namespace
+
+std::string describe_check(const CheckDetails& check) {
+  return (check.part.empty() ? "" : ", from " + check.part) +
+         (check.unvectorised_loop == 0
+              ? ""
+              : fmt::format("; it keeps the loop on line {} from being vectorised",
+                            check.unvectorised_loop));
+}
 
 std::string conclusion_of(const Explanation& explanation) {
   if (!explanation.sampled) {

@@ -14,7 +14,8 @@ std::string diagnostic(const AnnotatedLine& line, const std::string& tail,
   const std::string kind(name_of(line.kind));
   std::string text =
       style.paint(printable(place) + ":", Tone::strong) + ' ' + style.paint(kind, Tone::doubt);
-  const std::string rest = (line.detail.empty() ? "" : " " + line.detail) + tail;
+  const std::string rest =
+      (line.detail.empty() ? "" : " " + line.detail) + describe_check(line.check) + tail;
   text += display_width(place + kind + rest) + 2 <= style.width
               ? printable(rest) + '\n'
               : '\n' + hanging("    ", trim(rest), style.width);
@@ -45,14 +46,21 @@ std::string ranking_table(const Explanation& explanation, const TerminalStyle& s
 Json json_of(const std::vector<AnnotatedLine>& annotated, bool with_shares) {
   Json all = Json::array();
   for (const auto& line : annotated) {
-    all.push_back({{"file", line.file},
-                   {"line", line.line},
-                   {"column", line.column},
-                   {"kind", name_of(line.kind)},
-                   {"detail", line.detail},
-                   {"text", line.text},
-                   {"share", with_shares ? Json(line.share) : Json()},
-                   {"advice", text_or_null(line.advice)}});
+    all.push_back(
+        {{"file", line.file},
+         {"line", line.line},
+         {"column", line.column},
+         {"kind", name_of(line.kind)},
+         {"detail", line.detail},
+         {"text", line.text},
+         {"share", with_shares ? Json(line.share) : Json()},
+         {"advice", text_or_null(line.advice)},
+         {"flag", text_or_null(line.check.flag)},
+         {"part", text_or_null(line.check.part)},
+         {"variable", text_or_null(line.check.variable)},
+         {"bytes", line.check.bytes > 0 ? Json(line.check.bytes) : Json()},
+         {"unvectorised_loop",
+          line.check.unvectorised_loop > 0 ? Json(line.check.unvectorised_loop) : Json()}});
   }
   return all;
 }

@@ -24,6 +24,9 @@ Strings advice_on(const Table& table);
 // Returns the script that builds a tuning's confirmed winner. Throws Error if there is none.
 std::string steps_of(const Table& table);
 
+// Returns the patches of a tuning's exemptions. Throws Error if there are none.
+std::string patches_of(const Table& table);
+
 // What `flagcost explain` prints.
 std::string to_text(const Explanation& explanation, const TerminalStyle& style);
 std::string explanation_to_json(const Explanation& explanation);
@@ -44,6 +47,7 @@ inline const std::map<std::string, Writer> formats{
     {"json", {to_json}},
     {"html", {.write = to_html, .is_posted = true}},
     {"sh", {steps_of}},
+    {"patch", {patches_of}},
     {"svg", {.write = to_svg, .warns_on_stderr = true, .is_posted = true}},
     {"pts", {.write = to_pts, .is_posted = true}}};
 

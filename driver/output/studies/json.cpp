@@ -1,5 +1,6 @@
 #include "output/studies/background.hpp"
 #include "output/studies/breakage.hpp"
+#include "output/studies/exemptions.hpp"
 #include "output/studies/formats.hpp"
 #include "output/studies/libraries.hpp"
 #include "results/compare/ablation.hpp"
@@ -207,8 +208,10 @@ void add_tuning(Json& json, const TuningOutcome& outcome, const Table& table) {
                 {"slowdown", trial.status == Status::ok ? Json(trial.slowdown) : Json()},
                 {"ci", trial.interval.empty() ? Json() : Json(trial.interval)},
                 {"gain", trial.is_gain},
+                {"unclear", trial.is_unclear},
                 {"reason", trial.reason}};
   });
+  json["exemptions"] = json_of_exemptions(table);
   json["not_tried"] = tuning.not_tried;
   json["conclusion"] =
       join(distinct({conclusion_of(outcome, table), losers_of(outcome, table)}), " ");

@@ -1,6 +1,7 @@
 #include "output/studies/background.hpp"
 #include "output/studies/breakage.hpp"
 #include "output/studies/conclusion.hpp"
+#include "output/studies/exemptions.hpp"
 #include "output/studies/formats.hpp"
 #include "output/studies/reproduce.hpp"
 #include "output/studies/sections.hpp"
@@ -14,8 +15,8 @@ Section note_section(const Table& table, Medium /*medium*/) {
 }
 
 // The sections, with the most telling first.
-constexpr std::array findings{summary_section, breakage_section, ablation_section, tuning_section,
-                              explanation_section};
+constexpr std::array findings{summary_section, breakage_section,  ablation_section,
+                              tuning_section,  exemption_section, explanation_section};
 constexpr std::array details{rows_section,  unmeasured_section, note_section,
                              chart_section, build_cost_section, audit_section};
 constexpr std::array background{system_section, difference_section, variant_section,

@@ -32,6 +32,8 @@ Rendered heat_map_of(const Table& table);
 // What a tuning has won, and which candidates were refused or not tried.
 std::string conclusion_of(const TuningOutcome& outcome, const Table& table);
 std::string losers_of(const TuningOutcome& outcome, const Table& table);
+// Writes ", from zero-init", and what else is known of a check beside its own words.
+std::string describe_check(const CheckDetails& check);
 // How much time a variant adds, and where most of it lies.
 std::string conclusion_of(const Explanation& explanation);
 

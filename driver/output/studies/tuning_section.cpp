@@ -1,4 +1,5 @@
 #include "base/support/shell_words.hpp"
+#include "output/studies/exemptions.hpp"
 #include "output/studies/formats.hpp"
 #include "output/studies/sections.hpp"
 
@@ -16,10 +17,13 @@ std::vector<GridCell> cells_of(const TuningTrial& trial, const Table& table) {
   const auto half_width = trial.interval.size() == 2
                               ? std::optional(std::log(trial.interval[1]) - centre)
                               : std::nullopt;
-  const char* const gain = trial.parts == table.study.tuning.winner.parts ? "best" : "gain";
+  const char* const gain = trial.parts == table.study.tuning.winner.parts ? "best"
+                           : trial.is_refuted                             ? "not confirmed"
+                                                                          : "gain";
+  const char* const no_gain = trial.is_unclear ? "unclear" : "no gain";
   return {label,
           slowdown_cell(slowdown_of({centre, half_width}, table.study.settings.precision)),
-          {trial.is_gain ? gain : "no gain", Tone::aside}};
+          {trial.is_gain ? gain : no_gain, Tone::aside}};
 }
 
 std::string describe_protection(const BuildRecord& build) {
@@ -97,6 +101,11 @@ std::string conclude(const TuningOutcome& outcome, const Table& table) {
   if (!find_by(tuning.trials, Status::ok, &TuningTrial::status)) {
     return "No candidate could be measured.";
   }
+  if (const auto unclear = filtered(tuning.trials, &TuningTrial::is_unclear); !unclear.empty()) {
+    return fmt::format("It could not tell whether anything helps: the trials of {} were too "
+                       "imprecise; raise --max-time.",
+                       some_of(transformed(unclear, &TuningTrial::candidate), 4));
+  }
   return tuning.ran_out_of_time ? "Nothing was found in the time."
                                 : "Nothing helps: no candidate made the training run faster.";
 }
@@ -128,6 +137,7 @@ std::string conclusion_of(const TuningOutcome& outcome, const Table& table) {
     sentences.emplace_back(
         "The time ran out; with more --max-time, a new search reuses the builds.");
   }
+  append_new(sentences, distinct({conclusion_on_exemptions(table)}));
   return join(sentences, " ");
 }
 

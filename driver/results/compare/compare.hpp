@@ -42,6 +42,9 @@ void select(Table& table, const Selection& selection);
 // columns of an ablation or a tuning, only the build that it proposes has to fit.
 Gate apply_budget(const Table& table, const Budget& budget);
 
+// Whether there is a budget of time, and the column's intervals all lie within it.
+bool is_within_budget(const Table& table, std::size_t column, const Budget& budget);
+
 // Returns the column's slowdowns that a budget of time holds. Those not measured are empty.
 std::vector<std::optional<Slowdown>> gated_slowdowns(const Table& table, std::size_t column,
                                                      BudgetOn on);

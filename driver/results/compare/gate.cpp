@@ -189,4 +189,12 @@ bool has_failed_cell(const Table& table) {
   return false;
 }
 
+bool is_within_budget(const Table& table, std::size_t column, const Budget& budget) {
+  return budget.time &&
+         std::ranges::all_of(gated_slowdowns(table, column, budget.on), [&](const auto& slowdown) {
+           return slowdown && (slowdown->interval ? slowdown->interval->second <= 1 + *budget.time
+                                                  : slowdown->verdict == stats::Verdict::identical);
+         });
+}
+
 } // namespace flagcost::compare

@@ -12,7 +12,7 @@ STORED(LinkSource, label, path, text)
 STORED(Flags, compile, link, link_sources)
 STORED(AblationRole, role, parts)
 STORED(Variant, name, description, recipe, baseline, tools, flags, mitigations, settings, prebuilt,
-       requested, ablation, turns_off, left_out, rebuild, training, as_protected_as)
+       requested, ablation, turns_off, left_out, rebuild, training, as_protected_as, patch)
 
 STORED(Source, path, debian, url, git, revision, sha256, version, recipe_file, takes_submodules)
 STORED(BuildSteps, script, unwatched, test, copy_to, installed_in, packages)
@@ -30,9 +30,12 @@ STORED(Workload, name, description, recipe, source, build, run, parameters, metr
 STORED(MeasureSettings, precision, max_seconds, runs, timeout_seconds, method, core, layouts, seed,
        watches_files, estimator)
 STORED(Shard, number, count, workloads, plan_sha256)
-STORED(TuningTrial, candidate, parts, flags, status, reason, slowdown, interval, is_gain)
-STORED(Tuning, variant, train, trials, not_tried, winner, has_ended, why_not_searched,
-       ran_out_of_time, tuned_variant, tuned_baseline, cautions, steps)
+STORED(TuningTrial, candidate, parts, flags, status, reason, slowdown, interval, is_gain,
+       is_unclear, is_refuted)
+STORED(Exemption, file, line, kind, gives_up, patch, column)
+STORED(Tuning, variant, train, training, trials, not_tried, winner, has_ended, why_not_searched,
+       ran_out_of_time, tuned_variant, tuned_baseline, cautions, steps, exemptions,
+       has_tried_exemptions, why_no_exemptions)
 STORED(Study, name, label, recipe, started, program_version, command_line, cache, settings, machine,
        variants, workloads, shard, tuning, title, only_tests)
 
@@ -56,7 +59,8 @@ STORED(BuildRecord, workload, variant, status, reason, identical, method, build_
        own_hardening, other_libraries, core_was_taken, failed_rows, runs_for_fixed_time, tests,
        failed_runs)
 
-STORED(AnnotatedLine, file, line, column, kind, detail, text, share, advice)
+STORED(CheckDetails, flag, part, variable, bytes, unvectorised_loop)
+STORED(AnnotatedLine, file, line, column, kind, detail, text, share, advice, check)
 STORED(FunctionCost, name, kind, share, share_error, baseline_seconds, variant_seconds, sites)
 STORED(Explanation, workload, variant, baseline, sampled, summary, baseline_seconds,
        variant_seconds, functions, unprotected, files_parsed, files_failed, notes)

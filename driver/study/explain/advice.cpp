@@ -56,16 +56,14 @@ std::optional<std::string> advise_on_call(const Construct& call, const ComparedB
   return std::nullopt;
 }
 
-// Under any other mitigation, the time at a call is that of the code around it, and would remain
-// if the call were direct.
+} // namespace
+
 bool hardens_indirect_calls(const BuildPair& builds) {
   const Strings added =
       without(builds.variant.variant.mitigations, builds.baseline.variant.mitigations);
   return std::ranges::any_of(transformed(added, audit::mitigation_named),
                              &audit::Mitigation::hardens_indirect_calls);
 }
-
-} // namespace
 
 std::optional<std::string> advise(const Construct& construct, const std::string& function,
                                   BuildPair& builds, SourceIndex& index) {

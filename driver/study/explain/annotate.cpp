@@ -1,6 +1,7 @@
 #include "study/explain/annotate.hpp"
 
 #include "audit/mitigations/audit.hpp"
+#include "base/support/shell_words.hpp"
 
 #include <numeric>
 
@@ -108,7 +109,7 @@ std::map<Construct, double> shares_by_construct(const FunctionTimes& before,
 } // namespace
 
 void annotate_costs(Explanation& explanation, const Profiles& profiles, BuildPair& builds,
-                    SourceIndex& index) {
+                    const CheckFlags& checks, SourceIndex& index) {
   // These are shares of the added time.
   constexpr double worth_parsing = 0.01;
   constexpr double worth_listing = 0.002;
@@ -134,14 +135,40 @@ void annotate_costs(Explanation& explanation, const Profiles& profiles, BuildPai
                                   " has several jumps, and no sample shows which of them it takes, "
                                   "so their time has no line; raise --max-time.");
     }
-    auto shares = shares_by_construct(before[function.name], after[function.name], added, index);
+    FunctionTimes& own_before = before[function.name];
+    FunctionTimes& own_after = after[function.name];
+    std::map<Construct, double> shares;
+    if (!checks.any() || hardens_indirect_calls(builds)) {
+      shares = shares_by_construct(own_before, own_after, added, index);
+    }
+    std::map<Construct, CheckSite> check_sites;
+    if (checks.any()) {
+      // The time at a call of a library is that of the library, and belongs to the checks.
+      std::erase_if(shares,
+                    [](const auto& one) { return one.first.kind == ConstructKind::plt_call; });
+      for (FunctionTimes* times : {&own_before, &own_after}) {
+        std::erase_if(times->instructions, [&](const auto& one) {
+          return !shares.empty() && shares.contains(locate(one.first, index).value_or(Construct()));
+        });
+      }
+      for (const CheckSite& site : find_check_sites(own_before, own_after, checks, index)) {
+        shares[site.construct] = site.added_seconds / added;
+        check_sites[site.construct] = site;
+      }
+    }
     fit_within(shares, function.share);
     for (const auto& [construct, share] :
          heaviest(shares, most_lines_per_function, [](double one) { return std::abs(one); })) {
       if (std::abs(share) >= worth_listing) {
         AnnotatedLine& line = function.sites.emplace_back(line_of(construct, builds.variant));
         line.share = share;
-        if (slower && std::min(share, function.share) >= worth_advice) {
+        const bool is_worth_advice = slower && std::min(share, function.share) >= worth_advice;
+        if (const auto site = check_sites.find(construct); site != check_sites.end()) {
+          const std::string advice = advise_on_check(site->second, builds.variant);
+          line.advice = is_worth_advice ? advice : "";
+          line.check = site->second.details;
+          line.check.part = checks.part_with(line.check.flag);
+        } else if (is_worth_advice) {
           line.advice = advise(construct, function.name, builds, index).value_or("");
         }
       }
@@ -152,9 +179,12 @@ void annotate_costs(Explanation& explanation, const Profiles& profiles, BuildPai
   if (slower && on_lines < 0.5) {
     explanation.notes.push_back(fmt::format(
         "No line explains most of the cost: the sites hold {:.0f}% of it. That is usual for flags "
-        "that change ordinary code, such as fences after loads or zeroed variables. To see which "
-        "flag of a set costs, run the study with --ablate {}.",
-        std::max(on_lines, 0.0) * 100, explanation.variant));
+        "that change ordinary code, such as fences after loads.{}",
+        std::max(on_lines, 0.0) * 100,
+        checks.has_parts()
+            ? fmt::format(" To see which flag of the set costs, run the study with --ablate {}.",
+                          quote_word(explanation.variant))
+            : ""));
   }
 }
 

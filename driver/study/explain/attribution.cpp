@@ -136,9 +136,56 @@ CodeAddresses branches_waited_for(SampledProcess& process, CodeAddress instructi
   });
 }
 
+// Whether the instruction belongs to a function of a system header, with nothing of the project in
+// it.
+bool is_from_other_source(CodeAddress instruction) {
+  const auto& frames = instruction.location().frames;
+  return !frames.empty() && std::ranges::all_of(frames, [](const binary::SourceLine& frame) {
+    return is_within(frame.file, "/usr") || contains(frame.file.native(), "/include/c++/");
+  });
+}
+
+// Finds the project's call from which a library or a header's function was reached, by the first
+// word on the stack that returns to such a call. Older words may lie between, so a call must fit:
+// it leaves the program if the sample has, unless its callee does that with a jump.
+std::optional<CodeAddress> own_call_behind(const SampledProcess& process, const Event& sample,
+                                           bool is_in_program) {
+  std::vector<std::uint64_t> words(sample.stack.begin(), sample.stack.end());
+  append(words, sample.pointers);
+  for (const std::uint64_t word : words) {
+    const auto [program, call] = process.call_returning_to(word);
+    if (!call || is_from_other_source({program, call->address})) {
+      is_in_program = is_in_program || call != nullptr;
+      continue;
+    }
+    const CodeAddress callee{program, call->target};
+    if (call->kind != Branch::Kind::direct_call ? !is_in_program : is_from_other_source(callee)) {
+      return CodeAddress{program, call->address};
+    }
+    const CodeAddresses jumps = branches_near(callee, [&](const Branch& branch) {
+      return call->kind == Branch::Kind::direct_call && branch.kind == Branch::Kind::plt_call &&
+             branch.is_jump;
+    });
+    if (!is_in_program && jumps.size() == 1) {
+      return jumps.front();
+    }
+  }
+  return std::nullopt;
+}
+
 // Charges a sample of user code to instructions, and returns its entry of the ranking.
-RankingKey charge(Profile& profile, SampledProcess& process, const Event& sample, BranchWait wait) {
+RankingKey charge(Profile& profile, SampledProcess& process, const Event& sample,
+                  Charging charging) {
+  const BranchWait wait = charging.wait;
   const std::optional<CodeAddress> instruction = process.instruction_at(sample.address);
+  const bool is_foreign =
+      !instruction || !instruction->routine() || is_from_other_source(*instruction);
+  if (const auto call = charging.stacks == Stacks::deep && is_foreign
+                            ? own_call_behind(process, sample, instruction.has_value())
+                            : std::nullopt) {
+    profile.charged[{*call}] += sample.seconds;
+    return {CodeKind::function, call->routine()->name};
+  }
   if (!instruction || !instruction->routine()) {
     const auto* mapping = process.mapping_at(sample.address);
     const std::string file = mapping ? fs::path(mapping->event->file).filename() : "unknown code";
@@ -176,10 +223,11 @@ double time_leading_to(CodeAddress jump, const std::map<CodeAddress, double>& sa
 
 } // namespace
 
-void add_run(Profile& profile, const Recording& recording, ComparedBuild& build, BranchWait wait) {
-  std::map<RankingKey, double>& run = profile.runs.emplace_back();
+void add_to_run(Profile& profile, const Recording& recording, ComparedBuild& build,
+                Charging charging) {
+  std::map<RankingKey, double>& run = profile.runs.back();
   // The kernel gets all the time that no sample of user code accounts for.
-  double& kernel = run[{CodeKind::kernel, "[kernel]"}] = recording.seconds;
+  double& kernel = run[{CodeKind::kernel, "[kernel]"}] += recording.seconds;
   std::map<std::uint32_t, SampledProcess> processes;
   for (const Event& event : recording.events) {
     SampledProcess& process = processes[event.process];
@@ -191,7 +239,7 @@ void add_run(Profile& profile, const Recording& recording, ComparedBuild& build,
     } else if (event.kind == Event::Kind::exec) {
       process = {};
     } else if (event.kind == Event::Kind::sample && event.seconds > 0) {
-      run[charge(profile, process, event, wait)] += event.seconds;
+      run[charge(profile, process, event, charging)] += event.seconds;
       kernel -= event.seconds;
       const auto* mapping = process.mapping_at(event.address);
       profile.by_file[mapping ? mapping->event->file : ""] += event.seconds;

@@ -1,5 +1,6 @@
 #include "study/explain/explain.hpp"
 
+#include "results/compare/compare.hpp"
 #include "results/store/result_file.hpp"
 #include "study/explain/annotate.hpp"
 
@@ -28,11 +29,6 @@ void check_explainable(const Results& results, const Workload& workload, const V
   if (workload.metrics.empty()) {
     fail("{} was only built and audited, and has no run to explain", workload.name);
   }
-  if (workload.is_suite()) {
-    fail("{} is a suite, whose runs take a fixed time and so do different work in each build; "
-         "measure it with --suite none and a fixed number of iterations, and explain that",
-         workload.name);
-  }
   if (const auto tools = workload.provenance.node_facts.find("tools");
       tools != workload.provenance.node_facts.end()) {
     fail("{} was built with other tools than the first of the merged files ({}); explain the file "
@@ -47,6 +43,29 @@ void check_explainable(const Results& results, const Workload& workload, const V
   if (build.identical) {
     fail("{} has no cost to explain under {}, as it is identical to {}", workload.name,
          variant.name, variant.baseline);
+  }
+}
+
+// Leaves a suite only the benchmarks that the variant slows most.
+void keep_costliest_parts(Workload& workload, const Results& results, const Variant& variant) {
+  constexpr std::size_t most_parts = 6;
+  const compare::Table table = compare::make_table(results);
+  const std::size_t column = table.column_named(variant.name).value();
+  std::multimap<double, unsigned, std::greater<>> by_cost;
+  for (const auto& [subtable, row] : table.rows()) {
+    if (const compare::Cell& cell = row.cells[column];
+        subtable.workload.name == workload.name && cell.is_compared()) {
+      by_cost.emplace(cell.slowdown->ratio, row.metric.part);
+    }
+  }
+  std::set<unsigned> kept;
+  for (const unsigned part : std::views::values(by_cost)) {
+    kept.insert(kept.size() < most_parts ? part : *kept.begin());
+  }
+  std::erase_if(workload.metrics,
+                [&](const Metric& metric) { return !kept.contains(metric.part); });
+  if (workload.metrics.empty()) {
+    fail("no benchmark of {} has a slowdown under {}", workload.name, variant.name);
   }
 }
 
@@ -83,9 +102,18 @@ ConstructKind kind_of(const Branch* branch) {
 } // namespace
 
 Explanation explain(const Results& results, const ExplainRequest& request, Progress& progress) {
-  const Workload& workload = chosen(results.study.workloads, request.workload, "-w");
+  Workload workload = chosen(results.study.workloads, request.workload, "-w");
   const Variant& variant = chosen(results.study.variants, request.variant, "-v");
   check_explainable(results, workload, variant);
+  if (workload.is_suite() && !request.takes_suite) {
+    fail("{} is a suite, whose runs take a fixed time and so do different work in each build; "
+         "measure it with --suite none and a fixed number of iterations, and explain that",
+         workload.name);
+  }
+  if (workload.is_suite()) {
+    keep_costliest_parts(workload, results, variant);
+  }
+  const CheckFlags checks(variant, results.study.variant(variant.baseline));
   build::Cache cache(cache_for(request, results.study), holds_results, progress);
   BuildPair builds = rebuild(results, workload, variant, request, cache, progress);
   Explanation explanation{.workload = workload.name,
@@ -99,12 +127,13 @@ Explanation explain(const Results& results, const ExplainRequest& request, Progr
     annotate_branches(explanation, builds.variant, index);
   } else {
     cache.start_measuring();
-    const Profiles profiles =
-        take_profiles(results.study, workload, builds, request.seconds, cache.folder(), progress);
+    const Profiles profiles = take_profiles(results.study, workload, builds,
+                                            checks.any() ? Stacks::deep : Stacks::shallow,
+                                            request.seconds, cache.folder(), progress);
     cache.start_building();
     progress.status("reading the source");
     rank_functions(explanation, profiles);
-    annotate_costs(explanation, profiles, builds, index);
+    annotate_costs(explanation, profiles, builds, checks, index);
   }
   annotate_unprotected(explanation, builds.variant, index);
   explanation.files_parsed = index.count_parsed();
@@ -130,8 +159,8 @@ std::map<ConstructKind, double> cost_by_kind(const Results& results, ExplainRequ
   BuildPair builds =
       rebuild(results, workload, results.study.variant(request.variant), request, cache, progress);
   cache.start_measuring();
-  const Profiles profiles =
-      take_profiles(results.study, workload, builds, request.seconds, cache.folder(), progress);
+  const Profiles profiles = take_profiles(results.study, workload, builds, Stacks::shallow,
+                                          request.seconds, cache.folder(), progress);
   if (!is_slower(profiles)) {
     return {};
   }

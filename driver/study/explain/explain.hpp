@@ -17,6 +17,9 @@ struct ExplainRequest {
   fs::path source; // where the source is, in case the cache lacks it
   double seconds = 8;
   SourceLines lines = SourceLines::wanted;
+  // The shares in a suite are rough, as its start-up counts too. They only serve to choose what to
+  // measure.
+  bool takes_suite = false;
   unsigned jobs = static_cast<unsigned>(usable_cpus().size());
 };
 

@@ -38,20 +38,6 @@ std::optional<Construct> nearest_goto(const std::set<ParsedConstruct>& construct
   return best;
 }
 
-// A compiler gives line 0 to code that comes from several lines. This returns the frames of the
-// nearest instruction that has a line, going backwards from the given one.
-const Frames& frames_with_line(CodeAddress instruction) {
-  const Routine* routine = instruction.routine();
-  const auto lacks_line = [](const Frames& frames) {
-    return !frames.empty() && frames[0].line == 0;
-  };
-  while (routine && instruction.address > routine->address &&
-         lacks_line(instruction.location().frames)) {
-    --instruction.address;
-  }
-  return instruction.location().frames;
-}
-
 // Makes a construct from the line table alone, at the first frame in the project's own files.
 Construct construct_on_line(const Frames& frames, const fs::path& tree, ConstructKind kind,
                             const std::string& detail = "") {
@@ -94,6 +80,18 @@ std::optional<Construct> find_in_frames(const Frames& frames, const fs::path& tr
 }
 
 } // namespace
+
+const Frames& frames_with_line(CodeAddress instruction) {
+  const Routine* routine = instruction.routine();
+  const auto lacks_line = [](const Frames& frames) {
+    return !frames.empty() && frames[0].line == 0;
+  };
+  while (routine && instruction.address > routine->address &&
+         lacks_line(instruction.location().frames)) {
+    --instruction.address;
+  }
+  return instruction.location().frames;
+}
 
 std::optional<Construct> locate(CodeAddress instruction, const SourceIndex& index) {
   using enum ConstructKind;

@@ -37,6 +37,25 @@ struct ParsedConstruct {
   auto operator<=>(const ParsedConstruct&) const = default;
 };
 
+// A function, a loop or a local variable of the project.
+struct SourceItem {
+  enum class Kind : std::uint8_t { function, loop, variable };
+
+  std::string file;
+  SourceRange range;
+  Kind kind = Kind::function;
+  std::string name;
+  std::pair<unsigned, unsigned> place; // of its name
+  std::size_t attribute_offset = 0;    // where an attribute can be put into the file, plus 1
+  // The rest is for a variable.
+  std::uint64_t bytes = 0;   // is 0 if its length varies
+  bool has_no_value = false; // its definition leaves some or all of it as the stack was
+  bool has_array = false;
+  bool is_pointed_to = false; // as far as its definition and `&` show
+
+  auto operator<=>(const SourceItem&) const = default;
+};
+
 // The id of a function pointer starts with this if no other source file can assign to the pointer.
 constexpr std::string_view local_pointer_prefix = "local ";
 
@@ -54,12 +73,15 @@ using PointerValues = std::map<std::string, std::set<PointerValue>>;
 struct ParsedFile {
   std::vector<ParsedConstruct> constructs; // their files are absolute paths
   PointerValues pointers;
+  std::vector<SourceItem> items; // their files are absolute paths too
 };
 
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Construct, file, line, column, kind, detail, callee)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(SourceRange, first, last)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(ParsedConstruct, range, construct, function, in_system_header)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(PointerValue, id, function)
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(ParsedFile, constructs, pointers)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(SourceItem, file, range, kind, name, place, attribute_offset,
+                                   bytes, has_no_value, has_array, is_pointed_to)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(ParsedFile, constructs, pointers, items)
 
 } // namespace flagcost::explain

@@ -26,8 +26,17 @@ struct Profile {
 // function's or a block's start is charged to the branch that led there.
 enum class BranchWait : std::uint8_t { first_instruction, first_few_instructions };
 
-// Adds one run to a profile. Time in a thunk or a PLT stub is charged to the branch that used it.
-void add_run(Profile& profile, const Recording& recording, ComparedBuild& build, BranchWait wait);
+// How samples are charged to instructions.
+struct Charging {
+  BranchWait wait = BranchWait::first_instruction;
+  // With deep stacks, time outside the project's own lines goes to the line that led there.
+  Stacks stacks = Stacks::shallow;
+};
+
+// Adds to the profile's last run. Time in a thunk or a PLT stub is charged to the branch that used
+// it.
+void add_to_run(Profile& profile, const Recording& recording, ComparedBuild& build,
+                Charging charging);
 
 // The time that is charged to one function, in seconds per run.
 struct FunctionTimes {
@@ -51,7 +60,7 @@ struct Profiles {
 // Runs the two builds in turn under the sampler, for this long and for at least five rounds.
 // Throws Error if a run fails.
 Profiles take_profiles(const Study& study, const Workload& workload, BuildPair& builds,
-                       double seconds, const fs::path& cache, Progress& progress);
+                       Stacks stacks, double seconds, const fs::path& cache, Progress& progress);
 
 // Whether the variant took longer than its baseline by more than the noise.
 bool is_slower(const Profiles& profiles);

@@ -4,12 +4,19 @@
 #include "study/explain/profile.hpp"
 #include "study/explain/time_not_rebuilt.hpp"
 
+#include <cmath>
+
 namespace flagcost::explain {
 namespace {
 
-Recording record_run(run::Executor& executor, const Workload& workload,
-                     const std::string& variant) {
-  Sampler sampler;
+struct SampledRun {
+  Recording recording;
+  run::Reading reading;
+};
+
+SampledRun record_run(run::Executor& executor, const Workload& workload, const std::string& variant,
+                      Stacks stacks) {
+  Sampler sampler(stacks);
   Recording recording;
   // A measured run of loops is so short that its set-up would fill the profile.
   constexpr std::uint64_t more_passes = 10;
@@ -20,12 +27,30 @@ Recording record_run(run::Executor& executor, const Workload& workload,
     recording = sampler.record([&] { outcomes = timer(runs); });
     return outcomes;
   };
-  const run::Attempt attempt = executor.run({{variant}}, time_with_sampler).front();
+  const run::Attempt attempt =
+      executor.run({{.variant = variant, .is_plain = workload.is_suite()}}, time_with_sampler)
+          .front();
   if (attempt.failure) {
     fail("{} failed under {}: {}", workload.name, variant, attempt.failure->reason);
   }
   recording.limit_to(attempt.outcome.cpu_seconds);
-  return recording;
+  return {std::move(recording), attempt.reading};
+}
+
+// A suite's runs all take the same time, and so do less work in a slower build. This stretches a
+// run to what the same work would take: a second, if it is as fast as the `usual` one.
+void stretch_to_same_work(SampledRun& run, const run::Reading& usual) {
+  double factor = 1;
+  for (std::size_t row = 0; row < usual.samples.size(); ++row) {
+    const double ratio = run.reading.samples.at(row).value / usual.samples[row].value;
+    factor *= std::isfinite(ratio) && ratio > 0
+                  ? std::pow(ratio, 1 / static_cast<double>(usual.samples.size()))
+                  : 1;
+  }
+  for (Event& event : run.recording.events) {
+    event.seconds *= factor / run.recording.seconds;
+  }
+  run.recording.seconds = factor;
 }
 
 // A mitigation that changes more than branches may also change the first instructions of a
@@ -42,10 +67,10 @@ BranchWait branch_wait_under(const Variant& variant) {
 
 std::vector<TimeShare> time_not_rebuilt(run::Executor& executor, const Workload& workload,
                                         const std::string& variant, const build::Build& build) {
-  const Recording recording = record_run(executor, workload, variant);
-  Profile profile;
+  const Recording recording = record_run(executor, workload, variant, Stacks::shallow).recording;
+  Profile profile{.runs = {{}}};
   ComparedBuild no_programs;
-  add_run(profile, recording, no_programs, BranchWait::first_instruction);
+  add_to_run(profile, recording, no_programs, {});
   std::map<std::string, double> seconds{{std::string(TimeShare::kernel), recording.seconds}};
   for (const auto& [file, spent] : profile.by_file) {
     // The kernel brings the vDSO along, and gets the time that no sample of user code accounts for.
@@ -70,7 +95,7 @@ std::vector<TimeShare> time_not_rebuilt(run::Executor& executor, const Workload&
 }
 
 Profiles take_profiles(const Study& study, const Workload& workload, BuildPair& builds,
-                       double seconds, const fs::path& cache, Progress& progress) {
+                       Stacks stacks, double seconds, const fs::path& cache, Progress& progress) {
   constexpr std::size_t fewest_rounds = 5;
   Profiles profiles;
   std::array turns{std::pair(&builds.baseline, &profiles.baseline),
@@ -81,10 +106,15 @@ Profiles take_profiles(const Study& study, const Workload& workload, BuildPair& 
   if (const auto reason = executor.make_input(builds.baseline.variant.name)) {
     fail("{}: {}", workload.name, *reason);
   }
+  std::vector<Workload> parts =
+      workload.is_suite() ? workload.split_into_parts() : std::vector{workload};
+  std::erase_if(parts, [](const Workload& part) { return part.metrics.empty(); });
+  std::vector<run::Reading> usual(parts.size()); // the baseline's first
   if (study.settings.watches_files) { // that shows which files must be put back after each run
     for (const auto& [variant, tree] : trees) {
       const run::Attempt first =
-          executor.run({{.variant = variant, .watch = run::Watch::files}}, run::time_by_wall_clock)
+          run::PartExecutor(executor, parts.front())
+              .run({{.variant = variant, .watch = run::Watch::files}}, run::time_by_wall_clock)
               .front();
       if (first.is_refused) {
         fail("{} failed under {}: {}", workload.name, variant, first.failure->reason);
@@ -95,11 +125,21 @@ Profiles take_profiles(const Study& study, const Workload& workload, BuildPair& 
   for (std::size_t round = 0; round <= fewest_rounds || clock.seconds() < seconds; ++round) {
     progress.status(fmt::format("sampling {}: round {}", workload.name, round + 1));
     for (const auto& [compared, profile] : turns) {
-      const Recording recording = record_run(executor, workload, compared->variant.name);
-      profiles.counts_cycles = recording.counts_cycles;
-      profiles.lost_samples += recording.lost_samples;
-      if (round > 0) { // the first round only warms up
-        add_run(*profile, recording, *compared, branch_wait_under(builds.variant.variant));
+      profile->runs.resize(round); // the first round only warms up
+      for (std::size_t index = 0; index < parts.size(); ++index) {
+        run::PartExecutor part(executor, parts[index]);
+        SampledRun run = record_run(part, parts[index], compared->variant.name, stacks);
+        profiles.counts_cycles = run.recording.counts_cycles;
+        profiles.lost_samples += run.recording.lost_samples;
+        if (round == 0 && compared == &builds.baseline) {
+          usual[index] = run.reading;
+        } else if (round > 0) {
+          if (workload.is_suite()) {
+            stretch_to_same_work(run, usual[index]);
+          }
+          add_to_run(*profile, run.recording, *compared,
+                     {branch_wait_under(builds.variant.variant), stacks});
+        }
       }
     }
     std::swap(turns[0], turns[1]);

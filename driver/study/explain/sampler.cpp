@@ -22,6 +22,7 @@ constexpr std::size_t ring_size = 64 * page; // half of what a user may lock per
 struct SamplingMode {
   bool cycles = false; // samples are spaced by the cycle counter, and not by the CPU clock
   bool kernel = false; // the kernel's code is sampled too
+  Stacks stacks = Stacks::shallow;
 };
 
 perf_event_attr attributes_of(std::uint32_t type, std::uint64_t config, bool kernel) {
@@ -46,7 +47,7 @@ Descriptor open_sampling(SamplingMode mode, int cpu) {
   attributes.sample_period = mode.cycles ? cycles_apart : nanoseconds_apart;
   attributes.sample_type =
       PERF_SAMPLE_IP | PERF_SAMPLE_TID | PERF_SAMPLE_TIME | PERF_SAMPLE_STACK_USER;
-  attributes.sample_stack_user = sizeof(Event::stack);
+  attributes.sample_stack_user = mode.stacks == Stacks::deep ? page : sizeof(Event::stack);
   attributes.mmap = 1;
   attributes.comm = 1;
   attributes.task = 1;
@@ -86,6 +87,17 @@ void add_record(std::string_view record, Recording& recording) {
              .address = word(1)};
     for (std::size_t index = 0; index < event.stack.size(); ++index) {
       event.stack.at(index) = word(5 + index);
+    }
+    // The last word says how much of the stack was there to copy.
+    constexpr std::uint64_t lowest_code = 0x400000;
+    constexpr std::uint64_t end_of_user_space = std::uint64_t{1} << 47U;
+    const std::size_t copied = in_user && word(4) > 0 ? word(record.size() / 8 - 1) / 8 : 0;
+    for (std::size_t index = event.stack.size(); index < std::min(copied, record.size() / 8);
+         ++index) {
+      if (const std::uint64_t value = word(5 + index);
+          value >= lowest_code && value < end_of_user_space) {
+        event.pointers.push_back(value);
+      }
     }
   } else if (header.type == PERF_RECORD_MMAP) {
     event.kind = Event::Kind::mapping;
@@ -156,7 +168,7 @@ private:
   std::shared_ptr<perf_event_mmap_page> _control;
 };
 
-Sampler::Sampler() {
+Sampler::Sampler(Stacks stacks) {
   const std::vector<int> cpus = usable_cpus();
   _sees_kernel = static_cast<bool>(open_sampling({.kernel = true}, cpus.front()));
   // Cycles can be converted to seconds only if all the time is sampled, including the kernel's.
@@ -165,11 +177,12 @@ Sampler::Sampler() {
         return static_cast<bool>(open_sampling({.cycles = true, .kernel = true}, cpu));
       });
   for (const int cpu : cpus) {
-    _buffers.emplace_back(open_sampling({_recording.counts_cycles, _sees_kernel}, cpu));
+    _buffers.emplace_back(open_sampling({_recording.counts_cycles, _sees_kernel, stacks}, cpu));
   }
   _clock =
       open_event(attributes_of(PERF_TYPE_SOFTWARE, PERF_COUNT_SW_TASK_CLOCK, _sees_kernel), -1);
-  _reader = repeat_in_background(std::chrono::milliseconds(25), [this] { read_buffers(); });
+  _reader = repeat_in_background(std::chrono::milliseconds(stacks == Stacks::deep ? 4 : 25),
+                                 [this] { read_buffers(); });
 }
 
 Sampler::~Sampler() = default;

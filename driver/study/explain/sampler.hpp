@@ -19,6 +19,7 @@ struct Event {
   std::uint64_t address = 0;             // where a sample landed, or where a mapping starts
   double seconds = 0;                    // the time that a sample counts for; 0 if it is not timed
   std::array<std::uint64_t, 12> stack{}; // the top words of a sample's stack
+  std::vector<std::uint64_t> pointers;   // the words further down that could be return addresses
   std::uint64_t size = 0;                // this and the next two describe a mapping
   std::uint64_t offset = 0;
   std::string file;
@@ -37,11 +38,14 @@ struct Recording {
 
 class RingBuffer;
 
+enum class Stacks : std::uint8_t { shallow, deep };
+
 // Samples every process that this thread starts while the object lives, with perf_event_open.
 class Sampler {
 public:
   // Throws Error with the cause and the remedy if sampling is forbidden.
-  Sampler();
+  // With `Stacks::deep`, it also keeps enough of each stack to find who called a library.
+  explicit Sampler(Stacks stacks = Stacks::shallow);
   ~Sampler();
 
   // Calls `timed`, and counts only the samples taken meanwhile. Programs that started earlier, such

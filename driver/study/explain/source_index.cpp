@@ -133,13 +133,20 @@ void SourceIndex::parse(const std::set<fs::path>& files) {
 
 void SourceIndex::add(ParsedFile parsed) {
   std::map<std::string, std::string> names; // each path is resolved only once
-  for (ParsedConstruct& one : parsed.constructs) {
-    const auto [name, is_new] = names.try_emplace(one.construct.file);
+  const auto rename = [&](std::string& file) {
+    const auto [name, is_new] = names.try_emplace(file);
     if (is_new) {
-      name->second = name_in_tree(fs::weakly_canonical(name->first), _tree);
+      name->second = name_in_tree(fs::weakly_canonical(file), _tree);
     }
-    one.construct.file = name->second;
-    _constructs[name->second].insert(one);
+    return file = name->second;
+  };
+  for (ParsedConstruct& one : parsed.constructs) {
+    const std::string file = rename(one.construct.file);
+    _constructs[file].insert(one);
+  }
+  for (SourceItem& one : parsed.items) {
+    const std::string file = rename(one.file);
+    _items[file].insert(one);
   }
   for (auto& [pointer, values] : parsed.pointers) {
     _pointers[pointer].merge(values);
@@ -150,6 +157,12 @@ const std::set<ParsedConstruct>& SourceIndex::constructs_in(const std::string& f
   static const std::set<ParsedConstruct> none;
   const auto found = _constructs.find(file);
   return found == _constructs.end() ? none : found->second;
+}
+
+const std::set<SourceItem>& SourceIndex::items_in(const std::string& file) const {
+  static const std::set<SourceItem> none;
+  const auto found = _items.find(file);
+  return found == _items.end() ? none : found->second;
 }
 
 std::optional<std::string> SourceIndex::only_target(const std::string& pointer) {

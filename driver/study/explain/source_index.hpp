@@ -17,6 +17,8 @@ public:
   // The constructs that are known in a file, which is named as by name_in_tree.
   const std::set<ParsedConstruct>& constructs_in(const std::string& file) const;
 
+  const std::set<SourceItem>& items_in(const std::string& file) const;
+
   // Returns the function that a pointer points to, if it is certain that there is no other. To be
   // certain, it may have to parse all the other files.
   std::optional<std::string> only_target(const std::string& pointer);
@@ -35,6 +37,7 @@ private:
   std::set<fs::path> _tried;
   Strings _failures;
   std::map<std::string, std::set<ParsedConstruct>> _constructs;
+  std::map<std::string, std::set<SourceItem>> _items;
   PointerValues _pointers;
 };
 

@@ -7,7 +7,7 @@
 #include "results/compare/compare.hpp"
 #include "results/compare/wording.hpp"
 #include "study/explain/explain.hpp"
-#include "study/search/tuning.hpp"
+#include "study/search/exemption_search.hpp"
 
 #include <bit>
 #include <cmath>
@@ -45,6 +45,14 @@ bool shows_cost(const compare::Table& table) {
          });
 }
 
+// A gain of a tenth of the cost would matter, and one of under 3% does not.
+bool leaves_room_for_gain(const compare::Slowdown& change, const compare::Slowdown& cost) {
+  const double that_matters = std::max(compare::least_worth_tuning, (1 - 1 / cost.ratio) / 10);
+  return !change.interval || change.interval->first < 1 - that_matters;
+}
+
+} // namespace
+
 // The winner is confirmed afterwards, so this test may be loose. The point halfway between the
 // estimate and the worse end of its interval must show a gain of 1%.
 bool is_gain(const compare::Slowdown& change) {
@@ -52,8 +60,6 @@ bool is_gain(const compare::Slowdown& change) {
   return std::sqrt(change.ratio * (change.interval ? change.interval->second : change.ratio)) <
          1 - least_gain;
 }
-
-} // namespace
 
 void add_to_plan(Plan& plan, const Variant& variant) {
   const auto toolchain = plan.toolchains.at(plan.study.variants.back().name);
@@ -66,9 +72,33 @@ void add_to_plan(Plan& plan, const Variant& variant) {
   }
 }
 
-Search::Search(const Plan& plan, RunOptions options, ResultFile& file, Progress& progress)
-    : _plan(plan), _options(std::move(options)), _file(file), _progress(progress),
-      _candidates(plan), _tuning(file.results().study.tuning) {}
+void add_confirming_columns(Study& study, const Plan& plan) {
+  Tuning& tuning = study.tuning;
+  if (const Strings& parts = tuning.winner.parts; !parts.empty()) {
+    const Candidates candidates(plan);
+    const Variant baseline = candidates.tuned_baseline(parts, tuning.training);
+    const Variant variant = candidates.tuned_variant(parts, tuning.training);
+    tuning.tuned_baseline = baseline.baseline;
+    if (baseline.flags != study.variants.front().flags) {
+      tuning.tuned_baseline = baseline.name;
+      study.variants.push_back(baseline);
+    }
+    tuning.cautions = candidates.cautions_of(parts);
+    tuning.tuned_variant = variant.name;
+    study.variants.push_back(variant);
+    tuning.steps =
+        steps_to_build(study.workloads.front(), variant, *plan.toolchains.at(tuning.variant));
+  }
+  for (std::size_t count = 1; count <= tuning.exemptions.size(); ++count) {
+    study.variants.push_back(
+        exempted_variant(plan.study.variants.back(), std::span(tuning.exemptions).first(count)));
+  }
+}
+
+Search::Search(const Plan& plan, const TuningRequest& request, RunOptions options, ResultFile& file,
+               Progress& progress)
+    : _plan(plan), _request(request), _options(std::move(options)), _file(file),
+      _progress(progress), _candidates(plan), _tuning(file.results().study.tuning) {}
 
 // Learns what the variant costs on the training run, and where. Returns why there is nothing to
 // search for.
@@ -88,6 +118,10 @@ std::optional<std::string> Search::prepare(double seconds) {
   }
   _progress.say(fmt::format("{} costs {} on the training run", _tuning.variant,
                             compare::format_slowdown(table.geomeans.back().value())));
+  if (_request.exempts && !_tuning.has_tried_exemptions) {
+    search_exemptions(_plan, first, _options, _request.budget, seconds / 2, _tuning, _progress);
+    store();
+  }
   std::map<ConstructKind, double> costs;
   try {
     constexpr double share_of_time = 0.1;
@@ -101,7 +135,7 @@ std::optional<std::string> Search::prepare(double seconds) {
     _progress.say("there is no time to see where the cost lies, so all candidates stay in line");
   }
   _order = _candidates.in_order(costs, _tuning.not_tried);
-  _training = training_script(first);
+  _tuning.training = training_script(first);
   return std::nullopt;
 }
 
@@ -131,7 +165,7 @@ std::vector<TuningTrial> Search::next_trials() const {
 void Search::try_out(std::vector<TuningTrial>& trials) {
   Plan plan = _plan;
   const auto add = [&](const TuningTrial& trial) {
-    Variant variant = _candidates.tuned_variant(trial.parts, _training);
+    Variant variant = _candidates.tuned_variant(trial.parts, _tuning.training);
     variant.name = _tuning.variant + "+" + join(trial.parts, "+");
     add_to_plan(plan, variant);
   };
@@ -159,32 +193,25 @@ void Search::try_out(std::vector<TuningTrial>& trials) {
       trial.interval = mean->interval ? std::vector{mean->interval->first, mean->interval->second}
                                       : std::vector<double>();
       trial.is_gain = change && is_gain(*change);
+      trial.is_unclear =
+          !trial.is_gain && (!change || leaves_room_for_gain(*change, *table.geomeans[best]));
     }
-    _progress.say(fmt::format("{}: {}", join(trial.parts, "+"),
-                              mean ? compare::format_slowdown(*mean) +
-                                         (trial.is_gain ? ", a gain" : ", no gain")
-                                   : fmt::format("{}: {}", name_of(trial.status), trial.reason)));
+    _progress.say(
+        fmt::format("{}: {}", join(trial.parts, "+"),
+                    mean ? compare::format_slowdown(*mean) + (trial.is_gain      ? ", a gain"
+                                                              : trial.is_unclear ? ", unclear"
+                                                                                 : ", no gain")
+                         : fmt::format("{}: {}", name_of(trial.status), trial.reason)));
   }
 }
 
 // The end of the search is stored together with the columns that are to confirm it.
 void Search::store() {
   Study study = _file.results().study;
-  if (const Strings& parts = _tuning.winner.parts; _tuning.has_ended && !parts.empty()) {
-    const Variant baseline = _candidates.tuned_baseline(parts, _training);
-    const Variant variant = _candidates.tuned_variant(parts, _training);
-    _tuning.tuned_baseline = baseline.baseline;
-    if (baseline.flags != study.variants.front().flags) {
-      _tuning.tuned_baseline = baseline.name;
-      study.variants.push_back(baseline);
-    }
-    _tuning.cautions = _candidates.cautions_of(parts);
-    _tuning.tuned_variant = variant.name;
-    study.variants.push_back(variant);
-    _tuning.steps =
-        steps_to_build(study.workloads.front(), variant, *_plan.toolchains.at(_tuning.variant));
-  }
   study.tuning = _tuning;
+  if (_tuning.has_ended) {
+    add_confirming_columns(study, _plan);
+  }
   _file.set_study(study);
 }
 
@@ -196,13 +223,17 @@ void Search::run(double seconds) {
     // Time must be left to build the tuned baseline, which takes about as long as the batch of
     // trials that won. That is an earlier batch or this one.
     const double left = seconds - clock.seconds();
+    // The first batch has no limit, since a search without any trial would have told nothing.
     const double allowed = std::min(left - winners_seconds, left / 2);
-    _progress.say(fmt::format("trying {}, for at most {}",
-                              join(transformed(trials, &TuningTrial::candidate), " and "),
-                              format_duration(std::max(allowed, 0.0))));
+    _progress.say(fmt::format(
+        "trying {}{}", join(transformed(trials, &TuningTrial::candidate), " and "),
+        _tuning.trials.empty() ? "" : ", for at most " + format_duration(std::max(allowed, 0.0))));
     const Stopwatch batch;
     try {
-      const TimeLimit limit(allowed);
+      std::optional<TimeLimit> limit;
+      if (!_tuning.trials.empty()) {
+        limit.emplace(allowed);
+      }
       try_out(trials);
     } catch (const OutOfTime&) {
       _tuning.ran_out_of_time = true;

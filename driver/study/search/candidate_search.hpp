@@ -1,12 +1,18 @@
 #pragma once
 
 #include "study/search/candidates.hpp"
-#include "study/steps/run_study.hpp"
+#include "study/search/tuning.hpp"
 
 namespace flagcost::study {
 
 // Adds a variant that is built by the same compiler as the plan's last.
 void add_to_plan(Plan& plan, const Variant& variant);
+
+// Whether a trial seems to beat the best build so far, by which its slowdown has been divided.
+bool is_gain(const compare::Slowdown& change);
+
+// Ends a search: gives the study the columns that are to confirm its winner and its exemptions.
+void add_confirming_columns(Study& study, const Plan& plan);
 
 // Adds one candidate after the other to the best build so far, and keeps those that make the
 // training run faster.
@@ -14,7 +20,8 @@ class Search {
 public:
   // The plan has the baseline, the variant and the workload with its training run. The search goes
   // on from what `file` holds, and stores each trial there.
-  Search(const Plan& plan, RunOptions options, ResultFile& file, Progress& progress);
+  Search(const Plan& plan, const TuningRequest& request, RunOptions options, ResultFile& file,
+         Progress& progress);
 
   // Ends early enough to leave the time for one more build, which is that of the tuned baseline.
   // Throws Error if the training run fails.
@@ -27,13 +34,13 @@ private:
   void store();
 
   const Plan& _plan;
+  const TuningRequest& _request;
   RunOptions _options;
   ResultFile& _file;
   Progress& _progress;
   Candidates _candidates;
   Tuning _tuning;
   Strings _order;
-  std::string _training; // the script that gives the profiles
 };
 
 } // namespace flagcost::study

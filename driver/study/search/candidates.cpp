@@ -15,12 +15,11 @@ constexpr std::array flag_lists{&Flags::compile, &Flags::link};
 
 Candidates::Candidates(const Plan& plan)
     : _baseline(plan.study.variants.front()), _variant(plan.study.variants.back()),
-      _wanted(plan.wanted_candidates) {
-  const std::string& workload = plan.study.workloads.front().family;
+      _workload(plan.study.workloads.front().family), _wanted(plan.wanted_candidates) {
   const recipe::Dialect& dialect = plan.toolchains.at(_variant.name)->identity().dialect;
   for (const auto& recipe : plan.candidates) {
     Candidate& candidate = _all.emplace_back(Candidate{recipe.name, recipe});
-    if (!recipe.workloads.empty() && !contains(recipe.workloads, workload)) {
+    if (!recipe.workloads.empty() && !contains(recipe.workloads, _workload)) {
       candidate.recipe.includes.clear();
       continue;
     }
@@ -70,7 +69,10 @@ Strings Candidates::in_order(const std::map<ConstructKind, double>& costs,
   for (const Candidate& candidate : _all) {
     const Strings needed = names_of(candidate.recipe.needs);
     const Strings own_flags = flags_of(without(extended(needed, candidate.name), needed));
-    if (!contains(_wanted, candidate.name)) {
+    // One for another workload is mentioned only if the user has picked it.
+    const bool is_for_other =
+        !candidate.recipe.workloads.empty() && !contains(candidate.recipe.workloads, _workload);
+    if (!contains(_wanted, candidate.name) || (is_for_other && _wanted.size() == _all.size())) {
       continue;
     }
     if (without(own_flags, _variant.flags.all()).empty()) {

@@ -47,6 +47,7 @@ private:
 
   Variant _baseline;
   Variant _variant;
+  std::string _workload;
   std::vector<Candidate> _all;
   Strings _wanted;
 };

@@ -26,7 +26,7 @@ std::string set_variables(const Workload& workload) {
   text +=
       fmt::format(R"sh(top=$(mktemp -d)
 export BUILD="$top/build" INPUT="$top/input" SCRATCH="$top/scratch" JOBS="$(nproc)" LC_ALL=C
-export RECIPE_FOLDER={} TESTS=no CPUS={} WITH={} CCACHE_DISABLE=1
+export RECIPE_FOLDER={} TESTS=no FLAGCOST_PATCHED=no CPUS={} WITH={} CCACHE_DISABLE=1
 unset {}
 )sh",
                   quote_word(workload.run.recipe_folder.string()),

@@ -1,6 +1,7 @@
 #include "study/search/tuning.hpp"
 
 #include "base/support/quantity.hpp"
+#include "results/compare/tuning.hpp"
 #include "study/search/candidate_search.hpp"
 
 #include <numeric>
@@ -48,7 +49,8 @@ double least_seconds_to_confirm(const Results& first) {
 }
 
 // Makes or continues the result file, and leaves the outcome of the search in it.
-void search(Plan& plan, const RunOptions& options, Progress& progress) {
+void search(Plan& plan, const TuningRequest& request, const RunOptions& options,
+            Progress& progress) {
   const Stopwatch clock;
   const double seconds = options.settings.max_seconds;
   // A mistake in the confirming run is to show now, and not after the search.
@@ -76,14 +78,36 @@ void search(Plan& plan, const RunOptions& options, Progress& progress) {
   }
   RunOptions brief = options;
   brief.settings.max_seconds = std::max(seconds * share_for_trials, least_for_trials);
-  Search(training, brief, file, progress)
+  Search(training, request, brief, file, progress)
       .run(seconds * (1 - share_for_confirming) - clock.seconds() -
            least_seconds_to_confirm(first));
 }
 
+// If the winner has failed its confirmation, returns the study that confirms the next best trial.
+std::optional<Study> with_runner_up(const Results& results, const Plan& plan) {
+  Study study = results.study;
+  Tuning& tuning = study.tuning;
+  const auto outcome = compare::tuning_of(compare::make_table(results));
+  TuningTrial* const winner = find_by(tuning.trials, tuning.winner.parts, &TuningTrial::parts);
+  if (!winner || !outcome || outcome->is_confirmed) {
+    return std::nullopt;
+  }
+  winner->is_refuted = true;
+  const auto others = filtered(
+      tuning.trials, [](const TuningTrial& one) { return one.is_gain && !one.is_refuted; });
+  if (others.empty()) {
+    return std::nullopt;
+  }
+  tuning.winner = std::ranges::min(others, {}, &TuningTrial::slowdown);
+  study.variants.resize(2);
+  add_confirming_columns(study, plan);
+  return study;
+}
+
 } // namespace
 
-Results tune(Plan plan, const std::string& train, const RunOptions& options, Progress& progress) {
+Results tune(Plan plan, const TuningRequest& request, const RunOptions& options,
+             Progress& progress) {
   const Stopwatch clock;
   narrow(plan);
   Tuning& tuning = plan.study.tuning;
@@ -95,26 +119,35 @@ Results tune(Plan plan, const std::string& train, const RunOptions& options, Pro
     return stored.variants;
   };
   tuning = {plan.study.variants.back().name,
-            train == plan.study.workloads.front().run.script ? "" : train};
+            request.train == plan.study.workloads.front().run.script ? "" : request.train};
   if (options.resume) {
     take_over_stored();
   }
   RunOptions confirming = options;
   if (!tuning.has_ended) {
-    search(plan, options, progress);
+    search(plan, request, options, progress);
     confirming.settings.max_seconds *= share_for_confirming;
   }
-  for (const Variant& variant : take_over_stored()) {
-    if (!find_by(plan.study.variants, variant.name, &Variant::name) &&
-        plan.toolchains.contains(tuning.variant)) {
-      add_to_plan(plan, variant);
-    }
-  }
-  if (!tuning.winner.parts.empty()) {
-    progress.say(fmt::format("confirming {} with fresh rounds", join(tuning.winner.parts, "+")));
-  }
   confirming.resume = true;
-  Results results = run_study(plan, confirming, progress);
+  const auto confirm = [&] {
+    const std::vector<Variant> stored = take_over_stored();
+    Plan whole = plan;
+    for (const Variant& variant : stored) {
+      if (!find_by(whole.study.variants, variant.name, &Variant::name) &&
+          plan.toolchains.contains(tuning.variant)) {
+        add_to_plan(whole, variant);
+      }
+    }
+    if (!tuning.winner.parts.empty()) {
+      progress.say(fmt::format("confirming {} with fresh rounds", join(tuning.winner.parts, "+")));
+    }
+    return run_study(whole, confirming, progress);
+  };
+  Results results = confirm();
+  while (const auto next = with_runner_up(results, plan)) {
+    write_results(options.result_file, {.study = *next});
+    results = confirm();
+  }
   progress.say("tuning took " + format_duration(clock.seconds()));
   return results;
 }

@@ -115,12 +115,25 @@ struct Opcode {
   bool has_destination = false;
   std::uint8_t width = 8;
   bool compares_strings = false;
+  bool is_packed = false;
   Step::Kind effect = Step::Kind::other;
   Op op = Op::other;
   Load load = Load::none;
   std::uint8_t memory = 0xff; // the first of five operands that name memory, if it has them
   RegSet writes = 0;
 };
+
+// Moves and exclusive ors are left out, since scalar code copies and clears with them too.
+bool is_packed_arithmetic(std::string_view name) {
+  static constexpr auto of_integers =
+      std::to_array<std::string_view>({"PADD", "PSUB", "PMUL", "PMADD", "PMAX", "PMIN", "PCMP",
+                                       "PSAD", "PAVG", "PAND", "POR", "PSLL", "PSRL", "PSRA"});
+  static constexpr auto of_fractions = std::to_array<std::string_view>(
+      {"ADD", "SUB", "MUL", "DIV", "MIN", "MAX", "FMADD", "FNMADD"});
+  name.remove_prefix(name.starts_with('V') ? 1 : 0);
+  return starts_with_any(name, of_integers) ||
+         (starts_with_any(name, of_fractions) && (contains(name, "PS") || contains(name, "PD")));
+}
 
 std::uint8_t width_of(std::string_view name) {
   constexpr auto widths = std::to_array<std::pair<std::string_view, std::uint8_t>>({{"MOV8", 1},
@@ -213,6 +226,7 @@ struct LlvmTarget {
     opcode.op = first_match(operations, name);
     opcode.effect = first_match(effects, name);
     opcode.width = width_of(name);
+    opcode.is_packed = is_packed_arithmetic(name);
     opcode.compares_strings =
         name.size() == 5 && (name.starts_with("SCAS") || name.starts_with("CMPS"));
     const auto operands = description.operands();
@@ -298,6 +312,7 @@ private:
     result.load = opcode.load;
     result.effect = opcode.effect;
     result.width = opcode.width;
+    result.is_packed = opcode.is_packed;
     result.stores = opcode.stores;
     result.writes = opcode.writes;
     const unsigned count = _raw.getNumOperands();

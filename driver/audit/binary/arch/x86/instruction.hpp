@@ -109,6 +109,7 @@ struct Instruction {
   bool stores = false;
   bool thread_local_memory = false;
   bool locked = false;
+  bool is_packed = false; // it computes on several numbers at once
 
   bool operator==(const Instruction&) const = default;
   Address end() const { return address + size; }

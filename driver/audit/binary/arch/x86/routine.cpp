@@ -37,7 +37,7 @@ std::vector<CodeMap::Branch> branches_in(const Body& body) {
       --first;
     }
     branches.push_back({kind, one.address, one.end(), one.is_direct_branch() ? one.target : 0,
-                        body.name_used_at(one.address), body.code[first].address});
+                        body.name_used_at(one.address), body.code[first].address, !one.is_call()});
   }
   return branches;
 }
@@ -82,6 +82,38 @@ std::map<Address, std::size_t> landings_in(Code code) {
   return landings;
 }
 
+// Follows straight code from an address, and returns what a guard would lead to there.
+std::optional<CodeMap::Guard> failure_at(const Body& body, Address address) {
+  constexpr std::ptrdiff_t longest = 12; // enough to pass a handler its arguments
+  const Code code = body.code;
+  auto one = std::ranges::lower_bound(code, address, {}, &Instruction::address);
+  for (std::ptrdiff_t step = 0; step < longest && one != code.end(); ++step) {
+    if (one->op == Op::halt || one->op == Op::ud1) {
+      return CodeMap::Guard{.number = one->op == Op::ud1 ? std::optional(one->displacement)
+                                                         : std::nullopt};
+    }
+    if (const std::string_view name = body.name_used_at(one->address);
+        one->is_call() &&
+        (contains(name, "__glibcxx_assert_fail") || contains(name, "__replacement_assert") ||
+         contains(name, "__libcpp_verbose_abort") || name.starts_with("__ubsan_handle"))) {
+      return CodeMap::Guard{.handler = name};
+    }
+    if (one->op == Op::jump && body.is_own_label(one->target)) {
+      one = std::ranges::lower_bound(code, one->target, {}, &Instruction::address);
+    } else if ((one++)->is_transfer()) {
+      break;
+    }
+  }
+  return std::nullopt;
+}
+
+// The conditions `o` and `no` have the numbers 0 and 1, in the last byte before the distance.
+bool tests_overflow(const Binary& binary, const Instruction& jump) {
+  const CodeSection* const section = binary.section_at(jump.address);
+  const Address opcode = jump.end() - (jump.size < 6 ? 2 : 5);
+  return section && (section->bytes[opcode - section->address] & 0x0e) == 0;
+}
+
 } // namespace
 
 void Reader::describe(const Function& function, CodeMap::Routine& routine) {
@@ -90,6 +122,30 @@ void Reader::describe(const Function& function, CodeMap::Routine& routine) {
   routine.branches = branches_in(body);
   routine.prologue = prologue_of(body.code);
   routine.landings = landings_in(body.code);
+  routine.packed_arithmetic =
+      transformed(filtered(body.code, &Instruction::is_packed), &Instruction::address);
+
+  // gcc moves the traps to a cold part, which is a function of its own. Reading that ends the
+  // validity of `body`.
+  const Binary& binary = *body.binary;
+  std::map<const Function*, std::vector<std::pair<Instruction, Address>>> sides;
+  for (const Instruction& one : body.code) {
+    for (const Address side : {one.target, one.end()}) {
+      if (one.op == Op::conditional_jump && binary.function_at(side)) {
+        sides[binary.function_at(side)].emplace_back(one, side);
+      }
+    }
+  }
+  for (const auto& [owner, jumps] : sides) {
+    const Body& other = read(*owner);
+    for (const auto& [jump, side] : jumps) {
+      if (auto guard = failure_at(other, side)) {
+        guard->address = jump.address;
+        guard->tests_overflow = tests_overflow(binary, jump);
+        routine.guards.push_back(*guard);
+      }
+    }
+  }
 }
 
 } // namespace flagcost::binary::x86

@@ -1,0 +1,128 @@
+#include "libexec/constructs/finder.hpp"
+
+#include <clang/AST/RecursiveASTVisitor.h>
+#include <clang/Lex/Lexer.h>
+
+namespace flagcost::constructs {
+namespace {
+
+using explain::SourceItem;
+
+bool has_array(clang::QualType type) {
+  const clang::RecordDecl* const record = type->getAsRecordDecl();
+  return type->isArrayType() ||
+         (record && llvm::any_of(record->fields(), [](const clang::FieldDecl* field) {
+            return has_array(field->getType());
+          }));
+}
+
+// A constructor need not give every member a value.
+bool has_no_value(const clang::VarDecl& variable) {
+  const auto* const construction =
+      llvm::dyn_cast_or_null<clang::CXXConstructExpr>(variable.getInit());
+  return !variable.hasInit() || (construction && !construction->requiresZeroInitialization());
+}
+
+// NOLINTBEGIN(readability-identifier-naming): the visitor finds its methods by these names
+class ItemFinder : public clang::RecursiveASTVisitor<ItemFinder> {
+public:
+  explicit ItemFinder(clang::ASTContext& context)
+      : _context(context), _sources(context.getSourceManager()) {}
+
+  static bool shouldVisitTemplateInstantiations() { return true; }
+
+  bool VisitFunctionDecl(const clang::FunctionDecl* function) {
+    if (function->doesThisDeclarationHaveABody()) {
+      // An attribute may stand before a macro such as INLINE, but not before one that has the name.
+      const bool is_written = function->getLocation().isFileID();
+      add(SourceItem::Kind::function, function->getSourceRange(), function,
+          is_written ? _sources.getExpansionLoc(function->getInnerLocStart())
+                     : clang::SourceLocation());
+    }
+    return true;
+  }
+
+  bool VisitVarDecl(const clang::VarDecl* variable) {
+    const clang::QualType type = variable->getType();
+    if (!variable->isLocalVarDecl() || !variable->hasLocalStorage() || type->isDependentType() ||
+        type->isIncompleteType()) {
+      return true;
+    }
+    // Behind its own declarator, an attribute leaves the other variables of the declaration alone.
+    const clang::SourceLocation end = clang::Lexer::getLocForEndOfToken(
+        variable->clang::DeclaratorDecl::getSourceRange().getEnd(), 0, _sources,
+        _context.getLangOpts());
+    if (SourceItem* const item =
+            add(SourceItem::Kind::variable, variable->getSourceRange(), variable, end)) {
+      item->bytes =
+          type->isConstantSizeType()
+              ? static_cast<std::uint64_t>(_context.getTypeSizeInChars(type).getQuantity())
+              : 0;
+      item->has_no_value = has_no_value(*variable);
+      item->has_array = has_array(type);
+      item->is_pointed_to = type->isRecordType();
+      _variables[variable] = _items.size() - 1;
+    }
+    return true;
+  }
+
+  bool VisitUnaryOperator(const clang::UnaryOperator* operation) {
+    const auto* const name =
+        llvm::dyn_cast<clang::DeclRefExpr>(operation->getSubExpr()->IgnoreParens());
+    if (operation->getOpcode() == clang::UO_AddrOf && name &&
+        _variables.contains(name->getDecl())) {
+      _items[_variables.at(name->getDecl())].is_pointed_to = true;
+    }
+    return true;
+  }
+
+  // A macro's `do ... while (0)` is no loop.
+  bool VisitStmt(const clang::Stmt* statement) {
+    const auto* const repetition = llvm::dyn_cast<clang::DoStmt>(statement);
+    if (llvm::isa<clang::ForStmt, clang::WhileStmt, clang::CXXForRangeStmt>(statement) ||
+        (repetition && !llvm::isa<clang::IntegerLiteral, clang::CXXBoolLiteralExpr>(
+                           repetition->getCond()->IgnoreParenImpCasts()))) {
+      add(SourceItem::Kind::loop, statement->getSourceRange(), nullptr, {});
+    }
+    return true;
+  }
+
+  std::vector<SourceItem> take() { return std::move(_items); }
+
+private:
+  SourceItem* add(SourceItem::Kind kind, clang::SourceRange where, const clang::NamedDecl* named,
+                  clang::SourceLocation attribute) {
+    if (where.isInvalid() ||
+        _sources.isInSystemHeader(_sources.getExpansionLoc(where.getBegin()))) {
+      return nullptr;
+    }
+    const auto [file, range] = place_of(where, _sources);
+    // Under #line, the file that a site names is not the one that has this offset.
+    const bool can_edit =
+        attribute.isValid() && attribute.isFileID() &&
+        _sources.getFilename(attribute) == _sources.getPresumedLoc(attribute).getFilename();
+    return &_items.emplace_back(SourceItem{
+        .file = file,
+        .range = range,
+        .kind = kind,
+        .name = named ? named->getNameAsString() : "",
+        .place = named ? place_of(named->getLocation(), _sources).second.first : range.first,
+        .attribute_offset = can_edit ? _sources.getFileOffset(attribute) + 1 : 0});
+  }
+
+  clang::ASTContext& _context;
+  const clang::SourceManager& _sources;
+  std::vector<SourceItem> _items;
+  std::map<const clang::Decl*, std::size_t> _variables; // their places in `_items`
+};
+// NOLINTEND(readability-identifier-naming)
+
+} // namespace
+
+std::vector<SourceItem> find_items(clang::ASTContext& context) {
+  ItemFinder finder(context);
+  finder.TraverseAST(context);
+  return finder.take();
+}
+
+} // namespace flagcost::constructs

@@ -1,0 +1,130 @@
+#include "output/studies/exemptions.hpp"
+
+#include "output/studies/formats.hpp"
+#include "output/studies/sections.hpp"
+#include "results/compare/compare.hpp"
+
+namespace flagcost::output {
+namespace {
+
+struct MeasuredExemption {
+  Exemption exemption;
+  std::size_t column = 0;
+  std::optional<Slowdown> slowdown;
+  bool is_confirmed = false; // it is proven faster than the column before it
+};
+
+// Those at the end that the fresh rounds do not confirm are left out, and so are those that a
+// budget does not need.
+std::vector<MeasuredExemption> measured_exemptions(const Table& table) {
+  const auto outcome = tuning_of(table);
+  std::vector<MeasuredExemption> all;
+  for (const Exemption& exemption :
+       outcome ? table.study.tuning.exemptions : std::vector<Exemption>()) {
+    const auto column = table.column_named(exemption.column);
+    if (!column || (!all.empty() && table.gate &&
+                    is_within_budget(table, all.back().column, table.gate->budget))) {
+      break;
+    }
+    const auto change =
+        quotient(table.geomeans[*column], all.empty() ? outcome->before : all.back().slowdown, 0);
+    all.push_back({exemption, *column, table.geomeans[*column],
+                   change && change->verdict == stats::Verdict::faster});
+  }
+  while (!all.empty() && !all.back().is_confirmed) {
+    all.pop_back();
+  }
+  return all;
+}
+
+// Gives the audit's counts, where they differ from the variant's.
+std::string changed_counts(const Table& table, std::size_t column) {
+  const auto& builds = table.subtables.front().builds;
+  Strings changes;
+  for (const Finding& before : builds[1].record.coverage) {
+    const Finding* const after =
+        find_by(builds[column].record.coverage, before.mitigation, &Finding::mitigation);
+    if (after && after->protected_sites < before.protected_sites) {
+      changes.push_back(fmt::format("{} at {} of the {} sites that had it", before.mitigation,
+                                    after->protected_sites, before.protected_sites));
+    }
+  }
+  return changes.empty() ? "" : fmt::format(" The audit then finds {}.", join(changes, ", "));
+}
+
+} // namespace
+
+Section exemption_section(const Table& table, Medium /*medium*/) {
+  Section section{"exemptions", "Exemptions, which give up some protection", {}, "Exemptions"};
+  for (unsigned number = 1;
+       const auto& [exemption, column, slowdown, is_confirmed] : measured_exemptions(table)) {
+    section.blocks.emplace_back(Paragraph{
+        fmt::format("{}. {} at {}:{}. With this{}, the slowdown is {}{}. It gives up: {}.{}",
+                    number, name_of(exemption.kind), exemption.file, exemption.line,
+                    number == 1 ? "" : " too", slowdown ? format_slowdown(*slowdown) : "not known",
+                    is_confirmed ? "" : ", which is no proven gain", exemption.gives_up,
+                    changed_counts(table, column))});
+    section.blocks.emplace_back(Code{exemption.patch, "diff"});
+    ++number;
+  }
+  return section;
+}
+
+std::string conclusion_on_exemptions(const Table& table) {
+  const Tuning& tuning = table.study.tuning;
+  const auto outcome = tuning_of(table);
+  const auto all = measured_exemptions(table);
+  if (!tuning.has_tried_exemptions || !outcome) {
+    return "";
+  }
+  if (all.empty()) {
+    return fmt::format("No exemption is offered: {}.", tuning.exemptions.empty()
+                                                           ? tuning.why_no_exemptions
+                                                           : "the fresh rounds confirmed none");
+  }
+  const double before = outcome->before.value().ratio;
+  const Slowdown& after = all.back().slowdown.value();
+  std::string text =
+      fmt::format("With {}, and so with less protection, {} costs {}",
+                  counted(all.size(), "exemption"), tuning.variant, format_overhead(after));
+  text += before > 1 ? fmt::format(": {:.0f}% of its cost is gone.",
+                                   100 * std::min((before - after.ratio) / (before - 1), 1.0))
+                     : ".";
+  if (table.gate && table.gate->budget.time) {
+    text += is_within_budget(table, all.back().column, table.gate->budget)
+                ? " That fits the budget."
+                : " That is not shown to fit the budget.";
+  }
+  return text;
+}
+
+Json json_of_exemptions(const Table& table) {
+  return transformed(measured_exemptions(table), [&](const MeasuredExemption& one) {
+    Json audit = Json::object();
+    for (const Finding& finding : table.subtables.front().builds[one.column].record.coverage) {
+      audit[finding.mitigation] = json_of_coverage(finding);
+    }
+    return Json{{"file", one.exemption.file},
+                {"line", one.exemption.line},
+                {"kind", name_of(one.exemption.kind)},
+                {"gives_up", one.exemption.gives_up},
+                {"slowdown", one.slowdown ? Json(one.slowdown->ratio) : Json()},
+                {"ci", one.slowdown ? or_null(one.slowdown->interval) : Json()},
+                {"confirmed", one.is_confirmed},
+                {"variant", one.exemption.column},
+                {"mitigations", audit},
+                {"patch", one.exemption.patch}};
+  });
+}
+
+std::string patches_of(const Table& table) {
+  const auto all = measured_exemptions(table);
+  if (all.empty()) {
+    fail("--format patch prints the exemptions of `flagcost tune --exempt`, and these results have "
+         "none; --baseline and -v may hide them");
+  }
+  return join(transformed(all, [](const MeasuredExemption& one) { return one.exemption.patch; }),
+              "");
+}
+
+} // namespace flagcost::output

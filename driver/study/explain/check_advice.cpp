@@ -1,0 +1,144 @@
+#include "base/support/hash.hpp"
+#include "study/explain/check_sites.hpp"
+
+namespace flagcost::explain {
+namespace {
+
+class Exemptions {
+public:
+  Exemptions(CheckSite& site, const ComparedBuild& build) : _site(site), _build(build) {}
+
+  void add_all() {
+    using enum ConstructKind;
+    const bool is_clang = contains(_build.variant.tools.compiler, "clang");
+    const std::string function = _site.function ? _site.function->name : "";
+    const std::string& flag = _site.details.flag;
+    const ConstructKind kind = _site.construct.kind;
+    if (kind == zero_init) {
+      add_attribute(_site.variable, " __attribute__((uninitialized))",
+                    fmt::format("`{}` in {} is no longer zeroed; all other variables are",
+                                _site.details.variable, function));
+    } else if (kind == canary) {
+      add_attribute(_site.function, "__attribute__((no_stack_protector)) ",
+                    function + " has no canary; the other functions keep theirs");
+    } else if (kind == stack_probe && !is_clang) { // clang has no such attribute
+      add_attribute(_site.function, R"(__attribute__((optimize("no-stack-clash-protection"))) )",
+                    function + " no longer probes its frame, which can then jump over the stack's "
+                               "guard; the other functions do");
+    } else if (kind == ubsan) {
+      const std::string checks = replace_all(flag, "-fsanitize=", "");
+      add_attribute(_site.function,
+                    fmt::format(R"(__attribute__((no_sanitize("{}"))) )",
+                                replace_all(checks, " ", R"(", ")")),
+                    fmt::format("nothing in {} is checked for {}; the other functions are",
+                                function, replace_all(checks, " ", " or ")));
+    } else if (kind == fortify) {
+      add_builtin();
+      add_to_unit({"#undef _FORTIFY_SOURCE"},
+                  "no call of the C library in {} is checked; those in the other files are");
+    } else if (kind == assertion) {
+      add_to_unit(contains(flag, "LIBCPP")
+                      ? Strings{"#undef _LIBCPP_HARDENING_MODE",
+                                "#define _LIBCPP_HARDENING_MODE _LIBCPP_HARDENING_MODE_NONE"}
+                      : Strings{"#undef _GLIBCXX_ASSERTIONS"},
+                  "{} has none of the C++ library's assertions; the other files keep theirs, "
+                  "except in templates whose copy "
+                  "the linker takes from this one");
+    }
+  }
+
+private:
+  std::string text_of(const std::string& file) const {
+    return try_read_file(_build.build.tree / file).value_or("");
+  }
+
+  void add(const std::string& file, std::size_t offset, const std::string& text,
+           const std::string& gives_up) {
+    _site.details.exemptions.push_back({file, sha256(text_of(file)), offset, text, gives_up});
+  }
+
+  void add_attribute(const SourceItem* item, const std::string& text, const std::string& gives_up) {
+    if (item && item->attribute_offset > 0) {
+      add(item->file, item->attribute_offset - 1, text, gives_up);
+    }
+  }
+
+  // The headers do not reach the compiler's own form of a function, such as __builtin_memcpy.
+  void add_builtin() {
+    const Construct& call = _site.construct;
+    const std::string text = text_of(call.file);
+    std::string_view rest = text;
+    std::string_view line;
+    for (unsigned number = 0; number < call.line; ++number) {
+      line = take_line(rest);
+    }
+    const auto at = line.find(call.detail + "(");
+    const bool stands_alone = at != std::string_view::npos && at == line.rfind(call.detail + "(") &&
+                              (at == 0 || contains(" \t(=,;{!)", line.substr(at - 1, 1)));
+    if (stands_alone) {
+      add(call.file, static_cast<std::size_t>(line.data() - text.data()) + at, "__builtin_",
+          fmt::format("this one call of {} is no longer checked; all other calls are",
+                      call.detail));
+    }
+  }
+
+  void add_to_unit(const Strings& directives, std::string_view gives_up) {
+    constexpr std::string_view byte_order_mark = "\xef\xbb\xbf";
+    const std::string text = text_of(_site.unit);
+    const std::string line_end = contains(text, "\r\n") ? "\r\n" : "\n";
+    if (!text.empty()) {
+      add(_site.unit, text.starts_with(byte_order_mark) ? byte_order_mark.size() : 0,
+          join(directives, line_end) + line_end,
+          replace_all(gives_up, "{}", fs::path(_site.unit).filename().string()));
+    }
+  }
+
+  CheckSite& _site;
+  const ComparedBuild& _build;
+};
+
+// Returns the change that would keep the protection.
+std::string safe_change_for(const CheckSite& site) {
+  using enum ConstructKind;
+  const std::string& variable = site.details.variable;
+  switch (site.construct.kind) {
+  case zero_init:
+    return fmt::format("Make {} smaller, define it only on the path that needs it, or let the "
+                       "caller keep one for many calls.",
+                       variable);
+  case stack_probe:
+    return fmt::format("Make {} smaller than a page, or let the caller keep one for many calls.",
+                       variable);
+  case canary:
+    return variable.empty()
+               ? "Have the function inlined into its caller."
+               : fmt::format(
+                     "Move {} and the code that uses it into a function that is called less often.",
+                     variable);
+  case assertion:
+    return "Check the size once before the loop, and then go through the elements with iterators "
+           "or a range-for.";
+  case ubsan:
+    return contains(site.details.flag, "overflow")
+               ? "Compute in a wider type that cannot overflow, or in an unsigned one if wrapping "
+                 "is meant."
+               : "Bound the index once before the loop, where the compiler can see it.";
+  default:
+    return "Make fewer and larger calls, or give the compiler a length that is constant.";
+  }
+}
+
+} // namespace
+
+std::string advise_on_check(CheckSite& site, const ComparedBuild& build) {
+  Exemptions(site, build).add_all();
+  const auto& exemptions = site.details.exemptions;
+  return fmt::format(
+      "{} That keeps the protection.{}", safe_change_for(site),
+      exemptions.empty()
+          ? ""
+          : " Failing that, `flagcost tune --exempt` measures a patch by which " +
+                exemptions.front().gives_up.substr(0, exemptions.front().gives_up.find(';')) + ".");
+}
+
+} // namespace flagcost::explain

@@ -1,0 +1,332 @@
+#include "study/explain/check_sites.hpp"
+
+#include "audit/binary/body.hpp"
+#include "measure/breakage/fault.hpp"
+#include "study/explain/annotate.hpp"
+
+namespace flagcost::explain {
+namespace {
+
+using Guard = binary::CodeMap::Guard;
+using ItemKind = SourceItem::Kind;
+
+struct OwnLine {
+  std::string file;
+  unsigned line = 0;
+
+  auto operator<=>(const OwnLine&) const = default;
+};
+
+// An innermost loop, or the rest of a function.
+struct Scope {
+  std::map<OwnLine, double> added; // seconds, by the innermost line of the project
+  std::array<double, 2> all{};     // seconds in the baseline and in the variant
+  std::array<double, 2> packed{};  // those of them that are arithmetic on vectors
+  std::map<std::pair<OwnLine, ConstructKind>, CheckSite> sites;
+};
+
+bool is_of_frame(ConstructKind kind) {
+  return kind == ConstructKind::canary || kind == ConstructKind::stack_probe;
+}
+
+class SiteFinder {
+public:
+  SiteFinder(const CheckFlags& flags, const SourceIndex& index) : _flags(flags), _index(index) {}
+
+  std::vector<CheckSite> find(const FunctionTimes& before, const FunctionTimes& after) {
+    add_times(before, 0);
+    add_times(after, 1);
+    std::map<const Routine*, LoadedProgram*> routines;
+    for (const CodeAddress& instruction : std::views::keys(after.instructions)) {
+      routines[instruction.routine()] = instruction.program;
+      // A sample may land on the instruction after the one that took the time.
+      add_zeroing(instruction);
+      add_zeroing({instruction.program, instruction.address - 1});
+    }
+    for (const auto& [routine, program] : routines) {
+      add_guards_and_calls(*routine, program);
+      add_frame({program, routine->address}, after);
+    }
+    std::map<std::pair<OwnLine, ConstructKind>, CheckSite> all;
+    for (auto& [loop, scope] : _scopes) {
+      share_out(scope, loop);
+      for (const auto& [key, site] : scope.sites) {
+        const auto [entry, is_new] = all.try_emplace(key, site);
+        entry->second.added_seconds += is_new ? 0 : site.added_seconds;
+        entry->second.details.unvectorised_loop =
+            std::max(entry->second.details.unvectorised_loop, site.details.unvectorised_loop);
+      }
+    }
+    return transformed(std::views::values(all), std::identity());
+  }
+
+private:
+  // Returns the lines of the project that an instruction comes from, the innermost first.
+  static std::vector<OwnLine> own_lines_of(CodeAddress instruction) {
+    std::vector<OwnLine> own;
+    for (const binary::SourceLine& frame : frames_with_line(instruction)) {
+      if (is_within(frame.file, instruction.program->tree) && frame.line > 0) {
+        own.push_back({name_in_tree(frame.file, instruction.program->tree), frame.line});
+      }
+    }
+    return own;
+  }
+
+  const SourceItem* innermost(ItemKind kind, const OwnLine& at) const {
+    const SourceItem* found = nullptr;
+    for (const SourceItem& item : _index.items_in(at.file)) { // inner ones come later
+      found = item.kind == kind && item.range.has_line(at.line) ? &item : found;
+    }
+    return found;
+  }
+
+  Scope& scope_of(const std::vector<OwnLine>& lines) {
+    for (const OwnLine& line : lines) {
+      if (const SourceItem* loop = innermost(ItemKind::loop, line)) {
+        return _scopes[loop];
+      }
+    }
+    return _scopes[nullptr];
+  }
+
+  void add_times(const FunctionTimes& times, std::size_t side) {
+    for (const auto& [instruction, seconds] : times.instructions) {
+      const std::vector<OwnLine> lines = own_lines_of(instruction);
+      Scope& scope = scope_of(lines);
+      scope.added[lines.empty() ? OwnLine() : lines.front()] += side == 0 ? -seconds : seconds;
+      scope.all.at(side) += seconds;
+      // Vector code has many loads and stores, so this looks at the neighbourhood of the sample.
+      constexpr binary::Address reach = 32;
+      const auto& packed = instruction.routine()->packed_arithmetic;
+      const auto near = std::ranges::lower_bound(packed, instruction.address - reach);
+      scope.packed.at(side) +=
+          near != packed.end() && *near < instruction.address + reach ? seconds : 0;
+    }
+  }
+
+  // Returns null if the instruction has no line of the project.
+  CheckSite* add_site(CodeAddress instruction, ConstructKind kind, const std::string& flag,
+                      const std::string& detail) {
+    const std::vector<OwnLine> lines = own_lines_of(instruction);
+    if (lines.empty() || flag.empty()) {
+      return nullptr;
+    }
+    const OwnLine& own = lines.front();
+    const auto& frames = frames_with_line(instruction);
+    const auto frame = std::ranges::find_if(
+        frames, [&](auto& one) { return is_within(one.file, instruction.program->tree); });
+    CheckSite& site =
+        scope_of(lines)
+            .sites
+            .try_emplace({own, kind},
+                         CheckSite{.construct = {own.file, own.line, frame->column, kind, detail},
+                                   .function = innermost(ItemKind::function, own),
+                                   .unit = name_in_tree(instruction.location().unit,
+                                                        instruction.program->tree)})
+            .first->second;
+    Strings flags = distinct(split(site.details.flag, ' '));
+    append_new(flags, split(flag, ' '));
+    site.details.flag = join(flags, " ");
+    return &site;
+  }
+
+  static void set_variable(CheckSite& site, const SourceItem& variable) {
+    site.variable = &variable;
+    site.details.variable = variable.name;
+    site.details.bytes = variable.bytes;
+  }
+
+  // An array whose length varies counts as the largest.
+  static std::uint64_t size_of(const SourceItem* variable) { return variable->bytes - 1; }
+
+  static std::string with_size(const SourceItem& variable) {
+    return fmt::format("{}, {}", variable.name,
+                       variable.bytes == 0 ? "of variable length"
+                                           : counted(variable.bytes, "byte"));
+  }
+
+  // A variable that no code needs zeroed has no instruction on its line.
+  void add_zeroing(CodeAddress instruction) {
+    const std::vector<OwnLine> lines = own_lines_of(instruction);
+    const std::string flag = _flags.with("auto-var-init");
+    const SourceItem* largest = nullptr;
+    for (const SourceItem& item :
+         _index.items_in(lines.empty() || flag.empty() ? "" : lines.front().file)) {
+      if (item.has_no_value && item.place.first == lines.front().line &&
+          (!largest || size_of(&item) > size_of(largest))) {
+        largest = &item;
+      }
+    }
+    if (CheckSite* site =
+            largest ? add_site(instruction, ConstructKind::zero_init, flag, with_size(*largest))
+                    : nullptr) {
+      set_variable(*site, *largest);
+      site->construct.column = largest->place.second;
+    }
+  }
+
+  // Only clang's trap tells its check for certain.
+  std::string sanitizers_of(const Guard& guard) const {
+    using binary::Check;
+    const Strings all = _flags.sanitizers();
+    const auto is = [&](Check check) { return guard.number == static_cast<int>(check); };
+    const Strings fitting = filtered(all, [&](const std::string& flag) {
+      if (is(Check::out_of_bounds) || is(Check::type_mismatch)) {
+        return contains(flag, is(Check::out_of_bounds) ? "bounds" : "object-size");
+      }
+      return contains(flag, "overflow") == (guard.tests_overflow || guard.number.has_value());
+    });
+    return join(fitting.empty() ? all : fitting, " ");
+  }
+
+  // Returns the flag of the C++ library whose assertion this is, if it is one.
+  std::string assertion_flag_of(const Guard& guard, CodeAddress jump) const {
+    const auto& frames = frames_with_line(jump);
+    if (contains(guard.handler, "assert")) {
+      return _flags.with("_GLIBCXX_ASSERTIONS");
+    }
+    const bool is_in_libcxx =
+        !guard.number && !frames.empty() && contains(frames.front().file.native(), "/c++/v1/");
+    return is_in_libcxx || contains(guard.handler, "libcpp") ? _flags.with("_LIBCPP_HARDENING")
+                                                             : "";
+  }
+
+  static std::string header_function_at(CodeAddress instruction) {
+    std::string function;
+    for (const binary::SourceLine& frame : frames_with_line(instruction)) {
+      if (is_within(frame.file, instruction.program->tree)) {
+        break;
+      }
+      function = frame.function;
+    }
+    return function.empty() ? "" : "in " + breakage::short_function_name(function);
+  }
+
+  void add_guards_and_calls(const Routine& routine, LoadedProgram* program) {
+    for (const Guard& guard : routine.guards) {
+      const CodeAddress jump{program, guard.address};
+      if (const std::string flag = assertion_flag_of(guard, jump); !flag.empty()) {
+        add_site(jump, ConstructKind::assertion, flag, header_function_at(jump));
+      } else if (!contains(guard.handler, "assert")) {
+        add_site(jump, ConstructKind::ubsan, sanitizers_of(guard), "");
+      }
+    }
+    for (const Branch& call : routine.branches) {
+      const CodeAddress at{program, call.address};
+      if (call.name.starts_with("__") && call.name.ends_with("_chk")) {
+        add_site(at, ConstructKind::fortify, _flags.with("_FORTIFY_SOURCE="),
+                 std::string(call.name.substr(2, call.name.size() - 6)));
+      }
+      // A function of a header that was not inlined has its time charged to this call.
+      const Routine* const callee =
+          call.kind == Branch::Kind::direct_call ? program->code.routine_at(call.target) : nullptr;
+      for (const Guard& guard : callee&& own_lines_of({program, call.target}).empty()
+                                    ? callee->guards
+                                    : std::vector<Guard>()) {
+        add_site(at, ConstructKind::assertion, assertion_flag_of(guard, {program, guard.address}),
+                 "in " + breakage::short_function_name(callee->name));
+      }
+    }
+  }
+
+  // The variables of the functions that were inlined lie in the same frame.
+  std::vector<const SourceItem*> variables_in(const FunctionTimes& times) const {
+    std::set<const SourceItem*> functions;
+    for (const CodeAddress& instruction : std::views::keys(times.instructions)) {
+      for (const OwnLine& line : own_lines_of(instruction)) {
+        functions.insert(innermost(ItemKind::function, line));
+      }
+    }
+    functions.erase(nullptr);
+    std::vector<const SourceItem*> variables;
+    for (const SourceItem* function : functions) {
+      for (const SourceItem& item : _index.items_in(function->file)) {
+        if (item.kind == ItemKind::variable && function->range.has_line(item.place.first)) {
+          variables.push_back(&item);
+        }
+      }
+    }
+    std::ranges::sort(variables, std::greater(), [](const SourceItem* one) {
+      return std::tuple(one->has_array, one->is_pointed_to, size_of(one), one->name);
+    });
+    return variables;
+  }
+
+  // Probes cost by the page and a canary by the call, so a function with both gets the probes'
+  // site.
+  void add_frame(CodeAddress start, const FunctionTimes& times) {
+    constexpr std::uint64_t page = 4096;
+    const std::vector<OwnLine> lines = own_lines_of(start);
+    const SourceItem* const function =
+        lines.empty() ? nullptr : innermost(ItemKind::function, lines.back());
+    if (!function) {
+      return;
+    }
+    const auto variables = variables_in(times);
+    const SourceItem* const first =
+        !variables.empty() && (variables[0]->has_array || variables[0]->is_pointed_to)
+            ? variables[0]
+            : nullptr;
+    const bool has_probes =
+        first && size_of(first) >= page && !_flags.with("-fstack-clash").empty();
+    const std::string flag = _flags.with(has_probes ? "-fstack-clash" : "-fstack-protector");
+    if (flag.empty() ||
+        (!has_probes && !find_by(start.routine()->branches, "__stack_chk_fail", &Branch::name))) {
+      return;
+    }
+    const ConstructKind kind = has_probes ? ConstructKind::stack_probe : ConstructKind::canary;
+    CheckSite& site = _scopes[nullptr].sites[{{function->file, function->place.first}, kind}] = {
+        .construct = {function->file, function->place.first, function->place.second, kind,
+                      first ? "for " + with_size(*first) : ""},
+        .details = {.flag = flag},
+        .function = function};
+    if (first) {
+      set_variable(site, *first);
+    }
+  }
+
+  void share_out(Scope& scope, const SourceItem* loop) const {
+    // A site of the frame has the lines that no other site has.
+    std::map<OwnLine, double> sharers;
+    for (const auto& [line, kind] : std::views::keys(scope.sites)) {
+      sharers[line] += is_of_frame(kind) ? 0 : 1;
+    }
+    double on_other_lines = 0;
+    for (const auto& [line, seconds] : scope.added) {
+      on_other_lines += sharers[line] == 0 ? seconds : 0;
+    }
+    double weights = 0;
+    for (auto& [key, site] : scope.sites) {
+      weights += site.added_seconds =
+          std::max(0.0, is_of_frame(key.second) ? on_other_lines
+                                                : scope.added[key.first] / sharers[key.first]);
+    }
+    const double added = std::max(0.0, scope.all[1] - scope.all[0]);
+    const bool was_vectorised =
+        loop && scope.packed[0] > 0.5 * scope.all[0] && scope.packed[1] < 0.2 * scope.all[1];
+    for (auto& [key, site] : scope.sites) {
+      if (_flags.slows_all_code()) {
+        site.added_seconds = is_of_frame(key.second) ? 0 : site.added_seconds;
+      } else {
+        site.added_seconds = added * (weights > 0 ? site.added_seconds / weights
+                                                  : 1 / static_cast<double>(scope.sites.size()));
+      }
+      const bool is_guard =
+          key.second == ConstructKind::assertion || key.second == ConstructKind::ubsan;
+      site.details.unvectorised_loop = was_vectorised && is_guard ? loop->range.first.first : 0;
+    }
+  }
+
+  const CheckFlags& _flags;
+  const SourceIndex& _index;
+  std::map<const SourceItem*, Scope> _scopes; // by their loops
+};
+
+} // namespace
+
+std::vector<CheckSite> find_check_sites(const FunctionTimes& before, const FunctionTimes& after,
+                                        const CheckFlags& flags, const SourceIndex& index) {
+  return SiteFinder(flags, index).find(before, after);
+}
+
+} // namespace flagcost::explain
