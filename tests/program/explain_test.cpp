@@ -1,7 +1,5 @@
 #include "base/support/shell_words.hpp"
-#include "program/sandbox.hpp"
-
-#include <algorithm>
+#include "program/explain.hpp"
 
 namespace flagcost::test {
 namespace {
@@ -17,40 +15,6 @@ Reply measure_planted(const Sandbox& box, const std::string& hot, const std::str
       .project("-v retpoline " + more, "c++ -O2 -fno-devirtualize planted.cc other.cc -o app",
                "./app " + hot)
       .exits(0);
-}
-
-Json explained(const Sandbox& box, const std::string& file,
-               const std::string& variant = "retpoline") {
-  return box.sh(fmt::format("flagcost explain {} -v {} --max-time 1s --format json", file, variant))
-      .exits(0)
-      .json();
-}
-
-bool was_sampled(const Json& found) {
-  if (found.at("sampled") == false) {
-    skip(found.at("notes").dump());
-  }
-  return found.at("sampled");
-}
-
-Json of_kind(const Json& sites, const std::string& words) {
-  const auto found =
-      std::ranges::find_if(sites, [&](const Json& site) { return contains(site.dump(), words); });
-  INFO(words << " in " << sites.dump(2));
-  REQUIRE(found != sites.end());
-  return *found;
-}
-
-// It need not be in the costliest function: some cores show a jump's wait in the caller.
-Json costliest_site(const Json& found) {
-  Json costliest;
-  for (const Json& function : found.at("functions")) {
-    for (const Json& site : function.at("sites")) {
-      costliest =
-          costliest.is_null() || site.at("share") > costliest.at("share") ? site : costliest;
-    }
-  }
-  return costliest;
 }
 
 void check_planted_lines(const std::string& compiler) {
@@ -135,15 +99,18 @@ long at = 0;
   CHECK_THAT(found.at("notes").dump(), !Contains("--ablate"));
 }
 
-TEST_CASE("a cost that lies on no line is said to", "[alone]") {
+TEST_CASE("a cost that lies on no line is said to, and only a set is told to be taken apart",
+          "[alone]") {
   const Sandbox box;
-  box.write("app/app.c", R"(__attribute__((noipa)) void use(char* bytes) { bytes[0] = 1; }
+  box.write("app/app.c", R"(volatile int cell;
 int main(void) {
-  for (int i = 0; i < 200000; ++i) { char bytes[65536]; use(bytes); }
+  for (int i = 0; i < 2000000; ++i) cell = cell + cell;
 })");
-  box.project("-v zero-init -o r.db").exits(0);
-  if (const Json found = explained(box, "r.db", "zero-init"); was_sampled(found)) {
-    CHECK_THAT(found.at("notes").dump(), Contains("No line explains") && Contains("--ablate"));
+  box.project("-v lvi-load -v lvi-load+stack-strong -o r.db").exits(0);
+  if (const Json found = explained(box, "r.db", "lvi-load"); was_sampled(found)) {
+    CHECK_THAT(found.at("notes").dump(), Contains("No line explains") && !Contains("--ablate"));
+    CHECK_THAT(explained(box, "r.db", "lvi-load+stack-strong").at("notes").dump(),
+               Contains("--ablate lvi-load+stack-strong"));
   }
 }
 

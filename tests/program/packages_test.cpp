@@ -60,6 +60,21 @@ TEST_CASE("a package is rebuilt with the flags on top, and its own files are the
                "not-applied", "RPATH");
 }
 
+TEST_CASE("a package can be tuned") {
+  const Sandbox box;
+  write_package(box, "tally", "cc");
+  box.write("tally/lib.c", "#ifdef SAVING\n#undef COST\n#define COST 110\n#endif\n" +
+                               read_file(box / "tally/lib.c"));
+  box.write("mine.toml",
+            "[variant.slow]\nflags = '-DCOST=150'\n[candidate.cheap]\nflags = '-DSAVING'\n");
+  const Json report =
+      box.sh(R"(flagcost tune --deb ./tally --run 'tally; echo result' --metric 'cost:ms:lower:cost: (\S+)' --recipes mine.toml )"
+             "-v slow --try cheap --runs 3 --format json")
+          .exits(0)
+          .json();
+  CHECK(report.at("best").at("slowdown").get<double>() == Approx(1.1));
+}
+
 TEST_CASE("a program that a package builds and leaves out can be called by its name") {
   const Sandbox box;
   write_package(box, "tally", "cc");

@@ -378,6 +378,39 @@ TEST_CASE("a candidate that takes too long is stopped, and the best so far is co
   CHECK(report.at("not_tried").at("faster") == "the time ran out");
 }
 
+TEST_CASE("a winner that fails its confirmation gives way to the runner-up") {
+  const Sandbox box;
+  const Json report =
+      tune(box, "-v guard --try overfit,even --train './app train' -j 2").exits(0).json();
+  CHECK(report.at("best").at("parts") == Json{"even"});
+  CHECK(report.at("best").at("slowdown").get<double>() == Approx(1.3));
+}
+
+TEST_CASE("the first candidate is tried however little time there is") {
+  const Sandbox box;
+  write_tunable(box);
+  const Json report = box.sh(replace_all(tune_app, "2m", "1s") + "--run ./app -v guard --try cheap")
+                          .exits(0)
+                          .json();
+  CHECK(report.at("best").at("parts") == Json{"cheap"});
+}
+
+TEST_CASE("trials that are too imprecise do not show that nothing helps") {
+  const Sandbox box;
+  write_tunable(box);
+  // The candidate's runs are from nine times as slow to nine times as fast, in turn.
+  box.write("app/run.sh", R"sh(scale=1
+if grep -q idle app; then echo >>"$SANDBOX/count"; scale="3 ^ ($(wc -l <"$SANDBOX/count") % 5 - 2)"; fi
+./app | awk "/cost/ { \$2 *= $scale } 1")sh");
+  box.write("app/app.c",
+            read_file(box / "app/app.c") + "\n#ifdef IDLE\nchar mark[] = \"idle\";\n#endif\n");
+  const Json report =
+      box.sh(tune_app + "--run 'sh run.sh' -v guard --try idle --runs 5 --layouts 1")
+          .exits(0)
+          .json();
+  CHECK_THAT(report.at("conclusion"), Contains("could not tell") && !Contains("Nothing helps"));
+}
+
 TEST_CASE("a server is trained while it serves, and the printed steps do so too") {
   const Sandbox box;
   box.write("app/app.c", R"(#include <signal.h>

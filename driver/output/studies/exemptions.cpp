@@ -37,14 +37,24 @@ std::vector<MeasuredExemption> measured_exemptions(const Table& table) {
   return all;
 }
 
-// Gives the audit's counts, where they differ from the variant's.
-std::string changed_counts(const Table& table, std::size_t column) {
+// Gives the audit's counts of the mitigation that an exemption takes away, if it has any.
+std::string changed_counts(const Table& table, std::size_t column, ConstructKind kind) {
+  static const std::multimap<ConstructKind, std::string_view> mitigations{
+      {ConstructKind::assertion, "glibcxx-assertions"},
+      {ConstructKind::assertion, "libcxx-hardening"},
+      {ConstructKind::canary, "stack-protector"},
+      {ConstructKind::fortify, "fortify"},
+      {ConstructKind::stack_probe, "stack-clash"},
+      {ConstructKind::ubsan, "ubsan-"}};
   const auto& builds = table.subtables.front().builds;
   Strings changes;
   for (const Finding& before : builds[1].record.coverage) {
     const Finding* const after =
         find_by(builds[column].record.coverage, before.mitigation, &Finding::mitigation);
-    if (after && after->protected_sites < before.protected_sites) {
+    const bool is_taken = std::ranges::any_of(mitigations, [&](const auto& one) {
+      return one.first == kind && before.mitigation.starts_with(one.second);
+    });
+    if (is_taken && after && after->protected_sites < before.protected_sites) {
       changes.push_back(fmt::format("{} at {} of the {} sites that had it", before.mitigation,
                                     after->protected_sites, before.protected_sites));
     }
@@ -63,7 +73,7 @@ Section exemption_section(const Table& table, Medium /*medium*/) {
                     number, name_of(exemption.kind), exemption.file, exemption.line,
                     number == 1 ? "" : " too", slowdown ? format_slowdown(*slowdown) : "not known",
                     is_confirmed ? "" : ", which is no proven gain", exemption.gives_up,
-                    changed_counts(table, column))});
+                    changed_counts(table, column, exemption.kind))});
     section.blocks.emplace_back(Code{exemption.patch, "diff"});
     ++number;
   }
@@ -84,9 +94,11 @@ std::string conclusion_on_exemptions(const Table& table) {
   }
   const double before = outcome->before.value().ratio;
   const Slowdown& after = all.back().slowdown.value();
-  std::string text =
-      fmt::format("With {}, and so with less protection, {} costs {}",
-                  counted(all.size(), "exemption"), tuning.variant, format_overhead(after));
+  std::string text = fmt::format("With {}, and so with less protection, {} costs {}",
+                                 counted(all.size(), "exemption"), tuning.variant,
+                                 after.verdict == stats::Verdict::identical
+                                     ? "nothing, as its program is the baseline's"
+                                     : format_overhead(after));
   text += before > 1 ? fmt::format(": {:.0f}% of its cost is gone.",
                                    100 * std::min((before - after.ratio) / (before - 1), 1.0))
                      : ".";

@@ -176,6 +176,18 @@ void annotate_costs(Explanation& explanation, const Profiles& profiles, BuildPai
     std::ranges::stable_sort(function.sites, std::greater(), &AnnotatedLine::share);
     on_lines += function.share - function.unattributed();
   }
+  // A check can shift samples from a caller into a short function. What the caller then seems to
+  // save was never added.
+  for (FunctionCost& function : costly) {
+    for (AnnotatedLine& site : function.sites) {
+      site.share /= checks.any() ? std::max(std::abs(on_lines), 1.0) : 1;
+    }
+  }
+  if (slower && checks.any() && !checks.limits_on_optimiser().empty()) {
+    explanation.notes.push_back(fmt::format("A site's share includes what {} may cost in its loop; "
+                                            "`flagcost tune --exempt` measures the check alone.",
+                                            join(checks.limits_on_optimiser(), " and ")));
+  }
   if (slower && on_lines < 0.5) {
     explanation.notes.push_back(fmt::format(
         "No line explains most of the cost: the sites hold {:.0f}% of it. That is usual for flags "

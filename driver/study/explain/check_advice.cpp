@@ -100,7 +100,7 @@ private:
 // Returns the change that would keep the protection.
 std::string safe_change_for(const CheckSite& site) {
   using enum ConstructKind;
-  const std::string& variable = site.details.variable;
+  const std::string variable = "`" + site.details.variable + "`";
   switch (site.construct.kind) {
   case zero_init:
     return fmt::format("Make {} smaller, define it only on the path that needs it, or let the "
@@ -110,13 +110,13 @@ std::string safe_change_for(const CheckSite& site) {
     return fmt::format("Make {} smaller than a page, or let the caller keep one for many calls.",
                        variable);
   case canary:
-    return variable.empty()
+    return site.details.variable.empty()
                ? "Have the function inlined into its caller."
                : fmt::format(
                      "Move {} and the code that uses it into a function that is called less often.",
                      variable);
   case assertion:
-    return "Check the size once before the loop, and then go through the elements with iterators "
+    return "Check the size once, and then go through the elements with iterators "
            "or a range-for.";
   case ubsan:
     return contains(site.details.flag, "overflow")

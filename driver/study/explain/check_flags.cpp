@@ -53,6 +53,12 @@ Strings CheckFlags::sanitizers() const {
   });
 }
 
+Strings CheckFlags::limits_on_optimiser() const {
+  return filtered(_added, [](const std::string& flag) {
+    return flag.starts_with("-fno-strict-") || flag == "-fwrapv";
+  });
+}
+
 bool CheckFlags::any() const {
   return !sanitizers().empty() || !with("_LIBCPP_HARDENING").empty() ||
          std::ranges::any_of(within_fhardened,

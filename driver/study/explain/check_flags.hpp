@@ -15,6 +15,8 @@ public:
   std::string with(std::string_view piece) const;
   Strings sanitizers() const;
   bool any() const;
+  // These add no check, but can keep a loop from being optimised.
+  Strings limits_on_optimiser() const;
   // Whether another of the variant's flags slows all code, so that its cost could pass for a
   // check's.
   bool slows_all_code() const { return _slows_all_code; }

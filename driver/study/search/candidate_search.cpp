@@ -119,7 +119,7 @@ std::optional<std::string> Search::prepare(double seconds) {
   _progress.say(fmt::format("{} costs {} on the training run", _tuning.variant,
                             compare::format_slowdown(table.geomeans.back().value())));
   if (_request.exempts && !_tuning.has_tried_exemptions) {
-    search_exemptions(_plan, first, _options, _request.budget, seconds / 2, _tuning, _progress);
+    search_exemptions(_plan, first, _options, _request.budget, _tuning, _progress);
     store();
   }
   std::map<ConstructKind, double> costs;

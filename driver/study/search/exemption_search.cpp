@@ -13,9 +13,12 @@ std::vector<AnnotatedLine> sites_to_exempt(const Explanation& explanation) {
   constexpr double least_share = 0.03;
   std::vector<AnnotatedLine> all;
   for (const FunctionCost& function : explanation.functions) {
-    append(all, filtered(function.sites, [](auto& site) {
-             return site.share > 0 && !site.check.exemptions.empty();
-           }));
+    append(all,
+           filtered(function.sites, [](auto& site) { return !site.check.exemptions.empty(); }));
+  }
+  // The time of a check only ever adds, but noise can make the whole seem to be a saving.
+  for (AnnotatedLine& site : all) {
+    site.share = std::abs(site.share);
   }
   std::ranges::stable_sort(all, std::greater(), &AnnotatedLine::share);
   std::vector<AnnotatedLine> sites;
@@ -31,19 +34,48 @@ std::vector<AnnotatedLine> sites_to_exempt(const Explanation& explanation) {
   return filtered(sites, [](const AnnotatedLine& site) { return site.share >= least_share; });
 }
 
-// Measures the last exemption in the same rounds as the variant with those before it.
-compare::Table measure_last(Plan plan, const std::vector<Exemption>& exemptions,
-                            const RunOptions& options) {
+struct ExemptionTrial {
+  AnnotatedLine site;
+  SourceEdit edit;
+  double gain = 0; // the slowdown that it takes away, or 0 if it is not seen to help
+};
+
+// Measures each trial's edit by itself, in the same rounds as the variant. Returns whether any
+// could be tried.
+bool measure_alone(std::vector<ExemptionTrial>& trials, Plan plan, const Patches& patches,
+                   RunOptions options, Progress& progress) {
   const Variant variant = plan.study.variants.back();
-  for (std::size_t count = std::max<std::size_t>(exemptions.size() - 1, 1);
-       count <= exemptions.size(); ++count) {
-    add_to_plan(plan, exempted_variant(variant, std::span(exemptions).first(count)));
+  std::erase_if(trials, [&](const ExemptionTrial& trial) {
+    const auto patch = patches.patch_for(trial.edit);
+    if (patch) {
+      const Exemption alone{
+          .patch = *patch,
+          .column = fmt::format("{}-trial-{}", variant.name, plan.study.variants.size())};
+      add_to_plan(plan, exempted_variant(variant, {&alone, 1}));
+    }
+    return !patch;
+  });
+  if (trials.empty()) {
+    return false;
   }
-  if (exemptions.size() > 1) {
-    plan.study.variants.erase(plan.study.variants.begin() + 1);
-  }
+  options.settings.max_seconds *= static_cast<double>(plan.study.variants.size()) / 2;
   Progress status(Progress::Lines::pass);
-  return compare::make_table(run_aside(plan, options, status));
+  const compare::Table table = compare::make_table(run_aside(plan, options, status));
+  for (std::size_t column = 2; ExemptionTrial & trial : trials) {
+    const auto failed = table.subtables.front().failed_cells(column);
+    const auto& mean = table.geomeans[column++];
+    const auto change =
+        failed.empty() ? compare::quotient(mean, table.geomeans[1], 0) : std::nullopt;
+    trial.gain = change && is_gain(*change) ? table.geomeans[1]->ratio - mean->ratio : 0;
+    const std::string failure =
+        failed.empty() ? "no number"
+                       : fmt::format("{}: {}", name_of(failed[0].status), failed[0].reason);
+    progress.say(fmt::format(
+        "exempting {}:{}: {}", patches.name_of(trial.site.file), trial.site.line,
+        change ? compare::format_slowdown(*mean) + (trial.gain > 0 ? ", a gain" : ", no gain")
+               : failure));
+  }
+  return true;
 }
 
 } // namespace
@@ -57,12 +89,12 @@ Variant exempted_variant(Variant variant, std::span<const Exemption> exemptions)
 }
 
 void search_exemptions(const Plan& plan, const Results& first, const RunOptions& options,
-                       const compare::Budget& budget, double seconds, Tuning& tuning,
-                       Progress& progress) {
-  const Stopwatch clock;
-  const std::size_t most = budget.time ? 8 : 3;
+                       const compare::Budget& budget, Tuning& tuning, Progress& progress) {
+  const std::size_t most_kept = budget.time ? 8 : 3;
+  const std::size_t most_tried = std::max<std::size_t>(most_kept, 6);
   tuning.has_tried_exemptions = true;
-  if (is_within_budget(compare::make_table(first), 1, budget)) {
+  const compare::Table table = compare::make_table(first);
+  if (is_within_budget(table, 1, budget)) {
     tuning.why_no_exemptions = fmt::format("{} fits the budget as it is", tuning.variant);
     return;
   }
@@ -77,43 +109,39 @@ void search_exemptions(const Plan& plan, const Results& first, const RunOptions&
   const auto source = source::SourceCache(options.cache)
                           .find(workload.provenance.source_sha256, workload.provenance.source);
   Patches patches(source ? source->folder : fs::path(), workload.build.copy_to);
-  std::vector<Exemption>& kept = tuning.exemptions;
+
+  // A site gets its next wider exemption only if the narrower one has not helped. Wider ones come
+  // last, since much of their gain may be that of the narrow ones within them.
+  std::vector<AnnotatedLine> sites = sites_to_exempt(explanation);
+  sites.resize(std::min(sites.size(), most_tried));
+  std::vector<ExemptionTrial> gains;
   bool has_tried = false;
-  for (const AnnotatedLine& site : sites_to_exempt(explanation)) {
-    for (const SourceEdit& edit : site.check.exemptions) {
-      const auto patch = patches.patch_for(edit);
-      if (!patch || kept.size() == most || (has_tried && clock.seconds() > seconds)) {
-        continue;
-      }
-      has_tried = true;
-      kept.push_back({patches.name_of(site.file), site.line, site.kind, edit.gives_up, *patch,
-                      fmt::format("{}-exempt-{}", tuning.variant, kept.size() + 1)});
-      const compare::Table table = measure_last(plan, kept, options);
-      const auto failed = table.subtables.front().failed_cells(2);
-      const auto change = failed.empty()
-                              ? compare::quotient(table.geomeans[2], table.geomeans[1], 0)
-                              : std::nullopt;
-      const bool helps = change && is_gain(*change);
-      progress.say(fmt::format(
-          "exempting {}:{}: {}", kept.back().file, site.line,
-          change ? compare::format_slowdown(*table.geomeans[2]) + (helps ? ", a gain" : ", no gain")
-          : failed.empty() ? "no number"
-                           : fmt::format("{}: {}", name_of(failed[0].status), failed[0].reason)));
-      if (helps && is_within_budget(table, 2, budget)) {
-        return;
-      }
-      if (helps) {
-        patches.keep(edit);
-        break;
-      }
-      kept.pop_back();
+  for (std::size_t width = 0; !sites.empty(); ++width) {
+    auto trials = transformed(sites, [&](const AnnotatedLine& site) {
+      return ExemptionTrial{site, site.check.exemptions.at(width)};
+    });
+    has_tried = measure_alone(trials, plan, patches, options, progress) || has_tried;
+    std::ranges::stable_sort(trials, std::greater(), &ExemptionTrial::gain);
+    append(gains, filtered(trials, [](const ExemptionTrial& trial) { return trial.gain > 0; }));
+    std::erase_if(sites, [&](const AnnotatedLine& site) {
+      return site.check.exemptions.size() == width + 1 ||
+             find_by(gains, site.check.exemptions[width], &ExemptionTrial::edit);
+    });
+  }
+  for (const ExemptionTrial& trial : gains) {
+    if (const auto patch = patches.patch_for(trial.edit);
+        patch && tuning.exemptions.size() < most_kept) {
+      patches.keep(trial.edit);
+      tuning.exemptions.push_back(
+          {patches.name_of(trial.site.file), trial.site.line, trial.site.kind, trial.edit.gives_up,
+           *patch, fmt::format("{}-exempt-{}", tuning.variant, tuning.exemptions.size() + 1)});
     }
   }
-  if (kept.empty()) {
-    tuning.why_no_exemptions =
-        !explanation.sampled ? "the kernel allows no sampling, so the costly sites are not known"
-        : has_tried          ? "none of those that were tried was shown to help"
-                             : "no site that a patch can exempt has 3% of the cost";
+  if (!explanation.sampled) {
+    tuning.why_no_exemptions = "the kernel allows no sampling, so the costly sites are not known";
+  } else if (gains.empty()) {
+    tuning.why_no_exemptions = has_tried ? "none of those that were tried was shown to help"
+                                         : "no site that a patch can exempt has 3% of the cost";
   }
 }
 

@@ -2,7 +2,7 @@
 // The argument names the kind. With -DEXEMPT, the first site does without its check.
 #include <cstdio>
 #include <cstring>
-#include <string>
+#include <string_view>
 #include <vector>
 
 #define APART __attribute__((noinline))
@@ -37,20 +37,17 @@ APART int format_header(int id) {
   return header[0];
 }
 
-APART int sum_of(const Numbers& all, std::size_t count) {
-  unsigned sum = 0;
+// clang can move the check out of a loop that only reads or that goes forwards.
+APART void flip(Numbers& all, std::size_t count) {
   for (std::size_t index = 0; index < (count & ~std::size_t{15}); ++index) {
-    sum += static_cast<unsigned>(UNLESS_EXEMPT(all, all.data())[index]); // assertion
+    UNLESS_EXEMPT(all, all.data())[count - 1 - index] ^= 2; // assertion
   }
-  return static_cast<int>(sum);
 }
 
-APART int bits_of(const Numbers& all, std::size_t count) {
-  int bits = 0;
+APART void mark(Numbers& all, std::size_t count) {
   for (std::size_t index = 0; index < (count & ~std::size_t{15}); ++index) {
-    bits |= all[index];
+    all[count - 1 - index] |= 1;
   }
-  return bits;
 }
 
 UNLESS_EXEMPT(, __attribute__((no_sanitize("signed-integer-overflow"))))
@@ -108,8 +105,8 @@ APART int with_medium_frame(int id) {
   return id;
 }
 
-int run(const std::string& kind) {
-  const Numbers all(64 * hidden_size, 1);
+int run(std::string_view kind) {
+  Numbers all(64 * hidden_size, 1);
   int result = 0;
   const auto repeat = [&](int times, auto work) {
     for (int round = 0; round < times; ++round) {
@@ -120,7 +117,7 @@ int run(const std::string& kind) {
   if (kind == "zero-init") {
     repeat(200'000, [](int round) { return format_record(round) ^ format_header(round); });
   } else if (kind == "assertion") {
-    repeat(100'000, [&](int) { return sum_of(all, 64 * hidden_size) ^ bits_of(all, 16 * hidden_size); });
+    repeat(100'000, [&](int) { return flip(all, 64 * hidden_size), mark(all, 16 * hidden_size), all[0]; });
   } else if (kind == "ubsan") {
     repeat(100'000, [&](int) { return total_of(all.data()) ^ balance_of(all.data()); });
   } else if (kind == "fortify") {

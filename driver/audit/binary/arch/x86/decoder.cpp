@@ -123,13 +123,13 @@ struct Opcode {
   RegSet writes = 0;
 };
 
-// Moves and exclusive ors are left out, since scalar code copies and clears with them too.
+// Moves are left out, since scalar code copies with them too.
 bool is_packed_arithmetic(std::string_view name) {
-  static constexpr auto of_integers =
-      std::to_array<std::string_view>({"PADD", "PSUB", "PMUL", "PMADD", "PMAX", "PMIN", "PCMP",
-                                       "PSAD", "PAVG", "PAND", "POR", "PSLL", "PSRL", "PSRA"});
+  static constexpr auto of_integers = std::to_array<std::string_view>(
+      {"PADD", "PSUB", "PMUL", "PMADD", "PMAX", "PMIN", "PCMP", "PSAD", "PAVG", "PAND", "POR",
+       "PXOR", "PSLL", "PSRL", "PSRA"});
   static constexpr auto of_fractions = std::to_array<std::string_view>(
-      {"ADD", "SUB", "MUL", "DIV", "MIN", "MAX", "FMADD", "FNMADD"});
+      {"ADD", "SUB", "MUL", "DIV", "MIN", "MAX", "AND", "OR", "XOR", "FMADD", "FNMADD"});
   name.remove_prefix(name.starts_with('V') ? 1 : 0);
   return starts_with_any(name, of_integers) ||
          (starts_with_any(name, of_fractions) && (contains(name, "PS") || contains(name, "PD")));

@@ -107,6 +107,11 @@ std::optional<CodeMap::Guard> failure_at(const Body& body, Address address) {
   return std::nullopt;
 }
 
+// Scalar code clears a register by an operation with itself.
+bool computes_on_vectors(const Instruction& one) {
+  return one.is_packed && (one.has_memory || one.has_immediate || one.source != one.first_source);
+}
+
 // The conditions `o` and `no` have the numbers 0 and 1, in the last byte before the distance.
 bool tests_overflow(const Binary& binary, const Instruction& jump) {
   const CodeSection* const section = binary.section_at(jump.address);
@@ -123,7 +128,7 @@ void Reader::describe(const Function& function, CodeMap::Routine& routine) {
   routine.prologue = prologue_of(body.code);
   routine.landings = landings_in(body.code);
   routine.packed_arithmetic =
-      transformed(filtered(body.code, &Instruction::is_packed), &Instruction::address);
+      transformed(filtered(body.code, computes_on_vectors), &Instruction::address);
 
   // gcc moves the traps to a cold part, which is a function of its own. Reading that ends the
   // validity of `body`.
