@@ -45,10 +45,9 @@ real() {
       .cells[$variant].slowdown as $before | .cells[$last].slowdown as $after | select($before > 1.03) |
       "\(.workload) \(.metric) under \($variant): \($before | two)x, and \($after | two)x with \($count) exemptions: " +
       "\(($before - $after) / ($before - 1) * 100 | round)% of the cost is gone (aim: 67%)"'
-  done <<<"${ROWS:-coremark-like ubsan-trap
+  done <<<"${ROWS:-x264-like openssf
 x264-like ubsan-trap
 himeno-like ubsan-trap
-lz4 ubsan-trap
 lame ubsan-trap}"
 }
 

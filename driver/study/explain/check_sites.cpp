@@ -29,6 +29,10 @@ bool is_of_frame(ConstructKind kind) {
   return kind == ConstructKind::canary || kind == ConstructKind::stack_probe;
 }
 
+bool is_guard(ConstructKind kind) {
+  return kind == ConstructKind::assertion || kind == ConstructKind::ubsan;
+}
+
 class SiteFinder {
 public:
   SiteFinder(const CheckFlags& flags, const SourceIndex& index) : _flags(flags), _index(index) {}
@@ -145,14 +149,16 @@ private:
                                            : counted(variable.bytes, "byte"));
   }
 
-  // A variable that no code needs zeroed has no instruction on its line.
+  // A variable that no code needs zeroed has no instruction on its line. One that fits a register
+  // is zeroed for nothing, and time on its line is that of other code.
   void add_zeroing(CodeAddress instruction) {
     const std::vector<OwnLine> lines = own_lines_of(instruction);
     const std::string flag = _flags.with("auto-var-init");
     const SourceItem* largest = nullptr;
     for (const SourceItem& item :
          _index.items_in(lines.empty() || flag.empty() ? "" : lines.front().file)) {
-      if (item.has_no_value && item.place.first == lines.front().line &&
+      if (item.has_no_value && (item.has_array || size_of(&item) >= sizeof(void*)) &&
+          item.place.first == lines.front().line &&
           (!largest || size_of(&item) > size_of(largest))) {
         largest = &item;
       }
@@ -301,19 +307,26 @@ private:
           std::max(0.0, is_of_frame(key.second) ? on_other_lines
                                                 : scope.added[key.first] / sharers[key.first]);
     }
-    const double added = std::max(0.0, scope.all[1] - scope.all[0]);
+    // Zeroing costs only on its own line, so the rest of the scope's time goes to the other sites.
+    double zeroing = 0;
+    double guards = 0;
+    for (const auto& [key, site] : scope.sites) {
+      zeroing += key.second == ConstructKind::zero_init ? site.added_seconds : 0;
+      guards += is_guard(key.second) ? 1 : 0;
+    }
+    const double rest = std::max(0.0, scope.all[1] - scope.all[0] - zeroing);
     const bool was_vectorised =
         loop && scope.packed[0] > 0.5 * scope.all[0] && scope.packed[1] < 0.2 * scope.all[1];
     for (auto& [key, site] : scope.sites) {
       if (_flags.slows_all_code()) {
         site.added_seconds = is_of_frame(key.second) ? 0 : site.added_seconds;
-      } else {
-        site.added_seconds = added * (weights > 0 ? site.added_seconds / weights
-                                                  : 1 / static_cast<double>(scope.sites.size()));
+      } else if (key.second != ConstructKind::zero_init && weights > zeroing) {
+        site.added_seconds *= rest / (weights - zeroing);
+      } else if (is_guard(key.second) && loop) {
+        site.added_seconds = rest / guards;
       }
-      const bool is_guard =
-          key.second == ConstructKind::assertion || key.second == ConstructKind::ubsan;
-      site.details.unvectorised_loop = was_vectorised && is_guard ? loop->range.first.first : 0;
+      site.details.unvectorised_loop =
+          was_vectorised && is_guard(key.second) ? loop->range.first.first : 0;
     }
   }
 

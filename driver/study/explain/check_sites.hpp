@@ -8,7 +8,7 @@
 //
 // A check costs more than its own instructions, as when it keeps a loop from being vectorised. So
 // time is compared for each innermost loop, and for the rest of the function. What such a scope has
-// gained goes to the sites in it, in proportion to what their own lines have gained.
+// gained goes to the checks in it, in proportion to what their own lines have gained.
 namespace flagcost::explain {
 
 struct CheckSite {

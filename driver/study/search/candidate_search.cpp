@@ -113,7 +113,8 @@ std::optional<std::string> Search::prepare(double seconds) {
            name_of(cell.status), table.columns[column].title, cell.reason);
     }
   }
-  if (!shows_cost(table)) {
+  if (!shows_cost(table) &&
+      (!_request.budget.time || is_within_budget(table, 1, _request.budget))) {
     return fmt::format("{} shows no cost on the training run", _tuning.variant);
   }
   _progress.say(fmt::format("{} costs {} on the training run", _tuning.variant,

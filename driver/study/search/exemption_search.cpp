@@ -66,7 +66,9 @@ bool measure_alone(std::vector<ExemptionTrial>& trials, Plan plan, const Patches
     const auto& mean = table.geomeans[column++];
     const auto change =
         failed.empty() ? compare::quotient(mean, table.geomeans[1], 0) : std::nullopt;
-    trial.gain = change && is_gain(*change) ? table.geomeans[1]->ratio - mean->ratio : 0;
+    trial.gain = change && (is_gain(*change) || change->verdict == stats::Verdict::faster)
+                     ? table.geomeans[1]->ratio - mean->ratio
+                     : 0;
     const std::string failure =
         failed.empty() ? "no number"
                        : fmt::format("{}: {}", name_of(failed[0].status), failed[0].reason);
