@@ -110,7 +110,7 @@ plant() {
 # The tests that reach a bug, found without flagcost.
 right_tests() {
   echo "reach-$2" >"$files/active"
-  (cd "$files/$1-plain" && sh -c "${tests[$1]}" 2>&1 || true) |
+  { env -C "$files/$1-plain" sh -c "${tests[$1]}" 2>&1 || true; } |
     sed -En 's/^FAIL: (\S+)$/\1/p; s/.*Test +#[0-9]+: (\S+) .*\*\*\*Failed.*/\1/p' | sort -u | jq -Rsc 'split("\n")[:-1]'
 }
 

@@ -43,9 +43,7 @@ public:
     std::map<const Routine*, LoadedProgram*> routines;
     for (const CodeAddress& instruction : std::views::keys(after.instructions)) {
       routines[instruction.routine()] = instruction.program;
-      // A sample may land on the instruction after the one that took the time.
-      add_zeroing(instruction);
-      add_zeroing({instruction.program, instruction.address - 1});
+      add_zeroing(cause_of_sample_at(instruction));
     }
     for (const auto& [routine, program] : routines) {
       add_guards_and_calls(*routine, program);
@@ -95,7 +93,8 @@ private:
 
   void add_times(const FunctionTimes& times, std::size_t side) {
     for (const auto& [instruction, seconds] : times.instructions) {
-      const std::vector<OwnLine> lines = own_lines_of(instruction);
+      const std::vector<OwnLine> lines =
+          own_lines_of(side == 0 ? instruction : cause_of_sample_at(instruction));
       Scope& scope = scope_of(lines);
       scope.added[lines.empty() ? OwnLine() : lines.front()] += side == 0 ? -seconds : seconds;
       scope.all.at(side) += seconds;
@@ -149,23 +148,34 @@ private:
                                            : counted(variable.bytes, "byte"));
   }
 
-  // A variable that no code needs zeroed has no instruction on its line. One that fits a register
+  // Returns the largest variable that the instruction may zero, or null. One that fits a register
   // is zeroed for nothing, and time on its line is that of other code.
-  void add_zeroing(CodeAddress instruction) {
+  const SourceItem* variable_zeroed_at(CodeAddress instruction) const {
     const std::vector<OwnLine> lines = own_lines_of(instruction);
-    const std::string flag = _flags.with("auto-var-init");
     const SourceItem* largest = nullptr;
     for (const SourceItem& item :
-         _index.items_in(lines.empty() || flag.empty() ? "" : lines.front().file)) {
+         _index.items_in(lines.empty() || _zeroing_flag.empty() ? "" : lines.front().file)) {
       if (item.has_no_value && (item.has_array || size_of(&item) >= sizeof(void*)) &&
           item.place.first == lines.front().line &&
           (!largest || size_of(&item) > size_of(largest))) {
         largest = &item;
       }
     }
-    if (CheckSite* site =
-            largest ? add_site(instruction, ConstructKind::zero_init, flag, with_size(*largest))
-                    : nullptr) {
+    return largest;
+  }
+
+  // The time of a long instruction such as `rep stos` often shows on the next one.
+  CodeAddress cause_of_sample_at(CodeAddress instruction) const {
+    const CodeAddress before{instruction.program, instruction.address - 1};
+    return before.routine() == instruction.routine() && variable_zeroed_at(before) ? before
+                                                                                   : instruction;
+  }
+
+  void add_zeroing(CodeAddress instruction) {
+    const SourceItem* const largest = variable_zeroed_at(instruction);
+    if (CheckSite* site = largest ? add_site(instruction, ConstructKind::zero_init, _zeroing_flag,
+                                             with_size(*largest))
+                                  : nullptr) {
       set_variable(*site, *largest);
       site->construct.column = largest->place.second;
     }
@@ -332,6 +342,7 @@ private:
 
   const CheckFlags& _flags;
   const SourceIndex& _index;
+  std::string _zeroing_flag = _flags.with("auto-var-init");
   std::map<const SourceItem*, Scope> _scopes; // by their loops
 };
 

@@ -10,7 +10,7 @@ namespace {
 
 // Sites that one edit exempts count as one, at the costliest of them. The costliest come first.
 std::vector<AnnotatedLine> sites_to_exempt(const Explanation& explanation) {
-  constexpr double least_share = 0.03;
+  constexpr double least_share = 0.01;
   std::vector<AnnotatedLine> all;
   for (const FunctionCost& function : explanation.functions) {
     append(all,
@@ -143,7 +143,7 @@ void search_exemptions(const Plan& plan, const Results& first, const RunOptions&
     tuning.why_no_exemptions = "the kernel allows no sampling, so the costly sites are not known";
   } else if (gains.empty()) {
     tuning.why_no_exemptions = has_tried ? "none of those that were tried was shown to help"
-                                         : "no site that a patch can exempt has 3% of the cost";
+                                         : "no site that a patch can exempt has 1% of the cost";
   }
 }
 
