@@ -1,7 +1,7 @@
 # shellcheck shell=bash
 # How well `flagcost test` finds the test, the flag and the line of a bug. The parts are `planted`
 # (bugs in three of Debian's sources, 15 min) and `packages` (24 packages as they are, 20 min).
-# Usage: [CACHE=DIR] [COMPILERS='gcc clang-19'] scripts/bench breakage [PART]...
+# Usage: [CACHE=DIR] [COMPILERS='gcc clang-19'] [SOURCES=libmd] scripts/bench breakage [PART]...
 
 install_packages automake libtool check libcmocka-dev dh-buildinfo dh-exec
 files=$cache-breakage
@@ -126,7 +126,7 @@ check() {
 # A canary is checked when its function returns, so there the function counts as the line.
 planted() {
   local package compiler kind place index
-  for package in cjson libmd double-conversion; do
+  for package in ${SOURCES:-cjson libmd double-conversion}; do
     [[ -d $files/$package-plain ]] || plant "$package"
     for compiler in ${COMPILERS:-gcc clang-19}; do
       check "$package" "$compiler" none openssf ubsan-trap |

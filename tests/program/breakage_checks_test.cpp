@@ -99,7 +99,8 @@ TEST_CASE("each check of openssf is named with its part and its line") {
 TEST_CASE("a trap gets its own line, though the compiler merges traps") {
   const std::string compiler = GENERATE("gcc", "clang-14", "clang-19");
   if (find_programs(compiler).empty()) {
-    return skip(compiler + " is not installed");
+    skip(compiler + " is not installed");
+    return;
   }
   const Sandbox box;
   write_checks(box);

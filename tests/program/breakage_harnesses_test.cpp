@@ -6,7 +6,7 @@ namespace {
 
 void write_cmake_project(const Sandbox& box) {
   box.write("bugs/t.c", copying_source);
-  box.write("bugs/log.sh", "echo \"$1\" >>\"$SANDBOX/ran\"; exec \"$BUILD/o/t\" \"$1\"");
+  box.write("bugs/log.sh", R"(echo "$1" >>"$SANDBOX/ran"; exec "$BUILD/o/t" "$1")");
   box.write("bugs/CMakeLists.txt", R"cmake(cmake_minimum_required(VERSION 3.20)
 project(t C)
 enable_testing()
@@ -169,7 +169,7 @@ TEST_CASE("a package's tests run apart from its build, with or without dh") {
             : fmt::format(
                   "export WHAT = _copy\nclean build-arch:\n\tdh $@\n{}binary-arch: build-arch\n",
                   name == "modern" ? "override_dh_auto_test:\n\t./t $$WHAT\n" : "");
-    box.write(name + "/debian/rules", "#!/usr/bin/make -f\n" + rules + package);
+    box.write(name + "/debian/rules", fmt::format("#!/usr/bin/make -f\n{}{}", rules, package));
     box.sh("chmod +x " + name + "/debian/rules").exits(0);
   }
   const Json workloads = test_with(box, "--deb ./modern,./plain --deb ./testless -v fortify-3")

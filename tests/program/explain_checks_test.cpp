@@ -115,7 +115,8 @@ TEST_CASE("each kind of exemption is a patch that applies, builds and takes the 
   const Json report =
       tune_with_exemptions(box, "my checks.cc", "--layouts 1 -v " + variant).exits(0).json();
   if (contains(report.at("conclusion").dump(), "no sampling")) {
-    return skip("sampling is forbidden");
+    skip("sampling is forbidden");
+    return;
   }
   INFO(report.at("conclusion"));
   REQUIRE(report.at("exemptions").size() == 1);
@@ -152,7 +153,8 @@ done; fi; echo cost: $cost)");
   const Json report =
       tune_with_exemptions(box, "app.cc", "-v zero-init --budget 10%").exits(1).json();
   if (contains(report.at("conclusion").dump(), "no sampling")) {
-    return skip("sampling is forbidden");
+    skip("sampling is forbidden");
+    return;
   }
   CHECK(transformed(report.at("exemptions"), [](const Json& one) {
           return one.at("line").get<int>();

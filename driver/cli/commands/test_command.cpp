@@ -63,8 +63,9 @@ CommandHandler define_test(CLI::App& command) {
     }
     const bool has_workload = !arguments->project.package.empty() ||
                               !arguments->project.folder.empty() || !wanted.workloads.empty();
-    if (wanted.study.empty() && (!has_workload || wanted.variants.empty()) &&
-        !(arguments->options.resume && !has_workload && wanted.variants.empty())) {
+    const bool resumes_as_stored =
+        arguments->options.resume && !has_workload && wanted.variants.empty();
+    if (wanted.study.empty() && (!has_workload || wanted.variants.empty()) && !resumes_as_stored) {
       fail("test needs a project and a variant, as in: flagcost test --deb cjson -v openssf; see "
            "`flagcost test --help`");
     }

@@ -53,12 +53,14 @@ void IncidentWatch::see_call(pid_t thread) {
   const std::uint64_t* const arguments = info.seccomp.args;
   switch (info.seccomp.nr) {
   case SYS_write:
-    return see_words(thread,
-                     read_bytes(thread, arguments[1], std::min(arguments[2], longest_words)));
+    see_words(thread, read_bytes(thread, arguments[1], std::min(arguments[2], longest_words)));
+    return;
   case SYS_writev:
-    return see_words(thread, gathered_words(thread, arguments[1], arguments[2]));
+    see_words(thread, gathered_words(thread, arguments[1], arguments[2]));
+    return;
   case SYS_munmap:
-    return see_unmapping(thread, arguments[0], arguments[1]);
+    see_unmapping(thread, arguments[0], arguments[1]);
+    return;
   case SYS_mmap: // the loader puts all segments of a library but the first at fixed addresses
     if (const fs::path file =
             target_of(thread, fmt::format("fd/{}", static_cast<int>(arguments[4])));
@@ -109,9 +111,10 @@ void IncidentWatch::see_unmapping(pid_t thread, std::uint64_t start, std::uint64
       return;
     }
     if (call.symbol.starts_with("dlopen") || call.symbol.starts_with("dlmopen")) {
-      return record(thread, {.kind = Incident::Kind::refused_library,
-                             .library = {.file = library},
-                             .symbol = process.unbound_symbol_of(library)});
+      record(thread, {.kind = Incident::Kind::refused_library,
+                      .library = {.file = library},
+                      .symbol = process.unbound_symbol_of(library)});
+      return;
     }
   }
 }

@@ -183,10 +183,10 @@ std::vector<Fault> added_faults(const std::vector<Fault>& own,
 }
 
 const Fault& most_telling(const std::vector<Fault>& faults) {
-  const auto last_check = std::find_if(faults.rbegin(), faults.rend(), [](const Fault& one) {
-    return one.cause.check != Check::crash;
-  });
-  return last_check == faults.rend() ? faults.front() : *last_check;
+  const auto last_first = std::views::reverse(faults);
+  const auto check = std::ranges::find_if(
+      last_first, [](const Fault& one) { return one.cause.check != Check::crash; });
+  return check == last_first.end() ? faults.front() : *check;
 }
 
 Cause with_exact_place(const Cause& first, Cause exact) {
@@ -214,8 +214,10 @@ std::string short_function_name(std::string_view symbol) {
       --depth;
     } else if (depth == 0 && rest.front() == ' ' && !contains(rest, "(")) {
       break; // const follows
+    } else if (depth == 0 && rest.front() == ' ') {
+      name.clear(); // that was the type of the result
     } else if (depth == 0) {
-      name = rest.front() == ' ' ? "" : name + rest.front(); // the type of the result came first
+      name += rest.front();
     }
   }
   return name;

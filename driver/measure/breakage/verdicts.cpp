@@ -280,13 +280,13 @@ Verdicts compare_test(const TestRun& baseline, const TestRun& run, const std::st
   return Comparison(baseline, run).of_one(key);
 }
 
-Verdicts judge_alone(const TestRun& baseline) {
+Verdicts judge_alone(const TestRun& run) {
   TestRun flawless{
-      .outcome = {.ending = Ending::exited}, .harness = baseline.harness, .tests = baseline.tests};
+      .outcome = {.ending = Ending::exited}, .harness = run.harness, .tests = run.tests};
   for (Test& test : flawless.tests) {
     test.verdict = test.verdict == Verdict::failed ? Verdict::passed : test.verdict;
   }
-  return compare_tests(flawless, baseline);
+  return compare_tests(flawless, run);
 }
 
 } // namespace flagcost::breakage

@@ -32,6 +32,6 @@ Verdicts compare_tests(const TestRun& baseline, const TestRun& run);
 Verdicts compare_test(const TestRun& baseline, const TestRun& run, const std::string& key);
 
 // Judges all tests of a baseline.
-Verdicts judge_alone(const TestRun& baseline);
+Verdicts judge_alone(const TestRun& run);
 
 } // namespace flagcost::breakage

@@ -32,7 +32,7 @@ std::optional<Verdict> verdict_in_trs(const fs::path& file) {
 // lines give it, as in "FAIL sub/name.sh (exit status: 1)" or "FAIL: sub/name.test 2 - text".
 std::string name_in_log(const std::string& log, const fs::path& trs) {
   static const Pattern result(R"(^(?:X?PASS|X?FAIL|SKIP|ERROR):? (\S+))");
-  const std::string stem = trs.stem();
+  std::string stem = trs.stem();
   const Strings all = lines(log);
   for (const std::string& line : std::views::reverse(all)) {
     if (const fs::path name = result.find(line, 1).value_or("");

@@ -17,9 +17,8 @@ std::vector<GridCell> cells_of(const TuningTrial& trial, const Table& table) {
   const auto half_width = trial.interval.size() == 2
                               ? std::optional(std::log(trial.interval[1]) - centre)
                               : std::nullopt;
-  const char* const gain = trial.parts == table.study.tuning.winner.parts ? "best"
-                           : trial.is_refuted                             ? "not confirmed"
-                                                                          : "gain";
+  const char* const other_gain = trial.is_refuted ? "not confirmed" : "gain";
+  const char* const gain = trial.parts == table.study.tuning.winner.parts ? "best" : other_gain;
   const char* const no_gain = trial.is_unclear ? "unclear" : "no gain";
   return {label,
           slowdown_cell(slowdown_of({centre, half_width}, table.study.settings.precision)),

@@ -20,12 +20,12 @@ std::string verdict_on_one(const Table& table, std::size_t column) {
   const Subtable& subtable = table.subtables.front();
   const BuildRecord& record = subtable.builds[column].record;
   const TestRecord& tests = record.tests;
+  if (record.status == Status::ok) {
+    return "builds, and passes " +
+           (tests.harness.empty() ? "the test command" : counted(tests.passed.size(), "test"));
+  }
   if (!is_broken(table, subtable, column)) {
-    return record.status != Status::ok
-               ? fmt::format("is {}: {}", name_of(record.status), record.reason)
-           : tests.harness.empty()
-               ? "builds, and passes the test command"
-               : fmt::format("builds, and passes {}", counted(tests.passed.size(), "test"));
+    return fmt::format("is {}: {}", name_of(record.status), record.reason);
   }
   const Strings causes =
       distinct(transformed(tests.failures, [](auto& one) { return join(one.parts, " with "); }));
@@ -121,7 +121,7 @@ std::vector<Unblamed> unblamed_in(const Table& table, const Subtable& subtable,
   return all;
 }
 
-std::string place_of(const Diagnostic& warning) {
+std::string line_of_warning(const Diagnostic& warning) {
   return warning.line > 0 ? fmt::format("{}:{}", warning.file, warning.line) : "";
 }
 

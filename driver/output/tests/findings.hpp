@@ -21,7 +21,7 @@ struct Unblamed {
 std::vector<Unblamed> unblamed_in(const Table& table, const Subtable& subtable, std::size_t column);
 
 // Writes "t.c:10", or nothing.
-std::string place_of(const Diagnostic& warning);
+std::string line_of_warning(const Diagnostic& warning);
 
 // One sentence on each variant, and one that sums them up.
 std::string verdict_on_tests(const Table& table);

@@ -72,7 +72,7 @@ void add_junit_suite(Markup& xml, const Table& table, const Subtable& subtable,
   }
   const TestRecord& tests = subtable.builds[column].record.tests;
   Strings notes = transformed(tests.new_warnings, [](const Diagnostic& one) {
-    return fmt::format("{}: warning: {}{}", place_of(one), one.text,
+    return fmt::format("{}: warning: {}{}", line_of_warning(one), one.text,
                        one.option.empty() ? "" : " [" + one.option + "]");
   });
   append(notes, tests.passes_as.empty() ? Strings() : Strings{"It passes as " + tests.passes_as});

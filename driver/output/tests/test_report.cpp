@@ -159,7 +159,7 @@ Section new_warning_section(const Table& table, Medium medium) {
         const std::string label =
             fmt::format("{}: {}", cell_label(table, subtable, column), option);
         for (const Diagnostic& warning : warnings | std::views::take(most_per_option)) {
-          const std::string text = join(distinct({place_of(warning), warning.text}), ": ");
+          const std::string text = join(distinct({line_of_warning(warning), warning.text}), ": ");
           grid.add_texts({label, medium == Medium::terminal ? text : without_local_paths(text)});
         }
         if (warnings.size() > most_per_option) {
@@ -212,7 +212,7 @@ Strings findings_for_mail(const Table& table) {
             some_of(transformed(warnings,
                                 [](auto& one) {
                                   return join(
-                                      distinct({place_of(one),
+                                      distinct({line_of_warning(one),
                                                 one.option.empty() ? one.text : one.option}),
                                       " ");
                                 }),
@@ -256,10 +256,9 @@ std::string tests_to_brief(const Table& table) {
   text += findings.empty() ? "" : "\n";
   for (std::size_t index = 0; index < findings.size(); ++index) {
     const std::string item = mail_paragraph(without_advice(findings[index]), "- ");
-    if (index > 0 && lines(text + item + end).size() >= most_mail_lines) {
-      return text +
-             mail_paragraph(fmt::format("The full report has {} more.", findings.size() - index)) +
-             end;
+    if (index > 0 && lines(text).size() + lines(item + end).size() >= most_mail_lines) {
+      text += mail_paragraph(fmt::format("The full report has {} more.", findings.size() - index));
+      break;
     }
     text += item;
   }

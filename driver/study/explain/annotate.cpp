@@ -106,6 +106,67 @@ std::map<Construct, double> shares_by_construct(const FunctionTimes& before,
   return shares;
 }
 
+struct FunctionSites {
+  std::map<Construct, double> shares;
+  std::map<Construct, CheckSite> checks; // those of them that belong to a memory-safety flag
+};
+
+// Where a variant hardens branches and adds checks too, each instruction counts for only one of
+// them.
+FunctionSites sites_of(FunctionTimes before, FunctionTimes after, double all_added,
+                       const BuildPair& builds, const CheckFlags& checks,
+                       const SourceIndex& index) {
+  FunctionSites sites;
+  if (!checks.any() || hardens_indirect_calls(builds)) {
+    sites.shares = shares_by_construct(before, after, all_added, index);
+  }
+  if (!checks.any()) {
+    return sites;
+  }
+  // The time at a call of a library is that of the library, and belongs to the checks.
+  std::erase_if(sites.shares,
+                [](const auto& one) { return one.first.kind == ConstructKind::plt_call; });
+  for (FunctionTimes* times : {&before, &after}) {
+    std::erase_if(times->instructions, [&](const auto& one) {
+      return !sites.shares.empty() &&
+             sites.shares.contains(locate(one.first, index).value_or(Construct()));
+    });
+  }
+  for (const CheckSite& site : find_check_sites(before, after, checks, index)) {
+    sites.shares[site.construct] = site.added_seconds / all_added;
+    sites.checks[site.construct] = site;
+  }
+  return sites;
+}
+
+// A check can shift samples from a caller into a short function. What the caller then seems to save
+// was never added.
+void limit_sites_to_whole(Explanation& explanation, double on_lines) {
+  for (FunctionCost& function : explanation.functions) {
+    for (AnnotatedLine& site : function.sites) {
+      site.share /= std::max(std::abs(on_lines), 1.0);
+    }
+  }
+}
+
+void add_notes_on_sites(Explanation& explanation, const CheckFlags& checks, double on_lines) {
+  if (checks.any() && !checks.limits_on_optimiser().empty()) {
+    explanation.notes.push_back(fmt::format("A site's share includes what {} may cost in its loop; "
+                                            "`flagcost tune --exempt` measures the check alone.",
+                                            join(checks.limits_on_optimiser(), " and ")));
+  }
+  if (on_lines < 0.5) {
+    explanation.notes.push_back(fmt::format(
+        "No line explains most of the cost: the sites hold {:.0f}% of it. That is usual for flags "
+        "that change ordinary code, such as fences after loads.{}",
+        std::max(on_lines, 0.0) * 100,
+        checks.has_parts()
+            ? fmt::format(" To see which flag of the set costs, run the study with --ablate {}.",
+                          quote_word(explanation.variant))
+            : ""));
+  }
+}
+
 } // namespace
 
 void annotate_costs(Explanation& explanation, const Profiles& profiles, BuildPair& builds,
@@ -135,27 +196,8 @@ void annotate_costs(Explanation& explanation, const Profiles& profiles, BuildPai
                                   " has several jumps, and no sample shows which of them it takes, "
                                   "so their time has no line; raise --max-time.");
     }
-    FunctionTimes& own_before = before[function.name];
-    FunctionTimes& own_after = after[function.name];
-    std::map<Construct, double> shares;
-    if (!checks.any() || hardens_indirect_calls(builds)) {
-      shares = shares_by_construct(own_before, own_after, added, index);
-    }
-    std::map<Construct, CheckSite> check_sites;
-    if (checks.any()) {
-      // The time at a call of a library is that of the library, and belongs to the checks.
-      std::erase_if(shares,
-                    [](const auto& one) { return one.first.kind == ConstructKind::plt_call; });
-      for (FunctionTimes* times : {&own_before, &own_after}) {
-        std::erase_if(times->instructions, [&](const auto& one) {
-          return !shares.empty() && shares.contains(locate(one.first, index).value_or(Construct()));
-        });
-      }
-      for (const CheckSite& site : find_check_sites(own_before, own_after, checks, index)) {
-        shares[site.construct] = site.added_seconds / added;
-        check_sites[site.construct] = site;
-      }
-    }
+    auto [shares, check_sites] =
+        sites_of(before[function.name], after[function.name], added, builds, checks, index);
     fit_within(shares, function.share);
     for (const auto& [construct, share] :
          heaviest(shares, most_lines_per_function, [](double one) { return std::abs(one); })) {
@@ -176,27 +218,11 @@ void annotate_costs(Explanation& explanation, const Profiles& profiles, BuildPai
     std::ranges::stable_sort(function.sites, std::greater(), &AnnotatedLine::share);
     on_lines += function.share - function.unattributed();
   }
-  // A check can shift samples from a caller into a short function. What the caller then seems to
-  // save was never added.
-  for (FunctionCost& function : costly) {
-    for (AnnotatedLine& site : function.sites) {
-      site.share /= checks.any() ? std::max(std::abs(on_lines), 1.0) : 1;
-    }
+  if (checks.any()) {
+    limit_sites_to_whole(explanation, on_lines);
   }
-  if (slower && checks.any() && !checks.limits_on_optimiser().empty()) {
-    explanation.notes.push_back(fmt::format("A site's share includes what {} may cost in its loop; "
-                                            "`flagcost tune --exempt` measures the check alone.",
-                                            join(checks.limits_on_optimiser(), " and ")));
-  }
-  if (slower && on_lines < 0.5) {
-    explanation.notes.push_back(fmt::format(
-        "No line explains most of the cost: the sites hold {:.0f}% of it. That is usual for flags "
-        "that change ordinary code, such as fences after loads.{}",
-        std::max(on_lines, 0.0) * 100,
-        checks.has_parts()
-            ? fmt::format(" To see which flag of the set costs, run the study with --ablate {}.",
-                          quote_word(explanation.variant))
-            : ""));
+  if (slower) {
+    add_notes_on_sites(explanation, checks, on_lines);
   }
 }
 

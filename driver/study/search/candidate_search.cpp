@@ -197,11 +197,10 @@ void Search::try_out(std::vector<TuningTrial>& trials) {
       trial.is_unclear =
           !trial.is_gain && (!change || leaves_room_for_gain(*change, *table.geomeans[best]));
     }
+    const char* const no_gain = trial.is_unclear ? ", unclear" : ", no gain";
     _progress.say(
         fmt::format("{}: {}", join(trial.parts, "+"),
-                    mean ? compare::format_slowdown(*mean) + (trial.is_gain      ? ", a gain"
-                                                              : trial.is_unclear ? ", unclear"
-                                                                                 : ", no gain")
+                    mean ? compare::format_slowdown(*mean) + (trial.is_gain ? ", a gain" : no_gain)
                          : fmt::format("{}: {}", name_of(trial.status), trial.reason)));
   }
 }

@@ -67,8 +67,8 @@ std::optional<Cause> FailedRuns::locate(const Variant& variant, const Workload& 
     return first_cause(
         faults_in(executor.run_in(build.tree, _plan.study, variant.name, part), build, flags));
   };
-  const auto first = part.is_suite() ? cause_in(_prepared.builds.at(variant.name), variant)
-                                     : first_cause(_first_faults.at(variant.name));
+  auto first = part.is_suite() ? cause_in(_prepared.builds.at(variant.name), variant)
+                               : first_cause(_first_faults.at(variant.name));
   if (!first || variant.is_prebuilt()) {
     return first;
   }
