@@ -49,7 +49,7 @@ public:
     }
     BuildRecord first =
         attempt(baseline, [&](BuildRecord& record) { test_baseline(baseline, record); });
-    // Where nothing is measured, a baseline that only fails some tests is good enough.
+    // Even without tests, a baseline shows whether the variants break the build.
     const bool has_baseline =
         _trials && (first.status == Status::ok || first.status == Status::untested);
     for (const Variant& variant : variants) {
@@ -71,7 +71,8 @@ private:
     return _file.results().build(_prepared.workload.name, variant.name);
   }
 
-  // A study that measures goes on with the builds that pass, and settles their status itself.
+  // A study that measures settles the status of all builds that break nothing itself, and keeps
+  // their earlier numbers when it is resumed.
   BuildRecord attempt(const Variant& variant, const std::function<void(BuildRecord&)>& test) {
     BuildRecord record{
         .workload = _prepared.workload.name, .variant = variant.name, .status = Status::ok};
@@ -91,10 +92,12 @@ private:
       record.tests = {};
     }
     BuildRecord stored = record;
-    if (!_plan.study.only_tests &&
-        (record.status == Status::ok || record.status == Status::missing)) {
+    const bool has_verdict = record.status == Status::test_failed ||
+                             (record.status == Status::build_failed && record.tests.is_done);
+    if (!_plan.study.only_tests && !has_verdict) {
       stored = record_of(variant);
       stored.tests = record.tests;
+      stored.status = stored.status == Status::test_failed ? Status::missing : stored.status;
     }
     _file.set_build(stored);
     _file.save();
