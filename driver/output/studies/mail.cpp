@@ -1,5 +1,6 @@
 #include "output/studies/mail.hpp"
 
+#include "base/support/terminal.hpp"
 #include "output/document/local_paths.hpp"
 #include "output/studies/core.hpp"
 

@@ -3,6 +3,8 @@
 #include "base/model/explanation.hpp"
 #include "base/model/variant.hpp"
 
+#include <map>
+
 namespace flagcost::explain {
 
 // The memory-safety flags that a variant has and its baseline lacks.
