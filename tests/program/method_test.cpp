@@ -77,6 +77,16 @@ TEST_CASE("a program that fails or stalls only when it is paused is run without 
   CHECK(reply.cell("slow").at("n") == 2);
 }
 
+TEST_CASE("pauses are found to be the cause even if only some paused runs fail") {
+  const Sandbox box;
+  box.write_study(
+      R"(echo >>"$SANDBOX/runs"; [ $(($(wc -l <"$SANDBOX/runs") % 3)) = 0 ] || trap "exit 1" CONT
+"$BUILD/app" cost; i=0; while [ $i -lt 5000 ]; do i=$((i + 1)); done)",
+      "cpu");
+  const Reply reply = box.run("study.toml --method alternate").exits(0);
+  CHECK(reply.cell("slow").at("slowdown").get<double>() == Approx(1.5));
+}
+
 TEST_CASE("a core that another process uses is left, or else named", "[alone]") {
   const Sandbox box;
   const int cpu = usable_cpus().back();

@@ -82,11 +82,26 @@ bool Runner::excuse(const RunRecord& run, const Failure& failure, Pausing pausin
   const auto fails = [&](const run::Attempt& attempt) {
     return failure_of(run, attempt).has_value();
   };
+  // On a busy core a short run can end before its first pause, so one suspect run that passes
+  // proves little. It only makes more failures necessary, to rule out chance.
   const auto fails_only_in = [&](const std::function<run::Attempt()>& suspect_run) {
-    constexpr int tries = 3;
-    return std::ranges::all_of(std::views::iota(0, tries), [&](int /*try*/) {
-      return fails(suspect_run()) && !fails(run_alone({run.variant}, run.phase));
-    });
+    constexpr int enough_in_a_row = 3;
+    constexpr int enough_among_passes = 8;
+    constexpr double most_seconds_passing = 1;
+    double seconds_passing = 0;
+    for (int failures = 0;
+         failures < (seconds_passing > 0 ? enough_among_passes : enough_in_a_row);) {
+      const Stopwatch clock;
+      if (fails(suspect_run())) {
+        ++failures;
+      } else {
+        seconds_passing += clock.seconds();
+      }
+      if (seconds_passing > most_seconds_passing || fails(run_alone({run.variant}, run.phase))) {
+        return false;
+      }
+    }
+    return true;
   };
   const auto paused_run = [&] {
     const TimedTurns pauses{.may_pause = true,
@@ -305,6 +320,9 @@ bool Runner::passes_pilot(const Strings& variants, const Method& method) {
     return false;
   }
   for (const auto& [run, failure] : _pilot_failures) {
+    if (excuse(run, failure, _workload.is_sliced() ? Pausing::forbidden : Pausing::allowed)) {
+      return false;
+    }
     blame(run, failure);
   }
   return true;

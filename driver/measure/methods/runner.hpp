@@ -47,8 +47,8 @@ public:
   void plain_round(const Strings& variants, unsigned layout);
 
   // Tries a method in a round that is not counted. If a run fails, the round is repeated. A failure
-  // that comes again shows that the method does not suit the workload, and the answer is false. One
-  // that does not come again is the variant's own, and ends that variant.
+  // that comes again, or that pausing causes, shows that the method does not suit the workload, and
+  // the answer is false. Any other is the variant's own, and ends that variant.
   bool passes_pilot(const Strings& variants, const Method& method);
 
   // Returns the timer for these requests, which run together. Their turns wait for the state of the
