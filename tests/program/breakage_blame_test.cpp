@@ -100,13 +100,16 @@ TEST_CASE("a test that the flags make skip or vanish has not passed") {
   const Sandbox box;
   box.write("bugs/t.c", "#include <stdio.h>\nint main(void) {\n  puts(\"ok 1 - first\");\n#if MODE "
                         "== 1\n  puts(\"ok 2 - second # SKIP\");\n"
-                        "#elif MODE != 2\n  puts(\"ok 2 - second\");\n#endif\n}\n");
-  const Json variants = test_bugs(box, build_one, "./t", "-v skips=-DMODE=1 -v lacks=-DMODE=2")
-                            .exits(1)
-                            .json()
-                            .at("variants");
+                        "#elif MODE == 3\n  puts(\"ok 2 - other\");\n#elif MODE != 2\n  puts(\"ok "
+                        "2 - second\");\n#endif\n}\n");
+  const Json variants =
+      test_bugs(box, build_one, "./t", "-v skips=-DMODE=1 -v lacks=-DMODE=2 -v swaps=-DMODE=3")
+          .exits(1)
+          .json()
+          .at("variants");
   CHECK(failures_in(variants.at("skips")) == Strings{"second skips null:null"});
   CHECK(failures_in(variants.at("lacks")) == Strings{"second lacks null:null"});
+  CHECK(failures_in(variants.at("swaps")) == Strings{"second swaps null:null"});
 }
 
 TEST_CASE("a test whose name differs in each build is still the same test") {
@@ -123,6 +126,69 @@ TEST_CASE("a test whose name differs in each build is still the same test") {
   box.run("--src bugs --build '" + build_one +
           "' --run './t _sound' --test-command 'sh run.sh' -v baseline -v fortify-3")
       .exits(0);
+}
+
+TEST_CASE("a test that the flags fail every time is blamed, though it sometimes fails without") {
+  const Sandbox box;
+  box.write("bugs/t.c", "int main(void) {\n#ifdef C\n  return 1;\n#endif\n}\n");
+  // It fails by itself in the baseline's second run, and in the first run of each other build.
+  box.write("bugs/run.sh", R"sh(./t || exit
+count=$SANDBOX/count-$(pwd | cksum | tr -d ' '); echo >>$count
+[ -e $SANDBOX/baseline ] || pwd >$SANDBOX/baseline
+if [ "$(pwd)" = "$(cat $SANDBOX/baseline)" ]; then fails=2; else fails=1; fi
+[ $(wc -l <$count) != $fails ])sh");
+  const Json variant = test_bugs(box, build_one, "sh run.sh", "-v 'mine=-DA -DB -DC -DD'")
+                           .exits(1)
+                           .json()
+                           .at("variants")
+                           .at("mine");
+  CHECK(failures_in(variant) == Strings{"sh run.sh -DC null:null"});
+  CHECK(variant.at("passes_as") == "mine=-DA -DB -DD");
+}
+
+TEST_CASE("a test that another failure keeps from running has not failed again") {
+  const Sandbox box;
+  box.write("bugs/t.c", "int main(void) {\n#ifdef C\n  return 1;\n#endif\n}\n");
+  // The second test fails in the variant's first run. The first ends its next eight.
+  box.write("bugs/run.sh", R"(echo 1..2; runs=0
+if ! ./t; then echo >>$SANDBOX/runs; runs=$(wc -l <$SANDBOX/runs); fi
+if [ $runs -ge 2 ] && [ $runs -le 9 ]; then echo not ok 1 - first; exit 1; fi
+echo ok 1 - first
+if [ $runs = 1 ]; then echo not ok 2 - second; exit 1; fi
+echo ok 2 - second)");
+  const Json variant =
+      test_bugs(box, build_one, "sh run.sh", "-v mine=-DC").json().at("variants").at("mine");
+  CHECK(failures_in(variant).empty());
+  CHECK(variant.at("unblamed").at(0).at("test") == "second");
+}
+
+TEST_CASE("a program that only a second run of the tests reaches is audited") {
+  const Sandbox box;
+  box.write("bugs/t.c", copying_source);
+  box.write("bugs/run.sh", R"(echo >>$SANDBOX/runs; ./t _sound
+[ $(wc -l <$SANDBOX/runs) != 2 ]
+./plain _copy)");
+  CHECK(test_bugs(box, build_one + " && /usr/bin/gcc -O2 t.c -o plain", "sh -e run.sh",
+                  "-v fortify-3")
+            .exits(3)
+            .json()
+            .at("variants")
+            .at("fortify-3")
+            .at("status") == "not-applied");
+}
+
+TEST_CASE("a workload without tests does not pass beside one that has them") {
+  const Sandbox box;
+  box.write("bugs/t.c", copying_source);
+  box.write("s.toml",
+            fmt::format("[study.s]\nworkloads = ['with', 'without']\n"
+                        "variants = ['baseline', 'fortify-3']\n"
+                        "[workload.with]\n{0}test = './t _sound'\n[workload.without]\n{0}",
+                        "source = 'bugs'\nrun = 'false'\nbuild = '" + build_one + "'\n"));
+  const Json workloads = test_with(box, "s.toml --no-watch").exits(3).json().at("workloads");
+  CHECK(workloads.at("with").at("variants").at("fortify-3").at("status") == "ok");
+  CHECK(workloads.at("without").at("variants").at("fortify-3").at("reason") ==
+        "its recipe has no 'test'");
 }
 
 TEST_CASE("tests of one name in two programs are told apart after a crash") {

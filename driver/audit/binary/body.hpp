@@ -60,10 +60,15 @@ struct Destinations {
 // The checks of clang's sanitizers, by the number that their trap instruction carries.
 enum class Check : std::uint8_t {
   add_overflow = 0,
+  unreachable = 1,
   cfi = 2,
+  division = 3,
+  missing_return = 11,
   mul_overflow = 12,
   negate_overflow = 13,
   out_of_bounds = 18,
+  pointer_overflow = 19,
+  shift = 20,
   sub_overflow = 21,
   type_mismatch = 22,
 };

@@ -28,6 +28,10 @@ constexpr auto enum_names(Estimator /*type*/) {
   return std::array{"format-3", "format-4"};
 }
 
+// A run hangs if it takes this many times as long as its baseline's. The slowest flags make a
+// program some twenty times as slow.
+inline constexpr double most_slowdown = 50;
+
 struct MeasureSettings {
   double precision = 0.01; // if 0, measuring uses all of max_seconds
   double max_seconds = 30; // for each workload

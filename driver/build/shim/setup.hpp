@@ -8,8 +8,9 @@
 
 namespace flagcost::shim {
 
-// With this among a variant's flags, a build gets line tables, and its links strip nothing.
-inline constexpr const char* line_tables_flag = "-g1";
+// With this among a variant's flags, a build gets line tables, and its links strip nothing. It
+// is a rare spelling of -g1, so that a user's own -g1 changes no link.
+inline constexpr const char* line_tables_flag = "-ggdb1";
 
 // The compilers and folders are absolute paths, with no slash at the end.
 struct Settings {

@@ -92,7 +92,7 @@ void Presentation::add_options(CLI::App& command) {
 }
 
 void Presentation::check() const {
-  if (samples && format != "csv") {
+  if (samples && !(output::formats.contains(format) && output::formats.at(format).write_samples)) {
     fail("--samples goes with --format csv; json, html and pts always hold the samples");
   }
 }

@@ -122,7 +122,7 @@ void require_success(int result) {
 template <typename Buffer>
 Buffer read_memory(pid_t thread, std::uint64_t address) {
   Buffer buffer{};
-  read_bytes(thread, address, sizeof buffer).copy(reinterpret_cast<char*>(&buffer), sizeof buffer);
+  read_into(&buffer, thread, address, sizeof buffer);
   return buffer;
 }
 

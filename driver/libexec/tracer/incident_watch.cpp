@@ -22,8 +22,7 @@ constexpr std::size_t longest_words = 2048;
 
 std::string gathered_words(pid_t thread, std::uint64_t list, std::uint64_t count) {
   std::array<iovec, 32> pieces{};
-  read_bytes(thread, list, std::min(count, pieces.size()) * sizeof(iovec))
-      .copy(reinterpret_cast<char*>(pieces.data()), sizeof pieces);
+  read_into(pieces.data(), thread, list, std::min(count, pieces.size()) * sizeof(iovec));
   std::string words;
   for (const iovec& piece : std::views::take(pieces, static_cast<std::ptrdiff_t>(count))) {
     words += read_bytes(thread, reinterpret_cast<std::uint64_t>(piece.iov_base),
@@ -62,9 +61,12 @@ void IncidentWatch::see_call(pid_t thread) {
     see_unmapping(thread, arguments[0], arguments[1]);
     return;
   case SYS_mmap: // the loader puts all segments of a library but the first at fixed addresses
+    if ((arguments[3] & (MAP_FIXED | MAP_ANONYMOUS)) != MAP_FIXED) {
+      return;
+    }
     if (const fs::path file =
             target_of(thread, fmt::format("fd/{}", static_cast<int>(arguments[4])));
-        (arguments[3] & MAP_FIXED) != 0 && is_within(file, _own_folder)) {
+        is_within(file, _own_folder)) {
       _threads[thread].own_files[file] = arguments[0];
     }
     return;

@@ -79,16 +79,20 @@ int add_frame(Dwfl_Frame* frame, void* frames) {
 
 } // namespace
 
-std::string read_bytes(pid_t thread, std::uint64_t address, std::size_t size) {
-  std::string bytes(size, '\0');
-  const iovec to{bytes.data(), size};
+std::size_t read_into(void* buffer, pid_t thread, std::uint64_t address, std::size_t size) {
+  const iovec to{buffer, size};
   // NOLINTNEXTLINE(performance-no-int-to-ptr)
   const iovec from{reinterpret_cast<void*>(address), size};
   const ssize_t read = process_vm_readv(thread, &to, 1, &from, 1, 0);
   if (read < 0 && errno != EFAULT && errno != ESRCH) {
     fail("the memory of process {} cannot be read: {}", thread, std::strerror(errno));
   }
-  bytes.resize(static_cast<std::size_t>(std::max<ssize_t>(read, 0)));
+  return static_cast<std::size_t>(std::max<ssize_t>(read, 0));
+}
+
+std::string read_bytes(pid_t thread, std::uint64_t address, std::size_t size) {
+  std::string bytes(size, '\0');
+  bytes.resize(read_into(bytes.data(), thread, address, size));
   return bytes;
 }
 
@@ -131,8 +135,7 @@ std::string StoppedProcess::unflushed_output() const {
   for (const DynamicSymbol& symbol : dynamic_symbols_of(_files.get())) {
     if (symbol.name == "_IO_2_1_stdout_" && symbol.address != 0) {
       FILE stream{}; // NOLINT(misc-non-copyable-objects): it is only looked at
-      read_bytes(_thread, symbol.address, sizeof stream)
-          .copy(reinterpret_cast<char*>(&stream), sizeof stream);
+      read_into(&stream, _thread, symbol.address, sizeof stream);
       const auto size = std::clamp(stream._IO_write_ptr - stream._IO_write_base, {}, longest);
       return read_bytes(_thread, reinterpret_cast<std::uint64_t>(stream._IO_write_base),
                         static_cast<std::size_t>(size));

@@ -10,8 +10,9 @@ struct Dwfl;
 
 namespace flagcost::tracer {
 
-// Returns as many of the bytes at this address as the thread has memory for. Throws Error if
-// its memory may not be read.
+// These read as many of the bytes at this address as the thread has memory for, and return their
+// number or themselves. They throw Error if its memory may not be read.
+std::size_t read_into(void* buffer, pid_t thread, std::uint64_t address, std::size_t size);
 std::string read_bytes(pid_t thread, std::uint64_t address, std::size_t size);
 
 // Returns a number from /proc/THREAD/status, such as "PPid", or 0 if the thread has gone.

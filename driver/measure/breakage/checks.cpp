@@ -1,5 +1,6 @@
 #include "measure/breakage/checks.hpp"
 
+#include "audit/binary/body.hpp"
 #include "base/recipe/options.hpp"
 #include "base/support/pattern.hpp"
 #include "build/shim/setup.hpp"
@@ -14,23 +15,24 @@ constexpr std::string_view unique_traps = "-ubsan-unique-traps";
 
 // clang traps with the instruction ud1, whose operand is the number of the check.
 std::optional<std::string> clang_trap_in(std::string_view code) {
-  static const std::map<int, std::string> checks{
-      {0, "signed overflow in an addition"},
-      {1, "unreachable code was reached"},
-      {2, "a call or cast of the wrong type (CFI)"},
-      {3, "overflow in a division, or a division by zero"},
-      {11, "the end of a function that must return a value"},
-      {12, "signed overflow in a multiplication"},
-      {13, "signed overflow in a negation"},
-      {18, "an index out of bounds"},
-      {19, "pointer overflow"},
-      {20, "a shift out of range"},
-      {21, "signed overflow in a subtraction"},
-      {22, "an object too small for its access, or a null or misaligned pointer"}};
+  using enum binary::Check;
+  static const std::map<binary::Check, std::string> checks{
+      {add_overflow, "signed overflow in an addition"},
+      {unreachable, "unreachable code was reached"},
+      {cfi, "a call or cast of the wrong type (CFI)"},
+      {division, "overflow in a division, or a division by zero"},
+      {missing_return, "the end of a function that must return a value"},
+      {mul_overflow, "signed overflow in a multiplication"},
+      {negate_overflow, "signed overflow in a negation"},
+      {out_of_bounds, "an index out of bounds"},
+      {pointer_overflow, "pointer overflow"},
+      {shift, "a shift out of range"},
+      {sub_overflow, "signed overflow in a subtraction"},
+      {type_mismatch, "an object too small for its access, or a null or misaligned pointer"}};
   if (!code.starts_with("\x67\x0f\xb9") || code.size() < 5) {
     return std::nullopt;
   }
-  const auto found = checks.find(code[3] == 0 ? 0 : code[4]);
+  const auto found = checks.find(static_cast<binary::Check>(code[3] == 0 ? 0 : code[4]));
   return found == checks.end() ? std::nullopt : std::optional(found->second);
 }
 

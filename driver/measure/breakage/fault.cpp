@@ -22,14 +22,7 @@ struct OwnCode {
   // return, so this takes the line of that.
   std::vector<binary::SourceLine> frames_of_canary(binary::Address address) {
     const auto* const routine = code.routine_at(address);
-    const auto lacks_line = [&] {
-      const auto& frames = lines.find(address).frames;
-      return !frames.empty() && frames.back().line == 0;
-    };
-    while (routine && address > routine->address && lacks_line()) {
-      --address;
-    }
-    const auto& frames = lines.find(address).frames;
+    const auto& frames = lines.find_with_line(address, routine ? routine->address : address).frames;
     return {frames.end() - (frames.empty() ? 0 : 1), frames.end()};
   }
 

@@ -42,7 +42,6 @@ public:
 
   // Its log includes what the tests have compiled.
   const build::Build& build() const { return _build; }
-  const SourceTree& files() const { return _files; }
   // The output of the last run of the workload's whole test command.
   fs::path log_file() const { return _build.tree.parent_path() / "test.log"; }
 

@@ -56,6 +56,17 @@ bool belongs_to(const Fault& fault, const Test& test) {
          std::ranges::any_of(fault.commands | std::views::take(2), names_it);
 }
 
+// Leaves out each word that starts with a digit, such as 0x7f3a or 12.5ms, but not sse2.
+std::string without_numbers(std::string_view name) {
+  static const Pattern number(R"(\b\d\w*)");
+  std::string rest;
+  while (const auto found = number.find(name, 0)) {
+    rest += name.substr(0, static_cast<std::size_t>(found->data() - name.data()));
+    name = {found->end(), name.end()};
+  }
+  return rest.append(name);
+}
+
 using TestsByKey = std::map<std::string, const Test*>;
 
 // In one stream of results, a crash shifts the count of tests that share a name. So each of those
@@ -89,21 +100,23 @@ TestsByKey pair_tests(const TestRun& baseline, const TestRun& run) {
   } else {
     std::ranges::for_each(run.tests, [&](const Test& test) { pairs[test.key] = &test; });
   }
-  // A name may hold an address or a time. If as many names have come as have gone, they are paired.
+  // A name may hold an address or a time. So one that has gone is paired with a new one that
+  // differs only in its numbers.
   std::set<const Test*> paired;
-  Strings gone;
+  std::multimap<std::string, std::string> gone; // the keys, by their names without numbers
   for (const Test& test : baseline.tests) {
     if (pairs.contains(test.key)) {
       paired.insert(pairs.at(test.key));
     } else {
-      gone.push_back(test.key);
+      gone.emplace(without_numbers(test.name), test.key);
     }
   }
-  if (run.tests.size() == paired.size() + gone.size()) {
-    for (auto key = gone.begin(); const Test& test : run.tests) {
-      if (!paired.contains(&test)) {
-        pairs[*key++] = &test;
-      }
+  for (const Test& test : run.tests) {
+    const auto [first, last] = paired.contains(&test)
+                                   ? std::pair(gone.end(), gone.end())
+                                   : gone.equal_range(without_numbers(test.name));
+    if (first != last) {
+      pairs[gone.extract(first).mapped()] = &test;
     }
   }
   return pairs;
@@ -133,7 +146,9 @@ public:
       } else {
         absent.push_back(&test);
       }
-      follows_a_result = result != nullptr;
+      // A program that exits after a failed test has not begun the next.
+      follows_a_result = result && (result->verdict != Verdict::failed || !_faults.empty() ||
+                                    _run.outcome.ending != Ending::exited);
     }
     const bool is_unexplained =
         failed.empty() && (absent.empty() ? is_newly_failing() : is_newly_stopped(absent));

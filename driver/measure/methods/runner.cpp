@@ -87,7 +87,7 @@ bool Runner::excuse(const RunRecord& run, const Failure& failure, Pausing pausin
   const auto fails_only_in = [&](const std::function<run::Attempt()>& suspect_run) {
     constexpr int enough_in_a_row = 3;
     constexpr int enough_among_passes = 8;
-    constexpr double most_seconds_passing = 1;
+    constexpr double most_seconds_passing = 3;
     double seconds_passing = 0;
     for (int failures = 0;
          failures < (seconds_passing > 0 ? enough_among_passes : enough_in_a_row);) {

@@ -118,9 +118,8 @@ bool ProcessExecutor::is_core_taken() const {
   return has_other_work(_common.cpus.back());
 }
 
-// A baseline runs first. The slowest flags make a program some twenty times as slow.
+// A baseline runs first.
 Context ProcessExecutor::with_limits(Context context, const Workload& part, bool is_plain) const {
-  constexpr double most_slowdown = 50;
   context.workload = &part;
   if (_settings.timeout_follows_baseline) {
     const auto own = _first_seconds.find(part.run.script);

@@ -38,4 +38,13 @@ inline Json json_of_coverage(const Coverage& coverage) {
           {"total", coverage.total_sites}};
 }
 
+// The verdicts and counts of a build, by mitigation.
+inline Json json_of_audit(const std::vector<Finding>& findings) {
+  Json audit = Json::object();
+  for (const Finding& finding : findings) {
+    audit[finding.mitigation] = json_of_coverage(finding);
+  }
+  return audit;
+}
+
 } // namespace flagcost::output

@@ -24,10 +24,6 @@ Json json_of_tests(const Table& table, const Subtable& subtable, std::size_t col
     json.update(json_of_cause(one.cause));
     return with_workload(json);
   };
-  Json audit = Json::object();
-  for (const Finding& finding : record.coverage) {
-    audit[finding.mitigation] = json_of_coverage(finding);
-  }
   const auto failures =
       is_broken(table, subtable, column) ? tests.failures : std::vector<Breakage>();
   return {
@@ -45,7 +41,7 @@ Json json_of_tests(const Table& table, const Subtable& subtable, std::size_t col
       {"not_run", tests.not_run},
       {"notes", record.notes},
       {"extra_builds", tests.extra_builds},
-      {"mitigations", audit}};
+      {"mitigations", json_of_audit(record.coverage)}};
 }
 
 // Adds a workload's entry to that of all workloads. A broken one gives the status, or else any that

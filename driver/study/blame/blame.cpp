@@ -1,16 +1,11 @@
 #include "study/blame/blame.hpp"
 
 #include "measure/breakage/checks.hpp"
+#include "study/blame/repeats.hpp"
 #include "study/blame/search.hpp"
 
 namespace flagcost::blame {
 namespace {
-
-using Failures = std::vector<std::pair<std::string, Cause>>; // each with the key of its test
-
-Strings keys_of(const Failures& failures) {
-  return transformed(failures, &Failures::value_type::first);
-}
 
 class Inquiry {
 public:
@@ -21,8 +16,7 @@ public:
   // A failure may hide others, which show only once its parts are gone.
   void run(Verdicts& first, const Audit& has_flags) {
     Strings dropped;
-    run::Usage used;
-    for (Failures failures = steady_failures(_failing, first, used); !failures.empty();) {
+    for (Failures failures = steady_failures(_failing, first); !failures.empty();) {
       _pending = keys_of(failures);
       for (const auto& [key, cause] : failures) {
         add(key, blame(key, cause, without(_parts.names(), dropped)));
@@ -34,9 +28,9 @@ public:
         return;
       }
       const Trial rest = _trials.build(_parts.without(dropped), _failing);
-      Verdicts verdicts = _trials.run_all(rest, &used);
-      failures = steady_failures(rest, verdicts, used);
-      if (failures.empty() && verdicts.is_complete() && has_flags(rest, used)) {
+      Verdicts verdicts = _trials.run_all(rest);
+      failures = steady_failures(rest, verdicts);
+      if (failures.empty() && verdicts.is_complete() && has_flags(rest)) {
         _record.passes_as = rest.variant.name;
       }
     }
@@ -57,54 +51,13 @@ private:
 
   // A test that fails only sometimes may have hidden others. All are then run again, and `verdicts`
   // becomes those of the last run.
-  Failures steady_failures(const Trial& trial, Verdicts& verdicts, run::Usage& used) {
+  Failures steady_failures(const Trial& trial, Verdicts& verdicts) {
     constexpr int most_repeats = 4;
-    Failures failures = steady_among(verdicts.failed, trial);
+    Failures failures = _repeats.steady_among(verdicts.failed, trial);
     for (int repeat = 0; repeat < most_repeats && failures.empty() && !verdicts.is_complete();
          ++repeat) {
-      verdicts = _trials.run_all(trial, &used);
-      failures = steady_among(verdicts.failed, trial);
-    }
-    return failures;
-  }
-
-  // Runs the failed tests again on both sides. The order changes with each round, so that a test
-  // that fails every second time does not seem to follow the flags.
-  Failures steady_among(Failures failures, const Trial& trial) {
-    constexpr unsigned most_rounds = 5;
-    constexpr unsigned fewest_rounds = 3;
-    constexpr double enough_seconds = 30;
-    std::erase_if(failures, [&](auto& one) { return _unsteady.contains(one.first); });
-    if (failures.empty() || trial.build.failure) {
-      return failures;
-    }
-    _trials.try_alone(trial, keys_of(failures));
-    std::map<std::string, UnsteadyTest> counts;
-    for (const auto& [key, cause] : failures) {
-      counts[key] = {_trials.name_of(key), 1, 1, 0, cause};
-    }
-    const Stopwatch clock;
-    for (unsigned round = 0; round < most_rounds && !failures.empty() &&
-                             (round < fewest_rounds || clock.seconds() < enough_seconds);
-         ++round) {
-      std::array<Verdicts, 2> sides; // the baseline's, and the variant's
-      for (const unsigned side : {round % 2, 1 - round % 2}) {
-        sides.at(side) =
-            _trials.run_some(side == 0 ? _trials.baseline() : trial, keys_of(failures));
-      }
-      for (auto& [key, cause] : failures) {
-        UnsteadyTest& count = counts.at(key);
-        ++count.runs;
-        count.baseline_failures += sides[0].cause_of(key) ? 1 : 0;
-        count.failures += sides[1].passed.contains(key) ? 0 : 1;
-        // Of one test alone, it is certain which process belongs to it.
-        cause = sides[1].cause_of(key) ? *sides[1].cause_of(key) : cause;
-        if (count.baseline_failures > 0 || count.failures < count.runs) {
-          _unsteady.insert(key);
-          _record.unsteady.push_back(count);
-        }
-      }
-      std::erase_if(failures, [&](auto& one) { return _unsteady.contains(one.first); });
+      verdicts = _trials.run_all(trial);
+      failures = _repeats.steady_among(verdicts.failed, trial);
     }
     return failures;
   }
@@ -116,6 +69,8 @@ private:
     if (!contains(asked, key)) {
       asked = _pending;
       verdicts = _trials.run_some(trial, _pending);
+      std::erase_if(verdicts.failed,
+                    [&](const auto& one) { return _repeats.was_chance(one.first, trial); });
     }
     return verdicts.cause_of(key);
   }
@@ -184,7 +139,7 @@ private:
   const Trial& _failing;
   const study::VariantParts& _parts;
   TestRecord& _record;
-  std::set<std::string> _unsteady; // the keys
+  Repeats _repeats{_trials, _record.unsteady};
   std::vector<Strings> _causes;
   Strings _pending; // the keys of the failures that are being blamed
   // By tree and settings: the keys that a build was asked about, and its answers.

@@ -5,8 +5,8 @@
 
 namespace flagcost::blame {
 
-// Tells whether a build whose tests have used these files really has its flags.
-using Audit = std::function<bool(const Trial&, const run::Usage&)>;
+// Tells whether the programs that a build's tests have used really have its flags.
+using Audit = std::function<bool(const Trial&)>;
 
 // Takes the verdicts of a variant's first run. Sets the failures apart that come and go, and finds
 // the parts and the line of each other one, and then the most parts that pass together. `first` is

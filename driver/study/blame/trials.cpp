@@ -1,12 +1,6 @@
 #include "study/blame/trials.hpp"
 
 namespace flagcost::blame {
-namespace {
-
-// The slowest flags make a program some twenty times as slow.
-constexpr double most_slowdown = 50;
-
-} // namespace
 
 Trials::Trials(const build::Builder& builder, Trial baseline, const MeasureSettings& settings,
                double hang_seconds, Progress& progress)
@@ -109,7 +103,7 @@ void Trials::drop_faults_of_known_failures(const Trial& trial, breakage::TestRun
   }
 }
 
-Verdicts Trials::run_all(const Trial& trial, run::Usage* used) {
+Verdicts Trials::run_all(const Trial& trial) {
   if (trial.build.failure) {
     _made.try_emplace(trial.build.tree, trial.build);
     return judge_build(trial);
@@ -119,8 +113,12 @@ Verdicts Trials::run_all(const Trial& trial, run::Usage* used) {
   breakage::TestBench& bench = bench_of(trial);
   bench.restore();
   breakage::TestRun run = bench.run(plan_for(trial, trial.request.workload->build.test));
-  if (used) {
-    *used = run.used;
+  run::Usage& used = _used.try_emplace(trial.build.tree, run.used).first->second;
+  for (const auto list : {&run::Usage::opened, &run::Usage::started, &run::Usage::loaded,
+                          &run::Usage::loaded_by_build}) {
+    std::set<fs::path> all((used.*list).begin(), (used.*list).end());
+    all.insert((run.used.*list).begin(), (run.used.*list).end());
+    (used.*list).assign(all.begin(), all.end());
   }
   Verdicts verdicts = compare_tests(_baseline_run, run);
   if (verdicts.cause_of(breakage::key_of_command) && !succeeded(_baseline_run.outcome)) {

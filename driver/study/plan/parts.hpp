@@ -18,7 +18,6 @@ class VariantParts {
 public:
   VariantParts(const Plan& plan, const Variant& variant);
 
-  const Variant& whole() const { return _whole; }
   const Strings& names() const { return _names; }
   // The single options that a part brings.
   const Strings& options_of(const std::string& part) const { return _options.at(part); }

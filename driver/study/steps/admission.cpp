@@ -74,13 +74,9 @@ std::optional<verify::Evidence> Admission::gather_evidence(const Variant& varian
                             .build = build,
                             .programs = build::programs_made_by(build),
                             .is_watched = is_watching(),
+                            .others = _prepared.builds_beside(_plan, build),
                             .library_set = _prepared.library_sets.at(variant.name),
                             .baseline_library_set = _prepared.library_sets.at(variant.baseline)};
-  for (const auto& [name, other] : _prepared.builds) {
-    if (!other.tree.empty() && other.tree != build.tree) {
-      evidence.others.push_back({name, _runner.baseline_of(name) == name, &other});
-    }
-  }
   if (workload.is_run()) {
     const auto warm = watch_first_run(variant.name) ? warm_up(variant) : std::nullopt;
     if (!warm) {

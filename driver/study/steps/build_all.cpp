@@ -9,6 +9,17 @@ build::BuildRequest PreparedWorkload::request_for(const Plan& plan, const Varian
                           plan.toolchain_of(variant), library_sets.at(variant.name).files());
 }
 
+std::vector<verify::OtherBuild> PreparedWorkload::builds_beside(const Plan& plan,
+                                                                const build::Build& own) const {
+  std::vector<verify::OtherBuild> others;
+  for (const auto& [name, other] : builds) {
+    if (!other.tree.empty() && other.tree != own.tree) {
+      others.push_back({name, plan.study.variant(name).is_baseline(), &other});
+    }
+  }
+  return others;
+}
+
 std::optional<Failure> PreparedWorkload::why_unbuilt(const Plan& plan,
                                                      const std::string& variant) const {
   if (plan.unsupported.contains(variant)) {

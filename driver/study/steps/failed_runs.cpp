@@ -38,6 +38,9 @@ void FailedRuns::see(const std::string& variant, const run::Attempt& attempt) {
     _first_faults[variant] =
         faults_in(attempt, _prepared.builds.at(variant), _plan.study.variant(variant));
   }
+  if (!attempt.is_refused && attempt.failure) {
+    _failed_at_once.insert(variant);
+  }
 }
 
 // Lines and names may differ between the builds, so only the library counts.
@@ -108,9 +111,12 @@ void FailedRuns::locate_all(const Workload& workload, run::ProcessExecutor& exec
           advice_on({.text = record.reason}, VariantParts(_plan, variant), blamed);
       _records.change(variant.name, [&](BuildRecord& stored) {
         stored.reason.insert(std::min(stored.reason.rfind("; see /"), stored.reason.size()),
-                             advice);
+                             contains(stored.reason, advice) ? "" : advice);
       });
     }
+    // What stopped a process in a first run that passed need not be why a later one failed.
+    const bool failed_in_first_run =
+        _failed_at_once.contains(variant.name) || lacks_plug_in(variant);
     for (const Workload& part :
          _first_faults.contains(variant.name) ? parts : std::vector<Workload>()) {
       // In a part with several benchmarks, a fault could belong to any of them.
@@ -119,7 +125,7 @@ void FailedRuns::locate_all(const Workload& workload, run::ProcessExecutor& exec
       const bool has_failed = part.is_suite()
                                   ? record.failed_rows.contains(row) &&
                                         record.failed_rows.at(row).status == Status::run_failed
-                                  : record.status == Status::run_failed;
+                                  : record.status == Status::run_failed && failed_in_first_run;
       if (!has_failed || find_by(record.failed_runs, row, &Breakage::test)) {
         continue;
       }

@@ -38,6 +38,7 @@ private:
   const PreparedWorkload& _prepared;
   BuildRecords& _records;
   std::map<std::string, std::vector<breakage::Fault>> _first_faults; // by variant
+  std::set<std::string> _failed_at_once; // the variants whose first run has failed
 };
 
 } // namespace flagcost::study

@@ -7,6 +7,7 @@
 #include "build/builder/cache.hpp"
 #include "build/libraries/library_set.hpp"
 #include "measure/methods/schedule.hpp"
+#include "measure/verify/verifier.hpp"
 #include "results/store/result_file.hpp"
 #include "study/plan/plan.hpp"
 
@@ -23,6 +24,8 @@ struct PreparedWorkload {
   std::map<std::string, libraries::LibrarySet> library_sets; // has every variant
 
   build::BuildRequest request_for(const Plan& plan, const Variant& variant) const;
+  // The builds in other trees, whose files a run of `own` must not use.
+  std::vector<verify::OtherBuild> builds_beside(const Plan& plan, const build::Build& own) const;
   // Says why a variant has no build that can be used, if it has none.
   std::optional<Failure> why_unbuilt(const Plan& plan, const std::string& variant) const;
 };

@@ -122,18 +122,14 @@ private:
                               .programs = build::programs_made_by(build),
                               .used = used,
                               .is_watched = true,
-                              .read_files = used.opened};
+                              .read_files = used.opened,
+                              .others = _prepared.builds_beside(_plan, build)};
     evidence.used.opened = filtered(evidence.programs, [&](const fs::path& program) {
       return std::ranges::binary_search(used.opened, program);
     });
     if (evidence.used.opened.empty()) {
       evidence.is_watched = false;
       evidence.used.opened = evidence.programs;
-    }
-    for (const auto& [name, other] : _prepared.builds) {
-      if (!other.tree.empty() && other.tree != build.tree) {
-        evidence.others.push_back({name, _plan.study.variant(name).is_baseline(), &other});
-      }
     }
     BuildRecord record = _verifier.examine(evidence);
     if (record.status != Status::ok || trial.variant.is_baseline()) {
@@ -189,6 +185,10 @@ private:
     if (!_plan.study.only_tests) {
       record.status = succeeded(run.outcome) ? Status::ok : Status::test_failed;
       record.reason = succeeded(run.outcome) ? "" : describe_failures(tests);
+    } else if (_as_run.build.test.empty()) {
+      record.status = Status::untested;
+      record.reason = "its recipe has no 'test'";
+      tests.passed.clear();
     } else if (tests.passed.empty() || !runs_build) {
       record.status = Status::untested;
       record.reason = tests.failures.empty()
@@ -221,15 +221,12 @@ private:
   void test_variant(const Variant& variant, const BuildRecord& baseline, BuildRecord& record) {
     const Trial trial = trial_of(variant);
     const bool has_tests = baseline.status == Status::ok;
-    run::Usage used;
-    breakage::Verdicts first = _trials->run_all(trial, &used);
-    if (_plan.study.only_tests && !trial.build.failure) {
-      record = audit(trial, used);
-    }
-    TestRecord& tests = record.tests = {.is_done = true, .harness = baseline.tests.harness};
+    breakage::Verdicts first = _trials->run_all(trial);
+    TestRecord tests{.is_done = true, .harness = baseline.tests.harness};
     tests.new_warnings = breakage::added_diagnostics(warnings_of(trial), _baseline_warnings);
-    const auto has_flags = [&](const Trial& subset, const run::Usage& used_by_subset) {
-      return !_plan.study.only_tests || audit(subset, used_by_subset).status == Status::ok;
+    const auto has_flags = [&](const Trial& subset) {
+      return !_plan.study.only_tests ||
+             audit(subset, _trials->used_by(subset)).status == Status::ok;
     };
     if (!first.failed.empty()) {
       _progress.say(fmt::format(
@@ -240,6 +237,10 @@ private:
     if (has_tests) {
       list_tests(first, tests);
     }
+    if (_plan.study.only_tests && !trial.build.failure) {
+      record = audit(trial, _trials->used_by(trial));
+    }
+    record.tests = tests;
     if (!tests.failures.empty()) {
       record.status = trial.build.failure ? Status::build_failed : Status::test_failed;
       record.reason = describe_failures(tests);

@@ -75,6 +75,16 @@ const fs::path& LineTable::resolve(const std::string& folder, const std::string&
   return entry->second;
 }
 
+const SourceLocation& LineTable::find_with_line(Address address, Address function_start) {
+  const auto lacks_line = [](const SourceLocation& location) {
+    return !location.frames.empty() && location.frames.front().line == 0;
+  };
+  while (address > function_start && lacks_line(find(address))) {
+    --address;
+  }
+  return find(address);
+}
+
 const SourceLocation& LineTable::find(Address address) {
   const auto [entry, is_new] = _locations.try_emplace(address);
   SourceLocation& location = entry->second;

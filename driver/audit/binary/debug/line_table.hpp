@@ -32,6 +32,9 @@ public:
   LineTable(const Binary& binary, std::vector<fs::path> roots);
 
   const SourceLocation& find(Address address);
+  // Compilers give some instructions the line 0. This takes the nearest one before it that has a
+  // line, back to the start of its function.
+  const SourceLocation& find_with_line(Address address, Address function_start);
 
 private:
   const fs::path& resolve(const std::string& folder, const std::string& name);
