@@ -384,6 +384,10 @@ TEST_CASE("a winner that fails its confirmation gives way to the runner-up") {
       tune(box, "-v guard --try overfit,even --train './app train' -j 2").exits(0).json();
   CHECK(report.at("best").at("parts") == Json{"even"});
   CHECK(report.at("best").at("slowdown").get<double>() == Approx(1.3));
+  // The runs that have refuted the winner are kept.
+  const Json& cells = report.at("rows").at(0).at("cells");
+  CHECK(cells.at("guard-tuned").at("n") > 0);
+  CHECK(cells.at("guard-tuned-3").at("slowdown").get<double>() == Approx(1.3));
 }
 
 TEST_CASE("the first candidate is tried however little time there is") {

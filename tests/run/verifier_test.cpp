@@ -118,6 +118,18 @@ TEST_CASE("flags that leave no trace of what they promise are not applied") {
   CHECK(coverage_of(record) == Strings{"retpoline absent 0/2"});
 }
 
+TEST_CASE("an exemption excuses only the absence of its own mitigation") {
+  Variant undone = retpoline;
+  undone.flags.compile.emplace_back("-mindirect-branch=keep");
+  undone.patch = "a patch";
+  const auto status_with = [&](const Strings& exempted) {
+    undone.exempted = exempted;
+    return Project("cc -O2 app.c -o app", {undone}).examine("retpoline").status;
+  };
+  CHECK(status_with({"fortify"}) == Status::not_applied);
+  CHECK(status_with({"retpoline"}) == Status::ok);
+}
+
 TEST_CASE("a program that was built past the shim is not applied, though nothing is promised") {
   const auto [script, words] = GENERATE(table<std::string, std::string>({
       {"/usr/bin/gcc app.c -o app", "no compilation got the flags"},

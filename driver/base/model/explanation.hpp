@@ -40,6 +40,17 @@ constexpr auto enum_names(ConstructKind /*type*/) {
                     "ubsan",         "zero-init"};
 }
 
+// Whether sites of this kind are what the audit counts for the mitigation.
+inline bool is_check_of(ConstructKind kind, std::string_view mitigation) {
+  using enum ConstructKind;
+  return (kind == assertion &&
+          (mitigation == "glibcxx-assertions" || mitigation == "libcxx-hardening")) ||
+         (kind == canary && mitigation == "stack-protector") ||
+         (kind == fortify && mitigation.starts_with("fortify")) ||
+         (kind == stack_probe && mitigation == "stack-clash") ||
+         (kind == ubsan && mitigation.starts_with("ubsan-"));
+}
+
 // One way to exempt a site from its flag: a text to insert into a file.
 struct SourceEdit {
   std::string file;        // is relative to the build's tree

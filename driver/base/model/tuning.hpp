@@ -51,6 +51,7 @@ struct Tuning {
   bool ran_out_of_time = false;
   std::string tuned_variant;  // the column with the winner's flags, if there is a winner
   std::string tuned_baseline; // the unhardened column with the same optimisations
+  Strings refuted_columns;    // those of earlier winners, which failed in the confirming rounds
   Strings cautions;           // what the winner changes besides its speed
   std::string steps;          // a shell script that builds the winner
 };

@@ -80,6 +80,7 @@ struct Variant {
   std::string training;
   std::string as_protected_as; // an earlier variant, whose audit this one's must not fall below
   std::string patch;           // changes its copy of the source, to exempt some sites
+  Strings exempted;            // the mitigations of those sites
   // The parts of a name like `openssf+cet@clang`, for advice that suggests another expression. They
   // are not stored. `set` is empty for NAME=FLAGS, which no expression can refer to.
   std::string set;

@@ -42,18 +42,19 @@ public:
     return true;
   }
 
+  bool VisitDeclStmt(const clang::DeclStmt* declaration) {
+    _declared_alone = declaration->isSingleDecl() ? declaration->getSingleDecl() : nullptr;
+    return true;
+  }
+
   bool VisitVarDecl(const clang::VarDecl* variable) {
     const clang::QualType type = variable->getType();
     if (!variable->isLocalVarDecl() || !variable->hasLocalStorage() || type->isDependentType() ||
         type->isIncompleteType()) {
       return true;
     }
-    // Behind its own declarator, an attribute leaves the other variables of the declaration alone.
-    const clang::SourceLocation end = clang::Lexer::getLocForEndOfToken(
-        variable->clang::DeclaratorDecl::getSourceRange().getEnd(), 0, _sources,
-        _context.getLangOpts());
-    if (SourceItem* const item =
-            add(SourceItem::Kind::variable, variable->getSourceRange(), variable, end)) {
+    if (SourceItem* const item = add(SourceItem::Kind::variable, variable->getSourceRange(),
+                                     variable, place_for_attribute(*variable))) {
       item->bytes =
           type->isConstantSizeType()
               ? static_cast<std::uint64_t>(_context.getTypeSizeInChars(type).getQuantity())
@@ -90,6 +91,21 @@ public:
   std::vector<SourceItem> take() { return std::move(_items); }
 
 private:
+  // Behind its own declarator, an attribute leaves the other variables of the declaration alone. If
+  // a macro such as ALIGNED(int x) writes that, the attribute goes before the macro.
+  clang::SourceLocation place_for_attribute(const clang::VarDecl& variable) const {
+    const clang::LangOptions& language = _context.getLangOpts();
+    if (variable.getLocation().isFileID()) {
+      return clang::Lexer::getLocForEndOfToken(
+          variable.clang::DeclaratorDecl::getSourceRange().getEnd(), 0, _sources, language);
+    }
+    const clang::SourceLocation start = variable.getBeginLoc();
+    const bool starts_macro =
+        start.isFileID() || clang::Lexer::isAtStartOfMacroExpansion(start, _sources, language);
+    return &variable == _declared_alone && starts_macro ? _sources.getExpansionLoc(start)
+                                                        : clang::SourceLocation();
+  }
+
   SourceItem* add(SourceItem::Kind kind, clang::SourceRange where, const clang::NamedDecl* named,
                   clang::SourceLocation attribute) {
     if (where.isInvalid() ||
@@ -114,6 +130,7 @@ private:
   const clang::SourceManager& _sources;
   std::vector<SourceItem> _items;
   std::map<const clang::Decl*, std::size_t> _variables; // their places in `_items`
+  const clang::Decl* _declared_alone = nullptr;         // by the latest declaration
 };
 // NOLINTEND(readability-identifier-naming)
 

@@ -42,8 +42,12 @@ std::optional<std::string> why_not_applied(const Evidence& evidence, const Build
     return dropped->description + "; take those out of the study's common flags or the project's, "
                                   "or use a set of single flags such as openssf";
   }
-  const auto* absent = find_by(record.coverage, AuditVerdict::absent, &Finding::verdict);
-  if (!absent || !evidence.variant.patch.empty()) { // an exemption may take the only site
+  // An exemption may take a mitigation's only site.
+  const auto absent = std::ranges::find_if(record.coverage, [&](const Finding& finding) {
+    return finding.verdict == AuditVerdict::absent &&
+           !contains(evidence.variant.exempted, finding.mitigation);
+  });
+  if (absent == record.coverage.end()) {
     return std::nullopt;
   }
   const std::string programs = join(record.programs, ", ");

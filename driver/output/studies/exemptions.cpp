@@ -39,22 +39,13 @@ std::vector<MeasuredExemption> measured_exemptions(const Table& table) {
 
 // Gives the audit's counts of the mitigation that an exemption takes away, if it has any.
 std::string changed_counts(const Table& table, std::size_t column, ConstructKind kind) {
-  static const std::multimap<ConstructKind, std::string_view> mitigations{
-      {ConstructKind::assertion, "glibcxx-assertions"},
-      {ConstructKind::assertion, "libcxx-hardening"},
-      {ConstructKind::canary, "stack-protector"},
-      {ConstructKind::fortify, "fortify"},
-      {ConstructKind::stack_probe, "stack-clash"},
-      {ConstructKind::ubsan, "ubsan-"}};
   const auto& builds = table.subtables.front().builds;
   Strings changes;
   for (const Finding& before : builds[1].record.coverage) {
     const Finding* const after =
         find_by(builds[column].record.coverage, before.mitigation, &Finding::mitigation);
-    const bool is_taken = std::ranges::any_of(mitigations, [&](const auto& one) {
-      return one.first == kind && before.mitigation.starts_with(one.second);
-    });
-    if (is_taken && after && after->protected_sites < before.protected_sites) {
+    if (is_check_of(kind, before.mitigation) && after &&
+        after->protected_sites < before.protected_sites) {
       changes.push_back(fmt::format("{} at {} of the {} sites that had it", before.mitigation,
                                     after->protected_sites, before.protected_sites));
     }
@@ -97,7 +88,7 @@ std::string conclusion_on_exemptions(const Table& table) {
   std::string text = fmt::format("With {}, and so with less protection, {} costs {}",
                                  counted(all.size(), "exemption"), tuning.variant,
                                  after.verdict == stats::Verdict::identical
-                                     ? "nothing, as its program is the baseline's"
+                                     ? "nothing, since no check is left in its code"
                                      : format_overhead(after));
   text += before > 1 ? fmt::format(": {:.0f}% of its cost is gone.",
                                    100 * std::min((before - after.ratio) / (before - 1), 1.0))
@@ -112,20 +103,17 @@ std::string conclusion_on_exemptions(const Table& table) {
 
 Json json_of_exemptions(const Table& table) {
   return transformed(measured_exemptions(table), [&](const MeasuredExemption& one) {
-    Json audit = Json::object();
-    for (const Finding& finding : table.subtables.front().builds[one.column].record.coverage) {
-      audit[finding.mitigation] = json_of_coverage(finding);
-    }
-    return Json{{"file", one.exemption.file},
-                {"line", one.exemption.line},
-                {"kind", name_of(one.exemption.kind)},
-                {"gives_up", one.exemption.gives_up},
-                {"slowdown", one.slowdown ? Json(one.slowdown->ratio) : Json()},
-                {"ci", one.slowdown ? or_null(one.slowdown->interval) : Json()},
-                {"confirmed", one.is_confirmed},
-                {"variant", one.exemption.column},
-                {"mitigations", audit},
-                {"patch", one.exemption.patch}};
+    return Json{
+        {"file", one.exemption.file},
+        {"line", one.exemption.line},
+        {"kind", name_of(one.exemption.kind)},
+        {"gives_up", one.exemption.gives_up},
+        {"slowdown", one.slowdown ? Json(one.slowdown->ratio) : Json()},
+        {"ci", one.slowdown ? or_null(one.slowdown->interval) : Json()},
+        {"confirmed", one.is_confirmed},
+        {"variant", one.exemption.column},
+        {"mitigations", json_of_audit(table.subtables.front().builds[one.column].record.coverage)},
+        {"patch", one.exemption.patch}};
   });
 }
 

@@ -44,6 +44,11 @@ bool is_up_for_use(const Table& table, std::size_t column) {
   return variant.ablation.role == Role::none || proposed_column(table).value_or(column) == column;
 }
 
+// A tuning's winner that has given way to the runner-up fails nothing.
+bool is_refuted(const Table& table, std::size_t column) {
+  return contains(table.study.tuning.refuted_columns, table.study.variants[column].name);
+}
+
 // Adds the failures of one column to a gate.
 struct ColumnJudge {
   Gate& gate;
@@ -141,7 +146,9 @@ Gate apply_budget(const Table& table, const Budget& budget) {
         {.reason = "nothing was measured against a baseline, so nothing is shown to fit"});
   }
   for (std::size_t column = 0; column < table.columns.size(); ++column) {
-    ColumnJudge{gate, table, column}.judge();
+    if (!is_refuted(table, column)) {
+      ColumnJudge{gate, table, column}.judge();
+    }
   }
   std::ranges::stable_sort(gate.failures, {}, [](const Gate::Failure& failure) {
     return std::pair(failure.kind, failure.growth ? -failure.growth->ratio : 0);
@@ -174,6 +181,9 @@ bool has_failed_cell(const Table& table) {
   }
   for (const auto& subtable : table.subtables) {
     for (std::size_t column = 0; column < table.columns.size(); ++column) {
+      if (is_refuted(table, column)) {
+        continue;
+      }
       if (subtable.builds[column].record.failed_on_resume) {
         return true;
       }

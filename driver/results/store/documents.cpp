@@ -12,7 +12,8 @@ STORED(LinkSource, label, path, text)
 STORED(Flags, compile, link, link_sources)
 STORED(AblationRole, role, parts)
 STORED(Variant, name, description, recipe, baseline, tools, flags, mitigations, settings, prebuilt,
-       requested, ablation, turns_off, left_out, rebuild, training, as_protected_as, patch)
+       requested, ablation, turns_off, left_out, rebuild, training, as_protected_as, patch,
+       exempted)
 
 STORED(Source, path, debian, url, git, revision, sha256, version, recipe_file, takes_submodules)
 STORED(BuildSteps, script, unwatched, test, copy_to, installed_in, packages)
@@ -35,7 +36,7 @@ STORED(TuningTrial, candidate, parts, flags, status, reason, slowdown, interval,
 STORED(Exemption, file, line, kind, gives_up, patch, column)
 STORED(Tuning, variant, train, training, trials, not_tried, winner, has_ended, why_not_searched,
        ran_out_of_time, tuned_variant, tuned_baseline, cautions, steps, exemptions,
-       has_tried_exemptions, why_no_exemptions)
+       has_tried_exemptions, why_no_exemptions, refuted_columns)
 STORED(Study, name, label, recipe, started, program_version, command_line, cache, settings, machine,
        variants, workloads, shard, tuning, title, only_tests)
 

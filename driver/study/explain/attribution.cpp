@@ -140,8 +140,9 @@ CodeAddresses branches_waited_for(SampledProcess& process, CodeAddress instructi
 // it.
 bool is_from_other_source(CodeAddress instruction) {
   const auto& frames = instruction.location().frames;
-  return !frames.empty() && std::ranges::all_of(frames, [](const binary::SourceLine& frame) {
-    return is_within(frame.file, "/usr") || contains(frame.file.native(), "/include/c++/");
+  return !frames.empty() && std::ranges::all_of(frames, [&](const binary::SourceLine& frame) {
+    return !is_within(frame.file, instruction.program->tree) &&
+           (is_within(frame.file, "/usr") || contains(frame.file.native(), "/include/c++/"));
   });
 }
 

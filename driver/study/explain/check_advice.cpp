@@ -15,21 +15,25 @@ public:
     const std::string& flag = _site.details.flag;
     const ConstructKind kind = _site.construct.kind;
     if (kind == zero_init) {
-      add_attribute(_site.variable, " __attribute__((uninitialized))",
+      add_attribute(_site.variable, "uninitialized",
                     fmt::format("`{}` in {} is no longer zeroed; all other variables are",
                                 _site.details.variable, function));
+      if (_site.details.exemptions.empty() && !is_clang) {
+        add_attribute(_site.function, R"(optimize("trivial-auto-var-init=uninitialized"))",
+                      "no variable of " + function +
+                          " is zeroed; those of the other functions are");
+      }
     } else if (kind == canary) {
-      add_attribute(_site.function, "__attribute__((no_stack_protector)) ",
+      add_attribute(_site.function, "no_stack_protector",
                     function + " has no canary; the other functions keep theirs");
     } else if (kind == stack_probe && !is_clang) { // clang has no such attribute
-      add_attribute(_site.function, R"(__attribute__((optimize("no-stack-clash-protection"))) )",
+      add_attribute(_site.function, R"(optimize("no-stack-clash-protection"))",
                     function + " no longer probes its frame, which can then jump over the stack's "
                                "guard; the other functions do");
     } else if (kind == ubsan) {
       const std::string checks = replace_all(flag, "-fsanitize=", "");
       add_attribute(_site.function,
-                    fmt::format(R"(__attribute__((no_sanitize("{}"))) )",
-                                replace_all(checks, " ", R"(", ")")),
+                    fmt::format(R"(no_sanitize("{}"))", replace_all(checks, " ", R"(", ")")),
                     fmt::format("nothing in {} is checked for {}; the other functions are",
                                 function, replace_all(checks, " ", " or ")));
     } else if (kind == fortify) {
@@ -57,9 +61,16 @@ private:
     _site.details.exemptions.push_back({file, sha256(text_of(file)), offset, text, gives_up});
   }
 
-  void add_attribute(const SourceItem* item, const std::string& text, const std::string& gives_up) {
+  void add_attribute(const SourceItem* item, const std::string& attribute,
+                     const std::string& gives_up) {
     if (item && item->attribute_offset > 0) {
-      add(item->file, item->attribute_offset - 1, text, gives_up);
+      const std::size_t offset = item->attribute_offset - 1;
+      const bool follows_space =
+          offset == 0 || trim(text_of(item->file).substr(offset - 1, 1)).empty();
+      add(item->file, offset,
+          follows_space ? fmt::format("__attribute__(({})) ", attribute)
+                        : fmt::format(" __attribute__(({}))", attribute),
+          gives_up);
     }
   }
 

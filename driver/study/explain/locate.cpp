@@ -83,14 +83,9 @@ std::optional<Construct> find_in_frames(const Frames& frames, const fs::path& tr
 
 const Frames& frames_with_line(CodeAddress instruction) {
   const Routine* routine = instruction.routine();
-  const auto lacks_line = [](const Frames& frames) {
-    return !frames.empty() && frames[0].line == 0;
-  };
-  while (routine && instruction.address > routine->address &&
-         lacks_line(instruction.location().frames)) {
-    --instruction.address;
-  }
-  return instruction.location().frames;
+  return instruction.program->lines
+      .find_with_line(instruction.address, routine ? routine->address : instruction.address)
+      .frames;
 }
 
 std::optional<Construct> locate(CodeAddress instruction, const SourceIndex& index) {

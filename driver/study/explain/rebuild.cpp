@@ -32,8 +32,9 @@ bool has_line_tables(const build::Build& build) {
   return std::ranges::all_of(build.log, [](const shim::Invocation& invocation) {
     bool has_them = invocation.sources.empty();
     for (const auto& word : invocation.arguments) {
-      has_them = contains(Strings{"-g", "-g1", "-g2", "-g3", "-ggdb"}, word) ||
-                 (has_them && word != "-g0");
+      has_them =
+          contains(Strings{"-g", "-g1", "-g2", "-g3", "-ggdb", shim::line_tables_flag}, word) ||
+          (has_them && word != "-g0");
     }
     return has_them;
   });

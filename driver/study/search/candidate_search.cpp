@@ -72,27 +72,26 @@ void add_to_plan(Plan& plan, const Variant& variant) {
   }
 }
 
-void add_confirming_columns(Study& study, const Plan& plan) {
+void add_winner_columns(Study& study, const Plan& plan) {
   Tuning& tuning = study.tuning;
-  if (const Strings& parts = tuning.winner.parts; !parts.empty()) {
-    const Candidates candidates(plan);
-    const Variant baseline = candidates.tuned_baseline(parts, tuning.training);
-    const Variant variant = candidates.tuned_variant(parts, tuning.training);
-    tuning.tuned_baseline = baseline.baseline;
-    if (baseline.flags != study.variants.front().flags) {
-      tuning.tuned_baseline = baseline.name;
-      study.variants.push_back(baseline);
-    }
-    tuning.cautions = candidates.cautions_of(parts);
-    tuning.tuned_variant = variant.name;
-    study.variants.push_back(variant);
-    tuning.steps =
-        steps_to_build(study.workloads.front(), variant, *plan.toolchains.at(tuning.variant));
+  const Strings& parts = tuning.winner.parts;
+  const Candidates candidates(plan);
+  Variant baseline = candidates.tuned_baseline(parts, tuning.training);
+  Variant variant = candidates.tuned_variant(parts, tuning.training);
+  if (const auto earlier = std::ranges::count(tuning.trials, true, &TuningTrial::is_refuted)) {
+    baseline.name += fmt::format("-{}", earlier + 1);
+    variant.name += fmt::format("-{}", earlier + 1);
   }
-  for (std::size_t count = 1; count <= tuning.exemptions.size(); ++count) {
-    study.variants.push_back(
-        exempted_variant(plan.study.variants.back(), std::span(tuning.exemptions).first(count)));
+  tuning.tuned_baseline = baseline.baseline;
+  if (baseline.flags != study.variants.front().flags) {
+    tuning.tuned_baseline = baseline.name;
+    study.variants.push_back(baseline);
   }
+  tuning.cautions = candidates.cautions_of(parts);
+  tuning.tuned_variant = variant.name;
+  study.variants.push_back(variant);
+  tuning.steps =
+      steps_to_build(study.workloads.front(), variant, *plan.toolchains.at(tuning.variant));
 }
 
 Search::Search(const Plan& plan, const TuningRequest& request, RunOptions options, ResultFile& file,
@@ -120,7 +119,7 @@ std::optional<std::string> Search::prepare(double seconds) {
   _progress.say(fmt::format("{} costs {} on the training run", _tuning.variant,
                             compare::format_slowdown(table.geomeans.back().value())));
   if (_request.exempts && !_tuning.has_tried_exemptions) {
-    search_exemptions(_plan, first, _options, _request.budget, _tuning, _progress);
+    search_exemptions(_plan, first, _options, _request.budget, seconds / 2, _tuning, _progress);
     store();
   }
   std::map<ConstructKind, double> costs;
@@ -209,8 +208,12 @@ void Search::try_out(std::vector<TuningTrial>& trials) {
 void Search::store() {
   Study study = _file.results().study;
   study.tuning = _tuning;
-  if (_tuning.has_ended) {
-    add_confirming_columns(study, _plan);
+  if (_tuning.has_ended && !_tuning.winner.parts.empty()) {
+    add_winner_columns(study, _plan);
+  }
+  for (std::size_t count = 1; _tuning.has_ended && count <= _tuning.exemptions.size(); ++count) {
+    study.variants.push_back(
+        exempted_variant(_plan.study.variants.back(), std::span(_tuning.exemptions).first(count)));
   }
   _file.set_study(study);
 }

@@ -11,8 +11,8 @@ void add_to_plan(Plan& plan, const Variant& variant);
 // Whether a trial seems to beat the best build so far, by which its slowdown has been divided.
 bool is_gain(const compare::Slowdown& change);
 
-// Ends a search: gives the study the columns that are to confirm its winner and its exemptions.
-void add_confirming_columns(Study& study, const Plan& plan);
+// Gives the study the columns that are to confirm its winner.
+void add_winner_columns(Study& study, const Plan& plan);
 
 // Adds one candidate after the other to the best build so far, and keeps those that make the
 // training run faster.

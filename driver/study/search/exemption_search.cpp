@@ -1,5 +1,6 @@
 #include "study/search/exemption_search.hpp"
 
+#include "base/support/interrupt.hpp"
 #include "results/compare/wording.hpp"
 #include "study/explain/explain.hpp"
 #include "study/search/candidate_search.hpp"
@@ -49,6 +50,7 @@ bool measure_alone(std::vector<ExemptionTrial>& trials, Plan plan, const Patches
     const auto patch = patches.patch_for(trial.edit);
     if (patch) {
       const Exemption alone{
+          .kind = trial.site.kind,
           .patch = *patch,
           .column = fmt::format("{}-trial-{}", variant.name, plan.study.variants.size())};
       add_to_plan(plan, exempted_variant(variant, {&alone, 1}));
@@ -87,11 +89,17 @@ Variant exempted_variant(Variant variant, std::span<const Exemption> exemptions)
                                     counted(exemptions.size(), "exemption"));
   variant.name = exemptions.back().column;
   variant.patch = join(transformed(exemptions, &Exemption::patch), "");
+  variant.exempted = filtered(variant.mitigations, [&](const std::string& mitigation) {
+    return std::ranges::any_of(
+        exemptions, [&](const Exemption& one) { return is_check_of(one.kind, mitigation); });
+  });
   return variant;
 }
 
 void search_exemptions(const Plan& plan, const Results& first, const RunOptions& options,
-                       const compare::Budget& budget, Tuning& tuning, Progress& progress) {
+                       const compare::Budget& budget, double seconds, Tuning& tuning,
+                       Progress& progress) {
+  const Stopwatch clock;
   const std::size_t most_kept = budget.time ? 8 : 3;
   const std::size_t most_tried = std::max<std::size_t>(most_kept, 6);
   tuning.has_tried_exemptions = true;
@@ -122,7 +130,16 @@ void search_exemptions(const Plan& plan, const Results& first, const RunOptions&
     auto trials = transformed(sites, [&](const AnnotatedLine& site) {
       return ExemptionTrial{site, site.check.exemptions.at(width)};
     });
-    has_tried = measure_alone(trials, plan, patches, options, progress) || has_tried;
+    try {
+      std::optional<TimeLimit> limit;
+      if (has_tried) {
+        limit.emplace(seconds - clock.seconds());
+      }
+      has_tried = measure_alone(trials, plan, patches, options, progress) || has_tried;
+    } catch (const OutOfTime&) {
+      tuning.ran_out_of_time = true;
+      break;
+    }
     std::ranges::stable_sort(trials, std::greater(), &ExemptionTrial::gain);
     append(gains, filtered(trials, [](const ExemptionTrial& trial) { return trial.gain > 0; }));
     std::erase_if(sites, [&](const AnnotatedLine& site) {

@@ -89,7 +89,8 @@ std::optional<Study> with_runner_up(const Results& results, const Plan& plan) {
   Tuning& tuning = study.tuning;
   const auto outcome = compare::tuning_of(compare::make_table(results));
   TuningTrial* const winner = find_by(tuning.trials, tuning.winner.parts, &TuningTrial::parts);
-  if (!winner || !outcome || outcome->is_confirmed) {
+  // A file of format 3 does not hold the training script that a runner-up may need.
+  if (!winner || !outcome || outcome->is_confirmed || tuning.training.empty()) {
     return std::nullopt;
   }
   winner->is_refuted = true;
@@ -99,8 +100,9 @@ std::optional<Study> with_runner_up(const Results& results, const Plan& plan) {
     return std::nullopt;
   }
   tuning.winner = std::ranges::min(others, {}, &TuningTrial::slowdown);
-  study.variants.resize(2);
-  add_confirming_columns(study, plan);
+  append(tuning.refuted_columns,
+         without({tuning.tuned_baseline, tuning.tuned_variant}, {study.variants.front().name}));
+  add_winner_columns(study, plan);
   return study;
 }
 
@@ -145,7 +147,8 @@ Results tune(Plan plan, const TuningRequest& request, const RunOptions& options,
   };
   Results results = confirm();
   while (const auto next = with_runner_up(results, plan)) {
-    write_results(options.result_file, {.study = *next});
+    ResultFile::reopen(options.result_file).set_study(*next);
+    confirming.settings.max_seconds += options.settings.max_seconds * share_for_confirming;
     results = confirm();
   }
   progress.say("tuning took " + format_duration(clock.seconds()));
