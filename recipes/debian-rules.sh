@@ -8,10 +8,12 @@ done
 export XDG_CONFIG_HOME="$BUILD/no-settings" # in place of ~/.config/dpkg
 # Symbols change no code, and let the audit name functions.
 export DEB_BUILD_OPTIONS="parallel=$JOBS nostrip noautodbgsym"
-# Unless it is told, dpkg-source applies the patches again if the first one still fits.
+# Unless it is told, dpkg-source applies the patches again if the first one still fits. It also takes
+# off those that it has applied, after which the files would not have the lines of the programs.
 set --
-if [ "$FLAGCOST_PATCHED" = yes ] && [ -f source/debian/patches/series ]; then
-  set -- --source-option=--no-preparation
+if [ -f source/debian/patches/series ]; then
+  set -- --source-option=--no-unapply-patches
+  [ "$FLAGCOST_PATCHED" = no ] || set -- "$@" --source-option=--no-preparation
 fi
 
 # The tests get a script of their own, so that their failure is not one of the build. Of dh's

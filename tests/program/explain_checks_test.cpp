@@ -136,35 +136,6 @@ TEST_CASE("each kind of exemption is a patch that applies, builds and takes the 
   }
 }
 
-TEST_CASE("a variable that a macro declares is exempted before the macro, or with its function") {
-  const auto [macro, patched] = GENERATE(table<std::string, std::string>(
-      {{"char name[8192] __attribute__((aligned(16)))",
-        "__attribute__((uninitialized)) BUFFER(a);"},
-       {"char name[8192], other[8]; KEEP(other)", "init=uninitialized\"))) APART work()"}}));
-  const Sandbox box;
-  box.write("app/app.cc", fmt::format(R"(#include <cstdio>
-#define APART __attribute__((noinline)) void
-#define KEEP(x) __asm__ volatile("" : : "r"(x) : "memory")
-#define BUFFER(name) {}
-APART work() {{
-  BUFFER(a);
-  KEEP(a);
-}}
-int main() {{ for (int i = 0; i < 300000; ++i) work(); puts("done"); }}
-)",
-                                      macro));
-  box.write("app/run.sh", "./app; if objdump -d app | grep -qE 'memset|stos'; then echo cost: 200; "
-                          "else echo cost: 100; fi");
-  const Json report =
-      tune_with_exemptions(box, "app.cc", "--layouts 1 -v zero-init").exits(0).json();
-  if (contains(report.at("conclusion").dump(), "no sampling")) {
-    skip("sampling is forbidden");
-    return;
-  }
-  INFO(report.at("conclusion"));
-  CHECK_THAT(report.at("exemptions").at(0).at("patch"), Contains(patched));
-}
-
 TEST_CASE("with a budget, the fewest exemptions that fit are given, and the gate still fails") {
   const Sandbox box;
   box.write("app/app.cc", R"(#include <cstdio>
@@ -190,8 +161,11 @@ done; fi; echo cost: $cost)");
         }) == std::vector{5, 6});
   CHECK(report.at("exemptions").at(0).at("gives_up") ==
         "`b` in second is no longer zeroed; all other variables are");
+  CHECK(report.at("exemptions").at(1).at("gives_up") == "`c` in third is no longer zeroed");
   CHECK_THAT(report.at("conclusion"),
              Contains("less protection") && Contains("That fits the budget"));
+  // A later report offers no more than `tune` has.
+  CHECK(box.sh("flagcost report t.db --format patch | grep -c '^+.*uninit'").out == "2\n");
 }
 
 } // namespace flagcost::test

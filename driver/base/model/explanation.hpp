@@ -53,8 +53,8 @@ inline bool is_check_of(ConstructKind kind, std::string_view mitigation) {
 
 // One way to exempt a site from its flag: a text to insert into a file.
 struct SourceEdit {
-  std::string file;        // is relative to the build's tree
-  std::string file_sha256; // of the content that the offset is for
+  std::string file;       // is relative to the build's tree
+  std::string built_file; // its whole path; the offset is for this copy
   std::size_t offset = 0;
   std::string text;
   std::string gives_up; // as a sentence without its full stop

@@ -9,6 +9,13 @@
 // A tuning searches for flags that make a variant cheaper and leave its protection as it is.
 namespace flagcost {
 
+// What a budget of time holds: every row, or each variant's geometric mean.
+enum class BudgetOn : std::uint8_t { rows, mean };
+
+constexpr auto enum_names(BudgetOn /*type*/) {
+  return std::array{"rows", "mean"};
+}
+
 // The variant with the flags of some candidates, as it did on the training run.
 struct TuningTrial {
   std::string candidate; // the one that it adds to the best build of its time
@@ -44,6 +51,8 @@ struct Tuning {
   bool has_tried_exemptions = false;
   std::vector<Exemption> exemptions;
   std::string why_no_exemptions;
+  double budget = -1; // of time, if one was given: only as many exemptions as it needs are offered
+  BudgetOn budget_on = BudgetOn::rows;
 
   // The rest is set when the search ends.
   bool has_ended = false;

@@ -81,9 +81,9 @@ void Presentation::add_options(CLI::App& command) {
       ->check(CLI::IsMember({"quiet", "shared", "any"}));
   auto* time = add_parsed(command, "--budget", budget.time, parse_percentage, "PERCENT",
                           "Exit with 1 unless every interval lies within this overhead");
-  add_parsed(command, "--budget-on", budget.on, from_name<compare::BudgetOn>, "TEXT",
+  add_parsed(command, "--budget-on", budget.on, from_name<BudgetOn>, "TEXT",
              "What --budget holds: every row, or the geometric mean (default: rows)")
-      ->check(CLI::IsMember(all_names<compare::BudgetOn>()))
+      ->check(CLI::IsMember(all_names<BudgetOn>()))
       ->needs(time);
   add_parsed(command, "--budget-size", budget.size, parse_percentage, "PERCENT",
              "Exit with 1 unless the code grows by at most this");

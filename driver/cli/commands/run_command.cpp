@@ -149,7 +149,7 @@ int run_and_present(RunArguments& arguments, const Strings& given) {
   // budget on their mean, or on memory.
   if (const compare::Budget& budget = arguments.presentation.budget;
       !options.has_precision && !arguments.tunes && arguments.request.ablate.empty() &&
-      budget.on == compare::BudgetOn::rows && !budget.memory) {
+      budget.on == BudgetOn::rows && !budget.memory) {
     options.settings.budget = budget.time;
   }
   if (options.result_file.empty()) {

@@ -42,6 +42,20 @@ public:
     return true;
   }
 
+  // A lambda's attributes follow its parameters.
+  bool VisitLambdaExpr(const clang::LambdaExpr* lambda) {
+    const clang::CXXMethodDecl* const function = lambda->getCallOperator();
+    const clang::SourceLocation head = lambda->hasExplicitParameters()
+                                           ? function->getFunctionTypeLoc().getRParenLoc()
+                                           : lambda->getIntroducerRange().getEnd();
+    if (SourceItem* const item =
+            add(SourceItem::Kind::function, lambda->getSourceRange(), nullptr,
+                clang::Lexer::getLocForEndOfToken(head, 0, _sources, _context.getLangOpts()))) {
+      item->name = "the lambda on line " + std::to_string(item->place.first);
+    }
+    return true;
+  }
+
   bool VisitDeclStmt(const clang::DeclStmt* declaration) {
     _declared_alone = declaration->isSingleDecl() ? declaration->getSingleDecl() : nullptr;
     return true;
@@ -92,12 +106,14 @@ public:
 
 private:
   // Behind its own declarator, an attribute leaves the other variables of the declaration alone. If
-  // a macro such as ALIGNED(int x) writes that, the attribute goes before the macro.
+  // a macro such as ALIGNED(int x) writes that, or [[...]] follows it, the attribute goes before
+  // the declaration.
   clang::SourceLocation place_for_attribute(const clang::VarDecl& variable) const {
     const clang::LangOptions& language = _context.getLangOpts();
-    if (variable.getLocation().isFileID()) {
-      return clang::Lexer::getLocForEndOfToken(
-          variable.clang::DeclaratorDecl::getSourceRange().getEnd(), 0, _sources, language);
+    const clang::SourceLocation end = variable.clang::DeclaratorDecl::getSourceRange().getEnd();
+    const auto next = clang::Lexer::findNextToken(end, _sources, language);
+    if (variable.getLocation().isFileID() && next && !next->is(clang::tok::l_square)) {
+      return clang::Lexer::getLocForEndOfToken(end, 0, _sources, language);
     }
     const clang::SourceLocation start = variable.getBeginLoc();
     const bool starts_macro =

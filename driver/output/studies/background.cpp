@@ -62,6 +62,7 @@ std::string describe_flags(const Variant& variant, const std::string& own_harden
   if (!variant.left_out.empty()) {
     text += "; without " + join(variant.left_out, " and ");
   }
+  text += variant.patch.empty() ? "" : "; with patches that exempt some sites";
   return variant.settings.empty() ? text : text + "; run with " + join(variant.settings, ", ");
 }
 

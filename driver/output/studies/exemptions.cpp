@@ -14,6 +14,15 @@ struct MeasuredExemption {
   bool is_confirmed = false; // it is proven faster than the column before it
 };
 
+// A report's own budget of time comes before the one that `tune` was given.
+Budget budget_for_exemptions(const Table& table) {
+  const Tuning& tuning = table.study.tuning;
+  if (table.gate && table.gate->budget.time) {
+    return table.gate->budget;
+  }
+  return tuning.budget < 0 ? Budget() : Budget{tuning.budget, tuning.budget_on};
+}
+
 // Those at the end that the fresh rounds do not confirm are left out, and so are those that a
 // budget does not need.
 std::vector<MeasuredExemption> measured_exemptions(const Table& table) {
@@ -22,8 +31,8 @@ std::vector<MeasuredExemption> measured_exemptions(const Table& table) {
   for (const Exemption& exemption :
        outcome ? table.study.tuning.exemptions : std::vector<Exemption>()) {
     const auto column = table.column_named(exemption.column);
-    if (!column || (!all.empty() && table.gate &&
-                    is_within_budget(table, all.back().column, table.gate->budget))) {
+    if (!column || (!all.empty() &&
+                    is_within_budget(table, all.back().column, budget_for_exemptions(table)))) {
       break;
     }
     const auto change =
@@ -85,18 +94,20 @@ std::string conclusion_on_exemptions(const Table& table) {
   }
   const double before = outcome->before.value().ratio;
   const Slowdown& after = all.back().slowdown.value();
-  std::string text = fmt::format("With {}, and so with less protection, {} costs {}",
-                                 counted(all.size(), "exemption"), tuning.variant,
-                                 after.verdict == stats::Verdict::identical
-                                     ? "nothing, since no check is left in its code"
-                                     : format_overhead(after));
+  std::string text =
+      fmt::format("With {}, and so with less protection, {} costs {}",
+                  counted(all.size(), "exemption"), tuning.variant,
+                  after.verdict == stats::Verdict::identical
+                      ? "nothing, because its code is then the same as the baseline's"
+                      : format_overhead(after));
   text += before > 1 ? fmt::format(": {:.0f}% of its cost is gone.",
                                    100 * std::min((before - after.ratio) / (before - 1), 1.0))
                      : ".";
-  if (table.gate && table.gate->budget.time) {
-    text += is_within_budget(table, all.back().column, table.gate->budget)
-                ? " That fits the budget."
-                : " That is not shown to fit the budget.";
+  if (const Budget budget = budget_for_exemptions(table); budget.time) {
+    text += fmt::format(" That {} the budget of {:g}%.",
+                        is_within_budget(table, all.back().column, budget) ? "fits"
+                                                                           : "is not shown to fit",
+                        *budget.time * 100);
   }
   return text;
 }
@@ -121,7 +132,10 @@ std::string patches_of(const Table& table) {
   const auto all = measured_exemptions(table);
   if (all.empty()) {
     fail("--format patch prints the exemptions of `flagcost tune --exempt`, and these results have "
-         "none; --baseline and -v may hide them");
+         "none{}",
+         table.study.tuning.exemptions.empty() || tuning_of(table)
+             ? ""
+             : " in the columns that are shown; leave out --baseline and -v");
   }
   return join(transformed(all, [](const MeasuredExemption& one) { return one.exemption.patch; }),
               "");

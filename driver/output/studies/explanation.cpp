@@ -16,9 +16,10 @@ std::string diagnostic(const AnnotatedLine& line, const std::string& tail,
       style.paint(printable(place) + ":", Tone::strong) + ' ' + style.paint(kind, Tone::doubt);
   const std::string rest =
       (line.detail.empty() ? "" : " " + line.detail) + describe_check(line.check) + tail;
-  text += display_width(place + kind + rest) + 2 <= style.width
-              ? printable(rest) + '\n'
-              : '\n' + hanging("    ", trim(rest), style.width);
+  text +=
+      display_width(place + kind + rest) + 2 <= style.width
+          ? printable(rest) + '\n'
+          : '\n' + hanging("    ", trim(rest.substr(1)), style.width); // less its space or comma
   if (!line.text.empty()) {
     const std::string code = replace_all(line.text, "\t", " ");
     const std::size_t indent = std::min(code.find_first_not_of(' '), code.size());
@@ -87,8 +88,8 @@ std::string to_text(const Explanation& explanation, const TerminalStyle& style) 
   for (const auto& line : explanation.unprotected) {
     text += diagnostic(line, "", style) + (&line == &explanation.unprotected.back() ? "\n" : "");
   }
-  text += fmt::format("{} parsed, {} failed.\n", counted(explanation.files_parsed, "file"),
-                      explanation.files_failed.size());
+  text += fmt::format("{} with sites parsed, {} failed.\n",
+                      counted(explanation.files_parsed, "file"), explanation.files_failed.size());
   for (const auto& note : explanation.notes) {
     text += hanging("- ", note, style.width);
   }

@@ -25,7 +25,7 @@ std::vector<GridCell> cells_of(const TuningTrial& trial, const Table& table) {
           {trial.is_gain ? gain : no_gain, Tone::aside}};
 }
 
-std::string describe_protection(const BuildRecord& build) {
+std::string describe_protection(const BuildRecord& build, const Workload& workload) {
   const auto names = [&](bool are_verified) {
     return join(transformed(filtered(build.coverage,
                                      [&](const Finding& coverage) {
@@ -35,7 +35,10 @@ std::string describe_protection(const BuildRecord& build) {
                             &Finding::mitigation),
                 ", ");
   };
-  std::string text = "The output is the baseline's";
+  std::string text = workload.check.checks_anything()
+                         ? "The output is the baseline's"
+                         : "The suite prints no result to compare, so run your tests on this "
+                           "build. No benchmark has failed";
   text +=
       names(true).empty()
           ? "."
@@ -81,7 +84,8 @@ std::string conclude_from_winner(const TuningOutcome& outcome, const Table& tabl
                                 table.study.variants[column].training.empty()
                                     ? ""
                                     : ", and needs the profile of a training run"),
-                    describe_protection(subtable.builds[column].record), describe_gain(outcome)};
+                    describe_protection(subtable.builds[column].record, subtable.workload),
+                    describe_gain(outcome)};
   append(sentences, tuning.cautions);
   return join(sentences, " ");
 }
@@ -101,12 +105,15 @@ std::string conclude(const TuningOutcome& outcome, const Table& table) {
     return tuning.trials.empty() ? "No candidate was tried." : "No candidate could be measured.";
   }
   if (const auto unclear = filtered(tuning.trials, &TuningTrial::is_unclear); !unclear.empty()) {
-    return fmt::format("It could not tell whether anything helps: the trials of {} were too "
+    return fmt::format("It could not tell whether other flags help: the trials of {} were too "
                        "imprecise; raise --max-time.",
                        some_of(transformed(unclear, &TuningTrial::candidate), 4));
   }
-  return tuning.ran_out_of_time ? "Nothing was found in the time."
-                                : "Nothing helps: no candidate made the training run faster.";
+  if (tuning.ran_out_of_time) {
+    return "No flags that help were found in the time.";
+  }
+  return fmt::format("Nothing helps{}: no candidate made the training run faster.",
+                     tuning.has_tried_exemptions ? " that keeps all the protection" : "");
 }
 
 // Lists the candidates reason by reason.

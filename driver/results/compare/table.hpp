@@ -156,13 +156,6 @@ struct ColumnGroup {
   std::size_t end = 0;
 };
 
-// What a budget of time holds: every row, or each variant's geometric mean.
-enum class BudgetOn : std::uint8_t { rows, mean };
-
-constexpr auto enum_names(BudgetOn /*type*/) {
-  return std::array{"rows", "mean"};
-}
-
 // The growth that is allowed, as fractions. What has no limit is not gated.
 struct Budget {
   std::optional<double> time;

@@ -36,7 +36,7 @@ STORED(TuningTrial, candidate, parts, flags, status, reason, slowdown, interval,
 STORED(Exemption, file, line, kind, gives_up, patch, column)
 STORED(Tuning, variant, train, training, trials, not_tried, winner, has_ended, why_not_searched,
        ran_out_of_time, tuned_variant, tuned_baseline, cautions, steps, exemptions,
-       has_tried_exemptions, why_no_exemptions, refuted_columns)
+       has_tried_exemptions, why_no_exemptions, refuted_columns, budget, budget_on)
 STORED(Study, name, label, recipe, started, program_version, command_line, cache, settings, machine,
        variants, workloads, shard, tuning, title, only_tests)
 

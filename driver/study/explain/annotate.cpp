@@ -157,9 +157,11 @@ void add_notes_on_sites(Explanation& explanation, const CheckFlags& checks, doub
   }
   if (on_lines < 0.5) {
     explanation.notes.push_back(fmt::format(
-        "No line explains most of the cost: the sites hold {:.0f}% of it. That is usual for flags "
-        "that change ordinary code, such as fences after loads.{}",
+        "No line explains most of the cost: the sites hold {:.0f}% of it.{}{}",
         std::max(on_lines, 0.0) * 100,
+        checks.any() && !checks.slows_all_code()
+            ? ""
+            : " That is usual for flags that change ordinary code, such as fences after loads.",
         checks.has_parts()
             ? fmt::format(" To see which flag of the set costs, run the study with --ablate {}.",
                           quote_word(explanation.variant))

@@ -1,4 +1,4 @@
-#include "base/support/hash.hpp"
+#include "base/support/pattern.hpp"
 #include "study/explain/check_sites.hpp"
 
 namespace flagcost::explain {
@@ -18,18 +18,20 @@ public:
       add_attribute(_site.variable, "uninitialized",
                     fmt::format("`{}` in {} is no longer zeroed; all other variables are",
                                 _site.details.variable, function));
-      if (_site.details.exemptions.empty() && !is_clang) {
+      if (!is_clang) {
         add_attribute(_site.function, R"(optimize("trivial-auto-var-init=uninitialized"))",
                       "no variable of " + function +
                           " is zeroed; those of the other functions are");
       }
     } else if (kind == canary) {
       add_attribute(_site.function, "no_stack_protector",
-                    function + " has no canary; the other functions keep theirs");
+                    function + " has no canary, not even for the arrays of code that is inlined "
+                               "into it; the other functions keep theirs");
     } else if (kind == stack_probe && !is_clang) { // clang has no such attribute
       add_attribute(_site.function, R"(optimize("no-stack-clash-protection"))",
-                    function + " no longer probes its frame, which can then jump over the stack's "
-                               "guard; the other functions do");
+                    "the frame of " + function +
+                        ", with all that is inlined into it, is no longer probed and can jump over "
+                        "the stack's guard; the other frames are probed");
     } else if (kind == ubsan) {
       const std::string checks = replace_all(flag, "-fsanitize=", "");
       add_attribute(_site.function,
@@ -45,9 +47,8 @@ public:
                       ? Strings{"#undef _LIBCPP_HARDENING_MODE",
                                 "#define _LIBCPP_HARDENING_MODE _LIBCPP_HARDENING_MODE_NONE"}
                       : Strings{"#undef _GLIBCXX_ASSERTIONS"},
-                  "{} has none of the C++ library's assertions; the other files keep theirs, "
-                  "except in templates whose copy "
-                  "the linker takes from this one");
+                  "{} has none of the C++ library's assertions, nor have the templates whose copy "
+                  "the linker takes from it; the other files keep theirs");
     }
   }
 
@@ -58,7 +59,7 @@ private:
 
   void add(const std::string& file, std::size_t offset, const std::string& text,
            const std::string& gives_up) {
-    _site.details.exemptions.push_back({file, sha256(text_of(file)), offset, text, gives_up});
+    _site.details.exemptions.push_back({file, _build.build.tree / file, offset, text, gives_up});
   }
 
   void add_attribute(const SourceItem* item, const std::string& attribute,
@@ -86,7 +87,8 @@ private:
     const auto at = line.find(call.detail + "(");
     const bool stands_alone = at != std::string_view::npos && at == line.rfind(call.detail + "(") &&
                               (at == 0 || contains(" \t(=,;{!)", line.substr(at - 1, 1)));
-    if (stands_alone) {
+    static const Pattern has_builtin("^(mem(p?cpy|move|set)|st[rp]n?(cpy|cat)|v?(f|sn?)?printf)$");
+    if (stands_alone && has_builtin.find(call.detail, 0)) {
       add(call.file, static_cast<std::size_t>(line.data() - text.data()) + at, "__builtin_",
           fmt::format("this one call of {} is no longer checked; all other calls are",
                       call.detail));

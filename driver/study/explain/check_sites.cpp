@@ -17,12 +17,21 @@ struct OwnLine {
   auto operator<=>(const OwnLine&) const = default;
 };
 
+// A line has one site of each kind, but one for each variable that it zeroes.
+struct SiteKey {
+  OwnLine line;
+  ConstructKind kind = ConstructKind::code;
+  std::string variable;
+
+  auto operator<=>(const SiteKey&) const = default;
+};
+
 // An innermost loop, or the rest of a function.
 struct Scope {
   std::map<OwnLine, double> added; // seconds, by the innermost line of the project
   std::array<double, 2> all{};     // seconds in the baseline and in the variant
   std::array<double, 2> packed{};  // those of them that are arithmetic on vectors
-  std::map<std::pair<OwnLine, ConstructKind>, CheckSite> sites;
+  std::map<SiteKey, CheckSite> sites;
 };
 
 bool is_of_frame(ConstructKind kind) {
@@ -47,9 +56,9 @@ public:
     }
     for (const auto& [routine, program] : routines) {
       add_guards_and_calls(*routine, program);
-      add_frame({program, routine->address}, after);
+      add_frame({program, routine->address});
     }
-    std::map<std::pair<OwnLine, ConstructKind>, CheckSite> all;
+    std::map<SiteKey, CheckSite> all;
     for (auto& [loop, scope] : _scopes) {
       share_out(scope, loop);
       for (const auto& [key, site] : scope.sites) {
@@ -109,7 +118,7 @@ private:
 
   // Returns null if the instruction has no line of the project.
   CheckSite* add_site(CodeAddress instruction, ConstructKind kind, const std::string& flag,
-                      const std::string& detail) {
+                      const std::string& detail, const std::string& variable = "") {
     const std::vector<OwnLine> lines = own_lines_of(instruction);
     if (lines.empty() || flag.empty()) {
       return nullptr;
@@ -121,7 +130,7 @@ private:
     CheckSite& site =
         scope_of(lines)
             .sites
-            .try_emplace({own, kind},
+            .try_emplace({own, kind, variable},
                          CheckSite{.construct = {own.file, own.line, frame->column, kind, detail},
                                    .function = innermost(ItemKind::function, own),
                                    .unit = name_in_tree(instruction.location().unit,
@@ -148,36 +157,39 @@ private:
                                            : counted(variable.bytes, "byte"));
   }
 
-  // Returns the largest variable that the instruction may zero, or null. One that fits a register
-  // is zeroed for nothing, and time on its line is that of other code.
-  const SourceItem* variable_zeroed_at(CodeAddress instruction) const {
+  // Returns the variables that the instruction may zero. One that fits a register is zeroed for
+  // nothing, and time on its line is that of other code.
+  std::vector<const SourceItem*> variables_zeroed_at(CodeAddress instruction) const {
     const std::vector<OwnLine> lines = own_lines_of(instruction);
-    const SourceItem* largest = nullptr;
+    std::vector<const SourceItem*> variables;
     for (const SourceItem& item :
          _index.items_in(lines.empty() || _zeroing_flag.empty() ? "" : lines.front().file)) {
       if (item.has_no_value && (item.has_array || size_of(&item) >= sizeof(void*)) &&
-          item.place.first == lines.front().line &&
-          (!largest || size_of(&item) > size_of(largest))) {
-        largest = &item;
+          item.place.first == lines.front().line) {
+        variables.push_back(&item);
       }
     }
-    return largest;
+    return variables;
   }
 
   // The time of a long instruction such as `rep stos` often shows on the next one.
   CodeAddress cause_of_sample_at(CodeAddress instruction) const {
     const CodeAddress before{instruction.program, instruction.address - 1};
-    return before.routine() == instruction.routine() && variable_zeroed_at(before) ? before
-                                                                                   : instruction;
+    return before.routine() == instruction.routine() && !variables_zeroed_at(before).empty()
+               ? before
+               : instruction;
   }
 
   void add_zeroing(CodeAddress instruction) {
-    const SourceItem* const largest = variable_zeroed_at(instruction);
-    if (CheckSite* site = largest ? add_site(instruction, ConstructKind::zero_init, _zeroing_flag,
-                                             with_size(*largest))
-                                  : nullptr) {
-      set_variable(*site, *largest);
-      site->construct.column = largest->place.second;
+    // Each instance of a template has its own size, and the largest stands for them.
+    for (const SourceItem* variable : variables_zeroed_at(instruction)) {
+      CheckSite* const site =
+          add_site(instruction, ConstructKind::zero_init, _zeroing_flag, "", variable->name);
+      if (site && (!site->variable || size_of(variable) > size_of(site->variable))) {
+        set_variable(*site, *variable);
+        site->construct.column = variable->place.second;
+        site->construct.detail = with_size(*variable);
+      }
     }
   }
 
@@ -245,11 +257,13 @@ private:
     }
   }
 
-  // The variables of the functions that were inlined lie in the same frame.
-  std::vector<const SourceItem*> variables_in(const FunctionTimes& times) const {
+  // The variables of the functions that were inlined lie in the same frame, even if those never
+  // ran. One that needs a place in the frame has more than a few bytes of code.
+  std::vector<const SourceItem*> variables_in(CodeAddress start) const {
+    constexpr binary::Address stride = 4;
     std::set<const SourceItem*> functions;
-    for (const CodeAddress& instruction : std::views::keys(times.instructions)) {
-      for (const OwnLine& line : own_lines_of(instruction)) {
+    for (CodeAddress at = start; at.routine() == start.routine(); at.address += stride) {
+      for (const OwnLine& line : own_lines_of(at)) {
         functions.insert(innermost(ItemKind::function, line));
       }
     }
@@ -270,15 +284,15 @@ private:
 
   // Probes cost by the page and a canary by the call, so a function with both gets the probes'
   // site.
-  void add_frame(CodeAddress start, const FunctionTimes& times) {
+  void add_frame(CodeAddress start) {
     constexpr std::uint64_t page = 4096;
     const std::vector<OwnLine> lines = own_lines_of(start);
     const SourceItem* const function =
         lines.empty() ? nullptr : innermost(ItemKind::function, lines.back());
-    if (!function) {
+    if (!function || (_flags.with("-fstack-clash") + _flags.with("-fstack-protector")).empty()) {
       return;
     }
-    const auto variables = variables_in(times);
+    const auto variables = variables_in(start);
     const SourceItem* const first =
         !variables.empty() && (variables[0]->has_array || variables[0]->is_pointed_to)
             ? variables[0]
@@ -304,8 +318,21 @@ private:
   void share_out(Scope& scope, const SourceItem* loop) const {
     // A site of the frame has the lines that no other site has.
     std::map<OwnLine, double> sharers;
-    for (const auto& [line, kind] : std::views::keys(scope.sites)) {
-      sharers[line] += is_of_frame(kind) ? 0 : 1;
+    std::map<OwnLine, double> zeroed_bytes;
+    const auto bytes_of = [](const CheckSite& site) {
+      constexpr double guess_for_variable_length = 4096;
+      return site.details.bytes > 0 ? static_cast<double>(site.details.bytes)
+                                    : guess_for_variable_length;
+    };
+    for (const auto& [key, site] : scope.sites) {
+      zeroed_bytes[key.line] += key.kind == ConstructKind::zero_init ? bytes_of(site) : 0;
+    }
+    // The variables of one line count as one site, and share by their sizes.
+    const auto part_of = [&](const SiteKey& key, const CheckSite& site) {
+      return key.kind == ConstructKind::zero_init ? bytes_of(site) / zeroed_bytes[key.line] : 1;
+    };
+    for (const auto& [key, site] : scope.sites) {
+      sharers[key.line] += is_of_frame(key.kind) ? 0 : part_of(key, site);
     }
     double on_other_lines = 0;
     for (const auto& [line, seconds] : scope.added) {
@@ -314,29 +341,30 @@ private:
     double weights = 0;
     for (auto& [key, site] : scope.sites) {
       weights += site.added_seconds =
-          std::max(0.0, is_of_frame(key.second) ? on_other_lines
-                                                : scope.added[key.first] / sharers[key.first]);
+          std::max(0.0, is_of_frame(key.kind)
+                            ? on_other_lines
+                            : scope.added[key.line] * part_of(key, site) / sharers[key.line]);
     }
     // Zeroing costs only on its own line, so the rest of the scope's time goes to the other sites.
     double zeroing = 0;
     double guards = 0;
     for (const auto& [key, site] : scope.sites) {
-      zeroing += key.second == ConstructKind::zero_init ? site.added_seconds : 0;
-      guards += is_guard(key.second) ? 1 : 0;
+      zeroing += key.kind == ConstructKind::zero_init ? site.added_seconds : 0;
+      guards += is_guard(key.kind) ? 1 : 0;
     }
     const double rest = std::max(0.0, scope.all[1] - scope.all[0] - zeroing);
     const bool was_vectorised =
         loop && scope.packed[0] > 0.5 * scope.all[0] && scope.packed[1] < 0.2 * scope.all[1];
     for (auto& [key, site] : scope.sites) {
       if (_flags.slows_all_code()) {
-        site.added_seconds = is_of_frame(key.second) ? 0 : site.added_seconds;
-      } else if (key.second != ConstructKind::zero_init && weights > zeroing) {
+        site.added_seconds = is_of_frame(key.kind) ? 0 : site.added_seconds;
+      } else if (key.kind != ConstructKind::zero_init && weights > zeroing) {
         site.added_seconds *= rest / (weights - zeroing);
-      } else if (is_guard(key.second) && loop) {
+      } else if (is_guard(key.kind) && loop) {
         site.added_seconds = rest / guards;
       }
       site.details.unvectorised_loop =
-          was_vectorised && is_guard(key.second) ? loop->range.first.first : 0;
+          was_vectorised && is_guard(key.kind) ? loop->range.first.first : 0;
     }
   }
 

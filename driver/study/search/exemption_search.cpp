@@ -103,6 +103,8 @@ void search_exemptions(const Plan& plan, const Results& first, const RunOptions&
   const std::size_t most_kept = budget.time ? 8 : 3;
   const std::size_t most_tried = std::max<std::size_t>(most_kept, 6);
   tuning.has_tried_exemptions = true;
+  tuning.budget = budget.time.value_or(-1);
+  tuning.budget_on = budget.on;
   const compare::Table table = compare::make_table(first);
   if (is_within_budget(table, 1, budget)) {
     tuning.why_no_exemptions = fmt::format("{} fits the budget as it is", tuning.variant);
@@ -151,9 +153,12 @@ void search_exemptions(const Plan& plan, const Results& first, const RunOptions&
     if (const auto patch = patches.patch_for(trial.edit);
         patch && tuning.exemptions.size() < most_kept) {
       patches.keep(trial.edit);
+      // What follows the semicolon says that all else is kept, which holds only for the first.
+      const std::string& words = trial.edit.gives_up;
       tuning.exemptions.push_back(
-          {patches.name_of(trial.site.file), trial.site.line, trial.site.kind, trial.edit.gives_up,
-           *patch, fmt::format("{}-exempt-{}", tuning.variant, tuning.exemptions.size() + 1)});
+          {patches.name_of(trial.site.file), trial.site.line, trial.site.kind,
+           tuning.exemptions.empty() ? words : words.substr(0, words.find(';')), *patch,
+           fmt::format("{}-exempt-{}", tuning.variant, tuning.exemptions.size() + 1)});
     }
   }
   if (!explanation.sampled) {

@@ -1,6 +1,5 @@
 #include "study/search/patches.hpp"
 
-#include "base/support/hash.hpp"
 #include "base/support/process.hpp"
 
 namespace flagcost::study {
@@ -14,27 +13,10 @@ std::string with_edits(std::string text, std::vector<SourceEdit> edits) {
   return text;
 }
 
-} // namespace
-
-std::string Patches::name_of(const std::string& file) const {
-  return _copy_to.empty() || !is_within(file, _copy_to)
-             ? fs::path(file)
-             : fs::path(file).lexically_relative(_copy_to);
-}
-
-std::optional<std::string> Patches::patch_for(const SourceEdit& edit) const {
-  const std::string name = name_of(edit.file);
-  const auto original = try_read_file(_source / name);
-  auto edits = filtered(_kept, [&](const SourceEdit& one) { return one.file == edit.file; });
-  if (!original || sha256(*original) != edit.file_sha256 || fs::is_symlink(_source / name) ||
-      std::ranges::any_of(
-          edits, [&](auto& one) { return one.offset == edit.offset && one.text == edit.text; })) {
-    return std::nullopt;
-  }
+std::string diff_of(const std::string& name, const std::string& before, const std::string& after) {
   const TemporaryFolder folder;
-  write_file(folder / "before", with_edits(*original, edits));
-  edits.push_back(edit);
-  write_file(folder / "after", with_edits(*original, edits));
+  write_file(folder / "before", before);
+  write_file(folder / "after", after);
   // A tab ends a name that has spaces.
   const std::string end = contains(name, " ") ? "\t" : "";
   const Captured diff =
@@ -45,6 +27,42 @@ std::optional<std::string> Patches::patch_for(const SourceEdit& edit) const {
     fail("cannot make a patch: diff {}; install diffutils", describe(diff.outcome));
   }
   return diff.out;
+}
+
+bool applies_to(const fs::path& file, const std::string& patch) {
+  const TemporaryFolder folder;
+  write_file(folder / "file", read_file(file));
+  write_file(folder / "patch", patch);
+  return succeeded(
+      capture({.arguments = {"patch", "--binary", "--force", "--fuzz=0", "file", "patch"},
+               .folder = folder.path()})
+          .outcome);
+}
+
+} // namespace
+
+std::string Patches::name_of(const std::string& file) const {
+  return _copy_to.empty() || !is_within(file, _copy_to)
+             ? fs::path(file)
+             : fs::path(file).lexically_relative(_copy_to);
+}
+
+std::optional<std::string> Patches::patch_for(const SourceEdit& edit) const {
+  const std::string name = name_of(edit.file);
+  const auto original = try_read_file(edit.built_file);
+  auto edits = filtered(_kept, [&](const SourceEdit& one) { return one.file == edit.file; });
+  if (!original || !fs::is_regular_file(fs::symlink_status(_source / name)) ||
+      std::ranges::any_of(
+          edits, [&](auto& one) { return one.offset == edit.offset && one.text == edit.text; })) {
+    return std::nullopt;
+  }
+  const std::string before = with_edits(*original, edits);
+  edits.push_back(edit);
+  const std::string after = with_edits(*original, edits);
+  if (!applies_to(_source / name, diff_of(name, *original, after))) {
+    return std::nullopt;
+  }
+  return diff_of(name, before, after);
 }
 
 } // namespace flagcost::study

@@ -15,7 +15,7 @@ public:
   // Returns the file's name from the top of the source.
   std::string name_of(const std::string& file) const;
   // Returns a unified diff for `patch -p1`. There is none if the edit has been made already, or if
-  // the build has made or changed the file.
+  // the build has made the file or changed it around the edit.
   std::optional<std::string> patch_for(const SourceEdit& edit) const;
   void keep(const SourceEdit& edit) { _kept.push_back(edit); }
 

@@ -14,7 +14,7 @@ Role role_of(const Variant& variant) {
 
 // Takes one number from the slowdown in each row of a variant. A row without an interval gets an
 // infinite cost, which rules the variant out.
-RowCosts each_row(const compare::Table& table, compare::BudgetOn on, const AblationRole& role,
+RowCosts each_row(const compare::Table& table, BudgetOn on, const AblationRole& role,
                   double (*take)(const compare::Slowdown&)) {
   const auto& variants = table.study.variants;
   const auto column = static_cast<std::size_t>(
@@ -25,14 +25,14 @@ RowCosts each_row(const compare::Table& table, compare::BudgetOn on, const Ablat
 }
 
 // A gain counts as no cost. It is likely to be noise or layout, and must not pay for another part.
-RowCosts costs_alone(const compare::Table& table, compare::BudgetOn on, const std::string& part) {
+RowCosts costs_alone(const compare::Table& table, BudgetOn on, const std::string& part) {
   return each_row(table, on, {Role::alone, {part}}, [](const compare::Slowdown& slowdown) {
     return compare::differs(slowdown) ? std::max(0.0, std::log(slowdown.ratio)) : 0;
   });
 }
 
 // Returns the last part that has a cost, or the last part if none has. Earlier parts have priority.
-std::string part_to_drop(const compare::Table& table, compare::BudgetOn on, const Strings& parts) {
+std::string part_to_drop(const compare::Table& table, BudgetOn on, const Strings& parts) {
   std::string last = parts.back();
   for (const auto& part : parts) {
     last = std::ranges::max(costs_alone(table, on, part)) > 0 ? part : last;

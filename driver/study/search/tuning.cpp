@@ -36,10 +36,17 @@ void narrow(Plan& plan) {
   study.variants = {study.variant(variant.baseline), variant};
 }
 
-bool has_numbers(const Results& results) {
-  return !results.study.workloads.front().metrics.empty() &&
-         std::ranges::all_of(std::views::values(results.builds),
-                             [](const BuildRecord& build) { return build.status == Status::ok; });
+// A variant is `missing` if its baseline has failed, so that comes first.
+std::optional<std::string> why_no_numbers(const Results& results) {
+  const Workload& workload = results.study.workloads.front();
+  for (const Variant& variant : results.study.variants) {
+    if (const BuildRecord build = results.build(workload.name, variant.name);
+        build.status != Status::ok) {
+      return fmt::format("{} is {}: {}", variant.name, name_of(build.status), build.reason);
+    }
+  }
+  return workload.metrics.empty() ? std::optional<std::string>("it could not be run here")
+                                  : std::nullopt;
 }
 
 // The confirming study has twice the columns of the first, and at least twice its runs of each.
@@ -65,10 +72,10 @@ void search(Plan& plan, const TuningRequest& request, const RunOptions& options,
   ResultFile file = options.resume
                         ? resume_file(options.result_file, first.study, options.cpu.has_value())
                         : ResultFile::create(options.result_file, first.study);
-  if (!has_numbers(first)) {
+  if (const auto reason = why_no_numbers(first)) {
     Study study = file.results().study;
     study.tuning.has_ended = true;
-    study.tuning.why_not_searched = fmt::format("{} could not be measured", study.tuning.variant);
+    study.tuning.why_not_searched = *reason;
     file.set_study(study);
     return;
   }

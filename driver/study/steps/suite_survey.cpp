@@ -237,10 +237,6 @@ std::optional<std::string> SuiteSurvey::objection_to(const Workload& found) cons
                                        "that the last command passes its arguments on",
                                        name_of(_workload.suite));
   }
-  if (found.check.needs_result && !found.check.checks_anything()) {
-    return "a suite prints no result that could be compared, so a broken build would go unnoticed; "
-           "add --check, or a recipe's 'verify'";
-  }
   return std::nullopt;
 }
 
