@@ -1,6 +1,6 @@
 # shellcheck shell=bash
 # Whether `explain` finds the site of a memory-safety flag that pays, and what `tune --exempt` wins.
-# The parts are `planted` (6 min) and `real` (10 min).
+# The parts are `planted` (6 min) and `real` (25 min).
 # Usage: [CACHE=DIR] [COMPILERS='gcc clang-19'] [LEVELS='-O2 -O3'] scripts/bench checks [PART]...
 
 declare -A flags=([zero-init]=zero-init [assertion]=glibcxx-assertions [ubsan]=ubsan-overflow [fortify]=fortify-3
@@ -48,7 +48,10 @@ real() {
   done <<<"${ROWS:-x264-like openssf
 x264-like ubsan-trap
 himeno-like ubsan-trap
-lame ubsan-trap}"
+lame ubsan-trap
+flac ubsan-trap
+lua ubsan-trap
+x264 openssf}"
 }
 
 (($# > 0)) || set -- planted real

@@ -136,6 +136,31 @@ TEST_CASE("each kind of exemption is a patch that applies, builds and takes the 
   }
 }
 
+TEST_CASE("an exemption that helps one row is found among the noise of another") {
+  const Sandbox box;
+  box.write("app/app.cc", R"(#include <cstdio>
+__attribute__((noinline)) void work() { char a[8192]; __asm__ volatile("" : : "r"(a) : "memory"); }
+int main() { for (int i = 0; i < 300000; ++i) work(); puts("done"); }
+)");
+  // Each build's second row is 100, 125 or 80 in turn, and the exempted build is a step ahead.
+  box.write("app/run.sh",
+            R"sh(./app; echo >>"$SANDBOX/$(pwd | cksum)"; turn=$(wc -l <"$SANDBOX/$(pwd | cksum)")
+if objdump -d app | grep -qE 'memset|stos'; then echo cost: 200; else echo cost: 100; fi
+grep -q uninitialized app.cc && turn=$((turn + 1))
+echo noise: $(echo 100 125 80 | cut -d' ' -f$((turn % 3 + 1))))sh");
+  const Json report =
+      tune_with_exemptions(box, "app.cc",
+                           R"(--layouts 1 -v zero-init --metric 'noise:ms:lower:noise: (\S+)')")
+          .exits(0)
+          .json();
+  if (contains(report.at("conclusion").dump(), "no sampling")) {
+    skip("sampling is forbidden");
+    return;
+  }
+  INFO(report.at("conclusion"));
+  CHECK(report.at("exemptions").size() == 1);
+}
+
 TEST_CASE("with a budget, the fewest exemptions that fit are given, and the gate still fails") {
   const Sandbox box;
   box.write("app/app.cc", R"(#include <cstdio>

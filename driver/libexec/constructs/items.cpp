@@ -34,7 +34,8 @@ public:
   bool VisitFunctionDecl(const clang::FunctionDecl* function) {
     if (function->doesThisDeclarationHaveABody()) {
       // An attribute may stand before a macro such as INLINE, but not before one that has the name.
-      const bool is_written = function->getLocation().isFileID();
+      const bool is_written =
+          function->getLocation().isFileID() || function->getInnerLocStart().isFileID();
       add(SourceItem::Kind::function, function->getSourceRange(), function,
           is_written ? _sources.getExpansionLoc(function->getInnerLocStart())
                      : clang::SourceLocation());

@@ -35,10 +35,8 @@ std::vector<MeasuredExemption> measured_exemptions(const Table& table) {
                     is_within_budget(table, all.back().column, budget_for_exemptions(table)))) {
       break;
     }
-    const auto change =
-        quotient(table.geomeans[*column], all.empty() ? outcome->before : all.back().slowdown, 0);
     all.push_back({exemption, *column, table.geomeans[*column],
-                   change && change->verdict == stats::Verdict::faster});
+                   is_faster_than(table, *column, all.empty() ? 1 : all.back().column)});
   }
   while (!all.empty() && !all.back().is_confirmed) {
     all.pop_back();

@@ -43,4 +43,19 @@ std::optional<TuningOutcome> tuning_of(const Table& table) {
   return outcome;
 }
 
+// Among many rows some seem faster by chance, so a row must be so by a margin.
+bool is_faster_than(const Table& table, std::size_t column, std::size_t other) {
+  constexpr double least_gain_of_row = 0.01;
+  const auto mean = quotient(table.geomeans[column], table.geomeans[other], 0);
+  return mean && mean->ratio < 1 &&
+         (mean->verdict == stats::Verdict::faster ||
+          std::ranges::any_of(
+              table.rows(),
+              [&](const auto& row) {
+                const auto& cells = row.second.cells;
+                const auto own = quotient(cells[column].slowdown, cells[other].slowdown, 0);
+                return own && own->interval && own->interval->second < 1 - least_gain_of_row;
+              }));
+}
+
 } // namespace flagcost::compare

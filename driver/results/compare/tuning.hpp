@@ -19,4 +19,7 @@ struct TuningOutcome {
 // Returns nothing if the table holds no tuning, or if options have changed its columns.
 std::optional<TuningOutcome> tuning_of(const Table& table);
 
+// Whether a column is proven faster than another, in the mean or else clearly in one row.
+bool is_faster_than(const Table& table, std::size_t column, std::size_t other);
+
 } // namespace flagcost::compare

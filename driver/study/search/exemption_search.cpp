@@ -1,6 +1,7 @@
 #include "study/search/exemption_search.hpp"
 
 #include "base/support/interrupt.hpp"
+#include "results/compare/tuning.hpp"
 #include "results/compare/wording.hpp"
 #include "study/explain/explain.hpp"
 #include "study/search/candidate_search.hpp"
@@ -60,17 +61,18 @@ bool measure_alone(std::vector<ExemptionTrial>& trials, Plan plan, const Patches
   if (trials.empty()) {
     return false;
   }
+  progress.say("trying " + counted(trials.size(), "exemption"));
   options.settings.max_seconds *= static_cast<double>(plan.study.variants.size()) / 2;
   Progress status(Progress::Lines::pass);
   const compare::Table table = compare::make_table(run_aside(plan, options, status));
   for (std::size_t column = 2; ExemptionTrial & trial : trials) {
     const auto failed = table.subtables.front().failed_cells(column);
+    const bool is_faster = compare::is_faster_than(table, column, 1);
     const auto& mean = table.geomeans[column++];
     const auto change =
         failed.empty() ? compare::quotient(mean, table.geomeans[1], 0) : std::nullopt;
-    trial.gain = change && (is_gain(*change) || change->verdict == stats::Verdict::faster)
-                     ? table.geomeans[1]->ratio - mean->ratio
-                     : 0;
+    trial.gain =
+        change && (is_gain(*change) || is_faster) ? table.geomeans[1]->ratio - mean->ratio : 0;
     const std::string failure =
         failed.empty() ? "no number"
                        : fmt::format("{}: {}", name_of(failed[0].status), failed[0].reason);
@@ -110,13 +112,15 @@ void search_exemptions(const Plan& plan, const Results& first, const RunOptions&
     tuning.why_no_exemptions = fmt::format("{} fits the budget as it is", tuning.variant);
     return;
   }
-  Progress status(Progress::Lines::pass);
-  const Explanation explanation = explain::explain(first,
-                                                   {.variant = tuning.variant,
-                                                    .seconds = options.settings.max_seconds,
-                                                    .takes_suite = true,
-                                                    .jobs = options.jobs},
-                                                   status);
+  const Explanation explanation = [&] {
+    Progress status(Progress::Lines::pass);
+    return explain::explain(first,
+                            {.variant = tuning.variant,
+                             .seconds = options.settings.max_seconds,
+                             .takes_suite = true,
+                             .jobs = options.jobs},
+                            status);
+  }();
   const Workload& workload = first.study.workloads.front();
   const auto source = source::SourceCache(options.cache)
                           .find(workload.provenance.source_sha256, workload.provenance.source);
@@ -128,10 +132,13 @@ void search_exemptions(const Plan& plan, const Results& first, const RunOptions&
   sites.resize(std::min(sites.size(), most_tried));
   std::vector<ExemptionTrial> gains;
   bool has_tried = false;
-  for (std::size_t width = 0; !sites.empty(); ++width) {
-    auto trials = transformed(sites, [&](const AnnotatedLine& site) {
-      return ExemptionTrial{site, site.check.exemptions.at(width)};
-    });
+  for (std::size_t width = 0; !sites.empty() && gains.size() < most_kept; ++width) {
+    std::vector<ExemptionTrial> trials;
+    for (const AnnotatedLine& site : sites) {
+      if (!find_by(trials, site.check.exemptions.at(width), &ExemptionTrial::edit)) {
+        trials.push_back({site, site.check.exemptions[width]});
+      }
+    }
     try {
       std::optional<TimeLimit> limit;
       if (has_tried) {
