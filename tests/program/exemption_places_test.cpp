@@ -64,6 +64,28 @@ TEST_CASE("a variable is exempted where the compiler takes that, or else with it
   }
 }
 
+TEST_CASE("a function that UBSan slows has a site, though it has no check and includes its body",
+          "[alone]") {
+  const Sandbox box;
+  box.write("app/body.h", "for (int i = 0; i < PASSES; ++i) __asm__ volatile(\"lfence\");\n");
+  box.write("app/app.c", R"(#include <stdio.h>
+__attribute__((noinline)) void work(void) {
+#include "body.h"
+}
+int main(void) { work(); puts("done"); }
+)");
+  box.write("app/passes.h", "#ifndef PASSES\n#define PASSES 1000000\n#endif\n");
+  box.project("-v 'slow=-fsanitize=bounds -fsanitize-undefined-trap-on-error -DPASSES=5000000' "
+              "--layouts 1 -o r.db",
+              "cc -O2 -g -include passes.h app.c -o app")
+      .exits(0);
+  if (const Json found = explained(box, "r.db", "slow"); was_sampled(found)) {
+    const Json site = costliest_site(found);
+    CHECK((site.at("kind") == "ubsan" && site.at("file") == "body.h" && site.at("share") > 0.8));
+    CHECK_THAT(site.at("advice"), Contains("nothing in work is checked"));
+  }
+}
+
 TEST_CASE("a package's own patches do not shift its sites, and its folder takes the exemption") {
   const Sandbox box;
   box.write("tiny/app.cc", replace_all(working_source, "WORK",

@@ -11,7 +11,7 @@ struct MeasuredExemption {
   Exemption exemption;
   std::size_t column = 0;
   std::optional<Slowdown> slowdown;
-  bool is_confirmed = false; // it is proven faster than the column before it
+  bool is_confirmed = false; // it is proven faster than the last confirmed column before it
 };
 
 // A report's own budget of time comes before the one that `tune` was given.
@@ -28,15 +28,17 @@ Budget budget_for_exemptions(const Table& table) {
 std::vector<MeasuredExemption> measured_exemptions(const Table& table) {
   const auto outcome = tuning_of(table);
   std::vector<MeasuredExemption> all;
+  std::size_t last_confirmed = 1;
   for (const Exemption& exemption :
        outcome ? table.study.tuning.exemptions : std::vector<Exemption>()) {
     const auto column = table.column_named(exemption.column);
-    if (!column || (!all.empty() &&
+    if (!column || (!all.empty() && all.back().is_confirmed &&
                     is_within_budget(table, all.back().column, budget_for_exemptions(table)))) {
       break;
     }
     all.push_back({exemption, *column, table.geomeans[*column],
-                   is_faster_than(table, *column, all.empty() ? 1 : all.back().column)});
+                   is_faster_than(table, *column, last_confirmed)});
+    last_confirmed = all.back().is_confirmed ? *column : last_confirmed;
   }
   while (!all.empty() && !all.back().is_confirmed) {
     all.pop_back();
@@ -70,7 +72,7 @@ Section exemption_section(const Table& table, Medium /*medium*/) {
         fmt::format("{}. {} at {}:{}. With this{}, the slowdown is {}{}. It gives up: {}.{}",
                     number, name_of(exemption.kind), exemption.file, exemption.line,
                     number == 1 ? "" : " too", slowdown ? format_slowdown(*slowdown) : "not known",
-                    is_confirmed ? "" : ", which is no proven gain", exemption.gives_up,
+                    is_confirmed ? "" : ", which is no proven gain by itself", exemption.gives_up,
                     changed_counts(table, column, exemption.kind))});
     section.blocks.emplace_back(Code{exemption.patch, "diff"});
     ++number;

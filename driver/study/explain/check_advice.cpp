@@ -146,12 +146,13 @@ std::string safe_change_for(const CheckSite& site) {
 std::string advise_on_check(CheckSite& site, const ComparedBuild& build) {
   Exemptions(site, build).add_all();
   const auto& exemptions = site.details.exemptions;
-  return fmt::format(
-      "{} That keeps the protection.{}", safe_change_for(site),
-      exemptions.empty()
-          ? ""
-          : " Failing that, `flagcost tune --exempt` measures a patch by which " +
-                exemptions.front().gives_up.substr(0, exemptions.front().gives_up.find(';')) + ".");
+  const std::string patch = exemptions.empty()
+                                ? ""
+                                : "`flagcost tune --exempt` measures a patch by which " +
+                                      split(exemptions.front().gives_up, ';').front() + ".";
+  return site.has_no_check ? patch
+                           : fmt::format("{} That keeps the protection.{}", safe_change_for(site),
+                                         patch.empty() ? "" : " Failing that, " + patch);
 }
 
 } // namespace flagcost::explain

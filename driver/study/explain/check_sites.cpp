@@ -68,7 +68,11 @@ public:
             std::max(entry->second.details.unvectorised_loop, site.details.unvectorised_loop);
       }
     }
-    return transformed(std::views::values(all), std::identity());
+    std::vector<CheckSite> sites = transformed(std::views::values(all), std::identity());
+    if (sites.empty()) {
+      append(sites, site_without_check(after));
+    }
+    return sites;
   }
 
 private:
@@ -87,6 +91,19 @@ private:
     const SourceItem* found = nullptr;
     for (const SourceItem& item : _index.items_in(at.file)) { // inner ones come later
       found = item.kind == kind && item.range.has_line(at.line) ? &item : found;
+    }
+    return found;
+  }
+
+  // A function's body may lie in a file that it includes, and then only its name leads to it.
+  const SourceItem* function_of(CodeAddress instruction, const OwnLine& line) const {
+    const SourceItem* found = innermost(ItemKind::function, line);
+    for (const SourceItem& item :
+         _index.items_in(name_in_tree(instruction.location().unit, instruction.program->tree))) {
+      if (!found && item.kind == ItemKind::function &&
+          item.name == breakage::short_function_name(instruction.routine()->name)) {
+        found = &item;
+      }
     }
     return found;
   }
@@ -132,7 +149,7 @@ private:
             .sites
             .try_emplace({own, kind, variable},
                          CheckSite{.construct = {own.file, own.line, frame->column, kind, detail},
-                                   .function = innermost(ItemKind::function, own),
+                                   .function = function_of(instruction, own),
                                    .unit = name_in_tree(instruction.location().unit,
                                                         instruction.program->tree)})
             .first->second;
@@ -313,6 +330,30 @@ private:
     if (first) {
       set_variable(site, *first);
     }
+  }
+
+  // An optimiser may remove all of UBSan's checks from a function, and still make worse code of it.
+  // If the function is much slower, its busiest line gets all of that.
+  std::vector<CheckSite> site_without_check(const FunctionTimes& after) {
+    constexpr double much_slower = 1.3;
+    std::array<double, 2> seconds{};
+    for (const Scope& scope : std::views::values(_scopes)) {
+      seconds = {seconds[0] + scope.all[0], seconds[1] + scope.all[1]};
+    }
+    if (seconds[0] == 0 || seconds[1] < much_slower * seconds[0] || _flags.slows_all_code()) {
+      return {};
+    }
+    const auto busiest =
+        std::ranges::max_element(after.instructions, {}, [](auto& one) { return one.second; });
+    CheckSite* const site =
+        add_site(busiest->first, ConstructKind::ubsan, join(_flags.sanitizers(), " "),
+                 "without a check left, but with slower code");
+    if (!site) {
+      return {};
+    }
+    site->added_seconds = seconds[1] - seconds[0];
+    site->has_no_check = true;
+    return {*site};
   }
 
   void share_out(Scope& scope, const SourceItem* loop) const {

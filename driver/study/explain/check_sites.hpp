@@ -15,6 +15,7 @@ struct CheckSite {
   Construct construct;
   CheckDetails details;
   double added_seconds = 0;
+  bool has_no_check = false; // the optimiser has removed them
   // These are for its exemptions, and may be null.
   const SourceItem* variable = nullptr;
   const SourceItem* function = nullptr; // that the flag acts on

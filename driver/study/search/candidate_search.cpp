@@ -102,8 +102,10 @@ Search::Search(const Plan& plan, const TuningRequest& request, RunOptions option
 // Learns what the variant costs on the training run, and where. Returns why there is nothing to
 // search for.
 std::optional<std::string> Search::prepare(double seconds) {
-  Progress status(Progress::Lines::pass);
-  const Results first = run_aside(_plan, _options, status);
+  const Results first = [&] {
+    Progress status(Progress::Lines::pass);
+    return run_aside(_plan, _options, status);
+  }();
   const compare::Table table = compare::make_table(first);
   for (std::size_t column = 0; column < table.columns.size(); ++column) {
     for (const compare::Cell& cell : table.subtables.front().failed_cells(column)) {
@@ -126,6 +128,7 @@ std::optional<std::string> Search::prepare(double seconds) {
   try {
     constexpr double share_of_time = 0.1;
     const TimeLimit limit(seconds * share_of_time);
+    Progress status(Progress::Lines::pass);
     costs = explain::cost_by_kind(first,
                                   {.variant = _tuning.variant,
                                    .seconds = _options.settings.max_seconds / 3,

@@ -39,7 +39,8 @@ std::vector<AnnotatedLine> sites_to_exempt(const Explanation& explanation) {
 struct ExemptionTrial {
   AnnotatedLine site;
   SourceEdit edit;
-  double gain = 0; // the slowdown that it takes away, or 0 if it is not seen to help
+  double gain = 0;       // the slowdown that it seems to take away
+  bool is_shown = false; // that is more than noise
 };
 
 // Measures each trial's edit by itself, in the same rounds as the variant. Returns whether any
@@ -71,14 +72,14 @@ bool measure_alone(std::vector<ExemptionTrial>& trials, Plan plan, const Patches
     const auto& mean = table.geomeans[column++];
     const auto change =
         failed.empty() ? compare::quotient(mean, table.geomeans[1], 0) : std::nullopt;
-    trial.gain =
-        change && (is_gain(*change) || is_faster) ? table.geomeans[1]->ratio - mean->ratio : 0;
+    trial.gain = change ? table.geomeans[1]->ratio - mean->ratio : 0;
+    trial.is_shown = change && (is_gain(*change) || is_faster);
     const std::string failure =
         failed.empty() ? "no number"
                        : fmt::format("{}: {}", name_of(failed[0].status), failed[0].reason);
     progress.say(fmt::format(
         "exempting {}:{}: {}", patches.name_of(trial.site.file), trial.site.line,
-        change ? compare::format_slowdown(*mean) + (trial.gain > 0 ? ", a gain" : ", no gain")
+        change ? compare::format_slowdown(*mean) + (trial.is_shown ? ", a gain" : ", no clear gain")
                : failure));
   }
   return true;
@@ -131,6 +132,9 @@ void search_exemptions(const Plan& plan, const Results& first, const RunOptions&
   std::vector<AnnotatedLine> sites = sites_to_exempt(explanation);
   sites.resize(std::min(sites.size(), most_tried));
   std::vector<ExemptionTrial> gains;
+  // Gains that are too small to show alone may show together, in the longer confirming rounds.
+  constexpr double least_hope = 0.05; // of the cost
+  std::vector<ExemptionTrial> hopes;
   bool has_tried = false;
   for (std::size_t width = 0; !sites.empty() && gains.size() < most_kept; ++width) {
     std::vector<ExemptionTrial> trials;
@@ -150,12 +154,22 @@ void search_exemptions(const Plan& plan, const Results& first, const RunOptions&
       break;
     }
     std::ranges::stable_sort(trials, std::greater(), &ExemptionTrial::gain);
-    append(gains, filtered(trials, [](const ExemptionTrial& trial) { return trial.gain > 0; }));
+    append(gains, filtered(trials, &ExemptionTrial::is_shown));
+    append(hopes, filtered(trials, [&](const ExemptionTrial& trial) {
+             return width == 0 && !trial.is_shown &&
+                    trial.gain > least_hope * (table.geomeans[1]->ratio - 1);
+           }));
     std::erase_if(sites, [&](const AnnotatedLine& site) {
       return site.check.exemptions.size() == width + 1 ||
              find_by(gains, site.check.exemptions[width], &ExemptionTrial::edit);
     });
   }
+  std::erase_if(hopes, [&](const ExemptionTrial& hope) { // a wider one may cover it
+    return std::ranges::any_of(hope.site.check.exemptions, [&](const SourceEdit& edit) {
+      return find_by(gains, edit, &ExemptionTrial::edit) != nullptr;
+    });
+  });
+  append(gains, hopes);
   for (const ExemptionTrial& trial : gains) {
     if (const auto patch = patches.patch_for(trial.edit);
         patch && tuning.exemptions.size() < most_kept) {
