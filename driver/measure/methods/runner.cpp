@@ -319,10 +319,13 @@ bool Runner::passes_pilot(const Strings& variants, const Method& method) {
   if (!passes(0) && !std::ranges::all_of(std::views::iota(0, tries), passes)) {
     return false;
   }
+  const Pausing pausing = _workload.is_sliced() ? Pausing::forbidden : Pausing::allowed;
+  if (std::ranges::any_of(_pilot_failures, [&](const auto& one) {
+        return excuse(one.first, one.second, pausing);
+      })) {
+    return false;
+  }
   for (const auto& [run, failure] : _pilot_failures) {
-    if (excuse(run, failure, _workload.is_sliced() ? Pausing::forbidden : Pausing::allowed)) {
-      return false;
-    }
     blame(run, failure);
   }
   return true;

@@ -200,6 +200,12 @@ void annotate_costs(Explanation& explanation, const Profiles& profiles, BuildPai
     }
     auto [shares, check_sites] =
         sites_of(before[function.name], after[function.name], added, builds, checks, index);
+    // A site without a check rests on the function's time alone, which must be clear of noise.
+    for (const auto& [construct, site] : check_sites) {
+      if (site.has_no_check && function.share < 3 * function.share_error) {
+        shares.erase(construct);
+      }
+    }
     fit_within(shares, function.share);
     for (const auto& [construct, share] :
          heaviest(shares, most_lines_per_function, [](double one) { return std::abs(one); })) {

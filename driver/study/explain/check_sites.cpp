@@ -356,7 +356,8 @@ private:
     return {*site};
   }
 
-  void share_out(Scope& scope, const SourceItem* loop) const {
+  // Gives each site the time that its own line has gained, and returns the sum.
+  static double weigh_sites(Scope& scope) {
     // A site of the frame has the lines that no other site has.
     std::map<OwnLine, double> sharers;
     std::map<OwnLine, double> zeroed_bytes;
@@ -386,6 +387,11 @@ private:
                             ? on_other_lines
                             : scope.added[key.line] * part_of(key, site) / sharers[key.line]);
     }
+    return weights;
+  }
+
+  void share_out(Scope& scope, const SourceItem* loop) const {
+    const double weights = weigh_sites(scope);
     // Zeroing costs only on its own line, so the rest of the scope's time goes to the other sites.
     double zeroing = 0;
     double guards = 0;

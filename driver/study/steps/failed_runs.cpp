@@ -98,6 +98,16 @@ void FailedRuns::add_cause(const Variant& variant, const std::string& row, const
   });
 }
 
+void FailedRuns::advise_on_failed_build(const Variant& variant) {
+  Strings blamed;
+  const std::string advice =
+      advice_on({.text = _records.of(variant.name).reason}, VariantParts(_plan, variant), blamed);
+  _records.change(variant.name, [&](BuildRecord& stored) {
+    stored.reason.insert(std::min(stored.reason.rfind("; see /"), stored.reason.size()),
+                         contains(stored.reason, advice) ? "" : advice);
+  });
+}
+
 void FailedRuns::locate_all(const Workload& workload, run::ProcessExecutor& executor,
                             const build::BuilderSettings& building, Progress& progress) {
   const std::vector<Workload> parts =
@@ -106,13 +116,7 @@ void FailedRuns::locate_all(const Workload& workload, run::ProcessExecutor& exec
     const BuildRecord record = _records.of(variant.name);
     if (record.status == Status::build_failed && record.tests.failures.empty() &&
         !variant.is_baseline()) {
-      Strings blamed;
-      const std::string advice =
-          advice_on({.text = record.reason}, VariantParts(_plan, variant), blamed);
-      _records.change(variant.name, [&](BuildRecord& stored) {
-        stored.reason.insert(std::min(stored.reason.rfind("; see /"), stored.reason.size()),
-                             contains(stored.reason, advice) ? "" : advice);
-      });
+      advise_on_failed_build(variant);
     }
     // What stopped a process in a first run that passed need not be why a later one failed.
     const bool failed_in_first_run =

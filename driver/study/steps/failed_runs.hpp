@@ -33,6 +33,7 @@ private:
                               run::ProcessExecutor& executor,
                               const build::BuilderSettings& building, Progress& progress) const;
   void add_cause(const Variant& variant, const std::string& row, const Cause& cause);
+  void advise_on_failed_build(const Variant& variant);
 
   const Plan& _plan;
   const PreparedWorkload& _prepared;
