@@ -82,20 +82,20 @@ bool Runner::excuse(const RunRecord& run, const Failure& failure, Pausing pausin
   const auto fails = [&](const run::Attempt& attempt) {
     return failure_of(run, attempt).has_value();
   };
-  // On a busy core a short run can end before its first pause, so one suspect run that passes
-  // proves little. It only makes more failures necessary, to rule out chance.
-  const auto fails_only_in = [&](const std::function<run::Attempt()>& suspect_run) {
+  // Suspect runs may pass for up to `most_seconds_passing`. More failures are then necessary, to
+  // rule out chance.
+  const auto fails_only_in = [&](const std::function<run::Attempt()>& suspect_run,
+                                 double most_seconds_passing) {
     constexpr int enough_in_a_row = 3;
     constexpr int enough_among_passes = 8;
-    constexpr double most_seconds_passing = 3;
     double seconds_passing = 0;
     for (int failures = 0;
          failures < (seconds_passing > 0 ? enough_among_passes : enough_in_a_row);) {
       const Stopwatch clock;
-      if (fails(suspect_run())) {
+      if (const run::Attempt attempt = suspect_run(); fails(attempt)) {
         ++failures;
       } else {
-        seconds_passing += clock.seconds();
+        seconds_passing += std::max(clock.seconds(), attempt.outcome.wall_seconds);
       }
       if (seconds_passing > most_seconds_passing || fails(run_alone({run.variant}, run.phase))) {
         return false;
@@ -110,12 +110,14 @@ bool Runner::excuse(const RunRecord& run, const Failure& failure, Pausing pausin
                             .pauses_every_turn = true};
     return _executor.run({{run.variant}}, signal_timer(*_gauge, pauses)).front();
   };
-  if (pausing == Pausing::allowed && fails_only_in(paused_run)) {
+  // On a busy core a short run can end before its first pause, so one that passes proves little.
+  constexpr double seconds_to_catch_a_pause = 3;
+  if (pausing == Pausing::allowed && fails_only_in(paused_run, seconds_to_catch_a_pause)) {
     objections_to_pausing[run.variant] = fails_in_turns;
     return true;
   }
   if (run.layout > 0 &&
-      fails_only_in([&] { return run_alone({run.variant, run.layout}, run.phase); })) {
+      fails_only_in([&] { return run_alone({run.variant, run.layout}, run.phase); }, 0)) {
     stop_moving(run.variant, "it fails when it is linked again: " + failure.reason);
     return true;
   }
