@@ -114,7 +114,8 @@ TEST_CASE("a package's own patches do not shift its sites, and its folder takes 
   }
 }
 
-TEST_CASE("a suite that prints no result can be tuned", "[alone]") {
+TEST_CASE("a suite that prints no result gets exemptions, and other flags only with its tests",
+          "[alone]") {
   const Sandbox box;
   box.write("app/suite.cc", R"(#include <benchmark/benchmark.h>
 static void Fill(benchmark::State& state) {
@@ -127,9 +128,22 @@ static void Fill(benchmark::State& state) {
 BENCHMARK(Fill);
 BENCHMARK_MAIN();
 )");
-  const Json found = exemptions_for(
-      box, "--src app --build 'c++ -O2 suite.cc -o suite -lbenchmark' --run ./suite");
+  const std::string project =
+      "--src app --build 'c++ -O2 suite.cc -o suite -lbenchmark' --run ./suite";
+  const Json found = exemptions_for(box, project);
   CHECK((found.is_null() || found.at(0).at("line") == 4));
+  CHECK(box.sh("flagcost report t.db --format json").json().at("candidates").empty());
+  const std::string tune =
+      "flagcost tune --try hidden --layouts 1 --runs 3 -v zero-init --format json " + project;
+  CHECK_THAT(box.sh(tune).exits(2).err, Contains("--test-command"));
+  // This test stands for one that the candidate breaks.
+  const Json tried = box.sh(tune + " --test-command 'echo \"int f() { return 0; }\" | cc -xc -S -o "
+                                   "- - | grep -c hidden | grep -x 0'")
+                         .exits(0)
+                         .json()
+                         .at("candidates")
+                         .at(0);
+  CHECK(tried.at("status") == "test-failed");
 }
 
 TEST_CASE("each variable of a line has its own share, and a canary the array that brings it",

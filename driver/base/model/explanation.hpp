@@ -53,11 +53,12 @@ inline bool is_check_of(ConstructKind kind, std::string_view mitigation) {
 
 // One way to exempt a site from its flag: a text to insert into a file.
 struct SourceEdit {
-  std::string file;       // is relative to the build's tree
-  std::string built_file; // its whole path; the offset is for this copy
+  std::string tree; // the build's; the offset is for the copy of the file in there
+  std::string file; // is relative to it
   std::size_t offset = 0;
   std::string text;
   std::string gives_up; // as a sentence without its full stop
+  std::string keeps;    // likewise, if this is the only exemption
 
   auto operator<=>(const SourceEdit&) const = default;
 };

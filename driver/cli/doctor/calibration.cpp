@@ -54,7 +54,8 @@ std::string calibrate(const std::string& compiler, study::RunOptions options,
     request.workloads = {method == MethodId::slices ? "sliced" : "calibration"};
     const study::Plan plan = study::make_plan(request, options.jobs);
     options.settings.method = method;
-    const compare::Table table = compare::make_table(study::run_aside(plan, options, progress));
+    progress.say(fmt::format("calibrating {}", name_of(method)));
+    const compare::Table table = compare::make_table(study::run_aside(plan, options));
     Widths widths;
     for (std::size_t i = 0; i < comparisons.size(); ++i) {
       const compare::Cell& cell = table.subtables.front().rows.front().cells.at(i + 1);

@@ -10,7 +10,7 @@ namespace {
 struct MeasuredExemption {
   Exemption exemption;
   std::size_t column = 0;
-  std::optional<Slowdown> slowdown;
+  Slowdown slowdown;
   bool is_confirmed = false; // it is proven faster than the last confirmed column before it
 };
 
@@ -23,8 +23,9 @@ Budget budget_for_exemptions(const Table& table) {
   return tuning.budget < 0 ? Budget() : Budget{tuning.budget, tuning.budget_on};
 }
 
-// Those at the end that the fresh rounds do not confirm are left out, and so are those that a
-// budget does not need.
+// Each exemption has shown a gain alone in the search. The list ends before one that gains nothing
+// on top of the others in the fresh rounds, and with one that they prove. It also ends when a
+// budget is met.
 std::vector<MeasuredExemption> measured_exemptions(const Table& table) {
   const auto outcome = tuning_of(table);
   std::vector<MeasuredExemption> all;
@@ -36,7 +37,12 @@ std::vector<MeasuredExemption> measured_exemptions(const Table& table) {
                     is_within_budget(table, all.back().column, budget_for_exemptions(table)))) {
       break;
     }
-    all.push_back({exemption, *column, table.geomeans[*column],
+    const auto change =
+        quotient(table.geomeans[*column], table.geomeans[all.empty() ? 1 : all.back().column], 0);
+    if (!change || change->ratio >= 1) {
+      break;
+    }
+    all.push_back({exemption, *column, table.geomeans[*column].value(),
                    is_faster_than(table, *column, last_confirmed)});
     last_confirmed = all.back().is_confirmed ? *column : last_confirmed;
   }
@@ -71,9 +77,9 @@ Section exemption_section(const Table& table, Medium /*medium*/) {
     section.blocks.emplace_back(Paragraph{
         fmt::format("{}. {} at {}:{}. With this{}, the slowdown is {}{}. It gives up: {}.{}",
                     number, name_of(exemption.kind), exemption.file, exemption.line,
-                    number == 1 ? "" : " too", slowdown ? format_slowdown(*slowdown) : "not known",
-                    is_confirmed ? "" : ", which is no proven gain by itself", exemption.gives_up,
-                    changed_counts(table, column, exemption.kind))});
+                    number == 1 ? "" : " too", format_slowdown(slowdown),
+                    is_confirmed ? "" : "; only the search's rounds showed this gain by itself",
+                    exemption.gives_up, changed_counts(table, column, exemption.kind))});
     section.blocks.emplace_back(Code{exemption.patch, "diff"});
     ++number;
   }
@@ -93,7 +99,7 @@ std::string conclusion_on_exemptions(const Table& table) {
                                                            : "the fresh rounds confirmed none");
   }
   const double before = outcome->before.value().ratio;
-  const Slowdown& after = all.back().slowdown.value();
+  const Slowdown& after = all.back().slowdown;
   std::string text =
       fmt::format("With {}, and so with less protection, {} costs {}",
                   counted(all.size(), "exemption"), tuning.variant,
@@ -119,8 +125,8 @@ Json json_of_exemptions(const Table& table) {
         {"line", one.exemption.line},
         {"kind", name_of(one.exemption.kind)},
         {"gives_up", one.exemption.gives_up},
-        {"slowdown", one.slowdown ? Json(one.slowdown->ratio) : Json()},
-        {"ci", one.slowdown ? or_null(one.slowdown->interval) : Json()},
+        {"slowdown", one.slowdown.ratio},
+        {"ci", or_null(one.slowdown.interval)},
         {"confirmed", one.is_confirmed},
         {"variant", one.exemption.column},
         {"mitigations", json_of_audit(table.subtables.front().builds[one.column].record.coverage)},

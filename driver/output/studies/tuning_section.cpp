@@ -35,10 +35,8 @@ std::string describe_protection(const BuildRecord& build, const Workload& worklo
                             &Finding::mitigation),
                 ", ");
   };
-  std::string text = workload.check.checks_anything()
-                         ? "The output is the baseline's"
-                         : "The suite prints no result to compare, so run your tests on this "
-                           "build. No benchmark has failed";
+  std::string text =
+      workload.check.checks_anything() ? "The output is the baseline's" : "The tests pass";
   text +=
       names(true).empty()
           ? "."
@@ -96,7 +94,10 @@ std::string conclude(const TuningOutcome& outcome, const Table& table) {
     return "The search has not ended.";
   }
   if (!tuning.why_not_searched.empty()) {
-    return fmt::format("Nothing was tried, and no gain is claimed: {}.", tuning.why_not_searched);
+    return fmt::format("{}, and no gain is claimed: {}.",
+                       tuning.has_tried_exemptions ? "No other flags were tried"
+                                                   : "Nothing was tried",
+                       tuning.why_not_searched);
   }
   if (!tuning.tuned_variant.empty()) {
     return conclude_from_winner(outcome, table);

@@ -10,7 +10,8 @@ constexpr unsigned runs_of_slow_tests = 4;
 constexpr unsigned runs_per_baseline_failure = 2;
 constexpr unsigned most_baseline_failures = 3;
 
-// A run counts only if the test had its say on both sides. Another failure can keep it from that.
+// A pass under the variant always counts. A failure counts only if the baseline ran the test too,
+// which another failure can prevent.
 void count_run(UnsteadyTest& count, const std::string& key, const Verdicts& baseline,
                const Verdicts& variant) {
   const Cause* const failure = variant.cause_of(key);

@@ -16,39 +16,43 @@ public:
     const ConstructKind kind = _site.construct.kind;
     if (kind == zero_init) {
       add_attribute(_site.variable, "uninitialized",
-                    fmt::format("`{}` in {} is no longer zeroed; all other variables are",
-                                _site.details.variable, function));
+                    fmt::format("`{}` in {} is no longer zeroed", _site.details.variable, function),
+                    "all other variables are");
       if (!is_clang) {
         add_attribute(_site.function, R"(optimize("trivial-auto-var-init=uninitialized"))",
-                      "no variable of " + function +
-                          " is zeroed; those of the other functions are");
+                      "no variable of " + function + " is zeroed",
+                      "those of the other functions are");
       }
     } else if (kind == canary) {
       add_attribute(_site.function, "no_stack_protector",
                     function + " has no canary, not even for the arrays of code that is inlined "
-                               "into it; the other functions keep theirs");
+                               "into it",
+                    "the other functions keep theirs");
     } else if (kind == stack_probe && !is_clang) { // clang has no such attribute
       add_attribute(_site.function, R"(optimize("no-stack-clash-protection"))",
                     "the frame of " + function +
                         ", with all that is inlined into it, is no longer probed and can jump over "
-                        "the stack's guard; the other frames are probed");
+                        "the stack's guard",
+                    "the other frames are probed");
     } else if (kind == ubsan) {
       const std::string checks = replace_all(flag, "-fsanitize=", "");
       add_attribute(_site.function,
                     fmt::format(R"(no_sanitize("{}"))", replace_all(checks, " ", R"(", ")")),
-                    fmt::format("nothing in {} is checked for {}; the other functions are",
-                                function, replace_all(checks, " ", " or ")));
+                    fmt::format("nothing in {} is checked for {}", function,
+                                replace_all(checks, " ", " or ")),
+                    "the other functions are");
     } else if (kind == fortify) {
       add_builtin();
-      add_to_unit({"#undef _FORTIFY_SOURCE"},
-                  "no call of the C library in {} is checked; those in the other files are");
+      add_to_unit({"#undef _FORTIFY_SOURCE"}, "no call of the C library in {} is checked",
+                  "those in the other files are");
     } else if (kind == assertion) {
       add_to_unit(contains(flag, "LIBCPP")
                       ? Strings{"#undef _LIBCPP_HARDENING_MODE",
                                 "#define _LIBCPP_HARDENING_MODE _LIBCPP_HARDENING_MODE_NONE"}
                       : Strings{"#undef _GLIBCXX_ASSERTIONS"},
                   "{} has none of the C++ library's assertions, nor have the templates whose copy "
-                  "the linker takes from it; the other files keep theirs");
+                  "the linker takes from it",
+                  "the other files keep theirs");
     }
   }
 
@@ -58,12 +62,12 @@ private:
   }
 
   void add(const std::string& file, std::size_t offset, const std::string& text,
-           const std::string& gives_up) {
-    _site.details.exemptions.push_back({file, _build.build.tree / file, offset, text, gives_up});
+           const std::string& gives_up, const std::string& keeps) {
+    _site.details.exemptions.push_back({_build.build.tree, file, offset, text, gives_up, keeps});
   }
 
   void add_attribute(const SourceItem* item, const std::string& attribute,
-                     const std::string& gives_up) {
+                     const std::string& gives_up, const std::string& keeps) {
     if (item && item->attribute_offset > 0) {
       const std::size_t offset = item->attribute_offset - 1;
       const bool follows_space =
@@ -71,7 +75,7 @@ private:
       add(item->file, offset,
           follows_space ? fmt::format("__attribute__(({})) ", attribute)
                         : fmt::format(" __attribute__(({}))", attribute),
-          gives_up);
+          gives_up, keeps);
     }
   }
 
@@ -90,19 +94,19 @@ private:
     static const Pattern has_builtin("^(mem(p?cpy|move|set)|st[rp]n?(cpy|cat)|v?(f|sn?)?printf)$");
     if (stands_alone && has_builtin.find(call.detail, 0)) {
       add(call.file, static_cast<std::size_t>(line.data() - text.data()) + at, "__builtin_",
-          fmt::format("this one call of {} is no longer checked; all other calls are",
-                      call.detail));
+          fmt::format("this one call of {} is no longer checked", call.detail),
+          "all other calls are");
     }
   }
 
-  void add_to_unit(const Strings& directives, std::string_view gives_up) {
+  void add_to_unit(const Strings& directives, std::string_view gives_up, const std::string& keeps) {
     constexpr std::string_view byte_order_mark = "\xef\xbb\xbf";
     const std::string text = text_of(_site.unit);
     const std::string line_end = contains(text, "\r\n") ? "\r\n" : "\n";
     if (!text.empty()) {
       add(_site.unit, text.starts_with(byte_order_mark) ? byte_order_mark.size() : 0,
           join(directives, line_end) + line_end,
-          replace_all(gives_up, "{}", fs::path(_site.unit).filename().string()));
+          replace_all(gives_up, "{}", fs::path(_site.unit).filename().string()), keeps);
     }
   }
 
@@ -149,7 +153,7 @@ std::string advise_on_check(CheckSite& site, const ComparedBuild& build) {
   const std::string patch = exemptions.empty()
                                 ? ""
                                 : "`flagcost tune --exempt` measures a patch by which " +
-                                      split(exemptions.front().gives_up, ';').front() + ".";
+                                      exemptions.front().gives_up + ".";
   return site.has_no_check ? patch
                            : fmt::format("{} That keeps the protection.{}", safe_change_for(site),
                                          patch.empty() ? "" : " Failing that, " + patch);

@@ -102,10 +102,7 @@ Search::Search(const Plan& plan, const TuningRequest& request, RunOptions option
 // Learns what the variant costs on the training run, and where. Returns why there is nothing to
 // search for.
 std::optional<std::string> Search::prepare(double seconds) {
-  const Results first = [&] {
-    Progress status(Progress::Lines::pass);
-    return run_aside(_plan, _options, status);
-  }();
+  const Results first = run_aside(_plan, _options);
   const compare::Table table = compare::make_table(first);
   for (std::size_t column = 0; column < table.columns.size(); ++column) {
     for (const compare::Cell& cell : table.subtables.front().failed_cells(column)) {
@@ -123,6 +120,9 @@ std::optional<std::string> Search::prepare(double seconds) {
   if (_request.exempts && !_tuning.has_tried_exemptions) {
     search_exemptions(_plan, first, _options, _request.budget, seconds / 2, _tuning, _progress);
     store();
+  }
+  if (!checks_results(first.study.workloads.front())) {
+    return std::string(unchecked_suite);
   }
   std::map<ConstructKind, double> costs;
   try {
@@ -177,8 +177,7 @@ void Search::try_out(std::vector<TuningTrial>& trials) {
   }
   const std::size_t best = plan.study.variants.size() - 1;
   std::ranges::for_each(trials, add);
-  Progress status(Progress::Lines::pass);
-  const compare::Table table = compare::make_table(run_aside(plan, _options, status));
+  const compare::Table table = compare::make_table(run_aside(plan, _options));
   for (std::size_t column = best + 1; TuningTrial & trial : trials) {
     // A candidate fails if it loses a row that the best build so far has.
     const auto& rows = table.subtables.front().rows;

@@ -5,6 +5,15 @@
 
 namespace flagcost::study {
 
+// Whether a build that computes wrongly would be noticed. A suite prints only times.
+inline bool checks_results(const Workload& workload) {
+  return workload.check.checks_anything() || !workload.build.test.empty();
+}
+
+constexpr std::string_view unchecked_suite =
+    "the suite prints no result to compare, so flags that make it compute wrongly could win; give "
+    "--check, or its tests with --test or --test-command";
+
 // Adds a variant that is built by the same compiler as the plan's last.
 void add_to_plan(Plan& plan, const Variant& variant);
 

@@ -64,8 +64,7 @@ bool measure_alone(std::vector<ExemptionTrial>& trials, Plan plan, const Patches
   }
   progress.say("trying " + counted(trials.size(), "exemption"));
   options.settings.max_seconds *= static_cast<double>(plan.study.variants.size()) / 2;
-  Progress status(Progress::Lines::pass);
-  const compare::Table table = compare::make_table(run_aside(plan, options, status));
+  const compare::Table table = compare::make_table(run_aside(plan, options));
   for (std::size_t column = 2; ExemptionTrial & trial : trials) {
     const auto failed = table.subtables.front().failed_cells(column);
     const bool is_faster = compare::is_faster_than(table, column, 1);
@@ -83,6 +82,33 @@ bool measure_alone(std::vector<ExemptionTrial>& trials, Plan plan, const Patches
                : failure));
   }
   return true;
+}
+
+// A gain that seems worth having but is within the noise gets a second, longer trial. That needs no
+// new build.
+void measure_unclear_again(std::vector<ExemptionTrial>& trials, double cost, const Plan& plan,
+                           const Patches& patches, RunOptions options, Progress& progress) {
+  constexpr double least_share = 0.05;
+  constexpr double times_as_long = 6;
+  const auto is_unclear = [&](const ExemptionTrial& trial) {
+    return !trial.is_shown && trial.gain > least_share * cost;
+  };
+  std::vector<ExemptionTrial> unclear = filtered(trials, is_unclear);
+  std::erase_if(trials, is_unclear);
+  options.settings.max_seconds *= times_as_long;
+  options.settings.precision /= std::sqrt(times_as_long);
+  measure_alone(unclear, plan, patches, options, progress);
+  append(trials, unclear);
+}
+
+Explanation explain_aside(const Results& first, const RunOptions& options) {
+  Progress status(Progress::Lines::pass);
+  return explain::explain(first,
+                          {.variant = first.study.variants.back().name,
+                           .seconds = options.settings.max_seconds,
+                           .takes_suite = true,
+                           .jobs = options.jobs},
+                          status);
 }
 
 } // namespace
@@ -113,15 +139,7 @@ void search_exemptions(const Plan& plan, const Results& first, const RunOptions&
     tuning.why_no_exemptions = fmt::format("{} fits the budget as it is", tuning.variant);
     return;
   }
-  const Explanation explanation = [&] {
-    Progress status(Progress::Lines::pass);
-    return explain::explain(first,
-                            {.variant = tuning.variant,
-                             .seconds = options.settings.max_seconds,
-                             .takes_suite = true,
-                             .jobs = options.jobs},
-                            status);
-  }();
+  const Explanation explanation = explain_aside(first, options);
   const Workload& workload = first.study.workloads.front();
   const auto source = source::SourceCache(options.cache)
                           .find(workload.provenance.source_sha256, workload.provenance.source);
@@ -132,9 +150,6 @@ void search_exemptions(const Plan& plan, const Results& first, const RunOptions&
   std::vector<AnnotatedLine> sites = sites_to_exempt(explanation);
   sites.resize(std::min(sites.size(), most_tried));
   std::vector<ExemptionTrial> gains;
-  // Gains that are too small to show alone may show together, in the longer confirming rounds.
-  constexpr double least_hope = 0.05; // of the cost
-  std::vector<ExemptionTrial> hopes;
   bool has_tried = false;
   for (std::size_t width = 0; !sites.empty() && gains.size() < most_kept; ++width) {
     std::vector<ExemptionTrial> trials;
@@ -149,36 +164,29 @@ void search_exemptions(const Plan& plan, const Results& first, const RunOptions&
         limit.emplace(seconds - clock.seconds());
       }
       has_tried = measure_alone(trials, plan, patches, options, progress) || has_tried;
+      if (std::ranges::count(trials, true, &ExemptionTrial::is_shown) + std::ssize(gains) <
+          static_cast<std::ptrdiff_t>(most_kept)) {
+        measure_unclear_again(trials, table.geomeans[1]->ratio - 1, plan, patches, options,
+                              progress);
+      }
     } catch (const OutOfTime&) {
       tuning.ran_out_of_time = true;
       break;
     }
     std::ranges::stable_sort(trials, std::greater(), &ExemptionTrial::gain);
     append(gains, filtered(trials, &ExemptionTrial::is_shown));
-    append(hopes, filtered(trials, [&](const ExemptionTrial& trial) {
-             return width == 0 && !trial.is_shown &&
-                    trial.gain > least_hope * (table.geomeans[1]->ratio - 1);
-           }));
     std::erase_if(sites, [&](const AnnotatedLine& site) {
       return site.check.exemptions.size() == width + 1 ||
              find_by(gains, site.check.exemptions[width], &ExemptionTrial::edit);
     });
   }
-  std::erase_if(hopes, [&](const ExemptionTrial& hope) { // a wider one may cover it
-    return std::ranges::any_of(hope.site.check.exemptions, [&](const SourceEdit& edit) {
-      return find_by(gains, edit, &ExemptionTrial::edit) != nullptr;
-    });
-  });
-  append(gains, hopes);
   for (const ExemptionTrial& trial : gains) {
     if (const auto patch = patches.patch_for(trial.edit);
         patch && tuning.exemptions.size() < most_kept) {
       patches.keep(trial.edit);
-      // What follows the semicolon says that all else is kept, which holds only for the first.
-      const std::string& words = trial.edit.gives_up;
       tuning.exemptions.push_back(
           {patches.name_of(trial.site.file), trial.site.line, trial.site.kind,
-           tuning.exemptions.empty() ? words : words.substr(0, words.find(';')), *patch,
+           trial.edit.gives_up + (tuning.exemptions.empty() ? "; " + trial.edit.keeps : ""), *patch,
            fmt::format("{}-exempt-{}", tuning.variant, tuning.exemptions.size() + 1)});
     }
   }

@@ -49,7 +49,7 @@ std::string Patches::name_of(const std::string& file) const {
 
 std::optional<std::string> Patches::patch_for(const SourceEdit& edit) const {
   const std::string name = name_of(edit.file);
-  const auto original = try_read_file(edit.built_file);
+  const auto original = try_read_file(fs::path(edit.tree) / edit.file);
   auto edits = filtered(_kept, [&](const SourceEdit& one) { return one.file == edit.file; });
   if (!original || !fs::is_regular_file(fs::symlink_status(_source / name)) ||
       std::ranges::any_of(
@@ -59,10 +59,11 @@ std::optional<std::string> Patches::patch_for(const SourceEdit& edit) const {
   const std::string before = with_edits(*original, edits);
   edits.push_back(edit);
   const std::string after = with_edits(*original, edits);
-  if (!applies_to(_source / name, diff_of(name, *original, after))) {
+  const std::string whole = diff_of(name, *original, after);
+  if (!applies_to(_source / name, whole)) {
     return std::nullopt;
   }
-  return diff_of(name, before, after);
+  return edits.size() == 1 ? whole : diff_of(name, before, after);
 }
 
 } // namespace flagcost::study

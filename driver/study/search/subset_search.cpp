@@ -109,7 +109,7 @@ void search_subset(Results& results, StudyRequest request, const RunOptions& opt
         workload.metrics = stored.metrics;
       }
     }
-    add_variant(results, run_aside(plan, options, progress));
+    add_variant(results, run_aside(plan, options));
     write_results(options.result_file, results);
     if (compare::proposal_fits(compare::make_table(results), budget)) {
       progress.say(fmt::format("{} fits the budget: {}", name, join(parts, ", ")));

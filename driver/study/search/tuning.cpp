@@ -65,8 +65,11 @@ void search(Plan& plan, const TuningRequest& request, const RunOptions& options,
       fmt::format("building and checking {}", join(names_of(plan.study.variants), " and ")));
   RunOptions once = options;
   once.settings.runs = 1;
-  Progress status(Progress::Lines::pass);
-  const Results first = run_aside(plan, once, status);
+  const Results first = run_aside(plan, once);
+  // An exemption only gives a site the baseline's code back, so it needs no such check.
+  if (!request.exempts && !checks_results(first.study.workloads.front())) {
+    fail("cannot search for flags: {}", unchecked_suite);
+  }
   Workload& workload = plan.study.workloads.front();
   workload.provenance = first.study.workloads.front().provenance;
   ResultFile file = options.resume

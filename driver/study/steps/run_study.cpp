@@ -210,7 +210,8 @@ Results run_study(Plan plan, const RunOptions& options, Progress& progress) {
   return file.results();
 }
 
-Results run_aside(const Plan& plan, RunOptions options, Progress& progress) {
+Results run_aside(const Plan& plan, RunOptions options) {
+  Progress progress(Progress::Lines::pass);
   const TemporaryFolder folder;
   options.result_file = folder / "aside.db";
   options.resume = false;

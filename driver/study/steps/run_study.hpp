@@ -36,8 +36,9 @@ void build_libraries_of(Plan plan, std::size_t variant, const RunOptions& option
 
 // Takes a plan through all steps, and stores the outcome in the result file.
 Results run_study(Plan plan, const RunOptions& options, Progress& progress);
-// The same for a study that is one step of a larger task, and leaves no file.
-Results run_aside(const Plan& plan, RunOptions options, Progress& progress);
+// The same for a study that is one step of a larger task. It leaves no file, and no lines on the
+// screen.
+Results run_aside(const Plan& plan, RunOptions options);
 
 // Opens a result file so that `study` can go on in it. Throws Error, with the differences, if new
 // samples would not be comparable with the stored ones. A core that the user has chosen must be the
