@@ -1,6 +1,6 @@
 # shellcheck shell=bash
 # Times the audit of a large binary against `objdump -d`, in turns, and fails unless the audit is at
-# least 20 times as fast and stays within 300 MB.
+# least 25 times as fast and stays within 300 MB.
 # Usage: scripts/bench audit [FILE [ROUNDS]]; by default gcc's cc1plus and 3 rounds.
 
 install_packages binutils-aarch64-linux-gnu
@@ -33,6 +33,6 @@ echo "$(summarise audit) $(summarise objdump)" | awk '{
   printf "flagcost audit  %6.2f s  %6.2f s CPU  %4.0f MB\n", $1, $2, $3
   printf "objdump -d      %6.2f s  %6.2f s CPU  %4.0f MB\n", $4, $5, $6
   ratio = $4 / ($1 > 0.01 ? $1 : 0.01)
-  printf "%.1f times as fast (target: 20), in %.0f MB (limit: 300)\n", ratio, $3
-  exit !(ratio >= 20 && $3 <= 300)
+  printf "%.1f times as fast (target: 25), in %.0f MB (limit: 300)\n", ratio, $3
+  exit !(ratio >= 25 && $3 <= 300)
 }'

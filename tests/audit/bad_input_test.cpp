@@ -21,8 +21,6 @@ TEST_CASE("a file that cannot be audited is refused with the reason") {
       {"pipe", "not a regular file"},
       {"missing", "No such file"},
       {"debug", "debug information without"},
-      {"narrow", "only x86-64 and aarch64"},
-      {"other", "riscv"},
       {"bitcode", "no machine code"},
       {"slim", "no machine code"},
       {"mixed.a", "member, f.c,"},
@@ -30,6 +28,9 @@ TEST_CASE("a file that cannot be audited is refused with the reason") {
   for (const auto& [name, message] : cases) {
     CHECK_THROWS_WITH(box.audit(name), Catch::Contains(name) && Catch::Contains(message));
   }
+  CHECK_THAT(finding(box.audit("other"), "stack-protector").note, Catch::Contains("riscv"));
+  CHECK_THROWS_WITH(binary::read_binary(box / "narrow"),
+                    Catch::Contains("only x86-64 and aarch64"));
 }
 
 TEST_CASE("a truncated file never gets a verdict") {

@@ -98,7 +98,7 @@ TEST_CASE("what may be code and has no verdict is listed, and fails a gate until
   box.run("gcc -O2 probe.c -o p/app && as --32 i386.s -o p/i386.o && head -c 900 p/app >p/cut && "
           "tar -cz p/app | head -c 900 >cut.tgz && mv cut.tgz p && tar -C p -cf p.tar .");
   const auto json = box.flagcost("audit p.tar --format json").exits(0).json();
-  CHECK(each(json.at("skipped"), "path") == "p.tar!cut p.tar!i386.o p.tar!a.exe p.tar!cut.tgz");
+  CHECK(each(json.at("skipped"), "path") == "p.tar!cut p.tar!a.exe p.tar!cut.tgz");
   CHECK_THAT(box.flagcost("audit p.tar --require pie").exits(1).out,
              Catch::Contains("Not audited") && Catch::Contains("for Windows"));
   box.write("w.toml", "[[waive]]\npaths = ['*.exe', 'cut*', '*.o']\nreason = 'test data'\n");

@@ -9,7 +9,7 @@ namespace flagcost::test {
 TEST_CASE("a requirement passes on full and no-sites, and on enough of the sites") {
   using enum AuditVerdict;
   const auto passes = [](AuditVerdict kind, unsigned some, unsigned all, const char* text) {
-    return policy::meets({{kind, some, all}, "sls"}, policy::parse_requirement(text));
+    return policy::meets({kind, some, all}, policy::parse_requirement(text));
   };
   CHECK(passes(full, 3, 3, "sls"));
   CHECK(passes(no_sites, 0, 0, "sls"));
@@ -113,7 +113,7 @@ TEST_CASE("a faulty policy is refused with its line") {
       {"[[require]]\nvariants = 'debain'", ":2:12: unknown variant"},
       {"[[require]]\nmitigations = 'pie'\narch = 'amd64'", ":3:8: 'arch' cannot be"},
       {"[[waive]]\npaths = 'a'", ":1:1: 'reason' is missing"},
-      {"[[waive]]\nreason = 'r'", "names no file or function"},
+      {"[[waive]]\nreason = 'r'", "names no file, function or language"},
       {"[[waive]]\nreason = 'r'\npaths = []", ":3:1: 'paths' is empty"},
       {"[[waive]]\nreason = 'r'\npaths = 'a'\nexpires = '1.3.2027'",
        ":4:11: 'expires' must be a date"},

@@ -115,7 +115,7 @@ TEST_CASE("many files get a summary, with the worst of them") {
   CHECK(each(summary.at("worst"), "path") == "bin/worse bin/bad");
   CHECK(box.flagcost("audit app --summary --format json").exits(0).out.size() < 10'000);
   const std::string gated = box.flagcost("audit bin --require pie").exits(1).out;
-  CHECK_THAT(gated, Catch::StartsWith("FAIL  pie in bin/worse") &&
+  CHECK_THAT(gated, Catch::Contains("Failures\n  bin/worse\n    pie") &&
                         Catch::EndsWith("1 of 12 checks failed.\n"));
 }
 
@@ -134,27 +134,63 @@ TEST_CASE("SARIF names each finding's place, and its fingerprints outlast a rele
     return answer.json().at("runs").at(0);
   };
   const auto run = valid_run("audit p.tar --policy policy.toml", 1);
-  CHECK(each(run.at("results"), "ruleId") == "stack-protector pie stack-protector not-audited");
-  const auto& place = run["results"][0].at("locations").at(0).at("physicalLocation");
+  CHECK(each(run.at("results"), "ruleId") == "stack-protector not-audited");
+  CHECK(run.at("properties").at("excused") == 2);
+  const auto& place = run["results"][0].at("relatedLocations").at(0).at("physicalLocation");
   CHECK(place.at("artifactLocation").at("uri") == "h.c");
   CHECK(place.at("region").at("startLine") == 1);
-  CHECK(run["results"][1].at("suppressions").at(0).at("justification") == "old");
   CHECK(run.at("artifacts").at(0).at("location").at("uri") ==
         "p.tar!%3Cb%3E%C3%A9%20%40you%7C%25.x");
   CHECK(run["artifacts"][0].at("hashes").at("sha-256").get<std::string>().size() == 64);
   CHECK(valid_run("audit missing", 2).at("invocations").at(0).at("executionSuccessful") == false);
-  CHECK(each(valid_run("diff p/*.x p/plain", 1).at("results"), "ruleId") ==
-        "stack-protector stack-protector stack-protector stack-protector pie");
+  CHECK(each(valid_run("diff p/*.x p/plain", 1).at("results"), "ruleId") == "stack-protector pie");
 
   box.run("mkdir 1 2 && gcc -O2 -shared -fPIC probe.c -o 1/liba.so.1.0 && gcc -O1 -shared -fPIC "
           "probe.c -o 2/liba.so.1.1");
   const auto fingerprints = [&](const std::string& folder) {
     const auto log =
         box.flagcost("audit --require stack-protector --format sarif " + folder).exits(1).json();
-    return split(each(log["runs"][0].at("results"), "partialFingerprints"), ' ');
+    const auto& results = log["runs"][0].at("results");
+    REQUIRE(results.size() == 1);
+    return std::pair(results[0].at("partialFingerprints").at("primaryLocationLineHash").dump(),
+                     results[0].at("locations")[0].at("physicalLocation").dump());
   };
-  CHECK(distinct(fingerprints("1")).size() == 4);
-  CHECK(without(fingerprints("1"), fingerprints("2")).empty());
+  CHECK(fingerprints("1") == fingerprints("2"));
+  CHECK_THAT(fingerprints("1").second, Catch::Contains(R"("liba.so")"));
+
+  box.run("mkdir many && seq -f many/%g.so 400 | xargs sh -c 'tee \"$@\" <1/liba.so.1.0 "
+          ">/dev/null' sh && "
+          "gcc -O2 -shared -fPIC -fstack-protector probe.c -o many/z.so");
+  const auto capped = valid_run("audit many", 0);
+  CHECK(capped.at("results").size() == 5000);
+  CHECK(capped["results"][0].at("level") == "warning");
+  CHECK_THAT(capped.at("invocations").dump(), Catch::Contains("only the gravest 5000"));
+}
+
+TEST_CASE("a report on an image states its tag and digest, and groups failures by package") {
+  const AuditFolder box;
+  box.write("root/var/lib/dpkg/info/tools:amd64.list", "/.\n/bin/one\n/bin/two\n");
+  box.write("root/lib/apk/db/installed", "P:extra\nF:opt\nR:three\n\nP:other\nF:usr\nR:three\n");
+  box.run("mkdir -p root/usr/bin root/opt && ln -s usr/bin root/bin && gcc -O2 -w -no-pie probe.c "
+          "-o root/opt/three && "
+          "for name in one two 1 2 3 4 5 6 7; do cp root/opt/three root/usr/bin/$name; done && tar "
+          "-C root -cf layer.tar . && "
+          "umoci init --layout image && umoci new --image image:v7 && umoci raw add-layer --image "
+          "image:v7 layer.tar && tar -C image -cf image.tar .");
+  box.write("p.toml",
+            "[[require]]\nmitigations = 'pie'\n[[waive]]\npaths = '[1-7]'\nreason = 'old'\n");
+  const std::string audit = "audit image.tar --policy p.toml ";
+  const auto report = box.flagcost(audit + "--format json").exits(1).json();
+  CHECK(distinct(split(each(report.at("files"), "package"), ' ')) ==
+        Strings{"extra", "null", "tools"});
+  const std::string digest(
+      trim(must_run(box / "image", "jq -r '.manifests[0].digest' index.json")));
+  CHECK(report.at("inputs").at(0).at("digest") == digest);
+  CHECK_THAT(box.flagcost(audit + "--format markdown").exits(1).out,
+             Catch::Contains(digest) && Catch::Contains("v7") && Catch::Contains("7 waived") &&
+                 Catch::Contains(must_run(box / ".", "sha256sum image.tar").substr(0, 64)));
+  CHECK_THAT(box.flagcost(audit).exits(1).out,
+             Catch::Contains("usr/bin/one: absent 0/1; usr/bin/two: absent 0/1"));
 }
 
 TEST_CASE("an audit's Markdown and page keep names as text, and the page sorts and filters") {

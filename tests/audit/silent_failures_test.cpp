@@ -197,7 +197,7 @@ TEST_CASE("a lower fortification level shows in the count and is not passed off 
   const auto second = finding(
       box.build(gcc + "-Wp,-D_FORTIFY_SOURCE=2 -U_FORTIFY_SOURCE -D_FORTIFY_SOURCE=3"), "fortify");
   CHECK(second.protected_sites + 1 == third.protected_sites);
-  CHECK_THAT(second.note, Contains("level"));
+  CHECK_THAT(finding(box.audit("out"), "fortify-3").cause, Contains("-D_FORTIFY_SOURCE=2"));
 }
 
 TEST_CASE("a later flag undoes an earlier one") {

@@ -14,6 +14,15 @@ std::ptrdiff_t line_marked(const std::string& kind) {
          all.begin();
 }
 
+constexpr std::string_view three_buffers = R"(#include <cstdio>
+#define APART __attribute__((noinline)) void
+#define KEEP(x) __asm__ volatile("" : : "r"(x) : "memory")
+APART first() { char a[8192]; KEEP(a); }
+APART second() { char b[8192]; KEEP(b); }
+APART third() { char c[8192]; KEEP(c); }
+int main() { for (int i = 0; i < 100000; ++i) { first(); second(); third(); } puts("done"); }
+)";
+
 // run.sh prints a cost that depends only on the patches, so that no verdict rests on the machine's
 // noise. The sites are still found by sampling.
 Reply tune_with_exemptions(const Sandbox& box, const std::string& source,
@@ -163,14 +172,7 @@ echo noise: $(echo 100 125 80 | cut -d' ' -f$((turn % 3 + 1))))sh");
 
 TEST_CASE("with a budget, the fewest exemptions that fit are given, and the gate still fails") {
   const Sandbox box;
-  box.write("app/app.cc", R"(#include <cstdio>
-#define APART __attribute__((noinline)) void
-#define KEEP(x) __asm__ volatile("" : : "r"(x) : "memory")
-APART first() { char a[8192]; KEEP(a); }
-APART second() { char b[8192]; KEEP(b); }
-APART third() { char c[8192]; KEEP(c); }
-int main() { for (int i = 0; i < 100000; ++i) { first(); second(); third(); } puts("done"); }
-)");
+  box.write("app/app.cc", three_buffers);
   box.write("app/run.sh", R"(./app; cost=100
 if objdump -d app | grep -qE 'memset|stos'; then for weight in a:5 b:50 c:20; do
   grep -q "char ${weight%:*}.8192. __attr" app.cc || cost=$((cost + ${weight#*:}))
@@ -191,6 +193,25 @@ done; fi; echo cost: $cost)");
              Contains("less protection") && Contains("That fits the budget"));
   // A later report offers no more than `tune` has.
   CHECK(box.sh("flagcost report t.db --format patch | grep -c '^+.*uninit'").out == "2\n");
+}
+
+TEST_CASE("an exemption that gains nothing on top of another is not offered") {
+  const Sandbox box;
+  box.write("app/app.cc", three_buffers);
+  // Once `b` is exempted, `a` costs nothing.
+  box.write("app/run.sh", R"(./app; cost=100; has() { ! grep -q "char $1.8192. __attr" app.cc; }
+if objdump -d app | grep -qE 'memset|stos'; then
+  if has b && has a; then cost=150; elif has b; then cost=120; fi
+  if has c; then cost=$((cost + 10)); fi
+fi; echo cost: $cost)");
+  const Json report =
+      tune_with_exemptions(box, "app.cc", "--layouts 1 -v zero-init").exits(0).json();
+  if (contains(report.at("conclusion").dump(), "no sampling")) {
+    skip("sampling is forbidden");
+    return;
+  }
+  REQUIRE_FALSE(report.at("exemptions").empty());
+  CHECK_THAT(report.at("exemptions").dump(), Contains("`b` in") && !Contains("`a` in"));
 }
 
 } // namespace flagcost::test

@@ -47,6 +47,8 @@ public:
   virtual std::string_view library_function_at(Address address) = 0;
   // Follows values through the function that was read last, up to `end`. Body::flow calls it.
   virtual Flow follow_values(Address end) = 0;
+  // Whether a condition in the function that was read last leads straight to a trap.
+  virtual bool has_guarded_trap() = 0;
   // Fills all but the routine's name, address and `is_plt`. Only `explain` needs it, so only an
   // architecture on which flagcost measures does.
   virtual void describe(const Function& /*function*/, CodeMap::Routine& /*routine*/) {}

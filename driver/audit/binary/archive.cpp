@@ -46,13 +46,13 @@ Strings archive_members(const fs::path& path) {
   return names;
 }
 
-std::vector<ElfImage> objects_in_archive(std::string_view content) {
+void for_each_member(std::string_view content,
+                     const std::function<void(std::string_view, const std::string&)>& read) {
   const auto archive = checked(Archive::create({content, "archive"}));
   llvm::Error damage = llvm::Error::success();
   const auto members = children_of(*archive, damage);
   check(std::move(damage));
   check_index(*archive);
-  std::vector<ElfImage> objects;
   for (const Archive::Child& member : members) {
     const std::string_view bytes = checked(member.getBuffer());
     const auto offset = static_cast<std::size_t>(bytes.data() - content.data());
@@ -61,17 +61,11 @@ std::vector<ElfImage> objects_in_archive(std::string_view content) {
     }
     const std::string name = checked(member.getName()).substr(0, 4096).str();
     try {
-      if (objects.emplace_back(bytes, name).file().getHeader().e_type != elf::ET_REL) {
-        fail("is not an object");
-      }
-      if (objects.back().lacks_its_code()) {
-        fail("holds debug information without the code");
-      }
+      read(bytes, name);
     } catch (const Error& error) {
       fail("has a member, {}, that {}", name, error.what());
     }
   }
-  return objects;
 }
 
 } // namespace flagcost::binary

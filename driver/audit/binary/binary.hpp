@@ -106,6 +106,7 @@ struct Unit {
   // Each is empty if the record does not tell.
   std::optional<bool> has_strong_protector; // -fstack-protector-strong or -fstack-protector-all
   std::optional<bool> has_fortify_header;
+  Language language = Language::unknown;
 };
 
 struct Function {
@@ -119,6 +120,7 @@ struct Function {
   bool size_is_inferred = false; // no unwind record or symbol gives its size
   bool is_cold_part = false;     // it runs in the frame of the function that it was split from
   bool is_main = false;
+  bool may_be_data = false; // it has neither a name nor a record, and is not all instructions
 
   Address end() const { return address + size; }
 };
@@ -139,7 +141,8 @@ struct Linking {
 // applied, and each undefined symbol gets an address of its own. So all kinds of file read alike.
 struct Binary : Linking {
   BinaryKind kind = BinaryKind::executable;
-  const Architecture* architecture = nullptr;
+  const Architecture* architecture = nullptr; // null if only its headers can be read
+  std::string_view architecture_name;
   std::vector<Image> images;
   std::vector<CodeSection> sections;           // sorted by address, and disjoint
   std::vector<DataSection> data;               // sorted by address
@@ -152,6 +155,9 @@ struct Binary : Linking {
   std::string unread_relocations; // names some that are of an unknown form or type, if any are
   // Where mapping symbols say that data (true) or instructions (false) start in a code section.
   std::map<Address, bool> data_marks;
+  std::map<Address, Address> variables_in_code; // the end of each, by its start
+  std::vector<Pointer> data_pointers;           // to data, and sorted; only if it has Rust code
+  std::vector<Range> go_code;                   // the functions in Go's own table; sorted
   std::vector<Address> initializers;
   std::vector<Address> finalizers;
   Address entry = 0;
@@ -181,6 +187,9 @@ struct Binary : Linking {
   bool has_gcc_code = false;
   bool has_clang_code = false;
   bool has_cxx_code = false;
+  bool has_rust_code = false;
+  bool uses_musl = false;
+  Language linked_by = Language::unknown; // Go or Rust, if the headers show their toolchain
 
   bool is_kernel = false;               // it is Linux, or one of its modules
   bool unwinds_by_table = false;        // it has ORC tables, which replace frame pointers
@@ -192,6 +201,7 @@ struct Binary : Linking {
 
   // All views above point into the file's content or into a relocated copy of a section.
   std::string_view content;
+  std::string_view stored_content;                   // the same, unless the file is compressed
   std::vector<std::shared_ptr<const void>> mappings; // keep the files that were read in memory
   std::deque<std::string> relocated_sections;
 
@@ -201,6 +211,8 @@ struct Binary : Linking {
   bool is_static() const {
     return kind == BinaryKind::executable && interpreter.empty() && !is_kernel;
   }
+  // Whether it is a shared library of the C library or of the compiler, such as libgcc_s.
+  bool is_toolchain_runtime() const;
   bool has_only_gcc_code() const { return has_gcc_code && !has_clang_code; }
   bool stays_writable(Address address) const { return !relro || !relro->holds(address); }
   bool is_marked_as_data(Address address) const;
@@ -230,13 +242,20 @@ inline std::string file_name_of(std::string_view path) {
   return std::string(path.substr(path.find_last_of("/!") + 1));
 }
 
+// The headers say how a file is loaded. They can be read for every architecture, and in no time.
+enum class Depth : std::uint8_t {
+  headers,
+  code,          // a file whose code cannot be decoded is refused
+  code_if_known, // of such a file, only the headers are read
+};
+
 // These throw Error with the file's name and what is wrong with it. The first two map the file, so
 // only the pages that are read take memory. The result of the third points into `content`.
-Binary read_binary(const NamedFile& file);
+Binary read_binary(const NamedFile& file, Depth depth = Depth::code);
 inline Binary read_binary(const fs::path& path) {
   return read_binary(NamedFile{path, path});
 }
-Binary read_binary(std::string_view name, std::string_view content);
+Binary read_binary(std::string_view name, std::string_view content, Depth depth = Depth::code);
 
 // Whether a file that starts like this claims to be ELF, an archive, bitcode, or a compressed
 // kernel or module.
@@ -245,6 +264,9 @@ bool has_binary_magic(const fs::path& name, std::string_view start);
 
 // Divides the code into functions, and finds the owner of each.
 void find_functions(Binary& binary);
+// Finds the language of each function whose name does not show it, and marks Rust's standard
+// library as the runtime. It needs the functions and their units.
+void find_languages(Binary& binary);
 // Reads how each source file was compiled, and gives each function its unit. It needs
 // Binary::functions. Damaged debug information gives no unit.
 void find_units(Binary& binary);

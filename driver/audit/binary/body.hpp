@@ -86,6 +86,7 @@ struct StackUse {
   bool has_slots = false; // it keeps more in its frame than the registers that it must save
   // It realigns the stack, or grows it again in its body, for alloca or to push arguments.
   bool has_uneven_frame = false;
+  bool is_hand_written = false; // it treats the stack pointer as no compiler does
 
   bool probes = false;                  // it touches each new page as the stack grows
   std::optional<Address> frame_address; // where it first may index its frame or point into it

@@ -27,12 +27,18 @@ bool is_filler(const Binary& binary, CodeReader& reader, std::string_view bytes,
 void divide_by_flow(Binary& binary, CodeReader& reader, Address start, Address end) {
   std::string_view bytes = start < end ? binary.code_at(start).substr(0, end - start) : "";
   while (!bytes.empty()) {
-    std::size_t size = reader.padding_size(bytes, start);
-    if (size == 0 && is_filler(binary, reader, bytes, start)) {
-      return;
+    const auto variable = binary.variables_in_code.lower_bound(start);
+    const Range data = variable == binary.variables_in_code.end()
+                           ? Range{end, end}
+                           : Range{variable->first, variable->second};
+    const std::string_view code = bytes.substr(0, data.start - start);
+    std::size_t size =
+        code.empty() ? std::min(data.end - start, bytes.size()) : reader.padding_size(code, start);
+    if (size == 0 && is_filler(binary, reader, code, start)) {
+      size = code.size();
     }
     if (size == 0) {
-      size = reader.function_size(bytes, start);
+      size = reader.function_size(code, start);
       add_function(binary, start, size).size_is_inferred = true;
     }
     bytes.remove_prefix(size);

@@ -6,7 +6,38 @@
 namespace flagcost::binary {
 namespace {
 
-void read_content(Binary& binary) {
+void add_headers(std::string_view content, const std::string& member, Binary& binary) {
+  if (is_foreign_image(content)) {
+    binary.architecture = nullptr;
+    binary.images.push_back({member});
+  } else {
+    const ElfImage image(content, member);
+    image.add_to(binary);
+    binary.build_id = member.empty() ? image.build_id() : "";
+  }
+  read_headers(content, binary);
+}
+
+void read_archive(Binary& binary, Depth depth) {
+  binary.kind = BinaryKind::archive;
+  std::vector<ElfImage> objects;
+  for_each_member(binary.content, [&](std::string_view content, const std::string& name) {
+    const bool is_first = objects.empty() && binary.images.empty();
+    if (is_first && depth == Depth::code_if_known && is_foreign_image(content)) {
+      depth = Depth::headers;
+    }
+    if (depth == Depth::headers) {
+      add_headers(content, name, binary);
+    } else if (objects.emplace_back(content, name).file().getHeader().e_type != elf::ET_REL) {
+      fail("is not an object");
+    } else if (objects.back().lacks_its_code()) {
+      fail("holds debug information without the code");
+    }
+  });
+  link_objects(objects, binary);
+}
+
+void read_content(Binary& binary, Depth depth) {
   if (binary.content.empty()) {
     fail("is empty");
   }
@@ -14,8 +45,12 @@ void read_content(Binary& binary) {
     fail("is a thin archive, which holds no code; audit its objects");
   }
   if (binary.content.starts_with(llvm::object::ArchiveMagic)) {
-    binary.kind = BinaryKind::archive;
-    link_objects(objects_in_archive(binary.content), binary);
+    read_archive(binary, depth);
+    return;
+  }
+  if (depth == Depth::headers ||
+      (depth == Depth::code_if_known && is_foreign_image(binary.content))) {
+    add_headers(binary.content, "", binary);
     return;
   }
   const ElfImage image(binary.content);
@@ -45,6 +80,7 @@ bool comes_before(const Symbol& a, const Symbol& b) {
 void finish(Binary& binary) {
   std::ranges::sort(binary.data, {}, &DataSection::address);
   read_kernel_tables(binary);
+  read_go_functions(binary);
   std::ranges::sort(binary.symbols, comes_before);
   for (const DataSection& section : binary.data) {
     // The kernel's link merges such tables into its data for the boot.
@@ -64,23 +100,28 @@ bool read_debug_file(const ElfImage& debug, Binary& binary) {
       (binary.has_names || debug.bytes_of(".symtab").empty())) {
     return false;
   }
-  Binary whole{.content = binary.content, .mappings = binary.mappings};
+  Binary whole{.content = binary.content,
+               .stored_content = binary.stored_content,
+               .mappings = binary.mappings};
   read_linked_file(ElfImage(binary.content), debug, whole);
   finish(whole);
   binary = std::move(whole);
   return true;
 }
 
-Binary read_binary(std::string_view name, std::string_view content) {
+Binary read_binary(std::string_view name, std::string_view content, Depth depth) {
   // An empty archive names no architecture, and any will do for it.
-  Binary binary{.architecture = architectures.front(), .content = content};
+  Binary binary{.architecture = architectures.front(),
+                .architecture_name = architectures.front()->name,
+                .content = content,
+                .stored_content = content};
   try {
     if (is_compressed_kernel_code(name, content)) {
       const auto plain = std::make_shared<const std::string>(decompressed_kernel_code(content));
       binary.content = *plain;
       binary.mappings.push_back(plain);
     }
-    read_content(binary);
+    read_content(binary, depth);
   } catch (const Error& error) {
     fail("{} {}", printable(name), printable(error.what()));
   }
@@ -100,9 +141,9 @@ std::shared_ptr<llvm::MemoryBuffer> map_file(const NamedFile& file) {
   return std::move(*mapping);
 }
 
-Binary read_binary(const NamedFile& file) {
+Binary read_binary(const NamedFile& file, Depth depth) {
   const auto mapping = map_file(file);
-  Binary binary = read_binary(file.path, mapping->getBuffer());
+  Binary binary = read_binary(file.path, mapping->getBuffer(), depth);
   binary.mappings.push_back(mapping);
   return binary;
 }

@@ -59,6 +59,11 @@ struct Outcome {
   std::vector<Unaudited> refusals;
 };
 
+std::vector<Site> named_sites(const std::set<std::string>& functions) {
+  return transformed(filtered(functions, std::not_fn(audit::is_fingerprint)),
+                     [](const std::string& name) { return Site{name}; });
+}
+
 void compare_findings(const audit::FileAudit* before, const audit::FileAudit& after,
                       const Demands& demands, Outcome& outcome) {
   for (std::size_t i = 0; i < after.findings.size(); ++i) {
@@ -80,11 +85,11 @@ void compare_findings(const audit::FileAudit* before, const audit::FileAudit& af
           outcome.doubts.emplace_back(change).reason = forwards.doubt;
         }
       } else if (const auto gain = assess(now, then).loss) {
-        outcome.improvements.emplace_back(change).functions =
-            transformed(gain->functions, [](const std::string& name) { return Site{name}; });
+        outcome.improvements.emplace_back(change).functions = named_sites(gain->functions);
       }
     }
-    const bool had_nothing_to_lose = !before || change.before.verdict == AuditVerdict::no_sites;
+    const bool had_nothing_to_lose = !before || change.before.verdict == AuditVerdict::no_sites ||
+                                     change.before.verdict == AuditVerdict::not_applicable;
     if (had_nothing_to_lose && now.finding.unprotected_sites() > 0) {
       outcome.suspects.emplace_back(change, Loss{.is_all_new = true}, Standard::peers_of(after));
     }
@@ -93,9 +98,9 @@ void compare_findings(const audit::FileAudit* before, const audit::FileAudit& af
 
 class Comparison {
 public:
-  Comparison(const Release& old_release, const Release& new_release, audit::Scope scope,
+  Comparison(const Release& old_release, const Release& new_release, const audit::Options& options,
              const Demands& demands)
-      : _old_release(old_release), _new_release(new_release), _scope(scope), _demands(demands),
+      : _old_release(old_release), _new_release(new_release), _options(options), _demands(demands),
         _olds(entries_of(old_release)), _news(entries_of(new_release)) {
     const auto partners = pair_paths(names_of(_olds), names_of(_news));
     std::vector<bool> is_kept(_olds.size());
@@ -134,12 +139,14 @@ private:
     }
     try {
       return audit::audit_file(*entry->member,
-                               {.scope = _scope,
+                               {.scope = _options.scope,
+                                .mitigations = _options.mitigations,
                                 .max_sites = 0,
                                 .all_sites_of = names_of(filtered(
                                     audit::mitigations(), &audit::Mitigation::any_miss_is_a_loss)),
                                 .counts_by_function = true,
-                                .debug_files = release.debug_files});
+                                .debug_files = release.debug_files,
+                                .wants_languages = _options.wants_languages});
     } catch (const Error& error) {
       entry->refusal = outcome.refusals.emplace_back(refusal_of(*entry->member, error)).reason;
       return std::nullopt;
@@ -153,7 +160,7 @@ private:
     auto before = try_audit(old_entry, _old_release, outcome);
     // The same bytes have the same protection, even if only one side has a debug file.
     const bool is_same = before && has_hash(new_entry, before->sha256);
-    const auto other = is_same ? std::nullopt : try_audit(new_entry, _new_release, outcome);
+    auto other = is_same ? std::nullopt : try_audit(new_entry, _new_release, outcome);
     const auto identity = [](const Entry* entry, const std::optional<audit::FileAudit>& file) {
       return entry ? std::optional(Identity{entry->path, entry->name, file ? file->sha256 : "",
                                             file ? file->build_id : ""})
@@ -162,6 +169,9 @@ private:
     outcome.pair = {identity(old_entry, before), identity(new_entry, is_same ? before : other)};
     if (other) {
       compare_findings(before ? &*before : nullptr, *other, _demands, outcome);
+      other->findings = {};
+      other->function_names = {};
+      outcome.pair.facts = *other;
     }
     outcome.old_audit = std::move(before);
     return outcome;
@@ -217,10 +227,11 @@ private:
     }
     const audit::FileAudit detailed =
         audit::audit_file(*_pairs[file].second->member,
-                          {.scope = _scope,
+                          {.scope = _options.scope,
                            .mitigations = transformed(
                                losses, [](const Suspect& one) { return one.change.mitigation; }),
                            .max_sites = SIZE_MAX,
+                           .counts_by_function = true,
                            .debug_files = _new_release.debug_files});
     return transformed(losses, [&](const Suspect& loss) {
       return with_functions(
@@ -233,8 +244,8 @@ private:
     const bool takes_all =
         !suspect.peers.empty() || (suspect.loss.functions.empty() && suspect.loss.is_all_new);
     for (const Site& site : audit::one_per_function(finding.unprotected)) {
-      const bool is_lost = suspect.loss.functions.erase(audit::bare_name(site.function)) > 0 ||
-                           takes_all || (suspect.loss.is_all_new && site.is_nameless);
+      const bool is_lost = suspect.loss.functions.erase(site.lasting_name) > 0 || takes_all ||
+                           (suspect.loss.is_all_new && site.is_nameless);
       if (change.reason.empty() || (is_lost && change.functions.empty())) {
         change.reason = site.reason;
       }
@@ -242,10 +253,11 @@ private:
         change.functions.push_back(site);
       }
     }
-    for (const std::string& name : suspect.loss.functions) {
-      change.functions.push_back({name});
-    }
-    if (change.reason.empty()) {
+    append(change.functions, named_sites(suspect.loss.functions));
+    change.cause = finding.cause;
+    if (finding.reach == Reach::needs_decoder) {
+      change.reason = finding.note;
+    } else if (change.reason.empty()) {
       change.sites_vanished = true;
       change.reason = "its protected sites are gone, and the code that had them is not";
     }
@@ -254,7 +266,7 @@ private:
 
   const Release& _old_release;
   const Release& _new_release;
-  audit::Scope _scope;
+  const audit::Options& _options;
   const Demands& _demands;
   std::vector<Entry> _olds;
   std::vector<Entry> _news;
@@ -267,8 +279,8 @@ private:
 } // namespace
 
 Difference compare_releases(const Release& old_release, const Release& new_release,
-                            audit::Scope scope, const Demands& demands) {
-  return Comparison(old_release, new_release, scope, demands).run();
+                            const audit::Options& options, const Demands& demands) {
+  return Comparison(old_release, new_release, options, demands).run();
 }
 
 } // namespace flagcost::diff

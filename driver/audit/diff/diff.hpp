@@ -23,6 +23,7 @@ struct Identity {
 struct FilePair {
   std::optional<Identity> before;
   std::optional<Identity> after;
+  audit::FileAudit facts; // of the new file, without its findings and the names of its functions
 
   const Identity& latest() const { return after ? *after : *before; }
 };
@@ -37,6 +38,7 @@ struct Change {
   std::string reason;
   bool is_against_release = false; // the file is new or had no sites, so `before` is the release's
   bool sites_vanished = false;     // no unprotected site is left to give a reason
+  std::string cause;
 };
 
 struct Difference {
@@ -47,7 +49,8 @@ struct Difference {
   std::vector<inventory::Unaudited> unaudited; // of both releases
 };
 
+// Of the options, only the scope, the mitigations and the wish for languages count.
 Difference compare_releases(const Release& old_release, const Release& new_release,
-                            audit::Scope scope, const Demands& demands = {});
+                            const audit::Options& options = {}, const Demands& demands = {});
 
 } // namespace flagcost::diff

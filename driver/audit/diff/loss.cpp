@@ -6,10 +6,12 @@ namespace flagcost::diff {
 namespace {
 
 // The unprotected sites that are in no function with a name.
-std::uint64_t nameless_misses(const Finding& finding) {
-  std::uint64_t misses = finding.unprotected_sites();
-  for (const FunctionSites& part : finding.functions) {
-    misses -= std::min<std::uint64_t>(misses, part.unprotected_sites);
+std::uint64_t nameless_misses(const Side& side) {
+  std::uint64_t misses = side.finding.unprotected_sites();
+  for (const FunctionSites& part : side.finding.functions) {
+    if (!audit::is_fingerprint(side.file.function_names[part.function])) {
+      misses -= std::min<std::uint64_t>(misses, part.unprotected_sites);
+    }
   }
   return misses;
 }
@@ -17,12 +19,13 @@ std::uint64_t nameless_misses(const Finding& finding) {
 // Whether protected sites have turned into unprotected ones in functions without names: the first
 // count fell, and the second rose. Changed code does that to a few sites too, so it must concern 5%
 // of the protected sites, or half of them in a file that was mostly unprotected.
-bool have_sites_moved(const Finding& was, const Finding& is) {
+bool have_sites_moved(const Side& before, const Side& after) {
+  const Finding& was = before.finding;
   const auto difference = [](std::uint64_t a, std::uint64_t b) {
     return static_cast<double>(a) - static_cast<double>(b);
   };
-  const double moved = std::min(difference(was.protected_sites, is.protected_sites),
-                                difference(nameless_misses(is), nameless_misses(was)));
+  const double moved = std::min(difference(was.protected_sites, after.finding.protected_sites),
+                                difference(nameless_misses(after), nameless_misses(before)));
   const double least_share = share_protected(was) >= most_sites ? 0.05 : most_sites;
   return moved >= 1 && moved >= least_share * static_cast<double>(was.protected_sites);
 }
@@ -50,14 +53,17 @@ std::optional<Loss> new_misses(const Finding& was, const Finding& is) {
   return loss.functions.empty() ? std::nullopt : std::optional(loss);
 }
 
-// What became of the functions that have names.
+// What became of the functions.
 struct Fates {
   std::set<std::string> flipped; // they were protected, and have only unprotected sites now
   std::set<std::string> holed;   // they were wholly protected, and are only in part now
   std::set<std::string> changed; // they had no site, and have an unprotected one
   std::set<std::string> added;   // they are new, and have an unprotected site
   std::set<std::string> bared;   // they were protected, and have no protected site now
-  std::size_t kept = 0;          // they were protected, and still are
+  // They have an unprotected site, and are more than the old such functions that they may be under
+  // another fingerprint.
+  std::set<std::string> unmatched;
+  std::size_t kept = 0; // they were protected, and still are
 };
 
 Fates fates_of(const Side& before, const Side& after) {
@@ -71,37 +77,50 @@ Fates fates_of(const Side& before, const Side& after) {
     ++i;
   }
   // A stripped file names only some functions, so one that it lacks may be among its nameless ones.
-  const bool are_all_misses_named = nameless_misses(before.finding) == 0;
+  const bool are_all_misses_named = nameless_misses(before) == 0;
+  // Fingerprints can agree by chance, so they show a loss only if the counts do too.
+  const bool has_more_misses =
+      after.finding.unprotected_sites() > before.finding.unprotected_sites();
   Fates fates;
+  std::size_t closed_gaps = 0;
   for (const auto& [name, sites] : functions) {
     const auto& [then, now] = sites;
+    const bool is_named = !audit::is_fingerprint(name);
+    const bool is_new_gap = then.unprotected_sites == 0 && now.unprotected_sites > 0;
     if (then.proofs > 0 && now.proofs == 0 &&
-        std::ranges::binary_search(after.file.function_names, name)) {
+        std::ranges::binary_search(after.file.function_names, name) &&
+        (is_named || now.unprotected_sites == 0 || (is_new_gap && has_more_misses))) {
       (now.unprotected_sites > 0 ? fates.flipped : fates.bared).emplace(name);
-    } else if (then.unprotected_sites == 0 && now.unprotected_sites > 0) {
-      if (std::ranges::binary_search(before.file.function_names, name)) {
-        (then.proofs > 0 ? fates.holed : fates.changed).emplace(name);
-      } else if (are_all_misses_named) {
-        fates.added.emplace(name);
-      }
+    } else if (is_new_gap && is_named &&
+               std::ranges::binary_search(before.file.function_names, name)) {
+      (then.proofs > 0 ? fates.holed : fates.changed).emplace(name);
+    } else if (is_new_gap) {
+      (is_named && are_all_misses_named ? fates.added : fates.unmatched).emplace(name);
     }
     fates.kept += then.proofs > 0 && now.proofs > 0 ? 1 : 0;
+    closed_gaps += then.unprotected_sites > 0 && now.unprotected_sites == 0 ? 1 : 0;
+  }
+  if (!has_more_misses || fates.unmatched.size() <= closed_gaps) {
+    fates.unmatched.clear();
   }
   return fates;
 }
 
 // Where no loss was found, says what keeps the audit from ruling one out, if anything does.
-std::string doubt_about(const Finding& was, const Finding& is, const Fates& fates,
+std::string doubt_about(const Side& before, const Side& after, const Fates& fates,
                         bool has_dwindled) {
+  const Finding& was = before.finding;
+  const Finding& is = after.finding;
   if (is.verdict == AuditVerdict::unverifiable && was.verdict != is.verdict) {
     return is.note;
   }
-  if (has_dwindled) {
+  // A single check may be all that shows the stronger of two levels.
+  if (has_dwindled || (is.proofs == 0 && is.protected_sites > 0 && !fates.bared.empty())) {
     return "most of its protected sites are gone, by a change of the code or a weaker flag";
   }
   if (share_protected(was) >= nearly_all && is.unprotected_sites() > was.unprotected_sites() &&
       (fates.changed.size() + fates.holed.size() > 0 ||
-       nameless_misses(is) > nameless_misses(was))) {
+       nameless_misses(after) > nameless_misses(before))) {
     return "it has more unprotected sites, but no function is seen to have lost protection; "
            "`flagcost audit` lists them, and debug files give them names";
   }
@@ -141,6 +160,9 @@ Assessment assess(const Side& before, const Side& after, const Demands& demands)
     return {Loss{fates_of(before, after).flipped}};
   }
   const bool has_more_misses = is.unprotected_sites() > was.unprotected_sites();
+  if (was.proofs > 0 && is.reach == Reach::needs_decoder) {
+    return {Loss{}};
+  }
   if (was.reach != Reach::checked || is.reach != Reach::checked) {
     const bool may_have_had_it = was.proofs > 0 || was.reach == Reach::needs_names;
     return {.doubt = may_have_had_it && is.reach == Reach::needs_names ? is.note : ""};
@@ -166,9 +188,13 @@ Assessment assess(const Side& before, const Side& after, const Demands& demands)
   const bool is_gone = is.verdict == AuditVerdict::absent && share_protected(was) >= most_sites;
   const bool was_nearly_full = share_protected(was) >= nearly_all;
   const bool is_full_no_more = was.unprotected_sites() == 0 && has_more_misses && !may_be_mistaken;
-  Loss loss{std::move(fates.flipped), is_gone || nameless_misses(was) == 0};
-  if (was_nearly_full) {
+  Loss loss{std::move(fates.flipped), is_gone || nameless_misses(before) == 0};
+  const bool allows_no_new_gap = contains(demands.no_new_gaps, is.mitigation);
+  if (was_nearly_full || allows_no_new_gap) {
     loss.functions.merge(fates.added);
+  }
+  if ((was_nearly_full && !may_be_mistaken) || allows_no_new_gap) {
+    loss.functions.merge(fates.unmatched);
   }
   if (!may_be_mistaken) {
     loss.functions.merge(fates.holed);
@@ -180,10 +206,10 @@ Assessment assess(const Side& before, const Side& after, const Demands& demands)
     loss.functions.merge(fates.bared);
   }
   if (is_gone || has_vanished || is_full_no_more || !loss.functions.empty() ||
-      have_sites_moved(was, is)) {
+      have_sites_moved(before, after)) {
     return {loss};
   }
-  return {.doubt = doubt_about(was, is, fates, has_dwindled)};
+  return {.doubt = doubt_about(before, after, fates, has_dwindled)};
 }
 
 } // namespace flagcost::diff

@@ -14,7 +14,7 @@ struct Side {
 };
 
 struct Loss {
-  std::set<std::string> functions; // the named functions that lost the mitigation
+  std::set<std::string> functions; // the names and fingerprints of those that lost the mitigation
   bool is_all_new = false;         // every unprotected site in a nameless function is new too
 };
 
@@ -23,8 +23,9 @@ struct Assessment {
   std::string doubt; // without a loss: what keeps the audit from ruling one out, if anything does
 };
 
-// Stricter rules for comparing two builds of the same source, where no change of the code can
-// explain a small change in the counts. Each list names the mitigations to which its rule applies.
+// Stricter rules, mostly for comparing two builds of the same source, where no change of the code
+// can explain a small change in the counts. Each list names the mitigations to which its rule
+// applies.
 struct Demands {
   Strings some_site; // it must not become absent
   // For a flag that only some source files get. Inlining can move their code into the others,
@@ -32,6 +33,9 @@ struct Demands {
   Strings no_fewer_sites;
   // Optimisation removes and copies protected sites, so only the unprotected ones are counted.
   Strings no_more_gaps;
+  // For a record that lists only the unprotected functions, so that none can be seen to lose its
+  // protection. Any further unprotected function is then a loss.
+  Strings no_new_gaps;
 };
 
 // Says what a file lost from one build to another, or with the sides swapped what it gained. This

@@ -11,20 +11,25 @@ namespace {
 struct SplitPath {
   std::string words;
   Strings versions;
+  std::string readable; // the words, with the numbers that nothing sets apart
 };
 
 SplitPath split_versions(std::string_view path) {
   // A hash, as wheels put it into their libraries' names, or numbers with what may follow them.
   static const Pattern version(
-      R"([-_.]?([0-9a-f]{8,}\b|v?\d+([-+._~]?(\d+|(rc|alpha|beta|deb|el|fc|u)\d+))*[a-z]?\b|\d+)|\.(gz|xz|zst)$)");
+      R"([-_.]?([0-9a-f]{8,}\b|v?\d+([-+._~]?(\d+|(rc|alpha|beta|deb|bpo|build|ubuntu|dfsg|nmu|el|fc|b|p|r|u)\d+))*[a-z]?\b|\d+)|\.(gz|xz|zst)$)");
   SplitPath split;
   while (const auto found = version.find(path, 0)) {
     const auto start = static_cast<std::size_t>(found->data() - path.data());
     split.words += path.substr(0, start);
     split.versions.emplace_back(*found);
+    const bool is_in_word = found->find_first_not_of("0123456789") == std::string_view::npos &&
+                            start > 0 && path[start - 1] != '/';
+    split.readable += path.substr(0, start + (is_in_word ? found->size() : 0));
     path.remove_prefix(start + found->size());
   }
   split.words += path;
+  split.readable += path;
   return split;
 }
 
@@ -105,6 +110,10 @@ private:
 
 std::string without_versions(std::string_view path) {
   return split_versions(path).words;
+}
+
+std::string lasting_path(std::string_view path) {
+  return split_versions(path).readable;
 }
 
 std::vector<std::optional<std::size_t>> pair_paths(const Strings& old_paths,

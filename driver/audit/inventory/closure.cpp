@@ -3,7 +3,7 @@
 #include "audit/inventory/loader.hpp"
 #include "base/support/interrupt.hpp"
 
-#include <elf.h>
+#include <llvm/BinaryFormat/ELF.h>
 
 #include <set>
 
@@ -13,7 +13,7 @@ namespace {
 // What the loader reads in a file.
 struct Loadable : binary::Linking {
   std::uint64_t machine = 0;                          // 0 unless it is ELF with 64 bits
-  const binary::Architecture* architecture = nullptr; // null unless the rest could be read
+  const binary::Architecture* architecture = nullptr; // null if its loader is not known
   std::uint32_t features = 0;
   bool is_program = false;
 };
@@ -46,11 +46,12 @@ struct Process {
 Loadable read_linking(const Member& member) {
   std::uint64_t machine = 0;
   try {
-    const std::string header = read_file(member.stored, sizeof(Elf64_Ehdr));
-    if (header.starts_with(ELFMAG "\2\1")) {
-      machine = little_endian(header, offsetof(Elf64_Ehdr, e_machine), 2);
+    const std::string header = read_file(member.stored, sizeof(llvm::ELF::Elf64_Ehdr));
+    if (header.starts_with("\177ELF\2\1")) {
+      machine = little_endian(header, offsetof(llvm::ELF::Elf64_Ehdr, e_machine), 2);
     }
-    if (const auto binary = binary::read_binary(member); binary.is_linked() && !binary.is_kernel) {
+    if (const auto binary = binary::read_binary(member, binary::Depth::headers);
+        binary.is_linked() && !binary.is_kernel) {
       return {binary, machine, binary.architecture, binary.images.front().features,
               binary.kind == binary::BinaryKind::executable};
     }
@@ -81,6 +82,11 @@ public:
   std::optional<Closure> find(const Member& member) {
     const Loadable& linking = linking_of(member);
     if (!linking.architecture) {
+      if (!linking.needed.empty()) {
+        add_unaudited({member.path, member.name,
+                       "the libraries that it loads cannot be found for its architecture; audit it "
+                       "without --closure, and name them too"});
+      }
       return std::nullopt;
     }
     const bool has_root = member.is_packed || (member.tree && member.tree->is_root());

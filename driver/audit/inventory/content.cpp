@@ -93,7 +93,8 @@ bool is_metadata(std::string_view place) {
   const std::string path = "/" + std::string(place);
   return std::ranges::any_of(
       std::array{"*/manifest.json", "*/index.json", "*/oci-layout", "*/blobs/sha*", "/etc/ld*",
-                 "*/ld.so.cache", "*/ld.so.preload"},
+                 "*/ld.so.cache", "*/ld.so.preload", "/var/lib/dpkg/info/*.list",
+                 "/var/lib/dpkg/status.d/*.md5sums", "*/lib/apk/db/installed"},
       [&](const char* pattern) { return fnmatch(pattern, path.c_str(), 0) == 0; });
 }
 

@@ -62,7 +62,8 @@ Recognised examine(std::string_view name, Bytes& file);
 // Whether the name promises that decompressing the file gives a tar archive.
 bool names_compressed_tar(std::string_view name);
 
-// Whether a file at this place in a tree tells how an image is made up, or where libraries lie.
+// Whether a file at this place in a tree tells how an image is made up, where libraries lie, or
+// which package has brought what.
 bool is_metadata(std::string_view place);
 
 } // namespace flagcost::inventory

@@ -2,7 +2,7 @@
 
 #include "base/support/error.hpp"
 
-#include <elf.h>
+#include <llvm/Object/ELFTypes.h>
 
 #include <cstring>
 
@@ -64,6 +64,34 @@ Header header_at(Bytes& file, std::uint64_t offset) {
   Header header{};
   file.at(offset, sizeof header).copy(reinterpret_cast<char*>(&header), sizeof header);
   return header;
+}
+
+template <typename Format>
+std::optional<std::uint64_t> end_of_image(Bytes& file) {
+  using Section = typename Format::Shdr;
+  using Segment = typename Format::Phdr;
+  const auto elf = header_at<typename Format::Ehdr>(file, 0);
+  // A count that does not fit into its field is the size of the first section.
+  std::uint64_t sections = elf.e_shnum;
+  if (sections == 0 && elf.e_shoff != 0) {
+    sections = header_at<Section>(file, elf.e_shoff).sh_size;
+  }
+  if (sections > *file.file_size() / sizeof(Section)) {
+    return std::nullopt;
+  }
+  std::uint64_t end =
+      std::max<std::uint64_t>(sizeof elf, saturated_sum(elf.e_shoff, sections * sizeof(Section)));
+  for (std::uint64_t i = 0; i < elf.e_phnum && end < *file.file_size(); ++i) {
+    const auto segment = header_at<Segment>(file, elf.e_phoff + i * sizeof(Segment));
+    end = std::max(end, saturated_sum(segment.p_offset, segment.p_filesz));
+  }
+  for (std::uint64_t i = 1; i < sections && end < *file.file_size(); ++i) {
+    const auto section = header_at<Section>(file, elf.e_shoff + i * sizeof(Section));
+    if (section.sh_type != llvm::ELF::SHT_NOBITS) {
+      end = std::max(end, saturated_sum(section.sh_offset, section.sh_size));
+    }
+  }
+  return end;
 }
 
 } // namespace
@@ -128,30 +156,14 @@ bool ends_with_zip(Bytes& file) {
 }
 
 std::optional<std::uint64_t> end_of_elf(Bytes& file) {
-  if (file.at(0, 6) != ELFMAG "\2\1") {
-    return std::nullopt;
-  }
-  const auto elf = header_at<Elf64_Ehdr>(file, 0);
-  // A count that does not fit into its field is the size of the first section.
-  const std::uint64_t sections = elf.e_shnum == 0 && elf.e_shoff != 0
-                                     ? header_at<Elf64_Shdr>(file, elf.e_shoff).sh_size
-                                     : elf.e_shnum;
-  if (sections > *file.file_size() / sizeof(Elf64_Shdr)) {
-    return std::nullopt;
-  }
-  std::uint64_t end = std::max<std::uint64_t>(
-      sizeof elf, saturated_sum(elf.e_shoff, sections * sizeof(Elf64_Shdr)));
-  for (std::uint64_t i = 0; i < elf.e_phnum && end < *file.file_size(); ++i) {
-    const auto segment = header_at<Elf64_Phdr>(file, elf.e_phoff + i * sizeof(Elf64_Phdr));
-    end = std::max(end, saturated_sum(segment.p_offset, segment.p_filesz));
-  }
-  for (std::uint64_t i = 1; i < sections && end < *file.file_size(); ++i) {
-    const auto section = header_at<Elf64_Shdr>(file, elf.e_shoff + i * sizeof(Elf64_Shdr));
-    if (section.sh_type != SHT_NOBITS) {
-      end = std::max(end, saturated_sum(section.sh_offset, section.sh_size));
-    }
-  }
-  return end;
+  using namespace llvm::object;
+  static const std::map<std::string_view, std::optional<std::uint64_t> (*)(Bytes&)> formats{
+      {"\177ELF\1\1", end_of_image<ELF32LE>},
+      {"\177ELF\1\2", end_of_image<ELF32BE>},
+      {"\177ELF\2\1", end_of_image<ELF64LE>},
+      {"\177ELF\2\2", end_of_image<ELF64BE>}};
+  const auto format = formats.find(file.at(0, 6));
+  return format == formats.end() ? std::nullopt : format->second(file);
 }
 
 } // namespace flagcost::inventory

@@ -31,8 +31,7 @@ Spans listed_spans(Bytes& file, const Extent& zip);
 // Whether the directory of a zip lies where unzip would look for one.
 bool ends_with_zip(Bytes& file);
 
-// The offset after all that the headers describe. It gives nothing unless the file is ELF of the
-// class that the audit reads.
+// The offset after all that the headers describe. It gives nothing unless the file is ELF.
 std::optional<std::uint64_t> end_of_elf(Bytes& file);
 
 } // namespace flagcost::inventory

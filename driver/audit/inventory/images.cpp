@@ -48,6 +48,18 @@ private:
     return "blobs/" + replace_all(text_of(field(descriptor, "digest")), ":", "/");
   }
 
+  static std::string digest_of(const fs::path& blob) {
+    const std::string kind = blob.parent_path().filename();
+    return blob.empty() ? "" : (kind.empty() ? "sha256" : kind) + ":" + blob.stem().string();
+  }
+
+  // Docker gives the whole name, and the standard's own key only what follows its colon.
+  static std::string tag_of(const Json& descriptor) {
+    const Json& annotations = field(descriptor, "annotations");
+    const std::string whole = text_of(field(annotations, "io.containerd.image.name"));
+    return whole.empty() ? text_of(field(annotations, "org.opencontainers.image.ref.name")) : whole;
+  }
+
   static std::string label_of(const Json& descriptor) {
     const Json& platform = field(descriptor, "platform");
     return join(
@@ -60,18 +72,18 @@ private:
   // An index leads to manifests and to further indexes. It may list platforms that were not saved.
   std::vector<ContainerImage> read_index() const {
     std::vector<ContainerImage> images;
-    std::vector<std::pair<std::string, std::string>> queue{{"index.json", ""}}; // with labels
+    std::vector<std::array<std::string, 3>> queue{{"index.json", "", ""}}; // with labels and tags
     std::set<std::string> seen;
     for (std::size_t next = 0; next < queue.size(); ++next) {
-      const auto [name, label] = queue[next];
+      const auto [name, label, tag] = queue[next];
       const Json json = document(name);
       for (const Json& descriptor : field(json, "manifests")) {
         if (seen.insert(blob_of(descriptor)).second) {
-          queue.emplace_back(blob_of(descriptor),
-                             join(distinct({label, label_of(descriptor)}), "/"));
+          queue.push_back({blob_of(descriptor), join(distinct({label, label_of(descriptor)}), "/"),
+                           tag.empty() ? tag_of(descriptor) : tag});
         }
       }
-      ContainerImage image{.label = label};
+      ContainerImage image{.label = label, .tag = tag, .digest = digest_of(name)};
       for (const Json& layer : field(json, "layers")) {
         // Signatures and attestations are listed as layers too.
         if (contains(text_of(field(layer, "mediaType")), "tar")) {
@@ -90,9 +102,11 @@ private:
     for (const Json& image : document("manifest.json")) {
       const Json& tags = field(image, "RepoTags");
       if (const Json& layers = field(image, "Layers"); !layers.empty()) {
+        const std::string tag = tags.empty() ? "" : text_of(tags.front());
         images.push_back(
-            {.label = tags.empty() ? "" : text_of(tags.front()),
-             .layers = transformed(layers, [](const Json& one) { return Layer{text_of(one)}; })});
+            {.label = tag, .tag = tag, .digest = digest_of(text_of(field(image, "Config")))});
+        images.back().layers =
+            transformed(layers, [](const Json& one) { return Layer{text_of(one)}; });
       }
     }
     return images;

@@ -14,6 +14,8 @@ struct ContainerImage {
   std::string place;         // of its folder in the tree
   std::string label;         // tells it from the other images in that folder, if there are any
   std::vector<Layer> layers; // the lowest first
+  std::string tag;           // empty if it has none
+  std::string digest;        // of its manifest, or in Docker's older format of its configuration
 };
 
 // Finds the images in the tree, and removes their layers from it.

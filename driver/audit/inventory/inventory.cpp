@@ -2,6 +2,7 @@
 
 #include "audit/inventory/folder.hpp"
 #include "audit/inventory/images.hpp"
+#include "audit/inventory/packages.hpp"
 #include "base/support/parallel.hpp"
 #include "base/support/terminal.hpp"
 
@@ -14,6 +15,7 @@ struct Item {
   TreeEntry entry;
   std::vector<Layer> layers;
   bool is_named = false; // by the user
+  Input image;
 };
 
 // What one item turned out to hold.
@@ -21,6 +23,7 @@ struct Listing {
   std::vector<Member> members;
   std::vector<Unaudited> unaudited;
   std::vector<Unaudited> over_limit; // those of the unaudited inputs that went past a limit
+  std::vector<Input> images;
 };
 
 // A container is taken out of the tree, so that it leaves the disk when it has been unpacked.
@@ -32,11 +35,16 @@ std::vector<Item> take_items(const std::shared_ptr<FileTree>& tree) {
       member.path += "!" + image.label;
       member.name += (member.name.empty() ? "" : "!") + image.label;
     }
-    items.push_back({.member = member, .layers = image.layers});
+    items.push_back({.member = member,
+                     .layers = image.layers,
+                     .image = {.tag = image.tag, .digest = image.digest}});
   }
+  auto packages = packages_in(*tree);
   for (const auto& [place, entry] : tree->entries) {
     if (entry.kind.content != Content::other) {
       items.push_back({member_at(tree, place), entry});
+      items.back().member.package =
+          tree->is_package ? binary::file_name_of(tree->path) : packages[place];
     }
   }
   std::erase_if(tree->entries,
@@ -90,6 +98,9 @@ void list_item(Item item, Unpacker& unpacker, unsigned depth, Listing& listing) 
     item.is_named = false;
   }
   check_nesting(depth);
+  if (!item.layers.empty()) {
+    listing.images.push_back(item.image);
+  }
   std::vector<Item> inner;
   try {
     inner = take_items(open_container(item, unpacker));
@@ -103,6 +114,7 @@ void list_item(Item item, Unpacker& unpacker, unsigned depth, Listing& listing) 
   item.entry = {};
   for (Item& part : inner) {
     part.is_named = item.is_named && part.member.path == member.path;
+    part.member.package = part.member.package.empty() ? member.package : part.member.package;
     list_item(std::move(part), unpacker, depth + 1, listing);
   }
 }
@@ -144,6 +156,7 @@ Listing list_path(const std::string& path, Scratch& scratch) {
         append(all.members, part.members);
         append(all.unaudited, part.unaudited);
         append(all.over_limit, part.over_limit);
+        append(all.images, part.images);
       });
   return all;
 }
@@ -190,6 +203,12 @@ Inventory::Inventory(const Strings& paths, const Strings& debug_paths) {
       unaudited.push_back(unaudited_for({{path}}, "holds no ELF file or archive", true));
     }
     append(unaudited, listing.unaudited);
+    if (listing.images.empty() && !find_by(listing.members, path, &Member::path)) {
+      inputs.push_back({path});
+    }
+    for (const Input& image : listing.images) {
+      inputs.push_back({path, image.tag, image.digest});
+    }
     for (Member& member : listing.members) {
       const bool is_debug_file = debug_files.offer(member);
       if (is_debug_file) {

@@ -12,6 +12,7 @@ struct Member : binary::NamedFile {
   std::shared_ptr<const FileTree> tree; // the folder or container that has it, if any
   std::string place;                    // where that tree has it
   bool is_packed = false;
+  std::string package; // that has brought it, if that is known
 };
 
 // The member for a place in a tree, without its `stored` file.
@@ -36,6 +37,14 @@ struct Unaudited {
 // Says why a file could not be audited. That is an error for one that lies on the disk as it is.
 Unaudited refusal_of(const Member& member, const Error& error);
 
+// A container or a folder that the user has named, or one image in it.
+struct Input {
+  std::string path;
+  std::string tag;    // of an image
+  std::string digest; // of an image
+  std::string sha256; // of the file, if a report needs it
+};
+
 class Inventory {
 public:
   // Unpacks the containers. Debug files are also taken from the `debug_paths`, and from the debug
@@ -51,6 +60,7 @@ private:
 public:
   std::vector<Member> members; // in the order of the paths, and sorted within each
   std::vector<Unaudited> unaudited;
+  std::vector<Input> inputs;
   binary::DebugFiles debug_files;
 };
 

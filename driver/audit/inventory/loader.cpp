@@ -2,7 +2,7 @@
 
 #include "audit/inventory/loader_cache.hpp"
 
-#include <elf.h>
+#include <llvm/BinaryFormat/ELF.h>
 
 namespace flagcost::inventory {
 namespace {
@@ -19,14 +19,14 @@ struct LoaderFacts {
 
 const LoaderFacts& loader_facts(const binary::Architecture& architecture) {
   static const std::map<std::uint16_t, LoaderFacts> facts{
-      {EM_X86_64,
+      {llvm::ELF::EM_X86_64,
        {"/lib64/ld-linux-x86-64.so.2",
         "ld-musl-x86_64",
         0x303,
         {"xeon_phi", "haswell", "x86_64"},
         {"x86-64-v4", "x86-64-v3", "x86-64-v2"},
         {"avx512_1", "x86_64"}}},
-      {EM_AARCH64,
+      {llvm::ELF::EM_AARCH64,
        {"/lib/ld-linux-aarch64.so.1", "ld-musl-aarch64", 0xa03, {"aarch64"}, {}, {"atomics"}}}};
   return facts.at(architecture.elf_machine);
 }

@@ -37,6 +37,11 @@ struct Mitigation {
   std::string_view doubt_if_only_hints;
   std::string_view note_if_proven; // the note of a check without `conclude`, if the flag is seen
 
+  // Whether sites can be protected without any sign of this very flag, as its weaker form leaves.
+  bool includes_weaker_form = false;
+  // The mitigations whose counts its `conclude` step uses.
+  std::array<std::string_view, 3> draws_on;
+
   // For `explain`: whether a call becomes cheaper under it when the call is made direct, and
   // whether it leaves all code but branches as it is.
   bool hardens_indirect_calls = false;
@@ -58,6 +63,7 @@ struct Mitigation {
 
   // Whether machine code can ever show it.
   bool can_be_seen() const { return !protected_by.empty(); }
+  bool needs_only_headers() const { return !scan && draws_on[0].empty() && can_be_seen(); }
 };
 
 // Every mitigation that a variant may promise or --require may name, in the order of reports.
@@ -77,6 +83,10 @@ constexpr auto enum_names(Scope /*type*/) {
 std::string without_clone_suffix(std::string_view function);
 // The same, also without the archive's member that has it.
 std::string bare_name(std::string_view function);
+// A function without a name is known from build to build by a hash of what it uses, after a #.
+inline bool is_fingerprint(std::string_view name) {
+  return name.starts_with('#');
+}
 // The first of the sites in each function, under the name without its clone suffix.
 std::vector<Site> one_per_function(const std::vector<Site>& sites);
 
@@ -106,7 +116,13 @@ struct FileAudit {
   std::string build_id;
   fs::path debug_file;
   std::string sha256;
-  Strings function_names; // only with Options::counts_by_function; sorted bare names
+  Strings
+      function_names; // only with Options::counts_by_function; sorted bare names and fingerprints
+  bool has_decoder = true;   // the code of its architecture can be read
+  bool code_was_read = true; // otherwise its functions and bytes are not known
+  bool is_toolchain_runtime = false;
+  Languages languages; // of its code in the scope
+  Language main_language = Language::unknown;
 };
 
 struct Options {
@@ -116,6 +132,11 @@ struct Options {
   Strings all_sites_of; // the mitigations to which that limit does not apply
   bool counts_by_function = false;
   const binary::DebugFiles* debug_files = nullptr;
+  bool wants_hash = true;
+  bool wants_languages = false; // even if no mitigation needs the code
+
+  // Whether the mitigations leave the code unread.
+  bool needs_only_headers() const;
 };
 
 // Audits an executable, shared library, object or archive. Throws Error for anything else.
@@ -132,6 +153,9 @@ FileAudit audit_content(const std::string& path, std::string_view content, const
 
 // SHA-256 of the executable sections of these programs, which debug information does not change.
 std::string hash_of_code(const std::vector<fs::path>& programs);
+
+// The part of a file's finding that concerns code in these languages.
+Finding only_in(Finding finding, const Languages& languages);
 
 // Sums up the findings for one mitigation in the files that together make a program. The
 // counts outside the scope are left out.

@@ -1,4 +1,5 @@
 #include "audit/binary/debug/line_table.hpp"
+#include "audit/mitigations/languages.hpp"
 #include "audit/mitigations/scan.hpp"
 
 #include <unordered_map>
@@ -6,7 +7,11 @@
 namespace flagcost::audit {
 namespace {
 
-AuditVerdict verdict_of(const Counts& counts) {
+AuditVerdict verdict_of(Counts counts, const SiteCounter& sites) {
+  if (sites.is_not_applicable || sites.unverifiable) {
+    return sites.is_not_applicable ? AuditVerdict::not_applicable : AuditVerdict::unverifiable;
+  }
+  counts.proofs += sites.mitigation->includes_weaker_form ? counts.protected_sites : 0;
   if (counts.total() == 0) {
     return AuditVerdict::no_sites;
   }
@@ -31,7 +36,9 @@ using NameCache = std::unordered_map<const Function*, std::string>;
 Site site_of(const Miss& miss, const Binary& binary,
              const std::map<Address, binary::SourceLine>& lines, NameCache& names) {
   const auto& [function, address, label] = miss.position;
-  Site site{.function = std::string(label), .reason = std::string(miss.reason)};
+  Site site{.function = std::string(label),
+            .language = function ? function->language : Language::unknown,
+            .lasting_name = std::string(label)};
   const binary::CodeSection* section = binary.section_at(address);
   if (!section) {
     return site;
@@ -77,20 +84,48 @@ Strings evidence_for(const Binary& binary, const SiteCounter& sites) {
   return evidence;
 }
 
-std::map<Language, Coverage> languages_of(const SiteCounter& sites, AuditVerdict verdict) {
+// A flag that shows in one language's code is taken to have been given to all that is protected.
+std::map<Language, Coverage> languages_of(const FileScan& file, const SiteCounter& sites) {
   std::map<Language, Coverage> languages;
-  for (const Language language : {Language::c, Language::cxx, Language::rust}) {
-    if (const Counts counts = sites.in_scope(language); counts.total() > 0) {
-      languages[language] = {verdict, verdict == AuditVerdict::absent ? 0 : counts.protected_sites,
-                             counts.total()};
+  const std::uint64_t all_proofs = sites.in_scope().proofs;
+  for (std::size_t i = 0; i < file.languages.size(); ++i) {
+    const auto language = static_cast<Language>(i);
+    Counts counts = sites.in_scope(language);
+    if (file.languages[i].all == 0 && counts.total() == 0) {
+      continue;
+    }
+    counts.proofs = counts.unprotected_sites == 0 ? all_proofs : counts.proofs;
+    Coverage& own = languages[language] = {
+        sites.exists[i] ? verdict_of(counts, sites) : AuditVerdict::not_applicable,
+        counts.protected_sites, counts.total(), 0, counts.undecided_sites};
+    if (own.verdict == AuditVerdict::absent) {
+      own.incidental_sites = std::exchange(own.protected_sites, 0);
+    } else if (sites.exists[i] && !is_unproven(own.verdict) &&
+               (sites.blind_languages.contains(language) ||
+                sites.blind_languages.contains(Language::unknown))) {
+      own.verdict = AuditVerdict::unverifiable;
     }
   }
   return languages;
 }
 
+std::string cause_of(const Finding& finding, const SiteCounter& sites) {
+  constexpr std::uint64_t fewest_together = 3;
+  if (finding.verdict != AuditVerdict::partial) {
+    return "";
+  }
+  const bool are_together =
+      sites.mitigation->scan && sites.gaps == 1 &&
+      std::min(finding.unprotected_sites(), finding.protected_sites) >= fewest_together;
+  return sites.cause.empty() && are_together
+             ? "the unprotected sites lie together, as in an object or a static library that was "
+               "built without the flag"
+             : sites.cause;
+}
+
 Finding judge(const FileScan& file, const SiteCounter& sites) {
   const Counts counts = sites.in_scope();
-  Finding finding{{.verdict = sites.unverifiable ? AuditVerdict::unverifiable : verdict_of(counts),
+  Finding finding{{.verdict = verdict_of(counts, sites),
                    .protected_sites = counts.protected_sites,
                    .total_sites = counts.total(),
                    .undecided_sites = counts.undecided_sites,
@@ -112,9 +147,8 @@ Finding judge(const FileScan& file, const SiteCounter& sites) {
     finding.verdict = AuditVerdict::unverifiable;
     add_to_note(finding, text_of(*sites.blind_spot, file.binary));
   }
-  if (file.binary.has_names) {
-    finding.languages = languages_of(sites, finding.verdict);
-  }
+  finding.languages = languages_of(file, sites);
+  finding.cause = cause_of(finding, sites);
   finding.evidence = evidence_for(file.binary, sites);
   for (const Owner owner : {Owner::plt, Owner::startup, Owner::runtime}) {
     if (!covers(sites.scope, owner) && sites.of(owner).total() > 0) {
@@ -132,18 +166,19 @@ AuditVerdict joint_verdict(const std::vector<Finding>& findings) {
   if (any(AuditVerdict::partial) || (any(AuditVerdict::full) && any(AuditVerdict::absent))) {
     return AuditVerdict::partial;
   }
-  for (const AuditVerdict verdict :
-       {AuditVerdict::absent, AuditVerdict::unverifiable, AuditVerdict::full}) {
+  for (const AuditVerdict verdict : {AuditVerdict::absent, AuditVerdict::unverifiable,
+                                     AuditVerdict::full, AuditVerdict::no_sites}) {
     if (any(verdict)) {
       return verdict;
     }
   }
-  return findings.empty() ? AuditVerdict::unverifiable : AuditVerdict::no_sites;
+  return findings.empty() ? AuditVerdict::unverifiable : AuditVerdict::not_applicable;
 }
 
 } // namespace
 
-std::vector<Finding> findings_of(const FileScan& file, const Strings& mitigations) {
+std::vector<Finding> findings_of(const FileScan& file, const Strings& mitigations,
+                                 const Strings& lasting_names) {
   std::vector<Address> addresses;
   for (const SiteCounter& sites : file.counters) {
     for (const Miss& miss : sites.misses) {
@@ -158,14 +193,40 @@ std::vector<Finding> findings_of(const FileScan& file, const Strings& mitigation
     if (!sites) {
       findings.push_back({{.reach = Reach::other_architecture},
                           name,
-                          fmt::format("it has no check for {}", file.binary.architecture->name)});
+                          fmt::format("it has no check for {}", file.binary.architecture_name)});
       continue;
     }
     Finding& finding = findings.emplace_back(judge(file, *sites));
-    finding.unprotected = transformed(
-        sites->misses, [&](const Miss& miss) { return site_of(miss, file.binary, lines, names); });
+    for (const Miss& miss : sites->misses) {
+      const Function* function = miss.position.function;
+      Site& site = finding.unprotected.emplace_back(site_of(miss, file.binary, lines, names));
+      site.reason = reason_in(function ? site.language : file.binary.linked_by, *sites->mitigation,
+                              miss.reason);
+      if (function && !lasting_names.empty()) {
+        site.lasting_name =
+            lasting_names[static_cast<std::size_t>(function - file.binary.functions.data())];
+      }
+    }
   }
   return findings;
+}
+
+Finding only_in(Finding finding, const Languages& languages) {
+  const auto is_other = [&](const auto& one) { return !languages.contains(one.language); };
+  const auto removed = std::erase_if(
+      finding.languages, [&](const auto& one) { return !languages.contains(one.first); });
+  if ((removed == 0 && !languages.empty()) || !mitigation_named(finding.mitigation).scan) {
+    return finding;
+  }
+  const Reach reach = finding.reach;
+  static_cast<Coverage&>(finding) = combine(transformed(
+      std::views::values(finding.languages), [](const Coverage& part) { return Finding{part}; }));
+  finding.reach = reach;
+  finding.verdict = finding.languages.empty() ? AuditVerdict::not_applicable : finding.verdict;
+  finding.proofs = std::min(finding.proofs, finding.protected_sites);
+  std::erase_if(finding.unprotected, is_other);
+  std::erase_if(finding.functions, is_other);
+  return finding;
 }
 
 Finding combine(const std::vector<Finding>& findings) {

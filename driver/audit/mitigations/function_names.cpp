@@ -1,8 +1,58 @@
 #include "audit/mitigations/scan.hpp"
 
+#include "base/support/hash.hpp"
+#include "base/support/terminal.hpp"
+
 #include <set>
 
 namespace flagcost::audit {
+namespace {
+
+// What a function uses and another build of it would use too, even with other hardening flags.
+struct Uses {
+  std::set<std::string_view> words; // the names of imports, and texts
+  std::set<Address> callees;
+};
+
+std::string_view without_check(std::string_view name) {
+  return name.starts_with("__") && name.ends_with("_chk") && name.size() > 6
+             ? name.substr(2, name.size() - 6)
+             : name;
+}
+
+Uses uses_of(const Function& function, const Binary& binary, binary::CodeReader& reader) {
+  constexpr std::size_t shortest_text = 3;
+  Uses uses;
+  for (const auto& [address, kind] : reader.addresses_used_by(function)) {
+    if (binary::Range{function.address, function.end()}.holds(address)) {
+      continue;
+    }
+    const bool is_branch = kind == binary::AddressUse::Kind::branch;
+    const std::string_view name =
+        is_branch ? reader.library_function_at(address) : binary.import_at(address);
+    const binary::DataSection* section = is_branch ? nullptr : binary.data_section_at(address);
+    const std::string_view text = section && !section->is_writable ? binary.text_at(address) : "";
+    if (!name.empty() && !name.starts_with("__stack_chk_")) {
+      uses.words.insert(without_check(name));
+    } else if (name.empty() && is_branch) {
+      uses.callees.insert(address);
+    } else if (text.size() >= shortest_text && std::ranges::all_of(text, [](char letter) {
+                 return (letter >= ' ' && letter <= '~') || letter == '\n' || letter == '\t';
+               })) {
+      // Rust's texts have no end, so only their start is their own.
+      uses.words.insert(
+          text.substr(0, function.language == Language::rust ? shortest_text : text.size()));
+    }
+  }
+  return uses;
+}
+
+std::string fingerprint_of(const Strings& fields) {
+  constexpr std::size_t digits = 10;
+  return "#" + sha256_of_fields(fields).substr(0, digits);
+}
+
+} // namespace
 
 std::string shown_name(const Function& function, const Binary& binary) {
   const binary::CodeSection& section = *binary.section_at(function.address);
@@ -41,27 +91,42 @@ std::vector<Site> one_per_function(const std::vector<Site>& sites) {
   return firsts;
 }
 
-void add_counts_by_function(const FileScan& file, FileAudit& audit) {
-  const std::vector<Function>& functions = file.binary.functions;
-  std::multimap<std::string, std::size_t> by_name;
-  for (std::size_t i = 0; i < functions.size(); ++i) {
-    if (!functions[i].name.empty()) {
-      by_name.emplace(bare_name(shown_name(functions[i], file.binary)), i);
+// Where its uses do not single a function out, its size counts too. It then matches only itself
+// built in the same way.
+Strings lasting_names_in(const Binary& binary) {
+  const auto reader = binary.functions.empty() ? nullptr : binary.architecture->make_reader(binary);
+  Strings names;
+  std::map<std::string, std::size_t> bearers; // of each fingerprint
+  for (const Function& function : binary.functions) {
+    if (!function.name.empty()) {
+      names.push_back(printable(bare_name(shown_name(function, binary))));
+      continue;
+    }
+    const Uses uses = uses_of(function, binary, *reader);
+    Strings fields(uses.words.begin(), uses.words.end());
+    fields.push_back(std::to_string(uses.callees.size()));
+    bearers[names.emplace_back(fingerprint_of(fields))] += uses.words.empty() ? 2U : 1U;
+  }
+  for (std::size_t i = 0; i < names.size(); ++i) {
+    if (binary.functions[i].name.empty() && bearers[names[i]] > 1) {
+      names[i] = fingerprint_of({names[i], std::to_string(binary.functions[i].size)});
     }
   }
-  std::vector<std::uint32_t> name_index(functions.size());
-  for (const auto& [name, function] : by_name) {
-    if (audit.function_names.empty() || audit.function_names.back() != name) {
-      audit.function_names.push_back(name);
-    }
-    name_index[function] = static_cast<std::uint32_t>(audit.function_names.size() - 1);
-  }
+  return names;
+}
+
+void add_counts_by_function(const FileScan& file, const Strings& lasting_names, FileAudit& audit) {
+  Strings& names = audit.function_names = lasting_names;
+  std::ranges::sort(names);
+  names.erase(std::ranges::unique(names).begin(), names.end());
   for (Finding& finding : audit.findings) {
     if (const SiteCounter* sites = file.sites_of(finding.mitigation)) {
       finding.functions = transformed(sites->tallies, [&](const Tally& tally) {
+        const std::string& name =
+            lasting_names[static_cast<std::size_t>(tally.function - file.binary.functions.data())];
         return FunctionSites{
-            name_index[static_cast<std::size_t>(tally.function - functions.data())], tally.proofs,
-            tally.unprotected_sites};
+            static_cast<std::uint32_t>(std::ranges::lower_bound(names, name) - names.begin()),
+            tally.proofs, tally.unprotected_sites, tally.function->language};
       });
     }
   }

@@ -22,6 +22,7 @@
   ENTRY(stack_clash)                                                                               \
   ENTRY(fortify)                                                                                   \
   ENTRY(fortify_1)                                                                                 \
+  ENTRY(fortify_3)                                                                                 \
   ENTRY(glibcxx_assertions)                                                                        \
   ENTRY(libcxx_hardening)                                                                          \
   ENTRY(strict_flex_arrays)                                                                        \
@@ -66,8 +67,11 @@ const Strings& mitigation_names() {
 }
 
 const Mitigation& mitigation_named(std::string_view name) {
-  require_known(name, mitigation_names(), "unknown mitigation '{}'", printable(name));
-  return *find_by(mitigations(), name, &Mitigation::name);
+  const Mitigation* found = find_by(mitigations(), name, &Mitigation::name);
+  if (!found) {
+    require_known(name, mitigation_names(), "unknown mitigation '{}'", printable(name));
+  }
+  return *found;
 }
 
 } // namespace flagcost::audit

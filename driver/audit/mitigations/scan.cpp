@@ -1,5 +1,6 @@
 #include "audit/mitigations/scan.hpp"
 
+#include "audit/mitigations/languages.hpp"
 #include "base/support/parallel.hpp"
 
 namespace flagcost::audit {
@@ -7,17 +8,17 @@ namespace {
 
 // Neighbouring functions that one thread reads in one go.
 struct Batch {
-  std::span<const Function> functions;
+  std::span<Function> functions;
   std::vector<SiteCounter> counters;
   PerOwner<std::uint64_t> decoded_bytes{};
   PerOwner<std::uint64_t> undecoded_bytes{};
-  Position first_undecoded; // in the scope
+  PerLanguage<LanguageBytes> languages;
 };
 
-std::vector<Batch> make_batches(const FileScan& file) {
+std::vector<Batch> make_batches(std::span<Function> rest, const FileScan& file) {
   constexpr std::uint64_t batch_bytes = 1 << 19;
   std::vector<Batch> batches;
-  for (std::span<const Function> rest = file.binary.functions; !rest.empty();) {
+  while (!rest.empty()) {
     std::size_t count = 0;
     for (std::uint64_t bytes = 0; count < rest.size() && bytes < batch_bytes; ++count) {
       bytes += rest[count].size;
@@ -28,15 +29,36 @@ std::vector<Batch> make_batches(const FileScan& file) {
   return batches;
 }
 
+void add_bytes(LanguageBytes& sum, const LanguageBytes& later) {
+  sum.first_undecoded = sum.undecoded > 0 ? sum.first_undecoded : later.first_undecoded;
+  sum.all += later.all;
+  sum.undecoded += later.undecoded;
+}
+
+// Compilers give every function an unwind record, unless they are told otherwise. Code that was
+// compiled so still shows in its functions that make calls.
+bool seems_hand_written(const Body& body) {
+  const Binary& binary = *body.binary;
+  const bool is_bare_leaf = !body.function->has_unwind_record && !body.has_calls &&
+                            !body.has_tail_calls && !body.is_thunk && body.stack.frame_address &&
+                            2 * binary.unwind_records.size() > binary.functions.size();
+  return (body.stack.is_hand_written || is_bare_leaf) && !body.function->is_cold_part &&
+         !body.has_canary();
+}
+
 void scan_batch(binary::CodeReader& reader, Batch& batch, Scope scope) {
-  for (const Function& function : batch.functions) {
+  for (Function& function : batch.functions) {
     const Body& body = reader.read(function);
+    // Inline assembly can do the same within a function whose unit is on record.
+    if (function.language <= Language::c && !function.unit && seems_hand_written(body)) {
+      function.language = Language::assembly;
+    }
     const auto owner = static_cast<std::size_t>(function.owner);
     batch.decoded_bytes[owner] += function.size - body.undecoded_bytes;
     batch.undecoded_bytes[owner] += body.undecoded_bytes;
-    if (body.undecoded_bytes > 0 && !batch.first_undecoded.function &&
-        covers(scope, function.owner)) {
-      batch.first_undecoded = {&function, body.first_undecoded};
+    if (covers(scope, function.owner)) {
+      add_bytes(batch.languages[static_cast<std::size_t>(function.language)],
+                {function.size, body.undecoded_bytes, {&function, body.first_undecoded}});
     }
     for (SiteCounter& sites : batch.counters) {
       if (sites.mitigation->scan && (function.owner != Owner::plt || sites.mitigation->only_on)) {
@@ -49,28 +71,29 @@ void scan_batch(binary::CodeReader& reader, Batch& batch, Scope scope) {
   }
 }
 
-void add_batch(FileScan& file, const Batch& batch, Scope scope) {
+void add_batch(FileScan& file, const Batch& batch) {
   for (std::size_t i = 0; i < file.counters.size(); ++i) {
     file.counters[i].append(batch.counters[i]);
   }
-  if (!file.first_undecoded.function) {
-    file.first_undecoded = batch.first_undecoded;
+  for (std::size_t i = 0; i < file.languages.size(); ++i) {
+    add_bytes(file.languages[i], batch.languages[i]);
   }
   ByteAccount& bytes = file.bytes;
   const PerOwner<std::uint64_t*> owned{&bytes.program, &bytes.plt, &bytes.startup, &bytes.runtime};
   for (std::size_t i = 0; i < owned.size(); ++i) {
     *owned[i] += batch.decoded_bytes[i];
     bytes.undecoded += batch.undecoded_bytes[i];
-    file.undecoded_in_scope += covers(scope, static_cast<Owner>(i)) ? batch.undecoded_bytes[i] : 0;
   }
 }
 
 // What was not read of the file is hidden from every check of its code.
 void add_unread_parts(const FileScan& file, SiteCounter& sites) {
-  if (file.undecoded_in_scope > 0) {
-    sites.add_blind_spot(file.first_undecoded,
-                         counted(file.undecoded_in_scope, "byte") +
-                             " of code could not be decoded and may hide sites");
+  for (const LanguageBytes& bytes : file.languages) {
+    if (bytes.undecoded > 0) {
+      sites.add_blind_spot(bytes.first_undecoded,
+                           counted(bytes.undecoded, "byte") +
+                               " of code could not be decoded and may hide sites");
+    }
   }
   if (!file.binary.unread_relocations.empty()) {
     sites.add_blind_spot({},
@@ -78,15 +101,19 @@ void add_unread_parts(const FileScan& file, SiteCounter& sites) {
   }
 }
 
-void conclude(const FileScan& file, SiteCounter& sites) {
+void conclude_in_own_terms(const FileScan& file, SiteCounter& sites) {
   const Mitigation& mitigation = *sites.mitigation;
   const Binary& binary = file.binary;
   const Counts counts = sites.in_scope();
   if (mitigation.scan) {
     add_unread_parts(file, sites);
   }
-  if (binary.is_kernel &&
-      (mitigation.needs == Needs::user_space || mitigation.needs == Needs::linked_file)) {
+  if (!binary.architecture && !mitigation.needs_only_headers()) {
+    sites.reach = Reach::needs_decoder;
+    sites.cannot_verify(
+        fmt::format("only the headers of files for {} can be audited", binary.architecture_name));
+  } else if (binary.is_kernel &&
+             (mitigation.needs == Needs::user_space || mitigation.needs == Needs::linked_file)) {
     sites.reach = Reach::other_kind_of_file;
     sites.cannot_verify("the kernel decides this when it boots or loads a module");
   } else if (mitigation.needs == Needs::linked_file && !binary.is_linked()) {
@@ -96,7 +123,8 @@ void conclude(const FileScan& file, SiteCounter& sites) {
     sites.reach = Reach::needs_names;
     sites.cannot_verify("a stripped static file does not name the functions it calls; audit it "
                         "unstripped, or give its debug file");
-  } else if (counts.total() == 0 && counts.hints > 0 && !mitigation.doubt_if_only_hints.empty()) {
+  } else if (counts.total() == 0 && counts.hints > 0 && sites.doubtful.empty() &&
+             !mitigation.doubt_if_only_hints.empty()) {
     sites.found_no_site(mitigation.doubt_if_only_hints);
   } else if (mitigation.conclude) {
     mitigation.conclude(file, sites);
@@ -105,30 +133,79 @@ void conclude(const FileScan& file, SiteCounter& sites) {
   }
 }
 
+// A mitigation does not apply to a file whose code is all in languages that lack it. Nor does it if
+// most is, and the rest has no site of its own.
+void conclude(const FileScan& file, SiteCounter& sites) {
+  constexpr std::uint64_t glue_ratio = 50; // so little C only leads to the C library
+  std::uint64_t with = 0;
+  std::uint64_t lacking = 0;
+  Strings names;
+  for (std::size_t i = 0; i < file.languages.size(); ++i) {
+    (sites.exists[i] ? with : lacking) += file.languages[i].all;
+    if (!sites.exists[i] && file.languages[i].all > 0) {
+      names.emplace_back(name_of(static_cast<Language>(i)));
+    }
+  }
+  const bool has_own_sites = sites.mitigation->scan && with > 0;
+  if (lacking <= with || has_own_sites) {
+    conclude_in_own_terms(file, sites);
+  }
+  sites.is_not_applicable =
+      lacking > with && sites.in_scope().total() == 0 &&
+      (!sites.unverifiable || (sites.only_lacks_sites && lacking > glue_ratio * with)) &&
+      !sites.blind_spot;
+  if (sites.is_not_applicable) {
+    sites.note = "it does not exist for " + join(names, " or ");
+  } else if (lacking > with / 10 && sites.in_scope().total() > 0) {
+    sites.note = join(distinct({sites.note, "not counted: the code in " + join(names, " and ") +
+                                                ", for which it does not exist"}),
+                      "; ");
+  }
+}
+
+// Some checks draw on others, so those count too, but only the wanted ones keep their sites.
+std::vector<SiteCounter> counters_for(const Binary& binary, const Options& options) {
+  std::set<std::string_view> needed(options.mitigations.begin(), options.mitigations.end());
+  for (const Mitigation& mitigation : mitigations()) {
+    if (contains(options.mitigations, mitigation.name)) {
+      needed.insert(mitigation.draws_on.begin(), mitigation.draws_on.end());
+    }
+  }
+  std::vector<SiteCounter> counters;
+  for (const Mitigation& mitigation : mitigations()) {
+    if (!needed.contains(mitigation.name) ||
+        (mitigation.only_on && mitigation.only_on != binary.architecture)) {
+      continue;
+    }
+    const bool wanted = contains(options.mitigations, mitigation.name);
+    const std::size_t most_sites =
+        contains(options.all_sites_of, mitigation.name) ? SIZE_MAX : options.max_sites;
+    counters.push_back({&mitigation, options.scope, wanted ? most_sites : 0,
+                        wanted && options.counts_by_function});
+    for (std::size_t i = 0; i < counters.back().exists.size(); ++i) {
+      counters.back().exists[i] = exists_in(static_cast<Language>(i), mitigation);
+    }
+  }
+  return counters;
+}
+
 } // namespace
 
 const SiteCounter* FileScan::sites_of(std::string_view mitigation) const {
   return find_by(counters, mitigation, [](const auto& sites) { return sites.mitigation->name; });
 }
 
-FileScan scan_file(const Binary& binary, const Options& options) {
-  FileScan file{binary, binary.architecture->make_reader(binary)};
-  for (const Mitigation& mitigation : mitigations()) {
-    // Some checks draw on others, so all of them count, but only the wanted ones keep their sites.
-    const bool wanted = contains(options.mitigations, mitigation.name);
-    if (!mitigation.only_on || mitigation.only_on == binary.architecture) {
-      const std::size_t most_sites =
-          contains(options.all_sites_of, mitigation.name) ? SIZE_MAX : options.max_sites;
-      file.counters.push_back({&mitigation, options.scope, wanted ? most_sites : 0,
-                               wanted && options.counts_by_function});
-    }
-  }
-  std::vector<Batch> batches = make_batches(file);
+FileScan scan_file(Binary& binary, const Options& options) {
+  const bool reads_code = binary.architecture && !options.needs_only_headers();
+  FileScan file{binary, reads_code ? binary.architecture->make_reader(binary) : nullptr,
+                counters_for(binary, options)};
+  std::vector<Batch> batches = make_batches(binary.functions, file);
   // For each counter, the first batch that has as many misses as are to be kept.
   std::vector<std::atomic<std::size_t>> first_full(file.counters.size());
   std::ranges::for_each(first_full, [](auto& batch) { batch = SIZE_MAX; });
   parallel_for_with_state(batches.size(), audit_threads(), [&] {
-    return [&, reader = binary.architecture->make_reader(binary)](std::size_t index) {
+    return [&, reader = reads_code ? binary.architecture->make_reader(binary)
+                                   : nullptr](std::size_t index) {
       // A batch need not keep the misses of which an earlier one has enough.
       std::vector<SiteCounter>& counters = batches[index].counters;
       for (std::size_t i = 0; i < counters.size(); ++i) {
@@ -143,7 +220,7 @@ FileScan scan_file(const Binary& binary, const Options& options) {
     };
   });
   for (const Batch& batch : batches) {
-    add_batch(file, batch, options.scope);
+    add_batch(file, batch);
   }
   for (SiteCounter& sites : file.counters) {
     conclude(file, sites);

@@ -73,6 +73,7 @@ struct SiteCounter {
   PerOwner<PerLanguage<Counts>> counts;
   std::vector<Miss> misses;
   std::vector<Position> deferred; // places that `scan` leaves for `conclude` to judge
+  std::vector<Position> doubtful; // the same, for a check that has two kinds of them
   // Jumps through tables of unknown length, each with the entries that were read.
   std::vector<std::pair<Position, binary::Range>> table_ends;
   std::optional<BlindSpot> blind_spot; // the first one in the scope
@@ -83,14 +84,35 @@ struct SiteCounter {
   std::vector<Tally> tallies;
   const Function* tallied = nullptr; // the function whose tally is open
   Counts before_tally;
+  PerLanguage<bool> exists{}; // code in the other languages is counted, but left out of every sum
+  Languages blind_languages;  // those with a blind spot; `unknown` stands for any
+  bool is_not_applicable = false;
+  std::string cause;
+  // The stretches of unprotected sites that no protected one interrupts, in the order of counting.
+  std::uint64_t gaps = 0;
+  std::optional<bool> first_is_missed;
+  bool last_is_missed = false;
 
   void protect(const Function* function, Proof proof = Proof::deliberate, std::uint64_t sites = 1);
   // The reason must outlive the counter.
   void miss(const Position& position, std::string_view reason) {
     ++counts_for(position.function).unprotected_sites;
-    if (keeps_misses() && (!position.function || covers(scope, position.function->owner))) {
-      misses.push_back({position, reason});
+    if (judges(position.function)) {
+      note_site(true);
+      if (keeps_misses()) {
+        misses.push_back({position, reason});
+      }
     }
+  }
+  // Whether the verdict covers this function. It covers a null one.
+  bool judges(const Function* function) const {
+    return !function ||
+           (covers(scope, function->owner) && exists[static_cast<std::size_t>(function->language)]);
+  }
+  void note_site(bool is_missed) {
+    gaps += is_missed && !last_is_missed ? 1 : 0;
+    first_is_missed = first_is_missed.value_or(is_missed);
+    last_is_missed = is_missed;
   }
   bool keeps_misses() const { return misses.size() < max_misses; }
   // A property of the whole file, or of an archive's member, is one site.
@@ -135,30 +157,42 @@ void with_instructions(const Body& body, SiteCounter& sites) {
   }(scan);
 }
 
+// The code in the scope that is written in one language.
+struct LanguageBytes {
+  std::uint64_t all = 0;
+  std::uint64_t undecoded = 0;
+  Position first_undecoded;
+};
+
 // What the checks have found in one file.
 struct FileScan {
   const Binary& binary;
   std::unique_ptr<binary::CodeReader> reader; // for the checks' `conclude` steps
-  std::vector<SiteCounter> counters;          // one for each mitigation that applies to the file
+  std::vector<SiteCounter> counters;
   ByteAccount bytes;
-  std::uint64_t undecoded_in_scope = 0;
-  Position first_undecoded;
+  PerLanguage<LanguageBytes> languages;
 
-  // Null if the mitigation does not apply to the file's architecture.
+  // Null if the mitigation was not asked for, or does not apply to the file's architecture.
   const SiteCounter* sites_of(std::string_view mitigation) const;
 };
 
-// Applies all checks to all functions, on several threads for a large file. Each thread holds only
-// one function decoded. The result does not depend on the number of threads.
-FileScan scan_file(const Binary& binary, const Options& options);
+// Applies the checks to all functions, on several threads for a large file. Each thread holds only
+// one function decoded. The result does not depend on the number of threads. A function whose
+// instructions show that it was written by hand gets the language `assembly`.
+FileScan scan_file(Binary& binary, const Options& options);
 
 // Turns the counts for these mitigations into verdicts, and gives their sites names and lines.
-std::vector<Finding> findings_of(const FileScan& file, const Strings& mitigations);
+// `lasting_names` is empty, or has one for each function.
+std::vector<Finding> findings_of(const FileScan& file, const Strings& mitigations,
+                                 const Strings& lasting_names);
 
 // The name that reports show: demangled, and in an archive with its member's.
 std::string shown_name(const Function& function, const Binary& binary);
 
+// The bare name of each function, or else its fingerprint.
+Strings lasting_names_in(const Binary& binary);
+
 // Fills FileAudit::function_names, and Finding::functions from the tallies.
-void add_counts_by_function(const FileScan& file, FileAudit& audit);
+void add_counts_by_function(const FileScan& file, const Strings& lasting_names, FileAudit& audit);
 
 } // namespace flagcost::audit

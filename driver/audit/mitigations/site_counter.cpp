@@ -16,6 +16,9 @@ void SiteCounter::protect(const Function* function, Proof proof, std::uint64_t s
   Counts& own = counts_for(function);
   own.protected_sites += sites;
   own.proofs += proof == Proof::deliberate ? sites : 0;
+  if (sites > 0 && judges(function)) {
+    note_site(false);
+  }
 }
 
 void SiteCounter::property(bool holds, std::string_view reason, std::string_view member) {
@@ -27,7 +30,11 @@ void SiteCounter::property(bool holds, std::string_view reason, std::string_view
 }
 
 void SiteCounter::add_blind_spot(const Position& position, std::string_view reason) {
-  if (!blind_spot && (!position.function || covers(scope, position.function->owner))) {
+  if (!judges(position.function)) {
+    return;
+  }
+  blind_languages.insert(position.function ? position.function->language : Language::unknown);
+  if (!blind_spot) {
     blind_spot = {position, std::string(reason)};
   }
 }
@@ -38,7 +45,7 @@ void SiteCounter::cannot_verify(std::string_view reason) {
 }
 
 void SiteCounter::start_tally(const Function* function) {
-  if (tallied && !tallied->name.empty() && covers(scope, tallied->owner)) {
+  if (tallied && judges(tallied)) {
     const Counts& now = counts_of_its_kind(tallied);
     const Tally tally{
         tallied, static_cast<std::uint32_t>(now.proofs - before_tally.proofs),
@@ -53,8 +60,8 @@ void SiteCounter::start_tally(const Function* function) {
 
 Counts SiteCounter::of(Owner owner) const {
   Counts sum;
-  for (const Counts& part : counts[static_cast<std::size_t>(owner)]) {
-    sum += part;
+  for (std::size_t language = 0; language < exists.size(); ++language) {
+    sum += exists[language] ? counts[static_cast<std::size_t>(owner)][language] : Counts();
   }
   return sum;
 }
@@ -62,7 +69,7 @@ Counts SiteCounter::of(Owner owner) const {
 Counts SiteCounter::in_scope(Language language) const {
   Counts sum;
   for (std::size_t owner = 0; owner < counts.size(); ++owner) {
-    if (covers(scope, static_cast<Owner>(owner))) {
+    if (covers(scope, static_cast<Owner>(owner)) && exists[static_cast<std::size_t>(language)]) {
       sum += counts[owner][static_cast<std::size_t>(language)];
     }
   }
@@ -86,7 +93,14 @@ void SiteCounter::append(const SiteCounter& later) {
   const std::size_t kept = std::min(later.misses.size(), max_misses - misses.size());
   std::ranges::copy(std::span(later.misses).first(kept), std::back_inserter(misses));
   blind_spot = blind_spot ? blind_spot : later.blind_spot;
+  blind_languages.insert(later.blind_languages.begin(), later.blind_languages.end());
+  if (later.first_is_missed) {
+    gaps += later.gaps - (last_is_missed && *later.first_is_missed ? 1 : 0);
+    first_is_missed = first_is_missed.value_or(*later.first_is_missed);
+    last_is_missed = later.last_is_missed;
+  }
   std::ranges::copy(later.deferred, std::back_inserter(deferred));
+  std::ranges::copy(later.doubtful, std::back_inserter(doubtful));
   std::ranges::copy(later.table_ends, std::back_inserter(table_ends));
   std::ranges::copy(later.tallies, std::back_inserter(tallies));
 }

@@ -3,15 +3,21 @@
 namespace flagcost::policy {
 namespace {
 
+std::string with_cause(const std::string& reason, const std::string& cause) {
+  return cause.empty() ? reason : fmt::format("{}. Likely cause: {}", reason, cause);
+}
+
 Alert alert_for(const JudgedFile& file, const Finding& finding, const std::vector<Site>& sites,
                 Level level) {
-  Alert alert{file.audit.path,
-              file.name,
-              finding.mitigation,
-              level,
-              finding.summary(),
-              sites.empty() ? finding.note : sites.front().reason,
-              audit::one_per_function(sites)};
+  Alert alert{.path = file.audit.path,
+              .name = file.name,
+              .mitigation = finding.mitigation,
+              .level = level,
+              .state = finding.summary(),
+              .reason =
+                  with_cause(sites.empty() ? finding.note : sites.front().reason, finding.cause),
+              .package = file.package};
+  alert.functions = audit::one_per_function(sites);
   std::erase_if(alert.functions, [](const Site& site) { return site.function.empty(); });
   return alert;
 }
@@ -21,20 +27,23 @@ Alert alert_for(const JudgedFile& file, const Finding& finding, const std::vecto
 std::vector<Alert> alerts_of(const JudgedFile& file, const Enforcer& enforcer) {
   std::vector<Alert> alerts;
   for (const Judgement& judgement : file.judgements) {
-    if (judgement.passed && !judgement.is_waived()) {
+    if (judgement.passed && judgement.excuse == Excuse::none) {
       continue;
     }
     Alert alert =
         alert_for(file, file.audit.findings[judgement.finding], judgement.sites, Level::error);
+    alert.state = judgement.coverage.summary();
     if (judgement.requirement->percent < 100) {
       alert.state += fmt::format(", below {}%", judgement.requirement->percent);
     }
-    if (judgement.is_waived()) {
-      alert.waiver = join(distinct(transformed(judgement.waivers, &Waiver::reason)), "; ");
+    if (judgement.passed) {
+      alert.excuse = judgement.remark();
+    } else if (!judgement.remark().empty()) {
+      alert.state += ", " + judgement.remark();
     }
     // Several requirements may ask for the same mitigation.
     if (std::ranges::none_of(alerts, [&](const Alert& other) {
-          return other.mitigation == alert.mitigation && other.waiver == alert.waiver;
+          return other.mitigation == alert.mitigation && other.excuse == alert.excuse;
         })) {
       alerts.push_back(std::move(alert));
     }
@@ -58,7 +67,7 @@ Alert alert_of(const diff::Change& change, const diff::Difference& difference,
               change.mitigation,
               Level::error,
               fmt::format("{} → {}", change.before.summary(), change.after.summary()),
-              change.reason,
+              with_cause(change.reason, change.cause),
               change.functions};
   if (change.mitigation.empty()) {
     alert.state = "not audited";

@@ -20,10 +20,11 @@ struct Alert {
   std::string state;           // such as "partial 7/9"
   std::string reason;          // what is wrong, and the remedy
   std::vector<Site> functions; // one site of each
-  std::string waiver;          // the reasons of the waivers that excuse it
+  std::string excuse;          // why it passes the gate, if it does
+  std::string package;
 };
 
-// Under a gate, these are the file's failed and waived checks. Otherwise each partial mitigation
+// Under a gate, these are the file's failed and excused checks. Otherwise each partial mitigation
 // is a warning, and each absent one a note.
 std::vector<Alert> alerts_of(const JudgedFile& file, const Enforcer& enforcer);
 

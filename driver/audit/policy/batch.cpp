@@ -1,5 +1,7 @@
 #include "audit/policy/batch.hpp"
 
+#include "audit/policy/summary.hpp"
+#include "base/support/hash.hpp"
 #include "base/support/interrupt.hpp"
 #include "base/support/parallel.hpp"
 #include "base/support/quantity.hpp"
@@ -23,7 +25,7 @@ std::size_t sites_to_list(const BatchRequest& request) {
 
 FileRow row_of(const JudgedFile& file) {
   FileRow row{{file.audit.path, file.name, file.audit.sha256, file.audit.build_id}};
-  row.coverage.assign(file.audit.findings.begin(), file.audit.findings.end());
+  row.coverage = std::vector<BriefCoverage>(file.audit.findings.begin(), file.audit.findings.end());
   row.failures =
       static_cast<std::size_t>(std::ranges::count(file.judgements, false, &Judgement::passed));
   return row;
@@ -40,7 +42,8 @@ void limit_sites(JudgedFile& file, std::size_t most) {
 }
 
 void add_gap(Batch& batch, const Unaudited& file) {
-  Gap& gap = batch.gaps.emplace_back(file, batch.enforcer.excuse(file));
+  const auto [excuse, waiver] = batch.enforcer.excuse(file);
+  Gap& gap = batch.gaps.emplace_back(file, excuse, waiver);
   gap.file.kind = gap.waiver ? Unaudited::Kind::skipped : file.kind;
 }
 
@@ -62,12 +65,211 @@ std::optional<std::string> why_nothing_was_checked(const Batch& batch) {
            "--policy";
   }
   if (batch.enforcer.is_set() && !batch.enforcer.has_judged()) {
-    return "no requirement of the policy applies to any of the files; check its 'paths' and 'arch'";
+    return "no requirement of the policy applies to any of the files; check its 'paths', 'arch' "
+           "and 'languages'";
   }
   return std::nullopt;
 }
 
+// Hashing a large file takes longer than checking its headers, so only a report to sign waits for
+// it.
+bool shows_hashes(const BatchRequest& request, const audit::Options& options) {
+  return request.format == "html" || request.format == "markdown" ||
+         (request.format != "table" && !options.needs_only_headers());
+}
+
+Policy requiring(const Strings& mitigations, const std::string& place) {
+  return {transformed(mitigations, [&](const std::string& name) {
+    return Requirement{.mitigation = name, .place = place};
+  })};
+}
+
+// Takes the files through the audit, the gate and the writer.
+class BatchRun {
+public:
+  explicit BatchRun(const BatchRequest& request) : _request(request) {}
+
+  Conclusion run(const WriterMaker& make_writer) {
+    const std::optional<Baseline> baseline = read_any_baseline();
+    Policy policy = _request.policy;
+    if (baseline && policy.requirements.empty()) {
+      policy.requirements = requiring(baseline->required, _request.baseline).requirements;
+    }
+    const Strings mitigations = policy.checks(_request.only);
+    inventory::Inventory inventory(_request.paths, _request.debug_paths);
+    auto closures = _request.closure ? add_closures(inventory) : std::vector<inventory::Closure>();
+    if (baseline || !_request.new_baseline.empty()) {
+      _ratchet.emplace(baseline, inventory, _request.paths.size() > 1);
+    }
+    const std::string date = utc_now();
+    const std::string today = date.substr(0, date.find('T'));
+    Batch batch{.request = _request,
+                .date = date,
+                .enforcer = Enforcer(policy, today, _ratchet ? &*_ratchet : nullptr),
+                .mitigations = mitigations,
+                .inputs = inventory.inputs,
+                .expected_files = inventory.members.size(),
+                .closures = std::move(closures)};
+    if (_ratchet && !batch.enforcer.is_set()) {
+      _recorder.emplace(requiring(filtered(mitigations,
+                                           [](const std::string& name) {
+                                             return audit::mitigation_named(name).can_be_seen();
+                                           }),
+                                  _request.new_baseline),
+                        today, &*_ratchet);
+    }
+    const auto writer = make_writer(batch);
+    audit_members(inventory, batch, *writer);
+    for (const Unaudited& file : inventory.unaudited) {
+      add_gap(batch, file);
+    }
+    if (const auto problem = why_nothing_was_checked(batch)) {
+      batch.gaps.push_back({{.reason = *problem, .kind = Unaudited::Kind::error}});
+    }
+    if (_ratchet && batch.errors().empty()) {
+      turn_ratchet(batch, baseline ? baseline->required : Strings());
+    }
+    writer->finish();
+    return {batch.errors(), batch.rows.empty() ? Strings() : batch.warnings(),
+            batch.enforcer.score().failures > 0};
+  }
+
+private:
+  std::optional<Baseline> read_any_baseline() const {
+    if (!_request.new_baseline.empty()) {
+      require_room_for_baseline(_request.new_baseline);
+    }
+    if (_request.baseline.empty()) {
+      return std::nullopt;
+    }
+    Baseline baseline = read_baseline(_request.baseline);
+    if (baseline.scope != _request.scope) {
+      fail("{} was written with --scope {}; give that too", printable(_request.baseline),
+           name_of(baseline.scope));
+    }
+    if (_request.policy.requirements.empty() && baseline.required.empty()) {
+      fail("{} holds only the exceptions to a gate; give the --policy or --require that it was "
+           "written with",
+           printable(_request.baseline));
+    }
+    return baseline;
+  }
+
+  void audit_members(const inventory::Inventory& inventory, Batch& batch, BatchWriter& writer) {
+    audit::Options options{.scope = _request.scope,
+                           .mitigations = batch.mitigations,
+                           .max_sites = sites_to_list(_request),
+                           .debug_files = &inventory.debug_files};
+    options.wants_hash = shows_hashes(_request, options);
+    for (inventory::Input& input : batch.inputs) {
+      std::error_code absent;
+      input.sha256 = options.wants_hash && fs::is_regular_file(input.path, absent) &&
+                             !inventory.members.empty()
+                         ? sha256_of_file(input.path)
+                         : "";
+    }
+    using Result = std::variant<audit::FileAudit, Unaudited>;
+    const auto audit_member = [&](std::size_t index) -> Result {
+      throw_if_interrupted();
+      const inventory::Member& member = inventory.members[index];
+      try {
+        return audit::audit_file(
+            member, (_recorder ? *_recorder : batch.enforcer).options_for(member, options));
+      } catch (const Error& error) {
+        return refusal_of(member, error);
+      }
+    };
+    // Results without sites are small, so many may wait behind a large file while the cores go on.
+    const std::size_t waiting_per_thread =
+        (_request.summary && !_ratchet) || options.needs_only_headers() ? 128 : 4;
+    auto member = inventory.members.begin();
+    parallel_in_order(
+        inventory.members.size(), audit::audit_threads(), audit_member,
+        [&](Result result) {
+          if (auto* audited = std::get_if<audit::FileAudit>(&result)) {
+            take({member->name, member->package, std::move(*audited)}, *member, batch, writer);
+          } else {
+            add_gap(batch, std::get<Unaudited>(result));
+          }
+          ++member;
+        },
+        waiting_per_thread);
+  }
+
+  void take(JudgedFile file, const inventory::Member& member, Batch& batch, BatchWriter& writer) {
+    file.judgements = batch.enforcer.judge(member, file.audit);
+    if (_recorder) {
+      _recorder->judge(member, file.audit);
+    }
+    limit_sites(file, sites_to_list(_request));
+    batch.rows.push_back(row_of(file));
+    writer.add(std::move(file));
+  }
+
+  // A baseline is replaced only by findings that it accepts, so it can only get tighter.
+  void turn_ratchet(Batch& batch, const Strings& required_before) {
+    if (_request.new_baseline.empty() || batch.enforcer.score().failures > 0) {
+      batch.slack = _ratchet->slack(batch.enforcer.policy().required());
+      return;
+    }
+    Baseline next{_request.scope,
+                  _request.policy.requirements.empty() ? required_before : Strings()};
+    if (_recorder) {
+      next.required = names_of(usual_spreads(batch));
+      for (const Gap& gap : batch.gaps) {
+        _recorder->excuse(gap.file);
+      }
+    }
+    batch.written_findings = 0;
+    for (AcceptedFile& file : _ratchet->accepted()) {
+      std::erase_if(file.findings, [&](const auto& one) {
+        return _recorder && !contains(next.required, one.first);
+      });
+      if (const std::size_t count = file.findings.size() + (file.not_audited.empty() ? 0 : 1)) {
+        *batch.written_findings += count;
+        next.files.push_back(std::move(file));
+      }
+    }
+    write_baseline(_request.new_baseline, std::move(next));
+  }
+
+  const BatchRequest& _request;
+  std::optional<Ratchet> _ratchet;
+  // Without a gate, this one asks for everything, only so that the findings reach the new baseline.
+  std::optional<Enforcer> _recorder;
+};
+
 } // namespace
+
+BriefCoverage::BriefCoverage(const Coverage& coverage)
+    : _protected_sites(static_cast<std::uint32_t>(coverage.protected_sites)),
+      _total_sites(static_cast<std::uint32_t>(coverage.total_sites)), _verdict(coverage.verdict),
+      _reach(coverage.reach) {}
+
+Coverage BriefCoverage::whole() const {
+  return {.verdict = _verdict,
+          .protected_sites = _protected_sites,
+          .total_sites = _total_sites,
+          .reach = _reach};
+}
+
+Strings Batch::warnings() const {
+  constexpr std::size_t most_named = 3;
+  Strings all = enforcer.warnings();
+  if (!slack.empty()) {
+    all.push_back(fmt::format(
+        "{0} can be tightened, as {1} mended or smaller, such as {2}; add --write-baseline {0}",
+        request.baseline,
+        slack.size() == 1 ? "1 finding is" : counted(slack.size(), "finding") + " are",
+        join({slack.begin(),
+              slack.begin() + static_cast<std::ptrdiff_t>(std::min(slack.size(), most_named))},
+             ", ")));
+  }
+  if (!request.new_baseline.empty() && !written_findings) {
+    all.push_back(request.new_baseline + " was not written, as the gate fails");
+  }
+  return all;
+}
 
 Strings Batch::errors() const {
   const auto failed = filtered(gaps, [](const Gap& gap) { return gap.is(Unaudited::Kind::error); });
@@ -75,12 +277,32 @@ Strings Batch::errors() const {
 }
 
 std::string Batch::gate_verdict() const {
-  if (enforcer.failures() > 0) {
-    return fmt::format("The gate fails: {} of {} failed.", enforcer.failures(),
-                       counted(enforcer.checks(), "check"));
+  const Score& score = enforcer.score();
+  const std::map<Excuse, std::string_view> words{
+      {Excuse::waived, "waived"},
+      {Excuse::baseline, "in the baseline"},
+      {Excuse::unverifiable, "accepted as unverifiable"},
+      {Excuse::not_asked, "not asked of Rust or the toolchain's runtime"}};
+  const Strings excused = transformed(score.excused, [&](const auto& one) {
+    return fmt::format("{} {}", one.second, words.at(one.first));
+  });
+  Strings sentences;
+  if (score.failures > 0) {
+    sentences.push_back(fmt::format("The gate fails: {} of {} failed.", score.failures,
+                                    counted(score.checks, "check")));
+  } else if (enforcer.is_set()) {
+    sentences.push_back(errors().empty()
+                            ? fmt::format("The gate passes: {}.", counted(score.checks, "check"))
+                            : "The gate fails: there were errors.");
   }
-  return errors().empty() ? fmt::format("The gate passes: {}.", counted(enforcer.checks(), "check"))
-                          : "The gate fails: there were errors.";
+  if (!excused.empty()) {
+    sentences.push_back(fmt::format("Excused: {}.", join(excused, ", ")));
+  }
+  if (written_findings) {
+    sentences.push_back(fmt::format("{} now holds {}.", request.new_baseline,
+                                    counted(*written_findings, "finding")));
+  }
+  return join(sentences, " ");
 }
 
 Conclusion refuse_batch(const BatchRequest& request, const std::string& error,
@@ -94,55 +316,7 @@ Conclusion refuse_batch(const BatchRequest& request, const std::string& error,
 }
 
 Conclusion run_batch(const BatchRequest& request, const WriterMaker& make_writer) {
-  inventory::Inventory inventory(request.paths, request.debug_paths);
-  const std::string date = utc_now();
-  Batch batch{request, date, Enforcer(request.policy, date.substr(0, date.find('T')))};
-  if (request.closure) {
-    batch.closures = add_closures(inventory);
-  }
-  batch.expected_files = inventory.members.size();
-  const auto writer = make_writer(batch);
-
-  using Result = std::variant<audit::FileAudit, Unaudited>;
-  const auto audit_member = [&](std::size_t index) -> Result {
-    throw_if_interrupted();
-    const inventory::Member& member = inventory.members[index];
-    try {
-      return audit::audit_file(member, {.scope = request.scope,
-                                        .max_sites = sites_to_list(request),
-                                        .all_sites_of = batch.enforcer.needs_all_sites(member),
-                                        .debug_files = &inventory.debug_files});
-    } catch (const Error& error) {
-      return refusal_of(member, error);
-    }
-  };
-  // Results without sites are small, so many may wait behind a large file while the cores go on.
-  const std::size_t waiting_per_thread = request.summary ? 128 : 4;
-  auto member = inventory.members.begin();
-  parallel_in_order(
-      inventory.members.size(), audit::audit_threads(), audit_member,
-      [&](Result result) {
-        if (auto* audited = std::get_if<audit::FileAudit>(&result)) {
-          JudgedFile file{member->name, std::move(*audited)};
-          file.judgements = batch.enforcer.judge(*member, file.audit);
-          limit_sites(file, sites_to_list(request));
-          batch.rows.push_back(row_of(file));
-          writer->add(std::move(file));
-        } else {
-          add_gap(batch, std::get<Unaudited>(result));
-        }
-        ++member;
-      },
-      waiting_per_thread);
-  for (const Unaudited& file : inventory.unaudited) {
-    add_gap(batch, file);
-  }
-  if (const auto problem = why_nothing_was_checked(batch)) {
-    batch.gaps.push_back({{.reason = *problem, .kind = Unaudited::Kind::error}});
-  }
-  writer->finish();
-  return {batch.errors(), batch.rows.empty() ? Strings() : batch.enforcer.warnings(),
-          batch.enforcer.failures() > 0};
+  return BatchRun(request).run(make_writer);
 }
 
 } // namespace flagcost::policy

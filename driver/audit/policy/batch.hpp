@@ -19,23 +19,40 @@ struct BatchRequest {
   bool closure = false;
   bool summary = false;
   bool all_sites = false;
+  std::optional<std::string> only; // as --only has it
+  std::string baseline;
+  std::string new_baseline; // the file to write
   TerminalStyle style;
 };
 
 struct JudgedFile {
   std::string name;
+  std::string package;
   audit::FileAudit audit;
   std::vector<Judgement> judgements;
 };
 
+// A Coverage in a quarter of the room.
+struct BriefCoverage {
+  explicit BriefCoverage(const Coverage& coverage);
+  Coverage whole() const;
+
+private:
+  std::uint32_t _protected_sites;
+  std::uint32_t _total_sites;
+  AuditVerdict _verdict;
+  Reach _reach;
+};
+
 // What is kept of a file.
 struct FileRow : diff::Identity {
-  std::vector<Coverage> coverage; // in the order of audit::mitigation_names
+  std::vector<BriefCoverage> coverage; // in the order of Batch::mitigations
   std::size_t failures = 0;
 };
 
 struct Gap {
   inventory::Unaudited file;
+  Excuse excuse = Excuse::none;
   const Waiver* waiver = nullptr;
 
   bool is(inventory::Unaudited::Kind kind) const { return file.kind == kind; }
@@ -45,12 +62,17 @@ struct Batch {
   const BatchRequest& request;
   std::string date;
   Enforcer enforcer;
+  Strings mitigations; // those that are checked, the required ones first
+  std::vector<inventory::Input> inputs;
+  Strings slack;                               // the baseline's findings that are gone or smaller
+  std::optional<std::size_t> written_findings; // if a baseline was written
   std::size_t expected_files = 0;
   std::vector<inventory::Closure> closures;
   std::vector<FileRow> rows;
   std::vector<Gap> gaps;
 
   Strings errors() const;
+  Strings warnings() const;
   // Such as "3 of 40 checks failed".
   std::string gate_verdict() const;
 };

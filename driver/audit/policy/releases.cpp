@@ -12,6 +12,25 @@ Strings names_without(const diff::Difference& difference,
       [](const diff::FilePair& file) { return file.latest().name; });
 }
 
+void apply_policy(DiffReport& report) {
+  diff::Difference& difference = report.difference;
+  Enforcer enforcer(report.request.policy, report.date.substr(0, report.date.find('T')));
+  for (auto* changes : {&difference.regressions, &difference.doubts}) {
+    for (const diff::Change& change : std::exchange(*changes, {})) {
+      diff::Change left = change;
+      if (const auto excuse = enforcer.dismiss(left, difference.files[change.file]); !excuse) {
+        changes->push_back(left);
+      } else if (changes == &difference.regressions) {
+        diff::Change& excused = report.excused.emplace_back(change);
+        excused.reason = *excuse;
+        excused.cause.clear();
+        excused.sites_vanished = false;
+      }
+    }
+  }
+  report.warnings = enforcer.warnings_on_expiry();
+}
+
 } // namespace
 
 std::vector<Alert> DiffReport::alerts_of(const std::vector<diff::Change>& changes) const {
@@ -33,6 +52,13 @@ std::vector<Gap> DiffReport::gaps() const {
 }
 
 DiffReport run_diff(const DiffRequest& request) {
+  const audit::Options options{
+      .scope = request.scope,
+      .mitigations = request.policy.checks(request.only),
+      .wants_languages = std::ranges::any_of(request.policy.requirements,
+                                             [](auto& one) { return !one.languages.empty(); }) ||
+                         std::ranges::any_of(request.policy.waivers,
+                                             [](auto& one) { return !one.languages.empty(); })};
   const inventory::Inventory before({request.old_path}, request.debug_paths);
   const inventory::Inventory after({request.new_path}, request.debug_paths);
   DiffReport report{request, utc_now()};
@@ -50,7 +76,8 @@ DiffReport run_diff(const DiffRequest& request) {
   } else {
     report.difference =
         diff::compare_releases({before.members, before.unaudited, &before.debug_files},
-                               {after.members, after.unaudited, &after.debug_files}, request.scope);
+                               {after.members, after.unaudited, &after.debug_files}, options);
+    apply_policy(report);
   }
   for (const inventory::Unaudited& file : report.difference.unaudited) {
     if (file.kind == inventory::Unaudited::Kind::error) {

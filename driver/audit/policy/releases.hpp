@@ -12,6 +12,9 @@ struct DiffRequest {
   audit::Scope scope = audit::Scope::program;
   std::string format = "table";
   bool all_functions = false;
+  Policy policy;
+  std::optional<std::string> only; // as --only has it
+  bool is_strict = false;          // an unclear change fails too
   TerminalStyle style;
   recipe::Implications flags;
 };
@@ -22,7 +25,12 @@ struct DiffReport {
   std::string date;
   diff::Difference difference;
   Strings errors;
+  Strings warnings;
+  std::vector<diff::Change> excused; // losses that the policy allows, each with that as its reason
 
+  bool fails() const {
+    return !difference.regressions.empty() || (request.is_strict && !difference.doubts.empty());
+  }
   std::vector<Alert> alerts_of(const std::vector<diff::Change>& changes) const;
   // The names of the files that only the new release has, and of those that only the old one has.
   Strings added() const;

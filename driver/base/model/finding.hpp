@@ -4,20 +4,29 @@
 
 #include <cstdint>
 #include <map>
+#include <set>
 
 // What an audit finds. Gates, `diff`, studies and their reports all use these types.
 namespace flagcost {
 
 // How much of the code that needs a mitigation has it.
-enum class AuditVerdict : std::uint8_t { full, partial, absent, no_sites, unverifiable };
+enum class AuditVerdict : std::uint8_t {
+  full,
+  partial,
+  absent,
+  no_sites,
+  unverifiable,
+  not_applicable
+};
 
 constexpr auto enum_names(AuditVerdict /*type*/) {
-  return std::array{"full", "partial", "absent", "no-sites", "unverifiable"};
+  return std::array{"full", "partial", "absent", "no-sites", "unverifiable", "not-applicable"};
 }
 
 // Whether the audit could not show that a mitigation is wholly there.
 constexpr bool is_unproven(AuditVerdict verdict) {
-  return verdict != AuditVerdict::full && verdict != AuditVerdict::no_sites;
+  return verdict != AuditVerdict::full && verdict != AuditVerdict::no_sites &&
+         verdict != AuditVerdict::not_applicable;
 }
 
 // Who supplied a piece of code. The program's flags reach only the program's own code.
@@ -27,17 +36,21 @@ constexpr auto enum_names(Owner /*type*/) {
   return std::array{"program", "plt", "startup", "runtime"};
 }
 
-// The language that a function's name shows. Assembly has names like those of C.
-enum class Language : std::uint8_t { unknown, c, cxx, rust };
+// What a function was written in. Without debug information, assembly passes for C, and without
+// symbols both are `unknown`, like C++.
+enum class Language : std::uint8_t { unknown, c, cxx, rust, go, assembly };
 
 constexpr auto enum_names(Language /*type*/) {
-  return std::array{"unknown", "c", "c++", "rust"};
+  return std::array{"unknown", "c", "c++", "rust", "go", "assembly"};
 }
+
+using Languages = std::set<Language>;
 
 // Whether a check could look at the file at all.
 enum class Reach : std::uint8_t {
   checked,
   needs_names,        // it lacks the symbols that would show the mitigation
+  needs_decoder,      // only the headers of its architecture can be read
   other_kind_of_file, // the linker or the kernel decides the matter
   other_architecture,
 };
@@ -81,13 +94,17 @@ struct Site {
   unsigned line = 0;
   std::string reason;       // what is wrong, and the remedy
   bool is_nameless = false; // `function` is made up from an address, like sub_1a40
+  Language language = Language::unknown;
+  std::string
+      lasting_name; // only with Options::counts_by_function; as in FileAudit::function_names
 };
 
-// The sites of one function that has a name.
+// The sites of one function.
 struct FunctionSites {
   std::uint32_t function = 0; // an index into FileAudit::function_names
   std::uint32_t proofs = 0;
   std::uint32_t unprotected_sites = 0;
+  Language language = Language::unknown;
 };
 
 // The coverage of one mitigation in a file or a build, with what it rests on.
@@ -101,11 +118,12 @@ struct Finding : Coverage {
   bool only_lacks_sites = false;
 
   // Only the finding of a single file has the rest.
-  std::map<Owner, Coverage> outside; // the counts in the code that the scope leaves out
-  std::map<Language, Coverage> languages;
-  Strings evidence;                     // the parts of the file that the verdict rests on
-  std::uint64_t proofs = 0;             // signs that the flag was at work
-  std::uint64_t doubts = 0;             // code that is no site, but might need the mitigation
+  std::map<Owner, Coverage> outside;      // the counts in the code that the scope leaves out
+  std::map<Language, Coverage> languages; // all that the file has code in
+  std::string cause;        // what the pattern of its unprotected sites suggests, if anything
+  Strings evidence;         // the parts of the file that the verdict rests on
+  std::uint64_t proofs = 0; // signs that the flag was at work
+  std::uint64_t doubts = 0; // code that is no site, but might need the mitigation
   std::vector<FunctionSites> functions; // only with Options::counts_by_function
 };
 

@@ -38,7 +38,7 @@ bool names_recipe_file(std::string_view argument);
 FlagSet resolve(const Catalogue& catalogue, const VariantRecipe& variant, const Dialect& dialect);
 
 // What a variant promises for an architecture, whichever compiler has it.
-Strings promised_by(const Catalogue& catalogue, const VariantRecipe& variant,
+FlagSet promised_by(const Catalogue& catalogue, const VariantRecipe& variant,
                     const std::string& architecture);
 
 // Sums the spellings that apply to a compiler. Unless they list their mitigations, they promise

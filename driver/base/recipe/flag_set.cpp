@@ -29,6 +29,7 @@ void append_set(FlagSet& sum, const FlagSet& part) {
     }
   }
   append_new(sum.mitigations, part.mitigations);
+  append_new(sum.asked_only_of_programs, part.asked_only_of_programs);
   append_new(sum.settings, part.settings);
   append_new(sum.turns_off, part.turns_off);
   sum.turns_off = without(sum.turns_off, sum.mitigations);
@@ -42,6 +43,11 @@ void append_set(FlagSet& sum, const FlagSet& part) {
 void add_part(FlagSet& sum, FlagSet part, const std::string& name) {
   check_conflicts(sum, part, name);
   check_conflicts(part, sum, name);
+  // What one of them asks of all files stays so.
+  const Strings of_all = without(sum.mitigations, sum.asked_only_of_programs);
+  sum.asked_only_of_programs =
+      without(sum.asked_only_of_programs, without(part.mitigations, part.asked_only_of_programs));
+  part.asked_only_of_programs = without(part.asked_only_of_programs, of_all);
   for (const auto& earlier : single_options(sum.flags)) {
     for (const auto& later : single_options(part.flags)) {
       if (earlier == later || !stem_of(later) || stem_of(later) != stem_of(earlier)) {
@@ -113,12 +119,11 @@ FlagSet resolve(const Catalogue& catalogue, const VariantRecipe& variant, const 
   return sum;
 }
 
-Strings promised_by(const Catalogue& catalogue, const VariantRecipe& variant,
+FlagSet promised_by(const Catalogue& catalogue, const VariantRecipe& variant,
                     const std::string& architecture) {
   for (const char* family : {"gcc", "clang"}) {
-    if (const FlagSet set = resolve(catalogue, variant, {family, 0, architecture});
-        !set.unsupported) {
-      return set.mitigations;
+    if (FlagSet set = resolve(catalogue, variant, {family, 0, architecture}); !set.unsupported) {
+      return set;
     }
   }
   return {};

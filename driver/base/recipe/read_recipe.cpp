@@ -29,7 +29,9 @@ FlagSet read_flag_set(const TomlTable& table, const Strings& mitigations) {
               .mitigations = read_known(table, "mitigations", "mitigation", mitigations),
               .lists_mitigations = table.has("mitigations"),
               .settings = read_known(table, "settings", "setting", setting_names()),
-              .turns_off = read_known(table, "turns_off", "mitigation", mitigations)};
+              .turns_off = read_known(table, "turns_off", "mitigation", mitigations),
+              .asked_only_of_programs =
+                  read_known(table, "asked_only_of_programs", "mitigation", mitigations)};
   if (const std::string reason = table.text("unsupported"); !reason.empty()) {
     set.unsupported = reason;
   }
@@ -78,7 +80,7 @@ VariantRecipe read_variant(const std::string& name, const TomlTable& table,
       .spellings = read_spellings(
           table,
           {"description", "compiler", "settings", "builds_on", "includes", "includes_if_supported",
-           "without", "turns_off", "conflicts"},
+           "without", "turns_off", "conflicts", "asked_only_of_programs"},
           {"flags", "link_flags", "link_sources", "mitigations", "unsupported"}, mitigations),
       .text = table.as_toml(),
       .stem = name,

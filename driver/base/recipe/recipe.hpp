@@ -26,6 +26,7 @@ struct FlagSet {
   Strings left_out;  // the included variants that the compiler lacks, each with the reason
   // The mitigations that cannot be added to these flags, each with the reason.
   std::map<std::string, std::string> conflicts;
+  Strings asked_only_of_programs; // as a policy, it asks these mitigations of no shared library
 };
 
 // What a compiler is, as far as that decides which spellings apply.

@@ -83,11 +83,10 @@ void refuse_deep_nesting(std::string_view text, const fs::path& path) {
 
 } // namespace
 
-toml::table parse_toml_file(const fs::path& path) {
-  constexpr std::size_t largest_recipe = std::size_t{4} << 20U;
-  const std::string text = read_file(path, largest_recipe + 1);
-  if (text.size() > largest_recipe) {
-    fail("{}: larger than 4 MiB, the limit for a recipe", path.string());
+toml::table parse_toml_file(const fs::path& path, std::size_t most_mebibytes) {
+  const std::string text = read_file(path, (most_mebibytes << 20U) + 1);
+  if (text.size() > most_mebibytes << 20U) {
+    fail("{}: larger than {} MiB, the limit for such a file", path.string(), most_mebibytes);
   }
   refuse_deep_nesting(text, path);
   try {

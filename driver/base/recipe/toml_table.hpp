@@ -7,7 +7,7 @@
 namespace flagcost::recipe {
 
 // Throws Error with file, line and column.
-toml::table parse_toml_file(const fs::path& path);
+toml::table parse_toml_file(const fs::path& path, std::size_t most_mebibytes = 4);
 
 // Typed access to one table. Its errors point at the offending key or value.
 class TomlTable {

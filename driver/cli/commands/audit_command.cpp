@@ -1,5 +1,4 @@
 #include "cli/commands/binary_options.hpp"
-#include "study/plan/plan.hpp"
 
 namespace flagcost::cli {
 
@@ -7,24 +6,19 @@ namespace {
 
 struct AuditArguments {
   policy::BatchRequest request;
-  Strings requirements;
-  Strings policies;
+  GateOptions gate;
 };
 
 int audit_and_print(const AuditArguments& arguments) {
   policy::BatchRequest request = arguments.request;
   request.style = style_for(STDOUT_FILENO);
-  request.asks_for_gate = !arguments.requirements.empty() || !arguments.policies.empty();
+  request.asks_for_gate = arguments.gate.are_given() || !request.baseline.empty();
   const auto writer_for = [](const policy::Print& out) {
     return [out](const policy::Batch& batch) { return output::audit_writer(batch, out); };
   };
   return run_and_report(
       [&](const policy::Print& out) {
-        request.policy.requirements =
-            transformed(arguments.requirements, policy::parse_requirement);
-        for (const std::string& policy : arguments.policies) {
-          request.policy.add(policy, study::built_in_catalogue());
-        }
+        request.policy = arguments.gate.policy();
         return policy::run_batch(request, writer_for(out));
       },
       [&](const std::string& error) {
@@ -46,11 +40,11 @@ CommandHandler define_audit(CLI::App& command) {
                   "ELF files, kernels, packages, archives, images, or folders of them")
       ->required()
       ->take_all();
-  add_repeated(command, "--require", options->requirements, "MITIGATION[:PERCENT]",
-               "Exit with 1 unless every file has this");
-  add_repeated(
-      command, "--policy", options->policies, "VARIANT",
-      "Exit with 1 unless the files have what this variant promises, or what this TOML file asks");
+  options->gate.add_to(command, request.only, "Exit with 1 unless every file has {}");
+  add_value(command, "--baseline", request.baseline, "FILE",
+            "Accept the findings in this file, unless they have become worse");
+  add_value(command, "--write-baseline", request.new_baseline, "FILE",
+            "Record today's findings; with --baseline, only those that it accepts");
   command.add_flag("--closure", request.closure,
                    "Also audit the libraries that the files would load");
   add_binary_options(command, request.scope, request.debug_paths, request.format);

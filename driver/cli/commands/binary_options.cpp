@@ -1,6 +1,7 @@
 #include "cli/commands/binary_options.hpp"
 
 #include "base/support/interrupt.hpp"
+#include "study/plan/plan.hpp"
 
 #include <csignal>
 
@@ -14,6 +15,26 @@ void add_binary_options(CLI::App& command, audit::Scope& scope, Strings& debug_p
   add_repeated(command, "--debug-dir", debug_paths, "PATH",
                "Also look in this folder or package for separate debug files");
   add_format_option(command, format, output::audit_formats);
+}
+
+void GateOptions::add_to(CLI::App& command, std::optional<std::string>& only,
+                         const std::string& effect) {
+  add_repeated(command, "--require", _requirements, "MITIGATION[:PERCENT]",
+               fmt::format(fmt::runtime(effect), "this"));
+  add_repeated(
+      command, "--policy", _policies, "VARIANT",
+      fmt::format(fmt::runtime(effect), "what this variant promises, or what this TOML file asks"));
+  add_parsed(
+      command, "--only", only, std::identity(), "LIST",
+      "Check only these mitigations, given with commas; `required` stands for those of the gate");
+}
+
+policy::Policy GateOptions::policy() const {
+  policy::Policy policy{transformed(_requirements, policy::parse_requirement)};
+  for (const std::string& name : _policies) {
+    policy.add(name, study::built_in_catalogue());
+  }
+  return policy;
 }
 
 int run_and_report(const std::function<policy::Conclusion(const policy::Print&)>& command,

@@ -8,6 +8,20 @@
 // What `audit` and `diff` share.
 namespace flagcost::cli {
 
+// --require, --policy and --only.
+class GateOptions {
+public:
+  // `effect` is their help, with {} for what is required.
+  void add_to(CLI::App& command, std::optional<std::string>& only, const std::string& effect);
+  bool are_given() const { return !_requirements.empty() || !_policies.empty(); }
+  // Throws Error.
+  policy::Policy policy() const;
+
+private:
+  Strings _requirements;
+  Strings _policies;
+};
+
 void add_binary_options(CLI::App& command, audit::Scope& scope, Strings& debug_paths,
                         std::string& format);
 

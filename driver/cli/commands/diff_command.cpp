@@ -12,17 +12,21 @@ CommandHandler define_diff(CLI::App& command) {
       ->required();
   command.add_option("NEW", request->new_path, "The same for the release that follows it")
       ->required();
+  const auto gate = std::make_shared<GateOptions>();
+  gate->add_to(command, request->only, "Fail only for a loss of {}");
+  command.add_flag("--strict", request->is_strict, "Also fail for a change that is unclear");
   add_binary_options(command, request->scope, request->debug_paths, request->format);
   command.add_flag("--all-functions", request->all_functions,
                    "Name every function, and not ten for each change");
-  return [request](const Strings&) {
+  return [request, gate](const Strings&) {
     request->style = style_for(STDOUT_FILENO);
     const auto conclude = [](const policy::DiffReport& report, const policy::Print& out) {
       output::write_diff(report, out);
-      return policy::Conclusion{report.errors, {}, !report.difference.regressions.empty()};
+      return policy::Conclusion{report.errors, report.warnings, report.fails()};
     };
     return run_and_report(
         [&](const policy::Print& out) {
+          request->policy = gate->policy();
           request->flags = study::built_in_catalogue().all().implications;
           return conclude(policy::run_diff(*request), out);
         },

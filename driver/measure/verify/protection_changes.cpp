@@ -21,7 +21,7 @@ diff::Release release_of(const Evidence& evidence) {
 
 std::optional<std::string> describe_loss(const diff::Release& other, const diff::Release& own,
                                          const diff::Demands& demands) {
-  const diff::Difference difference = compare_releases(other, own, audit::Scope::program, demands);
+  const diff::Difference difference = compare_releases(other, own, {}, demands);
   if (difference.regressions.empty()) {
     return std::nullopt;
   }
@@ -38,8 +38,7 @@ std::optional<std::string> describe_loss(const diff::Release& other, const diff:
 }
 
 std::string describe_changes(const diff::Release& baseline, const Evidence& evidence) {
-  const diff::Difference difference =
-      compare_releases(baseline, release_of(evidence), audit::Scope::program);
+  const diff::Difference difference = compare_releases(baseline, release_of(evidence));
   Strings parts;
   for (const auto& [verb, changes] : {std::pair("loses ", &difference.regressions),
                                       {"may have lost ", &difference.doubts},

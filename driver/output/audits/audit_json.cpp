@@ -8,12 +8,13 @@ namespace {
 
 // The sites are nearly all of a report, so one object is filled again and again.
 Strings site_lines(const std::vector<Site>& sites) {
-  Json json{{"function", ""}, {"address", 0}, {"origin", ""}, {"reason", ""}};
+  Json json{{"function", ""}, {"address", 0}, {"origin", ""}, {"reason", ""}, {"language", ""}};
   return transformed(sites, [&](const Site& site) {
     json["function"].get_ref<std::string&>() = site.function;
     json["address"] = site.address;
     json["origin"].get_ref<std::string&>() = name_of(site.owner);
     json["reason"].get_ref<std::string&>() = site.reason;
+    json["language"] = site.language == Language::unknown ? Json() : Json(name_of(site.language));
     if (site.file.empty()) {
       json.erase("file");
       json.erase("line");
@@ -28,30 +29,45 @@ Strings site_lines(const std::vector<Site>& sites) {
 Json json_of_parts(const auto& parts) {
   Json json = Json::object();
   for (const auto& [part, coverage] : parts) {
-    json[std::string(name_of(part))] = json_of_counts(coverage);
+    if (coverage.total_sites > 0 && name_of(part) != name_of(Language::unknown)) {
+      json[std::string(name_of(part))] = json_of_counts(coverage);
+    }
   }
   return json;
 }
 
-Json json_of(const audit::FileAudit& file) {
+Json json_of(const JudgedFile& judged) {
+  const audit::FileAudit& file = judged.audit;
+  const Json bytes{{"total", file.code_bytes},
+                   {"program", file.bytes.program},
+                   {"plt", file.bytes.plt},
+                   {"startup", file.bytes.startup},
+                   {"runtime", file.bytes.runtime},
+                   {"padding", file.bytes.padding},
+                   {"undecoded", file.bytes.undecoded}};
+  const Strings languages =
+      transformed(file.languages, [](Language one) { return std::string(name_of(one)); });
   return {{"path", file.path},
+          {"package", text_or_null(judged.package)},
           {"kind", name_of(file.kind)},
           {"arch", file.architecture},
-          {"sha256", file.sha256},
+          {"sha256", text_or_null(file.sha256)},
           {"build_id", text_or_null(file.build_id)},
           {"debug_file", text_or_null(file.debug_file)},
           {"stripped", file.stripped},
-          {"functions", file.functions},
-          {"bytes",
-           {{"total", file.code_bytes},
-            {"program", file.bytes.program},
-            {"plt", file.bytes.plt},
-            {"startup", file.bytes.startup},
-            {"runtime", file.bytes.runtime},
-            {"padding", file.bytes.padding},
-            {"undecoded", file.bytes.undecoded}}},
+          {"functions", file.code_was_read ? Json(file.functions) : Json()},
+          {"bytes", file.code_was_read ? bytes : Json()},
+          {"languages", without(languages, {"unknown"})},
+          {"toolchain_runtime", file.is_toolchain_runtime},
           {"needed", file.needed},
           {"notes", file.notes}};
+}
+
+Json json_of(const inventory::Input& input) {
+  return {{"path", input.path},
+          {"sha256", text_or_null(input.sha256)},
+          {"tag", text_or_null(input.tag)},
+          {"digest", text_or_null(input.digest)}};
 }
 
 Json json_of(const inventory::Closure& closure) {
@@ -62,15 +78,15 @@ Json json_of(const inventory::Closure& closure) {
   return json;
 }
 
-Json summary_of(const std::vector<FileRow>& rows) {
-  Json json{{"files", rows.size()}, {"mitigations", Json::object()}};
-  for (const Spread& spread : spreads_of(rows)) {
-    Json& counts = json["mitigations"][audit::mitigation_names()[spread.mitigation]];
+Json summary_of(const Batch& batch) {
+  Json json{{"files", batch.rows.size()}, {"mitigations", Json::object()}};
+  for (const Spread& spread : spreads_of(batch)) {
+    Json& counts = json["mitigations"][spread.name];
     for (const std::string& verdict : all_names<AuditVerdict>()) {
       counts[verdict] = spread.with(from_name<AuditVerdict>(verdict));
     }
   }
-  json["worst"] = transformed(worst_files(rows), [](const WeakFile& file) {
+  json["worst"] = transformed(worst_files(batch), [](const WeakFile& file) {
     return Json{{"path", file.row->path}, {"failures", file.row->failures}, {"lacks", file.lacks}};
   });
   return json;
@@ -85,7 +101,7 @@ public:
 
   void add(JudgedFile file) override {
     _out.open_object();
-    _out.add_fields(json_of(file.audit));
+    _out.add_fields(json_of(file));
     _out.open_object("mitigations");
     std::erase_if(file.audit.findings, std::not_fn(&Finding::is_for_architecture));
     add_findings(file.audit.findings);
@@ -94,7 +110,7 @@ public:
     _out.print();
     for (const Judgement& judgement : file.judgements) {
       _checks[judgement.requirement].push_back(
-          {_batch.rows.size() - 1, judgement.passed, judgement.waivers});
+          {_batch.rows.size() - 1, judgement.passed, judgement.excuse, judgement.waivers});
     }
   }
 
@@ -107,6 +123,7 @@ public:
                                {"mitigation", requirement->mitigation},
                                {"percent", requirement->percent},
                                {"passed", check.passed},
+                               {"excuse", json_of_excuse(check.excuse)},
                                {"waivers", transformed(check.waivers, &Waiver::reason)}}));
       }
       _out.print();
@@ -120,15 +137,21 @@ public:
                   {"expires", text_or_null(waiver.expires)}};
     });
     const bool has_gate = enforcer.is_set() || _batch.request.asks_for_gate;
-    const Json verdict{{"passed", enforcer.failures() == 0 && _batch.errors().empty()},
-                       {"checks", enforcer.checks()},
-                       {"failures", enforcer.failures()},
-                       {"warnings", enforcer.warnings()}};
+    const Score& score = enforcer.score();
+    Json verdict{{"passed", score.failures == 0 && _batch.errors().empty()},
+                 {"checks", score.checks},
+                 {"failures", score.failures},
+                 {"warnings", _batch.warnings()},
+                 {"can_be_tightened", _batch.slack}};
+    for (const std::string& excuse : without(all_names<Excuse>(), {"none"})) {
+      verdict["excused"][excuse] = score.with(from_name<Excuse>(excuse));
+    }
+    _out.add_list("inputs", transformed(_batch.inputs, [](auto& one) { return json_of(one); }));
     _out.add_list("waivers", waivers);
     _out.add_list("errors", _batch.errors());
     _out.add_list("skipped", json_of_skipped(_batch.gaps));
     _out.add_list("closures", transformed(_batch.closures, [](auto& one) { return json_of(one); }));
-    _out.add_fields({{"gate", has_gate ? verdict : Json()}, {"summary", summary_of(_batch.rows)}});
+    _out.add_fields({{"gate", has_gate ? verdict : Json()}, {"summary", summary_of(_batch)}});
     _out.finish();
   }
 
@@ -149,6 +172,7 @@ private:
       _out.add_fields({{"incidental", finding.incidental_sites},
                        {"undecided", finding.undecided_sites},
                        {"note", finding.note},
+                       {"cause", text_or_null(finding.cause)},
                        {"evidence", finding.evidence},
                        {"languages", json_of_parts(finding.languages)},
                        {"outside", json_of_parts(finding.outside)}});
@@ -162,6 +186,7 @@ private:
   struct Check {
     std::size_t row = 0;
     bool passed = false;
+    Excuse excuse = Excuse::none;
     std::vector<const Waiver*> waivers;
   };
 

@@ -1,6 +1,7 @@
 #include "audit/policy/summary.hpp"
 #include "base/support/installation.hpp"
 #include "output/audits/formats.hpp"
+#include "output/audits/gate_sections.hpp"
 
 namespace flagcost::output {
 namespace {
@@ -29,21 +30,20 @@ GridCell cell_of(const Coverage& coverage) {
 }
 
 Section file_section(const Batch& batch) {
-  const auto shown = filtered(spreads_of(batch.rows), [&](const Spread& spread) {
+  const auto shown = filtered(spreads_of(batch), [&](const Spread& spread) {
     return !batch.request.summary &&
            (spread.with_any() > 0 ||
-            find_by(batch.enforcer.policy().requirements,
-                    audit::mitigation_names()[spread.mitigation], &Requirement::mitigation));
+            find_by(batch.enforcer.policy().requirements, spread.name, &Requirement::mitigation));
   });
   Grid grid = grid_of_prose({"File"});
   for (const Spread& spread : shown) {
-    grid.columns.push_back({audit::mitigation_names()[spread.mitigation]});
+    grid.columns.push_back({spread.name});
   }
   append(grid.columns, {{"SHA-256"}, {"Build ID"}});
   for (const FileRow& row : batch.rows) {
     std::vector<GridCell> cells{{row.path}};
     for (const Spread& spread : shown) {
-      cells.push_back(cell_of(row.coverage[spread.mitigation]));
+      cells.push_back(cell_of(row.coverage[spread.mitigation].whole()));
     }
     append(cells, {{.text = row.sha256, .style = "hash"}, {.text = row.build_id, .style = "hash"}});
     grid.add(std::move(cells));
@@ -55,32 +55,18 @@ Section file_section(const Batch& batch) {
                       std::move(grid))};
 }
 
-Section waiver_section(const Enforcer& enforcer) {
-  Grid grid =
-      grid_of_prose({"Place", "State", "Files", "Mitigations", "Functions", "Reason", "Expires"});
-  for (const Waiver& waiver : enforcer.policy().waivers) {
-    const auto listed = [](const Strings& list) { return list.empty() ? "all" : join(list, ", "); };
-    grid.add_texts({waiver.place, std::string(name_of(enforcer.state_of(waiver))),
-                    listed(waiver.paths), listed(waiver.mitigations), listed(waiver.functions),
-                    waiver.reason, waiver.expires});
-  }
-  return {"waivers", "Waivers", {grid}};
-}
-
 // For Markdown and the page.
 class DocumentWriter : public BatchWriter {
 public:
   using BatchWriter::BatchWriter;
 
   void add(JudgedFile file) override {
-    const std::size_t most_functions = _batch.request.all_sites ? SIZE_MAX : 10;
     for (const Alert& alert : alerts_of(file, _batch.enforcer)) {
-      if (!alert.waiver.empty()) {
-        _waived.add_texts({alert.path, alert.mitigation, alert.state, alert.waiver});
+      if (!alert.excuse.empty()) {
+        _excused.add(alert);
       } else if (alert.level == Level::error ||
                  (alert.level == Level::warning && !_batch.request.summary)) {
-        _open.add_texts({alert.path, alert.mitigation, alert.state,
-                         function_list(alert.functions, most_functions), alert.reason});
+        _open.add(alert);
       }
     }
   }
@@ -92,31 +78,33 @@ public:
     const BatchRequest& request = _batch.request;
     const bool is_gated = _batch.enforcer.is_set();
     Strings warnings = _batch.errors();
-    append(warnings, _batch.enforcer.warnings());
-    std::vector<Section> sections{section_of_warnings(warnings)};
+    append(warnings, _batch.warnings());
+    std::vector<Section> sections{section_of_warnings(warnings), input_section(_batch),
+                                  requirement_section(_batch.enforcer)};
     const Section gaps = gap_section(_batch.gaps, is_gated);
-    const Section open{"findings", is_gated ? "Failures" : "Partly protected", {std::move(_open)}};
+    const Section open{
+        "findings", is_gated ? "Failures" : "Partly protected", {_open.grid("Cause and remedy")}};
     append(sections, is_gated ? std::vector{open, gaps} : std::vector<Section>());
+    append(sections, {{"waived", "Excused", {_excused.grid("Why it passes")}},
+                      waiver_section(_batch.enforcer)});
     append(sections, glance_sections(_batch));
     append(sections, is_gated ? std::vector<Section>() : std::vector{gaps, open});
     append(sections, closure_sections(_batch));
-    append(sections, {{"waived", "Waived", {_waived}}, waiver_section(_batch.enforcer)});
     sections.push_back(file_section(_batch));
-    const bool has_failed = _batch.enforcer.failures() > 0 || !_batch.errors().empty();
-    _print(render(
-        {"Audit of " + some_paths(request.paths),
-         byline_of(_batch.date, request.scope),
-         {Paragraph{is_gated ? _batch.gate_verdict() : "", has_failed ? Tone::bad : Tone::good}},
-         {conclusion_of(_batch)},
-         std::move(sections),
-         true,
-         "dense"},
-        from_name<Medium>(request.format)));
+    const bool has_failed = _batch.enforcer.score().failures > 0 || !_batch.errors().empty();
+    _print(render({"Audit of " + some_paths(request.paths),
+                   byline_of(_batch.date, request.scope),
+                   {Paragraph{_batch.gate_verdict(), has_failed ? Tone::bad : Tone::good}},
+                   {conclusion_of(_batch)},
+                   std::move(sections),
+                   true,
+                   "dense"},
+                  from_name<Medium>(request.format)));
   }
 
 private:
-  Grid _open = grid_of_prose({"File", "Mitigation", "Verdict", "Functions", "Reason"});
-  Grid _waived = grid_of_prose({"File", "Mitigation", "Verdict", "Reason for the waiver"});
+  AlertGroups _open{SIZE_MAX, _batch.request.all_sites ? SIZE_MAX : 10};
+  AlertGroups _excused{SIZE_MAX, 0};
 };
 
 } // namespace
@@ -137,13 +125,17 @@ List conclusion_of(const Batch& batch) {
   using enum AuditVerdict;
   const bool is_single = batch.rows.size() == 1;
   std::map<AuditVerdict, Strings> names;
-  for (const Spread& spread : spreads_of(batch.rows)) {
-    const std::string& name = audit::mitigation_names()[spread.mitigation];
+  const Strings required = batch.enforcer.policy().required();
+  for (const Spread& spread : spreads_of(batch)) {
+    const std::string& name = spread.name;
+    if (!required.empty() && !contains(required, name)) {
+      continue;
+    }
     const std::size_t with_sites =
         spread.with_any() + spread.with(absent) + spread.with(unverifiable);
     if (spread.with_any() > 0 && spread.with(full) < with_sites) {
       const std::string counts =
-          is_single ? batch.rows.front().coverage[spread.mitigation].counts()
+          is_single ? batch.rows.front().coverage[spread.mitigation].whole().counts()
                     : fmt::format("full in {} of {}", spread.with(full), with_sites);
       names[partial].push_back(counts.empty() ? name : fmt::format("{} ({})", name, counts));
     } else if (spread.with_any() > 0) {
@@ -174,8 +166,8 @@ std::vector<Section> glance_sections(const Batch& batch) {
   for (const std::string& verdict : all_names<AuditVerdict>()) {
     counts.columns.push_back({verdict, Content::numbers});
   }
-  for (const Spread& spread : spreads_of(batch.rows)) {
-    std::vector<GridCell> cells{{audit::mitigation_names()[spread.mitigation]}};
+  for (const Spread& spread : spreads_of(batch)) {
+    std::vector<GridCell> cells{{spread.name}};
     for (const std::size_t files : spread.files) {
       cells.push_back({.text = files == 0 ? "-" : std::to_string(files), .key = files});
     }
@@ -183,7 +175,7 @@ std::vector<Section> glance_sections(const Batch& batch) {
   }
   Grid worst = grid_of_prose({"File", "Weakness"});
   for (const WeakFile& file :
-       batch.rows.size() > 1 ? worst_files(batch.rows) : std::vector<WeakFile>()) {
+       batch.rows.size() > 1 ? worst_files(batch) : std::vector<WeakFile>()) {
     worst.add_texts(
         {file.row->path,
          join(distinct(
@@ -241,8 +233,9 @@ Section gap_section(const std::vector<Gap>& gaps, bool is_gated) {
   std::map<std::string, Strings> paths; // by reason
   for (const Gap& gap : gaps) {
     if (gap.is(inventory::Unaudited::Kind::skipped)) {
-      paths[gap.file.reason + (gap.waiver ? ". Waived: " + gap.waiver->reason : "")].push_back(
-          gap.file.path);
+      const std::string excuse =
+          gap.waiver ? ". Waived: " + gap.waiver->reason : ". In the baseline";
+      paths[gap.file.reason + (gap.excuse == Excuse::none ? "" : excuse)].push_back(gap.file.path);
     }
   }
   for (const auto& [reason, alike] : paths) {
@@ -256,8 +249,7 @@ Section gap_section(const std::vector<Gap>& gaps, bool is_gated) {
     }
   }
   return {"skipped", "Not audited",
-          with_remark(is_gated ? "Each of these fails the gate, unless a policy waives it." : "",
-                      grid)};
+          with_remark(is_gated ? "Each of these fails the gate, unless it is excused." : "", grid)};
 }
 
 } // namespace flagcost::output

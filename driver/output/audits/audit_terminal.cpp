@@ -1,5 +1,6 @@
 #include "output/audits/file_tables.hpp"
 #include "output/audits/formats.hpp"
+#include "output/audits/gate_sections.hpp"
 
 namespace flagcost::output {
 namespace {
@@ -22,40 +23,38 @@ std::string unaudited_libraries(const std::vector<audit::FileAudit>& files) {
 std::string gate_line(const JudgedFile& file, const Judgement& judgement,
                       const TerminalStyle& style) {
   const Finding& finding = file.audit.findings[judgement.finding];
-  std::string text =
-      fmt::format("{} in {}: {}", judgement.demand(), file.audit.path, finding.summary());
-  text += finding.verdict == AuditVerdict::unverifiable ? " (" + finding.note + ")" : "";
-  if (!judgement.waivers.empty()) {
-    text += fmt::format("; waived{}: {}", judgement.passed ? "" : " in part",
-                        join(distinct(transformed(judgement.waivers, &Waiver::reason)), "; "));
-  }
+  std::string text = fmt::format("{} in {}: {}", judgement.requirement->demand(), file.audit.path,
+                                 judgement.coverage.summary());
+  text += judgement.coverage.verdict == AuditVerdict::unverifiable ? " (" + finding.note + ")" : "";
+  text += judgement.remark().empty() ? "" : "; " + judgement.remark();
   const std::string mark =
-      judgement.passed ? style.paint("pass", judgement.is_waived() ? Tone::doubt : Tone::good)
-                       : style.paint("FAIL", Tone::bad);
+      judgement.passed
+          ? style.paint("pass", judgement.excuse == Excuse::none ? Tone::good : Tone::doubt)
+          : style.paint("FAIL", Tone::bad);
   return mark + hanging("      ", text, style.width).substr(4);
 }
 
-// Shows one file in detail, and a few side by side. Of more, it prints the failed checks as they
-// come, and then a summary.
+// Shows one file in detail, and a few side by side. Of more, it gives a summary and the failures by
+// package and cause.
 class TerminalWriter : public BatchWriter {
 public:
   using BatchWriter::BatchWriter;
 
   void add(JudgedFile file) override {
-    const std::string sites = site_lists(file);
-    std::string checks;
-    for (const Judgement& judgement : file.judgements) {
-      checks += !_is_summary || !judgement.passed || judgement.is_waived()
-                    ? gate_line(file, judgement, _style)
-                    : "";
-    }
+    const std::string sites = !_is_summary || _batch.request.all_sites ? site_lists(file) : "";
     if (_is_summary) {
-      _print(sites.empty() ? checks : checks + sites + "\n");
-      _has_printed = _has_printed || (sites.empty() && !checks.empty());
+      for (const Alert& alert : alerts_of(file, _batch.enforcer)) {
+        if (alert.level == Level::error && alert.excuse.empty()) {
+          _failures.add(alert);
+        }
+      }
+      _print(sites.empty() ? "" : sites.substr(1) + "\n");
       return;
     }
+    for (const Judgement& judgement : file.judgements) {
+      _checks += gate_line(file, judgement, _style);
+    }
     _sites += sites;
-    _checks += checks;
     _files.push_back(std::move(file.audit));
   }
 
@@ -66,7 +65,11 @@ public:
     }
     Document document{.title = fmt::format("{}, scope {}", counted(_batch.rows.size(), "file"),
                                            name_of(request.scope))};
-    if (_is_summary) {
+    const bool is_gated = _batch.enforcer.is_set();
+    if (_is_summary && is_gated) {
+      document.sections = {requirement_section(_batch.enforcer),
+                           {"findings", "Failures", {_failures.grid("Cause and remedy")}}};
+    } else if (_is_summary) {
       document.sections = glance_sections(_batch);
     } else {
       document = _files.size() == 1 ? in_detail(_files.front(), request.scope)
@@ -75,15 +78,14 @@ public:
           {.blocks = {Rendered{_sites.substr(_sites.empty() ? 0 : 1)},
                       Paragraph{request.closure ? "" : unaudited_libraries(_files)}}});
     }
-    const bool is_gated = _batch.enforcer.is_set();
     append(document.sections, closure_sections(_batch));
     document.sections.push_back(gap_section(_batch.gaps, is_gated));
     if (is_gated) {
-      document.verdict = {Rendered{_checks + _batch.gate_verdict() + "\n"}};
+      document.verdict = {Rendered{_checks + hanging("", _batch.gate_verdict(), _style.width)}};
     } else {
-      document.conclusion = {conclusion_of(_batch)};
+      document.conclusion = {conclusion_of(_batch), Paragraph{_batch.gate_verdict()}};
     }
-    _print((_has_printed ? "\n" : "") + render(std::move(document), Medium::terminal, _style));
+    _print(render(std::move(document), Medium::terminal, _style));
   }
 
 private:
@@ -105,8 +107,11 @@ private:
           (failed || (is_of_interest && (!own.empty() || !_batch.enforcer.is_set())))) {
         text += "\n" + _style.heading("Without " + finding.mitigation +
                                       (is_single ? "" : " in " + printable(file.audit.path)));
-        text += site_list(sites, finding.unprotected_sites() - (failed ? failed->waived_sites : 0),
+        text += site_list(sites, failed ? failed->failing_sites : finding.unprotected_sites(),
                           _style.width);
+        text += finding.cause.empty()
+                    ? ""
+                    : hanging("  ", "Likely cause: " + finding.cause + ".", _style.width);
       }
     }
     return text;
@@ -114,7 +119,7 @@ private:
 
   const TerminalStyle& _style = _batch.request.style;
   bool _is_summary = _batch.request.summary || _batch.expected_files > most_side_by_side;
-  bool _has_printed = false; // a line that no empty one follows
+  AlertGroups _failures{5, 3};
   std::vector<audit::FileAudit> _files;
   std::string _sites;
   std::string _checks;

@@ -85,6 +85,10 @@ inline Json json_header(std::string_view date, audit::Scope scope) {
   return {{"format", 1}, {"version", program_version()}, {"date", date}, {"scope", name_of(scope)}};
 }
 
+inline Json json_of_excuse(Excuse excuse) {
+  return excuse == Excuse::none ? Json() : Json(name_of(excuse));
+}
+
 inline Json json_of_skipped(const std::vector<Gap>& gaps) {
   Json list = Json::array();
   for (const Gap& gap : gaps) {
@@ -92,6 +96,7 @@ inline Json json_of_skipped(const std::vector<Gap>& gaps) {
       list.push_back({{"path", gap.file.path},
                       {"reason", gap.file.reason},
                       {"debug_file", gap.is(inventory::Unaudited::Kind::debug_file)},
+                      {"excuse", json_of_excuse(gap.excuse)},
                       {"waiver", text_or_null(gap.waiver ? gap.waiver->reason : "")}});
     }
   }

@@ -43,6 +43,8 @@ std::string diff_to_json(const DiffReport& report) {
   json["regressions"] = json_of(difference.regressions, report);
   json["unclear"] = json_of(difference.doubts, report);
   json["improvements"] = json_of(difference.improvements, report);
+  json["excused"] = json_of(report.excused, report);
+  json["passed"] = !report.fails() && report.errors.empty();
   json["added"] = report.added();
   json["removed"] = report.removed();
   json["files"] = transformed(difference.files, [](const diff::FilePair& file) {

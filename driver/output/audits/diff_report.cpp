@@ -37,9 +37,12 @@ std::string verdict_of(const DiffReport& report) {
     return file.before->sha256 == file.after->sha256 && !file.after->sha256.empty();
   });
   return fmt::format(
-      "{}, {}. {} in both releases ({} unchanged), {} added, {} removed{}.",
+      "{}{}, {}. {} in both releases ({} unchanged), {} added, {} removed{}.",
       difference.regressions.empty() ? "No regression"
                                      : counted(difference.regressions.size(), "regression"),
+      report.request.is_strict && !difference.doubts.empty()
+          ? ", but --strict fails " + counted(difference.doubts.size(), "unclear change")
+          : "",
       counted(difference.improvements.size(), "improvement"), counted(paired.size(), "file"), same,
       report.added().size(), report.removed().size(),
       report.errors.empty() ? "" : "; errors leave the comparison incomplete");
@@ -49,8 +52,7 @@ Document document_of(const DiffReport& report, Medium medium) {
   const diff::Difference& difference = report.difference;
   const bool is_terminal = medium == Medium::terminal; // its errors go to standard error
   const Paragraph verdict{verdict_of(report),
-                          difference.regressions.empty() && report.errors.empty() ? Tone::good
-                                                                                  : Tone::bad};
+                          !report.fails() && report.errors.empty() ? Tone::good : Tone::bad};
   return {fmt::format("{} → {}", report.request.old_path, report.request.new_path),
           is_terminal ? "" : byline_of(report.date, report.request.scope),
           {verdict},
@@ -58,6 +60,7 @@ Document document_of(const DiffReport& report, Medium medium) {
           {section_of_warnings(is_terminal ? Strings() : report.errors),
            {"regressions", "Regressions", {change_grid(difference.regressions, report)}},
            {"unclear", "Unclear", {change_grid(difference.doubts, report)}},
+           {"excused", "Excused", {change_grid(report.excused, report)}},
            {"improvements", "Improvements", {change_grid(difference.improvements, report)}},
            {"added", "Added", {List{report.added()}}},
            {"removed", "Removed", {List{report.removed()}}},

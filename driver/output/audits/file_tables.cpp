@@ -7,7 +7,8 @@ using audit::FileAudit;
 using audit::Scope;
 
 Tone tone_of(AuditVerdict verdict) {
-  constexpr std::array tones{Tone::good, Tone::doubt, Tone::bad, Tone::aside, Tone::aside};
+  constexpr std::array tones{Tone::good,  Tone::doubt, Tone::bad,
+                             Tone::aside, Tone::aside, Tone::aside};
   return tones.at(static_cast<std::size_t>(verdict));
 }
 
@@ -20,11 +21,14 @@ std::string counts_of(const auto& parts) {
               ", ");
 }
 
-// Rust's code gets none of the C compiler's flags, so its share is shown apart.
+// Other languages get none of the C compiler's flags, so their shares are shown apart.
 std::string remarks_on(const Finding& finding) {
-  Strings remarks{finding.note};
-  if (finding.verdict == AuditVerdict::partial && finding.languages.contains(Language::rust)) {
-    remarks.push_back(counts_of(finding.languages));
+  Strings remarks{finding.verdict == AuditVerdict::not_applicable ? "" : finding.note};
+  auto languages = finding.languages;
+  std::erase_if(languages, [](const auto& one) { return one.second.total_sites == 0; });
+  if (finding.verdict == AuditVerdict::partial && languages.size() > 1 &&
+      languages.rbegin()->first >= Language::rust) {
+    remarks.push_back(counts_of(languages));
   }
   if (contains(finding.evidence, "compiler records")) {
     remarks.emplace_back("the compiler's records settled what the code could not");
@@ -87,14 +91,20 @@ Document in_detail(const FileAudit& file, Scope scope) {
             "{} = {} program + {} PLT + {} start-up + {} runtime + {} padding + {} undecoded",
             counted(file.code_bytes, "byte"), bytes.program, bytes.plt, bytes.startup,
             bytes.runtime, bytes.padding, bytes.undecoded)}});
+  facts.rows.resize(file.code_was_read ? 1 : 0);
   facts.add({{"Debug file:"}, {file.debug_file.string()}}, GridRow::Kind::detail);
   for (const std::string& note : file.notes) {
     facts.add_texts({"Note:", note});
   }
-  return {.title =
-              fmt::format("{}: {}{}{}, {}, scope {}", file.path, file.stripped ? "stripped " : "",
-                          file.runs_here ? "" : fmt::format("{} ", file.architecture),
-                          name_of(file.kind), counted(file.functions, "function"), name_of(scope)),
+  const bool names_language =
+      file.main_language == Language::rust || file.main_language == Language::go;
+  const std::string code =
+      fmt::format("{}{}, scope {}", counted(file.functions, "function"),
+                  names_language ? fmt::format(", mostly in {}", name_of(file.main_language)) : "",
+                  name_of(scope));
+  return {.title = fmt::format("{}: {}{}{}, {}", file.path, file.stripped ? "stripped " : "",
+                               file.runs_here ? "" : fmt::format("{} ", file.architecture),
+                               name_of(file.kind), file.code_was_read ? code : "headers only"),
           .sections = {{.blocks = {verdicts, remarks, facts}}}};
 }
 
@@ -126,12 +136,16 @@ Document side_by_side(const std::vector<FileAudit>& files, Scope scope) {
                       tone_of(finding.verdict)};
     });
   }
-  add_row("code bytes", [](auto& file) { return GridCell{std::to_string(file.code_bytes)}; });
-  add_row("  outside the scope", [&](const FileAudit& file) {
-    const std::uint64_t outside = file.bytes.plt + file.bytes.startup + file.bytes.runtime;
-    return GridCell{std::to_string(scope == Scope::all ? 0 : outside)};
+  const auto add_bytes = [&](const std::string& label, const auto& count_of) {
+    add_row(label, [&](const FileAudit& file) {
+      return GridCell{file.code_was_read ? std::to_string(count_of(file)) : "-"};
+    });
+  };
+  add_bytes("code bytes", std::mem_fn(&FileAudit::code_bytes));
+  add_bytes("  outside the scope", [&](const FileAudit& file) {
+    return scope == Scope::all ? 0 : file.bytes.plt + file.bytes.startup + file.bytes.runtime;
   });
-  add_row("  undecoded", [](auto& file) { return GridCell{std::to_string(file.bytes.undecoded)}; });
+  add_bytes("  undecoded", [](const FileAudit& file) { return file.bytes.undecoded; });
   return {.title = fmt::format("{}, scope {}", counted(files.size(), "file"), name_of(scope)),
           .sections = {{.blocks = {Rendered{long_paths}, grid}}}};
 }

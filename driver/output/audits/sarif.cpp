@@ -49,33 +49,23 @@ Json all_rules() {
   return rules;
 }
 
-// Prints a log's results as they come.
+// Gathers a log's results, the gravest first. GitHub keeps only 5,000 of a run, and refuses one
+// with five times as many.
 class SarifLog {
 public:
-  explicit SarifLog(Print print) : _out(std::move(print)) {
-    _out.add_fields(
-        {{"$schema", "https://json.schemastore.org/sarif-2.1.0.json"}, {"version", "2.1.0"}});
-    _out.open_list("runs");
-    _out.open_object();
-    const Json driver{{"name", "flagcost"}, {"version", program_version()}, {"rules", all_rules()}};
-    _out.add_fields({{"tool", {{"driver", driver}}}});
-    _out.open_list("results");
-  }
+  explicit SarifLog(Print print) : _print(std::move(print)) {}
 
-  // Each function with a name gets a result. The others share one, as their addresses do not last.
+  // GitHub ignores suppressions, and opens an alert for every result. So what is excused has none.
   void add(const Alert& alert) {
-    std::vector<Site> nameless;
-    for (const Site& site : alert.functions) {
-      if (site.is_nameless) {
-        nameless.push_back(site);
-      } else {
-        add_result(alert, site, " in " + site.function);
-      }
+    if (!alert.excuse.empty()) {
+      ++_excused;
+      return;
     }
-    if (alert.functions.empty() || !nameless.empty()) {
-      add_result(alert, {}, nameless.empty() ? "" : " in " + function_list(nameless, 10));
+    const Json result = result_for(alert);
+    ++_all_results;
+    if (Strings& kept = _results[alert.level]; kept.size() < most_results) {
+      kept.push_back(dumped(result));
     }
-    _out.print();
   }
 
   void add_unaudited(const Gap& gap, Level level) {
@@ -87,7 +77,7 @@ public:
            "not audited",
            gap.file.reason,
            {},
-           gap.waiver ? gap.waiver->reason : ""});
+           gap.excuse == Excuse::none ? "" : std::string(name_of(gap.excuse))});
     }
   }
 
@@ -97,11 +87,16 @@ public:
                         {"hashes", {{"sha-256", file.sha256}}},
                         {"properties", {{"buildId", text_or_null(file.build_id)}}}};
     if (!file.sha256.empty() && _artifact_paths.insert(file.path).second) {
-      _artifacts.push_back(artifact);
+      _artifacts.push_back(dumped(artifact));
     }
   }
 
-  void finish(const std::string& date, const Strings& errors, const Strings& warnings) {
+  void finish(const std::string& date, const Strings& errors, Strings warnings) {
+    if (_all_results > most_results) {
+      warnings.push_back(
+          fmt::format("only the gravest {} of {} results are listed, as GitHub keeps no more",
+                      most_results, _all_results));
+    }
     Json notifications = Json::array();
     for (const auto& [level, texts] : {std::pair("error", errors), {"warning", warnings}}) {
       for (const std::string& text : texts) {
@@ -111,54 +106,81 @@ public:
     const Json invocation{{"executionSuccessful", errors.empty()},
                           {"startTimeUtc", date},
                           {"toolExecutionNotifications", notifications}};
-    _out.close();
-    _out.add_list("artifacts", _artifacts);
-    _out.add_list("invocations", Json::array({invocation}));
-    _out.finish();
+    JsonStream out(_print);
+    out.add_fields(
+        {{"$schema", "https://json.schemastore.org/sarif-2.1.0.json"}, {"version", "2.1.0"}});
+    out.open_list("runs");
+    out.open_object();
+    const Json driver{{"name", "flagcost"}, {"version", program_version()}, {"rules", all_rules()}};
+    out.add_fields({{"tool", {{"driver", driver}}}, {"properties", {{"excused", _excused}}}});
+    out.open_list("results");
+    for (const std::string& result :
+         std::views::values(_results) | std::views::join | std::views::take(most_results)) {
+      out.add_entry(result);
+    }
+    out.close();
+    out.open_list("artifacts");
+    std::ranges::for_each(_artifacts, std::bind_front(&JsonStream::add_entry, &out));
+    out.close();
+    out.add_list("invocations", Json::array({invocation}));
+    out.finish();
   }
 
 private:
+  static constexpr std::size_t most_results = 5000;
+  static constexpr std::size_t most_functions = 10;
+
   // A fingerprint stays the same when versions, addresses and lines change. Files that differ only
   // in their versions are told apart by a number.
-  std::string fingerprint_of(const Alert& alert, const Site& site) {
-    const std::string file = diff::without_versions(alert.name);
+  std::string fingerprint_of(const Alert& alert, const std::string& file) {
     const std::size_t number =
         _file_numbers[file].try_emplace(alert.path, _file_numbers[file].size() + 1).first->second;
-    return fmt::format(
-        "{}:{}", sha256_of_fields({alert.mitigation, file, site.function}).substr(0, 32), number);
+    return fmt::format("{}:{}", sha256_of_fields({alert.mitigation, file}).substr(0, 32), number);
   }
 
-  void add_result(const Alert& alert, const Site& site, const std::string& where) {
-    const Json binary{{"uri", uri_of(alert.path)}};
-    Json location{
-        {"physicalLocation",
-         {{"artifactLocation", site.file.empty() ? binary : Json{{"uri", uri_of(site.file)}}},
-          {"region", {{"startLine", std::max(site.line, 1U)}}}}}};
-    if (!site.function.empty()) {
-      location["logicalLocations"] = {
-          {{"fullyQualifiedName", site.function}, {"kind", "function"}}};
-    }
-    const std::string& reason = site.reason.empty() ? alert.reason : site.reason;
-    Json result{
-        {"ruleId", alert.mitigation.empty() ? unaudited_rule : alert.mitigation},
-        {"level", name_of(alert.level)},
-        {"message",
-         message_of(printable(fmt::format(
-             "{}: {}{}{}{}", alert.path, join(distinct({alert.mitigation, alert.state}), " "),
-             where.empty() ? "" : ",", where, reason.empty() ? "" : ": " + reason)))},
-        {"analysisTarget", binary},
-        {"locations", {location}},
-        {"partialFingerprints", {{"flagcost/v1", fingerprint_of(alert, site)}}}};
-    if (!alert.waiver.empty()) {
-      result["suppressions"] = {{{"kind", "external"}, {"justification", alert.waiver}}};
-    }
-    _out.add_entry(dumped(result));
+  static Json location_at(const std::string& path, unsigned line) {
+    return {{"physicalLocation",
+             {{"artifactLocation", {{"uri", uri_of(path)}}},
+              {"region", {{"startLine", std::max(line, 1U)}}}}}};
   }
 
-  JsonStream _out;
+  // GitHub matches alerts by their path and one fingerprint, so the path has no version either.
+  Json result_for(const Alert& alert) {
+    const std::string file =
+        diff::lasting_path(alert.name.empty() ? binary::file_name_of(alert.path) : alert.name);
+    const std::string fingerprint = fingerprint_of(alert, file);
+    Json location = location_at(file.empty() ? "file" : file, 1);
+    Json related = Json::array();
+    for (const Site& site : alert.functions | std::views::take(most_functions)) {
+      location["logicalLocations"].push_back(
+          {{"fullyQualifiedName", site.function}, {"kind", "function"}});
+      if (!site.file.empty()) {
+        Json& source = related.emplace_back(location_at(site.file, site.line));
+        source["id"] = related.size();
+        source["message"] = message_of(printable(site.function));
+      }
+    }
+    const std::string text = fmt::format(
+        "{}: {}{}{}", alert.path, join(distinct({alert.mitigation, alert.state}), " "),
+        alert.functions.empty() ? "" : ", in " + function_list(alert.functions, most_functions),
+        alert.reason.empty() ? "" : ": " + alert.reason);
+    return {{"ruleId", alert.mitigation.empty() ? unaudited_rule : alert.mitigation},
+            {"level", name_of(alert.level)},
+            {"message", message_of(printable(text))},
+            {"analysisTarget", {{"uri", uri_of(alert.path)}}},
+            {"locations", {location}},
+            {"relatedLocations", related},
+            {"partialFingerprints",
+             {{"primaryLocationLineHash", fingerprint}, {"flagcost/v1", fingerprint}}}};
+  }
+
+  Print _print;
+  std::map<Level, Strings, std::greater<>> _results;
+  std::size_t _all_results = 0;
+  std::size_t _excused = 0;
   std::map<std::string, std::map<std::string, std::size_t>> _file_numbers;
   std::set<std::string> _artifact_paths;
-  Json _artifacts = Json::array();
+  Strings _artifacts;
 };
 
 class SarifWriter : public BatchWriter {
@@ -178,7 +200,7 @@ public:
     for (const FileRow& row : _batch.rows) {
       _log.add_artifact(row);
     }
-    _log.finish(_batch.date, _batch.errors(), _batch.enforcer.warnings());
+    _log.finish(_batch.date, _batch.errors(), _batch.warnings());
   }
 
 private:
@@ -198,7 +220,7 @@ void write_sarif(const DiffReport& report, const Print& print) {
     log.add(alert);
   }
   for (Alert& alert : report.alerts_of(difference.doubts)) {
-    alert.level = Level::warning;
+    alert.level = report.request.is_strict ? Level::error : Level::warning;
     log.add(alert);
   }
   for (const Gap& gap : report.gaps()) {
@@ -211,7 +233,7 @@ void write_sarif(const DiffReport& report, const Print& print) {
       }
     }
   }
-  log.finish(report.date, report.errors, {});
+  log.finish(report.date, report.errors, report.warnings);
 }
 
 } // namespace flagcost::output

@@ -128,8 +128,7 @@ Strings unhardened_libraries(const BuildRecord& build) {
     return audited == build.other_libraries.end() ||
            !find_by(audited->second, AuditVerdict::full, &Finding::verdict) ||
            std::ranges::any_of(audited->second, [](const Finding& coverage) {
-             return coverage.verdict != AuditVerdict::full &&
-                    coverage.verdict != AuditVerdict::no_sites;
+             return is_unproven(coverage.verdict);
            });
   });
 }

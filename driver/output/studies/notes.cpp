@@ -96,6 +96,27 @@ Strings notes_on_method(const Table& table, const Subtable& subtable, std::size_
   return notes;
 }
 
+// Says how many more calls level 3 checks than the first column with level 2.
+Strings notes_on_fortify_level(const Table& table, const Subtable& subtable, std::size_t column) {
+  const auto checked_in = [&](std::size_t one, bool at_level_3) -> std::uint64_t {
+    const Strings& promised = table.study.variants[one].mitigations;
+    const Finding* found =
+        find_by(subtable.builds[one].record.coverage, "fortify", &Finding::mitigation);
+    return found && contains(promised, "fortify") && contains(promised, "fortify-3") == at_level_3
+               ? found->protected_sites
+               : 0;
+  };
+  const std::uint64_t more = checked_in(column, true);
+  for (std::size_t other = 0; more > 0 && other < table.columns.size(); ++other) {
+    if (const std::uint64_t fewer = checked_in(other, false); fewer > 0) {
+      return {fmt::format("FORTIFY checks {} at level 3, against {} under {}: {:+.0f}%",
+                          counted(more, "call"), fewer, table.columns[other].title,
+                          100 * (static_cast<double>(more) / static_cast<double>(fewer) - 1))};
+    }
+  }
+  return {};
+}
+
 Strings notes_on_build(const Table& table, const Subtable& subtable, std::size_t column,
                        bool is_short) {
   const Strings failures = notes_on_failures(subtable, column);
@@ -110,6 +131,7 @@ Strings notes_on_build(const Table& table, const Subtable& subtable, std::size_t
       notes.push_back(describe_gap(coverage));
     }
   }
+  append(notes, notes_on_fortify_level(table, subtable, column));
   if (const auto& cpu = subtable.builds[column].cpu_slowdown) {
     notes.push_back("CPU time parts from wall time, and changes by " + format_overhead(*cpu));
   }

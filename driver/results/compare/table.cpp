@@ -177,7 +177,7 @@ bool stands_out(const Slowdown& slowdown) {
 bool is_weaker(const Coverage& one, const Coverage& other) {
   const auto strength = [](const Coverage& coverage) {
     using enum AuditVerdict;
-    constexpr std::array order{absent, partial, unverifiable, full, no_sites};
+    constexpr std::array order{absent, partial, unverifiable, full, no_sites, not_applicable};
     return std::pair(std::ranges::find(order, coverage.verdict) - order.begin(),
                      coverage.protected_share());
   };

@@ -120,7 +120,8 @@ void try_variants(Plan& plan, unsigned jobs) {
 
 Strings mitigations_promised_by(const std::string& name, const recipe::Catalogue& catalogue) {
   const auto* recipe = find_by(catalogue.all().variants, name, &recipe::VariantRecipe::name);
-  return recipe ? promised_by(catalogue, *recipe, recipe::Dialect().architecture) : Strings();
+  return recipe ? promised_by(catalogue, *recipe, recipe::Dialect().architecture).mitigations
+                : Strings();
 }
 
 } // namespace

@@ -14,6 +14,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from corpus import FORMS, TRACES, Link, Program, links_of
+from releases import score_releases
 
 FALSE_ALARM_TARGET = 1
 FALSE_PASS_TARGETS = {"stack-protector": 2, "stack-clash": 2, "fortify": 10}
@@ -91,6 +92,8 @@ def main() -> int:
     parser.add_argument("--work", type=Path, required=True, help="keeps sources and builds")
     parser.add_argument("--tuning", action="store_true",
                         help="scores the other programs, without peers, and lists each mistake")
+    parser.add_argument("--releases", action="store_true",
+                        help="scores FORTIFY's levels, `diff` and baselines instead")
     parser.add_argument("--build-only", action="store_true")
     options = parser.parse_args()
     options.work.mkdir(parents=True, exist_ok=True)
@@ -104,8 +107,12 @@ def main() -> int:
                    Judge("hardening-check, stripped", "stripped", ask_hardening_check)]
     results = []
     with ThreadPoolExecutor(os.cpu_count()) as pool:
+        programs = [one for one in programs if one.kept_aside != options.tuning]
+        if options.releases:
+            score_releases(options.flagcost, programs, options.work.resolve(), pool)
+            return 0
         links = []
-        for program in (one for one in programs if one.kept_aside != options.tuning):
+        for program in programs:
             print(f"building {program.name}", file=sys.stderr, flush=True)
             links += links_of(program, options.work.resolve(), pool)
         if options.build_only:

@@ -15,6 +15,7 @@ from pathlib import Path
 FLAGS = {
     "with": "-fstack-protector-strong -fstack-clash-protection -D_FORTIFY_SOURCE=2",
     "without": "-fno-stack-protector -fno-stack-clash-protection -U_FORTIFY_SOURCE",
+    "level-3": "-fstack-protector-strong -fstack-clash-protection -D_FORTIFY_SOURCE=3",
     "probes": "-fno-stack-protector -fstack-clash-protection -U_FORTIFY_SOURCE",
 }
 TRACES = {

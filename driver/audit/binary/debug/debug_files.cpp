@@ -47,9 +47,13 @@ bool DebugFiles::offer(const NamedFile& file) {
   const ElfImage& image = opened->image;
   const bool has_debug_sections = !image.debug_sections().empty();
   if (has_debug_sections || !image.bytes_of(".symtab").empty()) {
-    _files.emplace(image.build_id(), file);
-    _files.emplace(file_name_of(file.path), file);
-    _files.erase("");
+    if (const std::string id = image.build_id(); id.empty()) {
+      _by_name.emplace(file_name_of(file.path), file);
+    } else if (auto& [best, has_dwarf] = _by_build_id[id]; !has_dwarf) {
+      // Copies of a file have the same to offer, so one of them is enough.
+      has_dwarf = !image.bytes_of(".debug_info").empty();
+      best = has_dwarf || best.stored.empty() ? file : best;
+    }
   }
   // The file in which dwz gathers what several debug files share has no section that is loaded.
   return image.lacks_its_code() ||
@@ -62,10 +66,12 @@ std::vector<NamedFile> DebugFiles::candidates(const fs::path& path, std::string_
                                               const std::string& build_id) const {
   const fs::path system_folder = "/usr/lib/debug";
   std::vector<NamedFile> files;
-  for (const std::string& key : {build_id, std::string(name)}) {
-    for (auto [found, end] = _files.equal_range(key); found != end; ++found) {
-      files.push_back(found->second);
-    }
+  if (const auto found = _by_build_id.find(build_id); found != _by_build_id.end()) {
+    files.push_back(found->second.first);
+  }
+  for (auto [found, end] = _by_name.equal_range(std::string(name));
+       build_id.empty() && found != end; ++found) {
+    files.push_back(found->second);
   }
   std::vector<fs::path> usual;
   if (build_id.size() > 2) {

@@ -20,7 +20,8 @@ private:
   std::vector<NamedFile> candidates(const fs::path& path, std::string_view name,
                                     const std::string& build_id) const;
 
-  std::multimap<std::string, NamedFile> _files; // by build ID, and by name
+  std::map<std::string, std::pair<NamedFile, bool>> _by_build_id; // with whether it has DWARF
+  std::multimap<std::string, NamedFile> _by_name;                 // those without a build ID
 };
 
 } // namespace flagcost::binary

@@ -68,6 +68,14 @@ std::optional<bool> names_fortify_header(const llvm::DWARFDie& die, Dwarf& debug
   return is_complete ? std::optional(false) : std::nullopt;
 }
 
+Language language_of_unit(const llvm::DWARFDie& die) {
+  const auto code = llvm::dwarf::toUnsigned(die.find(llvm::dwarf::DW_AT_language), 0);
+  if (code == llvm::dwarf::DW_LANG_Mips_Assembler) { // assemblers give it for any architecture
+    return Language::assembly;
+  }
+  return code == llvm::dwarf::DW_LANG_Rust ? Language::rust : Language::unknown;
+}
+
 void assign(Binary& binary, const llvm::DWARFAddressRange& range, const Unit& unit) {
   // The ranges of code that the linker discarded start at 0.
   for (auto function =
@@ -93,7 +101,8 @@ void read_debug_units(Binary& binary, const Image& image) {
     const std::string_view producer = producer_of(die, debug);
     const Unit& unit = binary.units.emplace_back(
         Unit{names_strong_protector(producer),
-             is_by_gcc(producer) ? names_fortify_header(die, debug) : std::nullopt});
+             is_by_gcc(producer) ? names_fortify_header(die, debug) : std::nullopt,
+             language_of_unit(die)});
     for (const auto& range : *ranges) {
       assign(binary, range, unit);
     }

@@ -105,6 +105,7 @@ Image& ElfImage::add_to(Binary& binary) const {
     fail("has members for different architectures; audit them one by one");
   }
   binary.architecture = _architecture;
+  binary.architecture_name = _architecture->name;
   Image& image = binary.images.emplace_back(Image{_member});
   for (const Section& section : _sections) {
     const std::string_view title = name(section);
@@ -193,6 +194,9 @@ void ElfImage::add_symbol(Binary& binary, const NamedSymbol& symbol, Address add
                           (!llvm::isLower(symbol.name[2]) || symbol.name.starts_with("_Znw"))));
   if (symbol.section != 0 && symbol.name == "__stack_chk_guard") {
     binary.imports[address] = symbol.name;
+  } else if (symbol.entry->getType() == elf::STT_OBJECT &&
+             address + symbol.entry->st_size > address && is_code(section(symbol.section))) {
+    binary.variables_in_code[address] = address + symbol.entry->st_size;
   } else if (symbol.name.starts_with("$d") || symbol.name.starts_with("$x")) {
     if (symbol.entry->getType() == elf::STT_NOTYPE && is_code(section(symbol.section))) {
       binary.data_marks[address] = symbol.name.starts_with("$d");

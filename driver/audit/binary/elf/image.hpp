@@ -5,6 +5,8 @@
 #include <llvm/Object/ELF.h>
 #include <llvm/Support/MemoryBuffer.h>
 
+#include <functional>
+
 // The parts of the ELF reader. They throw Error with a text that continues the file's name, such as
 // "is not an ELF file".
 namespace flagcost::binary {
@@ -79,12 +81,18 @@ private:
 // Maps a regular file into memory. Throws Error with the file's name.
 std::shared_ptr<llvm::MemoryBuffer> map_file(const NamedFile& file);
 
+// Whether this is ELF for an architecture whose code cannot be decoded.
+bool is_foreign_image(std::string_view content);
+
 // Each of these adds what it reads to the binary.
+// This reads how an image of any class and byte order is loaded, into the binary's last image.
+void read_headers(std::string_view content, Binary& binary);
 // `debug` is the image itself, or its debug file.
 void read_linked_file(const ElfImage& image, const ElfImage& debug, Binary& binary);
 void link_objects(const std::vector<ElfImage>& objects, Binary& binary);
 void read_unwind_records(std::string_view eh_frame, Address address, Binary& binary);
 void read_kernel_tables(Binary& binary);
+void read_go_functions(Binary& binary);
 // Reads the binary again, with this debug file. Returns false if that has nothing to add.
 bool read_debug_file(const ElfImage& debug, Binary& binary);
 
@@ -94,7 +102,8 @@ bool lists_places_in_code(std::string_view section);
 bool is_compressed_kernel_code(const fs::path& name, std::string_view start);
 std::string decompressed_kernel_code(std::string_view content);
 
-// The members of an archive, which must all be objects.
-std::vector<ElfImage> objects_in_archive(std::string_view content);
+// Calls `read` with the content and the name of each member, and adds that name to its errors.
+void for_each_member(std::string_view content,
+                     const std::function<void(std::string_view, const std::string&)>& read);
 
 } // namespace flagcost::binary

@@ -18,13 +18,13 @@ public:
       : _image(image), _debug(debug), _binary(binary) {}
 
   void read() {
-    _image.add_to(_binary).executable_stack = true;
-    _binary.images.back().debug_sections = _debug.debug_sections();
+    _image.add_to(_binary).debug_sections = _debug.debug_sections();
+    read_headers(_binary.content, _binary);
     _debug.add_compilers(_binary);
     _binary.build_id = _image.build_id();
     _binary.debug_link = _image.bytes_of(".gnu_debuglink");
-    _binary.entry = _image.file().getHeader().e_entry;
-    _binary.fixed_addresses = _image.file().getHeader().e_type == elf::ET_EXEC;
+    // Even a stripped file has the paths by which Rust's core library reports a panic.
+    _binary.has_rust_code = contains(_image.bytes_of(".rodata"), "library/core/src/");
     read_segments();
     read_code();
     for (const auto& section : _image.sections()) {
@@ -32,43 +32,23 @@ public:
         read_dynamic(section);
       }
     }
-    // Older linkers do not mark a PIE, and some libraries name an interpreter, as libc does.
-    const bool runs = _binary.fixed_addresses || _marked_pie ||
-                      (!_binary.interpreter.empty() && _binary.soname.empty());
-    _binary.kind = runs ? BinaryKind::executable : BinaryKind::shared_library;
     read_symbols();
     for (const auto& section : _image.sections()) {
       read_data(section);
     }
     check_tables_were_read();
     find_constructors();
+    std::ranges::sort(_binary.data_pointers, {}, &Pointer::place);
   }
 
 private:
   void read_segments() {
-    const std::string_view content = _binary.content;
-    const auto segments = checked(_image.file().program_headers());
-    for (const auto& segment : segments) {
-      if (segment.p_filesz > 0 && (segment.p_offset > content.size() ||
-                                   segment.p_filesz > content.size() - segment.p_offset)) {
-        fail("is truncated or corrupt: a segment ends after the file");
-      }
-      if (segment.p_type == elf::PT_INTERP && segment.p_filesz > 0) {
-        const std::string_view path = content.substr(segment.p_offset, segment.p_filesz);
-        _binary.interpreter = path.substr(0, path.find('\0'));
-      } else if (segment.p_type == elf::PT_GNU_RELRO) {
-        // The loader protects whole pages, and not the last one if the segment ends inside it.
-        constexpr std::uint64_t page_size = 4096;
-        const Address start = segment.p_vaddr;
-        _binary.relro = {start & -page_size, (start + segment.p_memsz) & -page_size};
-      } else if (segment.p_type == elf::PT_GNU_STACK) {
-        _binary.images.back().executable_stack = (segment.p_flags & elf::PF_X) != 0;
-      } else if (segment.p_type == elf::PT_TLS) {
+    for (const auto& segment : checked(_image.file().program_headers())) {
+      if (segment.p_type == elf::PT_TLS) {
         _binary.thread_block_size =
             llvm::alignTo(segment.p_memsz, std::max<std::uint64_t>(segment.p_align, 1));
       } else if (segment.p_type == elf::PT_LOAD && (segment.p_flags & elf::PF_X) != 0) {
         _code_segments.push_back(&segment);
-        _binary.has_writable_code |= (segment.p_flags & elf::PF_W) != 0;
       }
     }
   }
@@ -107,70 +87,19 @@ private:
   }
 
   void read_dynamic(const ElfImage::Section& section) {
-    const std::string_view strings = _image.bytes(_image.section(section.sh_link));
-    const auto string_at = [&](std::uint64_t offset) {
-      const std::size_t end = strings.find('\0', offset);
-      if (end == std::string_view::npos) {
-        fail("is corrupt: a name lies outside the dynamic string table");
-      }
-      return std::string(strings.substr(offset, std::min<std::size_t>(end - offset, 4096)));
-    };
     Address place = section.sh_addr;
     const auto dynamic = entries_in<ElfImage::File::Elf_Dyn>(_image.bytes(section));
     _tables_to_apply = tables_to_apply(dynamic);
-    for (const auto& entry : dynamic) {
-      const std::int64_t tag = entry.getTag();
-      const std::uint64_t value = entry.getVal();
+    for (const auto& entry :
+         dynamic.take_while([](auto& one) { return one.getTag() != elf::DT_NULL; })) {
       place += sizeof entry;
-      if (tag == elf::DT_NULL) {
-        break;
+      if (entry.getTag() == elf::DT_INIT || entry.getTag() == elf::DT_FINI) {
+        add_pointer(place - sizeof(Address), entry.getVal());
       }
-      if (tag == elf::DT_NEEDED) {
-        _binary.needed.push_back(string_at(value));
-      } else if (tag == elf::DT_SONAME) {
-        _binary.soname = string_at(value);
-      } else if (tag == elf::DT_RPATH || tag == elf::DT_RUNPATH) {
-        const std::string folders = string_at(value);
-        const Strings entries = folders.empty() ? Strings() : split(folders, ':');
-        append(_binary.library_paths, entries);
-        _binary.runpath = tag == elf::DT_RUNPATH ? entries : _binary.runpath;
-      } else if (tag == elf::DT_INIT || tag == elf::DT_FINI) {
-        add_pointer(place - sizeof value, value);
-      }
-      if (Strings* libraries = further_libraries(tag)) {
-        append(*libraries, split(string_at(value), ':'));
-      }
-      read_flags(tag, value);
     }
-  }
-
-  // The list for a tag that names libraries other than the needed ones, or null.
-  Strings* further_libraries(std::int64_t tag) {
-    // LLVM has no names for these two.
-    constexpr std::int64_t dependency_audit = 0x6ffffefb;
-    constexpr std::int64_t audit = 0x6ffffefc;
-    if (tag == audit || tag == dependency_audit) {
-      return &_binary.auditors;
-    }
-    if (tag == elf::DT_AUXILIARY) {
-      return &_binary.auxiliary_filtees;
-    }
-    return tag == elf::DT_FILTER ? &_binary.filtees : nullptr;
-  }
-
-  void read_flags(std::int64_t tag, std::uint64_t value) {
-    const auto has = [&](std::int64_t flags, std::uint64_t bit) {
-      return tag == flags && (value & bit) != 0;
-    };
-    _marked_pie |= has(elf::DT_FLAGS_1, elf::DF_1_PIE);
-    _binary.bind_now |= tag == elf::DT_BIND_NOW || has(elf::DT_FLAGS, elf::DF_BIND_NOW) ||
-                        has(elf::DT_FLAGS_1, elf::DF_1_NOW);
-    _binary.refuses_dlopen |= has(elf::DT_FLAGS_1, elf::DF_1_NOOPEN);
-    _binary.has_text_relocations |= tag == elf::DT_TEXTREL || has(elf::DT_FLAGS, elf::DF_TEXTREL);
   }
 
   void read_symbols() {
-    _binary.stripped = _image.bytes_of(".symtab").empty();
     const ElfImage& named = _binary.stripped ? _debug : _image;
     const auto add = [&](const ElfImage::NamedSymbol& symbol, bool dynamic) {
       (dynamic ? _image : named).add_symbol(_binary, symbol, symbol.entry->st_value, dynamic);
@@ -197,10 +126,6 @@ private:
     }
     const std::string_view name = _image.name(section);
     const std::string_view bytes = _image.bytes(section);
-    if ((section.sh_flags & elf::SHF_TLS) == 0 && section.sh_size > 0) {
-      _binary.data.push_back({name, section.sh_addr, section.sh_size, bytes,
-                              (section.sh_flags & elf::SHF_WRITE) != 0});
-    }
     if (name == ".got.plt" || (name == ".got" && _binary.got == 0)) {
       _binary.got = section.sh_addr;
     }
@@ -241,11 +166,6 @@ private:
     const RelocationKind kind = _binary.architecture->relocation_kind(relocation.type);
     const Address place = relocation.place;
     const auto addend = [&] { return relocation.addend ? *relocation.addend : word_at(place); };
-    if (kind == RelocationKind::resolver || kind == RelocationKind::import_slot) {
-      _binary.has_slots = true;
-      _binary.has_writable_slots =
-          _binary.has_writable_slots || (_binary.stays_writable(place) && is_in_got(place));
-    }
     if (kind == RelocationKind::unknown) {
       _binary.unread_relocations = fmt::format("the relocations of type {}", relocation.type);
     } else if (kind == RelocationKind::relative || kind == RelocationKind::resolver) {
@@ -271,13 +191,6 @@ private:
     }
   }
 
-  bool is_in_got(Address place) const {
-    return std::ranges::any_of(_image.sections(), [&](const auto& section) {
-      return place - section.sh_addr < section.sh_size &&
-             (section.sh_flags & elf::SHF_ALLOC) != 0 && contains(_image.name(section), "got");
-    });
-  }
-
   Address word_at(Address place) const {
     for (const auto& section : _image.sections()) {
       if ((section.sh_flags & elf::SHF_ALLOC) != 0 && section.sh_type != elf::SHT_NOBITS &&
@@ -292,6 +205,8 @@ private:
     // Nearly all words of data lie outside the code, which the first test finds without a search.
     if (_all_code.holds(target) && _binary.section_at(target)) {
       _binary.pointers.push_back({place, target});
+    } else if (_binary.has_rust_code && target != 0) {
+      _binary.data_pointers.push_back({place, target});
     }
   }
 
@@ -321,7 +236,6 @@ private:
   std::vector<Range> _tables_to_apply;
   std::map<Address, std::uint64_t> _tables_read; // with their sizes
   Range _all_code;
-  bool _marked_pie = false;
 };
 
 } // namespace

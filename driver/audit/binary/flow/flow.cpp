@@ -194,6 +194,8 @@ private:
       return std::nullopt;
     }
     const std::int32_t offset = plus(state[base].number, step.number);
+    const bool stores_constant =
+        step.kind == Step::Kind::store && (step.source == no_register || stored.is_constant());
     const bool is_fixed = index == no_register || state[index].kind == Value::Kind::constant;
     if (!is_fixed ||
         (state[base].kind != Value::Kind::frame && base != _convention.stack_pointer)) {
@@ -203,12 +205,10 @@ private:
     } else if (step.size > 0 && (stored.from_argument || !was_reached)) {
       _slots.push_back({offset, step.size, step.kind == Step::Kind::load, stored.from_argument,
                         stored.from_argument && stored.kind == Value::Kind::open,
-                        stored.kind == Value::Kind::copied});
+                        stored.kind == Value::Kind::copied, stores_constant});
     }
     // Registers that hold this address may only serve for this access, and be no argument of a
     // later call. That does not hold if a constant is stored, which initialises a variable.
-    const bool stores_constant =
-        step.kind == Step::Kind::store && (step.source == no_register || stored.is_constant());
     if (base != _convention.stack_pointer && base != _convention.frame_pointer &&
         !stores_constant) {
       for_each_register(_convention.arguments, [&, used = state[base]](Register one) {
@@ -221,7 +221,12 @@ private:
   // Arguments that came on the stack lie above the frame.
   void expose(const Step& step, const Value& value, Exposure::Kind kind) {
     if (value.points_into_frame() && value.number < 0) {
-      _flow.exposures.push_back({step.address, value.number, kind, value.was_base});
+      _flow.exposures.push_back(
+          {.address = step.address,
+           .offset = value.number,
+           .kind = kind,
+           .may_be_scratch = value.was_base,
+           .reaches_bytes = kind == Exposure::Kind::indexed && step.size == 1});
     }
   }
 
@@ -269,12 +274,15 @@ private:
   Argument argument_of(const Value& value) const {
     using enum Argument::Kind;
     constexpr std::array kinds{unknown, unbounded, constant, constants, unknown, frame, in_frame};
+    const bool is_made_here = value.kind == Value::Kind::open && value.number >= no_register;
+    const Address made_at =
+        is_made_here ? _steps[static_cast<std::size_t>(value.number - no_register)].address : 0;
     if (value.kind == Value::Kind::open && _is_tested[static_cast<std::size_t>(value.number)]) {
-      return {tested};
+      return {.kind = tested, .made_at = made_at};
     }
     return {kinds.at(static_cast<std::size_t>(value.kind)),
             static_cast<Address>(std::int64_t{value.number}),
-            value.kind == Value::Kind::open && value.from_argument};
+            value.kind == Value::Kind::open && value.from_argument, made_at};
   }
 
   Flow findings() {

@@ -18,6 +18,7 @@ struct Argument {
   Kind kind = Kind::unknown;
   Address value = 0;
   bool is_parameter = false; // the function was given it
+  Address made_at = 0;       // the load or call that it comes from, if it is from outside
 };
 
 // A call or a tail call.
@@ -43,6 +44,9 @@ struct Exposure {
   bool may_be_parameter = false;
   // It is filled from elsewhere in memory, as the copy of a large argument would be.
   bool may_be_copy = false;
+  bool reaches_bytes = false; // it is indexed, a byte at a time
+  // Its bytes are indexed, and it is also loaded or stored whole, as a number would be.
+  bool may_be_scalar = false;
 };
 
 struct Flow {

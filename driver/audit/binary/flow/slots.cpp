@@ -42,6 +42,17 @@ struct Frame {
            !has_other_field(offset);
   }
 
+  // A loop may start just before the number.
+  bool may_be_scalar(const Exposure& exposure) const {
+    constexpr std::int64_t widest = 8;
+    const std::int64_t offset = exposure.offset;
+    return exposure.reaches_bytes &&
+           std::ranges::any_of(slots_in(offset, offset + 2), [&](const Slot& slot) {
+             return slot.size > 1 && slot.size <= widest && !slot.holds_constant &&
+                    slots_in(offset_of(slot) + 1, offset_of(slot) + slot.size).empty();
+           });
+  }
+
   bool may_be_parameter(const Exposure& exposure) const {
     const std::int64_t offset = exposure.offset;
     const auto holds = exposure.kind == Exposure::Kind::indexed ? &Slot::holds_plain_argument
@@ -61,15 +72,16 @@ struct Frame {
 
 void judge_exposures(std::vector<Exposure>& exposures, std::vector<Slot> slots, Extent extent) {
   // In most functions no slot is of interest, and sorting them would take time.
-  if (!exposures.empty() && std::ranges::any_of(slots, [](const Slot& slot) {
-        return slot.holds_argument || slot.holds_copy;
-      })) {
+  const auto is_telling = [](const Slot& slot) { return slot.holds_argument || slot.holds_copy; };
+  if (!exposures.empty() && (std::ranges::any_of(slots, is_telling) ||
+                             std::ranges::any_of(exposures, &Exposure::reaches_bytes))) {
     std::ranges::sort(slots);
     slots.erase(std::ranges::unique(slots).begin(), slots.end());
     std::ranges::sort(exposures, {}, offset_of);
     const Frame frame{exposures, slots, extent};
     for (Exposure& exposure : exposures) {
       exposure.may_be_parameter = frame.may_be_parameter(exposure);
+      exposure.may_be_scalar = frame.may_be_scalar(exposure);
       exposure.may_be_copy = std::ranges::any_of(
           frame.slots_in(exposure.offset, offset_of(exposure) + 1), &Slot::holds_copy);
     }

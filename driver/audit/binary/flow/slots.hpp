@@ -13,11 +13,12 @@ struct Slot {
   bool holds_argument = false; // or something that was computed from one
   bool holds_plain_argument = false;
   bool holds_copy = false; // a part of a structure from elsewhere in memory
+  bool holds_constant = false;
 
   auto operator<=>(const Slot&) const = default;
 };
 
-// Sets `may_be_parameter` and `may_be_copy`, and sorts the exposures by address.
+// Sets `may_be_parameter`, `may_be_copy` and `may_be_scalar`, and sorts the exposures by address.
 void judge_exposures(std::vector<Exposure>& exposures, std::vector<Slot> slots, Extent extent);
 
 } // namespace flagcost::binary

@@ -5,29 +5,6 @@
 namespace flagcost::binary {
 namespace {
 
-// GNU ld moves cold code to the front, but keeps unwind records in order. lld and gold group the
-// records by their common entry; then the addresses within .text are the better guide.
-std::vector<Function*> link_order_of(Binary& binary) {
-  std::vector<Function*> link_order;
-  const bool grouped =
-      std::ranges::is_sorted(binary.unwind_records, {}, &UnwindRecord::common_entry) &&
-      std::ranges::any_of(binary.unwind_records, &UnwindRecord::has_personality);
-  for (const UnwindRecord& record : binary.unwind_records) {
-    Function* function = binary.function_at(record.address);
-    if (!function || function->address != record.address || function->owner == Owner::plt) {
-      continue;
-    }
-    const std::string_view section = binary.section_at(record.address)->name;
-    if (!grouped || section == ".text" || section.starts_with("__libc_")) {
-      link_order.push_back(function);
-    }
-  }
-  if (grouped) {
-    std::ranges::sort(link_order);
-  }
-  return link_order;
-}
-
 // Gives each cold part the owner of its parent. Local names can repeat, so all functions with the
 // parent's name must agree.
 void mark_cold_parts(Binary& binary) {
@@ -247,6 +224,29 @@ struct OwnerFinder {
 
 } // namespace
 
+// GNU ld moves cold code to the front, but keeps unwind records in order. lld and gold group the
+// records by their common entry; then the addresses within .text are the better guide.
+std::vector<Function*> link_order_of(Binary& binary) {
+  std::vector<Function*> link_order;
+  const bool grouped =
+      std::ranges::is_sorted(binary.unwind_records, {}, &UnwindRecord::common_entry) &&
+      std::ranges::any_of(binary.unwind_records, &UnwindRecord::has_personality);
+  for (const UnwindRecord& record : binary.unwind_records) {
+    Function* function = binary.function_at(record.address);
+    if (!function || function->address != record.address || function->owner == Owner::plt) {
+      continue;
+    }
+    const std::string_view section = binary.section_at(record.address)->name;
+    if (!grouped || section == ".text" || section.starts_with("__libc_")) {
+      link_order.push_back(function);
+    }
+  }
+  if (grouped) {
+    std::ranges::sort(link_order);
+  }
+  return link_order;
+}
+
 void assign_owners(Binary& binary, CodeReader& reader) {
   OwnerFinder finder{binary, reader};
   for (Function& function : binary.functions) {
@@ -259,6 +259,9 @@ void assign_owners(Binary& binary, CodeReader& reader) {
     finder.mark_sanitizer_runtime();
     finder.mark_cxx_library();
     finder.mark_c_library();
+    if (binary.is_static() && finder.startup.libc_start == 0) {
+      mark_static_musl(binary, reader);
+    }
     mark_cold_parts(binary);
   }
 }

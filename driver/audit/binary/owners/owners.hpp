@@ -8,6 +8,12 @@ namespace flagcost::binary {
 // doubt stays the program's, where it can lower a verdict but not raise one.
 void assign_owners(Binary& binary, CodeReader& reader);
 
+// The functions that have unwind records, in the order of the linker's input.
+std::vector<Function*> link_order_of(Binary& binary);
+
+// Marks the start-up code, main and the C library in a program with a static musl.
+void mark_static_musl(Binary& binary, CodeReader& reader);
+
 // The kernel's rules exempt the code that runs only at boot, and the pieces that it patches in
 // then. This marks them as start-up code.
 void mark_boot_code(Binary& binary, CodeReader& reader);
@@ -19,12 +25,19 @@ void mark_boot_code(Binary& binary, CodeReader& reader);
 void mark_static_libc(Binary& binary, CodeReader& reader, std::span<Function* const> tail,
                       const StartupCode& startup);
 
+// Tells Rust's functions from those of C, and marks the standard library's compiled code as the
+// runtime.
+void mark_rust_code(Binary& binary, CodeReader& reader);
+
 // Recognises by their names the functions that toolchains link into programs.
 
 bool names_startup_function(std::string_view name);
 
 // Helpers from libgcc and libc_nonshared.a, which are linked even into dynamic programs.
 bool names_runtime_helper(const Symbol& symbol);
+
+// The part of Go's runtime that is written in C.
+bool names_cgo_runtime(std::string_view name);
 
 // Functions that only a sanitizer's or SafeStack's runtime defines.
 bool names_sanitizer_runtime(std::string_view name);

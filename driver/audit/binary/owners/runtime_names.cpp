@@ -104,6 +104,21 @@ bool names_template(std::string_view name) {
 
 } // namespace
 
+bool Binary::is_toolchain_runtime() const {
+  // Programs get the note with the oldest kernel from their start-up code. Of libraries, only those
+  // of glibc have it, and those of Qt, which need the C++ library.
+  const bool is_of_glibc =
+      find_by(data, ".note.ABI-tag", &DataSection::name) && interpreter.empty() &&
+      std::ranges::none_of(needed, [](const std::string& name) { return contains(name, "c++"); });
+  const bool is_musl = needed.empty() && find_by(symbols, "__dls3", &Symbol::name);
+  return kind == BinaryKind::shared_library &&
+         (is_of_glibc || is_musl || soname.starts_with("ld-linux") ||
+          is_one_of(std::string_view(soname).substr(0, soname.find(".so")),
+                    {"libc", "libgcc_s", "libstdc++", "libatomic", "libgomp", "libitm",
+                     "libquadmath", "libgfortran", "libasan", "libhwasan", "liblsan", "libtsan",
+                     "libubsan", "libc++", "libc++abi"}));
+}
+
 bool names_startup_function(std::string_view name) {
   return is_one_of(name, {"deregister_tm_clones", "register_tm_clones", "__do_global_dtors_aux",
                           "frame_dummy", "__libc_csu_init", "__libc_csu_fini", "__do_init",
@@ -117,6 +132,11 @@ bool names_runtime_helper(const Symbol& symbol) {
            is_one_of(symbol.name, {"__cpu_indicator_init", "__sfp_handle_exceptions",
                                    "__stack_chk_fail_local"}))) ||
          (symbol.file == "cpuinfo.o" && has_prefix(symbol.name, {"get_", "set_cpu_", "has_cpu_"}));
+}
+
+// The wrappers that cgo makes for a package hold that package's own C.
+bool names_cgo_runtime(std::string_view name) {
+  return has_prefix(name, {"x_cgo_", "_cgo_", "crosscall", "fatalf"}) && !contains(name, "func_");
 }
 
 bool names_sanitizer_runtime(std::string_view name) {

@@ -202,13 +202,41 @@ const char* remedy_at(FortifyLevel level) {
                "-D_FORTIFY_SOURCE, with no -U after it";
 }
 
+// musl has no checked functions. Headers that fortify it test a buffer's size before the plain
+// call, and trap. They leave formats alone.
+void count_inline_checks(const Body& body, SiteCounter& sites) {
+  for (const binary::SymbolUse& use : body.references) {
+    const LibraryFunction* function = use.is_branch ? replaceable(*body.binary, use.name) : nullptr;
+    const Need need = function && function->checked > Checked::format
+                          ? need_of(body, use, *function, FortifyLevel::buffers)
+                          : Need::none;
+    if (need != Need::none && body.reader->has_guarded_trap()) {
+      sites.protect(body.function);
+    } else if (need == Need::certain) {
+      sites.miss({body.function, use.address},
+                 "unchecked call that would be checked; with musl, install fortify-headers, and "
+                 "compile with -O1 or more and -D_FORTIFY_SOURCE=2");
+    } else if (need != Need::none) {
+      ++sites.counts_for(body.function).hints;
+    }
+  }
+}
+
 } // namespace
 
-void count_checked_calls(const Body& body, SiteCounter& sites, FortifyLevel level) {
+bool can_be_checked(const Binary& binary, std::string_view name) {
+  return replaceable(binary, name) != nullptr;
+}
+
+void count_checked_calls(const Body& body, SiteCounter& sites, FortifyLevel level, Proof proof) {
+  if (body.binary->uses_musl) {
+    count_inline_checks(body, sites);
+    return;
+  }
   Counts& counts = sites.counts_for(body.function);
   const auto checked =
       static_cast<std::uint64_t>(std::ranges::count_if(body.references, is_checked_call));
-  sites.protect(body.function, Proof::deliberate, checked);
+  sites.protect(body.function, proof, checked);
   if (body.binary->is_kernel) {
     return;
   }
@@ -258,7 +286,7 @@ void count_checked_calls(const Body& body, SiteCounter& sites, FortifyLevel leve
 
 void check_other_uses(const FileScan& file, SiteCounter& sites, FortifyLevel level) {
   const Binary& binary = file.binary;
-  if (binary.is_kernel) {
+  if (binary.is_kernel || binary.uses_musl) {
     return;
   }
   std::set<std::string_view> stored(binary.imports_in_data.begin(), binary.imports_in_data.end());

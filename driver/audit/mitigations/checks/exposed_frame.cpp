@@ -30,12 +30,13 @@ bool may_be_copy_of_argument(const Body& body, const Flow& flow, const Exposure&
 }
 
 bool is_certain(const Body& body, const Flow& flow, const Exposure& exposure) {
-  // gcc gives no canary for taking the address of a parameter. One of an empty class takes a byte,
-  // which nothing fills.
+  // gcc gives no canary for taking the address of a parameter, or for indexing the bytes of a
+  // number. A parameter of an empty class takes a byte, which nothing fills.
   const bool may_be_empty = body.binary->has_cxx_code && exposure.offset % 2 != 0 &&
                             exposure.kind != Exposure::Kind::indexed;
-  if (!body.binary->has_clang_code && (exposure.may_be_parameter || may_be_empty ||
-                                       may_be_copy_of_argument(body, flow, exposure))) {
+  if (!body.binary->has_clang_code &&
+      (exposure.may_be_parameter || exposure.may_be_scalar || may_be_empty ||
+       may_be_copy_of_argument(body, flow, exposure))) {
     return false;
   }
   // clang sees that such a pointer stays within its variable.
@@ -53,6 +54,7 @@ ExposedFrame judge(const Body& body, const Flow& flow) {
     frame.likely = frame.likely.value_or(exposure.address);
     if (is_certain(body, flow, exposure)) {
       frame.certain = exposure.address;
+      frame.indexes_bytes = exposure.reaches_bytes;
       frame.passed = exposure.kind == Exposure::Kind::passed ? frame.certain : std::nullopt;
       break;
     }
@@ -70,6 +72,11 @@ ExposedFrame find_exposed_frame(const Body& body) {
   for (std::size_t reach = 0;
        !frame.certain && body.stack.frame_address && reach < Body::reaches.size(); ++reach) {
     frame = judge(body, body.flow(reach));
+    // A number that is filled by bytes is loaded only afterwards.
+    if (frame.indexes_bytes && reach + 1 < Body::reaches.size()) {
+      frame = judge(body, body.flow());
+      break;
+    }
   }
   // Only gcc guards a function that never returns.
   if (frame.certain && !body.has_returns && !body.has_direct_tail_calls &&

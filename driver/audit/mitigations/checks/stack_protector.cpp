@@ -67,7 +67,14 @@ void conclude(const FileScan& file, SiteCounter& sites) {
     sites.miss({.label = ".GCC.command.line"},
                "records a compilation without -fstack-protector-strong");
   }
-  if (const Counts counts = sites.in_scope(); counts.hints > 0 && counts.proofs > 0) {
+  const Counts counts = sites.in_scope();
+  // The strong form guards several times as many functions, and those lie all over the program.
+  const std::uint64_t smaller_part = std::min(counts.protected_sites, counts.unprotected_sites);
+  if (4 * counts.unprotected_sites >= counts.total() && 4 * sites.gaps > smaller_part) {
+    sites.cause = "functions with and without a canary are mixed, as with plain -fstack-protector, "
+                  "which guards only arrays of characters";
+  }
+  if (counts.hints > 0 && counts.proofs > 0) {
     sites.note = "not counted: " + counted(counts.hints, "function") +
                  " whose code does not show whether a canary is due";
   }

@@ -273,6 +273,14 @@ Flow Reader::follow_values(Address end) {
                 last == _body.steps.end() ? Extent::whole : Extent::start);
 }
 
+bool Reader::has_guarded_trap() {
+  return std::ranges::any_of(_body.code, [&](const Instruction& one) {
+    return one.op == Op::conditional_jump &&
+           (instruction_at(one.target).op == Op::trap ||
+            instruction_at(one.address + word_size).op == Op::trap);
+  });
+}
+
 std::vector<AddressUse> Reader::addresses_used_by(const Function& function) {
   decode_function(function);
   std::vector<AddressUse> uses;

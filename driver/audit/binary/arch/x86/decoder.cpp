@@ -144,6 +144,9 @@ std::uint8_t width_of(std::string_view name) {
                                                                                     {"MOVUP", 16},
                                                                                     {"MOVDQ", 16},
                                                                                     {"_FP80", 16}});
+  if (name.ends_with("rm8") || (contains(name, "8rm") && !contains(name, "128"))) {
+    return 1;
+  }
   const auto* found =
       std::ranges::find_if(widths, [&](const auto& entry) { return contains(name, entry.first); });
   return found == widths.end() ? 8 : found->second;

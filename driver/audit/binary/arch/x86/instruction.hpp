@@ -95,7 +95,7 @@ struct Instruction {
   std::int32_t displacement = 0;
   RegSet writes = 0;
   std::uint8_t size = 1;
-  std::uint8_t width = 8; // the bytes that a move stores
+  std::uint8_t width = 8; // the bytes that it moves, or 1 if it loads a byte
   Op op = Op::undecoded;
   Load load = Load::none;
   Step::Kind effect = Step::Kind::other; // before its operands are considered

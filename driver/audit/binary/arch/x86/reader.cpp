@@ -65,6 +65,13 @@ std::size_t Reader::function_size(std::string_view bytes, Address address) {
   return offset;
 }
 
+bool Reader::has_guarded_trap() {
+  return std::ranges::any_of(_body.code, [&](const Instruction& one) {
+    return one.op == Op::conditional_jump &&
+           (instruction_at(one.target).op == Op::halt || instruction_at(one.end()).op == Op::halt);
+  });
+}
+
 std::vector<AddressUse> Reader::addresses_used_by(const Function& function) {
   using enum AddressUse::Kind;
   std::vector<AddressUse> uses;

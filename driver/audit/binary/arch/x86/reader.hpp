@@ -77,6 +77,7 @@ public:
   const Body& read(const Function& function) override;
   std::string_view library_function_at(Address address) override;
   Flow follow_values(Address end) override;
+  bool has_guarded_trap() override;
   void describe(const Function& function, CodeMap::Routine& routine) override;
 
   Instruction instruction_at(Address address) {

@@ -50,6 +50,25 @@ bool is_probe(Code code, std::size_t index) {
          (stack_growth(after) > 0 || after.op == Op::cmp || after.op == Op::push);
 }
 
+// Before version 1.21, Go makes its frame, saves the frame pointer in the top word, and points to
+// that. The index is that of the last step.
+bool sets_frame_pointer_by_lea(Code code, std::size_t index) {
+  const Instruction& save = at(code, index - 1);
+  const std::int64_t top = stack_growth(at(code, index - 2)) - 8;
+  return code[index].op == Op::lea && code[index].destination == Reg::rbp && save.stores &&
+         save.source == Reg::rbp && save.base == Reg::rsp && save.displacement == top &&
+         code[index].displacement == top;
+}
+
+// Old versions of gcc write `rep ret` where a branch leads to a return. OpenSSL's assembly, which
+// other libraries use too, has it for every return.
+bool is_needless_long_return(Code code, std::size_t index) {
+  const Instruction& before = at(code, index - 1);
+  return code[index].op == Op::ret && code[index].size == 2 &&
+         (before.op == Op::pop || before.destination == Reg::rsp) &&
+         !find_by(code, code[index].address, &Instruction::target);
+}
+
 // Follows the instructions in the order of their addresses, and not along the branches.
 class StackTracker {
 public:
@@ -60,13 +79,20 @@ public:
       const Instruction& instruction = _code[i];
       if (instruction.is_transfer()) {
         _past_prologue |= _use.has_frame_pointer;
+        _use.is_hand_written |= is_needless_long_return(_code, i);
       } else if (instruction.op == Op::push) {
         grow();
         _saved_frame_pointer |= instruction.source == Reg::rbp;
       } else if (instruction.destination == Reg::rsp) {
         follow_stack_pointer(i);
+      } else if (instruction.base == Reg::rsp && sets_frame_pointer_by_lea(_code, i)) {
+        _use.has_frame_pointer = true;
       } else if (touches_stack(instruction)) {
-        _use.probes = _use.probes || is_probe(_code, i);
+        // Before version 1.68, rustc calls a routine that probes with `test %rsp,8(%rsp)`.
+        const bool is_rusts_probe = instruction.effect == Step::Kind::compare &&
+                                    instruction.source == Reg::rsp && instruction.base == Reg::rsp;
+        _use.is_hand_written |= is_rusts_probe;
+        _use.probes = _use.probes || is_rusts_probe || is_probe(_code, i);
         follow_addresses(instruction);
       }
     }
@@ -93,12 +119,27 @@ private:
     if (growth == page_size) {
       _use.guard_step = instruction.address;
     }
-    if (!_use.variable_step && is_variable_step(_code, index)) {
+    if (subtracts_register(instruction) && instruction.source == Reg::rax &&
+        at(_code, index - 1).op == Op::call && at(_code, index - 2).has_immediate &&
+        at(_code, index - 2).destination == Reg::rax) {
+      _use.probes = _use.has_frame = true; // it has called such a routine with the frame's size
+    } else if (!_use.variable_step && is_variable_step(_code, index)) {
       _use.variable_step = instruction.address;
     }
     const bool realigns = instruction.op == Op::other && instruction.has_immediate;
     const bool restores = instruction.op == Op::lea && instruction.base == Reg::rbp;
     _use.has_uneven_frame |= realigns || restores;
+    // Compilers set up the frame pointer before they realign or load the stack pointer. At most,
+    // gcc realigns first, and then copies the return address.
+    const bool loads =
+        (instruction.op == Op::mov || instruction.op == Op::lea) && instruction.base != Reg::rsp;
+    const bool copies_return_address =
+        std::ranges::any_of(_code.subspan(index) | std::views::take(8), [](const Instruction& one) {
+          return one.op == Op::push && one.has_memory;
+        });
+    _use.is_hand_written |=
+        !_has_copied_stack_pointer &&
+        (loads || (instruction.effect == Step::Kind::mask && !copies_return_address));
   }
 
   bool is_frame(Reg reg) const {
@@ -107,6 +148,8 @@ private:
 
   void follow_addresses(const Instruction& instruction) {
     const bool copies = instruction.op == Op::mov && !instruction.has_memory;
+    _has_copied_stack_pointer |=
+        copies && instruction.source == Reg::rsp && instruction.destination == Reg::rbp;
     if (copies && instruction.source == Reg::rsp && instruction.destination == Reg::rbp &&
         _saved_frame_pointer) {
       _use.has_frame_pointer = true;
@@ -124,6 +167,7 @@ private:
   StackUse _use;
   bool _past_prologue = false;
   bool _saved_frame_pointer = false;
+  bool _has_copied_stack_pointer = false; // to rbp
 };
 
 } // namespace

@@ -8,6 +8,7 @@ void conclude(const FileScan& file, SiteCounter& sites) {
   const SiteCounter& pads = *file.sites_of("bti");
   const bool lacks_pads = pads.in_scope().unprotected_sites > 0;
   sites.blind_spot = pads.blind_spot;
+  sites.blind_languages = pads.blind_languages;
   for (const binary::Image& image : file.binary.images) {
     sites.property(is_marked_for_bti(image) && !lacks_pads,
                    is_marked_for_bti(image)
@@ -27,6 +28,7 @@ extern const Mitigation mitigation{
                     "so programs linked there do too.",
     .only_on = &architecture,
     .needs = Needs::user_space,
+    .draws_on = {"bti"},
     .conclude = conclude};
 
 } // namespace flagcost::audit::aarch64::bti_note

@@ -38,6 +38,7 @@ extern const Mitigation mitigation{
         "addresses. Debian 12's start-up files lack the marks, so programs linked there do too.",
     .only_on = &architecture,
     .needs = Needs::user_space,
+    .draws_on = {"ibt", "retpoline", "return-thunk"},
     .conclude = conclude};
 
 } // namespace flagcost::audit::x86::cet_note

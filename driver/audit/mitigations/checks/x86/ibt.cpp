@@ -37,7 +37,8 @@ void conclude(const FileScan& file, SiteCounter& sites) {
   const Binary& binary = file.binary;
   const std::vector<Address> targets = indirect_targets(file, sites);
   for (const Function& function : binary.functions) {
-    if (function.is_cold_part || !std::ranges::binary_search(targets, function.address)) {
+    if (function.is_cold_part || function.may_be_data ||
+        !std::ranges::binary_search(targets, function.address)) {
       continue;
     }
     if (reader_of(file).instruction_at(function.address).op == Op::endbr) {

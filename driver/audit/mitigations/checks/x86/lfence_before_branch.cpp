@@ -64,6 +64,7 @@ extern const Mitigation mitigation{
                     "function, where gas omits it",
     .not_proven = "A branch through memory never counts as protected.",
     .only_on = &architecture,
+    .draws_on = {"lfence-after-load"},
     .hardens_indirect_calls = true,
     .changes_only_branches = true,
     .scan = with_instructions<scan>,

@@ -55,6 +55,7 @@ extern const Mitigation mitigation{
     .not_proven = "Stubs that only start-up code uses",
     .only_on = &architecture,
     .needs = Needs::linked_file,
+    .draws_on = {"ibt"},
     .hardens_indirect_calls = true,
     .changes_only_branches = true,
     .scan = with_instructions<scan>,

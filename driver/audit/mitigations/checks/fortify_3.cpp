@@ -1,0 +1,122 @@
+#include "audit/mitigations/checks/checked_calls.hpp"
+
+namespace flagcost::audit::fortify_3 {
+
+using binary::Argument;
+
+// Which arguments of a function are the buffer that it writes to and the amount, and which one its
+// checked form has for the buffer's size.
+struct Writer {
+  std::uint8_t buffer = 0;
+  std::uint8_t amount = 0;
+  std::uint8_t size = 0;
+};
+
+const std::map<std::string_view, Writer> writers{
+    {"memcpy", {0, 2, 3}},   {"memmove", {0, 2, 3}},  {"mempcpy", {0, 2, 3}},
+    {"memset", {0, 2, 3}},   {"strncpy", {0, 2, 3}},  {"stpncpy", {0, 2, 3}},
+    {"strncat", {0, 2, 3}},  {"strcpy", {0, 1, 2}},   {"stpcpy", {0, 1, 2}},
+    {"strcat", {0, 1, 2}},   {"read", {1, 2, 3}},     {"recv", {1, 2, 3}},
+    {"readlink", {1, 2, 3}}, {"fread", {0, 2, 1}},    {"fgets", {0, 1, 1}},
+    {"sprintf", {0, 1, 2}},  {"vsprintf", {0, 1, 2}}, {"snprintf", {0, 1, 3}},
+    {"vsnprintf", {0, 1, 3}}};
+
+bool is_constant(const Argument& argument) {
+  return argument.kind == Argument::Kind::constant || argument.kind == Argument::Kind::constants;
+}
+
+bool names_allocator(std::string_view name) {
+  return name == "malloc" || name == "calloc" || name == "realloc";
+}
+
+// Whether the function has just allocated this buffer, with a size that is not constant.
+bool has_run_time_size(const Body& body, const Argument& buffer) {
+  const std::string_view maker = body.name_used_at(buffer.made_at);
+  const binary::Call* call = names_allocator(maker) ? body.flow().call_at(buffer.made_at) : nullptr;
+  return call && ((maker != "realloc" && !is_constant(call->arguments[0])) ||
+                  (maker != "malloc" && !is_constant(call->arguments[1])));
+}
+
+constexpr std::string_view remedy =
+    "writes unchecked to a buffer whose size is known at run time; "
+    "compile with -D_FORTIFY_SOURCE=3, which needs gcc 12 or clang 9";
+
+// Level 2 gives a checked print the size -1 where it knows none.
+void judge_call(const Body& body, const binary::SymbolUse& use, std::string_view plain_name,
+                bool allocates, SiteCounter& sites) {
+  const bool is_checked = plain_name != use.name;
+  const auto writer = writers.find(plain_name);
+  if (writer == writers.end() ||
+      (!is_checked && (!allocates || !can_be_checked(*body.binary, use.name)))) {
+    return;
+  }
+  const binary::Call* call = body.flow().call_at(use.address);
+  if (!call) {
+    return;
+  }
+  const Argument& buffer = call->arguments.at(writer->second.buffer);
+  const Argument& size = call->arguments.at(writer->second.size);
+  if (is_checked && size.kind != Argument::Kind::constant) {
+    const bool is_fixed =
+        is_constant(size) || buffer.kind == Argument::Kind::frame || is_constant(buffer);
+    sites.counts_for(body.function).proofs += is_fixed ? 0 : 1;
+  } else if (!has_run_time_size(body, buffer) || (is_checked && size.value != UINT64_MAX)) {
+    return;
+  } else if (is_checked) {
+    --sites.counts_for(body.function).protected_sites; // it was counted as a checked call
+    sites.doubtful.push_back({body.function, use.address, use.name});
+  } else if (!is_constant(call->arguments.at(writer->second.amount))) {
+    sites.doubtful.push_back({body.function, use.address, use.name});
+  }
+}
+
+void scan(const Body& body, SiteCounter& sites) {
+  count_checked_calls(body, sites, FortifyLevel::formats, Proof::incidental);
+  if (body.binary->uses_musl || body.binary->is_kernel) {
+    return;
+  }
+  const bool allocates =
+      std::ranges::any_of(body.references, names_allocator, &binary::SymbolUse::name);
+  for (const binary::SymbolUse& use : body.references) {
+    const bool is_checked =
+        use.name.size() > 6 && use.name.starts_with("__") && use.name.ends_with("_chk");
+    if (use.is_branch && (is_checked || allocates)) {
+      judge_call(body, use, is_checked ? use.name.substr(2, use.name.size() - 6) : use.name,
+                 allocates, sites);
+    }
+  }
+}
+
+// Level 3 leaves a plain call where the compiler proves it safe, and compilers also make calls of
+// memcpy and memset by themselves. So those count only in a file without any sign of that level.
+void conclude(const FileScan& file, SiteCounter& sites) {
+  check_other_uses(file, sites, FortifyLevel::formats);
+  const Counts counts = sites.in_scope();
+  for (const Position& call : sites.doubtful) {
+    if (!call.label.starts_with("mem") || counts.proofs == 0) {
+      sites.miss({call.function, call.address}, remedy);
+    }
+  }
+  if (counts.proofs > 0 && !file.binary.uses_musl) {
+    sites.note = counted(counts.proofs, "check") + " with a size that is known only at run time";
+  } else if (counts.proofs == 0 && sites.in_scope().unprotected_sites > counts.unprotected_sites) {
+    sites.cause = "no check has a size that is known only at run time, as with -D_FORTIFY_SOURCE=2";
+  } else if (counts.protected_sites > 0 && sites.in_scope().unprotected_sites == 0) {
+    sites.note = "no call shows whether the level is 2 or 3";
+  }
+}
+
+extern const Mitigation mitigation{
+    .name = "fortify-3",
+    .description = "The checks of FORTIFY also use sizes that are known only at run time",
+    .sites = "Those of `fortify`, and writes to a buffer that the same function has allocated",
+    .protected_by = "The checked function, with a size",
+    .not_proven = "The level of code that has no such write. See the "
+                  "[scores](#how-often-the-heuristic-checks-err).",
+    .needs = Needs::callee_names,
+    .doubt_if_only_hints = "no call is checked, and the code does not show whether any could be",
+    .includes_weaker_form = true,
+    .scan = scan,
+    .conclude = conclude};
+
+} // namespace flagcost::audit::fortify_3

@@ -1,0 +1,82 @@
+# shellcheck shell=bash
+# Takes an image of Debian's packages in C, C++, Go, Rust and assembly from its first audit to a green
+# gate, and then plants ten losses in it, one at a time. Fails unless each turns the gate red.
+# Usage: [KEEP=DIR] scripts/bench gate. KEEP gets the first audit's failures, to be judged by reading.
+
+install_packages golang-go musl-tools umoci
+packages=(libc6 libgcc-s1 libstdc++6 libgomp1 findutils diffutils gawk less procps iproute2 openssh-client rsync
+  wget git nginx redis-tools jq libjq1 libxml2 libexpat1 libpng16-16 libwebp7 libsodium23 libmbedcrypto7 libkrb5-3
+  libldap-2.5-0 libsasl2-2 libpq5 libtinfo6 libreadline8 libicu72 libprotobuf32 libyaml-0-2 libuv1 libevent-core-2.1-7
+  e2fsprogs xz-utils lz4 libdav1d6 libopus0 python3.11-minimal libpython3.11-stdlib tini bash-static lib32z1
+  bat exa hyperfine sqv shfmt direnv gron runc)
+cd "$work" || exit
+mkdir -p debs root/var/lib/dpkg/info root/opt/app
+(cd debs && apt-get -qq download "${packages[@]}" 2>/dev/null)
+for package in debs/*.deb; do
+  name=${package##*/}
+  dpkg-deb -X "$package" root | sed 's/^[.]//' >"root/var/lib/dpkg/info/${name%%_*}.list"
+done
+
+# The image's own programs. The library has one old finding: an object without canaries.
+hardened=(-O2 -fPIC -fstack-protector-strong -D_FORTIFY_SOURCE=2 -I"$root/workloads/common")
+mkdir guarded bare
+(cd guarded && cc "${hardened[@]}" -c "$root"/workloads/x264-like/*.c "$root"/workloads/common/*.c -mavx2)
+(cd bare && cc "${hardened[@]}" -fno-stack-protector -c "$root"/workloads/x264-like/{search,decoder}.c -mavx2)
+library() { # NAME BARE_OBJECT...
+  rm -rf objects root/opt/app/libvideo.so.* && cp -r guarded objects
+  for object in "${@:2}"; do cp "bare/$object" objects; done
+  cc -shared -s -fvisibility=hidden -Wl,--version-script=<(echo '{ global: main; local: *; };') objects/*.o -o "root/opt/app/$1"
+}
+program() { "${CC:-cc}" "${hardened[@]}" -s "$root"/workloads/coremark-like/*.c "$root"/workloads/common/*.c "${@:2}" -o "root/opt/app/$1"; }
+i386() { echo 'int f(void) { return 0; }' | cc -m32 -nostdlib -shared -fPIC -xc - "$@" -o root/opt/app/lib32.so; }
+echo 'package main; func main() { println() }' >main.go
+agent() { GOCACHE=$work/go go build -ldflags=-s "$@" -o root/opt/app/agent main.go; }
+release() {
+  library "libvideo.so.$1" search.o
+  program app "${@:2}"
+  CC=musl-gcc program static -static "${@:2}"
+  i386
+  agent -buildmode=pie
+  rm -f root/opt/app/extra*
+}
+image() {
+  rm -rf image && tar -C root -cf layer.tar . && umoci init --layout image && umoci new --image "image:$1" &&
+    umoci raw add-layer --image "image:$1" layer.tar
+}
+printf '[[require]]\nvariants = ["debian"]\nmitigations = ["pie", "nx-stack", "no-textrel", "safe-rpath"]\n' >policy.toml
+gate() { "$flagcost" audit "$1" --policy policy.toml --only required "${@:2}"; }
+
+release 1.0
+image 1.0
+gate image --format html >"$kept/first.html" || true
+gate image --format json >"$kept/first.json" || true
+jq -r '"First audit: \(.files | length) files, \(.gate.failures) of \(.gate.checks) checks fail"' "$kept/first.json"
+gate image --write-baseline "$kept/baseline.toml" | tail -n 2
+echo "The baseline has $(wc -l <"$kept/baseline.toml") lines"
+gate image --baseline "$kept/baseline.toml" | tail -n 2
+
+release 1.1 -O3
+gate root --baseline "$kept/baseline.toml" >/dev/null
+echo "The next release, built with other options, passes"
+cp -r root/opt/app good
+missed=0
+while read -r loss; do
+  eval "$loss"
+  status=0
+  gate root --baseline "$kept/baseline.toml" >/dev/null || status=$?
+  echo "exit $status: $loss"
+  ((status == 1)) || missed=1
+  rm -r root/opt/app && cp -r good root/opt/app
+done <<'END'
+library libvideo.so.1.1 search.o decoder.o
+program app -fstack-protector
+program app -U_FORTIFY_SOURCE
+program app -no-pie
+program app -Wl,-z,norelro
+program app -Wl,-rpath,/tmp/lib
+CC=musl-gcc program static -static -fno-stack-protector
+i386 -Wl,-z,execstack
+agent -buildmode=exe
+program extra -fno-stack-protector
+END
+exit "$missed"

@@ -1,0 +1,66 @@
+// The audit tells a flag's levels apart, and names the likely cause of a gap.
+#include "audit/audit_folder.hpp"
+
+namespace flagcost::test::levels {
+namespace {
+
+using Catch::Contains;
+
+// Level 2 checks the first call. WRITE stands for one that only level 3 checks.
+constexpr std::string_view allocating_source = R"(#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+char* copy(const char* text, unsigned long size, unsigned long used) {
+  printf("%lu", size);
+  char* to = malloc(size);
+  if (to) WRITE;
+  return to;
+}
+)";
+
+} // namespace
+
+TEST_CASE("FORTIFY 3 is told from 2") {
+  const std::string compiler = GENERATE("gcc", "clang-19", "aarch64-linux-gnu-gcc");
+  const std::string write =
+      GENERATE("strcpy(to, text)", "memcpy(to, text, used)", R"(sprintf(to, "%lu", used))");
+  INFO(compiler << ": " << write);
+  const AuditFolder box;
+  box.write("c.c", replace_all(allocating_source, "WRITE", write));
+  box.run(fmt::format(
+      "for level in 0 2 3; do {} -O2 -shared -fPIC -s -D_FORTIFY_SOURCE=$level c.c -o $level; done",
+      compiler));
+  CHECK(summary(box.audit("3"), "fortify-3") == "full 2/2");
+  CHECK(summary(box.audit("2"), "fortify-3") == "partial 1/2");
+  CHECK(verdict(box.audit("2"), "fortify") == "full");
+  CHECK(verdict(box.audit("0"), "fortify-3") == "absent");
+  box.flagcost("audit 3 --policy fortify-3").exits(0);
+  CHECK_THAT(box.flagcost("audit 2 --policy fortify-3").exits(1).out,
+             Contains("-D_FORTIFY_SOURCE=2"));
+  CHECK_THAT(box.flagcost("diff 3 2").exits(1).out, Contains("fortify-3"));
+  box.flagcost("diff 2 3 --strict").exits(0);
+}
+
+TEST_CASE("the pattern of the gaps names their likely cause") {
+  const AuditFolder box;
+  std::string source = "#include <stdio.h>\n#include <string.h>\nvoid use(void*);\n";
+  for (int number = 0; number < 4; ++number) {
+    source += fmt::format(
+        "void NAME(text{0})(char* s) {{ char a[6{0}]; strcpy(a, s); printf(\"%s %d\", a, 1); }}\n"
+        "void NAME(number{0})(void) {{ int a = {0}; use(&a); }}\n",
+        number);
+  }
+  box.write("c.c", source);
+  box.run("gcc -O2 -fPIC '-DNAME(x)=x##_too' -c c.c -o bare.o");
+  const auto cause = [&](const std::string& flags, const char* mitigation) {
+    return finding(box.build("gcc -O2 -shared -fPIC -s '-DNAME(x)=x' c.c " + flags), mitigation)
+        .cause;
+  };
+  CHECK_THAT(cause("-fstack-protector", "stack-protector"), Contains("plain -fstack-protector"));
+  CHECK_THAT(cause("-fstack-protector-strong bare.o", "stack-protector"), Contains("lie together"));
+  CHECK(cause("-fstack-protector-strong", "stack-protector").empty());
+  CHECK_THAT(cause("-D_FORTIFY_SOURCE=1", "fortify"), Contains("-D_FORTIFY_SOURCE=1"));
+  CHECK_THAT(cause("-D_FORTIFY_SOURCE=2 bare.o", "fortify"), Contains("lie together"));
+}
+
+} // namespace flagcost::test::levels
