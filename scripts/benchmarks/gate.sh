@@ -18,7 +18,7 @@ for package in debs/*.deb; do
 done
 
 # The image's own programs. The library has one old finding: an object without canaries.
-hardened=(-O2 -fPIC -fstack-protector-strong -D_FORTIFY_SOURCE=2 -I"$root/workloads/common")
+hardened=(-O2 -fPIC -fstack-protector-strong -D_FORTIFY_SOURCE=2 -I"$root/workloads" -I"$root/include")
 mkdir guarded bare
 (cd guarded && cc "${hardened[@]}" -c "$root"/workloads/x264-like/*.c "$root"/workloads/common/*.c -mavx2)
 (cd bare && cc "${hardened[@]}" -fno-stack-protector -c "$root"/workloads/x264-like/{search,decoder}.c -mavx2)

@@ -134,6 +134,15 @@ TEST_CASE("indexing the bytes of a number needs no canary") {
 int packed(const char* from, int count) { int all; for (int i = 0; i < 4; i++) ((char*)&all)[i] = i < count ? from[i] : 48; return all; }
 int summed(double* from, int count) { double one = *from; int sum = 0; for (int i = 0; i < count; i++) sum += ((char*)&one)[i]; return sum; }
 int walked(long one, int count) { int sum = 0; for (char* p = (char*)&one; count--; p++) sum = 31 * sum + *p; return sum; }
+int printed(long one, char* to, long room) {
+  int done = 0;
+  for (int i = 0; i < 4; i++) {
+    const int size = snprintf(to + done, room - done, "%x%s", ((unsigned short*)&one)[i], i == 3 ? "" : ":");
+    if (size < 0) return size;
+    done += size;
+  }
+  return done;
+}
 )");
   box.write("a.c", "int array(const char* from, int n) { char all[64]; for (int i = 0; i < n; i++) "
                    "all[i] = from[i] ^ i; return all[n / 2]; }");
@@ -169,8 +178,8 @@ TEST_CASE("a table amid the code is no function, and voids no verdict on compile
 }
 
 TEST_CASE("a static musl is the runtime") {
-  const std::string link =
-      GENERATE("-static", "-static -s", "-static -fuse-ld=lld -Wl,--gc-sections,--no-dynamic-linker -s");
+  const std::string link = GENERATE(
+      "-static", "-static -s", "-static -fuse-ld=lld -Wl,--gc-sections,--no-dynamic-linker -s");
   const AuditFolder box;
   box.write("m.c", std::string(buffer_in_c) +
                        "int main(int, char** words) { return printf(\"%d\", in_c(*words)); }\n");
@@ -206,6 +215,8 @@ TEST_CASE(
   CHECK_THAT(box.flagcost("audit runtime --policy debian").exits(0).out, Contains("2 not asked"));
   box.flagcost("audit runtime --require stack-protector").exits(1);
   box.flagcost("audit other --policy debian").exits(1);
+  box.write("cpu.c", "int has(void) { return __builtin_cpu_supports(\"avx\"); }");
+  CHECK(summary(box.build(hardened + "cpu.c -s"), "stack-protector") == "full 1/1");
   box.flagcost("audit lazy.so --policy ubuntu").exits(0);
   for (const char* arguments :
        {"lazy --policy ubuntu", "lazy.so --policy fedora", "lazy.so --policy ubuntu+full-relro"}) {

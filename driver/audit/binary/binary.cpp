@@ -7,9 +7,21 @@ namespace {
 
 // Finds the element that holds the address, among sorted and disjoint ones.
 template <typename List>
-auto* element_at(List& list, Address address) {
-  const auto after = std::ranges::upper_bound(list, address, {}, &List::value_type::address);
+auto* element_at(List&& list, Address address) {
+  const auto after =
+      std::ranges::upper_bound(list, address, {}, [](auto& one) { return one.address; });
   return after != list.begin() && address < std::prev(after)->end() ? &*std::prev(after) : nullptr;
+}
+
+auto* function_in(auto& binary, Address address) {
+  std::span functions(binary.functions);
+  if (const auto& firsts = binary.function_by_stretch; !firsts.empty()) {
+    const Address stretch = (address - functions.front().address) >> binary.stretch_bits;
+    functions = stretch >= firsts.size() - 1
+                    ? functions.first(0)
+                    : functions.subspan(firsts[stretch], firsts[stretch + 1] - firsts[stretch] + 1);
+  }
+  return element_at(functions, address);
 }
 
 } // namespace
@@ -23,11 +35,11 @@ const DataSection* Binary::data_section_at(Address address) const {
 }
 
 const Function* Binary::function_at(Address address) const {
-  return element_at(functions, address);
+  return function_in(*this, address);
 }
 
 Function* Binary::function_at(Address address) {
-  return element_at(functions, address);
+  return function_in(*this, address);
 }
 
 std::span<const Symbol> Binary::symbols_at(Address address) const {

@@ -164,6 +164,9 @@ struct Binary : Linking {
 
   // Filled by find_functions. They are sorted and disjoint, and the bytes between them are padding.
   std::vector<Function> functions;
+  // For each stretch of 2^stretch_bits bytes from the first function on, the first that reaches it.
+  std::vector<std::uint32_t> function_by_stretch;
+  unsigned stretch_bits = 0;
   std::vector<Address> labels; // the places inside functions that data points to; sorted
 
   // Filled by find_units.

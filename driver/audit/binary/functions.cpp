@@ -79,6 +79,24 @@ void divide_by_unwind_records(Binary& binary, CodeReader& reader,
   divide_by_symbols(binary, reader, start, end);
 }
 
+// Nearly every call is looked up, and a search of all functions would mostly wait for memory.
+void index_functions(Binary& binary) {
+  const std::vector<Function>& functions = binary.functions;
+  if (functions.empty()) {
+    return;
+  }
+  const Address first = functions.front().address;
+  const Address length = functions.back().end() - first;
+  while (length >> binary.stretch_bits > functions.size()) {
+    ++binary.stretch_bits;
+  }
+  for (std::uint32_t index = 0; index < functions.size(); ++index) {
+    binary.function_by_stretch.resize(((functions[index].end() - first) >> binary.stretch_bits) + 1,
+                                      index);
+  }
+  binary.function_by_stretch.push_back(static_cast<std::uint32_t>(functions.size() - 1));
+}
+
 // A canary whose guard is a global variable is known by the function that reports its failure. In a
 // stripped static file, that is known by its message.
 void name_canary_handler(Binary& binary, CodeReader& reader) {
@@ -124,7 +142,7 @@ void find_labels(Binary& binary) {
     }
     previous = &pointer;
   }
-  std::ranges::sort(binary.labels);
+  std::ranges::stable_sort(binary.labels);
   binary.labels.erase(std::ranges::unique(binary.labels).begin(), binary.labels.end());
 }
 
@@ -135,7 +153,10 @@ void find_labels(Binary& binary) {
 void find_functions(Binary& binary) {
   const auto reader = binary.architecture->make_reader(binary);
   std::vector<UnwindRecord> records = binary.unwind_records;
-  std::ranges::sort(records, {}, [](const auto& one) { return std::pair(one.address, one.size); });
+  // They are in long sorted runs already, which a merge sort is quick on.
+  std::ranges::stable_sort(records, {},
+                           [](const auto& one) { return std::pair(one.address, one.size); });
+  binary.functions.reserve(records.size());
   for (const CodeSection& section : binary.sections) {
     if (section.is_plt()) {
       binary.functions.push_back({.address = section.address,
@@ -146,6 +167,7 @@ void find_functions(Binary& binary) {
       divide_by_unwind_records(binary, *reader, records, section.address, section.end());
     }
   }
+  index_functions(binary);
   if (binary.is_kernel) {
     mark_boot_code(binary, *reader);
   } else if (binary.is_linked()) {

@@ -73,8 +73,9 @@ Recognised examine(std::string_view name, Bytes& file) {
   const std::string_view head = file.at(0, head_size);
   Recognised kind = recognise(name, head);
   if (kind.content == Content::code) {
-    const auto end = end_of_elf(file);
-    kind.appended_at = end ? find_signature(file, *end) : std::nullopt;
+    const auto outline = outline_of_elf(file);
+    kind.appended_at = outline ? find_signature(file, outline->end) : std::nullopt;
+    kind.is_stripped_code = outline && outline->is_stripped_code;
   } else if (kind.content != Content::foreign && kind.format == Format::unknown &&
              (starts_as_text(head) || has_signature_before(head, longest_prefix + 1) ||
               ends_with_zip(file))) {

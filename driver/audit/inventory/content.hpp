@@ -46,6 +46,7 @@ struct Recognised {
   std::string_view description; // of a foreign file, such as "a Windows program"
   // Where the first container or code starts behind a carrier's own data, or behind an ELF file.
   std::optional<std::uint64_t> appended_at;
+  bool is_stripped_code = false; // as in ElfOutline
 };
 
 // So many of a file's first bytes hold every signature, even those of file systems.

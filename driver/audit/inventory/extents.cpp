@@ -67,7 +67,7 @@ Header header_at(Bytes& file, std::uint64_t offset) {
 }
 
 template <typename Format>
-std::optional<std::uint64_t> end_of_image(Bytes& file) {
+std::optional<ElfOutline> outline_of_image(Bytes& file) {
   using Section = typename Format::Shdr;
   using Segment = typename Format::Phdr;
   const auto elf = header_at<typename Format::Ehdr>(file, 0);
@@ -85,13 +85,17 @@ std::optional<std::uint64_t> end_of_image(Bytes& file) {
     const auto segment = header_at<Segment>(file, elf.e_phoff + i * sizeof(Segment));
     end = std::max(end, saturated_sum(segment.p_offset, segment.p_filesz));
   }
-  for (std::uint64_t i = 1; i < sections && end < *file.file_size(); ++i) {
+  bool has_code = false;
+  bool has_symbols = false;
+  for (std::uint64_t i = 1; i < sections; ++i) {
     const auto section = header_at<Section>(file, elf.e_shoff + i * sizeof(Section));
     if (section.sh_type != llvm::ELF::SHT_NOBITS) {
       end = std::max(end, saturated_sum(section.sh_offset, section.sh_size));
+      has_code |= (section.sh_flags & llvm::ELF::SHF_EXECINSTR) != 0;
     }
+    has_symbols |= section.sh_type == llvm::ELF::SHT_SYMTAB;
   }
-  return end;
+  return ElfOutline{end, has_code && !has_symbols};
 }
 
 } // namespace
@@ -155,13 +159,13 @@ bool ends_with_zip(Bytes& file) {
   return find_zip(file, size - std::min(size, longest_end), UINT64_MAX).has_value();
 }
 
-std::optional<std::uint64_t> end_of_elf(Bytes& file) {
+std::optional<ElfOutline> outline_of_elf(Bytes& file) {
   using namespace llvm::object;
-  static const std::map<std::string_view, std::optional<std::uint64_t> (*)(Bytes&)> formats{
-      {"\177ELF\1\1", end_of_image<ELF32LE>},
-      {"\177ELF\1\2", end_of_image<ELF32BE>},
-      {"\177ELF\2\1", end_of_image<ELF64LE>},
-      {"\177ELF\2\2", end_of_image<ELF64BE>}};
+  static const std::map<std::string_view, std::optional<ElfOutline> (*)(Bytes&)> formats{
+      {"\177ELF\1\1", outline_of_image<ELF32LE>},
+      {"\177ELF\1\2", outline_of_image<ELF32BE>},
+      {"\177ELF\2\1", outline_of_image<ELF64LE>},
+      {"\177ELF\2\2", outline_of_image<ELF64BE>}};
   const auto format = formats.find(file.at(0, 6));
   return format == formats.end() ? std::nullopt : format->second(file);
 }

@@ -31,7 +31,13 @@ Spans listed_spans(Bytes& file, const Extent& zip);
 // Whether the directory of a zip lies where unzip would look for one.
 bool ends_with_zip(Bytes& file);
 
-// The offset after all that the headers describe. It gives nothing unless the file is ELF.
-std::optional<std::uint64_t> end_of_elf(Bytes& file);
+struct ElfOutline {
+  std::uint64_t end = 0; // the offset after all that the headers describe
+  // It has code and no table of symbols, and so is no debug file for any other.
+  bool is_stripped_code = false;
+};
+
+// It gives nothing unless the file is ELF.
+std::optional<ElfOutline> outline_of_elf(Bytes& file);
 
 } // namespace flagcost::inventory

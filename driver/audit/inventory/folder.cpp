@@ -10,7 +10,7 @@ namespace {
 
 void add_files(FileTree& tree, const Strings& places) {
   std::vector<TreeEntry> entries(places.size());
-  parallel_for(places.size(), std::thread::hardware_concurrency(),
+  parallel_for(places.size(), core_count(),
                [&](std::size_t i) { entries[i] = entry_for_file(tree.path_of(places[i])); });
   for (std::size_t i = 0; i < places.size(); ++i) {
     if (entries[i].kind.content != Content::other || is_metadata(places[i])) {

@@ -15,7 +15,7 @@ struct Item {
   TreeEntry entry;
   std::vector<Layer> layers;
   bool is_named = false; // by the user
-  Input image;
+  std::shared_ptr<const Input> image;
 };
 
 // What one item turned out to hold.
@@ -37,14 +37,16 @@ std::vector<Item> take_items(const std::shared_ptr<FileTree>& tree) {
     }
     items.push_back({.member = member,
                      .layers = image.layers,
-                     .image = {.tag = image.tag, .digest = image.digest}});
+                     .image = std::make_shared<Input>("", image.tag, image.digest)});
   }
-  auto packages = packages_in(*tree);
+  const auto packages = packages_in(*tree);
+  items.reserve(items.size() + tree->entries.size());
   for (const auto& [place, entry] : tree->entries) {
     if (entry.kind.content != Content::other) {
       items.push_back({member_at(tree, place), entry});
-      items.back().member.package =
-          tree->is_package ? binary::file_name_of(tree->path) : packages[place];
+      items.back().member.package = tree->is_package
+                                        ? binary::file_name_of(tree->path)
+                                        : (packages.contains(place) ? packages.at(place) : "");
     }
   }
   std::erase_if(tree->entries,
@@ -88,6 +90,7 @@ void list_item(Item item, Unpacker& unpacker, unsigned depth, Listing& listing) 
   }
   if (item.layers.empty() && content <= Content::code) {
     member.stored = *item.entry.stored;
+    member.is_stripped_code = item.entry.kind.is_stripped_code;
     member.name = member.name.empty() ? fs::path(member.path).filename().string() : member.name;
     listing.members.push_back(member);
     if (!item.entry.kind.appended_at) {
@@ -99,7 +102,7 @@ void list_item(Item item, Unpacker& unpacker, unsigned depth, Listing& listing) 
   }
   check_nesting(depth);
   if (!item.layers.empty()) {
-    listing.images.push_back(item.image);
+    listing.images.push_back(*item.image);
   }
   std::vector<Item> inner;
   try {
@@ -149,8 +152,9 @@ Listing list_path(const std::string& path, Scratch& scratch) {
   } else {
     items.push_back({.member = {{path}}, .entry = entry_for_file(path), .is_named = true});
   }
+  all.members.reserve(items.size());
   parallel_in_order(
-      items.size(), std::thread::hardware_concurrency(),
+      items.size(), core_count(),
       [&](std::size_t index) { return list_within_limits(items[index], scratch); },
       [&](const Listing& part) {
         append(all.members, part.members);
@@ -197,8 +201,9 @@ Inventory::Inventory(const Strings& paths, const Strings& debug_paths) {
       fail("--debug-dir {}: there is no such folder or package", printable(path));
     }
   }
-  for (const std::string& path : paths) {
-    Listing listing = list_path(path, _scratch);
+  auto next = paths.begin();
+  const auto take = [&](Listing listing) {
+    const std::string& path = *next++;
     if (listing.members.empty() && listing.unaudited.empty()) {
       unaudited.push_back(unaudited_for({{path}}, "holds no ELF file or archive", true));
     }
@@ -209,8 +214,9 @@ Inventory::Inventory(const Strings& paths, const Strings& debug_paths) {
     for (const Input& image : listing.images) {
       inputs.push_back({path, image.tag, image.digest});
     }
+    members.reserve(members.empty() ? listing.members.size() : 0);
     for (Member& member : listing.members) {
-      const bool is_debug_file = debug_files.offer(member);
+      const bool is_debug_file = !member.is_stripped_code && debug_files.offer(member);
       if (is_debug_file) {
         unaudited.push_back({member.path, member.name, "it is a debug file, which holds no code",
                              Unaudited::Kind::debug_file});
@@ -218,7 +224,12 @@ Inventory::Inventory(const Strings& paths, const Strings& debug_paths) {
       (is_debug_file ? _debug_members : members).push_back(std::move(member));
     }
     add_debug_files(without(debug_packages_beside(path), paths));
-  }
+  };
+  // Starting a thread pays only for many paths. Those of a folder have their own threads.
+  constexpr std::size_t many_paths = 64;
+  parallel_in_order(
+      paths.size(), paths.size() < many_paths ? 1 : core_count(),
+      [&](std::size_t index) { return list_path(paths[index], _scratch); }, take, many_paths);
   add_debug_files(debug_paths);
 }
 

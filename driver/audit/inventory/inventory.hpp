@@ -12,7 +12,8 @@ struct Member : binary::NamedFile {
   std::shared_ptr<const FileTree> tree; // the folder or container that has it, if any
   std::string place;                    // where that tree has it
   bool is_packed = false;
-  std::string package; // that has brought it, if that is known
+  bool is_stripped_code = false; // so it need not be opened to see whether it is a debug file
+  std::string package;           // that has brought it, if that is known
 };
 
 // The member for a place in a tree, without its `stored` file.

@@ -8,7 +8,6 @@
 #include <malloc.h>
 
 #include <mutex>
-#include <thread>
 
 namespace flagcost::audit {
 namespace {
@@ -99,14 +98,13 @@ bool Options::needs_only_headers() const {
 
 unsigned audit_threads() {
   constexpr unsigned most_threads = 8;
-  return std::clamp(std::thread::hardware_concurrency(), 1U, most_threads);
+  return std::min(core_count(), most_threads);
 }
 
 FileAudit audit_file(const binary::NamedFile& file, const Options& options) {
   // A large file keeps all cores busy by itself, so two at once would only double the memory.
   constexpr std::uintmax_t large_file = std::uintmax_t{8} << 20U;
   static std::mutex one_large_file;
-  Binary binary;
   const binary::Depth depth = depth_for(options);
   std::error_code absent;
   const bool is_large = (depth != binary::Depth::headers || options.wants_hash) &&
@@ -116,21 +114,25 @@ FileAudit audit_file(const binary::NamedFile& file, const Options& options) {
     turn.lock();
     malloc_trim(0); // or the peak would add up what earlier files left in each thread's heap
   }
-  // A large file is hashed as a stream, since all of its mapping would take memory. Another core
-  // can do that while its tables are read.
+  // A large file is hashed on another core, and as a stream, since all of its mapping would take
+  // memory.
+  FileAudit audit;
   std::string hash;
-  parallel_for(2, is_large ? 2 : 1, [&](std::size_t job) {
-    if (job == 0) {
-      binary = binary::read_binary(file, depth);
-    } else if (options.wants_hash) {
-      hash = is_large ? sha256_of_file(file.stored) : sha256(binary.stored_content);
+  parallel_for(is_large && options.wants_hash ? 2 : 1, 2, [&](std::size_t job) {
+    if (job == 1) {
+      hash = sha256_of_file(file.stored);
+      return;
     }
+    Binary binary = binary::read_binary(file, depth);
+    if (options.wants_hash && !is_large) {
+      hash = sha256(binary.stored_content);
+    }
+    if (depth != binary::Depth::headers && binary.architecture) {
+      static const binary::DebugFiles usual_places;
+      (options.debug_files ? *options.debug_files : usual_places).complete(file, binary);
+    }
+    audit = audit_binary(file.path, std::move(binary), options);
   });
-  if (depth != binary::Depth::headers && binary.architecture) {
-    static const binary::DebugFiles usual_places;
-    (options.debug_files ? *options.debug_files : usual_places).complete(file, binary);
-  }
-  FileAudit audit = audit_binary(file.path, std::move(binary), options);
   audit.sha256 = hash;
   return audit;
 }

@@ -180,11 +180,14 @@ private:
       }
     };
     // Results without sites are small, so many may wait behind a large file while the cores go on.
-    const std::size_t waiting_per_thread =
-        (_request.summary && !_ratchet) || options.needs_only_headers() ? 128 : 4;
+    const std::size_t waiting_per_thread = _request.summary && !_ratchet ? 128 : 4;
+    // Unmapping a file interrupts every other thread, which costs more than reading its headers.
+    const unsigned threads =
+        options.needs_only_headers() && !options.wants_hash ? 1 : audit::audit_threads();
+    batch.rows.reserve(inventory.members.size());
     auto member = inventory.members.begin();
     parallel_in_order(
-        inventory.members.size(), audit::audit_threads(), audit_member,
+        inventory.members.size(), threads, audit_member,
         [&](Result result) {
           if (auto* audited = std::get_if<audit::FileAudit>(&result)) {
             take({member->name, member->package, std::move(*audited)}, *member, batch, writer);

@@ -15,6 +15,12 @@
 // Every thread of the program is started here.
 namespace flagcost {
 
+// Asking the system reads a file each time.
+inline unsigned core_count() {
+  static const unsigned count = std::max(std::thread::hardware_concurrency(), 1U);
+  return count;
+}
+
 // Calls work(0) to work(count - 1) on up to `threads` threads, of which the caller's is one. After
 // an exception no further call starts, and the exception is rethrown when the running ones have
 // ended. Each thread calls `make_work` once for a `work` of its own, which can therefore keep

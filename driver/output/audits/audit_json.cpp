@@ -3,11 +3,16 @@
 #include "output/audits/common_json.hpp"
 #include "output/audits/formats.hpp"
 
+#include <fmt/ranges.h>
+
 namespace flagcost::output {
 namespace {
 
 // The sites are nearly all of a report, so one object is filled again and again.
 Strings site_lines(const std::vector<Site>& sites) {
+  if (sites.empty()) {
+    return {};
+  }
   Json json{{"function", ""}, {"address", 0}, {"origin", ""}, {"reason", ""}, {"language", ""}};
   return transformed(sites, [&](const Site& site) {
     json["function"].get_ref<std::string&>() = site.function;
@@ -159,27 +164,30 @@ private:
   void add_findings(const std::vector<Finding>& findings) {
     const bool is_summary = _batch.request.summary;
     std::vector<Strings> sites(findings.size());
-    parallel_for(findings.size(), is_summary ? 1 : audit::audit_threads(), [&](std::size_t index) {
+    const bool has_many = std::ranges::any_of(
+        findings, [](const Finding& one) { return one.unprotected.size() > 100; });
+    parallel_for(findings.size(), has_many ? audit::audit_threads() : 1, [&](std::size_t index) {
       sites[index] = site_lines(findings[index].unprotected);
     });
     for (auto lines = sites.begin(); const Finding& finding : findings) {
-      if (is_summary) {
-        _out.add_fields({{finding.mitigation, json_of_coverage(finding)}});
-        continue;
+      Json fields = json_of_coverage(finding);
+      if (!is_summary) {
+        fields["incidental"] = finding.incidental_sites;
+        fields["undecided"] = finding.undecided_sites;
+        fields["note"] = finding.note;
+        fields["cause"] = text_or_null(finding.cause);
+        fields["evidence"] = finding.evidence;
+        fields["languages"] = json_of_parts(finding.languages);
+        fields["outside"] = json_of_parts(finding.outside);
       }
-      _out.open_object(finding.mitigation);
-      _out.add_fields(json_of_coverage(finding));
-      _out.add_fields({{"incidental", finding.incidental_sites},
-                       {"undecided", finding.undecided_sites},
-                       {"note", finding.note},
-                       {"cause", text_or_null(finding.cause)},
-                       {"evidence", finding.evidence},
-                       {"languages", json_of_parts(finding.languages)},
-                       {"outside", json_of_parts(finding.outside)}});
-      _out.open_list("unprotected");
-      std::ranges::for_each(*lines++, std::bind_front(&JsonStream::add_entry, &_out));
-      _out.close();
-      _out.close();
+      // Each site gets a line of its own.
+      std::string text = dumped(fields);
+      if (const Strings& own = *lines++; !is_summary) {
+        text.insert(text.size() - 1,
+                    fmt::format(R"(,"unprotected":[{}{}])", own.empty() ? "" : "\n     ",
+                                fmt::join(own, ",\n     ")));
+      }
+      _out.add_field(finding.mitigation, text);
     }
   }
 

@@ -31,11 +31,14 @@ public:
   }
 
   void add_entry(std::string_view dumped_value) { _json.rawValue(dumped_value); }
+  void add_field(std::string_view key, std::string_view dumped_value) {
+    _json.attributeBegin(key);
+    add_entry(dumped_value);
+    _json.attributeEnd();
+  }
   void add_fields(const Json& object) {
     for (const auto& field : object.items()) {
-      _json.attributeBegin(field.key());
-      add_entry(dumped(field.value()));
-      _json.attributeEnd();
+      add_field(field.key(), dumped(field.value()));
     }
   }
   void add_list(std::string_view key, const Json& list) {

@@ -10,22 +10,30 @@ constexpr Step from_outside{.kind = Step::Kind::exit};
 
 OriginFinder::OriginFinder(std::span<const Step> steps, const CallingConvention& convention,
                            std::span<const Address> stops)
-    : _steps(steps), _convention(convention), _stops(stops), _starts_block(steps.size() + 1),
+    : _steps(steps), _convention(convention), _stops(stops), _nodes(steps.size() + 1),
       _work_left(work_per_step * steps.size()) {
-  _starts_block[0] = true;
-  for (std::size_t index = 0; index < steps.size(); ++index) {
+  _nodes[0].starts_block = true;
+  for (auto index = static_cast<std::uint32_t>(steps.size()); index-- > 0;) {
     const Step& step = steps[index];
-    if (step.kind >= Step::Kind::jump) {
-      _starts_block[index + 1] = true;
-    }
+    _nodes[index + 1].starts_block |= step.kind >= Step::Kind::jump;
     if (step.kind == Step::Kind::jump && step.number == 0) {
       _computed_jumps.push_back(index);
     } else if (const auto target = target_of_jump(steps, step)) {
-      _jumps.emplace_back(*target, index);
-      _starts_block[*target] = true;
+      _nodes[index].next_jump = std::exchange(_nodes[*target].first_jump, index);
+      _nodes[*target].starts_block = true;
     }
   }
-  std::ranges::sort(_jumps);
+  std::ranges::reverse(_computed_jumps);
+  for (std::uint32_t index = 0; index < steps.size(); ++index) {
+    const Step& step = steps[index];
+    Node& node = _nodes[index];
+    const Node before = node.starts_block ? Node{.block_start = index} : _nodes[index - 1];
+    const bool is_call = step.kind == Step::Kind::call;
+    node.written =
+        before.written | step.clobbers | only(is_call ? convention.result : step.destination);
+    node.block_start = before.block_start;
+    node.has_call = before.has_call || is_call;
+  }
 }
 
 std::vector<Origin> OriginFinder::find(const Step& use, std::size_t index, Distance farthest) {
@@ -35,8 +43,10 @@ std::vector<Origin> OriginFinder::find(const Step& use, std::size_t index, Dista
   }
   _farthest = farthest;
   _paths.clear();
-  _seen.clear();
-  _slots_seen.clear();
+  for (const Visit& visit : _visits) {
+    _nodes[visit.path.index].last_visit = none;
+  }
+  _visits.clear();
   go_before({index, *location});
   for (std::size_t next = 0; next < _paths.size();) {
     walk(_paths[next++]);
@@ -57,29 +67,44 @@ std::optional<OriginFinder::Location> OriginFinder::copied_by(const Step& step) 
   return std::nullopt;
 }
 
+bool OriginFinder::is_new(const Path& path) {
+  std::uint32_t& last = _nodes[path.index].last_visit;
+  for (std::uint32_t visit = last; visit != none; visit = _visits[visit].earlier) {
+    if (_visits[visit].path == path) {
+      return false;
+    }
+  }
+  _visits.push_back({path, std::exchange(last, static_cast<std::uint32_t>(_visits.size()))});
+  return true;
+}
+
 // Queues the steps that can run just before this one.
 void OriginFinder::go_before(Path path) {
-  if (!_seen.insert(path).second) {
+  if (!is_new(path)) {
     return;
   }
   // On a loop that the program never takes, the stack pointer can move on for ever.
   constexpr int most_offsets = 8;
-  if (path.location.offset && ++_slots_seen[path.index] > most_offsets) {
+  const Node& node = _nodes[path.index];
+  int offsets = 0;
+  for (auto visit = node.last_visit; path.location.offset && visit != none;
+       visit = _visits[visit].earlier) {
+    offsets += _visits[visit].path.location.offset ? 1 : 0;
+  }
+  if (offsets > most_offsets) {
     _origins.push_back({from_outside, path.index, Distance::far});
     return;
   }
-  const auto jumps =
-      std::ranges::equal_range(_jumps, path.index, {}, &std::pair<std::size_t, std::size_t>::first);
-  for (const auto& [target, jump] : jumps) {
+  for (std::uint32_t jump = node.first_jump; jump != none; jump = _nodes[jump].next_jump) {
     _paths.push_back({jump, path.location, path.distance});
   }
   if (path.index == 0) {
     _origins.push_back({from_outside, 0, path.distance});
   } else if (_steps[path.index - 1].kind < Step::Kind::jump) {
     _paths.push_back({path.index - 1, path.location, path.distance});
-  } else if (jumps.empty() && _farthest == Distance::far &&
-             _seen.insert({_steps.size(), path.location}).second) {
-    // What no branch leads to is a case of a switch. All cases share one entry in `_seen`.
+  } else if (node.first_jump == none && _farthest == Distance::far &&
+             is_new({_steps.size(), path.location})) {
+    // What no branch leads to is a case of a switch.
     for (const std::size_t jump : _computed_jumps) {
       _paths.push_back({jump, path.location, Distance::far});
     }
@@ -87,6 +112,15 @@ void OriginFinder::go_before(Path path) {
 }
 
 void OriginFinder::walk(Path path) {
+  // Most blocks leave a register alone, and are passed in one go.
+  const Node& node = _nodes[path.index];
+  if (const std::size_t length = path.index - node.block_start + 1;
+      !path.location.offset && (node.written & only(path.location.number)) == 0 &&
+      length <= _work_left && (!node.has_call || _farthest == Distance::far)) {
+    _work_left -= length;
+    go_before({node.block_start, path.location, node.has_call ? Distance::far : path.distance});
+    return;
+  }
   for (; _work_left > 0; --path.index) {
     --_work_left;
     if (!(path.location.offset ? pass_slot(path) : pass_register(path))) {
@@ -99,7 +133,7 @@ void OriginFinder::walk(Path path) {
       _origins.push_back({from_outside, path.index, path.distance});
       return;
     }
-    if (_starts_block[path.index]) {
+    if (_nodes[path.index].starts_block) {
       go_before(path);
       return;
     }

@@ -2,9 +2,6 @@
 
 #include "audit/binary/flow/step.hpp"
 
-#include <map>
-#include <set>
-
 // Follows a value backwards, through copies and slots of the frame, to the steps that made it.
 namespace flagcost::binary {
 
@@ -47,6 +44,24 @@ private:
     auto operator<=>(const Path&) const = default;
   };
 
+  static constexpr std::uint32_t none = UINT32_MAX;
+
+  struct Node {
+    Registers written = 0; // by its block up to here
+    std::uint32_t block_start = 0;
+    std::uint32_t first_jump = none; // that leads here
+    std::uint32_t next_jump = none;  // to the same place as this one
+    std::uint32_t last_visit = none; // in the current search
+    bool has_call = false;           // in its block up to here
+    bool starts_block = false;
+  };
+
+  struct Visit {
+    Path path;
+    std::uint32_t earlier = none; // at the same step
+  };
+
+  bool is_new(const Path& path);
   std::optional<Location> copied_by(const Step& step) const;
   void go_before(Path path);
   void walk(Path path);
@@ -56,16 +71,14 @@ private:
   std::span<const Step> _steps;
   CallingConvention _convention;
   std::span<const Address> _stops;
-  std::vector<std::pair<std::size_t, std::size_t>> _jumps; // each target, with a jump to it
+  std::vector<Node> _nodes; // one for each step, and one more that stands for all cases of switches
   std::vector<std::size_t> _computed_jumps;
-  std::vector<bool> _starts_block;
   std::size_t _work_left;
 
   // The state of one search.
   Distance _farthest = Distance::near;
   std::vector<Path> _paths;
-  std::set<Path> _seen;
-  std::map<std::size_t, int> _slots_seen; // by the index of a step
+  std::vector<Visit> _visits;
   std::vector<Origin> _origins;
 };
 

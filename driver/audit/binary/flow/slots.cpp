@@ -63,7 +63,7 @@ struct Frame {
     // A loop over the bytes of a parameter may start just before it, or keep a pointer to its end.
     return exposure.kind != Exposure::Kind::passed &&
            (is_parameter_at(offset + 1, holds) ||
-            (is_exposed_in(offset - 8, offset - 7) &&
+            ((extent == Extent::start || is_exposed_in(offset - 8, offset - 7)) &&
              is_parameter_at(offset - 8, &Slot::holds_plain_argument)));
   }
 };

@@ -66,7 +66,12 @@ inline std::optional<std::size_t> target_of_jump(std::span<const Step> steps, co
       step.target() < steps.front().address || step.target() > steps.back().address) {
     return std::nullopt;
   }
-  return std::ranges::lower_bound(steps, step.target(), {}, &Step::address) - steps.begin();
+  // Unlike std::lower_bound, this has no branch that the processor would have to guess.
+  std::size_t first = 0;
+  for (std::size_t count = steps.size(); count > 1; count -= count / 2) {
+    first += steps[first + count / 2 - 1].address < step.target() ? count / 2 : 0;
+  }
+  return first;
 }
 
 struct CallingConvention {

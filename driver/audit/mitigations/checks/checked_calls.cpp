@@ -291,9 +291,11 @@ void check_other_uses(const FileScan& file, SiteCounter& sites, FortifyLevel lev
   }
   std::set<std::string_view> stored(binary.imports_in_data.begin(), binary.imports_in_data.end());
   for (const binary::Pointer& pointer : binary.pointers) {
-    const binary::DataSection* section = binary.data_section_at(pointer.place);
+    const std::string_view name = file.reader->library_function_at(pointer.target);
+    const binary::DataSection* section =
+        name.empty() ? nullptr : binary.data_section_at(pointer.place);
     if (section && !section->is_got()) {
-      stored.insert(file.reader->library_function_at(pointer.target));
+      stored.insert(name);
     }
   }
   const auto judge = [&](std::string_view name, bool may_be_called) {

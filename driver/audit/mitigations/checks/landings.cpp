@@ -87,7 +87,7 @@ std::vector<Address> indirect_targets(const FileScan& file, const SiteCounter& s
       targets.push_back(binary.pointers[i].target);
     }
   }
-  std::ranges::sort(targets);
+  std::ranges::stable_sort(targets);
   targets.erase(std::ranges::unique(targets).begin(), targets.end());
   return targets;
 }

@@ -105,6 +105,13 @@ bool Reader::is_runtime_helper(const Function& function) {
   if (_binary.is_kernel) {
     return function.size <= 8 && instruction_at(function.address + 5).op == Op::ud1;
   }
+  // libgcc's constructor for __builtin_cpu_supports compares the processor's maker with these.
+  if (std::ranges::binary_search(_binary.initializers, function.address) && function.name.empty()) {
+    const std::string_view bytes = _binary.code_at(function.address).substr(0, function.size);
+    if (contains(bytes, "Genu") && contains(bytes, "Auth") && contains(bytes, "Cyri")) {
+      return true;
+    }
+  }
   constexpr std::uint64_t longest_wrapper = 20;
   const Code code =
       function.size > longest_wrapper ? Code() : without_landing_pad(decode(function));
