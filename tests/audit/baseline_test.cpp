@@ -94,6 +94,37 @@ TEST_CASE("a baseline guards a file that is mostly unprotected, and one that has
   box.flagcost(gate).exits(1);
 }
 
+TEST_CASE("what a baseline accepts of one file does not pass to another") {
+  const AuditFolder box;
+  const std::string gate = "audit a --require stack-protector --baseline b.toml";
+  build_library(box, "a/l.so.1", "3");
+  build_library(box, "a/l.so.3", "");
+  box.flagcost("audit a --require stack-protector --write-baseline b.toml").exits(0);
+  box.run("mv a/l.so.1 a/l.so.3");
+  box.flagcost(gate).exits(1);
+  box.flagcost("audit a --require stack-protector --write-baseline b.toml").exits(0);
+  box.run("mv a/l.so.3 a/other.so");
+  box.flagcost(gate).exits(1);
+}
+
+TEST_CASE(
+    "a baseline accepts neither a proven gap for an unverifiable one, nor a further search path") {
+  const AuditFolder box;
+  const std::string link = "gcc -O2 -w probe.c -o app ";
+  box.run(link + "-static -s -D_FORTIFY_SOURCE=2 && ln -s real.toml b.toml && touch real.toml");
+  box.flagcost("audit app --require fortify --write-baseline b.toml").exits(0);
+  CHECK(fs::is_symlink(box / "b.toml"));
+  box.run(link);
+  box.flagcost("audit app --require fortify --baseline b.toml").exits(1);
+
+  const std::string odd_path = "-Wl,-rpath,/tmp/\xff/1";
+  box.run(link + odd_path);
+  box.flagcost("audit app --require safe-rpath --write-baseline b.toml").exits(0);
+  box.flagcost("audit app --require safe-rpath --baseline b.toml").exits(0);
+  box.run(link + odd_path + ":/tmp/\xff/2");
+  box.flagcost("audit app --require safe-rpath --baseline b.toml").exits(1);
+}
+
 TEST_CASE("without a gate, a baseline asks for what most files have") {
   const AuditFolder box;
   build_library(box, "a/l.so", "3");
@@ -102,6 +133,8 @@ TEST_CASE("without a gate, a baseline asks for what most files have") {
   box.flagcost("audit a --baseline b.toml").exits(0);
   build_library(box, "a/l.so", "3", "-Wl,-z,norelro");
   CHECK_THAT(box.flagcost("audit a --baseline b.toml").exits(1).out, Contains("FAIL  relro"));
+  box.flagcost("audit a --baseline b.toml --require pie --write-baseline b.toml").exits(1);
+  box.flagcost("audit a --only relro --write-baseline c.toml").exits(2);
 }
 
 TEST_CASE("a baseline that is missing, damaged or another file is refused, and nothing is lost") {
@@ -172,6 +205,9 @@ TEST_CASE("under a policy, only what it requires and does not waive can regress"
   box.write("p.toml", waiver + "'part5'\nexpires = 2001-01-01\n");
   CHECK_THAT(box.flagcost("diff old new --policy debian --policy p.toml").exits(1).err,
              Contains("expired"));
+  box.write("p.toml", "[[require]]\nmitigations = 'pie'\npaths = 'typo/*'\n");
+  CHECK_THAT(box.flagcost("diff old new --policy p.toml").exits(2).err, Contains("applies to any"));
+  box.flagcost("diff old old --policy debian").exits(0);
   box.write("p.toml", waiver + "'part6'\n");
   CHECK(lost("--policy debian --policy p.toml", 1) == "stack-protector");
 }
@@ -187,6 +223,8 @@ TEST_CASE("a strict diff fails a change that is unclear") {
   CHECK_THAT(box.flagcost("diff old new --only fortify --strict").exits(1).out,
              Contains("--strict fails 1 unclear"));
   box.flagcost("diff old new --require pie --strict").exits(0);
+  box.write("p.toml", "[[require]]\nmitigations = 'fortify'\naccept_unverifiable = true\n");
+  box.flagcost("diff old new --policy p.toml --strict").exits(0);
 }
 
 } // namespace flagcost::test::baselines

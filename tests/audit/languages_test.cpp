@@ -40,7 +40,8 @@ TEST_CASE("Go is known by its own table, with or without symbols") {
          {"stack-protector", "fortify", "stack-clash", "ibt", "cet-note", "zero-init"}) {
       CHECK(verdict(file, mitigation) == "not-applicable");
     }
-    CHECK(finding(file, "frame-pointer").protected_share() > 0.95);
+    CHECK(verdict(file, "frame-pointer") == "full");
+    CHECK(finding(file, "frame-pointer").total_sites > file.functions / 2);
     CHECK_THAT(reason(file, "pie"), Contains("-buildmode=pie"));
     CHECK_THAT(reason(file, "retpoline"), Contains("-spectre=ret"));
     check_remedies(file, Language::go);
@@ -72,7 +73,7 @@ fn main() { let all: Vec<String> = std::env::args().collect(); println!("{} {}",
   box.write("new.rs", replace_all(read_file(box / "old.rs"), "println!(",
                                   R"(let mut map = std::collections::BTreeMap::new();
 for one in &all { map.insert(one, 1); } println!("{:?}", map); println!()"));
-  box.run("gcc -O2 -fPIC -c c.c -o bare.o && gcc -O2 -fPIC -fstack-protector-strong "
+  box.run("gcc -O2 -fPIC -fno-plt -c c.c -o bare.o && gcc -O2 -fPIC -fstack-protector-strong "
           "-D_FORTIFY_SOURCE=2 -c c.c -o hard.o && "
           "rustc -O old.rs -Clink-arg=bare.o -Clink-arg=-lc -o weak && for name in old new; do "
           "rustc -O --crate-name app $name.rs -Clink-arg=hard.o -Clink-arg=-lc -o $name; done && "
@@ -150,6 +151,9 @@ int printed(long one, char* to, long room) {
   CHECK(verdict(box.build(compiler + " -shared -fPIC -fstack-protector-strong c.c"),
                 "stack-protector") == "full");
   CHECK(verdict(box.build(compiler + " -shared -fPIC a.c"), "stack-protector") == "absent");
+  box.run(compiler + " -fPIC -fno-asynchronous-unwind-tables -fno-unwind-tables -c a.c");
+  CHECK(culprits(box.build(compiler + " -w -fstack-protector-strong probe.c a.o"),
+                 "stack-protector") == "array");
 }
 
 TEST_CASE("a table amid the code is no function, and voids no verdict on compiled code") {

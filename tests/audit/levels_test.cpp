@@ -39,6 +39,22 @@ TEST_CASE("FORTIFY 3 is told from 2") {
              Contains("-D_FORTIFY_SOURCE=2"));
   CHECK_THAT(box.flagcost("diff 3 2").exits(1).out, Contains("fortify-3"));
   box.flagcost("diff 2 3 --strict").exits(0);
+  box.flagcost("diff 2 0 --require fortify-3 --only required").exits(1);
+}
+
+TEST_CASE("level 3 may leave a write of the allocated size unchecked, and checks an array of "
+          "variable length") {
+  const std::string compiler = GENERATE("gcc", "clang-19");
+  const AuditFolder box;
+  const std::string command = compiler + " -O2 -w -shared -fPIC c.c -D_FORTIFY_SOURCE=";
+  for (const char* write : {"memcpy(to, text, size)", "fread(to, 1, size, stdin)"}) {
+    box.write("c.c", replace_all(allocating_source, "WRITE", write));
+    CHECK(verdict(box.build(command + "3"), "fortify-3") == "full");
+  }
+  box.write("c.c", replace_all(replace_all(allocating_source, "WRITE", "puts(strcpy(to, text))"),
+                               "* to = malloc(size)", " to[size]"));
+  CHECK(verdict(box.build(command + "3"), "fortify-3") == "full");
+  CHECK(verdict(box.build(command + "2"), "fortify-3") == "partial");
 }
 
 TEST_CASE("the pattern of the gaps names their likely cause") {

@@ -102,7 +102,9 @@ public:
              const Demands& demands)
       : _old_release(old_release), _new_release(new_release), _options(options), _demands(demands),
         _olds(entries_of(old_release)), _news(entries_of(new_release)) {
-    const auto partners = pair_paths(names_of(_olds), names_of(_news));
+    const auto partners = _olds.size() == 1 && _news.size() == 1
+                              ? std::vector<std::optional<std::size_t>>{0}
+                              : pair_paths(names_of(_olds), names_of(_news));
     std::vector<bool> is_kept(_olds.size());
     for (std::size_t i = 0; i < _news.size(); ++i) {
       _pairs.emplace_back(partners[i] ? &_olds[*partners[i]] : nullptr, &_news[i]);
@@ -160,7 +162,7 @@ private:
     auto before = try_audit(old_entry, _old_release, outcome);
     // The same bytes have the same protection, even if only one side has a debug file.
     const bool is_same = before && has_hash(new_entry, before->sha256);
-    auto other = is_same ? std::nullopt : try_audit(new_entry, _new_release, outcome);
+    const auto other = is_same ? std::nullopt : try_audit(new_entry, _new_release, outcome);
     const auto identity = [](const Entry* entry, const std::optional<audit::FileAudit>& file) {
       return entry ? std::optional(Identity{entry->path, entry->name, file ? file->sha256 : "",
                                             file ? file->build_id : ""})
@@ -169,9 +171,11 @@ private:
     outcome.pair = {identity(old_entry, before), identity(new_entry, is_same ? before : other)};
     if (other) {
       compare_findings(before ? &*before : nullptr, *other, _demands, outcome);
-      other->findings = {};
-      other->function_names = {};
-      outcome.pair.facts = *other;
+    }
+    if (const auto& latest = is_same ? before : other) {
+      outcome.pair.facts = *latest;
+      outcome.pair.facts.findings = std::vector<Finding>();
+      outcome.pair.facts.function_names = Strings();
     }
     outcome.old_audit = std::move(before);
     return outcome;

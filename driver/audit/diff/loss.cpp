@@ -1,6 +1,7 @@
 #include "audit/diff/loss.hpp"
 
 #include "audit/diff/pairing.hpp"
+#include "base/support/terminal.hpp"
 
 namespace flagcost::diff {
 namespace {
@@ -42,11 +43,12 @@ bool have_sites_dwindled(const Side& before, const Side& after) {
 // The unprotected sites that the old finding does not have. Both findings must list all their
 // sites.
 std::optional<Loss> new_misses(const Finding& was, const Finding& is) {
-  const Strings known = transformed(
-      was.unprotected, [](const Site& site) { return without_versions(site.function); });
+  const auto likeness = [](const Site& site) { return without_versions(printable(site.function)); };
+  const Strings all = transformed(was.unprotected, likeness);
+  std::multiset<std::string> known(all.begin(), all.end());
   Loss loss;
   for (const Site& site : is.unprotected) {
-    if (!contains(known, without_versions(site.function))) {
+    if (!known.extract(likeness(site))) {
       loss.functions.insert(site.function);
     }
   }
@@ -182,6 +184,8 @@ Assessment assess(const Side& before, const Side& after, const Demands& demands)
       (is.verdict == AuditVerdict::unverifiable && is.total_sites == 0 &&
        (!is_inferred(was) || is.doubts > was.doubts)) ||
       (has_dwindled && (is.proofs == 0 || fates.bared.size() > fates.kept + 2));
+  const bool has_lost_level = is.proofs == 0 && is.protected_sites > 0 && fates.bared.size() > 1 &&
+                              is.protected_sites < was.protected_sites && is_inferred(was);
   const bool may_be_mistaken =
       is_inferred(was) && is.protected_sites >= was.protected_sites && share_protected(is) >= 0.95;
 
@@ -202,7 +206,7 @@ Assessment assess(const Side& before, const Side& after, const Demands& demands)
   if (was_nearly_full && !may_be_mistaken) {
     loss.functions.merge(fates.changed);
   }
-  if (is_gone || has_vanished) {
+  if (is_gone || has_vanished || has_lost_level) {
     loss.functions.merge(fates.bared);
   }
   if (is_gone || has_vanished || is_full_no_more || !loss.functions.empty() ||

@@ -118,9 +118,6 @@ std::string lasting_path(std::string_view path) {
 
 std::vector<std::optional<std::size_t>> pair_paths(const Strings& old_paths,
                                                    const Strings& new_paths) {
-  if (old_paths.size() == 1 && new_paths.size() == 1) {
-    return {0};
-  }
   Pairing pairing(old_paths, new_paths);
   pairing.pair_by([](std::string_view path) { return std::string(path); });
   pairing.pair_by(without_versions);

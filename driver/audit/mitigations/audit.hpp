@@ -37,8 +37,8 @@ struct Mitigation {
   std::string_view doubt_if_only_hints;
   std::string_view note_if_proven; // the note of a check without `conclude`, if the flag is seen
 
-  // Whether sites can be protected without any sign of this very flag, as its weaker form leaves.
-  bool includes_weaker_form = false;
+  // A mitigation whose sites it includes. Those can be protected without a sign of this very flag.
+  std::string_view weaker_form;
   // The mitigations whose counts its `conclude` step uses.
   std::array<std::string_view, 3> draws_on;
 

@@ -11,7 +11,7 @@ AuditVerdict verdict_of(Counts counts, const SiteCounter& sites) {
   if (sites.is_not_applicable || sites.unverifiable) {
     return sites.is_not_applicable ? AuditVerdict::not_applicable : AuditVerdict::unverifiable;
   }
-  counts.proofs += sites.mitigation->includes_weaker_form ? counts.protected_sites : 0;
+  counts.proofs += sites.mitigation->weaker_form.empty() ? 0 : counts.protected_sites;
   if (counts.total() == 0) {
     return AuditVerdict::no_sites;
   }

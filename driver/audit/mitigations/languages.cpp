@@ -9,15 +9,15 @@ using Remedies = std::map<std::string_view, std::string_view>;
 
 const Remedies go_remedies{
     {"retpoline", "build with -gcflags=all=-spectre=ret -asmflags=all=-spectre=ret"},
-    {"frame-pointer", "Go always keeps one, so set it up in this function's assembly"},
+    {"frame-pointer", ""},
     {"pie", "build with -buildmode=pie"},
-    {"relro", "build with -buildmode=pie, and with an older Go also -ldflags=-linkmode=external"},
+    {"relro",
+     "build with -buildmode=pie -ldflags=-linkmode=external, as Go's own linker leaves gaps"},
     {"bind-now", "build with -buildmode=pie -ldflags=-bindnow, which needs Go 1.22"}};
 
 constexpr std::string_view rust_fenced_branches = "compile with -Ctarget-feature=+lvi-cfi";
-constexpr std::string_view rust_cet = "compile with -Zcf-protection=full, which is unstable";
 constexpr std::string_view rust_branch_protection =
-    "compile with -Zbranch-protection=bti,pac-ret, which is unstable";
+    "compile with -Zbranch-protection=bti,pac-ret and cargo's -Zbuild-std, which are unstable";
 
 const Remedies rust_remedies{
     {"lfence-after-load",
@@ -28,22 +28,27 @@ const Remedies rust_remedies{
     {"lvi-cfi", rust_fenced_branches},
     {"lvi-hardening", "compile with -Ctarget-feature=+lvi-cfi,+lvi-load-hardening"},
     {"seses", "compile with -Ctarget-feature=+seses"},
-    {"retpoline", "compile with -Zretpoline, which is unstable"},
+    {"retpoline", "compile with -Zretpoline and cargo's -Zbuild-std, which are unstable"},
     {"retpoline-plt", ""},
-    {"return-thunk", "compile with -Zfunction-return=thunk-extern, which is unstable"},
+    {"return-thunk", "compile with -Zfunction-return=thunk-extern, which is unstable, and link in "
+                     "a __x86_return_thunk"},
     {"sls", "compile with -Ctarget-feature=+harden-sls-ret,+harden-sls-ijmp, or on AArch64 "
             "+harden-sls-retbr,+harden-sls-blr"},
-    {"ibt", rust_cet},
-    {"cet-note", rust_cet},
+    {"ibt", "compile with -Zcf-protection=full, which is unstable"},
+    {"cet-note", "compile with -Zcf-protection=full and cargo's -Zbuild-std, which are unstable; "
+                 "the start-up files need the marks too"},
     {"pac-ret", rust_branch_protection},
     {"bti", rust_branch_protection},
-    {"bti-note", rust_branch_protection},
+    {"bti-note", "compile with -Zbranch-protection=bti and cargo's -Zbuild-std, which are "
+                 "unstable; the start-up files need the mark too"},
     {"stack-protector", "compile with -Zstack-protector=strong, which is unstable"},
     {"stack-clash", "use a newer rustc, which probes by itself"},
     {"frame-pointer", "compile with -Cforce-frame-pointers=yes"},
-    {"cfi", "compile with -Zsanitizer=cfi, which is unstable"},
-    {"kcfi", "compile with -Zsanitizer=kcfi, which is unstable"},
-    {"safe-stack", "compile with -Zsanitizer=safestack, which is unstable"},
+    {"cfi", "compile with -Zsanitizer=cfi -Clto and cargo's -Zbuild-std, which are unstable"},
+    {"kcfi",
+     "compile with -Zsanitizer=kcfi -Cpanic=abort and cargo's -Zbuild-std, which are unstable"},
+    {"safe-stack",
+     "compile with -Zsanitizer=safestack and cargo's -Zbuild-std, which are unstable"},
     {"pie", "compile with -Crelocation-model=pie, and without -no-pie for the linker"},
     {"relro", "compile with -Crelro-level=full"},
     {"bind-now", "compile with -Crelro-level=full"}};

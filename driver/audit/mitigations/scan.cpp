@@ -35,22 +35,16 @@ void add_bytes(LanguageBytes& sum, const LanguageBytes& later) {
   sum.undecoded += later.undecoded;
 }
 
-// Compilers give every function an unwind record, unless they are told otherwise. Code that was
-// compiled so still shows in its functions that make calls.
+// Inline assembly can do the same within a function whose unit is on record.
 bool seems_hand_written(const Body& body) {
-  const Binary& binary = *body.binary;
-  const bool is_bare_leaf = !body.function->has_unwind_record && !body.has_calls &&
-                            !body.has_tail_calls && !body.is_thunk && body.stack.frame_address &&
-                            2 * binary.unwind_records.size() > binary.functions.size();
-  return (body.stack.is_hand_written || is_bare_leaf) && !body.function->is_cold_part &&
-         !body.has_canary();
+  return body.stack.is_hand_written && body.function->language <= Language::c &&
+         !body.function->unit && !body.function->is_cold_part && !body.has_canary();
 }
 
 void scan_batch(binary::CodeReader& reader, Batch& batch, Scope scope) {
   for (Function& function : batch.functions) {
     const Body& body = reader.read(function);
-    // Inline assembly can do the same within a function whose unit is on record.
-    if (function.language <= Language::c && !function.unit && seems_hand_written(body)) {
+    if (seems_hand_written(body)) {
       function.language = Language::assembly;
     }
     const auto owner = static_cast<std::size_t>(function.owner);

@@ -30,8 +30,13 @@ diff::Assessment assess(const AcceptedFinding& accepted, const diff::Side& now) 
   audit::FileAudit file{.functions = now.file.functions};
   Finding was{accepted.coverage, mitigation.front()};
   was.proofs = accepted.proofs;
-  was.reach = was.verdict == AuditVerdict::unverifiable && was.proofs == 0 ? now.finding.reach
-                                                                           : Reach::checked;
+  // A file that could not be judged is not accepted as one that is known to lack the mitigation.
+  if (was.verdict == AuditVerdict::unverifiable && was.unprotected_sites() == 0) {
+    if (now.finding.unprotected_sites() > 0) {
+      return {diff::Loss{}};
+    }
+    was.reach = now.finding.reach;
+  }
   const bool lists_gaps = accepted.guarded.empty();
   for (const auto& [name, sites] : lists_gaps ? accepted.unprotected : accepted.guarded) {
     was.functions.push_back({static_cast<std::uint32_t>(file.function_names.size()),

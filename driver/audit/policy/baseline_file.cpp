@@ -117,7 +117,8 @@ void require_room_for_baseline(const std::string& path) {
 void write_baseline(const std::string& path, Baseline baseline) {
   std::string text = fmt::format(
       "# The findings that `flagcost audit --baseline` accepts, as long as they get no worse.\n"
-      "# A function without a name is given by a hash of what it uses.\n{} = {}\nscope = {}\n",
+      "# A function without a name is given by a hash of what it uses. A file without findings is\n"
+      "# listed so that it is not taken for a namesake.\n{} = {}\nscope = {}\n",
       format_key, baseline_format, in_quotes(name_of(baseline.scope)));
   if (!baseline.required.empty()) {
     text += fmt::format("required = [{}]\n", join(transformed(baseline.required, in_quotes), ", "));
@@ -137,7 +138,7 @@ void write_baseline(const std::string& path, Baseline baseline) {
          "whole files",
          largest_baseline_mib);
   }
-  write_file(path, text);
+  write_file(fs::weakly_canonical(path), text);
 }
 
 } // namespace flagcost::policy

@@ -65,8 +65,7 @@ std::optional<std::string> why_nothing_was_checked(const Batch& batch) {
            "--policy";
   }
   if (batch.enforcer.is_set() && !batch.enforcer.has_judged()) {
-    return "no requirement of the policy applies to any of the files; check its 'paths', 'arch' "
-           "and 'languages'";
+    return std::string(applies_to_no_file);
   }
   return std::nullopt;
 }
@@ -92,8 +91,13 @@ public:
   Conclusion run(const WriterMaker& make_writer) {
     const std::optional<Baseline> baseline = read_any_baseline();
     Policy policy = _request.policy;
-    if (baseline && policy.requirements.empty()) {
-      policy.requirements = requiring(baseline->required, _request.baseline).requirements;
+    if (baseline) {
+      append(policy.requirements,
+             requiring(without(baseline->required, policy.required()), _request.baseline)
+                 .requirements);
+    }
+    if (baseline || !_request.new_baseline.empty()) {
+      policy.add_weaker_forms();
     }
     const Strings mitigations = policy.checks(_request.only);
     inventory::Inventory inventory(_request.paths, _request.debug_paths);
@@ -215,23 +219,21 @@ private:
       batch.slack = _ratchet->slack(batch.enforcer.policy().required());
       return;
     }
-    Baseline next{_request.scope,
-                  _request.policy.requirements.empty() ? required_before : Strings()};
-    if (_recorder) {
-      next.required = names_of(usual_spreads(batch));
-      for (const Gap& gap : batch.gaps) {
-        _recorder->excuse(gap.file);
-      }
+    Baseline next{_request.scope, _recorder ? names_of(usual_spreads(batch)) : required_before};
+    if (_recorder && next.required.empty()) {
+      batch.gaps.push_back({{.reason = "these files share no mitigation that a baseline could ask "
+                                       "for; add --require or --policy",
+                             .kind = Unaudited::Kind::error}});
+      return;
     }
+    for (const Gap& gap : _recorder ? batch.gaps : std::vector<Gap>()) {
+      _recorder->excuse(gap.file);
+    }
+    next.files = _ratchet->accepted(
+        [&](const std::string& key) { return !_recorder || contains(next.required, key); });
     batch.written_findings = 0;
-    for (AcceptedFile& file : _ratchet->accepted()) {
-      std::erase_if(file.findings, [&](const auto& one) {
-        return _recorder && !contains(next.required, one.first);
-      });
-      if (const std::size_t count = file.findings.size() + (file.not_audited.empty() ? 0 : 1)) {
-        *batch.written_findings += count;
-        next.files.push_back(std::move(file));
-      }
+    for (const AcceptedFile& file : next.files) {
+      *batch.written_findings += file.findings.size() + (file.not_audited.empty() ? 0 : 1);
     }
     write_baseline(_request.new_baseline, std::move(next));
   }
@@ -269,7 +271,7 @@ Strings Batch::warnings() const {
              ", ")));
   }
   if (!request.new_baseline.empty() && !written_findings) {
-    all.push_back(request.new_baseline + " was not written, as the gate fails");
+    all.push_back(request.new_baseline + " was not written, as the audit has not passed");
   }
   return all;
 }

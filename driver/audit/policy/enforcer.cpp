@@ -283,16 +283,28 @@ std::pair<Excuse, const Waiver*> Enforcer::excuse(const inventory::Unaudited& fi
   return {excuse, nullptr};
 }
 
+bool Enforcer::asks_anything_of(const diff::FilePair& file) const {
+  return file.after &&
+         std::ranges::any_of(_policy.requirements, [&](const Requirement& requirement) {
+           return applies_to(requirement, file.after->path, file.after->name, file.facts);
+         });
+}
+
 std::optional<std::string> Enforcer::dismiss(diff::Change& change, const diff::FilePair& file) {
   const diff::Identity& latest = file.latest();
   const bool had_functions = !change.functions.empty();
   Languages asked = is_set() && !change.mitigation.empty() ? Languages() : languages_named({});
   for (const Requirement& requirement : _policy.requirements) {
-    const bool is_enough =
-        requirement.percent < 100 && change.after.is_present() && meets(change.after, requirement);
+    const bool is_enough = change.after.verdict == AuditVerdict::unverifiable
+                               ? requirement.accepts_unverifiable
+                               : requirement.percent < 100 && change.after.is_present() &&
+                                     meets(change.after, requirement);
     if (requirement.mitigation == change.mitigation && !is_enough &&
         applies_to(requirement, latest.path, latest.name, file.facts)) {
-      asked.merge(languages_asked(requirement, file.facts));
+      // Code that had the protection is not spared, whatever it seems to be now.
+      asked.merge(change.after.protected_sites < change.before.protected_sites
+                      ? languages_named(requirement.languages)
+                      : languages_asked(requirement, file.facts));
     }
   }
   std::erase_if(change.functions, [&](const Site& site) { return !asked.contains(site.language); });

@@ -54,6 +54,10 @@ constexpr auto enum_names(WaiverState /*type*/) {
   return std::array{"used", "unused", "expired"};
 }
 
+constexpr std::string_view applies_to_no_file =
+    "no requirement of the policy applies to any of the files; check its 'paths', 'arch' and "
+    "'languages'";
+
 // Applies a policy to files, and keeps count.
 class Enforcer {
 public:
@@ -72,6 +76,8 @@ public:
   // Takes from a change between releases what the policy does not ask or has waived. If nothing is
   // left, it returns why.
   std::optional<std::string> dismiss(diff::Change& change, const diff::FilePair& file);
+
+  bool asks_anything_of(const diff::FilePair& file) const;
 
   bool has_judged() const { return !_scores.empty(); }
   const Score& score() const { return _total; }

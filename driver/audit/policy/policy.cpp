@@ -150,6 +150,19 @@ Languages languages_named(const Strings& names) {
   return languages;
 }
 
+void Policy::add_weaker_forms() {
+  for (Requirement weaker : std::vector(requirements)) {
+    weaker.mitigation = audit::mitigation_named(weaker.mitigation).weaker_form;
+    const auto is_same = [&](const Requirement& one) {
+      return one.mitigation == weaker.mitigation && one.place == weaker.place &&
+             one.architecture == weaker.architecture;
+    };
+    if (!weaker.mitigation.empty() && std::ranges::none_of(requirements, is_same)) {
+      requirements.push_back(weaker);
+    }
+  }
+}
+
 Strings Policy::checks(const std::optional<std::string>& only) const {
   const Strings needed = required();
   Strings asked = only ? Strings() : audit::mitigation_names();

@@ -54,6 +54,10 @@ struct Policy {
   // Adds a policy's file, or what the variant of this name promises. Throws Error.
   void add(const std::string& file_or_variant, const recipe::Catalogue& catalogue);
 
+  // A loss of a mitigation's weaker form shows only under that form's name, so a comparison needs
+  // it.
+  void add_weaker_forms();
+
   Strings required() const { return distinct(transformed(requirements, &Requirement::mitigation)); }
   // The mitigations to check, the required ones first. `only` is the text of --only, if that is
   // given. Throws Error.

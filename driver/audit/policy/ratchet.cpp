@@ -29,7 +29,11 @@ Ratchet::Ratchet(std::optional<Baseline> baseline, const inventory::Inventory& i
       add(file.path, file.name);
     }
   }
-  if (_baseline) {
+  // A program that is named by itself may have any name, as for `diff`.
+  const bool is_single = _files.size() == 1 && inventory.inputs.empty();
+  if (_baseline && is_single && _baseline->files.size() == 1) {
+    _files.begin()->second.before = _baseline->files.data();
+  } else if (_baseline) {
     const auto partners = diff::pair_paths(transformed(_baseline->files, &AcceptedFile::path),
                                            names_of(std::views::values(_files)));
     for (auto partner = partners.begin(); Known & file : std::views::values(_files)) {
@@ -83,6 +87,29 @@ bool Ratchet::accepts(const inventory::Unaudited& file) {
   _needed.insert(before ? &before->not_audited : nullptr);
   record_of(file.path).not_audited = file.reason;
   return true;
+}
+
+// A file without findings is listed too if it could later be taken for one that has some.
+std::vector<AcceptedFile>
+Ratchet::accepted(const std::function<bool(const std::string& key)>& keeps) const {
+  const auto likeness = [](const std::string& name) {
+    return diff::without_versions(binary::file_name_of(name));
+  };
+  std::map<std::string, AcceptedFile> files;
+  std::set<std::string> listed;
+  for (auto [path, file] : _accepted) {
+    std::erase_if(file.findings, [&](const auto& one) { return !keeps(one.first); });
+    if (!file.findings.empty() || !file.not_audited.empty()) {
+      listed.insert(likeness(file.path));
+      files[path] = file;
+    }
+  }
+  for (const auto& [path, file] : _files) {
+    if (listed.contains(likeness(file.name))) {
+      files.try_emplace(path, AcceptedFile{file.name});
+    }
+  }
+  return transformed(std::views::values(files), std::identity());
 }
 
 Strings Ratchet::slack(const Strings& checked) const {

@@ -26,10 +26,9 @@ public:
   Outcome judge(const std::string& path, const std::string& key, const diff::Side& now);
   bool accepts(const inventory::Unaudited& file);
 
-  // The files with the failures that were accepted.
-  std::vector<AcceptedFile> accepted() const {
-    return transformed(std::views::values(_accepted), std::identity());
-  }
+  // The files with the failures that were accepted and that `keeps` takes, and their namesakes.
+  std::vector<AcceptedFile>
+  accepted(const std::function<bool(const std::string& key)>& keeps) const;
   // Names the baseline's findings that are gone or smaller, among those of these mitigations.
   Strings slack(const Strings& checked) const;
 

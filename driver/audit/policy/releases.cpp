@@ -28,6 +28,11 @@ void apply_policy(DiffReport& report) {
       }
     }
   }
+  if (enforcer.is_set() &&
+      std::ranges::none_of(difference.files,
+                           std::bind_front(&Enforcer::asks_anything_of, &enforcer))) {
+    report.errors.emplace_back(applies_to_no_file);
+  }
   report.warnings = enforcer.warnings_on_expiry();
 }
 

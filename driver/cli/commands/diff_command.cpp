@@ -27,6 +27,7 @@ CommandHandler define_diff(CLI::App& command) {
     return run_and_report(
         [&](const policy::Print& out) {
           request->policy = gate->policy();
+          request->policy.add_weaker_forms();
           request->flags = study::built_in_catalogue().all().implications;
           return conclude(policy::run_diff(*request), out);
         },

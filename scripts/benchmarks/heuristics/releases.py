@@ -1,16 +1,17 @@
 """Scores the check for FORTIFY 3, and what `diff` and a baseline see in stripped files.
 
-An object counts as changed by level 3 if its code differs from that at level 2.
+An object counts as changed by level 3 if it has more checked calls than at level 2.
 """
 
 import json
+import re
 import subprocess
 import sys
 from collections import defaultdict
 from concurrent.futures import Executor
 from pathlib import Path
 
-from corpus import TOOLCHAINS, Builder, Program, fetch, quoted, run
+from corpus import TOOLCHAINS, TRACES, Builder, Program, fetch, quoted, run
 
 LEVEL = "-O2"
 
@@ -41,13 +42,13 @@ class Scorer:
         if not is_right:
             print(f"wrong: {' '.join(arguments)}", file=sys.stderr)
 
-    def code_of(self, target: Path) -> list[str]:
-        return run(f"objdump -dr {quoted(target)}", target.parent).splitlines()[2:]
+    def checked_calls(self, target: Path) -> int:
+        return len(re.findall(TRACES["fortify"], run(f"objdump -r {quoted(target)}", target.parent)))
 
     def score_levels(self) -> None:
         twos, threes = self.objects("with"), self.objects("level-3")
         changed = [index for index, (two, three) in enumerate(zip(twos, threes))
-                   if self.code_of(two) != self.code_of(three)]
+                   if self.checked_calls(two) < self.checked_calls(three)]
         two, three = self.linked("whole", twos, {}), self.linked("whole-3", threes, {})
         gate = ("--require", "fortify-3")
         self.expect("fortify-3 passes level 3", 0, "audit", three, *gate)

@@ -278,7 +278,7 @@ private:
     const Address made_at =
         is_made_here ? _steps[static_cast<std::size_t>(value.number - no_register)].address : 0;
     if (value.kind == Value::Kind::open && _is_tested[static_cast<std::size_t>(value.number)]) {
-      return {.kind = tested, .made_at = made_at};
+      return {.kind = tested, .value = static_cast<Address>(value.number), .made_at = made_at};
     }
     return {kinds.at(static_cast<std::size_t>(value.kind)),
             static_cast<Address>(std::int64_t{value.number}),

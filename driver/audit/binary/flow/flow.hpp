@@ -16,7 +16,7 @@ struct Argument {
     in_frame   // it may be some place in the frame
   };
   Kind kind = Kind::unknown;
-  Address value = 0;
+  Address value = 0; // of one from outside, it is the same for all that have the same source
   bool is_parameter = false; // the function was given it
   Address made_at = 0;       // the load or call that it comes from, if it is from outside
 };

@@ -1,4 +1,5 @@
 #include "audit/binary/owners/owners.hpp"
+#include "base/support/pattern.hpp"
 
 #include <llvm/Support/Endian.h>
 
@@ -30,6 +31,13 @@ bool is_path_of_std(std::string_view path) {
          contains(path, "/rustlib/src/");
 }
 
+// Nearly all C uses some of these, and Rust has its own.
+bool is_typical_of_c(std::string_view import) {
+  static const Pattern typical("printf|scanf|_chk|^(st[rp]n?(cpy|cat|cmp|dup|r?chr)|f?put[sc]|f("
+                               "open|read|write|gets)|__assert_fail)");
+  return !import.empty() && typical.find(import, 0);
+}
+
 // Functions are given by their positions in the link order, where the objects of Rust lie together.
 class RustFinder {
 public:
@@ -57,6 +65,13 @@ public:
     mark_callers();
     fill_gaps();
     find_std(); // more of it is known by now
+    // rustc makes main itself, only to pass the program's own on to the library.
+    for (Function* function : _order) {
+      function->owner =
+          function->is_main && function->language == Language::rust && function->size <= 64
+              ? Owner::startup
+              : function->owner;
+    }
     for (std::size_t position = _std_start; position < _order.size(); ++position) {
       _order[position]->owner = is_rust(position) ? Owner::runtime : Owner::program;
     }
@@ -69,6 +84,7 @@ private:
     bool has_other_path = false;
     bool prints_backtraces = false; // no such code is generic, so only the shipped library has it
     bool calls_plt = false;
+    bool has_imports_of_c = false;
     bool is_used_by_std = false;
     bool is_called_only_by_rust = false; // it has Rust's own calling convention
   };
@@ -79,7 +95,7 @@ private:
   }
 
   bool shows_c(std::size_t position) const {
-    return _facts[position].calls_plt && !_rust_calls_plt;
+    return _facts[position].has_imports_of_c || (_facts[position].calls_plt && !_rust_calls_plt);
   }
   bool has_main_in_rust() const {
     const auto main = std::ranges::find_if(_order, &Function::is_main);
@@ -97,8 +113,13 @@ private:
         facts.uses.push_back(static_cast<std::uint32_t>(used->second));
       } else if (use.kind == AddressUse::Kind::branch) {
         const CodeSection* section = _binary.section_at(use.address);
-        facts.calls_plt |= section && section->is_plt() &&
-                           reader.library_function_at(use.address) != "_Unwind_Resume";
+        const std::string_view name =
+            section && section->is_plt() ? reader.library_function_at(use.address) : "";
+        facts.has_imports_of_c |= is_typical_of_c(name);
+        // On x86-64, Rust calls all other imports through the GOT.
+        facts.calls_plt |= !name.empty() && name != "_Unwind_Resume" && name != "__tls_get_addr";
+      } else if (const std::string_view import = _binary.import_at(use.address); !import.empty()) {
+        facts.has_imports_of_c |= is_typical_of_c(import);
       } else if (const std::string_view path = rust_path_at(_binary, use.address); !path.empty()) {
         (is_path_of_std(path) ? facts.has_std_path : facts.has_other_path) = true;
         facts.prints_backtraces |= is_path_of_std(path) && contains(path, "/backtrace/src/");
@@ -161,6 +182,7 @@ private:
       for (std::size_t position = _order.size(); position-- > _std_start;) {
         for (const std::uint32_t used :
              is_rust(position) ? _facts[position].uses : std::vector<std::uint32_t>()) {
+          _facts[used].is_called_only_by_rust |= is_shim(*_order[used]) && is_open(used);
           has_grown |= used >= after_crates && !is_shim(*_order[used]) && add_to_std(used);
         }
       }
@@ -202,7 +224,7 @@ private:
   // in C, and so may one that calls through the PLT where Rust does not. If main is Rust's, so is
   // the first object.
   void fill_gaps() {
-    constexpr std::size_t longest_gap = 40;
+    const std::size_t longest_gap = _rust_calls_plt || _binary.is_static() ? 40 : 200;
     bool follows_rust = has_main_in_rust();
     std::size_t start = 0;
     for (std::size_t position = 0; position < _order.size(); ++position) {

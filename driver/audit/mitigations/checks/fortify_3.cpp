@@ -25,16 +25,31 @@ bool is_constant(const Argument& argument) {
   return argument.kind == Argument::Kind::constant || argument.kind == Argument::Kind::constants;
 }
 
+// The last is new[]. Plain new mostly serves the C++ library's containers, whose copies no level
+// checks.
 bool names_allocator(std::string_view name) {
-  return name == "malloc" || name == "calloc" || name == "realloc";
+  return name == "malloc" || name == "calloc" || name == "realloc" || name == "_Znam";
 }
 
-// Whether the function has just allocated this buffer, with a size that is not constant.
-bool has_run_time_size(const Body& body, const Argument& buffer) {
+// The call by which the function has allocated this buffer, if its size is not constant.
+const binary::Call* allocation_of(const Body& body, const Argument& buffer) {
   const std::string_view maker = body.name_used_at(buffer.made_at);
   const binary::Call* call = names_allocator(maker) ? body.flow().call_at(buffer.made_at) : nullptr;
-  return call && ((maker != "realloc" && !is_constant(call->arguments[0])) ||
-                  (maker != "malloc" && !is_constant(call->arguments[1])));
+  const bool varies =
+      call && ((maker != "realloc" && !is_constant(call->arguments[0])) ||
+               ((maker == "calloc" || maker == "realloc") && !is_constant(call->arguments[1])));
+  return varies ? call : nullptr;
+}
+
+// A compiler drops the check of a length that is the allocated size, or is computed from the same.
+bool is_unrelated(const Argument& length, const binary::Call& allocation) {
+  const auto is_from_outside = [](const Argument& one) {
+    return one.kind == Argument::Kind::unbounded || one.kind == Argument::Kind::tested;
+  };
+  return is_from_outside(length) &&
+         std::ranges::none_of(std::span(allocation.arguments).first(2), [&](const Argument& size) {
+           return is_from_outside(size) && size.value == length.value;
+         });
 }
 
 constexpr std::string_view remedy =
@@ -60,12 +75,17 @@ void judge_call(const Body& body, const binary::SymbolUse& use, std::string_view
     const bool is_fixed =
         is_constant(size) || buffer.kind == Argument::Kind::frame || is_constant(buffer);
     sites.counts_for(body.function).proofs += is_fixed ? 0 : 1;
-  } else if (!has_run_time_size(body, buffer) || (is_checked && size.value != UINT64_MAX)) {
     return;
-  } else if (is_checked) {
+  }
+  const binary::Call* allocation = allocation_of(body, buffer);
+  const bool is_on_stack = buffer.kind == Argument::Kind::in_frame && body.stack.variable_step;
+  const Argument& amount = call->arguments.at(writer->second.amount);
+  const bool takes_length = writer->second.size != 2;
+  if (is_checked && size.value == UINT64_MAX && (allocation || is_on_stack)) {
     --sites.counts_for(body.function).protected_sites; // it was counted as a checked call
     sites.doubtful.push_back({body.function, use.address, use.name});
-  } else if (!is_constant(call->arguments.at(writer->second.amount))) {
+  } else if (!is_checked && (takes_length ? allocation && is_unrelated(amount, *allocation)
+                                          : (allocation || is_on_stack) && !is_constant(amount))) {
     sites.doubtful.push_back({body.function, use.address, use.name});
   }
 }
@@ -76,6 +96,7 @@ void scan(const Body& body, SiteCounter& sites) {
     return;
   }
   const bool allocates =
+      body.stack.variable_step ||
       std::ranges::any_of(body.references, names_allocator, &binary::SymbolUse::name);
   for (const binary::SymbolUse& use : body.references) {
     const bool is_checked =
@@ -109,13 +130,14 @@ void conclude(const FileScan& file, SiteCounter& sites) {
 extern const Mitigation mitigation{
     .name = "fortify-3",
     .description = "The checks of FORTIFY also use sizes that are known only at run time",
-    .sites = "Those of `fortify`, and writes to a buffer that the same function has allocated",
+    .sites = "Those of `fortify`, and writes to a buffer that the same function has allocated, "
+             "also on the stack",
     .protected_by = "The checked function, with a size",
     .not_proven = "The level of code that has no such write. See the "
                   "[scores](#how-often-the-heuristic-checks-err).",
     .needs = Needs::callee_names,
     .doubt_if_only_hints = "no call is checked, and the code does not show whether any could be",
-    .includes_weaker_form = true,
+    .weaker_form = "fortify",
     .scan = scan,
     .conclude = conclude};
 

@@ -15,9 +15,10 @@ void conclude(const FileScan& file, SiteCounter& sites) {
     const Address last = section.name == ".got" ? section.address : section.end() - 1;
     if (section.is_writable && contains(relocated, section.name) &&
         (binary.stays_writable(section.address) || binary.stays_writable(last))) {
-      sites.miss({.label = section.name},
-                 "this section lies outside the part that becomes read-only, as after patchelf; "
-                 "link the file anew instead");
+      sites.miss(
+          {.label = section.name},
+          "this section lies outside the part that becomes read-only; if patchelf has moved it, "
+          "link the file anew instead");
     }
   }
   if (sites.in_scope().unprotected_sites > 0) {

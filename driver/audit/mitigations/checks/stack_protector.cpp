@@ -70,7 +70,8 @@ void conclude(const FileScan& file, SiteCounter& sites) {
   const Counts counts = sites.in_scope();
   // The strong form guards several times as many functions, and those lie all over the program.
   const std::uint64_t smaller_part = std::min(counts.protected_sites, counts.unprotected_sites);
-  if (4 * counts.unprotected_sites >= counts.total() && 4 * sites.gaps > smaller_part) {
+  if (4 * counts.unprotected_sites >= counts.total() && 4 * sites.gaps > smaller_part &&
+      sites.in_scope(Language::rust).total() == 0) {
     sites.cause = "functions with and without a canary are mixed, as with plain -fstack-protector, "
                   "which guards only arrays of characters";
   }
