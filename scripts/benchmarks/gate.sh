@@ -4,11 +4,11 @@
 # Usage: [KEEP=DIR] scripts/bench gate. KEEP gets the first audit's failures, to be judged by reading.
 
 install_packages golang-go musl-tools umoci
-packages=(libc6 libgcc-s1 libstdc++6 libgomp1 findutils diffutils gawk less procps iproute2 openssh-client rsync
-  wget git nginx redis-tools jq libjq1 libxml2 libexpat1 libpng16-16 libwebp7 libsodium23 libmbedcrypto7 libkrb5-3
-  libldap-2.5-0 libsasl2-2 libpq5 libtinfo6 libreadline8 libicu72 libprotobuf32 libyaml-0-2 libuv1 libevent-core-2.1-7
-  e2fsprogs xz-utils lz4 libdav1d6 libopus0 python3.11-minimal libpython3.11-stdlib tini bash-static lib32z1
-  bat exa hyperfine sqv shfmt direnv gron runc)
+packages=(libc6 libgcc-s1 libstdc++6 libatomic1 bzip2 cpio file libmagic1 make patch nano vim-tiny tmux socat
+  netcat-openbsd haproxy memcached postgresql-client-15 sqlite3 lighttpd dnsmasq-base chrony gpgv sudo cron
+  libpcre3 libonig5 libbrotli1 libnghttp2-14 libssh2-1 libidn2-0 libtiff6 libfreetype6 libflac12 libvorbis0a libaom3
+  libsnappy1v5 libleveldb1d libre2-9 libargon2-1 libxxhash0 liblua5.4-0 libruby3.1 php8.2-cli unzip dumb-init
+  zsh-static lib32gcc-s1 lib32readline8 hexyl b3sum zoxide lsd fq restic miller)
 cd "$work" || exit
 mkdir -p debs root/var/lib/dpkg/info root/opt/app
 (cd debs && apt-get -qq download "${packages[@]}" 2>/dev/null)

@@ -278,11 +278,14 @@ private:
     const Address made_at =
         is_made_here ? _steps[static_cast<std::size_t>(value.number - no_register)].address : 0;
     if (value.kind == Value::Kind::open && _is_tested[static_cast<std::size_t>(value.number)]) {
-      return {.kind = tested, .value = static_cast<Address>(value.number), .made_at = made_at};
+      return {.kind = tested,
+              .value = static_cast<Address>(value.number),
+              .made_at = made_at,
+              .is_offset = value.is_computed};
     }
     return {kinds.at(static_cast<std::size_t>(value.kind)),
             static_cast<Address>(std::int64_t{value.number}),
-            value.kind == Value::Kind::open && value.from_argument, made_at};
+            value.kind == Value::Kind::open && value.from_argument, made_at, value.is_computed};
   }
 
   Flow findings() {

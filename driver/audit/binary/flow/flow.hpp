@@ -19,6 +19,7 @@ struct Argument {
   Address value = 0; // of one from outside, it is the same for all that have the same source
   bool is_parameter = false; // the function was given it
   Address made_at = 0;       // the load or call that it comes from, if it is from outside
+  bool is_offset = false;    // a constant was added to that
 };
 
 // A call or a tail call.

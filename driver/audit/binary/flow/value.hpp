@@ -22,7 +22,8 @@ struct Value {
   Kind kind = Kind::vague;
   bool from_argument = false; // it was computed from an argument of the function
   bool was_base = false;      // an address in the frame through which memory has been reached
-  bool is_computed = false;   // an address in the frame to which a variable amount was added
+  bool is_computed =
+      false; // an address in the frame or an open value, to which something was added
 
   // It has no padding, so it compares as one word.
   bool operator==(const Value& other) const {
@@ -37,7 +38,8 @@ inline Value either(const Value& a, const Value& b) {
   using enum Value::Kind;
   Value both{.from_argument = a.from_argument || b.from_argument,
              .was_base = a.was_base || b.was_base,
-             .is_computed = a.is_computed || b.is_computed};
+             .is_computed = (a.is_computed && (a.points_into_frame() || !b.points_into_frame())) ||
+                            (b.is_computed && (b.points_into_frame() || !a.points_into_frame()))};
   if (a.kind == b.kind && a.number == b.number) {
     both.kind = a.kind;
     both.number = a.number;
@@ -67,7 +69,7 @@ inline Value result_of(const Step& step, Value source, Value index) {
     if (source.kind == constant || source.kind == frame) {
       source.number = plus(source.number, step.number);
     }
-    source.is_computed |= source.kind == in_frame && step.number != 0;
+    source.is_computed |= (source.kind == in_frame || source.kind == open) && step.number != 0;
     source.was_base = false; // the copy has not served as a base yet
     return source;
   case Step::Kind::scale:

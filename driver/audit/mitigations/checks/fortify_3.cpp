@@ -25,32 +25,39 @@ bool is_constant(const Argument& argument) {
   return argument.kind == Argument::Kind::constant || argument.kind == Argument::Kind::constants;
 }
 
-// The last is new[]. Plain new mostly serves the C++ library's containers, whose copies no level
-// checks.
+// Operator new is left out, as the copies that C++ makes to its buffers are often the compiler's
+// own.
 bool names_allocator(std::string_view name) {
-  return name == "malloc" || name == "calloc" || name == "realloc" || name == "_Znam";
+  return name == "malloc" || name == "calloc" || name == "realloc";
 }
 
-// The call by which the function has allocated this buffer, if its size is not constant.
-const binary::Call* allocation_of(const Body& body, const Argument& buffer) {
+// The sizes with which the function has allocated this buffer, unless they are all constant.
+std::vector<Argument> allocated_sizes(const Body& body, const Argument& buffer) {
   const std::string_view maker = body.name_used_at(buffer.made_at);
   const binary::Call* call = names_allocator(maker) ? body.flow().call_at(buffer.made_at) : nullptr;
-  const bool varies =
-      call && ((maker != "realloc" && !is_constant(call->arguments[0])) ||
-               ((maker == "calloc" || maker == "realloc") && !is_constant(call->arguments[1])));
-  return varies ? call : nullptr;
+  std::vector<Argument> sizes;
+  if (call) {
+    sizes.assign(call->arguments.begin() + (maker == "realloc" ? 1 : 0),
+                 call->arguments.begin() + (maker == "realloc" || maker == "calloc" ? 2 : 1));
+  }
+  std::erase_if(sizes, is_constant);
+  return sizes;
 }
 
-// A compiler drops the check of a length that is the allocated size, or is computed from the same.
-bool is_unrelated(const Argument& length, const binary::Call& allocation) {
-  const auto is_from_outside = [](const Argument& one) {
-    return one.kind == Argument::Kind::unbounded || one.kind == Argument::Kind::tested;
-  };
-  return is_from_outside(length) &&
-         std::ranges::none_of(std::span(allocation.arguments).first(2), [&](const Argument& size) {
-           return is_from_outside(size) && size.value == length.value;
-         });
+bool is_from_outside(const Argument& one) {
+  return one.kind == Argument::Kind::unbounded || one.kind == Argument::Kind::tested;
 }
+
+// A compiler drops the check of a length that is the allocated size.
+bool is_allocated_size(const Argument& length, const std::vector<Argument>& sizes) {
+  return std::ranges::any_of(sizes, [&](const Argument& size) {
+    return is_from_outside(size) && is_from_outside(length) && size.value == length.value &&
+           size.is_offset == length.is_offset;
+  });
+}
+
+// Stands for the name of a call whose length may have been computed like the allocated size.
+constexpr std::string_view maybe_proven = "?";
 
 constexpr std::string_view remedy =
     "writes unchecked to a buffer whose size is known at run time; "
@@ -77,16 +84,20 @@ void judge_call(const Body& body, const binary::SymbolUse& use, std::string_view
     sites.counts_for(body.function).proofs += is_fixed ? 0 : 1;
     return;
   }
-  const binary::Call* allocation = allocation_of(body, buffer);
+  const std::vector<Argument> sizes = allocated_sizes(body, buffer);
+  const bool is_on_heap = !sizes.empty();
   const bool is_on_stack = buffer.kind == Argument::Kind::in_frame && body.stack.variable_step;
   const Argument& amount = call->arguments.at(writer->second.amount);
   const bool takes_length = writer->second.size != 2;
-  if (is_checked && size.value == UINT64_MAX && (allocation || is_on_stack)) {
+  if (is_checked && size.value == UINT64_MAX && (is_on_heap || is_on_stack)) {
     --sites.counts_for(body.function).protected_sites; // it was counted as a checked call
     sites.doubtful.push_back({body.function, use.address, use.name});
-  } else if (!is_checked && (takes_length ? allocation && is_unrelated(amount, *allocation)
-                                          : (allocation || is_on_stack) && !is_constant(amount))) {
-    sites.doubtful.push_back({body.function, use.address, use.name});
+  } else if (is_checked || is_constant(amount)) {
+    return;
+  } else if (takes_length ? is_on_heap && !is_allocated_size(amount, sizes)
+                          : is_on_heap || is_on_stack) {
+    sites.doubtful.push_back({body.function, use.address,
+                              takes_length && !is_from_outside(amount) ? maybe_proven : use.name});
   }
 }
 
@@ -114,7 +125,11 @@ void conclude(const FileScan& file, SiteCounter& sites) {
   check_other_uses(file, sites, FortifyLevel::formats);
   const Counts counts = sites.in_scope();
   for (const Position& call : sites.doubtful) {
-    if (!call.label.starts_with("mem") || counts.proofs == 0) {
+    if (call.label == maybe_proven && counts.proofs == 0) {
+      sites.add_blind_spot(call, "no check shows level 3, and a write to a new buffer has none, "
+                                 "perhaps as the compiler proved it safe");
+    } else if ((call.label != maybe_proven && !call.label.starts_with("mem")) ||
+               counts.proofs == 0) {
       sites.miss({call.function, call.address}, remedy);
     }
   }
@@ -122,7 +137,8 @@ void conclude(const FileScan& file, SiteCounter& sites) {
     sites.note = counted(counts.proofs, "check") + " with a size that is known only at run time";
   } else if (counts.proofs == 0 && sites.in_scope().unprotected_sites > counts.unprotected_sites) {
     sites.cause = "no check has a size that is known only at run time, as with -D_FORTIFY_SOURCE=2";
-  } else if (counts.protected_sites > 0 && sites.in_scope().unprotected_sites == 0) {
+  } else if (counts.protected_sites > 0 && sites.in_scope().unprotected_sites == 0 &&
+             !sites.blind_spot) {
     sites.note = "no call shows whether the level is 2 or 3";
   }
 }
