@@ -43,8 +43,8 @@ std::vector<Origin> OriginFinder::find(const Step& use, std::size_t index, Dista
   }
   _farthest = farthest;
   _paths.clear();
-  for (const Visit& visit : _visits) {
-    _nodes[visit.path.index].last_visit = none;
+  for (const Visit& earlier : _visits) {
+    _nodes[earlier.path.index].last_visit = none;
   }
   _visits.clear();
   go_before({index, *location});
@@ -67,12 +67,21 @@ std::optional<OriginFinder::Location> OriginFinder::copied_by(const Step& step) 
   return std::nullopt;
 }
 
-bool OriginFinder::is_new(const Path& path) {
+// Returns whether the search goes on along this path, as it has not been here before.
+bool OriginFinder::visit(const Path& path) {
+  // On a loop that the program never takes, the stack pointer can move on for ever.
+  constexpr int most_offsets = 8;
   std::uint32_t& last = _nodes[path.index].last_visit;
-  for (std::uint32_t visit = last; visit != none; visit = _visits[visit].earlier) {
-    if (_visits[visit].path == path) {
+  int offsets = 0;
+  for (std::uint32_t one = last; one != none; one = _visits[one].earlier) {
+    if (_visits[one].path == path) {
       return false;
     }
+    offsets += _visits[one].path.location.offset ? 1 : 0;
+  }
+  if (path.location.offset && offsets == most_offsets) {
+    _origins.push_back({from_outside, std::min(path.index, _steps.size() - 1), Distance::far});
+    return false;
   }
   _visits.push_back({path, std::exchange(last, static_cast<std::uint32_t>(_visits.size()))});
   return true;
@@ -80,21 +89,10 @@ bool OriginFinder::is_new(const Path& path) {
 
 // Queues the steps that can run just before this one.
 void OriginFinder::go_before(Path path) {
-  if (!is_new(path)) {
+  if (!visit(path)) {
     return;
   }
-  // On a loop that the program never takes, the stack pointer can move on for ever.
-  constexpr int most_offsets = 8;
   const Node& node = _nodes[path.index];
-  int offsets = 0;
-  for (auto visit = node.last_visit; path.location.offset && visit != none;
-       visit = _visits[visit].earlier) {
-    offsets += _visits[visit].path.location.offset ? 1 : 0;
-  }
-  if (offsets > most_offsets) {
-    _origins.push_back({from_outside, path.index, Distance::far});
-    return;
-  }
   for (std::uint32_t jump = node.first_jump; jump != none; jump = _nodes[jump].next_jump) {
     _paths.push_back({jump, path.location, path.distance});
   }
@@ -103,7 +101,7 @@ void OriginFinder::go_before(Path path) {
   } else if (_steps[path.index - 1].kind < Step::Kind::jump) {
     _paths.push_back({path.index - 1, path.location, path.distance});
   } else if (node.first_jump == none && _farthest == Distance::far &&
-             is_new({_steps.size(), path.location})) {
+             visit({_steps.size(), path.location})) {
     // What no branch leads to is a case of a switch.
     for (const std::size_t jump : _computed_jumps) {
       _paths.push_back({jump, path.location, Distance::far});

@@ -61,7 +61,7 @@ private:
     std::uint32_t earlier = none; // at the same step
   };
 
-  bool is_new(const Path& path);
+  bool visit(const Path& path);
   std::optional<Location> copied_by(const Step& step) const;
   void go_before(Path path);
   void walk(Path path);
