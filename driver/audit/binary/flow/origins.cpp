@@ -4,6 +4,7 @@ namespace flagcost::binary {
 namespace {
 
 constexpr std::size_t work_per_step = 256;
+constexpr std::size_t most_work = 1U << 25U; // a nameless stretch can have millions of steps
 constexpr Step from_outside{.kind = Step::Kind::exit};
 
 } // namespace
@@ -11,7 +12,7 @@ constexpr Step from_outside{.kind = Step::Kind::exit};
 OriginFinder::OriginFinder(std::span<const Step> steps, const CallingConvention& convention,
                            std::span<const Address> stops)
     : _steps(steps), _convention(convention), _stops(stops), _nodes(steps.size() + 1),
-      _work_left(work_per_step * steps.size()) {
+      _work_left(std::min(work_per_step * steps.size(), most_work)) {
   _nodes[0].starts_block = true;
   for (auto index = static_cast<std::uint32_t>(steps.size()); index-- > 0;) {
     const Step& step = steps[index];
