@@ -28,6 +28,7 @@ library() { # NAME BARE_OBJECT...
   cc -shared -s -fvisibility=hidden -Wl,--version-script=<(echo '{ global: main; local: *; };') objects/*.o -o "root/opt/app/$1"
 }
 program() { "${CC:-cc}" "${hardened[@]}" -s "$root"/workloads/coremark-like/*.c "$root"/workloads/common/*.c "${@:2}" -o "root/opt/app/$1"; }
+# shellcheck disable=SC2120 # a planted loss passes flags
 i386() { echo 'int f(void) { return 0; }' | cc -m32 -nostdlib -shared -fPIC -xc - "$@" -o root/opt/app/lib32.so; }
 echo 'package main; func main() { println() }' >main.go
 agent() { GOCACHE=$work/go go build -ldflags=-s "$@" -o root/opt/app/agent main.go; }

@@ -32,6 +32,7 @@ verdict "A file of $(($(stat -Lc %s "$large") / 1000000)) MB: $own ms against $s
 echo 'int main(void) { return 0; }' | cc -O2 -xc - -o "$work/program"
 for count in 1000 10000; do
   mkdir "$work/$count"
+  # shellcheck disable=SC2016
   seq -f "$work/$count/%g" $count | xargs sh -c 'tee "$@" <"$0" >/dev/null' "$work/program"
   read -r "seconds_$count" "megabytes_$count" < <(best_of_three "$flagcost" audit "$work/$count" --summary)
 done
