@@ -43,6 +43,25 @@ std::string report_of(const Sandbox& box, const std::string& file) {
 
 } // namespace
 
+TEST_CASE("a study says how many more calls FORTIFY checks at level 3") {
+  const Sandbox box;
+  box.write("app/app.c", R"(#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+int main(int argc, char** argv) {
+  char fixed[4096];
+  char* sized = malloc(4096 * (size_t)argc);
+  strcpy(fixed, argv[0]);
+  strcpy(sized, argv[argc - 1]);
+  return puts(strcmp(fixed, sized) ? "differ" : "equal") < 0;
+})");
+  box.run("--src app --build 'cc -O2 app.c -o app' --run ./app -o r.db -v baseline -v fortify-2 "
+          "-v fortify-3")
+      .exits(0);
+  CHECK_THAT(report_of(box, "r.db"),
+             Contains("FORTIFY checks 2 calls at level 3, against 1 under fortify-2: +100%"));
+}
+
 TEST_CASE("none turns a project's hardening off, and the report says what each column keeps") {
   const Sandbox box;
   box.write("app/app.c", buffer_source);
