@@ -68,7 +68,8 @@ struct Fates {
   std::size_t kept = 0; // they were protected, and still are
 };
 
-Fates fates_of(const Side& before, const Side& after) {
+// The sites of each function, before and after.
+auto sites_by_name(const Side& before, const Side& after) {
   std::map<std::string_view, std::array<FunctionSites, 2>> functions;
   for (std::size_t i = 0; const Side* side : {&before, &after}) {
     for (const FunctionSites& part : side->finding.functions) {
@@ -78,6 +79,10 @@ Fates fates_of(const Side& before, const Side& after) {
     }
     ++i;
   }
+  return functions;
+}
+
+Fates fates_of(const Side& before, const Side& after) {
   // A stripped file names only some functions, so one that it lacks may be among its nameless ones.
   const bool are_all_misses_named = nameless_misses(before) == 0;
   // Fingerprints can agree by chance, so they show a loss only if the counts do too.
@@ -85,7 +90,7 @@ Fates fates_of(const Side& before, const Side& after) {
       after.finding.unprotected_sites() > before.finding.unprotected_sites();
   Fates fates;
   std::size_t closed_gaps = 0;
-  for (const auto& [name, sites] : functions) {
+  for (const auto& [name, sites] : sites_by_name(before, after)) {
     const auto& [then, now] = sites;
     const bool is_named = !audit::is_fingerprint(name);
     const bool is_new_gap = then.unprotected_sites == 0 && now.unprotected_sites > 0;
@@ -148,33 +153,10 @@ bool misses_demand(const Finding& was, const Finding& is, const Demands& demands
          ((has_more_gaps || has_vanished) && contains(demands.no_more_gaps, is.mitigation));
 }
 
-} // namespace
-
-double share_protected(const Finding& finding) {
-  const auto sites = static_cast<double>(std::max<std::uint64_t>(finding.total_sites, 1));
-  return finding.proofs == 0 ? 0 : 1 - static_cast<double>(finding.unprotected_sites()) / sites;
-}
-
-Assessment assess(const Side& before, const Side& after, const Demands& demands) {
+Assessment assess_by_function(const Side& before, const Side& after, const Demands& demands) {
   const Finding& was = before.finding;
   const Finding& is = after.finding;
-  if (misses_demand(was, is, demands)) {
-    return {Loss{fates_of(before, after).flipped}};
-  }
   const bool has_more_misses = is.unprotected_sites() > was.unprotected_sites();
-  if (was.proofs > 0 && is.reach == Reach::needs_decoder) {
-    return {Loss{}};
-  }
-  if (was.reach != Reach::checked || is.reach != Reach::checked) {
-    const bool may_have_had_it = was.proofs > 0 || was.reach == Reach::needs_names;
-    return {.doubt = may_have_had_it && is.reach == Reach::needs_names ? is.note : ""};
-  }
-  if (audit::mitigation_named(was.mitigation).any_miss_is_a_loss) {
-    return {new_misses(was, is)};
-  }
-  if (was.proofs == 0) {
-    return {};
-  }
   Fates fates = fates_of(before, after);
 
   // Inferring has two effects. A lost flag mostly leaves fewer sites rather than unprotected ones.
@@ -214,6 +196,32 @@ Assessment assess(const Side& before, const Side& after, const Demands& demands)
     return {loss};
   }
   return {.doubt = doubt_about(before, after, fates, has_dwindled)};
+}
+
+} // namespace
+
+double share_protected(const Finding& finding) {
+  const auto sites = static_cast<double>(std::max<std::uint64_t>(finding.total_sites, 1));
+  return finding.proofs == 0 ? 0 : 1 - static_cast<double>(finding.unprotected_sites()) / sites;
+}
+
+Assessment assess(const Side& before, const Side& after, const Demands& demands) {
+  const Finding& was = before.finding;
+  const Finding& is = after.finding;
+  if (misses_demand(was, is, demands)) {
+    return {Loss{fates_of(before, after).flipped}};
+  }
+  if (was.proofs > 0 && is.reach == Reach::needs_decoder) {
+    return {Loss{}};
+  }
+  if (was.reach != Reach::checked || is.reach != Reach::checked) {
+    const bool may_have_had_it = was.proofs > 0 || was.reach == Reach::needs_names;
+    return {.doubt = may_have_had_it && is.reach == Reach::needs_names ? is.note : ""};
+  }
+  if (audit::mitigation_named(was.mitigation).any_miss_is_a_loss) {
+    return {new_misses(was, is)};
+  }
+  return was.proofs == 0 ? Assessment() : assess_by_function(before, after, demands);
 }
 
 } // namespace flagcost::diff

@@ -44,9 +44,11 @@ std::vector<Item> take_items(const std::shared_ptr<FileTree>& tree) {
   for (const auto& [place, entry] : tree->entries) {
     if (entry.kind.content != Content::other) {
       items.push_back({member_at(tree, place), entry});
-      items.back().member.package = tree->is_package
-                                        ? binary::file_name_of(tree->path)
-                                        : (packages.contains(place) ? packages.at(place) : "");
+      if (tree->is_package) {
+        items.back().member.package = binary::file_name_of(tree->path);
+      } else if (packages.contains(place)) {
+        items.back().member.package = packages.at(place);
+      }
     }
   }
   std::erase_if(tree->entries,
