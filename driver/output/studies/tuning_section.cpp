@@ -103,7 +103,8 @@ std::string conclude(const TuningOutcome& outcome, const Table& table) {
     return conclude_from_winner(outcome, table);
   }
   if (!find_by(tuning.trials, Status::ok, &TuningTrial::status)) {
-    return tuning.trials.empty() ? "No candidate was tried." : "No candidate could be measured.";
+    return tuning.trials.empty() ? "No candidate applies to this workload."
+                                 : "No candidate could be measured.";
   }
   if (const auto unclear = filtered(tuning.trials, &TuningTrial::is_unclear); !unclear.empty()) {
     return fmt::format("It could not tell whether other flags help: the trials of {} were too "

@@ -170,8 +170,9 @@ void search_exemptions(const Plan& plan, const Results& first, const RunOptions&
                               progress);
       }
     } catch (const OutOfTime&) {
+      // What this round has shown so far still counts.
       tuning.ran_out_of_time = true;
-      break;
+      sites.clear();
     }
     std::ranges::stable_sort(trials, std::greater(), &ExemptionTrial::gain);
     append(gains, filtered(trials, &ExemptionTrial::is_shown));
