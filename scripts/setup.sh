@@ -20,6 +20,14 @@ run_packages=(
 # shellcheck disable=SC2034 # for the scripts that source this one
 catch2_package=$(grep -qs bookworm /etc/os-release && echo catch2 || echo libcatch2-dev)
 
+# Debian 12's older rustc cannot build its standard library without downloads.
+# shellcheck disable=SC2034 # for the scripts that source this one
+if grep -qs bookworm /etc/os-release; then
+  rust_packages=(rustc-web cargo-web rust-web-src)
+else
+  rust_packages=(rustc cargo rust-src)
+fi
+
 # Installs those of the named packages that are missing, as root or through sudo.
 install_packages() {
   if ! command -v dpkg-query >/dev/null; then

@@ -46,7 +46,7 @@ add_subdirectory(workloads)
 flagcost_tests(workloads workload_code)
 flagcost_tests(program flagcost_store flagcost_host SQLiteCpp)
 add_dependencies(test_program flagcost flagcost-launcher flagcost-shim flagcost-tracer flagcost-constructs
-                 flagcost-clock)
+                 flagcost-clock flagcost-variables)
 flagcost_tests(stats flagcost_stats)
 flagcost_tests(recipe flagcost_mitigations)
 flagcost_tests(source flagcost_source)

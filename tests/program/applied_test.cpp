@@ -94,6 +94,14 @@ TEST_CASE("flags that a later flag undoes are not-applied") {
   CHECK(reply.cell("off").at("audit") == "absent");
 }
 
+TEST_CASE("a run or a set-up that compiles its program again is not-applied") {
+  const auto [setup, run] = GENERATE(table<std::string, std::string>(
+      {{"true", "cc app.c -o app && ./app"}, {"cc app.c -o app", "./app"}}));
+  const Reply reply =
+      Sandbox().project(fmt::format("-v retpoline --setup '{}'", setup), "cc app.c -o app", run);
+  check_failed(reply.exits(3).cell("retpoline"), "not-applied", "the run makes app again");
+}
+
 TEST_CASE("running the system's program is not-applied") {
   const Sandbox box;
   const std::string build = "cc app.c -o app && cc app.c -o sort";

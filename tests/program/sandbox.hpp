@@ -24,6 +24,11 @@ struct Reply {
   Json cell(const std::string& variant, std::size_t row = 0) const;
 };
 
+// The first workload's build in a JSON report.
+inline Json build_of(const Reply& reply, const std::string& variant) {
+  return reply.json().at("workloads").at(0).at("builds").at(variant);
+}
+
 // The cell has this status, a reason with these words, and no number.
 void check_failed(const Json& cell, const std::string& status, const std::string& words);
 

@@ -49,10 +49,6 @@ const std::string link_app =
 const std::string on_tally = "--recipes tally.toml --rebuild tally ";
 const std::string with_cost = R"(--metric 'cost:ms:lower:^cost: (\S+)' )";
 
-Json build_of(const Reply& reply, const std::string& variant) {
-  return reply.json().at("workloads").at(0).at("builds").at(variant);
-}
-
 std::string notes_of(const Reply& reply) {
   return reply.json().at("notes").dump();
 }

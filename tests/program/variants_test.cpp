@@ -57,7 +57,7 @@ bool kernel_lacks(const std::string& variant) {
 Strings unsupported_by(const std::string& compiler) {
   const Sandbox box;
   box.write("app/app.cpp", assorted_source);
-  const Strings names = built_in_variants(box);
+  const Strings names = without(built_in_variants(box), {"overflow-checks"}); // it is for Rust
   REQUIRE(names.front() == "baseline");
   const Reply reply = box.project(fmt::format("--cc {} --runs 1 --method alternate -v {}", compiler,
                                               join({names.begin() + 1, names.end()}, " -v ")),

@@ -49,6 +49,10 @@ preparing... |     0.1% | 1,000.50   |     999,500.25 | 9.0% |  0.01 | :wavy_das
 constexpr std::string_view pyperf_report = R"({"metadata": {"name": "json loads", "unit": "second"},
  "benchmarks": [{"runs": [{"warmups": [[1, 9e-6], [2, 5e-6], [2, 1e-6], [2, 3e-6]]}]}]})";
 
+constexpr std::string_view criterion_report =
+    R"({"group_id": "sort", "full_id": "sort/a b"}{"iters": [1.0, 3.0], "times": [100.0, 500.0]}
+{"full_id": "idle"}{"iters": [], "times": []})";
+
 Strings values_in(HarnessId harness, std::string_view report) {
   return transformed(suites::read_report(harness, report), [](const Benchmark& one) {
     return one.failure ? fmt::format("{}: {}", one.name, name_of(one.failure->status))
@@ -68,6 +72,8 @@ TEST_CASE("each harness's report gives its benchmarks in nanoseconds") {
         Strings{"a <1>: 1.5e+06 ns", "b: wrong-output", "three: run-failed", "four: unsupported"});
   CHECK(values_in(HarnessId::nanobench, nanobench_report) ==
         Strings{"a | b: 0.25 ns", "x`y: 1000.5 ns", "gone: run-failed", "slow: 2e+09 ns/byte"});
+  CHECK(values_in(HarnessId::criterion, criterion_report) ==
+        Strings{"sort/a b: 150 ns", "idle: run-failed"});
   CHECK(values_in(HarnessId::pyperf, pyperf_report) == Strings{"json loads: 2000 ns"});
   CHECK(values_in(HarnessId::pyperf, replace_all(pyperf_report, "[2, 3e-6]", "[4, 3e-6]")) ==
         Strings{"json loads: 3000 ns"});
@@ -87,6 +93,7 @@ TEST_CASE("a damaged report gives an error, or benchmarks that are sound") {
       {HarnessId::catch2, catch2_report},
       {HarnessId::nanobench, nanobench_report},
       {HarnessId::pyperf, pyperf_report},
+      {HarnessId::criterion, criterion_report},
   }));
   std::mt19937 random(3);
   std::size_t unsound = 0;

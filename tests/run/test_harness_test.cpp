@@ -1,6 +1,7 @@
 #include "helpers/helpers.hpp"
 #include "measure/breakage/diagnostics.hpp"
 #include "measure/breakage/fault.hpp"
+#include "measure/breakage/panics.hpp"
 #include "measure/suites/test_harness.hpp"
 
 #include <random>
@@ -43,6 +44,32 @@ constexpr std::string_view prove_output =
     "t/b.t (Wstat: 0 Tests: 2 Failed: 1)\n  Failed test:  2\n"
     "t/d.t (Wstat: 0 Tests: 1 Failed: 0)\n  TODO passed:   1\nResult: FAIL\n";
 
+constexpr std::string_view libtest_output = R"(test early ... ok
+     Running unittests src/lib.rs (target/release/deps/app-1f2e)
+
+running 4 tests
+test sums::wrap ... FAILED
+test sums::stop - should panic ... ok
+test slow ... ignored, it needs a network
+test old ... FAILED
+
+failures:
+
+---- sums::wrap stdout ----
+test printed ... ok
+
+thread 'sums::wrap' (4711) panicked at src/a b.rs:12:5:
+attempt to add with overflow
+---- old stdout ----
+thread 'main' panicked at 'it's: 1', src/old.rs:3:9
+
+test result: FAILED. 1 passed; 2 failed; 1 ignored
+   Doc-tests app
+
+running 1 test
+test src/lib.rs - sum (line 3) ... ok
+)";
+
 constexpr std::string_view compiler_output = R"(In function 'strcpy',
     inlined from 'copy' at /b/t.c:9:3,
     inlined from 'main' at /b/t.c:12:3:
@@ -81,6 +108,8 @@ TEST_CASE("each harness's output gives its tests by name") {
   CHECK(tests_in(prove_output, "prove") == Strings{"t/a.t+", "t/b.t-", "t/c.t?", "t/d.t+"});
   CHECK(tests_in("PASS: a\nXFAIL: b\nFAIL: c\n1 of 3 tests failed\n", "Automake") ==
         Strings{"a+", "b+", "c-"});
+  CHECK(tests_in(libtest_output, "libtest") ==
+        Strings{"sums::wrap-", "sums::stop+", "slow?", "old-", "src/lib.rs - sum (line 3)+"});
   CHECK(tests_in("ok\nPASS: a\nall is well\n", "").empty());
 }
 
@@ -101,10 +130,22 @@ TEST_CASE("a compiler's messages give the project's line, the option and the wor
         Strings{"t.c:4 -Wunused-result unused", "u.c:7  undefined reference to `absent'"});
 }
 
+TEST_CASE("a panic of Rust gives its test, its line and its words, in the old form and the new") {
+  const TemporaryFolder tree;
+  const auto panics = breakage::panics_in(libtest_output, {tree.path(), tree.path()});
+  CHECK(transformed(panics,
+                    [](const breakage::Fault& one) {
+                      return fmt::format("{}{}:{} {}", one.commands.at(0), one.cause.place.file,
+                                         one.cause.place.line, one.cause.text);
+                    }) == Strings{"sums::wrap src/a b.rs:12 panicked: attempt to add with overflow",
+                                  "old src/old.rs:3 panicked: it's: 1"});
+}
+
 TEST_CASE("damaged output gives tests with keys of their own, and never an error") {
+  const TemporaryFolder empty;
   std::mt19937 random(3); // NOLINT(cert-msc32-c,cert-msc51-cpp)
   for (const std::string_view sample :
-       {ctest_output, tap_output, junit_output, prove_output, compiler_output}) {
+       {ctest_output, tap_output, junit_output, prove_output, libtest_output, compiler_output}) {
     for (int round = 0; round < 200; ++round) {
       std::string text(sample);
       for (unsigned edit = 0; edit < 4; ++edit) {
@@ -112,12 +153,13 @@ TEST_CASE("damaged output gives tests with keys of their own, and never an error
                                             : text.substr(random() % text.size(), random() % 80);
         text.replace(random() % text.size(), random() % 8, piece);
       }
-      for (const auto* harness :
-           {&suites::ctest, &suites::automake, &suites::junit, &suites::prove, &suites::tap}) {
+      for (const auto* harness : {&suites::ctest, &suites::automake, &suites::junit, &suites::prove,
+                                  &suites::tap, &suites::libtest}) {
         const Strings keys =
             transformed(read_tests(*harness, {text, {}, "/b"}), &suites::Test::key);
         REQUIRE(distinct(keys) == keys);
       }
+      REQUIRE_NOTHROW(breakage::panics_in(text, {empty.path(), empty.path()}));
       REQUIRE_NOTHROW(breakage::diagnostics_in({{"/b", {}, text, true}}, {"/b", "/b"}));
     }
   }

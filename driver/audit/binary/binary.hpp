@@ -120,9 +120,11 @@ struct Function {
   bool size_is_inferred = false; // no unwind record or symbol gives its size
   bool is_cold_part = false;     // it runs in the frame of the function that it was split from
   bool is_main = false;
-  bool may_be_data = false; // it has neither a name nor a record, and is not all instructions
+  bool checks_overflow = false; // it is Rust, and can panic because its arithmetic overflows
+  bool may_be_data = false;     // it has neither a name nor a record, and is not all instructions
 
   Address end() const { return address + size; }
+  bool is_of_rust_library() const { return owner == Owner::runtime && language == Language::rust; }
 };
 
 // What a linked file tells the loader about the libraries that it needs.

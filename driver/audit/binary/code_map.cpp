@@ -10,6 +10,9 @@ CodeMap::CodeMap(const fs::path& program)
     : _name(program.filename()), _binary(read_binary(program)),
       _reader(_binary.architecture->make_reader(_binary)) {
   find_functions(_binary);
+  if (_binary.has_rust_code) {
+    find_languages(_binary);
+  }
 }
 
 std::optional<Address> CodeMap::address_of(std::uint64_t offset) const {
@@ -33,7 +36,9 @@ const CodeMap::Routine* CodeMap::routine_at(Address address) const {
                                  ? fmt::format("{}+{:#x}", _name, function->address)
                                  : plain_name(function->name),
                      .address = function->address,
-                     .is_plt = function->owner == Owner::plt};
+                     .is_plt = function->owner == Owner::plt,
+                     .is_rust = function->language == Language::rust,
+                     .is_of_rust_library = function->is_of_rust_library()};
     _reader->describe(*function, entry->second);
   }
   return &entry->second;
@@ -79,7 +84,10 @@ Strings CodeMap::names() const {
 }
 
 std::string plain_name(std::string_view symbol) {
-  return demangled(symbol.substr(0, symbol.find('.', 1)));
+  // Rust's older names have dots within them.
+  const std::size_t end =
+      language_of(symbol) == Language::rust ? symbol.find(".llvm.") : symbol.find('.', 1);
+  return demangled(symbol.substr(0, end));
 }
 
 } // namespace flagcost::binary

@@ -40,6 +40,8 @@ public:
     Address address = 0;
     bool is_thunk = false;
     bool is_plt = false;
+    bool is_rust = false;
+    bool is_of_rust_library = false;
     std::vector<Branch> branches; // sorted by address
     // Its first few instructions, as long as they run once per call. Each has its address, and the
     // number of words that lie on top of the return address there.

@@ -44,6 +44,12 @@ FileAudit audit_binary(const std::string& path, Binary binary, const Options& op
     find_units(binary);
     find_languages(binary);
   }
+  const bool has_rust_library =
+      std::ranges::any_of(binary.functions, &Function::is_of_rust_library);
+  for (Function& function :
+       options.judges_rust_library ? binary.functions : std::span<Function>()) {
+    function.owner = function.is_of_rust_library() ? Owner::program : Owner::runtime;
+  }
   const FileScan file = scan_file(binary, options);
   const Strings lasting_names = options.counts_by_function ? lasting_names_in(binary) : Strings();
   FileAudit audit{.path = path,
@@ -61,7 +67,8 @@ FileAudit audit_binary(const std::string& path, Binary binary, const Options& op
                   .debug_file = binary.debug_file,
                   .has_decoder = binary.architecture != nullptr,
                   .code_was_read = reads_code,
-                  .is_toolchain_runtime = binary.is_toolchain_runtime()};
+                  .is_toolchain_runtime = binary.is_toolchain_runtime(),
+                  .has_rust_library = has_rust_library};
   if (options.counts_by_function) {
     add_counts_by_function(file, lasting_names, audit);
   }

@@ -30,6 +30,7 @@ struct Mitigation {
   std::string_view protected_by;
   std::string_view not_proven;
   const binary::Architecture* only_on = nullptr; // null if it applies to every architecture
+  bool is_only_for_rust = false;
 
   Needs needs = Needs::nothing;
   // A file may have no certain site, but code that might need the mitigation (`Counts::hints`). If
@@ -121,7 +122,8 @@ struct FileAudit {
   bool has_decoder = true;   // the code of its architecture can be read
   bool code_was_read = true; // otherwise its functions and bytes are not known
   bool is_toolchain_runtime = false;
-  Languages languages; // of its code in the scope
+  bool has_rust_library = false; // code of Rust's standard library is linked in
+  Languages languages;           // of its code in the scope
   Language main_language = Language::unknown;
 };
 
@@ -133,6 +135,8 @@ struct Options {
   bool counts_by_function = false;
   const binary::DebugFiles* debug_files = nullptr;
   bool wants_hash = true;
+  // The code of Rust's standard library stands in for the program's.
+  bool judges_rust_library = false;
   bool wants_languages = false; // even if no mitigation needs the code
 
   // Whether the mitigations leave the code unread.

@@ -87,6 +87,9 @@ const Remedies* remedies_of(Language language) {
 } // namespace
 
 bool exists_in(Language language, const Mitigation& mitigation) {
+  if (mitigation.is_only_for_rust) {
+    return language == Language::rust;
+  }
   const Remedies* remedies = remedies_of(language);
   return !remedies || mitigation.needs_only_headers() || remedies->contains(mitigation.name);
 }

@@ -29,6 +29,7 @@
   ENTRY(ubsan_bounds)                                                                              \
   ENTRY(ubsan_overflow)                                                                            \
   ENTRY(ubsan_object_size)                                                                         \
+  ENTRY(overflow_checks)                                                                           \
   ENTRY(zero_init)                                                                                 \
   ENTRY(zero_regs)                                                                                 \
   ENTRY(frame_pointer)                                                                             \

@@ -149,7 +149,9 @@ void conclude(const FileScan& file, SiteCounter& sites) {
       (!sites.unverifiable || (sites.only_lacks_sites && lacking > glue_ratio * with)) &&
       !sites.blind_spot;
   if (sites.is_not_applicable) {
-    sites.note = "it does not exist for " + join(names, " or ");
+    sites.note = sites.mitigation->is_only_for_rust
+                     ? "only Rust has it"
+                     : "it does not exist for " + join(names, " or ");
   } else if (lacking > with / 10 && sites.in_scope().total() > 0) {
     sites.note = join(distinct({sites.note, "not counted: the code in " + join(names, " and ") +
                                                 ", for which it does not exist"}),

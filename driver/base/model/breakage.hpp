@@ -20,11 +20,12 @@ enum class Check : std::uint8_t {
   symbol, // the loader could not bind one
   hang,
   crash, // any other signal
+  panic, // of Rust
 };
 
 constexpr auto enum_names(Check /*type*/) {
-  return std::array{"none", "fortify", "canary", "assertion", "ubsan",
-                    "kcfi", "dlopen",  "symbol", "hang",      "crash"};
+  return std::array{"none",   "fortify", "canary", "assertion", "ubsan", "kcfi",
+                    "dlopen", "symbol",  "hang",   "crash",     "panic"};
 }
 
 struct StackFrame {

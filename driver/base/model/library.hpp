@@ -10,6 +10,11 @@ namespace flagcost {
 // Stands in --rebuild for every library that the run loads.
 constexpr std::string_view all_libraries = "all";
 
+// The name of Rust's standard library, which is linked into each program and not loaded.
+constexpr std::string_view rust_library = "std";
+// What lists of files call it.
+constexpr std::string_view rust_library_file = "Rust's std";
+
 // Flags that a library cannot take as they are. It does not get them from the shim.
 struct FlagException {
   std::string pattern; // matches such a flag

@@ -44,7 +44,9 @@ struct BuildRecord {
   Strings unhardened_libraries; // all that were not rebuilt, whatever their maker gave them
   // What those of them have of the promised mitigations, as far as they could be audited.
   std::map<std::string, std::vector<Finding>> other_libraries;
-  Strings own_hardening; // the project's own hardening flags that the variant's leave in force
+  Strings own_hardening;     // the project's own hardening flags that the variant's leave in force
+  std::string rust_compiler; // its version, if the build has compiled Rust
+  Strings rust_flags;        // the variant's, as that compiler spells them
   Strings inputs; // the user's files that the run names and reads, each with its size and hash
   std::vector<Finding> coverage; // for the mitigations that the variant promises
   std::vector<Finding> survey;   // for every mitigation, if the variant is prebuilt

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "base/model/variables.hpp"
 #include "base/support/enum_names.hpp"
 #include "base/support/files.hpp"
 
@@ -28,11 +29,12 @@ struct Flags {
   Strings compile; // these are given to the link too
   Strings link;
   std::vector<LinkSource> link_sources;
+  Strings rust; // for rustc, whose links get the others too
 
   bool operator==(const Flags&) const = default;
 
   Strings link_source_labels() const { return transformed(link_sources, &LinkSource::label); }
-  // The flags of the compiler and of the linker, and the labels of the link sources.
+  // The flags of the C compiler and of the linker, and the labels of the link sources.
   Strings all() const {
     Strings words = compile;
     append(words, link);
@@ -71,7 +73,7 @@ struct Variant {
   Strings mitigations;    // what the audit must find
   Strings turns_off;      // the mitigations that it takes away from the compiler or the project
   Strings left_out;       // the parts of its set that its compiler lacks, each with the reason
-  Strings settings;       // of the running process, such as "ssbd"
+  Strings settings;       // of the running process: those such as "ssbd", and its variables
   std::string prebuilt;   // if it was built elsewhere, the folder that holds the build
   bool requested = false; // the user named it, and did not just get it with a study
   AblationRole ablation;
@@ -85,6 +87,7 @@ struct Variant {
   // are not stored. `set` is empty for NAME=FLAGS, which no expression can refer to.
   std::string set;
   std::string named_compiler;
+  Strings not_for_rust; // its parts that change the code of C, but not that of Rust; not stored
 
   bool is_baseline() const { return name == baseline; }
   bool is_prebuilt() const { return !prebuilt.empty(); }

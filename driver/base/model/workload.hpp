@@ -132,11 +132,13 @@ enum class HarnessId : std::uint8_t {
   google_benchmark,
   catch2,
   nanobench,
-  pyperf
+  pyperf,
+  criterion
 };
 
 constexpr auto enum_names(HarnessId /*type*/) {
-  return std::array{"auto", "none", "google-benchmark", "catch2", "nanobench", "pyperf"};
+  return std::array{"auto",      "none",   "google-benchmark", "catch2",
+                    "nanobench", "pyperf", "criterion"};
 }
 
 // The benchmarks of a suite that one run makes. Each part has rounds of its own.

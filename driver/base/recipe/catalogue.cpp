@@ -1,5 +1,7 @@
 #include "base/recipe/catalogue.hpp"
 
+#include "base/recipe/options.hpp"
+#include "base/recipe/variables.hpp"
 #include "base/support/shell_words.hpp"
 
 namespace flagcost::recipe {
@@ -20,6 +22,24 @@ const Definition& look_up(const std::vector<Definition>& all, const Reference& w
   return *find_by(all, wanted.name, &Definition::name);
 }
 
+// Variables come first, as in a shell. The flags for rustc are known by their form.
+Spellings spellings_of_words(const Strings& words) {
+  Spellings spellings{{"", {}}};
+  const auto flags = std::ranges::find_if_not(words, is_variable);
+  for (const std::string& word : std::ranges::subrange(words.begin(), flags)) {
+    add_setting(spellings[""].settings,
+                read_variable(name_of_variable(word), value_of_variable(word), fs::current_path()));
+  }
+  for (const std::string& flag : rust_options({flags, words.end()})) {
+    if (is_for_rustc(flag)) {
+      spellings[rust_key].rust_flags.push_back(flag);
+    } else {
+      spellings[""].flags.push_back(flag);
+    }
+  }
+  return spellings;
+}
+
 // Reads NAME=FLAGS or NAME@COMPILER=FLAGS.
 VariantRecipe variant_from_flags(const Reference& expression, std::size_t equals) {
   const std::string flags = expression.name.substr(equals + 1);
@@ -28,7 +48,7 @@ VariantRecipe variant_from_flags(const Reference& expression, std::size_t equals
     check_name(head.front());
     return VariantRecipe{.name = join(head, "@"),
                          .compiler = head.size() > 1 ? head.back() : "",
-                         .spellings = {{"", {.flags = split_words(flags)}}},
+                         .spellings = spellings_of_words(split_words(flags)),
                          .text = expression.name,
                          .stem = head.front(),
                          .is_from_flags = true};

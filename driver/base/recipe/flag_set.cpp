@@ -1,5 +1,6 @@
 #include "base/recipe/includes.hpp"
 #include "base/recipe/options.hpp"
+#include "base/recipe/variables.hpp"
 
 namespace flagcost::recipe {
 namespace {
@@ -8,7 +9,7 @@ namespace {
 // gives way to another part that turns the feature on.
 bool switches_off(const std::string& option) {
   return option.ends_with("=none") || option.ends_with("=no") || option.ends_with("=keep") ||
-         option.ends_with("=uninitialized");
+         option.ends_with("=uninitialized") || option.ends_with("=off");
 }
 
 void check_conflicts(const FlagSet& one, const FlagSet& other, const std::string& sum) {
@@ -23,6 +24,8 @@ void check_conflicts(const FlagSet& one, const FlagSet& other, const std::string
 void append_set(FlagSet& sum, const FlagSet& part) {
   append(sum.flags, part.flags);
   append(sum.link_flags, part.link_flags);
+  append(sum.rust_flags, part.rust_flags);
+  append_new(sum.not_for_rust, part.not_for_rust);
   for (const auto& source : part.link_sources) {
     if (std::ranges::count(sum.link_sources, source) == 0) {
       sum.link_sources.push_back(source);
@@ -30,13 +33,39 @@ void append_set(FlagSet& sum, const FlagSet& part) {
   }
   append_new(sum.mitigations, part.mitigations);
   append_new(sum.asked_only_of_programs, part.asked_only_of_programs);
-  append_new(sum.settings, part.settings);
+  for (const auto& setting : part.settings) {
+    add_setting(sum.settings, setting);
+  }
   append_new(sum.turns_off, part.turns_off);
   sum.turns_off = without(sum.turns_off, sum.mitigations);
   append_new(sum.left_out, part.left_out);
   sum.conflicts.insert(part.conflicts.begin(), part.conflicts.end());
   sum.lists_mitigations = sum.lists_mitigations || part.lists_mitigations;
   sum.unsupported = sum.unsupported ? sum.unsupported : part.unsupported;
+}
+
+[[noreturn]] void refuse_sum(const std::string& sum, const std::string& later,
+                             const std::string& earlier) {
+  fail("'{}' cannot be built: {} would replace {}. Measure the parts as separate variants", sum,
+       later, earlier);
+}
+
+// Where both lists set the same thing, the one that only switches it off gives way.
+void reconcile(Strings& earlier_flags, Strings& later_flags, const std::string& sum) {
+  for (const auto& earlier : single_options(earlier_flags)) {
+    for (const auto& later : single_options(later_flags)) {
+      if (earlier == later || !stem_of(later) || stem_of(later) != stem_of(earlier)) {
+        continue;
+      }
+      if (switches_off(later)) {
+        std::erase(later_flags, later);
+      } else if (switches_off(earlier)) {
+        std::erase(earlier_flags, earlier);
+      } else {
+        refuse_sum(sum, later, earlier);
+      }
+    }
+  }
 }
 
 // Appends the flags of an included variant. Throws Error if they would undo earlier ones.
@@ -48,22 +77,19 @@ void add_part(FlagSet& sum, FlagSet part, const std::string& name) {
   sum.asked_only_of_programs =
       without(sum.asked_only_of_programs, without(part.mitigations, part.asked_only_of_programs));
   part.asked_only_of_programs = without(part.asked_only_of_programs, of_all);
-  for (const auto& earlier : single_options(sum.flags)) {
-    for (const auto& later : single_options(part.flags)) {
-      if (earlier == later || !stem_of(later) || stem_of(later) != stem_of(earlier)) {
-        continue;
-      }
-      if (switches_off(later)) {
-        std::erase(part.flags, later);
-      } else if (switches_off(earlier)) {
-        std::erase(sum.flags, earlier);
-      } else {
-        fail("'{}' cannot be built: {} would replace {}. Measure the parts as separate variants",
-             name, later, earlier);
-      }
+  reconcile(sum.flags, part.flags, name);
+  reconcile(sum.rust_flags, part.rust_flags, name);
+  for (const auto& setting : part.settings) {
+    if (const auto replaced = add_setting(sum.settings, setting)) {
+      refuse_sum(name, setting, *replaced);
     }
   }
   append_set(sum, part);
+}
+
+bool is_only_for_linker(const std::string& option) {
+  return option.starts_with("-Wl,") || option.starts_with("-l") || option.starts_with("-L") ||
+         option.starts_with("-fuse-ld");
 }
 
 } // namespace
@@ -80,6 +106,7 @@ FlagSet spell(const Spellings& spellings, const Dialect& dialect,
     }
   }
   keys.push_back(dialect.architecture);
+  append(keys, dialect.architecture == "x86-64" ? Strings{rust_key} : Strings());
   for (const auto& key : keys) {
     if (spellings.contains(key)) {
       append_set(set, spellings.at(key));
@@ -87,6 +114,7 @@ FlagSet spell(const Spellings& spellings, const Dialect& dialect,
   }
   Strings all_flags = set.flags;
   append(all_flags, set.link_flags);
+  append(all_flags, set.rust_flags);
   append_new(set.mitigations,
              set.lists_mitigations ? Strings() : implied_by(all_flags, implications));
   return set;
@@ -115,7 +143,13 @@ FlagSet resolve(const Catalogue& catalogue, const VariantRecipe& variant, const 
            variant.name, name);
     }
   }
-  append_set(sum, spell(own_spellings(variant), dialect, catalogue.all().implications));
+  FlagSet own = spell(own_spellings(variant), dialect, catalogue.all().implications);
+  if (!variant.spellings.contains(rust_key) &&
+      !std::ranges::all_of(single_options(own.flags), is_only_for_linker)) {
+    const std::string& name = variant.defined_as.empty() ? variant.name : variant.defined_as;
+    own.not_for_rust = {variant.includes.empty() ? name : "the other flags of " + name};
+  }
+  append_set(sum, own);
   return sum;
 }
 

@@ -51,6 +51,8 @@ struct Removable {
       for (const FlagSet& set : std::views::values(member->spellings)) {
         append(options, single_options(set.flags));
         append(options, single_options(set.link_flags));
+        append(options, set.rust_flags);
+        append(options, set.settings);
       }
     }
   }
@@ -117,13 +119,20 @@ Spellings own_spellings(const VariantRecipe& variant) {
     });
   };
   Spellings spellings = variant.spellings;
+  bool has_lost_first_flag = false;
   for (FlagSet& set : std::views::values(spellings)) {
-    for (Strings* flags : {&set.flags, &set.link_flags}) {
+    const Strings for_c = single_options(set.flags.empty() ? set.link_flags : set.flags);
+    has_lost_first_flag = has_lost_first_flag || (!for_c.empty() && is_unwanted(for_c.front()));
+    for (Strings* flags : {&set.flags, &set.link_flags, &set.rust_flags, &set.settings}) {
       // Flags stay as they are written, unless one of them goes.
       if (Strings options = single_options(*flags); std::erase_if(options, is_unwanted) > 0) {
         *flags = options;
       }
     }
+  }
+  // A recipe's table for rustc spells what its first flag does for C.
+  if (has_lost_first_flag && !variant.is_from_flags) {
+    spellings.erase(rust_key);
   }
   return spellings;
 }

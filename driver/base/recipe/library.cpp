@@ -55,7 +55,9 @@ Library debian_library(const std::string& package, const fs::path& folder) {
 
 LibraryVariant library_under(const Library& library, const Flags& flags,
                              const Implications& implications) {
-  LibraryVariant result{library.workload, flags};
+  // Variants that differ only for C share one build of Rust's library.
+  LibraryVariant result{library.workload,
+                        library.workload.name == rust_library ? Flags{.rust = flags.rust} : flags};
   Strings options;
   const auto is_exception = [&](const std::string& flag) {
     const auto found = std::ranges::find_if(library.exceptions, [&](const FlagException& one) {

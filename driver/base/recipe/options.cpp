@@ -49,8 +49,32 @@ Strings single_options(const Strings& flags) {
   return options;
 }
 
+Strings rust_options(const Strings& words) {
+  static const Strings with_value{"--cfg", "--crate-name", "--crate-type", "--print", "--target"};
+  Strings options;
+  for (const std::string& word : words) {
+    const std::string last = options.empty() ? "" : options.back();
+    if ((last == "-C" || last == "-Z" || last == "--codegen") && !word.starts_with('-')) {
+      options.back() = (last == "-Z" ? "-Z" : "-C") + word;
+    } else if (contains(with_value, last)) {
+      options.back() += "=" + word;
+    } else {
+      options.push_back(word);
+    }
+  }
+  return options;
+}
+
+// gcc has -C and -CC.
+bool is_for_rustc(std::string_view option) {
+  return option.starts_with("--cfg=") ||
+         ((option.starts_with("-C") || option.starts_with("-Z")) && option.size() > 3);
+}
+
 std::optional<std::string> stem_of(const std::string& option) {
-  for (const std::string_view additive : {"-fsanitize", "-fno-sanitize", "-Werror", "-Wl,"}) {
+  for (const std::string_view additive :
+       {"-fsanitize", "-fno-sanitize", "-Werror", "-Wl,", "-Ctarget-feature", "-Clink-arg",
+        "-Cllvm-args", "--cfg"}) {
     if (option.starts_with(additive)) {
       return std::nullopt;
     }

@@ -19,4 +19,10 @@ std::optional<std::string> stem_of(const std::string& option);
 // form that turns a feature on: -fPIE for -fno-pie, -DX for -UX, -Wl,-z,now for -Wl,-z,lazy.
 std::map<std::string, std::string> options_in_force(const Strings& flags);
 
+// Joins each of rustc's options to its value, as in -Copt-level=2 and --cfg=unix.
+Strings rust_options(const Strings& words);
+
+// Whether only rustc takes this option, which must be joined to its value.
+bool is_for_rustc(std::string_view option);
+
 } // namespace flagcost::recipe

@@ -1,5 +1,7 @@
 #include "base/host/host.hpp"
+#include "base/recipe/options.hpp"
 #include "base/recipe/toml_table.hpp"
+#include "base/recipe/variables.hpp"
 #include "base/support/quantity.hpp"
 #include "base/support/terminal.hpp"
 
@@ -23,6 +25,22 @@ Strings read_known(const TomlTable& table, std::string_view key, std::string_vie
   return table.texts(key);
 }
 
+// Only a variant that names its `packages` is known to need a library that may be missing.
+void read_variables(const TomlTable& table, FlagSet& set) {
+  const TomlTable env = table.table("env");
+  for (const auto& name : env.keys()) {
+    const std::string value = env.text(name);
+    set.settings.push_back(
+        env.located(name, [&] { return read_variable(name, value, table.path("")); }));
+  }
+  for (const fs::path library : table.has("packages") ? preloaded_by(set.settings) : Strings()) {
+    if (std::error_code absent; library.is_absolute() && !fs::exists(library, absent)) {
+      set.unsupported = "its library is not installed; it needs: sudo apt-get install " +
+                        join(table.texts("packages"), " ");
+    }
+  }
+}
+
 FlagSet read_flag_set(const TomlTable& table, const Strings& mitigations) {
   FlagSet set{.flags = table.words("flags"),
               .link_flags = table.words("link_flags"),
@@ -40,6 +58,7 @@ FlagSet read_flag_set(const TomlTable& table, const Strings& mitigations) {
       fail("{}: there is no file '{}' beside this recipe", place, name);
     }
   }
+  read_variables(table, set);
   const TomlTable conflicts = table.table("conflicts");
   for (const auto& mitigation : conflicts.keys()) {
     require_known(mitigation, mitigations, "{}: unknown mitigation '{}'",
@@ -64,6 +83,11 @@ Spellings read_spellings(const TomlTable& table, Strings other_keys, const Strin
     table.table(compiler).allow_only(compiler_keys);
     spellings[compiler] = read_flag_set(table.table(compiler), mitigations);
   }
+  if (table.has(rust_key)) {
+    const TomlTable rustc = table.table(rust_key);
+    rustc.allow_only({"flags"});
+    spellings[rust_key].rust_flags = rust_options(rustc.words("flags"));
+  }
   return spellings;
 }
 
@@ -79,8 +103,9 @@ VariantRecipe read_variant(const std::string& name, const TomlTable& table,
       .without = table.references("without"),
       .spellings = read_spellings(
           table,
-          {"description", "compiler", "settings", "builds_on", "includes", "includes_if_supported",
-           "without", "turns_off", "conflicts", "asked_only_of_programs"},
+          {"description", "compiler", "settings", "env", "packages", "builds_on", "includes",
+           "includes_if_supported", "without", "turns_off", "conflicts", "asked_only_of_programs",
+           rust_key},
           {"flags", "link_flags", "link_sources", "mitigations", "unsupported"}, mitigations),
       .text = table.as_toml(),
       .stem = name,
@@ -95,10 +120,10 @@ VariantRecipe read_variant(const std::string& name, const TomlTable& table,
 StudyRecipe read_study(const std::string& name, const TomlTable& table) {
   StudyRecipe study{.name = name,
                     .description = table.text("description"),
-                    .spellings = read_spellings(
-                        table,
-                        {"description", "workloads", "variants", "audit_packages", "total_time"},
-                        {"flags", "link_flags"}, {}),
+                    .spellings = read_spellings(table,
+                                                {"description", "workloads", "variants",
+                                                 "audit_packages", "total_time", rust_key},
+                                                {"flags", "link_flags"}, {}),
                     .workloads = table.references("workloads"),
                     .variants = table.references("variants"),
                     .text = table.as_toml()};

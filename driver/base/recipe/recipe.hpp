@@ -17,16 +17,18 @@ struct Reference {
 struct FlagSet {
   Strings flags;
   Strings link_flags;
+  Strings rust_flags;
   std::vector<fs::path> link_sources;
   Strings mitigations;
   bool lists_mitigations = false;         // if false, the mitigations follow from the flags
   std::optional<std::string> unsupported; // why the compiler has no such flags
-  Strings settings;                       // of the running process, such as "ssbd"
+  Strings settings;  // of the running process: those such as "ssbd", and its variables
   Strings turns_off; // the mitigations that it takes away from the compiler or the project
   Strings left_out;  // the included variants that the compiler lacks, each with the reason
   // The mitigations that cannot be added to these flags, each with the reason.
   std::map<std::string, std::string> conflicts;
   Strings asked_only_of_programs; // as a policy, it asks these mitigations of no shared library
+  Strings not_for_rust; // the variants in it that have flags for C's code, but no table for rustc
 };
 
 // What a compiler is, as far as that decides which spellings apply.
@@ -40,6 +42,8 @@ struct Dialect {
 // such as "gcc", a version such as "clang-14", the versions before one as in "gcc-before-13", or an
 // architecture. All that match a compiler apply, in that order.
 using Spellings = std::map<std::string, FlagSet>;
+// This key applies beside that of any C compiler for x86-64.
+constexpr const char* rust_key = "rustc";
 
 struct VariantRecipe {
   std::string name;

@@ -17,6 +17,8 @@ enum class Access : std::uint8_t {
   start,   // asks the kernel to run it
   load,    // runs it, or maps it as code
   reflect, // opens it for reading, and is the program that runs from it
+  host,    // is a program from elsewhere, and maps a file of the own folder as code
+  inherit, // is a program that starts with the variables of a variant
   append,  // opens it for adding to its end
   change,  // opens it for writing, and keeps its content
   share,   // maps it so that writes to memory change it, which need not change its times

@@ -75,9 +75,9 @@ fs::path loader_of(const BuildRequest& request, const fs::path& tree) {
 
 // The build gets copies, so that nothing changes under its runs if a library is built again.
 void copy_libraries(const LibraryFiles& libraries, const fs::path& folder) {
-  remove_tree(folder);
   for (const auto& [name, file] : libraries) {
-    fs::create_directories(folder);
+    fs::remove(folder / name); // a link to the system's loader may be there
+    fs::create_directories((folder / name).parent_path());
     fs::copy_file(file.path, folder / name);
     if (sha256_of_file(folder / name) != file.sha256) {
       fail("another flagcost has replaced {} meanwhile; add --resume", file.path.string());
@@ -150,7 +150,8 @@ std::string Builder::key_of(const BuildRequest& request) const {
                  request.workload->build.copy_to.string(),
                  request.source->is_debian_package() ? "patched" : "",
                  sha256_of_fields(request.flags.compile),
-                 sha256_of_fields(request.flags.link)};
+                 sha256_of_fields(request.flags.link),
+                 sha256_of_fields(request.flags.rust)};
 
   for (const auto& source : request.flags.link_sources) {
     fields.push_back(sha256_of_file(source.path));
@@ -197,16 +198,20 @@ fs::path Builder::share_folder_of(const BuildRequest& request) const {
 Environment Builder::prepare_environment(const BuildRequest& request,
                                          const fs::path& folder) const {
   const fs::path tree = folder / "tree";
+  const auto linked_in = std::ranges::count_if(request.libraries, is_linked_in);
+  const bool loads_libraries = linked_in < std::ssize(request.libraries);
   Environment environment = request.toolchain->intercept(
       folder / "shim", {.compile_flags = request.flags.compile,
                         .link_flags = request.flags.link,
+                        .rust_flags = request.flags.rust,
                         .link_sources = transformed(request.flags.link_sources, &LinkSource::path),
                         .build_folder = tree,
                         .share_folder = share_folder_of(request),
                         .slots_folder = _work / "slots",
                         .jobs = _settings.jobs,
-                        .library_folder = request.libraries.empty() ? "" : library_folder_of(tree),
-                        .loader = loader_of(request, tree)});
+                        .library_folder = loads_libraries ? library_folder_of(tree) : "",
+                        .loader = loader_of(request, tree),
+                        .rust_sysroot = linked_in > 0 ? library_folder_of(tree) : ""});
   environment.merge(environment_of(request));
   environment["BUILD"] = environment[held_folder::variable] = tree.string();
   environment["JOBS"] = std::to_string(_settings.jobs);
@@ -231,6 +236,12 @@ Build Builder::run_steps(const BuildRequest& request, const fs::path& folder,
       return Command{
           .arguments = shell_script(script), .folder = build.tree, .environment = environment};
     };
+    LibraryFiles loaded = request.libraries;
+    LibraryFiles linked_in = request.libraries;
+    std::erase_if(loaded, is_linked_in);
+    std::erase_if(linked_in, std::not_fn(is_linked_in));
+    remove_tree(library_folder_of(build.tree));
+    copy_libraries(linked_in, library_folder_of(build.tree));
     // While it builds, its programs get the system's libraries, which packaging tools insist on.
     if (const fs::path loader = loader_of(request, build.tree); !loader.empty()) {
       fs::create_directory(loader.parent_path());
@@ -243,8 +254,13 @@ Build Builder::run_steps(const BuildRequest& request, const fs::path& folder,
       build.failure =
           run_step(request, command_for(steps.unwatched), folder / "build.log", build.cpu_seconds);
     }
-    copy_libraries(request.libraries, library_folder_of(build.tree));
+    copy_libraries(loaded, library_folder_of(build.tree));
     build.log = shim::read_log(folder / "shim");
+    build.crates = shim::read_rust_log(folder / "shim");
+    if (const auto refusal = shim::why_rustc_refused(folder / "shim")) {
+      build.failure = refusal;
+      build.is_unsupported = true;
+    }
   }
   return build;
 }
@@ -319,7 +335,8 @@ bool Builder::is_cached(const BuildRequest& request) const {
 }
 
 std::size_t Builder::count_compiler_calls(const BuildRequest& request) const {
-  return shim::read_log(_builds / key_of(request) / "shim").size();
+  const fs::path folder = _builds / key_of(request) / "shim";
+  return shim::read_log(folder).size() + shim::read_rust_log(folder).size();
 }
 
 FileLock Builder::lock(const std::string& key) const {
@@ -367,6 +384,7 @@ Build Builder::build(const BuildRequest& request) const {
             .cpu_seconds =
                 parse_number(try_read_file(folder / "cpu-seconds").value_or("")).value_or(0),
             .log = shim::read_log(folder / "shim"),
+            .crates = shim::read_rust_log(folder / "shim"),
             .outside = manifest->outside_files(),
             .made_at = change_time(manifest_beside(tree))};
   } catch (const std::runtime_error& error) { // an Error, or a filesystem_error

@@ -22,6 +22,12 @@ inline fs::path library_folder_of(const fs::path& tree) {
   return tree.parent_path() / "libraries";
 }
 
+// The files of Rust's standard library have paths within a sysroot for their names. They are linked
+// in, and all others are loaded.
+inline bool is_linked_in(const LibraryFiles::value_type& file) {
+  return contains(file.first, "/");
+}
+
 // How a build gets the profile that its flags ask for.
 struct Training {
   std::string key; // covers all that the run depends on
@@ -44,10 +50,12 @@ struct BuildRequest {
 
 struct Build {
   std::optional<std::string> failure;
-  fs::path tree; // the paths of all builds have the same length
+  bool is_unsupported = false; // the failure is that rustc lacks a flag
+  fs::path tree;               // the paths of all builds have the same length
   bool cached = false;
   double cpu_seconds = 0;
   std::vector<shim::Invocation> log;
+  std::vector<shim::RustCall> crates;
   OutsideFiles outside;
   std::string changed;      // the file or variable for whose change it was made again, if any
   std::int64_t made_at = 0; // tells it from a later build in the same folder
@@ -69,6 +77,7 @@ public:
   const Environment& environment() const { return _environment; }
   // The build's calls of the compiler, with those that were made since.
   std::vector<shim::Invocation> log() const { return shim::read_log(_shim_folder); }
+  std::vector<shim::RustCall> crates() const { return shim::read_rust_log(_shim_folder); }
 
 private:
   friend class Builder;

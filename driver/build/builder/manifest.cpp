@@ -52,7 +52,8 @@ bool is_linker_input(const fs::path& file) {
 // Whether the file may be a script or a Makefile of the project. Source code reads no variable
 // while it is compiled.
 bool may_name_variables(const fs::path& file) {
-  static const Strings source_code{".c", ".h", ".cc", ".hh", ".cpp", ".hpp", ".cxx", ".s", ".S"};
+  static const Strings source_code{".c",   ".h",   ".cc", ".hh", ".cpp",
+                                   ".hpp", ".cxx", ".s",  ".S",  ".rmeta"};
   std::error_code gone;
   return !is_within(file, "/usr") && fs::is_regular_file(file, gone) &&
          !contains(source_code, file.extension().string()) && kind_of_file(file) == FileKind::other;

@@ -9,7 +9,7 @@
 namespace flagcost::build {
 
 const Strings& ignored_variables() {
-  static const Strings names{"CFLAGS", "CXXFLAGS", "CPPFLAGS", "LDFLAGS", "ASFLAGS"};
+  static const Strings names{"CFLAGS", "CXXFLAGS", "CPPFLAGS", "LDFLAGS", "ASFLAGS", "RUSTFLAGS"};
   return names;
 }
 

@@ -26,6 +26,13 @@ void BuiltLibrary::find_files() {
     return;
   }
   const fs::path root = build.tree / recipe.workload.build.installed_in;
+  if (name() == rust_library) {
+    for (const fs::path& file : files_below(root)) {
+      files.try_emplace(file.lexically_relative(root),
+                        build::LibraryFile{file, sha256_of_file(file)});
+    }
+    return;
+  }
   auto candidates = fs::is_directory(root) ? build::programs_in(root) : std::vector<fs::path>();
   // A package may have several flavours of a library. The one that this system has comes first, and
   // then the one in the least special folder.

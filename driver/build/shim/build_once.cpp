@@ -60,7 +60,7 @@ private:
   // Runs the compiler and returns its diagnostics. It holds a slot only while the compiler runs.
   std::string step(Strings arguments, const Strings& more) const {
     append(arguments, more);
-    const FileLock slot = take_slot(_configuration);
+    const auto slot = take_slot(_configuration);
     if (run_compiler(_compiler.path, arguments, _scratch / "out", _scratch / "err") != 0) {
       throw NotShareable(Obstacle::step_failed);
     }

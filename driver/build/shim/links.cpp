@@ -16,8 +16,10 @@ NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Link, linker, directory, arguments)
 
 namespace {
 
-// gcc and clang both look for the linker in these folders first.
+// gcc and clang both look for the linker in these folders, right after those that -B names.
 constexpr const char* search_variable = "COMPILER_PATH";
+// Holds the -B options of the link, one on each line.
+constexpr const char* prefixes_variable = "FLAGCOST_LINKER_PREFIXES";
 
 fs::path links_in(const fs::path& folder) {
   return folder / "links";
@@ -39,10 +41,11 @@ fs::path real_program(const std::string& name) {
 // Asks the compiler for its linker of this name, once in a build. An answer without a folder is
 // looked up in PATH.
 fs::path real_linker(const fs::path& folder, const std::string& name) {
-  const fs::path answer = links_in(folder) / name;
+  Strings question = lines(environment_variable(prefixes_variable));
+  question.push_back("-print-prog-name=" + name);
+  const fs::path answer = links_in(folder) / sha256_of_fields(question);
   if (!fs::exists(answer)) {
-    write_file(answer,
-               output_of(load_configuration(folder).c.path, {"-print-prog-name=" + name}, folder));
+    write_file(answer, output_of(load_configuration(folder).c.path, question, folder));
   }
   return real_program(std::string(trim(read_file(answer))));
 }
@@ -196,15 +199,26 @@ bool is_linker_name(std::string_view name) {
   return name == "ld" || (name.starts_with("ld.") && !name.starts_with("ld.so"));
 }
 
-void intercept_linker(const fs::path& folder, const CommandLine& line, const Compiler& compiler) {
+Strings intercept_linker(const fs::path& folder, const CommandLine& line,
+                         const Compiler& compiler) {
   // For another target, the compiler would take the stand-in for that target's linker.
   const Argument* target = line.last(Purpose::target);
-  if (line.action() == Action::link && !line.is_partial_link() && compiler.is_native &&
-      (!target || target->value.starts_with("x86_64"))) {
-    const Strings folders =
-        distinct({linker_folder(folder), environment_variable(search_variable)});
-    setenv(search_variable, join(folders, ":").c_str(), 1);
+  if (line.action() != Action::link || line.is_partial_link() || !compiler.is_native ||
+      (target && !target->value.starts_with("x86_64"))) {
+    return {};
   }
+  const Strings folders = distinct({linker_folder(folder), environment_variable(search_variable)});
+  setenv(search_variable, join(folders, ":").c_str(), 1);
+  // rustc names its own linker in this way.
+  Strings prefixes;
+  for (const Argument& argument : line.arguments()) {
+    if (const std::string option = join(argument.words, "");
+        option.starts_with("-B") && contains(option, "/")) {
+      prefixes.push_back("-B" + fs::absolute(option.substr(2)).string());
+    }
+  }
+  setenv(prefixes_variable, join(prefixes, "\n").c_str(), 1);
+  return prefixes.empty() ? Strings() : Strings{"-B" + linker_folder(folder).string()};
 }
 
 int link_and_keep(const fs::path& folder, const std::string& name, const Strings& words) {

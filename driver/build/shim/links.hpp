@@ -29,8 +29,9 @@ std::optional<Link> find_link(const fs::path& folder, const std::string& fingerp
 // Whether a program of this name needs a stand-in in `linker_folder`.
 bool is_linker_name(std::string_view name);
 
-// The other two are for the shim alone. This one has the compiler find the stand-ins.
-void intercept_linker(const fs::path& folder, const CommandLine& line, const Compiler& compiler);
+// The other two are for the shim alone. This one has the compiler find the stand-ins, and returns
+// the arguments that must come first for that.
+Strings intercept_linker(const fs::path& folder, const CommandLine& line, const Compiler& compiler);
 // Runs the real linker of this name, keeps what it used, and returns its wait status.
 int link_and_keep(const fs::path& folder, const std::string& name, const Strings& words);
 

@@ -55,7 +55,10 @@ std::vector<char*> argument_vector(const fs::path& program, const Strings& argum
 
 } // namespace
 
-FileLock take_slot(const Configuration& configuration) {
+std::optional<FileLock> take_slot(const Configuration& configuration) {
+  if (std::getenv(below_rustc_variable)) {
+    return std::nullopt;
+  }
   // A process cannot sleep on several locks at once. So the first in the queue polls the slots,
   // while the others sleep on the queue's lock.
   const FileLock first = FileLock::acquire_blocking(configuration.slots_folder / "queue");
@@ -63,7 +66,7 @@ FileLock take_slot(const Configuration& configuration) {
     for (unsigned slot = 0; slot < configuration.jobs; ++slot) {
       if (auto lock = FileLock::try_acquire(configuration.slots_folder / std::to_string(slot),
                                             FileLock::Mode::exclusive)) {
-        return std::move(*lock);
+        return lock;
       }
     }
     std::this_thread::sleep_for(std::chrono::milliseconds(8));
@@ -80,13 +83,32 @@ void remove_from_search_path(const char* variable, const fs::path& folder) {
   rest.empty() ? unsetenv(variable) : setenv(variable, rest.c_str(), 1);
 }
 
+int hide_stand_ins(const fs::path& folder) {
+  remove_from_search_path("PATH", stand_in_folder(folder));
+  const char* outer = std::getenv(depth_variable);
+  const int depth = outer ? std::atoi(outer) : 0;
+  constexpr int deepest = 8;
+  if (depth >= deepest) {
+    fail("the compiler keeps calling the shim in {}; give flagcost the compiler itself and not "
+         "its wrapper",
+         folder.string());
+  }
+  setenv(depth_variable, std::to_string(depth + 1).c_str(), 1);
+  return depth;
+}
+
 int run_compiler(const fs::path& compiler, const Strings& arguments, const fs::path& out,
                  const fs::path& err) {
-  if (join(arguments, " ").size() > longest_command) {
-    const TemporaryFolder folder;
-    write_file(folder / "arguments", join_response(arguments));
-    return run_compiler(compiler, {"@" + (folder / "arguments").string()}, out, err);
+  if (join(arguments, " ").size() <= longest_command) {
+    return run_program(compiler, arguments, out, err);
   }
+  const TemporaryFolder folder;
+  write_file(folder / "arguments", join_response(arguments));
+  return run_program(compiler, {"@" + (folder / "arguments").string()}, out, err);
+}
+
+int run_program(const fs::path& program, const Strings& arguments, const fs::path& out,
+                const fs::path& err) {
   posix_spawn_file_actions_t actions;
   posix_spawn_file_actions_init(&actions);
   for (const auto& [stream, file] : {std::pair{STDOUT_FILENO, &out}, {STDERR_FILENO, &err}}) {
@@ -97,16 +119,16 @@ int run_compiler(const fs::path& compiler, const Strings& arguments, const fs::p
   }
   forward_signals();
   pid_t child = 0;
-  const int error = posix_spawn(&child, compiler.c_str(), &actions, nullptr,
-                                argument_vector(compiler, arguments).data(), environ);
+  const int error = posix_spawn(&child, program.c_str(), &actions, nullptr,
+                                argument_vector(program, arguments).data(), environ);
   posix_spawn_file_actions_destroy(&actions);
   if (error != 0) {
-    fail("cannot start {}: {}", compiler.string(), std::strerror(error));
+    fail("cannot start {}: {}", program.string(), std::strerror(error));
   }
   running_compiler = child;
   int status = 0;
   if (TEMP_FAILURE_RETRY(waitpid(child, &status, 0)) < 0) {
-    fail("cannot wait for {}: {}", compiler.string(), std::strerror(errno));
+    fail("cannot wait for {}: {}", program.string(), std::strerror(errno));
   }
   running_compiler = 0;
   return status;

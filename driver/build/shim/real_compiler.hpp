@@ -8,8 +8,9 @@
 namespace flagcost::shim {
 
 // Waits for one of the `jobs` slots, which limit how many compilers run in all builds together.
-// While a shim holds a slot it must not wait for another shim, which may need that slot.
-FileLock take_slot(const Configuration& configuration);
+// While a shim holds a slot it must not wait for another shim, which may need that slot. So
+// what rustc starts gets none.
+std::optional<FileLock> take_slot(const Configuration& configuration);
 
 // Takes a folder of stand-ins out of a variable such as PATH, for the programs that start later.
 void remove_from_search_path(const char* variable, const fs::path& folder);
@@ -18,6 +19,9 @@ void remove_from_search_path(const char* variable, const fs::path& folder);
 // compiler first. `out` and `err` are files that take its output in place of the shim's streams.
 int run_compiler(const fs::path& compiler, const Strings& arguments, const fs::path& out = {},
                  const fs::path& err = {});
+// The same for a program that does not read gcc's response files.
+int run_program(const fs::path& program, const Strings& arguments, const fs::path& out = {},
+                const fs::path& err = {});
 
 // Replaces this process by the program. A name without a slash is looked up in PATH.
 [[noreturn]] void exec_program(const fs::path& program, const Strings& arguments);
@@ -25,5 +29,9 @@ int run_compiler(const fs::path& compiler, const Strings& arguments, const fs::p
 // Returns the exit code in a wait status. If the compiler was killed by a signal, this process
 // raises the same signal, so that the build sees what it would have seen without the shim.
 int pass_on_status(int status);
+
+// Takes the stand-ins off PATH, so that a program that the real compiler starts does not get the
+// flags a second time. Returns the number of shims among the ancestors of this process.
+int hide_stand_ins(const fs::path& folder);
 
 } // namespace flagcost::shim

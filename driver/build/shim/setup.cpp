@@ -4,6 +4,7 @@
 #include "base/support/installation.hpp"
 #include "build/shim/compiler_name.hpp"
 #include "build/shim/links.hpp"
+#include "build/shim/rust_command.hpp"
 
 namespace flagcost::shim {
 namespace {
@@ -31,6 +32,24 @@ void make_stand_ins(const fs::path& bin, const Strings& names) {
   for (const auto& name : names) {
     fs::create_symlink(program, bin / name);
   }
+}
+
+// A wrapper leaves a project the flags in its own configuration, which RUSTFLAGS would replace.
+// Cargo does not know of the wrapper's flags, so builds must not share a folder for their results.
+Environment cargo_environment(const fs::path& stand_ins, unsigned jobs) {
+  Environment environment{{"RUSTC_WRAPPER", stand_ins / rustc_wrapper},
+                          {"CARGO_BUILD_JOBS", std::to_string(jobs)},
+                          {"CARGO_TARGET_DIR", std::nullopt},
+                          {"CARGO_BUILD_TARGET_DIR", std::nullopt},
+                          {"CARGO_BUILD_BUILD_DIR", std::nullopt}};
+  for (const char* profile : {"DEV", "RELEASE"}) {
+    environment[fmt::format("CARGO_PROFILE_{}_BUILD_OVERRIDE_CODEGEN_UNITS", profile)] =
+        units_of_build_tools;
+  }
+  if (fs::exists(stand_ins / "rustdoc")) {
+    environment["RUSTDOC"] = stand_ins / "rustdoc";
+  }
+  return environment;
 }
 
 } // namespace
@@ -88,15 +107,21 @@ Environment install(const fs::path& folder, const Settings& settings) {
   const std::string inherited = environment_variable("PATH");
   const std::string search_path = inherited.empty() ? "/usr/bin:/bin" : inherited;
   const std::string tools = search_path + ":" + settings.c_compiler.parent_path().string();
-  make_stand_ins(stand_in_folder(folder), stand_in_names(tools));
+  Strings names = stand_in_names(tools);
+  append(names, names_on_path(search_path, is_rust_tool_name));
+  append_new(names, {rustc_wrapper});
+  make_stand_ins(stand_in_folder(folder), names);
   make_stand_ins(linker_folder(folder), names_on_path(tools, is_linker_name));
   // Some builds choose their options by the compiler's name.
   const bool is_clang = configuration.c.is_clang();
-  return {{"PATH", stand_in_folder(folder).string() + ":" + search_path},
-          {"CC", is_clang ? "clang" : "gcc"},
-          {"CXX", is_clang ? "clang++" : "g++"},
-          {"CCACHE_DISABLE", "1"},
-          {depth_variable, std::nullopt}};
+  Environment environment{{"PATH", stand_in_folder(folder).string() + ":" + search_path},
+                          {"CC", is_clang ? "clang" : "gcc"},
+                          {"CXX", is_clang ? "clang++" : "g++"},
+                          {"CCACHE_DISABLE", "1"},
+                          {depth_variable, std::nullopt},
+                          {below_rustc_variable, std::nullopt}};
+  environment.merge(cargo_environment(stand_in_folder(folder), configuration.jobs));
+  return environment;
 }
 
 } // namespace flagcost::shim

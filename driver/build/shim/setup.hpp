@@ -18,6 +18,7 @@ struct Settings {
   fs::path cxx_compiler; // empty if there is none, which is an error once a build calls it
   Strings compile_flags; // go last on every command that compiles, assembles or preprocesses
   Strings link_flags;    // go last on every command that links, after the compile flags
+  Strings rust_flags;    // go last on every call of rustc that is not for the build's own use
   // Assembly or C files, such as thunks, that go into every linked file with hidden visibility.
   std::vector<fs::path> link_sources;
   fs::path build_folder; // its name is kept out of the output, so that variants can be compared
@@ -26,6 +27,7 @@ struct Settings {
   unsigned jobs = 1;
   fs::path library_folder; // if set, what is linked looks for its libraries there first
   fs::path loader;         // if set, programs start through this dynamic loader
+  fs::path rust_sysroot;   // if set, Rust's standard library comes from there
 };
 
 // Asks a compiler what it is. Its name does not tell: cc can be either one, or a script. Throws
@@ -56,6 +58,21 @@ struct Invocation {
 
 // The successful compiles and links that went through the shim in `folder`.
 std::vector<Invocation> read_log(const fs::path& folder);
+
+// One crate that rustc has compiled with the variant's flags.
+struct RustCall {
+  std::string crate;
+  std::string file_stem; // of its library, as in libNAME-HASH
+  fs::path source;       // absolute
+  std::string compiler;  // its version
+  Strings flags;         // the variant's, as this compiler spells them
+  bool has_lines = false;
+};
+
+std::vector<RustCall> read_rust_log(const fs::path& folder);
+
+// Returns the reason if the build's rustc lacks one of the variant's flags.
+std::optional<std::string> why_rustc_refused(const fs::path& folder);
 
 // What one call of a compiler, with its assembler and linker, wrote to standard error.
 struct Messages {

@@ -10,6 +10,8 @@ namespace flagcost::shim {
 
 // This variable counts the shims among a process's ancestors. Only the outermost one adds flags.
 inline constexpr const char* depth_variable = "FLAGCOST_SHIM_DEPTH";
+// This one is set for all that rustc starts, such as the C compiler that links for it.
+inline constexpr const char* below_rustc_variable = "FLAGCOST_BELOW_RUSTC";
 
 struct Compiler {
   fs::path path;
@@ -41,6 +43,9 @@ Configuration load_configuration(const fs::path& folder);
 // adds a line to unshared.log, which is for people to read.
 void append_to_log(const fs::path& folder, const Invocation& invocation,
                    std::optional<Obstacle> obstacle);
+void append_to_log(const fs::path& folder, const RustCall& call);
+// Throws Error, and leaves the reason for `why_rustc_refused`.
+[[noreturn]] void refuse_for_rustc(const fs::path& folder, const std::string& reason);
 void append_messages(const fs::path& folder, const Messages& messages);
 
 } // namespace flagcost::shim

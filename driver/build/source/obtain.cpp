@@ -82,11 +82,13 @@ Snapshot snapshot_from_git(const SourceCache& sources, const Source& source,
 }
 
 // CMake and Meson write absolute paths, so a copy of their state would build in the original tree.
+// Cargo would take the crates in its folder to be up to date.
 bool is_configured_state(const fs::path& entry) {
   std::error_code unreadable;
   const auto has = [&](const char* name) { return fs::exists(entry / name, unreadable); };
   return entry.filename() == "CMakeCache.txt" || entry.filename() == "CMakeFiles" ||
-         (has("CMakeCache.txt") && !has("CMakeLists.txt")) || has("meson-private/coredata.dat");
+         (has("CMakeCache.txt") && !has("CMakeLists.txt")) || has("meson-private/coredata.dat") ||
+         (has(".rustc_info.json") && !has("Cargo.toml"));
 }
 
 Snapshot snapshot_of_folder(const Source& source, const fs::path& cache, const Exclude& exclude) {

@@ -24,17 +24,16 @@ void add_selection_options(CLI::App& command, RunArguments& arguments) {
   add_repeated(command, "-w,--workload", request.workloads, "WORKLOAD",
                "A name or TOML file; replaces the study's workloads");
   add_repeated(command, "-v,--variant", request.variants, "VARIANT",
-               "A name, TOML file, NAME=FLAGS, sum a+b, SET~PART or NAME@COMPILER; the first is "
-               "the baseline");
+               "A name, TOML file, NAME=FLAGS, NAME=VARIABLE=VALUE, sum a+b, SET~PART or "
+               "NAME@COMPILER; the first is the baseline");
   add_value(command, "--ablate", request.ablate, "VARIANT",
             "Measures each part of this set alone, and the set without it");
   add_value(command, "--cc", request.compiler, "COMPILER",
             "The C compiler; the C++ one follows (default: gcc)");
-  auto* rebuild =
-      add_repeated(
-          command, "--rebuild", request.rebuild, "LIST",
-          "Libraries that get the flags too: libc, libstdc++, a Debian source package, or all")
-          ->delimiter(',');
+  auto* rebuild = add_repeated(command, "--rebuild", request.rebuild, "LIST",
+                               "Libraries that get the flags too: libc, libstdc++, Rust's std, a "
+                               "Debian source package, or all")
+                      ->delimiter(',');
   command
       .add_flag("--also-alone", request.also_alone, "Adds columns with only the program rebuilt")
       ->needs(rebuild)

@@ -12,7 +12,11 @@ std::string describe_support(const std::string& compiler, unsigned jobs,
   for (const auto& variant : plan.study.variants) {
     Strings words = variant.flags.all();
     for (const auto& setting : variant.settings) {
-      words.push_back(fmt::format("(the process setting {})", setting));
+      words.push_back(fmt::format(
+          "(the {} {})", contains(setting, "=") ? "variable" : "process setting", setting));
+    }
+    if (!variant.flags.rust.empty()) {
+      words.push_back(fmt::format("(for rustc {})", join(variant.flags.rust, " ")));
     }
     if (plan.unsupported.contains(variant.name)) {
       unsupported += listing_entry(variant.name, {plan.unsupported.at(variant.name)}, style);

@@ -19,7 +19,7 @@ struct BuildSystem {
   const char* test;
 };
 
-const std::array<BuildSystem, 4> build_systems{{
+const std::array<BuildSystem, 5> build_systems{{
     {"Meson",
      {"meson.build"},
      // Newer versions build the programs of benchmark() only on request.
@@ -35,6 +35,10 @@ const std::array<BuildSystem, 4> build_systems{{
      {"configure", "configure.ac"},
      "[ -f configure ] || autoreconf --install\n./configure\nmake -j \"$JOBS\"",
      "make check"},
+    {"Cargo",
+     {"Cargo.toml"},
+     "cargo build --release\n[ ! -d benches ] || cargo bench --no-run",
+     "cargo test --release --no-fail-fast"},
     {"Make", {"GNUmakefile", "Makefile", "makefile"}, "make -j \"$JOBS\"", "make test"},
 }};
 
@@ -49,8 +53,8 @@ BuildSystem detect(const InitRequest& request) {
       return system;
     }
   }
-  fail("{} has no meson.build, CMakeLists.txt, configure script or Makefile; say how it is built "
-       "with --build CMD",
+  fail("{} has no meson.build, CMakeLists.txt, configure script, Cargo.toml or Makefile; say how "
+       "it is built with --build CMD",
        request.folder.string());
 }
 
@@ -76,7 +80,8 @@ Strings programs_built(const fs::path& tree, const std::string& name) {
   for (const auto& program : build::programs_in(tree)) {
     const std::string path = "./" + program.lexically_relative(tree).string();
     if (!names_shared_library(program.filename().string()) && !contains(path, "/CMakeFiles/") &&
-        !contains(path, "/meson-private/")) {
+        !contains(path, "/meson-private/") && !contains(path, "/release/build/") &&
+        !contains(path, "/release/deps/")) {
       // A program that libtool has built is started through its wrapper, one folder up.
       append_new(commands, {replace_all(replace_all(path, "/.libs/lt-", "/"), "/.libs/", "/")});
     }
@@ -141,6 +146,7 @@ std::vector<Measured> measure_suites(const std::string& project, Strings command
       commands.push_back("python3 " + quote_word(file.lexically_relative(tree).string()));
     }
   }
+  append(commands, fs::exists(tree / "Cargo.toml") ? Strings{"cargo bench"} : Strings());
   std::vector<Measured> all;
   for (const std::string& command : commands) {
     const fs::path file = split_words(command).back();
@@ -221,7 +227,7 @@ constexpr std::string_view workload_part = R"(
 [workload.{name}]
 # Copied for each variant, and never changed.
 source = {{ path = {source} }}
-# The variant's flags reach cc, c++, gcc and g++, whatever this does with CFLAGS.
+# The variant's flags reach cc, c++, gcc, g++ and rustc, whatever this does with CFLAGS.
 build = {build}
 
 # {comment}

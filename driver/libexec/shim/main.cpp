@@ -8,6 +8,7 @@
 #include "build/shim/real_compiler.hpp"
 #include "build/shim/rewrite.hpp"
 #include "build/shim/sharing.hpp"
+#include "libexec/shim/rustc.hpp"
 
 #include <sys/auxv.h>
 #include <sys/mman.h>
@@ -32,28 +33,13 @@ StandIn find_stand_in(const fs::path& started_as) {
        path = path.parent_path() / fs::read_symlink(path)) {
     const fs::path folder = fs::canonical(path.parent_path()).parent_path();
     const std::string name = path.filename();
-    if (const auto meaning = parse_compiler_name(name); meaning && is_installed(folder)) {
-      return {folder, name, *meaning};
+    const auto meaning = parse_compiler_name(name);
+    if ((meaning || is_rust_tool_name(name)) && is_installed(folder)) {
+      return {folder, name, meaning.value_or(CompilerName())};
     }
   }
   fail("{} stands in for a compiler during a flagcost build, and cannot be run by itself",
        started_as.string());
-}
-
-// Takes the stand-ins off PATH, so that a program that the real compiler starts does not get the
-// flags a second time. Returns the number of shims among the ancestors of this process.
-int hide_stand_ins(const fs::path& folder) {
-  remove_from_search_path("PATH", stand_in_folder(folder));
-  const char* outer = std::getenv(depth_variable);
-  const int depth = outer ? std::atoi(outer) : 0;
-  constexpr int deepest = 8;
-  if (depth >= deepest) {
-    fail("the compiler keeps calling the shim in {}; give flagcost the compiler itself and not "
-         "its wrapper",
-         folder.string());
-  }
-  setenv(depth_variable, std::to_string(depth + 1).c_str(), 1);
-  return depth;
 }
 
 std::vector<fs::path> absolute_files(const Strings& files, const fs::path& directory) {
@@ -88,18 +74,19 @@ Invocation invocation_of(const CommandLine& line, const Compiler& compiler, cons
 int run_with_flags(const CommandLine& line, const Compiler& compiler,
                    const Configuration& configuration, const fs::path& folder) {
   const Strings words = rewrite(line, compiler, configuration);
-  intercept_linker(folder, line, compiler);
+  const Strings for_linker = intercept_linker(folder, line, compiler);
   const Sharing sharing = build_once(CommandLine(words), compiler, configuration);
   const Invocation invocation = invocation_of(line, compiler, words, sharing.reuse);
   std::string diagnostics = sharing.diagnostics;
   int status = 0;
   if (sharing.obstacle) {
     // In `cc -E a.c | cc -x c -`, the reader could take the slot that the writer waits for.
-    const auto slot =
-        line.reads_standard_input() ? std::nullopt : std::optional(take_slot(configuration));
+    const auto slot = line.reads_standard_input() ? std::nullopt : take_slot(configuration);
     const Descriptor memory(memfd_create("diagnostics", MFD_CLOEXEC));
     const fs::path errors = fmt::format("/proc/self/fd/{}", memory.get());
-    status = run_compiler(compiler.path, words, {}, errors);
+    Strings all = for_linker;
+    append(all, words);
+    status = run_compiler(compiler.path, all, {}, errors);
     diagnostics = read_file(errors);
   }
   if (!diagnostics.empty()) {
@@ -118,6 +105,9 @@ int run_shim(const fs::path& path, const Strings& arguments) {
         link_and_keep(fs::canonical(path.parent_path()).parent_path(), name, arguments));
   }
   const StandIn stand_in = find_stand_in(path);
+  if (is_rust_tool_name(stand_in.name)) {
+    return run_rust_tool(stand_in.folder, stand_in.name, arguments);
+  }
   if (hide_stand_ins(stand_in.folder) > 0) {
     exec_program(stand_in.name, arguments);
   }

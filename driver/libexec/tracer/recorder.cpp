@@ -2,6 +2,7 @@
 
 #include "base/support/held_folder.hpp"
 #include "base/support/text.hpp"
+#include "base/support/variables_protocol.hpp"
 
 #include <ranges>
 
@@ -102,6 +103,11 @@ bool Recorder::runs_own_program(pid_t thread) const {
 void Recorder::record_start(pid_t thread) {
   // For a script, this is its interpreter.
   record(thread, {{Access::read, Access::load}, target_of(thread, "exe")});
+  if (!_own_folder.empty() &&
+      contains(try_read_file(fmt::format("/proc/{}/environ", thread)).value_or(""),
+               program_variables::filler)) {
+    record(thread, {{Access::inherit}, target_of(thread, "exe")});
+  }
   if (!runs_own_program(thread)) {
     return;
   }
@@ -150,6 +156,10 @@ void Recorder::record(pid_t thread, FileCall call) {
   if (call.accesses == std::vector{Access::read} && runs_own_program(thread) &&
       resolved(thread, call) == target_of(thread, "exe")) {
     call.accesses.push_back(Access::reflect);
+  }
+  if (!_own_folder.empty() && std::ranges::count(call.accesses, Access::load) > 0 &&
+      is_within(call.path, _own_folder) && !runs_own_program(thread)) {
+    record(thread, {{Access::host}, target_of(thread, "exe")});
   }
   for (Access access : call.accesses) {
     if (access == Access::make && change_time(call.path) != 0) {

@@ -113,12 +113,13 @@ struct Sign {
   Suspect suspect;
 };
 
-constexpr std::array<Sign, 27> signs{{
+constexpr std::array<Sign, 28> signs{{
     {Check::fortify, "", {"_FORTIFY_SOURCE", true}},
     {Check::canary, "", {"-fstack-protector", true}},
     {Check::assertion, "", {"_GLIBCXX_", true}},
     {Check::assertion, "", {"_LIBCPP_", true}},
     {Check::kcfi, "", {"=kcfi", true}},
+    {Check::panic, " with overflow", {"-Coverflow-checks"}},
     {Check::symbol, "", {"-z,now"}},
     {Check::symbol, "", {"--as-needed"}},
     {Check::none, "cannot be dlopen()ed", {"nodlopen", true}},
@@ -183,6 +184,9 @@ std::vector<Suspect> suspects_for(const Cause& cause) {
 // With any optimisation, clang's front end gives all of UBSan's checks in a function one trap. But
 // without it there is no check of an object's size. Warnings must not fail such a build.
 Strings flags_for_exact_lines(const Cause& cause, const recipe::Dialect& dialect) {
+  if (cause.check == Check::panic) { // it has printed its line
+    return {};
+  }
   Strings flags{shim::line_tables_flag, "-w", "-fno-optimize-sibling-calls"};
   const bool is_ubsan = cause.check == Check::ubsan;
   const bool needs_optimiser = contains(cause.text, "object") || contains(cause.text, "mismatch");

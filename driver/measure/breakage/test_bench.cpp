@@ -3,7 +3,9 @@
 #include "base/host/host.hpp"
 #include "base/support/progress.hpp"
 #include "base/support/safekeeping.hpp"
+#include "measure/breakage/panics.hpp"
 #include "measure/run/colours.hpp"
+#include "measure/run/program_variables.hpp"
 #include "measure/run/rehearsal.hpp"
 
 namespace flagcost::breakage {
@@ -87,6 +89,8 @@ TestRun TestBench::run(const TestPlan& plan) {
                   .prctl_calls = speculation_controls(plan.settings)};
   command.environment["CTEST_OUTPUT_ON_FAILURE"] = "1";
   command.environment["GNUMAKEFLAGS"] = "-k"; // so that one failed test does not hide the others
+  const Strings variables = variables_among(plan.settings);
+  run::ProgramVariables{variables, {variables}, plan.hosts}.give_to(command, _build.tree);
   const auto keep_what_it_took = [&] {
     return keep_if_files_were_taken(watch.uses(), folders, _settings.cache);
   };
@@ -113,6 +117,7 @@ TestRun TestBench::run(const TestPlan& plan) {
                  messages.begin() + static_cast<std::ptrdiff_t>(earlier_messages));
   run.compiler_errors = compiler_errors_in(messages, _files);
   _build.log = _open.log();
+  _build.crates = _open.crates();
   return run;
 }
 
@@ -139,6 +144,7 @@ void TestBench::read_results(TestRun& run, const TestPlan& plan, const FileWatch
   run.printed = _files.without_folder(
       std::string_view(printed).substr(printed.size() - std::min(printed.size(), kept_tail)));
   run.faults = faults_of(incidents, _files, _flags);
+  append(run.faults, panics_in(printed, _files));
   run.used = run::usage_of(uses);
   run.longest_life_seconds = watch.longest_life_seconds();
 }

@@ -16,6 +16,8 @@ struct TestPlan {
   std::optional<const suites::TestHarness*> harness;
   double hang_seconds = 0;  // for one process with code of the build
   double whole_seconds = 0; // for the script
+  // The programs from elsewhere that are known to load the build's code.
+  std::vector<fs::path> hosts;
 };
 
 // What came of one run of a test command.

@@ -1,8 +1,7 @@
 #include "measure/methods/paused_clock.hpp"
 
-#include "base/support/environment.hpp"
 #include "base/support/error.hpp"
-#include "base/support/installation.hpp"
+#include "measure/run/program_variables.hpp"
 
 #include <fcntl.h>
 #include <sys/mman.h>
@@ -20,11 +19,7 @@ PausedClock::PausedClock(Command& command) {
     fail("cannot map {}: {}; set TMPDIR to another folder", file.string(), std::strerror(errno));
   }
   _page = static_cast<paused_clock::Page*>(mapping);
-
-  // LD_PRELOAD cannot hold a path with a space, which that of an installation may have.
-  const fs::path library = _folder / "clock.so";
-  fs::create_symlink(helper_program("flagcost-clock.so"), library);
-  command.environment["LD_PRELOAD"] = environment_variable("LD_PRELOAD") + " " + library.string();
+  run::preload_helper(command, "flagcost-clock.so");
   command.environment[paused_clock::file_variable] = file.string();
 }
 

@@ -85,6 +85,10 @@ std::map<std::string, Context> contexts_of(const Study& study, const BuildTrees&
     Context& context = contexts[variant] = common;
     context.tree = tree;
     context.settings = study.variant(variant).settings;
+    context.variables = {variables_among(context.settings),
+                         transformed(study.variants, [](const Variant& one) {
+                           return variables_among(one.settings);
+                         })};
     put_first(context.environment, "PATH", tree / installed_in, folders.programs);
     put_first(context.environment, "LD_LIBRARY_PATH", tree / installed_in, folders.libraries);
   }

@@ -1,7 +1,7 @@
 #pragma once
 
 #include "base/model/study.hpp"
-#include "base/support/process.hpp"
+#include "measure/run/program_variables.hpp"
 
 namespace flagcost::run {
 
@@ -17,6 +17,7 @@ struct Context {
   double timeout_seconds = 0;
   double run_timeout_seconds = timeout_seconds; // for the timed step
   Strings settings;                             // of the running process, such as "ssbd"
+  ProgramVariables variables;
 };
 
 // Returns the part that is the same for all builds of a workload. `cpus` are the cores that may be

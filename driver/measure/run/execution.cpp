@@ -86,6 +86,7 @@ Command Execution::command_for(Step step, const std::string& script) const {
   // If there is a server, it does the work. Its client is the same for all variants.
   if (step == (_workload.run.server.start.empty() ? Step::run : Step::server)) {
     command.prctl_calls = speculation_controls(_context.settings);
+    _context.variables.give_to(command, _context.tree);
   }
   if (step == Step::run || step == Step::server) {
     return _watches.run ? _watches.run->watched(command) : command;
@@ -150,8 +151,8 @@ void Execution::check_outcome(Step step, const Outcome& outcome) {
   } else if (!succeeded(outcome)) {
     await_own_termination(outcome);
     _attempt.failure = {Status::run_failed, with_error_excerpt(reason, step)};
-    if (const std::string printed = read_tail(stderr_of(step), searched_tail);
-        _watches.run &&
+    const std::string& printed = _attempt.last_errors = read_tail(stderr_of(step), searched_tail);
+    if (_watches.run &&
         (blames_watch(printed) || (printed.empty() && outcome.ending == Ending::exited))) {
       _attempt.failure->reason += "; if it needs ptrace or sudo, add --no-watch";
     }

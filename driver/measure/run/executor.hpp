@@ -25,13 +25,19 @@ struct Usage {
   std::vector<fs::path> loaded;          // those that were run or mapped as code
   std::vector<fs::path> loaded_by_build; // those of them that the build's own executables loaded
   std::vector<fs::path> self_reading;    // the programs that opened their own file
+  std::vector<fs::path> hosts;           // the programs from elsewhere that loaded the build's code
+  std::vector<fs::path> given_variables; // the programs that started with the variant's variables
   // These two include the set-up and the output check. The first has all that was asked for as it
   // was found, and says whether its content was read.
   std::map<fs::path, bool> asked_for;
   std::vector<fs::path> written_in_tree;
+  std::vector<fs::path> replaced_code; // the build's files that were written anew, and loaded
   Traces traces;
   unsigned busy_threads = 0; // how many wanted a core at once, or 0 if that is not known
   unsigned cores = 0;        // how many the run had
+
+  // Adds the files of another run.
+  void add(const Usage& more);
 };
 
 // What a timer saw of a run, beside its time.
@@ -52,6 +58,7 @@ struct Attempt {
   Usage used; // is filled in as far as it was watched
   Observations observed;
   std::vector<Incident> incidents; // of a run whose files were watched
+  std::string last_errors;         // the end of the standard error of a step that has failed
 };
 
 // A run whose set-up is done, so that only its timed command is left to start.

@@ -121,6 +121,7 @@ bool ProcessExecutor::is_core_taken() const {
 // A baseline runs first.
 Context ProcessExecutor::with_limits(Context context, const Workload& part, bool is_plain) const {
   context.workload = &part;
+  context.variables.hosts = {_hosts.begin(), _hosts.end()};
   if (_settings.timeout_follows_baseline) {
     const auto own = _first_seconds.find(part.run.script);
     if (_first_seconds.empty()) {
@@ -170,6 +171,7 @@ Attempt ProcessExecutor::run_watched(const Context& context, const OutputReader&
                                      const Timer& timer) {
   Attempt attempt =
       rehearse({context, _states.at(context.tree), timer, reader, _input.path(), _cache, _written});
+  _hosts.insert(attempt.used.hosts.begin(), attempt.used.hosts.end());
   // Variants with the same flags have one tree, so their runs must not write to it at once.
   if (std::ranges::count(std::views::values(_contexts), context.tree, &Context::tree) > 1) {
     append(attempt.used.traces.exclusive, attempt.used.written_in_tree);

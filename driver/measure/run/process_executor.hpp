@@ -54,9 +54,10 @@ private:
   Context _common;
   std::map<std::string, Context> _contexts;
   OutputReader _reader;
-  std::map<fs::path, build::Layouts> _layouts;  // by tree
-  std::map<fs::path, StartingState> _states;    // by tree
-  std::set<fs::path> _written;                  // by the watched runs, outside flagcost's folders
+  std::map<fs::path, build::Layouts> _layouts; // by tree
+  std::map<fs::path, StartingState> _states;   // by tree
+  std::set<fs::path> _written;                 // by the watched runs, outside flagcost's folders
+  std::set<fs::path> _hosts; // the programs from elsewhere that loaded a build's code
   std::map<std::string, double> _first_seconds; // the wall time of each script's first good run
 };
 

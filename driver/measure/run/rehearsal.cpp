@@ -106,6 +106,13 @@ private:
     attempt.incidents = _run.incidents();
     used.written_in_tree =
         filtered(written, [&](auto& path) { return is_within(path, _context.tree); });
+    used.replaced_code = filtered(used.written_in_tree, [&](const fs::path& path) {
+      const auto replaces = [&](const FileUses& uses) {
+        return uses.contains(path) && uses.at(path).existed() && uses.at(path).has(Access::replace);
+      };
+      return run.contains(path) && run.at(path).has(Access::load) &&
+             (replaces(run) || replaces(others));
+    });
     if (!used.written_in_tree.empty()) {
       _rehearsal.state.expect_changes_in_tree();
     }
@@ -197,6 +204,25 @@ bool saves_work(const Rehearsal& rehearsal, const std::vector<fs::path>& files,
 
 } // namespace
 
+void Usage::add(const Usage& more) {
+  const auto merge = [](std::vector<fs::path>& files, const std::vector<fs::path>& others) {
+    std::set<fs::path> both(files.begin(), files.end());
+    both.insert(others.begin(), others.end());
+    files.assign(both.begin(), both.end());
+  };
+  for (const auto list : {&Usage::opened, &Usage::started, &Usage::loaded, &Usage::loaded_by_build,
+                          &Usage::self_reading, &Usage::hosts, &Usage::given_variables,
+                          &Usage::written_in_tree, &Usage::replaced_code}) {
+    merge(this->*list, more.*list);
+  }
+  for (const auto list : {&Traces::listed, &Traces::logs, &Traces::exclusive}) {
+    merge(traces.*list, more.traces.*list);
+  }
+  for (const auto& [file, was_read] : more.asked_for) {
+    asked_for[file] |= was_read;
+  }
+}
+
 Usage usage_of(const FileUses& uses) {
   Usage used;
   for (const auto& [path, use] : uses) {
@@ -206,11 +232,13 @@ Usage usage_of(const FileUses& uses) {
     if (use.has(Access::start) && use.existed()) {
       used.started.push_back(path);
     }
-    if (use.has(Access::load)) {
-      used.loaded.push_back(path);
-    }
-    if (use.has(Access::reflect)) {
-      used.self_reading.push_back(path);
+    for (const auto& [access, list] : {std::pair{Access::load, &Usage::loaded},
+                                       {Access::reflect, &Usage::self_reading},
+                                       {Access::host, &Usage::hosts},
+                                       {Access::inherit, &Usage::given_variables}}) {
+      if (use.has(access)) {
+        (used.*list).push_back(path);
+      }
     }
     if (use.is_loaded_by_own_program) {
       used.loaded_by_build.push_back(path);

@@ -8,7 +8,7 @@ namespace flagcost::suites {
 namespace {
 
 // Catch2 comes last, since a program may use it only to run another harness's benchmarks.
-const std::array all_harnesses{&google_benchmark, &nanobench, &pyperf, &catch2};
+const std::array all_harnesses{&google_benchmark, &nanobench, &pyperf, &criterion, &catch2};
 
 } // namespace
 

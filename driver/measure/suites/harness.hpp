@@ -63,6 +63,7 @@ extern const Harness google_benchmark;
 extern const Harness catch2;
 extern const Harness nanobench;
 extern const Harness pyperf;
+extern const Harness criterion;
 
 const Harness& harness_with(HarnessId id);
 

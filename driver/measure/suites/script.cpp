@@ -1,6 +1,7 @@
 #include "measure/suites/script.hpp"
 
 #include "base/support/pattern.hpp"
+#include "base/support/shell_words.hpp"
 #include "measure/suites/pipelines.hpp"
 
 namespace flagcost::suites {
@@ -31,10 +32,59 @@ std::vector<fs::path> files_named(const std::string& word, const Workload& workl
   return files;
 }
 
+// Turns the words of `cargo bench` into commands for the build's programs that use Criterion.
+Strings commands_for_cargo_bench(const Strings& words, const fs::path& tree,
+                                 const std::vector<fs::path>& built) {
+  const auto dashes = std::ranges::find(words, "--");
+  Strings targets;
+  Strings arguments(dashes == words.end() ? dashes : dashes + 1, words.end());
+  for (auto word = words.begin() + 2; word < dashes; ++word) {
+    if (word[-1] == "--bench" || word->starts_with("--bench=")) {
+      targets.push_back(replace_all(replace_all(*word, "--bench=", ""), "-", "_"));
+    } else if (!word->starts_with('-') && !word[-1].starts_with('-')) {
+      arguments.push_back(*word);
+    }
+  }
+  Strings commands;
+  for (const fs::path& file : built) {
+    const std::string name = file.filename();
+    if (file.parent_path().filename() == "deps" &&
+        (targets.empty() || contains(targets, name.substr(0, name.rfind('-')))) &&
+        kind_of_file(file) == FileKind::program && harness_of(file) == &criterion) {
+      commands.push_back(fmt::format(R"("$BUILD"/{} {})",
+                                     quote_word(file.lexically_relative(tree).string()),
+                                     join(arguments, " ")));
+    }
+  }
+  return commands;
+}
+
+// Cargo would give Criterion's options to other targets too, and might compile again without the
+// flags.
+std::string without_cargo_bench(const std::string& script, const fs::path& tree,
+                                const std::vector<fs::path>& built) {
+  std::string text = script;
+  const std::vector<Pipeline> pipelines = pipelines_of(script);
+  for (const Pipeline& pipeline : std::views::reverse(pipelines)) {
+    const auto program = std::ranges::find_if_not(pipeline.words, only_starts_another);
+    const Strings words(program, pipeline.words.end());
+    if (words.size() < 2 || words[0] != "cargo" || words[1] != "bench") {
+      continue;
+    }
+    const std::string start = join({pipeline.words.begin(), program}, " ") + " ";
+    if (const Strings commands = commands_for_cargo_bench(words, tree, built); !commands.empty()) {
+      text.replace(pipeline.start, pipeline.end - pipeline.start,
+                   start + join(commands, " && " + start));
+    }
+  }
+  return text;
+}
+
 } // namespace
 
-Script::Script(const Workload& workload, const fs::path& tree) : _text(workload.run.script) {
+Script::Script(const Workload& workload, const fs::path& tree) {
   const std::vector<fs::path> built = files_below(tree);
+  _text = without_cargo_bench(workload.run.script, tree, built);
   std::optional<Suite> last;
   for (const auto& [words, start, end, is_in_loop] : pipelines_of(_text)) {
     const auto program = std::ranges::find_if_not(words, only_starts_another);

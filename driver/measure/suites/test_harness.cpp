@@ -4,7 +4,7 @@ namespace flagcost::suites {
 namespace {
 
 // Those that run other programs come first, since such a program may write JUnit XML or TAP.
-const std::array all_test_harnesses{&ctest, &meson, &automake, &junit, &prove, &tap};
+const std::array all_test_harnesses{&ctest, &meson, &automake, &libtest, &junit, &prove, &tap};
 
 } // namespace
 

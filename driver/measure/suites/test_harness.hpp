@@ -46,6 +46,7 @@ struct TestHarness {
 extern const TestHarness ctest;
 extern const TestHarness meson;
 extern const TestHarness automake;
+extern const TestHarness libtest;
 extern const TestHarness junit;
 extern const TestHarness prove;
 extern const TestHarness tap;

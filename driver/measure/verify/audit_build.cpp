@@ -12,7 +12,8 @@ constexpr std::size_t stored_sites = 50;
 std::vector<audit::FileAudit> audit_all(const std::vector<fs::path>& files,
                                         const Strings& mitigations) {
   return transformed(files, [&](const fs::path& file) {
-    return audit::audit_file(file, {.mitigations = mitigations, .max_sites = stored_sites});
+    return audit::audit_file(
+        file, {.mitigations = mitigations, .max_sites = stored_sites, .wants_languages = true});
   });
 }
 
@@ -58,7 +59,11 @@ Strings other_libraries_of(const Evidence& evidence, const std::vector<audit::Fi
   Strings names;
   for (const audit::FileAudit& program : programs) {
     append_new(names, program.needed);
-    if (program.bytes.runtime > most_helper_bytes) {
+    if (program.has_rust_library || program.languages.contains(Language::rust)) {
+      append_new(names, {std::string(rust_library_file)});
+    }
+    if (program.bytes.runtime > most_helper_bytes &&
+        (!program.has_rust_library || program.needed.empty())) {
       append_new(names, {program.needed.empty() ? "libc (linked statically)"
                                                 : "the compiler's runtime (linked statically)"});
     }
@@ -89,6 +94,9 @@ void audit_other_libraries(const Evidence& evidence, const std::vector<fs::path>
     return audit::mitigation_named(name).can_be_seen();
   });
   for (const auto& name : visible.empty() ? Strings() : record.unhardened_libraries) {
+    if (name == rust_library_file) {
+      record.other_libraries[name] = coverage_of_rust_library(evidence);
+    }
     const auto files =
         filtered(loaded, [&](const fs::path& file) { return provides({file}, name); });
     if (files.empty() || is_within(files.front(), build::library_folder_of(evidence.build.tree))) {
@@ -124,6 +132,22 @@ Finding sum_of(std::vector<Finding> findings) {
 std::vector<Finding> coverage_in(const std::vector<fs::path>& files, const Strings& mitigations) {
   return mitigations.empty() ? std::vector<Finding>()
                              : joint_findings(audit_all(files, mitigations), mitigations);
+}
+
+std::vector<Finding> coverage_of_rust_library(const Evidence& evidence) {
+  const Strings& mitigations = evidence.variant.mitigations;
+  auto programs = transformed(evidence.used.opened, [&](const fs::path& file) {
+    return audit::audit_file(file, {.mitigations = mitigations,
+                                    .max_sites = stored_sites,
+                                    .judges_rust_library = true,
+                                    .wants_languages = true});
+  });
+  std::erase_if(programs, std::not_fn(&audit::FileAudit::has_rust_library));
+  // What the headers show is the program's.
+  const Strings of_code = filtered(mitigations, [](const std::string& name) {
+    return audit::mitigation_named(name).scan != nullptr;
+  });
+  return joint_findings(programs, of_code);
 }
 
 bool provides(const std::vector<fs::path>& files, const std::string& library) {
@@ -169,6 +193,15 @@ BuildRecord audit_build(const Evidence& evidence, const Strings& mitigations) {
     record.code_bytes += program.code_bytes;
   }
   record.programs_sha256 = sha256_of_fields(hashes);
+  const auto crates = crates_of(evidence.build);
+  record.rust_compiler = join(distinct(transformed(crates, &shim::RustCall::compiler)), ", ");
+  record.rust_flags = crates.empty() ? Strings() : crates.front().flags;
+  if (!mitigations.empty() && std::ranges::any_of(programs, [](const audit::FileAudit& program) {
+        return program.languages.contains(Language::rust) && !program.has_rust_library;
+      })) {
+    record.notes.emplace_back("the audit cannot tell Rust's std from the program's own code, as "
+                              "happens under LTO, and counts them together");
+  }
   std::vector<fs::path> loaded = files_loaded_by(evidence);
   record.unhardened_libraries = other_libraries_of(evidence, programs, loaded);
   append(loaded, evidence.used.loaded); // a library of the build may run in another program

@@ -13,6 +13,10 @@ BuildRecord audit_build(const Evidence& evidence, const Strings& mitigations);
 // for.
 std::map<std::string, fs::path> outside_libraries_of(const Evidence& evidence);
 
+// Returns what the audit finds of each mitigation in the code that the used programs have of Rust's
+// standard library. That is nothing if it cannot tell that code from their own.
+std::vector<Finding> coverage_of_rust_library(const Evidence& evidence);
+
 // Returns what the audit finds of each of these mitigations in the files together.
 std::vector<Finding> coverage_in(const std::vector<fs::path>& files, const Strings& mitigations);
 
@@ -32,13 +36,16 @@ bool provides(const std::vector<fs::path>& files, const std::string& library);
 // Whether a build system compiled this file only to test the compiler. It may then use another one.
 bool is_compiler_check(const fs::path& source);
 
-// Whether the shim saw any compilation besides a build system's tests of the compiler.
+// Whether the shim saw the C compiler compile anything besides a build system's tests of it.
 bool compiled_anything(const build::Build& build);
 
-// Whether the flags differ from the baseline's, but only in what the linker gets.
+// The same for rustc: returns its calls.
+std::vector<shim::RustCall> crates_of(const build::Build& build);
+
+// Whether the flags differ from the baseline's, but for C only in what the linker gets.
 bool adds_only_linker_flags(const Flags& flags, const Flags& baseline);
 
-// Names a used program that has code from another language's compiler, and that compiler.
+// Names a used program that has code from a compiler that the shim did not see, and that compiler.
 std::optional<std::string> describe_foreign_code(const Evidence& evidence);
 
 // Lists the used programs that no command of the shim wrote, under their own name or another, and
@@ -57,6 +64,10 @@ Strings objects_without_flags(const Evidence& evidence);
 // copy of one. `other_libraries` are those that the used programs load from outside the build.
 std::optional<std::string> why_build_unused(const Evidence& evidence,
                                             const Strings& other_libraries);
+
+// Returns a reason, with the remedy, if the measured programs did not get the variant's variables,
+// or made no use of a library that those preload.
+std::optional<std::string> why_variables_missed(const Evidence& evidence);
 
 // Describes the user's files that the run names and reads. Whoever repeats the study needs them.
 Strings describe_inputs(const Evidence& evidence);
@@ -79,6 +90,9 @@ std::optional<std::string> describe_loss(const diff::Release& other, const diff:
 
 // Says what a prebuilt variant loses and gains against its baseline, as `flagcost diff` would.
 std::string describe_changes(const diff::Release& baseline, const Evidence& evidence);
+
+// Names the parts of the variant that rustc has no flags for, and the crates that go without them.
+std::optional<std::string> describe_rust_left_out(const Evidence& evidence);
 
 // Names the code of the build that the variant's flags may not have reached.
 Strings notes_on_unflagged_code(const Evidence& evidence);

@@ -57,6 +57,18 @@ Strings present_in(const std::vector<Finding>& coverages) {
   return found;
 }
 
+std::optional<std::string> describe_rust_left_out(const Evidence& evidence) {
+  const Strings crates = distinct(transformed(crates_of(evidence.build), &shim::RustCall::crate));
+  if (crates.empty() || evidence.variant.not_for_rust.empty()) {
+    return std::nullopt;
+  }
+  return fmt::format("rustc has no flags for {}, which leaves out the code in Rust ({})",
+                     join(evidence.variant.not_for_rust, ", "),
+                     crates.size() == 1
+                         ? "the crate " + crates.back()
+                         : counted(crates.size(), "crate") + ", such as " + crates.back());
+}
+
 Strings notes_on_unflagged_code(const Evidence& evidence) {
   Strings notes;
   if (evidence.variant.is_prebuilt()) {
@@ -65,8 +77,11 @@ Strings notes_on_unflagged_code(const Evidence& evidence) {
   if (const auto foreign = describe_foreign_code(evidence)) {
     notes.push_back(*foreign);
   }
+  if (const auto left_out = describe_rust_left_out(evidence)) {
+    notes.push_back(*left_out);
+  }
   if (const Strings objects = objects_without_flags(evidence);
-      !objects.empty() && compiled_anything(evidence.build)) {
+      !objects.empty() && (compiled_anything(evidence.build) || !evidence.build.crates.empty())) {
     notes.push_back(fmt::format("{} did not get the flags, such as {}",
                                 counted(objects.size(), "object file"), objects.front()));
   }

@@ -6,6 +6,10 @@ namespace {
 
 // Returns a reason, with the remedy, if the build's programs did not run on its libraries.
 std::optional<std::string> why_libraries_unused(const Evidence& evidence) {
+  const build::LibraryFiles rebuilt = evidence.library_set.files();
+  if (!rebuilt.empty() && std::ranges::all_of(rebuilt, build::is_linked_in)) {
+    return std::nullopt;
+  }
   const auto outside = filtered(evidence.used.loaded_by_build, [&](const fs::path& file) {
     return !is_within(file, evidence.build.tree);
   });
@@ -14,7 +18,6 @@ std::optional<std::string> why_libraries_unused(const Evidence& evidence) {
            "run started none; link without -static, build the program that the run starts, or "
            "leave out --rebuild";
   }
-  const build::LibraryFiles rebuilt = evidence.library_set.files();
   for (const auto& file : outside) {
     if (!is_within(file, build::library_folder_of(evidence.build.tree)) &&
         rebuilt.contains(libraries::soname_of(file))) {
@@ -26,16 +29,31 @@ std::optional<std::string> why_libraries_unused(const Evidence& evidence) {
   return std::nullopt;
 }
 
-Strings files_loaded_of(const libraries::BuiltLibrary& library, const Evidence& evidence) {
+// Audits what the run has used of the library. That has no files if it has used nothing.
+RebuiltLibrary audit_used_part(const libraries::BuiltLibrary& library, const Evidence& evidence,
+                               const BuildRecord& record) {
+  if (library.name() == rust_library) {
+    const Strings files{std::string(rust_library_file)};
+    const bool is_used =
+        !record.rust_compiler.empty() && contains(record.unhardened_libraries, files[0]);
+    return {library.recipe, is_used ? files : Strings(), "", coverage_of_rust_library(evidence)};
+  }
   const fs::path folder = build::library_folder_of(evidence.build.tree);
-  return filtered(std::views::keys(library.files), [&](const std::string& name) {
+  const Strings names = filtered(std::views::keys(library.files), [&](const std::string& name) {
     return std::ranges::count(evidence.used.loaded_by_build, folder / name) > 0;
   });
+  const auto paths = transformed(names, [&](const std::string& name) { return folder / name; });
+  return {library.recipe, names, audit::hash_of_code(paths),
+          coverage_in(paths, evidence.variant.mitigations)};
 }
 
 std::optional<std::string> why_flags_are_missing(const libraries::BuiltLibrary& library,
                                                  const RebuiltLibrary& audited) {
-  if (!compiled_anything(library.build)) {
+  // A variant may have flags only for the C beside it, which a note then says.
+  if (library.name() == rust_library && library.recipe.flags.rust.empty()) {
+    return std::nullopt;
+  }
+  if (!compiled_anything(library.build) && library.build.crates.empty()) {
     return fmt::format("no compilation of {} got the flags, as its build does not call the "
                        "compiler by name; leave it out of --rebuild",
                        library.name());
@@ -72,17 +90,12 @@ std::optional<std::string> add_rebuilt_libraries(const Evidence& evidence, Build
   }
   append(record.notes, evidence.library_set.notes);
   for (const auto& library : evidence.library_set.libraries) {
-    RebuiltLibrary audited{library->recipe, files_loaded_of(*library, evidence)};
+    RebuiltLibrary audited = audit_used_part(*library, evidence, record);
     if (audited.files.empty()) {
       record.notes.push_back(
           fmt::format("{} was rebuilt, but the run does not load it", library->name()));
       continue;
     }
-    const auto paths = transformed(audited.files, [&](const std::string& name) {
-      return build::library_folder_of(evidence.build.tree) / name;
-    });
-    audited.code_sha256 = audit::hash_of_code(paths);
-    audited.coverage = coverage_in(paths, evidence.variant.mitigations);
     if (auto reason = why_flags_are_missing(*library, audited)) {
       return reason;
     }

@@ -49,6 +49,34 @@ bool needs_no_flags(std::string_view object, const Strings& processors) {
           std::ranges::none_of(sections, has_code));
 }
 
+// Before a link, rustc writes a table of symbols and copies of some crates to such a folder.
+bool is_temporary_of_rustc(const fs::path& file) {
+  static const Pattern folder(R"(/rustc\w{6}/[^/]+$)");
+  return folder.find(file.native(), 0).has_value();
+}
+
+// rustc keeps some of its objects in the tree, and packs the standard library into an archive too.
+bool is_from_rustc(const fs::path& file) {
+  const auto is_unit = [](const std::string& name) { return name.ends_with(".rcgu.o"); };
+  return is_unit(file) || is_temporary_of_rustc(file) || contains(file.native(), "/incremental/") ||
+         (file.extension() == ".a" && std::ranges::any_of(binary::archive_members(file), is_unit));
+}
+
+// Lists the linked crates that were compiled before or elsewhere, other than the standard library.
+Strings crates_without_flags(const build::Build& build) {
+  Strings found;
+  for (const auto& invocation : build.log) {
+    for (const fs::path file : invocation.arguments) {
+      if (file.extension() == ".rlib" && !contains(file.native(), "/lib/rustlib/") &&
+          !find_by(build.crates, file.stem().native(), &shim::RustCall::file_stem) &&
+          !is_temporary_of_rustc(file)) {
+        append_new(found, {file.filename()});
+      }
+    }
+  }
+  return found;
+}
+
 } // namespace
 
 bool is_compiler_check(const fs::path& source) {
@@ -70,12 +98,18 @@ bool compiled_anything(const build::Build& build) {
   });
 }
 
+std::vector<shim::RustCall> crates_of(const build::Build& build) {
+  return filtered(build.crates, [](const shim::RustCall& call) {
+    return !call.source.empty() && !is_compiler_check(call.source);
+  });
+}
+
 bool adds_only_linker_flags(const Flags& flags, const Flags& baseline) {
   const auto for_compiler = [](const Flags& all) {
     return shim::CommandLine(all.compile)
         .words_without({shim::Purpose::linker, shim::Purpose::executable_kind});
   };
-  return flags != baseline && for_compiler(flags) == for_compiler(baseline);
+  return flags.all() != baseline.all() && for_compiler(flags) == for_compiler(baseline);
 }
 
 std::optional<std::string> describe_foreign_code(const Evidence& evidence) {
@@ -85,8 +119,8 @@ std::optional<std::string> describe_foreign_code(const Evidence& evidence) {
   for (const auto& program : evidence.used.opened) {
     const binary::Binary file = binary::read_binary(program);
     for (const auto& [compiler, mark] : marks) {
-      if (contains(file.content, mark)) {
-        return fmt::format("{} has code from {}, which a C compiler's flags do not reach",
+      if (contains(file.content, mark) && (compiler == "Go" || crates_of(evidence.build).empty())) {
+        return fmt::format("{} has code from {}, which the flags did not reach",
                            evidence.short_name(program), compiler);
       }
     }
@@ -141,10 +175,13 @@ Strings objects_without_flags(const Evidence& evidence) {
   }
   std::ranges::copy(files_below(build.tree), std::inserter(files, files.end()));
   const auto made = names_of_outputs(build);
-  Strings found;
+  Strings found = crates_without_flags(build);
   for (const auto& file : files) {
     const std::string name = file.lexically_relative(build.tree).string();
     Strings names;
+    if (!build.crates.empty() && is_from_rustc(file)) {
+      continue;
+    }
     if (file.extension() == ".o" && !is_compiler_check(file) && is_within(file, build.tree) &&
         !made.contains(file.filename())) {
       names.push_back(name);

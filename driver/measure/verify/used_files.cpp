@@ -74,6 +74,20 @@ std::optional<std::string> why_build_unused(const Evidence& evidence,
     }
     return std::nullopt;
   }
+  // Its own time would dilute the cost, and it may compile again in any later run.
+  if (!evidence.build.crates.empty() &&
+      std::ranges::any_of(evidence.used.started, [&](const fs::path& program) {
+        return (program.filename() == "cargo" || program.filename() == "rustup") &&
+               !is_within(program, evidence.build.tree);
+      })) {
+    return "the run starts Cargo, which may compile without the flags; call the program itself, as "
+           "target/release/NAME";
+  }
+  if (!evidence.used.replaced_code.empty()) {
+    return fmt::format("the run makes {} again, and only the build gets the flags; leave all "
+                       "compiling to the build",
+                       evidence.short_name(evidence.used.replaced_code.front()));
+  }
   if (const auto substitute = substituted_file(evidence)) {
     return fmt::format("the run loaded {} and not this build's own; call programs by their bare "
                        "names, and link without an RPATH (-Wl,--enable-new-dtags)",

@@ -5,7 +5,10 @@ namespace {
 
 std::string remedy_for(const Evidence& evidence) {
   if (const auto foreign = describe_foreign_code(evidence)) {
-    return *foreign + "; build it with that compiler's own options, and compare with --prebuilt";
+    return *foreign +
+           (contains(*foreign, "from rustc")
+                ? "; have the build compile it, and call rustc by that name"
+                : "; build it with that compiler's own options, and compare with --prebuilt");
   }
   return "have the build call the compiler as $CC, cc or gcc and not by an absolute path, and "
          "start from a tree without build products";
@@ -20,20 +23,40 @@ bool looks_like(const BuildRecord& record, const BuildRecord& baseline) {
          });
 }
 
+std::optional<std::string> why_nothing_got_flags(const Evidence& evidence, const Flags& baseline,
+                                                 bool was_linked) {
+  const Flags& flags = evidence.variant.flags;
+  const bool is_for_c = flags.all() != baseline.all();
+  const bool is_for_rust = flags.rust != baseline.rust;
+  const bool has_c = compiled_anything(evidence.build);
+  const bool has_rust = !crates_of(evidence.build).empty();
+  if ((has_c && (is_for_c || !is_for_rust)) || (has_rust && (is_for_rust || !is_for_c)) ||
+      (was_linked && adds_only_linker_flags(flags, baseline))) {
+    return std::nullopt;
+  }
+  if (has_rust) {
+    return "it has no flags for rustc, and the build compiles only Rust";
+  }
+  if (has_c && !describe_foreign_code(evidence)) {
+    return "it has flags only for rustc, and the build compiles no Rust";
+  }
+  return fmt::format("no compilation got the flags; {}", remedy_for(evidence));
+}
+
 // Returns a reason, with the remedy, if the code that ran is not code with the variant's flags.
 std::optional<std::string> why_not_applied(const Evidence& evidence, const BuildRecord& record,
-                                           bool looks_like_baseline, bool needs_only_link) {
+                                           bool looks_like_baseline, const Flags& baseline) {
   const bool built_here = !evidence.variant.is_prebuilt();
-  const auto was_linked = [&] {
-    return programs_without_flags(evidence).size() < evidence.used.opened.size();
-  };
-  if (built_here && !compiled_anything(evidence.build) && !(needs_only_link && was_linked())) {
-    return fmt::format("no compilation got the flags; {}", remedy_for(evidence));
+  const bool was_linked =
+      built_here && programs_without_flags(evidence).size() < evidence.used.opened.size();
+  if (auto reason =
+          built_here ? why_nothing_got_flags(evidence, baseline, was_linked) : std::nullopt) {
+    return reason;
   }
   if (auto reason = why_build_unused(evidence, record.unhardened_libraries)) {
     return reason;
   }
-  if (built_here && looks_like_baseline && !was_linked()) {
+  if (built_here && looks_like_baseline && !was_linked) {
     return fmt::format("{} was not built with the flags; {}", record.programs.front(),
                        remedy_for(evidence));
   }
@@ -64,6 +87,9 @@ std::optional<std::string> why_not_applied(const Evidence& evidence, const Build
 // Flags that change no code may simply have nothing to do. But if some objects did not get them,
 // the work may be done in just those objects, and a cost of zero would be wrong.
 std::optional<std::string> why_unchanged_code_is_doubtful(const Evidence& evidence) {
+  if (const auto left_out = describe_rust_left_out(evidence)) {
+    return "the flags changed no code, and " + *left_out;
+  }
   const Strings objects = objects_without_flags(evidence);
   if (objects.empty()) {
     return std::nullopt;
@@ -181,9 +207,7 @@ BuildRecord Verifier::examine_baseline(const Evidence& evidence) {
   record.inputs = describe_inputs(evidence);
   // A plain baseline promises no mitigation, so there is nothing to check.
   const bool is_plain = !baseline.is_prebuilt() && baseline.mitigations.empty();
-  set_status(record, is_plain ? still_on
-                              : why_not_applied(evidence, record, false,
-                                                adds_only_linker_flags(baseline.flags, {})));
+  set_status(record, is_plain ? still_on : why_not_applied(evidence, record, false, {}));
   return record;
 }
 
@@ -220,10 +244,12 @@ BuildRecord Verifier::examine_variant(const Evidence& evidence) {
   const bool needs_only_link = adds_only_linker_flags(variant.flags, baseline_variant.flags);
   std::optional<std::string> not_applied;
   if (!adds_only_settings) {
-    not_applied = why_not_applied(evidence, record, looks_like(record, baseline), needs_only_link);
+    not_applied =
+        why_not_applied(evidence, record, looks_like(record, baseline), baseline_variant.flags);
   }
   if (!not_applied && !needs_only_link && record.code_sha256 == baseline.code_sha256 &&
-      variant.flags.compile != baseline_variant.flags.compile &&
+      (variant.flags.compile != baseline_variant.flags.compile ||
+       variant.flags.rust != baseline_variant.flags.rust) &&
       std::ranges::count(record.coverage, AuditVerdict::full, &Finding::verdict) == 0) {
     not_applied = why_unchanged_code_is_doubtful(evidence);
   }
@@ -258,6 +284,9 @@ BuildRecord Verifier::examine(const Evidence& all) {
     } else {
       record =
           evidence.variant.is_baseline() ? examine_baseline(evidence) : examine_variant(evidence);
+    }
+    if (record.status == Status::ok) {
+      set_status(record, why_variables_missed(evidence));
     }
     if (record.status == Status::ok && evidence.is_watched && !evidence.variant.rebuild.empty()) {
       set_status(record, add_rebuilt_libraries(evidence, record));

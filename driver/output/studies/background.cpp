@@ -44,7 +44,8 @@ std::string describe_own_hardening(const Table& table, std::size_t column) {
                                    : join(parts, "; ");
 }
 
-std::string describe_flags(const Variant& variant, const std::string& own_hardening) {
+std::string describe_flags(const Variant& variant, const std::string& own_hardening,
+                           const std::string& rust_flags) {
   if (variant.is_prebuilt()) {
     return "built elsewhere: " + variant.prebuilt;
   }
@@ -58,6 +59,9 @@ std::string describe_flags(const Variant& variant, const std::string& own_harden
   if (!own_hardening.empty()) {
     text = variant.flags.all().empty() ? "the project's own hardening: " + own_hardening
                                        : text + "; the project adds " + own_hardening;
+  }
+  if (!rust_flags.empty()) {
+    text = (text == "no added flags" ? "" : text + "; ") + "for rustc " + rust_flags;
   }
   if (!variant.left_out.empty()) {
     text += "; without " + join(variant.left_out, " and ");
@@ -127,6 +131,7 @@ LabelledLines describe_system(const Table& table, bool in_full) {
   Strings sources;
   std::map<std::string, Strings> nodes;
   for (const auto& subtable : table.subtables) {
+    append(tools, transformed(subtable.builds, [](auto& one) { return one.record.rust_compiler; }));
     const Workload& workload = subtable.workload;
     const auto& [source, sha256, node, node_facts] = workload.provenance;
     if (!source.empty()) {
@@ -165,7 +170,8 @@ LabelledLines describe_variants(const Table& table) {
       continue;
     }
     std::pair line{table.columns[column].variant,
-                   describe_flags(variant, describe_own_hardening(table, column))};
+                   describe_flags(variant, describe_own_hardening(table, column),
+                                  format_rust_flags(table, column))};
     if (!variant.rebuild.empty()) {
       line.second += "; with rebuilt libraries: " + join(variant.rebuild, ", ");
     }

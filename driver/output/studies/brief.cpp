@@ -44,6 +44,10 @@ std::string flags_of(const Table& table, std::size_t column, std::size_t most) {
   flags = adds ? without(flags, common) : flags;
   std::string text = fmt::format("{} {} {}", variant.name, adds ? "adds" : "has",
                                  flags.empty() ? "no flags" : some_flags(flags, most));
+  if (const std::string rust = format_rust_flags(table, column); !rust.empty()) {
+    text = (flags.empty() ? variant.name + (adds ? " adds" : " has") : text + ", and") +
+           " for rustc " + rust;
+  }
   Strings own;
   for (const auto& subtable : table.subtables) {
     append_new(own, subtable.builds[column].record.own_hardening);

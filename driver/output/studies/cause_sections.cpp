@@ -44,7 +44,8 @@ std::string describe_ablation(const Ablation& ablation) {
 }
 
 std::string where_is(const AnnotatedLine& line) {
-  return fmt::format("{} at {}:{}{}{}", name_of(line.kind), line.file, line.line,
+  return fmt::format("{}{}{}{}", name_of(line.kind),
+                     line.line == 0 ? "" : fmt::format(" at {}:{}", line.file, line.line),
                      line.detail.empty() ? "" : ": " + line.detail, describe_check(line.check));
 }
 

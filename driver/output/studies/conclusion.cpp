@@ -134,6 +134,10 @@ std::string describe_audit(const Table& table, std::size_t column) {
                                                              : join(found, " and ")));
     }
   }
+  if (clauses.empty() && table.has_values(column) &&
+      !variables_among(table.study.variants[column].settings).empty()) {
+    return "";
+  }
   if (clauses.empty()) {
     return table.is_imported(column) ? "It was not audited." : "The audit has no check for it.";
   }
@@ -159,12 +163,31 @@ bool is_candidate(const Table& table, std::size_t column, const std::optional<Ab
           variant.name == ablation->subset);
 }
 
+// Names the largest change of peak memory, as in ", and its peak memory is +35.2%".
+std::string describe_memory(const Table& table, std::size_t column) {
+  const Subtable* largest = nullptr;
+  const auto change_in = [&](const Subtable& one) {
+    return std::abs(std::log(one.builds[column].memory_growth.value().ratio));
+  };
+  for (const Subtable& subtable : table.subtables) {
+    if (!format_memory_growth(subtable.builds[column]).empty() &&
+        (!largest || change_in(subtable) > change_in(*largest))) {
+      largest = &subtable;
+    }
+  }
+  return !largest ? ""
+                  : fmt::format(", and its peak memory is {}{}",
+                                format_memory_growth(largest->builds[column]),
+                                table.subtables.size() > 1 ? " in " + largest->workload.name : "");
+}
+
 std::string describe_variant(const Table& table, std::size_t column, Extent extent) {
   const std::size_t baseline = table.baseline_of(column);
   const std::string cost = fmt::format(
-      "{}{} {}", table.study.variants[column].name,
+      "{}{} {}{}", table.study.variants[column].name,
       table.starts_group(baseline) ? "" : ", against " + table.columns[baseline].title + ",",
-      table.has_values(column) ? describe_cost(table.geomeans[column]) : "builds, but was not run");
+      table.has_values(column) ? describe_cost(table.geomeans[column]) : "builds, but was not run",
+      describe_memory(table, column));
   if (!extent.is_terse) {
     return join(distinct({cost + ".", describe_rows(table, column, extent.rows),
                           describe_audit(table, column)}),

@@ -9,8 +9,9 @@ namespace {
 // Writes a line as a compiler's diagnostic does, so that an editor can jump to it.
 std::string diagnostic(const AnnotatedLine& line, const std::string& tail,
                        const TerminalStyle& style) {
+  const std::string column_part = line.column > 0 ? fmt::format(":{}", line.column) : "";
   const std::string place =
-      line.line == 0 ? "(no line)" : fmt::format("{}:{}:{}", line.file, line.line, line.column);
+      line.line == 0 ? "(no line)" : fmt::format("{}:{}{}", line.file, line.line, column_part);
   const std::string kind(name_of(line.kind));
   std::string text =
       style.paint(printable(place) + ":", Tone::strong) + ' ' + style.paint(kind, Tone::doubt);
@@ -88,8 +89,10 @@ std::string to_text(const Explanation& explanation, const TerminalStyle& style) 
   for (const auto& line : explanation.unprotected) {
     text += diagnostic(line, "", style) + (&line == &explanation.unprotected.back() ? "\n" : "");
   }
-  text += fmt::format("{} with sites parsed, {} failed.\n",
-                      counted(explanation.files_parsed, "file"), explanation.files_failed.size());
+  if (explanation.files_parsed + explanation.files_failed.size() > 0) {
+    text += fmt::format("{} with sites parsed, {} failed.\n",
+                        counted(explanation.files_parsed, "file"), explanation.files_failed.size());
+  }
   for (const auto& note : explanation.notes) {
     text += hanging("- ", note, style.width);
   }

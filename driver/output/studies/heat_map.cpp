@@ -48,6 +48,9 @@ void add_heat_cell(Markup& html, const Cell& cell, const BuildSummary& build, bo
   } else {
     open_slowdown_cell(html, *cell.slowdown, build.audit && is_unproven(*build.audit));
     html.add("<small>{}</small>", value);
+    if (const std::string memory = format_memory_growth(build); !memory.empty()) {
+      html.add("<small>peak memory {}</small>", memory);
+    }
     if (const std::string remark = core_remark(cell, shown); !remark.empty()) {
       html.add("<small>{}</small>", remark);
     }

@@ -124,6 +124,8 @@ Json json_of(const BuildSummary& build, const std::optional<double>& code_growth
       {"sha256", record.programs_sha256},
       {"code_bytes", record.code_bytes},
       {"code_growth", or_null(code_growth)},
+      {"rustc", build.record.rust_compiler},
+      {"rustc_flags", build.record.rust_flags},
       {"peak_kib", build.peak_kib},
       {"memory_growth", json_of(build.memory_growth)},
       {"cores", record.cores > 0 ? Json(record.cores) : Json()},
@@ -142,6 +144,14 @@ Json json_of(const BuildSummary& build, const std::optional<double>& code_growth
       {"survey", json_of(record.survey)}};
 }
 
+Json json_of_variables(const Variant& variant) {
+  Json object = Json::object();
+  for (const std::string& variable : variables_among(variant.settings)) {
+    object[name_of_variable(variable)] = value_of_variable(variable);
+  }
+  return object;
+}
+
 Json json_of(const Variant& variant, const Column& column) {
   return {{"name", variant.name},
           {"machine", column.machine},
@@ -157,7 +167,9 @@ Json json_of(const Variant& variant, const Column& column) {
           {"mitigations", variant.mitigations},
           {"turns_off", variant.turns_off},
           {"left_out", variant.left_out},
-          {"settings", variant.settings},
+          {"rustc_flags", variant.flags.rust},
+          {"settings", without(variant.settings, variables_among(variant.settings))},
+          {"env", json_of_variables(variant)},
           {"rebuild", variant.rebuild},
           {"prebuilt", variant.prebuilt}};
 }

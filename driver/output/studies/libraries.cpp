@@ -35,7 +35,7 @@ std::optional<std::string> note_on_time(const BuildRecord& build, const Subtable
     (place == TimeShare::kernel ? kernel : user) += share;
     if (place != TimeShare::kernel && share >= worth_naming) {
       places.push_back(place + " " + percent(share));
-      has_library = has_library || names_shared_library(place);
+      has_library = has_library || names_shared_library(place) || place == rust_library_file;
     }
   }
   if (user < worth_a_note) {

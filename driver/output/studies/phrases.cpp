@@ -1,6 +1,8 @@
 #include "output/studies/phrases.hpp"
 
+#include "base/support/pattern.hpp"
 #include "base/support/quantity.hpp"
+#include "base/support/shell_words.hpp"
 #include "output/studies/core.hpp"
 
 namespace flagcost::output {
@@ -44,6 +46,30 @@ std::string format_code_size(const Table& table, const Subtable& subtable, std::
     return format_size(static_cast<double>(subtable.builds[column].record.code_bytes) / 1024);
   }
   return growth ? format_growth(*growth) : "";
+}
+
+// Where the kernel puts a program moves its peak by some pages, so a small program needs more.
+std::string format_memory_growth(const BuildSummary& build) {
+  constexpr double least_share = 0.02;
+  constexpr double least_kib = 512;
+  const auto& growth = build.memory_growth;
+  const double share = growth ? std::abs(1 - 1 / growth->ratio) : 0;
+  return share >= least_share && share * static_cast<double>(build.peak_kib) >= least_kib &&
+                 differs(*growth)
+             ? format_growth(growth->ratio)
+             : "";
+}
+
+std::string format_rust_flags(const Table& table, std::size_t column) {
+  // rustc hands these features on to LLVM, and warns that they may go.
+  static const Pattern unstable("^-Z|^-Ctarget-feature=.*(lvi-|retpoline|seses|harden-sls)");
+  Strings flags;
+  for (const auto& subtable : table.subtables) {
+    for (const std::string& flag : subtable.builds[column].record.rust_flags) {
+      append_new(flags, {quote_word(flag) + (unstable.find(flag, 0) ? " (unstable)" : "")});
+    }
+  }
+  return join(flags, " ");
 }
 
 std::string unit_and_direction(const Row& row) {

@@ -16,6 +16,10 @@ std::string format_coverage(const Coverage& coverage);
 std::string format_audit(const BuildRecord& build);
 // Writes the size of a baseline's code, or the growth of a variant's, if that is known.
 std::string format_code_size(const Table& table, const Subtable& subtable, std::size_t column);
+// Writes the growth of a variant's peak memory, like "+35.2%", if it clearly differs.
+std::string format_memory_growth(const BuildSummary& build);
+// Writes the flags that a column gave rustc and names the unstable ones, if it has compiled Rust.
+std::string format_rust_flags(const Table& table, std::size_t column);
 
 // Writes "us/op, lower is better".
 std::string unit_and_direction(const Row& row);

@@ -121,6 +121,9 @@ private:
       const auto& cpu = subtable.builds[column].cpu_slowdown;
       return cpu && _table.result_sets.size() == 1 ? slowdown_cell(cpu) : GridCell{};
     });
+    add_detail("peak memory", [&](std::size_t column) {
+      return GridCell{format_memory_growth(subtable.builds[column])};
+    });
     add_detail("method", [&](std::size_t column) {
       const Strings methods = transformed(subtable.rows, [&](const Row& row) {
         const Cell& cell = row.cells[column];

@@ -1,6 +1,7 @@
 #include "base/support/shell_words.hpp"
 #include "output/studies/exemptions.hpp"
 #include "output/studies/formats.hpp"
+#include "output/studies/phrases.hpp"
 #include "output/studies/sections.hpp"
 
 #include <cmath>
@@ -101,6 +102,10 @@ std::string conclude(const TuningOutcome& outcome, const Table& table) {
   }
   if (!tuning.tuned_variant.empty()) {
     return conclude_from_winner(outcome, table);
+  }
+  if (!format_rust_flags(table, table.column_named(tuning.variant).value()).empty()) {
+    return "No flags that help were found. The candidates are for C and C++, and do not reach the "
+           "code in Rust.";
   }
   if (!find_by(tuning.trials, Status::ok, &TuningTrial::status)) {
     return tuning.trials.empty() ? "No candidate applies to this workload."

@@ -79,6 +79,7 @@ LabelledFacts facts_of(const FileColumn& input, const ColumnPlan& plan, bool wit
   if (with_build && !plan.variant.empty()) {
     const Variant& variant = input.variant();
     Strings flags = variant.flags.all();
+    append(flags, flags.empty() ? variant.flags.rust : Strings());
     append(flags, variant.settings);
     labelled.facts["flags"] = quote_words(flags);
     labelled.facts["rebuilt libraries"] =

@@ -9,7 +9,7 @@ namespace flagcost {
 
 STORED(Tools, compiler, assembler, linker, compiler_path)
 STORED(LinkSource, label, path, text)
-STORED(Flags, compile, link, link_sources)
+STORED(Flags, compile, link, link_sources, rust)
 STORED(AblationRole, role, parts)
 STORED(Variant, name, description, recipe, baseline, tools, flags, mitigations, settings, prebuilt,
        requested, ablation, turns_off, left_out, rebuild, training, as_protected_as, patch,
@@ -58,7 +58,7 @@ STORED(BuildRecord, workload, variant, status, reason, identical, method, build_
        programs_sha256, code_sha256, programs, unhardened_libraries, coverage, survey, notes,
        failed_on_resume, cores, inputs, rebuilt_libraries, program_coverage, time_not_rebuilt,
        own_hardening, other_libraries, core_was_taken, failed_rows, runs_for_fixed_time, tests,
-       failed_runs)
+       failed_runs, rust_compiler, rust_flags)
 
 STORED(CheckDetails, flag, part, variable, bytes, unvectorised_loop)
 STORED(AnnotatedLine, file, line, column, kind, detail, text, share, advice, check)

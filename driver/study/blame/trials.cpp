@@ -68,8 +68,12 @@ void Trials::close_benches() {
 // The limit for the whole command leaves time to end a few processes that hang.
 breakage::TestPlan Trials::plan_for(const Trial& trial, const std::string& script) const {
   constexpr double most_hangs = 6;
-  return {script, trial.variant.settings, _baseline_run.harness, _hang_seconds,
-          most_slowdown * _baseline_run.outcome.wall_seconds + most_hangs * _hang_seconds};
+  return {script,
+          trial.variant.settings,
+          _baseline_run.harness,
+          _hang_seconds,
+          most_slowdown * _baseline_run.outcome.wall_seconds + most_hangs * _hang_seconds,
+          _baseline_run.used.hosts};
 }
 
 Verdicts Trials::judge_build(const Trial& trial) const {
@@ -113,13 +117,7 @@ Verdicts Trials::run_all(const Trial& trial) {
   breakage::TestBench& bench = bench_of(trial);
   bench.restore();
   breakage::TestRun run = bench.run(plan_for(trial, trial.request.workload->build.test));
-  run::Usage& used = _used.try_emplace(trial.build.tree, run.used).first->second;
-  for (const auto list : {&run::Usage::opened, &run::Usage::started, &run::Usage::loaded,
-                          &run::Usage::loaded_by_build}) {
-    std::set<fs::path> all((used.*list).begin(), (used.*list).end());
-    all.insert((run.used.*list).begin(), (run.used.*list).end());
-    (used.*list).assign(all.begin(), all.end());
-  }
+  _used[{trial.build.tree, trial.variant.settings}].add(run.used);
   Verdicts verdicts = compare_tests(_baseline_run, run);
   if (verdicts.cause_of(breakage::key_of_command) && !succeeded(_baseline_run.outcome)) {
     drop_faults_of_known_failures(trial, run);

@@ -34,7 +34,9 @@ public:
   // Runs all tests, from the state that the build has left. A failed build gives a verdict too.
   Verdicts run_all(const Trial& trial);
   // The files that all those runs of the trial have opened and loaded.
-  const run::Usage& used_by(const Trial& trial) { return _used[trial.build.tree]; }
+  const run::Usage& used_by(const Trial& trial) {
+    return _used[{trial.build.tree, trial.variant.settings}];
+  }
   // Runs only these tests, as far as they can be run alone.
   Verdicts run_some(const Trial& trial, const Strings& keys);
   // Finds out which of these failed tests can be run alone: such a test fails under the variant
@@ -56,9 +58,9 @@ private:
   Progress& _progress;
   Trial _baseline;
   double _hang_seconds;
-  std::map<fs::path, build::Build> _made;           // by tree
-  std::map<fs::path, breakage::TestBench> _benches; // by tree
-  std::map<fs::path, run::Usage> _used;             // by tree
+  std::map<fs::path, build::Build> _made;                   // by tree
+  std::map<fs::path, breakage::TestBench> _benches;         // by tree
+  std::map<std::pair<fs::path, Strings>, run::Usage> _used; // by tree and settings
   breakage::TestRun _baseline_run;
   std::map<std::string, const suites::Test*> _tests; // of the baseline, by key
   std::map<std::string, unsigned> _namesakes;        // how many of them have each name

@@ -117,10 +117,13 @@ FunctionSites sites_of(FunctionTimes before, FunctionTimes after, double all_add
                        const BuildPair& builds, const CheckFlags& checks,
                        const SourceIndex& index) {
   FunctionSites sites;
-  if (!checks.any() || hardens_indirect_calls(builds)) {
+  const bool seeks_checks = checks.any() && std::ranges::none_of(after.instructions, [](auto& one) {
+                              return one.first.routine()->is_rust;
+                            });
+  if (!seeks_checks || hardens_indirect_calls(builds)) {
     sites.shares = shares_by_construct(before, after, all_added, index);
   }
-  if (!checks.any()) {
+  if (!seeks_checks) {
     return sites;
   }
   // The time at a call of a library is that of the library, and belongs to the checks.

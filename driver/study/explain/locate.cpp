@@ -1,3 +1,4 @@
+#include "base/support/pattern.hpp"
 #include "study/explain/annotate.hpp"
 
 namespace flagcost::explain {
@@ -38,14 +39,22 @@ std::optional<Construct> nearest_goto(const std::set<ParsedConstruct>& construct
   return best;
 }
 
-// Makes a construct from the line table alone, at the first frame in the project's own files.
+bool is_in_rust_library(const binary::SourceLine& frame) {
+  static const Pattern path(R"((^|/)library/(core|alloc|std|stdarch)/.*\.rs$|^/rust/deps/)");
+  return path.find(frame.file.native(), 0).has_value();
+}
+
+// Makes a construct from the line table alone, at the first frame in the project's own files, or
+// else in a crate that it uses.
 Construct construct_on_line(const Frames& frames, const fs::path& tree, ConstructKind kind,
                             const std::string& detail = "") {
   if (frames.empty()) {
     return {.kind = kind, .detail = detail};
   }
-  const auto own = std::ranges::find_if(
-      frames, [&](const binary::SourceLine& frame) { return is_within(frame.file, tree); });
+  auto own = std::ranges::find_if(frames, [&](const binary::SourceLine& frame) {
+    return is_within(frame.file, tree) && !is_in_rust_library(frame);
+  });
+  own = own != frames.end() ? own : std::ranges::find_if_not(frames, is_in_rust_library);
   const binary::SourceLine& frame = own == frames.end() ? frames.front() : *own;
   return {name_in_tree(frame.file, tree), frame.line, frame.column, kind, detail};
 }
@@ -92,6 +101,13 @@ std::optional<Construct> locate(CodeAddress instruction, const SourceIndex& inde
   using enum ConstructKind;
   const fs::path& tree = instruction.program->tree;
   const Branch* branch = instruction.branch();
+  // Rust's source is not parsed, so all its code goes by the line.
+  if (const Routine* routine = instruction.routine();
+      routine && routine->is_rust && (!branch || !branch->is_indirect())) {
+    Construct line = construct_on_line(frames_with_line(instruction), tree, code);
+    line.column = 0;
+    return line.line > 0 ? std::optional(line) : std::nullopt;
+  }
   if (!branch || (!branch->is_indirect() && branch->kind != Branch::Kind::plt_call)) {
     return find_in_frames(instruction.location().frames, tree, index,
                           {switch_statement, inline_asm});

@@ -66,12 +66,24 @@ BranchWait branch_wait_under(const Variant& variant) {
 } // namespace
 
 std::vector<TimeShare> time_not_rebuilt(run::Executor& executor, const Workload& workload,
-                                        const std::string& variant, const build::Build& build) {
-  const Recording recording = record_run(executor, workload, variant, Stacks::shallow).recording;
+                                        const BuildRecord& record, const build::Build& build) {
+  const Recording recording =
+      record_run(executor, workload, record.variant, Stacks::shallow).recording;
   Profile profile{.runs = {{}}};
-  ComparedBuild no_programs;
-  add_to_run(profile, recording, no_programs, {});
+  // Rust's library lies within the programs. For all others, the file of a sample is enough.
+  ComparedBuild with_rust;
+  for (const auto& name :
+       contains(record.unhardened_libraries, rust_library_file) ? record.programs : Strings()) {
+    if (fs::exists(build.tree / name)) {
+      with_rust.programs.emplace_back(build.tree / name, build.tree, std::vector<fs::path>());
+    }
+  }
+  add_to_run(profile, recording, with_rust, {});
   std::map<std::string, double> seconds{{std::string(TimeShare::kernel), recording.seconds}};
+  for (const auto& [instruction, spent] : profile.sampled) {
+    seconds[std::string(rust_library_file)] +=
+        instruction.routine()->is_of_rust_library ? spent : 0;
+  }
   for (const auto& [file, spent] : profile.by_file) {
     // The kernel brings the vDSO along, and gets the time that no sample of user code accounts for.
     if (file == "[vdso]") {

@@ -29,15 +29,17 @@ source::Snapshot source_as_measured(const Workload& workload, const fs::path& re
 }
 
 bool has_line_tables(const build::Build& build) {
-  return std::ranges::all_of(build.log, [](const shim::Invocation& invocation) {
-    bool has_them = invocation.sources.empty();
-    for (const auto& word : invocation.arguments) {
-      has_them =
-          contains(Strings{"-g", "-g1", "-g2", "-g3", "-ggdb", shim::line_tables_flag}, word) ||
-          (has_them && word != "-g0");
-    }
-    return has_them;
-  });
+  return std::ranges::all_of(build.crates, &shim::RustCall::has_lines) &&
+         std::ranges::all_of(build.log, [](const shim::Invocation& invocation) {
+           bool has_them = invocation.sources.empty();
+           for (const auto& word : invocation.arguments) {
+             has_them =
+                 contains(Strings{"-g", "-g1", "-g2", "-g3", "-ggdb", shim::line_tables_flag},
+                          word) ||
+                 (has_them && word != "-g0");
+           }
+           return has_them;
+         });
 }
 
 bool has_measured_code(const build::Build& build, const BuildRecord& record) {
@@ -73,6 +75,12 @@ build::Build build_with_lines(const build::Builder& builder, const build::BuildR
   request.flags.compile.emplace_back(shim::line_tables_flag);
   build::Build with_lines = make(request);
   if (has_measured_code(with_lines, record)) {
+    return with_lines;
+  }
+  // With line tables, rustc has main refer to a script for debuggers, which moves all code.
+  if (!with_lines.crates.empty()) {
+    append_new(notes,
+               {"With line tables, rustc's code is not byte for byte the code that was measured."});
     return with_lines;
   }
   if (build::Build without_lines = make(plain); has_measured_code(without_lines, record)) {
@@ -111,6 +119,9 @@ void load_programs(ComparedBuild& compared, const Workload& workload, const Buil
   for (std::size_t index = 0; const auto& library : compared.library_set.libraries) {
     const fs::path& own_tree = library->build.tree;
     const RebuiltLibrary& measured = record.rebuilt_libraries.at(index++);
+    if (library->name() == rust_library) { // it is within the programs
+      continue;
+    }
     const auto files = transformed(measured.files, [&](const std::string& name) {
       return build::library_folder_of(tree) / name;
     });

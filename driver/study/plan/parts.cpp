@@ -27,7 +27,7 @@ std::vector<Strings> groups_of(const Strings& flags) {
   return groups;
 }
 
-// Makes a variant of each flag that a variant has besides those that it includes.
+// Makes a variant of each flag and variable that a variant has besides those that it includes.
 std::vector<VariantRecipe> own_parts(const Catalogue& catalogue, VariantRecipe variant,
                                      const Dialect& dialect) {
   variant.spellings = recipe::own_spellings(variant);
@@ -35,20 +35,38 @@ std::vector<VariantRecipe> own_parts(const Catalogue& catalogue, VariantRecipe v
   variant.without.clear();
   const FlagSet own = resolve(catalogue, variant, dialect);
   std::vector<VariantRecipe> parts;
-  Strings implied;
-  for (const auto& [flags, field] :
-       {std::pair{own.flags, &FlagSet::flags}, {own.link_flags, &FlagSet::link_flags}}) {
-    for (const auto& group : groups_of(flags)) {
-      VariantRecipe& part = parts.emplace_back(VariantRecipe{.name = join(group, "_")});
-      part.spellings[""].*field = group;
-      append_new(implied, resolve(catalogue, part, dialect).mitigations);
+  const auto add_parts = [&](Strings FlagSet::* field, const char* key) {
+    for (const auto& group : groups_of(own.*field)) {
+      const std::string name = join(group, "_");
+      parts.push_back({.name = field == &FlagSet::settings ? name_of_variable(name) : name});
+      parts.back().spellings[key].*field = group;
     }
+  };
+  add_parts(&FlagSet::flags, "");
+  add_parts(&FlagSet::link_flags, "");
+  if (variant.is_from_flags || parts.empty()) {
+    add_parts(&FlagSet::rust_flags, recipe::rust_key);
+  } else if (variant.spellings.contains(recipe::rust_key)) {
+    parts.front().spellings[recipe::rust_key].rust_flags = own.rust_flags;
+  }
+  add_parts(&FlagSet::settings, "");
+  Strings implied;
+  for (const VariantRecipe& part : parts) {
+    append_new(implied, resolve(catalogue, part, dialect).mitigations);
   }
   // The flags stay one part if, taken one by one, they would not give all that the variant does.
-  const bool inseparable = !own.link_sources.empty() || !own.settings.empty() || own.unsupported ||
+  const bool inseparable = !own.link_sources.empty() || own.unsupported ||
+                           (!own.settings.empty() && !variant.is_from_flags) ||
                            !own.turns_off.empty() || !without(own.mitigations, implied).empty();
   variant.name += "-own";
   return inseparable ? std::vector{variant} : parts;
+}
+
+// The flags for rustc go with those for C, so they count only where there are no others.
+Strings options_in(const Flags& flags, const Strings& settings) {
+  Strings options = flags.all().empty() ? flags.rust : recipe::single_options(flags.all());
+  append(options, settings);
+  return options;
 }
 
 } // namespace
@@ -82,7 +100,7 @@ VariantRecipe sum_of(const Strings& parts, const std::string& name, AblationRole
 
 VariantParts::VariantParts(const Plan& plan, const Variant& variant)
     : _whole(variant), _names{variant.name.substr(0, variant.name.find('@'))},
-      _options{{_names.front(), recipe::single_options(variant.flags.all())}} {
+      _options{{_names.front(), options_in(variant.flags, variant.settings)}} {
   const build::Toolchain* const toolchain = plan.toolchain_of(variant);
   _recipe =
       plan.recipes ? find_by(plan.recipes->variants, variant.name, &VariantRecipe::name) : nullptr;
@@ -100,7 +118,7 @@ VariantParts::VariantParts(const Plan& plan, const Variant& variant)
   _names = names_of(parts);
   for (const VariantRecipe& part : parts) {
     const FlagSet own = resolve(*_catalogue, part, _dialect);
-    _options[part.name] = recipe::single_options(flags_of({}, own).all());
+    _options[part.name] = options_in(flags_of({}, own), own.settings);
   }
 }
 
@@ -127,9 +145,12 @@ Variant VariantParts::with(const Strings& parts) const {
 // A ~ takes out an included variant by its name, and any other part by its options.
 std::string VariantParts::expression_without(const Strings& parts) const {
   if (_recipe->is_from_flags) {
-    const Flags left = flags_of(
-        {}, resolve(*_catalogue, sum_of(flagcost::without(_names, parts), "", {}), _dialect));
-    return _recipe->name + "=" + quote_words(left.compile);
+    const FlagSet left =
+        resolve(*_catalogue, sum_of(flagcost::without(_names, parts), "", {}), _dialect);
+    Strings words = left.settings;
+    append(words, left.flags);
+    append(words, left.rust_flags);
+    return _recipe->name + "=" + quote_words(words);
   }
   std::string expression = _recipe->stem;
   for (const std::string& part : parts) {

@@ -127,7 +127,8 @@ Strings mitigations_promised_by(const std::string& name, const recipe::Catalogue
 } // namespace
 
 Flags flags_of(const recipe::FlagSet& common, const recipe::FlagSet& own) {
-  Flags flags{common.flags, common.link_flags};
+  Flags flags{.compile = common.flags, .link = common.link_flags, .rust = common.rust_flags};
+  append(flags.rust, own.rust_flags);
   append(flags.compile, own.flags);
   append(flags.link, own.link_flags);
   for (const auto& path : own.link_sources) {
@@ -144,6 +145,7 @@ void set_flags(Variant& variant, const recipe::FlagSet& common, const recipe::Fl
   variant.turns_off = own.turns_off;
   variant.left_out = own.left_out;
   variant.settings = own.settings;
+  variant.not_for_rust = own.not_for_rust;
 }
 
 recipe::VariantRecipe with_foundation(const recipe::Catalogue& catalogue,

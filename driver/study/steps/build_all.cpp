@@ -33,7 +33,8 @@ std::optional<Failure> PreparedWorkload::why_unbuilt(const Plan& plan,
   }
   const build::Build& build = builds.at(variant);
   if (build.failure) {
-    return Failure{Status::build_failed, *build.failure};
+    return Failure{build.is_unsupported ? Status::unsupported : Status::build_failed,
+                   *build.failure};
   }
   if (build.is_replaced()) {
     return Failure{Status::missing, "another flagcost has replaced its build, as a file that "

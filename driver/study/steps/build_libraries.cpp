@@ -19,8 +19,9 @@ std::optional<Failure> failure_under(const std::string& variant, const ChosenLib
   if (!chosen.source) {
     return Failure{Status::no_source, chosen.why_no_source};
   }
-  const auto& reason = chosen.builds.at(variant)->build.failure;
-  return reason ? std::optional(Failure{Status::build_failed, *reason}) : std::nullopt;
+  const build::Build& build = chosen.builds.at(variant)->build;
+  const Status status = build.is_unsupported ? Status::unsupported : Status::build_failed;
+  return build.failure ? std::optional(Failure{status, *build.failure}) : std::nullopt;
 }
 
 // A variant must have the same libraries rebuilt as its baseline, so it fails if one of them does

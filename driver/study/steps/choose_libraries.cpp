@@ -49,6 +49,9 @@ void choose_loaded(const Plan& plan, const PlainBuild& plain, const fs::path& ca
   const run::Attempt attempt = run_watched(plain, plan.study, cache, progress);
   // A run that failed may have stopped before it loaded all its libraries.
   library_set.failure = attempt.failure;
+  if (!attempt.failure && !plain.build.crates.empty()) {
+    choose(chosen, plan.libraries->named(std::string(rust_library)), prepared.workload);
+  }
   for (const auto& file : attempt.used.loaded_by_build) {
     if (attempt.failure || is_within(file, plain.build.tree)) {
       continue;

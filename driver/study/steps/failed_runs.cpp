@@ -1,6 +1,7 @@
 #include "study/steps/failed_runs.hpp"
 
 #include "base/support/shell_words.hpp"
+#include "measure/breakage/panics.hpp"
 #include "study/blame/blame.hpp"
 
 namespace flagcost::study {
@@ -22,8 +23,10 @@ std::string advice_on(const Cause& cause, const VariantParts& parts, Strings& bl
 std::vector<breakage::Fault> FailedRuns::faults_in(const run::Attempt& attempt,
                                                    const build::Build& build,
                                                    const Variant& variant) const {
-  return faults_of(attempt.incidents, breakage::source_tree_of(build, _prepared.workload),
-                   variant.flags.all());
+  const breakage::SourceTree files = breakage::source_tree_of(build, _prepared.workload);
+  std::vector<breakage::Fault> faults = faults_of(attempt.incidents, files, variant.flags.all());
+  append(faults, panics_in(attempt.last_errors, files));
+  return faults;
 }
 
 std::vector<breakage::Fault>

@@ -15,7 +15,7 @@ std::map<fs::path, fs::path> files_to_move(const verify::Evidence& evidence) {
   for (const auto& library : evidence.library_set.libraries) {
     for (const auto& [name, file] : library->files) {
       if (const fs::path copy = build::library_folder_of(evidence.build.tree) / name;
-          is_loaded(copy)) {
+          is_loaded(copy) && library->name() != rust_library) {
         files[copy] = library->build.tree.parent_path();
       }
     }

@@ -175,7 +175,7 @@ private:
     }
     _records.change(baseline.name, [&](BuildRecord& record) {
       try {
-        record.time_not_rebuilt = explain::time_not_rebuilt(_executor, _workload, baseline.name,
+        record.time_not_rebuilt = explain::time_not_rebuilt(_executor, _workload, record,
                                                             _prepared.builds.at(baseline.name));
       } catch (const Error& error) {
         append_new(record.notes, {fmt::format("it is not known how much of the time lies in code "

@@ -7,25 +7,6 @@ namespace {
 
 using Suite = suites::Script::Suite;
 
-void add_usage(run::Usage& all, const run::Usage& more) {
-  const auto merge = [](std::vector<fs::path>& files, const std::vector<fs::path>& others) {
-    std::set<fs::path> both(files.begin(), files.end());
-    both.insert(others.begin(), others.end());
-    files.assign(both.begin(), both.end());
-  };
-  using run::Usage;
-  for (const auto list : {&Usage::opened, &Usage::started, &Usage::loaded, &Usage::loaded_by_build,
-                          &Usage::self_reading, &Usage::written_in_tree}) {
-    merge(all.*list, more.*list);
-  }
-  for (const auto list : {&run::Traces::listed, &run::Traces::logs, &run::Traces::exclusive}) {
-    merge(all.traces.*list, more.traces.*list);
-  }
-  for (const auto& [file, was_read] : more.asked_for) {
-    all.asked_for[file] |= was_read;
-  }
-}
-
 std::string qualified_name_of(const suites::Benchmark& benchmark) {
   return join(distinct({benchmark.group, benchmark.name}), "/");
 }
@@ -60,7 +41,7 @@ run::Attempt SuiteSurvey::run(const Workload& part, const std::string& variant) 
   run::Attempt attempt = run::PartExecutor(_executor, brief)
                              .run({{.variant = variant, .watch = watch}}, run::time_by_wall_clock)
                              .front();
-  add_usage(_tried[variant].all.used, attempt.used);
+  _tried[variant].all.used.add(attempt.used);
   if (attempt.is_refused) {
     _runner.give_up(variant, *attempt.failure);
   }

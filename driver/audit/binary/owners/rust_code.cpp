@@ -24,11 +24,31 @@ std::string_view rust_path_at(const Binary& binary, Address address) {
   return path.ends_with(".rs") ? path : "";
 }
 
+// Whether the message of a failed overflow check lies at the address, or a pointer to one does.
+// Divisions are always checked, so theirs do not count.
+bool is_overflow_message_at(const Binary& binary, Address address) {
+  static const Pattern message(
+      "^attempt to (add|subtract|multiply|negate|shift left|shift right) with overflow");
+  constexpr std::size_t longest = 64;
+  const Pointer* pointer = find_sorted(binary.data_pointers, address, &Pointer::place);
+  const std::string_view text = binary.data_at(pointer ? pointer->target : address);
+  return text.starts_with("attempt to ") && message.find(text.substr(0, longest), 0);
+}
+
 // The standard library's own crates, and those that it is built with.
 bool is_path_of_std(std::string_view path) {
   return path.starts_with("library/") || path.starts_with("/rust/deps/") ||
          path.starts_with("/rustc/") || contains(path, "/rustc-") ||
          contains(path, "/rustlib/src/");
+}
+
+// A name in Rust's newer form has every crate that its function involves, and ends with the one
+// that compiled a generic function. Returns whether that was a crate of the standard library.
+bool is_newer_name_from_std(std::string_view name) {
+  static const Pattern other_crate(R"(Cs[0-9A-Za-z]+_(?!3std|4core|5alloc)\d)");
+  static const Pattern compiled_by_std(R"(Cs[0-9A-Za-z]+_(3std|4core|5alloc)(\.|$))");
+  return name.starts_with("_R") && contains(name, "Cs") &&
+         (!other_crate.find(name, 0) || compiled_by_std.find(name, 0));
 }
 
 // Nearly all C uses some of these, and Rust has its own.
@@ -59,6 +79,7 @@ public:
   }
 
   void run() {
+    mark_overflow_checks();
     mark_by_own_signs();
     mark_by_personality();
     find_std();
@@ -75,14 +96,17 @@ public:
     for (std::size_t position = _std_start; position < _order.size(); ++position) {
       _order[position]->owner = is_rust(position) ? Owner::runtime : Owner::program;
     }
+    mark_std_by_names();
   }
 
 private:
   struct Facts {
     std::vector<std::uint32_t> uses; // the functions that it calls or takes the address of
+    bool has_overflow_message = false;
     bool has_std_path = false;
     bool has_other_path = false;
-    bool prints_backtraces = false; // no such code is generic, so only the shipped library has it
+    // It prints backtraces or runs tests. No such code is generic, so only the library has it.
+    bool is_surely_std = false;
     bool calls_plt = false;
     bool has_imports_of_c = false;
     bool is_used_by_std = false;
@@ -122,8 +146,25 @@ private:
         facts.has_imports_of_c |= is_typical_of_c(import);
       } else if (const std::string_view path = rust_path_at(_binary, use.address); !path.empty()) {
         (is_path_of_std(path) ? facts.has_std_path : facts.has_other_path) = true;
-        facts.prints_backtraces |= is_path_of_std(path) && contains(path, "/backtrace/src/");
+        facts.is_surely_std |= is_path_of_std(path) && (contains(path, "/backtrace/src/") ||
+                                                        contains(path, "library/test/src/"));
+      } else {
+        facts.has_overflow_message |= is_overflow_message_at(_binary, use.address);
       }
+    }
+  }
+
+  // Since Rust 1.79, a check calls a short function that only panics with the message. Before that,
+  // it passed the message on itself, with the place in its source.
+  void mark_overflow_checks() {
+    const auto only_panics = [&](std::size_t position) {
+      const Facts& facts = _facts[position];
+      return facts.has_overflow_message && !facts.has_std_path && !facts.has_other_path;
+    };
+    for (std::size_t position = 0; position < _order.size(); ++position) {
+      _order[position]->checks_overflow =
+          (_facts[position].has_overflow_message && !only_panics(position)) ||
+          std::ranges::any_of(_facts[position].uses, only_panics);
     }
   }
 
@@ -174,7 +215,7 @@ private:
       if (_facts[position].has_other_path || _order[position]->is_main) {
         after_crates = position + 1;
         _std_start = _order.size();
-      } else if (_facts[position].prints_backtraces) {
+      } else if (_facts[position].is_surely_std) {
         _std_start = std::min(_std_start, position);
       }
     }
@@ -185,6 +226,24 @@ private:
           _facts[used].is_called_only_by_rust |= is_shim(*_order[used]) && is_open(used);
           has_grown |= used >= after_crates && !is_shim(*_order[used]) && add_to_std(used);
         }
+      }
+    }
+  }
+
+  // Link-time optimisation mixes the library's functions with the others. If only the library has
+  // names in the newer form, as it is shipped while rustc still gives the older, all those are its
+  // own.
+  void mark_std_by_names() {
+    const bool forms_differ =
+        std::ranges::any_of(_order, is_newer_name_from_std, &Function::name) &&
+        std::ranges::any_of(_order, [](const Function* one) {
+          return one->name.starts_with("_ZN") && language_of(one->name) == Language::rust;
+        });
+    for (Function* function : _order) {
+      if (function->language == Language::rust &&
+          (forms_differ ? function->name.starts_with("_R")
+                        : is_newer_name_from_std(function->name))) {
+        function->owner = Owner::runtime;
       }
     }
   }

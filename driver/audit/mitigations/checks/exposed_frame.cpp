@@ -29,6 +29,11 @@ bool may_be_copy_of_argument(const Body& body, const Flow& flow, const Exposure&
          });
 }
 
+// The start-up files of a program in Rust are gcc's.
+bool is_from_gcc(const Body& body) {
+  return body.binary->has_only_gcc_code() && body.function->language != Language::rust;
+}
+
 bool is_certain(const Body& body, const Flow& flow, const Exposure& exposure) {
   // gcc gives no canary for taking the address of a parameter, or for indexing the bytes of a
   // number. A parameter of an empty class takes a byte, which nothing fills.
@@ -41,7 +46,7 @@ bool is_certain(const Body& body, const Flow& flow, const Exposure& exposure) {
   }
   // clang sees that such a pointer stays within its variable.
   if (exposure.kind == Exposure::Kind::chosen) {
-    return body.binary->has_only_gcc_code();
+    return is_from_gcc(body);
   }
   return exposure.kind != Exposure::Kind::passed ||
          (!exposure.may_be_scratch &&
@@ -80,7 +85,7 @@ ExposedFrame find_exposed_frame(const Body& body) {
   }
   // Only gcc guards a function that never returns.
   if (frame.certain && !body.has_returns && !body.has_direct_tail_calls &&
-      (!body.binary->has_only_gcc_code() || body.binary->is_static())) {
+      (!is_from_gcc(body) || body.binary->is_static())) {
     frame = {.likely = frame.certain};
   }
   return frame;

@@ -1,0 +1,2 @@
+flagcost_preloaded_library(flagcost-variables variables.cpp)
+add_dependencies(flagcost_run flagcost-variables)
