@@ -42,13 +42,29 @@ bool is_path_of_std(std::string_view path) {
          contains(path, "/rustlib/src/");
 }
 
-// A name in Rust's newer form has every crate that its function involves, and ends with the one
-// that compiled a generic function. Returns whether that was a crate of the standard library.
-bool is_newer_name_from_std(std::string_view name) {
-  static const Pattern other_crate(R"(Cs[0-9A-Za-z]+_(?!3std|4core|5alloc)\d)");
-  static const Pattern compiled_by_std(R"(Cs[0-9A-Za-z]+_(3std|4core|5alloc)(\.|$))");
-  return name.starts_with("_R") && contains(name, "Cs") &&
-         (!other_crate.find(name, 0) || compiled_by_std.find(name, 0));
+struct Crate {
+  std::string_view name;
+  std::string_view id; // tells it from another version or build of that name
+};
+
+// A name in Rust's newer form has every crate that its function involves: first the one that
+// defines it, and for a generic function also the one that has compiled it.
+std::vector<Crate> crates_in(std::string_view name) {
+  static const Pattern start(R"(Cs[0-9A-Za-z]{8,11}_(\d{1,3})_?)");
+  std::vector<Crate> crates;
+  for (std::string_view rest = name.starts_with("_R") ? name : "";
+       const auto found = start.find(rest, 0);) {
+    const auto length = static_cast<std::size_t>(parse_number(*start.find(rest, 1)).value_or(0));
+    rest = {found->end(), rest.end()};
+    crates.push_back({rest.substr(0, length), *found});
+  }
+  return crates;
+}
+
+// Whether a path of the standard library lies in a crate of this name that it is built with.
+bool is_path_in_crate(std::string_view path, std::string_view crate) {
+  return contains(replace_all(std::string(path), "-", "_"), fmt::format("/{}_", crate)) &&
+         (contains(path, "/vendor/") || path.starts_with("/rust/deps/"));
 }
 
 // Nearly all C uses some of these, and Rust has its own.
@@ -86,13 +102,7 @@ public:
     mark_callers();
     fill_gaps();
     find_std(); // more of it is known by now
-    // rustc makes main itself, only to pass the program's own on to the library.
-    for (Function* function : _order) {
-      function->owner =
-          function->is_main && function->language == Language::rust && function->size <= 64
-              ? Owner::startup
-              : function->owner;
-    }
+    mark_made_main();
     for (std::size_t position = _std_start; position < _order.size(); ++position) {
       _order[position]->owner = is_rust(position) ? Owner::runtime : Owner::program;
     }
@@ -126,7 +136,20 @@ private:
     return main != _order.end() && (*main)->language == Language::rust;
   }
 
-  void read(const Function& function, CodeReader& reader, Facts& facts) const {
+  void read_path(std::string_view path, const Function& function, Facts& facts) {
+    if (!is_path_of_std(path)) {
+      facts.has_other_path = true;
+      return;
+    }
+    facts.has_std_path = true;
+    facts.is_surely_std |= contains(path, "/backtrace/src/") || contains(path, "library/test/src/");
+    if (const auto crates = crates_in(function.name);
+        !crates.empty() && is_path_in_crate(path, crates.front().name)) {
+      _crates_of_std.insert(crates.front().id);
+    }
+  }
+
+  void read(const Function& function, CodeReader& reader, Facts& facts) {
     for (const AddressUse& use : reader.addresses_used_by(function)) {
       if (Range{function.address, function.end()}.holds(use.address)) {
         continue;
@@ -145,9 +168,7 @@ private:
       } else if (const std::string_view import = _binary.import_at(use.address); !import.empty()) {
         facts.has_imports_of_c |= is_typical_of_c(import);
       } else if (const std::string_view path = rust_path_at(_binary, use.address); !path.empty()) {
-        (is_path_of_std(path) ? facts.has_std_path : facts.has_other_path) = true;
-        facts.is_surely_std |= is_path_of_std(path) && (contains(path, "/backtrace/src/") ||
-                                                        contains(path, "library/test/src/"));
+        read_path(path, function, facts);
       } else {
         facts.has_overflow_message |= is_overflow_message_at(_binary, use.address);
       }
@@ -230,19 +251,33 @@ private:
     }
   }
 
-  // Link-time optimisation mixes the library's functions with the others. If only the library has
-  // names in the newer form, as it is shipped while rustc still gives the older, all those are its
-  // own.
+  // rustc makes main itself, only to pass the program's own on to the library. Link-time
+  // optimisation may inline the library's part.
+  void mark_made_main() {
+    const auto starts_program = [&](std::uint32_t used) {
+      return contains(_order[used]->name, "__rust_begin_short_backtrace");
+    };
+    for (std::size_t position = 0; position < _order.size(); ++position) {
+      if (Function& function = *_order[position];
+          function.is_main && is_rust(position) &&
+          (function.size <= 64 || std::ranges::any_of(_facts[position].uses, starts_program))) {
+        function.owner = Owner::startup;
+      }
+    }
+  }
+
+  // Link-time optimisation mixes the library's functions with the others, and only names in the
+  // newer form tell them apart.
   void mark_std_by_names() {
-    const bool forms_differ =
-        std::ranges::any_of(_order, is_newer_name_from_std, &Function::name) &&
-        std::ranges::any_of(_order, [](const Function* one) {
-          return one->name.starts_with("_ZN") && language_of(one->name) == Language::rust;
-        });
+    const auto is_of_std = [&](const Crate& crate) {
+      return _crates_of_std.contains(crate.id) || crate.name == "std" || crate.name == "core" ||
+             crate.name == "alloc";
+    };
     for (Function* function : _order) {
-      if (function->language == Language::rust &&
-          (forms_differ ? function->name.starts_with("_R")
-                        : is_newer_name_from_std(function->name))) {
+      const std::vector<Crate> crates = crates_in(function->name);
+      if ((!crates.empty() && std::ranges::all_of(crates, is_of_std)) ||
+          function->name == "rust_eh_personality") {
+        function->language = Language::rust;
         function->owner = Owner::runtime;
       }
     }
@@ -302,6 +337,7 @@ private:
 
   Binary& _binary;
   std::vector<Function*> _order;
+  std::set<std::string_view> _crates_of_std; // by their ids
   std::vector<Facts> _facts;
   std::unordered_map<Address, std::size_t> _positions;
   std::unordered_map<Address, Address> _slots; // what the GOT holds
