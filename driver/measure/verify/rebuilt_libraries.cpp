@@ -106,6 +106,7 @@ std::optional<std::string> add_rebuilt_libraries(const Evidence& evidence, Build
                       library->name(), join(found, ", "), evidence.variant.baseline));
     }
     record.unhardened_libraries = without(record.unhardened_libraries, audited.files);
+    record.other_libraries.erase(audited.files.front()); // Rust's library was audited as one
     record.rebuilt_libraries.push_back(std::move(audited));
   }
   if (!record.rebuilt_libraries.empty()) {
