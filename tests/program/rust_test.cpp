@@ -99,6 +99,42 @@ fn main() { println!("cost: {}", if cfg!(marked) { 200 } else { 100 }); }
   CHECK_FALSE(fs::exists(box / "shared"));
 }
 
+TEST_CASE("variants never share a folder that Cargo's configuration names") {
+  const Crate box;
+  const std::string key = GENERATE("target-dir", "build-dir");
+  box.write("app/.cargo/config.toml",
+            fmt::format("[build]\n{} = '{}'\n", key, (box / "shared").string()));
+  const Reply reply = box.measure("-v overflow-checks");
+  if (key == "target-dir") {
+    check_failed(reply.cell("baseline"), "build-failed", "add --target-dir target");
+  } else {
+    CHECK(reply.exits(0).cell("overflow-checks").at("verdict") != "identical");
+  }
+  CHECK(box.sh("find shared -name 'app*'").out.empty());
+}
+
+TEST_CASE("under LTO and stripping, the audit is of the crate's own code") {
+  const Crate box("[profile.release]\nlto = true\nstrip = true\npanic = 'abort'\n");
+  const Reply reply = box.measure("-v stack-strong -v pie").exits(0);
+  check_full(reply, {"stack-strong", "pie"});
+  CHECK(reply.cell("pie").at("verdict") == "identical");
+}
+
+TEST_CASE("a preloaded allocator counts for Rust, unless the crate has its own") {
+  const Crate box;
+  CHECK(box.measure("-v scudo").exits(0).cell("scudo").at("status") == "ok");
+  box.write("app/src/main.rs", std::string(rust_program) + R"(use std::alloc::*;
+struct Pages;
+extern "C" { fn sbrk(size: usize) -> *mut u8; }
+unsafe impl GlobalAlloc for Pages {
+    unsafe fn alloc(&self, layout: Layout) -> *mut u8 { sbrk((layout.size() | 4095) + 1) }
+    unsafe fn dealloc(&self, _: *mut u8, _: Layout) {}
+}
+#[global_allocator] static OWN: Pages = Pages;
+)");
+  check_failed(box.measure("-v scudo").exits(3).cell("scudo"), "not-applied", "its own allocator");
+}
+
 TEST_CASE("a run through Cargo gets no number") {
   const Reply reply = Crate().measure("-v overflow-checks", "cargo run --release --offline");
   check_failed(reply.exits(3).cell("overflow-checks"), "not-applied", "the run starts Cargo");
@@ -146,14 +182,15 @@ TEST_CASE("flags for rustc alone are not-applied to a project in C") {
 
 TEST_CASE("a panic gets its flag and its line, in a test and in a run") {
   const Crate box;
-  const Json variant =
+  const Json variants =
       test_with(box, fmt::format("--src app --build '{}' --test-command 'cargo test --release "
-                                 "--offline' -v stack-strong+overflow-checks",
+                                 "--offline' -v stack-strong+overflow-checks -v retpoline",
                                  cargo_build))
           .exits(1)
           .json()
-          .at("variants")
-          .at("stack-strong+overflow-checks");
+          .at("variants");
+  CHECK(variants.at("retpoline").at("status") == "ok");
+  const Json& variant = variants.at("stack-strong+overflow-checks");
   CHECK(variant.at("harness") == "libtest");
   REQUIRE(failures_in(variant) == Strings{"large overflow-checks src/main.rs:5"});
   CHECK(variant.at("failures").at(0).at("check") == "panic");
@@ -188,7 +225,7 @@ TEST_CASE("each of Criterion's benchmarks is a row, and init finds them") {
   box.write("app/benches/my-speed.rs", R"(use criterion::*;
 fn spin(count: u64) { for i in 0..count { unsafe { std::ptr::read_volatile(&i) }; } }
 fn all(suite: &mut Criterion) {
-    let slow = if cfg!(slow) { 5 } else { 1 };
+    let slow = if std::env::var("SLOW").is_ok() { 5 } else { 1 };
     suite.bench_function("a+(b) c", |timer| timer.iter(|| spin(100_000 * slow)));
     suite.bench_function("skipped", |_| panic!("the filter was lost"));
 }
@@ -200,7 +237,7 @@ criterion_main!(benches);
   REQUIRE_THAT(recipe, Contains("cargo bench --no-run") && Contains("A suite (criterion)"));
   box.write("app/flagcost.toml",
             replace_all(recipe, "run = 'cargo bench'", "run = 'cargo bench --bench my-speed b'"));
-  const Reply reply = box.run("app/flagcost.toml -v baseline -v 'slow=--cfg slow'").exits(0);
+  const Reply reply = box.run("app/flagcost.toml -v baseline -v slow=SLOW=1").exits(0);
   REQUIRE(reply.json().at("rows").size() == 1);
   CHECK(reply.json().at("rows").at(0).at("metric") == "a+(b) c");
   CHECK(reply.cell("slow").at("slowdown").get<double>() > 2);

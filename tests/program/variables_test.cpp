@@ -115,7 +115,18 @@ TEST_CASE("a preloaded library must be seen to load, and an allocator must be th
                          "void* malloc(unsigned long size) { return __libc_malloc(size); }");
   box.write("app/idle.c", "int main(void) { return 0; }");
   check_failed(box.project("-v scudo", "cc idle.c own.c -o app").exits(3).cell("scudo"),
-               "not-applied", "has its own malloc");
+               "not-applied", "has its own allocator");
+}
+
+TEST_CASE("variables that cannot have their effect give no number") {
+  const Sandbox box;
+  check_failed(box.project("-v scudo", "cc app.c -o app", "./app; env -i /bin/sh -c ./app")
+                   .exits(3)
+                   .cell("scudo"),
+               "not-applied", "did not reach every start");
+  check_failed(box.project("-v old=MALLOC_CHECK_=3").exits(3).cell("old"), "not-applied",
+               "use malloc-check");
+  CHECK_THAT(box.project("-v mine=CFLAGS=-O3").exits(2).err, Contains("CFLAGS is for builds"));
 }
 
 TEST_CASE("a variant whose library is missing names its package, and clashing sums are refused") {

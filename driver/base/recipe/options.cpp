@@ -49,22 +49,6 @@ Strings single_options(const Strings& flags) {
   return options;
 }
 
-Strings rust_options(const Strings& words) {
-  static const Strings with_value{"--cfg", "--crate-name", "--crate-type", "--print", "--target"};
-  Strings options;
-  for (const std::string& word : words) {
-    const std::string last = options.empty() ? "" : options.back();
-    if ((last == "-C" || last == "-Z" || last == "--codegen") && !word.starts_with('-')) {
-      options.back() = (last == "-Z" ? "-Z" : "-C") + word;
-    } else if (contains(with_value, last)) {
-      options.back() += "=" + word;
-    } else {
-      options.push_back(word);
-    }
-  }
-  return options;
-}
-
 // gcc has -C and -CC.
 bool is_for_rustc(std::string_view option) {
   return option.starts_with("--cfg=") ||

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "base/model/rust_options.hpp"
 #include "base/support/text.hpp"
 
 #include <map>
@@ -18,9 +19,6 @@ std::optional<std::string> stem_of(const std::string& option);
 // The single options of a command that no later one replaces or undoes. Each key is a stem, or the
 // form that turns a feature on: -fPIE for -fno-pie, -DX for -UX, -Wl,-z,now for -Wl,-z,lazy.
 std::map<std::string, std::string> options_in_force(const Strings& flags);
-
-// Joins each of rustc's options to its value, as in -Copt-level=2 and --cfg=unix.
-Strings rust_options(const Strings& words);
 
 // Whether only rustc takes this option, which must be joined to its value.
 bool is_for_rustc(std::string_view option);

@@ -43,6 +43,12 @@ std::string read_variable(const std::string& name, const std::string& value,
          "with FLAGCOST_",
          printable(name));
   }
+  static const Pattern for_builds(R"(^((C|CXX|CPP|LD|AS|RUST)FLAGS|CC|CXX|(CARGO|DEB)_\w+)$)");
+  if (for_builds.find(name, 0)) {
+    fail("{} is for builds, but a variant's variables reach only the measured program; give the "
+         "flags themselves, as in -v 'mine=-O3 -Coverflow-checks=yes'",
+         name);
+  }
   if (printable(value) != value) {
     fail("the value of {} has a control character, such as a line break; leave it out", name);
   }

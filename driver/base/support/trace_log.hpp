@@ -19,6 +19,7 @@ enum class Access : std::uint8_t {
   reflect, // opens it for reading, and is the program that runs from it
   host,    // is a program from elsewhere, and maps a file of the own folder as code
   inherit, // is a program that starts with the variables of a variant
+  forgo,   // is a program of the own folder, and starts without them
   append,  // opens it for adding to its end
   change,  // opens it for writing, and keeps its content
   share,   // maps it so that writes to memory change it, which need not change its times

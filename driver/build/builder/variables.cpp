@@ -9,7 +9,14 @@
 namespace flagcost::build {
 
 const Strings& ignored_variables() {
-  static const Strings names{"CFLAGS", "CXXFLAGS", "CPPFLAGS", "LDFLAGS", "ASFLAGS", "RUSTFLAGS"};
+  static const Strings names{"CFLAGS",
+                             "CXXFLAGS",
+                             "CPPFLAGS",
+                             "LDFLAGS",
+                             "ASFLAGS",
+                             "RUSTFLAGS",
+                             "CARGO_ENCODED_RUSTFLAGS",
+                             "CARGO_BUILD_RUSTFLAGS"};
   return names;
 }
 

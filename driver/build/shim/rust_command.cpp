@@ -1,6 +1,6 @@
 #include "build/shim/rust_command.hpp"
 
-#include "base/recipe/options.hpp"
+#include "base/model/rust_options.hpp"
 
 namespace flagcost::shim {
 namespace {
@@ -22,7 +22,7 @@ RustCommand::RustCommand(const Strings& words) {
     const auto file = word.starts_with('@') ? try_read_file(word.substr(1)) : std::nullopt;
     append(all, file ? lines(*file) : Strings{word});
   }
-  _options = recipe::rust_options(all);
+  _options = rust_options(all);
   for (const std::string& word : _options) {
     _source = word == "-" || (word.ends_with(".rs") && !word.starts_with('-')) ? word : _source;
   }

@@ -24,6 +24,8 @@ public:
   // procedural macro and code for another target are none.
   bool is_for_programs() const;
   bool has_lines() const;
+  bool strips_symbols() const { return last_value_of("-Cstrip") == "symbols"; }
+  fs::path output_folder() const { return last_value_of("--out-dir"); }
   bool has(std::string_view word) const { return contains(_options, word); }
   // The call, without the compiler and the flags.
   RustCall record() const;

@@ -41,7 +41,7 @@ Environment cargo_environment(const fs::path& stand_ins, unsigned jobs) {
                           {"CARGO_BUILD_JOBS", std::to_string(jobs)},
                           {"CARGO_TARGET_DIR", std::nullopt},
                           {"CARGO_BUILD_TARGET_DIR", std::nullopt},
-                          {"CARGO_BUILD_BUILD_DIR", std::nullopt}};
+                          {"CARGO_BUILD_BUILD_DIR", "{workspace-root}/target"}};
   for (const char* profile : {"DEV", "RELEASE"}) {
     environment[fmt::format("CARGO_PROFILE_{}_BUILD_OVERRIDE_CODEGEN_UNITS", profile)] =
         units_of_build_tools;

@@ -1,6 +1,7 @@
 // Parses one file and prints its constructs as JSON: flagcost-constructs FILE [COMPILER OPTION]...
 // It is a separate program so that flagcost need not load Clang, and a crash costs only one file.
 
+#include "base/support/installation.hpp"
 #include "libexec/constructs/finder.hpp"
 
 #include <clang/Basic/DiagnosticSema.h>
@@ -53,10 +54,16 @@ llvm::StringSet<> skipped_words(clang::ASTUnit& unit) {
   return words;
 }
 
+// The folder of Clang's own headers. The tarball brings them along.
+std::string clang_resources() {
+  const fs::path bundled = own_program().parent_path() / "../../lib/flagcost/clang";
+  return fs::exists(bundled) ? bundled.string() : FLAGCOST_CLANG_RESOURCES;
+}
+
 int print_constructs(const std::string& file, std::vector<std::string> options) {
   options.insert(options.end(),
-                 {"-resource-dir", FLAGCOST_CLANG_RESOURCES, "-Wno-everything",
-                  "-Wunknown-attributes", "-Xclang", "-detailed-preprocessing-record"});
+                 {"-resource-dir", clang_resources(), "-Wno-everything", "-Wunknown-attributes",
+                  "-Xclang", "-detailed-preprocessing-record"});
   const clang::tooling::FixedCompilationDatabase commands(".", options);
   clang::tooling::ClangTool tool(commands, {file});
   DiagnosticCollector diagnostics;

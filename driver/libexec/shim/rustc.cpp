@@ -69,8 +69,21 @@ Strings common_flags(const RustCommand& command, const Configuration& configurat
   if (contains(configuration.compile_flags, line_tables_flag)) {
     flags.emplace_back("-Cstrip=none");
     append(flags, command.has_lines() ? Strings() : Strings{"-Cdebuginfo=1"});
+  } else if (command.strips_symbols()) {
+    // Under LTO, the audit needs the names to tell the standard library's code from the program's.
+    flags.emplace_back("-Cstrip=debuginfo");
   }
   return flags;
+}
+
+// Cargo does not know of the flags. So in a folder that builds share, it would take one variant's
+// crates for those of another, or for the user's own.
+void require_own_folder(const fs::path& output, const fs::path& shim_folder) {
+  if (!output.empty() && !is_within(fs::weakly_canonical(output), shim_folder.parent_path())) {
+    fail("Cargo would write to {}, where the variants would mix; add --target-dir target to its "
+         "commands",
+         output.string());
+  }
 }
 
 } // namespace
@@ -83,6 +96,9 @@ int run_rust_tool(const fs::path& folder, const std::string& name, Strings argum
   arguments.erase(arguments.begin(), arguments.begin() + (name == rustc_wrapper ? 1 : 0));
   const RustCommand command(arguments);
   const bool is_rustdoc = name == "rustdoc"; // it compiles the examples that it is to test
+  if (name == rustc_wrapper) {
+    require_own_folder(command.output_folder(), folder);
+  }
   if (!command.is_for_programs() || (is_rustdoc && !command.has("--test")) ||
       std::getenv(below_rustc_variable) || std::getenv(depth_variable)) {
     hide_stand_ins(folder);

@@ -92,12 +92,20 @@ bool Recorder::is_news(const fs::path& spelling, Access access) {
        !is_writing(access) && write < logged.size(); ++write) {
     logged.reset(write);
   }
+  if (access == Access::replace) { // the next load is of other code
+    logged.reset(static_cast<std::size_t>(Access::load));
+  }
   logged.set(static_cast<std::size_t>(access));
   return true;
 }
 
 bool Recorder::runs_own_program(pid_t thread) const {
   return !_own_folder.empty() && is_within(target_of(thread, "exe"), _own_folder);
+}
+
+bool Recorder::loads_own_code_into_other(pid_t thread, const FileCall& call) const {
+  return !_own_folder.empty() && std::ranges::count(call.accesses, Access::load) > 0 &&
+         is_within(call.path, _own_folder) && !runs_own_program(thread);
 }
 
 void Recorder::record_start(pid_t thread) {
@@ -107,6 +115,8 @@ void Recorder::record_start(pid_t thread) {
       contains(try_read_file(fmt::format("/proc/{}/environ", thread)).value_or(""),
                program_variables::filler)) {
     record(thread, {{Access::inherit}, target_of(thread, "exe")});
+  } else if (runs_own_program(thread)) {
+    record(thread, {{Access::forgo}, target_of(thread, "exe")});
   }
   if (!runs_own_program(thread)) {
     return;
@@ -157,8 +167,7 @@ void Recorder::record(pid_t thread, FileCall call) {
       resolved(thread, call) == target_of(thread, "exe")) {
     call.accesses.push_back(Access::reflect);
   }
-  if (!_own_folder.empty() && std::ranges::count(call.accesses, Access::load) > 0 &&
-      is_within(call.path, _own_folder) && !runs_own_program(thread)) {
+  if (loads_own_code_into_other(thread, call)) {
     record(thread, {{Access::host}, target_of(thread, "exe")});
   }
   for (Access access : call.accesses) {

@@ -29,6 +29,8 @@ public:
 
 private:
   bool runs_own_program(pid_t thread) const;
+  // Whether the call maps a file of the own folder into a program from elsewhere.
+  bool loads_own_code_into_other(pid_t thread, const FileCall& call) const;
   bool is_news(const fs::path& spelling, Access access);
   void back_up(const fs::path& path) const;
 

@@ -38,7 +38,7 @@ Text values;
 
 // Takes the text up to the first separator, and drops that. Unlike substr, it needs no C++ library.
 Text take(Text& text, Text separators) {
-  const Text first(text.data(), std::min(text.find_first_of(separators), text.size()));
+  const Text first(text.begin(), std::ranges::find_first_of(text, separators));
   text.remove_prefix(std::min(first.size() + 1, text.size()));
   return first;
 }

@@ -14,7 +14,8 @@ struct Fault {
   // Whether the same thing went wrong in another build, whose lines may have been merged.
   bool is_like(const Fault& other) const {
     return cause.check == other.cause.check && cause.place.function == other.cause.place.function &&
-           cause.place.file == other.cause.place.file && cause.text == other.cause.text;
+           cause.place.file == other.cause.place.file && cause.text == other.cause.text &&
+           (cause.check != Check::panic || cause.place.line == other.cause.place.line);
   }
 };
 

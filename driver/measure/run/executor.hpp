@@ -27,6 +27,7 @@ struct Usage {
   std::vector<fs::path> self_reading;    // the programs that opened their own file
   std::vector<fs::path> hosts;           // the programs from elsewhere that loaded the build's code
   std::vector<fs::path> given_variables; // the programs that started with the variant's variables
+  std::vector<fs::path> without_variables; // the build's programs that started without them
   // These two include the set-up and the output check. The first has all that was asked for as it
   // was found, and says whether its content was read.
   std::map<fs::path, bool> asked_for;

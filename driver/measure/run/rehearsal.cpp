@@ -12,6 +12,19 @@
 namespace flagcost::run {
 namespace {
 
+// Whether the run has loaded a file after it, or its set-up, put another in its place.
+bool loads_after_replacing(const FileUses& run, const FileUses& others, const fs::path& path) {
+  if (!run.contains(path)) {
+    return false;
+  }
+  const FileUse& use = run.at(path);
+  const bool by_set_up =
+      others.contains(path) && others.at(path).existed() && others.at(path).has(Access::replace);
+  const auto first =
+      by_set_up ? use.accesses.begin() : std::ranges::find(use.accesses, Access::replace);
+  return use.existed() && std::count(first, use.accesses.end(), Access::load) > 0;
+}
+
 // Returns a time that is later than the `change_time` of every file now, and no later than that of
 // any file that changes from now on. It waits first, as the kernel's clock for files moves in
 // steps.
@@ -107,11 +120,7 @@ private:
     used.written_in_tree =
         filtered(written, [&](auto& path) { return is_within(path, _context.tree); });
     used.replaced_code = filtered(used.written_in_tree, [&](const fs::path& path) {
-      const auto replaces = [&](const FileUses& uses) {
-        return uses.contains(path) && uses.at(path).existed() && uses.at(path).has(Access::replace);
-      };
-      return run.contains(path) && run.at(path).has(Access::load) &&
-             (replaces(run) || replaces(others));
+      return loads_after_replacing(run, others, path);
     });
     if (!used.written_in_tree.empty()) {
       _rehearsal.state.expect_changes_in_tree();
@@ -210,9 +219,10 @@ void Usage::add(const Usage& more) {
     both.insert(others.begin(), others.end());
     files.assign(both.begin(), both.end());
   };
-  for (const auto list : {&Usage::opened, &Usage::started, &Usage::loaded, &Usage::loaded_by_build,
-                          &Usage::self_reading, &Usage::hosts, &Usage::given_variables,
-                          &Usage::written_in_tree, &Usage::replaced_code}) {
+  for (const auto list :
+       {&Usage::opened, &Usage::started, &Usage::loaded, &Usage::loaded_by_build,
+        &Usage::self_reading, &Usage::hosts, &Usage::given_variables, &Usage::without_variables,
+        &Usage::written_in_tree, &Usage::replaced_code}) {
     merge(this->*list, more.*list);
   }
   for (const auto list : {&Traces::listed, &Traces::logs, &Traces::exclusive}) {
@@ -235,7 +245,8 @@ Usage usage_of(const FileUses& uses) {
     for (const auto& [access, list] : {std::pair{Access::load, &Usage::loaded},
                                        {Access::reflect, &Usage::self_reading},
                                        {Access::host, &Usage::hosts},
-                                       {Access::inherit, &Usage::given_variables}}) {
+                                       {Access::inherit, &Usage::given_variables},
+                                       {Access::forgo, &Usage::without_variables}}) {
       if (use.has(access)) {
         (used.*list).push_back(path);
       }

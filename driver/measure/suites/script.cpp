@@ -73,8 +73,9 @@ std::string without_cargo_bench(const std::string& script, const fs::path& tree,
     }
     const std::string start = join({pipeline.words.begin(), program}, " ") + " ";
     if (const Strings commands = commands_for_cargo_bench(words, tree, built); !commands.empty()) {
-      text.replace(pipeline.start, pipeline.end - pipeline.start,
-                   start + join(commands, " && " + start));
+      text.replace(
+          pipeline.start, pipeline.end - pipeline.start,
+          join(transformed(commands, [&](auto& command) { return start + command; }), " && "));
     }
   }
   return text;

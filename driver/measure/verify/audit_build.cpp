@@ -8,6 +8,7 @@ namespace flagcost::verify {
 namespace {
 
 constexpr std::size_t stored_sites = 50;
+constexpr std::uint64_t most_helper_bytes = 16'384;
 
 std::vector<audit::FileAudit> audit_all(const std::vector<fs::path>& files,
                                         const Strings& mitigations) {
@@ -55,7 +56,6 @@ std::vector<fs::path> files_loaded_by(const Evidence& evidence) {
 Strings other_libraries_of(const Evidence& evidence, const std::vector<audit::FileAudit>& programs,
                            const std::vector<fs::path>& loaded) {
   // The audit leaves linked-in runtimes out. Every program has a few small helpers of theirs.
-  constexpr std::uint64_t most_helper_bytes = 16'384;
   Strings names;
   for (const audit::FileAudit& program : programs) {
     append_new(names, program.needed);
@@ -197,7 +197,8 @@ BuildRecord audit_build(const Evidence& evidence, const Strings& mitigations) {
   record.rust_compiler = join(distinct(transformed(crates, &shim::RustCall::compiler)), ", ");
   record.rust_flags = crates.empty() ? Strings() : crates.front().flags;
   if (!mitigations.empty() && std::ranges::any_of(programs, [](const audit::FileAudit& program) {
-        return program.languages.contains(Language::rust) && !program.has_rust_library;
+        return program.languages.contains(Language::rust) &&
+               (!program.has_rust_library || program.bytes.runtime < most_helper_bytes);
       })) {
     record.notes.emplace_back("the audit cannot tell Rust's std from the program's own code, as "
                               "happens under LTO, and counts them together");

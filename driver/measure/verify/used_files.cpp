@@ -75,7 +75,7 @@ std::optional<std::string> why_build_unused(const Evidence& evidence,
     return std::nullopt;
   }
   // Its own time would dilute the cost, and it may compile again in any later run.
-  if (!evidence.build.crates.empty() &&
+  if (!evidence.build.crates.empty() && !evidence.is_of_tests &&
       std::ranges::any_of(evidence.used.started, [&](const fs::path& program) {
         return (program.filename() == "cargo" || program.filename() == "rustup") &&
                !is_within(program, evidence.build.tree);

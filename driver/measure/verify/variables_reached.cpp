@@ -1,5 +1,4 @@
 #include "base/support/mapped_file.hpp"
-#include "base/support/variables_protocol.hpp"
 #include "build/shim/object_files.hpp"
 #include "measure/run/program_variables.hpp"
 #include "measure/verify/checks.hpp"
@@ -7,13 +6,31 @@
 namespace flagcost::verify {
 namespace {
 
-// Returns the first of these functions that the file defines, or no text.
-std::string first_defined_in(const fs::path& file, const Strings& functions) {
-  const binary::Binary binary = binary::read_binary(file);
-  const auto found = std::ranges::find_if(binary.symbols, [&](const binary::Symbol& symbol) {
-    return !symbol.local && contains(functions, symbol.name);
+bool defines_malloc(const binary::Binary& file) {
+  return std::ranges::any_of(file.symbols, [](const binary::Symbol& symbol) {
+    return !symbol.local && symbol.name == "malloc";
   });
-  return found == binary.symbols.end() ? "" : std::string(found->name);
+}
+
+// Allocators that are linked in under other names are known by their messages, which stripping
+// leaves. Rust's default one needs more of the C library than the rest of its standard library
+// does.
+bool has_own_allocator(const binary::Binary& program) {
+  const auto holds = [&](std::string_view text) { return contains(program.content, text); };
+  const auto imports = [&](std::string_view name) {
+    return std::ranges::count(std::views::values(program.imports), name) > 0;
+  };
+  return defines_malloc(program) || holds("<jemalloc>: ") || holds("mimalloc: ") ||
+         holds("src/tcmalloc.cc") ||
+         (program.has_rust_code && imports("malloc") && !imports("calloc") &&
+          !imports("posix_memalign"));
+}
+
+// glibc has moved these checks to a library, and without that it ignores the settings.
+bool lacks_heap_checks(const Evidence& evidence) {
+  const std::string settings = join(evidence.variant.settings, " ");
+  return (contains(settings, "glibc.malloc.check=") || contains(settings, "MALLOC_CHECK_=")) &&
+         !provides(evidence.used.loaded, "libc_malloc_debug.so");
 }
 
 const fs::path* file_loaded_as(const fs::path& library, const run::Usage& used) {
@@ -29,20 +46,18 @@ const fs::path* file_loaded_as(const fs::path& library, const run::Usage& used) 
 std::optional<std::string> why_allocator_is_unused(const Evidence& evidence,
                                                    const std::vector<fs::path>& allocators,
                                                    const fs::path& program) {
-  static const Strings of_own_allocator{"malloc", "je_malloc", "_rjem_malloc", "mi_malloc",
-                                        "tc_malloc"};
   if (allocators.size() > 1) {
     return fmt::format("{} and {} both define malloc, and only the first would be called; measure "
                        "them as separate variants",
                        allocators[0].filename().string(), allocators[1].filename().string());
   }
-  const std::string own = allocators.empty() ? "" : first_defined_in(program, of_own_allocator);
-  if (own.empty()) {
+  if (allocators.empty() || !has_own_allocator(binary::read_binary(program))) {
     return std::nullopt;
   }
-  return fmt::format("{} has its own {}, which {} does not replace; build it for the C library's "
-                     "allocator",
-                     evidence.short_name(program), own, allocators[0].filename().string());
+  return fmt::format(
+      "{} has its own allocator, which {} does not replace; build it for that of the "
+      "C library",
+      evidence.short_name(program), allocators[0].filename().string());
 }
 
 } // namespace
@@ -55,11 +70,16 @@ std::optional<std::string> why_variables_missed(const Evidence& evidence) {
   const auto measured = filtered(used.given_variables, [&](const fs::path& program) {
     return is_within(program, evidence.build.tree) || std::ranges::count(used.hosts, program) > 0;
   });
-  // A program that got its variables has dropped the library that hands them out.
-  if (measured.empty() || provides(used.loaded_by_build, std::string(program_variables::library))) {
-    return "its variables did not reach the program; that must lie below $BUILD or load the "
+  // A server's client goes without them, and a test may start a program in any environment.
+  const bool needs_all = evidence.workload.run.server.start.empty() && !evidence.is_of_tests;
+  if (measured.empty() || (needs_all && !used.without_variables.empty())) {
+    return "its variables did not reach every start of the program; that must lie below $BUILD or "
+           "load the "
            "build's code, and be started by a shell or a dynamically linked tool that keeps "
            "LD_PRELOAD";
+  }
+  if (lacks_heap_checks(evidence)) {
+    return "glibc checks the heap only with libc_malloc_debug.so preloaded; use malloc-check";
   }
   const Strings libraries = run::preloaded_in(evidence.build.tree, evidence.variant.settings);
   for (const fs::path& program : libraries.empty() ? std::vector<fs::path>() : measured) {
@@ -77,7 +97,7 @@ std::optional<std::string> why_variables_missed(const Evidence& evidence) {
                          "its whole path",
                          library);
     }
-    if (!first_defined_in(*file, {"malloc"}).empty()) {
+    if (defines_malloc(binary::read_binary(*file))) {
       allocators.push_back(*file);
     }
   }

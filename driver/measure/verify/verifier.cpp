@@ -30,7 +30,8 @@ std::optional<std::string> why_nothing_got_flags(const Evidence& evidence, const
   const bool is_for_rust = flags.rust != baseline.rust;
   const bool has_c = compiled_anything(evidence.build);
   const bool has_rust = !crates_of(evidence.build).empty();
-  if ((has_c && (is_for_c || !is_for_rust)) || (has_rust && (is_for_rust || !is_for_c)) ||
+  if ((has_c && (is_for_c || !is_for_rust)) ||
+      (has_rust && (is_for_rust || !is_for_c || evidence.variant.not_for_rust.empty())) ||
       (was_linked && adds_only_linker_flags(flags, baseline))) {
     return std::nullopt;
   }

@@ -27,6 +27,7 @@ struct Evidence {
   std::vector<OtherBuild> others;
   libraries::LibrarySet library_set; // the libraries that were rebuilt for it
   libraries::LibrarySet baseline_library_set;
+  bool is_of_tests = false; // the run is the test command, which has the shim
 
   std::string short_name(const fs::path& file) const {
     return is_within(file, build.tree) ? file.lexically_relative(build.tree) : file.filename();

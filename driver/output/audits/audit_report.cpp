@@ -167,6 +167,9 @@ std::vector<Section> glance_sections(const Batch& batch) {
     counts.columns.push_back({verdict, Content::numbers});
   }
   for (const Spread& spread : spreads_of(batch)) {
+    if (spread.with(AuditVerdict::not_applicable) == batch.rows.size()) {
+      continue;
+    }
     std::vector<GridCell> cells{{spread.name}};
     for (const std::size_t files : spread.files) {
       cells.push_back({.text = files == 0 ? "-" : std::to_string(files), .key = files});

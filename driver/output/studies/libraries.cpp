@@ -77,6 +77,9 @@ std::string describe_library(const std::string& name,
       }
     }
   }
+  // Each program has other parts of Rust's library.
+  mitigations[AuditVerdict::absent] =
+      without(mitigations[AuditVerdict::absent], mitigations[AuditVerdict::partial]);
   Strings parts;
   for (const auto& [verdict, words] : {std::pair(AuditVerdict::full, "has "),
                                        {AuditVerdict::partial, "has in part "},

@@ -227,9 +227,12 @@ Strings collect_notes(const Table& table, bool is_short) {
   for (const auto& [note, builds] : builds_by_note) {
     notes.push_back(name_builds(table, builds, is_short ? 3 : SIZE_MAX) + ": " + note);
   }
-  note_if(!libraries.empty(),
-          is_short ? "The flags did not reach " + some_of(libraries, 2) + "."
-                   : "Not rebuilt, so the same in every column: " + join(libraries, ", ") + ".");
+  // Under LTO, some flags reach Rust's library all the same.
+  const char* const same =
+      contains(join(libraries, ""), rust_library_file) ? "" : ", so the same in every column";
+  note_if(!libraries.empty(), is_short
+                                  ? "The flags did not reach " + some_of(libraries, 2) + "."
+                                  : fmt::format("Not rebuilt{}: {}.", same, join(libraries, ", ")));
   for (const auto& set : table.result_sets) {
     const Strings titles = distinct(transformed(set.failed_tests, &FailedTest::title));
     note_if(!titles.empty(),

@@ -123,7 +123,8 @@ private:
                               .used = used,
                               .is_watched = true,
                               .read_files = used.opened,
-                              .others = _prepared.builds_beside(_plan, build)};
+                              .others = _prepared.builds_beside(_plan, build),
+                              .is_of_tests = true};
     evidence.used.opened = filtered(evidence.programs, [&](const fs::path& program) {
       return std::ranges::binary_search(used.opened, program);
     });
