@@ -95,8 +95,10 @@ TEST_CASE("flags that a later flag undoes are not-applied") {
 }
 
 TEST_CASE("a run or a set-up that compiles its program again is not-applied") {
-  const auto [setup, run] = GENERATE(table<std::string, std::string>(
-      {{"true", "./app && cc app.c -o app && ./app"}, {"cc app.c -o app", "./app"}}));
+  const auto [setup, run] =
+      GENERATE(table<std::string, std::string>({{"true", "cc app.c -o app && ./app"},
+                                                {"true", "./app && cc app.c -o app && ./app"},
+                                                {"cc app.c -o app", "./app"}}));
   const Reply reply =
       Sandbox().project(fmt::format("-v retpoline --setup '{}'", setup), "cc app.c -o app", run);
   check_failed(reply.exits(3).cell("retpoline"), "not-applied", "the run makes app again");

@@ -101,16 +101,28 @@ fn main() { println!("cost: {}", if cfg!(marked) { 200 } else { 100 }); }
 
 TEST_CASE("variants never share a folder that Cargo's configuration names") {
   const Crate box;
-  const std::string key = GENERATE("target-dir", "build-dir");
-  box.write("app/.cargo/config.toml",
-            fmt::format("[build]\n{} = '{}'\n", key, (box / "shared").string()));
-  const Reply reply = box.measure("-v overflow-checks");
-  if (key == "target-dir") {
-    check_failed(reply.cell("baseline"), "build-failed", "add --target-dir target");
-  } else {
-    CHECK(reply.exits(0).cell("overflow-checks").at("verdict") != "identical");
+  const std::string shared = (box / "shared").string();
+  const auto configure = [&](const std::string& key) {
+    box.write("app/.cargo/config.toml", fmt::format("[build]\n{} = '{}'\n", key, shared));
+  };
+  SECTION("for the crates") {
+    configure("build-dir");
+    CHECK(box.measure("-v overflow-checks").exits(0).cell("overflow-checks").at("verdict") !=
+          "identical");
+    CHECK(box.sh("find shared -name 'app*'").out.empty());
   }
-  CHECK(box.sh("find shared -name 'app*'").out.empty());
+  SECTION("for the programs") {
+    configure("target-dir");
+    check_failed(box.measure("-v overflow-checks", shared + "/release/app").cell("baseline"),
+                 "not-applied", "wrote too");
+  }
+  SECTION("for both, as before Cargo 1.91") {
+    configure("target-dir");
+    const std::string build = std::string("env -u CARGO_BUILD_BUILD_DIR ") + cargo_build;
+    check_failed(box.project("-v overflow-checks", build, cargo_program).cell("baseline"),
+                 "build-failed", "add --target-dir target");
+    CHECK_FALSE(fs::exists(box / "shared/release/app"));
+  }
 }
 
 TEST_CASE("under LTO and stripping, the audit is of the crate's own code") {
