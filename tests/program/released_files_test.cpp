@@ -33,7 +33,7 @@ void write_resumable_fixture(const Sandbox& box) {
   SQLite::Database database(box / "r.db", SQLite::OPEN_READWRITE);
   Json study = Json::parse(database.execAndGet("SELECT document FROM study").getText());
   study["machine"] = here.machine;
-  study["program_version"] = here.program_version;
+  study["program_version"] = "0.0.1";
   for (Json& variant : study.at("variants")) {
     const Tools& tools = here.variants.front().tools;
     variant.update(

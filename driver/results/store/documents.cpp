@@ -90,7 +90,7 @@ Record read_document(const std::string& document, int format = result_format) {
 // by name, so that a difference can be named.
 nlohmann::json identity_of(const Study& study) {
   nlohmann::json json = nlohmann::json::parse(to_document(study));
-  for (const auto* key : {"started", "command_line", "cache", "title"}) {
+  for (const auto* key : {"started", "program_version", "command_line", "cache", "title"}) {
     json.erase(key);
   }
   for (const auto* key : {"precision", "max_seconds", "runs", "timeout_seconds", "core",
