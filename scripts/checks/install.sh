@@ -4,14 +4,16 @@
 #   run   scripts/run in a clone of the committed tree
 #   test  scripts/test there
 #   deb   scripts/package there; then the .deb's default study in another minimal Debian
-# Without steps it does all three. MIRROR replaces the first archive in apt's sources, and
+#   tar   scripts/package tar there; then a study and the manual's CI job in a minimal Debian without
+#         LLVM. TARBALL names one to take instead. actionlint must be on PATH.
+# Without steps it does all four. MIRROR replaces the first archive in apt's sources, and
 # RUN_OPTIONS are added to the studies.
 
 suite=${1:?name a Debian suite}
 folder=$(realpath -m "${2:?name a folder to work in}")
 shift 2
-(($# > 0)) || set -- run test deb
-install_packages debootstrap git
+(($# > 0)) || set -- run test deb tar
+install_packages debootstrap git yq
 # shellcheck disable=SC2016 # apt expands it
 mirror=${MIRROR:-$(apt-get indextargets --format '$(REPO_URI)' 'Label: Debian' | sed -n 1p)}
 
@@ -34,22 +36,67 @@ make_system() {
   inside "$1" root 'useradd -m user && echo "user ALL=(ALL) NOPASSWD: ALL" >/etc/sudoers.d/user'
 }
 
-make_system clone
-checkout=$folder/clone/home/user/flagcost
-[[ -d $checkout ]] || git clone -q "file://$root" "$checkout"
-git -c safe.directory="$checkout" -C "$checkout" pull -q
-inside clone root 'chown -R user /home/user'
+in_clone() {
+  local checkout=$folder/clone/home/user/flagcost
+  make_system clone
+  [[ -d $checkout ]] || git clone -q "file://$root" "$checkout"
+  git -c safe.directory="$checkout" -C "$checkout" pull -q
+  inside clone root 'chown -R user /home/user'
+  inside clone user "cd flagcost && $1"
+}
+
+apt_install='sudo apt-get update -qq && sudo DEBIAN_FRONTEND=noninteractive apt-get install -y -qq --no-install-recommends'
+
+# example PAGE LANGUAGE: prints the manual's example.
+example() { sed -n "/^\`\`\`$2\$/,/^\`\`\`\$/{//!p}" "$root/docs/$1.md"; }
+
+# Runs the commands of the manual's job as a hosted runner would, on a project with a last release.
+run_ci_job() {
+  local project=$folder/tar/home/user/project
+  example ship yaml >"$work/job.yml"
+  actionlint "$work/job.yml"
+  rm -rf "$project" && mkdir "$project"
+  example measure c >"$project/app.c"
+  # shellcheck disable=SC2016 # make expands them
+  printf 'CFLAGS = -O2 -idirafter /tmp/flagcost/include\napp:\ninstall: app\n\tinstall -D app $(DESTDIR)/bin/app\n' >"$project/Makefile"
+  {
+    cat <<'END'
+mkdir -p /tmp/flagcost && tar -xf /tmp/flagcost.tar.xz -C /tmp/flagcost --strip-components 1
+make install DESTDIR=old && tar -czf /tmp/release.tar.gz -C old .
+/tmp/flagcost/bin/flagcost audit old --policy debian --write-baseline accepted.toml
+rm -r old app
+export TARBALL=file:///tmp/flagcost.tar.xz RELEASE=file:///tmp/release.tar.gz RUNNER_TEMP=$(mktemp -d)
+export GITHUB_PATH=$RUNNER_TEMP/path GITHUB_STEP_SUMMARY=$RUNNER_TEMP/summary
+END
+    # shellcheck disable=SC2016 # the job's shell expands it
+    yq -r '.jobs[].steps[].run // empty | . + "\nPATH=$(<\"$GITHUB_PATH\"):$PATH"' "$work/job.yml"
+    cat <<'END'
+cat "$GITHUB_STEP_SUMMARY"
+grep -q '"runs"' audit.sarif
+if dpkg -l | grep llvm; then exit 1; fi
+END
+    echo "flagcost run -w coremark-like -w x264-like ${RUN_OPTIONS:-}"
+  } >"$folder/tar/tmp/job.sh"
+  inside tar user 'sudo chown -R user project && cd project && bash -eo pipefail /tmp/job.sh'
+}
+
 for step in "$@"; do
   case $step in
-  run) inside clone user "cd flagcost && scripts/run ${RUN_OPTIONS:-}" ;;
-  test) inside clone user 'cd flagcost && scripts/test' ;;
+  run) in_clone "scripts/run ${RUN_OPTIONS:-}" ;;
+  test) in_clone scripts/test ;;
   deb)
-    package=$(inside clone user flagcost/scripts/package)
+    package=$(in_clone scripts/package)
     make_system deb
     cp "$folder/clone$package" "$folder/deb/tmp/flagcost.deb"
-    inside deb user "sudo apt-get update -qq && sudo DEBIAN_FRONTEND=noninteractive apt-get install \
-      -y -qq --no-install-recommends /tmp/flagcost.deb >&2 && flagcost run ${RUN_OPTIONS:-}"
+    inside deb user "$apt_install /tmp/flagcost.deb >&2 && flagcost run ${RUN_OPTIONS:-}"
     ;;
-  *) echo "There is no step '$step'; there are run, test and deb." >&2 && exit 2 ;;
+  tar)
+    package=${TARBALL:-$folder/clone$(in_clone 'scripts/package tar')}
+    make_system tar
+    cp "$package" "$folder/tar/tmp/flagcost.tar.xz"
+    inside tar user "$apt_install g++ make curl xz-utils >&2"
+    run_ci_job
+    ;;
+  *) echo "There is no step '$step'; there are run, test, deb and tar." >&2 && exit 2 ;;
   esac
 done
