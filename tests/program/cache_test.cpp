@@ -43,6 +43,10 @@ TEST_CASE("a change to anything that a build has read rebuilds") {
       // A new header hides the one that the first build found.
       {R"(cc -I"$SANDBOX/out/200" -I"$SANDBOX/out/100" -include cost.h app.c -o app)",
        "mkdir out/$1;" + define + "out/$1/cost.h"},
+      // Two compilers ask for the same name in different folders.
+      {R"(touch cost.h; cc -include cost.h -c app.c; cd "$SANDBOX/out"; )"
+       R"(cc -include cost.h "$BUILD/app.c" -o "$BUILD/app")",
+       define + "out/cost.h"},
       {R"(cc -include "$SANDBOX/out/now/cost.h" app.c -o app)",
        "mkdir out/$1; ln -sfn $1 out/now;" + define + "out/$1/cost.h"},
       {R"sh(cc -I"$(realpath "$SANDBOX/out/now")" -include cost.h app.c -o app)sh",

@@ -1,3 +1,4 @@
-flagcost_helper(flagcost-shim main.cpp rustc.cpp)
+flagcost_helper(flagcost-shim main.cpp rustc.cpp ../repeats/repeats.cpp)
+set_source_files_properties(../repeats/repeats.cpp PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
 target_link_libraries(flagcost-shim PRIVATE flagcost_shim)
 target_link_options(flagcost-shim PRIVATE -Wl,--as-needed)

@@ -3,6 +3,8 @@
 // compiler in turn calls it under the name of a linker.
 
 #include "base/support/environment.hpp"
+#include "base/support/installation.hpp"
+#include "base/support/repeats_protocol.hpp"
 #include "build/shim/compiler_name.hpp"
 #include "build/shim/links.hpp"
 #include "build/shim/real_compiler.hpp"
@@ -71,6 +73,16 @@ Invocation invocation_of(const CommandLine& line, const Compiler& compiler, cons
   return invocation;
 }
 
+// It goes last, because libraries such as fakeroot's pass their calls on to the next one, and this
+// one does not. LD_PRELOAD cannot hold a space or a colon, and then builds are merely slower.
+void let_repeated_calls_pass() {
+  const std::string library = own_program().replace_filename(repeats::library);
+  if (std::getenv(repeats::table_variable) && library.find_first_of(" :") == std::string::npos) {
+    setenv("LD_PRELOAD", join(distinct({environment_variable("LD_PRELOAD"), library}), ":").c_str(),
+           1);
+  }
+}
+
 int run_with_flags(const CommandLine& line, const Compiler& compiler,
                    const Configuration& configuration, const fs::path& folder) {
   const Strings words = rewrite(line, compiler, configuration);
@@ -131,6 +143,7 @@ int run_shim(const fs::path& path, const Strings& arguments) {
   if (line.action() == Action::query) {
     exec_program(compiler.path, words);
   }
+  let_repeated_calls_pass();
   return run_with_flags(line, compiler, configuration, stand_in.folder);
 }
 

@@ -2,6 +2,7 @@
 
 #include "base/support/error.hpp"
 #include "base/support/lists.hpp"
+#include "base/support/repeats_protocol.hpp"
 #include "libexec/tracer/rings.hpp"
 #include "libexec/tracer/stopped_process.hpp"
 
@@ -118,6 +119,24 @@ void require_success(int result) {
   }
 }
 
+// The call stops if it meets all conditions of one of these lists. Only runs need to know of
+// mappings that are merely read, and only builds have repeats that may pass.
+std::vector<std::vector<scmp_arg_cmp>> conditions_to_stop(const SystemCall& call, Stops stops) {
+  if (stops == Stops::at_files && call.effect == Effect::map) {
+    return {
+        {call.condition, has_bits(2, PROT_EXEC, PROT_EXEC)},
+        {has_bits(3, MAP_ANONYMOUS | MAP_SHARED, MAP_SHARED), has_bits(2, PROT_WRITE, PROT_WRITE)}};
+  }
+  std::vector<scmp_arg_cmp> conditions;
+  if (call.condition.op == SCMP_CMP_MASKED_EQ) {
+    conditions.push_back(call.condition);
+  }
+  if (stops == Stops::at_files && (call.effect == Effect::look || call.effect == Effect::open)) {
+    conditions.push_back({5, SCMP_CMP_NE, repeats::pass, 0});
+  }
+  return {conditions};
+}
+
 // Fills as much of the buffer as the thread has memory for.
 template <typename Buffer>
 Buffer read_memory(pid_t thread, std::uint64_t address) {
@@ -226,9 +245,12 @@ void stop_at_calls(Stops stops) {
     if (call.effect == Effect::none && stops == Stops::at_files) {
       break; // these come last
     }
-    require_success(seccomp_rule_add_array(
-        filter.get(), SCMP_ACT_TRACE(index++), seccomp_syscall_resolve_name(call.name),
-        call.condition.op == SCMP_CMP_MASKED_EQ ? 1 : 0, &call.condition));
+    for (const auto& conditions : conditions_to_stop(call, stops)) {
+      require_success(seccomp_rule_add_array(
+          filter.get(), SCMP_ACT_TRACE(index), seccomp_syscall_resolve_name(call.name),
+          static_cast<unsigned>(conditions.size()), conditions.data()));
+    }
+    ++index;
   }
   // A ring that is registered has no descriptor by which to find it. Older kernels refuse that too.
   const scmp_arg_cmp registers_ring = has_bits(1, 0xff, IORING_REGISTER_RING_FDS);

@@ -1,6 +1,7 @@
 #include "libexec/tracer/recorder.hpp"
 
 #include "base/support/held_folder.hpp"
+#include "base/support/repeats_protocol.hpp"
 #include "base/support/text.hpp"
 #include "base/support/variables_protocol.hpp"
 
@@ -78,6 +79,11 @@ Recorder::Recorder(fs::path log, fs::path own_folder, fs::path backup_folder)
       _hidden(read_trace_log(try_read_file(hidden_files_beside(_log)).value_or(""))) {
   if (!_own_folder.empty()) {
     _reads.emplace();
+  } else if (_hidden.empty()) {
+    const fs::path table = fs::canonical(_log.parent_path()) / "seen-calls";
+    write_file(table, std::string(repeats::table_bytes, 0));
+    _logged[table].set(); // it is no file of the command's
+    setenv(repeats::table_variable, table.c_str(), 1);
   }
 }
 
