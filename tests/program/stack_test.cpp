@@ -105,6 +105,17 @@ TEST_CASE("a library takes a flag in its own way or goes without, and keeps its 
   CHECK(box.sh(count_assembly).out == before);
 }
 
+TEST_CASE("a library takes a flag as an option only if its source offers that") {
+  const Sandbox box;
+  write_stack(box, R"(exceptions = [
+  { flags = '^-DCOST=150$', option = "-DCOST=300", offered_in = "options" },
+  { flags = '^-DCOST=150$', reason = "it is too old" }])");
+  const auto [options, cost] = GENERATE(table<std::string, int>({{"-DCOST=N", 300}, {"-DX", 100}}));
+  box.write("tally/options", options);
+  const Reply reply = box.project(on_tally + with_cost + "-v 'own=-DCOST=150 -O1'", link_app);
+  CHECK(reply.exits(0).cell("own").at("value") == cost);
+}
+
 TEST_CASE("a library that goes without one flag is excused for that flag alone") {
   const Sandbox box;
   write_stack(box, R"(exceptions = [{ flags = '^-mindirect-branch', reason = "it is too old" },

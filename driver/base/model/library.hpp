@@ -20,6 +20,7 @@ struct FlagException {
   std::string pattern; // matches such a flag
   std::string option;  // the library's own way to the same end, which its script gets in $OPTIONS
   std::string reason;  // if it has no such way, why it goes without
+  fs::path offered_in; // a file of the source; the exception counts only if that names the option
 };
 
 struct Library {

@@ -5,15 +5,22 @@ namespace flagcost::recipe {
 namespace {
 
 FlagException read_exception(const TomlTable& table) {
-  table.allow_only({"flags", "option", "reason"});
+  table.allow_only({"flags", "option", "reason", "offered_in"});
   table.require("flags", "'^-flto'");
-  FlagException exception{table.text("flags"), table.text("option"), table.text("reason")};
+  FlagException exception{table.text("flags"), table.text("option"), table.text("reason"),
+                          table.text("offered_in")};
   table.located("flags", [&] { return Pattern(exception.pattern); });
   if (exception.option.empty() == exception.reason.empty()) {
     table.refuse("flags", "give either the 'option' that takes the place of these flags, or the "
                           "'reason' why the library goes without them");
   }
   return exception;
+}
+
+bool is_offered(const FlagException& exception, const fs::path& source) {
+  return exception.offered_in.empty() ||
+         contains(try_read_file(source / exception.offered_in).value_or(""),
+                  exception.option.substr(0, exception.option.find('=')));
 }
 
 } // namespace
@@ -53,7 +60,7 @@ Library debian_library(const std::string& package, const fs::path& folder) {
   return library;
 }
 
-LibraryVariant library_under(const Library& library, const Flags& flags,
+LibraryVariant library_under(const Library& library, const fs::path& source, const Flags& flags,
                              const Implications& implications) {
   // Variants that differ only for C share one build of Rust's library.
   LibraryVariant result{library.workload,
@@ -61,7 +68,7 @@ LibraryVariant library_under(const Library& library, const Flags& flags,
   Strings options;
   const auto is_exception = [&](const std::string& flag) {
     const auto found = std::ranges::find_if(library.exceptions, [&](const FlagException& one) {
-      return Pattern(one.pattern).find(flag, 0).has_value();
+      return Pattern(one.pattern).find(flag, 0).has_value() && is_offered(one, source);
     });
     if (found == library.exceptions.end()) {
       return false;

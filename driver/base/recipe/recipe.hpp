@@ -127,7 +127,7 @@ Library read_library(const std::string& name, const TomlTable& table);
 Library debian_library(const std::string& package, const fs::path& folder);
 
 // Sorts a variant's flags into those that the library takes as they are, in its own way, or not.
-LibraryVariant library_under(const Library& library, const Flags& flags,
+LibraryVariant library_under(const Library& library, const fs::path& source, const Flags& flags,
                              const Implications& implications);
 
 // Returns which harness to look for. With metrics of the user's own that is none, and it throws

@@ -52,7 +52,8 @@ void build_libraries(const Plan& plan, ChosenLibraries& libraries, const fs::pat
         continue;
       }
       const auto& one = built.emplace_back(std::make_shared<libraries::BuiltLibrary>());
-      one->recipe = recipe::library_under(chosen.library, variant.flags, plan.implications);
+      one->recipe = recipe::library_under(chosen.library, chosen.source->folder, variant.flags,
+                                          plan.implications);
       append(one->recipe.notes, notes_on_version(chosen.library.workload));
       chosen.builds[variant.name] = one;
       pending.push_back({one->request(*chosen.source, plan.toolchain_of(variant)),
