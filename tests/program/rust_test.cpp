@@ -132,6 +132,24 @@ TEST_CASE("under LTO and stripping, the audit is of the crate's own code") {
   CHECK(reply.cell("pie").at("verdict") == "identical");
 }
 
+// Debian's rustc has the crates that its library needs. One unoptimised build keeps this short.
+TEST_CASE("a program is linked with the standard library that --rebuild std has made") {
+  const Crate box;
+  const Reply reply = box.sh(fmt::format(
+      "PATH=/usr/bin:$PATH flagcost run --cache cache --runs 1 --format json --rebuild std "
+      "--src app --build '{}' --run {} -v 'quick=-Copt-level=0 -Zretpoline'",
+      cargo_build, cargo_program));
+  const Json library = build_of(reply.exits(0), "quick").at("libraries").at(0);
+  CHECK(library.at("mitigations").at("retpoline").at("verdict") == "full");
+}
+
+TEST_CASE("a rebuilt standard library without any crate fails, and the shipped one is not used") {
+  const Crate box;
+  box.write("std.toml", "[library.std]\nsource = 'app'\nbuild = 'mkdir root'\n");
+  check_failed(box.measure("-v retpoline --recipes std.toml --rebuild std").cell("retpoline"),
+               "build-failed", "left no crate");
+}
+
 TEST_CASE("a preloaded allocator counts for Rust, unless the crate has its own") {
   const Crate box;
   CHECK(box.measure("-v scudo").exits(0).cell("scudo").at("status") == "ok");

@@ -31,6 +31,9 @@ void BuiltLibrary::find_files() {
       files.try_emplace(file.lexically_relative(root),
                         build::LibraryFile{file, sha256_of_file(file)});
     }
+    if (files.empty()) {
+      build.failure = fmt::format("the build left no crate in {}", root.string());
+    }
     return;
   }
   auto candidates = fs::is_directory(root) ? build::programs_in(root) : std::vector<fs::path>();

@@ -27,10 +27,10 @@ if [ -d "$library/vendor" ]; then
   printf '[source]\ncrates-io.replace-with = "own"\nown.directory = "%s"\n' "$library/vendor" \
     >>.cargo/config.toml
 fi
-RUSTC_BOOTSTRAP=1 cargo build --manifest-path empty/Cargo.toml --target-dir objects --release \
+RUSTC_BOOTSTRAP=1 cargo build --manifest-path empty/Cargo.toml --target-dir empty/target --release \
   --target "$target" -Zbuild-std=std,panic_abort,test
 
 mkdir -p "root/lib/rustlib/$target/lib"
-find "objects/$target" -type f \( -name '*-*.rlib' -o -name '*-*.rmeta' \) ! -name 'libempty*' \
+find "empty/target/$target" -type f \( -name '*-*.rlib' -o -name '*-*.rmeta' \) ! -name 'libempty*' \
   -exec mv -t "root/lib/rustlib/$target/lib" {} +
-rm -r objects
+rm -r empty/target
