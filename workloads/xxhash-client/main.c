@@ -15,16 +15,17 @@ static uint64_t words[(BLOCK + STARTS) / sizeof(uint64_t)];
 
 static const Program program = {.usage = "client --seed N [--scale F]"};
 
-static XXH64_hash_t widened_xxh32(const void* data, size_t size, XXH64_hash_t seed) {
-  return XXH32(data, size, (XXH32_hash_t)seed);
+static const char* const names[] = {"XXH32", "XXH64", "XXH3"};
+
+enum { ROWS = sizeof names / sizeof *names };
+
+// A table of pointers would give the program its only indirect call, and one that gas cannot fence.
+static uint64_t hash_block(int row, const char* block, uint64_t seed) {
+  if (row == 0) {
+    return XXH32(block, BLOCK, (XXH32_hash_t)seed);
+  }
+  return row == 1 ? XXH64(block, BLOCK, seed) : XXH3_64bits_withSeed(block, BLOCK, seed);
 }
-
-static const struct {
-  const char* name;
-  XXH64_hash_t (*hash)(const void* data, size_t size, XXH64_hash_t seed);
-} functions[] = {{"XXH32", widened_xxh32}, {"XXH64", XXH64}, {"XXH3", XXH3_64bits_withSeed}};
-
-enum { ROWS = sizeof functions / sizeof *functions };
 
 int main(int argc, char** argv) {
   const Arguments arguments = parse_arguments(&program, argc, argv);
@@ -39,12 +40,12 @@ int main(int argc, char** argv) {
   for (int i = 0; i < ROWS; ++i) {
     uint64_t passes = 0;
     const int64_t start = cpu_nanoseconds();
-    for (; flagcost_slice_or(functions[i].name, wanted); ++passes) {
+    for (; flagcost_slice_or(names[i], wanted); ++passes) {
       const char* block = (const char*)words + passes % STARTS;
-      checksum = hash_number(checksum, functions[i].hash(block, BLOCK, checksum));
+      checksum = hash_number(checksum, hash_block(i, block, checksum));
     }
     const double elapsed = (double)(cpu_nanoseconds() - start);
-    rows[i] = (Row){functions[i].name, "GB/s", (double)(passes * BLOCK) / elapsed};
+    rows[i] = (Row){names[i], "GB/s", (double)(passes * BLOCK) / elapsed};
   }
   report(rows, ROWS, checksum);
   return 0;
