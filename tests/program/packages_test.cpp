@@ -261,7 +261,7 @@ TEST_CASE("a long study says first how long it will take, and a recipe's note is
                         "source =", "build_time = '10m'\nnote = 'a part gets no flags'\nsource ="));
   // The three workloads have one build each of baseline and slow, and lvi-ret only assembles.
   const Reply reply = box.run("three.toml -v baseline -v slow -v lvi-ret -j 2").exits(0);
-  CHECK_THAT(lines(reply.err).front(), Contains("about 13 min of building on 2 cores"));
+  CHECK_THAT(lines(reply.err).front(), Contains("about 12 min of building on 2 cores"));
   CHECK_THAT(reply.json().at("notes").dump(), Contains("a part gets no flags"));
   CHECK_THAT(box.run("study.toml").exits(0).err, !Contains("expect about"));
 }

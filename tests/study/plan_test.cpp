@@ -1,6 +1,6 @@
 #include "helpers/fake_toolchain.hpp"
 #include "helpers/helpers.hpp"
-#include "study/plan/plan.hpp"
+#include "study/plan/needs.hpp"
 
 namespace flagcost::study {
 namespace {
@@ -192,6 +192,17 @@ TEST_CASE("a project takes the place of a study's workloads, and gets its varian
   CHECK(workload_names(plan) == Strings{"usr"});
   CHECK(outline(plan) == outline(planner.plan({})));
   CHECK_THROWS_WITH(planner.plan({.workloads = {"app"}, .project = project}), Contains("-w"));
+}
+
+TEST_CASE("the estimate for built-in workloads follows the compiler's speed") {
+  Plan plan = Planner().plan({.workloads = {"postgresql"}, .variants = {"plain"}});
+  plan.study.workloads.at(0).build.usual_cpu_seconds = 1200;
+  // A compiler that fails shows no speed, and one that does nothing takes next to no time.
+  plan.study.variants.at(0).tools.compiler_path = "/bin/false";
+  CHECK_THAT(estimate_time(plan, {}, 2).value_or(""), Contains("about 10 min of building"));
+  plan.study.variants.at(0).tools.compiler_path = "/bin/true";
+  CHECK_THAT(estimate_time(plan, {}, 2).value_or(""),
+             !Contains("about 10 min of building") && Contains("min of building"));
 }
 
 } // namespace flagcost::study
