@@ -5,6 +5,8 @@
 #include "base/support/text.hpp"
 #include "base/support/variables_protocol.hpp"
 
+#include <sys/resource.h>
+
 #include <ranges>
 
 namespace flagcost::tracer {
@@ -79,7 +81,8 @@ Recorder::Recorder(fs::path log, fs::path own_folder, fs::path backup_folder)
       _hidden(read_trace_log(try_read_file(hidden_files_beside(_log)).value_or(""))) {
   if (!_own_folder.empty()) {
     _reads.emplace();
-  } else if (_hidden.empty()) {
+  } else if (rlimit file_size{}; _hidden.empty() && getrlimit(RLIMIT_FSIZE, &file_size) == 0 &&
+                                 file_size.rlim_cur >= repeats::table_bytes) {
     const fs::path table = fs::canonical(_log.parent_path()) / "seen-calls";
     write_file(table, std::string(repeats::table_bytes, 0));
     _logged[table].set(); // it is no file of the command's
