@@ -27,9 +27,9 @@ jq -rs --rawfile published "$root/docs/lvi-2020.tsv" "$statistics"'
   | . as $report | (.rows[0].cells | keys_unsorted[1:]) as $variants
   | ($published | split("\n") | map(select(test("^[^#]")) | split("\t"))) as $lines | $lines[0] as $header
   | [$lines[1:][] as $line
-     | $report.rows[] | select(.workload == $line[0] and .metric == $line[1]) | . as $row
-     | {name: "`\(.workload)` \(.metric)\($line[6] | if . then ", stand-in for \(.)" else "" end)",
-        cells: [$variants[] as $variant | $row.cells[$variant]
+     | first(($report.rows[] | select(.workload == $line[0] and .metric == $line[1])), {}) as $row
+     | {name: "`\($line[0])` \($line[1])\($line[6] | if . then ", stand-in for \(.)" else "" end)",
+        cells: [$variants[] as $variant | ($row.cells[$variant] // {status: "missing"})
                 | .published = ($header | index($variant) | if . then $line[.] | tonumber else . end)],
         audit: [$report.workloads[] | select(.name == $line[0]) | .builds["lvi-all"].mitigations // {} | .[]]}]
   | (map(.cells) | transpose | map(map(select(.slowdown)))) as $columns

@@ -2,7 +2,8 @@
 # The share of a build's time that goes to tracing its files, from builds with and without --no-watch.
 # Usage: scripts/bench tracer [WORKLOAD]...
 
-(($# > 0)) || set -- leveldb lame botan
+(($# > 0)) || set -- leveldb flac
+cache=$work/cache # its builds are deleted, so it is never the one that CACHE names
 
 # The seconds that flagcost gives for one cold build.
 build_seconds() {
