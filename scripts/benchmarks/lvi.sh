@@ -20,6 +20,7 @@ jq -rs --rawfile published "$root/docs/lvi-2020.tsv" "$statistics"'
     | ($x | dot($y)) / (($x | dot($x)) * ($y | dot($y)) | sqrt);
   def share_protected: if .total == 0 then "–" else 100 * .protected / .total | floor end;
   def reaches: map(select(.ci and .verdict != "identical") | reach);
+  def interval(f): reaches | if length > 0 then "±\(f | fixed(1))%" else "" end;
   def beside_published: (.slowdown // .status | if type == "number" then short else . end)
     + (if .core == "shared" then "†" else "" end) + (.published | if . then " (\(short))" else "" end);
 
@@ -37,12 +38,12 @@ jq -rs --rawfile published "$root/docs/lvi-2020.tsv" "$statistics"'
     def if_published(f): if .[0].published then f else "" end;
     (["Row", ($variants[] | "`\(.)`"), "Widest interval", "Fenced"] | line),
     "|---|" + "--:|" * (($variants | length) + 2),
-    (.[] | [.name, (.cells[] | beside_published), "±\(.cells | reaches | max // 0 | fixed(1))%",
+    (.[] | [.name, (.cells[] | beside_published), (.cells | interval(max)),
             (.audit | map(share_protected) | join("/"))] | line),
     summary("**Median**"; {slowdown: (map(.slowdown) | median),
                            published: (if .[0].published then map(.published) | median else null end)} | beside_published),
-    summary("**Median interval**"; "±\(reaches | median | fixed(1))%"),
-    summary("**Rank correlation**"; if_published(correlation | two)),
+    summary("**Median interval**"; interval(median)),
+    summary("**Rank correlation**"; if_published((correlation | two)? // "–")),
     "",
     ($report.rows | map([.cells[]] | reaches | select(length > 0))
      | "All rows of the study: the median interval is ±\(add | median | two)% (target: 2.5%).",
