@@ -121,6 +121,48 @@ TEST_CASE("compilations that differ are not shared") {
   }
 }
 
+TEST_CASE("a compilation is shared only if every file that it asked for is the same") {
+  const TemporaryFolder folder;
+  const auto settings = sharing(settings_for(GENERATE("gcc", "clang")), folder);
+  write_file(folder / "late/value.h", "#define VALUE 1\n");
+  // Returns what the program prints, with a plus if its object is reused.
+  const auto result = [&](const std::string& before) {
+    const ShimBuild build(settings, "build");
+    build.write("a.c", "#include <value.h>\n#include \"config.h\"\nint printf(const char*, ...);\n"
+                       "#if __has_include(\"extra.h\")\n#define EXTRA 10\n#else\n"
+                       "#define EXTRA 0\n#endif\n"
+                       "int main(void) { printf(\"%d\", VALUE + EXTRA); }\n");
+    const std::string printed =
+        build
+            .run(fmt::format("echo \"#define UNUSED \\\"$PWD\\\"\" >config.h; {}\n"
+                             "cc -c -Iearly -idirafter '{}' a.c; cc a.o; ./a.out",
+                             before, (folder / "late").string()))
+            .out;
+    return printed + (build.log().at(build.log().size() - 2).reuse == Reuse::object ? "+" : "");
+  };
+  CHECK(result("") == "1");
+  CHECK(result("") == "1+");
+  CHECK(result("mkdir early; echo '#define VALUE 2' >early/value.h") == "2");
+  CHECK(result("touch extra.h") == "11");
+  CHECK(result("mkdir env; echo '#define VALUE 3' >env/value.h; export C_INCLUDE_PATH=env") == "3");
+  CHECK(result("touch extra.h") == "11+");
+  write_file(folder / "late/value.h", "#define VALUE 4\n");
+  CHECK(result("") == "4");
+}
+
+TEST_CASE("a compiler whose lookups are not seen runs directly, and once") {
+  const TemporaryFolder folder;
+  auto settings = sharing(settings_for("gcc"), folder);
+  write_file(folder / "gcc",
+             fmt::format("#!/bin/sh\nunset LD_PRELOAD; echo >>calls; exec {} \"$@\"\n",
+                         settings.c_compiler.string()));
+  fs::permissions(settings.c_compiler = folder / "gcc", fs::perms::owner_all);
+  const ShimBuild build(settings, "build");
+  build.run("echo 'int a;' >a.c; cc -c a.c; rm calls; cc -c a.c");
+  CHECK_THAT(build.unshared().at(1), Catch::StartsWith("unseen-inputs: "));
+  CHECK(build.read("calls") == "\n");
+}
+
 TEST_CASE("doubtful compilations run directly, with a named reason") {
   const TemporaryFolder folder;
   const ShimBuild build(sharing(settings_for("gcc"), folder), "build");
@@ -129,6 +171,7 @@ TEST_CASE("doubtful compilations run directly, with a named reason") {
   build.write("c.c", "#include \"c.h\"\n");
   build.write("c.h", "int c;\n");
   build.write("d.c", "char d[] = HERE;\n");
+  build.write("e.c", "int letter(void) { return HERE[8]; }\n");
   for (const auto& [arguments, obstacle] : std::vector<std::pair<std::string, std::string>>{
            {"a.c -flto", "lto"},
            {"a.c --coverage", "profile-data"},
@@ -144,7 +187,8 @@ TEST_CASE("doubtful compilations run directly, with a named reason") {
            {"-x c - <a.c", "standard-input"},
            {"b.c", "assembler-include"},
            {"c.h", "not-c-or-cxx"},
-           {"c.c", "precompiled-header"},
+           {"a.c -include c.h", "precompiled-header"},
+           {R"(e.c -O2 -DHERE="\"$PWD\"")", "build-folder-in-output"},
            {R"(d.c -DHERE="\"$PWD\"")", "build-folder-in-output"}}) {
     build.run("cc -c " + arguments);
     REQUIRE(build.unshared().size() == build.log().size());

@@ -4,7 +4,6 @@
 #include "base/support/interrupt.hpp"
 
 #include <fcntl.h>
-
 #include <unistd.h>
 
 #include <cerrno>
@@ -12,30 +11,56 @@
 #include <thread>
 
 namespace flagcost {
+namespace {
 
-std::optional<FileLock> FileLock::open_and_lock(const fs::path& path, Mode mode, int command) {
+Descriptor open_for_locks(const fs::path& path) {
   std::error_code ignored;
   fs::create_directories(path.parent_path(), ignored); // if this fails, so does open_file
-  Descriptor file = open_file(path, O_RDWR | O_CREAT);
-  // On NFS, flock locks every byte of the file, and so would shut out SQLite's own locks, which lie
-  // far into it. This lock belongs to the open file as that of flock does, but covers one byte.
-  const struct flock first_byte{
-      .l_type = static_cast<short>(mode == Mode::shared ? F_RDLCK : F_WRLCK), .l_len = 1};
-  if (TEMP_FAILURE_RETRY(fcntl(file.get(), command, &first_byte)) == 0) {
-    return FileLock(std::move(file));
+  return open_file(path, O_RDWR | O_CREAT);
+}
+
+// On NFS, flock locks every byte of the file, and so would shut out SQLite's own locks, which lie
+// far into it. This lock belongs to the open file as that of flock does, but covers one byte.
+bool lock_byte(const Descriptor& file, const fs::path& path, int command, short type,
+               unsigned byte = 0) {
+  const struct flock range{.l_type = type, .l_start = byte, .l_len = 1};
+  if (TEMP_FAILURE_RETRY(fcntl(file.get(), command, &range)) == 0) {
+    return true;
   }
   if (errno != EAGAIN) {
     fail("cannot lock {}: {}", path.string(), std::strerror(errno));
   }
-  return std::nullopt;
+  return false;
 }
 
+} // namespace
+
 std::optional<FileLock> FileLock::try_acquire(const fs::path& path, Mode mode) {
-  return open_and_lock(path, mode, F_OFD_SETLK);
+  Descriptor file = open_for_locks(path);
+  if (!lock_byte(file, path, F_OFD_SETLK, mode == Mode::shared ? F_RDLCK : F_WRLCK)) {
+    return std::nullopt;
+  }
+  return FileLock(std::move(file));
 }
 
 FileLock FileLock::acquire_blocking(const fs::path& path) {
-  return open_and_lock(path, Mode::exclusive, F_OFD_SETLKW).value();
+  Descriptor file = open_for_locks(path);
+  lock_byte(file, path, F_OFD_SETLKW, F_WRLCK);
+  return FileLock(std::move(file));
+}
+
+// A process cannot sleep on several locks at once. So the holder of the first byte polls the next
+// ones, while the other processes sleep on that byte.
+FileLock FileLock::acquire_one_of(const fs::path& path, unsigned count) {
+  FileLock lock = acquire_blocking(path);
+  for (;; std::this_thread::sleep_for(std::chrono::milliseconds(1))) {
+    for (unsigned byte = 1; byte <= count; ++byte) {
+      if (lock_byte(lock._file, path, F_OFD_SETLK, F_WRLCK, byte)) {
+        lock_byte(lock._file, path, F_OFD_SETLK, F_UNLCK);
+        return lock;
+      }
+    }
+  }
 }
 
 FileLock FileLock::acquire(const fs::path& path, Mode mode, const std::function<void()>& on_wait) {

@@ -19,11 +19,11 @@ public:
   // Takes an exclusive lock. It waits in the kernel, which costs no CPU time but does not notice
   // the interrupts of interrupt.hpp.
   static FileLock acquire_blocking(const fs::path& path);
+  // Waits in the same way for any one of `count` exclusive locks, which share the file.
+  static FileLock acquire_one_of(const fs::path& path, unsigned count);
 
 private:
   explicit FileLock(Descriptor file) : _file(std::move(file)) {}
-
-  static std::optional<FileLock> open_and_lock(const fs::path& path, Mode mode, int command);
 
   Descriptor _file;
 };

@@ -25,17 +25,21 @@ enum class Obstacle : std::uint8_t {
   recorded_command,       // -frecord-gcc-switches and its relatives
   environment,            // a variable such as DEPENDENCIES_OUTPUT changes what the compiler does
   assembler_include,      // the source has .incbin or .include
-  build_folder_in_output, // the object holds the name of a build folder
+  build_folder_in_output, // the program or its object holds the name of a build folder
+  unseen_inputs,          // the compiler is static, or reads its files in a way that is not seen
   step_failed,            // a step failed; the direct run reports the error
   store_failed,           // the shared files could not be read or written
 };
 
 constexpr auto enum_names(Obstacle /*type*/) {
-  return std::array{"not-one-object",     "not-c-or-cxx",           "standard-input",
-                    "special-output",     "unknown-option",         "lto",
-                    "precompiled-header", "profile-data",           "side-output",
-                    "macro-debug-info",   "recorded-command",       "environment",
-                    "assembler-include",  "build-folder-in-output", "step-failed",
+  return std::array{"not-one-object",     "not-c-or-cxx",
+                    "standard-input",     "special-output",
+                    "unknown-option",     "lto",
+                    "precompiled-header", "profile-data",
+                    "side-output",        "macro-debug-info",
+                    "recorded-command",   "environment",
+                    "assembler-include",  "build-folder-in-output",
+                    "unseen-inputs",      "step-failed",
                     "store-failed"};
 }
 

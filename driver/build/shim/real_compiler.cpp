@@ -12,7 +12,6 @@
 #include <csignal>
 #include <cstdlib>
 #include <cstring>
-#include <thread>
 
 namespace flagcost::shim {
 namespace {
@@ -59,18 +58,7 @@ std::optional<FileLock> take_slot(const Configuration& configuration) {
   if (std::getenv(below_rustc_variable)) {
     return std::nullopt;
   }
-  // A process cannot sleep on several locks at once. So the first in the queue polls the slots,
-  // while the others sleep on the queue's lock.
-  const FileLock first = FileLock::acquire_blocking(configuration.slots_folder / "queue");
-  for (;;) {
-    for (unsigned slot = 0; slot < configuration.jobs; ++slot) {
-      if (auto lock = FileLock::try_acquire(configuration.slots_folder / std::to_string(slot),
-                                            FileLock::Mode::exclusive)) {
-        return lock;
-      }
-    }
-    std::this_thread::sleep_for(std::chrono::milliseconds(8));
-  }
+  return FileLock::acquire_one_of(configuration.slots_folder / "slots", configuration.jobs);
 }
 
 void remove_from_search_path(const char* variable, const fs::path& folder) {

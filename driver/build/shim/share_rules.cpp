@@ -73,14 +73,8 @@ std::optional<Obstacle> obstacle_in_command(const CommandLine& line) {
   return std::nullopt;
 }
 
-std::optional<Obstacle> obstacle_in_text(std::string_view preprocessed) {
-  if (contains(preprocessed, "#pragma GCC pch_preprocess")) {
-    return Obstacle::precompiled_header;
-  }
-  if (has_directive(preprocessed, "incbin") || has_directive(preprocessed, ".include")) {
-    return Obstacle::assembler_include;
-  }
-  return std::nullopt;
+bool reads_more_files(std::string_view assembly) {
+  return has_directive(assembly, "incbin") || has_directive(assembly, ".include");
 }
 
 bool uses_separate_assembler(const CommandLine& line, const Compiler& compiler) {

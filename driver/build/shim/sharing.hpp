@@ -20,7 +20,8 @@ Sharing build_once(const CommandLine& line, const Compiler& compiler,
                    const Configuration& configuration);
 
 std::optional<Obstacle> obstacle_in_command(const CommandLine& line);
-std::optional<Obstacle> obstacle_in_text(std::string_view preprocessed);
+// The lookups of a separate assembler are not listed, so what it includes could differ unseen.
+bool reads_more_files(std::string_view assembly);
 
 // Whether the compiler writes assembly text for another program to assemble. Only then does
 // running the two steps apart give the same object.
@@ -31,9 +32,21 @@ bool uses_separate_assembler(const CommandLine& line, const Compiler& compiler);
 std::string hide_build_folder(std::string text, const Configuration& configuration);
 std::string restore_build_folder(std::string text, const Configuration& configuration);
 
-// A hash that is equal in two builds if the compiler would write the same assembly in both.
-std::string compilation_key(const CommandLine& line, std::string_view preprocessed,
-                            const Compiler& compiler, const Configuration& configuration);
+// The state of the files that a compiler has asked for, whether it found them or not.
+struct InputState {
+  std::string sha256;
+  bool names_build_folder = false; // a file holds that name, which the hash leaves out
+};
+
+// Makes the lookups of support/lookups_protocol.hpp again. That also shows the tracer what this
+// build depends on, if it goes on to reuse the work of another.
+InputState state_of_inputs(const Strings& lookups, const CommandLine& line,
+                           const Compiler& compiler, const Configuration& configuration);
+
+// If this hash and the state of the inputs are equal in two builds, the compiler writes the same
+// code in both, but for any times in it.
+std::string compilation_key(const CommandLine& line, const Compiler& compiler,
+                            const Configuration& configuration);
 
 // A hash of the assembler's flags, which tells apart the objects that are made from one assembly.
 std::string assembler_key(const CommandLine& line);

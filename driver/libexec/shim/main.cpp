@@ -4,7 +4,7 @@
 
 #include "base/support/environment.hpp"
 #include "base/support/installation.hpp"
-#include "base/support/repeats_protocol.hpp"
+#include "base/support/lookups_protocol.hpp"
 #include "build/shim/compiler_name.hpp"
 #include "build/shim/links.hpp"
 #include "build/shim/real_compiler.hpp"
@@ -12,8 +12,10 @@
 #include "build/shim/sharing.hpp"
 #include "libexec/shim/rustc.hpp"
 
+#include <fcntl.h>
 #include <sys/auxv.h>
 #include <sys/mman.h>
+#include <unistd.h>
 
 #include <cstdio>
 #include <cstdlib>
@@ -74,13 +76,17 @@ Invocation invocation_of(const CommandLine& line, const Compiler& compiler, cons
 }
 
 // It goes last, because libraries such as fakeroot's pass their calls on to the next one, and this
-// one does not. LD_PRELOAD cannot hold a space or a colon, and then builds are merely slower.
-void let_repeated_calls_pass() {
-  const std::string library = own_program().replace_filename(repeats::library);
-  if (std::getenv(repeats::table_variable) && library.find_first_of(" :") == std::string::npos) {
-    setenv("LD_PRELOAD", join(distinct({environment_variable("LD_PRELOAD"), library}), ":").c_str(),
-           1);
+// one does not. LD_PRELOAD cannot hold a space or a colon, so such a path gives way to that of a
+// descriptor, which the caller keeps open.
+Descriptor preload_lookups_library() {
+  std::string library = own_program().replace_filename(lookups::library);
+  Descriptor file = open_file(library, O_RDONLY);
+  if (library.find_first_of(" :") != std::string::npos) {
+    library = fmt::format("/proc/{}/fd/{}", getpid(), file.get());
   }
+  setenv("LD_PRELOAD", join(distinct({environment_variable("LD_PRELOAD"), library}), ":").c_str(),
+         1);
+  return file;
 }
 
 int run_with_flags(const CommandLine& line, const Compiler& compiler,
@@ -143,7 +149,7 @@ int run_shim(const fs::path& path, const Strings& arguments) {
   if (line.action() == Action::query) {
     exec_program(compiler.path, words);
   }
-  let_repeated_calls_pass();
+  const Descriptor library = preload_lookups_library();
   return run_with_flags(line, compiler, configuration, stand_in.folder);
 }
 

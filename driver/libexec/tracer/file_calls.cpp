@@ -2,7 +2,7 @@
 
 #include "base/support/error.hpp"
 #include "base/support/lists.hpp"
-#include "base/support/repeats_protocol.hpp"
+#include "base/support/lookups_protocol.hpp"
 #include "libexec/tracer/rings.hpp"
 #include "libexec/tracer/stopped_process.hpp"
 
@@ -132,7 +132,7 @@ std::vector<std::vector<scmp_arg_cmp>> conditions_to_stop(const SystemCall& call
     conditions.push_back(call.condition);
   }
   if (stops == Stops::at_files && (call.effect == Effect::look || call.effect == Effect::open)) {
-    conditions.push_back({5, SCMP_CMP_NE, repeats::pass, 0});
+    conditions.push_back({5, SCMP_CMP_NE, lookups::pass, 0});
   }
   return {conditions};
 }

@@ -1,7 +1,7 @@
 #include "libexec/tracer/recorder.hpp"
 
 #include "base/support/held_folder.hpp"
-#include "base/support/repeats_protocol.hpp"
+#include "base/support/lookups_protocol.hpp"
 #include "base/support/text.hpp"
 #include "base/support/variables_protocol.hpp"
 
@@ -82,11 +82,11 @@ Recorder::Recorder(fs::path log, fs::path own_folder, fs::path backup_folder)
   if (!_own_folder.empty()) {
     _reads.emplace();
   } else if (rlimit file_size{}; _hidden.empty() && getrlimit(RLIMIT_FSIZE, &file_size) == 0 &&
-                                 file_size.rlim_cur >= repeats::table_bytes) {
+                                 file_size.rlim_cur >= lookups::table_bytes) {
     const fs::path table = fs::canonical(_log.parent_path()) / "seen-calls";
-    write_file(table, std::string(repeats::table_bytes, 0));
+    write_file(table, std::string(lookups::table_bytes, 0));
     _logged[table].set(); // it is no file of the command's
-    setenv(repeats::table_variable, table.c_str(), 1);
+    setenv(lookups::table_variable, table.c_str(), 1);
   }
 }
 

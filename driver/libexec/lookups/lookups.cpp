@@ -1,13 +1,12 @@
-// This is preloaded into compilers, and is part of the shim. A call that only reads or looks at a
-// file goes to the tracer the first time that any process of the build makes it, and afterwards
-// passes it by.
+// This is preloaded into compilers, and is part of the shim. Its protocol's header says why.
 
-#include "base/support/repeats_protocol.hpp"
+#include "base/support/lookups_protocol.hpp"
 
 #include <fcntl.h>
 #include <sys/mman.h>
 #include <sys/stat.h>
 #include <sys/syscall.h>
+#include <sys/uio.h>
 #include <unistd.h>
 
 #include <array>
@@ -20,10 +19,11 @@
 #include <cstring>
 #include <string_view>
 
-namespace flagcost::repeats {
+namespace flagcost::lookups {
 namespace {
 
 std::atomic<std::uint64_t>* table = nullptr;
+int list = -1;
 
 // The register is cleared at once, or later calls of the C library would pass too.
 template <typename Second, typename Third = long>
@@ -38,32 +38,50 @@ int system_call(bool passes, long number, long folder, const char* path, Second 
   return number < 0 ? -1 : static_cast<int>(number);
 }
 
+int open_named_by(const char* variable, long flags) {
+  const char* path = std::getenv(variable);
+  return path ? system_call(true, SYS_openat, AT_FDCWD, path, flags) : -1;
+}
+
 [[gnu::constructor]] void attach() {
-  const char* path = std::getenv(table_variable);
-  if (const int file = path ? system_call(true, SYS_openat, AT_FDCWD, path, long{O_RDWR}) : -1;
-      file >= 0) {
+  if (const int file = open_named_by(table_variable, O_RDWR); file >= 0) {
     void* mapping = mmap(nullptr, table_bytes, PROT_READ | PROT_WRITE, MAP_SHARED, file, 0);
     table = mapping == MAP_FAILED ? nullptr : static_cast<decltype(table)>(mapping);
     close(file);
   }
+  if (const int file = open_named_by(list_variable, O_WRONLY | O_APPEND); file >= 0) {
+    constexpr int above_those_of_shells = 256; // a compiler may be a script
+    list = fcntl(file, F_DUPFD_CLOEXEC, above_those_of_shells);
+    close(file);
+  }
 }
 
-// Whether the build has made this call before. Paths below /proc and /dev lead to other files in
-// each process.
-bool is_repeat(std::string_view function, const char* path) {
+// Lists the lookup, and returns whether the build has made it before. Paths below /proc and /dev
+// lead to other files in each process, and so are never repeats.
+bool record(Kind kind, const char* path) {
   std::array<char, PATH_MAX> folder; // NOLINT(*-member-init): it is large, and seldom used
   folder[0] = 0;
-  if (!table || !path || (*path != '/' && !getcwd(folder.data(), folder.size())) ||
-      std::string_view(path).starts_with("/proc/") || std::string_view(path).starts_with("/dev/")) {
+  if (!path || (*path != '/' && !getcwd(folder.data(), folder.size()))) {
     return false;
   }
-  std::uint64_t hash = 0xcbf29ce484222325; // FNV-1a, with a zero after each part
-  constexpr std::uint64_t prime = 0x100000001b3;
-  for (const std::string_view part : {function, {folder.data()}, {path}}) {
-    for (const char letter : part) {
-      hash = (hash ^ static_cast<unsigned char>(letter)) * prime;
+  const char letter_of_kind = static_cast<char>(kind);
+  const auto part = [](const char* text, std::size_t size) {
+    return iovec{const_cast<char*>(text), size};
+  };
+  const std::array parts{part(&letter_of_kind, 1), part(folder.data(), std::strlen(folder.data())),
+                         part("/", *path == '/' ? 0 : 1), part(path, std::strlen(path) + 1)};
+  if (list >= 0 && writev(list, parts.data(), parts.size()) < 0) {
+    _exit(1); // an incomplete list must not pass for a whole one
+  }
+  if (!table || std::string_view(path).starts_with("/proc/") ||
+      std::string_view(path).starts_with("/dev/")) {
+    return false;
+  }
+  std::uint64_t hash = 0xcbf29ce484222325; // FNV-1a
+  for (const auto& [text, size] : parts) {
+    for (const char letter : std::string_view(static_cast<const char*>(text), size)) {
+      hash = (hash ^ static_cast<unsigned char>(letter)) * 0x100000001b3;
     }
-    hash *= prime;
   }
   std::atomic<std::uint64_t>& slot = table[(hash >> 32U) % table_slots];
   return slot == hash || slot.exchange(hash) == hash;
@@ -73,7 +91,7 @@ bool is_repeat(std::string_view function, const char* path) {
 // at the whole path tells it as much.
 char* resolve(const char* path) {
   const int file =
-      system_call(is_repeat("look", path), SYS_openat, AT_FDCWD, path, long{O_PATH | O_CLOEXEC});
+      system_call(record(Kind::look, path), SYS_openat, AT_FDCWD, path, long{O_PATH | O_CLOEXEC});
   if (file < 0) {
     return nullptr;
   }
@@ -92,6 +110,11 @@ extern "C" int open_file(const char* path, int flags, ...) asm("open");
 extern "C" int status_of_file(const char* path, struct stat* status) asm("stat");
 extern "C" int may_access_file(const char* path, int mode) asm("access");
 extern "C" char* resolve_path(const char* path, char* buffer) asm("realpath");
+// Compilers that were built for large files, or with a glibc before 2.33, call these.
+extern "C" [[gnu::alias("open")]] int open_large_file(const char*, int, ...) asm("open64");
+extern "C" [[gnu::alias("stat")]] int status_of_large_file(const char*, struct stat*) asm("stat64");
+extern "C" int old_status_of_file(int version, const char* path,
+                                  struct stat* status) asm("__xstat");
 
 int open_file(const char* path, int flags, ...) {
   va_list rest;
@@ -99,16 +122,20 @@ int open_file(const char* path, int flags, ...) {
   const long mode = va_arg(rest, mode_t); // the kernel ignores it unless it makes a file
   va_end(rest);
   const bool only_reads = (flags & ~(O_NOCTTY | O_CLOEXEC)) == O_RDONLY;
-  return system_call(only_reads && is_repeat("open", path), SYS_openat, AT_FDCWD, path, long{flags},
-                     mode);
+  return system_call(only_reads && record(Kind::read, path), SYS_openat, AT_FDCWD, path,
+                     long{flags}, mode);
 }
 
 int status_of_file(const char* path, struct stat* status) {
-  return system_call(is_repeat("look", path), SYS_newfstatat, AT_FDCWD, path, status);
+  return system_call(record(Kind::look, path), SYS_newfstatat, AT_FDCWD, path, status);
+}
+
+int old_status_of_file(int /*version*/, const char* path, struct stat* status) {
+  return status_of_file(path, status);
 }
 
 int may_access_file(const char* path, int mode) {
-  return system_call(is_repeat("look", path), SYS_faccessat, AT_FDCWD, path, long{mode});
+  return system_call(record(Kind::look, path), SYS_faccessat, AT_FDCWD, path, long{mode});
 }
 
 char* resolve_path(const char* path, char* buffer) {
@@ -121,4 +148,4 @@ char* resolve_path(const char* path, char* buffer) {
   return found;
 }
 
-} // namespace flagcost::repeats
+} // namespace flagcost::lookups
