@@ -119,13 +119,12 @@ void require_success(int result) {
   }
 }
 
-// The call stops if it meets all conditions of one of these lists. Only runs need to know of
-// mappings that are merely read, and only builds have repeats that may pass.
-std::vector<std::vector<scmp_arg_cmp>> conditions_to_stop(const SystemCall& call, Stops stops) {
+// The call stops if it meets all of these. Only runs need to know of mappings that are not written,
+// and only builds have repeats that may pass.
+std::vector<scmp_arg_cmp> conditions_to_stop(const SystemCall& call, Stops stops) {
   if (stops == Stops::at_files && call.effect == Effect::map) {
-    return {
-        {call.condition, has_bits(2, PROT_EXEC, PROT_EXEC)},
-        {has_bits(3, MAP_ANONYMOUS | MAP_SHARED, MAP_SHARED), has_bits(2, PROT_WRITE, PROT_WRITE)}};
+    return {has_bits(3, MAP_ANONYMOUS | MAP_SHARED, MAP_SHARED),
+            has_bits(2, PROT_WRITE, PROT_WRITE)};
   }
   std::vector<scmp_arg_cmp> conditions;
   if (call.condition.op == SCMP_CMP_MASKED_EQ) {
@@ -134,7 +133,7 @@ std::vector<std::vector<scmp_arg_cmp>> conditions_to_stop(const SystemCall& call
   if (stops == Stops::at_files && (call.effect == Effect::look || call.effect == Effect::open)) {
     conditions.push_back({5, SCMP_CMP_NE, lookups::pass, 0});
   }
-  return {conditions};
+  return conditions;
 }
 
 // Fills as much of the buffer as the thread has memory for.
@@ -245,11 +244,10 @@ void stop_at_calls(Stops stops) {
     if (call.effect == Effect::none && stops == Stops::at_files) {
       break; // these come last
     }
-    for (const auto& conditions : conditions_to_stop(call, stops)) {
-      require_success(seccomp_rule_add_array(
-          filter.get(), SCMP_ACT_TRACE(index), seccomp_syscall_resolve_name(call.name),
-          static_cast<unsigned>(conditions.size()), conditions.data()));
-    }
+    const auto conditions = conditions_to_stop(call, stops);
+    require_success(seccomp_rule_add_array(
+        filter.get(), SCMP_ACT_TRACE(index), seccomp_syscall_resolve_name(call.name),
+        static_cast<unsigned>(conditions.size()), conditions.data()));
     ++index;
   }
   // A ring that is registered has no descriptor by which to find it. Older kernels refuse that too.

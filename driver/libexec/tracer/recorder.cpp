@@ -6,8 +6,10 @@
 #include "base/support/variables_protocol.hpp"
 
 #include <sys/resource.h>
+#include <unistd.h>
 
-#include <ranges>
+#include <array>
+#include <climits>
 
 namespace flagcost::tracer {
 namespace {
@@ -22,30 +24,31 @@ bool is_kernel_view(std::string_view path) {
 // write through a link that leads nowhere makes the file that the link names.
 fs::path resolved(pid_t thread, const FileCall& call) {
   constexpr int most_links = 40;
-  std::vector<fs::path> names; // those that are left, with the next one last
-  const auto put_first = [&](const fs::path& path) {
-    std::ranges::copy(std::views::reverse(filtered(
-                          path, [](const fs::path& name) { return !name.empty() && name != "."; })),
-                      std::back_inserter(names));
-  };
-  put_first(call.path);
-  fs::path path;
-  for (int links = 0; !names.empty();) {
-    const fs::path name = names.back();
-    names.pop_back();
-    path = name == ".." ? path.parent_path() : path / name;
+  std::string left = call.path.native(); // plain text, since splitting an fs::path takes longer
+  std::string path;
+  std::array<char, PATH_MAX> target; // NOLINT(*-member-init): readlink fills it
+  for (int links = 0; !left.empty();) {
+    const std::string name = left.substr(0, left.find('/'));
+    left.erase(0, name.size() + 1);
+    if (name == "..") {
+      path.erase(std::min(path.rfind('/'), path.size()));
+    }
+    if (name.empty() || name == "." || name == "..") {
+      continue;
+    }
+    path += "/" + name;
+    const bool is_last = left.find_first_not_of('/') == std::string::npos;
     if (path == "/proc/self" || path == "/proc/thread-self") {
       path = fmt::format("/proc/{}", thread);
-    } else if (std::error_code no_link;
-               (call.follows_link || !names.empty()) && links < most_links) {
-      if (const fs::path target = fs::read_symlink(path, no_link); !no_link) {
+    } else if ((call.follows_link || !is_last) && links < most_links) {
+      if (const ssize_t size = readlink(path.c_str(), target.data(), target.size()); size > 0) {
         ++links;
-        path = path.parent_path();
-        put_first(target);
+        path.erase(target[0] == '/' ? 0 : path.rfind('/'));
+        left.insert(0, std::string(target.data(), static_cast<std::size_t>(size)) + "/");
       }
     }
   }
-  return path;
+  return path.empty() ? "/" : path;
 }
 
 // Also logs a path below the held folder that leads nowhere, because its descriptor is closed.
