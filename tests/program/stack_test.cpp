@@ -75,7 +75,7 @@ TEST_CASE("a rebuilt library is run and audited with the program, and is built o
   CHECK(reply.cell("slow").at("audit") == "full");
   CHECK_THAT(notes_of(reply),
              Contains("the program no-sites, tally full") &&
-                 Contains("every column: libbetween.so, libc.so.6 (lacks retpoline)."));
+                 Contains("every column: libbetween.so; libc.so.6 (lacks retpoline)."));
 
   // Another study, from another terminal, finds both builds.
   const Reply again = box.sh("export SSH_TTY=/dev/pts/9; flagcost run --cache cache --runs 1 --src "

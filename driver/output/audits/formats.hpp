@@ -27,7 +27,7 @@ List conclusion_of(const Batch& batch);
 std::vector<Section> glance_sections(const Batch& batch);
 std::vector<Section> closure_sections(const Batch& batch);
 Section gap_section(const std::vector<Gap>& gaps, bool is_gated);
-// Such as "flagcost 0.1.0, 2027-03-01T09:30:00Z, scope program".
+// Such as "flagcost 1.0.0, 2027-03-01T09:30:00Z, scope program".
 std::string byline_of(std::string_view date, audit::Scope scope);
 
 } // namespace flagcost::output

@@ -116,7 +116,8 @@ std::string describe_audit(const Table& table, std::size_t column) {
     const bool has_share = finding->verdict == partial && finding->total_sites > 0;
     names[finding->verdict].push_back(
         has_share
-            ? fmt::format("{} ({}%)", name, finding->protected_sites * 100 / finding->total_sites)
+            ? fmt::format("{} ({}%{})", name, finding->protected_sites * 100 / finding->total_sites,
+                          table.subtables.size() > 1 ? " in the worst workload" : "")
             : name);
   }
   if (names.size() > 1) {

@@ -197,12 +197,30 @@ void find_limits(Limits& limits, const Table& table, std::size_t column) {
   }
 }
 
+// Libraries of which the audit says the same stand together.
+std::string note_on_other_libraries(const Table& table, bool is_short) {
+  Strings names;
+  OrderedMap<std::string, Strings> names_by_remark;
+  for (const std::string& library : describe_other_libraries(table)) {
+    const auto bracket = std::min(library.find(" ("), library.size());
+    names_by_remark[library.substr(bracket)].push_back(names.emplace_back(library, 0, bracket));
+  }
+  if (names.empty() || is_short) {
+    return names.empty() ? "" : "The flags did not reach " + some_of(names, 2) + ".";
+  }
+  Strings groups;
+  for (const auto& [remark, group] : names_by_remark) {
+    groups.push_back(join(group, ", ") +
+                     replace_all(remark, " (", group.size() > 1 ? " (each " : " ("));
+  }
+  // Under LTO, some flags reach Rust's library all the same.
+  const bool has_rust = contains(join(names, ""), rust_library_file);
+  return fmt::format("Not rebuilt{}: {}.", has_rust ? "" : ", so the same in every column",
+                     join(groups, "; "));
+}
+
 Strings collect_notes(const Table& table, bool is_short) {
   OrderedMap<std::string, std::map<std::string, Strings>> builds_by_note;
-  Strings libraries = describe_other_libraries(table);
-  for (std::string& library : libraries) {
-    library = is_short ? library.substr(0, library.find(" (")) : library;
-  }
   for (const auto& subtable : table.subtables) {
     for (std::size_t column = 0; column < subtable.builds.size(); ++column) {
       const BuildRecord& build = subtable.builds[column].record;
@@ -227,12 +245,7 @@ Strings collect_notes(const Table& table, bool is_short) {
   for (const auto& [note, builds] : builds_by_note) {
     notes.push_back(name_builds(table, builds, is_short ? 3 : SIZE_MAX) + ": " + note);
   }
-  // Under LTO, some flags reach Rust's library all the same.
-  const char* const same =
-      contains(join(libraries, ""), rust_library_file) ? "" : ", so the same in every column";
-  note_if(!libraries.empty(), is_short
-                                  ? "The flags did not reach " + some_of(libraries, 2) + "."
-                                  : fmt::format("Not rebuilt{}: {}.", same, join(libraries, ", ")));
+  append(notes, distinct({note_on_other_libraries(table, is_short)}));
   for (const auto& set : table.result_sets) {
     const Strings titles = distinct(transformed(set.failed_tests, &FailedTest::title));
     note_if(!titles.empty(),
