@@ -28,21 +28,21 @@ my @commands = map { s{.*/}{}r } map { glob("\"$_\"/dh_*") } split(/:/, $ENV{PAT
 remove_command($_) for grep { $_ ne "dh_auto_test" } @commands;
 1;
 END
-  cat >debian-tests <<END
+  cat >tests-of-debian-rules <<END
 #!/bin/sh -e
 unset \$(env | sed -n 's/^\\(DEB_[A-Z_]*\\)=.*/\\1/p') DEB_BUILD_OPTIONS
 export XDG_CONFIG_HOME="\$BUILD/no-settings" DEB_BUILD_OPTIONS="parallel=\$JOBS nostrip noautodbgsym"
 cd source
 END
   if [ -n "$uses_dh" ]; then
-    cat >>debian-tests <<'END'
+    cat >>tests-of-debian-rules <<'END'
 rm -f debian/debhelper-build-stamp debian/*.debhelper.log
 PERL5LIB=$BUILD/dh DH_EXTRA_ADDONS=only_tests dpkg-buildpackage --no-pre-clean --rules-target=build-arch
 END
   elif grep -qs 'nocheck\|include.*cdbs' source/debian/rules; then
-    echo "dpkg-buildpackage --build=any --no-sign $*" >>debian-tests
+    echo "dpkg-buildpackage --build=any --no-sign $*" >>tests-of-debian-rules
   fi
-  chmod +x debian-tests
+  chmod +x tests-of-debian-rules
 fi
 if [ "$TESTS" = yes ] && [ -n "$uses_dh" ]; then
   export PERL5LIB="$BUILD/dh" DH_EXTRA_ADDONS=without_tests

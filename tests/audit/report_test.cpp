@@ -200,7 +200,7 @@ TEST_CASE("an audit's Markdown and page keep names as text, and the page sorts a
   for (const std::string command :
        {"audit p.tar --require stack-protector", "diff p/*.x p/plain"}) {
     const std::string markdown = box.flagcost(command + " --format markdown").exits(1).out;
-    CHECK_THAT(markdown, Catch::Contains(hash) && Catch::Contains("flagcost 0.") &&
+    CHECK_THAT(markdown, Catch::Contains(hash) && Catch::Contains("flagcost 1.") &&
                              Catch::Contains("copy_text"));
     CHECK(markdown.find_first_of("<\x1b\xff") == std::string::npos);
   }

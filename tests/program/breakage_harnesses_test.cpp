@@ -179,7 +179,7 @@ TEST_CASE("a package's tests run apart from its build, with or without dh") {
   for (const std::string name : {"modern", "plain"}) {
     const Json& variant = workloads.at(name).at("variants").at("fortify-3");
     CHECK(variant.at("status") == "test-failed");
-    CHECK(failures_in(variant) == Strings{"./debian-tests fortify-3 t.c:8"});
+    CHECK(failures_in(variant) == Strings{"./tests-of-debian-rules fortify-3 t.c:8"});
   }
   CHECK(workloads.at("testless").at("variants").at("fortify-3").at("status") == "untested");
 }

@@ -37,7 +37,8 @@ TEST_CASE("Markdown names the package, and opens with the overhead and the line 
              Contains("- v costs +25.0% (+24.") && Contains("80.0% lies in run") &&
                  Contains("70.0% on its computed-goto at lvm.c:7"));
   CHECK_THAT(text, !Contains("geometric mean") && !Contains("slower row"));
-  CHECK_THAT(text, Contains(R"(| ↳ computed-goto at lvm.c:7 | 70.0% | goto \*next\[a \| b\]; |)"));
+  CHECK_THAT(text,
+             Contains(R"(| ↳ computed-goto at lvm.c:7 | 70.0% |  | goto \*next\[a \| b\]; |)"));
 }
 
 TEST_CASE("one unverifiable mitigation does not hide that the others are full") {

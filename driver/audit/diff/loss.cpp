@@ -125,6 +125,12 @@ std::string doubt_about(const Side& before, const Side& after, const Fates& fate
   if (has_dwindled || (is.proofs == 0 && is.protected_sites > 0 && !fates.bared.empty())) {
     return "most of its protected sites are gone, by a change of the code or a weaker flag";
   }
+  if (const auto named = std::ranges::find_if_not(fates.bared, audit::is_fingerprint);
+      named != fates.bared.end() && is.proofs < was.proofs && is.doubts > was.doubts) {
+    return fmt::format("{} had it and has none now, while more code may need it; debug files can "
+                       "tell a lost flag from changed code",
+                       *named);
+  }
   if (share_protected(was) >= nearly_all && is.unprotected_sites() > was.unprotected_sites() &&
       (fates.changed.size() + fates.holed.size() > 0 ||
        nameless_misses(after) > nameless_misses(before))) {

@@ -21,7 +21,7 @@ Strings Batch::warnings() const {
   Strings all = enforcer.warnings();
   if (!slack.empty()) {
     all.push_back(fmt::format(
-        "{0} can be tightened, as {1} mended or smaller, such as {2}; add --write-baseline {0}",
+        "{0} can be tightened, as {1} gone or smaller, such as {2}; add --write-baseline {0}",
         request.baseline,
         slack.size() == 1 ? "1 finding is" : counted(slack.size(), "finding") + " are",
         join({slack.begin(),

@@ -258,7 +258,8 @@ Strings Enforcer::warnings() const {
   for (const Waiver& waiver : _policy.waivers) {
     if (state_of(waiver) == WaiverState::unused) {
       warnings.push_back(fmt::format(
-          "{}: this waiver is unused, as nothing that it names fails; remove it", waiver.place));
+          "{}: this waiver is unused, as nothing that it names fails; remove it{}", waiver.place,
+          waiver.functions.empty() ? "" : ", unless its file is stripped and needs --debug-dir"));
     }
   }
   const Strings applied = transformed(std::views::keys(_scores), &Requirement::place);

@@ -41,6 +41,20 @@ bool fits_function(const Strings& patterns, const std::string& function) {
   });
 }
 
+// A requirement for usr/bin/* must hold too if the user names only tree/usr, or one file in it. So
+// the file's name inside the input is also tried with more and more of the input's own path.
+bool fits_with_input(const Strings& patterns, const std::string& path, const std::string& name) {
+  const std::size_t input_end =
+      path.ends_with("/" + name) ? path.size() - name.size() : path.find('!');
+  for (auto at = path.find('/'); at < std::min(input_end, path.size());
+       at = path.find('/', at + 1)) {
+    if (fits_path(patterns, path, path.substr(at + 1))) {
+      return true;
+    }
+  }
+  return fits_path(patterns, path, name);
+}
+
 } // namespace
 
 bool fits_path(const Strings& patterns, const std::string& path, const std::string& name) {
@@ -66,7 +80,7 @@ bool excuses_file(const Waiver& waiver, const audit::FileAudit& file) {
 bool applies_to(const Requirement& requirement, const std::string& path, const std::string& name,
                 const audit::FileAudit& file) {
   const Languages chosen = languages_named(requirement.languages);
-  return fits_path(requirement.paths, path, name) &&
+  return fits_with_input(requirement.paths, path, name) &&
          (requirement.architecture.empty() ||
           requirement.architecture ==
               (file.has_decoder ? file.architecture : other_architectures)) &&

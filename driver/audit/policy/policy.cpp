@@ -116,7 +116,7 @@ Waiver read_waiver(const recipe::TomlTable& table) {
   table.require("reason", R"("Written in assembly")");
   // An empty list would read as "none" and work as "all".
   for (const std::string& key : table.keys()) {
-    if (key != "expires" && distinct(table.texts(key)).empty()) {
+    if (key != "expires" && trim(join(table.texts(key), "")).empty()) {
       table.refuse(key, "'{}' is empty; fill it in, or remove it to waive all", key);
     }
   }

@@ -113,12 +113,17 @@ Ratchet::accepted(const std::function<bool(const std::string& key)>& keeps) cons
 }
 
 Strings Ratchet::slack(const Strings& checked) const {
+  std::set<const AcceptedFile*> paired;
+  for (const Known& file : std::views::values(_files)) {
+    paired.insert(file.before);
+  }
   Strings names;
   for (const AcceptedFile& file :
        _baseline ? std::span(_baseline->files) : std::span<const AcceptedFile>()) {
     for (const auto& [key, finding] : file.findings) {
       if (!_needed.contains(&finding) && contains(checked, split(key, ' ').front())) {
-        names.push_back(fmt::format("{} in {}", key, file.path));
+        names.push_back(fmt::format("{} in {}{}", key, file.path,
+                                    paired.contains(&file) ? "" : " (not among these files)"));
       }
     }
     if (!file.not_audited.empty() && !_needed.contains(&file.not_audited)) {

@@ -138,6 +138,11 @@ VariantRecipe Catalogue::variant_from_expression(const Reference& expression) co
   if (equals != std::string::npos && !takes_part_out) {
     return variant_from_flags(expression, equals);
   }
+  if (const std::string first = split(text, ',').front();
+      first != text && !is_known(text) && is_known(first)) {
+    fail("{}: '{}' is no variant; name each by itself, or join them into one with +",
+         expression.place, text);
+  }
   const auto at = text.find('@');
   VariantRecipe result;
   std::vector<Reference> unwanted;

@@ -335,7 +335,7 @@ Workload debian_workload(const std::string& package, const fs::path& folder) {
   Workload workload{.name = package,
                     .recipe = fmt::format("deb: {}\n", package),
                     .build = {.script = read_file(data_folder() / "recipes/debian-rules.sh"),
-                              .test = "./debian-tests", // the build writes this script
+                              .test = "./tests-of-debian-rules", // the build writes this script
                               .copy_to = "source",
                               .installed_in = "root"},
                     .check = {.whole_stdout = false}};

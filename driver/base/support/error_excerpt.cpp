@@ -28,8 +28,8 @@ std::string error_excerpt(std::string_view output) {
   }
   for (const std::string_view sign :
        {"undefined reference", "cannot be dlopen()ed", "cannot find", "ld: warning", "Assertion ",
-        " panicked at ", "error:", "Error:", "CMake Error", "not found", "E: ", "No such file",
-        "***"}) {
+        " panicked at ", "Unknown command line", "error:", "Error:", "CMake Error", "not found",
+        "E: ", "No such file", "***"}) {
     const auto found = std::ranges::find_if(all, [&](auto& line) { return contains(line, sign); });
     if (found != all.end()) {
       return excerpt_at(found);

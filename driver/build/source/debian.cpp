@@ -118,8 +118,10 @@ fs::path download_debian_source(const std::string& package, const std::string& p
   // The status of the update is ignored, since it fails whenever one of the archives has no
   // sources.
   const Captured update = apt("apt-get", {"update", "-qq"});
-  std::string problem =
-      fmt::format("apt knows no source package '{}' {}", package, error_excerpt(update.err));
+  const Strings errors =
+      filtered(lines(update.err), [](auto& line) { return !contains(line, "unsandboxed"); });
+  std::string problem = fmt::format("apt knows no source package '{}' {}", package,
+                                    error_excerpt(join(errors, "\n")));
 
   // The files of a version may be gone, so each is tried.
   const bool has_wildcards = package.find_first_of("*?[") != std::string::npos;

@@ -20,7 +20,8 @@ void add_binary_options(CLI::App& command, audit::Scope& scope, Strings& debug_p
 void GateOptions::add_to(CLI::App& command, std::optional<std::string>& only,
                          const std::string& effect) {
   add_repeated(command, "--require", _requirements, "MITIGATION[:PERCENT]",
-               fmt::format(fmt::runtime(effect), "this"));
+               fmt::format(fmt::runtime(effect), "this"))
+      ->delimiter(',');
   add_repeated(
       command, "--policy", _policies, "VARIANT",
       fmt::format(fmt::runtime(effect), "what this variant promises, or what this TOML file asks"));
@@ -30,6 +31,12 @@ void GateOptions::add_to(CLI::App& command, std::optional<std::string>& only,
 }
 
 policy::Policy GateOptions::policy() const {
+  for (const std::string& name : without(_requirements, audit::mitigation_names())) {
+    if (!contains(name, ":") &&
+        contains(names_of(study::built_in_catalogue().all().variants), name)) {
+      fail("--require: {0} is a variant, and no mitigation; write --policy {0}", name);
+    }
+  }
   policy::Policy policy{transformed(_requirements, policy::parse_requirement)};
   for (const std::string& name : _policies) {
     policy.add(name, study::built_in_catalogue());

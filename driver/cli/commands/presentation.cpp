@@ -26,9 +26,22 @@ void tell_on_stderr(const compare::Table& table, const output::Writer& writer,
   for (const auto& warning : warnings) {
     messages.warn(warning);
   }
-  for (const auto& advice :
-       without(writer.is_posted ? output::advice_on(table) : Strings(), warnings)) {
-    messages.say(advice);
+  const Strings advice = without(writer.is_posted ? output::advice_on(table) : Strings(), warnings);
+  Strings reasons; // a brief names only the statuses
+  for (const auto& subtable : table.subtables) {
+    for (std::size_t column = 0;
+         &writer == &output::formats.at("brief") && column < table.columns.size(); ++column) {
+      for (const auto& cell : subtable.failed_cells(column)) {
+        if (!contains(join(advice, "\n") + join(reasons, "\n"), cell.reason)) {
+          reasons.push_back(fmt::format("{} under {}: {}", subtable.workload.name,
+                                        table.columns[column].title, cell.reason));
+        }
+      }
+    }
+  }
+  append(reasons, advice);
+  for (const auto& text : reasons) {
+    messages.say(text);
   }
   for (const auto& detail : output::gate_details(gate)) {
     messages.say("gate: " + detail);

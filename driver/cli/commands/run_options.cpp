@@ -28,8 +28,14 @@ void add_selection_options(CLI::App& command, RunArguments& arguments) {
                "NAME@COMPILER; the first is the baseline");
   add_value(command, "--ablate", request.ablate, "VARIANT",
             "Measures each part of this set alone, and the set without it");
+  const auto refuse_second = [compilers = std::make_shared<Strings>()](const std::string& name) {
+    append_new(*compilers, {name});
+    return compilers->size() > 1 ? "a study has one; for another, write a variant as NAME@" + name
+                                 : "";
+  };
   add_value(command, "--cc", request.compiler, "COMPILER",
-            "The C compiler; the C++ one follows (default: gcc)");
+            "The C compiler; the C++ one follows (default: gcc)")
+      ->check(refuse_second);
   auto* rebuild = add_repeated(command, "--rebuild", request.rebuild, "LIST",
                                "Libraries that get the flags too: libc, libstdc++, Rust's std, a "
                                "Debian source package, or all")

@@ -247,8 +247,9 @@ constexpr std::string_view hints_part = R"(
 # check = {{ pattern = 'checksum: \S+', files = ["result.bin"] }}
 # Made once, in the folder that runs know as $INPUT:
 # input = 'seq 1000000 >numbers'
-# With --test, every build must pass this:
-# test = '{test}'
+
+# `flagcost test` and --test run this in every build.
+test = '{test}'
 )";
 
 } // namespace

@@ -48,6 +48,9 @@ Strings notes_on_run(const Evidence& evidence) {
 Strings present_in(const std::vector<Finding>& coverages) {
   Strings found;
   for (const auto& coverage : coverages) {
+    if (!audit::mitigation_named(coverage.mitigation).weaker_form.empty()) {
+      continue; // code at the weaker level often passes for it
+    }
     if (coverage.verdict == AuditVerdict::full) {
       found.push_back(coverage.mitigation);
     } else if (coverage.verdict == AuditVerdict::partial) {

@@ -1,5 +1,6 @@
 #include "audit/policy/summary.hpp"
 #include "base/support/installation.hpp"
+#include "output/audits/caveats.hpp"
 #include "output/audits/formats.hpp"
 #include "output/audits/gate_sections.hpp"
 
@@ -61,6 +62,7 @@ public:
   using BatchWriter::BatchWriter;
 
   void add(JudgedFile file) override {
+    _caveats.add(file);
     for (const Alert& alert : alerts_of(file, _batch.enforcer)) {
       if (!alert.excuse.empty()) {
         _excused.add(alert);
@@ -86,7 +88,8 @@ public:
         "findings", is_gated ? "Failures" : "Partly protected", {_open.grid("Cause and remedy")}};
     append(sections, is_gated ? std::vector{open, gaps} : std::vector<Section>());
     append(sections, {{"waived", "Excused", {_excused.grid("Why it passes")}},
-                      waiver_section(_batch.enforcer)});
+                      waiver_section(_batch.enforcer),
+                      _caveats.section(_batch)});
     append(sections, glance_sections(_batch));
     append(sections, is_gated ? std::vector<Section>() : std::vector{gaps, open});
     append(sections, closure_sections(_batch));
@@ -105,6 +108,7 @@ public:
 private:
   AlertGroups _open{SIZE_MAX, _batch.request.all_sites ? SIZE_MAX : 10};
   AlertGroups _excused{SIZE_MAX, 0};
+  Caveats _caveats;
 };
 
 } // namespace

@@ -1,3 +1,4 @@
+#include "output/audits/caveats.hpp"
 #include "output/audits/file_tables.hpp"
 #include "output/audits/formats.hpp"
 #include "output/audits/gate_sections.hpp"
@@ -6,19 +7,6 @@ namespace flagcost::output {
 namespace {
 
 constexpr std::size_t most_side_by_side = 8;
-
-std::string unaudited_libraries(const std::vector<audit::FileAudit>& files) {
-  Strings audited;
-  Strings needed;
-  for (const audit::FileAudit& file : files) {
-    append(audited, {file.soname, fs::path(file.path).filename().string()});
-    append_new(needed, file.needed);
-  }
-  needed = without(needed, audited);
-  return needed.empty() ? ""
-                        : "Shared libraries: " + join(needed, ", ") +
-                              ". These were not audited; --closure adds them.";
-}
 
 std::string gate_line(const JudgedFile& file, const Judgement& judgement,
                       const TerminalStyle& style) {
@@ -41,6 +29,7 @@ public:
   using BatchWriter::BatchWriter;
 
   void add(JudgedFile file) override {
+    _caveats.add(file);
     const std::string sites = !_is_summary || _batch.request.all_sites ? site_lists(file) : "";
     if (_is_summary) {
       for (const Alert& alert : alerts_of(file, _batch.enforcer)) {
@@ -68,7 +57,8 @@ public:
     const bool is_gated = _batch.enforcer.is_set();
     if (_is_summary && is_gated) {
       document.sections = {requirement_section(_batch.enforcer),
-                           {"findings", "Failures", {_failures.grid("Cause and remedy")}}};
+                           {"findings", "Failures", {_failures.grid("Cause and remedy")}},
+                           _caveats.section(_batch)};
     } else if (_is_summary) {
       document.sections = glance_sections(_batch);
     } else {
@@ -76,10 +66,16 @@ public:
                                     : side_by_side(_files, request.scope);
       document.sections.push_back(
           {.blocks = {Rendered{_sites.substr(_sites.empty() ? 0 : 1)},
-                      Paragraph{request.closure ? "" : unaudited_libraries(_files)}}});
+                      Paragraph{request.closure ? "" : _caveats.on_libraries()}}});
     }
     append(document.sections, closure_sections(_batch));
     document.sections.push_back(gap_section(_batch.gaps, is_gated));
+    for (const Gap& gap : is_gated && !_is_summary ? _batch.gaps : std::vector<Gap>()) {
+      if (gap.is(inventory::Unaudited::Kind::skipped) && gap.excuse == Excuse::none) {
+        _checks += _style.paint("FAIL", Tone::bad) +
+                   hanging("      ", gap.file.path + ": not audited", _style.width).substr(4);
+      }
+    }
     if (is_gated) {
       document.verdict = {Rendered{_checks + hanging("", _batch.gate_verdict(), _style.width)}};
     } else {
@@ -120,6 +116,7 @@ private:
   const TerminalStyle& _style = _batch.request.style;
   bool _is_summary = _batch.request.summary || _batch.expected_files > most_side_by_side;
   AlertGroups _failures{5, 3};
+  Caveats _caveats;
   std::vector<audit::FileAudit> _files;
   std::string _sites;
   std::string _checks;

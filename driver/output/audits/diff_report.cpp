@@ -37,12 +37,13 @@ std::string verdict_of(const DiffReport& report) {
     return file.before->sha256 == file.after->sha256 && !file.after->sha256.empty();
   });
   return fmt::format(
-      "{}{}, {}. {} in both releases ({} unchanged), {} added, {} removed{}.",
+      "{}{}{}, {}. {} in both releases ({} unchanged), {} added, {} removed{}.",
       difference.regressions.empty() ? "No regression"
                                      : counted(difference.regressions.size(), "regression"),
       report.request.is_strict && !difference.doubts.empty()
           ? ", but --strict fails " + counted(difference.doubts.size(), "unclear change")
           : "",
+      report.excused.empty() ? "" : fmt::format(", {} excused", report.excused.size()),
       counted(difference.improvements.size(), "improvement"), counted(paired.size(), "file"), same,
       report.added().size(), report.removed().size(),
       report.errors.empty() ? "" : "; errors leave the comparison incomplete");

@@ -15,7 +15,8 @@ std::string markdown_word(std::string_view word) {
   const bool emoji =
       std::ranges::count(word, ':') > 1 && !contains(word, "::") && !llvm::isDigit(word[0]);
   if (emoji || active.find(word, 0)) {
-    return fmt::format("`{}`", word);
+    const auto end = word.find_last_not_of(",;.") + 1;
+    return fmt::format("`{}`{}", word.substr(0, end), word.substr(end));
   }
   std::string result;
   for (std::size_t at = 0; at < word.size(); ++at) {

@@ -77,6 +77,16 @@ std::string describe_flags(const Table& table, const Conclusion& conclusion, std
   return items.empty() ? "" : "Flags: " + join(items, "; ") + ".";
 }
 
+// A command from the command line says what was measured. A recipe has a name for that.
+std::string describe_run(const Table& table) {
+  constexpr std::size_t longest = 60;
+  const std::string script(
+      table.subtables.size() == 1 ? trim(table.subtables.front().workload.run.script) : "");
+  const bool is_given =
+      !table.result_sets.empty() && contains(table.result_sets.front().command_line, script);
+  return is_given && script.size() <= longest ? "Run: " + script : "";
+}
+
 std::string as_sentence(const std::string& note) {
   const std::string text = without_advice(note);
   return text.ends_with('.') ? text : text + '.';
@@ -106,7 +116,8 @@ std::string brief_of(const Table& table, const Strings& notes, const Brevity& br
   text += mail_paragraph(join(transformed(conclusion.remarks, without_advice), " "));
   const Strings warnings = transformed(warnings_on(table), as_sentence);
   text += mail_paragraph(warnings.empty() ? "" : "Warning: " + join(warnings, " "));
-  return text + '\n' + mail_paragraph(describe_flags(table, conclusion, brevity.flags)) +
+  return text + '\n' + mail_paragraph(describe_run(table)) +
+         mail_paragraph(describe_flags(table, conclusion, brevity.flags)) +
          mail_paragraph(describe_setup(table)) +
          mail_paragraph(describe_notes(notes, brevity.notes));
 }

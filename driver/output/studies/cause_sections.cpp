@@ -7,10 +7,10 @@ namespace flagcost::output {
 namespace {
 
 std::string describe_loss(const Ablation::Part& part) {
-  const bool is_costly = part.alone && differs(*part.alone) && part.alone->ratio > 1;
+  const bool may_be_costly = !part.alone || (differs(*part.alone) && part.alone->ratio > 1);
   return fmt::format("Left out: {}{}. {}", part.name,
-                     is_costly ? ""
-                               : ", although its mean cost alone is not shown to be above zero",
+                     may_be_costly ? ""
+                                   : ", although its mean cost alone is not shown to be above zero",
                      part.purpose.empty() ? "Whatever it defends against is exposed."
                                           : "That gives up this defence. " + part.purpose + ".");
 }
@@ -53,12 +53,15 @@ std::vector<Block> blocks_of(const Explanation& explanation) {
   const auto share = [&](double part) {
     return GridCell{explanation.sampled ? format_share(part) : ""};
   };
-  Grid grid{{{"Where"}, {"Share", Content::numbers}, {"Source", Content::prose}}};
+  Grid grid{{{"Where"},
+             {"Share", Content::numbers},
+             {"±SE", Content::numbers},
+             {"Source", Content::prose}}};
   Strings notes;
   for (const auto& function : explanation.functions) {
-    grid.add({{function.name, Tone::strong}, share(function.share)});
+    grid.add({{function.name, Tone::strong}, share(function.share), share(function.share_error)});
     for (const auto& site : function.sites) {
-      grid.add({{"  ↳ " + where_is(site)}, share(site.share), {std::string(trim(site.text))}});
+      grid.add({{"  ↳ " + where_is(site)}, share(site.share), {}, {std::string(trim(site.text))}});
       notes.push_back(
           site.advice.empty() ? "" : fmt::format("{}:{}: {}", site.file, site.line, site.advice));
     }
@@ -71,7 +74,8 @@ std::vector<Block> blocks_of(const Explanation& explanation) {
   }
   append(notes, explanation.notes);
   return {Paragraph{explanation.workload + " under " + explanation.variant, Tone::strong},
-          Paragraph{explanation.sampled ? "" : explanation.summary}, grid, List{distinct(notes)}};
+          Paragraph{finds_cause(explanation) ? "" : explanation.summary}, grid,
+          List{distinct(notes)}};
 }
 
 } // namespace
@@ -84,17 +88,18 @@ std::string describe_check(const CheckDetails& check) {
                             check.unvectorised_loop));
 }
 
+bool finds_cause(const Explanation& explanation) {
+  const auto top = std::ranges::max_element(explanation.functions, {}, &FunctionCost::share);
+  return explanation.sampled && top != explanation.functions.end() &&
+         top->kind != CodeKind::remainder && top->share > 2 * top->share_error &&
+         explanation.variant_seconds > explanation.baseline_seconds;
+}
+
 std::string conclusion_of(const Explanation& explanation) {
-  if (!explanation.sampled) {
-    return "";
+  if (!finds_cause(explanation)) {
+    return explanation.sampled ? explanation.summary : "";
   }
-  const auto& functions = explanation.functions;
-  const auto top = std::ranges::max_element(functions, {}, &FunctionCost::share);
-  if (top == functions.end() || top->kind == CodeKind::remainder ||
-      top->share <= 2 * top->share_error ||
-      explanation.variant_seconds <= explanation.baseline_seconds) {
-    return explanation.summary;
-  }
+  const auto top = std::ranges::max_element(explanation.functions, {}, &FunctionCost::share);
   const bool has_site = !top->sites.empty() && top->sites.front().share > 0;
   return fmt::format("{} Of the added time, {} lies in {}{}.", explanation.summary,
                      format_share(top->share), top->name,

@@ -309,22 +309,28 @@ std::string describe_precision(const Table& table, const Columns& columns) {
 std::string describe_parts(const Ablation& ablation, std::size_t most) {
   std::vector<NamedCost> parts;
   Strings left_out;
+  Strings unmeasured;
   double hidden = 1; // the most that a part may cost without standing out
   for (const auto& part : ablation.parts) {
     if (part.alone) {
       parts.push_back({part.name, *part.alone});
       const double high = part.alone->interval ? part.alone->interval->second : HUGE_VAL;
       hidden = is_clear_cost(*part.alone) ? hidden : std::max(hidden, high);
+    } else {
+      unmeasured.push_back(part.name);
     }
     append(left_out, contains(ablation.subset_parts, part.name) ? Strings() : Strings{part.name});
   }
   const auto costly = clear_costs(parts);
   Strings sentences{costly.empty()
-                        ? fmt::format("No part of {} has a clear cost alone.", ablation.set)
+                        ? fmt::format("No {}part of {} has a clear cost alone.",
+                                      unmeasured.empty() ? "" : "measured ", ablation.set)
                         : fmt::format("{} of {}, measured alone: {}.",
                                       heading_for(costly.size(), most, "costly part"), ablation.set,
                                       list_costs(costly, most, "for"))};
-  if (hidden > 1 && std::isfinite(hidden)) {
+  if (!unmeasured.empty()) {
+    sentences.push_back(fmt::format("There is no number for {} alone.", some_of(unmeasured, most)));
+  } else if (hidden > 1 && std::isfinite(hidden)) {
     sentences.push_back(fmt::format("{} may cost up to {}.",
                                     costly.empty() ? "Each" : "Each of the others",
                                     format_growth(std::ceil(hidden * 1000) / 1000)));
@@ -369,8 +375,12 @@ Conclusion conclude(const Table& table, Extent extent) {
   Strings remarks{ablation ? describe_parts(*ablation, extent.rows + 2) : "",
                   tuning ? conclusion_of(*tuning, table) : ""};
   for (const Explanation& explanation : table.explanations | std::views::take(extent.rows)) {
-    const std::string workload = table.subtables.size() > 1 ? explanation.workload + ": " : "";
-    remarks.push_back(explanation.sampled ? workload + conclusion_of(explanation) : "");
+    const std::string place =
+        join(distinct({table.subtables.size() > 1 ? explanation.workload : "",
+                       table.result_sets.size() > 1 ? explanation.variant : ""}),
+             ", ");
+    remarks.push_back(
+        finds_cause(explanation) ? join(distinct({place, conclusion_of(explanation)}), ": ") : "");
   }
   append(remarks, {describe_gaps(table), describe_precision(table, all)});
   conclusion.remarks = distinct(remarks);

@@ -105,22 +105,23 @@ std::string to_csv(const Table& table) {
   const bool is_gauged = quiet_share(table).has_value();
   // Files of earlier formats have no plain runs, and keep the columns that they had.
   const bool may_be_plain = table.study.settings.estimator == Estimator::current;
-  std::string text =
-      fmt::format("{},baseline,status,value,se,n,method,slowdown,ci_low,ci_high,"
-                  "verdict,basis,audit,code_bytes,peak_kib,build_cpu_seconds,reason{}{}{}\n",
-                  key_names, is_gauged ? ",core,slowdown_quiet,slowdown_shared" : "",
-                  may_be_plain ? ",plain" : "", table.gate ? ",gate" : "");
+  const bool had_other_work = !workloads_beside_other_work(table).empty();
+  std::string text = fmt::format(
+      "{},baseline,status,value,se,n,method,slowdown,ci_low,ci_high,"
+      "verdict,basis,audit,code_bytes,peak_kib,build_cpu_seconds,reason{}{}{}{}\n",
+      key_names, is_gauged ? ",core,slowdown_quiet,slowdown_shared" : "",
+      may_be_plain ? ",plain" : "", had_other_work ? ",other_work" : "", table.gate ? ",gate" : "");
   for_each_cell(table, [&](const std::string& key, const Cell& cell, const BuildSummary& build,
                            std::size_t column) {
     const std::string_view no_audit = table.is_imported(column) ? not_audited : "";
     text += fmt::format(
-        "{},{},{},{},{},{},{},{},{},{}{}{}{}\n", key,
+        "{},{},{},{},{},{},{},{},{},{}{}{}{}{}\n", key,
         csv_field(table.study.variants[column].baseline), name_of(cell.status), value_fields(cell),
         slowdown_fields(cell), build.audit ? name_of(*build.audit) : no_audit,
         csv_if_known(build.record.code_bytes), csv_if_known(build.peak_kib),
         csv_if_known(build.record.build_seconds), cell.is_compared() ? "" : csv_field(cell.reason),
         is_gauged ? core_fields(cell) : "", may_be_plain ? plain_field(cell) : "",
-        gate_field(table));
+        had_other_work ? fmt::format(",{}", build.record.core_was_taken) : "", gate_field(table));
   });
   return text;
 }

@@ -1,6 +1,7 @@
 #include "output/studies/exemptions.hpp"
 
 #include "output/studies/formats.hpp"
+#include "output/studies/phrases.hpp"
 #include "output/studies/sections.hpp"
 #include "results/compare/compare.hpp"
 
@@ -98,14 +99,17 @@ std::string conclusion_on_exemptions(const Table& table) {
                                                            ? tuning.why_no_exemptions
                                                            : "the fresh rounds confirmed none");
   }
+  const auto place_of = [](const MeasuredExemption& one) {
+    return fmt::format("{}:{}", one.exemption.file, one.exemption.line);
+  };
   const double before = outcome->before.value().ratio;
   const Slowdown& after = all.back().slowdown;
-  std::string text =
-      fmt::format("With {}, and so with less protection, {} costs {}",
-                  counted(all.size(), "exemption"), tuning.variant,
-                  after.verdict == stats::Verdict::identical
-                      ? "nothing, because its code is then the same as the baseline's"
-                      : format_overhead(after));
+  std::string text = fmt::format(
+      "With {} at {}, and so with less protection, {} costs {}", counted(all.size(), "exemption"),
+      some_of(transformed(all, place_of), 3), tuning.variant,
+      after.verdict == stats::Verdict::identical
+          ? "nothing, because its code is then the same as the baseline's"
+          : format_overhead(after));
   text += before > 1 ? fmt::format(": {:.0f}% of its cost is gone.",
                                    100 * std::min((before - after.ratio) / (before - 1), 1.0))
                      : ".";

@@ -122,6 +122,7 @@ Strings notes_on_build(const Table& table, const Subtable& subtable, std::size_t
   const Strings failures = notes_on_failures(subtable, column);
   Strings notes = is_short ? Strings() : failures;
   if (table.is_imported(column) || (!failures.empty() && !subtable.has_values(column))) {
+    append(notes, distinct({subtable.workload.note}));
     return notes;
   }
   const BuildRecord& build = subtable.builds[column].record;

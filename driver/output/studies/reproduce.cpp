@@ -44,11 +44,26 @@ std::string portable_word(const std::string& word, const Strings& folders) {
   return quoted;
 }
 
+// Each --resume has added its options to the command, and the last of a kind holds.
+Strings without_replaced_options(const Strings& words) {
+  Strings kept;
+  for (const std::string& word : words) {
+    const std::string option = split(word, '=').front();
+    if (contains(Strings{"--max-time", "--precision", "--runs", "--timeout", "--core", "--format"},
+                 option)) {
+      kept = without_options(kept, {option});
+    }
+    kept.push_back(word);
+  }
+  return kept;
+}
+
 // A single result file needs no name. Several keep theirs, for the command that compares them.
 Strings without_local_options(const Strings& words, bool keeps_file) {
   Strings dropped{"--cache", "--cpu", "-j", "--jobs"};
   append(dropped, keeps_file ? Strings() : Strings{"-o", "--output"});
-  return without(without_options(words, dropped), {"--resume", "--detach"});
+  return without(without_options(without_replaced_options(words), dropped),
+                 {"--resume", "--detach"});
 }
 
 } // namespace

@@ -119,8 +119,9 @@ std::string conclude(const TuningOutcome& outcome, const Table& table) {
   if (tuning.ran_out_of_time) {
     return "No flags that help were found in the time.";
   }
-  return fmt::format("Nothing helps{}: no candidate made the training run faster.",
-                     tuning.has_tried_exemptions ? " that keeps all the protection" : "");
+  return fmt::format("Nothing helps{}: the training run was no faster with {}.",
+                     tuning.has_tried_exemptions ? " that keeps all the protection" : "",
+                     some_of(distinct(transformed(tuning.trials, &TuningTrial::candidate)), 4));
 }
 
 // Lists the candidates reason by reason.

@@ -83,6 +83,15 @@ std::string remarks_on(const Table& table, std::size_t column) {
     append_new(causes, doubtful_causes(tests));
   }
   std::string text = warnings == 0 ? "" : fmt::format(" It adds {}.", counted(warnings, "warning"));
+  if (std::ranges::all_of(table.subtables, [&](const Subtable& subtable) {
+        return subtable.builds[column].audit == AuditVerdict::no_sites;
+      })) {
+    text += " The audit finds no code that needs it.";
+  }
+  if (const Strings& parts = table.study.variants[column].left_out; !parts.empty()) {
+    const auto name = [](const std::string& part) { return part.substr(0, part.find(" (")); };
+    text += fmt::format(" This compiler lacks its {}.", join(transformed(parts, name), " and "));
+  }
   text += unsteady == 0 ? ""
                         : fmt::format(" {} only sometimes.",
                                       unsteady == 1 ? "One test fails"
@@ -128,6 +137,7 @@ std::string line_of_warning(const Diagnostic& warning) {
 std::string verdict_on_tests(const Table& table) {
   Strings breaking;
   bool knows_all = true;
+  bool has_passed_any = false;
   bool has_doubts = false;
   for (std::size_t column = 0; column < table.study.variants.size(); ++column) {
     for (const Subtable& subtable : table.subtables) {
@@ -135,6 +145,8 @@ std::string verdict_on_tests(const Table& table) {
                                ? Strings{table.study.variants[column].name}
                                : Strings());
       knows_all = knows_all && !lacks_verdict(table, subtable, column);
+      has_passed_any |= !table.study.variants[column].is_baseline() &&
+                        subtable.builds[column].record.status == Status::ok;
       has_doubts = has_doubts || !doubtful_causes(subtable.builds[column].record.tests).empty();
     }
   }
@@ -142,7 +154,8 @@ std::string verdict_on_tests(const Table& table) {
     return fmt::format("Something breaks under {}.", some_of(breaking, most_in_a_verdict));
   }
   if (!knows_all) {
-    return "Nothing was seen to break, but not everything was tested.";
+    return has_passed_any ? "Nothing was seen to break, but not everything was tested."
+                          : "No variant was tested.";
   }
   return has_doubts ? "No test fails every time, but look at the processes that were stopped."
                     : "Nothing breaks.";

@@ -47,12 +47,18 @@ std::string label_of(const ResultSet& set, const std::vector<ResultSet>& all) {
   return ambiguous ? set.file : stem.string();
 }
 
-// Systems of one name in several files are repeats only if they describe the same machine.
-// Otherwise each gets a prefix that keeps them apart.
+// Systems of one name in several files are repeats only if they describe the same machine, and a
+// processor's result files of one label only if they have the same compiler. Otherwise each gets a
+// prefix that keeps them apart.
 std::string label_prefix(const ResultSet& set, const std::vector<ResultSet>& all) {
-  const bool ambiguous = set.imported && std::ranges::any_of(all, [&](const ResultSet& other) {
-                           return other.label == set.label && other.facts != set.facts;
-                         });
+  const bool ambiguous = std::ranges::any_of(all, [&](const ResultSet& other) {
+    const auto differs_in = [&](const char* fact) {
+      return fact_or(other.facts, fact, "") != fact_or(set.facts, fact, "");
+    };
+    return other.label == set.label &&
+           (set.imported ? other.facts != set.facts
+                         : !set.label.empty() && differs_in("compiler") && !differs_in("cpu"));
+  });
   return ambiguous ? fact_or(set.facts, "label", fs::path(set.file).replace_extension()) + "/" : "";
 }
 
@@ -142,7 +148,8 @@ bool choose_baseline(std::span<ColumnPlan> group, const std::string& wanted) {
 }
 
 // A column is compared with its machine's first column, unless its own file gives it a separate
-// baseline, as happens with a second compiler.
+// baseline, as happens with a second compiler. A file with another compiler than that column's
+// keeps its own baseline too, or its variants would be charged with the compilers' difference.
 std::string baseline_for(const ColumnPlan& plan, std::span<const ColumnPlan> group) {
   const FileColumn& own = plan.inputs.front();
   const auto holder = [&](const auto& holds) {
@@ -151,11 +158,17 @@ std::string baseline_for(const ColumnPlan& plan, std::span<const ColumnPlan> gro
   };
   const auto is_of_own_file = [&](const FileColumn& input) { return input.table == own.table; };
   const FileColumn& first = *std::ranges::find_if(holder(is_of_own_file)->inputs, is_of_own_file);
-  if (first.variant().baseline == own.variant().baseline) {
+  const auto has_same_compiler = [&](const ColumnPlan& other) {
+    return own.variant().is_baseline() ||
+           distinct({own.variant().tools.compiler, other.inputs.front().variant().tools.compiler})
+                   .size() < 2;
+  };
+  if (first.variant().baseline == own.variant().baseline && has_same_compiler(group.front())) {
     return group.front().name();
   }
   auto found = std::ranges::find_if(group, [&](const ColumnPlan& other) {
-    return other.label == group.front().label && other.variant == own.variant().baseline;
+    return other.label == group.front().label && other.variant == own.variant().baseline &&
+           has_same_compiler(other);
   });
   if (found == group.end()) {
     found = holder([&](const FileColumn& input) { return own.is_compared_with(input); });

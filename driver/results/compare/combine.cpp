@@ -254,6 +254,10 @@ Row combine_row(const MatchedRow& matched, const std::vector<ColumnPlan>& plans,
   return row;
 }
 
+std::string compiler_of(const Table& table) {
+  return table.study.variants.empty() ? "" : table.study.variants.front().tools.compiler;
+}
+
 // Starts the combined table with everything but its columns and subtables.
 Table combine_studies(const std::vector<Table>& tables) {
   const Study& first = tables.front().study;
@@ -275,6 +279,9 @@ Table combine_studies(const std::vector<Table>& tables) {
       all.explanations.emplace_back(explanation).variant += " (" + file + ")";
     }
     append(all.result_sets, table.result_sets);
+    if (!compiler_of(table).empty() && distinct(transformed(tables, compiler_of)).size() > 1) {
+      all.result_sets.back().facts["compiler"] = compiler_of(table);
+    }
   }
   all.study.machine = common_facts(all.result_sets);
   all.study.name = join(names, ", ");

@@ -140,6 +140,12 @@ void select(Table& table, const Selection& selection) {
     keep_rows(table, selection.rows);
   }
   keep_failed_tests(table, selection);
+  // Among several files, an explanation's variant is followed by its file's name.
+  std::erase_if(table.explanations, [&](const Explanation& one) {
+    const std::string variant = one.variant.substr(0, one.variant.find(" ("));
+    return !find_by(table.columns, variant, &Column::variant) ||
+           !find_by(table.subtables, one.workload, [](auto& part) { return part.workload.name; });
+  });
   if (table.count_rows() < all_rows) {
     table.input_notes.push_back(fmt::format(
         "A filter hides {} of {}.", all_rows - table.count_rows(), counted(all_rows, "row")));

@@ -27,7 +27,8 @@ void check_explainable(const Results& results, const Workload& workload, const V
     fail("-v: {} is a baseline; name a variant that is compared with it", variant.name);
   }
   if (workload.metrics.empty()) {
-    fail("{} was only built and audited, and has no run to explain", workload.name);
+    fail("{} was only built and {}, and has no run to explain; measure it with `flagcost run`",
+         workload.name, results.study.only_tests ? "tested" : "audited");
   }
   if (const auto tools = workload.provenance.node_facts.find("tools");
       tools != workload.provenance.node_facts.end()) {

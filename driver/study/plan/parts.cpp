@@ -3,7 +3,7 @@
 #include "base/recipe/includes.hpp"
 #include "base/recipe/options.hpp"
 #include "base/support/shell_words.hpp"
-#include "build/shim/options.hpp"
+#include "build/shim/command_line.hpp"
 
 namespace flagcost::study {
 namespace {
@@ -13,10 +13,19 @@ using recipe::Dialect;
 using recipe::FlagSet;
 using recipe::VariantRecipe;
 
+// Under clang, flags for the assembler need one that chooses it, which is then no part by itself.
+Strings assembler_choices_in(const Strings& flags) {
+  const shim::CommandLine line(flags);
+  return filtered(flags, [&](const std::string& flag) {
+    return line.has(shim::Purpose::assembler) &&
+           shim::find_option(flag).purpose == shim::Purpose::assembler_choice;
+  });
+}
+
 // Groups the flags that mean something only together, such as -z now, or -UX followed by -DX=1.
 std::vector<Strings> groups_of(const Strings& flags) {
   std::vector<Strings> groups;
-  for (const auto& flag : flags) {
+  for (const auto& flag : without(flags, assembler_choices_in(flags))) {
     const std::string last = groups.empty() ? "" : groups.back().back();
     const bool redefines = last.starts_with("-U") && flag.starts_with("-D" + last.substr(2));
     if (!redefines && last != "-Wl,-z" && !shim::find_option(last).takes_next_word(last)) {
@@ -36,8 +45,11 @@ std::vector<VariantRecipe> own_parts(const Catalogue& catalogue, VariantRecipe v
   const FlagSet own = resolve(catalogue, variant, dialect);
   std::vector<VariantRecipe> parts;
   const auto add_parts = [&](Strings FlagSet::* field, const char* key) {
-    for (const auto& group : groups_of(own.*field)) {
+    for (Strings group : groups_of(own.*field)) {
       const std::string name = join(group, "_");
+      if (shim::CommandLine(group).has(shim::Purpose::assembler)) {
+        append(group, assembler_choices_in(own.*field));
+      }
       parts.push_back({.name = field == &FlagSet::settings ? name_of_variable(name) : name});
       parts.back().spellings[key].*field = group;
     }
@@ -66,7 +78,7 @@ std::vector<VariantRecipe> own_parts(const Catalogue& catalogue, VariantRecipe v
 Strings options_in(const Flags& flags, const Strings& settings) {
   Strings options = flags.all().empty() ? flags.rust : recipe::single_options(flags.all());
   append(options, settings);
-  return options;
+  return without(options, assembler_choices_in(flags.all()));
 }
 
 } // namespace

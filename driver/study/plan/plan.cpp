@@ -3,6 +3,7 @@
 #include "audit/mitigations/audit.hpp"
 #include "base/support/hash.hpp"
 #include "base/support/installation.hpp"
+#include "results/store/result_file.hpp"
 
 namespace flagcost::study {
 namespace {
@@ -41,11 +42,23 @@ recipe::StudyRecipe choose_study(recipe::Catalogue& catalogue, const StudyReques
       request.workloads.empty()) {
     fail("--prebuilt needs something to run; add --run CMD, or -w WORKLOAD");
   }
+  if (std::error_code absent;
+      fs::is_regular_file(request.study, absent) && is_result_file(request.study)) {
+    fail("{} is a result file, which `report` and `explain` take; name the workload as when it was "
+         "measured",
+         request.study);
+  }
   const auto names = expand(catalogue, {request.study.empty() ? "default" : request.study},
-                            &recipe::Definitions::studies, "study", "run");
+                            &recipe::Definitions::studies, "study", "STUDY");
   if (names.size() > 1) {
     fail("{0} defines several studies; choose one with: flagcost run {1} --recipes {0}",
          request.study, names.front().name);
+  }
+  if (const Strings known = names_of(catalogue.all().studies);
+      !contains(known, names.front().name) && !nearest(names.front().name, known)) {
+    fail("unknown study '{0}'; write --deb {0} for a Debian package or -w {0} for a workload, or "
+         "choose from: {1}",
+         request.study, join(known, ", "));
   }
   recipe::StudyRecipe study = catalogue.study(names.front());
   if (request.project && request.study.empty()) { // the project keeps its own optimisation level

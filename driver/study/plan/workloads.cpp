@@ -147,7 +147,8 @@ std::vector<Workload> plan_workloads(const recipe::Catalogue& catalogue,
   }
   if (request.run_tests &&
       std::ranges::all_of(workloads, [](const auto& one) { return one.build.test.empty(); })) {
-    fail("{}no workload here has a test step; add the key 'test', or use --test-command or --deb",
+    fail("{}no workload here has a test step; add the key 'test' to its recipe, or use --deb, or "
+         "--src with --test-command",
          request.only_tests ? "" : "--test: ");
   }
   return workloads;

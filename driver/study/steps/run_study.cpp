@@ -58,6 +58,20 @@ void warn_of_surprises(const Plan& plan, Progress& progress) {
                   std::string(variants.front().is_prebuilt()
                                   ? "--prebuilt old=DIR --prebuilt new=DIR"
                                   : "-v baseline -v retpoline"));
+  } else if (!plan.study.only_tests && std::ranges::all_of(variants, &Variant::is_baseline)) {
+    progress.warn(
+        "each compiler has a baseline of its own, so nothing is compared; to compare "
+        "compilers, make a result file with each --cc, and give both to `flagcost report`");
+  }
+  const Variant& first = variants.front();
+  if (!first.is_prebuilt() && std::ranges::any_of(variants, [&](const Variant& other) {
+        return other.baseline == first.name &&
+               !without(first.mitigations, other.mitigations).empty();
+      })) {
+    progress.warn(
+        fmt::format("{} comes first, so it is the baseline and its own cost is not measured; "
+                    "for that, start with -v baseline",
+                    first.name));
   }
 }
 

@@ -9,14 +9,26 @@ namespace {
 
 Json json_of_term(const LogTerm& term) {
   const stats::Estimate& estimate = term.estimate;
-  return {estimate.centre,      estimate.errors,        estimate.freedom,
-          estimate.least_error, estimate.in_time_order, term.spans_workloads};
+  return {estimate.centre,         estimate.errors,        estimate.freedom,
+          estimate.least_error,    estimate.in_time_order, term.spans_workloads,
+          estimate.bias_allowance, estimate.layouts,       estimate.layout_count};
 }
 
 LogTerm term_from(const Json& json) {
   LogTerm term{.spans_workloads = json.at(5).get<bool>()};
   term.estimate = {json.at(0).get<double>(), json.at(1).get<std::vector<double>>(),
                    json.at(2).get<double>(), json.at(3).get<double>(), json.at(4).get<bool>()};
+  if (stats::Estimate& estimate = term.estimate; json.size() > 6) {
+    json.at(6).get_to(estimate.bias_allowance);
+    json.at(7).get_to(estimate.layouts);
+    json.at(8).get_to(estimate.layout_count);
+    constexpr unsigned most_layouts = 100'000;
+    if (!estimate.layouts.empty() &&
+        (estimate.layouts.size() != estimate.errors.size() || estimate.layout_count < 2 ||
+         std::ranges::max(estimate.layouts) > most_layouts)) {
+      fail("an estimate's layouts do not fit its rounds");
+    }
+  }
   if (term.estimate.freedom != 0 && term.estimate.freedom < 1) {
     fail("an estimate has {} degrees of freedom", term.estimate.freedom);
   }
