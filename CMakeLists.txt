@@ -15,6 +15,10 @@ option(FLAGCOST_WERROR "Treat warnings as errors" ON)
 add_compile_options(-Wall -Wextra -Wconversion $<$<BOOL:${FLAGCOST_WERROR}>:-Werror>)
 # Designated initialisers leave members at their defaults on purpose.
 add_compile_options(-Wno-missing-field-initializers)
+# Newer gccs take a view that a function returns by value, such as llvm::ArrayRef, for a reference.
+if(CMAKE_CXX_COMPILER_ID STREQUAL GNU AND CMAKE_CXX_COMPILER_VERSION VERSION_GREATER_EQUAL 13)
+  add_compile_options($<$<COMPILE_LANGUAGE:CXX>:-Wno-dangling-reference>)
+endif()
 
 find_package(Boost 1.74 CONFIG REQUIRED)
 find_package(CLI11 CONFIG REQUIRED)
