@@ -105,7 +105,7 @@ TEST_CASE("tune keeps what helps, and refuses wrong output and lost protection")
   CHECK(report.at("before").at("slowdown") == Approx(1.5));
   const Json& best = report.at("best");
   CHECK_THAT(best.at("flags").get<Strings>(),
-             Catch::UnorderedEquals(Strings{"-DCHEAP", "-DFASTER"}));
+             Catch::Matchers::UnorderedEquals(Strings{"-DCHEAP", "-DFASTER"}));
   CHECK(best.at("slowdown") == Approx(0.88));
   CHECK(best.at("against_tuned_baseline").at("slowdown") == Approx(1.1));
   CHECK(best.at("won_back") == Approx(0.8));
