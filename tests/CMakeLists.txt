@@ -26,10 +26,10 @@ function(flagcost_tests folder)
     cmake_path(GET source STEM file)
     set(common TEST_PREFIX ${folder}: PROPERTIES LABELS ${folder}/${file} TIMEOUT 600
                SKIP_REGULAR_EXPRESSION "  skipped: ")
-    catch_discover_tests(test_${folder} TEST_SPEC --filenames-as-tags "[#${file}]~[.]~[alone]" ${common})
+    catch_discover_tests(test_${folder} TEST_SPEC "[#${file}]~[.]~[alone]" --filenames-as-tags ${common})
     file(STRINGS ${source} alone REGEX "\"\\[alone]\"")
     if(alone)
-      catch_discover_tests(test_${folder} TEST_SPEC --filenames-as-tags "[#${file}][alone]" ${common}
+      catch_discover_tests(test_${folder} TEST_SPEC "[#${file}][alone]" --filenames-as-tags ${common}
                            RUN_SERIAL ON)
     endif()
   endforeach()

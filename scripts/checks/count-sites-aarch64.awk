@@ -17,8 +17,9 @@ BEGIN { FS = "\t" }
   }
   if (name ~ /^blr/) exits++
 
-  # Compilers check a return address once for each way out.
-  if (name ~ /^(auti[ab]sp|reta[ab])$/) checks++
+  # Compilers check a return address once for each way out. longjmp goes on after its check.
+  if (name ~ /^reta[ab]$/ || (is_checked && name ~ /^(ret|b|br)$/)) checks++
+  is_checked = name ~ /^auti[ab]sp$/ || (is_checked && name !~ /^(ret|b|br|b\..*|[ct]bn?z)$/)
   previous = name " " operands
 }
 

@@ -42,7 +42,10 @@ TEST_CASE("a call of the C library is a site by whichever way it gets there") {
   const auto plain = box.build(command);
   CHECK(summary(plain, "fortify") == "absent 0/5");
   CHECK(summary(plain, "fortify-1") == "absent 0/1");
-  CHECK(summary(box.build(command + fortified), "fortify") == "full 5/5");
+  // From glibc 2.40 on, clang's calls of printf share one function that makes the checked call.
+  const bool shares_calls = compiler.starts_with("clang") && __GLIBC_PREREQ(2, 40);
+  CHECK(summary(box.build(command + fortified), "fortify") ==
+        (shares_calls ? "full 4/4" : "full 5/5"));
 }
 
 TEST_CASE("the large code model's calls are found with each linker, and without optimisation") {

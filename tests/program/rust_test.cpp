@@ -42,6 +42,10 @@ public:
   }
 };
 
+bool is_rust_before(int minor) {
+  return std::stoi(split(must_run("/", "rustc -V"), '.').at(1)) < minor;
+}
+
 void check_full(const Reply& reply, const Strings& variants) {
   for (const std::string& variant : variants) {
     INFO(build_of(reply, variant).dump());
@@ -114,7 +118,8 @@ TEST_CASE("variants never share a folder that Cargo's configuration names") {
   SECTION("for the programs") {
     configure("target-dir");
     check_failed(box.measure("-v overflow-checks", shared + "/release/app").cell("baseline"),
-                 "not-applied", "wrote too");
+                 is_rust_before(91) ? "build-failed" : "not-applied",
+                 is_rust_before(91) ? "would mix" : "wrote too");
   }
   SECTION("for both, as before Cargo 1.91") {
     configure("target-dir");
@@ -126,14 +131,23 @@ TEST_CASE("variants never share a folder that Cargo's configuration names") {
 }
 
 TEST_CASE("under LTO and stripping, the audit is of the crate's own code") {
+  if (is_rust_before(91)) {
+    skip("this rustc's library has the older mangling");
+    return;
+  }
   const Crate box("[profile.release]\nlto = true\nstrip = true\npanic = 'abort'\n");
   const Reply reply = box.measure("-v stack-strong -v pie").exits(0);
   check_full(reply, {"stack-strong", "pie"});
   CHECK(reply.cell("pie").at("verdict") == "identical");
 }
 
-// Debian's rustc has the crates that its library needs. One unoptimised build keeps this short.
+// One unoptimised build keeps this short.
 TEST_CASE("a program is linked with the standard library that --rebuild std has made") {
+  if (const fs::path sysroot(trim(must_run("/", "/usr/bin/rustc --print sysroot")));
+      !fs::exists(sysroot / "lib/rustlib/src/rust/library/vendor")) {
+    skip("this rustc's library would have to download its crates");
+    return;
+  }
   const Crate box;
   const Reply reply = box.sh(fmt::format(
       "PATH=/usr/bin:$PATH flagcost run --cache cache --runs 1 --format json --rebuild std "

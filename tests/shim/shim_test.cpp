@@ -1,3 +1,4 @@
+#include "base/support/environment.hpp"
 #include "base/support/installation.hpp"
 #include "base/support/shell_words.hpp"
 #include "shim/build.hpp"
@@ -172,6 +173,10 @@ TEST_CASE("the variant's macros win over the project's, however those are writte
 }
 
 TEST_CASE("a command for another target goes unchanged to the compiler that it names") {
+  if (find_programs("clang-14").empty()) {
+    skip("clang-14 is not installed");
+    return;
+  }
   const ShimBuild build(settings_for(GENERATE("gcc", "clang"), {"-fcf-protection", "-DADDED"}));
   build.write("a.c", "#if defined ADDED || __clang_major__ != 14\n#error\n#endif\nint a;\n");
   build.run("clang-14 -target bpf -c a.c; clang-14 --target=wasm32 -E a.c;"

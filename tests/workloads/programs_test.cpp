@@ -210,9 +210,7 @@ TEST_CASE("syscalls prints its rows, rejects bad arguments and catches wrong res
            "a peer failed"},
           {"unistd.h", "_exit", "void FAULTY(int status) { REAL(status & ~2); }",
            "a child gave the wrong status"},
-          {"stdlib.h", "strtol",
-           "long FAULTY(const char* text, char** end, int base) {"
-           "  return REAL(text, end, base) ^ 1; }",
+          {"unistd.h", "execl", "int FAULTY(const char* path, const char* name, ...) { _exit(0); }",
            "a child gave the wrong status"},
           {"unistd.h", "pread",
            "ssize_t FAULTY(int from, void* data, size_t size, off_t offset) {"

@@ -22,7 +22,9 @@ Relinker::Relinker(const fs::path& program, const fs::path& build_folder, fs::pa
   for (const shim::ElfSection& section : sections) {
     end = section.content.empty() ? end : std::max(end, std::to_address(section.content.end()));
   }
-  if (end != std::to_address(file.content().end())) {
+  // patchelf pads a file with zeros.
+  if (std::string_view(end, std::to_address(file.content().end())).find_first_not_of('\0') !=
+      std::string_view::npos) {
     fail("the build has appended data to it");
   }
   _is_stripped = !find_by(sections, ".symtab", &shim::ElfSection::name);

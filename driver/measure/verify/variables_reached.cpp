@@ -20,10 +20,11 @@ bool has_own_allocator(const binary::Binary& program) {
   const auto imports = [&](std::string_view name) {
     return std::ranges::count(std::views::values(program.imports), name) > 0;
   };
+  const bool loads_standard_library = contains(join(program.needed, " "), "libstd");
   return defines_malloc(program) || holds("<jemalloc>: ") || holds("mimalloc: ") ||
          holds("src/tcmalloc.cc") ||
-         (program.has_rust_code && imports("malloc") && !imports("calloc") &&
-          !imports("posix_memalign"));
+         (program.has_rust_code && (imports("malloc") || !loads_standard_library) &&
+          !imports("calloc") && !imports("posix_memalign"));
 }
 
 // glibc has moved these checks to a library, and without that it ignores the settings.

@@ -88,10 +88,6 @@ std::string remarks_on(const Table& table, std::size_t column) {
       })) {
     text += " The audit finds no code that needs it.";
   }
-  if (const Strings& parts = table.study.variants[column].left_out; !parts.empty()) {
-    const auto name = [](const std::string& part) { return part.substr(0, part.find(" (")); };
-    text += fmt::format(" This compiler lacks its {}.", join(transformed(parts, name), " and "));
-  }
   text += unsteady == 0 ? ""
                         : fmt::format(" {} only sometimes.",
                                       unsteady == 1 ? "One test fails"
@@ -175,6 +171,11 @@ Strings verdicts_on_variants(const Table& table) {
           fmt::format("{} {}.{}", variant.name,
                       is_one ? verdict_on_one(table, column) : verdict_on_many(table, column),
                       remarks_on(table, column)));
+    }
+    if (!variant.left_out.empty()) {
+      const auto name = [](const std::string& part) { return part.substr(0, part.find(" (")); };
+      verdicts.push_back(fmt::format("{} goes without {}, which this compiler lacks.", variant.name,
+                                     join(transformed(variant.left_out, name), " and ")));
     }
   }
   return verdicts;

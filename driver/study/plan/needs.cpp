@@ -14,7 +14,7 @@ namespace {
 // Counts the work of a workload's builds in whole builds. One that differs from another only in
 // its assembler flags or its link flags shares the compilations.
 double builds_worth(const Plan& plan) {
-  constexpr double share_without_compiling = 0.35;
+  constexpr double share_without_compiling = 0.25;
   std::set<Strings> compilations;
   std::set<Strings> builds;
   for (const Variant& variant : plan.study.variants) {

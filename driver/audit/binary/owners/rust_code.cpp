@@ -276,7 +276,7 @@ private:
     for (Function* function : _order) {
       const std::vector<Crate> crates = crates_in(function->name);
       if ((!crates.empty() && std::ranges::all_of(crates, is_of_std)) ||
-          function->name == "rust_eh_personality") {
+          function->name == "rust_eh_personality" || function->name.starts_with("__rdl_")) {
         function->language = Language::rust;
         function->owner = Owner::runtime;
       }

@@ -247,21 +247,59 @@ private:
     return table > nearest(_runtime_data) && pointer.place - table < longest_pointer_table;
   }
 
-  // Whether the function uses the runtime's data and calls none of its functions, like the
-  // destructor with which libgcc frees the unwinder's tables. A destructor of the program that
-  // names a variable of libc, such as stdout, would also call libc.
+  // Whether a constructor or destructor uses the runtime's data and calls nothing, or is like the
+  // one with which libgcc frees the unwinder's tables. That hands them to the function before it,
+  // and they start as zeros. One of the program that names a variable of libc, such as stdout,
+  // calls libc too.
   bool only_uses_runtime_data(const Function& function) {
     std::set<Address> data;
-    const auto is_confirmed = [&](const Function* used) { return facts(*used).confirmed; };
+    const std::vector<Function*> callees = references(function, data);
+    const auto is_before = [&](const Function* used) { return used + 1 == &function; };
+    const auto starts_as_zero = [&](Address address) { return _binary.data_at(address).empty(); };
+    // Under gold only cold code calls the unwinder, so nothing has confirmed it as the runtime's.
+    std::set<Address> tail_data;
+    for (const Function* other : !callees.empty() && std::ranges::all_of(callees, is_before) &&
+                                         facts(function).position == none
+                                     ? _tail
+                                     : std::span<Function* const>()) {
+      references(*other, tail_data);
+    }
     const auto is_runtime_data = [&](const AddressUse& use) {
-      return use.kind != AddressUse::Kind::constant && _runtime_data.contains(use.address);
+      return use.kind != AddressUse::Kind::constant &&
+             (_runtime_data.contains(use.address) || tail_data.contains(use.address));
     };
-    return std::ranges::none_of(references(function, data), is_confirmed) &&
+    return (callees.empty() || (std::ranges::all_of(callees, is_before) &&
+                                std::ranges::all_of(data, starts_as_zero))) &&
            std::ranges::any_of(_reader.addresses_used_by(function), is_runtime_data);
+  }
+
+  // gold puts constructors and destructors ahead of the start-up code, and keeps no trace of their
+  // place in the link. Marks this one, and the helpers before it.
+  void take_from_program(Function* function) {
+    std::set<Address> data;
+    for (; function->name.empty() && function->address < _startup.entry.start; --function) {
+      function->owner = Owner::runtime;
+      if (function == _binary.functions.data() ||
+          std::ranges::count(references(*function, data), function - 1) == 0 ||
+          function[-1].is_main) {
+        break;
+      }
+    }
   }
 
   // Gives back all that the program's code and pointers lead to.
   void reclaim() {
+    std::vector<Address> own_entries;
+    for (const auto* list : {&_binary.initializers, &_binary.finalizers}) {
+      for (const Address address : *list) {
+        if (Function* function = _binary.function_at(address);
+            function && only_uses_runtime_data(*function)) {
+          take_from_program(function);
+        } else {
+          own_entries.push_back(address);
+        }
+      }
+    }
     for (Function& function : _binary.functions) {
       if (function.owner == Owner::program) {
         _unread.push_back(&function);
@@ -269,13 +307,8 @@ private:
         used_by_program(&function);
       }
     }
-    for (const auto* list : {&_binary.initializers, &_binary.finalizers}) {
-      for (const Address address : *list) {
-        if (const Function* function = _binary.function_at(address);
-            function && !only_uses_runtime_data(*function)) {
-          follow_pointer(address);
-        }
-      }
+    for (const Address address : own_entries) {
+      follow_pointer(address);
     }
     while (!_unread.empty()) {
       read_program();

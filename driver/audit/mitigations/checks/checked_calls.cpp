@@ -228,6 +228,13 @@ bool can_be_checked(const Binary& binary, std::string_view name) {
   return replaceable(binary, name) != nullptr;
 }
 
+bool fills_local_buffer(const Body& body, const binary::Call& call) {
+  const auto found = library_functions().find(body.name_used_at(call.address));
+  return found != library_functions().end() && found->second.checked > Checked::format &&
+         found->second.checked != Checked::memory_length &&
+         call.arguments.at(found->second.buffer).kind == Argument::Kind::frame;
+}
+
 void count_checked_calls(const Body& body, SiteCounter& sites, FortifyLevel level, Proof proof) {
   if (body.binary->uses_musl) {
     count_inline_checks(body, sites);

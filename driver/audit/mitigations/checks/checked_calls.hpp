@@ -15,6 +15,10 @@ void count_checked_calls(const Body& body, SiteCounter& sites, FortifyLevel leve
 // Whether the headers can replace calls of this plain function in this file.
 bool can_be_checked(const Binary& binary, std::string_view name);
 
+// Whether the source has a function of the C library, such as read, write to a variable in the
+// frame.
+bool fills_local_buffer(const Body& body, const binary::Call& call);
+
 // A `conclude` step. It looks for plain functions that the file refers to although no code was seen
 // to call them.
 void check_other_uses(const FileScan& file, SiteCounter& sites, FortifyLevel level);

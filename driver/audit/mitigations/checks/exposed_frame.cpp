@@ -1,5 +1,7 @@
 #include "audit/mitigations/checks/exposed_frame.hpp"
 
+#include "audit/mitigations/checks/checked_calls.hpp"
+
 namespace flagcost::audit {
 namespace {
 
@@ -35,6 +37,10 @@ bool is_from_gcc(const Body& body) {
 }
 
 bool is_certain(const Body& body, const Flow& flow, const Exposure& exposure) {
+  if (exposure.kind == Exposure::Kind::passed && !exposure.may_be_parameter &&
+      fills_local_buffer(body, *flow.call_at(exposure.address))) {
+    return true;
+  }
   // gcc gives no canary for taking the address of a parameter, or for indexing the bytes of a
   // number. A parameter of an empty class takes a byte, which nothing fills.
   const bool may_be_empty = body.binary->has_cxx_code && exposure.offset % 2 != 0 &&

@@ -86,13 +86,21 @@ bool Reader::is_runtime_helper(const Function& function) {
       (word_at(_binary, start + 2 * word_size) & 0xff00'001f) == 0x3400'0010) {
     return true;
   }
-  // A constructor takes that flag from bit 8 of the capabilities. crti.o's call_weak_fn starts the
-  // profiler if there is one: adrp x0; ldr x0; cbz x0; b or nop; ret.
-  constexpr Word takes_bit_8 = 0x5308'2000;
+  // A constructor takes such a flag from one bit of the capabilities: mov x0, AT_HWCAP or
+  // AT_HWCAP2; bl; ubfx of x0 or w0. crti.o's call_weak_fn starts the profiler if there is one:
+  // adrp x0; ldr x0; cbz x0; b or nop; ret.
+  const auto asks_for_capabilities = [](Word word) {
+    return word == 0xd280'0200 || word == 0xd280'0340;
+  };
+  const auto takes_one_bit = [](Word word) {
+    return (word & 0x7f80'03ffU) == 0x5300'0000 && ((word >> 16U) & 63U) == ((word >> 10U) & 63U);
+  };
   constexpr Word skips_one_if_null = 0xb400'0040;
   const Body& body = read(function);
-  const bool sets_flag = std::ranges::binary_search(_binary.initializers, function.address) &&
-                         std::ranges::count(body.code, takes_bit_8, &Instruction::word) > 0;
+  const bool sets_flag =
+      std::ranges::binary_search(_binary.initializers, function.address) &&
+      std::ranges::any_of(body.code, asks_for_capabilities, &Instruction::word) &&
+      std::ranges::any_of(body.code, takes_one_bit, &Instruction::word);
   const bool starts_profiler = !function.has_unwind_record && body.code.size() == 5 &&
                                body.code[0].op == Op::page &&
                                body.code[2].word == skips_one_if_null;
