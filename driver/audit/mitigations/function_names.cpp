@@ -1,9 +1,11 @@
 #include "audit/mitigations/scan.hpp"
 
 #include "base/support/hash.hpp"
+#include "base/support/parallel.hpp"
 #include "base/support/terminal.hpp"
 
 #include <set>
+#include <unordered_map>
 
 namespace flagcost::audit {
 namespace {
@@ -94,21 +96,34 @@ std::vector<Site> one_per_function(const std::vector<Site>& sites) {
 // Where its uses do not single a function out, its size counts too. It then matches only itself
 // built in the same way.
 Strings lasting_names_in(const Binary& binary) {
-  const auto reader = binary.functions.empty() ? nullptr : binary.architecture->make_reader(binary);
-  Strings names;
-  std::map<std::string, std::size_t> bearers; // of each fingerprint
-  for (const Function& function : binary.functions) {
-    if (!function.name.empty()) {
-      names.push_back(printable(bare_name(shown_name(function, binary))));
-      continue;
+  constexpr std::size_t batch_size = 512;
+  Strings names(binary.functions.size());
+  std::vector<std::uint8_t> is_vague(names.size()); // it uses no text and no import
+  parallel_for_with_state((names.size() + batch_size - 1) / batch_size, audit_threads(), [&] {
+    return [&, reader = binary.architecture->make_reader(binary)](std::size_t batch) {
+      for (std::size_t i = batch * batch_size; i < std::min(names.size(), (batch + 1) * batch_size);
+           ++i) {
+        const Function& function = binary.functions[i];
+        if (!function.name.empty()) {
+          names[i] = printable(bare_name(shown_name(function, binary)));
+          continue;
+        }
+        const Uses uses = uses_of(function, binary, *reader);
+        Strings fields(uses.words.begin(), uses.words.end());
+        fields.push_back(std::to_string(uses.callees.size()));
+        names[i] = fingerprint_of(fields);
+        is_vague[i] = uses.words.empty() ? 1 : 0;
+      }
+    };
+  });
+  std::unordered_map<std::string, std::size_t> bearers; // of each fingerprint
+  for (std::size_t i = 0; i < names.size(); ++i) {
+    if (binary.functions[i].name.empty()) {
+      ++bearers[names[i]];
     }
-    const Uses uses = uses_of(function, binary, *reader);
-    Strings fields(uses.words.begin(), uses.words.end());
-    fields.push_back(std::to_string(uses.callees.size()));
-    bearers[names.emplace_back(fingerprint_of(fields))] += uses.words.empty() ? 2U : 1U;
   }
   for (std::size_t i = 0; i < names.size(); ++i) {
-    if (binary.functions[i].name.empty() && bearers[names[i]] > 1) {
+    if (binary.functions[i].name.empty() && (is_vague[i] != 0 || bearers[names[i]] > 1)) {
       names[i] = fingerprint_of({names[i], std::to_string(binary.functions[i].size)});
     }
   }
@@ -119,13 +134,14 @@ void add_counts_by_function(const FileScan& file, const Strings& lasting_names, 
   Strings& names = audit.function_names = lasting_names;
   std::ranges::sort(names);
   names.erase(std::ranges::unique(names).begin(), names.end());
+  const auto indexes = transformed(lasting_names, [&](const std::string& name) {
+    return static_cast<std::uint32_t>(std::ranges::lower_bound(names, name) - names.begin());
+  });
   for (Finding& finding : audit.findings) {
     if (const SiteCounter* sites = file.sites_of(finding.mitigation)) {
       finding.functions = transformed(sites->tallies, [&](const Tally& tally) {
-        const std::string& name =
-            lasting_names[static_cast<std::size_t>(tally.function - file.binary.functions.data())];
         return FunctionSites{
-            static_cast<std::uint32_t>(std::ranges::lower_bound(names, name) - names.begin()),
+            indexes[static_cast<std::size_t>(tally.function - file.binary.functions.data())],
             tally.proofs, tally.unprotected_sites, tally.function->language};
       });
     }

@@ -71,6 +71,15 @@ Strings notes_on_failures(const Subtable& subtable, std::size_t column) {
   return notes.texts(subtable.rows.size());
 }
 
+// Lockstep adds to the time of some programs, and the baseline may have run under another method
+// too.
+bool do_values_mislead(const Row& row, const Cell& cell, const Cell& baseline) {
+  constexpr double widest_gap = 0.1;
+  return cell.is_compared() && cell.basis == Basis::paired && cell.method != baseline.method &&
+         std::abs(row.metric.cost_sign() * std::log(cell.value / baseline.value) -
+                  std::log(cell.slowdown->ratio)) > widest_gap;
+}
+
 // A short report leaves out how single benchmarks of a suite were measured, since it shows few.
 Strings notes_on_method(const Table& table, const Subtable& subtable, std::size_t column,
                         bool is_short) {
@@ -79,6 +88,11 @@ Strings notes_on_method(const Table& table, const Subtable& subtable, std::size_
   for (const Row& row : subtable.rows) {
     const Cell& cell = row.cells[column];
     has_one_layout |= cell.layouts == 1 && !cell.log_ratio.empty();
+    if (!is_short && do_values_mislead(row, cell, row.cells[table.baseline_of(column)])) {
+      remarks.add("values", row.metric.name,
+                  "the value is from another method than the baseline's, so only the slowdown "
+                  "compares them");
+    }
     // Remarks of one kind differ only in their numbers.
     if (!cell.remark.empty() && !(is_short && subtable.workload.is_suite())) {
       remarks.add(cell.remark.substr(0, cell.remark.find_first_of("0123456789")), row.metric.name,
