@@ -42,11 +42,6 @@ foreach(library flagcost_binary flagcost_mitigations)
     "$<$<CONFIG:Release>:-O3;-Wno-unknown-warning-option;-Wno-stringop-overflow>")
 endforeach()
 
-# These folders mostly wait for other programs, and -Og builds them in two thirds of the time.
-foreach(folder host source libraries suites verify breakage plan blame steps search slurm tests doctor init)
-  target_compile_options(flagcost_${folder} PRIVATE $<$<CONFIG:Release>:-Og>)
-endforeach()
-
 add_custom_target(check_includes
   COMMAND ${CMAKE_COMMAND} -DDRIVER=${CMAKE_CURRENT_SOURCE_DIR} "-DFOLDERS=${folders}"
           -P ${CMAKE_CURRENT_SOURCE_DIR}/check_includes.cmake

@@ -15,4 +15,4 @@ one=$({ time (cd "$work/plain" && CXXFLAGS='' JOBS=$(nproc) CPLUS_INCLUDE_PATH=$
 
 jq -rn "($one) as \$one | \"one plain build: \(\$one | round) CPU s
 five lvi builds: \($five | round) CPU s
-ratio: \($five / \$one * 100 | round / 100) (target: at most 2)\""
+ratio: \($five / \$one * 100 | round / 100) (target: at most 1.5)\""

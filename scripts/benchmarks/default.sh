@@ -21,7 +21,7 @@ jq -rs "$statistics"'
     "  their intervals within ±2%: \([$large[].found[]] | share(reach <= 2)) (target: 90%)",
     "  intervals that hold the common value: \(coverage) (target: 93%)";
   "studies: \(length); the core was quiet for \(map(.quiet_share * 100 | round) | "\(min) to \(max)")% of the time",
-  "cold: \(times(.cached | not)); cached: \(times(.cached)) (targets: 115 s and 41 s)",
+  "cold: \(times(.cached | not)); cached: \(times(.cached)) (targets: 80 s and 41 s)",
   "all cells, whatever state they are marked with:", (cells | agreement),
   "cells for a quiet core: \([cells[].found[]] | share(.core == "quiet"))",
   (only_quiet | cells | agreement)

@@ -173,4 +173,32 @@ TEST_CASE("rounding never flatters a number") {
   CHECK(format_coverage({AuditVerdict::partial, 9999, 10000}) == "partial 99%");
 }
 
+TEST_CASE("a note says if a value is from another method than its baseline's, and far from it") {
+  Results results = results_with({"base", "paused", "plain"});
+  add_workload(results, "w", 1, {1, 1, 1});
+  std::vector<RunRecord> runs;
+  for (RunRecord run : results.runs) {
+    run.round_size = 2;
+    run.method = MethodId::alternate;
+    append(runs, run.variant == "paused" ? std::vector<RunRecord>() : std::vector{run});
+    run.method = MethodId::lockstep;
+    run.round += 100;
+    run.samples.front().value *= 1.5;
+    append(runs, run.variant == "plain" ? std::vector<RunRecord>() : std::vector{run});
+  }
+  results.runs = runs;
+  CHECK_THAT(join(notes_on(make_table(results)), "\n"),
+             Contains("paused: the value is from another method") && !Contains("plain"));
+}
+
+TEST_CASE("CSV marks the cells whose core another process used") {
+  Results results = results_with({"base", "slow"});
+  add_workload(results, "w", 1, {1, 2});
+  CHECK_THAT(to_csv(make_table(results)), !Contains("other_work"));
+  results.builds.at({"w", "slow"}).core_was_taken = true;
+  const Strings rows = lines(to_csv(make_table(results)));
+  CHECK(rows.at(0).ends_with(",other_work"));
+  CHECK(rows.at(2).ends_with(",true"));
+}
+
 } // namespace flagcost::output

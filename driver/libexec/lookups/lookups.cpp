@@ -111,8 +111,10 @@ extern "C" int status_of_file(const char* path, struct stat* status) asm("stat")
 extern "C" int may_access_file(const char* path, int mode) asm("access");
 extern "C" char* resolve_path(const char* path, char* buffer) asm("realpath");
 // Compilers that were built for large files, or with a glibc before 2.33, call these.
-extern "C" [[gnu::alias("open")]] int open_large_file(const char*, int, ...) asm("open64");
-extern "C" [[gnu::alias("stat")]] int status_of_large_file(const char*, struct stat*) asm("stat64");
+extern "C" [[gnu::alias("open")]] int open_large_file(const char* path, int flags,
+                                                      ...) asm("open64");
+extern "C" [[gnu::alias("stat")]] int status_of_large_file(const char* path,
+                                                           struct stat* status) asm("stat64");
 extern "C" int old_status_of_file(int version, const char* path,
                                   struct stat* status) asm("__xstat");
 
