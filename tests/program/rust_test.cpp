@@ -131,13 +131,11 @@ TEST_CASE("variants never share a folder that Cargo's configuration names") {
 }
 
 TEST_CASE("under LTO and stripping, the audit is of the crate's own code") {
-  if (is_rust_before(91)) {
-    skip("this rustc's library has the older mangling");
-    return;
-  }
   const Crate box("[profile.release]\nlto = true\nstrip = true\npanic = 'abort'\n");
   const Reply reply = box.measure("-v stack-strong -v pie").exits(0);
-  check_full(reply, {"stack-strong", "pie"});
+  // An older library's names do not tell its code from the crate's.
+  CHECK(reply.cell("stack-strong").at("audit") == (is_rust_before(91) ? "partial" : "full"));
+  check_full(reply, {"pie"});
   CHECK(reply.cell("pie").at("verdict") == "identical");
 }
 

@@ -97,6 +97,9 @@ std::vector<Site> one_per_function(const std::vector<Site>& sites) {
 // built in the same way.
 Strings lasting_names_in(const Binary& binary) {
   constexpr std::size_t batch_size = 512;
+  if (binary.functions.empty()) { // its architecture may have no reader
+    return {};
+  }
   Strings names(binary.functions.size());
   std::vector<std::uint8_t> is_vague(names.size()); // it uses no text and no import
   parallel_for_with_state((names.size() + batch_size - 1) / batch_size, audit_threads(), [&] {

@@ -256,21 +256,22 @@ private:
     const std::vector<Function*> callees = references(function, data);
     const auto is_before = [&](const Function* used) { return used + 1 == &function; };
     const auto starts_as_zero = [&](Address address) { return _binary.data_at(address).empty(); };
+    if (!callees.empty() &&
+        !(std::ranges::all_of(callees, is_before) && std::ranges::all_of(data, starts_as_zero))) {
+      return false;
+    }
     // Under gold only cold code calls the unwinder, so nothing has confirmed it as the runtime's.
     std::set<Address> tail_data;
-    for (const Function* other : !callees.empty() && std::ranges::all_of(callees, is_before) &&
-                                         facts(function).position == none
-                                     ? _tail
-                                     : std::span<Function* const>()) {
-      references(*other, tail_data);
+    if (!callees.empty() && facts(function).position == none) {
+      for (const Function* other : _tail) {
+        references(*other, tail_data);
+      }
     }
     const auto is_runtime_data = [&](const AddressUse& use) {
       return use.kind != AddressUse::Kind::constant &&
              (_runtime_data.contains(use.address) || tail_data.contains(use.address));
     };
-    return (callees.empty() || (std::ranges::all_of(callees, is_before) &&
-                                std::ranges::all_of(data, starts_as_zero))) &&
-           std::ranges::any_of(_reader.addresses_used_by(function), is_runtime_data);
+    return std::ranges::any_of(_reader.addresses_used_by(function), is_runtime_data);
   }
 
   // gold puts constructors and destructors ahead of the start-up code, and keeps no trace of their
