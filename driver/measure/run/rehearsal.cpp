@@ -2,6 +2,7 @@
 
 #include "base/support/hash.hpp"
 #include "base/support/progress.hpp"
+#include "base/support/quantity.hpp"
 #include "base/support/safekeeping.hpp"
 #include "measure/run/execution.hpp"
 #include "measure/run/refusal.hpp"
@@ -193,7 +194,10 @@ Attempt run_once(const Rehearsal& rehearsal, const std::vector<fs::path>& hidden
 // them either, so hiding them leads the command to do nothing that it has not done before.
 bool saves_work(const Rehearsal& rehearsal, const std::vector<fs::path>& files,
                 const Attempt& without, const Attempt& with) {
-  constexpr int repeats = 4;
+  // Short runs get more repeats, since a busy machine can delay several of them in a row.
+  constexpr int fewest_repeats = 4;
+  constexpr double least_seconds = 1;
+  const Stopwatch clock;
   // A run may only ask whether its output exists, as cp does. That is harmless unless it makes the
   // run this much cheaper.
   constexpr double least_gap = 1.25;
@@ -203,7 +207,7 @@ bool saves_work(const Rehearsal& rehearsal, const std::vector<fs::path>& files,
   for (int repeat = 0;; ++repeat) {
     const bool has_gap = !std::ranges::equal(
         hidden, found, [](double cost, double other) { return cost < least_gap * other; });
-    if (!has_gap || repeat == repeats) {
+    if (!has_gap || (repeat >= fewest_repeats && clock.seconds() > least_seconds)) {
       return has_gap;
     }
     keep_lower(hidden, costs_of(run_once(rehearsal, files), workload));
