@@ -10,6 +10,28 @@ set(folders
   cli/doctor cli/init cli/commands
   libexec)
 
+# These do the work on large inputs, or run while something is measured.
+set(hot_folders support model binary inventory mitigations diff policy shim stats methods compare
+                document audits)
+
+set(common_headers <fmt/core.h> <algorithm> <chrono> <cmath> <filesystem> <functional> <map> <memory>
+                   <numeric> <optional> <ranges> <set> <span> <sstream>)
+set(common_headers ${common_headers} PARENT_SCOPE)
+
+# The other folders mostly wait for child processes. With -O1 and headers that the first of them has
+# compiled, they build a third faster. gcc can crash on headers that were compiled at another level.
+function(flagcost_compile_quickly_if_cold target)
+  if(name IN_LIST hot_folders)
+    return()
+  endif()
+  target_compile_options(${target} PRIVATE $<$<CONFIG:Release>:-O1>)
+  if(target STREQUAL flagcost_host)
+    target_precompile_headers(${target} PRIVATE ${common_headers})
+  else()
+    target_precompile_headers(${target} REUSE_FROM flagcost_host)
+  endif()
+endfunction()
+
 # Makes the current folder a library, which links the folder before it. The arguments are the
 # third-party libraries that it needs.
 function(flagcost_library)
@@ -18,6 +40,7 @@ function(flagcost_library)
   set_target_properties(flagcost_${name} PROPERTIES LINKER_LANGUAGE CXX)
   target_include_directories(flagcost_${name} PUBLIC ${PROJECT_SOURCE_DIR}/driver)
   target_link_libraries(flagcost_${name} PUBLIC ${lower_library} PRIVATE ${ARGN})
+  flagcost_compile_quickly_if_cold(flagcost_${name})
 endfunction()
 
 # A small program that flagcost starts and users do not.

@@ -79,7 +79,8 @@ build() {
 # Writes FOLDER/compile_commands.json, with a command for each source file by itself.
 configure_without_unity() {
   local log
-  if ! log=$(cmake -S "$root" -B "$1" --preset release -DCMAKE_UNITY_BUILD=OFF 2>&1); then
+  if ! log=$(cmake -S "$root" -B "$1" --preset release -DCMAKE_UNITY_BUILD=OFF \
+    -DCMAKE_DISABLE_PRECOMPILE_HEADERS=ON 2>&1); then
     echo "$log" >&2
     exit 2
   fi

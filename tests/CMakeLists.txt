@@ -6,8 +6,10 @@ add_compile_options(-O0)
 file(GLOB helper_sources CONFIGURE_DEPENDS helpers/*.cpp)
 add_library(test_helpers STATIC ${helper_sources})
 target_include_directories(test_helpers PUBLIC ${CMAKE_CURRENT_SOURCE_DIR})
-target_compile_definitions(test_helpers PRIVATE FLAGCOST_SOURCE_DIR="${PROJECT_SOURCE_DIR}"
-                                                FLAGCOST_BINARY_DIR="${PROJECT_BINARY_DIR}")
+set_property(SOURCE helpers/helpers.cpp PROPERTY COMPILE_DEFINITIONS
+  FLAGCOST_SOURCE_DIR="${PROJECT_SOURCE_DIR}" FLAGCOST_BINARY_DIR="${PROJECT_BINARY_DIR}")
+target_precompile_headers(test_helpers PRIVATE ${common_headers} <random> <nlohmann/json.hpp>
+                                               helpers/catch.hpp)
 target_link_libraries(test_helpers PUBLIC flagcost_support Catch2::Catch2WithMain
                                           nlohmann_json::nlohmann_json)
 
@@ -21,6 +23,7 @@ function(flagcost_tests folder)
   set_target_properties(test_${folder} PROPERTIES
     RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/tests)
   target_link_libraries(test_${folder} PRIVATE test_helpers ${ARGN})
+  target_precompile_headers(test_${folder} REUSE_FROM test_helpers)
   list(FILTER sources INCLUDE REGEX "_test[.]cpp$")
   foreach(source IN LISTS sources)
     cmake_path(GET source STEM file)

@@ -1,4 +1,5 @@
 file(GLOB sources CONFIGURE_DEPENDS *.cpp)
 add_executable(flagcost ${sources})
 target_link_libraries(flagcost PRIVATE ${lower_library} CLI11::CLI11)
+flagcost_compile_quickly_if_cold(flagcost)
 install(TARGETS flagcost RUNTIME DESTINATION bin)
