@@ -60,6 +60,22 @@ TEST_CASE("level 3 may leave a write of the allocated size unchecked, and checks
   CHECK(verdict(box.build(command + "2"), "fortify-3") == "partial");
 }
 
+TEST_CASE("a copy to the end of a text in an array shows no level") {
+  const std::string compiler = GENERATE("gcc", "aarch64-linux-gnu-gcc");
+  const std::string array = GENERATE("static char name[99]", "char name[99]");
+  const std::string start = GENERATE("strcpy(name, text)", "gets_text(name), use(strlen(name))");
+  INFO(compiler << ": " << array << "; " << start);
+  const AuditFolder box;
+  box.write("c.c", fmt::format("{}void gets_text(char*), use(long);\n"
+                               "void name_it(const char* text, const char* end) {{\n"
+                               "  {}; {}; strcat(name, end); puts(name);\n}}\n",
+                               replace_all(allocating_source, "WRITE", "memcpy(to, text, used)"),
+                               array, start));
+  const std::string command = compiler + " -O2 -shared -fPIC c.c -D_FORTIFY_SOURCE=";
+  CHECK(verdict(box.build(command + "2"), "fortify-3") == "partial");
+  CHECK(verdict(box.build(command + "3"), "fortify-3") == "full");
+}
+
 TEST_CASE("the pattern of the gaps names their likely cause") {
   const AuditFolder box;
   std::string source = "#include <stdio.h>\n#include <string.h>\nvoid use(void*);\n";

@@ -19,9 +19,13 @@ std::string arguments(const Steps& steps, std::size_t count = 1) {
   REQUIRE(!flow.calls.empty());
   const auto text_of = [](const Argument& one) {
     const auto value = static_cast<std::int64_t>(one.value);
-    const Strings names{"unknown",   one.is_parameter ? "parameter" : "unbounded",
-                        "tested",    std::to_string(value),
-                        "constants", fmt::format("frame{:+}", value),
+    const Strings names{"unknown",
+                        one.is_parameter ? "parameter" : "unbounded",
+                        "tested",
+                        std::to_string(value),
+                        "constants",
+                        "remainder",
+                        fmt::format("frame{:+}", value),
                         "in-frame"};
     return names.at(static_cast<std::size_t>(one.kind));
   };

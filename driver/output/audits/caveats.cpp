@@ -1,7 +1,5 @@
 #include "output/audits/caveats.hpp"
 
-#include <cctype>
-
 namespace flagcost::output {
 
 void Caveats::add(const JudgedFile& file) {
@@ -12,9 +10,7 @@ void Caveats::add(const JudgedFile& file) {
     }
   }
   for (const std::size_t index : passed) {
-    // A note that starts with a number only counts something.
-    const Finding& finding = file.audit.findings[index];
-    if (!finding.note.empty() && std::isdigit(static_cast<unsigned char>(finding.note[0])) == 0) {
+    if (const Finding& finding = file.audit.findings[index]; !finding.note.empty()) {
       ++_files[{finding.mitigation, finding.note}];
     }
   }

@@ -12,6 +12,7 @@ struct Argument {
     tested,    // it comes from outside, and the function compares it with something
     constant,  // `value` holds it
     constants, // it is one of several
+    remainder, // it is a constant less something
     frame,     // a fixed place in the function's frame
     in_frame   // it may be some place in the frame
   };

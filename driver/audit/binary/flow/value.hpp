@@ -13,6 +13,7 @@ struct Value {
     open,      // it comes from outside, and `number` names where
     constant,  // it is `number`
     constants, // it is one of several
+    remainder, // it is a constant less something
     copied,    // it is part of a structure that is being copied
     frame,     // it is the stack pointer at the function's entry, plus `number`
     in_frame   // it may be an address in the frame, near `number`
@@ -82,6 +83,9 @@ inline Value result_of(const Step& step, Value source, Value index) {
     }
     if (index.points_into_frame() && step.kind == Step::Kind::sum) {
       std::swap(source, index);
+    }
+    if (source.kind == constant && step.kind == Step::Kind::difference) {
+      return {.kind = remainder, .from_argument = index.from_argument};
     }
     if (!source.points_into_frame() || index.points_into_frame()) {
       return unknown;

@@ -25,6 +25,13 @@ bool is_constant(const Argument& argument) {
   return argument.kind == Argument::Kind::constant || argument.kind == Argument::Kind::constants;
 }
 
+// At any level, gcc turns a strcat into a copy to the end of the text, and gives that the array's
+// size less the text's length, or the array's end less the text's. Level 3 keeps such a size from
+// falling below zero.
+bool is_rest_of_array(const Argument& size) {
+  return size.kind == Argument::Kind::remainder || size.kind == Argument::Kind::in_frame;
+}
+
 // Operator new is left out, as the copies that C++ makes to its buffers are often the compiler's
 // own.
 bool names_allocator(std::string_view name) {
@@ -79,8 +86,8 @@ void judge_call(const Body& body, const binary::SymbolUse& use, std::string_view
   const Argument& buffer = call->arguments.at(writer->second.buffer);
   const Argument& size = call->arguments.at(writer->second.size);
   if (is_checked && size.kind != Argument::Kind::constant) {
-    const bool is_fixed =
-        is_constant(size) || buffer.kind == Argument::Kind::frame || is_constant(buffer);
+    const bool is_fixed = is_constant(size) || is_rest_of_array(size) ||
+                          buffer.kind == Argument::Kind::frame || is_constant(buffer);
     sites.counts_for(body.function).proofs += is_fixed ? 0 : 1;
     return;
   }
@@ -134,7 +141,7 @@ void conclude(const FileScan& file, SiteCounter& sites) {
     }
   }
   if (counts.proofs > 0 && !file.binary.uses_musl) {
-    sites.note = counted(counts.proofs, "check") + " with a size that is known only at run time";
+    sites.note = "some checks have a size that is known only at run time";
   } else if (counts.proofs == 0 && sites.in_scope().unprotected_sites > counts.unprotected_sites) {
     sites.cause = "no check has a size that is known only at run time, as with -D_FORTIFY_SOURCE=2";
   } else if (counts.protected_sites > 0 && sites.in_scope().unprotected_sites == 0 &&
