@@ -135,6 +135,26 @@ TEST_CASE("a lost flag that leaves no unprotected site behind is a regression to
   CHECK(functions_of(difference(box, "all.o strong.o", 1).at("regressions").at(0)) == "a b c d");
 }
 
+TEST_CASE("one object's lost assertions are a regression, and one function's are unclear") {
+  const AuditFolder box;
+  std::string source = "#include <vector>\n";
+  for (int number = 0; number < 4; ++number) {
+    source +=
+        fmt::format("int NAME(at{0})(std::vector<int>& all) {{ return AT{0}[{0}]; }}\n", number);
+  }
+  box.write("a.cc", source);
+  box.run("cxx='g++ -O2 -fPIC -DAT1=all -DAT2=all -DAT3=all -c a.cc' on=-D_GLIBCXX_ASSERTIONS; "
+          "$cxx '-DNAME(x)=x##_kept' -DAT0=all $on -o kept.o && "
+          "$cxx '-DNAME(x)=x' -DAT0=all $on -o old.o && $cxx '-DNAME(x)=x' -DAT0=all -o lost.o && "
+          "$cxx '-DNAME(x)=x' '-DAT0=all.data()' $on -o changed.o && "
+          "for name in old lost changed; do g++ -shared -s kept.o $name.o -o $name; done");
+  const auto change = difference(box, "old lost", 1).at("regressions").at(0);
+  CHECK(change.at("mitigation") == "glibcxx-assertions");
+  CHECK(change.at("functions").size() == 4);
+  CHECK(difference(box, "old changed", 0).at("unclear").size() == 1);
+  box.flagcost("diff lost old --strict").exits(0);
+}
+
 TEST_CASE(
     "releases are paired across versions, and an added file must be as strong as the old ones") {
   const AuditFolder box;

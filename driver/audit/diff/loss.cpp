@@ -113,6 +113,27 @@ Fates fates_of(const Side& before, const Side& after) {
   return fates;
 }
 
+bool leaves_no_gaps(const Finding& finding) {
+  return audit::mitigation_named(finding.mitigation).leaves_no_gaps;
+}
+
+// The functions of one object lie together. So this asks whether at least three of those that have
+// lost all their checks follow each other, and are no chance among many.
+bool is_object_bared(const Side& before, const Side& after, const Fates& fates) {
+  constexpr std::size_t fewest_together = 3;
+  std::size_t together = 0;
+  std::size_t most_together = 0;
+  for (const FunctionSites& part : before.finding.functions) {
+    const std::string& name = before.file.function_names[part.function];
+    if (fates.bared.contains(name)) {
+      most_together = std::max(most_together, ++together);
+    } else if (part.proofs > 0 && std::ranges::binary_search(after.file.function_names, name)) {
+      together = 0;
+    }
+  }
+  return most_together >= std::max(fewest_together, fates.bared.size() / 3);
+}
+
 // Where no loss was found, says what keeps the audit from ruling one out, if anything does.
 std::string doubt_about(const Side& before, const Side& after, const Fates& fates,
                         bool has_dwindled) {
@@ -126,10 +147,13 @@ std::string doubt_about(const Side& before, const Side& after, const Fates& fate
     return "most of its protected sites are gone, by a change of the code or a weaker flag";
   }
   if (const auto named = std::ranges::find_if_not(fates.bared, audit::is_fingerprint);
-      named != fates.bared.end() && is.proofs < was.proofs && is.doubts > was.doubts) {
-    return fmt::format("{} had it and has none now, while more code may need it; debug files can "
-                       "tell a lost flag from changed code",
-                       *named);
+      named != fates.bared.end() && is.proofs < was.proofs &&
+      (is.doubts > was.doubts || leaves_no_gaps(was))) {
+    return fmt::format(
+        "{} had it and has none now, {}", *named,
+        leaves_no_gaps(was)
+            ? "by a change of its code or a lost flag"
+            : "while more code may need it; debug files can tell a lost flag from changed code");
   }
   if (share_protected(was) >= nearly_all && is.unprotected_sites() > was.unprotected_sites() &&
       (fates.changed.size() + fates.holed.size() > 0 ||
@@ -171,7 +195,8 @@ Assessment assess_by_function(const Side& before, const Side& after, const Deman
   const bool has_vanished =
       (is.verdict == AuditVerdict::unverifiable && is.total_sites == 0 &&
        (!is_inferred(was) || is.doubts > was.doubts)) ||
-      (has_dwindled && (is.proofs == 0 || fates.bared.size() > fates.kept + 2));
+      (has_dwindled && (is.proofs == 0 || fates.bared.size() > fates.kept + 2)) ||
+      (leaves_no_gaps(was) && is_object_bared(before, after, fates));
   const bool has_lost_level = is.proofs == 0 && is.protected_sites > 0 && fates.bared.size() > 1 &&
                               is.protected_sites < was.protected_sites && is_inferred(was);
   const bool may_be_mistaken =

@@ -51,6 +51,8 @@ struct Mitigation {
   // For `diff`: whether a file is best off without any site, so that each unprotected one is a
   // loss.
   bool any_miss_is_a_loss = false;
+  // Whether code that is built without it has no site at all, so that none is ever unprotected.
+  bool leaves_no_gaps = false;
 
   // For `tune`: whether all flags that promise it protect a site equally well. Others have levels,
   // such as those of the stack protector, which the audit cannot always tell apart.

@@ -27,6 +27,7 @@ extern const Mitigation mitigation{
     .protected_by = "The call itself",
     .not_proven = "That every object has them. C++ without any is `unverifiable`.",
     .needs = Needs::callee_names,
+    .leaves_no_gaps = true,
     .scan = scan,
     .conclude = conclude};
 

@@ -24,6 +24,7 @@ extern const Mitigation mitigation{
     .protected_by = "A path to the panic for it, found by its message",
     .not_proven = "That every crate has them. Rust without any is `unverifiable`.",
     .is_only_for_rust = true,
+    .leaves_no_gaps = true,
     .scan = scan,
     .conclude = conclude};
 

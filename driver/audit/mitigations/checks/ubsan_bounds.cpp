@@ -13,6 +13,7 @@ extern const Mitigation mitigation{
     .protected_by = "clang's trap for it, or a call of its handler",
     .not_proven =
         "That every object has them. Code without any, or with gcc's traps, is `unverifiable`.",
+    .leaves_no_gaps = true,
     .scan = scan,
     .conclude = conclude_ubsan_checks};
 

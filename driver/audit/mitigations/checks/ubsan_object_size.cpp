@@ -12,6 +12,7 @@ extern const Mitigation mitigation{
     .sites = "Functions with such a check",
     .protected_by = "clang's trap for it, or a call of its handler",
     .not_proven = "As for `ubsan-bounds`. Checks of alignment and for null look the same.",
+    .leaves_no_gaps = true,
     .scan = scan,
     .conclude = conclude_ubsan_checks};
 
