@@ -25,7 +25,8 @@ bool add_estimate(Convergence& convergence, stats::StateEstimate shown,
   }
   constexpr double clear_widening = 1.25;
   constexpr double overwhelming_widening = 3; // endless rounds would take 6% off the interval
-  shown.logarithm.bias_allowance = 0;         // more rounds would not shrink it
+  const double reach = stats::interval(shown.logarithm).half_width.value_or(0);
+  shown.logarithm.bias_allowance = 0; // more rounds would not shrink it
   const auto interval = stats::interval(shown.logarithm);
   const bool is_precise = stats::is_settled(interval, shown.round_indexes.size(), precision);
   const double widening = stats::widening_by_layouts(shown.logarithm);
@@ -33,6 +34,7 @@ bool add_estimate(Convergence& convergence, stats::StateEstimate shown,
   convergence.needs_rounds |= may_hide_cost || (!is_precise && widening < overwhelming_widening);
   if (interval.half_width.value_or(0) >= convergence.widest) {
     convergence.widest = interval.half_width.value_or(0);
+    convergence.widest_shown = reach;
     convergence.is_too_wide = !stats::is_settled(interval, SIZE_MAX, precision);
     convergence.needs_layouts = !is_precise && widening > clear_widening;
   }

@@ -13,8 +13,9 @@ struct Convergence {
   bool is_plain_settled = true; // so are those of plain runs, and no row is in doubt
   bool needs_rounds = false;    // an unsettled row would gain from more rounds in the same layouts
 
-  // These three are of the least precise row.
-  double widest = 0;          // the half-width of its interval
+  // These four are of the least precise row.
+  double widest = 0;          // the half-width of its interval, without the allowances
+  double widest_shown = 0;    // the same with them, as the report has it
   bool is_too_wide = false;   // it is too wide for the measuring to stop
   bool needs_layouts = false; // their spread is what makes that interval wide
 

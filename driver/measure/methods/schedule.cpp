@@ -310,14 +310,16 @@ private:
         format_duration(left + _time.seconds_after)));
   }
 
+  // An interval that is mostly allowances gets no warning, since no remedy would narrow it.
   void warn_of_noise() {
     Strings imprecise;
     Convergence worst;
     for (const auto& [key, convergence] : _convergence) {
       if (_settings.runs == 0 && _settings.precision > 0 &&
-          convergence.widest > std::log1p(_settings.precision)) {
+          convergence.widest >
+              std::max(std::log1p(_settings.precision), convergence.widest_shown / 2)) {
         append_new(imprecise, {key.second});
-        worst = convergence.widest > worst.widest ? convergence : worst;
+        worst = convergence.widest_shown > worst.widest_shown ? convergence : worst;
       }
     }
     if (imprecise.empty()) {
@@ -326,7 +328,7 @@ private:
     _progress.warn(
         fmt::format("{}: too noisy for ±{:g}% in {}; {} reached ±{:.1f}% at worst. {}",
                     _first.workload().name, _settings.precision * 100, format_duration(spent()),
-                    join(imprecise, ", "), std::expm1(worst.widest) * 100,
+                    join(imprecise, ", "), std::expm1(worst.widest_shown) * 100,
                     remedy_for({spent(), worst.widest, worst.lacks_state(),
                                 _first.workload().is_sliced() || _first.workload().is_suite()},
                                _settings)));
