@@ -126,6 +126,11 @@ struct Explanation {
   std::size_t files_parsed = 0;
   Strings files_failed;
   Strings notes;
+  std::string result_file; // is set only in a report on several files
+
+  std::string column() const {
+    return result_file.empty() ? variant : variant + " (" + result_file + ")";
+  }
 };
 
 } // namespace flagcost

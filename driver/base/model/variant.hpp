@@ -91,6 +91,10 @@ struct Variant {
 
   bool is_baseline() const { return name == baseline; }
   bool is_prebuilt() const { return !prebuilt.empty(); }
+  Strings names_left_out() const {
+    return transformed(left_out,
+                       [](const std::string& part) { return part.substr(0, part.find(" (")); });
+  }
 };
 
 } // namespace flagcost

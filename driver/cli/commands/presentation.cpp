@@ -7,6 +7,8 @@
 
 #include <sys/stat.h>
 
+#include <set>
+
 namespace flagcost::cli {
 namespace {
 
@@ -18,6 +20,24 @@ bool shares_file_with_errors() {
          out.st_dev == errors.st_dev && out.st_ino == errors.st_ino;
 }
 
+// Says why cells have failed: each reason once, unless the advice has it.
+Strings reasons_beside(const Strings& advice, const compare::Table& table) {
+  const std::string all_advice = join(advice, "\n");
+  std::set<std::string> said;
+  Strings reasons;
+  for (const auto& subtable : table.subtables) {
+    for (std::size_t column = 0; column < table.columns.size(); ++column) {
+      for (const auto& cell : subtable.failed_cells(column)) {
+        if (said.insert(cell.reason).second && !contains(all_advice, cell.reason)) {
+          reasons.push_back(fmt::format("{} under {}: {}", subtable.workload.name,
+                                        table.columns[column].title, cell.reason));
+        }
+      }
+    }
+  }
+  return reasons;
+}
+
 // Tells the user what the report leaves out, or what they would miss if it went to a file.
 void tell_on_stderr(const compare::Table& table, const output::Writer& writer,
                     const compare::Gate& gate) {
@@ -27,20 +47,10 @@ void tell_on_stderr(const compare::Table& table, const output::Writer& writer,
     messages.warn(warning);
   }
   const Strings advice = without(writer.is_posted ? output::advice_on(table) : Strings(), warnings);
-  Strings reasons; // a brief names only the statuses
-  for (const auto& subtable : table.subtables) {
-    for (std::size_t column = 0;
-         &writer == &output::formats.at("brief") && column < table.columns.size(); ++column) {
-      for (const auto& cell : subtable.failed_cells(column)) {
-        if (!contains(join(advice, "\n") + join(reasons, "\n"), cell.reason)) {
-          reasons.push_back(fmt::format("{} under {}: {}", subtable.workload.name,
-                                        table.columns[column].title, cell.reason));
-        }
-      }
-    }
+  for (const auto& text : writer.omits_reasons ? reasons_beside(advice, table) : Strings()) {
+    messages.say(text);
   }
-  append(reasons, advice);
-  for (const auto& text : reasons) {
+  for (const auto& text : advice) {
     messages.say(text);
   }
   for (const auto& detail : output::gate_details(gate)) {

@@ -2,7 +2,6 @@
 
 #include "base/support/hash.hpp"
 #include "base/support/progress.hpp"
-#include "base/support/quantity.hpp"
 #include "base/support/safekeeping.hpp"
 #include "measure/run/execution.hpp"
 #include "measure/run/refusal.hpp"

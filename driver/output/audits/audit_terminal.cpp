@@ -8,6 +8,14 @@ namespace {
 
 constexpr std::size_t most_side_by_side = 8;
 
+std::string marked(const std::string& text, bool passed, Excuse excuse,
+                   const TerminalStyle& style) {
+  const std::string mark =
+      passed ? style.paint("pass", excuse == Excuse::none ? Tone::good : Tone::doubt)
+             : style.paint("FAIL", Tone::bad);
+  return mark + hanging("      ", text, style.width).substr(4);
+}
+
 std::string gate_line(const JudgedFile& file, const Judgement& judgement,
                       const TerminalStyle& style) {
   const Finding& finding = file.audit.findings[judgement.finding];
@@ -15,11 +23,7 @@ std::string gate_line(const JudgedFile& file, const Judgement& judgement,
                                  judgement.coverage.summary());
   text += judgement.coverage.verdict == AuditVerdict::unverifiable ? " (" + finding.note + ")" : "";
   text += judgement.remark().empty() ? "" : "; " + judgement.remark();
-  const std::string mark =
-      judgement.passed
-          ? style.paint("pass", judgement.excuse == Excuse::none ? Tone::good : Tone::doubt)
-          : style.paint("FAIL", Tone::bad);
-  return mark + hanging("      ", text, style.width).substr(4);
+  return marked(text, judgement.passed, judgement.excuse, style);
 }
 
 // Shows one file in detail, and a few side by side. Of more, it gives a summary and the failures by
@@ -72,8 +76,7 @@ public:
     document.sections.push_back(gap_section(_batch.gaps, is_gated));
     for (const Gap& gap : is_gated && !_is_summary ? _batch.gaps : std::vector<Gap>()) {
       if (gap.is(inventory::Unaudited::Kind::skipped) && gap.excuse == Excuse::none) {
-        _checks += _style.paint("FAIL", Tone::bad) +
-                   hanging("      ", gap.file.path + ": not audited", _style.width).substr(4);
+        _checks += marked(gap.file.path + ": not audited", false, gap.excuse, _style);
       }
     }
     if (is_gated) {

@@ -56,13 +56,9 @@ std::string flags_of(const Table& table, std::size_t column, std::size_t most) {
     text = (flags.empty() ? variant.name + " has" : text + " and") + " the project's own" +
            (own.empty() ? " flags" : " " + some_flags(own, most));
   }
-  const auto without_reason = [](const std::string& part) {
-    return part.substr(0, part.find(" ("));
-  };
-  for (const auto& [lead, items] :
-       {std::pair{", without ", transformed(variant.left_out, without_reason)},
-        {", run with ", variant.settings},
-        {", with rebuilt ", variant.rebuild}}) {
+  for (const auto& [lead, items] : {std::pair{", without ", variant.names_left_out()},
+                                    {", run with ", variant.settings},
+                                    {", with rebuilt ", variant.rebuild}}) {
     text += items.empty() ? "" : lead + join(items, " and ");
   }
   return text;

@@ -73,8 +73,8 @@ std::vector<Block> blocks_of(const Explanation& explanation) {
     notes.push_back("Unprotected: " + where_is(site));
   }
   append(notes, explanation.notes);
-  return {Paragraph{explanation.workload + " under " + explanation.variant, Tone::strong},
-          Paragraph{finds_cause(explanation) ? "" : explanation.summary}, grid,
+  return {Paragraph{explanation.workload + " under " + explanation.column(), Tone::strong},
+          Paragraph{clear_cause(explanation) ? "" : explanation.summary}, grid,
           List{distinct(notes)}};
 }
 
@@ -88,18 +88,19 @@ std::string describe_check(const CheckDetails& check) {
                             check.unvectorised_loop));
 }
 
-bool finds_cause(const Explanation& explanation) {
+const FunctionCost* clear_cause(const Explanation& explanation) {
   const auto top = std::ranges::max_element(explanation.functions, {}, &FunctionCost::share);
-  return explanation.sampled && top != explanation.functions.end() &&
-         top->kind != CodeKind::remainder && top->share > 2 * top->share_error &&
-         explanation.variant_seconds > explanation.baseline_seconds;
+  const bool is_clear = explanation.sampled && top != explanation.functions.end() &&
+                        top->kind != CodeKind::remainder && top->share > 2 * top->share_error &&
+                        explanation.variant_seconds > explanation.baseline_seconds;
+  return is_clear ? &*top : nullptr;
 }
 
 std::string conclusion_of(const Explanation& explanation) {
-  if (!finds_cause(explanation)) {
+  const FunctionCost* const top = clear_cause(explanation);
+  if (!top) {
     return explanation.sampled ? explanation.summary : "";
   }
-  const auto top = std::ranges::max_element(explanation.functions, {}, &FunctionCost::share);
   const bool has_site = !top->sites.empty() && top->sites.front().share > 0;
   return fmt::format("{} Of the added time, {} lies in {}{}.", explanation.summary,
                      format_share(top->share), top->name,

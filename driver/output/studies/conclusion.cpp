@@ -377,10 +377,10 @@ Conclusion conclude(const Table& table, Extent extent) {
   for (const Explanation& explanation : table.explanations | std::views::take(extent.rows)) {
     const std::string place =
         join(distinct({table.subtables.size() > 1 ? explanation.workload : "",
-                       table.result_sets.size() > 1 ? explanation.variant : ""}),
+                       table.result_sets.size() > 1 ? explanation.column() : ""}),
              ", ");
     remarks.push_back(
-        finds_cause(explanation) ? join(distinct({place, conclusion_of(explanation)}), ": ") : "");
+        clear_cause(explanation) ? join(distinct({place, conclusion_of(explanation)}), ": ") : "");
   }
   append(remarks, {describe_gaps(table), describe_precision(table, all)});
   conclusion.remarks = distinct(remarks);

@@ -71,7 +71,7 @@ Json json_of(const std::vector<AnnotatedLine>& annotated, bool with_shares) {
 
 std::string to_text(const Explanation& explanation, const TerminalStyle& style) {
   std::string text =
-      style.heading(printable(explanation.workload + " under " + explanation.variant));
+      style.heading(printable(explanation.workload + " under " + explanation.column()));
   text += explanation.sampled ? ranking_table(explanation, style)
                               : hanging("", explanation.summary, style.width) + '\n';
   for (const auto& function : explanation.functions) {

@@ -35,13 +35,14 @@ struct Writer {
   std::string (*write)(const Table&) = nullptr;
   bool warns_on_stderr = false; // a warning has no place in the output, or would be missed
   bool is_posted = false;       // it is for other people, and so gives no advice
+  bool omits_reasons = false;   // it names only the status of a failed cell
   std::string (*write_samples)(const Table&) = nullptr; // what --samples prints, if it applies
 };
 
 // Every output format, under the name that --format takes.
 inline const std::map<std::string, Writer> formats{
     {"table", {[](const Table& table) { return to_text(table, style_for(STDOUT_FILENO)); }}},
-    {"brief", {.write = to_brief, .is_posted = true}},
+    {"brief", {.write = to_brief, .is_posted = true, .omits_reasons = true}},
     {"markdown", {.write = to_markdown, .is_posted = true}},
     {"csv", {.write = to_csv, .warns_on_stderr = true, .write_samples = samples_to_csv}},
     {"json", {to_json}},

@@ -66,9 +66,9 @@ Strings libraries_never_rebuilt(const BuildRecord& build, const Subtable& subtab
   return filtered(without(build.unhardened_libraries, rebuilt_files(subtable)), is_wanted);
 }
 
-// Writes "libc.so.6 (has relro; lacks retpoline)".
-std::string describe_library(const std::string& name,
-                             const std::vector<const BuildRecord*>& builds) {
+// Writes "has relro; lacks retpoline".
+std::string mitigations_of_library(const std::string& name,
+                                   const std::vector<const BuildRecord*>& builds) {
   std::map<AuditVerdict, Strings> mitigations;
   for (const BuildRecord* build : builds) {
     if (build->other_libraries.contains(name)) {
@@ -88,7 +88,7 @@ std::string describe_library(const std::string& name,
       parts.push_back(words + join(found, ", "));
     }
   }
-  return parts.empty() ? name : fmt::format("{} ({})", name, join(parts, "; "));
+  return join(parts, "; ");
 }
 
 } // namespace
@@ -136,7 +136,7 @@ Strings unhardened_libraries(const BuildRecord& build) {
   });
 }
 
-Strings describe_other_libraries(const Table& table) {
+std::vector<OtherLibrary> other_libraries_of(const Table& table) {
   Strings names;
   std::vector<const BuildRecord*> builds;
   for (const auto& subtable : table.subtables) {
@@ -145,14 +145,18 @@ Strings describe_other_libraries(const Table& table) {
       builds.push_back(&build.record);
     }
   }
-  return transformed(names, [&](const auto& name) { return describe_library(name, builds); });
+  return transformed(names, [&](const auto& name) {
+    return OtherLibrary{name, mitigations_of_library(name, builds)};
+  });
 }
 
 Strings notes_on_libraries(const BuildRecord& build, const Subtable& subtable) {
   Strings notes =
       transformed(build.program_coverage, std::bind_front(coverage_by_library, std::cref(build)));
   if (const Strings own = libraries_never_rebuilt(build, subtable, LoadedBy::some); !own.empty()) {
-    const auto describe = [&](const std::string& name) { return describe_library(name, {&build}); };
+    const auto describe = [&](const std::string& name) {
+      return with_remark(name, mitigations_of_library(name, {&build}));
+    };
     notes.push_back("not rebuilt, and loaded in only some columns: " +
                     join(transformed(own, describe), ", "));
   }

@@ -26,8 +26,12 @@ Strings notes_on_libraries(const BuildRecord& build, const Subtable& subtable);
 // The libraries that were not rebuilt, without those that have all that the variant promises.
 Strings unhardened_libraries(const BuildRecord& build);
 
-// Names the libraries that every column loads and none has rebuilt, each with the promised
-// mitigations that it has and lacks, as in "libc.so.6 (has relro; lacks retpoline)".
-Strings describe_other_libraries(const Table& table);
+// A library that every column loads and none has rebuilt.
+struct OtherLibrary {
+  std::string name;
+  std::string mitigations; // those that are promised, as in "has relro; lacks retpoline"
+};
+
+std::vector<OtherLibrary> other_libraries_of(const Table& table);
 
 } // namespace flagcost::output

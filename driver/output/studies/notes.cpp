@@ -216,17 +216,16 @@ void find_limits(Limits& limits, const Table& table, std::size_t column) {
 std::string note_on_other_libraries(const Table& table, bool is_short) {
   Strings names;
   OrderedMap<std::string, Strings> names_by_remark;
-  for (const std::string& library : describe_other_libraries(table)) {
-    const auto bracket = std::min(library.find(" ("), library.size());
-    names_by_remark[library.substr(bracket)].push_back(names.emplace_back(library, 0, bracket));
+  for (const OtherLibrary& library : other_libraries_of(table)) {
+    names_by_remark[library.mitigations].push_back(names.emplace_back(library.name));
   }
   if (names.empty() || is_short) {
     return names.empty() ? "" : "The flags did not reach " + some_of(names, 2) + ".";
   }
   Strings groups;
   for (const auto& [remark, group] : names_by_remark) {
-    groups.push_back(join(group, ", ") +
-                     replace_all(remark, " (", group.size() > 1 ? " (each " : " ("));
+    groups.push_back(with_remark(join(group, ", "),
+                                 group.size() > 1 && !remark.empty() ? "each " + remark : remark));
   }
   // Under LTO, some flags reach Rust's library all the same.
   const bool has_rust = contains(join(names, ""), rust_library_file);

@@ -48,4 +48,9 @@ std::string cell_legend(const Table& table);
 // Says what the chart of the overall slowdowns shows.
 std::string chart_legend(const Table& table);
 
+// Puts a remark in brackets after a text, unless it is empty.
+inline std::string with_remark(const std::string& text, const std::string& remark) {
+  return remark.empty() ? text : fmt::format("{} ({})", text, remark);
+}
+
 } // namespace flagcost::output

@@ -36,8 +36,8 @@ std::string losers_of(const TuningOutcome& outcome, const Table& table);
 std::string describe_check(const CheckDetails& check);
 // How much time a variant adds, and where most of it lies.
 std::string conclusion_of(const Explanation& explanation);
-// Whether a function clearly has a share of a clear cost.
-bool finds_cause(const Explanation& explanation);
+// Returns the costliest function if it clearly has a share of a clear cost, and else null.
+const FunctionCost* clear_cause(const Explanation& explanation);
 
 // Adds the body of an HTML table that is `width` cells wide. It calls `add_line` for each column of
 // the report, under a heading for each machine.

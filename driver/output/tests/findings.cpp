@@ -173,9 +173,8 @@ Strings verdicts_on_variants(const Table& table) {
                       remarks_on(table, column)));
     }
     if (!variant.left_out.empty()) {
-      const auto name = [](const std::string& part) { return part.substr(0, part.find(" (")); };
       verdicts.push_back(fmt::format("{} goes without {}, which this compiler lacks.", variant.name,
-                                     join(transformed(variant.left_out, name), " and ")));
+                                     join(variant.names_left_out(), " and ")));
     }
   }
   return verdicts;

@@ -276,7 +276,7 @@ Table combine_studies(const std::vector<Table>& tables) {
     }
     append_new(all.input_notes, table.input_notes);
     for (const auto& explanation : table.explanations) {
-      all.explanations.emplace_back(explanation).variant += " (" + file + ")";
+      all.explanations.emplace_back(explanation).result_file = file;
     }
     append(all.result_sets, table.result_sets);
     if (!compiler_of(table).empty() && distinct(transformed(tables, compiler_of)).size() > 1) {

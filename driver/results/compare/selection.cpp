@@ -140,10 +140,8 @@ void select(Table& table, const Selection& selection) {
     keep_rows(table, selection.rows);
   }
   keep_failed_tests(table, selection);
-  // Among several files, an explanation's variant is followed by its file's name.
   std::erase_if(table.explanations, [&](const Explanation& one) {
-    const std::string variant = one.variant.substr(0, one.variant.find(" ("));
-    return !find_by(table.columns, variant, &Column::variant) ||
+    return !find_by(table.columns, one.variant, &Column::variant) ||
            !find_by(table.subtables, one.workload, [](auto& part) { return part.workload.name; });
   });
   if (table.count_rows() < all_rows) {
