@@ -3,46 +3,40 @@
 #include "base/support/installation.hpp"
 #include "base/support/interrupt.hpp"
 
-#include <boost/version.hpp>
-#if BOOST_VERSION >= 108600
-#define BOOST_PROCESS_VERSION 1
-#include <boost/process/v1/args.hpp>
-#include <boost/process/v1/child.hpp>
-#include <boost/process/v1/env.hpp>
-#include <boost/process/v1/exe.hpp>
-#include <boost/process/v1/extend.hpp>
-#else
-#include <boost/process/args.hpp>
-#include <boost/process/child.hpp>
-#include <boost/process/env.hpp>
-#include <boost/process/exe.hpp>
-#include <boost/process/extend.hpp>
-#endif
 #include <fcntl.h>
 #include <poll.h>
+#include <spawn.h>
 #include <sys/socket.h>
 #include <sys/wait.h>
+#include <unistd.h>
 
 #include <csignal>
 #include <cstring>
-#include <mutex>
 
 namespace flagcost {
 namespace {
 
-namespace bp = boost::process;
-
-bp::environment child_environment(const Environment& changes) {
-  bp::environment environment = boost::this_process::environment();
-  environment.set("LC_ALL", "C");
-  environment.erase("LANGUAGE");
-  for (const auto& [name, value] : changes) {
-    environment.erase(name);
-    if (value) {
-      environment.set(name, *value);
+Strings child_environment(Environment changes) {
+  changes.insert({{"LC_ALL", "C"}, {"LANGUAGE", std::nullopt}});
+  Strings entries;
+  for (char** entry = environ; *entry; ++entry) {
+    if (!changes.contains({*entry, std::strcspn(*entry, "=")})) {
+      entries.emplace_back(*entry);
     }
   }
-  return environment;
+  for (const auto& [name, value] : changes) {
+    if (value) {
+      entries.push_back(name + "=" + *value);
+    }
+  }
+  return entries;
+}
+
+// The list that exec takes, which ends with null.
+std::vector<char*> pointers_to(Strings& texts) {
+  std::vector<char*> pointers = transformed(texts, [](std::string& text) { return text.data(); });
+  pointers.push_back(nullptr);
+  return pointers;
 }
 
 launcher::LaunchRequest request_for(const Command& command) {
@@ -65,30 +59,25 @@ int start_launcher(const Command& command, const Descriptor& socket) {
   const Descriptor folder = open_file(command.folder.empty() ? "." : command.folder, O_PATH);
   static const std::string program = helper_program("flagcost-launcher").string();
 
-  // Boost takes front() of each argument, which an empty string lacks. For exec, a string of one
-  // NUL is an empty argument too.
-  Strings arguments = command.arguments;
-  std::ranges::replace(arguments, std::string(), std::string(1, '\0'));
+  Strings arguments{program};
+  append(arguments, command.arguments);
+  Strings environment = child_environment(command.environment);
 
-  // Boost.Process v1 is not thread-safe: a child would inherit another launch's error pipe.
-  static std::mutex launching;
-  const std::lock_guard lock(launching);
-  std::error_code error;
-  bp::child child(
-      bp::exe = program, bp::args = arguments, child_environment(command.environment), error,
-      bp::extend::on_exec_setup = [&](auto&) {
-        if (fchdir(folder.get()) != 0 || dup2(socket.get(), STDIN_FILENO) < 0 ||
-            dup2(out.get(), STDOUT_FILENO) < 0 || dup2(err.get(), STDERR_FILENO) < 0) {
-          _exit(127);
-        }
-      });
-  if (error) {
-    fail("cannot start {}: {}", program, error.message());
+  // Unlike fork, this takes no longer when flagcost has much memory in use.
+  posix_spawn_file_actions_t actions;
+  posix_spawn_file_actions_init(&actions);
+  posix_spawn_file_actions_addfchdir_np(&actions, folder.get());
+  posix_spawn_file_actions_adddup2(&actions, socket.get(), STDIN_FILENO);
+  posix_spawn_file_actions_adddup2(&actions, out.get(), STDOUT_FILENO);
+  posix_spawn_file_actions_adddup2(&actions, err.get(), STDERR_FILENO);
+  pid_t child = 0;
+  const int error = posix_spawn(&child, program.c_str(), &actions, nullptr,
+                                pointers_to(arguments).data(), pointers_to(environment).data());
+  posix_spawn_file_actions_destroy(&actions);
+  if (error != 0) {
+    fail("cannot start {}: {}", program, std::strerror(error));
   }
-  // Process waits on the socket and not through Boost, whose timed waits sleep past the child's
-  // end.
-  child.detach();
-  return child.id();
+  return child;
 }
 
 std::string signal_name(int number) {
