@@ -135,24 +135,35 @@ TEST_CASE("a lost flag that leaves no unprotected site behind is a regression to
   CHECK(functions_of(difference(box, "all.o strong.o", 1).at("regressions").at(0)) == "a b c d");
 }
 
-TEST_CASE("one object's lost assertions are a regression, and one function's are unclear") {
+TEST_CASE("one object's lost assertions are a regression, and changed code is at most unclear") {
   const AuditFolder box;
   std::string source = "#include <vector>\n";
-  for (int number = 0; number < 4; ++number) {
-    source +=
-        fmt::format("int NAME(at{0})(std::vector<int>& all) {{ return AT{0}[{0}]; }}\n", number);
+  for (int number = 0; number < 8; ++number) {
+    source += fmt::format("int NAME(at{0})(std::vector<int>& all) {{ return {1} + {0}; }}\n",
+                          number, number < 3 ? "AT(1)" : "all[1]");
   }
   box.write("a.cc", source);
-  box.run("cxx='g++ -O2 -fPIC -DAT1=all -DAT2=all -DAT3=all -c a.cc' on=-D_GLIBCXX_ASSERTIONS; "
-          "$cxx '-DNAME(x)=x##_kept' -DAT0=all $on -o kept.o && "
-          "$cxx '-DNAME(x)=x' -DAT0=all $on -o old.o && $cxx '-DNAME(x)=x' -DAT0=all -o lost.o && "
-          "$cxx '-DNAME(x)=x' '-DAT0=all.data()' $on -o changed.o && "
-          "for name in old lost changed; do g++ -shared -s kept.o $name.o -o $name; done");
+  const auto library = [&](const std::string& name, const std::string& flags) {
+    box.run(fmt::format("cxx='g++ -O2 -fPIC -w -c a.cc -D_GLIBCXX_ASSERTIONS -DAT(n)=all[n]' && "
+                        "$cxx '-DNAME(x)=x##_kept' -o kept.o && $cxx '-DNAME(x)=x' {1} && "
+                        "g++ -shared -s kept.o a.o -o {0}",
+                        name, flags));
+  };
+  library("old", "");
+  library("lost", "-U_GLIBCXX_ASSERTIONS");
   const auto change = difference(box, "old lost", 1).at("regressions").at(0);
   CHECK(change.at("mitigation") == "glibcxx-assertions");
-  CHECK(change.at("functions").size() == 4);
-  CHECK(difference(box, "old changed", 0).at("unclear").size() == 1);
+  CHECK(change.at("functions").size() == 8);
   box.flagcost("diff lost old --strict").exits(0);
+
+  library("safer", "'-DAT(n)=all.at(n)'");
+  CHECK(difference(box, "old safer --only glibcxx-assertions", 0).at("unclear").size() == 1);
+  library("outlined", "-fno-inline");
+  box.flagcost("diff old outlined --only glibcxx-assertions").exits(0);
+
+  library("old", "-fvisibility=hidden");
+  library("lost", "-fvisibility=hidden -U_GLIBCXX_ASSERTIONS");
+  box.flagcost("diff old lost --strict").exits(1);
 }
 
 TEST_CASE(

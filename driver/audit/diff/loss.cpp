@@ -65,7 +65,8 @@ struct Fates {
   // They have an unprotected site, and are more than the old such functions that they may be under
   // another fingerprint.
   std::set<std::string> unmatched;
-  std::size_t kept = 0; // they were protected, and still are
+  std::size_t kept = 0;   // they were protected, and still are
+  std::size_t gained = 0; // they have a name, and a protected site for the first time
 };
 
 // The sites of each function, before and after.
@@ -105,6 +106,7 @@ Fates fates_of(const Side& before, const Side& after) {
       (is_named && are_all_misses_named ? fates.added : fates.unmatched).emplace(name);
     }
     fates.kept += then.proofs > 0 && now.proofs > 0 ? 1 : 0;
+    fates.gained += is_named && then.proofs == 0 && now.proofs > 0 ? 1 : 0;
     closed_gaps += then.unprotected_sites > 0 && now.unprotected_sites == 0 ? 1 : 0;
   }
   if (!has_more_misses || fates.unmatched.size() <= closed_gaps) {
@@ -117,10 +119,11 @@ bool leaves_no_gaps(const Finding& finding) {
   return audit::mitigation_named(finding.mitigation).leaves_no_gaps;
 }
 
-// The functions of one object lie together. So this asks whether at least three of those that have
-// lost all their checks follow each other, and are no chance among many.
+// Code that is built without such a mitigation looks like code that no longer needs it. The
+// functions of one object lie together, so a long row of them that lost all checks is taken for a
+// lost flag. That is unless checks have appeared elsewhere, as when a compiler stops inlining them.
 bool is_object_bared(const Side& before, const Side& after, const Fates& fates) {
-  constexpr std::size_t fewest_together = 3;
+  constexpr std::size_t fewest_together = 8;
   std::size_t together = 0;
   std::size_t most_together = 0;
   for (const FunctionSites& part : before.finding.functions) {
@@ -131,7 +134,18 @@ bool is_object_bared(const Side& before, const Side& after, const Fates& fates) 
       together = 0;
     }
   }
-  return most_together >= std::max(fewest_together, fates.bared.size() / 3);
+  return fates.gained == 0 && most_together >= fewest_together;
+}
+
+// Without names, only the counts can show that functions have lost their checks.
+bool has_fewer_checked_functions(const Side& before, const Side& after) {
+  const auto with_checks = [](const Side& side) {
+    return std::ranges::count_if(side.finding.functions, &FunctionSites::proofs);
+  };
+  const auto without = [&](const Side& side) {
+    return static_cast<std::ptrdiff_t>(side.file.functions) - with_checks(side);
+  };
+  return with_checks(after) < with_checks(before) && without(after) > without(before);
 }
 
 // Where no loss was found, says what keeps the audit from ruling one out, if anything does.
@@ -146,14 +160,16 @@ std::string doubt_about(const Side& before, const Side& after, const Fates& fate
   if (has_dwindled || (is.proofs == 0 && is.protected_sites > 0 && !fates.bared.empty())) {
     return "most of its protected sites are gone, by a change of the code or a weaker flag";
   }
-  if (const auto named = std::ranges::find_if_not(fates.bared, audit::is_fingerprint);
-      named != fates.bared.end() && is.proofs < was.proofs &&
-      (is.doubts > was.doubts || leaves_no_gaps(was))) {
-    return fmt::format(
-        "{} had it and has none now, {}", *named,
-        leaves_no_gaps(was)
-            ? "by a change of its code or a lost flag"
-            : "while more code may need it; debug files can tell a lost flag from changed code");
+  const auto named = std::ranges::find_if_not(fates.bared, audit::is_fingerprint);
+  const bool has_named_loss = named != fates.bared.end() && is.proofs < was.proofs;
+  if (leaves_no_gaps(was) && (has_named_loss || has_fewer_checked_functions(before, after))) {
+    return fmt::format("{} had it and has none now, by a change of the code or a lost flag",
+                       has_named_loss ? *named : "a function without a name");
+  }
+  if (has_named_loss && is.doubts > was.doubts) {
+    return fmt::format("{} had it and has none now, while more code may need it; debug files can "
+                       "tell a lost flag from changed code",
+                       *named);
   }
   if (share_protected(was) >= nearly_all && is.unprotected_sites() > was.unprotected_sites() &&
       (fates.changed.size() + fates.holed.size() > 0 ||
