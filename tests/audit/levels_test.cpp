@@ -63,7 +63,8 @@ TEST_CASE("level 3 may leave a write of the allocated size unchecked, and checks
 TEST_CASE("a copy to the end of a text in an array shows no level") {
   const std::string compiler = GENERATE("gcc", "aarch64-linux-gnu-gcc");
   const std::string array = GENERATE("static char name[99]", "char name[99]");
-  const std::string start = GENERATE("strcpy(name, text)", "gets_text(name), use(strlen(name))");
+  const std::string start = GENERATE("strcpy(name, text)", "gets_text(name), use(strlen(name))",
+                                     R"(gets_text(name), strcat(name, "/"))");
   INFO(compiler << ": " << array << "; " << start);
   const AuditFolder box;
   box.write("c.c", fmt::format("{}void gets_text(char*), use(long);\n"
@@ -72,6 +73,17 @@ TEST_CASE("a copy to the end of a text in an array shows no level") {
                                replace_all(allocating_source, "WRITE", "memcpy(to, text, used)"),
                                array, start));
   const std::string command = compiler + " -O2 -shared -fPIC c.c -D_FORTIFY_SOURCE=";
+  CHECK(verdict(box.build(command + "2"), "fortify-3") == "partial");
+  CHECK(verdict(box.build(command + "3"), "fortify-3") == "full");
+}
+
+TEST_CASE("the size -1 shows no level, however it is put into its register") {
+  const std::string compiler = GENERATE("gcc -Os", "clang-19 -Oz");
+  const AuditFolder box;
+  box.write("c.c",
+            replace_all(allocating_source, "WRITE", "strcpy(to, text)") +
+                "int print(char* to, int number) { return sprintf(to, \"%d\", number) + 1; }\n");
+  const std::string command = compiler + " -shared -fPIC c.c -D_FORTIFY_SOURCE=";
   CHECK(verdict(box.build(command + "2"), "fortify-3") == "partial");
   CHECK(verdict(box.build(command + "3"), "fortify-3") == "full");
 }

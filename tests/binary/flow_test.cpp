@@ -24,7 +24,7 @@ std::string arguments(const Steps& steps, std::size_t count = 1) {
                         "tested",
                         std::to_string(value),
                         "constants",
-                        "remainder",
+                        "difference",
                         fmt::format("frame{:+}", value),
                         "in-frame"};
     return names.at(static_cast<std::size_t>(one.kind));

@@ -273,8 +273,8 @@ private:
 
   Argument argument_of(const Value& value) const {
     using enum Argument::Kind;
-    constexpr std::array kinds{unknown,   unbounded, constant, constants,
-                               remainder, unknown,   frame,    in_frame};
+    constexpr std::array kinds{unknown,    unbounded, constant, constants,
+                               difference, unknown,   frame,    in_frame};
     const bool is_made_here = value.kind == Value::Kind::open && value.number >= no_register;
     const Address made_at =
         is_made_here ? _steps[static_cast<std::size_t>(value.number - no_register)].address : 0;

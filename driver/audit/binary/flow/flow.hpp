@@ -7,20 +7,20 @@ namespace flagcost::binary {
 
 struct Argument {
   enum class Kind : std::uint8_t {
-    unknown,   // the compiler may have known its bounds
-    unbounded, // it comes from outside, and the function never tests it
-    tested,    // it comes from outside, and the function compares it with something
-    constant,  // `value` holds it
-    constants, // it is one of several
-    remainder, // it is a constant less something
-    frame,     // a fixed place in the function's frame
-    in_frame   // it may be some place in the frame
+    unknown,    // the compiler may have known its bounds
+    unbounded,  // it comes from outside, and the function never tests it
+    tested,     // it comes from outside, and the function compares it with something
+    constant,   // `value` holds it
+    constants,  // it is one of several
+    difference, // it is one value less another
+    frame,      // a fixed place in the function's frame
+    in_frame    // it may be some place in the frame
   };
   Kind kind = Kind::unknown;
   Address value = 0; // of one from outside, it is the same for all that have the same source
   bool is_parameter = false; // the function was given it
   Address made_at = 0;       // the load or call that it comes from, if it is from outside
-  bool is_offset = false;    // a constant was added to that
+  bool is_offset = false;    // a constant was added to that, or is part of the difference
 };
 
 // A call or a tail call.

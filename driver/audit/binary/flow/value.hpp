@@ -9,22 +9,21 @@ namespace flagcost::binary {
 // What is known of a register's content at one place in a function.
 struct Value {
   enum class Kind : std::uint8_t {
-    vague,     // nothing, but the compiler may have known more
-    open,      // it comes from outside, and `number` names where
-    constant,  // it is `number`
-    constants, // it is one of several
-    remainder, // it is a constant less something
-    copied,    // it is part of a structure that is being copied
-    frame,     // it is the stack pointer at the function's entry, plus `number`
-    in_frame   // it may be an address in the frame, near `number`
+    vague,      // nothing, but the compiler may have known more
+    open,       // it comes from outside, and `number` names where
+    constant,   // it is `number`
+    constants,  // it is one of several
+    difference, // it is one value less another
+    copied,     // it is part of a structure that is being copied
+    frame,      // it is the stack pointer at the function's entry, plus `number`
+    in_frame    // it may be an address in the frame, near `number`
   };
 
   std::int32_t number = 0;
   Kind kind = Kind::vague;
   bool from_argument = false; // it was computed from an argument of the function
   bool was_base = false;      // an address in the frame through which memory has been reached
-  bool is_computed =
-      false; // an address in the frame or an open value, to which something was added
+  bool is_computed = false; // something was added to it; for a difference, a constant is part of it
 
   // It has no padding, so it compares as one word.
   bool operator==(const Value& other) const {
@@ -70,7 +69,9 @@ inline Value result_of(const Step& step, Value source, Value index) {
     if (source.kind == constant || source.kind == frame) {
       source.number = plus(source.number, step.number);
     }
-    source.is_computed |= (source.kind == in_frame || source.kind == open) && step.number != 0;
+    source.is_computed |=
+        (source.kind == in_frame || source.kind == open || source.kind == difference) &&
+        step.number != 0;
     source.was_base = false; // the copy has not served as a base yet
     return source;
   case Step::Kind::scale:
@@ -84,11 +85,11 @@ inline Value result_of(const Step& step, Value source, Value index) {
     if (index.points_into_frame() && step.kind == Step::Kind::sum) {
       std::swap(source, index);
     }
-    if (source.kind == constant && step.kind == Step::Kind::difference) {
-      return {.kind = remainder, .from_argument = index.from_argument};
-    }
     if (!source.points_into_frame() || index.points_into_frame()) {
-      return unknown;
+      return step.kind == Step::Kind::sum ? unknown
+                                          : Value{.kind = difference,
+                                                  .from_argument = unknown.from_argument,
+                                                  .is_computed = source.kind == constant};
     }
     if (index.kind == constant) {
       const std::int64_t number = index.number;

@@ -29,7 +29,8 @@ bool is_constant(const Argument& argument) {
 // size less the text's length, or the array's end less the text's. Level 3 keeps such a size from
 // falling below zero.
 bool is_rest_of_array(const Argument& size) {
-  return size.kind == Argument::Kind::remainder || size.kind == Argument::Kind::in_frame;
+  return (size.kind == Argument::Kind::difference && size.is_offset) ||
+         size.kind == Argument::Kind::in_frame;
 }
 
 // Operator new is left out, as the copies that C++ makes to its buffers are often the compiler's

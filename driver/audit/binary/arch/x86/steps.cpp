@@ -60,7 +60,8 @@ void describe_arithmetic(const Instruction& one, Step& step) {
   }
   if (one.effect == constant) {
     step.kind = one.source == one.first_source ? constant : other;
-  } else if (one.effect == add && one.has_immediate) {
+  } else if ((one.effect == add && one.has_immediate) ||
+             (one.op == Op::bit_or && one.immediate == -1)) { // that is shorter than a move
     step.kind = constant;
   } else if ((one.effect == sum || one.effect == difference) && one.has_immediate) {
     step.kind = add;
@@ -80,7 +81,7 @@ void add_transfer(const Instruction& one, std::string_view callee, std::vector<S
   steps.back().source = returns_first_argument(callee) ? number_of(Reg::rdi) : no_register;
 }
 
-void add_operation(const Instruction& one, std::vector<Step>& steps) {
+void add_operation(const Instruction& one, const Instruction& previous, std::vector<Step>& steps) {
   Step step{.address = one.address,
             .clobbers = one.writes & ~unfollowed & ~set_of(one.destination),
             .kind = one.effect,
@@ -91,6 +92,11 @@ void add_operation(const Instruction& one, std::vector<Step>& steps) {
     step.kind = pushes ? Step::Kind::store : Step::Kind::other;
     step.base = stack_pointer;
     step.size = 0; // compilers also push any register just to make room
+    if (!pushes && previous.op == Op::push &&
+        previous.has_immediate) { // clang -Oz moves a constant so
+      step.kind = Step::Kind::constant;
+      step.number = previous.immediate;
+    }
     steps.push_back(step);
     step = {one.address, pushes ? -8 : 8, 0, Step::Kind::add, stack_pointer, stack_pointer};
   } else if (one.op == Op::lea) {
@@ -134,10 +140,9 @@ Step target_of(const Instruction& branch, Reg through) {
 void Reader::translate_to_steps(Address end) {
   _steps.clear();
   _steps.reserve(2 * _body.code.size());
-  for (const Instruction& one : _body.code) {
-    if (one.address >= end) {
-      return;
-    }
+  for (std::size_t index = 0; index < _body.code.size() && _body.code[index].address < end;
+       ++index) {
+    const Instruction& one = _body.code[index];
     const std::string_view callee = one.is_call() ? _body.name_used_at(one.address) : "";
     if (names_tracing_hook(callee) && (one.op == Op::call || one.base == Reg::rip)) {
       continue;
@@ -145,7 +150,7 @@ void Reader::translate_to_steps(Address end) {
     if (one.is_transfer() || one.ends_flow()) {
       add_transfer(one, callee, _steps);
     } else if (one.op != Op::nop && one.op != Op::int3) {
-      add_operation(one, _steps);
+      add_operation(one, at(_body.code, index - 1), _steps);
     }
   }
 }
