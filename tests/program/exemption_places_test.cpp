@@ -52,8 +52,8 @@ TEST_CASE("a variable is exempted where the compiler takes that, or else with it
        {"char a[8192] [[gnu::aligned(16)]]; KEEP(a);", "((uninitialized)) char a[8192] [[",
         "`a` in work"},
        {"TWO(a); KEEP(a);", "init=uninitialized\"))) ", "no variable of work"},
-       {"[&](int) __attribute__((noinline)) {\nTWO(a); KEEP(a);\n}(0);",
-        "[&](int) __attribute__((optimize(", "no variable of the lambda on line 8"}}));
+       {"[&](int) mutable noexcept {\nTWO(a); KEEP(a);\n}(0);", "noexcept __attribute__((optimize(",
+        "no variable of the lambda on line 8"}}));
   const Sandbox box;
   box.write("app/app.cc", replace_all(working_source, "WORK", work));
   const Json found = exemptions_for(box, "--src app --build 'c++ -O2 app.cc -o app'" +
@@ -61,6 +61,54 @@ TEST_CASE("a variable is exempted where the compiler takes that, or else with it
   if (!found.is_null()) {
     CHECK_THAT(found.at(0).at("patch"), Contains(patched));
     CHECK_THAT(found.at(0).at("gives_up"), Contains(words));
+  }
+}
+
+TEST_CASE("a site has the flag that costs, and advice that suits its code") {
+  const std::string many_arrays = "\n#define A(x) char x[4000]; KEEP(x);\n#define B(x) A(x##1) "
+                                  "A(x##2) A(x##3) A(x##4) A(x##5)\n"
+                                  "B(a) B(b) B(c) B(d) B(e) B(f) B(g) B(h)";
+  const std::string sum = "static std::vector<int> all(256); int sum = 0; KEEP(all.data());\n";
+  // The last two are what the site must say, and what it must not.
+  const auto [options, work, said, unsaid] = GENERATE_REF(table<std::string, std::string, Strings,
+                                                                std::string>(
+      {{"stack-strong+stack-clash",
+        "volatile int size = 1 << 17; KEEP(__builtin_alloca(size));",
+        {"stack-probe", "`alloca`"},
+        "canary"},
+       {"stack-strong+stack-clash", many_arrays, {"stack-probe", "variables together"}, "canary"},
+       {"zero-init --cc clang-19",
+        "struct S { S(int) {} char all[32768]; }; auto a = S(1); KEEP(&a);",
+        {"`a` in work"},
+        "alloca"},
+       {"ubsan-overflow",
+        sum + "KEEP(std::accumulate(all.begin(), all.end(), sum));",
+        {"accumulate"},
+        "--exempt"},
+       {"ubsan-overflow",
+        sum + "for (unsigned i = 0; i < 256; ++i) sum += [&] { return all[i]; }(); KEEP(sum);",
+        {"nothing in work"},
+        "lambda"},
+       {"glibcxx-assertions",
+        sum + "int* at = all.data(); for (int i = 0; i < 256; ++i) "
+              "sum += std::clamp(i, at[i], at[255 - i]); KEEP(sum);",
+        {"app.cc has none", "precondition"},
+        "iterators"}}));
+  const Sandbox box;
+  box.write("app/app.cc", "#include <algorithm>\n#include <numeric>\n#include <vector>\n" +
+                              replace_all(working_source, "WORK", work));
+  // With link-time optimisation, the debug information names no file as the one that was compiled.
+  box.project("--layouts 1 -o r.db -v " + options, "c++ -O3 -g -flto app.cc -o app").exits(0);
+  const Json found = box.sh("flagcost explain r.db --max-time 0.5s --format json -v " +
+                            split(options, ' ').front())
+                         .exits(0)
+                         .json();
+  if (was_sampled(found)) {
+    const std::string site = costliest_site(found).dump();
+    for (const std::string& words : said) {
+      CHECK_THAT(site, Contains(words));
+    }
+    CHECK_THAT(site, !Contains(unsaid));
   }
 }
 

@@ -40,6 +40,7 @@ public:
     Address address = 0;
     bool is_thunk = false;
     bool is_plt = false;
+    bool probes_stack = false;
     bool is_rust = false;
     bool is_of_rust_library = false;
     std::vector<Branch> branches; // sorted by address

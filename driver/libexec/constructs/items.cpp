@@ -1,6 +1,7 @@
 #include "libexec/constructs/finder.hpp"
 
 #include <clang/AST/RecursiveASTVisitor.h>
+#include <clang/Basic/Builtins.h>
 #include <clang/Lex/Lexer.h>
 
 namespace flagcost::constructs {
@@ -43,7 +44,7 @@ public:
     return true;
   }
 
-  // A lambda's attributes follow its parameters.
+  // clang takes a lambda's attributes after its parameters, and gcc before its body.
   bool VisitLambdaExpr(const clang::LambdaExpr* lambda) {
     const clang::CXXMethodDecl* const function = lambda->getCallOperator();
     const clang::SourceLocation head = lambda->hasExplicitParameters()
@@ -53,6 +54,7 @@ public:
             add(SourceItem::Kind::function, lambda->getSourceRange(), nullptr,
                 clang::Lexer::getLocForEndOfToken(head, 0, _sources, _context.getLangOpts()))) {
       item->name = "the lambda on line " + std::to_string(item->place.first);
+      item->gcc_attribute_offset = offset_for_attribute(lambda->getBody()->getBeginLoc());
     }
     return true;
   }
@@ -78,6 +80,18 @@ public:
       item->has_array = has_array(type);
       item->is_pointed_to = type->isRecordType();
       _variables[variable] = _items.size() - 1;
+    }
+    return true;
+  }
+
+  bool VisitCallExpr(const clang::CallExpr* call) {
+    const unsigned callee = call->getBuiltinCallee();
+    if (callee == clang::Builtin::BIalloca || callee == clang::Builtin::BI__builtin_alloca) {
+      if (SourceItem* const item =
+              add(SourceItem::Kind::variable, call->getSourceRange(), nullptr, {})) {
+        item->name = "alloca";
+        item->has_array = true;
+      }
     }
     return true;
   }
@@ -123,6 +137,14 @@ private:
                                                         : clang::SourceLocation();
   }
 
+  // Under #line, the file that a site names is not the one that has this offset.
+  std::size_t offset_for_attribute(clang::SourceLocation place) const {
+    const bool can_edit =
+        place.isValid() && place.isFileID() &&
+        _sources.getFilename(place) == _sources.getPresumedLoc(place).getFilename();
+    return can_edit ? _sources.getFileOffset(place) + 1 : 0;
+  }
+
   SourceItem* add(SourceItem::Kind kind, clang::SourceRange where, const clang::NamedDecl* named,
                   clang::SourceLocation attribute) {
     if (where.isInvalid() ||
@@ -130,17 +152,14 @@ private:
       return nullptr;
     }
     const auto [file, range] = place_of(where, _sources);
-    // Under #line, the file that a site names is not the one that has this offset.
-    const bool can_edit =
-        attribute.isValid() && attribute.isFileID() &&
-        _sources.getFilename(attribute) == _sources.getPresumedLoc(attribute).getFilename();
     return &_items.emplace_back(SourceItem{
         .file = file,
         .range = range,
         .kind = kind,
         .name = named ? named->getNameAsString() : "",
         .place = named ? place_of(named->getLocation(), _sources).second.first : range.first,
-        .attribute_offset = can_edit ? _sources.getFileOffset(attribute) + 1 : 0});
+        .attribute_offset = offset_for_attribute(attribute),
+        .gcc_attribute_offset = offset_for_attribute(attribute)});
   }
 
   clang::ASTContext& _context;

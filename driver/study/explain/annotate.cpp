@@ -184,8 +184,9 @@ void annotate_costs(Explanation& explanation, const Profiles& profiles, BuildPai
   const bool slower = is_slower(profiles);
   auto before = times_by_function(profiles.baseline);
   auto after = times_by_function(profiles.variant);
+  // The functions of flagcost.h are not the project's to change.
   auto costly = std::views::filter(explanation.functions, [](const FunctionCost& function) {
-    return std::abs(function.share) >= worth_parsing;
+    return std::abs(function.share) >= worth_parsing && !function.name.starts_with("flagcost_");
   });
   CodeAddresses instructions;
   for (const FunctionCost& function : costly) {

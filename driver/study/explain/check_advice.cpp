@@ -10,7 +10,6 @@ public:
 
   void add_all() {
     using enum ConstructKind;
-    const bool is_clang = contains(_build.variant.tools.compiler, "clang");
     const std::string function = _site.function ? _site.function->name : "";
     const std::string& flag = _site.details.flag;
     const ConstructKind kind = _site.construct.kind;
@@ -18,7 +17,7 @@ public:
       add_attribute(_site.variable, "uninitialized",
                     fmt::format("`{}` in {} is no longer zeroed", _site.details.variable, function),
                     "all other variables are");
-      if (!is_clang) {
+      if (!_is_clang) {
         add_attribute(_site.function, R"(optimize("trivial-auto-var-init=uninitialized"))",
                       "no variable of " + function + " is zeroed",
                       "those of the other functions are");
@@ -28,13 +27,14 @@ public:
                     function + " has no canary, not even for the arrays of code that is inlined "
                                "into it",
                     "the other functions keep theirs");
-    } else if (kind == stack_probe && !is_clang) { // clang has no such attribute
+    } else if (kind == stack_probe && !_is_clang) { // clang has no such attribute
       add_attribute(_site.function, R"(optimize("no-stack-clash-protection"))",
                     "the frame of " + function +
                         ", with all that is inlined into it, is no longer probed and can jump over "
                         "the stack's guard",
                     "the other frames are probed");
-    } else if (kind == ubsan) {
+    } else if (kind == ubsan && (_site.has_own_check || _site.has_no_check)) {
+      // The attribute does not reach the functions that are inlined into this one.
       const std::string checks = replace_all(flag, "-fsanitize=", "");
       add_attribute(_site.function,
                     fmt::format(R"(no_sanitize("{}"))", replace_all(checks, " ", R"(", ")")),
@@ -50,9 +50,9 @@ public:
                       ? Strings{"#undef _LIBCPP_HARDENING_MODE",
                                 "#define _LIBCPP_HARDENING_MODE _LIBCPP_HARDENING_MODE_NONE"}
                       : Strings{"#undef _GLIBCXX_ASSERTIONS"},
-                  "{} has none of the C++ library's assertions, nor have the templates whose copy "
-                  "the linker takes from it",
-                  "the other files keep theirs");
+                  "{} has none of the C++ library's assertions, nor have the templates and inline "
+                  "functions whose copy the linker takes from it, whoever calls them",
+                  "all other functions keep theirs");
     }
   }
 
@@ -68,8 +68,9 @@ private:
 
   void add_attribute(const SourceItem* item, const std::string& attribute,
                      const std::string& gives_up, const std::string& keeps) {
-    if (item && item->attribute_offset > 0) {
-      const std::size_t offset = item->attribute_offset - 1;
+    if (item && item->attribute_offset > 0 && item->gcc_attribute_offset > 0) {
+      const std::size_t offset =
+          (_is_clang ? item->attribute_offset : item->gcc_attribute_offset) - 1;
       const bool follows_space =
           offset == 0 || trim(text_of(item->file).substr(offset - 1, 1)).empty();
       add(item->file, offset,
@@ -112,20 +113,23 @@ private:
 
   CheckSite& _site;
   const ComparedBuild& _build;
+  bool _is_clang = contains(_build.variant.tools.compiler, "clang");
 };
 
 // Returns the change that would keep the protection.
 std::string safe_change_for(const CheckSite& site) {
   using enum ConstructKind;
-  const std::string variable = "`" + site.details.variable + "`";
+  const std::string variable = site.details.variable.empty() ? "the function's variables together"
+                                                             : "`" + site.details.variable + "`";
+  const std::string& detail = site.construct.detail;
   switch (site.construct.kind) {
   case zero_init:
     return fmt::format("Make {} smaller, define it only on the path that needs it, or let the "
                        "caller keep one for many calls.",
                        variable);
   case stack_probe:
-    return fmt::format("Make {} smaller than a page, or let the caller keep one for many calls.",
-                       variable);
+    return fmt::format(
+        "Make {} smaller than a page, or let the caller keep the memory for many calls.", variable);
   case canary:
     return site.details.variable.empty()
                ? "Have the function inlined into its caller."
@@ -133,15 +137,19 @@ std::string safe_change_for(const CheckSite& site) {
                      "Move {} and the code that uses it into a function that is called less often.",
                      variable);
   case assertion:
-    return "Check the size once, and then go through the elements with iterators "
-           "or a range-for.";
+    return contains(detail, "operator[]") ? "Check the size once, and then go through the elements "
+                                            "with iterators or a range-for."
+                                          : "Make sure of the library's precondition once, before "
+                                            "the loop, and use plain code inside it.";
   case ubsan:
     return contains(site.details.flag, "overflow")
                ? "Compute in a wider type that cannot overflow, or in an unsigned one if wrapping "
                  "is meant."
                : "Bound the index once before the loop, where the compiler can see it.";
   default:
-    return "Make fewer and larger calls, or give the compiler a length that is constant.";
+    return detail.starts_with("mem") || detail.starts_with("str")
+               ? "Make fewer and larger calls, or give the compiler a length that is constant."
+               : "Make fewer calls.";
   }
 }
 

@@ -32,7 +32,7 @@ std::map<std::string, Strings> parts_by_name(const Variant& variant) {
 CheckFlags::CheckFlags(const Variant& variant, const Variant& baseline)
     : _added(without(recipe::single_options(variant.flags.compile),
                      recipe::single_options(baseline.flags.compile))),
-      _parts(parts_by_name(variant)) {
+      _is_clang(contains(variant.tools.compiler, "clang")), _parts(parts_by_name(variant)) {
   const Strings of_all_loads{"lfence-after-load", "lvi-hardening", "seses", "slh"};
   _slows_all_code = without(variant.mitigations, of_all_loads) != variant.mitigations;
 }

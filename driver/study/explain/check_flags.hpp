@@ -22,6 +22,7 @@ public:
   // Whether another of the variant's flags slows all code, so that its cost could pass for a
   // check's.
   bool slows_all_code() const { return _slows_all_code; }
+  bool is_clang() const { return _is_clang; }
 
   // Names the part of the variant that has this flag, if the variant is a set.
   std::string part_with(const std::string& flag) const;
@@ -30,6 +31,7 @@ public:
 
 private:
   Strings _added;
+  bool _is_clang = false;
   bool _slows_all_code = false;
   std::map<std::string, Strings> _parts; // the options of each
 };

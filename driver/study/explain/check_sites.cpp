@@ -87,17 +87,19 @@ private:
     return own;
   }
 
-  const SourceItem* innermost(ItemKind kind, const OwnLine& at) const {
+  const SourceItem* innermost(ItemKind kind, const OwnLine& at, unsigned column = 0) const {
     const SourceItem* found = nullptr;
     for (const SourceItem& item : _index.items_in(at.file)) { // inner ones come later
-      found = item.kind == kind && item.range.has_line(at.line) ? &item : found;
+      found = item.kind == kind && item.range.has_place(at.line, column) ? &item : found;
     }
     return found;
   }
 
   // A function's body may lie in a file that it includes, and then only its name leads to it.
-  const SourceItem* function_of(CodeAddress instruction, const OwnLine& line) const {
-    const SourceItem* found = innermost(ItemKind::function, line);
+  const SourceItem* function_of(CodeAddress instruction, const OwnLine& line,
+                                unsigned column) const {
+    const SourceItem* found = innermost(ItemKind::function, line, column);
+    found = found ? found : innermost(ItemKind::function, line);
     for (const SourceItem& item :
          _index.items_in(name_in_tree(instruction.location().unit, instruction.program->tree))) {
       if (!found && item.kind == ItemKind::function &&
@@ -106,6 +108,15 @@ private:
       }
     }
     return found;
+  }
+
+  // After link-time optimisation the unit has no file, but a frame may name a compiled one.
+  std::string unit_of(CodeAddress instruction) const {
+    fs::path unit = instruction.location().unit;
+    for (const binary::SourceLine& frame : frames_with_line(instruction)) {
+      unit = !_index.is_compiled(unit) && _index.is_compiled(frame.file) ? frame.file : unit;
+    }
+    return name_in_tree(unit, instruction.program->tree);
   }
 
   Scope& scope_of(const std::vector<OwnLine>& lines) {
@@ -149,9 +160,8 @@ private:
             .sites
             .try_emplace({own, kind, variable},
                          CheckSite{.construct = {own.file, own.line, frame->column, kind, detail},
-                                   .function = function_of(instruction, own),
-                                   .unit = name_in_tree(instruction.location().unit,
-                                                        instruction.program->tree)})
+                                   .function = function_of(instruction, own, frame->column),
+                                   .unit = unit_of(instruction)})
             .first->second;
     Strings flags = distinct(split(site.details.flag, ' '));
     append_new(flags, split(flag, ' '));
@@ -175,13 +185,15 @@ private:
   }
 
   // Returns the variables that the instruction may zero. One that fits a register is zeroed for
-  // nothing, and time on its line is that of other code.
+  // nothing, and time on its line is that of other code. clang also zeroes an object before its
+  // initialiser runs, and the memory of an alloca.
   std::vector<const SourceItem*> variables_zeroed_at(CodeAddress instruction) const {
     const std::vector<OwnLine> lines = own_lines_of(instruction);
     std::vector<const SourceItem*> variables;
     for (const SourceItem& item :
          _index.items_in(lines.empty() || _zeroing_flag.empty() ? "" : lines.front().file)) {
-      if (item.has_no_value && (item.has_array || size_of(&item) >= sizeof(void*)) &&
+      if ((item.has_no_value || (item.has_array && _flags.is_clang())) &&
+          (item.has_array || size_of(&item) >= sizeof(void*)) &&
           item.place.first == lines.front().line) {
         variables.push_back(&item);
       }
@@ -253,14 +265,18 @@ private:
       if (const std::string flag = assertion_flag_of(guard, jump); !flag.empty()) {
         add_site(jump, ConstructKind::assertion, flag, header_function_at(jump));
       } else if (!contains(guard.handler, "assert")) {
-        add_site(jump, ConstructKind::ubsan, sanitizers_of(guard), "");
+        const std::string in_header = header_function_at(jump);
+        if (CheckSite* const site =
+                add_site(jump, ConstructKind::ubsan, sanitizers_of(guard), in_header)) {
+          site->has_own_check |= in_header.empty();
+        }
       }
     }
     for (const Branch& call : routine.branches) {
       const CodeAddress at{program, call.address};
       if (call.name.starts_with("__") && call.name.ends_with("_chk")) {
         add_site(at, ConstructKind::fortify, _flags.with("_FORTIFY_SOURCE="),
-                 std::string(call.name.substr(2, call.name.size() - 6)));
+                 replace_all(call.name.substr(2, call.name.size() - 6), "fdelt", "FD_SET"));
       }
       // A function of a header that was not inlined has its time charged to this call.
       const Routine* const callee =
@@ -310,12 +326,12 @@ private:
       return;
     }
     const auto variables = variables_in(start);
+    const bool has_probes = start.routine()->probes_stack && !_flags.with("-fstack-clash").empty();
     const SourceItem* const first =
-        !variables.empty() && (variables[0]->has_array || variables[0]->is_pointed_to)
+        !variables.empty() && (has_probes ? size_of(variables[0]) >= page
+                                          : variables[0]->has_array || variables[0]->is_pointed_to)
             ? variables[0]
             : nullptr;
-    const bool has_probes =
-        first && size_of(first) >= page && !_flags.with("-fstack-clash").empty();
     const std::string flag = _flags.with(has_probes ? "-fstack-clash" : "-fstack-protector");
     if (flag.empty() ||
         (!has_probes && !find_by(start.routine()->branches, "__stack_chk_fail", &Branch::name))) {

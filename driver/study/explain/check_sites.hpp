@@ -15,7 +15,8 @@ struct CheckSite {
   Construct construct;
   CheckDetails details;
   double added_seconds = 0;
-  bool has_no_check = false; // the optimiser has removed them
+  bool has_no_check = false;  // the optimiser has removed them
+  bool has_own_check = false; // one of UBSan that lies in no function of a header
   // These are for its exemptions, and may be null.
   const SourceItem* variable = nullptr;
   const SourceItem* function = nullptr; // that the flag acts on

@@ -26,6 +26,11 @@ struct SourceRange {
 
   auto operator<=>(const SourceRange&) const = default;
   bool has_line(unsigned line) const { return first.first <= line && line <= last.first; }
+  // The column 0 stands for any.
+  bool has_place(unsigned line, unsigned column) const {
+    return column == 0 ? has_line(line)
+                       : first <= std::pair(line, column) && std::pair(line, column) <= last;
+  }
 };
 
 struct ParsedConstruct {
@@ -45,9 +50,10 @@ struct SourceItem {
   SourceRange range;
   Kind kind = Kind::function;
   std::string name;
-  std::pair<unsigned, unsigned> place; // of its name
-  std::size_t attribute_offset = 0;    // where an attribute can be put into the file, plus 1
-  // The rest is for a variable.
+  std::pair<unsigned, unsigned> place;  // of its name
+  std::size_t attribute_offset = 0;     // where an attribute can be put into the file, plus 1
+  std::size_t gcc_attribute_offset = 0; // the same for gcc, which wants a lambda's elsewhere
+  // The rest is for a variable, as which the memory of an alloca counts too.
   std::uint64_t bytes = 0;   // is 0 if its length varies
   bool has_no_value = false; // its definition leaves some or all of it as the stack was
   bool has_array = false;
@@ -81,7 +87,8 @@ NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(SourceRange, first, last)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(ParsedConstruct, range, construct, function, in_system_header)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(PointerValue, id, function)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(SourceItem, file, range, kind, name, place, attribute_offset,
-                                   bytes, has_no_value, has_array, is_pointed_to)
+                                   gcc_attribute_offset, bytes, has_no_value, has_array,
+                                   is_pointed_to)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(ParsedFile, constructs, pointers, items)
 
 } // namespace flagcost::explain

@@ -19,6 +19,8 @@ public:
 
   const std::set<SourceItem>& items_in(const std::string& file) const;
 
+  bool is_compiled(const fs::path& file) const { return _compilations.contains(file); }
+
   // Returns the function that a pointer points to, if it is certain that there is no other. To be
   // certain, it may have to parse all the other files.
   std::optional<std::string> only_target(const std::string& pointer);

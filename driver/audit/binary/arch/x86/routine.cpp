@@ -124,6 +124,7 @@ bool tests_overflow(const Binary& binary, const Instruction& jump) {
 void Reader::describe(const Function& function, CodeMap::Routine& routine) {
   const Body& body = read(function);
   routine.is_thunk = body.is_thunk;
+  routine.probes_stack = body.stack.probes;
   routine.branches = branches_in(body);
   routine.prologue = prologue_of(body.code);
   routine.landings = landings_in(body.code);
