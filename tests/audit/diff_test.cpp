@@ -208,6 +208,14 @@ TEST_CASE("paths are paired whatever their versions and their order") {
       {"a/_c.cpython-311-x86_64-linux-gnu.so", "a/_c.cpython-312-x86_64-linux-gnu.so"},
       {"modules/6.1.0-9-amd64/nls_cp437.ko", "modules/6.12.3+deb13-amd64/nls_cp437.ko.xz"},
       {"modules/6.1.0-9-amd64/nls_cp850.ko", "modules/6.12.3+deb13-amd64/nls_cp850.ko.xz"},
+      {"b-1.0-3-gabc1234", "b-1.0-9-gdef9e7a"},
+      {"c-1.0", "c-1.1-beta"},
+      {"d-1.0-SNAPSHOT", "d-1.0"},
+      {"e-1.0.dev1", "e-1.0.post1"},
+      {"f-1.0+git20260101.ab12cd3", "f-1.1"},
+      {"g-ab12cd3", "g-fe98dcb"},
+      {"h-1.0-devices", ""},
+      {"", "h-1.0"},
       {"bin/gone", ""},
       {"", "bin/fresh"}};
   Strings olds = without(transformed(pairs, [](auto& pair) { return pair.first; }), {""});

@@ -30,12 +30,13 @@ TEST_CASE("a dynamic section that patchelf has moved is no longer read-only") {
 TEST_CASE("a library path that others can write to is found") {
   const AuditFolder box;
   const std::string tags = GENERATE("enable", "disable");
-  const auto file = box.build("gcc probe.c -Wl,--" + tags +
-                              "-new-dtags,-rpath,'$ORIGIN/../lib:/usr/lib/app:lib::/usr/../tmp/x:/"
-                              "home/a/build:$ORIGINAL:$ORIGIN/../../../tmp'");
-  CHECK(summary(file, "safe-rpath") == "partial 2/8");
-  CHECK(culprits(file, "safe-rpath") ==
-        "$ORIGIN/../../../tmp $ORIGINAL (empty) /home/a/build /usr/../tmp/x lib");
+  const auto file =
+      box.build("gcc probe.c -Wl,--" + tags +
+                "-new-dtags,-rpath,'$ORIGIN/../lib:/usr/lib/app:lib::/usr/../tmp/x:/"
+                "home/a/build:$ORIGINAL:$ORIGIN/../../../tmp:$ORIGIN/../../home/b:/proc/self/cwd'");
+  CHECK(summary(file, "safe-rpath") == "partial 2/10");
+  CHECK(culprits(file, "safe-rpath") == "$ORIGIN/../../../tmp $ORIGIN/../../home/b $ORIGINAL "
+                                        "(empty) /home/a/build /proc/self/cwd /usr/../tmp/x lib");
   CHECK(verdict(box.build("gcc probe.c"), "safe-rpath") == "no-sites");
 }
 

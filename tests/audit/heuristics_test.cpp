@@ -109,6 +109,18 @@ TEST_CASE("a frame just beyond the guard needs a probe") {
         "full 1/1");
 }
 
+TEST_CASE("so does a large alloca of constant size, and a large alignment") {
+  const std::string compiler = each_compiler() + GENERATE(" -O0", " -Os");
+  const std::string work =
+      GENERATE("use(__builtin_alloca(200000));", "if (n) use(__builtin_alloca(200000));",
+               "_Alignas(131072) char b[16]; use(b);");
+  INFO(compiler << " " << work);
+  const std::string source = fmt::format("int f(int n) {{ {} return 1; }}", work);
+  CHECK(summary(compile(compiler, source), "stack-clash") == "absent 0/1");
+  CHECK(summary(compile(compiler + " -fstack-clash-protection", source), "stack-clash") ==
+        "full 1/1");
+}
+
 TEST_CASE("a call that FORTIFY would check is found without it") {
   const std::string compiler = GENERATE("gcc -O2", "aarch64-linux-gnu-gcc -O2", "gcc -Os");
   const std::string call =

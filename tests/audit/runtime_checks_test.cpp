@@ -18,8 +18,10 @@ const Strings ubsan_mitigations{"ubsan-bounds", "ubsan-overflow", "ubsan-object-
 } // namespace
 
 TEST_CASE("kCFI's checks are counted call by call, stripped or not") {
-  const std::string clang = GENERATE("clang-19", "clang-19 -mretpoline", "clang-19 -mlvi-hardening",
-                                     "clang-19 --target=aarch64-linux-gnu -fuse-ld=lld-19");
+  const std::string clang =
+      GENERATE("clang-19", "clang-19 -mretpoline", "clang-19 -mlvi-hardening",
+               "clang-19 --target=aarch64-linux-gnu -fuse-ld=lld-19",
+               "clang-19 --target=aarch64-linux-gnu -fuse-ld=lld-19 -mharden-sls=all");
   INFO(clang);
   const AuditFolder box;
   box.write("a.c", checked_source);

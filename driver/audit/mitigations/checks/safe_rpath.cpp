@@ -6,7 +6,11 @@ constexpr std::string_view open_folder = "libraries are searched in a folder tha
                                          "to; remove it from -Wl,-rpath, or stay below $ORIGIN/..";
 
 // A folder that is missing can be made by whoever may write to the one above it.
-bool is_open_to_all(fs::path folder) {
+bool is_open_to_others(fs::path folder) {
+  if (is_within(folder, "/home") ||
+      is_within(folder, "/proc")) { // as /proc/self/cwd leads anywhere
+    return true;
+  }
   for (; folder.has_relative_path(); folder = folder.parent_path()) {
     std::error_code absent;
     const fs::file_status status = fs::status(folder, absent);
@@ -26,14 +30,14 @@ void conclude(const FileScan& file, SiteCounter& sites) {
       // With enough steps up, the path starts at the root, wherever the file lies.
       const fs::path rest = fs::path("./" + entry.substr(first.size())).lexically_normal();
       sites.property(!rest.native().starts_with("../../") ||
-                         !is_open_to_all(("/" / rest).lexically_normal()),
+                         !is_open_to_others(("/" / rest).lexically_normal()),
                      open_folder, entry);
     } else if (!folder.is_absolute()) {
       sites.miss(
           {.label = entry.empty() ? "(empty)" : std::string_view(entry)},
           "libraries are searched relative to the current folder; start the path at $ORIGIN");
     } else {
-      sites.property(!is_open_to_all(folder) && !is_within(folder, "/home"), open_folder, entry);
+      sites.property(!is_open_to_others(folder), open_folder, entry);
     }
   }
 }
@@ -42,8 +46,9 @@ extern const Mitigation mitigation{
     .name = "safe-rpath",
     .description = "RPATH and RUNPATH name no folder that others can write to",
     .sites = "Their entries",
-    .protected_by = "`$ORIGIN`, or an absolute path outside `/home`, the temporary folders, and "
-                    "those that everyone may write to on this machine",
+    .protected_by =
+        "`$ORIGIN`, or an absolute path outside `/home`, `/proc`, the temporary folders, and "
+        "those that everyone may write to on this machine",
     .not_proven = "Permissions on the machine where the file will run",
     .needs = Needs::linked_file,
     .any_miss_is_a_loss = true,

@@ -62,6 +62,26 @@ private:
 
   bool is_constant(Register number) const { return (_constants & only(number)) != 0; }
 
+  // What an addition keeps of its constant. A movk is such a step too, but replaces sixteen bits.
+  std::uint64_t kept_by(const Step& step) const {
+    const Word word = _body.code[_body.index_of(step.address)].word;
+    const bool is_movk = bits(word, 23, 8) == 0xe5;
+    return _numbers[step.source] &
+           ~(is_movk ? std::uint64_t{0xffff} << (16 * bits(word, 21, 2)) : 0);
+  }
+
+  // How far below the stack pointer the step's result lies, if that is known.
+  std::optional<std::int64_t> depth_after(const Step& step) const {
+    const auto depth = step.source == stack_pointer ? 0 : _depths[step.source];
+    if (depth && step.kind == Step::Kind::add) {
+      return *depth - step.number;
+    }
+    if (depth && subtracts(step) && is_constant(step.index)) {
+      return *depth + static_cast<std::int64_t>(_numbers[step.index]);
+    }
+    return step.kind == Step::Kind::mask ? depth : std::nullopt;
+  }
+
   void follow_number(const Step& step) {
     const Registers written = only(step.destination);
     const bool adds = step.kind == Step::Kind::add && is_constant(step.source);
@@ -69,9 +89,11 @@ private:
                             ((step.kind == Step::Kind::mask || step.kind == Step::Kind::add) &&
                              (_lowered & only(step.source)) != 0);
     _lowered = (_lowered & ~written) | (is_lowered ? written : 0);
+    _depths[step.destination] = depth_after(step);
+    _depths[no_register].reset();
     _constants &= ~written;
     if (adds || step.kind == Step::Kind::constant) {
-      _numbers[step.destination] = step.target() + (adds ? _numbers[step.source] : 0);
+      _numbers[step.destination] = step.target() + (adds ? kept_by(step) : 0);
       _constants |= written & ~only(no_register);
       if (_uses_thread_pointer) {
         _body.thread_offsets.push_back(_numbers[step.destination] - thread_header_size);
@@ -84,14 +106,19 @@ private:
     std::int64_t growth = is_plain ? -step.number : 0;
     if (subtracts(step) && is_constant(step.index)) {
       growth = static_cast<std::int64_t>(_numbers[step.index]);
-    } else if (subtracts(step) || (!is_plain && (_lowered & only(step.source)) != 0)) {
+    } else if (step.kind == Step::Kind::sum && is_constant(step.index)) {
+      growth = -static_cast<std::int64_t>(_numbers[step.index]);
+    } else if (subtracts(step) || (!is_plain && ((_lowered & only(step.source)) != 0 ||
+                                                 depth_after(step) > guard_size))) {
       _use.variable_step = _use.variable_step.value_or(step.address);
       _last_step = step.address;
     }
     _use.has_frame |= growth > 0;
     _use.has_uneven_frame |= step.kind == Step::Kind::mask;
-    // One instruction takes only twelve bits of a size, so a step may come in parts.
-    const bool goes_on = growth > 0 && step.address == _last_growth + word_size;
+    // One instruction takes only twelve bits of a size, so a step may come in parts. One of the
+    // whole guard is gcc's own, and has a probe or is judged by itself.
+    const bool goes_on =
+        growth > 0 && growth != guard_size && step.address == _last_growth + word_size;
     _grown = std::min(growth, guard_size + 1) + (goes_on ? _grown : 0);
     _last_growth = growth > 0 ? step.address : 0;
     _use.guard_step = growth == guard_size ? step.address : _use.guard_step;
@@ -122,6 +149,7 @@ private:
   Body& _body;
   StackUse& _use;
   std::array<std::uint64_t, no_register + 1> _numbers{};
+  std::array<std::optional<std::int64_t>, no_register + 1> _depths{}; // below the stack pointer
   Registers _constants = 0; // those whose value is in _numbers
   Registers _lowered = 0;   // those from which a variable was subtracted
   Address _last_step = 0;

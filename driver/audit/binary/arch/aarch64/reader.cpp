@@ -162,6 +162,10 @@ std::string_view Reader::name_of_callee(Address address) {
 void Reader::read_transfer(std::size_t index) {
   const Instruction& one = _body.code[index];
   const bool leaves = one.op == Op::call || _body.index_of(one.target) >= _body.code.size();
+  const auto add_pointer_branch = [&] {
+    _body.pointer_branches.push_back(
+        {one.address, one.is_call(), index > 0 && is_kcfi_trap(_body.code[index - 1].word)});
+  };
   if (one.op == Op::ret) {
     _body.own_returns.push_back({one.address});
   } else if (one.is_direct_branch() && leaves) {
@@ -176,11 +180,11 @@ void Reader::read_transfer(std::size_t index) {
     // needs no pad itself, as the stub's own jump is checked.
     if (const auto held = one.is_call() ? register_of_stub(_binary, one.target) : std::nullopt) {
       _branches.push_back({one.address, copy_of(*held), true, false});
+      add_pointer_branch();
     }
   } else if (!one.is_direct_branch()) {
     _branches.push_back({one.address, copy_of(_body.steps_of(index).back().source), one.is_call()});
-    _body.pointer_branches.push_back(
-        {one.address, one.is_call(), index > 0 && is_kcfi_trap(_body.code[index - 1].word)});
+    add_pointer_branch();
   }
 }
 

@@ -13,18 +13,33 @@ bool subtracts_register(const Instruction& instruction) {
   return instruction.op == Op::sub && !instruction.has_immediate;
 }
 
-// Matches gcc's `sub %reg,%rsp`, and clang's `mov %rsp,%a; sub %reg,%a; mov %a,%rsp`.
+// Matches gcc's `sub %reg,%rsp`, and clang's `mov %rsp,%a; sub %reg,%a; mov %a,%rsp`. clang makes
+// room in the same way for an alloca of constant size, which counts if it is more than a page.
 bool is_variable_step(Code code, std::size_t index) {
   if (code[index].op != Op::mov || code[index].has_memory) {
     return subtracts_register(code[index]);
   }
-  for (std::size_t back = 1; back <= std::min<std::size_t>(index, 12); ++back) {
+  Reg holder = code[index].source;
+  std::int64_t growth = 0;
+  for (std::size_t back = 1; back <= std::min<std::size_t>(index, 12) && holder != Reg::rsp;
+       ++back) {
     const Instruction& earlier = code[index - back];
-    if (earlier.destination == code[index].source && !earlier.has_immediate) {
+    if (!has(earlier.writes, holder)) {
+      continue;
+    }
+    if (earlier.has_immediate) {
+      growth += earlier.op == Op::sub ? earlier.immediate : 0;
+      growth -= earlier.op == Op::add ? earlier.immediate : 0;
+    } else if (earlier.op == Op::lea && earlier.index == Reg::none) {
+      growth -= earlier.displacement;
+      holder = earlier.base;
+    } else if (earlier.op == Op::mov && earlier.source == Reg::rsp && !earlier.has_memory) {
+      holder = Reg::rsp;
+    } else {
       return subtracts_register(earlier);
     }
   }
-  return false;
+  return holder == Reg::rsp && growth > page_size;
 }
 
 // The next or previous instruction that is not a fence.
