@@ -123,6 +123,8 @@ TEST_CASE("the user's filter and --rows limit which benchmarks are run") {
                     .exits(0)) == Strings{"Sort<std::vector<int>, 8>/1000"});
   CHECK(row_names(box.measure("--rows ': a.b'", "STRICT=1 ./bench").exits(0)) ==
         Strings{"a+b (c) [d] $e^'f'"});
+  CHECK(row_names(box.measure("", "./bench --benchmark_filter=Sort >log").exits(0)) ==
+        Strings{"Sort<std::vector<int>, 8>/1000"});
   CHECK_FALSE(fs::exists(box / "ran"));
   CHECK_THAT(box.measure("--rows nothing").exits(2).err, Contains("--rows"));
 }
@@ -161,6 +163,60 @@ TEST_CASE("a suite passes no gate on work that was not timed") {
   CHECK(crashed.cell("other", 0).at("status") == "ok");
   check_failed(crashed.cell("slow", 1), "run-failed", "Assertion");
   CHECK(crashed.cell("other", 1).at("status") == "missing");
+}
+
+TEST_CASE("a suite's gates on memory and CPU time compare equal work", "[alone]") {
+  const GoogleSuite box;
+  box.write("app/b.cpp", R"(#include <benchmark/benchmark.h>
+#include <chrono>
+#include <list>
+#include <thread>
+#ifndef SLOW
+#define SLOW 1
+#endif
+static void Hold(benchmark::State& state) {
+  std::vector<char> all(state.range(0) << 20, 1);
+  for (auto _ : state) benchmark::DoNotOptimize(all.data());
+}
+BENCHMARK(Hold)->Name("Hold a")->Arg(40);
+static void Rise(benchmark::State& state) {
+  std::vector<char> all((SLOW > 1 ? 42 : 8) << 20, 1);
+  for (auto _ : state) benchmark::DoNotOptimize(all.data());
+}
+BENCHMARK(Rise)->Name("Hold b");
+static void Grow(benchmark::State& state) {
+  std::list<long> all;
+  for (auto _ : state) all.push_back(1);
+}
+BENCHMARK(Grow);
+static void Help(benchmark::State& state) {
+  using namespace std::chrono;
+  for (auto _ : state) {
+    const auto start = steady_clock::now();
+    std::thread helper([&] { while (steady_clock::now() - start < SLOW * 3ms) {} });
+    std::this_thread::sleep_for(10ms);
+    helper.join();
+  }
+}
+BENCHMARK(Help)->UseRealTime()->Iterations(5);
+BENCHMARK_MAIN();
+)");
+  const auto build_in = [&](const std::string& options, int status) {
+    return box.measure("--layouts 1 " + options)
+        .exits(status)
+        .json()
+        .at("workloads")
+        .at(0)
+        .at("builds")
+        .at("slow");
+  };
+  CHECK(build_in("--runs 3 --rows Hold --budget-memory 20%", 0)
+            .at("memory_growth")
+            .at("slowdown")
+            .get<double>() == Approx(1.045).margin(0.03));
+  CHECK(build_in("--runs 3 --rows Grow --budget-memory 20%", 1).at("memory_growth").is_null());
+  CHECK(build_in("--runs 7 --rows Help --cpus 2 --budget 30%", 1).at("cpu_time").at("slowdown") >
+        1.5);
 }
 
 TEST_CASE("a benchmark that has timed out is tried again on resuming") {

@@ -87,6 +87,10 @@ TEST_CASE("a list of Google Benchmark's names is freed of what the program print
   CHECK(suites::google_benchmark.selectors_in(report) == Strings{"BM_a", "BM_b/0"});
 }
 
+TEST_CASE("Catch2's list has the names as its report has them") {
+  CHECK(suites::catch2.selectors_in("a b \n\"#c\"\n") == Strings{"a b", "#c"});
+}
+
 TEST_CASE("a damaged report gives an error, or benchmarks that are sound") {
   const auto [harness, whole] = GENERATE(table<HarnessId, std::string_view>({
       {HarnessId::google_benchmark, google_report},
@@ -124,9 +128,10 @@ TEST_CASE("a suite is found wherever a script starts it, and nowhere else") {
   const auto [text, expected] = GENERATE(table<std::string, std::string>({
       {"./bench", "[./bench]"},
       {R"(cd "$BUILD/a b" && X=1 taskset -c 1 ./bench -f 'a;b' 2>&1 | tee log; echo done)",
-       R"(cd "$BUILD/a b" && [X=1 taskset -c 1 ./bench -f 'a;b' 2>&1]; echo done)"},
+       R"(cd "$BUILD/a b" && [X=1 taskset -c 1 ./bench -f 'a;b']; echo done)"},
       {"if true; then\n  \"$BUILD/my bench\" $(cat a | wc) \\\n -x # ./bench\nfi",
        "if true; then\n  [\"$BUILD/my bench\" $(cat a | wc) -x] # ./bench\nfi"},
+      {"./bench 'a>b' c>out 2>> 'the log' d; echo", "[./bench 'a>b' c d]; echo"},
       {"(./bench a) || ./bench b", "([./bench a]) || :"},
       {"python3 -u b.py --fast", "[python3 -u b.py --fast]"},
       {"gzip -c ./bench; test -x bench; echo 'x; ./bench'", ""},

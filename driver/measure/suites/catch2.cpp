@@ -15,7 +15,7 @@ std::string catch2_command(Call call, const std::string& more) {
                                             "--order", "--benchmark-warmup-time"});
 }
 
-// Whether an argument names test cases, and is no option, value of one, or redirection.
+// Whether an argument names test cases, and is no option or value of one.
 bool has_filter(const Strings& arguments) {
   const Strings switches{"-s",
                          "--success",
@@ -34,7 +34,7 @@ bool has_filter(const Strings& arguments) {
   for (std::string_view before; const std::string& word : arguments) {
     const bool may_be_value =
         before.starts_with('-') && !contains(before, "=") && !contains(switches, before);
-    if (!word.starts_with('-') && !contains(word, ">") && !before.ends_with('>') &&
+    if (!word.starts_with('-') &&
         (!may_be_value || word.find_first_of("[*") != std::string::npos)) {
       return true;
     }
@@ -57,7 +57,8 @@ std::string list_test_cases(const Call& call) {
 
 Strings test_cases_in(std::string_view report) {
   return distinct(transformed(lines(report), [](const std::string& line) {
-    return line.starts_with("\"#") ? line.substr(1, line.size() - 2) : line;
+    // The report has the names without the spaces around them.
+    return std::string(trim(line.starts_with("\"#") ? line.substr(1, line.size() - 2) : line));
   }));
 }
 

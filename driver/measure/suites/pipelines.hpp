@@ -6,7 +6,8 @@ namespace flagcost::suites {
 
 // Commands that are joined by pipes, or a single one.
 struct Pipeline {
-  Strings words; // of its first command, with their quotes, and with its redirections
+  Strings
+      words; // of its first command, with their quotes, but without the redirections of its output
   std::size_t start = 0;
   std::size_t end = 0;
   bool is_in_loop = false;

@@ -221,6 +221,9 @@ std::string describe_others(const Table& table, const Columns& columns) {
   if (!ratios.empty()) {
     const auto [least, most] = std::ranges::minmax(ratios);
     text += fmt::format(" cost from {} to {}", format_growth(least), format_growth(most));
+    text += ratios.size() < columns.size()
+                ? fmt::format(", but for {} without a figure", columns.size() - ratios.size())
+                : "";
   }
   if (rows = clear_costs(rows); !rows.empty() && table.count_rows() > 1) {
     text += "; worst proven " + list_costs(rows, 1, "in");

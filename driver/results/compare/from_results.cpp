@@ -1,5 +1,6 @@
 #include "measure/stats/plain_check.hpp"
 #include "results/compare/compare.hpp"
+#include "results/compare/resources.hpp"
 #include "results/compare/warnings.hpp"
 #include "results/compare/wording.hpp"
 
@@ -182,59 +183,15 @@ struct SectionMaker {
     return runs;
   }
 
-  // The wall time of a run that was paused is of no use, so the row of its time stands for it.
-  // Without such a row, only runs on several cores are known not to have been paused.
-  std::optional<Slowdown>
-  parting_cpu_slowdown(const std::vector<stats::Rounds::Pair>& pairs) const {
-    constexpr double least_difference = 0.03;
-    const auto& metrics = workload.metrics;
-    const auto time = std::ranges::find(metrics, "", &Metric::pattern);
-    if (pairs.empty() || workload.is_sliced() || workload.is_suite() ||
-        (time == metrics.end() && workload.run.cpus == 1)) {
-      return std::nullopt;
+  // Each part has a method of its own, so its runs are paired apart from the others'.
+  PartRounds rounds_by_part(const std::string& variant, const std::string& baseline) const {
+    PartRounds parts;
+    for (unsigned part = 0; part < std::max<std::size_t>(workload.parts.size(), 1); ++part) {
+      parts.push_back({rounds.of_part(part).pairs_of(variant, baseline),
+                       plain_rounds.of_part(part).pairs_of(variant, baseline)});
     }
-    const auto wall_seconds = [&](const RunRecord& run) {
-      const auto row = static_cast<std::size_t>(time - metrics.begin());
-      return time == metrics.end() ? run.wall_seconds : run.samples.at(row).value;
-    };
-    std::vector<stats::LogRatio> cpu;
-    std::vector<stats::LogRatio> excess;
-    for (const auto& [base, own] : pairs) {
-      cpu.push_back({std::log(own->cpu_seconds / base->cpu_seconds), own->layout});
-      excess.push_back(
-          {cpu.back().value - std::log(wall_seconds(*own) / wall_seconds(*base)), own->layout});
-      if (!std::isfinite(excess.back().value)) {
-        return std::nullopt;
-      }
-    }
-    const auto [centre, half_width] = stats::interval(stats::estimate_log_ratio(excess, estimator));
-    if (std::abs(centre) < std::max(least_difference, half_width.value_or(HUGE_VAL))) {
-      return std::nullopt;
-    }
-    return slowdown_of(stats::interval(stats::estimate_log_ratio(cpu, estimator)),
-                       results.study.settings.precision);
-  }
-
-  // A suite's peak is that of the part which takes the most.
-  std::optional<Slowdown> memory_growth(std::vector<stats::Rounds::Pair> pairs) const {
-    if (pairs.empty()) {
-      return std::nullopt;
-    }
-    const unsigned part = std::ranges::max(pairs, {}, [](auto& pair) {
-                            return pair.variant->peak_kib;
-                          }).variant->part;
-    std::erase_if(pairs, [&](const auto& pair) { return pair.variant->part != part; });
-    std::vector<stats::LogRatio> ratios;
-    for (const auto& [base, own] : pairs) {
-      if (base->peak_kib <= 0 || own->peak_kib <= 0) {
-        return std::nullopt;
-      }
-      ratios.push_back(
-          {std::log(static_cast<double>(own->peak_kib) / static_cast<double>(base->peak_kib)),
-           own->layout});
-    }
-    return slowdown_of(stats::interval(stats::estimate_log_ratio(ratios)),
-                       results.study.settings.precision);
+    std::erase_if(parts, [](const stats::PairedRounds& part) { return part.precise.empty(); });
+    return parts;
   }
 
   BuildSummary summary_of(const Variant& variant) const {
@@ -253,9 +210,10 @@ struct SectionMaker {
       summary.gauge = summarise_gauge(readings);
     }
     if (!failure_of(variant)) {
-      const auto pairs = rounds.pairs_of(measured_as(variant.name), measured_as(variant.baseline));
-      summary.cpu_slowdown = parting_cpu_slowdown(pairs);
-      summary.memory_growth = memory_growth(pairs);
+      const PartRounds parts =
+          rounds_by_part(measured_as(variant.name), measured_as(variant.baseline));
+      summary.cpu_slowdown = parting_cpu_slowdown(results.study, workload, parts);
+      summary.memory_growth = memory_growth(results.study, workload, parts);
     }
     return summary;
   }

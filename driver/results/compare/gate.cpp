@@ -131,7 +131,8 @@ struct ColumnJudge {
           std::max(growth->interval->second, static_cast<double>(build.peak_kib) / base);
     }
     hold(subtable.workload.name, "peak memory", growth, *gate.budget.memory,
-         "not measured beside the baseline");
+         subtable.workload.is_suite() ? "it grows with the passes, or the harness hides it"
+                                      : "not measured beside the baseline");
   }
 };
 
