@@ -135,35 +135,22 @@ TEST_CASE("a lost flag that leaves no unprotected site behind is a regression to
   CHECK(functions_of(difference(box, "all.o strong.o", 1).at("regressions").at(0)) == "a b c d");
 }
 
-TEST_CASE("one object's lost assertions are a regression, and changed code is at most unclear") {
+TEST_CASE("one object's lost assertions are unclear, with names or without") {
+  const std::string visibility = GENERATE("default", "hidden");
   const AuditFolder box;
-  std::string source = "#include <vector>\n";
-  for (int number = 0; number < 8; ++number) {
-    source += fmt::format("int NAME(at{0})(std::vector<int>& all) {{ return {1} + {0}; }}\n",
-                          number, number < 3 ? "AT(1)" : "all[1]");
-  }
-  box.write("a.cc", source);
-  const auto library = [&](const std::string& name, const std::string& flags) {
-    box.run(fmt::format("cxx='g++ -O2 -fPIC -w -c a.cc -D_GLIBCXX_ASSERTIONS -DAT(n)=all[n]' && "
-                        "$cxx '-DNAME(x)=x##_kept' -o kept.o && $cxx '-DNAME(x)=x' {1} && "
-                        "g++ -shared -s kept.o a.o -o {0}",
-                        name, flags));
-  };
-  library("old", "");
-  library("lost", "-U_GLIBCXX_ASSERTIONS");
-  const auto change = difference(box, "old lost", 1).at("regressions").at(0);
-  CHECK(change.at("mitigation") == "glibcxx-assertions");
-  CHECK(change.at("functions").size() == 8);
-  box.flagcost("diff lost old --strict").exits(0);
-
-  library("safer", "'-DAT(n)=all.at(n)'");
-  CHECK(difference(box, "old safer --only glibcxx-assertions", 0).at("unclear").size() == 1);
-  library("outlined", "-fno-inline");
-  box.flagcost("diff old outlined --only glibcxx-assertions").exits(0);
-
-  library("old", "-fvisibility=hidden");
-  library("lost", "-fvisibility=hidden -U_GLIBCXX_ASSERTIONS");
+  box.write("a.cc",
+            "#include <vector>\nint NAME(std::vector<int>& all) { return all[sizeof __func__]; }");
+  box.run("cxx='g++ -O2 -fPIC -c a.cc -fvisibility=" + visibility +
+          "' on=-D_GLIBCXX_ASSERTIONS; "
+          "$cxx -DNAME=kept $on -o kept.o && $cxx -DNAME=get $on -o old.o && $cxx -DNAME=get -o "
+          "lost.o && "
+          "for name in old lost; do g++ -shared -s kept.o $name.o -o $name; done; g++ -shared -s "
+          "kept.o -o less");
+  CHECK(difference(box, "old lost", 0).at("unclear").at(0).at("mitigation") ==
+        "glibcxx-assertions");
   box.flagcost("diff old lost --strict").exits(1);
+  box.flagcost("diff lost old --strict").exits(0);
+  box.flagcost("diff old less --strict").exits(0);
 }
 
 TEST_CASE(
@@ -213,7 +200,10 @@ TEST_CASE("paths are paired whatever their versions and their order") {
       {"d-1.0-SNAPSHOT", "d-1.0"},
       {"e-1.0.dev1", "e-1.0.post1"},
       {"f-1.0+git20260101.ab12cd3", "f-1.1"},
-      {"g-ab12cd3", "g-fe98dcb"},
+      {"plug-ed25519.so", ""},
+      {"", "plug.so"},
+      {"tool2-dev", ""},
+      {"", "tool3"},
       {"h-1.0-devices", ""},
       {"", "h-1.0"},
       {"bin/gone", ""},

@@ -77,6 +77,14 @@ TEST_CASE("a copy to the end of a text in an array shows no level") {
   CHECK(verdict(box.build(command + "3"), "fortify-3") == "full");
 }
 
+TEST_CASE("an allocated size that is a difference shows level 3") {
+  const AuditFolder box;
+  box.write("c.c", replace_all(replace_all(allocating_source, "WRITE", "memcpy(to, text, used)"),
+                               "malloc(size)", "malloc(size - (long)text + 1)"));
+  CHECK_THAT(finding(box.build("gcc -O2 -shared -fPIC c.c -D_FORTIFY_SOURCE=3"), "fortify-3").note,
+             Contains("known only at run time"));
+}
+
 TEST_CASE("the size -1 shows no level, however it is put into its register") {
   const std::string compiler = GENERATE("gcc -Os", "clang-19 -Oz");
   const AuditFolder box;

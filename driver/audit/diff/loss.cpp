@@ -65,8 +65,7 @@ struct Fates {
   // They have an unprotected site, and are more than the old such functions that they may be under
   // another fingerprint.
   std::set<std::string> unmatched;
-  std::size_t kept = 0;   // they were protected, and still are
-  std::size_t gained = 0; // they have a name, and a protected site for the first time
+  std::size_t kept = 0; // they were protected, and still are
 };
 
 // The sites of each function, before and after.
@@ -106,7 +105,6 @@ Fates fates_of(const Side& before, const Side& after) {
       (is_named && are_all_misses_named ? fates.added : fates.unmatched).emplace(name);
     }
     fates.kept += then.proofs > 0 && now.proofs > 0 ? 1 : 0;
-    fates.gained += is_named && then.proofs == 0 && now.proofs > 0 ? 1 : 0;
     closed_gaps += then.unprotected_sites > 0 && now.unprotected_sites == 0 ? 1 : 0;
   }
   if (!has_more_misses || fates.unmatched.size() <= closed_gaps) {
@@ -115,37 +113,19 @@ Fates fates_of(const Side& before, const Side& after) {
   return fates;
 }
 
-bool leaves_no_gaps(const Finding& finding) {
-  return audit::mitigation_named(finding.mitigation).leaves_no_gaps;
-}
-
-// Code that is built without such a mitigation looks like code that no longer needs it. The
-// functions of one object lie together, so a long row of them that lost all checks is taken for a
-// lost flag. That is unless checks have appeared elsewhere, as when a compiler stops inlining them.
-bool is_object_bared(const Side& before, const Side& after, const Fates& fates) {
-  constexpr std::size_t fewest_together = 8;
-  std::size_t together = 0;
-  std::size_t most_together = 0;
-  for (const FunctionSites& part : before.finding.functions) {
-    const std::string& name = before.file.function_names[part.function];
-    if (fates.bared.contains(name)) {
-      most_together = std::max(most_together, ++together);
-    } else if (part.proofs > 0 && std::ranges::binary_search(after.file.function_names, name)) {
-      together = 0;
-    }
-  }
-  return fates.gained == 0 && most_together >= fewest_together;
-}
-
-// Without names, only the counts can show that functions have lost their checks.
-bool has_fewer_checked_functions(const Side& before, const Side& after) {
+// Functions without names are told apart too poorly, so only their counts can show that some have
+// lost their checks.
+bool have_nameless_lost_checks(const Side& before, const Side& after) {
   const auto with_checks = [](const Side& side) {
-    return std::ranges::count_if(side.finding.functions, &FunctionSites::proofs);
+    return std::ranges::count_if(side.finding.functions, [&](const FunctionSites& part) {
+      return part.proofs > 0 && audit::is_fingerprint(side.file.function_names[part.function]);
+    });
   };
-  const auto without = [&](const Side& side) {
+  const auto others = [&](const Side& side) {
     return static_cast<std::ptrdiff_t>(side.file.functions) - with_checks(side);
   };
-  return with_checks(after) < with_checks(before) && without(after) > without(before);
+  return with_checks(after) < with_checks(before) && others(after) > others(before) &&
+         after.finding.proofs < before.finding.proofs;
 }
 
 // Where no loss was found, says what keeps the audit from ruling one out, if anything does.
@@ -162,7 +142,9 @@ std::string doubt_about(const Side& before, const Side& after, const Fates& fate
   }
   const auto named = std::ranges::find_if_not(fates.bared, audit::is_fingerprint);
   const bool has_named_loss = named != fates.bared.end() && is.proofs < was.proofs;
-  if (leaves_no_gaps(was) && (has_named_loss || has_fewer_checked_functions(before, after))) {
+  // Code that is built without such a mitigation looks like code that no longer needs it.
+  if (audit::mitigation_named(was.mitigation).leaves_no_gaps &&
+      (has_named_loss || have_nameless_lost_checks(before, after))) {
     return fmt::format("{} had it and has none now, by a change of the code or a lost flag",
                        has_named_loss ? *named : "a function without a name");
   }
@@ -211,8 +193,7 @@ Assessment assess_by_function(const Side& before, const Side& after, const Deman
   const bool has_vanished =
       (is.verdict == AuditVerdict::unverifiable && is.total_sites == 0 &&
        (!is_inferred(was) || is.doubts > was.doubts)) ||
-      (has_dwindled && (is.proofs == 0 || fates.bared.size() > fates.kept + 2)) ||
-      (leaves_no_gaps(was) && is_object_bared(before, after, fates));
+      (has_dwindled && (is.proofs == 0 || fates.bared.size() > fates.kept + 2));
   const bool has_lost_level = is.proofs == 0 && is.protected_sites > 0 && fates.bared.size() > 1 &&
                               is.protected_sites < was.protected_sites && is_inferred(was);
   const bool may_be_mistaken =

@@ -17,9 +17,9 @@ struct SplitPath {
 SplitPath split_versions(std::string_view path) {
   // A hash, as wheels and git put it into names, or numbers with what may follow them.
   static const Pattern version(
-      R"([-_.]?([0-9a-f]{8,}\b|\bg?(?=[a-f]*\d)[0-9a-f]{7,}\b|v?\d+([-+._~]?()"
-      R"(g?(?=[a-f]*\d)[0-9a-f]{7,}\b|\d+|(?i:rc|alpha|beta|dev|pre|snapshot)(\d+|\b)|)"
-      R"((post|git|deb|bpo|build|ubuntu|dfsg|nmu|el|fc|b|p|r|u)\d+))*[a-z]?\b|\d+)|\.(gz|xz|zst)$)");
+      R"([-_.]?([0-9a-f]{8,}\b|v?\d+([-+._~]?()"
+      R"(g?(?=[a-f]*\d)[0-9a-f]{7,}\b|\d+|(?i:rc|alpha|beta|snapshot)(\d+|\b)|)"
+      R"((dev|pre|post|git|deb|bpo|build|ubuntu|dfsg|nmu|el|fc|b|p|r|u)\d+))*[a-z]?\b|\d+)|\.(gz|xz|zst)$)");
   SplitPath split;
   while (const auto found = version.find(path, 0)) {
     const auto start = static_cast<std::size_t>(found->data() - path.data());

@@ -131,7 +131,7 @@ struct ColumnJudge {
           std::max(growth->interval->second, static_cast<double>(build.peak_kib) / base);
     }
     hold(subtable.workload.name, "peak memory", growth, *gate.budget.memory,
-         subtable.workload.is_suite() ? "it grows with the passes, or the harness hides it"
+         subtable.workload.is_suite() ? "it grows with the iterations, or the harness hides it"
                                       : "not measured beside the baseline");
   }
 };

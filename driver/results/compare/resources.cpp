@@ -1,7 +1,6 @@
 #include "results/compare/resources.hpp"
 
 #include <cmath>
-#include <numeric>
 
 namespace flagcost::compare {
 namespace {
@@ -24,9 +23,10 @@ std::optional<Slowdown> parting_cpu_slowdown_of_part(const Study& study, const W
     return time == metrics.end() ? run.wall_seconds : run.samples.at(row).value;
   };
   // A suite does less work in a slower build, so its own times stand for the length of its run.
-  const auto length = [&](const RunRecord& run) {
-    const auto values = transformed(run.samples, &Sample::value);
-    return workload.is_suite() ? std::reduce(values.begin(), values.end()) : wall_seconds(run);
+  const auto log_length = [&](const RunRecord& run) {
+    const auto logs =
+        transformed(run.samples, [](const Sample& one) { return std::log(one.value); });
+    return workload.is_suite() ? stats::plain_mean(logs).centre : std::log(wall_seconds(run));
   };
   std::vector<stats::LogRatio> cpu;
   std::vector<stats::LogRatio> excess;
@@ -34,7 +34,7 @@ std::optional<Slowdown> parting_cpu_slowdown_of_part(const Study& study, const W
     excess.push_back({std::log(own->cpu_seconds / base->cpu_seconds) -
                           std::log(wall_seconds(*own) / wall_seconds(*base)),
                       own->layout});
-    cpu.push_back({excess.back().value + std::log(length(*own) / length(*base)), own->layout});
+    cpu.push_back({excess.back().value + log_length(*own) - log_length(*base), own->layout});
     if (!std::isfinite(cpu.back().value)) {
       return std::nullopt;
     }
@@ -53,9 +53,9 @@ std::vector<double> peaks_of(const Pairs& pairs, SideOfPair side) {
                      [&](auto& pair) { return static_cast<double>((pair.*side)->peak_kib); });
 }
 
-// A suite's benchmarks run for a set time, so a slower build makes fewer passes. Their memory
-// cannot be compared if it grows with each pass, which shows in the longer, plain runs.
-bool grows_with_passes(const stats::PairedRounds& part) {
+// A suite's benchmarks run for a set time, so a slower build makes fewer iterations. Their memory
+// cannot be compared if it grows with each one, which shows in the longer, plain runs.
+bool grows_with_iterations(const stats::PairedRounds& part) {
   constexpr double notable_growth = 1.2;
   const auto grows = [&](SideOfPair side) {
     return stats::median(peaks_of(part.plain, side)) >
@@ -86,7 +86,7 @@ std::optional<Slowdown> parting_cpu_slowdown(const Study& study, const Workload&
 
 std::optional<Slowdown> memory_growth(const Study& study, const Workload& workload,
                                       const PartRounds& parts) {
-  if (parts.empty() || (workload.is_suite() && std::ranges::any_of(parts, grows_with_passes))) {
+  if (parts.empty() || (workload.is_suite() && std::ranges::any_of(parts, grows_with_iterations))) {
     return std::nullopt;
   }
   const Pairs of_baseline = hungriest(parts, &stats::Rounds::Pair::baseline);

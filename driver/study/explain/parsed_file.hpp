@@ -53,7 +53,7 @@ struct SourceItem {
   std::pair<unsigned, unsigned> place;  // of its name
   std::size_t attribute_offset = 0;     // where an attribute can be put into the file, plus 1
   std::size_t gcc_attribute_offset = 0; // the same for gcc, which wants a lambda's elsewhere
-  // The rest is for a variable, as which the memory of an alloca counts too.
+  // The rest is for a variable. The memory of an alloca counts as one.
   std::uint64_t bytes = 0;   // is 0 if its length varies
   bool has_no_value = false; // its definition leaves some or all of it as the stack was
   bool has_array = false;

@@ -86,14 +86,14 @@ void judge_call(const Body& body, const binary::SymbolUse& use, std::string_view
   }
   const Argument& buffer = call->arguments.at(writer->second.buffer);
   const Argument& size = call->arguments.at(writer->second.size);
+  const std::vector<Argument> sizes = allocated_sizes(body, buffer);
+  const bool is_on_heap = !sizes.empty();
   if (is_checked && size.kind != Argument::Kind::constant) {
-    const bool is_fixed = is_constant(size) || is_rest_of_array(size) ||
+    const bool is_fixed = is_constant(size) || (is_rest_of_array(size) && !is_on_heap) ||
                           buffer.kind == Argument::Kind::frame || is_constant(buffer);
     sites.counts_for(body.function).proofs += is_fixed ? 0 : 1;
     return;
   }
-  const std::vector<Argument> sizes = allocated_sizes(body, buffer);
-  const bool is_on_heap = !sizes.empty();
   const bool is_on_stack = buffer.kind == Argument::Kind::in_frame && body.stack.variable_step;
   const Argument& amount = call->arguments.at(writer->second.amount);
   const bool takes_length = writer->second.size != 2;

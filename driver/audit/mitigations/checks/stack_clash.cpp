@@ -15,7 +15,7 @@ void scan(const Body& body, SiteCounter& sites) {
                                                    "probe; compile with -fstack-clash-protection");
   } else if (stack.variable_step) {
     sites.miss({body.function, *stack.variable_step},
-               "grows the stack by a variable amount without probes; compile with "
+               "grows the stack by a computed amount without probes; compile with "
                "-fstack-clash-protection");
   }
 }

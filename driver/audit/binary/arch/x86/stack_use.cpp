@@ -36,7 +36,7 @@ bool is_variable_step(Code code, std::size_t index) {
     } else if (earlier.op == Op::mov && earlier.source == Reg::rsp && !earlier.has_memory) {
       holder = Reg::rsp;
     } else {
-      return subtracts_register(earlier);
+      return holder == code[index].source && subtracts_register(earlier);
     }
   }
   return holder == Reg::rsp && growth > page_size;
