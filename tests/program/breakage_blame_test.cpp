@@ -236,6 +236,15 @@ TEST_CASE("a test that fails in the baseline is blamed on no flag, though a chec
   CHECK(variant.at("unblamed").at(0).at("test") == "known");
 }
 
+TEST_CASE("a test that always fails hides no other target of Make that a flag breaks") {
+  const Sandbox box;
+  box.write("bugs/t.c", "int main(void) {\n#ifdef BAD\n  return 1;\n#endif\n}\n");
+  box.write("bugs/CTestTestfile.cmake", "add_test(sound true)\nadd_test(known false)\n");
+  box.write("bugs/Makefile", "check: unit smoke\nunit:\n\tctest\nsmoke:\n\t./t\n");
+  test_bugs(box, "cc t.c -o t", "make check", "-v good=-O1").exits(0);
+  test_bugs(box, "cc t.c -o t", "make check", "-v bad=-DBAD").exits(1);
+}
+
 TEST_CASE("of two checks in one test, the one that ends it is named") {
   const Sandbox box;
   box.write("bugs/t.c", std::string(copying_source) +

@@ -139,6 +139,7 @@ TEST_CASE("a number that is cut, ambiguous, repeated or absent is refused") {
       {R"(at ([\d.]+))", "at 1.234,5 fps"},
       {R"(at ([\d.]+))", "at 1.2k"},
       {R"(at (\d+))", "at 2 100 fps"},
+      {R"((\d+) fps)", "at 2 100 fps"},
       {R"(at (\d+))", "at 2'100 fps"},
       {R"((\d+) fps)", "at -12 fps"},
       {R"((\d+) fps)", "at 1e+06 fps"},

@@ -67,6 +67,14 @@ std::string without_numbers(std::string_view name) {
   return rest.append(name);
 }
 
+// Make goes on after a failure, and names each target that has failed.
+Strings failed_targets(const TestRun& run) {
+  static const Pattern failure(R"(^g?make(?:\[\d+])?: \*\*\* \[(.*)] )");
+  return distinct(transformed(lines(run.printed), [](const std::string& line) {
+    return std::string(failure.find(line, 1).value_or(""));
+  }));
+}
+
 using TestsByKey = std::map<std::string, const Test*>;
 
 // In one stream of results, a crash shifts the count of tests that share a name. So each of those
@@ -204,10 +212,12 @@ private:
     });
   }
 
-  // If the command fails in the baseline too, its status tells nothing.
+  // If the command fails in the baseline too, its status tells nothing, and other signs must.
   bool is_newly_failing() const {
+    const bool has_new_sign = !unexpected_faults().empty() ||
+                              !without(failed_targets(_run), failed_targets(_baseline)).empty();
     return !succeeded(_run.outcome) &&
-           (succeeded(_baseline.outcome) || (_baseline.harness && !unexpected_faults().empty()));
+           (succeeded(_baseline.outcome) || (_baseline.harness && has_new_sign));
   }
 
   bool is_newly_stopped(const std::vector<const Test*>& absent) const {

@@ -77,13 +77,16 @@ bool is_part_of_duration(std::string_view before, std::string_view after) {
 }
 
 // Whether a number is one group of digits in a longer number, such as 2'100. A space separates
-// groups too, as in 2 100, unless the pattern goes on after the 2 and so accounts for the 100.
+// groups too, as in 2 100, unless the pattern accounts for the other group.
 bool has_groups(std::string_view before, std::string_view number, std::string_view after,
-                bool match_ends_here) {
+                bool match_starts_here, bool match_ends_here) {
   static const Pattern group_before("\\d('|_|\u00A0|\u202F|\u2019)$");
   static const Pattern group_after("^('|_|\u00A0|\u202F|\u2019)\\d{3}");
   static const Pattern spaced_group(R"(^ \d{3}(\D|$))");
-  return group_before.find(before, 0) || group_after.find(after, 0) ||
+  static const Pattern spaced_lead(R"((^|\s)[1-9]\d{0,2} $)");
+  static const Pattern last_group(R"(^\d{3}(\.|$))");
+  return (match_starts_here && spaced_lead.find(before, 0) && last_group.find(number, 0)) ||
+         group_before.find(before, 0) || group_after.find(after, 0) ||
          (match_ends_here && number.size() <= 3 && !contains(number, ".") &&
           spaced_group.find(after, 0));
 }
@@ -160,7 +163,9 @@ std::optional<MetricReader::Match> MetricReader::match_in(std::string_view line)
       const std::size_t end = plain_place(number->end());
       // What lies within a colour code is no number.
       if (end > start || number->empty()) {
-        return Match{start, end - start, plain_place(_pattern.find(text, 0)->end()) == end};
+        const std::string_view whole = *_pattern.find(text, 0);
+        return Match{start, end - start, plain_place(whole.end()) == end,
+                     plain_place(whole.begin()) + 1 >= start};
       }
     }
     if (plain == line) {
@@ -177,7 +182,8 @@ Sample MetricReader::read_number(std::string_view output, std::string_view line,
   const std::string_view after = line.substr(start + number.size());
   const auto value = parse_number(number);
   if (!value || is_cut(field_of(line, number, _pattern), number) ||
-      has_groups(line.substr(0, start), number, after, match.ends_with_number) ||
+      has_groups(line.substr(0, start), number, after, match.starts_with_number,
+                 match.ends_with_number) ||
       (seconds_per(_metric.unit) && is_part_of_duration(line.substr(0, start), after))) {
     fail("the pattern of '{}' takes '{}' from the line '{}', which is not a complete number with a "
          "decimal point and no separators; fix the pattern",

@@ -23,6 +23,7 @@ private:
     std::size_t start = 0; // of the number
     std::size_t size = 0;
     bool ends_with_number = false;
+    bool starts_with_number = false; // or with one character before it
   };
 
   std::optional<Match> match_in(std::string_view line) const;

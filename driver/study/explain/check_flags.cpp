@@ -11,11 +11,11 @@ constexpr std::array<std::string_view, 5> within_fhardened{"auto-var-init", "_GL
                                                            "-fstack-clash"};
 
 // A result file does not hold the user's recipes, so only built-in sets can be taken apart.
-std::map<std::string, Strings> parts_by_name(const Variant& variant) {
+std::map<std::string, Strings> parts_by_name(const Variant& variant, bool is_clang) {
   std::map<std::string, Strings> options;
   try {
     const recipe::Catalogue catalogue = study::built_in_catalogue();
-    const recipe::Dialect dialect{contains(variant.tools.compiler, "clang") ? "clang" : "gcc"};
+    const recipe::Dialect dialect{is_clang ? "clang" : "gcc"};
     const auto whole = catalogue.variant_from_expression({variant.name});
     for (const auto& part : whole.compiler.empty() ? study::parts_of(catalogue, whole, dialect)
                                                    : std::vector<recipe::VariantRecipe>()) {
@@ -32,7 +32,8 @@ std::map<std::string, Strings> parts_by_name(const Variant& variant) {
 CheckFlags::CheckFlags(const Variant& variant, const Variant& baseline)
     : _added(without(recipe::single_options(variant.flags.compile),
                      recipe::single_options(baseline.flags.compile))),
-      _is_clang(contains(variant.tools.compiler, "clang")), _parts(parts_by_name(variant)) {
+      _is_clang(contains(variant.tools.compiler, "clang")),
+      _parts(parts_by_name(variant, _is_clang)) {
   const Strings of_all_loads{"lfence-after-load", "lvi-hardening", "seses", "slh"};
   _slows_all_code = without(variant.mitigations, of_all_loads) != variant.mitigations;
 }
